@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.24)
+project(histo VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HISTO_STATIC_LLVM "Link LLVM and MLIR statically into libhisto" OFF)
+option(HISTO_BUILD_TESTS "Build the tests" ON)
+option(HISTO_REQUIRE_ALL "Fail instead of skipping what lacks a dependency" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-unused-parameter>")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(HistoMLIR)
+include(HistoFunctions)
+
+include_directories(include)
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/include)
+
+add_subdirectory(dialect)
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(HISTO_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,21 @@
+# add_histo_component(<name> <source>... [USES <histo library>...]
+#                     [MLIR <MLIR library>...])
+function(add_histo_component name)
+  cmake_parse_arguments(ARG "" "" "USES;MLIR" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  add_dependencies(${name} HistoIncGen)
+  target_link_libraries(${name} PUBLIC ${ARG_USES})
+  if(HISTO_STATIC_LLVM)
+    target_link_libraries(${name} PUBLIC ${ARG_MLIR})
+  else()
+    target_link_libraries(${name} PUBLIC MLIR LLVM)
+  endif()
+endfunction()
+
+# Says that a part of the build is left out, unless everything is required.
+function(histo_skip what dependency)
+  if(HISTO_REQUIRE_ALL)
+    message(FATAL_ERROR "${dependency} is required for ${what}")
+  endif()
+  message(NOTICE "histo: skipping ${what}: ${dependency} was not found")
+endfunction()

@@ -1,0 +1,34 @@
+set(generated ../include/histo)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/histo)
+
+set(LLVM_TARGET_DEFINITIONS HistoAttrs.td)
+mlir_tablegen(${generated}/HistoDialect.h.inc -gen-dialect-decls)
+mlir_tablegen(${generated}/HistoDialect.cpp.inc -gen-dialect-defs)
+mlir_tablegen(${generated}/HistoEnums.h.inc -gen-enum-decls)
+mlir_tablegen(${generated}/HistoEnums.cpp.inc -gen-enum-defs)
+mlir_tablegen(${generated}/HistoAttrs.h.inc -gen-attrdef-decls)
+mlir_tablegen(${generated}/HistoAttrs.cpp.inc -gen-attrdef-defs)
+
+foreach(ops HistoOps LoweredOps)
+  set(LLVM_TARGET_DEFINITIONS ${ops}.td)
+  mlir_tablegen(${generated}/${ops}.h.inc -gen-op-decls)
+  mlir_tablegen(${generated}/${ops}.cpp.inc -gen-op-defs)
+endforeach()
+
+foreach(stage Transform Planning Conversion)
+  set(LLVM_TARGET_DEFINITIONS ${stage}Passes.td)
+  mlir_tablegen(${generated}/${stage}Passes.h.inc
+    -gen-pass-decls -name Histo${stage})
+endforeach()
+
+set(LLVM_TARGET_DEFINITIONS Histo.td)
+mlir_tablegen(ops.md -gen-dialect-doc -dialect=histo)
+mlir_tablegen(passes.md -gen-pass-doc)
+
+add_public_tablegen_target(HistoIncGen)
+
+add_custom_target(histo-reference
+  COMMAND ${CMAKE_COMMAND} -E copy ops.md passes.md
+          ${PROJECT_SOURCE_DIR}/docs/reference
+  DEPENDS HistoIncGen
+  COMMENT "Updating docs/reference")

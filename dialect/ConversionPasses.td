@@ -1,0 +1,66 @@
+//===- ConversionPasses.td - Passes that lower histo ops ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_CONVERSIONPASSES_TD
+#define HISTO_CONVERSIONPASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+defvar Histo_EmittedDialects = [
+  "arith::ArithDialect", "math::MathDialect", "memref::MemRefDialect",
+  "scf::SCFDialect"];
+
+def HistoToLoopsPass : Pass<"histo-to-loops"> {
+  let summary = "Lower histo.generic on memrefs to plain loops";
+  let description = [{
+    The loops are the definition of the op. Sizes that disagree and bounds that
+    are not valid lead to `histo.fail`, before anything is written.
+  }];
+  let dependentDialects = Histo_EmittedDialects;
+}
+
+def HistoToGPUPass : Pass<"histo-to-gpu", "ModuleOp"> {
+  let summary = "Lower planned histo.generic ops to kernels and launches";
+  let description = [{
+    Each variant of a plan becomes a `gpu.func` in `scf`, `arith`, `vector` and
+    histo's kernel ops. The op becomes host code that checks the arguments and
+    launches the first variant that can run. The pass decides nothing: the plan
+    must be complete.
+  }];
+  let dependentDialects = Histo_EmittedDialects # [
+    "gpu::GPUDialect", "vector::VectorDialect"];
+}
+
+def HistoToNVVMPass : Pass<"histo-to-nvvm", "gpu::GPUModuleOp"> {
+  let summary = "Lower histo's kernels to the NVVM and LLVM dialects";
+  let description = [{
+    Converts the kernel ops along with the upstream ops around them. The result
+    calls no library, so it needs no CUDA toolkit.
+  }];
+  let dependentDialects = ["cf::ControlFlowDialect", "LLVM::LLVMDialect",
+                           "NVVM::NVVMDialect"];
+}
+
+def HistoToRuntimePass : Pass<"histo-to-runtime", "ModuleOp"> {
+  let summary = "Lower the host ops to calls of the runtime";
+  let description = [{
+    A function with host ops, and each of its callers, gains a last argument: a
+    pointer to the `HistoCall` that holds the stream and receives the status.
+    Each kernel gets a `HistoKernel` global, as yet without PTX. Other ops are
+    left for the host compiler to lower.
+  }];
+  let dependentDialects = ["LLVM::LLVMDialect"];
+}
+
+def HistoEmbedPTXPass : Pass<"histo-embed-ptx", "ModuleOp"> {
+  let summary = "Compile histo's kernels to PTX and store it in the module";
+  let description = [{
+    Runs after `histo-to-nvvm` and `histo-to-runtime`. Each kernel gets PTX of
+    its own, so that the driver compiles only those that are launched.
+  }];
+}
+
+#endif // HISTO_CONVERSIONPASSES_TD

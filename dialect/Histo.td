@@ -1,0 +1,16 @@
+//===- Histo.td - Everything, for the generated reference -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_TD
+#define HISTO_TD
+
+include "HistoOps.td"
+include "LoweredOps.td"
+include "TransformPasses.td"
+include "PlanningPasses.td"
+include "ConversionPasses.td"
+
+#endif // HISTO_TD

@@ -1,0 +1,138 @@
+//===- HistoAttrs.td - Enums and attributes -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTOATTRS_TD
+#define HISTOATTRS_TD
+
+include "HistoBase.td"
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+
+class Histo_Enum<string name, string summary, list<EnumCase> cases>
+    : I32Enum<name, summary, cases> {
+  let cppNamespace = "::mlir::histo";
+}
+
+class Histo_EnumAttr<EnumInfo enum, string mnemonic>
+    : EnumAttr<Histo_Dialect, enum, mnemonic>;
+
+class Histo_Attr<string name, string attrMnemonic>
+    : AttrDef<Histo_Dialect, name> {
+  let mnemonic = attrMnemonic;
+}
+
+//===----------------------------------------------------------------------===//
+// What a histogram means
+//===----------------------------------------------------------------------===//
+
+def Histo_Rule : Histo_Enum<"Rule", "how even bins are computed", [
+  I32EnumCase<"Edges", 0, "edges">,
+  I32EnumCase<"Exact", 1, "exact">,
+  I32EnumCase<"Histc", 2, "histc">,
+  I32EnumCase<"Scale", 3, "scale">]>;
+def Histo_RuleAttr : Histo_EnumAttr<Histo_Rule, "rule">;
+
+def Histo_Upper : Histo_Enum<"Upper", "whether the upper bound is counted", [
+  I32EnumCase<"Closed", 0, "closed">,
+  I32EnumCase<"Open", 1, "open">]>;
+def Histo_UpperAttr : Histo_EnumAttr<Histo_Upper, "upper">;
+
+def Histo_Outliers : Histo_Enum<"Outliers", "where samples out of range go", [
+  I32EnumCase<"Drop", 0, "drop">,
+  I32EnumCase<"Clamp", 1, "clamp">]>;
+def Histo_OutliersAttr : Histo_EnumAttr<Histo_Outliers, "outliers">;
+
+def Histo_Combiner : Histo_Enum<"Combiner", "how updates to a bin combine", [
+  I32EnumCase<"Add", 0, "add">,
+  I32EnumCase<"Min", 1, "min">,
+  I32EnumCase<"Max", 2, "max">]>;
+
+def Histo_GroupAttr : Histo_Attr<"Group", "group"> {
+  let summary = "Outputs that share a bin";
+  let description = [{
+    The map sends the index space to the leading, *batch*, dimensions of the
+    group's outputs; their other dimensions are *binned*. The group takes as
+    many of the op's outputs as it has combiners (`add`, `min` or `max`).
+
+    ```mlir
+    #histo.group<(row, column) -> (column), add, max>
+    ```
+  }];
+  let parameters = (ins "AffineMap":$batchMap,
+                        ArrayRefParameter<"Combiner">:$combiners);
+  let hasCustomAssemblyFormat = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// How it is computed
+//===----------------------------------------------------------------------===//
+
+def Histo_Tier : Histo_Enum<"Tier", "where the counters live", [
+  I32EnumCase<"Shared", 0, "shared">,
+  I32EnumCase<"Global", 1, "global">]>;
+
+def Histo_Launch : Histo_Enum<"Launch", "how a variant is launched", [
+  I32EnumCase<"SingleBlock", 0, "single_block">,
+  I32EnumCase<"Cooperative", 1, "cooperative">,
+  I32EnumCase<"Plain", 2, "plain">]>;
+
+def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
+  let summary = "How a histogram runs on a GPU";
+  let description = [{
+    A list of variants. A call takes the first whose guards hold and which the
+    device can launch; the last has no guards. The planning passes fill in the
+    fields that are not set, and keep those that are.
+
+    | Field | Values |
+    |---|---|
+    | `tier` | `shared`, `global` |
+    | `launch` | `single_block`, `cooperative`, `plain` |
+    | `threads` | threads per block: a multiple of 32, up to 1024 |
+    | `items` | samples that a thread has in flight: whole 16-byte loads |
+    | `blocks_per_sm` | the most blocks to place on one SM |
+    | `replicas` | copies of each shared counter: a power of two, up to 32 |
+    | `max_samples`, `max_bins` | guards: skip the variant above this size |
+
+    ```mlir
+    #histo.plan<{tier = shared, max_bins = 4096}, {tier = global}>
+    ```
+  }];
+  let parameters = (ins ArrayRefParameter<"Variant">:$variants);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+def Histo_TargetAttr : Histo_Attr<"Target", "target"> {
+  let summary = "The GPU to plan for";
+  let description = [{
+    Attached to a module as `histo.target`. It names a row of the table of
+    chips, `sm_75` to `sm_121`.
+
+    ```mlir
+    module attributes {histo.target = #histo.target<chip = "sm_90">} {}
+    ```
+  }];
+  let parameters = (ins StringRefParameter<>:$chip);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Attributes of the kernel and host ops
+//===----------------------------------------------------------------------===//
+
+def Histo_Scope : Histo_Enum<"Scope", "the threads that an atomic is among", [
+  I32EnumCase<"Block", 0, "block">,
+  I32EnumCase<"Device", 1, "device">]>;
+def Histo_ScopeAttr : Histo_EnumAttr<Histo_Scope, "scope">;
+
+// The values are those of HistoStatus.
+def Histo_Status : Histo_Enum<"Status", "the outcome of a call", [
+  I32EnumCase<"InvalidArgument", 1, "invalid_argument">,
+  I32EnumCase<"Unsupported", 2, "unsupported">]>;
+def Histo_StatusAttr : Histo_EnumAttr<Histo_Status, "status">;
+
+#endif // HISTOATTRS_TD

@@ -1,0 +1,52 @@
+//===- HistoBase.td - The dialect and its type constraints ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTOBASE_TD
+#define HISTOBASE_TD
+
+include "mlir/IR/OpBase.td"
+
+def Histo_Dialect : Dialect {
+  let name = "histo";
+  let cppNamespace = "::mlir::histo";
+  let summary = "Histograms on tensors and memrefs";
+  let description = [{
+    `histo.generic` is to histograms what `linalg.generic` is to loops: the
+    named ops are rewritten to it, and everything after that knows it alone.
+
+    An array's element type states its signedness: `uiN` and `i1` are unsigned,
+    `iN` and `siN` are signed. Scalars are signless, as in `arith`.
+
+    The kernel ops and the host ops are what `histo.generic` is lowered to.
+    Programs do not normally contain them.
+  }];
+  let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let discardableAttrs = (ins "::mlir::histo::TargetAttr":$target);
+}
+
+class Histo_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Histo_Dialect, mnemonic, traits>;
+
+def Histo_Sample : AnyTypeOf<
+    [I1, AnyI8, AnyI16, AnyI32, AnyI64, F16, BF16, F32, F64],
+    "i1, 8/16/32/64-bit integer, f16, bf16, f32 or f64">;
+def Histo_Scalar : AnyTypeOf<
+    [I1, I8, I16, I32, I64, F16, BF16, F32, F64],
+    "i1, i8, i16, i32, i64, f16, bf16, f32 or f64">;
+def Histo_Id : AnyTypeOf<
+    [I1, AnyI8, AnyI16, AnyI32, AnyI64], "i1 or 8/16/32/64-bit integer">;
+def Histo_Count : AnyTypeOf<[I32, I64], "i32 or i64">;
+def Histo_Total : AnyTypeOf<
+    [AnyI8, AnyI16, AnyI32, AnyI64, F32, F64],
+    "8/16/32/64-bit integer, f32 or f64">;
+
+class Histo_ArrayOf<Type element> : AnyTypeOf<
+    [RankedTensorOf<[element]>, StridedMemRefOf<[element]>],
+    "ranked tensor or strided memref of " # element.summary,
+    "::mlir::ShapedType">;
+
+#endif // HISTOBASE_TD

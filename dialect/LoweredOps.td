@@ -1,0 +1,190 @@
+//===- LoweredOps.td - The ops of kernels and of host functions -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LOWEREDOPS_TD
+#define HISTO_LOWEREDOPS_TD
+
+include "HistoAttrs.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+//===----------------------------------------------------------------------===//
+// Kernel ops
+//===----------------------------------------------------------------------===//
+
+def Histo_GridArriveOp : Histo_Op<"grid_arrive"> {
+  let summary = "Kernel op: the first half of a grid barrier";
+  let description = [{
+    Publishes the block's earlier writes and goes on without waiting for other
+    blocks. The `histo.grid_sync` that takes the ticket must be the next grid
+    barrier.
+
+    ```mlir
+    %ticket = histo.grid_arrive
+    ```
+  }];
+  let results = (outs I32:$ticket);
+  let assemblyFormat = "attr-dict";
+}
+
+def Histo_GridSyncOp : Histo_Op<"grid_sync"> {
+  let summary = "Kernel op: a barrier for every thread of the grid";
+  let description = [{
+    Waits until every block has arrived, and sees what they wrote before they
+    did. It arrives itself, unless it is given the ticket of an earlier arrival.
+    It is a block barrier too. Every thread must execute it, and the launch must
+    be cooperative.
+
+    ```mlir
+    histo.grid_sync
+    histo.grid_sync after %ticket
+    ```
+  }];
+  let arguments = (ins Optional<I32>:$ticket);
+  let assemblyFormat = "(`after` $ticket^)? attr-dict";
+}
+
+class Histo_IsElementOfMemRef<string value> : TypesMatchWith<
+    value # " has the element type of the memref", "memref", value,
+    "::llvm::cast<MemRefType>($_self).getElementType()">;
+
+def Histo_AtomicAddOp : Histo_Op<"atomic_add",
+    [Histo_IsElementOfMemRef<"value">]> {
+  let summary = "Kernel op: a relaxed atomic add";
+  let description = [{
+    Atomic among the threads of the scope, `block` or `device`. It orders no
+    other access and returns nothing, so the thread does not wait for it.
+
+    ```mlir
+    histo.atomic_add device %count, %bins[%i] : memref<256xi64>
+    ```
+  }];
+  let arguments = (ins Histo_ScopeAttr:$scope, Histo_Count:$value,
+                       Arg<MemRefRankOf<[Histo_Count], [1]>, "the counters",
+                           [MemRead, MemWrite]>:$memref,
+                       Index:$index);
+  let assemblyFormat = [{
+    $scope $value `,` $memref `[` $index `]` attr-dict `:` type($memref)
+  }];
+}
+
+def Histo_WideLoadOp : Histo_Op<"wide_load"> {
+  let summary = "Kernel op: a masked 16-byte load of read-only data";
+  let description = [{
+    Loads the 16 bytes that start at an element, whose address must be a
+    multiple of 16. If the mask is false, it reads nothing and the result is
+    unspecified. Nothing may write to the memory while the kernel runs.
+
+    ```mlir
+    %words = histo.wide_load %samples[%i] if %inside
+        : memref<?xf32> -> vector<4xi32>
+    ```
+  }];
+  let arguments = (ins Arg<MemRefRankOf<[Histo_Sample], [1]>, "the samples",
+                           [MemRead]>:$memref,
+                       Index:$index, I1:$mask);
+  let results = (outs Type<FixedVectorOfLengthAndType<[4], [I32]>.predicate,
+                           "vector<4xi32>", "::mlir::VectorType">:$words);
+  let builders = [OpBuilder<(ins "Value":$memref, "Value":$index,
+                                 "Value":$mask), [{
+    build($_builder, $_state, VectorType::get(4, $_builder.getI32Type()),
+          memref, index, mask);
+  }]>];
+  let assemblyFormat = [{
+    $memref `[` $index `]` `if` $mask attr-dict `:` type($memref)
+    `->` type($words)
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Host ops
+//===----------------------------------------------------------------------===//
+
+class Histo_KernelUserOp<string mnemonic> : Histo_Op<mnemonic,
+    [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  dag configuration = (ins SymbolRefAttr:$kernel, UnitAttr:$cooperative,
+                           I32Attr:$threads,
+                           Arg<Index, "dynamic shared memory">:$shared_bytes);
+  string configurationFormat = [{
+    (`cooperative` $cooperative^)? $kernel `threads` `(` $threads `)`
+    `shared` `(` $shared_bytes `)`
+  }];
+}
+
+def Histo_ResidentBlocksOp : Histo_KernelUserOp<"resident_blocks"> {
+  let summary = "Host op: how many blocks the device runs at once";
+  let description = [{
+    Counts at most `per_sm` blocks on each SM. The result is zero if the device
+    cannot launch the kernel in this configuration.
+
+    ```mlir
+    %n = histo.resident_blocks cooperative @kernels::@count threads(1024)
+        shared(%bytes) per_sm(2)
+    ```
+  }];
+  let arguments = !con(configuration, (ins I32Attr:$per_sm));
+  let results = (outs Index:$blocks);
+  let assemblyFormat = configurationFormat # "`per_sm` `(` $per_sm `)` attr-dict";
+}
+
+def Histo_LaunchOp : Histo_KernelUserOp<"launch"> {
+  let summary = "Host op: launches a kernel on the caller's stream";
+  let description = [{
+    Does not wait for the kernel, and does nothing once the call has failed.
+
+    ```mlir
+    histo.launch cooperative @kernels::@count threads(1024) shared(%bytes)
+        blocks(%n) args(%samples, %bins : memref<?xi32>, memref<256xi64>)
+    ```
+  }];
+  let arguments = !con(configuration,
+                       (ins Index:$blocks, Variadic<AnyType>:$args));
+  let assemblyFormat = configurationFormat # [{
+    `blocks` `(` $blocks `)` (`args` `(` $args^ `:` type($args) `)`)? attr-dict
+  }];
+}
+
+def Histo_FailOp : Histo_Op<"fail"> {
+  let summary = "Host op: gives the call a status and a message";
+  let description = [{
+    The first failure of a call is the one that its caller sees.
+
+    ```mlir
+    histo.fail invalid_argument "there must be at least one bin"
+    ```
+  }];
+  let arguments = (ins Histo_StatusAttr:$status, StrAttr:$message);
+  let assemblyFormat = "$status $message attr-dict";
+}
+
+def Histo_ExplainOp : Histo_Op<"explain"> {
+  let summary = "Host op: tells the caller that a variant is taken or skipped";
+  let description = [{
+    ```mlir
+    histo.explain "tier=shared,launch=cooperative" skipped "too many bins"
+    histo.explain "tier=global,launch=plain"
+    ```
+  }];
+  let arguments = (ins StrAttr:$variant, OptionalAttr<StrAttr>:$skipped);
+  let assemblyFormat = "$variant (`skipped` $skipped^)? attr-dict";
+}
+
+def Histo_StatusWordOp : Histo_Op<"status_word"> {
+  let summary = "Host op: where kernels report faults that only they can see";
+  let description = [{
+    The caller's status word in device memory. The memref has one element, or
+    none if the caller gave no word.
+
+    ```mlir
+    %word = histo.status_word : memref<?xi32>
+    ```
+  }];
+  let results = (outs MemRefRankOf<[I32], [1]>:$word);
+  let assemblyFormat = "attr-dict `:` type($word)";
+}
+
+#endif // HISTO_LOWEREDOPS_TD

@@ -1,0 +1,57 @@
+//===- PlanningPasses.td - Passes that fill in the plan -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_PLANNINGPASSES_TD
+#define HISTO_PLANNINGPASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def HistoConfigurePass : Pass<"histo-configure", "ModuleOp"> {
+  let summary = "Attach the target, and force fields of the plan";
+  let description = [{
+    Sets the module's `histo.target`, and the given fields in every variant of
+    every op's plan. An option that is left out changes nothing.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "", "The chip, such as sm_90">,
+    Option<"plan", "plan", "std::string", "",
+           "Fields to force, such as tier=shared,threads=512">,
+  ];
+  let dependentDialects = ["HistoDialect"];
+}
+
+class Histo_SelectPass<string name> : Pass<name, "ModuleOp"> {
+  let options = [
+    Option<"explain", "explain", "bool", "true",
+           "Give the reason for each choice in a remark">,
+  ];
+}
+
+def HistoSelectTierPass : Histo_SelectPass<"histo-select-tier"> {
+  let summary = "Choose where the counters live and how kernels are launched";
+  let description = [{
+    Sets `tier` and `launch`. A choice that depends on a size or a device
+    feature known only at run time becomes several guarded variants. It is an
+    error if the GPU lowering cannot handle the op, or a forced tier cannot fit.
+  }];
+}
+
+def HistoSelectTilingPass : Histo_SelectPass<"histo-select-tiling"> {
+  let summary = "Choose the shape of blocks and tiles";
+  let description = [{
+    Sets `threads`, `items` and `blocks_per_sm`, after `histo-select-tier`.
+  }];
+}
+
+def HistoSelectCachePass : Histo_SelectPass<"histo-select-cache"> {
+  let summary = "Choose what to keep in shared memory";
+  let description = [{
+    Sets `replicas`, after `histo-select-tiling`. It splits a variant in two
+    where copies of the counters pay only at some sizes.
+  }];
+}
+
+#endif // HISTO_PLANNINGPASSES_TD

@@ -1,0 +1,48 @@
+//===- Chips.h - What the planner knows about each GPU --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_IR_CHIPS_H
+#define HISTO_IR_CHIPS_H
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace mlir::histo {
+
+constexpr int64_t kWarpSize = 32;
+constexpr int64_t kMaxThreadsPerBlock = 1024;
+
+struct Chip {
+  StringLiteral name;
+  /// The PTX ISA version to emit, times ten.
+  unsigned ptxVersion;
+  /// Shared memory that one block can opt in to.
+  int64_t sharedBytesPerBlock;
+  int64_t sharedBytesPerSM;
+  int64_t threadsPerSM;
+  int64_t blocksPerSM;
+
+  /// The shared memory that each of `blocks` blocks on one SM can have.
+  int64_t getSharedBytes(int64_t blocks) const {
+    int64_t reservedPerBlock = sharedBytesPerSM - sharedBytesPerBlock;
+    return sharedBytesPerSM / blocks - reservedPerBlock;
+  }
+};
+
+/// Every supported chip, oldest first.
+ArrayRef<Chip> getChips();
+
+/// Returns null if there is no such chip.
+const Chip *lookupChip(StringRef name);
+
+/// The newest chip whose PTX runs on a device of the given compute capability
+/// (90 for 9.0), or null if the device is too old.
+const Chip *getChipForDevice(int computeCapability);
+
+} // namespace mlir::histo
+
+#endif // HISTO_IR_CHIPS_H

@@ -1,0 +1,53 @@
+//===- HistoDialect.h - The dialect and its attributes --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_IR_HISTODIALECT_H
+#define HISTO_IR_HISTODIALECT_H
+
+#include "histo/IR/Variant.h"
+#include "mlir/IR/AffineMap.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/Operation.h"
+
+#define GET_ATTRDEF_CLASSES
+#include "histo/HistoAttrs.h.inc"
+
+#include "histo/HistoDialect.h.inc"
+
+namespace mlir::histo {
+
+constexpr int64_t kMaxRank = 8;
+/// Bins are numbered in 32 bits, with one value to spare.
+constexpr int64_t kMaxBins = std::numeric_limits<int32_t>::max();
+
+/// Argument attributes that histo-results-to-arguments sets.
+constexpr StringLiteral kOutputAttrName = "histo.output";
+constexpr StringLiteral kResultAttrName = "histo.result";
+
+/// Whether array elements of this type are unsigned: `uiN` and `i1`.
+inline bool isUnsignedElement(Type type) {
+  return type.isUnsignedInteger() || type.isInteger(1);
+}
+
+/// The type that an array element has as a scalar.
+inline Type getSignlessType(Type type) {
+  if (auto integer = dyn_cast<IntegerType>(type))
+    return IntegerType::get(type.getContext(), integer.getWidth());
+  return type;
+}
+
+/// The bytes that an array element occupies.
+inline int64_t getStorageBytes(Type type) {
+  return llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+}
+
+/// The target of the module round `op`. Emits an error if there is none.
+FailureOr<TargetAttr> getTarget(Operation *op);
+
+} // namespace mlir::histo
+
+#endif // HISTO_IR_HISTODIALECT_H

@@ -1,0 +1,40 @@
+//===- HistoOps.h - The ops that programs contain -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_IR_HISTOOPS_H
+#define HISTO_IR_HISTOOPS_H
+
+#include "histo/IR/EvenBinning.h"
+#include "histo/IR/HistoDialect.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace mlir::histo {
+
+/// A group of histo.generic together with its outputs.
+struct OutputGroup {
+  AffineMap batchMap;
+  ArrayRef<Combiner> combiners;
+  OperandRange outputs;
+
+  unsigned getNumBatchDims() const { return batchMap.getNumResults(); }
+  /// The sizes of the binned dimensions.
+  ArrayRef<int64_t> getBinShape() const {
+    return cast<ShapedType>(outputs.front().getType())
+        .getShape()
+        .drop_front(getNumBatchDims());
+  }
+};
+
+} // namespace mlir::histo
+
+#define GET_OP_CLASSES
+#include "histo/HistoOps.h.inc"
+
+#endif // HISTO_IR_HISTOOPS_H

@@ -1,0 +1,68 @@
+//===- Variant.h - One way to run a histogram on a GPU --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_IR_VARIANT_H
+#define HISTO_IR_VARIANT_H
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/Error.h"
+
+#include "histo/HistoEnums.h.inc"
+
+#include <optional>
+#include <string>
+
+namespace mlir::histo {
+
+/// An entry of a plan. PlanAttr's description gives the meaning of the fields.
+struct Variant {
+  std::optional<Tier> tier;
+  std::optional<Launch> launch;
+  std::optional<int64_t> threads;
+  std::optional<int64_t> items;
+  std::optional<int64_t> blocksPerSM;
+  std::optional<int64_t> replicas;
+  std::optional<int64_t> maxSamples;
+  std::optional<int64_t> maxBins;
+
+  using Fields = SmallVector<std::pair<StringRef, std::string>>;
+
+  /// The names and values of the fields that are set.
+  Fields getFields() const;
+  /// Sets a field that is not yet set.
+  llvm::Error setField(StringRef name, StringRef value);
+  /// Takes the value of each field that `other` sets.
+  void overrideWith(const Variant &other);
+
+  /// Reads and writes the form of `--plan`: `tier=shared,threads=512`.
+  static llvm::Expected<Variant> parse(StringRef text);
+  std::string str() const;
+
+  /// Checks what does not depend on the op or the chip.
+  llvm::Error verify() const;
+  /// The name of a field that is set but means nothing in `candidate`, if any.
+  std::optional<StringRef> findFieldForeignTo(Tier candidate) const;
+  /// The name of a field that lowering needs but is not set, if any.
+  std::optional<StringRef> findMissingField() const;
+
+  bool hasGuards() const { return maxSamples || maxBins; }
+  Variant withoutGuards() const;
+
+  bool operator==(const Variant &other) const {
+    return getFields() == other.getFields();
+  }
+};
+
+// NOLINTNEXTLINE(readability-identifier-naming): LLVM looks this name up.
+inline llvm::hash_code hash_value(const Variant &variant) {
+  return llvm::hash_value(variant.str());
+}
+
+} // namespace mlir::histo
+
+#endif // HISTO_IR_VARIANT_H

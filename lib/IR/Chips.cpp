@@ -1,0 +1,48 @@
+//===- Chips.cpp - What the planner knows about each GPU ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/IR/Chips.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static constexpr int64_t kKiB = 1024;
+
+// clang-format off
+static constexpr Chip kChips[] = {
+    // name    PTX  shared/block  shared/SM   threads/SM  blocks/SM
+    {"sm_75",  78,  64 * kKiB,    64 * kKiB,  1024,       16},
+    {"sm_80",  78,  163 * kKiB,   164 * kKiB, 2048,       32},
+    {"sm_86",  78,  99 * kKiB,    100 * kKiB, 1536,       16},
+    {"sm_87",  78,  163 * kKiB,   164 * kKiB, 1536,       16},
+    {"sm_89",  78,  99 * kKiB,    100 * kKiB, 1536,       24},
+    {"sm_90",  78,  227 * kKiB,   228 * kKiB, 2048,       32},
+    {"sm_100", 86,  227 * kKiB,   228 * kKiB, 2048,       32},
+    {"sm_103", 88,  227 * kKiB,   228 * kKiB, 2048,       32},
+    {"sm_110", 90,  227 * kKiB,   228 * kKiB, 1536,       24},
+    {"sm_120", 87,  99 * kKiB,    100 * kKiB, 1536,       24},
+    {"sm_121", 88,  99 * kKiB,    100 * kKiB, 1536,       24},
+};
+// clang-format on
+
+ArrayRef<Chip> histo::getChips() { return kChips; }
+
+const Chip *histo::lookupChip(StringRef name) {
+  for (const Chip &chip : kChips)
+    if (chip.name == name)
+      return &chip;
+  return nullptr;
+}
+
+const Chip *histo::getChipForDevice(int computeCapability) {
+  for (; computeCapability > 0; --computeCapability)
+    if (const Chip *chip = lookupChip("sm_" + llvm::itostr(computeCapability)))
+      return chip;
+  return nullptr;
+}

@@ -1,0 +1,173 @@
+//===- HistoDialect.cpp - The dialect and its attributes ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/IR/HistoDialect.h"
+
+#include "histo/IR/Chips.h"
+#include "histo/IR/HistoOps.h"
+#include "histo/IR/LoweredOps.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+#include "histo/HistoDialect.cpp.inc"
+#include "histo/HistoEnums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "histo/HistoAttrs.cpp.inc"
+
+namespace {
+struct HistoInlinerInterface : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+  using DialectInlinerInterface::isLegalToInline;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
+void HistoDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "histo/HistoAttrs.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "histo/HistoOps.cpp.inc"
+      ,
+#define GET_OP_LIST
+#include "histo/LoweredOps.cpp.inc"
+      >();
+  addInterfaces<HistoInlinerInterface>();
+}
+
+LogicalResult HistoDialect::verifyOperationAttribute(Operation *op,
+                                                     NamedAttribute attribute) {
+  if (attribute.getName() != getTargetAttrHelper().getName())
+    return op->emitError("unknown attribute ") << attribute.getName();
+  if (!isa<TargetAttr>(attribute.getValue()))
+    return op->emitError(
+        "write 'histo.target' as #histo.target<chip = \"sm_90\">");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// GroupAttr
+//===----------------------------------------------------------------------===//
+
+Attribute GroupAttr::parse(AsmParser &parser, Type) {
+  AffineMap batchMap;
+  SmallVector<Combiner> combiners;
+  auto parseCombiner = [&]() -> ParseResult {
+    FailureOr<Combiner> combiner = FieldParser<Combiner>::parse(parser);
+    if (succeeded(combiner))
+      combiners.push_back(*combiner);
+    return LogicalResult(combiner);
+  };
+  if (parser.parseLess() || parser.parseAffineMap(batchMap) ||
+      parser.parseComma() || parser.parseCommaSeparatedList(parseCombiner) ||
+      parser.parseGreater())
+    return {};
+  return get(parser.getContext(), batchMap, combiners);
+}
+
+void GroupAttr::print(AsmPrinter &printer) const {
+  printer << '<' << getBatchMap();
+  for (Combiner combiner : getCombiners())
+    printer << ", " << stringifyCombiner(combiner);
+  printer << '>';
+}
+
+//===----------------------------------------------------------------------===//
+// PlanAttr
+//===----------------------------------------------------------------------===//
+
+static ParseResult parseField(AsmParser &parser, Variant &variant) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef name;
+  if (parser.parseKeyword(&name) || parser.parseEqual())
+    return failure();
+  std::string value;
+  if (parser.parseOptionalKeywordOrString(&value)) {
+    int64_t number;
+    if (parser.parseInteger(number))
+      return failure();
+    value = llvm::itostr(number);
+  }
+  if (llvm::Error error = variant.setField(name, value))
+    return parser.emitError(loc, llvm::toString(std::move(error)));
+  return success();
+}
+
+Attribute PlanAttr::parse(AsmParser &parser, Type) {
+  SMLoc loc = parser.getCurrentLocation();
+  SmallVector<Variant> variants;
+  auto parseVariant = [&] {
+    Variant &variant = variants.emplace_back();
+    return parser.parseCommaSeparatedList(
+        AsmParser::Delimiter::Braces,
+        [&] { return parseField(parser, variant); });
+  };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater,
+                                     parseVariant))
+    return {};
+  return parser.getChecked<PlanAttr>(loc, parser.getContext(),
+                                     ArrayRef(variants));
+}
+
+void PlanAttr::print(AsmPrinter &printer) const {
+  printer << '<';
+  llvm::interleaveComma(getVariants(), printer, [&](const Variant &variant) {
+    printer << '{';
+    llvm::interleaveComma(variant.getFields(), printer, [&](const auto &field) {
+      printer << field.first << " = " << field.second;
+    });
+    printer << '}';
+  });
+  printer << '>';
+}
+
+LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                               ArrayRef<Variant> variants) {
+  if (variants.empty())
+    return emitError() << "a plan needs at least one variant";
+  if (variants.back().hasGuards())
+    return emitError() << "the last variant of a plan must always run; remove "
+                          "its 'max_samples' and 'max_bins'";
+  for (const Variant &variant : variants)
+    if (llvm::Error error = variant.verify())
+      return emitError() << llvm::toString(std::move(error));
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// TargetAttr
+//===----------------------------------------------------------------------===//
+
+LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 StringRef chip) {
+  if (lookupChip(chip))
+    return success();
+  InFlightDiagnostic error = emitError();
+  error << "unknown chip '" << chip << "'; use one of ";
+  llvm::interleaveComma(getChips(), error,
+                        [&](const Chip &known) { error << known.name; });
+  return error;
+}
+
+FailureOr<TargetAttr> histo::getTarget(Operation *op) {
+  auto *dialect = op->getContext()->getOrLoadDialect<HistoDialect>();
+  for (Operation *scope = op; scope; scope = scope->getParentOp())
+    if (TargetAttr target = dialect->getTargetAttrHelper().getAttr(scope))
+      return target;
+  return op->emitError("the module names no chip; run "
+                       "--histo-configure=chip=sm_90 or set 'histo.target'");
+}

@@ -1,0 +1,178 @@
+//===- Variant.cpp - One way to run a histogram on a GPU ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/IR/Variant.h"
+
+#include "histo/IR/Chips.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using llvm::createStringError;
+using llvm::Error;
+
+namespace {
+/// The tiers in which a field has a meaning.
+struct Tiers {
+  unsigned mask;
+
+  template <typename... Ts>
+  static constexpr Tiers of(Ts... tiers) {
+    return {(0U | ... | (1U << static_cast<unsigned>(tiers)))};
+  }
+  bool contains(Tier tier) const { return mask & of(tier).mask; }
+};
+} // namespace
+
+/// Calls `visit(name, member, tiers)` for each field that the planner chooses.
+template <typename Visitor>
+static void forEachChoice(Visitor visit) {
+  constexpr Tiers all{~0U};
+  visit("tier", &Variant::tier, all);
+  visit("launch", &Variant::launch, all);
+  visit("threads", &Variant::threads, all);
+  visit("items", &Variant::items, all);
+  visit("blocks_per_sm", &Variant::blocksPerSM, all);
+  visit("replicas", &Variant::replicas, Tiers::of(Tier::Shared));
+}
+
+/// Calls `visit(name, member)` for each field, guards included.
+template <typename Visitor>
+static void forEachField(Visitor visit) {
+  forEachChoice(
+      [&](StringRef name, auto member, Tiers) { visit(name, member); });
+  visit("max_samples", &Variant::maxSamples);
+  visit("max_bins", &Variant::maxBins);
+}
+
+//===----------------------------------------------------------------------===//
+// Text
+//===----------------------------------------------------------------------===//
+
+static std::string printValue(int64_t value) { return llvm::itostr(value); }
+
+template <typename Enum>
+static std::string printValue(Enum value) {
+  return stringifyEnum(value).str();
+}
+
+static Error parseValue(StringRef name, StringRef text,
+                        std::optional<int64_t> &field) {
+  int64_t value;
+  if (!llvm::to_integer(text, value, 10) || value < 1)
+    return createStringError("'" + name + "' must be a positive integer, not '" +
+                             text + "'");
+  field = value;
+  return Error::success();
+}
+
+template <typename Enum>
+static Error parseValue(StringRef name, StringRef text,
+                        std::optional<Enum> &field) {
+  field = symbolizeEnum<Enum>(text);
+  if (field)
+    return Error::success();
+  SmallVector<StringRef> choices;
+  for (unsigned i = 0; !stringifyEnum(Enum(i)).empty(); ++i)
+    choices.push_back(stringifyEnum(Enum(i)));
+  return createStringError("unknown " + name + " '" + text + "'; use one of " +
+                           llvm::join(choices, ", "));
+}
+
+Variant::Fields Variant::getFields() const {
+  Fields fields;
+  forEachField([&](StringRef name, auto member) {
+    if (const auto &field = this->*member)
+      fields.emplace_back(name, printValue(*field));
+  });
+  return fields;
+}
+
+Error Variant::setField(StringRef name, StringRef value) {
+  std::optional<Error> outcome;
+  SmallVector<StringRef> names;
+  forEachField([&](StringRef candidate, auto member) {
+    names.push_back(candidate);
+    if (candidate == name)
+      outcome.emplace(this->*member
+                          ? createStringError("'" + name + "' is set twice")
+                          : parseValue(name, value, this->*member));
+  });
+  if (outcome)
+    return std::move(*outcome);
+  return createStringError("unknown plan field '" + name + "'; use one of " +
+                           llvm::join(names, ", "));
+}
+
+llvm::Expected<Variant> Variant::parse(StringRef text) {
+  Variant variant;
+  for (StringRef field : llvm::split(text, ',')) {
+    if (!field.contains('='))
+      return createStringError("expected field=value, not '" + field + "'");
+    auto [name, value] = field.split('=');
+    if (Error error = variant.setField(name.trim(), value.trim()))
+      return error;
+  }
+  if (Error error = variant.verify())
+    return error;
+  return variant;
+}
+
+std::string Variant::str() const {
+  SmallVector<std::string> fields;
+  for (auto &[name, value] : getFields())
+    fields.push_back((name + "=" + value).str());
+  return llvm::join(fields, ",");
+}
+
+//===----------------------------------------------------------------------===//
+// Consistency
+//===----------------------------------------------------------------------===//
+
+void Variant::overrideWith(const Variant &other) {
+  forEachField([&](StringRef, auto member) {
+    if (other.*member)
+      this->*member = other.*member;
+  });
+}
+
+Variant Variant::withoutGuards() const {
+  Variant copy = *this;
+  copy.maxSamples = copy.maxBins = std::nullopt;
+  return copy;
+}
+
+std::optional<StringRef> Variant::findFieldForeignTo(Tier candidate) const {
+  std::optional<StringRef> found;
+  forEachChoice([&](StringRef name, auto member, Tiers tiers) {
+    if (!found && this->*member && !tiers.contains(candidate))
+      found = name;
+  });
+  return found;
+}
+
+std::optional<StringRef> Variant::findMissingField() const {
+  std::optional<StringRef> found;
+  forEachChoice([&](StringRef name, auto member, Tiers tiers) {
+    if (!found && !(this->*member) && (!tier || tiers.contains(*tier)))
+      found = name;
+  });
+  return found;
+}
+
+Error Variant::verify() const {
+  if (threads && (*threads % kWarpSize || *threads > kMaxThreadsPerBlock))
+    return createStringError("'threads' must be a multiple of 32, up to 1024");
+  if (replicas && (!llvm::isPowerOf2_64(*replicas) || *replicas > kWarpSize))
+    return createStringError("'replicas' must be a power of two, up to 32");
+  if (!tier)
+    return Error::success();
+  if (std::optional<StringRef> field = findFieldForeignTo(*tier))
+    return createStringError("tier '" + stringifyTier(*tier) + "' has no '" +
+                             *field + "'; remove it or change the tier");
+  return Error::success();
+}

@@ -1,0 +1,22 @@
+//===- Verification.h - Checks that all histogram ops share ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_IR_VERIFICATION_H
+#define HISTO_LIB_IR_VERIFICATION_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::histo {
+
+/// Checks that the arrays are all tensors or all memrefs, of a supported rank.
+LogicalResult verifyArrays(Operation *op);
+
+/// Checks a number of bins, which may be dynamic.
+LogicalResult verifyBinCount(Operation *op, int64_t bins);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_IR_VERIFICATION_H
