@@ -40,8 +40,8 @@ def HistoToNVVMPass : Pass<"histo-to-nvvm", "gpu::GPUModuleOp"> {
     Converts the kernel ops along with the upstream ops around them. The result
     calls no library, so it needs no CUDA toolkit.
   }];
-  let dependentDialects = ["cf::ControlFlowDialect", "LLVM::LLVMDialect",
-                           "NVVM::NVVMDialect"];
+  let dependentDialects = Histo_EmittedDialects # [
+    "cf::ControlFlowDialect", "LLVM::LLVMDialect", "NVVM::NVVMDialect"];
 }
 
 def HistoToRuntimePass : Pass<"histo-to-runtime", "ModuleOp"> {

@@ -11,13 +11,10 @@ include "HistoBase.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 
-class Histo_Enum<string name, string summary, list<EnumCase> cases>
-    : I32Enum<name, summary, cases> {
+class Histo_Enum<string name, string summary, list<I32EnumAttrCase> cases>
+    : I32EnumAttr<name, summary, cases> {
   let cppNamespace = "::mlir::histo";
 }
-
-class Histo_EnumAttr<EnumInfo enum, string mnemonic>
-    : EnumAttr<Histo_Dialect, enum, mnemonic>;
 
 class Histo_Attr<string name, string attrMnemonic>
     : AttrDef<Histo_Dialect, name> {
@@ -29,26 +26,23 @@ class Histo_Attr<string name, string attrMnemonic>
 //===----------------------------------------------------------------------===//
 
 def Histo_Rule : Histo_Enum<"Rule", "how even bins are computed", [
-  I32EnumCase<"Edges", 0, "edges">,
-  I32EnumCase<"Exact", 1, "exact">,
-  I32EnumCase<"Histc", 2, "histc">,
-  I32EnumCase<"Scale", 3, "scale">]>;
-def Histo_RuleAttr : Histo_EnumAttr<Histo_Rule, "rule">;
+  I32EnumAttrCase<"Edges", 0, "edges">,
+  I32EnumAttrCase<"Exact", 1, "exact">,
+  I32EnumAttrCase<"Histc", 2, "histc">,
+  I32EnumAttrCase<"Scale", 3, "scale">]>;
 
 def Histo_Upper : Histo_Enum<"Upper", "whether the upper bound is counted", [
-  I32EnumCase<"Closed", 0, "closed">,
-  I32EnumCase<"Open", 1, "open">]>;
-def Histo_UpperAttr : Histo_EnumAttr<Histo_Upper, "upper">;
+  I32EnumAttrCase<"Closed", 0, "closed">,
+  I32EnumAttrCase<"Open", 1, "open">]>;
 
 def Histo_Outliers : Histo_Enum<"Outliers", "where samples out of range go", [
-  I32EnumCase<"Drop", 0, "drop">,
-  I32EnumCase<"Clamp", 1, "clamp">]>;
-def Histo_OutliersAttr : Histo_EnumAttr<Histo_Outliers, "outliers">;
+  I32EnumAttrCase<"Drop", 0, "drop">,
+  I32EnumAttrCase<"Clamp", 1, "clamp">]>;
 
 def Histo_Combiner : Histo_Enum<"Combiner", "how updates to a bin combine", [
-  I32EnumCase<"Add", 0, "add">,
-  I32EnumCase<"Min", 1, "min">,
-  I32EnumCase<"Max", 2, "max">]>;
+  I32EnumAttrCase<"Add", 0, "add">,
+  I32EnumAttrCase<"Min", 1, "min">,
+  I32EnumAttrCase<"Max", 2, "max">]>;
 
 def Histo_GroupAttr : Histo_Attr<"Group", "group"> {
   let summary = "Outputs that share a bin";
@@ -71,13 +65,13 @@ def Histo_GroupAttr : Histo_Attr<"Group", "group"> {
 //===----------------------------------------------------------------------===//
 
 def Histo_Tier : Histo_Enum<"Tier", "where the counters live", [
-  I32EnumCase<"Shared", 0, "shared">,
-  I32EnumCase<"Global", 1, "global">]>;
+  I32EnumAttrCase<"Shared", 0, "shared">,
+  I32EnumAttrCase<"Global", 1, "global">]>;
 
 def Histo_Launch : Histo_Enum<"Launch", "how a variant is launched", [
-  I32EnumCase<"SingleBlock", 0, "single_block">,
-  I32EnumCase<"Cooperative", 1, "cooperative">,
-  I32EnumCase<"Plain", 2, "plain">]>;
+  I32EnumAttrCase<"SingleBlock", 0, "single_block">,
+  I32EnumAttrCase<"Cooperative", 1, "cooperative">,
+  I32EnumAttrCase<"Plain", 2, "plain">]>;
 
 def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
   let summary = "How a histogram runs on a GPU";
@@ -125,14 +119,12 @@ def Histo_TargetAttr : Histo_Attr<"Target", "target"> {
 //===----------------------------------------------------------------------===//
 
 def Histo_Scope : Histo_Enum<"Scope", "the threads that an atomic is among", [
-  I32EnumCase<"Block", 0, "block">,
-  I32EnumCase<"Device", 1, "device">]>;
-def Histo_ScopeAttr : Histo_EnumAttr<Histo_Scope, "scope">;
+  I32EnumAttrCase<"Block", 0, "block">,
+  I32EnumAttrCase<"Device", 1, "device">]>;
 
 // The values are those of HistoStatus.
 def Histo_Status : Histo_Enum<"Status", "the outcome of a call", [
-  I32EnumCase<"InvalidArgument", 1, "invalid_argument">,
-  I32EnumCase<"Unsupported", 2, "unsupported">]>;
-def Histo_StatusAttr : Histo_EnumAttr<Histo_Status, "status">;
+  I32EnumAttrCase<"InvalidArgument", 1, "invalid_argument">,
+  I32EnumAttrCase<"Unsupported", 2, "unsupported">]>;
 
 #endif // HISTOATTRS_TD

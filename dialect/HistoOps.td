@@ -30,11 +30,11 @@ class Histo_HistogramOp<string mnemonic, list<Trait> traits = []>
 
 // What happens at and beyond the ends of a range.
 defvar Histo_EndAttrs = (ins
-    DefaultValuedOptionalAttr<Histo_UpperAttr, "Upper::Closed">:$upper,
-    DefaultValuedOptionalAttr<Histo_OutliersAttr, "Outliers::Drop">:$outliers);
+    DefaultValuedAttr<Histo_Upper, "Upper::Closed">:$upper,
+    DefaultValuedAttr<Histo_Outliers, "Outliers::Drop">:$outliers);
 
 defvar Histo_EvenAttrs = !con(
-    (ins OptionalAttr<Histo_RuleAttr>:$rule,
+    (ins OptionalAttr<Histo_Rule>:$rule,
          OptionalAttr<TypeAttrOf<AnyTypeOf<[F32, F64]>>>:$precision),
     Histo_EndAttrs);
 

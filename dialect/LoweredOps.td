@@ -63,7 +63,7 @@ def Histo_AtomicAddOp : Histo_Op<"atomic_add",
     histo.atomic_add device %count, %bins[%i] : memref<256xi64>
     ```
   }];
-  let arguments = (ins Histo_ScopeAttr:$scope, Histo_Count:$value,
+  let arguments = (ins Histo_Scope:$scope, Histo_Count:$value,
                        Arg<MemRefRankOf<[Histo_Count], [1]>, "the counters",
                            [MemRead, MemWrite]>:$memref,
                        Index:$index);
@@ -148,7 +148,7 @@ def Histo_LaunchOp : Histo_KernelUserOp<"launch"> {
   }];
 }
 
-def Histo_FailOp : Histo_Op<"fail"> {
+def Histo_FailOp : Histo_Op<"fail", [MemoryEffects<[MemWrite]>]> {
   let summary = "Host op: gives the call a status and a message";
   let description = [{
     The first failure of a call is the one that its caller sees.
@@ -157,11 +157,11 @@ def Histo_FailOp : Histo_Op<"fail"> {
     histo.fail invalid_argument "there must be at least one bin"
     ```
   }];
-  let arguments = (ins Histo_StatusAttr:$status, StrAttr:$message);
+  let arguments = (ins Histo_Status:$status, StrAttr:$message);
   let assemblyFormat = "$status $message attr-dict";
 }
 
-def Histo_ExplainOp : Histo_Op<"explain"> {
+def Histo_ExplainOp : Histo_Op<"explain", [MemoryEffects<[MemWrite]>]> {
   let summary = "Host op: tells the caller that a variant is taken or skipped";
   let description = [{
     ```mlir
@@ -173,7 +173,7 @@ def Histo_ExplainOp : Histo_Op<"explain"> {
   let assemblyFormat = "$variant (`skipped` $skipped^)? attr-dict";
 }
 
-def Histo_StatusWordOp : Histo_Op<"status_word"> {
+def Histo_StatusWordOp : Histo_Op<"status_word", [Pure]> {
   let summary = "Host op: where kernels report faults that only they can see";
   let description = [{
     The caller's status word in device memory. The memref has one element, or

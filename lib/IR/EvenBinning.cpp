@@ -42,7 +42,8 @@ static LogicalResult verifyExact(const EvenBinning &binning, Operation *op,
                            "them, or use rule 'edges'");
   if (binning.boundType.getIntOrFloatBitWidth() <
       binning.sampleType.getIntOrFloatBitWidth())
-    return op->emitOpError("has bounds narrower than its samples; widen them to ")
+    return op->emitOpError(
+               "has bounds narrower than its samples; widen them to ")
            << binning.sampleType;
   if (binning.precision)
     return op->emitOpError("does not round under rule 'exact'; remove "

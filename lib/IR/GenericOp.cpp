@@ -224,5 +224,6 @@ void YieldOp::print(OpAsmPrinter &printer) {
             << keep << " with(" << updates << " : " << updates.getTypes()
             << ')';
   }
-  printer.printOptionalAttrDict((*this)->getDiscardableAttrDictionary().getValue());
+  printer.printOptionalAttrDict(
+      (*this)->getDiscardableAttrDictionary().getValue());
 }

@@ -112,9 +112,9 @@ Attribute PlanAttr::parse(AsmParser &parser, Type) {
   SmallVector<Variant> variants;
   auto parseVariant = [&] {
     Variant &variant = variants.emplace_back();
-    return parser.parseCommaSeparatedList(
-        AsmParser::Delimiter::Braces,
-        [&] { return parseField(parser, variant); });
+    return parser.parseCommaSeparatedList(AsmParser::Delimiter::Braces, [&] {
+      return parseField(parser, variant);
+    });
   };
   if (parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater,
                                      parseVariant))
@@ -163,11 +163,22 @@ LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return error;
 }
 
+static HistoDialect::TargetAttrHelper getTargetHelper(Operation *op) {
+  return HistoDialect::TargetAttrHelper(op->getContext());
+}
+
+void histo::setTarget(Operation *module, TargetAttr target) {
+  getTargetHelper(module).setAttr(module, target);
+}
+
+bool histo::hasTarget(Operation *module) {
+  return getTargetHelper(module).isAttrPresent(module);
+}
+
 FailureOr<TargetAttr> histo::getTarget(Operation *op) {
-  auto *dialect = op->getContext()->getOrLoadDialect<HistoDialect>();
   for (Operation *scope = op; scope; scope = scope->getParentOp())
-    if (TargetAttr target = dialect->getTargetAttrHelper().getAttr(scope))
-      return target;
+    if (hasTarget(scope))
+      return getTargetHelper(scope).getAttr(scope);
   return op->emitError("the module names no chip; run "
                        "--histo-configure=chip=sm_90 or set 'histo.target'");
 }

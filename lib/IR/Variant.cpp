@@ -64,8 +64,8 @@ static Error parseValue(StringRef name, StringRef text,
                         std::optional<int64_t> &field) {
   int64_t value;
   if (!llvm::to_integer(text, value, 10) || value < 1)
-    return createStringError("'" + name + "' must be a positive integer, not '" +
-                             text + "'");
+    return createStringError(
+        "'" + name + "' must be a positive integer, not '" + text + "'");
   field = value;
   return Error::success();
 }

@@ -47,6 +47,11 @@ inline int64_t getStorageBytes(Type type) {
 
 /// The target of the module round `op`. Emits an error if there is none.
 FailureOr<TargetAttr> getTarget(Operation *op);
+void setTarget(Operation *module, TargetAttr target);
+
+/// Whether `module` has a target of its own. That tells the GPU modules that
+/// histo made from those of the host compiler.
+bool hasTarget(Operation *module);
 
 } // namespace mlir::histo
 

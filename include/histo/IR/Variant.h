@@ -7,7 +7,8 @@
 #ifndef HISTO_IR_VARIANT_H
 #define HISTO_IR_VARIANT_H
 
-#include "mlir/Support/LLVM.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/Error.h"

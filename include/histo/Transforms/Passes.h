@@ -1,0 +1,28 @@
+//===- Passes.h - Passes of the front stage -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_TRANSFORMS_PASSES_H
+#define HISTO_TRANSFORMS_PASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::histo {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "histo/TransformPasses.h.inc"
+
+/// Lets one-shot bufferization handle histo's ops.
+void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
+
+/// The function that gives the dynamic sizes of the outputs of `function`.
+inline std::string getSizesFunctionName(StringRef function) {
+  return (function + ".sizes").str();
+}
+
+} // namespace mlir::histo
+
+#endif // HISTO_TRANSFORMS_PASSES_H

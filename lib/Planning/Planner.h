@@ -1,0 +1,57 @@
+//===- Planner.h - What the three selection passes share ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_PLANNER_H
+#define HISTO_LIB_PLANNING_PLANNER_H
+
+#include "histo/Planning/Workload.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::histo {
+
+/// Collects the variants that replace one variant of an op's plan.
+class Planner {
+public:
+  using Selector = function_ref<void(Planner &, Variant)>;
+
+  /// Replaces each variant of each plan in `module` with what `select` adds.
+  /// It is an error if an added variant cannot run, or lacks a field that an
+  /// earlier pass sets: `hasEarlierFields` checks for those of `earlierPass`.
+  static LogicalResult
+  run(ModuleOp module, bool explain, Selector select,
+      StringRef earlierPass = "",
+      function_ref<bool(const Variant &)> hasEarlierFields = nullptr);
+
+  /// Appends `variant` unless a static size fails its guards, and gives the
+  /// reason for it. Returns whether it takes every size, leaving later variants
+  /// only the devices that cannot launch it.
+  bool add(Variant variant, const Twine &reason = "");
+
+  /// Gives the reason for a choice that several variants may share.
+  void explain(const Twine &reason) { reasons.push_back(reason.str()); }
+
+  /// The most bins for which `variant` fits in shared memory.
+  int64_t getMostBins(const Variant &variant) const;
+
+  const Workload workload;
+  const Chip &chip;
+
+private:
+  Planner(const Workload &workload, const Chip &chip)
+      : workload(workload), chip(chip) {}
+
+  SmallVector<Variant> variants;
+  SmallVector<std::string> reasons;
+};
+
+/// Lowers `guard` to `limit`, unless it is lower already.
+inline void tighten(std::optional<int64_t> &guard, int64_t limit) {
+  guard = std::min(guard.value_or(limit), limit);
+}
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_PLANNER_H
