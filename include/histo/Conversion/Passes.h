@@ -1,0 +1,40 @@
+//===- Passes.h - Passes that lower histo ops -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_CONVERSION_PASSES_H
+#define HISTO_CONVERSION_PASSES_H
+
+#include "mlir/IR/OwningOpRef.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::gpu {
+class GPUModuleOp;
+} // namespace mlir::gpu
+
+namespace mlir::histo {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "histo/ConversionPasses.h.inc"
+
+/// Compiles a module that histo-to-nvvm has lowered.
+FailureOr<std::string> translateToPTX(gpu::GPUModuleOp module);
+
+/// A detached copy of `module` with no kernel but the one named.
+OwningOpRef<gpu::GPUModuleOp> extractKernel(gpu::GPUModuleOp module,
+                                            StringRef kernel);
+
+/// The globals that histo-to-runtime makes for a kernel.
+inline std::string getKernelGlobalName(StringRef kernel) {
+  return (kernel + ".kernel").str();
+}
+inline std::string getPTXGlobalName(StringRef kernel) {
+  return (kernel + ".ptx").str();
+}
+
+} // namespace mlir::histo
+
+#endif // HISTO_CONVERSION_PASSES_H

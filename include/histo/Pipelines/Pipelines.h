@@ -1,0 +1,54 @@
+//===- Pipelines.h - Whole lowerings --------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_PIPELINES_PIPELINES_H
+#define HISTO_PIPELINES_PIPELINES_H
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassOptions.h"
+
+namespace mlir::histo {
+
+struct LowerToNVVMOptions : PassPipelineOptions<LowerToNVVMOptions> {
+  Option<std::string> chip{
+      *this, "chip",
+      llvm::cl::desc("The chip, such as sm_90, unless the module names one")};
+  Option<std::string> plan{
+      *this, "plan",
+      llvm::cl::desc("Fields of the plan to force, such as tier=global")};
+  Option<bool> explain{
+      *this, "explain",
+      llvm::cl::desc("Give the reason for each choice in a remark")};
+  Option<bool> embedPTX{
+      *this, "embed-ptx", llvm::cl::init(true),
+      llvm::cl::desc("Compile the kernels, instead of leaving them in NVVM")};
+};
+
+/// Named ops on tensors to generic ops on memrefs that the caller owns.
+void buildFrontPipeline(OpPassManager &pm);
+
+/// After the front: plans each op and turns it into kernels and host ops.
+void buildKernelPipeline(OpPassManager &pm, const LowerToNVVMOptions &options);
+
+/// After the front: turns each op into loops.
+void buildLoopsPipeline(OpPassManager &pm);
+
+/// The whole way to PTX and calls of the runtime.
+void buildLowerToNVVMPipeline(OpPassManager &pm,
+                              const LowerToNVVMOptions &options);
+
+/// Lowers the upstream ops that the pipelines above leave on the host.
+void buildHostToLLVMPipeline(OpPassManager &pm);
+
+/// Registers histo, the dialects that it works with, and their interfaces.
+void registerDialects(DialectRegistry &registry);
+
+/// Registers histo's passes and pipelines, and the upstream passes they use.
+void registerPasses();
+
+} // namespace mlir::histo
+
+#endif // HISTO_PIPELINES_PIPELINES_H

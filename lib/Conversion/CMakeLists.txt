@@ -1,0 +1,24 @@
+add_histo_component(HistoConversion
+  Common/Binner.cpp
+  Common/Emitter.cpp
+  Common/EvenBins.cpp
+  Common/IndexSpace.cpp
+  GPU/GlobalTier.cpp
+  GPU/HistoToGPU.cpp
+  GPU/Histogram.cpp
+  GPU/Kernel.cpp
+  GPU/KernelModule.cpp
+  GPU/Reader.cpp
+  GPU/SharedTier.cpp
+  Loops/HistoToLoops.cpp
+  NVVM/EmbedPTX.cpp
+  NVVM/HistoToNVVM.cpp
+  NVVM/KernelOps.cpp
+  NVVM/TranslateToPTX.cpp
+  Runtime/HistoToRuntime.cpp
+  USES HistoIR HistoPlanning
+  MLIR MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM MLIRGPUDialect
+       MLIRGPUToNVVMTransforms MLIRMathToLLVM MLIRMemRefToLLVM MLIRNVVMDialect
+       MLIRSCFToControlFlow MLIRUBToLLVM MLIRVectorToLLVM
+       MLIRExecutionEngineUtils MLIRTargetLLVMIRExport)
+target_include_directories(HistoConversion PRIVATE .)

@@ -1,0 +1,36 @@
+//===- BinRule.h - The arithmetic from a sample to a bin ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_COMMON_BINRULE_H
+#define HISTO_LIB_CONVERSION_COMMON_BINRULE_H
+
+#include "Common/Emitter.h"
+#include "histo/IR/HistoOps.h"
+
+#include <functional>
+
+namespace mlir::histo {
+
+struct Bin {
+  Expr index;
+  Expr keep;
+};
+
+/// A binning op whose set-up has been emitted.
+struct BinRule {
+  /// If this fails, `locate` keeps nothing.
+  Requirement valid;
+  /// Emits the work for one sample.
+  std::function<Bin(Expr)> locate;
+};
+
+/// Emits all of `op` that does not depend on the sample. The CPU and every GPU
+/// tier use this, which is why they agree.
+BinRule setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi, Expr bins);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_COMMON_BINRULE_H

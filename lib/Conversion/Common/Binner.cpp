@@ -1,0 +1,111 @@
+//===- Binner.cpp - Evaluate the region of histo.generic ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Binner.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+Binner::Binner(Emitter &e, GenericOp op) : e(e), op(op) {
+  for (const OutputGroup &group : op.getOutputGroups()) {
+    SmallVector<Expr> &shape = binShapes.emplace_back();
+    Array output(e, group.outputs.front());
+    for (int64_t dim : llvm::seq<int64_t>(group.getBinShape().size()))
+      shape.push_back(output.size(group.getNumBatchDims() + dim));
+  }
+}
+
+bool Binner::isAvailable(Value value) const {
+  return hoisted.contains(value) ||
+         !op.getRegion().isAncestor(value.getParentRegion());
+}
+
+BinRule Binner::setUpRule(EvenBinOp rule, const IRMapping &values) const {
+  auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
+  return setUpEvenBins(e, rule, get(rule.getLo()), get(rule.getHi()),
+                       get(rule.getBins()));
+}
+
+SmallVector<Requirement> Binner::hoist() {
+  SmallVector<Requirement> requirements;
+  auto available = [&](Value value) { return isAvailable(value); };
+  for (Operation &nested : op.getBody()->without_terminator()) {
+    if (hoisted.contains(&nested) || rules.contains(&nested))
+      continue;
+    if (auto rule = dyn_cast<EvenBinOp>(nested)) {
+      if (llvm::all_of(rule.getOperands().drop_front(), available))
+        requirements.push_back((rules[rule] = setUpRule(rule, hoisted)).valid);
+      continue;
+    }
+    // The input may be empty, so what could trap stays where it is. A load from
+    // an array with a static, hence checkable, shape is taken to be in bounds.
+    auto load = dyn_cast<memref::LoadOp>(nested);
+    if (!isSpeculatable(&nested) &&
+        !(load && load.getMemRefType().hasStaticShape()))
+      continue;
+    SetVector<Value> operands(nested.operand_begin(), nested.operand_end());
+    getUsedValuesDefinedAbove(nested.getRegions(), operands);
+    if (llvm::all_of(operands, available))
+      e.clone(nested, hoisted);
+  }
+  return requirements;
+}
+
+SmallVector<Requirement> Binner::setUpScalars() {
+  SmallVector<Requirement> requirements;
+  for (ArrayRef<Expr> shape : binShapes)
+    for (Expr bins : shape)
+      requirements.push_back(
+          {bins - 1 < kMaxBins, "an output needs from 1 to 2147483647 bins"});
+  llvm::append_range(requirements, hoist());
+  return requirements;
+}
+
+SmallVector<Requirement> Binner::setUpParams() {
+  hoisted.map(op.getParamArguments(), op.getParams());
+  return hoist();
+}
+
+SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> samples,
+                                           FaultHandler onFault) const {
+  IRMapping values = hoisted;
+  for (auto [argument, sample] : llvm::zip(op.getSampleArguments(), samples))
+    values.map(argument, Value(sample));
+  auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
+
+  for (Operation &nested : op.getBody()->without_terminator()) {
+    auto binOp = dyn_cast<EvenBinOp>(nested);
+    if (!binOp) {
+      if (!hoisted.contains(&nested))
+        e.clone(nested, values);
+      continue;
+    }
+    BinRule rule = rules.lookup(binOp);
+    if (!rule.locate) {
+      rule = setUpRule(binOp, values);
+      onFault(rule.valid);
+    }
+    Bin bin = rule.locate(get(binOp.getSample()));
+    values.map(binOp.getBin(), Value(bin.index));
+    values.map(binOp.getKeep(), Value(bin.keep));
+  }
+
+  YieldOp yield = op.getYield();
+  SmallVector<Contribution> contributions;
+  for (auto [group, shape] : llvm::enumerate(binShapes)) {
+    Contribution &result = contributions.emplace_back();
+    result.bin = llvm::map_to_vector<1>(yield.getBins()[group], get);
+    result.updates = llvm::map_to_vector<1>(yield.getUpdates()[group], get);
+    result.keep = get(yield.getKeeps()[group]);
+    // A select, as the bin of a sample that is not kept may be poison.
+    for (auto [index, size] : llvm::zip(result.bin, shape))
+      result.keep = result.keep.select(index < size, false);
+  }
+  return contributions;
+}

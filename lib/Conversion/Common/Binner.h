@@ -1,0 +1,58 @@
+//===- Binner.h - Evaluate the region of histo.generic --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_COMMON_BINNER_H
+#define HISTO_LIB_CONVERSION_COMMON_BINNER_H
+
+#include "Common/BinRule.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::histo {
+
+/// What one sample does to one group of outputs.
+struct Contribution {
+  /// An index for each binned dimension.
+  SmallVector<Expr, 1> bin;
+  /// True only if the bin is inside the outputs.
+  Expr keep;
+  SmallVector<Expr, 1> updates;
+};
+
+/// Emits an op's region: once whatever is the same for all samples, and the
+/// rest for each sample. A copy goes on from where the original is, so the host
+/// can begin the set-up and each kernel finish it.
+class Binner {
+public:
+  using FaultHandler = function_ref<void(const Requirement &)>;
+
+  Binner(Emitter &e, GenericOp op);
+
+  /// Emits the set-up that reads no array, and returns its requirements.
+  SmallVector<Requirement> setUpScalars();
+  /// Emits the rest of the set-up, and returns its requirements.
+  SmallVector<Requirement> setUpParams();
+
+  /// Emits the work for one element of each input. `onFault` emits the check of
+  /// a requirement that depends on them.
+  SmallVector<Contribution> evaluate(ArrayRef<Expr> samples,
+                                     FaultHandler onFault) const;
+
+private:
+  SmallVector<Requirement> hoist();
+  bool isAvailable(Value value) const;
+  BinRule setUpRule(EvenBinOp rule, const IRMapping &values) const;
+
+  Emitter &e;
+  mutable GenericOp op;
+  /// The size of each binned dimension of each group.
+  SmallVector<SmallVector<Expr>> binShapes;
+  IRMapping hoisted;
+  DenseMap<Operation *, BinRule> rules;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_COMMON_BINNER_H

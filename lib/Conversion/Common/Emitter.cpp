@@ -1,0 +1,223 @@
+//===- Emitter.cpp - Build IR that reads like code ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Emitter.h"
+
+#include "histo/IR/HistoDialect.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using IntPredicate = arith::CmpIPredicate;
+using FloatPredicate = arith::CmpFPredicate;
+
+//===----------------------------------------------------------------------===//
+// Scalars
+//===----------------------------------------------------------------------===//
+
+Term::Term(Expr expr) : content(Value(expr)) {}
+
+Expr Term::materialize(Emitter &e, Type type) const {
+  if (const auto *value = std::get_if<Value>(&content))
+    return e.wrap(*value);
+  if (const auto *real = std::get_if<double>(&content))
+    return e.emit<arith::ConstantOp>(e.getFloatAttr(type, *real));
+  int64_t integer = std::get<int64_t>(content);
+  if (isa<FloatType>(type))
+    return e.constant(type, static_cast<double>(integer));
+  return e.emit<arith::ConstantOp>(e.getIntegerAttr(type, integer));
+}
+
+std::optional<int64_t> Expr::getConstant() const {
+  APInt constant;
+  if (!matchPattern(value, m_ConstantInt(&constant)))
+    return std::nullopt;
+  return constant.tryZExtValue();
+}
+
+template <typename IntOp, typename FloatOp>
+Expr Expr::apply(Term rhs) const {
+  Value other = like(rhs);
+  return isa<FloatType>(getType()) ? emitter->emit<FloatOp>(value, other)
+                                   : emitter->emit<IntOp>(value, other);
+}
+
+template <auto ForInts, auto ForFloats>
+Expr Expr::compare(Term rhs) const {
+  Value other = like(rhs);
+  return isa<FloatType>(getType())
+             ? emitter->emit<arith::CmpFOp>(ForFloats, value, other)
+             : emitter->emit<arith::CmpIOp>(ForInts, value, other);
+}
+
+// clang-format off
+Expr Expr::operator+(Term rhs) const { return apply<arith::AddIOp, arith::AddFOp>(rhs); }
+Expr Expr::operator-(Term rhs) const { return apply<arith::SubIOp, arith::SubFOp>(rhs); }
+Expr Expr::operator*(Term rhs) const { return apply<arith::MulIOp, arith::MulFOp>(rhs); }
+Expr Expr::operator/(Term rhs) const { return apply<arith::DivUIOp, arith::DivFOp>(rhs); }
+Expr Expr::operator%(Term rhs) const { return apply<arith::RemUIOp>(rhs); }
+Expr Expr::operator&(Term rhs) const { return apply<arith::AndIOp>(rhs); }
+Expr Expr::operator|(Term rhs) const { return apply<arith::OrIOp>(rhs); }
+Expr Expr::operator^(Term rhs) const { return apply<arith::XOrIOp>(rhs); }
+Expr Expr::operator<<(Term rhs) const { return apply<arith::ShLIOp>(rhs); }
+Expr Expr::operator>>(Term rhs) const { return apply<arith::ShRUIOp>(rhs); }
+Expr Expr::min(Term rhs) const { return apply<arith::MinUIOp, arith::MinNumFOp>(rhs); }
+Expr Expr::max(Term rhs) const { return apply<arith::MaxUIOp, arith::MaxNumFOp>(rhs); }
+Expr Expr::operator==(Term rhs) const { return compare<IntPredicate::eq, FloatPredicate::OEQ>(rhs); }
+Expr Expr::operator<(Term rhs) const { return compare<IntPredicate::ult, FloatPredicate::OLT>(rhs); }
+Expr Expr::operator<=(Term rhs) const { return compare<IntPredicate::ule, FloatPredicate::OLE>(rhs); }
+// clang-format on
+
+Expr Expr::lessThan(Term rhs, bool isSigned) const {
+  return isSigned ? compare<IntPredicate::slt, FloatPredicate::OLT>(rhs)
+                  : *this < rhs;
+}
+
+Expr Expr::abs() const { return emitter->emit<math::AbsFOp>(value); }
+
+Expr Expr::isFinite() const {
+  return abs() < std::numeric_limits<double>::infinity();
+}
+
+Expr Expr::select(Expr ifTrue, Term ifFalse) const {
+  return emitter->emit<arith::SelectOp>(value, ifTrue, ifTrue.like(ifFalse));
+}
+
+template <typename SignedOp, typename UnsignedOp = SignedOp>
+static Expr convert(Emitter &e, Value value, Type type, bool isSigned = false) {
+  return isSigned ? e.emit<SignedOp>(type, value)
+                  : e.emit<UnsignedOp>(type, value);
+}
+
+Expr Expr::to(Type type, bool isSigned) const {
+  using namespace arith;
+  Emitter &e = *emitter;
+  Type from = getType();
+  if (from == type)
+    return *this;
+  bool fromFloat = isa<FloatType>(from), toFloat = isa<FloatType>(type);
+  if (from.isIndex() || type.isIndex()) {
+    if (fromFloat || toFloat)
+      return to(e.getI64Type(), isSigned).to(type, isSigned);
+    return convert<IndexCastOp, IndexCastUIOp>(e, value, type, isSigned);
+  }
+  if (fromFloat != toFloat)
+    return toFloat ? convert<SIToFPOp, UIToFPOp>(e, value, type, isSigned)
+                   : convert<FPToSIOp, FPToUIOp>(e, value, type, isSigned);
+  if (from.getIntOrFloatBitWidth() > type.getIntOrFloatBitWidth())
+    return toFloat ? convert<TruncFOp>(e, value, type)
+                   : convert<TruncIOp>(e, value, type);
+  return toFloat ? convert<ExtFOp>(e, value, type)
+                 : convert<ExtSIOp, ExtUIOp>(e, value, type, isSigned);
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+/// Adds or removes an integer's signedness, which LLVM does not have.
+static Value castSign(Emitter &e, Value value, Type type) {
+  if (value.getType() == type)
+    return value;
+  return UnrealizedConversionCastOp::create(e, type, value).getResult(0);
+}
+
+static SmallVector<Value> toIndices(Emitter &e, ArrayRef<Expr> indices) {
+  return llvm::map_to_vector(
+      indices, [&](Expr index) -> Value { return index.to(e.getIndexType()); });
+}
+
+Type Array::getElementType() const {
+  return getSignlessType(cast<MemRefType>(memref.getType()).getElementType());
+}
+
+Expr Array::size(int64_t dim) const {
+  return emitter->emit<memref::DimOp>(memref, dim);
+}
+
+Expr Array::load(ArrayRef<Expr> indices) const {
+  Emitter &e = *emitter;
+  Value element = memref::LoadOp::create(e, memref, toIndices(e, indices));
+  return e.wrap(castSign(e, element, getElementType()));
+}
+
+void Array::store(ArrayRef<Expr> indices, Term value) const {
+  Emitter &e = *emitter;
+  Value element = castSign(e, e.constant(getElementType(), value),
+                           cast<MemRefType>(memref.getType()).getElementType());
+  memref::StoreOp::create(e, element, memref, toIndices(e, indices));
+}
+
+Variable Emitter::variable(Expr initial) {
+  Array storage;
+  {
+    // At the top of the function, so that a loop does not grow the stack.
+    InsertionGuard guard(*this);
+    Region *region = getInsertionBlock()->getParent();
+    while (!isa<FunctionOpInterface>(region->getParentOp()) &&
+           region->getParentRegion())
+      region = region->getParentRegion();
+    setInsertionPointToStart(&region->front());
+    storage = {*this, memref::AllocaOp::create(
+                          *this, MemRefType::get({}, initial.getType()))};
+  }
+  storage.store({}, initial);
+  return Variable(storage);
+}
+
+//===----------------------------------------------------------------------===//
+// Control flow
+//===----------------------------------------------------------------------===//
+
+void Emitter::when(Expr condition, Body body, Body otherwise) {
+  if (std::optional<int64_t> known = condition.getConstant()) {
+    if (Body taken = *known ? body : otherwise)
+      taken();
+    return;
+  }
+  InsertionGuard guard(*this);
+  auto op = scf::IfOp::create(*this, condition, static_cast<bool>(otherwise));
+  setInsertionPoint(op.thenYield());
+  body();
+  if (otherwise) {
+    setInsertionPoint(op.elseYield());
+    otherwise();
+  }
+}
+
+void Emitter::loop(Term begin, Expr end, Term step,
+                   function_ref<void(Expr)> body) {
+  Value lower = end.like(begin), stride = end.like(step);
+  InsertionGuard guard(*this);
+  auto op = scf::ForOp::create(*this, lower, end, stride);
+  setInsertionPoint(op.getBody()->getTerminator());
+  body(wrap(op.getInductionVar()));
+}
+
+void Emitter::loopWhile(function_ref<Expr()> condition, Body body) {
+  InsertionGuard guard(*this);
+  auto op = scf::WhileOp::create(*this, TypeRange(), ValueRange());
+  createBlock(&op.getBefore());
+  scf::ConditionOp::create(*this, condition(), ValueRange());
+  createBlock(&op.getAfter());
+  body();
+  scf::YieldOp::create(*this);
+}
+
+void Emitter::whenAll(ArrayRef<Requirement> requirements, Body body,
+                      function_ref<void(StringRef)> unmet) {
+  if (requirements.empty())
+    return body();
+  when(
+      requirements.front().holds,
+      [&] { whenAll(requirements.drop_front(), body, unmet); },
+      [&] { unmet(requirements.front().message); });
+}

@@ -1,0 +1,199 @@
+//===- EvenBins.cpp - The four rules for even bins ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/BinRule.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+namespace {
+/// The bounds in the type that samples are compared in, and the count in i32.
+struct Range {
+  Expr lo, hi, bins;
+};
+
+/// What a rule adds to the handling of the range's ends.
+struct Formula {
+  /// The conditions on the range beyond `lo < hi`.
+  Expr valid;
+  /// The bin of a sample in range, as an i32 that may exceed the last bin. It
+  /// is unspecified but safe to compute for any other sample.
+  std::function<Expr(Expr)> bin;
+};
+} // namespace
+
+/// Truncates to an i32 from 0 to `limit`. NaN gives 0.
+static Expr saturate(Emitter &e, Expr real, Expr limit) {
+  return real.max(0).min(limit).to(e.getI32Type());
+}
+
+/// floor((x - lo) * n / (hi - lo)) without rounding.
+static Formula setUpExact(Emitter &e, const Range &range) {
+  Type i32 = e.getI32Type(), i64 = e.getI64Type(), f64 = e.getF64Type();
+  Expr width = range.hi - range.lo;
+
+  // LLVM turns a division by a constant into a multiplication.
+  std::optional<int64_t> knownWidth = width.getConstant();
+  uint64_t mostBins = range.bins.getConstant().value_or(kMaxBins);
+  bool overflows = false;
+  uint64_t product = llvm::SaturatingMultiply<uint64_t>(knownWidth.value_or(0),
+                                                        mostBins, &overflows);
+  if (product != 0 && !overflows) {
+    Type type = llvm::isUInt<32>(product) ? i32 : i64;
+    return {e.boolean(true), [=](Expr x) {
+              Expr scaled = (x - range.lo).to(type) * range.bins.to(type);
+              return (scaled / width.to(type)).to(i32);
+            }};
+  }
+
+  // Otherwise f64 finds the nearest edge, as its error is far below half a bin,
+  // and products twice as wide as the bounds tell which side of it x is on.
+  Type wide = e.getIntegerType(2 * width.getType().getIntOrFloatBitWidth());
+  Expr limit = range.bins.to(f64);
+  Expr scale = limit / width.to(f64);
+  return {e.boolean(true), [=, &e](Expr x) {
+            Expr offset = x - range.lo;
+            Expr edge = saturate(e, offset.to(f64) * scale + 0.5, limit);
+            Expr scaled = offset.to(wide) * range.bins.to(wide);
+            return edge - (scaled < edge.to(wide) * width.to(wide)).to(i32);
+          }};
+}
+
+/// trunc((x - lo) * n / (hi - lo)), rounding after each step.
+static Formula setUpHistc(Emitter &e, const Range &range) {
+  Expr width = range.hi - range.lo;
+  Expr bins = range.bins.to(width.getType());
+  return {width.isFinite(), [=, &e](Expr x) {
+            return saturate(e, (x - range.lo) * bins / width, bins);
+          }};
+}
+
+/// trunc((x - lo) * (n / (hi - lo))), rounding after each step.
+static Formula setUpScale(Emitter &e, const Range &range) {
+  Expr width = range.hi - range.lo;
+  Expr bins = range.bins.to(width.getType());
+  Expr scale = bins / width;
+  return {width.isFinite(), [=, &e](Expr x) {
+            return saturate(e, (x - range.lo) * scale, bins);
+          }};
+}
+
+/// The last i with edge(i) <= x. `lo` and `hi` are the bounds in f64.
+///
+/// Scaling x gives a position that is off by at most `error` bins, so the bin
+/// is one of the `2 * reach` around it, for a reach above `error + 1/2`. Those
+/// are bisected. Unless bins are only a few floats wide, the reach is 1 and a
+/// single edge decides.
+static Formula setUpEdges(Emitter &e, const Range &range, Expr lo, Expr hi) {
+  auto type = cast<FloatType>(range.lo.getType());
+  Type f64 = e.getF64Type();
+  Expr width = hi - lo;
+  Expr step = width / range.bins.to(f64);
+  Expr scale = (range.bins.to(f64) / width).to(type);
+
+  // With u the unit roundoff and m the larger magnitude of the bounds, so that
+  // the width is at most 2m, the roundings move an edge by under 13um and the
+  // position by under 16um. Subnormals round as the smallest normal does.
+  double smallestNormal =
+      APFloat::getSmallestNormalized(type.getFloatSemantics())
+          .convertToDouble();
+  double roundoff =
+      std::ldexp(1.0, -static_cast<int>(type.getFPMantissaWidth()));
+  Expr magnitude = lo.abs().max(hi.abs()).max(smallestNormal);
+  Expr error = magnitude / step * (32 * roundoff);
+
+  // If scaling overflows or tells nothing, bisect all the bins.
+  constexpr int64_t fullReach = (kMaxBins + 1) / 2;
+  Expr usable = scale.isFinite() & (range.hi - range.lo).isFinite() &
+                (error < fullReach / 2);
+  Expr needed = saturate(e, error + 0.5, error.like(fullReach / 2));
+  Expr bits = e.i32(32) - e.emit<math::CountLeadingZerosOp>(needed);
+  Expr reach = usable.select(e.i32(1) << bits, fullReach);
+  scale = usable.select(scale, 0);
+  Expr shift = scale.like(0.5) - reach.to(type);
+  Expr limit = range.bins.to(type);
+
+  return {width.isFinite(), [=, &e](Expr x) {
+            auto advance = [&](Expr bin, Term by) {
+              Expr next = bin + by;
+              Expr edge = (next.to(f64) * step + lo).to(type);
+              return (edge <= x).select(next, bin);
+            };
+            Expr bin = saturate(e, (x - range.lo) * scale + shift, limit);
+            if (reach.getConstant() != 1) {
+              Variable found = e.variable(bin), stride = e.variable(reach);
+              e.loopWhile([&] { return stride.get() > 1; },
+                          [&] {
+                            found.set(advance(found.get(), stride.get()));
+                            stride.set(stride.get() >> 1);
+                          });
+              bin = found.get();
+            }
+            bin = advance(bin, 1);
+            // A subnormal step can round up so far that edges pass hi.
+            return type.isF64() ? (x == range.hi).select(range.bins, bin) : bin;
+          }};
+}
+
+BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
+                             Expr bins) {
+  EvenBinning binning = op.getBinning();
+  bool isSigned = !binning.unsignedBounds;
+  Type type = binning.precision;
+  if (binning.rule == Rule::Exact)
+    type = binning.boundType.isInteger(64) ? e.getI64Type() : e.getI32Type();
+  Range range{lo.to(type, isSigned), hi.to(type, isSigned),
+              bins.to(e.getI32Type())};
+
+  Formula formula = [&] {
+    switch (binning.rule) {
+    case Rule::Exact:
+      return setUpExact(e, range);
+    case Rule::Histc:
+      return setUpHistc(e, range);
+    case Rule::Scale:
+      return setUpScale(e, range);
+    case Rule::Edges:
+      return setUpEdges(e, range, lo.to(e.getF64Type()), hi.to(e.getF64Type()));
+    }
+    llvm_unreachable("unknown rule");
+  }();
+
+  Expr valid = formula.valid & range.lo.lessThan(range.hi, isSigned);
+  if (binning.rule != Rule::Exact)
+    valid = valid & range.lo.isFinite() & range.hi.isFinite();
+  valid = valid & (bins - 1 < kMaxBins);
+
+  Expr last = range.bins - 1;
+  bool isOpen = op.getUpper() == Upper::Open;
+  bool clamps = op.getOutliers() == Outliers::Clamp;
+  auto locate = [=, &e](Expr sample) -> Bin {
+    Expr x = sample.to(type, !binning.unsignedSample);
+    Expr bin = formula.bin(x).min(last);
+    Expr keep;
+    if (clamps) {
+      Expr below = x.lessThan(range.lo, isSigned);
+      Expr above = range.hi.lessThan(x, isSigned);
+      if (isOpen)
+        above = above | (x == range.hi);
+      bin = below.select(e.i32(0), above.select(last, bin));
+      keep = x == x; // NOLINT(misc-redundant-expression): false for NaN.
+    } else if (binning.rule == Rule::Exact) {
+      // Samples below lo wrap round to large offsets.
+      Expr offset = x - range.lo, width = range.hi - range.lo;
+      keep = isOpen ? offset < width : offset <= width;
+    } else {
+      keep = isOpen ? x < range.hi : x <= range.hi;
+      keep = keep & (x >= range.lo);
+    }
+    return {bin.to(e.getIndexType()), keep & valid};
+  };
+  return {{valid, "even bins need a finite range with lo < hi, and from 1 to "
+                  "2147483647 bins"},
+          locate};
+}

@@ -1,0 +1,27 @@
+//===- Histogram.cpp - An op as the host hands it to kernels --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Histogram.h"
+
+#include "Common/IndexSpace.h"
+#include "histo/IR/LoweredOps.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+Histogram::Histogram(Emitter &e, GenericOp op, const Workload &workload)
+    : workload(workload), input(e, op, workload), keys(e.index(0)),
+      binner(e, op), requirements(IndexSpace(e, op).requirements) {
+  for (Value memref : op.getOutputs()) {
+    Array counts(e, memref);
+    Expr bins = counts.size();
+    outputs.push_back({counts, bins, keys});
+    keys = keys + bins;
+  }
+  llvm::append_range(requirements, binner.setUpScalars());
+  statusWord = {e, StatusWordOp::create(e, MemRefType::get(ShapedType::kDynamic,
+                                                           e.getI32Type()))};
+}

@@ -1,0 +1,79 @@
+//===- KernelModule.cpp - The GPU module that kernels go into -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/KernelModule.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static Operation *createModule(ModuleOp host, TargetAttr target) {
+  OpBuilder builder(host.getContext());
+  auto module =
+      gpu::GPUModuleOp::create(builder, host.getLoc(), "histo_kernels");
+  setTarget(module, target);
+  SymbolTable(host).insert(module, host.getBody()->begin());
+  return module;
+}
+
+KernelModule::KernelModule(ModuleOp host, TargetAttr target)
+    : kernels(createModule(host, target)) {}
+
+SymbolRefAttr KernelModule::declare(Location loc, const Twine &name,
+                                    int64_t threads, int64_t blocksPerSM) {
+  std::string symbol = ("histo_" + name).str();
+  std::replace_if(
+      symbol.begin(), symbol.end(), [](char c) { return !llvm::isAlnum(c); },
+      '_');
+
+  OpBuilder builder(loc.getContext());
+  auto kernel = gpu::GPUFuncOp::create(builder, loc, symbol,
+                                       builder.getFunctionType({}, {}));
+  kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                  builder.getUnitAttr());
+  kernel->setAttr("nvvm.minctasm", builder.getI32IntegerAttr(blocksPerSM));
+  kernel.setKnownBlockSize(
+      ArrayRef<int32_t>{static_cast<int32_t>(threads), 1, 1});
+  return SymbolRefAttr::get(SymbolTable::getSymbolName(kernels.getOp()),
+                            FlatSymbolRefAttr::get(kernels.insert(kernel)));
+}
+
+SmallVector<Value> KernelModule::define(Emitter &e, SymbolRefAttr kernel,
+                                        Emitter::Body body) {
+  auto function = kernels.lookup<gpu::GPUFuncOp>(kernel.getLeafReference());
+  OpBuilder::InsertionGuard guard(e);
+
+  // The body is emitted in the host function, where its captures are in scope,
+  // and moves to the module once it has none.
+  function->moveBefore(e.getInsertionBlock(), e.getInsertionPoint());
+  e.setInsertionPointToStart(&function.front());
+  body();
+  gpu::ReturnOp::create(e);
+
+  SetVector<Value> used;
+  getUsedValuesDefinedAbove(function.getBody(), used);
+  SmallVector<Value> captures;
+  e.setInsertionPointToStart(&function.front());
+  for (Value value : used) {
+    Value inside;
+    if (matchPattern(value, m_Constant())) {
+      inside = e.clone(*value.getDefiningOp())->getResult(0);
+    } else {
+      inside = function.front().addArgument(value.getType(), value.getLoc());
+      captures.push_back(value);
+    }
+    replaceAllUsesInRegionWith(value, inside, function.getBody());
+  }
+  function.setFunctionType(
+      e.getFunctionType(ValueRange(captures).getTypes(), {}));
+  Block &module = kernels.getOp()->getRegion(0).front();
+  function->moveBefore(&module, module.end());
+  return captures;
+}

@@ -1,0 +1,37 @@
+//===- KernelModule.h - The GPU module that kernels go into ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_KERNELMODULE_H
+#define HISTO_LIB_CONVERSION_GPU_KERNELMODULE_H
+
+#include "Common/Emitter.h"
+#include "histo/IR/HistoDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace mlir::histo {
+
+class KernelModule {
+public:
+  KernelModule(ModuleOp host, TargetAttr target);
+
+  /// Adds an empty kernel whose name starts with a PTX-safe form of `name`.
+  /// The compiler must leave registers for `blocksPerSM` blocks of it.
+  SymbolRefAttr declare(Location loc, const Twine &name, int64_t threads,
+                        int64_t blocksPerSM);
+
+  /// Emits the body of a declared kernel. It may use any value of the host;
+  /// returns those that a launch has to pass for it.
+  SmallVector<Value> define(Emitter &e, SymbolRefAttr kernel,
+                            Emitter::Body body);
+
+private:
+  SymbolTable kernels;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_KERNELMODULE_H

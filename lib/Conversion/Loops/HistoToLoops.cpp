@@ -1,0 +1,132 @@
+//===- HistoToLoops.cpp - The op's definition, as loops -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Binner.h"
+#include "Common/IndexSpace.h"
+#include "histo/Conversion/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::histo {
+#define GEN_PASS_DEF_HISTOTOLOOPSPASS
+#include "histo/ConversionPasses.h.inc"
+} // namespace mlir::histo
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// Upstream's name for a combiner, which gives its identity and its op.
+static arith::AtomicRMWKind getReduction(Combiner combiner, Value output) {
+  using Kind = arith::AtomicRMWKind;
+  Type type = getElementTypeOrSelf(output);
+  auto pick = [&](Kind forFloat, Kind forUnsigned, Kind forSigned) {
+    if (isa<FloatType>(type))
+      return forFloat;
+    return isUnsignedElement(type) ? forUnsigned : forSigned;
+  };
+  switch (combiner) {
+  case Combiner::Add:
+    return pick(Kind::addf, Kind::addi, Kind::addi);
+  case Combiner::Min:
+    return pick(Kind::minimumf, Kind::minu, Kind::mins);
+  case Combiner::Max:
+    return pick(Kind::maximumf, Kind::maxu, Kind::maxs);
+  }
+  llvm_unreachable("unknown combiner");
+}
+
+static void forEachPoint(Emitter &e, ArrayRef<Expr> sizes,
+                         function_ref<void(ArrayRef<Expr>)> body,
+                         SmallVector<Expr> point = {}) {
+  if (point.size() == sizes.size())
+    return body(point);
+  e.loop(0, sizes[point.size()], 1, [&](Expr index) {
+    point.push_back(index);
+    forEachPoint(e, sizes, body, point);
+  });
+}
+
+static SmallVector<Expr> project(AffineMap map, ArrayRef<Expr> point) {
+  SmallVector<Expr> indices;
+  for (unsigned position : llvm::seq(map.getNumResults()))
+    indices.push_back(point[map.getDimPosition(position)]);
+  return indices;
+}
+
+static void clearOutputs(Emitter &e, GenericOp op) {
+  for (const OutputGroup &group : op.getOutputGroups()) {
+    for (auto [memref, combiner] : llvm::zip(group.outputs, group.combiners)) {
+      Array output(e, memref);
+      Expr identity = e.wrap(
+          arith::getIdentityValue(getReduction(combiner, memref),
+                                  output.getElementType(), e, e.getLoc()));
+      SmallVector<Expr> sizes;
+      for (int64_t dim :
+           llvm::seq(cast<MemRefType>(memref.getType()).getRank()))
+        sizes.push_back(output.size(dim));
+      forEachPoint(e, sizes, [&](ArrayRef<Expr> point) {
+        output.store(point, identity);
+      });
+    }
+  }
+}
+
+static void countSample(Emitter &e, GenericOp op, const Binner &binner,
+                        ArrayRef<Expr> point) {
+  SmallVector<Expr> samples;
+  for (auto [input, map] :
+       llvm::zip(op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
+    samples.push_back(Array(e, input).load(project(map, point)));
+  SmallVector<Contribution> contributions =
+      binner.evaluate(samples, [&](const Requirement &requirement) {
+        requireArguments(e, requirement, [] {});
+      });
+
+  for (auto [index, group] : llvm::enumerate(op.getOutputGroups())) {
+    const Contribution &contribution = contributions[index];
+    SmallVector<Expr> position = project(group.batchMap, point);
+    llvm::append_range(position, contribution.bin);
+    auto updates =
+        llvm::zip(group.outputs, group.combiners, contribution.updates);
+    e.when(contribution.keep, [&] {
+      for (auto [memref, combiner, update] : updates) {
+        Array output(e, memref);
+        output.store(position, e.wrap(arith::getReductionOp(
+                                   getReduction(combiner, memref), e,
+                                   e.getLoc(), output.load(position), update)));
+      }
+    });
+  }
+}
+
+static void lowerToLoops(GenericOp op) {
+  Emitter e(op);
+  IndexSpace space(e, op);
+  Binner binner(e, op);
+  llvm::append_range(space.requirements, binner.setUpScalars());
+  llvm::append_range(space.requirements, binner.setUpParams());
+  requireArguments(e, space.requirements, [&] {
+    if (op.getOverwrite())
+      clearOutputs(e, op);
+    forEachPoint(e, space.sizes, [&](ArrayRef<Expr> point) {
+      countSample(e, op, binner, point);
+    });
+  });
+  op.erase();
+}
+
+namespace {
+struct HistoToLoopsPass : histo::impl::HistoToLoopsPassBase<HistoToLoopsPass> {
+  void runOnOperation() override {
+    if (failed(verifyReadyToLower(getOperation())))
+      return signalPassFailure();
+    getOperation()->walk(lowerToLoops);
+  }
+};
+} // namespace

@@ -1,0 +1,172 @@
+//===- KernelOps.cpp - Kernel ops to NVVM and inline PTX ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// All of histo's inline PTX is here. It covers what LLVM cannot say: NVPTX
+// drops the ordering and scope of atomicrmw, and has no `red` or masked load.
+
+#include "NVVM/KernelOps.h"
+
+#include "Common/Emitter.h"
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// Emits PTX that stays where it is put. `resultType` may be null.
+static Value emitPTX(OpBuilder &builder, Location loc, Type resultType,
+                     const Twine &ptx, StringRef constraints,
+                     ValueRange operands) {
+  auto op = LLVM::InlineAsmOp::create(
+      builder, loc, resultType, operands, ptx.str(), constraints,
+      /*has_side_effects=*/true, /*is_align_stack=*/false,
+      LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
+      /*operand_attrs=*/nullptr);
+  return op.getRes();
+}
+
+//===----------------------------------------------------------------------===//
+// Grid barriers
+//===----------------------------------------------------------------------===//
+
+// The driver gives each cooperative launch a barrier word. The arrivals of all
+// blocks add up to 2^31, so the last of them flips the word's top bit and
+// leaves the other bits ready for the next barrier.
+static constexpr int64_t kFlip = std::numeric_limits<int32_t>::min();
+
+static Expr getBarrierAddress(Emitter &e) {
+  constexpr int64_t offsetInWorkspace = 4;
+  Type i32 = e.getI32Type(), i64 = e.getI64Type();
+  Expr high = e.emit<NVVM::EnvReg1Op>(i32).to(i64);
+  Expr low = e.emit<NVVM::EnvReg2Op>(i32).to(i64);
+  return (high << 32 | low) + offsetInWorkspace;
+}
+
+static void whenLeader(Emitter &e, Emitter::Body body) {
+  e.when(e.emit<NVVM::ThreadIdXOp>(e.getI32Type()) == 0, body);
+}
+
+/// Returns, in the block's first thread, the word as it was before it arrived.
+static Expr arrive(Emitter &e) {
+  Type i32 = e.getI32Type();
+  Variable ticket = e.variable(e.i32(0));
+  NVVM::Barrier0Op::create(e);
+  whenLeader(e, [&] {
+    Expr others = e.emit<NVVM::GridDimXOp>(i32) - 1;
+    Expr isFirstBlock = e.emit<NVVM::BlockIdXOp>(i32) == 0;
+    Expr share = isFirstBlock.select(e.i32(kFlip) - others, 1);
+    ticket.set(e.wrap(
+        emitPTX(e, e.getLoc(), i32, "atom.add.release.gpu.u32 $0, [$1], $2;",
+                "=r,l,r,~{memory}", {getBarrierAddress(e), share})));
+  });
+  return ticket.get();
+}
+
+static void wait(Emitter &e, Expr ticket) {
+  whenLeader(e, [&] {
+    Value address = getBarrierAddress(e);
+    auto hasNotFlipped = [&] {
+      Expr word = e.wrap(emitPTX(e, e.getLoc(), e.getI32Type(),
+                                 "ld.acquire.gpu.u32 $0, [$1];",
+                                 "=r,l,~{memory}", address));
+      return ((word ^ ticket) & kFlip) == 0;
+    };
+    e.loopWhile(hasNotFlipped, [] {});
+  });
+  NVVM::Barrier0Op::create(e);
+}
+
+void histo::expandGridBarriers(Operation *root) {
+  root->walk([](GridArriveOp op) {
+    Emitter e(op);
+    op.replaceAllUsesWith(Value(arrive(e)));
+    op.erase();
+  });
+  root->walk([](GridSyncOp op) {
+    Emitter e(op);
+    wait(e, op.getTicket() ? e.wrap(op.getTicket()) : arrive(e));
+    op.erase();
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+static Value toGlobalPointer(OpBuilder &builder, Location loc, Value pointer) {
+  auto type = LLVM::LLVMPointerType::get(
+      builder.getContext(), llvm::to_underlying(NVVM::NVVMMemorySpace::Global));
+  return builder.createOrFold<LLVM::AddrSpaceCastOp>(loc, type, pointer);
+}
+
+namespace {
+struct AtomicAddLowering : ConvertOpToLLVMPattern<AtomicAddOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(AtomicAddOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    MemRefType type = op.getMemref().getType();
+    Value value = adaptor.getValue();
+    Value pointer = getStridedElementPtr(
+        rewriter, loc, type, adaptor.getMemref(), adaptor.getIndex());
+    bool isBlock = op.getScope() == Scope::Block;
+    if (type.getMemorySpace()) {
+      // ptxas turns an add of 1 into the increment that merges equal addresses.
+      LLVM::AtomicRMWOp::create(rewriter, loc, LLVM::AtomicBinOp::add, pointer,
+                                value, LLVM::AtomicOrdering::monotonic,
+                                isBlock ? "block" : "device");
+    } else {
+      bool isWide = value.getType().isInteger(64);
+      emitPTX(rewriter, loc, Type(),
+              Twine("red.relaxed.") + (isBlock ? "cta" : "gpu") +
+                  ".global.add." + (isWide ? "u64" : "u32") + " [$0], $1;",
+              isWide ? "l,l,~{memory}" : "l,r,~{memory}",
+              {toGlobalPointer(rewriter, loc, pointer), value});
+    }
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct WideLoadLowering : ConvertOpToLLVMPattern<WideLoadOp> {
+  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(WideLoadOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    VectorType type = op.getType();
+    Value pointer =
+        getStridedElementPtr(rewriter, loc, op.getMemref().getType(),
+                             adaptor.getMemref(), adaptor.getIndex());
+    SmallVector<Type> fields(type.getNumElements(), type.getElementType());
+    // Each sample is read once, so it should not take a place in L1.
+    Value loaded = emitPTX(
+        rewriter, loc, LLVM::LLVMStructType::getLiteral(getContext(), fields),
+        "@$5 ld.global.nc.L1::no_allocate.v4.u32 {$0, $1, $2, $3}, [$4];",
+        "=r,=r,=r,=r,l,b",
+        {toGlobalPointer(rewriter, loc, pointer), adaptor.getMask()});
+
+    Value words = LLVM::PoisonOp::create(rewriter, loc, type);
+    for (int64_t i : llvm::seq(type.getNumElements())) {
+      Value word = LLVM::ExtractValueOp::create(rewriter, loc, loaded, i);
+      Value index =
+          LLVM::ConstantOp::create(rewriter, loc, rewriter.getI32Type(), i);
+      words = LLVM::InsertElementOp::create(rewriter, loc, words, word, index);
+    }
+    rewriter.replaceOp(op, words);
+    return success();
+  }
+};
+} // namespace
+
+void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
+                                     RewritePatternSet &patterns) {
+  patterns.add<AtomicAddLowering, WideLoadLowering>(converter);
+}

@@ -1,0 +1,271 @@
+//===- HistoToRuntime.cpp - Host ops to runtime calls ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// The functions and the layout of HistoKernel are those of histo-c/Runtime.h.
+
+#include "histo/Conversion/Passes.h"
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::histo {
+#define GEN_PASS_DEF_HISTOTORUNTIMEPASS
+#include "histo/ConversionPasses.h.inc"
+} // namespace mlir::histo
+
+using namespace mlir;
+using namespace mlir::histo;
+
+namespace {
+/// Replaces one host op at a time. Casts join the new code to the ops around
+/// it, and vanish when the host compiler has lowered those too.
+class RuntimeLowering {
+public:
+  explicit RuntimeLowering(ModuleOp module)
+      : module(module), symbols(module), converter(module.getContext()),
+        b(module.getLoc(), module.getContext()),
+        pointerType(b.getType<LLVM::LLVMPointerType>()) {}
+
+  LogicalResult run(ArrayRef<Operation *> hostOps);
+
+private:
+  LogicalResult passCallTo(func::FuncOp function);
+
+  Value lower(ResidentBlocksOp op);
+  Value lower(LaunchOp op);
+  Value lower(FailOp op);
+  Value lower(ExplainOp op);
+  Value lower(StatusWordOp op);
+
+  Value call(StringRef name, Type resultType, ArrayRef<Value> operands);
+  Value castTo(Type type, Value value);
+  Value toLLVM(Value value);
+  Value getInteger(unsigned width, int64_t value);
+  Value getStackSlot(Type type, int64_t count = 1);
+  LLVM::GlobalOp createString(StringRef name, StringRef text);
+  Value getString(StringRef text);
+  Value getKernel(SymbolRefAttr kernel);
+
+  ModuleOp module;
+  SymbolTable symbols;
+  LLVMTypeConverter converter;
+  ImplicitLocOpBuilder b;
+  Type pointerType;
+  func::FuncOp current;
+  DenseSet<Operation *> hasCall;
+  llvm::StringMap<LLVM::GlobalOp> strings;
+  bool clashes = false;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Building blocks
+//===----------------------------------------------------------------------===//
+
+Value RuntimeLowering::call(StringRef name, Type resultType,
+                            ArrayRef<Value> operands) {
+  SmallVector<Value> arguments{current.getArguments().back()};
+  llvm::append_range(arguments, operands);
+  auto type = LLVM::LLVMFunctionType::get(
+      resultType ? resultType : b.getType<LLVM::LLVMVoidType>(),
+      llvm::to_vector(ValueRange(arguments).getTypes()));
+  Operation *existing = symbols.lookup(name);
+  auto callee = dyn_cast_if_present<LLVM::LLVMFuncOp>(existing);
+  if (!existing) {
+    OpBuilder detached(b.getContext());
+    symbols.insert(
+        LLVM::LLVMFuncOp::create(detached, module.getLoc(), name, type));
+  } else if (!callee || callee.getFunctionType() != type) {
+    if (!std::exchange(clashes, true))
+      existing->emitError("'")
+          << name << "' is a function of histo's runtime; rename this";
+  }
+  return LLVM::CallOp::create(b, type, name, arguments).getResult();
+}
+
+Value RuntimeLowering::castTo(Type type, Value value) {
+  if (value.getType() == type)
+    return value;
+  return UnrealizedConversionCastOp::create(b, type, value).getResult(0);
+}
+
+Value RuntimeLowering::toLLVM(Value value) {
+  return castTo(converter.convertType(value.getType()), value);
+}
+
+Value RuntimeLowering::getInteger(unsigned width, int64_t value) {
+  return LLVM::ConstantOp::create(b, b.getIntegerType(width), value);
+}
+
+Value RuntimeLowering::getStackSlot(Type type, int64_t count) {
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(&current.front());
+  return LLVM::AllocaOp::create(b, pointerType, type, getInteger(32, count));
+}
+
+LLVM::GlobalOp RuntimeLowering::createString(StringRef name, StringRef text) {
+  std::string terminated = text.str() + '\0';
+  OpBuilder detached(b.getContext());
+  auto global = LLVM::GlobalOp::create(
+      detached, module.getLoc(),
+      LLVM::LLVMArrayType::get(b.getI8Type(), terminated.size()),
+      /*isConstant=*/true, LLVM::Linkage::Private, name,
+      b.getStringAttr(terminated));
+  symbols.insert(global);
+  return global;
+}
+
+Value RuntimeLowering::getString(StringRef text) {
+  LLVM::GlobalOp &global = strings[text];
+  if (!global)
+    global = createString("histo.text" + std::to_string(strings.size()), text);
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+Value RuntimeLowering::getKernel(SymbolRefAttr kernel) {
+  StringRef name = kernel.getLeafReference();
+  auto global = symbols.lookup<LLVM::GlobalOp>(getKernelGlobalName(name));
+  if (!global) {
+    OpBuilder::InsertionGuard guard(b);
+    b.clearInsertionPoint();
+    auto type = LLVM::LLVMStructType::getLiteral(
+        b.getContext(), {pointerType, pointerType, pointerType});
+    global = LLVM::GlobalOp::create(b, type, /*isConstant=*/false,
+                                    LLVM::Linkage::Internal,
+                                    getKernelGlobalName(name), Attribute());
+    symbols.insert(global);
+    b.createBlock(&global.getInitializerRegion());
+    Value fields[] = {
+        getString(name),
+        LLVM::AddressOfOp::create(b, createString(getPTXGlobalName(name), ""))};
+    Value record = LLVM::ZeroOp::create(b, type);
+    for (auto [position, field] : llvm::enumerate(fields))
+      record = LLVM::InsertValueOp::create(b, record, field, position);
+    LLVM::ReturnOp::create(b, record);
+  }
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+//===----------------------------------------------------------------------===//
+// The ops
+//===----------------------------------------------------------------------===//
+
+Value RuntimeLowering::lower(ResidentBlocksOp op) {
+  return call("histoGetResidentBlocks", b.getI64Type(),
+              {getKernel(op.getKernel()), getInteger(32, op.getCooperative()),
+               getInteger(32, op.getThreads()), toLLVM(op.getSharedBytes()),
+               getInteger(32, op.getPerSm())});
+}
+
+Value RuntimeLowering::lower(LaunchOp op) {
+  SmallVector<Value> converted = llvm::map_to_vector(
+      op.getArgs(), [&](Value argument) { return toLLVM(argument); });
+  SmallVector<Value, 4> scalars =
+      converter.promoteOperands(op.getLoc(), op.getArgs(), converted, b);
+  Value pointers = getStackSlot(pointerType, scalars.size());
+  for (auto [position, scalar] : llvm::enumerate(scalars)) {
+    Value slot = getStackSlot(scalar.getType());
+    LLVM::StoreOp::create(b, scalar, slot);
+    LLVM::StoreOp::create(
+        b, slot,
+        LLVM::GEPOp::create(b, pointerType, pointerType, pointers,
+                            LLVM::GEPArg(static_cast<int32_t>(position))));
+  }
+  return call("histoLaunch", Type(),
+              {getKernel(op.getKernel()), getInteger(32, op.getCooperative()),
+               getInteger(32, op.getThreads()), toLLVM(op.getSharedBytes()),
+               toLLVM(op.getBlocks()), pointers});
+}
+
+Value RuntimeLowering::lower(FailOp op) {
+  return call("histoFail", Type(),
+              {getInteger(32, llvm::to_underlying(op.getStatus())),
+               getString(op.getMessage())});
+}
+
+Value RuntimeLowering::lower(ExplainOp op) {
+  Value skipped = op.getSkipped() ? getString(*op.getSkipped())
+                                  : LLVM::ZeroOp::create(b, pointerType);
+  return call("histoExplain", Type(), {getString(op.getVariant()), skipped});
+}
+
+Value RuntimeLowering::lower(StatusWordOp op) {
+  Value word = call("histoGetStatusWord", pointerType, {});
+  Value isGiven = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, word,
+                                       LLVM::ZeroOp::create(b, pointerType));
+  Value size = LLVM::ZExtOp::create(b, b.getI64Type(), isGiven);
+  return MemRefDescriptor::pack(
+      b, op.getLoc(), converter, op.getType(),
+      {word, word, getInteger(64, 0), size, getInteger(64, 1)});
+}
+
+//===----------------------------------------------------------------------===//
+// The pass
+//===----------------------------------------------------------------------===//
+
+/// Gives `function`, and every function that calls it, a HistoCall argument.
+LogicalResult RuntimeLowering::passCallTo(func::FuncOp function) {
+  if (!hasCall.insert(function).second)
+    return success();
+  if (failed(function.insertArgument(function.getNumArguments(), pointerType,
+                                     nullptr, function.getLoc())))
+    return failure();
+  std::optional<SymbolTable::UseRange> uses = function.getSymbolUses(module);
+  if (!uses)
+    return function.emitError("cannot find the callers of this function, which "
+                              "needs one more argument");
+  for (const SymbolTable::SymbolUse &use : *uses) {
+    auto site = dyn_cast<func::CallOp>(use.getUser());
+    auto caller = use.getUser()->getParentOfType<func::FuncOp>();
+    if (!site || !caller)
+      return use.getUser()->emitError("a function that runs a histogram can "
+                                      "only be used by a func.call");
+    if (failed(passCallTo(caller)))
+      return failure();
+    site.getOperandsMutable().append(caller.getArguments().back());
+  }
+  return success();
+}
+
+LogicalResult RuntimeLowering::run(ArrayRef<Operation *> hostOps) {
+  for (Operation *op : hostOps) {
+    current = op->getParentOfType<func::FuncOp>();
+    if (!current || current->getParentOp() != module)
+      return op->emitOpError(
+          "must be in a func.func of the module being lowered");
+    if (failed(passCallTo(current)))
+      return failure();
+    b.setLoc(op->getLoc());
+    b.setInsertionPoint(op);
+    Value result =
+        TypeSwitch<Operation *, Value>(op)
+            .Case<ResidentBlocksOp, LaunchOp, FailOp, ExplainOp, StatusWordOp>(
+                [&](auto hostOp) { return lower(hostOp); });
+    if (result)
+      op->getResult(0).replaceAllUsesWith(
+          castTo(op->getResult(0).getType(), result));
+    op->erase();
+  }
+  return failure(clashes);
+}
+
+namespace {
+struct HistoToRuntimePass
+    : histo::impl::HistoToRuntimePassBase<HistoToRuntimePass> {
+  void runOnOperation() override {
+    SmallVector<Operation *> hostOps;
+    getOperation().walk([&](Operation *op) {
+      if (isa<ResidentBlocksOp, LaunchOp, FailOp, ExplainOp, StatusWordOp>(op))
+        hostOps.push_back(op);
+    });
+    if (failed(RuntimeLowering(getOperation()).run(hostOps)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,112 @@
+//===- Pipelines.cpp - Whole lowerings ------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/Pipelines/Pipelines.h"
+
+#include "histo/Conversion/Passes.h"
+#include "histo/Planning/Passes.h"
+#include "histo/Transforms/Passes.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static void addCleanUp(OpPassManager &pm) {
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}
+
+void histo::buildFrontPipeline(OpPassManager &pm) {
+  pm.addPass(createHistoGeneralizePass());
+  // No CSE: it would make two outputs share one empty tensor.
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(bufferization::createEmptyTensorToAllocTensorPass());
+  bufferization::OneShotBufferizePassOptions options;
+  options.bufferizeFunctionBoundaries = true;
+  options.functionBoundaryTypeConversion =
+      bufferization::LayoutMapOption::IdentityLayoutMap;
+  pm.addPass(bufferization::createOneShotBufferizePass(options));
+  addCleanUp(pm);
+  pm.addPass(createHistoResultsToArgumentsPass());
+}
+
+void histo::buildKernelPipeline(OpPassManager &pm,
+                                const LowerToNVVMOptions &options) {
+  pm.addPass(createHistoConfigurePass({options.chip, options.plan}));
+  pm.addPass(createHistoSelectTierPass({options.explain}));
+  pm.addPass(createHistoSelectTilingPass({options.explain}));
+  pm.addPass(createHistoSelectCachePass({options.explain}));
+  pm.addPass(createHistoToGPUPass());
+  addCleanUp(pm);
+}
+
+void histo::buildLoopsPipeline(OpPassManager &pm) {
+  pm.addPass(createHistoToLoopsPass());
+  bufferization::buildBufferDeallocationPipeline(pm);
+  pm.addPass(createConvertBufferizationToMemRefPass());
+}
+
+void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
+                                     const LowerToNVVMOptions &options) {
+  buildFrontPipeline(pm);
+  buildKernelPipeline(pm, options);
+  pm.addPass(createHistoToRuntimePass());
+  pm.addNestedPass<gpu::GPUModuleOp>(createHistoToNVVMPass());
+  if (options.embedPTX)
+    pm.addPass(createHistoEmbedPTXPass());
+}
+
+void histo::buildHostToLLVMPipeline(OpPassManager &pm) {
+  // Few hosts convert bf16 in hardware, or have the library routine for it.
+  arith::ArithExpandOpsPassOptions expand;
+  expand.includeBf16 = true;
+  pm.addPass(arith::createArithExpandOpsPass(expand));
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertToLLVMPass());
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}
+
+static void buildLowerToLoopsPipeline(OpPassManager &pm) {
+  buildFrontPipeline(pm);
+  buildLoopsPipeline(pm);
+  pm.addPass(createHistoToRuntimePass());
+}
+
+void histo::registerPasses() {
+  registerHistoTransformPasses();
+  registerHistoPlanningPasses();
+  registerHistoConversionPasses();
+  registerCanonicalizerPass();
+  registerCSEPass();
+  registerInlinerPass();
+  bufferization::registerOneShotBufferizePass();
+
+  PassPipelineRegistration<>(
+      "histo-front", "Generalize and bufferize histo ops", buildFrontPipeline);
+  PassPipelineRegistration<LowerToNVVMOptions>(
+      "histo-lower-to-nvvm", "Lower histo ops to PTX and calls of the runtime",
+      buildLowerToNVVMPipeline);
+  PassPipelineRegistration<>(
+      "histo-lower-to-loops",
+      "Lower histo ops to loops and calls of the runtime",
+      buildLowerToLoopsPipeline);
+  PassPipelineRegistration<>(
+      "histo-host-to-llvm",
+      "Lower what is left on the host to the LLVM dialect",
+      buildHostToLLVMPipeline);
+}
