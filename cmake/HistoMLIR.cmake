@@ -13,14 +13,21 @@ include(AddLLVM)
 include(AddMLIR)
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 
+# LLVM's Support library, for programs beside libhisto.
+add_library(HistoSupport INTERFACE)
+target_link_options(HistoSupport INTERFACE LINKER:--gc-sections,--as-needed)
+
 if(NOT HISTO_STATIC_LLVM)
+  target_link_libraries(HistoSupport INTERFACE LLVM)
   return()
 endif()
+target_link_libraries(HistoSupport INTERFACE LLVMSupport)
 
 # Packaged MLIR archives name the shared libraries as their dependencies.
 # Point them at the archives instead.
 llvm_map_components_to_libnames(llvm_archives
   Passes OrcJIT NVPTX nativecodegen ${LLVM_NATIVE_ARCH}AsmParser FrontendOpenMP)
+list(APPEND llvm_archives $<TARGET_NAME_IF_EXISTS:LLVMPerfJITEvents>)
 foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
   get_target_property(dependencies ${library} INTERFACE_LINK_LIBRARIES)
   if(dependencies)

@@ -1,1 +1,5 @@
-
+foreach(tool histo-opt histo-compile histo-run)
+  add_executable(${tool} ${tool}/${tool}.cpp)
+  target_link_libraries(${tool} PRIVATE Histo)
+endforeach()
+add_subdirectory(histo-bench)

@@ -1,0 +1,99 @@
+//===- Runtime.h - What compiled histograms call --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_C_RUNTIME_H
+#define HISTO_C_RUNTIME_H
+
+// The runtime opens the CUDA driver when a kernel is first needed. It never
+// synchronises, exits or prints. It may be used from many threads, each with
+// its own HistoCall, and while a stream is being captured.
+
+#include <stdint.h>
+
+#define HISTO_EXPORT __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum HistoStatus {
+  HistoSuccess = 0,
+  /// Sizes, bounds or pointers that the histogram cannot be run with.
+  HistoInvalidArgument = 1,
+  /// The device cannot run the plan.
+  HistoUnsupported = 2,
+  /// There is no CUDA driver, or it reported an error.
+  HistoDriverError = 3,
+  /// A kernel could not be compiled when it was needed.
+  HistoCompileError = 4,
+} HistoStatus;
+
+/// A global that the compiler emits for each kernel.
+typedef struct HistoKernel {
+  const char *name;
+  /// Empty if the kernel is compiled on demand.
+  const char *ptx;
+  /// Null until the runtime has loaded the kernel.
+  void *loaded;
+} HistoKernel;
+
+/// The settings and the outcome of one call of a compiled function. Zero it,
+/// then set what you need. After a failure, the call launches nothing more.
+typedef struct HistoCall {
+  /// The CUstream or cudaStream_t to launch on. A default stream stands for
+  /// that of the thread's current context.
+  void *stream;
+  /// Optional, in device memory. Kernels store a HistoStatus here if they find
+  /// a fault that the host cannot see, and otherwise leave it alone.
+  int32_t *statusWord;
+
+  /// Optional. Told of each variant that is tried; `skipped` is the reason why
+  /// it was not launched, or null if it was.
+  void (*explain)(void *explainData, const char *variant, const char *skipped);
+  void *explainData;
+
+  /// Gives the PTX of a kernel that has none embedded, or null. The text must
+  /// last until the kernel is unloaded.
+  const char *(*compile)(void *compileData, HistoKernel *kernel);
+  void *compileData;
+
+  HistoStatus status;
+  /// Says what went wrong if `status` is not HistoSuccess.
+  char message[256];
+} HistoCall;
+
+/// How many blocks the device can run at once, counting at most `perSM` on each
+/// SM. Zero if it cannot launch the kernel like this, or the call has failed.
+HISTO_EXPORT int64_t histoGetResidentBlocks(HistoCall *call,
+                                            HistoKernel *kernel,
+                                            int32_t cooperative,
+                                            int32_t threads,
+                                            int64_t sharedBytes, int32_t perSM);
+
+/// Queues the kernel on the call's stream.
+HISTO_EXPORT void histoLaunch(HistoCall *call, HistoKernel *kernel,
+                              int32_t cooperative, int32_t threads,
+                              int64_t sharedBytes, int64_t blocks,
+                              void **arguments);
+
+/// Records a failure, unless the call has one already.
+HISTO_EXPORT void histoFail(HistoCall *call, HistoStatus status,
+                            const char *message);
+
+HISTO_EXPORT void histoExplain(HistoCall *call, const char *variant,
+                               const char *skipped);
+
+HISTO_EXPORT int32_t *histoGetStatusWord(HistoCall *call);
+
+/// Frees what loading the kernel took, in every context. No launch of it may be
+/// pending, and no graph that holds one may be launched afterwards.
+HISTO_EXPORT void histoUnloadKernel(HistoKernel *kernel);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // HISTO_C_RUNTIME_H

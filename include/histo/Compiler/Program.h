@@ -1,0 +1,119 @@
+//===- Program.h - Compile a function and call it -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_COMPILER_PROGRAM_H
+#define HISTO_COMPILER_PROGRAM_H
+
+// This header needs no LLVM, whose symbols the library keeps to itself.
+
+#include "histo-c/Runtime.h"
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mlir::histo {
+
+struct CompileOptions {
+  enum class Severity { Error, Remark };
+
+  /// What diagnostics call the source.
+  std::string sourceName = "<source>";
+  /// The GPU to compile for, such as "sm_90"; empty for the CPU.
+  std::string chip;
+  /// Fields of the plan to force, such as "tier=global".
+  std::string plan;
+  /// The function to compile; may be empty if only one is public.
+  std::string function;
+  /// Whether to give the reason for each choice in a remark.
+  bool explain = false;
+  /// Receives whole lines. A Program keeps it for kernels it compiles later.
+  std::function<void(Severity, const std::string &)> diagnose;
+};
+
+/// One PTX module with every kernel of `source`, or nothing after an error.
+HISTO_EXPORT std::optional<std::string>
+compileToPTX(const std::string &source, const CompileOptions &options);
+
+struct HISTO_EXPORT ElementType {
+  enum Kind { Bool, Signed, Unsigned, Float, BFloat };
+
+  /// The name that IR has for it, such as "ui8".
+  std::string str() const;
+  bool operator==(const ElementType &other) const {
+    return kind == other.kind && bytes == other.bytes;
+  }
+
+  Kind kind;
+  int64_t bytes;
+};
+
+using Shape = std::vector<int64_t>;
+
+/// An argument that a compiled function takes. Its results have become
+/// arguments too.
+struct HISTO_EXPORT Parameter {
+  static constexpr int64_t kDynamic = INT64_MIN;
+
+  /// Whether an array of this shape can be passed.
+  bool accepts(const Shape &actual) const;
+  /// The type as IR has it, such as "?x4xui8".
+  std::string str() const;
+
+  ElementType type;
+  bool isScalar = false;
+  Shape shape;
+  /// In elements. If empty, the array must be contiguous.
+  Shape strides;
+  int64_t offset = 0;
+  /// A result that the function overwrites. These come last.
+  bool isAllocatedResult = false;
+};
+
+/// An array in the memory of the program's device, or a scalar on the host.
+struct Argument {
+  void *data = nullptr;
+  Shape shape = {};
+  /// In elements; empty if the array is contiguous.
+  Shape strides = {};
+};
+
+/// A function compiled in this process. It compiles each kernel when a call
+/// first needs it, and may be called from several threads at once.
+class HISTO_EXPORT Program {
+public:
+  /// Returns null after an error.
+  static std::unique_ptr<Program> compile(const std::string &source,
+                                          const CompileOptions &options);
+  /// The GPU must have finished the program's calls.
+  ~Program();
+
+  const std::vector<Parameter> &getParameters() const;
+  /// The positions of the parameters that hold the function's results, in
+  /// order, and then of the others that it writes.
+  const std::vector<size_t> &getOutputs() const;
+
+  /// Given the arguments before the allocated results, appends one for each of
+  /// those, with its shape and no data.
+  HistoStatus appendResults(std::vector<Argument> &arguments,
+                            HistoCall &call) const;
+
+  /// Runs the function. On a GPU it returns once the kernels are queued.
+  HistoStatus run(const std::vector<Argument> &arguments,
+                  HistoCall &call) const;
+
+private:
+  struct Impl;
+  explicit Program(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_COMPILER_PROGRAM_H

@@ -1,0 +1,20 @@
+//===- Source.h - IR text as editors save it ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_COMPILER_SOURCE_H
+#define HISTO_COMPILER_SOURCE_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::histo {
+
+/// Drops a byte order mark. It is an error if the text is UTF-16.
+llvm::Expected<llvm::StringRef> normalizeSource(llvm::StringRef text);
+
+} // namespace mlir::histo
+
+#endif // HISTO_COMPILER_SOURCE_H

@@ -1,0 +1,47 @@
+//===- Session.h - A module on its way through the compiler ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_COMPILER_SESSION_H
+#define HISTO_LIB_COMPILER_SESSION_H
+
+#include "histo/Compiler/Program.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::histo {
+
+/// Owns a context and a module, and sends diagnostics to the options' handler.
+class Session {
+public:
+  explicit Session(CompileOptions options);
+
+  /// Parses `source`, and inlines the functions that it calls.
+  LogicalResult parse(StringRef source);
+
+  LogicalResult run(Operation *op,
+                    function_ref<void(OpPassManager &)> buildPipeline);
+  /// Turns the ops into kernels for the options' chip. Follows the front.
+  LogicalResult lowerToKernels();
+  /// Lowers a module of kernels in place, and compiles it.
+  FailureOr<std::string> compileKernels(Operation *kernels);
+
+  InFlightDiagnostic emitError();
+
+  const CompileOptions options;
+  MLIRContext context;
+  OwningOpRef<ModuleOp> module;
+
+private:
+  void report(Diagnostic &diagnostic);
+
+  llvm::SourceMgr sources;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_COMPILER_SESSION_H

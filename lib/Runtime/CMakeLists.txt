@@ -1,0 +1,3 @@
+add_library(HistoRuntime SHARED Driver.cpp Runtime.cpp)
+set_target_properties(HistoRuntime PROPERTIES OUTPUT_NAME histo_runtime)
+target_link_libraries(HistoRuntime PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,12 @@
+add_histo_component(HistoTools
+  Bars.cpp
+  CommandLine.cpp
+  CompileMain.cpp
+  Gpu.cpp
+  HostArray.cpp
+  Npy.cpp
+  OptMain.cpp
+  RunMain.cpp
+  USES HistoCompiler
+  MLIR MLIROptLib)
+target_compile_definitions(HistoTools PRIVATE HISTO_VERSION="${PROJECT_VERSION}")

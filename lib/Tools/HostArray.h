@@ -1,0 +1,36 @@
+//===- HostArray.h - An array in the host's memory ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_TOOLS_HOSTARRAY_H
+#define HISTO_LIB_TOOLS_HOSTARRAY_H
+
+#include "histo/Compiler/Program.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace mlir::histo {
+
+/// Contiguous, little-endian, and aligned to its elements.
+struct HostArray {
+  static llvm::Expected<HostArray> zeros(ElementType type, const Shape &shape);
+
+  /// The bytes that an array takes. It is an error if that overflows.
+  static llvm::Expected<int64_t> getBytes(ElementType type, const Shape &shape);
+
+  ElementType type;
+  Shape shape;
+  llvm::MutableArrayRef<char> bytes;
+  std::unique_ptr<llvm::WritableMemoryBuffer> storage;
+};
+
+/// Makes the argument for `parameter` from a command-line word: a number for a
+/// scalar, or the path of a .npy file or of raw elements.
+llvm::Expected<HostArray> readArgument(llvm::StringRef word,
+                                       const Parameter &parameter);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_TOOLS_HOSTARRAY_H
