@@ -1,0 +1,52 @@
+//===- Read.cu - Kernels that only read, to show the ceiling --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Device.h"
+
+#include <algorithm>
+
+using namespace bench;
+
+static constexpr int kLoads = 4;
+
+static __global__ void readAll(const uint4 *vectors, int64_t count,
+                               unsigned *sink) {
+  int64_t tile = int64_t{blockDim.x} * kLoads;
+  unsigned bits = 0;
+  for (int64_t first = blockIdx.x * tile + threadIdx.x; first < count;
+       first += gridDim.x * tile) {
+    uint4 loaded[kLoads] = {};
+#pragma unroll
+    for (int64_t i = 0; i < kLoads; ++i)
+      if (first + i * blockDim.x < count)
+        loaded[i] = __ldg(&vectors[first + i * blockDim.x]);
+    for (uint4 words : loaded)
+      bits ^= words.x ^ words.y ^ words.z ^ words.w;
+  }
+  // Almost never true, but the compiler has to keep the loads.
+  if (bits == 0x9e3779b9)
+    *sink = bits;
+}
+
+std::vector<Work> bench::prepareReads(const Job &job, const void *input) {
+  int sms;
+  check(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
+  int64_t count = getInputBytes(job) / static_cast<int64_t>(sizeof(uint4));
+  Memory sink = allocate(sizeof(unsigned));
+  std::vector<Work> reads;
+  auto add = [&](int64_t threads, int64_t mostBlocks) {
+    int64_t blocks = std::min((count - 1) / (threads * kLoads) + 1, mostBlocks);
+    reads.emplace_back([=](cudaStream_t stream) {
+      readAll<<<blocks, threads, 0, stream>>>(
+          static_cast<const uint4 *>(input), count,
+          static_cast<unsigned *>(sink.get()));
+    });
+  };
+  add(1024, sms);
+  add(1024, 2 * int64_t{sms});
+  add(256, INT32_MAX);
+  return reads;
+}

@@ -1,0 +1,102 @@
+//===- Report.cpp - Results as JSON lines and as a table ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Report.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
+
+#include <cmath>
+#include <map>
+
+using namespace bench;
+using namespace llvm;
+
+void bench::printJSONLine(raw_ostream &os, const Result &result) {
+  const Job &job = result.cell.job;
+  json::Object times{
+      {"histo", result.histo}, {"cub", result.cub}, {"read", result.read}};
+  os << json::Object{{"suite", result.suite},
+                     {"case", result.cell.name},
+                     {"dtype", getName(job.type)},
+                     {"bins", job.bins},
+                     {"shape", getName(job.shape)},
+                     {"elements", job.elements},
+                     {"gpu", result.gpu},
+                     {"plan", result.plan},
+                     {"correct", result.correct},
+                     {"cub_correct", result.cubCorrect},
+                     {"scratch_bytes", result.scratchBytes},
+                     {"us", std::move(times)}}
+     << '\n';
+}
+
+using Row = std::vector<const Result *>;
+using Figure = function_ref<double(const Result &)>;
+
+/// The least and the greatest value of a figure over the shapes of a row.
+static std::string getRange(const Row &row, int digits, Figure figure) {
+  auto [least, most] = std::minmax_element(
+      row.begin(), row.end(), [&](const Result *a, const Result *b) {
+        return figure(*a) < figure(*b);
+      });
+  std::string text;
+  raw_string_ostream(text) << format("%.*f-%.*f", digits, figure(**least),
+                                     digits, figure(**most));
+  return text;
+}
+
+static void printLine(raw_ostream &os, ArrayRef<std::string> cells) {
+  static constexpr unsigned widths[] = {14, 8, 10, 15, 17, 15, 11, 13, 7};
+  for (auto [cell, width] : zip(cells, widths))
+    os << "| " << right_justify(cell, width) << ' ';
+  os << "|";
+}
+
+static void printRow(raw_ostream &os, const Row &row) {
+  const Result &first = *row.front();
+  const Job &job = first.cell.job;
+  int digits = first.cell.fromGraph ? 2 : 0;
+  double logs = 0;
+  for (const Result *result : row)
+    logs += std::log(result->cub / result->histo);
+  printLine(os, {first.cell.name + " " + getName(job.type),
+                 std::to_string(job.bins), std::to_string(job.elements),
+                 getRange(row, digits, [](auto &r) { return r.histo; }),
+                 getRange(row, digits, [](auto &r) { return r.cub; }),
+                 getRange(row, digits, [](auto &r) { return r.read; }),
+                 getRange(row, 3, [](auto &r) { return r.read / r.histo; }),
+                 getRange(row, 2, [](auto &r) { return r.cub / r.histo; }),
+                 formatv("{0:F2}",
+                         std::exp(logs / static_cast<double>(row.size())))});
+  if (!all_of(row, [](const Result *result) { return result->correct; }))
+    os << " WRONG";
+  os << (first.forced.empty() ? "" : " ") << first.forced << '\n';
+}
+
+void bench::printTables(raw_ostream &os, ArrayRef<Result> results) {
+  MapVector<std::string, Row, std::map<std::string, unsigned>> rows;
+  for (const Result &result : results) {
+    const Job &job = result.cell.job;
+    rows[formatv("{0} {1} {2} {3} {4} {5}", result.suite, result.cell.name,
+                 getName(job.type), job.bins, job.elements, result.forced)]
+        .push_back(&result);
+  }
+  StringRef suite;
+  for (const Row &row : make_second_range(rows)) {
+    if (row.front()->suite != suite) {
+      suite = row.front()->suite;
+      os << '\n'
+         << suite << " on " << row.front()->gpu
+         << "; ranges are over the shapes\n\n";
+      printLine(os, {"case", "bins", "elements", "histo us", "CUB us",
+                     "read us", "of read", "times CUB", "geomean"});
+      os << "\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n";
+    }
+    printRow(os, row);
+  }
+}

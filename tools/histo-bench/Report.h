@@ -1,0 +1,35 @@
+//===- Report.h - Results as JSON lines and as a table --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_TOOLS_HISTO_BENCH_REPORT_H
+#define HISTO_TOOLS_HISTO_BENCH_REPORT_H
+
+#include "Case.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace bench {
+
+struct Result {
+  std::string suite;
+  Case cell;
+  std::string gpu;
+  /// The fields that were forced, and the variant that ran.
+  std::string forced, plan;
+  bool correct = false, cubCorrect = false;
+  int64_t scratchBytes = 0;
+  /// Median microseconds.
+  double histo = 0, cub = 0, read = 0;
+};
+
+void printJSONLine(llvm::raw_ostream &os, const Result &result);
+
+/// A Markdown table for each suite, with the shapes of a case in one row.
+void printTables(llvm::raw_ostream &os, llvm::ArrayRef<Result> results);
+
+} // namespace bench
+
+#endif // HISTO_TOOLS_HISTO_BENCH_REPORT_H

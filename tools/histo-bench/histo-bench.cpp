@@ -1,0 +1,153 @@
+//===- histo-bench.cpp - Time histo, CUB and plain reading ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "HistoCall.h"
+#include "Report.h"
+#include "histo/Tools/Gpu.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace bench;
+using namespace llvm;
+
+static cl::OptionCategory category("histo options");
+static cl::list<std::string>
+    suiteNames("suite", cl::CommaSeparated,
+               cl::desc("The suites to run (default all)"), cl::cat(category));
+static cl::opt<std::string>
+    filter("filter", cl::init("."), cl::cat(category),
+           cl::desc("A regex for the cases to run, which are named "
+                    "case/dtype/bins/elements/shape"));
+static cl::list<std::string>
+    plans("plan", cl::cat(category),
+          cl::desc("Force fields of the plan; repeat it to compare plans"));
+static cl::opt<std::string>
+    jsonPath("json", cl::value_desc("OUT"),
+             cl::desc("Write a JSON line for each result"), cl::cat(category));
+
+static int fail(const Twine &message) {
+  WithColor::error() << message << '\n';
+  return EXIT_FAILURE;
+}
+
+static std::string getLabel(const Case &cell) {
+  return formatv("{0}/{1}/{2}/{3}/{4}", cell.name, getName(cell.job.type),
+                 cell.job.bins, cell.job.elements, getName(cell.job.shape));
+}
+
+/// Times `work` on an output full of garbage, and checks what it leaves there.
+static std::pair<double, bool> measureAndCheck(const Work &work,
+                                               const Case &cell, void *counts,
+                                               ArrayRef<uint64_t> expected) {
+  size_t width = cell.job.countBytes;
+  check(cudaMemset(counts, 0xa5, expected.size() * width));
+  double microseconds = measure(work, cell.fromGraph);
+  std::vector<char> bytes(expected.size() * width);
+  check(cudaMemcpy(bytes.data(), counts, bytes.size(), cudaMemcpyDeviceToHost));
+  std::vector<uint64_t> actual(expected.size());
+  for (auto [bin, count] : enumerate(actual))
+    std::memcpy(&count, &bytes[bin * width], width);
+  return {microseconds, ArrayRef(actual) == expected};
+}
+
+/// Appends a result for each plan. Returns false if a plan did not compile.
+static bool runCase(Result result, HistoPrograms &programs,
+                    std::vector<Result> &results) {
+  const Case &cell = result.cell;
+  Memory input = makeInput(cell.job);
+  std::vector<uint64_t> expected = countReference(cell.job, input.get());
+  Memory counts = allocate(expected.size() * cell.job.countBytes);
+
+  result.read = std::numeric_limits<double>::infinity();
+  for (const Work &read : prepareReads(cell.job, input.get()))
+    result.read = std::min(result.read, measure(read, cell.fromGraph));
+  CubCall cub = prepareCub(cell.job, input.get(), counts.get());
+  std::tie(result.cub, result.cubCorrect) =
+      measureAndCheck(cub.work, cell, counts.get(),
+                      cub.job.binning == cell.job.binning
+                          ? expected
+                          : countReference(cub.job, input.get()));
+
+  bool compiled = true;
+  for (const std::string &plan : plans) {
+    std::optional<PreparedHisto> histo =
+        programs.prepare(cell.job, plan, input.get(), counts.get());
+    compiled &= histo.has_value();
+    if (!histo)
+      continue;
+    std::tie(result.histo, result.correct) =
+        measureAndCheck(histo->work, cell, counts.get(), expected);
+    result.forced = plan;
+    result.plan = *histo->variant;
+    results.push_back(result);
+  }
+  return compiled;
+}
+
+/// A result, as yet without figures, for each case that the flags select.
+static Expected<std::vector<Result>> selectCases() {
+  Regex pattern(filter);
+  if (std::string error; !pattern.isValid(error))
+    return createStringError("bad --filter: " + error);
+  std::vector<Result> selected;
+  std::vector<std::string> known;
+  for (const Suite &suite : getSuites()) {
+    known.push_back(suite.name);
+    if (suiteNames.empty() || is_contained(suiteNames, suite.name))
+      for (const Case &cell : suite.cases)
+        if (pattern.match(getLabel(cell)))
+          selected.push_back({suite.name, cell, "", "", ""});
+  }
+  for (const std::string &name : suiteNames)
+    if (!is_contained(known, name))
+      return createStringError("unknown suite '" + name + "'; use one of " +
+                               join(known, ", "));
+  if (selected.empty())
+    return createStringError("no case matches --filter");
+  return selected;
+}
+
+int main(int argc, char **argv) {
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Times histo, CUB and a read-only kernel\n");
+  if (plans.empty())
+    plans.push_back("");
+  Expected<std::vector<Result>> cases = selectCases();
+  if (!cases)
+    return fail(toString(cases.takeError()));
+  HistoCall call{};
+  std::optional<mlir::histo::Gpu> gpu = mlir::histo::Gpu::open(call);
+  if (!gpu)
+    return fail(call.message);
+
+  HistoPrograms programs(gpu->chip);
+  std::vector<Result> results;
+  bool compiled = true;
+  for (auto [done, pending] : enumerate(*cases)) {
+    errs() << '[' << done + 1 << '/' << cases->size() << "] "
+           << getLabel(pending.cell) << '\n';
+    pending.gpu = gpu->name;
+    compiled &= runCase(pending, programs, results);
+  }
+
+  printTables(jsonPath == "-" ? errs() : outs(), results);
+  if (!jsonPath.empty())
+    if (Error error = writeToOutput(jsonPath, [&](raw_ostream &os) {
+          for (const Result &result : results)
+            printJSONLine(os, result);
+          return Error::success();
+        }))
+      return fail(toString(std::move(error)));
+  if (!all_of(results, [](const Result &result) { return result.correct; }))
+    return fail("histo's counts differ from the reference");
+  return compiled ? EXIT_SUCCESS
+                  : fail("a plan did not suit some of the cases");
+}
