@@ -1,0 +1,41 @@
+// RUN: histo-opt %s --pass-pipeline='builtin.module(gpu.module(histo-to-nvvm))' | FileCheck %s
+
+gpu.module @histo attributes {histo.target = #histo.target<chip = "sm_90">} {
+  // CHECK-LABEL: llvm.func @barrier
+  // CHECK: nvvm.barrier0
+  // CHECK: nvvm.read.ptx.sreg.envreg1
+  // CHECK: "atom.add.release.gpu.u32 $0, [$1], $2;", "=r,l,r,~{memory}"
+  // CHECK: "ld.acquire.gpu.u32 $0, [$1];", "=r,l,~{memory}"
+  // CHECK: nvvm.barrier0
+  gpu.func @barrier() kernel {
+    histo.grid_sync
+    gpu.return
+  }
+
+  // CHECK-LABEL: llvm.func @memory
+  // CHECK: ld.global.nc{{.*}}.v4.u32
+  // CHECK: llvm.atomicrmw add {{.*}} syncscope("block") monotonic : !llvm.ptr<3>, i32
+  // CHECK: red.relaxed.gpu.global.add.u64
+  gpu.func @memory(%x: memref<?xf16>, %out: memref<?xi64>, %i: index, %mask: i1, %n: i64)
+      workgroup(%counters: memref<8xi32, #gpu.address_space<workgroup>>) kernel {
+    %words = histo.wide_load %x[%i] if %mask : memref<?xf16> -> vector<4xi32>
+    %word = vector.extract %words[2] : i32 from vector<4xi32>
+    histo.atomic_add block %word, %counters[%i] : memref<8xi32, #gpu.address_space<workgroup>>
+    histo.atomic_add device %n, %out[%i] : memref<?xi64>
+    gpu.return
+  }
+
+  // CHECK-LABEL: llvm.func @no_libdevice
+  // CHECK: llvm.intr.fabs
+  // CHECK: llvm.intr.maxnum
+  gpu.func @no_libdevice(%x: f32) kernel {
+    %0 = math.absf %x : f32
+    %1 = arith.maxnumf %0, %x : f32
+    gpu.return
+  }
+}
+
+// CHECK: gpu.func @not_ours
+gpu.module @host_compilers {
+  gpu.func @not_ours() kernel { gpu.return }
+}

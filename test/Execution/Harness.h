@@ -1,0 +1,110 @@
+//===- Harness.h - Run IR on the device under test ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_TEST_EXECUTION_HARNESS_H
+#define HISTO_TEST_EXECUTION_HARNESS_H
+
+#include "Reference.h"
+#include "histo/Compiler/Program.h"
+#include "histo/Tools/Gpu.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace test {
+
+/// The GPU, or null if the tests run on the CPU.
+const mlir::histo::Gpu *getGpu();
+
+/// The contents of an argument.
+struct Data {
+  Data(Type type, const std::vector<Number> &values)
+      : Data(type, values, {static_cast<int64_t>(values.size())}) {}
+  Data(Type type, const std::vector<Number> &values, mlir::histo::Shape shape)
+      : type(type), bytes(encode(type, values)), shape(std::move(shape)) {}
+  static Data scalar(Type type, Number value) { return {type, {value}, {}}; }
+  /// An output in which every byte is `byte`.
+  static Data filled(Type type, int64_t size, char byte);
+
+  std::vector<Number> values() const { return decode(type, bytes); }
+  Counts counts() const;
+
+  Type type;
+  std::string bytes;
+  mlir::histo::Shape shape;
+  mlir::histo::Shape strides;
+  /// How many elements past a 16-byte boundary the array starts.
+  int misalignment = 0;
+};
+
+/// What a call reported.
+struct Outcome {
+  HistoStatus status;
+  std::string message;
+  /// The last variant that was launched.
+  std::string variant;
+};
+
+class Function {
+public:
+  /// Fails the test if `source` does not compile.
+  explicit Function(const std::string &source, const std::string &plan = "");
+
+  /// Runs the function on copies of `arguments` that lie between guard bytes,
+  /// and copies the outputs back. A fault that a kernel found is the status.
+  Outcome tryRun(std::vector<Data> &arguments) const;
+  /// Fails the test unless the call succeeds. Returns the last argument.
+  Data run(std::vector<Data> arguments) const;
+
+  std::unique_ptr<mlir::histo::Program> program;
+};
+
+/// How a Histogram is written in IR.
+struct Form {
+  enum Bounds { Constant, Scalar, Array };
+
+  Bounds bounds = Constant;
+  bool dynamicBins = false;
+  bool overwrite = true;
+  Type countType = kI32;
+  std::string plan = "";
+};
+
+/// A named op, compiled once and checked on many inputs.
+class NamedOp {
+public:
+  NamedOp(const Histogram &histogram, Form form = {});
+
+  /// The arguments for `histogram`, which may differ in what is not constant.
+  std::vector<Data> getArguments(Data samples) const;
+  Counts count(Data samples) const;
+  /// Expects the counts of the reference.
+  void check(const std::vector<Number> &samples, int misalignment = 0) const;
+
+  Histogram histogram;
+  const Form form;
+  const std::string source;
+  const Function function;
+};
+
+/// Samples at, beside and between the edges, and every kind of outlier.
+std::vector<Number> getHardSamples(const Histogram &histogram);
+
+/// Ids in runs of random lengths, of which a few are out of range.
+std::vector<Number> getRandomIds(int64_t count, int64_t bins);
+
+/// A test of plans, which the CPU does not have.
+class GpuTest : public testing::Test {
+  void SetUp() override {
+    if (!getGpu())
+      GTEST_SKIP() << "needs a GPU";
+  }
+};
+
+} // namespace test
+
+#endif // HISTO_TEST_EXECUTION_HARNESS_H

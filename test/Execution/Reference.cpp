@@ -1,0 +1,80 @@
+//===- Reference.cpp - What the ops mean, written a second time -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Reference.h"
+
+#include <cmath>
+
+using namespace test;
+
+template <typename Real>
+static int64_t applyFloatRule(const Histogram &histogram, Real x) {
+  int64_t last = histogram.bins - 1;
+  auto lo = static_cast<Real>(histogram.lo),
+       hi = static_cast<Real>(histogram.hi);
+  if (histogram.rule == "edges") {
+    auto start = static_cast<double>(histogram.lo);
+    double step = (static_cast<double>(histogram.hi) - start) /
+                  static_cast<double>(histogram.bins);
+    int64_t first = x == hi ? last : 0;
+    while (first < last) {
+      int64_t middle = (first + last + 1) / 2;
+      if (static_cast<Real>(static_cast<double>(middle) * step + start) <= x)
+        first = middle;
+      else
+        last = middle - 1;
+    }
+    return first;
+  }
+  auto n = static_cast<Real>(histogram.bins);
+  Real position = histogram.rule == "histc" ? (x - lo) * n / (hi - lo)
+                                            : (x - lo) * (n / (hi - lo));
+  if (std::isnan(position))
+    return 0;
+  return position >= n ? last : std::min(static_cast<int64_t>(position), last);
+}
+
+static int64_t applyExactRule(const Histogram &histogram, __int128 x) {
+  auto lo = static_cast<__int128>(histogram.lo);
+  auto hi = static_cast<__int128>(histogram.hi);
+  return std::min(static_cast<int64_t>((x - lo) * histogram.bins / (hi - lo)),
+                  histogram.bins - 1);
+}
+
+template <typename Value, typename Rule>
+static std::optional<int64_t> findEvenBin(const Histogram &histogram,
+                                          Number sample, Rule rule) {
+  auto x = static_cast<Value>(sample), hi = static_cast<Value>(histogram.hi);
+  bool below = x < static_cast<Value>(histogram.lo);
+  bool above = histogram.open ? x >= hi : x > hi;
+  if (!below && !above)
+    return rule(histogram, x);
+  if (!histogram.clamp)
+    return std::nullopt;
+  return below ? 0 : histogram.bins - 1;
+}
+
+std::optional<int64_t> Histogram::findBin(Number sample) const {
+  if (std::isnan(sample))
+    return std::nullopt;
+  if (rule.empty())
+    return sample >= 0 && sample < bins
+               ? std::optional(static_cast<int64_t>(sample))
+               : std::nullopt;
+  if (rule == "exact")
+    return findEvenBin<__int128>(*this, sample, applyExactRule);
+  if (widenToF64 || type.isInteger() || type.bits == 64)
+    return findEvenBin<double>(*this, sample, applyFloatRule<double>);
+  return findEvenBin<float>(*this, sample, applyFloatRule<float>);
+}
+
+Counts Histogram::count(const std::vector<Number> &samples) const {
+  Counts counts;
+  for (Number sample : samples)
+    if (std::optional<int64_t> bin = findBin(type.round(sample)))
+      ++counts[*bin];
+  return counts;
+}

@@ -1,0 +1,27 @@
+// REQUIRES: ptxas
+// RUN: cat %s %examples/*.mlir > %t.mlir
+// DEFINE: %{chip} =
+// DEFINE: %{assemble} = histo-compile %t.mlir --chip=%{chip} -o %t.ptx && \
+// DEFINE:   ptxas -arch=%{chip} --warning-as-error %t.ptx -o %t.cubin
+// REDEFINE: %{chip} = sm_75
+// RUN: %{assemble}
+// REDEFINE: %{chip} = sm_80
+// RUN: %{assemble}
+// REDEFINE: %{chip} = sm_90
+// RUN: %{assemble}
+// REDEFINE: %{chip} = sm_100
+// RUN: %{assemble}
+// RUN: sh -ec 'for chip in sm_86 sm_87 sm_89 sm_103 sm_110 sm_120 sm_121; do \
+// RUN:   histo-compile %examples/histc.mlir --chip=$chip -o %t.ptx; \
+// RUN:   ptxas -arch=$chip %t.ptx -o %t.cubin; done'
+
+// The types and rules that the examples leave out.
+func.func @others(%bools: memref<?xi1>, %halves: memref<?xf16>, %brains: memref<?xbf16>,
+                  %longs: memref<?xui64>, %out: memref<50xi32>, %lo: bf16, %hi: bf16,
+                  %first: memref<i64>, %last: memref<i64>) {
+  histo.bincount ins(%bools : memref<?xi1>) outs(%out : memref<50xi32>)
+  histo.even ins(%halves : memref<?xf16>) range(%lo, %hi : bf16) rule scale outs(%out : memref<50xi32>)
+  histo.even ins(%brains : memref<?xbf16>) range(%lo, %hi : bf16) outs(%out : memref<50xi32>)
+  histo.even ins(%longs : memref<?xui64>) range(%first, %last : memref<i64>) outs(%out : memref<50xi32>)
+  return
+}
