@@ -12,15 +12,21 @@
 /// Measured on an H100 with histo-bench. Other chips use the same values.
 namespace mlir::histo::tuning {
 
+/// Threads on an SM. Twice as many read no faster, and flush twice the
+/// counters.
 constexpr int64_t kThreads = 1024;
 
-constexpr int64_t kLoadsInFlight = 4;
+/// 2 and 4 are up to 1% slower; 8 spill registers.
+constexpr int64_t kLoadsInFlight = 3;
 
-constexpr int64_t kSingleBlockBytes = 32768;
+/// One block takes 2.1 us at this size and 2.9 at twice; a grid takes 2.4.
+constexpr int64_t kSingleBlockBytes = 16384;
 
+/// One copy for each lane: bytes then count at read speed on any data.
 constexpr int64_t kByteReplicas = 32;
 
-constexpr int64_t kUnreplicatedSamples = 1 << 22;
+/// Copies cost 0.3 us at 1.3M uniform bytes, and save 0.5 us at 4M.
+constexpr int64_t kUnreplicatedSamples = 1 << 21;
 
 } // namespace mlir::histo::tuning
 

@@ -16,7 +16,7 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-static constexpr int64_t kMaxLoadsInFlight = 16;
+static constexpr int64_t kMaxLoadsInFlight = 8;
 
 static LogicalResult refuse(Operation *op, const Twine &what) {
   return op->emitError("the GPU lowering does not support ")

@@ -84,10 +84,15 @@ void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
   Expr lane = thread % kWarpSize;
   e.loop(thread - lane, length, depth * kernel.grid.threads, [&](Expr first) {
     Expr vector = first + lane;
-    for (auto [ahead, words] : llvm::enumerate(inFlight)) {
-      consume(unpack(words.get(), isInside(vector, ahead)));
+    // ptxas has a thread wait for all of its loads at once, so the next batch
+    // is issued whole, between the wait for this one and the work on it.
+    SmallVector<Expr> arrived;
+    for (const Variable &words : inFlight)
+      arrived.push_back(words.get());
+    for (auto [ahead, words] : llvm::enumerate(inFlight))
       words.set(load(vector, ahead + depth));
-    }
+    for (auto [ahead, words] : llvm::enumerate(arrived))
+      consume(unpack(words, isInside(vector, ahead)));
   });
   consumeStragglers(consume);
 }

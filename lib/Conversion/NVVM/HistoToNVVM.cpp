@@ -33,9 +33,25 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
+/// Kernels are emitted as unrolled as they should be. More would lengthen the
+/// short loops that small inputs spend their time in.
+static void forbidUnrolling(gpu::GPUModuleOp module) {
+  MLIRContext *context = module.getContext();
+  auto unroll = LLVM::LoopUnrollAttr::get(
+      context, /*disable=*/BoolAttr::get(context, true), {}, {}, {}, {}, {},
+      {});
+  auto annotation = LLVM::LoopAnnotationAttr::get(
+      context, {}, {}, {}, unroll, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
+  module.walk([&](Operation *op) {
+    if (isa<scf::ForOp, scf::WhileOp>(op))
+      op->setAttr("loop_annotation", annotation);
+  });
+}
+
 /// Rewrites the ops that have no direct counterpart in the LLVM dialect.
 static LogicalResult expand(gpu::GPUModuleOp module) {
   expandGridBarriers(module);
+  forbidUnrolling(module);
   RewritePatternSet patterns(module.getContext());
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);

@@ -11,6 +11,7 @@
 #include "histo/IR/Chips.h"
 #include "histo/IR/HistoDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -44,15 +45,18 @@ FailureOr<std::string> histo::translateToPTX(gpu::GPUModuleOp module) {
   FailureOr<TargetAttr> target = getTarget(module);
   if (failed(target))
     return failure();
+  std::unique_ptr<llvm::TargetMachine> machine =
+      createMachine(*lookupChip(target->getChip()));
+  // Translation takes the alignment of loads and stores from the layout.
+  module->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      StringAttr::get(module.getContext(),
+                      machine->createDataLayout().getStringRepresentation()));
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   std::unique_ptr<llvm::Module> ir = translateModuleToLLVMIR(module, context);
   if (!ir)
     return failure();
-
-  std::unique_ptr<llvm::TargetMachine> machine =
-      createMachine(*lookupChip(target->getChip()));
-  ir->setDataLayout(machine->createDataLayout());
   ir->setTargetTriple(machine->getTargetTriple());
   if (llvm::Error error = makeOptimizingTransformer(
           /*optLevel=*/1, /*sizeLevel=*/0, machine.get())(ir.get()))
