@@ -29,6 +29,7 @@ def get_flags(entry: dict[str, str]) -> list[str]:
         toolkit = Path(words[0]).resolve().parent.parent
         flags += ["-xcuda", "--cuda-host-only", "--offload-arch=sm_90"]
         flags += [f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"]
+        flags += [f"-isystem{toolkit}/include/cccl"]
     return flags
 
 

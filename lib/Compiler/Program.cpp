@@ -216,12 +216,16 @@ std::vector<Shape> Program::Impl::getResultShapes(ArrayRef<Argument> inputs,
   packed.addPointerTo(sizes.data());
   callSizes(packed.data());
   const int64_t *next = sizes.begin();
-  for (Shape &shape : shapes)
-    for (int64_t &size : shape)
-      if (size == Parameter::kDynamic &&
-          ((size = *next++) < 0 || size > kMaxBins))
+  for (Shape &shape : shapes) {
+    for (int64_t &size : shape) {
+      if (size != Parameter::kDynamic)
+        continue;
+      size = *next++;
+      if (size < 0 || size > kMaxBins)
         reject(call, "a result cannot have a dimension of size " + Twine(size) +
                          "; the limit is " + Twine(kMaxBins));
+    }
+  }
   return shapes;
 }
 

@@ -37,10 +37,11 @@ struct LoadedKernel {
 /// Makes the context of a call's stream current while it lives.
 class StreamContext {
 public:
-  explicit StreamContext(HistoCall &call) : call(call) {
-    if (call.status != HistoSuccess || !(driver = Driver::get(call)))
-      return;
-    entered = check(driver->getStreamContext(call.stream, &context),
+  explicit StreamContext(HistoCall &call)
+      : driver(call.status == HistoSuccess ? Driver::get(call) : nullptr),
+        call(call) {
+    entered = driver &&
+              check(driver->getStreamContext(call.stream, &context),
                     "find the CUDA context of the stream") &&
               check(driver->pushContext(context), "enter the CUDA context");
   }
@@ -58,7 +59,7 @@ public:
     return driver->check(call, result, action);
   }
 
-  const Driver *driver = nullptr;
+  const Driver *const driver;
 
 private:
   bool loadLibrary(HistoKernel &kernel, Handle &library);
