@@ -66,12 +66,32 @@ def Histo_GroupAttr : Histo_Attr<"Group", "group"> {
 
 def Histo_Tier : Histo_Enum<"Tier", "where the counters live", [
   I32EnumAttrCase<"Shared", 0, "shared">,
-  I32EnumAttrCase<"Global", 1, "global">]>;
+  I32EnumAttrCase<"Global", 1, "global">,
+  I32EnumAttrCase<"Private", 2, "private">,
+  I32EnumAttrCase<"Cached", 3, "cached">]>;
 
 def Histo_Launch : Histo_Enum<"Launch", "how a variant is launched", [
   I32EnumAttrCase<"SingleBlock", 0, "single_block">,
   I32EnumAttrCase<"Cooperative", 1, "cooperative">,
   I32EnumAttrCase<"Plain", 2, "plain">]>;
+
+def Histo_Cache : Histo_Enum<"Cache", "how a bin finds a slot", [
+  I32EnumAttrCase<"None", 0, "none">,
+  I32EnumAttrCase<"Single", 1, "single">,
+  I32EnumAttrCase<"Cuckoo", 2, "cuckoo">]>;
+
+def Histo_Aggregate : Histo_Enum<"Aggregate", "how misses are merged", [
+  I32EnumAttrCase<"None", 0, "none">,
+  I32EnumAttrCase<"Run", 1, "run">,
+  I32EnumAttrCase<"Warp", 2, "warp">]>;
+
+def Histo_Spill : Histo_Enum<"Spill", "where misses are counted", [
+  I32EnumAttrCase<"Output", 0, "output">,
+  I32EnumAttrCase<"Private", 1, "private">]>;
+
+def Histo_Memory : Histo_Enum<"Memory", "where a table is read from", [
+  I32EnumAttrCase<"Shared", 0, "shared">,
+  I32EnumAttrCase<"Global", 1, "global">]>;
 
 def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
   let summary = "How a histogram runs on a GPU";
@@ -82,12 +102,18 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
 
     | Field | Values |
     |---|---|
-    | `tier` | `shared`, `global` |
+    | `tier` | `shared`, `cached`, `private`, `global` |
     | `launch` | `single_block`, `cooperative`, `plain` |
     | `threads` | threads per block: a multiple of 32, up to 1024 |
-    | `items` | samples that a thread has in flight: whole 16-byte loads |
+    | `items` | samples of each input that a thread has in flight: whole loads |
     | `blocks_per_sm` | the most blocks to place on one SM |
     | `replicas` | copies of each shared counter: a power of two, up to 32 |
+    | `cache` | in the `cached` tier: `none`, `single` (one probe), `cuckoo` (two) |
+    | `slots` | the cache's size for each output: a power of two, from 32 |
+    | `aggregate` | how misses merge: `none`, `run` (in a thread), `warp` |
+    | `spill` | where misses go: `output`, `private` (a copy for each block) |
+    | `edges` | where explicit edges are read from: `shared`, `global` |
+    | `cells` | the most cells in the table that finds a sample's edges |
     | `max_samples`, `max_bins` | guards: skip the variant above this size |
 
     ```mlir
@@ -103,13 +129,15 @@ def Histo_TargetAttr : Histo_Attr<"Target", "target"> {
   let summary = "The GPU to plan for";
   let description = [{
     Attached to a module as `histo.target`. It names a row of the table of
-    chips, `sm_75` to `sm_121`.
+    chips, `sm_75` to `sm_121`. No call takes more than `scratch_limit` bytes of
+    scratch memory, 256 MiB unless it is set.
 
     ```mlir
     module attributes {histo.target = #histo.target<chip = "sm_90">} {}
     ```
   }];
-  let parameters = (ins StringRefParameter<>:$chip);
+  let parameters = (ins StringRefParameter<>:$chip,
+      DefaultValuedParameter<"int64_t", "kDefaultScratchLimit">:$scratch_limit);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

@@ -191,6 +191,42 @@ def Histo_EvenBinOp : Histo_Op<"even_bin",
   }];
 }
 
+def Histo_RangeBinOp : Histo_Op<"range_bin", [HasParent<"GenericOp">]> {
+  let summary = "The bin of a sample among explicit edges";
+  let description = [{
+    Bin `i` holds the samples with `edges[i] <= x < edges[i + 1]`, and the last
+    bin holds the last edge too, unless `upper open`. Outliers, NaN and
+    `unsigned` are as in `histo.even_bin`. Samples and edges may be of any two
+    types, and are compared exactly.
+
+    The edges are a parameter of the `histo.generic`. There are at least two or,
+    with `bins`, exactly one more than that value, which is defined outside the
+    region. They may repeat or be infinite, but must not decrease or be NaN.
+    Constants that do are an error. Other edges that do fail the call on the
+    CPU; on a GPU they set the status word, and leave the counts unspecified.
+
+    ```mlir
+    %bin, %keep = histo.range_bin %x edges(%edges) : f32, tensor<101xf64>
+    ```
+  }];
+  let arguments = !con((ins
+      Arg<Histo_Scalar, "the value to bin">:$sample,
+      Arg<Histo_ArrayOf<Histo_Sample>, "the edges", [MemRead]>:$edges,
+      Arg<Optional<Index>, "the number of bins">:$bins,
+      UnitAttr:$is_unsigned), Histo_EndAttrs);
+  let results = (outs Index:$bin, I1:$keep);
+  let assemblyFormat = [{
+    (`unsigned` $is_unsigned^)? $sample `edges` `(` $edges `)`
+    (`bins` `(` $bins^ `)`)? oilist(`upper` $upper | `outliers` $outliers)
+    attr-dict `:` type($sample) `,` type($edges)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The operand of the generic op that the edges stand for, or null.
+    Value getParam();
+  }];
+}
+
 //===----------------------------------------------------------------------===//
 // Named ops
 //===----------------------------------------------------------------------===//
@@ -257,6 +293,29 @@ def Histo_EvenOp : Histo_NamedOp<"even", [AllTypesMatch<["lo", "hi"]>]> {
     `range` `(` $lo `,` $hi `:` type($lo) `)`
     oilist(`rule` $rule | `precision` $precision | `upper` $upper |
            `outliers` $outliers)
+  }] # outputFormat;
+}
+
+def Histo_RangeOp : Histo_NamedOp<"range"> {
+  let summary = "Counts samples between explicit edges";
+  let description = [{
+    Counts every element of the input, whatever its rank, in the bin that
+    `histo.range_bin` gives it. There is one more edge than the output has
+    elements. With `overwrite`, the counts start from zero.
+
+    ```mlir
+    %counts = histo.range overwrite ins(%x : tensor<?xf32>)
+        edges(%edges : tensor<101xf32>) upper open
+        outs(%init : tensor<100xi32>) -> tensor<100xi32>
+    ```
+  }];
+  let arguments = !con(
+      (ins Arg<Histo_ArrayOf<Histo_Sample>, "the samples">:$input,
+           Arg<Histo_ArrayOf<Histo_Sample>, "the edges">:$edges),
+      namedOutput, Histo_EndAttrs, histogramAttrs);
+  let assemblyFormat = inputFormat # [{
+    `edges` `(` $edges `:` type($edges) `)`
+    oilist(`upper` $upper | `outliers` $outliers)
   }] # outputFormat;
 }
 

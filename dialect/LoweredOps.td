@@ -72,12 +72,84 @@ def Histo_AtomicAddOp : Histo_Op<"atomic_add",
   }];
 }
 
+def Histo_AtomicLoadOp : Histo_Op<"atomic_load",
+    [Histo_IsElementOfMemRef<"result">]> {
+  let summary = "Kernel op: a relaxed atomic load";
+  let description = [{
+    Reads a word that other threads of the scope may be changing.
+
+    ```mlir
+    %owner = histo.atomic_load block %keys[%slot] : memref<?xi32>
+    ```
+  }];
+  let arguments = (ins Histo_Scope:$scope,
+                       Arg<MemRefRankOf<[Histo_Count], [1]>, "the words",
+                           [MemRead, MemWrite]>:$memref,
+                       Index:$index);
+  let results = (outs Histo_Count:$result);
+  let assemblyFormat = "$scope $memref `[` $index `]` attr-dict `:` type($memref)";
+}
+
+def Histo_AtomicCasOp : Histo_Op<"atomic_cas",
+    [Histo_IsElementOfMemRef<"expected">, Histo_IsElementOfMemRef<"value">,
+     Histo_IsElementOfMemRef<"result">]> {
+  let summary = "Kernel op: a relaxed compare and swap";
+  let description = [{
+    Stores the value if the word is as expected, and returns what it was.
+
+    ```mlir
+    %owner = histo.atomic_cas block %empty to %bin, %keys[%slot] : memref<?xi32>
+    ```
+  }];
+  let arguments = (ins Histo_Scope:$scope, Histo_Count:$expected,
+                       Histo_Count:$value,
+                       Arg<MemRefRankOf<[Histo_Count], [1]>, "the words",
+                           [MemRead, MemWrite]>:$memref,
+                       Index:$index);
+  let results = (outs Histo_Count:$result);
+  let assemblyFormat = [{
+    $scope $expected `to` $value `,` $memref `[` $index `]` attr-dict
+    `:` type($memref)
+  }];
+}
+
+// An op that the lanes of a mask execute together.
+class Histo_WarpOp<string mnemonic, Type value> : Histo_Op<mnemonic> {
+  let arguments = (ins value:$value,
+                       Arg<I32, "the lanes that take part">:$mask);
+  let results = (outs I32:$lanes);
+  let assemblyFormat = "$value `among` $mask attr-dict";
+}
+
+def Histo_WarpBallotOp : Histo_WarpOp<"warp_ballot", I1> {
+  let summary = "Kernel op: the lanes whose value is true";
+  let description = [{
+    Exactly the lanes of the mask execute it, and each waits for the others.
+
+    ```mlir
+    %missing = histo.warp_ballot %misses among %active
+    ```
+  }];
+}
+
+def Histo_WarpMatchOp : Histo_WarpOp<"warp_match", I32> {
+  let summary = "Kernel op: the lanes whose value equals this lane's";
+  let description = [{
+    Exactly the lanes of the mask execute it, and each waits for the others.
+
+    ```mlir
+    %peers = histo.warp_match %bin among %missing
+    ```
+  }];
+}
+
 def Histo_WideLoadOp : Histo_Op<"wide_load"> {
   let summary = "Kernel op: a masked 16-byte load of read-only data";
   let description = [{
     Loads the 16 bytes that start at an element, whose address must be a
     multiple of 16. If the mask is false, it reads nothing and the result is
-    unspecified. Nothing may write to the memory while the kernel runs.
+    unspecified. Nothing may write to the memory while the kernel runs. `keep`
+    says that later loads want the rest of the cache line.
 
     ```mlir
     %words = histo.wide_load %samples[%i] if %inside
@@ -86,16 +158,16 @@ def Histo_WideLoadOp : Histo_Op<"wide_load"> {
   }];
   let arguments = (ins Arg<MemRefRankOf<[Histo_Sample], [1]>, "the samples",
                            [MemRead]>:$memref,
-                       Index:$index, I1:$mask);
+                       Index:$index, I1:$mask, UnitAttr:$keep);
   let results = (outs Type<FixedVectorOfLengthAndType<[4], [I32]>.predicate,
                            "vector<4xi32>", "::mlir::VectorType">:$words);
   let builders = [OpBuilder<(ins "Value":$memref, "Value":$index,
-                                 "Value":$mask), [{
+                                 "Value":$mask, "bool":$keep), [{
     build($_builder, $_state, VectorType::get(4, $_builder.getI32Type()),
-          memref, index, mask);
+          memref, index, mask, keep);
   }]>];
   let assemblyFormat = [{
-    $memref `[` $index `]` `if` $mask attr-dict `:` type($memref)
+    (`keep` $keep^)? $memref `[` $index `]` `if` $mask attr-dict `:` type($memref)
     `->` type($words)
   }];
 }
@@ -146,6 +218,33 @@ def Histo_LaunchOp : Histo_KernelUserOp<"launch"> {
   let assemblyFormat = configurationFormat # [{
     `blocks` `(` $blocks `)` (`args` `(` $args^ `:` type($args) `)`)? attr-dict
   }];
+}
+
+def Histo_AcquireScratchOp : Histo_Op<"acquire_scratch"> {
+  let summary = "Host op: device memory for the launches that follow";
+  let description = [{
+    The caller's scratch memory if it gave any, and otherwise an allocation on
+    its stream. The contents are arbitrary. It must be released before more is
+    acquired.
+
+    ```mlir
+    %copies = histo.acquire_scratch %bytes : memref<?xi8>
+    ```
+  }];
+  let arguments = (ins Index:$bytes);
+  let results = (outs MemRefRankOf<[I8], [1]>:$scratch);
+  let assemblyFormat = "$bytes attr-dict `:` type($scratch)";
+}
+
+def Histo_ReleaseScratchOp : Histo_Op<"release_scratch"> {
+  let summary = "Host op: gives scratch memory back after the launches so far";
+  let description = [{
+    ```mlir
+    histo.release_scratch %copies : memref<?xi8>
+    ```
+  }];
+  let arguments = (ins MemRefRankOf<[I8], [1]>:$scratch);
+  let assemblyFormat = "$scratch attr-dict `:` type($scratch)";
 }
 
 def Histo_FailOp : Histo_Op<"fail", [MemoryEffects<[MemWrite]>]> {

@@ -19,6 +19,8 @@ def HistoConfigurePass : Pass<"histo-configure", "ModuleOp"> {
     Option<"chip", "chip", "std::string", "", "The chip, such as sm_90">,
     Option<"plan", "plan", "std::string", "",
            "Fields to force, such as tier=shared,threads=512">,
+    Option<"scratchLimit", "scratch-limit", "int64_t", "-1",
+           "The most bytes of scratch memory that a call may take">,
   ];
   let dependentDialects = ["HistoDialect"];
 }
@@ -49,8 +51,9 @@ def HistoSelectTilingPass : Histo_SelectPass<"histo-select-tiling"> {
 def HistoSelectCachePass : Histo_SelectPass<"histo-select-cache"> {
   let summary = "Choose what to keep in shared memory";
   let description = [{
-    Sets `replicas`, after `histo-select-tiling`. It splits a variant in two
-    where copies of the counters pay only at some sizes.
+    After `histo-select-tiling`, sets `replicas`, the fields of the `cached`
+    tier, and `edges` and `cells` if the op has explicit edges. It splits a
+    variant where a choice pays or fits only at some sizes.
   }];
 }
 

@@ -13,6 +13,7 @@ if(NOT HISTO_PTXAS)
   histo_skip("the tests that assemble PTX" "ptxas")
 endif()
 
+add_subdirectory(Simulator)
 add_subdirectory(Execution)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
@@ -20,7 +21,7 @@ add_custom_target(check-histo
   COMMAND ${HISTO_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
 add_dependencies(check-histo
-  histo-opt histo-compile histo-run histo-execution-tests)
+  histo-opt histo-compile histo-run histo-execution-tests HistoSimulator)
 if(TARGET histo-bench)
   add_dependencies(check-histo histo-bench)
 endif()

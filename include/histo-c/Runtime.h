@@ -50,6 +50,16 @@ typedef struct HistoCall {
   /// a fault that the host cannot see, and otherwise leave it alone.
   int32_t *statusWord;
 
+  /// Optional device memory, aligned to 16 bytes, that the call may overwrite
+  /// until its kernels finish. Without it, scratch memory is allocated and
+  /// freed on the stream. It is an error to give too little.
+  void *scratch;
+  int64_t scratchBytes;
+
+  /// If set, the call chooses its variants but launches and allocates nothing.
+  /// That is how to ask for `scratchNeeded`.
+  int32_t queryOnly;
+
   /// Optional. Told of each variant that is tried; `skipped` is the reason why
   /// it was not launched, or null if it was.
   void (*explain)(void *explainData, const char *variant, const char *skipped);
@@ -60,6 +70,8 @@ typedef struct HistoCall {
   const char *(*compile)(void *compileData, HistoKernel *kernel);
   void *compileData;
 
+  /// The bytes of scratch memory that the call took, or would have.
+  int64_t scratchNeeded;
   HistoStatus status;
   /// Says what went wrong if `status` is not HistoSuccess.
   char message[256];
@@ -78,6 +90,12 @@ HISTO_EXPORT void histoLaunch(HistoCall *call, HistoKernel *kernel,
                               int32_t cooperative, int32_t threads,
                               int64_t sharedBytes, int64_t blocks,
                               void **arguments);
+
+/// Null if the call has failed or is a query.
+HISTO_EXPORT void *histoAcquireScratch(HistoCall *call, int64_t bytes);
+
+/// Takes effect after the launches so far, even if the call has since failed.
+HISTO_EXPORT void histoReleaseScratch(HistoCall *call, void *scratch);
 
 /// Records a failure, unless the call has one already.
 HISTO_EXPORT void histoFail(HistoCall *call, HistoStatus status,

@@ -23,11 +23,13 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
     symbols[mangle(name)] = {llvm::orc::ExecutorAddr::fromPtr(function),
                              llvm::JITSymbolFlags::Exported};
   };
+  add("histoAcquireScratch", histoAcquireScratch);
   add("histoExplain", histoExplain);
   add("histoFail", histoFail);
   add("histoGetResidentBlocks", histoGetResidentBlocks);
   add("histoGetStatusWord", histoGetStatusWord);
   add("histoLaunch", histoLaunch);
+  add("histoReleaseScratch", histoReleaseScratch);
   return symbols;
 }
 

@@ -15,6 +15,7 @@
 #include "histo/Planning/Passes.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Support/DebugStringHelper.h"
 
 #include <map>
 #include <mutex>
@@ -130,9 +131,13 @@ LogicalResult Program::Impl::link() {
 const char *Program::Impl::compileKernel(HistoKernel *kernel) {
   std::scoped_lock lock(kernelMutex);
   std::string &ptx = compiledKernels[kernel];
-  if (ptx.empty())
-    ptx = session.compileKernels(*extractKernel(*kernels, kernel->name))
-              .value_or("");
+  if (ptx.empty()) {
+    OwningOpRef<ModuleOp> apart = ModuleOp::create(kernels->getLoc());
+    gpu::GPUModuleOp module = extractKernel(*kernels, kernel->name, *apart);
+    const auto &translate = session.options.translateKernel;
+    ptx = translate ? translate(debugString(*apart))
+                    : session.compileKernels(module).value_or("");
+  }
   return ptx.empty() ? nullptr : ptx.c_str();
 }
 

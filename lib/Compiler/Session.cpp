@@ -96,6 +96,9 @@ LogicalResult Session::lowerToKernels() {
   pipeline.chip = options.chip;
   pipeline.plan = options.plan;
   pipeline.explain = options.explain;
+  if (options.scratchLimit)
+    pipeline.scratchLimit =
+        std::min<uint64_t>(*options.scratchLimit, INT64_MAX);
   return run(*module,
              [&](OpPassManager &pm) { buildKernelPipeline(pm, pipeline); });
 }

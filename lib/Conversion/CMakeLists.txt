@@ -1,14 +1,20 @@
 add_histo_component(HistoConversion
   Common/Binner.cpp
+  Common/Edges.cpp
   Common/Emitter.cpp
   Common/EvenBins.cpp
   Common/IndexSpace.cpp
+  GPU/CachedTier.cpp
+  GPU/EdgeTable.cpp
+  GPU/GlobalCounters.cpp
   GPU/GlobalTier.cpp
   GPU/HistoToGPU.cpp
   GPU/Histogram.cpp
+  GPU/Input.cpp
   GPU/Kernel.cpp
   GPU/KernelModule.cpp
   GPU/Reader.cpp
+  GPU/SharedCounters.cpp
   GPU/SharedTier.cpp
   Loops/HistoToLoops.cpp
   NVVM/EmbedPTX.cpp

@@ -153,7 +153,9 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 //===----------------------------------------------------------------------===//
 
 LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                 StringRef chip) {
+                                 StringRef chip, int64_t scratchLimit) {
+  if (scratchLimit < 0)
+    return emitError() << "the scratch limit cannot be negative";
   if (lookupChip(chip))
     return success();
   InFlightDiagnostic error = emitError();

@@ -71,6 +71,80 @@ LogicalResult EvenBinOp::verify() {
 }
 
 //===----------------------------------------------------------------------===//
+// RangeBinOp
+//===----------------------------------------------------------------------===//
+
+/// The position of the first edge that is NaN or below the one before it.
+static std::optional<int64_t> findDisorder(DenseElementsAttr edges) {
+  Type type = edges.getElementType();
+  auto isInOrder = [&](int64_t before, int64_t after) {
+    if (isa<FloatType>(type))
+      return edges.getValues<APFloat>()[before] <=
+             edges.getValues<APFloat>()[after];
+    auto values = edges.getValues<APInt>();
+    return isUnsignedElement(type) ? values[before].ule(values[after])
+                                   : values[before].sle(values[after]);
+  };
+  for (int64_t i : llvm::seq<int64_t>(edges.isSplat() ? 1 : edges.size()))
+    if (!isInOrder(std::max<int64_t>(i - 1, 0), i))
+      return i;
+  return std::nullopt;
+}
+
+/// `bins` may be dynamic.
+static LogicalResult verifyEdges(Operation *op, Value edges, int64_t bins) {
+  auto type = cast<ShapedType>(edges.getType());
+  if (type.getRank() != 1)
+    return op->emitOpError("needs edges of rank 1");
+  if (type.hasStaticShape()) {
+    int64_t count = type.getDimSize(0);
+    if (ShapedType::isStatic(bins) && count - 1 != bins)
+      return op->emitOpError("needs one more edge than its ")
+             << bins << " bins, but has " << count;
+    if (count < 2 || count - 1 > kMaxBins)
+      return op->emitOpError("needs from 2 to ")
+             << kMaxBins + 1 << " edges, but has " << count;
+  }
+
+  DenseElementsAttr values;
+  if (matchPattern(edges, m_Constant(&values)))
+    if (std::optional<int64_t> position = findDisorder(values))
+      return op->emitOpError("needs edges that never decrease and are not NaN; "
+                             "change edge ")
+             << *position;
+  return success();
+}
+
+Value RangeBinOp::getParam() {
+  auto argument = dyn_cast<BlockArgument>(getEdges());
+  if (!argument || argument.getOwner() != (*this)->getBlock())
+    return nullptr;
+  // Inputs and parameters lead both the operands and the arguments.
+  OperandRange operands = getParentOp().getOperands();
+  unsigned position = argument.getArgNumber();
+  return position < operands.size() ? operands[position] : nullptr;
+}
+
+LogicalResult RangeBinOp::verify() {
+  if (getIsUnsigned() && !getSample().getType().isInteger())
+    return emitOpError("has a float sample; remove 'unsigned'");
+  if (!getParam())
+    return emitOpError(
+        "needs edges that are a whole parameter of histo.generic; "
+        "slice them outside it, and pass them in 'params'");
+  int64_t bins = ShapedType::kDynamic;
+  if (Value given = getBins()) {
+    APInt constant;
+    if (matchPattern(given, m_ConstantInt(&constant)))
+      bins = constant.getSExtValue();
+    else if (given.getParentBlock() == (*this)->getBlock())
+      return emitOpError("needs 'bins' from outside histo.generic; move it "
+                         "there, or leave it out");
+  }
+  return verifyEdges(*this, getParam(), bins);
+}
+
+//===----------------------------------------------------------------------===//
 // Named ops
 //===----------------------------------------------------------------------===//
 
@@ -85,6 +159,13 @@ static LogicalResult verifyNamedOp(Operation *op, ShapedType output) {
 
 LogicalResult BincountOp::verify() {
   return verifyNamedOp(*this, getOutput().getType());
+}
+
+LogicalResult RangeOp::verify() {
+  ShapedType output = getOutput().getType();
+  if (failed(verifyNamedOp(*this, output)))
+    return failure();
+  return verifyEdges(*this, getEdges(), output.getDimSize(0));
 }
 
 LogicalResult EvenOp::verify() {

@@ -16,35 +16,47 @@ using llvm::createStringError;
 using llvm::Error;
 
 namespace {
-/// The tiers in which a field has a meaning.
-struct Tiers {
-  unsigned mask;
-
-  template <typename... Ts>
-  static constexpr Tiers of(Ts... tiers) {
-    return {(0U | ... | (1U << static_cast<unsigned>(tiers)))};
-  }
-  bool contains(Tier tier) const { return mask & of(tier).mask; }
-};
+/// The variants in which a field has a meaning.
+enum class Use { Always, WithCounters, InCachedTier, WithCache, WithEdges };
 } // namespace
 
-/// Calls `visit(name, member, tiers)` for each field that the planner chooses.
+/// Calls `visit(name, member, use)` for each field that the planner chooses.
 template <typename Visitor>
 static void forEachChoice(Visitor visit) {
-  constexpr Tiers all{~0U};
-  visit("tier", &Variant::tier, all);
-  visit("launch", &Variant::launch, all);
-  visit("threads", &Variant::threads, all);
-  visit("items", &Variant::items, all);
-  visit("blocks_per_sm", &Variant::blocksPerSM, all);
-  visit("replicas", &Variant::replicas, Tiers::of(Tier::Shared));
+  visit("tier", &Variant::tier, Use::Always);
+  visit("launch", &Variant::launch, Use::Always);
+  visit("threads", &Variant::threads, Use::Always);
+  visit("items", &Variant::items, Use::Always);
+  visit("blocks_per_sm", &Variant::blocksPerSM, Use::Always);
+  visit("replicas", &Variant::replicas, Use::WithCounters);
+  visit("cache", &Variant::cache, Use::InCachedTier);
+  visit("slots", &Variant::slots, Use::WithCache);
+  visit("aggregate", &Variant::aggregate, Use::InCachedTier);
+  visit("spill", &Variant::spill, Use::InCachedTier);
+  visit("edges", &Variant::edges, Use::WithEdges);
+  visit("cells", &Variant::cells, Use::WithEdges);
+}
+
+static bool applies(Use use, const Variant &variant, bool hasEdges) {
+  switch (use) {
+  case Use::Always:
+    return true;
+  case Use::WithCounters:
+    return variant.tier == Tier::Shared || variant.hasCache();
+  case Use::InCachedTier:
+    return variant.tier == Tier::Cached;
+  case Use::WithCache:
+    return variant.hasCache();
+  case Use::WithEdges:
+    return hasEdges;
+  }
+  llvm_unreachable("unknown use");
 }
 
 /// Calls `visit(name, member)` for each field, guards included.
 template <typename Visitor>
 static void forEachField(Visitor visit) {
-  forEachChoice(
-      [&](StringRef name, auto member, Tiers) { visit(name, member); });
+  forEachChoice([&](StringRef name, auto member, Use) { visit(name, member); });
   visit("max_samples", &Variant::maxSamples);
   visit("max_bins", &Variant::maxBins);
 }
@@ -147,24 +159,37 @@ Variant Variant::withoutGuards() const {
 }
 
 std::optional<StringRef> Variant::findFieldForeignTo(Tier candidate) const {
+  Variant inTier = *this;
+  inTier.tier = candidate;
   std::optional<StringRef> found;
-  forEachChoice([&](StringRef name, auto member, Tiers tiers) {
-    if (!found && this->*member && !tiers.contains(candidate))
+  forEachChoice([&](StringRef name, auto member, Use use) {
+    if (!found && this->*member && !applies(use, inTier, /*hasEdges=*/true))
       found = name;
   });
   return found;
 }
 
-std::optional<StringRef> Variant::findMissingField() const {
+std::optional<StringRef> Variant::findMissingField(bool hasEdges) const {
   std::optional<StringRef> found;
-  forEachChoice([&](StringRef name, auto member, Tiers tiers) {
-    if (!found && !(this->*member) && (!tier || tiers.contains(*tier)))
+  forEachChoice([&](StringRef name, auto member, Use use) {
+    if (!found && !(this->*member) && applies(use, *this, hasEdges))
       found = name;
   });
   return found;
 }
 
 Error Variant::verify() const {
+  // Far more than any chip holds, and small enough for sizes not to overflow.
+  constexpr int64_t mostEntries = 1 << 20;
+  if (slots && (!llvm::isPowerOf2_64(*slots) || *slots < kMinSlots ||
+                *slots > mostEntries))
+    return createStringError(
+        "'slots' must be a power of two, from 32 to 1048576");
+  if (cells > mostEntries)
+    return createStringError("'cells' must be at most 1048576");
+  if (cache == Cache::None && (slots || replicas))
+    return createStringError("cache=none has no 'slots' or 'replicas'; remove "
+                             "them or choose a cache");
   if (threads && (*threads % kWarpSize || *threads > kMaxThreadsPerBlock))
     return createStringError("'threads' must be a multiple of 32, up to 1024");
   if (replicas && (!llvm::isPowerOf2_64(*replicas) || *replicas > kWarpSize))

@@ -45,7 +45,8 @@ void histo::buildFrontPipeline(OpPassManager &pm) {
 
 void histo::buildKernelPipeline(OpPassManager &pm,
                                 const LowerToNVVMOptions &options) {
-  pm.addPass(createHistoConfigurePass({options.chip, options.plan}));
+  pm.addPass(createHistoConfigurePass(
+      {options.chip, options.plan, options.scratchLimit}));
   pm.addPass(createHistoSelectTierPass({options.explain}));
   pm.addPass(createHistoSelectTilingPass({options.explain}));
   pm.addPass(createHistoSelectCachePass({options.explain}));

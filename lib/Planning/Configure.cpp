@@ -45,10 +45,20 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
   }
 
   LogicalResult attachTarget() {
-    if (chip.empty())
+    bool setsLimit = scratchLimit != -1;
+    if (chip.empty() && !setsLimit)
       return success();
+    StringRef name = chip;
+    int64_t limit = setsLimit ? scratchLimit : kDefaultScratchLimit;
+    if (chip.empty() || hasTarget(getOperation())) {
+      FailureOr<TargetAttr> given = getTarget(getOperation());
+      if (failed(given))
+        return failure();
+      name = chip.empty() ? given->getChip() : name;
+      limit = setsLimit ? limit : given->getScratchLimit();
+    }
     auto target = TargetAttr::getChecked([&] { return emitOptionError(); },
-                                         &getContext(), StringRef(chip));
+                                         &getContext(), name, limit);
     if (!target)
       return failure();
     setTarget(getOperation(), target);
@@ -64,7 +74,7 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
              << "bad plan: " << llvm::toString(forced.takeError());
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
       return TypeSwitch<Operation *, LogicalResult>(op)
-          .Case<GenericOp, BincountOp, EvenOp>(
+          .Case<GenericOp, BincountOp, EvenOp, RangeOp>(
               [&](auto histogram) { return force(histogram, *forced); })
           .Default(success());
     });

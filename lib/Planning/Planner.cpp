@@ -9,29 +9,35 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-/// Removes `guard` if a static size meets it. Returns false if one fails it.
-static bool resolve(std::optional<int64_t> &guard,
-                    std::optional<int64_t> size) {
-  if (!guard || !size)
-    return true;
-  bool holds = *size <= *guard;
-  guard.reset();
-  return holds;
+bool Planner::admits(const Variant &variant) const {
+  return workload.samples.value_or(0) <=
+             variant.maxSamples.value_or(INT64_MAX) &&
+         workload.bins.value_or(0) <= variant.maxBins.value_or(INT64_MAX);
 }
 
 bool Planner::add(Variant variant, const Twine &reason) {
-  if (!resolve(variant.maxSamples, workload.samples) ||
-      !resolve(variant.maxBins, workload.bins))
+  if (!admits(variant))
     return false;
+  if (workload.samples)
+    variant.maxSamples.reset();
+  if (workload.bins)
+    variant.maxBins.reset();
   variants.push_back(variant);
   explain(reason);
   return !variant.hasGuards();
 }
 
-int64_t Planner::getMostBins(const Variant &variant) const {
-  Footprint footprint = workload.getSharedMemory(variant);
-  int64_t available = chip.getSharedBytes(variant.blocksPerSM.value_or(1));
-  return (available - footprint.fixed) / footprint.perBin;
+int64_t Planner::getSpareBytes(const Variant &variant, int64_t bins) const {
+  return chip.getSharedBytes(variant.blocksPerSM.value_or(1)) -
+         workload.getSharedBytes(variant, bins);
+}
+
+int64_t Planner::getMostBins(const Variant &variant,
+                             int64_t reservedPerBin) const {
+  auto fits = [&](int64_t bins) {
+    return getSpareBytes(variant, bins) >= bins * reservedPerBin;
+  };
+  return *llvm::partition_point(llvm::seq<int64_t>(1, kMaxBins + 1), fits) - 1;
 }
 
 LogicalResult
@@ -46,7 +52,7 @@ Planner::run(ModuleOp module, bool explain, Selector select,
     if (failed(workload))
       return failure();
 
-    Planner planner(*workload, *lookupChip(target->getChip()));
+    Planner planner(*workload, *target);
     SmallVector<Variant> given(1);
     if (PlanAttr plan = op.getPlanAttr())
       given = llvm::to_vector(plan.getVariants());
@@ -54,13 +60,13 @@ Planner::run(ModuleOp module, bool explain, Selector select,
       if (hasEarlierFields && !hasEarlierFields(variant))
         return op.emitError("the plan is not ready for this pass; run --")
                << earlierPass << " first";
-      if (failed(workload->verify(op, variant, planner.chip)))
+      if (failed(workload->verify(op, variant, *target)))
         return failure();
       select(planner, variant);
     }
 
     for (const Variant &variant : planner.variants)
-      if (failed(workload->verify(op, variant, planner.chip)))
+      if (failed(workload->verify(op, variant, *target)))
         return failure();
     auto plan =
         PlanAttr::getChecked([&] { return op.emitError(); }, op.getContext(),

@@ -15,7 +15,7 @@ namespace mlir::histo {
 /// Collects the variants that replace one variant of an op's plan.
 class Planner {
 public:
-  using Selector = function_ref<void(Planner &, Variant)>;
+  using Selector = function_ref<void(Planner &, const Variant &)>;
 
   /// Replaces each variant of each plan in `module` with what `select` adds.
   /// It is an error if an added variant cannot run, or lacks a field that an
@@ -25,6 +25,9 @@ public:
       StringRef earlierPass = "",
       function_ref<bool(const Variant &)> hasEarlierFields = nullptr);
 
+  /// Whether no static size fails the guards of `variant`.
+  bool admits(const Variant &variant) const;
+
   /// Appends `variant` unless a static size fails its guards, and gives the
   /// reason for it. Returns whether it takes every size, leaving later variants
   /// only the devices that cannot launch it.
@@ -33,15 +36,26 @@ public:
   /// Gives the reason for a choice that several variants may share.
   void explain(const Twine &reason) { reasons.push_back(reason.str()); }
 
-  /// The most bins for which `variant` fits in shared memory.
-  int64_t getMostBins(const Variant &variant) const;
+  /// The shared memory that `variant` leaves a block, which may be negative.
+  int64_t getSpareBytes(const Variant &variant, int64_t bins) const;
+
+  /// The most bins for which `variant` fits in shared memory, with
+  /// `reservedPerBin` bytes left for each.
+  int64_t getMostBins(const Variant &variant, int64_t reservedPerBin = 0) const;
+
+  /// The most bins that `variant` will be run with.
+  int64_t getExpectedBins(const Variant &variant) const {
+    return workload.bins.value_or(variant.maxBins.value_or(kMaxBins));
+  }
 
   const Workload workload;
+  const TargetAttr target;
   const Chip &chip;
 
 private:
-  Planner(const Workload &workload, const Chip &chip)
-      : workload(workload), chip(chip) {}
+  Planner(Workload workload, TargetAttr target)
+      : workload(std::move(workload)), target(target),
+        chip(*lookupChip(target.getChip())) {}
 
   SmallVector<Variant> variants;
   SmallVector<std::string> reasons;

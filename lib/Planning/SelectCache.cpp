@@ -18,43 +18,130 @@ using namespace mlir;
 using namespace mlir::histo;
 using llvm::formatv;
 
+/// Adds `variant` with the fields for explicit edges, which take the shared
+/// memory that the counters leave. Returns whether it takes every size.
+static bool addWithTables(Planner &planner, Variant variant,
+                          const Twine &reason = "") {
+  const Workload &workload = planner.workload;
+  auto tables = static_cast<int64_t>(workload.tables.size());
+  if (tables == 0 || (variant.edges && variant.cells))
+    return planner.add(variant, reason);
+
+  auto add = [&](Variant copy, int64_t mostCells, StringRef why) {
+    if (!copy.cells) {
+      copy.cells = 0;
+      int64_t bins = planner.getExpectedBins(copy);
+      int64_t room = planner.getSpareBytes(copy, bins) / kCellBytes / tables;
+      copy.cells =
+          std::max(std::min({room, mostCells, kMaxCellsPerBin * bins}),
+                   std::min(tuning::kFewestCells, kMaxCellsPerBin * bins));
+    }
+    if (!planner.admits(copy))
+      return false;
+    planner.explain(reason);
+    return planner.add(copy,
+                       formatv("edges {0}, {1} cells: {2}",
+                               stringifyMemory(*copy.edges), *copy.cells, why));
+  };
+  if (variant.edges)
+    return add(variant,
+               variant.edges == Memory::Shared ? kMaxBins
+                                               : tuning::kCellsOverGlobalEdges,
+               "forced");
+
+  // With run-time sizes, the other tiers are for many bins.
+  if (variant.tier == Tier::Shared || workload.bins) {
+    Variant copied = variant;
+    copied.edges = Memory::Shared;
+    int64_t mostBins = planner.getMostBins(
+        copied, variant.cells ? 0 : tuning::kCellsPerBin * kCellBytes);
+    tighten(copied.maxBins, mostBins);
+    if (mostBins >= workload.outputs &&
+        add(copied, kMaxBins,
+            "one cell and one edge then place most samples") &&
+        llvm::all_of(workload.tables,
+                     [](auto &table) { return table.edges.has_value(); }))
+      return true;
+  }
+  variant.edges = Memory::Global;
+  return add(variant, tuning::kCellsOverGlobalEdges,
+             "for edges that do not fit beside the counters");
+}
+
 static void selectReplicas(Planner &planner, Variant variant) {
+  const Workload &workload = planner.workload;
   variant.replicas = 1;
-  if (planner.workload.sampleBytes > 1) {
-    planner.add(variant, "1 replica: wide samples arrive slowly enough for one "
-                         "copy of the counters");
+  if (workload.layout.getPointBytes() >= 2 * workload.outputs) {
+    addWithTables(planner, variant,
+                  "1 replica: wide samples arrive slowly enough for one copy "
+                  "of the counters");
     return;
   }
 
   Variant small = variant;
-  tighten(small.maxSamples, tuning::kUnreplicatedSamples);
-  if (planner.add(small, formatv("1 replica: up to {0} samples, clearing and "
-                                 "merging copies costs more than it saves",
-                                 tuning::kUnreplicatedSamples)) ||
+  int64_t limit = tuning::kUnreplicatedSamples / workload.outputs;
+  tighten(small.maxSamples, limit);
+  if (addWithTables(planner, small,
+                    formatv("1 replica: up to {0} samples, clearing and "
+                            "merging copies costs more than it saves",
+                            limit)) ||
       small == variant)
     return;
 
   Variant replicated = variant;
   replicated.replicas = tuning::kByteReplicas;
   int64_t mostBins = planner.getMostBins(replicated);
-  if (mostBins >= 1) {
+  if (mostBins >= workload.outputs) {
     tighten(replicated.maxBins, mostBins);
-    if (planner.add(replicated,
-                    formatv("{0} replicas: bytes outrun one copy, and a copy "
-                            "for each lane has no bank conflicts",
-                            tuning::kByteReplicas)))
+    if (addWithTables(planner, replicated,
+                      formatv("{0} replicas: bytes outrun one copy, and a copy "
+                              "for each lane has no bank conflicts",
+                              tuning::kByteReplicas)))
       return;
   }
-  planner.add(variant, formatv("1 replica: copies of more than {0} bins do "
-                               "not fit",
-                               mostBins));
+  addWithTables(
+      planner, variant,
+      formatv("1 replica: copies of more than {0} bins do not fit", mostBins));
 }
 
-static void selectCache(Planner &planner, Variant variant) {
-  if (variant.tier == Tier::Shared && !variant.replicas)
+static void selectPolicy(Planner &planner, Variant variant) {
+  auto set = [&](auto &field, auto value, const Twine &reason) {
+    if (field)
+      return;
+    field = value;
+    planner.explain(reason);
+  };
+  set(variant.cache, tuning::kCache,
+      "cache single: a second probe costs more than it finds");
+  set(variant.aggregate, tuning::kAggregate,
+      "aggregate run: a hot bin that has no slot costs one atomic for each "
+      "run");
+  set(variant.spill, tuning::kSpill,
+      "spill output: one copy of the bins stays in L2, and needs no scratch");
+  if (variant.hasCache()) {
+    set(variant.replicas, 1,
+        "1 replica: more slots are worth more than shorter chains of atomics");
+    Variant larger = variant;
+    int64_t slots = kMinSlots;
+    for (larger.slots = 2 * slots;
+         planner.getSpareBytes(larger, planner.workload.bins.value_or(0)) >= 0;
+         larger.slots = 2 * slots)
+      slots *= 2;
+    set(variant.slots, slots, formatv("{0} slots: the most that fit", slots));
+  }
+  if (planner.chip.name != tuning::kMeasuredChip)
+    planner.explain("the cache's policy was measured on " +
+                    tuning::kMeasuredChip + ", not on " + planner.chip.name);
+  addWithTables(planner, variant);
+}
+
+static void selectCache(Planner &planner, const Variant &variant) {
+  if (variant.tier == Tier::Cached)
+    selectPolicy(planner, variant);
+  else if (variant.tier == Tier::Shared && !variant.replicas)
     selectReplicas(planner, variant);
   else
-    planner.add(variant);
+    addWithTables(planner, variant);
 }
 
 namespace {

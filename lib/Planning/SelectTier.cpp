@@ -30,13 +30,17 @@ static void selectLaunch(Planner &planner, const Variant &variant) {
     add(variant, *variant.launch, "forced");
     return;
   }
-  if (!workload.overwrite) {
+  if (variant.tier == Tier::Private) {
+    add(variant, Launch::Plain, "a kernel of its own merges the copies");
+    return;
+  }
+  if (!workload.overwrite && !variant.hasPrivateCopies()) {
     add(variant, Launch::Plain, "there is nothing to clear first");
     return;
   }
   if (variant.tier == Tier::Shared) {
     Variant tiny = variant;
-    int64_t limit = tuning::kSingleBlockBytes / workload.sampleBytes;
+    int64_t limit = tuning::kSingleBlockBytes / workload.layout.getPointBytes();
     tighten(tiny.maxSamples, limit);
     if (add(tiny, Launch::SingleBlock,
             formatv("up to {0} samples, one block that stores its counts "
@@ -45,8 +49,9 @@ static void selectLaunch(Planner &planner, const Variant &variant) {
       return;
   }
   add(variant, Launch::Cooperative, "one kernel clears and counts");
-  add(variant, Launch::Plain,
-      "without cooperative launch, a kernel of its own clears");
+  if (variant.tier != Tier::Cached)
+    add(variant, Launch::Plain,
+        "without cooperative launch, a kernel of its own clears");
 }
 
 /// The shared memory that a block has on any chip that runs this one's PTX.
@@ -57,36 +62,62 @@ static int64_t getPortableSharedBytes(const Chip &chip) {
   return bytes;
 }
 
-static void selectTier(Planner &planner, Variant variant) {
-  auto choose = [&](Variant copy, Tier tier, const Twine &reason) {
-    copy.tier = tier;
-    planner.explain("tier " + stringifyTier(tier) + ": " + reason);
-    selectLaunch(planner, copy);
-  };
+static void choose(Planner &planner, Variant variant, Tier tier,
+                   const Twine &reason) {
+  variant.tier = tier;
+  planner.explain("tier " + stringifyTier(tier) + ": " + reason);
+  selectLaunch(planner, variant);
+}
+
+/// Adds the tiers that take any number of bins, from the fastest to the one
+/// that needs nothing of the device.
+static void selectLargeTiers(Planner &planner, const Variant &variant,
+                             const Twine &reason) {
+  if (!variant.findFieldForeignTo(Tier::Cached))
+    choose(planner, variant, Tier::Cached, reason);
+  if (variant.findFieldForeignTo(Tier::Global))
+    return;
+
+  int64_t limit = planner.target.getScratchLimit();
+  if (planner.workload.bins.value_or(planner.workload.outputs) *
+          kCounterBytes <=
+      limit)
+    choose(planner, variant, Tier::Private,
+           "for devices that cannot launch the cache");
+  Variant last = variant;
+  last.tier = Tier::Global;
+  last.launch = variant.launch.value_or(Launch::Plain);
+  planner.add(last, formatv("tier global: where private copies would pass the "
+                            "scratch limit of {0} bytes",
+                            limit));
+}
+
+static void selectTier(Planner &planner, const Variant &variant) {
   if (variant.tier)
-    return choose(variant, *variant.tier, "forced");
-  if (std::optional<StringRef> field = variant.findFieldForeignTo(Tier::Global))
-    return choose(variant, Tier::Shared, "'" + *field + "' is forced");
+    return choose(planner, variant, *variant.tier, "forced");
+  if (std::optional<StringRef> field = variant.findFieldForeignTo(Tier::Shared))
+    return choose(planner, variant, Tier::Cached, "'" + *field + "' is forced");
 
   const Workload &workload = planner.workload;
   Variant shared = variant;
   shared.tier = Tier::Shared;
   int64_t mostBins = planner.getMostBins(shared);
-  if (workload.bins > mostBins)
-    return choose(variant, Tier::Global,
-                  formatv("{0} bins are more than the {1} that fit in the "
-                          "shared memory of {2}",
-                          *workload.bins, mostBins, planner.chip.name));
+  if (workload.bins.value_or(workload.outputs) > mostBins)
+    return selectLargeTiers(
+        planner, variant,
+        formatv("the shared memory of {0} holds only {1} bins",
+                planner.chip.name, mostBins));
 
   tighten(shared.maxBins, mostBins);
-  choose(shared, Tier::Shared,
+  choose(planner, shared, Tier::Shared,
          formatv("up to {0} bins fit in the shared memory of {1}", mostBins,
                  planner.chip.name));
   if (!workload.bins)
-    choose(variant, Tier::Global, "for more bins than that");
-  else if (workload.getSharedMemory(shared).getBytes(*workload.bins) >
+    selectLargeTiers(planner, variant, "for more bins than that");
+  else if (workload.getSharedBytes(shared, *workload.bins) >
            getPortableSharedBytes(planner.chip))
-    choose(variant, Tier::Global, "for later chips with less shared memory");
+    selectLargeTiers(planner, variant,
+                     "for later chips with less shared memory");
 }
 
 namespace {

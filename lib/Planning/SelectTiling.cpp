@@ -30,8 +30,8 @@ static void selectTiling(Planner &planner, Variant variant) {
   if (!variant.blocksPerSM) {
     int64_t blocks =
         std::min(tuning::kThreads / *variant.threads, planner.chip.blocksPerSM);
-    int64_t bytes = planner.workload.getSharedMemory(variant).getBytes(
-        planner.workload.bins.value_or(variant.maxBins.value_or(kMaxBins)));
+    int64_t bytes = planner.workload.getSharedBytes(
+        variant, planner.getExpectedBins(variant));
     while (blocks > 1 && bytes > planner.chip.getSharedBytes(blocks))
       --blocks;
     variant.blocksPerSM = blocks;
@@ -40,11 +40,15 @@ static void selectTiling(Planner &planner, Variant variant) {
                             blocks));
   }
   if (!variant.items) {
-    variant.items =
-        tuning::kLoadsInFlight * planner.workload.getSamplesPerLoad();
-    planner.explain(formatv("{0} items: {1} 16-byte loads in flight hide the "
-                            "latency of memory",
-                            *variant.items, tuning::kLoadsInFlight));
+    const Layout &layout = planner.workload.layout;
+    bool isWide = layout.getLeadingSource() != nullptr;
+    int64_t loads = isWide ? tuning::kLoadsInFlight : tuning::kElementsInFlight;
+    int64_t chunks = std::max<int64_t>(loads / layout.getLoads(), 1);
+    variant.items = chunks * layout.pointsPerChunk;
+    planner.explain(
+        formatv("{0} items: {1} {2} loads in flight hide the latency of memory",
+                *variant.items, chunks * layout.getLoads(),
+                isWide ? "16-byte" : "strided"));
   }
   planner.add(variant);
 }

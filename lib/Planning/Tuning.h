@@ -7,10 +7,12 @@
 #ifndef HISTO_LIB_PLANNING_TUNING_H
 #define HISTO_LIB_PLANNING_TUNING_H
 
-#include <cstdint>
+#include "histo/IR/Variant.h"
 
 /// Measured on an H100 with histo-bench. Other chips use the same values.
 namespace mlir::histo::tuning {
+
+constexpr StringLiteral kMeasuredChip = "sm_90";
 
 /// Threads on an SM. Twice as many read no faster, and flush twice the
 /// counters.
@@ -27,6 +29,20 @@ constexpr int64_t kByteReplicas = 32;
 
 /// Copies cost 0.3 us at 1.3M uniform bytes, and save 0.5 us at 4M.
 constexpr int64_t kUnreplicatedSamples = 1 << 21;
+
+/// Narrow loads need more of them in flight.
+constexpr int64_t kElementsInFlight = 8;
+
+constexpr Cache kCache = Cache::Single;
+constexpr Aggregate kAggregate = Aggregate::Run;
+constexpr Spill kSpill = Spill::Output;
+
+/// The counters leave room for this many cells over explicit edges.
+constexpr int64_t kFewestCells = 256;
+/// With this many, few cells have two edges unless widths differ fourfold.
+constexpr int64_t kCellsPerBin = 2;
+/// For edges in global memory. More take long to fill, and crowd out L1.
+constexpr int64_t kCellsOverGlobalEdges = 4096;
 
 } // namespace mlir::histo::tuning
 

@@ -168,7 +168,7 @@ void histoLaunch(HistoCall *call, HistoKernel *kernel, int32_t cooperative,
                  void **arguments) {
   StreamContext context(*call);
   std::optional<Function> function = context.getFunction(*kernel);
-  if (!function)
+  if (!function || call->queryOnly)
     return;
   const Driver &driver = *context.driver;
   context.check(
@@ -178,6 +178,42 @@ void histoLaunch(HistoCall *call, HistoKernel *kernel, int32_t cooperative,
           : driver.launch(function->handle, blocks, 1, 1, threads, 1, 1,
                           sharedBytes, call->stream, arguments, nullptr),
       "launch a kernel");
+}
+
+void *histoAcquireScratch(HistoCall *call, int64_t bytes) {
+  call->scratchNeeded = std::max(call->scratchNeeded, bytes);
+  if (call->queryOnly)
+    return nullptr;
+  if (call->scratch) {
+    if (call->scratchBytes < bytes ||
+        reinterpret_cast<uintptr_t>(call->scratch) % 16 != 0)
+      histoFail(call, HistoInvalidArgument,
+                ("the call needs " + std::to_string(bytes) +
+                 " bytes of scratch memory, aligned to 16")
+                    .c_str());
+    return call->status == HistoSuccess ? call->scratch : nullptr;
+  }
+
+  StreamContext context(*call);
+  void *scratch;
+  bool isAllocated = call->status == HistoSuccess &&
+                     context.check(context.driver->allocateOnStream(
+                                       &scratch, bytes, call->stream),
+                                   "allocate scratch memory");
+  return isAllocated ? scratch : nullptr;
+}
+
+void histoReleaseScratch(HistoCall *call, void *scratch) {
+  if (!scratch || scratch == call->scratch)
+    return;
+  // A call of its own, since one that has failed does nothing more.
+  HistoCall release{};
+  release.stream = call->stream;
+  if (StreamContext context(release); release.status == HistoSuccess)
+    context.check(context.driver->freeOnStream(scratch, release.stream),
+                  "free scratch memory");
+  if (release.status != HistoSuccess)
+    histoFail(call, release.status, release.message);
 }
 
 void histoFail(HistoCall *call, HistoStatus status, const char *message) {

@@ -41,6 +41,8 @@ CompileOptions CompileFlags::getOptions() const {
   CompileOptions options;
   options.sourceName = file;
   options.plan = plan;
+  if (scratchLimit.getNumOccurrences())
+    options.scratchLimit = scratchLimit;
   options.function = function;
   options.explain = explain;
   options.diagnose = [](CompileOptions::Severity severity,

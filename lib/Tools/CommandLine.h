@@ -36,6 +36,10 @@ struct CompileFlags {
                                   llvm::cl::cat(category)};
   llvm::cl::opt<std::string> plan{"plan", llvm::cl::desc(kPlanHelp),
                                   llvm::cl::cat(category)};
+  llvm::cl::opt<uint64_t> scratchLimit{
+      "scratch-limit", llvm::cl::value_desc("BYTES"),
+      llvm::cl::desc("The most scratch memory for a call (default 256 MiB)"),
+      llvm::cl::cat(category)};
   llvm::cl::opt<std::string> function{
       "function", llvm::cl::desc("The function to use, if there are several"),
       llvm::cl::cat(category)};

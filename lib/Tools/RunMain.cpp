@@ -160,7 +160,8 @@ static void runOnGpu(const Gpu &gpu, const Program &program,
   gpu.download(&fault, call.statusWord, sizeof(fault), call);
   if (fault != HistoSuccess)
     histoFail(&call, static_cast<HistoStatus>(fault),
-              "the GPU found bounds that are not finite, or not in order");
+              "the GPU found bounds that are not finite with lo < hi, or edges "
+              "that decrease or are NaN");
 }
 
 static void printVariant(void *, const char *variant, const char *skipped) {

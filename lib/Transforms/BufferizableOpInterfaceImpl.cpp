@@ -82,6 +82,35 @@ struct HistogramModel
     return success();
   }
 };
+
+struct RangeBinModel
+    : BufferizableOpInterface::ExternalModel<RangeBinModel, RangeBinOp> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return true;
+  }
+
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
+  AliasingValueList getAliasingValues(Operation *, OpOperand &,
+                                      const AnalysisState &) const {
+    return {};
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    OpOperand &edges = cast<RangeBinOp>(op).getEdgesMutable();
+    FailureOr<Value> buffer = getBuffer(rewriter, edges.get(), options, state);
+    if (failed(buffer))
+      return failure();
+    rewriter.modifyOpInPlace(op, [&] { edges.set(*buffer); });
+    return success();
+  }
+};
 } // namespace
 
 template <typename... OpTys>
@@ -92,6 +121,7 @@ static void attachModels(MLIRContext &context) {
 void histo::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, HistoDialect *) {
-    attachModels<GenericOp, BincountOp, EvenOp>(*context);
+    attachModels<GenericOp, BincountOp, EvenOp, RangeOp>(*context);
+    RangeBinOp::attachInterface<RangeBinModel>(*context);
   });
 }

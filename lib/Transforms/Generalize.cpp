@@ -71,12 +71,27 @@ static Value readBound(OpBuilder &builder, Location loc, Value array) {
   return memref::LoadOp::create(builder, loc, array);
 }
 
+static Value countBins(OpBuilder &builder, Location loc, Value output) {
+  if (isa<TensorType>(output.getType()))
+    return builder.createOrFold<tensor::DimOp>(loc, output, 0);
+  return builder.createOrFold<memref::DimOp>(loc, output, 0);
+}
+
+static void generalize(RewriterBase &rewriter, RangeOp op) {
+  Location loc = op.getLoc();
+  Value bins = countBins(rewriter, loc, op.getOutput());
+  bool isUnsigned = isUnsignedElement(op.getInput().getType().getElementType());
+  replaceWithCount(rewriter, op, op.getEdges(), [&](ValueRange arguments) {
+    auto bin =
+        RangeBinOp::create(rewriter, loc, arguments[0], arguments[1], bins,
+                           isUnsigned, op.getUpper(), op.getOutliers());
+    return std::pair<Value, Value>(bin.getBin(), bin.getKeep());
+  });
+}
+
 static void generalize(RewriterBase &rewriter, EvenOp op) {
   Location loc = op.getLoc();
-  Value output = op.getOutput();
-  Value bins = isa<TensorType>(output.getType())
-                   ? rewriter.createOrFold<tensor::DimOp>(loc, output, 0)
-                   : rewriter.createOrFold<memref::DimOp>(loc, output, 0);
+  Value bins = countBins(rewriter, loc, op.getOutput());
   SmallVector<Value, 2> bounds{op.getLo(), op.getHi()}, params;
   if (isa<ShapedType>(op.getLo().getType()))
     params = bounds;
@@ -111,10 +126,11 @@ struct GeneralizePass : histo::impl::HistoGeneralizePassBase<GeneralizePass> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](Operation *op) {
-      TypeSwitch<Operation *>(op).Case<BincountOp, EvenOp>([&](auto named) {
-        rewriter.setInsertionPoint(op);
-        generalize(rewriter, named);
-      });
+      TypeSwitch<Operation *>(op).Case<BincountOp, EvenOp, RangeOp>(
+          [&](auto named) {
+            rewriter.setInsertionPoint(op);
+            generalize(rewriter, named);
+          });
     });
     getOperation()->walk([&](GenericOp op) {
       rewriter.setInsertionPoint(op);

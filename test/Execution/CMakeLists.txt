@@ -1,13 +1,21 @@
 add_executable(histo-execution-tests
+  ChannelsTest.cpp
+  DispatchTest.cpp
   FormsTest.cpp
   Harness.cpp
   KnownCasesTest.cpp
   Main.cpp
   PlansTest.cpp
+  RangeTest.cpp
   Reference.cpp
   RulesTest.cpp
   Samples.cpp
+  SimulatorTest.cpp
+  TiersTest.cpp
   WholeOpTest.cpp)
+target_include_directories(histo-execution-tests PRIVATE ..)
+set_source_files_properties(Main.cpp PROPERTIES
+  COMPILE_DEFINITIONS HISTO_SIMULATOR="$<TARGET_FILE:HistoSimulator>")
 # The reference rounds after each step, as the rules do.
 target_compile_options(histo-execution-tests PRIVATE -ffp-contract=off)
 target_link_libraries(histo-execution-tests

@@ -39,8 +39,12 @@ Counts Data::counts() const {
 // Function
 //===----------------------------------------------------------------------===//
 
-Function::Function(const std::string &source, const std::string &plan) {
+Function::Function(const std::string &source, const std::string &plan,
+                   std::optional<uint64_t> scratchLimit, Edit editKernel) {
   CompileOptions options;
+  options.scratchLimit = scratchLimit;
+  if (getSimulator())
+    options.translateKernel = std::move(editKernel);
   options.chip = getGpu() ? getGpu()->chip : "";
   options.plan = plan;
   options.diagnose = [source](auto, const std::string &text) {
@@ -89,9 +93,9 @@ private:
 };
 } // namespace
 
-Outcome Function::tryRun(std::vector<Data> &arguments) const {
+Outcome Function::tryRun(std::vector<Data> &arguments, HistoCall call) const {
   if (!program)
-    return {HistoCompileError, "", ""};
+    return {HistoCompileError, "", "", "", 0};
   HistoCall transfers{};
   std::vector<GuardedCopy> copies;
   copies.reserve(arguments.size());
@@ -104,15 +108,15 @@ Outcome Function::tryRun(std::vector<Data> &arguments) const {
   GuardedCopy word(Data::scalar(kI32, 0), /*onHost=*/false, transfers);
 
   Outcome outcome{};
-  HistoCall call{};
   call.statusWord = static_cast<int32_t *>(word.get());
   call.explainData = &outcome;
   call.explain = [](void *data, const char *variant, const char *skipped) {
-    if (!skipped)
-      static_cast<Outcome *>(data)->variant = variant;
+    auto *told = static_cast<Outcome *>(data);
+    (skipped ? told->skipped : told->variant) = skipped ? skipped : variant;
   };
   outcome.status = program->run(passed, call);
   outcome.message = call.message;
+  outcome.scratchNeeded = call.scratchNeeded;
 
   for (size_t output : program->getOutputs())
     arguments[output].bytes = copies[output].read();
@@ -147,43 +151,52 @@ static std::string getSource(const Histogram &histogram, const Form &form) {
       formatv("memref<{0}x{1}>",
               form.dynamicBins ? "?" : std::to_string(histogram.bins),
               form.countType.name);
-  std::string parameters, constants, binning;
-  if (!histogram.rule.empty()) {
+  std::string name = "bincount", parameters, constants, binning;
+  std::string ends =
+      formatv("upper {0} outliers {1}", histogram.open ? "open" : "closed",
+              histogram.clamp ? "clamp" : "drop");
+  if (!histogram.edges.empty()) {
+    name = "range";
+    std::string edges =
+        formatv("%edges: memref<?x{0}>", histogram.edgeType.name);
+    parameters = edges + ", ";
+    binning = "edges(" + edges + ") " + ends;
+  } else if (!histogram.rule.empty()) {
+    name = "even";
     Type type = getBoundType(histogram);
     std::string bound = type.signless();
     if (form.bounds == Form::Array)
       bound = "memref<" + bound + ">";
-    for (auto [name, value] :
+    for (auto [operand, value] :
          {std::pair("%lo", histogram.lo), {"%hi", histogram.hi}}) {
       uint64_t bits = toBits(type, value) & llvm::maxUIntN(type.bits);
       if (form.bounds == Form::Constant)
         constants +=
-            formatv("{0} = arith.constant {1:x} : {2}\n", name, bits, bound);
+            formatv("{0} = arith.constant {1:x} : {2}\n", operand, bits, bound);
       else
-        parameters += formatv("{0}: {1}, ", name, bound);
+        parameters += formatv("{0}: {1}, ", operand, bound);
     }
     binning =
-        formatv("range(%lo, %hi : {0}) rule {1} upper {2} outliers {3} {4}",
-                bound, histogram.rule, histogram.open ? "open" : "closed",
-                histogram.clamp ? "clamp" : "drop",
-                histogram.widenToF64 ? "precision f64" : "");
+        formatv("range(%lo, %hi : {0}) rule {1} {2} {3}", bound, histogram.rule,
+                ends, histogram.widenToF64 ? "precision f64" : "");
   }
   return formatv("func.func @f(%x: {0}, {1}%counts: {2}) {{\n{3}"
                  "histo.{4} {5} ins(%x : {0}) {6} outs(%counts : {2})\n"
                  "return\n}\n",
-                 samples, parameters, counts, constants,
-                 binning.empty() ? "bincount" : "even",
+                 samples, parameters, counts, constants, name,
                  form.overwrite ? "overwrite" : "", binning);
 }
 
 NamedOp::NamedOp(const Histogram &histogram, Form form)
     : histogram(histogram), form(std::move(form)),
       source(getSource(histogram, this->form)),
-      function(source, this->form.plan) {}
+      function(source, this->form.plan, this->form.scratchLimit) {}
 
 std::vector<Data> NamedOp::getArguments(Data samples) const {
   std::vector<Data> arguments;
   arguments.push_back(std::move(samples));
+  if (!histogram.edges.empty())
+    arguments.emplace_back(histogram.edgeType, histogram.edges);
   if (!histogram.rule.empty() && form.bounds != Form::Constant)
     for (Number bound : {histogram.lo, histogram.hi})
       arguments.push_back(Data::scalar(getBoundType(histogram), bound));
@@ -207,6 +220,13 @@ void NamedOp::check(const std::vector<Number> &samples,
       << source;
 }
 
+void test::checkPlan(const std::string &plan, Type type, int64_t bins,
+                     Type countType, bool overwrite) {
+  NamedOp op({type, bins}, {Form::Constant, false, overwrite, countType, plan});
+  for (int64_t length : {0, 37, 70001})
+    op.check(getRandomIds(length, bins), /*misalignment=*/1);
+}
+
 //===----------------------------------------------------------------------===//
 // Inputs
 //===----------------------------------------------------------------------===//
@@ -228,10 +248,13 @@ std::vector<Number> test::getHardSamples(const Histogram &histogram) {
     if (histogram.bins > mostEdges && i > 0)
       edge = i == 1 ? histogram.bins
                     : static_cast<int64_t>(random() % histogram.bins);
+    bool isEven = histogram.edges.empty();
+    Number at =
+        isEven ? lo + (hi - lo) * edge / histogram.bins : histogram.edges[edge];
     for (int steps = -2; steps <= 2; ++steps)
-      samples.push_back(
-          type.neighbour(lo + (hi - lo) * edge / histogram.bins, steps));
-    samples.push_back(lo + (hi - lo) * share(random));
+      samples.push_back(type.neighbour(at, steps));
+    samples.push_back(isEven ? lo + (hi - lo) * share(random)
+                             : at * (1 + share(random)));
   }
   return samples;
 }

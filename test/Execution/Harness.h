@@ -8,6 +8,7 @@
 #define HISTO_TEST_EXECUTION_HARNESS_H
 
 #include "Reference.h"
+#include "Simulator/Device.h"
 #include "histo/Compiler/Program.h"
 #include "histo/Tools/Gpu.h"
 
@@ -19,6 +20,15 @@ namespace test {
 
 /// The GPU, or null if the tests run on the CPU.
 const mlir::histo::Gpu *getGpu();
+
+/// Null unless the GPU is simulated.
+simulator::Device *getSimulator();
+int64_t countSimulatedAllocations();
+
+/// A plan for each tier, and for each kind of memory that it counts in.
+constexpr const char *kTiers[] = {"tier=shared", "tier=global", "tier=private",
+                                  "tier=cached,slots=64,spill=output",
+                                  "tier=cached,slots=64,spill=private"};
 
 /// The contents of an argument.
 struct Data {
@@ -45,18 +55,25 @@ struct Data {
 struct Outcome {
   HistoStatus status;
   std::string message;
-  /// The last variant that was launched.
-  std::string variant;
+  /// The last variant that was launched, and why the last other was not.
+  std::string variant, skipped;
+  int64_t scratchNeeded;
 };
 
 class Function {
 public:
-  /// Fails the test if `source` does not compile.
-  explicit Function(const std::string &source, const std::string &plan = "");
+  using Edit = std::function<std::string(const std::string &)>;
+
+  /// Fails the test if `source` does not compile. The simulator runs what
+  /// `editKernel` makes of each kernel.
+  explicit Function(
+      const std::string &source, const std::string &plan = "",
+      std::optional<uint64_t> scratchLimit = std::nullopt,
+      Edit editKernel = [](const std::string &kernel) { return kernel; });
 
   /// Runs the function on copies of `arguments` that lie between guard bytes,
   /// and copies the outputs back. A fault that a kernel found is the status.
-  Outcome tryRun(std::vector<Data> &arguments) const;
+  Outcome tryRun(std::vector<Data> &arguments, HistoCall call = {}) const;
   /// Fails the test unless the call succeeds. Returns the last argument.
   Data run(std::vector<Data> arguments) const;
 
@@ -72,6 +89,7 @@ struct Form {
   bool overwrite = true;
   Type countType = kI32;
   std::string plan = "";
+  std::optional<uint64_t> scratchLimit = std::nullopt;
 };
 
 /// A named op, compiled once and checked on many inputs.
@@ -97,11 +115,22 @@ std::vector<Number> getHardSamples(const Histogram &histogram);
 /// Ids in runs of random lengths, of which a few are out of range.
 std::vector<Number> getRandomIds(int64_t count, int64_t bins);
 
+/// Checks a plan on no input, on less than a tile, and on several tiles.
+void checkPlan(const std::string &plan, Type type, int64_t bins, Type countType,
+               bool overwrite = true);
+
 /// A test of plans, which the CPU does not have.
 class GpuTest : public testing::Test {
   void SetUp() override {
     if (!getGpu())
-      GTEST_SKIP() << "needs a GPU";
+      GTEST_SKIP() << "needs a GPU or the simulator";
+  }
+};
+
+class SimulatorTest : public testing::Test {
+  void SetUp() override {
+    if (!getSimulator())
+      GTEST_SKIP() << "needs the simulator";
   }
 };
 

@@ -103,6 +103,13 @@ TEST(Large, CountsPastTwoToThe32) {
   constexpr int64_t size = (int64_t{1} << 32) + 5;
   Form form;
   form.countType = kI64;
-  NamedOp op({kU8, 256}, form);
-  EXPECT_EQ(op.count(Data::filled(kU8, size, 9)), (Counts{{9, size}}));
+  for (const char *plan : {"", "tier=cached,spill=output",
+                           "cache=none,aggregate=run,spill=private"}) {
+    form.plan = plan;
+    EXPECT_EQ(NamedOp({kU8, 256}, form).count(Data::filled(kU8, size, 9)),
+              (Counts{{9, size}}))
+        << plan;
+    if (!getGpu())
+      break;
+  }
 }

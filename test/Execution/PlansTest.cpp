@@ -12,29 +12,6 @@ using namespace test;
 using testing::IsSubstring;
 using Plans = GpuTest;
 
-/// Checks a plan on no input, on less than a tile, and on several tiles.
-static void checkPlan(const std::string &plan, Type type, int64_t bins,
-                      Type countType, bool overwrite = true) {
-  NamedOp op({type, bins}, {Form::Constant, false, overwrite, countType, plan});
-  for (int64_t length : {0, 37, 70001})
-    op.check(getRandomIds(length, bins), /*misalignment=*/1);
-}
-
-TEST_F(Plans, EveryTierWithEveryLaunch) {
-  for (std::string tier : {"shared", "global"})
-    for (const char *launch : {"single_block", "cooperative", "plain"})
-      for (bool overwrite : {true, false})
-        checkPlan("tier=" + tier + ",launch=" + launch, kI32, 3001,
-                  overwrite ? kI64 : kI32, overwrite);
-}
-
-TEST_F(Plans, ReplicasAndTilings) {
-  for (const char *plan :
-       {"replicas=2,threads=32", "replicas=32,threads=96,items=16",
-        "replicas=8,threads=512,blocks_per_sm=2,items=128"})
-    checkPlan(plan, kU8, 201, kI32);
-}
-
 TEST_F(Plans, TheSizeOfTheInputPicksTheVariant) {
   NamedOp op({kU8, 256});
   for (auto [length, expected] : {std::pair(100, "launch=single_block"),

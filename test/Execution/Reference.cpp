@@ -6,6 +6,7 @@
 
 #include "Reference.h"
 
+#include <algorithm>
 #include <cmath>
 
 using namespace test;
@@ -45,7 +46,7 @@ static int64_t applyExactRule(const Histogram &histogram, __int128 x) {
 }
 
 template <typename Value, typename Rule>
-static std::optional<int64_t> findEvenBin(const Histogram &histogram,
+static std::optional<int64_t> findInRange(const Histogram &histogram,
                                           Number sample, Rule rule) {
   auto x = static_cast<Value>(sample), hi = static_cast<Value>(histogram.hi);
   bool below = x < static_cast<Value>(histogram.lo);
@@ -57,18 +58,34 @@ static std::optional<int64_t> findEvenBin(const Histogram &histogram,
   return below ? 0 : histogram.bins - 1;
 }
 
+static int64_t searchEdges(const Histogram &histogram, Number x) {
+  const std::vector<Number> &edges = histogram.edges;
+  return std::upper_bound(edges.begin(), edges.end() - 1, x) - edges.begin() -
+         1;
+}
+
+void Histogram::setEdges(Type newType, const std::vector<Number> &values) {
+  edgeType = newType;
+  edges = decode(edgeType, encode(edgeType, values));
+  bins = static_cast<int64_t>(edges.size()) - 1;
+  lo = edges.front();
+  hi = edges.back();
+}
+
 std::optional<int64_t> Histogram::findBin(Number sample) const {
   if (std::isnan(sample))
     return std::nullopt;
+  if (!edges.empty())
+    return findInRange<Number>(*this, sample, searchEdges);
   if (rule.empty())
     return sample >= 0 && sample < bins
                ? std::optional(static_cast<int64_t>(sample))
                : std::nullopt;
   if (rule == "exact")
-    return findEvenBin<__int128>(*this, sample, applyExactRule);
+    return findInRange<__int128>(*this, sample, applyExactRule);
   if (widenToF64 || type.isInteger() || type.bits == 64)
-    return findEvenBin<double>(*this, sample, applyFloatRule<double>);
-  return findEvenBin<float>(*this, sample, applyFloatRule<float>);
+    return findInRange<double>(*this, sample, applyFloatRule<double>);
+  return findInRange<float>(*this, sample, applyFloatRule<float>);
 }
 
 Counts Histogram::count(const std::vector<Number> &samples) const {

@@ -19,7 +19,10 @@ add_executable(histo-bench
   Read.cu
   Reference.cu
   Report.cpp
+  Shapes.cpp
   Suites.cpp
   histo-bench.cpp)
+target_compile_options(histo-bench PRIVATE
+  $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 set_source_files_properties(Reference.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 target_link_libraries(histo-bench PRIVATE Histo HistoSupport CUDA::cudart_static)

@@ -10,35 +10,73 @@
 
 using namespace bench;
 
+using cub::DeviceHistogram;
+
+/// Takes CUB's scratch memory, its size and a stream.
+using Call = std::function<cudaError_t(void *, size_t &, cudaStream_t)>;
+
 template <typename Sample, typename Count>
-static Work prepare(const Job &job, const void *input, void *counts) {
+static Call callEven(const Job &job, const Buffers &buffers) {
   using Level = std::conditional_t<std::is_integral_v<Sample>, int, Sample>;
   bool isId = job.binning == Binning::Id;
   auto lo = static_cast<Level>(isId ? 0 : kLo);
   auto hi = static_cast<Level>(isId ? static_cast<double>(job.bins) : kHi);
-  auto call = [=](void *scratch, size_t &bytes, cudaStream_t stream) {
-    check(cub::DeviceHistogram::HistogramEven(
-        scratch, bytes, static_cast<const Sample *>(input),
-        static_cast<Count *>(counts), static_cast<int>(job.bins + 1), lo, hi,
-        static_cast<int>(job.elements), stream));
-  };
-  size_t bytes = 0;
-  call(nullptr, bytes, nullptr);
-  return [=, scratch = allocate(bytes)](cudaStream_t stream) mutable {
-    call(scratch.get(), bytes, stream);
+  return [=](void *scratch, size_t &bytes, cudaStream_t stream) {
+    return DeviceHistogram::HistogramEven(
+        scratch, bytes, get<const Sample>(buffers.input),
+        get<Count>(buffers.counts), static_cast<int>(job.bins + 1), lo, hi,
+        static_cast<int>(job.elements), stream);
   };
 }
 
-CubCall bench::prepareCub(const Job &job, const void *input, void *counts) {
-  CubCall cub{nullptr, job};
-  if (job.binning != Binning::Id)
-    cub.job.binning = Binning::Scale;
-  // Only bytes are benchmarked with 64-bit counts, and CUB is slow to compile.
+template <typename Sample>
+static Call callRange(const Job &job, const Buffers &buffers) {
+  return [=](void *scratch, size_t &bytes, cudaStream_t stream) {
+    return DeviceHistogram::HistogramRange(
+        scratch, bytes, get<const Sample>(buffers.input),
+        get<unsigned>(buffers.counts), static_cast<int>(job.bins + 1),
+        get<const Sample>(buffers.edges), static_cast<int>(job.elements),
+        stream);
+  };
+}
+
+template <typename Sample>
+static Call callImage(const Job &job, const Buffers &buffers) {
+  using Levels = cuda::std::array<int, kActiveLanes>;
+  auto bins = static_cast<int>(job.bins);
+  auto *red = get<unsigned>(buffers.counts);
+  return [=](void *scratch, size_t &bytes, cudaStream_t stream) {
+    return DeviceHistogram::MultiHistogramEven<kLanes, kActiveLanes>(
+        scratch, bytes, get<const Sample>(buffers.input),
+        cuda::std::array<unsigned *, kActiveLanes>{red, red + job.bins,
+                                                   red + 2 * job.bins},
+        Levels{bins + 1, bins + 1, bins + 1}, Levels{},
+        Levels{bins, bins, bins}, static_cast<int>(job.width),
+        static_cast<int>(job.getRows()), job.pitch * kLanes * sizeof(Sample),
+        stream);
+  };
+}
+
+/// CUB is slow to compile, so this has only the forms that the suites use.
+static Call getCall(const Job &job, const Buffers &buffers) {
+  if (job.isImage())
+    return job.type == SampleType::U8 ? callImage<uint8_t>(job, buffers)
+                                      : callImage<int32_t>(job, buffers);
+  if (job.binning == Binning::Range)
+    return job.type == SampleType::F32 ? callRange<float>(job, buffers)
+                                       : callRange<double>(job, buffers);
   if (job.type == SampleType::U8 && job.countBytes == sizeof(uint64_t))
-    cub.work = prepare<uint8_t, unsigned long long>(job, input, counts);
-  else
-    cub.work = withSampleType(job.type, [&](auto sample) {
-      return prepare<decltype(sample), unsigned>(job, input, counts);
-    });
-  return cub;
+    return callEven<uint8_t, unsigned long long>(job, buffers);
+  return withSampleType(job.type, [&](auto sample) {
+    return callEven<decltype(sample), unsigned>(job, buffers);
+  });
+}
+
+Work bench::prepareCub(const Job &job, const Buffers &buffers) {
+  Call call = getCall(job, buffers);
+  size_t bytes = 0;
+  check(call(nullptr, bytes, nullptr));
+  return [=, scratch = allocate(bytes)](cudaStream_t stream) mutable {
+    check(call(scratch.get(), bytes, stream));
+  };
 }

@@ -7,7 +7,7 @@
 #ifndef HISTO_TOOLS_HISTO_BENCH_DEVICE_H
 #define HISTO_TOOLS_HISTO_BENCH_DEVICE_H
 
-#include "Case.h"
+#include "Shapes.h"
 
 #include <cuda_runtime_api.h>
 
@@ -22,24 +22,36 @@ void check(cudaError_t result);
 using Memory = std::shared_ptr<void>;
 Memory allocate(size_t bytes);
 
+template <typename T>
+T *get(const Memory &memory) {
+  return static_cast<T *>(memory.get());
+}
+
+int countSMs();
+
 /// Queues some work on a stream.
 using Work = std::function<void(cudaStream_t)>;
 
 /// The median microseconds that `work` takes, after it has warmed up.
 double measure(const Work &work, bool fromGraph);
 
-/// The job's samples. They are the same on every run.
-Memory makeInput(const Job &job);
-
-/// The right counts, from code that shares nothing with histo or CUB.
-std::vector<uint64_t> countReference(const Job &job, const void *input);
-
-struct CubCall {
-  Work work;
-  /// The job as CUB does it, which has one rule for floats.
-  Job job;
+/// The arrays of a job. The counts of an image's channels follow each other.
+struct Buffers {
+  Memory input, edges, counts;
 };
-CubCall prepareCub(const Job &job, const void *input, void *counts);
+
+/// Fills in the edges, if the job has any.
+Buffers makeBuffers(const Job &job);
+
+/// Makes the job's samples. They are the same on every run.
+void fillInput(const Job &job, const Aim &aim, const Buffers &buffers);
+
+/// The right counts, from code that shares nothing with histo or CUB. CUB has
+/// an open upper bound, and one rule for even bins.
+std::vector<uint64_t> countReference(const Job &job, const Buffers &buffers,
+                                     bool asCub);
+
+Work prepareCub(const Job &job, const Buffers &buffers);
 
 /// Kernels of several shapes that read the input and do nothing else.
 std::vector<Work> prepareReads(const Job &job, const void *input);

@@ -14,22 +14,26 @@
 namespace bench {
 
 struct PreparedHisto {
+  Aim getAim(const Job &job) const;
+
   Work work;
-  /// The variant that runs; known once `work` has been called.
-  std::shared_ptr<std::string> variant;
+  /// The variant that runs.
+  std::string variant;
+  int64_t scratchBytes = 0;
 };
 
 /// Compiles each distinct program once.
 class HistoPrograms {
 public:
-  explicit HistoPrograms(std::string chip) : chip(std::move(chip)) {}
+  explicit HistoPrograms(mlir::histo::CompileOptions options)
+      : options(std::move(options)) {}
 
   /// Returns nothing, after a diagnostic, if `plan` does not suit the job.
   std::optional<PreparedHisto> prepare(const Job &job, const std::string &plan,
-                                       void *input, void *counts);
+                                       const Buffers &buffers);
 
 private:
-  std::string chip;
+  mlir::histo::CompileOptions options;
   llvm::StringMap<std::unique_ptr<mlir::histo::Program>> programs;
 };
 

@@ -1,10 +1,12 @@
-//===- Input.cu - Make the samples on the device --------------------------===//
+//===- Input.cu - Make the inputs on the device ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Device.h"
+
+#include <cmath>
 
 using namespace bench;
 
@@ -19,65 +21,162 @@ namespace {
 /// Numbers in [0, 1), from a sequence of its own for each seed.
 struct Random {
   __device__ explicit Random(uint64_t seed) : state(mix(seed + 1)) {}
+
   __device__ double operator()() {
     state += 0x9e3779b97f4a7c15;
     return static_cast<double>(mix(state) >> 11) * 0x1p-53;
   }
+
+  __device__ int64_t below(int64_t limit) {
+    return static_cast<int64_t>((*this)() * static_cast<double>(limit));
+  }
+
   uint64_t state;
+};
+
+/// What the harder shapes look up, in device memory.
+struct Tables {
+  Aim aim;
+  const double *cumulative = nullptr;
+  const int64_t *victims = nullptr, *claimers = nullptr;
+  int64_t numVictims = 0;
 };
 } // namespace
 
-static __device__ int64_t pickBin(const Job &job, int64_t index,
-                                  Random &random) {
+/// Longer than what a block's threads take in their first turn.
+static constexpr int64_t kHostilePrefix = 16384;
+
+static __device__ int64_t pickByProbability(const Job &job,
+                                            const double *cumulative,
+                                            double draw) {
+  int64_t first = 0, last = job.bins - 1;
+  while (first < last) {
+    int64_t middle = (first + last) / 2;
+    if (cumulative[middle] <= draw)
+      first = middle + 1;
+    else
+      last = middle;
+  }
+  return first;
+}
+
+static __device__ int64_t pickBin(const Job &job, const Tables &tables,
+                                  int64_t index, Random &random) {
   auto bins = static_cast<double>(job.bins);
-  auto anyBin = [&] { return static_cast<int64_t>(random() * bins); };
-  auto hot = [&](double share) {
-    return random() < share ? job.bins / 3 : anyBin();
+  auto hot = [&](double share, int64_t bin) {
+    return random() < share ? bin : random.below(job.bins);
   };
+  auto scatter = [&](uint64_t rank) {
+    return static_cast<int64_t>(mix(rank) % job.bins);
+  };
+  int64_t pixel = index / job.getLanes(),
+          pixels = job.elements / job.getLanes();
+
   switch (job.shape) {
   case Shape::Uniform:
-    return anyBin();
+    return random.below(job.bins);
   case Shape::Const:
-    return hot(1);
+    return job.bins / 3;
   case Shape::Normal: {
     double bin = bins / 2 + normcdfinv(random()) * bins / 8;
     return static_cast<int64_t>(fmin(fmax(bin, 0.0), bins - 1));
   }
   case Shape::Zipf:
-    return static_cast<int64_t>(
-        mix(static_cast<uint64_t>(pow(bins, random()))) % job.bins);
+    return scatter(static_cast<uint64_t>(pow(bins, random())));
   case Shape::Hot10:
-    return hot(0.1);
+    return hot(0.1, job.bins / 3);
   case Shape::Hot40:
-    return hot(0.4);
+    return hot(0.4, job.bins / 3);
   case Shape::Hot90:
-    return hot(0.9);
+    return hot(0.9, job.bins / 3);
+  case Shape::Entropy75:
+  case Shape::Entropy50:
+  case Shape::Entropy25:
+    return pickByProbability(job, tables.cumulative, random());
+  case Shape::Phases:
+    return hot(0.9, scatter(1 + pixel * 8 / pixels));
+  case Shape::Strided:
+    return 9973 * pixel % job.bins;
+  case Shape::Sawtooth:
+    return pixel % job.bins;
+  case Shape::StaleResident:
+    return random.below(min(2 * tables.aim.slots, job.bins));
+  case Shape::HashSynonym:
+  case Shape::Poison:
+    if (index % tables.aim.stretch < kHostilePrefix)
+      return tables
+          .claimers[random.below(tables.numVictims * tables.aim.probes)];
+    return hot(job.shape == Shape::Poison ? 1 : 0.9,
+               tables.victims[random.below(tables.numVictims)]);
   case Shape::Sorted:
     break;
   }
-  return index * job.bins / job.elements;
+  return pixel * job.bins / pixels;
 }
 
 template <typename Sample>
-static __global__ void generate(Job job, Sample *samples) {
+static __global__ void generate(Job job, Tables tables, const Sample *edges,
+                                Sample *samples) {
   int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (index >= job.elements)
     return;
   Random random(index);
-  auto value = static_cast<double>(pickBin(job, index, random));
-  if (job.binning != Binning::Id)
+  int64_t bin = pickBin(job, tables, index, random);
+  auto value = static_cast<double>(bin);
+  if (job.binning == Binning::Range)
+    value = edges[bin] + random() * (edges[bin + 1] - edges[bin]);
+  else if (job.binning != Binning::Id)
     value =
         kLo + (value + random()) * (kHi - kLo) / static_cast<double>(job.bins);
   samples[index] = static_cast<Sample>(value);
 }
 
-Memory bench::makeInput(const Job &job) {
+template <typename T>
+static Memory upload(const std::vector<T> &values) {
+  Memory memory = allocate(values.size() * sizeof(T));
+  check(cudaMemcpy(memory.get(), values.data(), values.size() * sizeof(T),
+                   cudaMemcpyHostToDevice));
+  return memory;
+}
+
+Buffers bench::makeBuffers(const Job &job) {
+  Buffers buffers{allocate(getInputBytes(job)), nullptr,
+                  allocate(job.getOutputs() * job.bins * job.countBytes)};
+  if (job.binning == Binning::Range)
+    buffers.edges = withSampleType(job.type, [&](auto sample) {
+      std::vector<decltype(sample)> edges;
+      for (int64_t i = 0; i <= job.bins; ++i)
+        edges.push_back(kHi * std::sinh(4.0 * i / job.bins - 2) /
+                        std::sinh(2.0));
+      return upload(edges);
+    });
+  return buffers;
+}
+
+void bench::fillInput(const Job &job, const Aim &aim, const Buffers &buffers) {
+  Memory cumulative, victims, claimers;
+  Tables tables{aim};
+  for (auto [shape, share] : {std::pair(Shape::Entropy75, 0.75),
+                              {Shape::Entropy50, 0.5},
+                              {Shape::Entropy25, 0.25}})
+    if (job.shape == shape)
+      cumulative = upload(getCumulativeProbabilities(job.bins, share));
+  if (job.shape == Shape::HashSynonym || job.shape == Shape::Poison) {
+    Collisions collisions =
+        findCollisions(job.bins, job.shape == Shape::Poison ? 1 : 32, aim);
+    victims = upload(collisions.victims);
+    claimers = upload(collisions.claimers);
+    tables.numVictims = collisions.victims.size();
+  }
+  tables.cumulative = get<double>(cumulative);
+  tables.victims = get<int64_t>(victims);
+  tables.claimers = get<int64_t>(claimers);
+
   constexpr int threads = 256;
-  Memory input = allocate(getInputBytes(job));
   withSampleType(job.type, [&](auto sample) {
+    using Sample = decltype(sample);
     generate<<<job.elements / threads + 1, threads>>>(
-        job, static_cast<decltype(sample) *>(input.get()));
+        job, tables, get<Sample>(buffers.edges), get<Sample>(buffers.input));
   });
-  check(cudaGetLastError());
-  return input;
+  check(cudaDeviceSynchronize());
 }

@@ -29,6 +29,12 @@ Memory bench::allocate(size_t bytes) {
   return {data, cudaFree};
 }
 
+int bench::countSMs() {
+  int sms;
+  check(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
+  return sms;
+}
+
 /// Queues all the repeats before it waits, so that the GPU is never idle.
 static double measureQueued(const Work &work, cudaStream_t stream) {
   for (int i = 0; i < kWarmUps; ++i)

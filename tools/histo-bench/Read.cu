@@ -32,8 +32,7 @@ static __global__ void readAll(const uint4 *vectors, int64_t count,
 }
 
 std::vector<Work> bench::prepareReads(const Job &job, const void *input) {
-  int sms;
-  check(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0));
+  int sms = countSMs();
   int64_t count = getInputBytes(job) / static_cast<int64_t>(sizeof(uint4));
   Memory sink = allocate(sizeof(unsigned));
   std::vector<Work> reads;

@@ -28,6 +28,9 @@ static cl::opt<std::string>
 static cl::list<std::string>
     plans("plan", cl::cat(category),
           cl::desc("Force fields of the plan; repeat it to compare plans"));
+static cl::opt<uint64_t> scratchLimit(
+    "scratch-limit", cl::value_desc("BYTES"), cl::cat(category),
+    cl::desc("The most scratch memory for a call (default 256 MiB)"));
 static cl::opt<std::string>
     jsonPath("json", cl::value_desc("OUT"),
              cl::desc("Write a JSON line for each result"), cl::cat(category));
@@ -61,34 +64,34 @@ static std::pair<double, bool> measureAndCheck(const Work &work,
 static bool runCase(Result result, HistoPrograms &programs,
                     std::vector<Result> &results) {
   const Case &cell = result.cell;
-  Memory input = makeInput(cell.job);
-  std::vector<uint64_t> expected = countReference(cell.job, input.get());
-  Memory counts = allocate(expected.size() * cell.job.countBytes);
+  Buffers buffers = makeBuffers(cell.job);
+  std::vector<std::pair<std::string, PreparedHisto>> calls;
+  for (const std::string &plan : plans)
+    if (std::optional<PreparedHisto> histo =
+            programs.prepare(cell.job, plan, buffers))
+      calls.emplace_back(plan, *histo);
+  if (calls.empty())
+    return false;
+  fillInput(cell.job, calls.front().second.getAim(cell.job), buffers);
 
   result.read = std::numeric_limits<double>::infinity();
-  for (const Work &read : prepareReads(cell.job, input.get()))
+  for (const Work &read : prepareReads(cell.job, buffers.input.get()))
     result.read = std::min(result.read, measure(read, cell.fromGraph));
-  CubCall cub = prepareCub(cell.job, input.get(), counts.get());
   std::tie(result.cub, result.cubCorrect) =
-      measureAndCheck(cub.work, cell, counts.get(),
-                      cub.job.binning == cell.job.binning
-                          ? expected
-                          : countReference(cub.job, input.get()));
+      measureAndCheck(prepareCub(cell.job, buffers), cell, buffers.counts.get(),
+                      countReference(cell.job, buffers, /*asCub=*/true));
 
-  bool compiled = true;
-  for (const std::string &plan : plans) {
-    std::optional<PreparedHisto> histo =
-        programs.prepare(cell.job, plan, input.get(), counts.get());
-    compiled &= histo.has_value();
-    if (!histo)
-      continue;
+  std::vector<uint64_t> expected =
+      countReference(cell.job, buffers, /*asCub=*/false);
+  for (const auto &[plan, histo] : calls) {
     std::tie(result.histo, result.correct) =
-        measureAndCheck(histo->work, cell, counts.get(), expected);
+        measureAndCheck(histo.work, cell, buffers.counts.get(), expected);
     result.forced = plan;
-    result.plan = *histo->variant;
+    result.plan = histo.variant;
+    result.scratchBytes = histo.scratchBytes;
     results.push_back(result);
   }
-  return compiled;
+  return calls.size() == plans.size();
 }
 
 /// A result, as yet without figures, for each case that the flags select.
@@ -128,7 +131,11 @@ int main(int argc, char **argv) {
   if (!gpu)
     return fail(call.message);
 
-  HistoPrograms programs(gpu->chip);
+  mlir::histo::CompileOptions options;
+  options.chip = gpu->chip;
+  if (scratchLimit.getNumOccurrences())
+    options.scratchLimit = scratchLimit;
+  HistoPrograms programs(options);
   std::vector<Result> results;
   bool compiled = true;
   for (auto [done, pending] : enumerate(*cases)) {

@@ -28,12 +28,17 @@ struct CompileOptions {
   std::string chip;
   /// Fields of the plan to force, such as "tier=global".
   std::string plan;
+  /// The most bytes of scratch memory that a call may take; 256 MiB if empty.
+  std::optional<uint64_t> scratchLimit;
   /// The function to compile; may be empty if only one is public.
   std::string function;
   /// Whether to give the reason for each choice in a remark.
   bool explain = false;
   /// Receives whole lines. A Program keeps it for kernels it compiles later.
   std::function<void(Severity, const std::string &)> diagnose;
+  /// For simulators. If set, a Program gives the driver what this makes of a
+  /// kernel's IR, as histo-to-gpu left it, in place of PTX.
+  std::function<std::string(const std::string &)> translateKernel;
 };
 
 /// One PTX module with every kernel of `source`, or nothing after an error.

@@ -7,7 +7,7 @@
 #ifndef HISTO_CONVERSION_PASSES_H
 #define HISTO_CONVERSION_PASSES_H
 
-#include "mlir/IR/OwningOpRef.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::gpu {
@@ -23,9 +23,9 @@ namespace mlir::histo {
 /// Compiles a module that histo-to-nvvm has lowered.
 FailureOr<std::string> translateToPTX(gpu::GPUModuleOp module);
 
-/// A detached copy of `module` with no kernel but the one named.
-OwningOpRef<gpu::GPUModuleOp> extractKernel(gpu::GPUModuleOp module,
-                                            StringRef kernel);
+/// Appends to `host` a copy of `module` with no kernel but the one named.
+gpu::GPUModuleOp extractKernel(gpu::GPUModuleOp module, StringRef kernel,
+                               ModuleOp host);
 
 /// The globals that histo-to-runtime makes for a kernel.
 inline std::string getKernelGlobalName(StringRef kernel) {

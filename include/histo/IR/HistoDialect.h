@@ -13,6 +13,10 @@
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/Operation.h"
 
+namespace mlir::histo {
+constexpr int64_t kDefaultScratchLimit = 256 << 20;
+} // namespace mlir::histo
+
 #define GET_ATTRDEF_CLASSES
 #include "histo/HistoAttrs.h.inc"
 

@@ -20,6 +20,8 @@
 
 namespace mlir::histo {
 
+constexpr int64_t kMinSlots = 32;
+
 /// An entry of a plan. PlanAttr's description gives the meaning of the fields.
 struct Variant {
   std::optional<Tier> tier;
@@ -28,6 +30,12 @@ struct Variant {
   std::optional<int64_t> items;
   std::optional<int64_t> blocksPerSM;
   std::optional<int64_t> replicas;
+  std::optional<Cache> cache;
+  std::optional<int64_t> slots;
+  std::optional<Aggregate> aggregate;
+  std::optional<Spill> spill;
+  std::optional<Memory> edges;
+  std::optional<int64_t> cells;
   std::optional<int64_t> maxSamples;
   std::optional<int64_t> maxBins;
 
@@ -49,7 +57,13 @@ struct Variant {
   /// The name of a field that is set but means nothing in `candidate`, if any.
   std::optional<StringRef> findFieldForeignTo(Tier candidate) const;
   /// The name of a field that lowering needs but is not set, if any.
-  std::optional<StringRef> findMissingField() const;
+  std::optional<StringRef> findMissingField(bool hasEdges) const;
+
+  bool hasCache() const { return tier == Tier::Cached && cache != Cache::None; }
+  /// Whether each block counts in a copy of the bins in scratch memory.
+  bool hasPrivateCopies() const {
+    return tier == Tier::Private || spill == Spill::Private;
+  }
 
   bool hasGuards() const { return maxSamples || maxBins; }
   Variant withoutGuards() const;

@@ -19,6 +19,9 @@ struct LowerToNVVMOptions : PassPipelineOptions<LowerToNVVMOptions> {
   Option<std::string> plan{
       *this, "plan",
       llvm::cl::desc("Fields of the plan to force, such as tier=global")};
+  Option<int64_t> scratchLimit{
+      *this, "scratch-limit", llvm::cl::init(-1),
+      llvm::cl::desc("The most bytes of scratch memory that a call may take")};
   Option<bool> explain{
       *this, "explain",
       llvm::cl::desc("Give the reason for each choice in a remark")};

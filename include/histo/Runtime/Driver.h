@@ -60,6 +60,8 @@ enum class CaptureMode { Relaxed = 2 };
     unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void **)         \
   X(allocate, cuMemAlloc_v2, void **, size_t)                                  \
   X(free, cuMemFree_v2, void *)                                                \
+  X(allocateOnStream, cuMemAllocAsync, void **, size_t, Handle)                \
+  X(freeOnStream, cuMemFreeAsync, void *, Handle)                              \
   X(copyToDevice, cuMemcpyHtoD_v2, void *, const void *, size_t)               \
   X(copyToHost, cuMemcpyDtoH_v2, void *, const void *, size_t)
 // clang-format on

@@ -21,7 +21,7 @@ struct Bin {
 
 /// A binning op whose set-up has been emitted.
 struct BinRule {
-  /// If this fails, `locate` keeps nothing.
+  /// If this fails, `locate` is safe to run but means nothing.
   Requirement valid;
   /// Emits the work for one sample.
   std::function<Bin(Expr)> locate;

@@ -6,6 +6,8 @@
 
 #include "Common/Binner.h"
 
+#include "Common/Edges.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -63,13 +65,19 @@ SmallVector<Requirement> Binner::setUpScalars() {
     for (Expr bins : shape)
       requirements.push_back(
           {bins - 1 < kMaxBins, "an output needs from 1 to 2147483647 bins"});
+  for (RangeBinOp rule : op.getOps<RangeBinOp>())
+    requirements.push_back(Edges::checkSize(e, rule));
   llvm::append_range(requirements, hoist());
   return requirements;
 }
 
-SmallVector<Requirement> Binner::setUpParams() {
+SmallVector<Requirement>
+Binner::setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch) {
   hoisted.map(op.getParamArguments(), op.getParams());
-  return hoist();
+  SmallVector<Requirement> requirements = hoist();
+  for (RangeBinOp rule : op.getOps<RangeBinOp>())
+    requirements.push_back((rules[rule] = setUpSearch(rule)).valid);
+  return requirements;
 }
 
 SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> samples,
@@ -80,20 +88,18 @@ SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> samples,
   auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
 
   for (Operation &nested : op.getBody()->without_terminator()) {
-    auto binOp = dyn_cast<EvenBinOp>(nested);
-    if (!binOp) {
+    if (!isa<EvenBinOp, RangeBinOp>(nested)) {
       if (!hoisted.contains(&nested))
         e.clone(nested, values);
       continue;
     }
-    BinRule rule = rules.lookup(binOp);
+    BinRule rule = rules.lookup(&nested);
     if (!rule.locate) {
-      rule = setUpRule(binOp, values);
+      rule = setUpRule(cast<EvenBinOp>(nested), values);
       onFault(rule.valid);
     }
-    Bin bin = rule.locate(get(binOp.getSample()));
-    values.map(binOp.getBin(), Value(bin.index));
-    values.map(binOp.getKeep(), Value(bin.keep));
+    Bin bin = rule.locate(get(nested.getOperand(0)));
+    values.map(nested.getResults(), ArrayRef<Value>{bin.index, bin.keep});
   }
 
   YieldOp yield = op.getYield();

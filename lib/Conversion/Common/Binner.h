@@ -32,8 +32,10 @@ public:
 
   /// Emits the set-up that reads no array, and returns its requirements.
   SmallVector<Requirement> setUpScalars();
-  /// Emits the rest of the set-up, and returns its requirements.
-  SmallVector<Requirement> setUpParams();
+  /// Emits the rest of the set-up, and returns its requirements. Each device
+  /// has its own way to search explicit edges.
+  SmallVector<Requirement>
+  setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch);
 
   /// Emits the work for one element of each input. `onFault` emits the check of
   /// a requirement that depends on them.

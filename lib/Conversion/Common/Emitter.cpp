@@ -36,6 +36,12 @@ Expr Term::materialize(Emitter &e, Type type) const {
   return e.emit<arith::ConstantOp>(e.getIntegerAttr(type, integer));
 }
 
+Expr Emitter::index(OpFoldResult value) {
+  if (auto constant = dyn_cast<Attribute>(value))
+    return index(cast<IntegerAttr>(constant).getInt());
+  return wrap(cast<Value>(value));
+}
+
 std::optional<int64_t> Expr::getConstant() const {
   APInt constant;
   if (!matchPattern(value, m_ConstantInt(&constant)))
@@ -117,6 +123,12 @@ Expr Expr::to(Type type, bool isSigned) const {
                    : convert<TruncIOp>(e, value, type);
   return toFloat ? convert<ExtFOp>(e, value, type)
                  : convert<ExtSIOp, ExtUIOp>(e, value, type, isSigned);
+}
+
+Expr Expr::reinterpret(Type type) const {
+  if (getType().isInteger() && type.isInteger())
+    return to(type);
+  return emitter->emit<arith::BitcastOp>(type, value);
 }
 
 //===----------------------------------------------------------------------===//

@@ -9,6 +9,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpDefinition.h"
 
 #include <variant>
 
@@ -74,6 +75,9 @@ public:
 
   /// Converts between any of the integer, index and float types.
   Expr to(Type type, bool isSigned = false) const;
+
+  /// The same bits as another type; integers are cut or padded to its width.
+  Expr reinterpret(Type type) const;
 
   /// `term` in the type of this value.
   Expr like(Term term) const { return term.materialize(*emitter, getType()); }
@@ -143,10 +147,15 @@ public:
     return value.materialize(*this, type);
   }
   Expr index(int64_t value) { return constant(getIndexType(), value); }
+  Expr index(OpFoldResult value);
   Expr i32(int64_t value) { return constant(getI32Type(), value); }
   Expr boolean(bool value) { return constant(getI1Type(), value); }
 
   Variable variable(Expr initial);
+  SmallVector<Variable> variables(ArrayRef<Expr> initial) {
+    return llvm::map_to_vector(initial,
+                               [&](Expr value) { return variable(value); });
+  }
 
   void when(Expr condition, Body body, Body otherwise = nullptr);
   /// `for (i = begin; i < end; i += step)`, on signed indices.

@@ -1,9 +1,15 @@
-//===- GlobalTier.cpp - An atomic on the output per sample ----------------===//
+//===- GlobalTier.cpp - An atomic in global memory for each sample --------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// The `global` tier adds to the outputs, and the `private` tier to a copy of
+// them for each block.
+//
+//===----------------------------------------------------------------------===//
 
+#include "GPU/GlobalCounters.h"
 #include "GPU/Tiers.h"
 
 using namespace mlir;
@@ -13,17 +19,12 @@ void histo::emitGlobalTier(Kernel &kernel) {
   Emitter &e = kernel.e;
   Reader reader(kernel);
   kernel.setUpBinner();
-  kernel.beginClearing();
-  kernel.awaitClearing();
+  GlobalCounters counters(kernel);
 
   reader.forEachTile([&](const Tile &tile) {
-    e.when(tile.mask, [&] {
-      kernel.forEachKey(tile, [&](const Key &key) {
-        e.when(key.keep, [&] {
-          kernel.addToOutput(kernel.histogram.outputs[key.output], key.bin,
-                             e.i32(1));
-        });
-      });
+    kernel.forEachKey(tile, [&](const Key &key) {
+      e.when(key.keep, [&] { counters.add(key.output, key.bin, e.i32(1)); });
     });
   });
+  counters.finish();
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/IndexSpace.h"
+#include "GPU/GlobalCounters.h"
 #include "GPU/KernelModule.h"
 #include "GPU/Tiers.h"
 #include "histo/Conversion/Passes.h"
@@ -26,9 +27,9 @@ using namespace mlir;
 using namespace mlir::histo;
 using llvm::formatv;
 
-/// Blocks get equal shares, give or take a tile, so with this many samples each
-/// no 32-bit counter wraps.
-static constexpr int64_t kMaxSamplesPerBlock = int64_t{1} << 31;
+/// Blocks get about equal shares of the chunks and of the stragglers, so with
+/// this many samples each no 32-bit counter or index wraps.
+static constexpr int64_t kMaxSamplesPerBlock = int64_t{1} << 30;
 
 /// The shape of the kernels that only visit each bin.
 static constexpr int64_t kBinThreads = 256;
@@ -39,8 +40,10 @@ namespace {
 /// run.
 class Dispatcher {
 public:
-  Dispatcher(GenericOp op, const Workload &workload, KernelModule &kernels)
-      : e(op), op(op), kernels(kernels), histogram(e, op, workload) {}
+  Dispatcher(GenericOp op, const Workload &workload, TargetAttr target,
+             KernelModule &kernels)
+      : e(op), op(op), target(target), kernels(kernels),
+        histogram(e, op, workload) {}
 
   void emit();
 
@@ -52,10 +55,15 @@ private:
   Expr getWantedBlocks(const Variant &variant);
   SymbolRefAttr declareKernel(const Twine &role, int64_t threads,
                               int64_t blocksPerSM);
-  void launchOverBins(StringRef role, const Variant &variant, KernelBody body);
+  Expr getSharedBytes(const Variant &variant);
+  void launch(const Variant &variant, SymbolRefAttr name, Expr blocks,
+              Expr sharedBytes, Expr scratchBytes);
+  void launchOverBins(StringRef role, const Variant &variant, Grid grid,
+                      KernelBody body);
 
   Emitter e;
   GenericOp op;
+  TargetAttr target;
   KernelModule &kernels;
   Histogram histogram;
 };
@@ -65,6 +73,9 @@ static void emitTier(Kernel &kernel) {
   switch (*kernel.variant.tier) {
   case Tier::Shared:
     return emitSharedTier(kernel);
+  case Tier::Cached:
+    return emitCachedTier(kernel);
+  case Tier::Private:
   case Tier::Global:
     return emitGlobalTier(kernel);
   }
@@ -94,9 +105,9 @@ SmallVector<Requirement> Dispatcher::getGuards(const Variant &variant) {
 
 /// The blocks that there is work for: a load for each thread, or bins to clear.
 Expr Dispatcher::getWantedBlocks(const Variant &variant) {
-  Expr threads = histogram.input.vectors;
+  Expr threads = histogram.input.chunks + histogram.input.stragglers;
   if (histogram.workload.overwrite && variant.launch == Launch::Cooperative &&
-      variant.tier != Tier::Shared)
+      variant.tier != Tier::Shared && !variant.hasPrivateCopies())
     threads = threads.max(histogram.keys / kBinsPerThread);
   return threads.ceilDiv(*variant.threads);
 }
@@ -108,16 +119,59 @@ SymbolRefAttr Dispatcher::declareKernel(const Twine &role, int64_t threads,
                          blocksPerSM);
 }
 
+Expr Dispatcher::getSharedBytes(const Variant &variant) {
+  Footprint footprint = histogram.workload.getSharedMemory(variant);
+  Expr bytes = histogram.keys * footprint.perBin + footprint.fixed;
+  for (auto [perEdge, rule] :
+       llvm::zip(footprint.perEdge, op.getOps<RangeBinOp>()))
+    bytes = bytes + Array(e, rule.getParam()).size() * perEdge;
+  return bytes;
+}
+
 void Dispatcher::launchOverBins(StringRef role, const Variant &variant,
-                                KernelBody body) {
+                                Grid grid, KernelBody body) {
   SymbolRefAttr name = declareKernel(role, kBinThreads, 1);
-  Grid grid{kBinThreads, histogram.keys.ceilDiv(kBinThreads * kBinsPerThread)};
+  grid.threads = kBinThreads;
+  grid.blocks = histogram.keys.ceilDiv(kBinThreads * kBinsPerThread);
   SmallVector<Value> args = kernels.define(e, name, [&] {
     Kernel kernel(e, histogram, variant, grid);
     body(kernel);
   });
   LaunchOp::create(e, name, /*cooperative=*/false, kBinThreads, e.index(0),
                    grid.blocks, args);
+}
+
+void Dispatcher::launch(const Variant &variant, SymbolRefAttr name, Expr blocks,
+                        Expr sharedBytes, Expr scratchBytes) {
+  bool isPlain = variant.launch == Launch::Plain;
+  Grid grid{*variant.threads, blocks, histogram.input.getShare(blocks)};
+  Value scratch;
+  if (variant.hasPrivateCopies()) {
+    auto getType = [](Type element) {
+      return MemRefType::get(ShapedType::kDynamic, element);
+    };
+    scratch = AcquireScratchOp::create(e, getType(e.getI8Type()), scratchBytes);
+    grid.copies = {e, memref::ViewOp::create(e, getType(e.getI32Type()),
+                                             scratch, e.index(0),
+                                             Value(blocks * histogram.keys))};
+    grid.numCopies = blocks;
+  } else if (isPlain && histogram.workload.overwrite) {
+    launchOverBins("clear", variant, grid,
+                   [](Kernel &kernel) { kernel.clearOutputs(); });
+  }
+
+  SmallVector<Value> args = kernels.define(e, name, [&] {
+    Kernel kernel(e, histogram, variant, grid);
+    emitTier(kernel);
+  });
+  LaunchOp::create(e, name, variant.launch == Launch::Cooperative, grid.threads,
+                   sharedBytes, blocks, args);
+
+  if (!scratch)
+    return;
+  if (isPlain)
+    launchOverBins("merge", variant, grid, gatherCopies);
+  ReleaseScratchOp::create(e, scratch);
 }
 
 void Dispatcher::tryVariant(const Variant &variant, bool isLast,
@@ -137,8 +191,7 @@ void Dispatcher::tryVariant(const Variant &variant, bool isLast,
     SymbolRefAttr name = declareKernel(stringifyTier(*variant.tier) + "_" +
                                            stringifyLaunch(*variant.launch),
                                        threads, *variant.blocksPerSM);
-    Footprint shared = histogram.workload.getSharedMemory(variant);
-    Expr sharedBytes = histogram.keys * shared.perBin + shared.fixed;
+    Expr sharedBytes = getSharedBytes(variant);
     Expr resident = e.emit<ResidentBlocksOp>(name, cooperative, threads,
                                              sharedBytes, *variant.blocksPerSM);
     SmallVector<Requirement> requirements{
@@ -152,36 +205,35 @@ void Dispatcher::tryVariant(const Variant &variant, bool isLast,
     Expr blocks = getWantedBlocks(variant).min(most).max(fewest);
     if (variant.launch != Launch::Plain)
       requirements.push_back(
-          {fewest <= most, "a block would count more than 2^31 samples"});
+          {fewest <= most, "a block would count more than 2^30 samples"});
+    Expr scratchBytes = blocks * histogram.keys * kCounterBytes;
+    if (variant.hasPrivateCopies())
+      requirements.push_back(
+          {scratchBytes <= target.getScratchLimit(),
+           formatv(
+               "the private copies would pass the scratch limit of {0} bytes",
+               target.getScratchLimit())});
 
-    auto launch = [&] {
+    auto take = [&] {
       ExplainOp::create(e, description, /*skipped=*/nullptr);
-      if (histogram.workload.overwrite && variant.launch == Launch::Plain)
-        launchOverBins("clear", variant,
-                       [](Kernel &kernel) { kernel.clearOutputs(); });
-      Grid grid{threads, blocks, histogram.input.getShare(blocks)};
-      SmallVector<Value> args = kernels.define(e, name, [&] {
-        Kernel kernel(e, histogram, variant, grid);
-        emitTier(kernel);
-      });
-      LaunchOp::create(e, name, cooperative, threads, sharedBytes, blocks,
-                       args);
+      launch(variant, name, blocks, sharedBytes, scratchBytes);
       pending.set(false);
     };
-    e.whenAll(requirements, launch, skip);
+    e.whenAll(requirements, take, skip);
   };
   e.whenAll(getGuards(variant), tryLaunch, skip);
 }
 
 static LogicalResult verifyPlan(GenericOp op, const Workload &workload,
-                                const Chip &chip) {
+                                TargetAttr target) {
   if (!op.getPlanAttr())
     return op.emitOpError("has no plan; run the histo-select passes first");
   for (const Variant &variant : op.getPlanAttr().getVariants()) {
-    if (std::optional<StringRef> field = variant.findMissingField())
+    if (std::optional<StringRef> field =
+            variant.findMissingField(!workload.tables.empty()))
       return op.emitOpError("has a plan without '")
              << *field << "'; run the histo-select passes first";
-    if (failed(workload.verify(op, variant, chip)))
+    if (failed(workload.verify(op, variant, target)))
       return failure();
   }
   return success();
@@ -197,11 +249,11 @@ static LogicalResult lowerModule(ModuleOp module) {
     FailureOr<TargetAttr> target = getTarget(module);
     FailureOr<Workload> workload = Workload::get(op);
     if (failed(target) || failed(workload) ||
-        failed(verifyPlan(op, *workload, *lookupChip(target->getChip()))))
+        failed(verifyPlan(op, *workload, *target)))
       return failure();
     if (!kernels)
       kernels.emplace(module, *target);
-    Dispatcher(op, *workload, *kernels).emit();
+    Dispatcher(op, *workload, *target, *kernels).emit();
     op.erase();
   }
   return success();

@@ -6,15 +6,15 @@
 
 #include "GPU/Histogram.h"
 
-#include "Common/IndexSpace.h"
 #include "histo/IR/LoweredOps.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
 Histogram::Histogram(Emitter &e, GenericOp op, const Workload &workload)
-    : workload(workload), input(e, op, workload), keys(e.index(0)),
-      binner(e, op), requirements(IndexSpace(e, op).requirements) {
+    : workload(workload), space(e, op),
+      input(e, op, workload.layout, space.sizes), keys(e.index(0)),
+      binner(e, op), requirements(space.requirements) {
   for (Value memref : op.getOutputs()) {
     Array counts(e, memref);
     Expr bins = counts.size();

@@ -8,7 +8,8 @@
 #define HISTO_LIB_CONVERSION_GPU_HISTOGRAM_H
 
 #include "Common/Binner.h"
-#include "GPU/Reader.h"
+#include "Common/IndexSpace.h"
+#include "GPU/Input.h"
 #include "histo/Planning/Workload.h"
 
 namespace mlir::histo {
@@ -25,7 +26,8 @@ struct Histogram {
 
   Histogram(Emitter &e, GenericOp op, const Workload &workload);
 
-  Workload workload;
+  const Workload &workload;
+  IndexSpace space;
   Input input;
   SmallVector<Output, 1> outputs;
   /// The bins of all outputs together, as an index.

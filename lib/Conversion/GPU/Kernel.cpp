@@ -6,6 +6,7 @@
 
 #include "GPU/Kernel.h"
 
+#include "GPU/EdgeTable.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -30,17 +31,18 @@ void Kernel::forEachInGrid(Expr count, IndexBody body) {
   e.loop(gridThread, count, gridThreads, body);
 }
 
-Array Kernel::allocateShared(Expr count) {
-  auto getType = [&](Type element) {
+Array Kernel::allocateShared(Type element, Expr count) {
+  auto getType = [&](Type of) {
     return MemRefType::get(
-        ShapedType::kDynamic, element, AffineMap(),
+        ShapedType::kDynamic, of, AffineMap(),
         e.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup));
   };
+  int64_t width = getStorageBytes(element);
+  Expr offset = sharedBytesUsed.ceilDiv(width) * width;
+  sharedBytesUsed = offset + count * width;
   Value bytes = gpu::DynamicSharedMemoryOp::create(e, getType(e.getI8Type()));
-  Value view = memref::ViewOp::create(e, getType(e.getI32Type()), bytes,
-                                      sharedBytesUsed, Value(count));
-  sharedBytesUsed = sharedBytesUsed + count * kCounterBytes;
-  return {e, view};
+  return {e, memref::ViewOp::create(e, getType(element), bytes, offset,
+                                    Value(count))};
 }
 
 void Kernel::syncBlock() { gpu::BarrierOp::create(e); }
@@ -54,19 +56,22 @@ void Kernel::check(const Requirement &requirement) {
 }
 
 void Kernel::setUpBinner() {
-  for (const Requirement &requirement : binner.setUpParams())
+  auto setUpSearch = [&](RangeBinOp op) { return setUpEdgeTable(*this, op); };
+  for (const Requirement &requirement : binner.setUpParams(setUpSearch))
     check(requirement);
 }
 
 void Kernel::forEachKey(const Tile &tile,
                         function_ref<void(const Key &)> body) {
-  for (ArrayRef<Expr> sample : tile.samples) {
-    SmallVector<Contribution> contributions = binner.evaluate(
-        sample, [&](const Requirement &requirement) { check(requirement); });
-    for (auto [output, contribution] : llvm::enumerate(contributions))
-      body({static_cast<unsigned>(output),
-            contribution.bin.front().to(e.getI32Type()), contribution.keep});
-  }
+  e.when(tile.mask, [&] {
+    for (ArrayRef<Expr> sample : tile.samples) {
+      SmallVector<Contribution> contributions = binner.evaluate(
+          sample, [&](const Requirement &requirement) { check(requirement); });
+      for (auto [output, contribution] : llvm::enumerate(contributions))
+        body({static_cast<unsigned>(output),
+              contribution.bin.front().to(e.getI32Type()), contribution.keep});
+    }
+  });
 }
 
 void Kernel::clearOutputs() {

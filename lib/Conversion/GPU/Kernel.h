@@ -8,6 +8,7 @@
 #define HISTO_LIB_CONVERSION_GPU_KERNEL_H
 
 #include "GPU/Histogram.h"
+#include "GPU/Reader.h"
 
 namespace mlir::histo {
 
@@ -23,8 +24,11 @@ struct Key {
 struct Grid {
   int64_t threads;
   Expr blocks;
-  /// The vectors of the input that each block reads.
+  /// The chunks of the input that each block reads.
   Expr share = {};
+  /// The private copies of all keys, one after another, if there are any.
+  Array copies = {};
+  Expr numCopies = {};
 };
 
 /// The view from inside a kernel that is being emitted.
@@ -39,13 +43,14 @@ public:
   void forEachInBlock(Expr count, IndexBody body);
   void forEachInGrid(Expr count, IndexBody body);
 
-  /// The next `count` counters of the block's shared memory.
-  Array allocateShared(Expr count);
+  /// The next `count` elements of the block's shared memory.
+  Array allocateShared(Type element, Expr count);
   void syncBlock();
 
   /// Finishes the set-up of the binner. A block barrier must follow.
   void setUpBinner();
-  /// Calls `body` with the key of each of a tile's samples, for each output.
+  /// Unless the tile is masked, calls `body` with the key of each of its
+  /// samples, for each output.
   void forEachKey(const Tile &tile, function_ref<void(const Key &)> body);
 
   /// Zeroes the outputs, sharing the work among the grid.

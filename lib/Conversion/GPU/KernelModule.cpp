@@ -7,6 +7,7 @@
 #include "GPU/KernelModule.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
@@ -45,6 +46,19 @@ SymbolRefAttr KernelModule::declare(Location loc, const Twine &name,
                             FlatSymbolRefAttr::get(kernels.insert(kernel)));
 }
 
+/// A global of the host is not in the device's memory, so it gets a twin.
+Value KernelModule::copyConstant(Emitter &e, memref::GetGlobalOp constant) {
+  Operation *original =
+      SymbolTable::lookupNearestSymbolFrom(constant, constant.getNameAttr());
+  StringAttr &name = constants[original];
+  if (!name) {
+    Operation *copy = original->clone();
+    SymbolTable::setSymbolName(copy, "histo_constant");
+    name = kernels.insert(copy);
+  }
+  return memref::GetGlobalOp::create(e, constant.getType(), name);
+}
+
 SmallVector<Value> KernelModule::define(Emitter &e, SymbolRefAttr kernel,
                                         Emitter::Body body) {
   auto function = kernels.lookup<gpu::GPUFuncOp>(kernel.getLeafReference());
@@ -65,6 +79,8 @@ SmallVector<Value> KernelModule::define(Emitter &e, SymbolRefAttr kernel,
     Value inside;
     if (matchPattern(value, m_Constant())) {
       inside = e.clone(*value.getDefiningOp())->getResult(0);
+    } else if (auto constant = value.getDefiningOp<memref::GetGlobalOp>()) {
+      inside = copyConstant(e, constant);
     } else {
       inside = function.front().addArgument(value.getType(), value.getLoc());
       captures.push_back(value);

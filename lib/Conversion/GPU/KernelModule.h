@@ -9,6 +9,7 @@
 
 #include "Common/Emitter.h"
 #include "histo/IR/HistoDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
 
@@ -29,7 +30,10 @@ public:
                             Emitter::Body body);
 
 private:
+  Value copyConstant(Emitter &e, memref::GetGlobalOp constant);
+
   SymbolTable kernels;
+  DenseMap<Operation *, StringAttr> constants;
 };
 
 } // namespace mlir::histo

@@ -8,73 +8,110 @@
 
 #include "GPU/Kernel.h"
 #include "histo/IR/LoweredOps.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
-Input::Input(Emitter &e, GenericOp op, const Workload &workload) {
-  Value source = op.getInputs().front();
-  auto type = cast<MemRefType>(source.getType());
-  samples = e.index(1);
-  for (int64_t dim : llvm::seq(type.getRank()))
-    samples = samples * Array(e, source).size(dim);
-
-  auto metadata = memref::ExtractStridedMetadataOp::create(e, source);
-  auto flatType = MemRefType::get(
-      ShapedType::kDynamic, type.getElementType(),
-      StridedLayoutAttr::get(e.getContext(), ShapedType::kDynamic, {1}));
-  elements = {e, memref::ReinterpretCastOp::create(
-                     e, flatType, metadata.getBaseBuffer(),
-                     OpFoldResult(metadata.getOffset()),
-                     OpFoldResult(Value(samples)),
-                     OpFoldResult(e.getIndexAttr(1)))};
-
-  Expr address = e.emit<memref::ExtractAlignedPointerAsIndexOp>(source);
-  address = address + e.wrap(metadata.getOffset()) * workload.sampleBytes;
-  Expr headBytes = (e.index(0) - address) % kLoadBytes;
-  head = (headBytes / workload.sampleBytes).min(samples);
-  vectors = (samples - head) / workload.getSamplesPerLoad();
-  stragglers = samples - vectors * workload.getSamplesPerLoad();
-}
-
-Expr Input::getShare(Expr blocks) const {
-  return vectors.ceilDiv(blocks * kWarpSize) * kWarpSize;
-}
-
 Reader::Reader(Kernel &kernel)
     : kernel(kernel), e(kernel.e), input(kernel.histogram.input),
-      samplesPerVector(kernel.histogram.workload.getSamplesPerLoad()) {
-  Expr first = (kernel.block * kernel.grid.share).min(input.vectors);
-  start = input.head + first * samplesPerVector;
-  length = (input.vectors - first).min(kernel.grid.share).to(e.getI32Type());
-  Expr vector = kernel.thread.to(e.getI32Type());
-  for (int64_t ahead : llvm::seq(*kernel.variant.items / samplesPerVector))
-    inFlight.push_back(e.variable(load(vector, ahead)));
+      layout(input.layout) {
+  for (const Source &source : layout.sources)
+    numInputs += source.channels.size();
+  first = (kernel.block * kernel.grid.share).min(input.chunks);
+  length = (input.chunks - first).min(kernel.grid.share).to(e.getI32Type());
+  if (!input.isOneRow()) {
+    cursor = e.variables(
+        input.delinearize(first + kernel.thread, input.chunksPerRow));
+    step = input.delinearize(e.index(kernel.grid.threads), input.chunksPerRow);
+  }
+
+  Expr chunk = kernel.thread.to(e.getI32Type());
+  for (int64_t ahead : llvm::seq(*kernel.variant.items / layout.pointsPerChunk))
+    inFlight.push_back(e.variables(load(chunk, ahead)));
 }
 
-/// Whether the block has the vector that is `ahead` loads after `vector`.
-Expr Reader::isInside(Expr vector, int64_t ahead) {
-  return vector + ahead * kernel.grid.threads < length;
+/// Adds with carries, which is cheaper than to divide. Returns the old place.
+SmallVector<Expr> Reader::advanceCursor() {
+  SmallVector<Expr> place;
+  Expr carry = e.boolean(false);
+  for (auto [dim, digit] : llvm::enumerate(cursor)) {
+    Expr sum = place.emplace_back(digit.get()) + step[dim] +
+               carry.to(e.getIndexType());
+    if (dim + 1 < cursor.size()) {
+      Expr radix = dim == 0 ? input.chunksPerRow : input.sizes[dim];
+      carry = sum >= radix;
+      sum = carry.select(sum - radix, sum);
+    }
+    digit.set(sum);
+  }
+  return place;
 }
 
-Expr Reader::load(Expr vector, int64_t ahead) {
-  Expr first = start + vector.to(e.getIndexType()) * samplesPerVector;
-  first = first + ahead * kernel.grid.threads * samplesPerVector;
-  return e.emit<WideLoadOp>(input.elements, first, isInside(vector, ahead));
+Expr Reader::loadElement(size_t source, Expr element, Expr mask) {
+  Array elements = input.streams[source].elements;
+  Variable value = e.variable(e.constant(elements.getElementType(), 0));
+  e.when(mask, [&] { value.set(elements.load(element)); });
+  return value.get();
 }
 
-Tile Reader::unpack(Expr words, Expr mask) {
-  // A bool takes a byte.
-  Type type = input.elements.getElementType();
-  Type stored = type.isInteger(1) ? e.getI8Type() : type;
-  Expr elements = e.emit<vector::BitCastOp>(
-      VectorType::get(samplesPerVector, stored), words);
-  Tile tile{{}, mask};
-  for (int64_t position : llvm::seq(samplesPerVector))
-    tile.samples.push_back(
-        {e.emit<vector::ExtractOp>(elements, position).to(type)});
+/// Loads the chunk that is `ahead` turns of the block after `chunk`.
+Reader::Loads Reader::load(Expr chunk, int64_t ahead) {
+  int64_t points = layout.pointsPerChunk, skipped = ahead * kernel.grid.threads;
+  Expr mask = chunk + skipped < length;
+  Input::Row row;
+  Expr column;
+  if (input.isOneRow()) {
+    row = input.getRow({});
+    column = row.head + first * points;
+    column = column + chunk.to(e.getIndexType()) * points + skipped * points;
+  } else {
+    SmallVector<Expr> place = advanceCursor();
+    row = input.getRow(ArrayRef(place).drop_front());
+    column = row.head + place.front() * points;
+    mask = mask & (column + points <= input.getColumns());
+  }
+
+  Loads loads{mask};
+  for (auto [index, source] : llvm::enumerate(layout.sources)) {
+    const Input::Stream &stream = input.streams[index];
+    Expr stride = stream.strides.front();
+    Expr element = row.starts[index] + column * stride;
+    int64_t count = layout.getLoads(source);
+    for (int64_t i : llvm::seq(count))
+      loads.push_back(source.access == Source::Contiguous
+                          ? e.emit<WideLoadOp>(
+                                stream.elements,
+                                element + i * kLoadBytes / source.elementBytes,
+                                mask, /*keep=*/count > 1)
+                          : loadElement(index, element + stride * i, mask));
+  }
+  return loads;
+}
+
+Tile Reader::unpack(ArrayRef<Expr> loads) {
+  Tile tile{{}, loads.consume_front()};
+  tile.samples.assign(layout.pointsPerChunk, SmallVector<Expr, 1>(numInputs));
+  for (auto [source, stream] : llvm::zip(layout.sources, input.streams)) {
+    SmallVector<Expr> elements(loads.take_front(layout.getLoads(source)));
+    loads = loads.drop_front(elements.size());
+    if (source.access == Source::Contiguous) {
+      Type type = stream.elements.getElementType();
+      auto stored = VectorType::get(kLoadBytes / source.elementBytes,
+                                    e.getIntegerType(8 * source.elementBytes));
+      for (Expr words : std::exchange(elements, {})) {
+        Expr vector = e.emit<vector::BitCastOp>(stored, words);
+        for (int64_t position : llvm::seq(stored.getNumElements()))
+          elements.push_back(
+              e.emit<vector::ExtractOp>(vector, position).reinterpret(type));
+      }
+    }
+    int64_t stride = source.access == Source::Constant ? 0 : source.lanes;
+    for (auto [point, sample] : llvm::enumerate(tile.samples))
+      for (const Source::Channel &channel : source.channels)
+        sample[channel.input] = elements[point * stride + channel.lane];
+  }
   return tile;
 }
 
@@ -82,31 +119,47 @@ void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
   int64_t depth = inFlight.size();
   Expr thread = kernel.thread.to(e.getI32Type());
   Expr lane = thread % kWarpSize;
-  e.loop(thread - lane, length, depth * kernel.grid.threads, [&](Expr first) {
-    Expr vector = first + lane;
+  e.loop(thread - lane, length, depth * kernel.grid.threads, [&](Expr ofWarp) {
     // ptxas has a thread wait for all of its loads at once, so the next batch
     // is issued whole, between the wait for this one and the work on it.
-    SmallVector<Expr> arrived;
-    for (const Variable &words : inFlight)
-      arrived.push_back(words.get());
-    for (auto [ahead, words] : llvm::enumerate(inFlight))
-      words.set(load(vector, ahead + depth));
-    for (auto [ahead, words] : llvm::enumerate(arrived))
-      consume(unpack(words, isInside(vector, ahead)));
+    SmallVector<Loads> arrived;
+    for (ArrayRef<Variable> loads : inFlight)
+      arrived.push_back(llvm::map_to_vector(
+          loads, [](const Variable &v) { return v.get(); }));
+    for (auto [ahead, loads] : llvm::enumerate(inFlight))
+      for (auto [variable, value] :
+           llvm::zip(loads, load(ofWarp + lane, ahead + depth)))
+        variable.set(value);
+    for (const Loads &loads : arrived)
+      consume(unpack(loads));
   });
-  consumeStragglers(consume);
+  if (layout.getLeadingSource())
+    consumeStragglers(consume);
 }
 
-/// There are fewer stragglers than lanes, and the last warp has the least else
-/// to do.
+/// The last warps take the stragglers, as they have the least else to do.
 void Reader::consumeStragglers(function_ref<void(const Tile &)> consume) {
   Expr fromEnd = kernel.gridThreads - 1 - kernel.gridThread;
-  Expr isLastWarp = fromEnd < kWarpSize;
-  e.when(isLastWarp & (input.stragglers != 0), [&] {
-    Expr straggler = fromEnd.min(input.stragglers - 1);
-    Expr inTail = straggler + input.vectors * samplesPerVector;
-    Expr position = (straggler < input.head).select(straggler, inTail);
-    Expr sample = input.elements.load(position);
-    consume({{{sample}}, fromEnd < input.stragglers});
-  });
+  Expr lane = fromEnd % kWarpSize;
+  e.loop(
+      fromEnd - lane, input.stragglers, kernel.gridThreads, [&](Expr ofWarp) {
+        Expr straggler = ofWarp + lane;
+        SmallVector<Expr> place = input.delinearize(
+            straggler.min(input.stragglers - 1), input.stragglersPerRow);
+        Input::Row row = input.getRow(ArrayRef(place).drop_front());
+        Expr inTail =
+            place.front() + input.countChunks(row) * layout.pointsPerChunk;
+        Expr column = (place.front() < row.head).select(place.front(), inTail);
+
+        Expr mask = straggler < input.stragglers;
+        mask = mask & (column < input.getColumns());
+        column = column.min(input.getColumns() - 1);
+        SmallVector<Expr, 1> sample(numInputs);
+        for (auto [source, stream, start] :
+             llvm::zip(layout.sources, input.streams, row.starts))
+          for (const Source::Channel &channel : source.channels)
+            sample[channel.input] = stream.elements.load(
+                start + column * stream.strides.front() + channel.lane);
+        consume({{sample}, mask});
+      });
 }

@@ -1,4 +1,4 @@
-//===- Reader.h - Hand the samples to a kernel in tiles -------------------===//
+//===- Reader.h - Hand the samples to a kernel in tiles ---------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,31 +7,13 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_READER_H
 #define HISTO_LIB_CONVERSION_GPU_READER_H
 
-#include "Common/Emitter.h"
-#include "histo/Planning/Workload.h"
+#include "GPU/Input.h"
 
 namespace mlir::histo {
 
 class Kernel;
 
-/// The input as the host describes it: a run of whole 16-byte vectors, between
-/// the few samples that come before the first and after the last.
-struct Input {
-  Input(Emitter &e, GenericOp op, const Workload &workload);
-
-  /// The vectors that each of `blocks` blocks reads: whole loads of a warp.
-  Expr getShare(Expr blocks) const;
-
-  Array elements;
-  Expr samples;
-  /// The samples before the first vector.
-  Expr head;
-  Expr vectors;
-  /// The samples that are in no vector.
-  Expr stragglers;
-};
-
-/// The samples that one thread takes from one load.
+/// The samples that one thread takes from one chunk.
 struct Tile {
   /// Each has an element of each input.
   SmallVector<SmallVector<Expr, 1>> samples;
@@ -39,8 +21,8 @@ struct Tile {
   Expr mask;
 };
 
-/// Gives each block one stretch of the input. A block's loads then differ by
-/// constants, and it counts them in 32 bits.
+/// Gives each block one stretch of the chunks, which it counts in 32 bits. In a
+/// single row, its loads then differ by constants.
 class Reader {
 public:
   /// Starts the first loads, so that they overlap the kernel's set-up.
@@ -51,18 +33,27 @@ public:
   void forEachTile(function_ref<void(const Tile &)> consume);
 
 private:
-  Expr isInside(Expr vector, int64_t ahead);
-  Expr load(Expr vector, int64_t ahead);
-  Tile unpack(Expr words, Expr mask);
+  /// The mask of a chunk, and then the result of each of its loads.
+  using Loads = SmallVector<Expr>;
+
+  Loads load(Expr chunk, int64_t ahead);
+  Expr loadElement(size_t source, Expr element, Expr mask);
+  SmallVector<Expr> advanceCursor();
+  Tile unpack(ArrayRef<Expr> loads);
   void consumeStragglers(function_ref<void(const Tile &)> consume);
 
   Kernel &kernel;
   Emitter &e;
   const Input &input;
-  int64_t samplesPerVector;
-  /// The block's first sample, and its number of vectors as an i32.
-  Expr start, length;
-  SmallVector<Variable> inFlight;
+  const Layout &layout;
+  size_t numInputs = 0;
+  /// The block's first chunk, and its number of chunks as an i32.
+  Expr first, length;
+  /// With several rows: the place of the next chunk to load, and how far it is
+  /// from one load to the next.
+  SmallVector<Variable> cursor;
+  SmallVector<Expr> step;
+  SmallVector<SmallVector<Variable>> inFlight;
 };
 
 } // namespace mlir::histo

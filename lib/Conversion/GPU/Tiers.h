@@ -13,6 +13,7 @@ namespace mlir::histo {
 
 /// Each emits the body of the kernel that reads the input.
 void emitSharedTier(Kernel &kernel);
+void emitCachedTier(Kernel &kernel);
 void emitGlobalTier(Kernel &kernel);
 
 } // namespace mlir::histo

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/Binner.h"
+#include "Common/Edges.h"
 #include "Common/IndexSpace.h"
 #include "histo/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -105,18 +106,35 @@ static void countSample(Emitter &e, GenericOp op, const Binner &binner,
   }
 }
 
+static BinRule setUpBisection(Emitter &e, RangeBinOp op) {
+  Edges edges(e, op);
+  Variable ordered = e.variable(e.boolean(true));
+  e.loop(0, edges.bins, 1,
+         [&](Expr bin) { ordered.set(edges.isInOrder(bin) & ordered.get()); });
+  return edges.makeRule(Edges::requireOrder(ordered.get()),
+                        [=](const Edges::Number &x) {
+                          return edges.bisect([&](const Edges::Number &edge) {
+                            return edges.isAtMost(edge, x);
+                          });
+                        });
+}
+
 static void lowerToLoops(GenericOp op) {
   Emitter e(op);
   IndexSpace space(e, op);
   Binner binner(e, op);
-  llvm::append_range(space.requirements, binner.setUpScalars());
-  llvm::append_range(space.requirements, binner.setUpParams());
-  requireArguments(e, space.requirements, [&] {
+  auto count = [&] {
     if (op.getOverwrite())
       clearOutputs(e, op);
     forEachPoint(e, space.sizes, [&](ArrayRef<Expr> point) {
       countSample(e, op, binner, point);
     });
+  };
+  // The parameters are read only once their sizes are known to be right.
+  llvm::append_range(space.requirements, binner.setUpScalars());
+  requireArguments(e, space.requirements, [&] {
+    auto setUpSearch = [&](RangeBinOp rule) { return setUpBisection(e, rule); };
+    requireArguments(e, binner.setUpParams(setUpSearch), count);
   });
   op.erase();
 }

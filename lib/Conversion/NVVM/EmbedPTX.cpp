@@ -28,8 +28,9 @@ static LogicalResult embed(gpu::GPUModuleOp kernels, SymbolTable &host) {
         host.lookup<LLVM::GlobalOp>(getPTXGlobalName(kernel.getName()));
     if (!global)
       continue;
+    OwningOpRef<ModuleOp> apart = ModuleOp::create(kernel.getLoc());
     FailureOr<std::string> ptx =
-        translateToPTX(*extractKernel(kernels, kernel.getName()));
+        translateToPTX(extractKernel(kernels, kernel.getName(), *apart));
     if (failed(ptx))
       return failure();
     ptx->push_back('\0');

@@ -88,8 +88,10 @@ static LogicalResult convert(gpu::GPUModuleOp module) {
   // it is external. Upstream makes it internal, and so one static byte.
   for (auto global : module.getOps<LLVM::GlobalOp>())
     if (auto array = dyn_cast<LLVM::LLVMArrayType>(global.getType());
-        array && array.getNumElements() == 0)
+        array && array.getNumElements() == 0) {
       global.setLinkage(LLVM::Linkage::External);
+      global.setAlignment(alignof(std::max_align_t));
+    }
 
   SmallVector<UnrealizedConversionCastOp> casts;
   module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });

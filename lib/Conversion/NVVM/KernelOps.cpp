@@ -103,25 +103,71 @@ static Value toGlobalPointer(OpBuilder &builder, Location loc, Value pointer) {
   return builder.createOrFold<LLVM::AddrSpaceCastOp>(loc, type, pointer);
 }
 
+static StringRef getSyncScope(Scope scope) {
+  return scope == Scope::Block ? "block" : "device";
+}
+
 namespace {
-struct AtomicAddLowering : ConvertOpToLLVMPattern<AtomicAddOp> {
-  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+/// A pattern for an op that touches one element of a memref.
+template <typename OpTy>
+struct AccessLowering : ConvertOpToLLVMPattern<OpTy> {
+  using ConvertOpToLLVMPattern<OpTy>::ConvertOpToLLVMPattern;
+
+  Value getPointer(OpTy op, typename OpTy::Adaptor adaptor,
+                   ConversionPatternRewriter &rewriter) const {
+    return this->getStridedElementPtr(rewriter, op.getLoc(),
+                                      op.getMemref().getType(),
+                                      adaptor.getMemref(), adaptor.getIndex());
+  }
+};
+
+struct AtomicLoadLowering : AccessLowering<AtomicLoadOp> {
+  using AccessLowering::AccessLowering;
+
+  LogicalResult
+  matchAndRewrite(AtomicLoadOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto load = rewriter.replaceOpWithNewOp<LLVM::LoadOp>(
+        op, op.getType(), getPointer(op, adaptor, rewriter),
+        getStorageBytes(op.getType()));
+    load.setOrdering(LLVM::AtomicOrdering::monotonic);
+    load.setSyncscope(getSyncScope(op.getScope()));
+    return success();
+  }
+};
+
+struct AtomicCasLowering : AccessLowering<AtomicCasOp> {
+  using AccessLowering::AccessLowering;
+
+  LogicalResult
+  matchAndRewrite(AtomicCasOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Value outcome = LLVM::AtomicCmpXchgOp::create(
+        rewriter, op.getLoc(), getPointer(op, adaptor, rewriter),
+        adaptor.getExpected(), adaptor.getValue(),
+        LLVM::AtomicOrdering::monotonic, LLVM::AtomicOrdering::monotonic,
+        getSyncScope(op.getScope()));
+    rewriter.replaceOpWithNewOp<LLVM::ExtractValueOp>(op, outcome, 0);
+    return success();
+  }
+};
+
+struct AtomicAddLowering : AccessLowering<AtomicAddOp> {
+  using AccessLowering::AccessLowering;
 
   LogicalResult
   matchAndRewrite(AtomicAddOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     Location loc = op.getLoc();
-    MemRefType type = op.getMemref().getType();
     Value value = adaptor.getValue();
-    Value pointer = getStridedElementPtr(
-        rewriter, loc, type, adaptor.getMemref(), adaptor.getIndex());
-    bool isBlock = op.getScope() == Scope::Block;
-    if (type.getMemorySpace()) {
+    Value pointer = getPointer(op, adaptor, rewriter);
+    if (op.getMemref().getType().getMemorySpace()) {
       // ptxas turns an add of 1 into the increment that merges equal addresses.
       LLVM::AtomicRMWOp::create(rewriter, loc, LLVM::AtomicBinOp::add, pointer,
                                 value, LLVM::AtomicOrdering::monotonic,
-                                isBlock ? "block" : "device");
+                                getSyncScope(op.getScope()));
     } else {
+      bool isBlock = op.getScope() == Scope::Block;
       bool isWide = value.getType().isInteger(64);
       emitPTX(rewriter, loc, Type(),
               Twine("red.relaxed.") + (isBlock ? "cta" : "gpu") +
@@ -134,22 +180,21 @@ struct AtomicAddLowering : ConvertOpToLLVMPattern<AtomicAddOp> {
   }
 };
 
-struct WideLoadLowering : ConvertOpToLLVMPattern<WideLoadOp> {
-  using ConvertOpToLLVMPattern::ConvertOpToLLVMPattern;
+struct WideLoadLowering : AccessLowering<WideLoadOp> {
+  using AccessLowering::AccessLowering;
 
   LogicalResult
   matchAndRewrite(WideLoadOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     Location loc = op.getLoc();
     VectorType type = op.getType();
-    Value pointer =
-        getStridedElementPtr(rewriter, loc, op.getMemref().getType(),
-                             adaptor.getMemref(), adaptor.getIndex());
+    Value pointer = getPointer(op, adaptor, rewriter);
     SmallVector<Type> fields(type.getNumElements(), type.getElementType());
-    // Each sample is read once, so it should not take a place in L1.
+    // What is read only once should not take a place in L1.
     Value loaded = emitPTX(
         rewriter, loc, LLVM::LLVMStructType::getLiteral(getContext(), fields),
-        "@$5 ld.global.nc.L1::no_allocate.v4.u32 {$0, $1, $2, $3}, [$4];",
+        Twine("@$5 ld.global.nc") + (op.getKeep() ? "" : ".L1::no_allocate") +
+            ".v4.u32 {$0, $1, $2, $3}, [$4];",
         "=r,=r,=r,=r,l,b",
         {toGlobalPointer(rewriter, loc, pointer), adaptor.getMask()});
 
@@ -166,7 +211,27 @@ struct WideLoadLowering : ConvertOpToLLVMPattern<WideLoadOp> {
 };
 } // namespace
 
+//===----------------------------------------------------------------------===//
+// Warps
+//===----------------------------------------------------------------------===//
+
+static LogicalResult lowerBallot(WarpBallotOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<NVVM::VoteSyncOp>(op, op.getType(), op.getMask(),
+                                                op.getValue(),
+                                                NVVM::VoteSyncKind::ballot);
+  return success();
+}
+
+static LogicalResult lowerMatch(WarpMatchOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<NVVM::MatchSyncOp>(
+      op, op.getType(), op.getMask(), op.getValue(), NVVM::MatchSyncKind::any);
+  return success();
+}
+
 void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                                      RewritePatternSet &patterns) {
-  patterns.add<AtomicAddLowering, WideLoadLowering>(converter);
+  patterns.add<AtomicAddLowering, AtomicCasLowering, AtomicLoadLowering,
+               WideLoadLowering>(converter);
+  patterns.add(lowerBallot);
+  patterns.add(lowerMatch);
 }

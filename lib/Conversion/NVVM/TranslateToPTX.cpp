@@ -72,10 +72,10 @@ FailureOr<std::string> histo::translateToPTX(gpu::GPUModuleOp module) {
   return std::string(ptx);
 }
 
-OwningOpRef<gpu::GPUModuleOp> histo::extractKernel(gpu::GPUModuleOp module,
-                                                   StringRef kernel) {
-  gpu::GPUModuleOp copy = module.cloneWithoutRegions();
-  OpBuilder builder(module.getContext());
+gpu::GPUModuleOp histo::extractKernel(gpu::GPUModuleOp module, StringRef kernel,
+                                      ModuleOp host) {
+  auto builder = OpBuilder::atBlockEnd(host.getBody());
+  gpu::GPUModuleOp copy = builder.cloneWithoutRegions(module);
   builder.createBlock(&copy.getBodyRegion());
   for (Operation &op : *module.getBody())
     if (auto function = dyn_cast<FunctionOpInterface>(op);

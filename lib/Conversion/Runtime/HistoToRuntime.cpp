@@ -22,6 +22,10 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
+#define HISTO_HOST_OPS                                                         \
+  AcquireScratchOp, ExplainOp, FailOp, LaunchOp, ReleaseScratchOp,             \
+      ResidentBlocksOp, StatusWordOp
+
 namespace {
 /// Replaces one host op at a time. Casts join the new code to the ops around
 /// it, and vanish when the host compiler has lowered those too.
@@ -39,6 +43,8 @@ private:
 
   Value lower(ResidentBlocksOp op);
   Value lower(LaunchOp op);
+  Value lower(AcquireScratchOp op);
+  Value lower(ReleaseScratchOp op);
   Value lower(FailOp op);
   Value lower(ExplainOp op);
   Value lower(StatusWordOp op);
@@ -51,6 +57,7 @@ private:
   LLVM::GlobalOp createString(StringRef name, StringRef text);
   Value getString(StringRef text);
   Value getKernel(SymbolRefAttr kernel);
+  Value makeArray(MemRefType type, Value data, Value size);
 
   ModuleOp module;
   SymbolTable symbols;
@@ -128,6 +135,12 @@ Value RuntimeLowering::getString(StringRef text) {
   return LLVM::AddressOfOp::create(b, global);
 }
 
+Value RuntimeLowering::makeArray(MemRefType type, Value data, Value size) {
+  return MemRefDescriptor::pack(
+      b, b.getLoc(), converter, type,
+      {data, data, getInteger(64, 0), size, getInteger(64, 1)});
+}
+
 Value RuntimeLowering::getKernel(SymbolRefAttr kernel) {
   StringRef name = kernel.getLeafReference();
   auto global = symbols.lookup<LLVM::GlobalOp>(getKernelGlobalName(name));
@@ -183,6 +196,18 @@ Value RuntimeLowering::lower(LaunchOp op) {
                toLLVM(op.getBlocks()), pointers});
 }
 
+Value RuntimeLowering::lower(AcquireScratchOp op) {
+  Value bytes = toLLVM(op.getBytes());
+  return makeArray(op.getType(),
+                   call("histoAcquireScratch", pointerType, bytes), bytes);
+}
+
+Value RuntimeLowering::lower(ReleaseScratchOp op) {
+  MemRefDescriptor scratch(toLLVM(op.getScratch()));
+  return call("histoReleaseScratch", Type(),
+              scratch.allocatedPtr(b, op.getLoc()));
+}
+
 Value RuntimeLowering::lower(FailOp op) {
   return call("histoFail", Type(),
               {getInteger(32, llvm::to_underlying(op.getStatus())),
@@ -200,9 +225,7 @@ Value RuntimeLowering::lower(StatusWordOp op) {
   Value isGiven = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, word,
                                        LLVM::ZeroOp::create(b, pointerType));
   Value size = LLVM::ZExtOp::create(b, b.getI64Type(), isGiven);
-  return MemRefDescriptor::pack(
-      b, op.getLoc(), converter, op.getType(),
-      {word, word, getInteger(64, 0), size, getInteger(64, 1)});
+  return makeArray(op.getType(), word, size);
 }
 
 //===----------------------------------------------------------------------===//
@@ -243,10 +266,8 @@ LogicalResult RuntimeLowering::run(ArrayRef<Operation *> hostOps) {
       return failure();
     b.setLoc(op->getLoc());
     b.setInsertionPoint(op);
-    Value result =
-        TypeSwitch<Operation *, Value>(op)
-            .Case<ResidentBlocksOp, LaunchOp, FailOp, ExplainOp, StatusWordOp>(
-                [&](auto hostOp) { return lower(hostOp); });
+    Value result = TypeSwitch<Operation *, Value>(op).Case<HISTO_HOST_OPS>(
+        [&](auto hostOp) { return lower(hostOp); });
     if (result)
       op->getResult(0).replaceAllUsesWith(
           castTo(op->getResult(0).getType(), result));
@@ -261,7 +282,7 @@ struct HistoToRuntimePass
   void runOnOperation() override {
     SmallVector<Operation *> hostOps;
     getOperation().walk([&](Operation *op) {
-      if (isa<ResidentBlocksOp, LaunchOp, FailOp, ExplainOp, StatusWordOp>(op))
+      if (isa<HISTO_HOST_OPS>(op))
         hostOps.push_back(op);
     });
     if (failed(RuntimeLowering(getOperation()).run(hostOps)))

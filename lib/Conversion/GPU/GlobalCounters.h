@@ -1,0 +1,35 @@
+//===- GlobalCounters.h - Count in global memory ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_GLOBALCOUNTERS_H
+#define HISTO_LIB_CONVERSION_GPU_GLOBALCOUNTERS_H
+
+#include "GPU/Kernel.h"
+
+namespace mlir::histo {
+
+/// The counters in global memory that a block adds to: the outputs or, if the
+/// variant has private copies, its own.
+class GlobalCounters {
+public:
+  /// Clears what has to be, and ends with a block barrier.
+  explicit GlobalCounters(Kernel &kernel);
+
+  void add(unsigned output, Expr bin, Expr count) const;
+
+  /// Follows the block's last add.
+  void finish() const;
+
+private:
+  Kernel &kernel;
+};
+
+/// Sums the private copies into the outputs, sharing the work among the grid.
+void gatherCopies(Kernel &kernel);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_GLOBALCOUNTERS_H

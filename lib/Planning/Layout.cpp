@@ -1,0 +1,195 @@
+//===- Layout.cpp - How the inputs of an op lie in memory -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/Planning/Layout.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static constexpr int64_t kMaxLanes = 4;
+
+namespace {
+/// An input, or the array that it is a channel of, as the loops see it.
+struct Walk {
+  Walk(Value array, AffineMap map);
+
+  /// Zero if the loop does not index the array. It may be dynamic.
+  int64_t getStride(unsigned loop) const {
+    std::optional<unsigned> position = getPosition(loop);
+    return position ? strides[*position] : 0;
+  }
+
+  /// Whether a step of `outer` goes just as far as all steps of `inner`.
+  bool continues(unsigned outer, unsigned inner) const;
+
+  std::optional<unsigned> getPosition(unsigned loop) const {
+    return map.getResultPosition(getAffineDimExpr(loop, map.getContext()));
+  }
+
+  AffineMap map;
+  ArrayRef<int64_t> shape;
+  SmallVector<int64_t> strides;
+  /// Whether the strides are those of a dense array, though they be dynamic.
+  bool isDense;
+  /// The view that picks the input's channel, if it is one.
+  OffsetSizeAndStrideOpInterface view;
+  int64_t lanes = 1, lane = 0;
+};
+} // namespace
+
+/// A tensor is taken to be dense.
+static MemRefType getBufferType(Value array) {
+  auto type = cast<ShapedType>(array.getType());
+  if (auto memref = dyn_cast<MemRefType>(type))
+    return memref;
+  return MemRefType::get(type.getShape(), type.getElementType());
+}
+
+/// The op that makes `array` one channel of an array of pixels, or null.
+static OffsetSizeAndStrideOpInterface matchChannel(Value array) {
+  auto view = array.getDefiningOp<OffsetSizeAndStrideOpInterface>();
+  if (!isa_and_present<memref::SubViewOp, tensor::ExtractSliceOp>(
+          view.getOperation()))
+    return nullptr;
+  MemRefType pixels = getBufferType(view->getOperand(0));
+  ArrayRef<int64_t> sizes = view.getStaticSizes(),
+                    shape = getBufferType(array).getShape();
+  if (pixels.getRank() < 2 || (shape != sizes && shape != sizes.drop_back()))
+    return nullptr;
+  int64_t lanes = pixels.getShape().back();
+  SmallVector<int64_t> strides = pixels.getStridesAndOffset().first;
+  bool picksALane =
+      sizes.back() == 1 && ShapedType::isStatic(view.getStaticOffsets().back());
+  bool isPacked = lanes >= 2 && lanes <= kMaxLanes && strides.back() == 1 &&
+                  strides.end()[-2] == lanes;
+  return picksALane && isPacked && view.hasUnitStride() ? view : nullptr;
+}
+
+Walk::Walk(Value array, AffineMap map) : map(map), view(matchChannel(array)) {
+  shape = getBufferType(array).getShape();
+  MemRefType type = getBufferType(view ? view->getOperand(0) : array);
+  strides = type.getStridesAndOffset().first;
+  isDense = !view && type.getLayout().isIdentity();
+  if (view) {
+    lanes = type.getShape().back();
+    lane = view.getStaticOffsets().back();
+  }
+}
+
+bool Walk::continues(unsigned outer, unsigned inner) const {
+  std::optional<unsigned> first = getPosition(outer),
+                          second = getPosition(inner);
+  if (!first || !second)
+    return !first && !second;
+  if (isDense && *first + 1 == *second)
+    return true;
+  return ShapedType::isStatic(strides[*second]) &&
+         ShapedType::isStatic(shape[*second]) &&
+         strides[*first] == strides[*second] * shape[*second];
+}
+
+/// Whether two inputs are channels of the same pixels.
+static bool interleave(Walk &a, Walk &b) {
+  auto getCorner = [](Walk &walk) {
+    SmallVector<OpFoldResult> offsets = walk.view.getMixedOffsets();
+    offsets.pop_back();
+    return offsets;
+  };
+  return a.view && b.view && a.map == b.map &&
+         a.view->getOperand(0) == b.view->getOperand(0) &&
+         isEqualConstantIntOrValueArray(getCorner(a), getCorner(b));
+}
+
+/// The loops that have work to do, with those of the shortest strides first.
+static SmallVector<unsigned> orderLoops(GenericOp op, ArrayRef<Walk> walks) {
+  SmallVector<unsigned> loops;
+  for (unsigned loop : llvm::seq(op.getNumLoops()))
+    if (llvm::none_of(walks, [&](const Walk &walk) {
+          std::optional<unsigned> position = walk.getPosition(loop);
+          return position && walk.shape[*position] == 1;
+        }))
+      loops.push_back(loop);
+
+  // The input of the highest rank has the most to read.
+  const Walk &largest = *llvm::max_element(
+      walks, [](auto &a, auto &b) { return a.shape.size() < b.shape.size(); });
+  auto getDistance = [&](unsigned loop) {
+    int64_t stride = largest.getStride(loop);
+    return stride == 0 || ShapedType::isDynamic(stride) ? INT64_MAX
+                                                        : std::abs(stride);
+  };
+  llvm::sort(loops, [&](unsigned a, unsigned b) {
+    return std::pair(getDistance(a), b) < std::pair(getDistance(b), a);
+  });
+  return loops;
+}
+
+Layout::Layout(GenericOp op) : dims(1) {
+  SmallVector<Walk> walks;
+  for (auto [input, map] :
+       llvm::zip(op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
+    walks.emplace_back(input, map);
+
+  for (unsigned loop : orderLoops(op, walks)) {
+    if (!dims.back().empty() && !llvm::all_of(walks, [&](const Walk &walk) {
+          return walk.continues(loop, dims.back().back());
+        }))
+      dims.emplace_back();
+    dims.back().push_back(loop);
+  }
+
+  for (unsigned input : llvm::seq<unsigned>(walks.size())) {
+    Walk &walk = walks[input];
+    int64_t stride = dims[0].empty() ? 0 : walk.getStride(dims[0][0]);
+    int64_t bytes = getStorageBytes(op.getSampleArguments()[input].getType());
+    if (stride != walk.lanes) {
+      sources.push_back({stride == 0 ? Source::Constant : Source::Strided,
+                         bytes,
+                         1,
+                         {{input, 0}}});
+      continue;
+    }
+    auto *source = llvm::find_if(sources, [&](const Source &other) {
+      return interleave(walks[other.channels[0].input], walk);
+    });
+    if (source == sources.end())
+      source = &sources.emplace_back(
+          Source{Source::Contiguous, bytes, walk.lanes, {}});
+    source->channels.push_back({input, walk.lane});
+    pointsPerChunk = std::max(pointsPerChunk, source->getPeriod());
+  }
+}
+
+int64_t Layout::getLoads(const Source &source) const {
+  if (source.access == Source::Contiguous)
+    return pointsPerChunk * source.getPointBytes() / kLoadBytes;
+  return source.access == Source::Constant ? 1 : pointsPerChunk;
+}
+
+int64_t Layout::getLoads() const {
+  int64_t loads = 0;
+  for (const Source &source : sources)
+    loads += getLoads(source);
+  return loads;
+}
+
+int64_t Layout::getPointBytes() const {
+  int64_t bytes = 0;
+  for (const Source &source : sources)
+    bytes += source.getPointBytes();
+  return bytes;
+}
+
+const Source *Layout::getLeadingSource() const {
+  for (const Source &source : sources)
+    if (source.access == Source::Contiguous &&
+        source.getPeriod() == pointsPerChunk)
+      return &source;
+  return nullptr;
+}

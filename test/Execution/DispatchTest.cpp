@@ -1,0 +1,114 @@
+//===- DispatchTest.cpp - Which variant runs on which device --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Harness.h"
+
+using namespace test;
+using testing::IsSubstring;
+
+using Dispatch = SimulatorTest;
+
+constexpr int64_t kManyBins = 100000;
+
+/// Checks the counts, on no input too, and returns what the call explained.
+static Outcome dispatch(int64_t bins, Form form = {}) {
+  NamedOp op({kI32, bins}, std::move(form));
+  std::vector<Number> ids = getRandomIds(30000, bins);
+  op.check({});
+  std::vector<Data> arguments = op.getArguments({kI32, ids});
+  Outcome outcome = op.function.tryRun(arguments);
+  EXPECT_EQ(arguments.back().counts(), op.histogram.count(ids));
+  EXPECT_EQ(countSimulatedAllocations(), 0);
+  return outcome;
+}
+
+TEST_F(Dispatch, BinsThatFitAreSharedAndOthersCached) {
+  for (bool dynamicBins : {false, true}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, "tier=shared",
+                        dispatch(58111, {Form::Constant, dynamicBins}).variant);
+    Outcome outcome = dispatch(58112, {Form::Constant, dynamicBins});
+    EXPECT_PRED_FORMAT2(IsSubstring, "tier=cached,launch=cooperative",
+                        outcome.variant);
+    EXPECT_EQ(outcome.scratchNeeded, 0);
+  }
+}
+
+TEST_F(Dispatch, WithoutCooperativeLaunch) {
+  getSimulator()->cooperativeLaunch = false;
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=shared,launch=plain",
+                      dispatch(100).variant);
+  Outcome outcome = dispatch(kManyBins);
+  EXPECT_PRED_FORMAT2(IsSubstring, "no cooperative launch", outcome.skipped);
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=private,launch=plain",
+                      outcome.variant);
+  EXPECT_EQ(outcome.scratchNeeded, 3 * kManyBins * 4);
+}
+
+TEST_F(Dispatch, WithLessSharedMemoryThanTheChip) {
+  getSimulator()->sharedBytes = 128 * 1024;
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=cached", dispatch(40000).variant);
+  getSimulator()->sharedBytes -= 1;
+  Outcome outcome = dispatch(40000);
+  EXPECT_PRED_FORMAT2(IsSubstring, "no room for a block", outcome.skipped);
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=private", outcome.variant);
+}
+
+TEST_F(Dispatch, WhereNoBlockCanReside) {
+  getSimulator()->threadsPerSM = 512;
+  NamedOp op({kI32, kManyBins});
+  std::vector<Data> arguments = op.getArguments({kI32, {1}});
+  Outcome outcome = op.function.tryRun(arguments);
+  EXPECT_EQ(outcome.status, HistoUnsupported);
+  EXPECT_PRED_FORMAT2(IsSubstring, "cannot run tier=global", outcome.message);
+}
+
+TEST_F(Dispatch, AroundTheScratchLimit) {
+  getSimulator()->cooperativeLaunch = false;
+  Form form;
+  form.scratchLimit = 3 * kManyBins * 4;
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=private",
+                      dispatch(kManyBins, form).variant);
+
+  *form.scratchLimit -= 1;
+  Outcome outcome = dispatch(kManyBins, form);
+  EXPECT_PRED_FORMAT2(IsSubstring, "scratch limit of 1199999 bytes",
+                      outcome.skipped);
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=global", outcome.variant);
+  EXPECT_EQ(outcome.scratchNeeded, 0);
+}
+
+TEST_F(Dispatch, AForcedTierDoesNotFallBack) {
+  getSimulator()->cooperativeLaunch = false;
+  NamedOp op({kI32, kManyBins},
+             {Form::Constant, false, true, kI32, "tier=cached"});
+  std::vector<Data> arguments = op.getArguments({kI32, {1}});
+  EXPECT_EQ(op.function.tryRun(arguments).status, HistoUnsupported);
+}
+
+using Scratch = GpuTest;
+
+TEST_F(Scratch, TheCallerAsksForItsSizeAndGivesIt) {
+  NamedOp op({kI32, 1000}, {Form::Constant, false, true, kI32, "tier=private"});
+  std::vector<Data> arguments = op.getArguments({kI32, {5, 5, 7}});
+  std::string before = arguments.back().bytes;
+  HistoCall call{};
+  call.queryOnly = true;
+  int64_t bytes = op.function.tryRun(arguments, call).scratchNeeded;
+  EXPECT_EQ(bytes, 4000);
+  EXPECT_EQ(arguments.back().bytes, before);
+
+  call = {};
+  mlir::histo::Gpu::Memory scratch = getGpu()->allocate(bytes, call);
+  call.scratch = scratch.get();
+  call.scratchBytes = bytes - 1;
+  EXPECT_EQ(op.function.tryRun(arguments, call).message,
+            "the call needs 4000 bytes of scratch memory, aligned to 16");
+  EXPECT_EQ(arguments.back().bytes, before);
+
+  call.scratchBytes = bytes;
+  EXPECT_EQ(op.function.tryRun(arguments, call).status, HistoSuccess);
+  EXPECT_EQ(arguments.back().counts(), (Counts{{5, 2}, {7, 1}}));
+}

@@ -1,0 +1,161 @@
+//===- RangeTest.cpp - Explicit edges -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Harness.h"
+
+#include <cfloat>
+
+using namespace test;
+using testing::IsSubstring;
+
+using Edges = std::vector<Number>;
+
+static Edges tabulate(int64_t bins, Number (*edge)(Number)) {
+  Edges edges;
+  for (int64_t i = 0; i <= bins; ++i)
+    edges.push_back(edge(static_cast<Number>(i) / bins));
+  return edges;
+}
+
+/// Edges that suit a table, and edges that defeat one.
+static std::vector<Edges> getAwkwardEdges() {
+  std::mt19937_64 random(1);
+  Edges clumped{-1e30};
+  while (clumped.size() < 700)
+    clumped.push_back(clumped.size() == 1
+                          ? -50
+                          : clumped.back() +
+                                std::ldexp(random() % 3, random() % 24 - 20));
+  return {{0, 1},
+          {3, 3},
+          {0, 0, 0, 1, 1, 2, 2, 2},
+          {-INFINITY, INFINITY},
+          {-INFINITY, -INFINITY, -1, -0.0L, 0, 5, INFINITY, INFINITY},
+          {-FLT_MAX, -FLT_MAX, 0, FLT_TRUE_MIN, FLT_MAX, FLT_MAX},
+          tabulate(100, [](Number u) { return 40 * std::sinh(4 * u - 2); }),
+          tabulate(300, [](Number u) { return std::pow(10.0L, 20 * u - 10); }),
+          tabulate(5000, [](Number u) { return 100 * u * u * u; }),
+          clumped};
+}
+
+static void checkEdges(Histogram histogram, Type edgeType,
+                       const std::vector<Edges> &sets,
+                       const std::string &plan = "") {
+  histogram.setEdges(edgeType, sets.front());
+  NamedOp op(histogram, {Form::Array, /*dynamicBins=*/true, true, kI32, plan});
+  for (const Edges &edges : sets) {
+    op.histogram.setEdges(edgeType, edges);
+    op.check(getHardSamples(op.histogram), /*misalignment=*/1);
+  }
+}
+
+TEST(Range, RepeatedEdgesLeaveABinEmpty) {
+  Histogram histogram{kF32, 0};
+  histogram.setEdges(kF32, {0, 1, 1, 2});
+  Counts expected{{0, 1}, {2, 3}};
+  EXPECT_EQ(histogram.count({0, 1, 1.5, 2}), expected);
+  EXPECT_EQ(NamedOp(histogram, {Form::Array}).count({kF32, {0, 1, 1.5, 2}}),
+            expected);
+}
+
+TEST(Range, EachTreatmentOfTheEnds) {
+  for (bool open : {false, true})
+    for (bool clamp : {false, true})
+      checkEdges({kF32, 0, "", 0, 0, open, clamp}, kF32, getAwkwardEdges());
+}
+
+TEST(Range, SamplesAndEdgesOfDifferentTypes) {
+  std::vector<Edges> sets = getAwkwardEdges();
+  sets.push_back({kI64.lowest(), kI64.lowest() + 1, -0x1p53L - 1, -0x1p24L - 1,
+                  -1, 0x1p24L + 1, 0x1p31L, 0x1p53L, 0x1p53L + 1, 0x1p63L - 1,
+                  0x1p63L, 0x1p64L - 2, 0x1p64L});
+  for (auto [samples, edges] : {std::pair(kF32, kF64),
+                                {kF64, kF32},
+                                {kF16, kBF16},
+                                {kBF16, kF16},
+                                {kU8, kF32},
+                                {kBool, kI8},
+                                {kI32, kI32},
+                                {kI32, kF32},
+                                {kU32, kI32},
+                                {kF32, kU16},
+                                {kI64, kI64},
+                                {kU64, kU64},
+                                {kI64, kF64},
+                                {kU64, kI64},
+                                {kI8, kU64},
+                                {kF32, kI64}})
+    checkEdges({samples, 0}, edges, sets);
+}
+
+TEST(Range, ManyEdges) {
+  checkEdges({kF64, 0}, kF64,
+             {tabulate(30000, std::sinh), tabulate(200000, std::sinh)});
+}
+
+TEST(Range, ConstantEdgesOnTensors) {
+  Function function(R"(
+    func.func @f(%x: tensor<?xf32>) -> tensor<3xi32> {
+      %edges = arith.constant dense<[0, 1, 10, 100]> : tensor<4xi16>
+      %init = tensor.empty() : tensor<3xi32>
+      %counts = histo.range overwrite ins(%x : tensor<?xf32>)
+          edges(%edges : tensor<4xi16>) outs(%init : tensor<3xi32>) -> tensor<3xi32>
+      return %counts : tensor<3xi32>
+    })");
+  EXPECT_EQ(
+      function.run({{kF32, {-1, 0.5, 1, 9.5, 10, 100, 99}}, {kI32, {7, 7, 7}}})
+          .values(),
+      (std::vector<Number>{1, 2, 3}));
+}
+
+TEST(Range, TheWrongNumberOfEdges) {
+  Histogram histogram{kF32, 0};
+  histogram.setEdges(kF32, {0, 1, 2});
+  NamedOp op(histogram, {Form::Array, /*dynamicBins=*/true});
+  for (const Edges &edges : {Edges{}, {0, 1}, {0, 1, 2, 3}}) {
+    std::vector<Data> arguments = op.getArguments({kF32, {0.5}});
+    arguments[1] = {kF32, edges};
+    EXPECT_PRED_FORMAT2(IsSubstring, "one more edge than bins",
+                        op.function.tryRun(arguments).message);
+  }
+}
+
+/// The simulator and compute-sanitizer see that nothing is out of bounds.
+static void checkBadEdges(const std::string &plan) {
+  std::mt19937_64 random(1);
+  Edges shuffled = tabulate(3000, std::exp), oneNaN = shuffled;
+  std::vector<Number> samples = shuffled;
+  std::shuffle(shuffled.begin(), shuffled.end(), random);
+  oneNaN[2999] = NAN;
+  Histogram histogram{kF32, 0, "", 0, 0, false, /*clamp=*/true};
+  histogram.setEdges(kF32, {0, 1});
+  NamedOp op(histogram, {Form::Array, /*dynamicBins=*/true, true, kI32, plan});
+  for (const Edges &edges : {Edges{1, 0},
+                             {NAN, NAN},
+                             {0, NAN, 2, 3},
+                             {0, 3, 2, 1, 4},
+                             shuffled,
+                             oneNaN,
+                             Edges(samples.rbegin(), samples.rend())}) {
+    op.histogram.setEdges(kF32, edges);
+    std::vector<Data> arguments = op.getArguments({kF32, samples});
+    EXPECT_EQ(op.function.tryRun(arguments).status, HistoInvalidArgument)
+        << plan;
+  }
+}
+
+TEST(Range, EdgesThatDecreaseOrAreNaN) { checkBadEdges(""); }
+
+using RangePlans = GpuTest;
+
+TEST_F(RangePlans, EveryTierWithEachTable) {
+  for (std::string tier : kTiers) {
+    for (const char *table : {",edges=shared", ",edges=global,cells=7"}) {
+      checkEdges({kF32, 0}, kF32, getAwkwardEdges(), tier + table);
+      checkBadEdges(tier + table);
+    }
+  }
+}

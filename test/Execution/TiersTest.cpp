@@ -1,0 +1,81 @@
+//===- TiersTest.cpp - Every combination of a plan's fields ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Harness.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace test;
+using llvm::formatv;
+using testing::Combine;
+using testing::Values;
+
+namespace {
+using Policy =
+    std::tuple<const char *, const char *, const char *, const char *>;
+class CachedTier : public GpuTest,
+                   public testing::WithParamInterface<Policy> {};
+} // namespace
+
+// Few slots make most bins miss, and few threads make each take many tiles.
+INSTANTIATE_TEST_SUITE_P(Tiers, CachedTier,
+                         Combine(Values("cache=none",
+                                        "cache=single,slots=32,replicas=1",
+                                        "cache=single,slots=256,replicas=4",
+                                        "cache=cuckoo,slots=128,replicas=1",
+                                        "cache=cuckoo,slots=32,replicas=32"),
+                                 Values("none", "run", "warp"),
+                                 Values("output", "private"),
+                                 Values("threads=64,items=4,blocks_per_sm=2",
+                                        "threads=96,items=8,blocks_per_sm=1")));
+
+TEST_P(CachedTier, CountsAsTheReferenceDoes) {
+  auto [cache, aggregate, spill, tiling] = GetParam();
+  std::string plan = formatv("tier=cached,{0},aggregate={1},spill={2},{3}",
+                             cache, aggregate, spill, tiling);
+  for (Type countType : {kI32, kI64})
+    checkPlan(plan, kI32, 3001, countType);
+}
+
+using Tiers = GpuTest;
+
+TEST_F(Tiers, EachWithEveryLaunch) {
+  for (std::string tier : kTiers)
+    for (const char *launch : {"single_block", "cooperative", "plain"})
+      for (bool overwrite : {true, false})
+        checkPlan(tier + ",launch=" + launch, kI32, 3001,
+                  overwrite ? kI64 : kI32, overwrite);
+}
+
+TEST_F(Tiers, EachAddsToWhatTheOutputHolds) {
+  for (const char *tier : kTiers) {
+    Form form{Form::Constant, false, /*overwrite=*/false, kI64, tier};
+    EXPECT_EQ(
+        NamedOp({kI32, 3}, form)
+            .function.run({{kI32, {2, 0, 2}}, {kI64, {10, 20, UINT32_MAX}}})
+            .values(),
+        (std::vector<Number>{11, 20, UINT32_MAX + 2.0L}))
+        << tier;
+  }
+}
+
+TEST_F(Tiers, EachWithARunTimeBinCountAndEvenBins) {
+  for (const char *tier : kTiers) {
+    NamedOp op({kF64, 1, "edges", -1, 3},
+               {Form::Array, /*dynamicBins=*/true, true, kI32, tier});
+    for (int64_t bins : {1, 77, 40000}) {
+      op.histogram.bins = bins;
+      op.check(getHardSamples(op.histogram), /*misalignment=*/1);
+    }
+  }
+}
+
+TEST_F(Tiers, SharedWithReplicasAndTilings) {
+  for (const char *plan :
+       {"replicas=2,threads=32", "replicas=32,threads=96,items=16",
+        "replicas=8,threads=512,blocks_per_sm=2,items=128"})
+    checkPlan(plan, kU8, 201, kI32);
+}

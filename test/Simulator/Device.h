@@ -1,0 +1,33 @@
+//===- Device.h - What tests can set of the simulated GPU -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_TEST_SIMULATOR_DEVICE_H
+#define HISTO_TEST_SIMULATOR_DEVICE_H
+
+#include <cstdint>
+
+namespace simulator {
+
+/// By default, an H100 with few SMs. A kernel sees the limits as they were when
+/// it was loaded.
+struct Device {
+  int multiprocessors = 3;
+  int threadsPerSM = 2048;
+  int sharedBytes = 227 * 1024;
+  bool cooperativeLaunch = true;
+  /// Decides the schedule of the next launch, which then increments it.
+  uint64_t seed = 0;
+};
+
+/// The stand-in driver exports these.
+constexpr const char *kGetDevice = "simulatorGetDevice";
+using GetDevice = Device *();
+constexpr const char *kCountAllocations = "simulatorCountAllocations";
+using CountAllocations = int64_t();
+
+} // namespace simulator
+
+#endif // HISTO_TEST_SIMULATOR_DEVICE_H

@@ -1,0 +1,179 @@
+//===- Driver.cpp - A stand-in for the CUDA driver ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// It has one device and one context, loads kernels as IR in place of PTX, and
+// runs each launch before it returns.
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/Runtime/Driver.h"
+#include "Lowering.h"
+#include "Machine.h"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+using namespace mlir::histo::cuda;
+using namespace simulator;
+
+static Device device;
+static Allocations allocations;
+static std::mutex mutex;
+static thread_local std::string lastError;
+
+static Result fail(std::string message) {
+  constexpr Result launchFailed = 719;
+  lastError = std::move(message);
+  return launchFailed;
+}
+
+/// Sets an output of a call that cannot fail.
+template <typename T, typename Value>
+static Result give(T *output, Value value) {
+  *output = value;
+  return 0;
+}
+
+static int getOccupancy(int64_t threads, int64_t sharedBytes) {
+  return std::min(device.threadsPerSM / threads,
+                  device.sharedBytes / std::max<int64_t>(sharedBytes, 1));
+}
+
+static Result launch(Handle function, unsigned blocks, unsigned threads,
+                     unsigned sharedBytes, void **arguments, bool cooperative) {
+  std::scoped_lock lock(mutex);
+  int64_t resident =
+      int64_t{getOccupancy(threads, sharedBytes)} * device.multiprocessors;
+  if (blocks == 0 || resident == 0 ||
+      (cooperative && (!device.cooperativeLaunch || blocks > resident)))
+    return fail("the device cannot launch this grid");
+  const auto &kernel = *static_cast<Kernel *>(function);
+  std::string fault = run(
+      {kernel.entry, std::vector(arguments, arguments + kernel.numArguments),
+       blocks, threads, sharedBytes, resident, cooperative},
+      allocations, device.seed++);
+  return fault.empty() ? 0 : fail(fault);
+}
+
+extern "C" {
+// Declared from the runtime's own list, so that the two cannot disagree.
+#define HISTO_DECLARE(member, symbol, ...)                                     \
+  HISTO_EXPORT Result symbol(__VA_ARGS__);
+HISTO_DRIVER_FUNCTIONS(HISTO_DECLARE)
+
+HISTO_EXPORT Device *simulatorGetDevice() { return &device; }
+HISTO_EXPORT int64_t simulatorCountAllocations() { return allocations.size(); }
+
+Result cuInit(unsigned) { return 0; }
+Result cuGetErrorString(Result, const char **text) {
+  return give(text, lastError.c_str());
+}
+Result cuDeviceGet(int *number, int) { return give(number, 0); }
+Result cuDevicePrimaryCtxRetain(Handle *context, int) {
+  return give(context, &device);
+}
+Result cuCtxPushCurrent_v2(Handle) { return 0; }
+Result cuCtxPopCurrent_v2(Handle *context) { return give(context, &device); }
+Result cuCtxGetDevice(int *number) { return give(number, 0); }
+Result cuCtxGetId(Handle, unsigned long long *id) { return give(id, 1); }
+Result cuStreamGetCtx(Handle, Handle *context) {
+  return give(context, &device);
+}
+Result cuThreadExchangeStreamCaptureMode(CaptureMode *) { return 0; }
+
+Result cuDeviceGetName(char *name, int size, int) {
+  std::snprintf(name, size, "simulator");
+  return 0;
+}
+
+Result cuDeviceGetAttribute(int *value, DeviceAttribute attribute, int) {
+  switch (attribute) {
+  case DeviceAttribute::MultiprocessorCount:
+    return give(value, device.multiprocessors);
+  case DeviceAttribute::ComputeCapabilityMajor:
+    return give(value, 9);
+  case DeviceAttribute::ComputeCapabilityMinor:
+    return give(value, 0);
+  case DeviceAttribute::CooperativeLaunch:
+    return give(value, device.cooperativeLaunch);
+  case DeviceAttribute::MaxSharedBytesPerBlockOptIn:
+    return give(value, device.sharedBytes);
+  }
+  return fail("unknown attribute");
+}
+
+Result cuLibraryLoadData(Handle *library, const void *text, void *, void **,
+                         unsigned, void *, void **, unsigned) {
+  std::scoped_lock lock(mutex);
+  llvm::Expected<Kernel> kernel = compile(static_cast<const char *>(text));
+  return kernel ? give(library, new Kernel(*kernel))
+                : fail(llvm::toString(kernel.takeError()));
+}
+
+Result cuLibraryUnload(Handle library) {
+  delete static_cast<Kernel *>(library);
+  return 0;
+}
+
+Result cuLibraryGetKernel(Handle *kernel, Handle library, const char *) {
+  return give(kernel, library);
+}
+Result cuKernelGetFunction(Handle *function, Handle kernel) {
+  return give(function, kernel);
+}
+Result cuFuncSetAttribute(Handle, FunctionAttribute, int) { return 0; }
+
+Result cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Handle,
+                                                   int threads,
+                                                   size_t sharedBytes) {
+  return give(blocks, getOccupancy(threads, sharedBytes));
+}
+
+Result cuLaunchKernel(Handle function, unsigned blocks, unsigned, unsigned,
+                      unsigned threads, unsigned, unsigned,
+                      unsigned sharedBytes, Handle, void **arguments, void **) {
+  return launch(function, blocks, threads, sharedBytes, arguments,
+                /*cooperative=*/false);
+}
+
+Result cuLaunchCooperativeKernel(Handle function, unsigned blocks, unsigned,
+                                 unsigned, unsigned threads, unsigned, unsigned,
+                                 unsigned sharedBytes, Handle,
+                                 void **arguments) {
+  return launch(function, blocks, threads, sharedBytes, arguments,
+                /*cooperative=*/true);
+}
+
+Result cuMemAlloc_v2(void **data, size_t bytes) {
+  std::scoped_lock lock(mutex);
+  *data = std::memset(std::malloc(bytes), kPoison, bytes);
+  allocations[reinterpret_cast<uintptr_t>(*data)] = bytes;
+  return 0;
+}
+
+Result cuMemFree_v2(void *data) {
+  std::scoped_lock lock(mutex);
+  if (!allocations.erase(reinterpret_cast<uintptr_t>(data)))
+    return fail("this memory is not allocated");
+  std::free(data);
+  return 0;
+}
+
+Result cuMemAllocAsync(void **data, size_t bytes, Handle) {
+  return cuMemAlloc_v2(data, bytes);
+}
+Result cuMemFreeAsync(void *data, Handle) { return cuMemFree_v2(data); }
+
+Result cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
+  std::memcpy(to, from, bytes);
+  return 0;
+}
+
+Result cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) {
+  return cuMemcpyHtoD_v2(to, from, bytes);
+}
+}

@@ -1,0 +1,290 @@
+//===- Machine.cpp - Run a grid of threads as fibers ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Any access to shared or global memory may switch to another thread. Threads
+// of one block often follow each other, so that a block can get far ahead.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Machine.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <ucontext.h>
+
+using namespace simulator;
+
+static constexpr int64_t kLanes = 32;
+static constexpr size_t kStackBytes = 64 << 10;
+
+namespace {
+struct Thread;
+using Queue = std::vector<Thread *>;
+using Lanes = std::array<int64_t, kLanes>;
+
+struct Block {
+  int64_t number = 0;
+  std::vector<char> shared;
+  Queue ready, atBarrier;
+  int64_t gridArrivals = 0;
+};
+
+struct Thread {
+  int64_t number = 0;
+  Block *block = nullptr;
+  ucontext_t context = {};
+  /// While it waits in a warp op: the op's mask and the thread's value.
+  uint32_t mask = 0;
+  int64_t value = 0;
+  Lanes seen = {};
+};
+
+struct Machine {
+  void runWave(const std::vector<int64_t> &numbers);
+  Thread *pick(std::vector<Block> &blocks);
+
+  const Launch &launch;
+  const Allocations &memory;
+  std::mt19937_64 random;
+  /// One in this many accesses switches thread, and one in this many switches
+  /// changes block.
+  uint64_t threadPatience = uint64_t{1} << random() % 5;
+  uint64_t blockPatience = uint64_t{1} << 5 * (random() % 5);
+
+  ucontext_t scheduler = {};
+  Thread *current = nullptr;
+  Queue atGridBarrier = {};
+  int64_t gridArrivals = 0, unfinished = 0;
+  std::string fault = {};
+};
+} // namespace
+
+static Machine *machine;
+
+/// Stops the current thread, until someone takes it from `queue`.
+static void park(Queue &queue) {
+  queue.push_back(machine->current);
+  swapcontext(&machine->current->context, &machine->scheduler);
+}
+
+static void wake(Queue &queue) {
+  for (Thread *thread : queue)
+    thread->block->ready.push_back(thread);
+  queue.clear();
+}
+
+static void require(bool condition, const char *fault) {
+  if (condition)
+    return;
+  machine->fault =
+      "thread " + std::to_string(machine->current->number) + " of block " +
+      std::to_string(machine->current->block->number) + " " + fault;
+  setcontext(&machine->scheduler);
+}
+
+//===----------------------------------------------------------------------===//
+// Intrinsics
+//===----------------------------------------------------------------------===//
+
+static void checkIndex(int64_t isInside) {
+  require(isInside, "has an index out of bounds");
+}
+
+static void accessMemory(uint64_t address, uint64_t bytes, int64_t isShared) {
+  Block &block = *machine->current->block;
+  std::pair<uintptr_t, size_t> range{
+      reinterpret_cast<uintptr_t>(block.shared.data()), block.shared.size()};
+  if (!isShared) {
+    auto next = machine->memory.upper_bound(address);
+    require(next != machine->memory.begin(),
+            "reads or writes memory that is not the device's");
+    range = *std::prev(next);
+  }
+  require(address >= range.first &&
+              address + bytes <= range.first + range.second,
+          "reads or writes outside its memory");
+  require(address % bytes == 0, "has a misaligned address");
+  if (machine->random() % machine->threadPatience == 0)
+    park(block.ready);
+}
+
+static void syncBlock() {
+  Block &block = *machine->current->block;
+  if (static_cast<int64_t>(block.atBarrier.size()) + 1 <
+      machine->launch.threads)
+    return park(block.atBarrier);
+  wake(block.atBarrier);
+  park(block.ready);
+}
+
+static int64_t arriveAtGrid() {
+  require(machine->launch.cooperative,
+          "needs a cooperative launch for its grid barrier");
+  syncBlock();
+  Block &block = *machine->current->block;
+  if (machine->current->number == 0) {
+    ++block.gridArrivals;
+    if (++machine->gridArrivals % machine->launch.blocks == 0)
+      wake(machine->atGridBarrier);
+  }
+  return block.gridArrivals;
+}
+
+static void awaitGrid(int64_t ticket) {
+  if (machine->current->number == 0 &&
+      machine->gridArrivals < ticket * machine->launch.blocks)
+    park(machine->atGridBarrier);
+  syncBlock();
+}
+
+static void syncGrid() { awaitGrid(arriveAtGrid()); }
+
+/// Waits for the lanes of `mask`, and returns the value that each brought.
+static const Lanes &meet(int64_t value, uint32_t mask) {
+  Thread &self = *machine->current;
+  Thread *warp = &self - self.number % kLanes;
+  require(mask >> self.number % kLanes & 1,
+          "is not in the mask of its warp op");
+  self.mask = mask;
+  self.value = value;
+
+  Lanes values{};
+  Queue met;
+  for (int64_t lane = 0; lane < kLanes; ++lane) {
+    if (!(mask >> lane & 1))
+      continue;
+    if (warp[lane].mask != mask) {
+      swapcontext(&self.context, &machine->scheduler);
+      return self.seen;
+    }
+    values[lane] = warp[lane].value;
+    met.push_back(&warp[lane]);
+  }
+  for (Thread *thread : met) {
+    thread->mask = 0;
+    thread->seen = values;
+  }
+  wake(met);
+  swapcontext(&self.context, &machine->scheduler);
+  return self.seen;
+}
+
+static int64_t findLanes(const Lanes &values, int64_t wanted, uint32_t mask) {
+  int64_t found = 0;
+  for (int64_t lane = 0; lane < kLanes; ++lane)
+    found |= int64_t{values[lane] == wanted} << lane;
+  return found & mask;
+}
+
+static int64_t ballot(int64_t value, int64_t mask) {
+  return findLanes(meet(value, mask), 1, mask);
+}
+static int64_t match(int64_t value, int64_t mask) {
+  return findLanes(meet(value, mask), value, mask);
+}
+
+std::map<std::string, void *> simulator::getIntrinsics() {
+  auto entry = [](const char *name, auto *function) {
+    return std::pair<const std::string, void *>(
+        name, reinterpret_cast<void *>(function));
+  };
+  return {entry("checkIndex", checkIndex), entry("accessMemory", accessMemory),
+          entry("syncBlock", syncBlock),   entry("arriveAtGrid", arriveAtGrid),
+          entry("awaitGrid", awaitGrid),   entry("syncGrid", syncGrid),
+          entry("ballot", ballot),         entry("match", match)};
+}
+
+//===----------------------------------------------------------------------===//
+// Scheduling
+//===----------------------------------------------------------------------===//
+
+static void runThread() {
+  Thread &thread = *machine->current;
+  auto address = reinterpret_cast<int64_t>(thread.block->shared.data());
+  int64_t extras[kExtraArguments] = {address,
+                                     address,
+                                     0,
+                                     machine->launch.sharedBytes,
+                                     1,
+                                     thread.number,
+                                     thread.block->number};
+  // Not on the heap: a thread that faults or deadlocks never returns.
+  std::array<void *, 1024> arguments;
+  require(machine->launch.arguments.size() + std::size(extras) <=
+              arguments.size(),
+          "has too many arguments");
+  auto *next = std::copy(machine->launch.arguments.begin(),
+                         machine->launch.arguments.end(), arguments.begin());
+  for (int64_t &extra : extras)
+    *next++ = &extra;
+  machine->launch.kernel(arguments.data());
+  --machine->unfinished;
+}
+
+Thread *Machine::pick(std::vector<Block> &blocks) {
+  size_t first =
+      current && random() % blockPatience != 0 && !current->block->ready.empty()
+          ? current->block - blocks.data()
+          : random();
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    Queue &ready = blocks[(first % blocks.size() + i) % blocks.size()].ready;
+    if (ready.empty())
+      continue;
+    std::swap(ready[random() % ready.size()], ready.back());
+    Thread *thread = ready.back();
+    ready.pop_back();
+    return thread;
+  }
+  return nullptr;
+}
+
+void Machine::runWave(const std::vector<int64_t> &numbers) {
+  static std::vector<std::unique_ptr<char[]>> stacks;
+  std::vector<Block> blocks(numbers.size());
+  std::vector<Thread> threads(numbers.size() * launch.threads);
+  while (stacks.size() < threads.size())
+    stacks.emplace_back(new char[kStackBytes]);
+
+  for (size_t i = 0; i < threads.size(); ++i) {
+    Thread &thread = threads[i];
+    thread.number = i % launch.threads;
+    thread.block = &blocks[i / launch.threads];
+    thread.block->number = numbers[i / launch.threads];
+    thread.block->shared.resize(launch.sharedBytes, kPoison);
+    thread.block->ready.push_back(&thread);
+    getcontext(&thread.context);
+    thread.context.uc_stack = {stacks[i].get(), 0, kStackBytes};
+    thread.context.uc_link = &scheduler;
+    makecontext(&thread.context, runThread, 0);
+  }
+
+  unfinished = threads.size();
+  current = nullptr;
+  for (current = pick(blocks); current && fault.empty(); current = pick(blocks))
+    swapcontext(&scheduler, &current->context);
+  if (fault.empty() && unfinished != 0)
+    fault =
+        "deadlock: " + std::to_string(unfinished) + " threads wait for ever";
+}
+
+std::string simulator::run(const Launch &launch, const Allocations &memory,
+                           uint64_t seed) {
+  Machine running{launch, memory, std::mt19937_64(seed)};
+  machine = &running;
+  std::vector<int64_t> pending(launch.blocks);
+  std::iota(pending.begin(), pending.end(), 0);
+  std::shuffle(pending.begin(), pending.end(), running.random);
+  while (!pending.empty() && running.fault.empty()) {
+    auto wave = pending.end() -
+                std::min<int64_t>(pending.size(), launch.residentBlocks);
+    running.runWave({wave, pending.end()});
+    pending.erase(wave, pending.end());
+  }
+  return running.fault;
+}

@@ -1,0 +1,79 @@
+//===- Shapes.cpp - Tables behind the harder shapes -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Shapes.h"
+
+#include "histo/Planning/CacheHash.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <random>
+
+using namespace bench;
+
+/// Sets `weights` to the draws to the given power, and returns their entropy.
+static double sharpen(const std::vector<double> &logDraws, double power,
+                      std::vector<double> &weights) {
+  double total = 0, moment = 0;
+  for (auto [logDraw, weight] : llvm::zip(logDraws, weights)) {
+    weight = std::exp(power * logDraw);
+    total += weight;
+    moment += weight * power * logDraw;
+  }
+  return std::log(total) - moment / total;
+}
+
+const std::vector<double> &bench::getCumulativeProbabilities(int64_t bins,
+                                                             double share) {
+  static std::map<std::pair<int64_t, double>, std::vector<double>> known;
+  std::vector<double> &sums = known[{bins, share}];
+  if (!sums.empty())
+    return sums;
+
+  std::mt19937_64 random(bins);
+  std::vector<double> logDraws(bins);
+  for (double &logDraw : logDraws)
+    logDraw = -std::exponential_distribution<>()(random);
+  sums.resize(bins);
+  double least = 1, most = static_cast<double>(bins);
+  while (most > 1.001 * least) {
+    double power = std::sqrt(least * most);
+    (sharpen(logDraws, power, sums) > share * std::log(bins) ? least : most) =
+        power;
+  }
+  std::partial_sum(sums.begin(), sums.end(), sums.begin());
+  double total = sums.back();
+  for (double &sum : sums)
+    sum /= total;
+  return sums;
+}
+
+Collisions bench::findCollisions(int64_t bins, size_t victims, const Aim &aim) {
+  auto getSlot = [&](int64_t bin, int64_t probe) {
+    uint32_t hash =
+        static_cast<uint32_t>(bin) * mlir::histo::kProbeMultipliers[probe];
+    return hash * aim.slots >> 32;
+  };
+  std::vector<std::vector<int64_t>> binsBySlot(aim.slots);
+  for (int64_t bin = 0; bin < bins; ++bin)
+    binsBySlot[getSlot(bin, 0)].push_back(bin);
+
+  // The first bin of each slot is kept to claim it.
+  Collisions found;
+  for (const std::vector<int64_t> &synonyms : binsBySlot) {
+    for (size_t i = 1; i < synonyms.size() && found.victims.size() < victims;
+         ++i) {
+      found.victims.push_back(synonyms[i]);
+      for (int64_t probe = 0; probe < aim.probes; ++probe)
+        found.claimers.push_back(
+            binsBySlot[getSlot(synonyms[i], probe)].front());
+    }
+  }
+  return found;
+}
