@@ -27,14 +27,16 @@ static bool addWithTables(Planner &planner, Variant variant,
   if (tables == 0 || (variant.edges && variant.cells))
     return planner.add(variant, reason);
 
-  auto add = [&](Variant copy, int64_t mostCells, StringRef why) {
+  auto add = [&](Variant copy, StringRef why) {
     if (!copy.cells) {
       copy.cells = 0;
       int64_t bins = planner.getExpectedBins(copy);
       int64_t room = planner.getSpareBytes(copy, bins) / kCellBytes / tables;
-      copy.cells =
-          std::max(std::min({room, mostCells, kMaxCellsPerBin * bins}),
-                   std::min(tuning::kFewestCells, kMaxCellsPerBin * bins));
+      int64_t wanted = tuning::kCheapCells;
+      if (copy.edges == Memory::Shared)
+        wanted = std::max(wanted, tuning::kCellsPerBin * bins);
+      copy.cells = std::min(std::clamp(room, tuning::kFewestCells, wanted),
+                            kMaxCellsPerBin * bins);
     }
     if (!planner.admits(copy))
       return false;
@@ -44,10 +46,7 @@ static bool addWithTables(Planner &planner, Variant variant,
                                stringifyMemory(*copy.edges), *copy.cells, why));
   };
   if (variant.edges)
-    return add(variant,
-               variant.edges == Memory::Shared ? kMaxBins
-                                               : tuning::kCellsOverGlobalEdges,
-               "forced");
+    return add(variant, "forced");
 
   // With run-time sizes, the other tiers are for many bins.
   if (variant.tier == Tier::Shared || workload.bins) {
@@ -57,15 +56,13 @@ static bool addWithTables(Planner &planner, Variant variant,
         copied, variant.cells ? 0 : tuning::kCellsPerBin * kCellBytes);
     tighten(copied.maxBins, mostBins);
     if (mostBins >= workload.outputs &&
-        add(copied, kMaxBins,
-            "one cell and one edge then place most samples") &&
+        add(copied, "one cell and one edge then place most samples") &&
         llvm::all_of(workload.tables,
                      [](auto &table) { return table.edges.has_value(); }))
       return true;
   }
   variant.edges = Memory::Global;
-  return add(variant, tuning::kCellsOverGlobalEdges,
-             "for edges that do not fit beside the counters");
+  return add(variant, "for edges that do not fit beside the counters");
 }
 
 static void selectReplicas(Planner &planner, Variant variant) {
@@ -112,7 +109,7 @@ static void selectPolicy(Planner &planner, Variant variant) {
     planner.explain(reason);
   };
   set(variant.cache, tuning::kCache,
-      "cache single: a second probe costs more than it finds");
+      "cache cuckoo: a second probe finds a slot for hot bins that come late");
   set(variant.aggregate, tuning::kAggregate,
       "aggregate run: a hot bin that has no slot costs one atomic for each "
       "run");

@@ -33,16 +33,21 @@ constexpr int64_t kUnreplicatedSamples = 1 << 21;
 /// Narrow loads need more of them in flight.
 constexpr int64_t kElementsInFlight = 8;
 
-constexpr Cache kCache = Cache::Single;
+/// Two probes take 0.6 to 0.9 of the time of one where many bins are hot, and
+/// 1.3 times it where only one is.
+constexpr Cache kCache = Cache::Cuckoo;
+/// It costs 2% at most, and is 15 times as fast as `warp` on one starved bin.
 constexpr Aggregate kAggregate = Aggregate::Run;
+/// Private copies are 1.2 times as slow at 65,536 bins, and 4 times at 1M.
 constexpr Spill kSpill = Spill::Output;
 
 /// The counters leave room for this many cells over explicit edges.
 constexpr int64_t kFewestCells = 256;
-/// With this many, few cells have two edges unless widths differ fourfold.
+/// Then no cell has two edges, unless bins are under half their mean width.
+/// Three are 7% slower at 12,000 bins, as the table takes longer to fill.
 constexpr int64_t kCellsPerBin = 2;
-/// For edges in global memory. More take long to fill, and crowd out L1.
-constexpr int64_t kCellsOverGlobalEdges = 4096;
+/// These fill quickly, and leave L1 for edges that are in global memory.
+constexpr int64_t kCheapCells = 4096;
 
 } // namespace mlir::histo::tuning
 

@@ -8,8 +8,8 @@
 // CHECK: gpu.dynamic_shared_memory
 // CHECK: memref.store %c0_i64
 // CHECK: %[[TICKET:.*]] = histo.grid_arrive
-// CHECK-COUNT-4: histo.atomic_add block %c1_i32
-// CHECK: histo.wide_load
+// CHECK-COUNT-2: histo.wide_load
+// CHECK-COUNT-8: histo.atomic_add block %c1_i32
 // CHECK: histo.grid_sync after %[[TICKET]]
 // CHECK: histo.atomic_add device {{.*}} : memref<100xi64>
 

@@ -25,6 +25,19 @@ gpu.module @histo attributes {histo.target = #histo.target<chip = "sm_90">} {
     gpu.return
   }
 
+  // CHECK-LABEL: llvm.func @probe
+  // CHECK: llvm.load {{.*}} atomic syncscope("block") monotonic
+  // CHECK: llvm.cmpxchg {{.*}} syncscope("block") monotonic monotonic
+  // CHECK: nvvm.vote.sync ballot
+  // CHECK: nvvm.match.sync any
+  gpu.func @probe(%keys: memref<?xi32>, %i: index, %bin: i32, %missed: i1) kernel {
+    %owner = histo.atomic_load block %keys[%i] : memref<?xi32>
+    %rival = histo.atomic_cas block %owner to %bin, %keys[%i] : memref<?xi32>
+    %missing = histo.warp_ballot %missed among %rival
+    %peers = histo.warp_match %bin among %missing
+    gpu.return
+  }
+
   // CHECK-LABEL: llvm.func @no_libdevice
   // CHECK: llvm.intr.fabs
   // CHECK: llvm.intr.maxnum

@@ -25,3 +25,10 @@ func.func @others(%bools: memref<?xi1>, %halves: memref<?xf16>, %brains: memref<
   histo.even ins(%longs : memref<?xui64>) range(%first, %last : memref<i64>) outs(%out : memref<50xi32>)
   return
 }
+
+func.func @policies(%x: tensor<?xi64>, %out: tensor<3xi64>) -> tensor<3xi64> {
+  %edges = arith.constant dense<[0.0, 1.0, 10.0, 100.0]> : tensor<4xf16>
+  %0 = histo.range ins(%x : tensor<?xi64>) edges(%edges : tensor<4xf16>) outs(%out : tensor<3xi64>)
+      plan #histo.plan<{cache = single, aggregate = warp, spill = private}> -> tensor<3xi64>
+  return %0 : tensor<3xi64>
+}

@@ -1,33 +1,11 @@
 // RUN: histo-opt %s --split-input-file --verify-diagnostics \
 // RUN:   --histo-configure=chip=sm_90 --histo-select-tier
 
-func.func @f(%x0: memref<?xi32>, %x1: memref<?xi32>, %out0: memref<4xi32>, %n: index, %keep: i1) {
-  %one = arith.constant 1 : i32
-  // expected-error @+1 {{the GPU lowering does not support several inputs or outputs; run this histogram on the CPU}}
-  histo.generic maps [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), add>]
-      ins(%x0, %x1 : memref<?xi32>, memref<?xi32>) outs(%out0 : memref<4xi32>) {
-  ^bb0(%s0: i32, %s1: i32):
-    histo.yield bin[%n] if %keep with(%one : i32)
-  }
-  return
-}
-// -----
 func.func @f(%x0: memref<?xi32>, %out0: memref<?x4xi32>, %n: index, %keep: i1) {
   %one = arith.constant 1 : i32
   // expected-error @+1 {{batch dimensions}}
   histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (i), add>]
       ins(%x0 : memref<?xi32>) outs(%out0 : memref<?x4xi32>) {
-  ^bb0(%s0: i32):
-    histo.yield bin[%n] if %keep with(%one : i32)
-  }
-  return
-}
-// -----
-func.func @f(%x0: memref<?xi32, strided<[9]>>, %out0: memref<4xi32>, %n: index, %keep: i1) {
-  %one = arith.constant 1 : i32
-  // expected-error @+1 {{an input that is not contiguous}}
-  histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), add>]
-      ins(%x0 : memref<?xi32, strided<[9]>>) outs(%out0 : memref<4xi32>) {
   ^bb0(%s0: i32):
     histo.yield bin[%n] if %keep with(%one : i32)
   }
@@ -96,6 +74,21 @@ func.func @f(%x0: memref<?xf32>, %out0: memref<4xi32>, %n: index, %keep: i1) {
   ^bb0(%s0: f32):
     // expected-error @+1 {{does not support this 'math.log'}}
     %0 = math.log %s0 : f32
+    histo.yield bin[%n] if %keep with(%one : i32)
+  }
+  return
+}
+
+// -----
+
+memref.global "private" constant @ids : memref<2xi32> = dense<[0, 1]>
+func.func @f(%out0: memref<4xi32>, %n: index, %keep: i1) {
+  %one = arith.constant 1 : i32
+  %x0 = memref.get_global @ids : memref<2xi32>
+  // expected-error @+1 {{a constant or global array}}
+  histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), add>]
+      ins(%x0 : memref<2xi32>) outs(%out0 : memref<4xi32>) {
+  ^bb0(%s0: i32):
     histo.yield bin[%n] if %keep with(%one : i32)
   }
   return

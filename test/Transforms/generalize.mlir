@@ -47,3 +47,14 @@ func.func @constant_outputs(%x: tensor<?xi32>) -> (tensor<4xi32>, tensor<4xi32>)
   %1 = histo.bincount ins(%x : tensor<?xi32>) outs(%ones : tensor<4xi32>) -> tensor<4xi32>
   return %0, %1 : tensor<4xi32>, tensor<4xi32>
 }
+
+// CHECK-LABEL: func @explicit_edges
+// CHECK: %[[BINS:.*]] = tensor.dim %arg2
+// CHECK: params(%arg1 : tensor<?xf64>)
+// CHECK-NEXT: ^bb0(%[[X:.*]]: i16, %[[EDGES:.*]]: tensor<?xf64>)
+// CHECK-NEXT: histo.range_bin unsigned %[[X]] edges(%[[EDGES]]) bins(%[[BINS]]) upper open
+func.func @explicit_edges(%x: tensor<?xui16>, %edges: tensor<?xf64>, %init: tensor<?xi32>) -> tensor<?xi32> {
+  %0 = histo.range ins(%x : tensor<?xui16>) edges(%edges : tensor<?xf64>) upper open
+      outs(%init : tensor<?xi32>) -> tensor<?xi32>
+  return %0 : tensor<?xi32>
+}

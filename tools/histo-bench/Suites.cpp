@@ -81,7 +81,7 @@ static Suite getHighBinSuite() {
 
 static Suite getRangeSuite() {
   Suite suite{"range", {}};
-  for (int64_t bins : {100, 2048, 12000, 49152, 262144})
+  for (int64_t bins : {100, 2048, 12000, 24576, 49152, 262144})
     add(suite, {"sinh", {SampleType::F32, Binning::Range, bins, kSamples}},
         kBasicShapes);
   for (int64_t bins : {2048, 262144})

@@ -1,0 +1,77 @@
+// RUN: histo-opt %s --split-input-file --histo-generalize --histo-configure=chip=sm_90 \
+// RUN:   --histo-select-tier 2> %t | FileCheck %s
+// RUN: FileCheck %s --check-prefix=WHY < %t
+
+// CHECK-LABEL: func @any_size
+// CHECK: plan #histo.plan<{tier = shared, launch = single_block, max_samples = 4096},
+// CHECK-SAME: {tier = shared, launch = cooperative}, {tier = shared, launch = plain}>
+// WHY: remark: tier shared: up to 58111 bins fit in the shared memory of sm_90
+// WHY: remark: launch single_block: up to 4096 samples
+// WHY: remark: launch cooperative: one kernel clears and counts
+// WHY: remark: launch plain: without cooperative launch
+func.func @any_size(%x: memref<?xi32>, %out: memref<100xi32>) {
+  histo.bincount overwrite ins(%x : memref<?xi32>) outs(%out : memref<100xi32>)
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @static_sizes
+// CHECK: plan #histo.plan<{tier = shared, launch = single_block}>
+// CHECK: plan #histo.plan<{tier = shared, launch = plain}>
+// WHY: remark: launch plain: there is nothing to clear first
+func.func @static_sizes(%x: memref<4096xi32>, %out: memref<100xi32>) {
+  histo.bincount overwrite ins(%x : memref<4096xi32>) outs(%out : memref<100xi32>)
+  histo.bincount ins(%x : memref<4096xi32>) outs(%out : memref<100xi32>)
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @many_bins
+// CHECK: plan #histo.plan<{tier = cached, launch = cooperative},
+// CHECK-SAME: {tier = private, launch = plain}, {tier = global, launch = plain}>
+// WHY: remark: tier cached: the shared memory of sm_90 holds only 58111 bins
+// WHY: remark: tier private: for devices that cannot launch the cache
+// WHY: remark: tier global: where private copies would pass the scratch limit of 268435456 bytes
+func.func @many_bins(%x: memref<?xi32>, %out: memref<58112xi32>) {
+  histo.bincount overwrite ins(%x : memref<?xi32>) outs(%out : memref<58112xi32>)
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func @run_time_bins
+// CHECK: plan #histo.plan<{tier = shared, launch = plain, max_bins = 58111}, {tier = cached
+func.func @run_time_bins(%x: memref<?xi32>, %out: memref<?xi32>) {
+  histo.bincount ins(%x : memref<?xi32>) outs(%out : memref<?xi32>)
+  return
+}
+
+// -----
+
+// CHECK: #histo.target<chip = "sm_90", scratch_limit = 0>
+// CHECK-LABEL: func @no_scratch
+// CHECK-NOT: tier = private
+// CHECK: {tier = global, launch = plain}>
+module attributes {histo.target = #histo.target<chip = "sm_75", scratch_limit = 0>} {
+  func.func @no_scratch(%x: memref<?xi32>, %out: memref<58112xi32>) {
+    histo.bincount overwrite ins(%x : memref<?xi32>) outs(%out : memref<58112xi32>)
+    return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: func @forced
+// CHECK: plan #histo.plan<{tier = private, launch = plain}>
+// CHECK: plan #histo.plan<{tier = cached, launch = cooperative, slots = 64}>
+// WHY: remark: tier private: forced
+// WHY: remark: tier cached: 'slots' is forced
+func.func @forced(%x: memref<?xi32>, %out: memref<100xi32>) {
+  histo.bincount overwrite ins(%x : memref<?xi32>) outs(%out : memref<100xi32>)
+      plan #histo.plan<{tier = private}>
+  histo.bincount overwrite ins(%x : memref<?xi32>) outs(%out : memref<100xi32>)
+      plan #histo.plan<{slots = 64}>
+  return
+}
