@@ -141,10 +141,10 @@ void Image::check(int64_t height, int64_t width, int64_t padding,
   ASSERT_EQ(outcome.status, HistoSuccess) << outcome.message;
 
   for (auto [i, lane, histogram] : llvm::enumerate(active, histograms)) {
-    std::vector<Number> samples;
+    std::vector<Number> samples(height * width);
     for (int64_t pixel = 0; pixel < height * width; ++pixel)
-      samples.push_back(
-          elements[pixel / width * pitch + pixel % width * lanes + lane]);
+      samples[pixel] =
+          elements[pixel / width * pitch + pixel % width * lanes + lane];
     EXPECT_EQ(arguments[2 + i].counts(), histogram.count(samples))
         << "channel " << lane << " of " << lanes << ", " << height << " by "
         << width << ' ' << type.name << ", padding " << padding << ", offset "
@@ -212,10 +212,9 @@ TEST(Strides, SlicedTransposedAndReversed) {
                                            {0, 1, 7, 77},
                                            {3999, -300, -13, -1},
                                            {50, 0, 20, -3}}) {
-    std::vector<Number> samples;
+    std::vector<Number> samples(7 * 11 * 13);
     for (int64_t i = 0; i < 7 * 11 * 13; ++i)
-      samples.push_back(
-          ids[first + i / 143 * a + i / 13 % 11 * b + i % 13 * c]);
+      samples[i] = ids[first + i / 143 * a + i / 13 % 11 * b + i % 13 * c];
     Data counts = function.run({{kI16, ids},
                                 Data::scalar(kI64, first),
                                 Data::scalar(kI64, a),

@@ -11,6 +11,8 @@
 
 #include "Machine.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <algorithm>
 #include <array>
 #include <memory>
@@ -219,8 +221,7 @@ static void runThread() {
   require(machine->launch.arguments.size() + std::size(extras) <=
               arguments.size(),
           "has too many arguments");
-  auto *next = std::copy(machine->launch.arguments.begin(),
-                         machine->launch.arguments.end(), arguments.begin());
+  auto *next = llvm::copy(machine->launch.arguments, arguments.begin());
   for (int64_t &extra : extras)
     *next++ = &extra;
   machine->launch.kernel(arguments.data());

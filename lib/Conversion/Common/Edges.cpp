@@ -104,8 +104,9 @@ Expr Edges::bisect(function_ref<Expr(const Number &)> isBelow) const {
   return least.get();
 }
 
-BinRule Edges::makeRule(const Requirement &valid,
-                        std::function<Expr(const Number &)> findBin) const {
+BinRule
+Edges::makeRule(const Requirement &valid,
+                const std::function<Expr(const Number &)> &findBin) const {
   Number first = (*this)[e.i32(0)], last = (*this)[bins];
   auto locate = [=, *this](Expr sample) -> Bin {
     bool isSigned = !op.getIsUnsigned() && !sample.getType().isInteger(1);

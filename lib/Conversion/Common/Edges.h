@@ -45,7 +45,7 @@ public:
 
   /// Adds the handling of the ends to a way to count the inner edges.
   BinRule makeRule(const Requirement &valid,
-                   std::function<Expr(const Number &)> findBin) const;
+                   const std::function<Expr(const Number &)> &findBin) const;
 
   /// It may be replaced with a copy.
   Array values;
