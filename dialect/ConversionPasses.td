@@ -13,6 +13,17 @@ defvar Histo_EmittedDialects = [
   "arith::ArithDialect", "math::MathDialect", "memref::MemRefDialect",
   "scf::SCFDialect"];
 
+def HistoToFixedPointPass : Pass<"histo-to-fixed-point"> {
+  let summary = "Rewrite deterministic float sums as integer histograms";
+  let description = [{
+    A `deterministic` op on memrefs becomes three. The first finds the largest
+    update of each bin, the second adds the updates as integers that are scaled
+    to it, and the third rounds the sums into the outputs. The first two take
+    the op's plan.
+  }];
+  let dependentDialects = Histo_EmittedDialects;
+}
+
 def HistoToLoopsPass : Pass<"histo-to-loops"> {
   let summary = "Lower histo.generic on memrefs to plain loops";
   let description = [{
@@ -28,7 +39,8 @@ def HistoToGPUPass : Pass<"histo-to-gpu", "ModuleOp"> {
     Each variant of a plan becomes a `gpu.func` in `scf`, `arith`, `vector` and
     histo's kernel ops. The op becomes host code that checks the arguments and
     launches the first variant that can run. The pass decides nothing: the plan
-    must be complete.
+    must be complete. A `memref.alloc` that only histo's ops use becomes scratch
+    memory.
   }];
   let dependentDialects = Histo_EmittedDialects # [
     "gpu::GPUDialect", "vector::VectorDialect"];

@@ -37,7 +37,8 @@ def Histo_Upper : Histo_Enum<"Upper", "whether the upper bound is counted", [
 
 def Histo_Outliers : Histo_Enum<"Outliers", "where samples out of range go", [
   I32EnumAttrCase<"Drop", 0, "drop">,
-  I32EnumAttrCase<"Clamp", 1, "clamp">]>;
+  I32EnumAttrCase<"Clamp", 1, "clamp">,
+  I32EnumAttrCase<"Flow", 2, "flow">]>;
 
 def Histo_Combiner : Histo_Enum<"Combiner", "how updates to a bin combine", [
   I32EnumAttrCase<"Add", 0, "add">,
@@ -68,7 +69,19 @@ def Histo_Tier : Histo_Enum<"Tier", "where the counters live", [
   I32EnumAttrCase<"Shared", 0, "shared">,
   I32EnumAttrCase<"Global", 1, "global">,
   I32EnumAttrCase<"Private", 2, "private">,
-  I32EnumAttrCase<"Cached", 3, "cached">]>;
+  I32EnumAttrCase<"Cached", 3, "cached">,
+  I32EnumAttrCase<"Register", 4, "register">]>;
+
+def Histo_Mapping : Histo_Enum<"Mapping", "who counts a batch entry", [
+  I32EnumAttrCase<"Flat", 0, "flat">,
+  I32EnumAttrCase<"Block", 1, "block">,
+  I32EnumAttrCase<"Warp", 2, "warp">,
+  I32EnumAttrCase<"Thread", 3, "thread">,
+  I32EnumAttrCase<"Columns", 4, "columns">]>;
+
+def Histo_Hold : Histo_Enum<"Hold", "what a thread keeps in registers", [
+  I32EnumAttrCase<"None", 0, "none">,
+  I32EnumAttrCase<"Hot", 1, "hot">]>;
 
 def Histo_Launch : Histo_Enum<"Launch", "how a variant is launched", [
   I32EnumAttrCase<"SingleBlock", 0, "single_block">,
@@ -102,19 +115,23 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
 
     | Field | Values |
     |---|---|
-    | `tier` | `shared`, `cached`, `private`, `global` |
-    | `launch` | `single_block`, `cooperative`, `plain` |
+    | `tier` | `register`, `shared`, `cached`, `private`, `global` |
+    | `mapping` | who counts a batch entry: a `block`, a `warp`, a `thread`, or one of a row of threads, `columns`; `flat`, the default, makes the entry part of the bin |
+    | `window` | with `columns`, the threads side by side: a power of two that divides `threads` |
+    | `width` | with `columns`, in the `register` tier: the columns that one load reads, 1 by default |
+    | `launch` | `single_block` (one for each batch entry), `cooperative`, `plain` |
     | `threads` | threads per block: a multiple of 32, up to 1024 |
     | `items` | samples of each input that a thread has in flight: whole loads |
     | `blocks_per_sm` | the most blocks to place on one SM |
     | `replicas` | copies of each shared counter: a power of two, up to 32 |
+    | `hold` | `hot` keeps the totals of a bin that repeats in registers; `none` is the default |
     | `cache` | in the `cached` tier: `none`, `single` (one probe), `cuckoo` (two) |
-    | `slots` | the cache's size for each output: a power of two, from 32 |
+    | `slots` | the cache's size for each group: a power of two, from 32 |
     | `aggregate` | how misses merge: `none`, `run` (in a thread), `warp` |
     | `spill` | where misses go: `output`, `private` (a copy for each block) |
     | `edges` | where explicit edges are read from: `shared`, `global` |
     | `cells` | the most cells in the table that finds a sample's edges |
-    | `max_samples`, `max_bins` | guards: skip the variant above this size |
+    | `max_samples`, `max_bins`, `max_entries` | guards: skip the variant above this size; samples and bins are those of one entry, unless the mapping is `flat` |
 
     ```mlir
     #histo.plan<{tier = shared, max_bins = 4096}, {tier = global}>

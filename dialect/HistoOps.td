@@ -1,4 +1,4 @@
-//===- HistoOps.td - The ops that programs contain ------------------------===//
+//===- HistoOps.td - The generic op and its region ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -17,7 +17,7 @@ class Histo_HistogramOp<string mnemonic, list<Trait> traits = []>
     : Histo_Op<mnemonic, traits # [
         DestinationStyleOpInterface,
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
-  dag histogramAttrs = (ins UnitAttr:$overwrite,
+  dag histogramAttrs = (ins UnitAttr:$overwrite, UnitAttr:$deterministic,
                             OptionalAttr<Histo_PlanAttr>:$plan);
   let hasVerifier = 1;
   let extraClassDefinition = [{
@@ -35,7 +35,8 @@ defvar Histo_EndAttrs = (ins
 
 defvar Histo_EvenAttrs = !con(
     (ins OptionalAttr<Histo_Rule>:$rule,
-         OptionalAttr<TypeAttrOf<AnyTypeOf<[F32, F64]>>>:$precision),
+         OptionalAttr<TypeAttrOf<AnyTypeOf<[F32, F64]>>>:$precision,
+         UnitAttr:$fit),
     Histo_EndAttrs);
 
 //===----------------------------------------------------------------------===//
@@ -55,6 +56,9 @@ def Histo_GenericOp : Histo_HistogramOp<"generic",
     Updates combine with what the outputs hold or, with `overwrite`, with the
     combiner's identity. Integer sums wrap in the output's type. `min` and `max`
     propagate NaN. Outputs must not overlap each other or any other operand.
+
+    Float sums are added in any order. With `deterministic`, each depends only
+    on the set of its updates, and has the same bits on every device.
 
     The region has no effect other than reading parameters. It may use scalars
     from outside, and sees integer elements as signless.
@@ -86,7 +90,8 @@ def Histo_GenericOp : Histo_HistogramOp<"generic",
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    (`overwrite` $overwrite^)? `maps` $maps `groups` $groups
+    (`overwrite` $overwrite^)? (`deterministic` $deterministic^)?
+    `maps` $maps `groups` $groups
     `ins` `(` $inputs `:` type($inputs) `)`
     (`params` `(` $params^ `:` type($params) `)`)?
     `outs` `(` $outputs `:` type($outputs) `)`
@@ -110,6 +115,10 @@ def Histo_GenericOp : Histo_HistogramOp<"generic",
       return getBody()->getArguments().drop_front(getInputs().size());
     }
     YieldOp getYield();
+
+    /// The loops that every group keeps as batch dimensions, or nothing if the
+    /// groups differ in that.
+    std::optional<llvm::SmallBitVector> getBatchLoops();
   }];
 }
 
@@ -131,6 +140,22 @@ def Histo_YieldOp : Histo_Op<"yield",
                        DenseI32ArrayAttr:$bin_counts,
                        DenseI32ArrayAttr:$update_counts);
   let hasCustomAssemblyFormat = 1;
+}
+
+def Histo_EntryOp : Histo_Op<"entry", [Pure, HasParent<"GenericOp">]> {
+  let summary = "The batch entry of the current sample";
+  let description = [{
+    Numbers the entries of a group's batch dimensions in row-major order, so
+    that the region can look up a table that has a row for each.
+
+    ```mlir
+    %row = histo.entry group 0
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$group);
+  let results = (outs Index:$entry);
+  let assemblyFormat = "`group` $group attr-dict";
+  let hasVerifier = 1;
 }
 
 //===----------------------------------------------------------------------===//
@@ -160,9 +185,14 @@ def Histo_EvenBinOp : Histo_Op<"even_bin",
     `precision f64` widens it. The sample and the bounds are converted to it
     before they are compared.
 
-    `upper open` makes `hi` itself an outlier. Outliers are dropped or, with
-    `outliers clamp`, put in the end bins. NaN is always dropped. If the sample
-    is dropped, `keep` is false and `bin` is unspecified.
+    `upper open` makes `hi` itself an outlier. Outliers and NaN are dropped:
+    `keep` is false and `bin` is unspecified. `outliers clamp` puts outliers in
+    the end bins. `outliers flow` keeps everything, in `n + 3` bins: underflow
+    first, then the `n` bins, then overflow, then NaN.
+
+    `fit` says that the bounds are what `histo.minmax` found. Equal bounds then
+    move apart by 0.5 each, or by 1 under `histc`, and those of no samples
+    become 0 and 1.
 
     The range must be finite and not empty in the precision, and `n` from 1 to
     2^31 - 1. Otherwise constants are an error and run-time values fail the call.
@@ -181,7 +211,7 @@ def Histo_EvenBinOp : Histo_Op<"even_bin",
   let assemblyFormat = [{
     (`unsigned` $is_unsigned^)? $sample
     `range` `(` $lo `,` $hi `)` `bins` `(` $bins `)`
-    oilist(`rule` $rule | `precision` $precision | `upper` $upper |
+    oilist(`fit` $fit | `rule` $rule | `precision` $precision | `upper` $upper |
            `outliers` $outliers)
     attr-dict `:` type($sample) `,` type($lo)
   }];
@@ -225,98 +255,6 @@ def Histo_RangeBinOp : Histo_Op<"range_bin", [HasParent<"GenericOp">]> {
     /// The operand of the generic op that the edges stand for, or null.
     Value getParam();
   }];
-}
-
-//===----------------------------------------------------------------------===//
-// Named ops
-//===----------------------------------------------------------------------===//
-
-class Histo_NamedOp<string mnemonic, list<Trait> traits = []>
-    : Histo_HistogramOp<mnemonic, traits> {
-  dag namedOutput = (ins
-      Arg<Histo_ArrayOf<Histo_Count>, "one count per bin">:$output);
-  let results = (outs Optional<AnyRankedTensor>:$result);
-  string inputFormat = [{
-    (`overwrite` $overwrite^)? `ins` `(` $input `:` type($input) `)`
-  }];
-  string outputFormat = [{
-    `outs` `(` $output `:` type($output) `)`
-    (`plan` qualified($plan)^)? attr-dict (`->` type($result)^)?
-  }];
-  let extraClassDeclaration = [{
-    MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
-  }];
-}
-
-def Histo_BincountOp : Histo_NamedOp<"bincount"> {
-  let summary = "Counts how often each id occurs";
-  let description = [{
-    Adds one to `output[id]` for every element of the input, whatever its rank.
-    Ids that are negative or past the output's end are dropped. With
-    `overwrite`, the counts start from zero.
-
-    ```mlir
-    %counts = histo.bincount overwrite ins(%ids : tensor<?xui8>)
-        outs(%init : tensor<256xi64>) -> tensor<256xi64>
-    ```
-  }];
-  let arguments = !con((ins Arg<Histo_ArrayOf<Histo_Id>, "the ids">:$input),
-                       namedOutput, histogramAttrs);
-  let assemblyFormat = inputFormat # outputFormat;
-}
-
-def Histo_Bound : AnyTypeOf<[Histo_Scalar, Histo_ArrayOf<Histo_Scalar>],
-    "signless scalar, or rank-0 tensor or memref of one">;
-
-def Histo_EvenOp : Histo_NamedOp<"even", [AllTypesMatch<["lo", "hi"]>]> {
-  let summary = "Counts samples in bins of equal width";
-  let description = [{
-    Counts every element of the input, whatever its rank, in the bin that
-    `histo.even_bin` gives it. There are as many bins as the output has
-    elements. With `overwrite`, the counts start from zero.
-
-    Bounds given as rank-0 arrays are read where the histogram runs, so on a GPU
-    they need no trip to the host.
-
-    ```mlir
-    %counts = histo.even overwrite ins(%x : tensor<?xf32>)
-        range(%lo, %hi : f32) rule histc outliers clamp
-        outs(%init : tensor<100xi32>) -> tensor<100xi32>
-    ```
-  }];
-  let arguments = !con(
-      (ins Arg<Histo_ArrayOf<Histo_Sample>, "the samples">:$input,
-           Arg<Histo_Bound, "the lower bound">:$lo,
-           Arg<Histo_Bound, "the upper bound">:$hi),
-      namedOutput, Histo_EvenAttrs, histogramAttrs);
-  let assemblyFormat = inputFormat # [{
-    `range` `(` $lo `,` $hi `:` type($lo) `)`
-    oilist(`rule` $rule | `precision` $precision | `upper` $upper |
-           `outliers` $outliers)
-  }] # outputFormat;
-}
-
-def Histo_RangeOp : Histo_NamedOp<"range"> {
-  let summary = "Counts samples between explicit edges";
-  let description = [{
-    Counts every element of the input, whatever its rank, in the bin that
-    `histo.range_bin` gives it. There is one more edge than the output has
-    elements. With `overwrite`, the counts start from zero.
-
-    ```mlir
-    %counts = histo.range overwrite ins(%x : tensor<?xf32>)
-        edges(%edges : tensor<101xf32>) upper open
-        outs(%init : tensor<100xi32>) -> tensor<100xi32>
-    ```
-  }];
-  let arguments = !con(
-      (ins Arg<Histo_ArrayOf<Histo_Sample>, "the samples">:$input,
-           Arg<Histo_ArrayOf<Histo_Sample>, "the edges">:$edges),
-      namedOutput, Histo_EndAttrs, histogramAttrs);
-  let assemblyFormat = inputFormat # [{
-    `edges` `(` $edges `:` type($edges) `)`
-    oilist(`upper` $upper | `outliers` $outliers)
-  }] # outputFormat;
 }
 
 #endif // HISTOOPS_TD

@@ -50,23 +50,44 @@ def Histo_GridSyncOp : Histo_Op<"grid_sync"> {
 
 class Histo_IsElementOfMemRef<string value> : TypesMatchWith<
     value # " has the element type of the memref", "memref", value,
-    "::llvm::cast<MemRefType>($_self).getElementType()">;
+    "getSignlessType(::llvm::cast<MemRefType>($_self).getElementType())">;
+
+def Histo_Word : AnyTypeOf<[I32, I64, F32, F64]>;
+defvar Histo_AtomicTarget = (ins
+    Arg<MemRefRankOf<[Histo_Total], [1]>, "the words",
+        [MemRead, MemWrite]>:$memref,
+    Index:$index);
 
 def Histo_AtomicAddOp : Histo_Op<"atomic_add",
     [Histo_IsElementOfMemRef<"value">]> {
   let summary = "Kernel op: a relaxed atomic add";
   let description = [{
     Atomic among the threads of the scope, `block` or `device`. It orders no
-    other access and returns nothing, so the thread does not wait for it.
+    other access and returns nothing, so the thread does not wait for it. In
+    global memory, an f32 add flushes subnormals to zero.
 
     ```mlir
     histo.atomic_add device %count, %bins[%i] : memref<256xi64>
     ```
   }];
-  let arguments = (ins Histo_Scope:$scope, Histo_Count:$value,
-                       Arg<MemRefRankOf<[Histo_Count], [1]>, "the counters",
-                           [MemRead, MemWrite]>:$memref,
-                       Index:$index);
+  let arguments = !con((ins Histo_Scope:$scope, Histo_Word:$value),
+                       Histo_AtomicTarget);
+  let assemblyFormat = [{
+    $scope $value `,` $memref `[` $index `]` attr-dict `:` type($memref)
+  }];
+}
+
+def Histo_AtomicFetchAddOp : Histo_Op<"atomic_fetch_add",
+    [Histo_IsElementOfMemRef<"value">, Histo_IsElementOfMemRef<"result">]> {
+  let summary = "Kernel op: a relaxed atomic add that returns the old word";
+  let description = [{
+    ```mlir
+    %old = histo.atomic_fetch_add block %low, %words[%i] : memref<?xi32>
+    ```
+  }];
+  let arguments = !con((ins Histo_Scope:$scope, Histo_Count:$value),
+                       Histo_AtomicTarget);
+  let results = (outs Histo_Count:$result);
   let assemblyFormat = [{
     $scope $value `,` $memref `[` $index `]` attr-dict `:` type($memref)
   }];
@@ -82,11 +103,8 @@ def Histo_AtomicLoadOp : Histo_Op<"atomic_load",
     %owner = histo.atomic_load block %keys[%slot] : memref<?xi32>
     ```
   }];
-  let arguments = (ins Histo_Scope:$scope,
-                       Arg<MemRefRankOf<[Histo_Count], [1]>, "the words",
-                           [MemRead, MemWrite]>:$memref,
-                       Index:$index);
-  let results = (outs Histo_Count:$result);
+  let arguments = !con((ins Histo_Scope:$scope), Histo_AtomicTarget);
+  let results = (outs Histo_Total:$result);
   let assemblyFormat = "$scope $memref `[` $index `]` attr-dict `:` type($memref)";
 }
 
@@ -95,18 +113,15 @@ def Histo_AtomicCasOp : Histo_Op<"atomic_cas",
      Histo_IsElementOfMemRef<"result">]> {
   let summary = "Kernel op: a relaxed compare and swap";
   let description = [{
-    Stores the value if the word is as expected, and returns what it was.
+    Stores the value if the word has the expected bits, and returns what it was.
 
     ```mlir
     %owner = histo.atomic_cas block %empty to %bin, %keys[%slot] : memref<?xi32>
     ```
   }];
-  let arguments = (ins Histo_Scope:$scope, Histo_Count:$expected,
-                       Histo_Count:$value,
-                       Arg<MemRefRankOf<[Histo_Count], [1]>, "the words",
-                           [MemRead, MemWrite]>:$memref,
-                       Index:$index);
-  let results = (outs Histo_Count:$result);
+  let arguments = !con((ins Histo_Scope:$scope, Histo_Total:$expected,
+                            Histo_Total:$value), Histo_AtomicTarget);
+  let results = (outs Histo_Total:$result);
   let assemblyFormat = [{
     $scope $expected `to` $value `,` $memref `[` $index `]` attr-dict
     `:` type($memref)
@@ -143,11 +158,26 @@ def Histo_WarpMatchOp : Histo_WarpOp<"warp_match", I32> {
   }];
 }
 
-def Histo_WideLoadOp : Histo_Op<"wide_load"> {
-  let summary = "Kernel op: a masked 16-byte load of read-only data";
+def Histo_WarpShuffleOp : Histo_Op<"warp_shuffle"> {
+  let summary = "Kernel op: the value of another lane";
   let description = [{
-    Loads the 16 bytes that start at an element, whose address must be a
-    multiple of 16. If the mask is false, it reads nothing and the result is
+    Exactly the lanes of the mask execute it, and each names one of them.
+
+    ```mlir
+    %theirs = histo.warp_shuffle %sum from %lane among %missing
+    ```
+  }];
+  let arguments = (ins I32:$value, I32:$lane,
+                       Arg<I32, "the lanes that take part">:$mask);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value `from` $lane `among` $mask attr-dict";
+}
+
+def Histo_WideLoadOp : Histo_Op<"wide_load"> {
+  let summary = "Kernel op: a masked vector load of read-only data";
+  let description = [{
+    Loads the 4, 8 or 16 bytes that start at an element, whose address must be a
+    multiple of that. If the mask is false, it reads nothing and the result is
     unspecified. Nothing may write to the memory while the kernel runs. `keep`
     says that later loads want the rest of the cache line.
 
@@ -159,13 +189,9 @@ def Histo_WideLoadOp : Histo_Op<"wide_load"> {
   let arguments = (ins Arg<MemRefRankOf<[Histo_Sample], [1]>, "the samples",
                            [MemRead]>:$memref,
                        Index:$index, I1:$mask, UnitAttr:$keep);
-  let results = (outs Type<FixedVectorOfLengthAndType<[4], [I32]>.predicate,
-                           "vector<4xi32>", "::mlir::VectorType">:$words);
-  let builders = [OpBuilder<(ins "Value":$memref, "Value":$index,
-                                 "Value":$mask, "bool":$keep), [{
-    build($_builder, $_state, VectorType::get(4, $_builder.getI32Type()),
-          memref, index, mask, keep);
-  }]>];
+  let results = (outs
+      Type<FixedVectorOfLengthAndType<[1, 2, 4], [I32]>.predicate,
+           "vector of 1, 2 or 4 i32", "::mlir::VectorType">:$words);
   let assemblyFormat = [{
     (`keep` $keep^)? $memref `[` $index `]` `if` $mask attr-dict `:` type($memref)
     `->` type($words)
@@ -224,8 +250,8 @@ def Histo_AcquireScratchOp : Histo_Op<"acquire_scratch"> {
   let summary = "Host op: device memory for the launches that follow";
   let description = [{
     The caller's scratch memory if it gave any, and otherwise an allocation on
-    its stream. The contents are arbitrary. It must be released before more is
-    acquired.
+    its stream. The contents are arbitrary. The caller's memory is used again
+    only once all that was acquired has been released.
 
     ```mlir
     %copies = histo.acquire_scratch %bytes : memref<?xi8>
@@ -247,6 +273,17 @@ def Histo_ReleaseScratchOp : Histo_Op<"release_scratch"> {
   let assemblyFormat = "$scratch attr-dict `:` type($scratch)";
 }
 
+def Histo_HeldScratchOp : Histo_Op<"held_scratch", [MemoryEffects<[MemRead]>]> {
+  let summary = "Host op: the bytes of scratch memory that are taken";
+  let description = [{
+    ```mlir
+    %bytes = histo.held_scratch
+    ```
+  }];
+  let results = (outs Index:$bytes);
+  let assemblyFormat = "attr-dict";
+}
+
 def Histo_FailOp : Histo_Op<"fail", [MemoryEffects<[MemWrite]>]> {
   let summary = "Host op: gives the call a status and a message";
   let description = [{
@@ -258,6 +295,17 @@ def Histo_FailOp : Histo_Op<"fail", [MemoryEffects<[MemWrite]>]> {
   }];
   let arguments = (ins Histo_Status:$status, StrAttr:$message);
   let assemblyFormat = "$status $message attr-dict";
+}
+
+def Histo_HasFailedOp : Histo_Op<"has_failed", [MemoryEffects<[MemRead]>]> {
+  let summary = "Host op: whether the call has a failure";
+  let description = [{
+    ```mlir
+    %failed = histo.has_failed
+    ```
+  }];
+  let results = (outs I1:$failed);
+  let assemblyFormat = "attr-dict";
 }
 
 def Histo_ExplainOp : Histo_Op<"explain", [MemoryEffects<[MemWrite]>]> {

@@ -35,7 +35,7 @@ class Histo_SelectPass<string name> : Pass<name, "ModuleOp"> {
 def HistoSelectTierPass : Histo_SelectPass<"histo-select-tier"> {
   let summary = "Choose where the counters live and how kernels are launched";
   let description = [{
-    Sets `tier` and `launch`. A choice that depends on a size or a device
+    Sets `tier`, `launch` and, for batches, the mapping. A choice that depends on a size or a device
     feature known only at run time becomes several guarded variants. It is an
     error if the GPU lowering cannot handle the op, or a forced tier cannot fit.
   }];
@@ -51,7 +51,7 @@ def HistoSelectTilingPass : Histo_SelectPass<"histo-select-tiling"> {
 def HistoSelectCachePass : Histo_SelectPass<"histo-select-cache"> {
   let summary = "Choose what to keep in shared memory";
   let description = [{
-    After `histo-select-tiling`, sets `replicas`, the fields of the `cached`
+    After `histo-select-tiling`, sets `replicas`, `hold`, the fields of the `cached`
     tier, and `edges` and `cells` if the op has explicit edges. It splits a
     variant where a choice pays or fits only at some sizes.
   }];

@@ -12,11 +12,24 @@ include "mlir/Pass/PassBase.td"
 def HistoGeneralizePass : Pass<"histo-generalize"> {
   let summary = "Rewrite the named ops to histo.generic";
   let description = [{
-    Bounds that are arrays become parameters. An op that accumulates into a
-    constant tensor of zeros becomes an `overwrite` of an empty one.
+    Bounds of rank 0 become parameters, and those of a batch become inputs. An
+    automatic range becomes an op of its own, which fills temporary arrays.
   }];
   let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect",
                            "tensor::TensorDialect"];
+}
+
+def HistoFusePass : Pass<"histo-fuse"> {
+  let summary = "Fold the ops round a histo.generic into it";
+  let description = [{
+    - An elementwise op on tensors, from `linalg` or not, moves into the region
+      if only histograms read its result and a GPU computes it exactly.
+    - Outputs that are filled with their combiners' identities become an
+      `overwrite`.
+    - Ops on tensors that read the same input over the same batch become one,
+      unless their bins would outgrow shared memory.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "tensor::TensorDialect"];
 }
 
 def HistoResultsToArgumentsPass

@@ -75,6 +75,10 @@ typedef struct HistoCall {
   HistoStatus status;
   /// Says what went wrong if `status` is not HistoSuccess.
   char message[256];
+
+  /// The runtime's own: the scratch memory that is taken, and in how many
+  /// pieces.
+  int64_t scratchHeld, scratchPieces;
 } HistoCall;
 
 /// How many blocks the device can run at once, counting at most `perSM` on each
@@ -96,6 +100,11 @@ HISTO_EXPORT void *histoAcquireScratch(HistoCall *call, int64_t bytes);
 
 /// Takes effect after the launches so far, even if the call has since failed.
 HISTO_EXPORT void histoReleaseScratch(HistoCall *call, void *scratch);
+
+/// The bytes that come before the next piece of scratch memory.
+HISTO_EXPORT int64_t histoGetHeldScratch(HistoCall *call);
+
+HISTO_EXPORT HistoStatus histoGetStatus(HistoCall *call);
 
 /// Records a failure, unless the call has one already.
 HISTO_EXPORT void histoFail(HistoCall *call, HistoStatus status,

@@ -26,7 +26,9 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
   add("histoAcquireScratch", histoAcquireScratch);
   add("histoExplain", histoExplain);
   add("histoFail", histoFail);
+  add("histoGetHeldScratch", histoGetHeldScratch);
   add("histoGetResidentBlocks", histoGetResidentBlocks);
+  add("histoGetStatus", histoGetStatus);
   add("histoGetStatusWord", histoGetStatusWord);
   add("histoLaunch", histoLaunch);
   add("histoReleaseScratch", histoReleaseScratch);

@@ -89,7 +89,8 @@ LogicalResult Program::Impl::lowerForGPU(func::FuncOp entry) {
       entry.walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult {
         if (isa<GenericOp>(op))
           return WalkResult::skip();
-        if (op->getNumRegions() != 0 || isMemoryEffectFree(op))
+        if (isa<RegionBranchOpInterface, func::FuncOp>(op) ||
+            isMemoryEffectFree(op) || isTemporary(op))
           return WalkResult::advance();
         return op->emitError("this needs a '")
                << op->getName()

@@ -4,8 +4,12 @@ add_histo_component(HistoConversion
   Common/Emitter.cpp
   Common/EvenBins.cpp
   Common/IndexSpace.cpp
+  FixedPoint/HistoToFixedPoint.cpp
+  GPU/BlockHistogram.cpp
   GPU/CachedTier.cpp
+  GPU/Dispatcher.cpp
   GPU/EdgeTable.cpp
+  GPU/FlatView.cpp
   GPU/GlobalCounters.cpp
   GPU/GlobalTier.cpp
   GPU/HistoToGPU.cpp
@@ -13,9 +17,14 @@ add_histo_component(HistoConversion
   GPU/Input.cpp
   GPU/Kernel.cpp
   GPU/KernelModule.cpp
+  GPU/Merging.cpp
   GPU/Reader.cpp
+  GPU/RegisterTier.cpp
   GPU/SharedCounters.cpp
   GPU/SharedTier.cpp
+  GPU/Team.cpp
+  GPU/Temporaries.cpp
+  GPU/Totals.cpp
   Loops/HistoToLoops.cpp
   NVVM/EmbedPTX.cpp
   NVVM/HistoToNVVM.cpp

@@ -1,11 +1,15 @@
 add_histo_component(HistoIR
   Chips.cpp
+  Combiners.cpp
   EvenBinning.cpp
   GenericOp.cpp
   HistoDialect.cpp
   HistoOps.cpp
   LoweredOps.cpp
+  NamedOps.cpp
+  Portability.cpp
   Variant.cpp
-  MLIR MLIRDestinationStyleOpInterface MLIRFunctionInterfaces
-       MLIRInferTypeOpInterface MLIRIR MLIRSideEffectInterfaces
+  MLIR MLIRArithDialect MLIRDestinationStyleOpInterface MLIRFunctionInterfaces
+       MLIRInferTypeOpInterface MLIRIR MLIRMathDialect MLIRMemRefDialect
+       MLIRSCFDialect MLIRSideEffectInterfaces MLIRTensorDialect
        MLIRTransformUtils)

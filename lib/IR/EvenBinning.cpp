@@ -13,7 +13,7 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-static FloatType getDefaultPrecision(Type sampleType) {
+FloatType EvenBinning::getDefaultPrecision(Type sampleType) {
   if (sampleType.isInteger() || sampleType.isF64())
     return Float64Type::get(sampleType.getContext());
   return Float32Type::get(sampleType.getContext());
@@ -72,14 +72,15 @@ static LogicalResult verifyFloatRule(const EvenBinning &binning, Operation *op,
   if (!isa<FloatType>(binning.boundType))
     return op->emitOpError("needs float bounds for rule '")
            << stringifyRule(binning.rule) << "'; write them as f32 or f64";
-  if (precision.getWidth() < getDefaultPrecision(binning.sampleType).getWidth())
+  if (precision.getWidth() <
+      EvenBinning::getDefaultPrecision(binning.sampleType).getWidth())
     return op->emitOpError("cannot narrow the precision of ")
            << binning.sampleType << " samples; remove 'precision'";
 
   const llvm::fltSemantics &semantics = precision.getFloatSemantics();
   APFloat low(0.0), high(0.0);
-  bool knowsLow = matchPattern(lo, m_ConstantFloat(&low));
-  bool knowsHigh = matchPattern(hi, m_ConstantFloat(&high));
+  bool knowsLow = lo && matchPattern(lo, m_ConstantFloat(&low));
+  bool knowsHigh = hi && matchPattern(hi, m_ConstantFloat(&high));
   APFloat first = roundTo(low, semantics), last = roundTo(high, semantics);
   if (!first.isFinite() || !last.isFinite())
     return op->emitOpError("needs bounds that are finite in ") << precision;
@@ -104,4 +105,14 @@ LogicalResult EvenBinning::verify(Operation *op, Value lo, Value hi) const {
     return op->emitOpError("has a float sample; remove 'unsigned'");
   return rule == Rule::Exact ? verifyExact(*this, op, lo, hi)
                              : verifyFloatRule(*this, op, lo, hi);
+}
+
+LogicalResult EvenBinning::verifyFit(Operation *op, Upper upper) const {
+  if (rule == Rule::Exact)
+    return op->emitOpError("fits its range to the samples, which needs float "
+                           "bounds and rule 'edges', 'histc' or 'scale'");
+  if (upper == Upper::Open)
+    return op->emitOpError("would drop the greatest sample of a fitted range; "
+                           "remove 'upper open'");
+  return verify(op, nullptr, nullptr);
 }

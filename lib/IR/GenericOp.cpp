@@ -41,6 +41,20 @@ SmallVector<std::pair<Value, AffineMap>> GenericOp::getIndexedArrays() {
 
 YieldOp GenericOp::getYield() { return cast<YieldOp>(getBody()->back()); }
 
+std::optional<llvm::SmallBitVector> GenericOp::getBatchLoops() {
+  auto loops = llvm::map_to_vector(getOutputGroups(), [](auto &group) {
+    return ~getUnusedDimsBitVector(group.batchMap);
+  });
+  return llvm::all_equal(loops) ? std::optional(loops.front()) : std::nullopt;
+}
+
+LogicalResult EntryOp::verify() {
+  size_t groups = getParentOp().getGroups().size();
+  if (getGroup() >= groups)
+    return emitOpError("needs a group below ") << groups;
+  return success();
+}
+
 //===----------------------------------------------------------------------===//
 // Verification of the operands
 //===----------------------------------------------------------------------===//
@@ -74,9 +88,15 @@ static LogicalResult verifyGroup(GenericOp op, const OutputGroup &group) {
       return op.emitOpError("needs an output of rank ")
              << group.getNumBatchDims() << " or more for the batch map "
              << AffineMapAttr::get(group.batchMap);
-    for (int64_t bins : getShape(output).drop_front(group.getNumBatchDims()))
+    int64_t product = 1;
+    for (int64_t bins : getShape(output).drop_front(group.getNumBatchDims())) {
       if (failed(verifyBinCount(op, bins)))
         return failure();
+      product *= ShapedType::isDynamic(bins) ? 1 : bins;
+      if (product > kMaxBins)
+        return op.emitOpError("has binned dimensions whose product passes ")
+               << kMaxBins << "; use fewer bins";
+    }
   }
   return success();
 }

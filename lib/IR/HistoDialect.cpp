@@ -141,7 +141,7 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     return emitError() << "a plan needs at least one variant";
   if (variants.back().hasGuards())
     return emitError() << "the last variant of a plan must always run; remove "
-                          "its 'max_samples' and 'max_bins'";
+                          "its 'max_samples', 'max_bins' and 'max_entries'";
   for (const Variant &variant : variants)
     if (llvm::Error error = variant.verify())
       return emitError() << llvm::toString(std::move(error));

@@ -29,6 +29,28 @@ getHistogramEffects(DestinationStyleOpInterface op, bool overwrite,
   }
 }
 
+static ParseResult
+parseBounds(OpAsmParser &parser,
+            std::optional<OpAsmParser::UnresolvedOperand> &lo,
+            std::optional<OpAsmParser::UnresolvedOperand> &hi, Type &loType,
+            Type &hiType) {
+  if (succeeded(parser.parseOptionalKeyword("auto")))
+    return success();
+  if (parser.parseOperand(lo.emplace()) || parser.parseComma() ||
+      parser.parseOperand(hi.emplace()) || parser.parseColonType(loType))
+    return failure();
+  hiType = loType;
+  return success();
+}
+
+static void printBounds(OpAsmPrinter &printer, Operation *, Value lo, Value hi,
+                        Type type, Type) {
+  if (lo)
+    printer << lo << ", " << hi << " : " << type;
+  else
+    printer << "auto";
+}
+
 #define GET_OP_CLASSES
 #include "histo/HistoOps.cpp.inc"
 
@@ -67,7 +89,8 @@ LogicalResult EvenBinOp::verify() {
   if (matchPattern(getBins(), m_ConstantInt(&bins)) &&
       failed(verifyBinCount(*this, bins.getSExtValue())))
     return failure();
-  return getBinning().verify(*this, getLo(), getHi());
+  return getFit() ? getBinning().verifyFit(*this, getUpper())
+                  : getBinning().verify(*this, getLo(), getHi());
 }
 
 //===----------------------------------------------------------------------===//
@@ -91,8 +114,7 @@ static std::optional<int64_t> findDisorder(DenseElementsAttr edges) {
   return std::nullopt;
 }
 
-/// `bins` may be dynamic.
-static LogicalResult verifyEdges(Operation *op, Value edges, int64_t bins) {
+LogicalResult histo::verifyEdges(Operation *op, Value edges, int64_t bins) {
   auto type = cast<ShapedType>(edges.getType());
   if (type.getRank() != 1)
     return op->emitOpError("needs edges of rank 1");
@@ -142,40 +164,4 @@ LogicalResult RangeBinOp::verify() {
                          "there, or leave it out");
   }
   return verifyEdges(*this, getParam(), bins);
-}
-
-//===----------------------------------------------------------------------===//
-// Named ops
-//===----------------------------------------------------------------------===//
-
-static LogicalResult verifyNamedOp(Operation *op, ShapedType output) {
-  if (failed(verifyArrays(op)))
-    return failure();
-  if (output.getRank() != 1)
-    return op->emitOpError("needs an output of rank 1, with one count per bin; "
-                           "use histo.generic for batches");
-  return verifyBinCount(op, output.getDimSize(0));
-}
-
-LogicalResult BincountOp::verify() {
-  return verifyNamedOp(*this, getOutput().getType());
-}
-
-LogicalResult RangeOp::verify() {
-  ShapedType output = getOutput().getType();
-  if (failed(verifyNamedOp(*this, output)))
-    return failure();
-  return verifyEdges(*this, getEdges(), output.getDimSize(0));
-}
-
-LogicalResult EvenOp::verify() {
-  if (failed(verifyNamedOp(*this, getOutput().getType())))
-    return failure();
-  if (auto array = dyn_cast<ShapedType>(getLo().getType());
-      array && array.getRank() != 0)
-    return emitOpError("needs bounds that are scalars or arrays of rank 0");
-  Type sampleType = getInput().getType().getElementType();
-  return EvenBinning(sampleType, isUnsignedElement(sampleType),
-                     getElementTypeOrSelf(getLo()), getRule(), getPrecision())
-      .verify(*this, getLo(), getHi());
 }

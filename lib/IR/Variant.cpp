@@ -17,18 +17,33 @@ using llvm::Error;
 
 namespace {
 /// The variants in which a field has a meaning.
-enum class Use { Always, WithCounters, InCachedTier, WithCache, WithEdges };
+enum class Use {
+  Always,
+  InColumns,
+  WithCounters,
+  InCachedTier,
+  WithCache,
+  WithEdges,
+  // These have a default, and need not be set.
+  OptionalOnChip,
+  OptionalInRegisters,
+  OptionalInMemory
+};
 } // namespace
 
 /// Calls `visit(name, member, use)` for each field that the planner chooses.
 template <typename Visitor>
 static void forEachChoice(Visitor visit) {
   visit("tier", &Variant::tier, Use::Always);
+  visit("mapping", &Variant::mapping, Use::OptionalOnChip);
+  visit("window", &Variant::window, Use::InColumns);
+  visit("width", &Variant::width, Use::OptionalInRegisters);
   visit("launch", &Variant::launch, Use::Always);
   visit("threads", &Variant::threads, Use::Always);
   visit("items", &Variant::items, Use::Always);
   visit("blocks_per_sm", &Variant::blocksPerSM, Use::Always);
   visit("replicas", &Variant::replicas, Use::WithCounters);
+  visit("hold", &Variant::hold, Use::OptionalInMemory);
   visit("cache", &Variant::cache, Use::InCachedTier);
   visit("slots", &Variant::slots, Use::WithCache);
   visit("aggregate", &Variant::aggregate, Use::InCachedTier);
@@ -41,8 +56,17 @@ static bool applies(Use use, const Variant &variant, bool hasEdges) {
   switch (use) {
   case Use::Always:
     return true;
+  case Use::OptionalOnChip:
+    return variant.isOnChip() || variant.isFlat();
+  case Use::OptionalInRegisters:
+    return variant.tier == Tier::Register;
+  case Use::OptionalInMemory:
+    return variant.tier != Tier::Register;
+  case Use::InColumns:
+    return variant.isOnChip() && variant.mapping == Mapping::Columns;
   case Use::WithCounters:
-    return variant.tier == Tier::Shared || variant.hasCache();
+    return variant.hasCache() || (variant.tier == Tier::Shared &&
+                                  variant.mapping != Mapping::Columns);
   case Use::InCachedTier:
     return variant.tier == Tier::Cached;
   case Use::WithCache:
@@ -59,6 +83,7 @@ static void forEachField(Visitor visit) {
   forEachChoice([&](StringRef name, auto member, Use) { visit(name, member); });
   visit("max_samples", &Variant::maxSamples);
   visit("max_bins", &Variant::maxBins);
+  visit("max_entries", &Variant::maxEntries);
 }
 
 //===----------------------------------------------------------------------===//
@@ -154,7 +179,7 @@ void Variant::overrideWith(const Variant &other) {
 
 Variant Variant::withoutGuards() const {
   Variant copy = *this;
-  copy.maxSamples = copy.maxBins = std::nullopt;
+  copy.maxSamples = copy.maxBins = copy.maxEntries = std::nullopt;
   return copy;
 }
 
@@ -172,7 +197,8 @@ std::optional<StringRef> Variant::findFieldForeignTo(Tier candidate) const {
 std::optional<StringRef> Variant::findMissingField(bool hasEdges) const {
   std::optional<StringRef> found;
   forEachChoice([&](StringRef name, auto member, Use use) {
-    if (!found && !(this->*member) && applies(use, *this, hasEdges))
+    if (!found && !(this->*member) && use < Use::OptionalOnChip &&
+        applies(use, *this, hasEdges))
       found = name;
   });
   return found;
@@ -194,6 +220,17 @@ Error Variant::verify() const {
     return createStringError("'threads' must be a multiple of 32, up to 1024");
   if (replicas && (!llvm::isPowerOf2_64(*replicas) || *replicas > kWarpSize))
     return createStringError("'replicas' must be a power of two, up to 32");
+  if ((window || width) && mapping != Mapping::Columns)
+    return createStringError("'window' and 'width' need mapping=columns");
+  if (width && (!llvm::isPowerOf2_64(*width) || *width > 16))
+    return createStringError("'width' must be a power of two, up to 16");
+  if (replicas && mapping == Mapping::Columns)
+    return createStringError(
+        "mapping=columns has a 'window' in place of 'replicas'");
+  if (window && (!llvm::isPowerOf2_64(*window) ||
+                 threads.value_or(kMaxThreadsPerBlock) % *window != 0))
+    return createStringError(
+        "'window' must be a power of two that divides 'threads'");
   if (!tier)
     return Error::success();
   if (std::optional<StringRef> field = findFieldForeignTo(*tier))

@@ -17,6 +17,9 @@ LogicalResult verifyArrays(Operation *op);
 /// Checks a number of bins, which may be dynamic.
 LogicalResult verifyBinCount(Operation *op, int64_t bins);
 
+/// Checks the edges of a number of bins, which may be dynamic.
+LogicalResult verifyEdges(Operation *op, Value edges, int64_t bins);
+
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_IR_VERIFICATION_H

@@ -5,7 +5,7 @@ add_histo_component(HistoPipelines
   MLIR MLIRAffineToStandard MLIRBufferizationPipelines MLIRBufferizationToMemRef
        MLIRBufferizationTransforms MLIRBuiltinToLLVMIRTranslation
        MLIRConvertToLLVMPass MLIRFuncInlinerExtension MLIRFuncToLLVM
-       MLIRGPUToLLVMIRTranslation MLIRLLVMToLLVMIRTranslation
+       MLIRGPUToLLVMIRTranslation MLIRLinalgTransforms MLIRLLVMToLLVMIRTranslation
        MLIRMemRefTransforms MLIRNVVMToLLVMIRTranslation
        MLIRReconcileUnrealizedCasts MLIRSCFTransforms
        MLIRTensorInferTypeOpInterfaceImpl MLIRTensorTransforms MLIRTransforms)

@@ -18,6 +18,7 @@
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -31,6 +32,8 @@ static void addCleanUp(OpPassManager &pm) {
 
 void histo::buildFrontPipeline(OpPassManager &pm) {
   pm.addPass(createHistoGeneralizePass());
+  pm.addPass(createHistoFusePass());
+  pm.addPass(createConvertElementwiseToLinalgPass());
   // No CSE: it would make two outputs share one empty tensor.
   pm.addPass(createCanonicalizerPass());
   pm.addPass(bufferization::createEmptyTensorToAllocTensorPass());
@@ -47,6 +50,7 @@ void histo::buildKernelPipeline(OpPassManager &pm,
                                 const LowerToNVVMOptions &options) {
   pm.addPass(createHistoConfigurePass(
       {options.chip, options.plan, options.scratchLimit}));
+  pm.addPass(createHistoToFixedPointPass());
   pm.addPass(createHistoSelectTierPass({options.explain}));
   pm.addPass(createHistoSelectTilingPass({options.explain}));
   pm.addPass(createHistoSelectCachePass({options.explain}));
@@ -55,6 +59,7 @@ void histo::buildKernelPipeline(OpPassManager &pm,
 }
 
 void histo::buildLoopsPipeline(OpPassManager &pm) {
+  pm.addPass(createHistoToFixedPointPass());
   pm.addPass(createHistoToLoopsPass());
   bufferization::buildBufferDeallocationPipeline(pm);
   pm.addPass(createConvertBufferizationToMemRefPass());
@@ -71,6 +76,7 @@ void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
 }
 
 void histo::buildHostToLLVMPipeline(OpPassManager &pm) {
+  pm.addPass(createConvertLinalgToLoopsPass());
   // Few hosts convert bf16 in hardware, or have the library routine for it.
   arith::ArithExpandOpsPassOptions expand;
   expand.includeBf16 = true;
@@ -97,8 +103,9 @@ void histo::registerPasses() {
   registerInlinerPass();
   bufferization::registerOneShotBufferizePass();
 
-  PassPipelineRegistration<>(
-      "histo-front", "Generalize and bufferize histo ops", buildFrontPipeline);
+  PassPipelineRegistration<>("histo-front",
+                             "Generalize, fuse and bufferize histo ops",
+                             buildFrontPipeline);
   PassPipelineRegistration<LowerToNVVMOptions>(
       "histo-lower-to-nvvm", "Lower histo ops to PTX and calls of the runtime",
       buildLowerToNVVMPipeline);

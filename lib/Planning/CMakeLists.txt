@@ -1,12 +1,12 @@
 add_histo_component(HistoPlanning
   Configure.cpp
   Layout.cpp
+  Mappings.cpp
   Planner.cpp
   SelectCache.cpp
   SelectTier.cpp
   SelectTiling.cpp
-  Support.cpp
+  Verify.cpp
   Workload.cpp
   USES HistoIR
-  MLIR MLIRArithDialect MLIRMathDialect MLIRMemRefDialect MLIRPass
-       MLIRSCFDialect MLIRTensorDialect)
+  MLIR MLIRMemRefDialect MLIRPass MLIRTensorDialect)

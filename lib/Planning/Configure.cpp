@@ -74,7 +74,7 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
              << "bad plan: " << llvm::toString(forced.takeError());
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
       return TypeSwitch<Operation *, LogicalResult>(op)
-          .Case<GenericOp, BincountOp, EvenOp, RangeOp>(
+          .Case<HISTO_HISTOGRAM_OPS>(
               [&](auto histogram) { return force(histogram, *forced); })
           .Default(success());
     });

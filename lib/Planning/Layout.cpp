@@ -18,6 +18,8 @@ namespace {
 /// An input, or the array that it is a channel of, as the loops see it.
 struct Walk {
   Walk(Value array, AffineMap map);
+  /// The batch entries of a group, as if they were a dense array.
+  explicit Walk(const OutputGroup &group);
 
   /// Zero if the loop does not index the array. It may be dynamic.
   int64_t getStride(unsigned loop) const {
@@ -82,6 +84,13 @@ Walk::Walk(Value array, AffineMap map) : map(map), view(matchChannel(array)) {
   }
 }
 
+Walk::Walk(const OutputGroup &group) : map(group.batchMap), isDense(true) {
+  MemRefType type = getBufferType(group.outputs.front());
+  shape = type.getShape().take_front(group.getNumBatchDims());
+  strides =
+      MemRefType::get(shape, type.getElementType()).getStridesAndOffset().first;
+}
+
 bool Walk::continues(unsigned outer, unsigned inner) const {
   std::optional<unsigned> first = getPosition(outer),
                           second = getPosition(inner);
@@ -106,6 +115,17 @@ static bool interleave(Walk &a, Walk &b) {
          isEqualConstantIntOrValueArray(getCorner(a), getCorner(b));
 }
 
+/// One for each input, and then for each group.
+static SmallVector<Walk> getWalks(GenericOp op) {
+  SmallVector<Walk> walks;
+  for (auto [input, map] :
+       llvm::zip(op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
+    walks.emplace_back(input, map);
+  for (const OutputGroup &group : op.getOutputGroups())
+    walks.emplace_back(group);
+  return walks;
+}
+
 /// The loops that have work to do, with those of the shortest strides first.
 static SmallVector<unsigned> orderLoops(GenericOp op, ArrayRef<Walk> walks) {
   SmallVector<unsigned> loops;
@@ -118,7 +138,8 @@ static SmallVector<unsigned> orderLoops(GenericOp op, ArrayRef<Walk> walks) {
 
   // The input of the highest rank has the most to read.
   const Walk &largest = *llvm::max_element(
-      walks, [](auto &a, auto &b) { return a.shape.size() < b.shape.size(); });
+      walks.take_front(op.getInputs().size()),
+      [](auto &a, auto &b) { return a.shape.size() < b.shape.size(); });
   auto getDistance = [&](unsigned loop) {
     int64_t stride = largest.getStride(loop);
     return stride == 0 || ShapedType::isDynamic(stride) ? INT64_MAX
@@ -130,66 +151,136 @@ static SmallVector<unsigned> orderLoops(GenericOp op, ArrayRef<Walk> walks) {
   return loops;
 }
 
-Layout::Layout(GenericOp op) : dims(1) {
-  SmallVector<Walk> walks;
-  for (auto [input, map] :
-       llvm::zip(op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
-    walks.emplace_back(input, map);
+bool Layout::hasBatchInnermost(GenericOp op) {
+  SmallVector<unsigned> loops = orderLoops(op, getWalks(op));
+  return !loops.empty() && op.getBatchLoops()->test(loops.front());
+}
 
-  for (unsigned loop : orderLoops(op, walks)) {
+/// Appends at least one dimension, which together have all of `loops`.
+static void collapse(ArrayRef<unsigned> loops, ArrayRef<Walk> walks,
+                     SmallVectorImpl<SmallVector<unsigned>> &dims) {
+  dims.emplace_back();
+  for (unsigned loop : loops) {
     if (!dims.back().empty() && !llvm::all_of(walks, [&](const Walk &walk) {
           return walk.continues(loop, dims.back().back());
         }))
       dims.emplace_back();
     dims.back().push_back(loop);
   }
+}
 
-  for (unsigned input : llvm::seq<unsigned>(walks.size())) {
+static Source::Access getAccess(const Layout &layout, const Walk &walk,
+                                bool hasVectors) {
+  auto isIndexedBy = [&](ArrayRef<unsigned> loops) {
+    return llvm::any_of(loops, [&](unsigned loop) {
+      return walk.getPosition(loop).has_value();
+    });
+  };
+  ArrayRef<unsigned> along = layout.dims[layout.chunkDim];
+  if (!isIndexedBy(along) &&
+      llvm::none_of(ArrayRef(layout.dims).take_front(layout.numWalked),
+                    isIndexedBy))
+    return Source::Fixed;
+  int64_t stride = along.empty() ? 0 : walk.getStride(along.front());
+  if (stride == walk.lanes && hasVectors)
+    return Source::Contiguous;
+  return stride == 0 ? Source::Constant : Source::Strided;
+}
+
+/// The widest source fills its loads, and no other has loads that are too
+/// narrow.
+static int64_t choosePointsPerChunk(ArrayRef<Source> sources) {
+  int64_t least = 1;
+  std::optional<int64_t> wanted;
+  for (const Source &source : sources) {
+    if (source.access != Source::Contiguous)
+      continue;
+    least = std::max(least, source.getPeriod(kMinLoadBytes));
+    wanted = std::min(wanted.value_or(kMaxLoadBytes),
+                      source.getPeriod(kMaxLoadBytes));
+  }
+  return std::max(least, wanted.value_or(1));
+}
+
+Layout::Layout(GenericOp op, const Variant &variant) {
+  SmallVector<Walk> walks = getWalks(op);
+  SmallVector<unsigned> walked, batch;
+  for (unsigned loop : orderLoops(op, walks))
+    (!variant.isFlat() && op.getBatchLoops()->test(loop) ? batch : walked)
+        .push_back(loop);
+  collapse(walked, walks, dims);
+  numWalked = dims.size();
+  if (!variant.isFlat())
+    collapse(batch, walks, dims);
+
+  // Threads that each have an entry of their own cannot read vectors along it.
+  int64_t width = variant.width.value_or(1);
+  bool hasTeams =
+      variant.mapping != Mapping::Thread && variant.mapping != Mapping::Columns;
+  chunkDim = width > 1 ? numWalked : 0;
+
+  unsigned numInputs = op.getInputs().size();
+  for (unsigned input : llvm::seq(numInputs)) {
     Walk &walk = walks[input];
-    int64_t stride = dims[0].empty() ? 0 : walk.getStride(dims[0][0]);
     int64_t bytes = getStorageBytes(op.getSampleArguments()[input].getType());
-    if (stride != walk.lanes) {
-      sources.push_back({stride == 0 ? Source::Constant : Source::Strided,
-                         bytes,
-                         1,
-                         {{input, 0}}});
+    Source::Access access = getAccess(
+        *this, walk,
+        hasTeams ||
+            (width > 1 && width * walk.lanes * bytes % kMinLoadBytes == 0));
+    if (access != Source::Contiguous) {
+      sources.push_back({access, bytes, 1, {{input, 0}}});
       continue;
     }
     auto *source = llvm::find_if(sources, [&](const Source &other) {
       return interleave(walks[other.channels[0].input], walk);
     });
     if (source == sources.end())
-      source = &sources.emplace_back(
-          Source{Source::Contiguous, bytes, walk.lanes, {}});
+      source = &sources.emplace_back(Source{access, bytes, walk.lanes, {}});
     source->channels.push_back({input, walk.lane});
-    pointsPerChunk = std::max(pointsPerChunk, source->getPeriod());
   }
+  for (unsigned entry : llvm::seq<unsigned>(numInputs, walks.size()))
+    if (!walks[entry].shape.empty())
+      sources.push_back({Source::Entry, 0, 1, {{entry, 0}}});
+
+  pointsPerChunk = hasTeams ? choosePointsPerChunk(sources) : width;
+  for (Source &source : sources)
+    source.loadBytes =
+        std::gcd(pointsPerChunk * source.getPointBytes(), kMaxLoadBytes);
 }
 
 int64_t Layout::getLoads(const Source &source) const {
-  if (source.access == Source::Contiguous)
-    return pointsPerChunk * source.getPointBytes() / kLoadBytes;
-  return source.access == Source::Constant ? 1 : pointsPerChunk;
+  switch (source.access) {
+  case Source::Contiguous:
+    return pointsPerChunk * source.getPointBytes() / source.loadBytes;
+  case Source::Strided:
+    return pointsPerChunk;
+  case Source::Constant:
+  case Source::Entry:
+    return 1;
+  case Source::Fixed:
+    return 0;
+  }
+  llvm_unreachable("unknown access");
 }
 
 int64_t Layout::getLoads() const {
   int64_t loads = 0;
   for (const Source &source : sources)
-    loads += getLoads(source);
-  return loads;
+    loads += source.access == Source::Entry ? 0 : getLoads(source);
+  return std::max<int64_t>(loads, 1);
 }
 
 int64_t Layout::getPointBytes() const {
   int64_t bytes = 0;
   for (const Source &source : sources)
-    bytes += source.getPointBytes();
-  return bytes;
+    bytes += source.access == Source::Fixed ? 0 : source.getPointBytes();
+  return std::max<int64_t>(bytes, 1);
 }
 
 const Source *Layout::getLeadingSource() const {
   for (const Source &source : sources)
-    if (source.access == Source::Contiguous &&
-        source.getPeriod() == pointsPerChunk)
+    if (chunkDim == 0 && source.access == Source::Contiguous &&
+        source.getPeriod(source.loadBytes) == pointsPerChunk)
       return &source;
   return nullptr;
 }

@@ -9,27 +9,48 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-bool Planner::admits(const Variant &variant) const {
-  return workload.samples.value_or(0) <=
-             variant.maxSamples.value_or(INT64_MAX) &&
-         workload.bins.value_or(0) <= variant.maxBins.value_or(INT64_MAX);
+const Workload &Planner::getWorkload(const Variant &variant) const {
+  std::pair key(variant.mapping.value_or(Mapping::Flat),
+                variant.width.value_or(1));
+  return workloads.try_emplace(key, op, variant).first->second;
 }
 
-bool Planner::add(Variant variant, const Twine &reason) {
-  if (!admits(variant))
-    return false;
+bool Planner::admits(const Variant &variant) const {
+  const Workload &workload = getWorkload(variant);
+  return workload.samples.value_or(0) <=
+             variant.maxSamples.value_or(INT64_MAX) &&
+         workload.getFewestBins() <= variant.maxBins.value_or(INT64_MAX) &&
+         workload.entries.value_or(0) <= variant.maxEntries.value_or(INT64_MAX);
+}
+
+Variant Planner::resolve(Variant variant) const {
+  const Workload &workload = getWorkload(variant);
   if (workload.samples)
     variant.maxSamples.reset();
   if (workload.bins)
     variant.maxBins.reset();
-  variants.push_back(variant);
+  if (workload.entries)
+    variant.maxEntries.reset();
+  return variant;
+}
+
+bool Planner::covers(const Variant &part, const Variant &whole) const {
+  auto getGuards = [](const Variant &variant) {
+    return std::tuple(variant.maxSamples, variant.maxBins, variant.maxEntries);
+  };
+  return admits(part) && getGuards(resolve(part)) == getGuards(resolve(whole));
+}
+
+void Planner::add(const Variant &variant, const Twine &reason) {
+  if (!admits(variant))
+    return;
+  variants.push_back(resolve(variant));
   explain(reason);
-  return !variant.hasGuards();
 }
 
 int64_t Planner::getSpareBytes(const Variant &variant, int64_t bins) const {
   return chip.getSharedBytes(variant.blocksPerSM.value_or(1)) -
-         workload.getSharedBytes(variant, bins);
+         getWorkload(variant).getSharedBytes(variant, bins);
 }
 
 int64_t Planner::getMostBins(const Variant &variant,
@@ -48,11 +69,7 @@ Planner::run(ModuleOp module, bool explain, Selector select,
     FailureOr<TargetAttr> target = getTarget(op);
     if (failed(target))
       return failure();
-    FailureOr<Workload> workload = Workload::get(op);
-    if (failed(workload))
-      return failure();
-
-    Planner planner(*workload, *target);
+    Planner planner(op, *target);
     SmallVector<Variant> given(1);
     if (PlanAttr plan = op.getPlanAttr())
       given = llvm::to_vector(plan.getVariants());
@@ -60,13 +77,13 @@ Planner::run(ModuleOp module, bool explain, Selector select,
       if (hasEarlierFields && !hasEarlierFields(variant))
         return op.emitError("the plan is not ready for this pass; run --")
                << earlierPass << " first";
-      if (failed(workload->verify(op, variant, *target)))
+      if (failed(Workload::verify(op, variant, *target)))
         return failure();
       select(planner, variant);
     }
 
     for (const Variant &variant : planner.variants)
-      if (failed(workload->verify(op, variant, *target)))
+      if (failed(Workload::verify(op, variant, *target)))
         return failure();
     auto plan =
         PlanAttr::getChecked([&] { return op.emitError(); }, op.getContext(),

@@ -1,4 +1,4 @@
-//===- Planner.h - What the three selection passes share ------------------===//
+//===- Planner.h - What the select passes have in common --------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,6 +9,8 @@
 
 #include "histo/Planning/Workload.h"
 #include "mlir/IR/BuiltinOps.h"
+
+#include <map>
 
 namespace mlir::histo {
 
@@ -25,13 +27,17 @@ public:
       StringRef earlierPass = "",
       function_ref<bool(const Variant &)> hasEarlierFields = nullptr);
 
+  const Workload &getWorkload(const Variant &variant) const;
+
   /// Whether no static size fails the guards of `variant`.
   bool admits(const Variant &variant) const;
+  /// Whether `part`, whose guards are no looser, takes every size that `whole`
+  /// does.
+  bool covers(const Variant &part, const Variant &whole) const;
 
   /// Appends `variant` unless a static size fails its guards, and gives the
-  /// reason for it. Returns whether it takes every size, leaving later variants
-  /// only the devices that cannot launch it.
-  bool add(Variant variant, const Twine &reason = "");
+  /// reason for it.
+  void add(const Variant &variant, const Twine &reason = "");
 
   /// Gives the reason for a choice that several variants may share.
   void explain(const Twine &reason) { reasons.push_back(reason.str()); }
@@ -45,18 +51,23 @@ public:
 
   /// The most bins that `variant` will be run with.
   int64_t getExpectedBins(const Variant &variant) const {
-    return workload.bins.value_or(variant.maxBins.value_or(kMaxBins));
+    return getWorkload(variant).bins.value_or(
+        variant.maxBins.value_or(kMaxBins));
   }
 
-  const Workload workload;
+  mutable GenericOp op;
   const TargetAttr target;
   const Chip &chip;
 
 private:
-  Planner(Workload workload, TargetAttr target)
-      : workload(std::move(workload)), target(target),
-        chip(*lookupChip(target.getChip())) {}
+  Planner(GenericOp op, TargetAttr target)
+      : op(op), target(target), chip(*lookupChip(target.getChip())) {}
 
+  /// Removes the guards that static sizes have decided.
+  Variant resolve(Variant variant) const;
+
+  /// By mapping and width.
+  mutable std::map<std::pair<Mapping, int64_t>, Workload> workloads;
   SmallVector<Variant> variants;
   SmallVector<std::string> reasons;
 };

@@ -19,10 +19,10 @@ using namespace mlir::histo;
 using llvm::formatv;
 
 /// Adds `variant` with the fields for explicit edges, which take the shared
-/// memory that the counters leave. Returns whether it takes every size.
-static bool addWithTables(Planner &planner, Variant variant,
+/// memory that the counters leave.
+static void addWithTables(Planner &planner, Variant variant,
                           const Twine &reason = "") {
-  const Workload &workload = planner.workload;
+  const Workload &workload = planner.getWorkload(variant);
   auto tables = static_cast<int64_t>(workload.tables.size());
   if (tables == 0 || (variant.edges && variant.cells))
     return planner.add(variant, reason);
@@ -39,66 +39,87 @@ static bool addWithTables(Planner &planner, Variant variant,
                             kMaxCellsPerBin * bins);
     }
     if (!planner.admits(copy))
-      return false;
+      return;
     planner.explain(reason);
-    return planner.add(copy,
-                       formatv("edges {0}, {1} cells: {2}",
-                               stringifyMemory(*copy.edges), *copy.cells, why));
+    planner.add(copy, formatv("edges {0}, {1} cells: {2}",
+                              stringifyMemory(*copy.edges), *copy.cells, why));
   };
   if (variant.edges)
     return add(variant, "forced");
 
   // With run-time sizes, the other tiers are for many bins.
-  if (variant.tier == Tier::Shared || workload.bins) {
+  if (variant.isOnChip() || workload.bins) {
     Variant copied = variant;
     copied.edges = Memory::Shared;
     int64_t mostBins = planner.getMostBins(
         copied, variant.cells ? 0 : tuning::kCellsPerBin * kCellBytes);
     tighten(copied.maxBins, mostBins);
-    if (mostBins >= workload.outputs &&
-        add(copied, "one cell and one edge then place most samples") &&
+    add(copied, "one cell and one edge then place most samples");
+    if (planner.covers(copied, variant) &&
         llvm::all_of(workload.tables,
                      [](auto &table) { return table.edges.has_value(); }))
-      return true;
+      return;
   }
   variant.edges = Memory::Global;
-  return add(variant, "for edges that do not fit beside the counters");
+  add(variant, "for edges that do not fit beside the counters");
+}
+
+/// Adds `variant` with the most replicas that fit, up to `most`. With run-time
+/// sizes, it tries those that are `factor` apart.
+static void replicate(Planner &planner, Variant variant, int64_t most,
+                      int64_t factor, StringRef why) {
+  const Workload &workload = planner.getWorkload(variant);
+  for (int64_t replicas = most; replicas > 1;
+       replicas /= workload.bins ? 2 : factor) {
+    Variant replicated = variant;
+    replicated.replicas = replicas;
+    // The edges come first.
+    Variant trial = replicated;
+    trial.edges = variant.edges.value_or(Memory::Shared);
+    tighten(replicated.maxBins,
+            planner.getMostBins(trial, workload.tables.size() *
+                                           tuning::kCellsPerBin * kCellBytes));
+    addWithTables(planner, replicated,
+                  formatv("{0} replicas: {1}", replicas, why));
+    if (planner.covers(replicated, variant))
+      return;
+  }
+  addWithTables(planner, variant, "1 replica: copies of more bins do not fit");
 }
 
 static void selectReplicas(Planner &planner, Variant variant) {
-  const Workload &workload = planner.workload;
+  const Workload &workload = planner.getWorkload(variant);
+  auto groups = static_cast<int64_t>(workload.groups.size());
   variant.replicas = 1;
-  if (workload.layout.getPointBytes() >= 2 * workload.outputs) {
-    addWithTables(planner, variant,
-                  "1 replica: wide samples arrive slowly enough for one copy "
-                  "of the counters");
-    return;
-  }
+  if (variant.mapping == Mapping::Thread)
+    return addWithTables(planner, variant,
+                         "1 replica: no other thread has these bins");
+  if (workload.hasTotal([](const Total &total) {
+        return total.combiner == Combiner::Add && !total.isCount;
+      }))
+    return replicate(planner, variant,
+                     variant.isFlat() || variant.launch != Launch::SingleBlock
+                         ? kWarpSize
+                         : tuning::kBatchReplicas,
+                     /*factor=*/8,
+                     "weights for one address are added one by one");
+  if (workload.layout.getPointBytes() >= 2 * groups)
+    return addWithTables(
+        planner, variant,
+        "1 replica: wide samples arrive slowly enough for one copy "
+        "of the counters");
 
   Variant small = variant;
-  int64_t limit = tuning::kUnreplicatedSamples / workload.outputs;
+  int64_t limit = tuning::kUnreplicatedSamples / groups;
   tighten(small.maxSamples, limit);
-  if (addWithTables(planner, small,
-                    formatv("1 replica: up to {0} samples, clearing and "
-                            "merging copies costs more than it saves",
-                            limit)) ||
-      small == variant)
-    return;
-
-  Variant replicated = variant;
-  replicated.replicas = tuning::kByteReplicas;
-  int64_t mostBins = planner.getMostBins(replicated);
-  if (mostBins >= workload.outputs) {
-    tighten(replicated.maxBins, mostBins);
-    if (addWithTables(planner, replicated,
-                      formatv("{0} replicas: bytes outrun one copy, and a copy "
-                              "for each lane has no bank conflicts",
-                              tuning::kByteReplicas)))
-      return;
-  }
-  addWithTables(
-      planner, variant,
-      formatv("1 replica: copies of more than {0} bins do not fit", mostBins));
+  addWithTables(planner, small,
+                formatv("1 replica: up to {0} samples, clearing and "
+                        "merging copies costs more than it saves",
+                        limit));
+  if (!planner.covers(small, variant))
+    replicate(planner, variant, tuning::kByteReplicas, tuning::kByteReplicas,
+              "bytes outrun one copy, and a copy for each lane has no bank "
+              "conflicts");
 }
 
 static void selectPolicy(Planner &planner, Variant variant) {
@@ -121,7 +142,8 @@ static void selectPolicy(Planner &planner, Variant variant) {
     Variant larger = variant;
     int64_t slots = kMinSlots;
     for (larger.slots = 2 * slots;
-         planner.getSpareBytes(larger, planner.workload.bins.value_or(0)) >= 0;
+         planner.getSpareBytes(
+             larger, planner.getWorkload(variant).bins.value_or(0)) >= 0;
          larger.slots = 2 * slots)
       slots *= 2;
     set(variant.slots, slots, formatv("{0} slots: the most that fit", slots));
@@ -132,10 +154,18 @@ static void selectPolicy(Planner &planner, Variant variant) {
   addWithTables(planner, variant);
 }
 
-static void selectCache(Planner &planner, const Variant &variant) {
+static void selectCache(Planner &planner, Variant variant) {
+  if (!variant.hold && variant.tier != Tier::Register &&
+      variant.mapping != Mapping::Thread &&
+      planner.getWorkload(variant).hasTotal(
+          [](const Total &total) { return !total.isCount; })) {
+    variant.hold = Hold::Hot;
+    planner.explain(
+        "hold hot: the hardware merges counts for one bin, but not weights");
+  }
   if (variant.tier == Tier::Cached)
     selectPolicy(planner, variant);
-  else if (variant.tier == Tier::Shared && !variant.replicas)
+  else if (variant.tier == Tier::Shared && !variant.replicas && !variant.window)
     selectReplicas(planner, variant);
   else
     addWithTables(planner, variant);

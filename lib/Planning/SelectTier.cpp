@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planner.h"
+#include "Mappings.h"
 #include "Tuning.h"
 #include "histo/Planning/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -22,36 +22,44 @@ using llvm::formatv;
 static void selectLaunch(Planner &planner, const Variant &variant) {
   auto add = [&](Variant copy, Launch launch, const Twine &reason) {
     copy.launch = launch;
-    return planner.add(copy,
-                       "launch " + stringifyLaunch(launch) + ": " + reason);
+    planner.add(copy, "launch " + stringifyLaunch(launch) + ": " + reason);
   };
-  const Workload &workload = planner.workload;
-  if (variant.launch) {
-    add(variant, *variant.launch, "forced");
-    return;
-  }
-  if (variant.tier == Tier::Private) {
-    add(variant, Launch::Plain, "a kernel of its own merges the copies");
-    return;
-  }
-  if (!workload.overwrite && !variant.hasPrivateCopies()) {
-    add(variant, Launch::Plain, "there is nothing to clear first");
-    return;
-  }
-  if (variant.tier == Tier::Shared) {
+  const Workload &workload = planner.getWorkload(variant);
+  if (variant.launch)
+    return add(variant, *variant.launch, "forced");
+  if (variant.tier == Tier::Private)
+    return add(variant, Launch::Plain, "a kernel of its own merges the copies");
+  if (variant.mapping == Mapping::Thread || variant.mapping == Mapping::Warp)
+    return add(variant, Launch::SingleBlock,
+               "no entry is shared by two blocks");
+
+  Variant split = variant;
+  if (!variant.isFlat()) {
+    tighten(split.maxEntries, tuning::kFewBlocks * getEntriesPerBlock(variant));
+  } else if (variant.isOnChip() && workload.overwrite) {
     Variant tiny = variant;
     int64_t limit = tuning::kSingleBlockBytes / workload.layout.getPointBytes();
     tighten(tiny.maxSamples, limit);
-    if (add(tiny, Launch::SingleBlock,
-            formatv("up to {0} samples, one block that stores its counts "
-                    "beats a grid barrier",
-                    limit)))
+    add(tiny, Launch::SingleBlock,
+        formatv("up to {0} samples, one block that stores its counts "
+                "beats a grid barrier",
+                limit));
+    if (planner.covers(tiny, variant))
       return;
   }
-  add(variant, Launch::Cooperative, "one kernel clears and counts");
-  if (variant.tier != Tier::Cached)
-    add(variant, Launch::Plain,
-        "without cooperative launch, a kernel of its own clears");
+
+  if (!workload.overwrite && !variant.hasPrivateCopies()) {
+    add(split, Launch::Plain, "there is nothing to clear first");
+  } else {
+    add(split, Launch::Cooperative, "one kernel clears and counts");
+    if (variant.tier != Tier::Cached)
+      add(split, Launch::Plain,
+          "without cooperative launch, a kernel of its own clears");
+  }
+  if (!planner.covers(split, variant))
+    add(variant, Launch::SingleBlock,
+        formatv("more than {0} entries fill the GPU with no block sharing one",
+                *split.maxEntries));
 }
 
 /// The shared memory that a block has on any chip that runs this one's PTX.
@@ -79,9 +87,8 @@ static void selectLargeTiers(Planner &planner, const Variant &variant,
     return;
 
   int64_t limit = planner.target.getScratchLimit();
-  if (planner.workload.bins.value_or(planner.workload.outputs) *
-          kCounterBytes <=
-      limit)
+  const Workload &workload = planner.getWorkload(variant);
+  if (workload.getFewestBins() * workload.getBytesPerBin() <= limit)
     choose(planner, variant, Tier::Private,
            "for devices that cannot launch the cache");
   Variant last = variant;
@@ -93,31 +100,50 @@ static void selectLargeTiers(Planner &planner, const Variant &variant,
 }
 
 static void selectTier(Planner &planner, const Variant &variant) {
-  if (variant.tier)
+  if (variant.tier && !variant.isOnChip())
     return choose(planner, variant, *variant.tier, "forced");
-  if (std::optional<StringRef> field = variant.findFieldForeignTo(Tier::Shared))
+  if (std::optional<StringRef> field = variant.findFieldForeignTo(Tier::Shared);
+      field && !variant.tier && variant.isFlat())
     return choose(planner, variant, Tier::Cached, "'" + *field + "' is forced");
 
-  const Workload &workload = planner.workload;
-  Variant shared = variant;
-  shared.tier = Tier::Shared;
-  int64_t mostBins = planner.getMostBins(shared);
-  if (workload.bins.value_or(workload.outputs) > mostBins)
-    return selectLargeTiers(
-        planner, variant,
-        formatv("the shared memory of {0} holds only {1} bins",
-                planner.chip.name, mostBins));
+  bool isForced = variant.tier || !variant.isFlat();
+  std::string whyLarge;
+  std::vector<Candidate> candidates = getOnChipCandidates(planner, variant);
+  for (Candidate &candidate : candidates) {
+    Variant &onChip = candidate.variant;
+    const Workload &workload = planner.getWorkload(onChip);
+    int64_t mostBins = planner.getMostBins(onChip);
+    if (!isForced || &candidate != &candidates.back())
+      tighten(onChip.maxBins, mostBins);
+    whyLarge = workload.bins
+                   ? formatv("the shared memory of {0} holds only {1} bins",
+                             planner.chip.name, mostBins)
+                         .str()
+                   : "for more bins than that";
+    if (!planner.admits(onChip))
+      continue;
 
-  tighten(shared.maxBins, mostBins);
-  choose(planner, shared, Tier::Shared,
-         formatv("up to {0} bins fit in the shared memory of {1}", mostBins,
-                 planner.chip.name));
-  if (!workload.bins)
-    selectLargeTiers(planner, variant, "for more bins than that");
-  else if (workload.getSharedBytes(shared, *workload.bins) >
-           getPortableSharedBytes(planner.chip))
-    selectLargeTiers(planner, variant,
-                     "for later chips with less shared memory");
+    std::string why = "forced";
+    if (!variant.tier && onChip.tier == Tier::Register)
+      why = "a thread holds the few totals of an entry";
+    else if (!variant.tier)
+      why = formatv("up to {0} bins fit in the shared memory of {1}",
+                    onChip.maxBins.value_or(mostBins), planner.chip.name);
+    planner.explain(candidate.reason);
+    choose(planner, onChip, *onChip.tier, why);
+
+    // Vector loads may find that the rows are not aligned.
+    if (!planner.covers(onChip, variant) || onChip.width != variant.width)
+      continue;
+    if (isForced ||
+        workload.getSharedBytes(onChip, planner.getExpectedBins(onChip)) <=
+            getPortableSharedBytes(planner.chip))
+      return;
+    whyLarge = "for later chips with less shared memory";
+    break;
+  }
+  if (!isForced)
+    selectLargeTiers(planner, variant, whyLarge);
 }
 
 namespace {

@@ -19,10 +19,32 @@ using namespace mlir::histo;
 using llvm::formatv;
 
 static void selectTiling(Planner &planner, Variant variant) {
+  const Workload &workload = planner.getWorkload(variant);
+  if (!variant.threads && !variant.blocksPerSM && !variant.isFlat()) {
+    Variant small = variant;
+    small.threads = std::max(tuning::kBatchThreads, variant.window.value_or(1));
+    small.blocksPerSM = tuning::kThreads / *small.threads;
+    tighten(small.maxBins, planner.getMostBins(small));
+    if (planner.admits(small)) {
+      planner.explain(formatv("{0} threads: small blocks hide each other's "
+                              "clearing and merging",
+                              *small.threads));
+      selectTiling(planner, small);
+    }
+    if (planner.covers(small, variant))
+      return;
+  }
+
   if (!variant.threads) {
     int64_t room = planner.chip.threadsPerSM / variant.blocksPerSM.value_or(1);
     variant.threads =
         std::min<int64_t>(tuning::kThreads, llvm::alignDown(room, kWarpSize));
+    // These mappings have bins for each thread or warp.
+    while ((variant.mapping == Mapping::Thread ||
+            variant.mapping == Mapping::Warp) &&
+           variant.threads > kWarpSize &&
+           planner.getSpareBytes(variant, planner.getExpectedBins(variant)) < 0)
+      *variant.threads -= kWarpSize;
     planner.explain(formatv("{0} threads: large blocks leave few copies of the "
                             "counters to merge",
                             *variant.threads));
@@ -30,8 +52,8 @@ static void selectTiling(Planner &planner, Variant variant) {
   if (!variant.blocksPerSM) {
     int64_t blocks =
         std::min(tuning::kThreads / *variant.threads, planner.chip.blocksPerSM);
-    int64_t bytes = planner.workload.getSharedBytes(
-        variant, planner.getExpectedBins(variant));
+    int64_t bytes =
+        workload.getSharedBytes(variant, planner.getExpectedBins(variant));
     while (blocks > 1 && bytes > planner.chip.getSharedBytes(blocks))
       --blocks;
     variant.blocksPerSM = blocks;
@@ -40,15 +62,19 @@ static void selectTiling(Planner &planner, Variant variant) {
                             blocks));
   }
   if (!variant.items) {
-    const Layout &layout = planner.workload.layout;
-    bool isWide = layout.getLeadingSource() != nullptr;
-    int64_t loads = isWide ? tuning::kLoadsInFlight : tuning::kElementsInFlight;
-    int64_t chunks = std::max<int64_t>(loads / layout.getLoads(), 1);
+    const Layout &layout = workload.layout;
+    bool isWide = layout.getLeadingSource() || layout.chunkDim != 0;
+    int64_t chunks =
+        isWide
+            ? llvm::divideCeil(tuning::kBytesInFlight,
+                               layout.pointsPerChunk * layout.getPointBytes())
+            : llvm::divideCeil(tuning::kElementsInFlight, layout.getLoads());
+    chunks = std::min(chunks, tuning::kElementsInFlight);
     variant.items = chunks * layout.pointsPerChunk;
     planner.explain(
         formatv("{0} items: {1} {2} loads in flight hide the latency of memory",
                 *variant.items, chunks * layout.getLoads(),
-                isWide ? "16-byte" : "strided"));
+                isWide ? "vector" : "scalar"));
   }
   planner.add(variant);
 }

@@ -18,8 +18,8 @@ constexpr StringLiteral kMeasuredChip = "sm_90";
 /// counters.
 constexpr int64_t kThreads = 1024;
 
-/// 2 and 4 are up to 1% slower; 8 spill registers.
-constexpr int64_t kLoadsInFlight = 3;
+/// For each thread. 32 and 64 are up to 1% slower; 128 spill registers.
+constexpr int64_t kBytesInFlight = 48;
 
 /// One block takes 2.1 us at this size and 2.9 at twice; a grid takes 2.4.
 constexpr int64_t kSingleBlockBytes = 16384;
@@ -32,6 +32,20 @@ constexpr int64_t kUnreplicatedSamples = 1 << 21;
 
 /// Narrow loads need more of them in flight.
 constexpr int64_t kElementsInFlight = 8;
+
+/// Up to this many totals, adding to each of them beats one atomic.
+constexpr int64_t kRegisterTotals = 4;
+/// The same for all the columns of a vector load, before registers spill.
+constexpr int64_t kVectorTotals = 16;
+
+/// Several small blocks on an SM hide each other's clearing and merging.
+constexpr int64_t kBatchThreads = 256;
+/// The longest rows that one thread, and one warp, count.
+constexpr int64_t kThreadSamples = 32, kWarpSamples = 2048;
+/// Up to this many blocks leave memory idle, unless others share their entries.
+constexpr int64_t kFewBlocks = 256;
+/// A block that has an entry to itself has little time to clear more.
+constexpr int64_t kBatchReplicas = 4;
 
 /// Two probes take 0.6 to 0.9 of the time of one where many bins are hot, and
 /// 1.3 times it where only one is.

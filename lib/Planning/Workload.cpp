@@ -1,4 +1,4 @@
-//===- Workload.cpp - What the planner knows about an op ------------------===//
+//===- Workload.cpp - What an op asks of a GPU ----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,73 +6,150 @@
 
 #include "histo/Planning/Workload.h"
 
-#include "Support.h"
 #include "Tuning.h"
-
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
-static constexpr int64_t kMaxChunksInFlight = 8;
-
-static std::optional<int64_t> getStaticSize(Value array) {
-  auto type = cast<ShapedType>(array.getType());
-  return type.hasStaticShape() ? std::optional(type.getNumElements())
-                               : std::nullopt;
+Type Total::getStateType() const {
+  if (isCount || element.getIntOrFloatBitWidth() < 32)
+    return IntegerType::get(element.getContext(), 32);
+  return getSignlessType(element);
 }
 
-static std::optional<int64_t> countSamples(GenericOp op) {
+int64_t Workload::Group::getStateBytes() const {
+  int64_t bytes = 0;
+  for (const Total &total : totals)
+    bytes += getStorageBytes(total.getStateType());
+  return bytes;
+}
+
+int64_t histo::getEntriesPerBlock(const Variant &variant) {
+  int64_t threads = variant.threads.value_or(kWarpSize);
+  switch (variant.mapping.value_or(Mapping::Flat)) {
+  case Mapping::Flat:
+  case Mapping::Block:
+    return 1;
+  case Mapping::Warp:
+    return threads / kWarpSize;
+  case Mapping::Thread:
+    return threads;
+  case Mapping::Columns:
+    return variant.window.value_or(1) * variant.width.value_or(1);
+  }
+  llvm_unreachable("unknown mapping");
+}
+
+int64_t histo::getCopiesPerBlock(const Variant &variant) {
+  return getEntriesPerBlock(variant) * variant.replicas.value_or(1);
+}
+
+/// A product that is too large for any device stays too large.
+static void multiply(std::optional<int64_t> &product, int64_t size) {
+  constexpr uint64_t huge = uint64_t{1} << 48;
+  if (!product || ShapedType::isDynamic(size))
+    product.reset();
+  else
+    product =
+        std::min(llvm::SaturatingMultiply<uint64_t>(*product, size), huge);
+}
+
+static SmallVector<int64_t> getLoopSizes(GenericOp op) {
   SmallVector<int64_t> sizes(op.getNumLoops(), ShapedType::kDynamic);
   for (auto [array, map] : op.getIndexedArrays())
     for (unsigned position : llvm::seq(map.getNumResults()))
       if (auto type = cast<ShapedType>(array.getType());
           !type.isDynamicDim(position))
         sizes[map.getDimPosition(position)] = type.getDimSize(position);
-  if (ShapedType::isDynamicShape(sizes))
-    return std::nullopt;
-  return ShapedType::getNumElements(sizes);
+  return sizes;
 }
 
-static std::optional<int64_t> countBins(GenericOp op) {
-  int64_t bins = 0;
-  for (Value output : op.getOutputs()) {
-    std::optional<int64_t> size = getStaticSize(output);
-    if (!size)
-      return std::nullopt;
-    bins += *size;
-  }
-  return bins;
+static Workload::Group getGroup(const OutputGroup &outputs, ValueRange updates,
+                                bool isFlat) {
+  Workload::Group group{{}, 1};
+  for (auto [output, combiner, update] :
+       llvm::zip(outputs.outputs, outputs.combiners, updates))
+    group.totals.push_back(
+        {combiner, getElementTypeOrSelf(output),
+         combiner == Combiner::Add && (matchPattern(update, m_One()) ||
+                                       matchPattern(update, m_OneFloat()))});
+  auto type = cast<ShapedType>(outputs.outputs.front().getType());
+  for (int64_t size : isFlat ? type.getShape() : outputs.getBinShape())
+    multiply(group.bins, size);
+  return group;
 }
 
 static Workload::Table getTable(RangeBinOp op) {
-  std::optional<int64_t> edges = getStaticSize(op.getEdges());
+  ShapedType type = op.getEdges().getType();
+  std::optional<int64_t> edges = 1;
+  multiply(edges, type.getDimSize(0));
   if (!edges && op.getBins())
     if (std::optional<int64_t> bins = getConstantIntValue(op.getBins()))
       edges = std::clamp<int64_t>(*bins, 1, kMaxBins) + 1;
-  return {getStorageBytes(op.getEdges().getType().getElementType()), edges};
+  return {getStorageBytes(type.getElementType()), edges};
 }
 
-FailureOr<Workload> Workload::get(GenericOp op) {
-  if (failed(checkSupported(op)))
-    return failure();
-  return Workload{Layout(op),
-                  countSamples(op),
-                  countBins(op),
-                  static_cast<int64_t>(op.getOutputs().size()),
-                  llvm::map_to_vector(op.getOps<RangeBinOp>(), getTable),
-                  op.getOverwrite()};
+Workload::Workload(GenericOp op, const Variant &variant)
+    : layout(op, variant),
+      tables(llvm::map_to_vector(op.getOps<RangeBinOp>(), getTable)),
+      overwrite(op.getOverwrite()) {
+  SmallVector<int64_t> sizes = getLoopSizes(op);
+  for (auto [dim, loops] : llvm::enumerate(layout.dims))
+    for (unsigned loop : loops)
+      multiply(dim < layout.numWalked ? samples : entries, sizes[loop]);
+
+  for (auto [index, outputs] : llvm::enumerate(op.getOutputGroups())) {
+    const Group &group = groups.emplace_back(
+        getGroup(outputs, op.getYield().getUpdates()[index], variant.isFlat()));
+    bins =
+        bins && group.bins ? std::optional(*bins + *group.bins) : std::nullopt;
+  }
+}
+
+std::optional<int64_t> Workload::countTotals() const {
+  if (!bins)
+    return std::nullopt;
+  int64_t totals = 0;
+  for (const Group &group : groups)
+    totals += *group.bins * group.totals.size();
+  return totals;
+}
+
+bool Workload::hasTotal(function_ref<bool(const Total &)> predicate) const {
+  return llvm::any_of(groups, [&](const Group &group) {
+    return llvm::any_of(group.totals, predicate);
+  });
+}
+
+int64_t Workload::getBytesPerBin() const {
+  int64_t most = 0, all = 0;
+  for (const Group &group : groups) {
+    most = std::max(most, group.getStateBytes());
+    all += group.getStateBytes() * group.bins.value_or(0);
+  }
+  return bins > 0 ? llvm::divideCeil(all, *bins) : most;
 }
 
 Footprint Workload::getSharedMemory(const Variant &variant) const {
   Footprint footprint;
-  int64_t counterBytes = kCounterBytes * variant.replicas.value_or(1);
-  // One more bin takes the samples that are dropped.
-  if (variant.tier == Tier::Shared)
-    footprint.fixed = footprint.perBin = counterBytes;
-  if (variant.hasCache())
-    footprint.fixed = outputs * variant.slots.value_or(kMinSlots) *
-                      (sizeof(uint32_t) + counterBytes);
+  int64_t copies = getCopiesPerBlock(variant);
+  if (variant.isOnChip())
+    footprint.perBin = copies * getBytesPerBin();
+  for (const Group &group : groups) {
+    // One more bin takes the samples that are dropped.
+    if (variant.isOnChip())
+      footprint.fixed += copies * group.getStateBytes();
+    else if (variant.hasCache())
+      footprint.fixed += variant.slots.value_or(kMinSlots) *
+                         (sizeof(uint32_t) + copies * group.getStateBytes());
+    else
+      continue;
+    // A wide state may start with padding.
+    footprint.fixed += group.getStateBytes() - 4 * group.totals.size();
+  }
 
   constexpr int64_t alignmentBytes = 8;
   for (const Table &table : tables) {
@@ -88,47 +165,9 @@ Footprint Workload::getSharedMemory(const Variant &variant) const {
 int64_t Workload::getSharedBytes(const Variant &variant,
                                  int64_t withBins) const {
   Footprint footprint = getSharedMemory(variant);
+  withBins = std::min(withBins, kMaxBins);
   int64_t bytes = footprint.fixed + footprint.perBin * withBins;
   for (auto [perEdge, table] : llvm::zip(footprint.perEdge, tables))
-    bytes += perEdge * table.edges.value_or(withBins / outputs + 1);
+    bytes += perEdge * table.edges.value_or(withBins / groups.size() + 1);
   return bytes;
-}
-
-LogicalResult Workload::verify(Operation *op, const Variant &variant,
-                               TargetAttr target) const {
-  const Chip &chip = *lookupChip(target.getChip());
-  auto error = [&] {
-    return op->emitError("cannot follow the plan ") << variant.str() << ": ";
-  };
-
-  int64_t chunk = layout.pointsPerChunk;
-  if (variant.items && (*variant.items % chunk != 0 ||
-                        *variant.items > kMaxChunksInFlight * chunk))
-    return error() << "'items' must be a multiple of " << chunk << ", up to "
-                   << kMaxChunksInFlight * chunk << ", for these samples";
-  if (tables.empty() && (variant.edges || variant.cells))
-    return error()
-           << "the op has no explicit edges; remove 'edges' and 'cells'";
-
-  int64_t blocks = variant.blocksPerSM.value_or(1);
-  if (blocks > chip.blocksPerSM ||
-      blocks * variant.threads.value_or(kWarpSize) > chip.threadsPerSM)
-    return error() << "an SM of " << chip.name << " holds at most "
-                   << chip.threadsPerSM << " threads in " << chip.blocksPerSM
-                   << " blocks; lower 'blocks_per_sm' or 'threads'";
-
-  int64_t fewestBins = bins.value_or(outputs);
-  int64_t needed = getSharedBytes(variant, fewestBins);
-  if (needed > chip.getSharedBytes(blocks))
-    return error() << "a block needs " << needed
-                   << " bytes of shared memory, but " << chip.name << " has "
-                   << chip.getSharedBytes(blocks)
-                   << " for it; force fewer fields, or another tier";
-
-  if (variant.hasPrivateCopies() &&
-      fewestBins * kCounterBytes > target.getScratchLimit())
-    return error() << "one private copy takes " << fewestBins * kCounterBytes
-                   << " bytes; raise the scratch limit from "
-                   << target.getScratchLimit();
-  return success();
 }

@@ -17,6 +17,8 @@
 
 using namespace mlir::histo::cuda;
 
+static constexpr int64_t kScratchAlignment = 16;
+
 namespace {
 /// A kernel as one context has it, with the limits of that context's device.
 struct Function {
@@ -180,18 +182,28 @@ void histoLaunch(HistoCall *call, HistoKernel *kernel, int32_t cooperative,
       "launch a kernel");
 }
 
+int64_t histoGetHeldScratch(HistoCall *call) {
+  return (call->scratchHeld + kScratchAlignment - 1) & -kScratchAlignment;
+}
+
 void *histoAcquireScratch(HistoCall *call, int64_t bytes) {
-  call->scratchNeeded = std::max(call->scratchNeeded, bytes);
+  int64_t offset = histoGetHeldScratch(call);
+  call->scratchHeld = offset + bytes;
+  ++call->scratchPieces;
+  call->scratchNeeded = std::max(call->scratchNeeded, call->scratchHeld);
   if (call->queryOnly)
     return nullptr;
   if (call->scratch) {
-    if (call->scratchBytes < bytes ||
-        reinterpret_cast<uintptr_t>(call->scratch) % 16 != 0)
+    if (call->scratchBytes < call->scratchHeld ||
+        reinterpret_cast<uintptr_t>(call->scratch) % kScratchAlignment != 0)
       histoFail(call, HistoInvalidArgument,
-                ("the call needs " + std::to_string(bytes) +
+                ("the call needs at least " +
+                 std::to_string(call->scratchHeld) +
                  " bytes of scratch memory, aligned to 16")
                     .c_str());
-    return call->status == HistoSuccess ? call->scratch : nullptr;
+    return call->status == HistoSuccess
+               ? static_cast<char *>(call->scratch) + offset
+               : nullptr;
   }
 
   StreamContext context(*call);
@@ -204,7 +216,9 @@ void *histoAcquireScratch(HistoCall *call, int64_t bytes) {
 }
 
 void histoReleaseScratch(HistoCall *call, void *scratch) {
-  if (!scratch || scratch == call->scratch)
+  if (--call->scratchPieces == 0)
+    call->scratchHeld = 0;
+  if (!scratch || call->scratch)
     return;
   // A call of its own, since one that has failed does nothing more.
   HistoCall release{};
@@ -222,6 +236,8 @@ void histoFail(HistoCall *call, HistoStatus status, const char *message) {
   call->status = status;
   std::snprintf(call->message, sizeof(call->message), "%s", message);
 }
+
+HistoStatus histoGetStatus(HistoCall *call) { return call->status; }
 
 void histoExplain(HistoCall *call, const char *variant, const char *skipped) {
   if (call->explain && call->status == HistoSuccess)

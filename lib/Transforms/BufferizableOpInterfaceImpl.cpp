@@ -121,7 +121,7 @@ static void attachModels(MLIRContext &context) {
 void histo::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, HistoDialect *) {
-    attachModels<GenericOp, BincountOp, EvenOp, RangeOp>(*context);
+    attachModels<HISTO_HISTOGRAM_OPS>(*context);
     RangeBinOp::attachInterface<RangeBinModel>(*context);
   });
 }

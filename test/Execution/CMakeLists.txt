@@ -1,10 +1,13 @@
 add_executable(histo-execution-tests
+  BatchTest.cpp
   ChannelsTest.cpp
+  DeterministicTest.cpp
   DispatchTest.cpp
   FormsTest.cpp
   Harness.cpp
   KnownCasesTest.cpp
   Main.cpp
+  OutliersTest.cpp
   PlansTest.cpp
   RangeTest.cpp
   Reference.cpp
@@ -12,6 +15,7 @@ add_executable(histo-execution-tests
   Samples.cpp
   SimulatorTest.cpp
   TiersTest.cpp
+  WeightsTest.cpp
   WholeOpTest.cpp)
 target_include_directories(histo-execution-tests PRIVATE ..)
 set_source_files_properties(Main.cpp PROPERTIES

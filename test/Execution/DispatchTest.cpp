@@ -104,8 +104,9 @@ TEST_F(Scratch, TheCallerAsksForItsSizeAndGivesIt) {
   mlir::histo::Gpu::Memory scratch = getGpu()->allocate(bytes, call);
   call.scratch = scratch.get();
   call.scratchBytes = bytes - 1;
-  EXPECT_EQ(op.function.tryRun(arguments, call).message,
-            "the call needs 4000 bytes of scratch memory, aligned to 16");
+  EXPECT_EQ(
+      op.function.tryRun(arguments, call).message,
+      "the call needs at least 4000 bytes of scratch memory, aligned to 16");
   EXPECT_EQ(arguments.back().bytes, before);
 
   call.scratchBytes = bytes;

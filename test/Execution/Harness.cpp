@@ -39,14 +39,28 @@ Counts Data::counts() const {
 // Function
 //===----------------------------------------------------------------------===//
 
-Function::Function(const std::string &source, const std::string &plan,
-                   std::optional<uint64_t> scratchLimit, Edit editKernel) {
+static CompileOptions getOptions(const std::string &plan,
+                                 std::optional<uint64_t> scratchLimit,
+                                 Function::Edit editKernel) {
   CompileOptions options;
   options.scratchLimit = scratchLimit;
   if (getSimulator())
     options.translateKernel = std::move(editKernel);
   options.chip = getGpu() ? getGpu()->chip : "";
   options.plan = plan;
+  return options;
+}
+
+Function::Function(const std::string &source, const std::string &plan,
+                   std::optional<uint64_t> scratchLimit, Edit editKernel)
+    : Function(source, getOptions(plan, scratchLimit, std::move(editKernel))) {}
+
+Function Function::onCpu(const std::string &source) {
+  return {source, CompileOptions()};
+}
+
+Function::Function(const std::string &source, CompileOptions options)
+    : isOnCpu(options.chip.empty()) {
   options.diagnose = [source](auto, const std::string &text) {
     ADD_FAILURE() << text << source;
   };
@@ -102,8 +116,10 @@ Outcome Function::tryRun(std::vector<Data> &arguments, HistoCall call) const {
   std::vector<Argument> passed;
   for (const Data &data : arguments) {
     bool isScalar = program->getParameters().at(passed.size()).isScalar;
-    passed.push_back({copies.emplace_back(data, isScalar, transfers).get(),
-                      data.shape, data.strides});
+    auto *start = static_cast<char *>(
+        copies.emplace_back(data, isScalar || isOnCpu, transfers).get());
+    passed.push_back(
+        {start + data.origin * data.type.bytes(), data.shape, data.strides});
   }
   GuardedCopy word(Data::scalar(kI32, 0), /*onHost=*/false, transfers);
 

@@ -49,6 +49,8 @@ struct Data {
   mlir::histo::Shape strides;
   /// How many elements past a 16-byte boundary the array starts.
   int misalignment = 0;
+  /// The elements that come before the first, where strides are negative.
+  int64_t origin = 0;
 };
 
 /// What a call reported.
@@ -71,6 +73,9 @@ public:
       std::optional<uint64_t> scratchLimit = std::nullopt,
       Edit editKernel = [](const std::string &kernel) { return kernel; });
 
+  /// The same on the CPU, whichever device is under test.
+  static Function onCpu(const std::string &source);
+
   /// Runs the function on copies of `arguments` that lie between guard bytes,
   /// and copies the outputs back. A fault that a kernel found is the status.
   Outcome tryRun(std::vector<Data> &arguments, HistoCall call = {}) const;
@@ -78,6 +83,11 @@ public:
   Data run(std::vector<Data> arguments) const;
 
   std::unique_ptr<mlir::histo::Program> program;
+
+private:
+  Function(const std::string &source, mlir::histo::CompileOptions options);
+
+  bool isOnCpu;
 };
 
 /// How a Histogram is written in IR.

@@ -9,16 +9,7 @@
 using namespace test;
 using Values = std::vector<Number>;
 
-namespace {
-class WholeOp : public testing::Test {
-  void SetUp() override {
-    if (getGpu())
-      GTEST_SKIP() << "the GPU lowering refuses these ops";
-  }
-};
-} // namespace
-
-TEST_F(WholeOp, BatchOfColumnsWithBoundsOfTheirOwn) {
+TEST(WholeOp, BatchOfColumnsWithBoundsOfTheirOwn) {
   Function function(R"(
     func.func @f(%x: memref<?x?xf32>, %his: memref<?xf32>, %out: memref<?x2xi32>) {
       %lo = arith.constant 0.0 : f32
@@ -49,7 +40,7 @@ TEST_F(WholeOp, BatchOfColumnsWithBoundsOfTheirOwn) {
   EXPECT_EQ(mismatched.back().bytes, out.bytes);
 }
 
-TEST_F(WholeOp, TwoBinnedDimensionsDropEachOnItsOwn) {
+TEST(WholeOp, TwoBinnedDimensionsDropEachOnItsOwn) {
   Function function(R"(
     func.func @f(%a: memref<?xi64>, %b: memref<?xi64>, %out: memref<2x2xi64>) {
       %true = arith.constant true
@@ -73,7 +64,7 @@ TEST_F(WholeOp, TwoBinnedDimensionsDropEachOnItsOwn) {
             (Values{0, 1, 2, 0}));
 }
 
-TEST_F(WholeOp, GroupsOfSeveralCombiners) {
+TEST(WholeOp, GroupsOfSeveralCombiners) {
   Function function(R"(
     func.func @f(%ids: memref<?xui8>, %weights: memref<?xf32>,
                  %sum: memref<3xf32>, %least: memref<3xf32>,
@@ -107,7 +98,69 @@ TEST_F(WholeOp, GroupsOfSeveralCombiners) {
   EXPECT_EQ(arguments[5].values(), Values{1});
 }
 
-TEST_F(WholeOp, HistogramOfAHistogram) {
+TEST(WholeOp, EvenEdgesAndIdsAsThreeDimensions) {
+  Function function(R"(
+    func.func @f(%x: memref<?xf32>, %ids: memref<?xui8>, %edges: memref<3xf32>,
+                 %out: memref<?x?x?xi32>) {
+      %lo = arith.constant 0.0 : f32
+      %hi = arith.constant 4.0 : f32
+      %two = arith.constant 2 : index
+      %one = arith.constant 1 : i32
+      histo.generic overwrite maps [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>]
+          groups [#histo.group<(i) -> (), add>] ins(%x, %ids : memref<?xf32>, memref<?xui8>)
+          params(%edges : memref<3xf32>) outs(%out : memref<?x?x?xi32>) {
+      ^bb0(%sample: f32, %id: i8, %e: memref<3xf32>):
+        %i, %isEven = histo.even_bin %sample range(%lo, %hi) bins(%two) : f32, f32
+        %j, %isBetween = histo.range_bin %sample edges(%e) : f32, memref<3xf32>
+        %k = arith.index_castui %id : i8 to index
+        %keep = arith.andi %isEven, %isBetween : i1
+        histo.yield bin[%i, %j, %k] if %keep with(%one : i32)
+      }
+      return
+    })");
+  std::vector<Data> arguments{{kF32, {0.5, 1.5, 1.5, 3, 4.5, 3}},
+                              {kU8, {1, 0, 0, 1, 0, 2}},
+                              {kF32, {0, 1, 5}},
+                              {kI32, Values(8, 7), {2, 2, 2}}};
+  EXPECT_EQ(function.run(arguments).values(), (Values{0, 1, 2, 0, 0, 0, 0, 1}));
+  for (int64_t size : {1 << 16, 1 << 30}) {
+    arguments.back().shape = {size, size, 16};
+    EXPECT_EQ(function.tryRun(arguments).message,
+              "an output needs from 1 to 2147483647 bins");
+  }
+}
+
+TEST(WholeOp, FusedProducersAndSiblings) {
+  Function function(R"(
+    func.func @f(%x: tensor<2x3xbf16>, %scales: tensor<2xf32>) -> (tensor<3x2xi32>, tensor<3xi32>) {
+      %zero = arith.constant 0 : i32
+      %lo = arith.constant 0.0 : f32
+      %hi = arith.constant 8.0 : f32
+      %sizes = math.absf %x : tensor<2x3xbf16>
+      %wide = arith.extf %sizes : tensor<2x3xbf16> to tensor<2x3xf32>
+      %matrix = tensor.empty() : tensor<2x3xf32>
+      %rows = linalg.broadcast ins(%scales : tensor<2xf32>) outs(%matrix : tensor<2x3xf32>) dimensions = [1]
+      %scaled = linalg.mul ins(%wide, %rows : tensor<2x3xf32>, tensor<2x3xf32>)
+          outs(%matrix : tensor<2x3xf32>) -> tensor<2x3xf32>
+      %bins = tensor.empty() : tensor<3x2xi32>
+      %zeros = linalg.fill ins(%zero : i32) outs(%bins : tensor<3x2xi32>) -> tensor<3x2xi32>
+      %counts = histo.even ins(%scaled : tensor<2x3xf32>) axes [0] range(%lo, %hi : f32)
+          outs(%zeros : tensor<3x2xi32>) -> tensor<3x2xi32>
+      %init = tensor.empty() : tensor<3xi32>
+      %nonzero = histo.count_nonzero overwrite ins(%x : tensor<2x3xbf16>) axes [0]
+          outs(%init : tensor<3xi32>) -> tensor<3xi32>
+      return %counts, %nonzero : tensor<3x2xi32>, tensor<3xi32>
+    })");
+  std::vector<Data> arguments{{kBF16, {-1, 0, 5, -3, 0, 9}, {2, 3}},
+                              {kF32, {1, 2}},
+                              {kI32, Values(6, 7), {3, 2}},
+                              {kI32, {7, 7, 7}}};
+  ASSERT_EQ(function.tryRun(arguments).status, HistoSuccess);
+  EXPECT_EQ(arguments[2].values(), (Values{1, 1, 2, 0, 0, 1}));
+  EXPECT_EQ(arguments[3].values(), (Values{2, 0, 2}));
+}
+
+TEST(WholeOp, HistogramOfAHistogram) {
   Function function(R"(
     func.func @f(%x: tensor<?xui8>) -> tensor<3xi32> {
       %bytes = tensor.empty() : tensor<4xi32>

@@ -25,6 +25,8 @@
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/TargetSelect.h"
 
+#include <cfloat>
+
 using namespace mlir;
 using namespace mlir::histo;
 
@@ -59,19 +61,32 @@ public:
     return call("match", op->getOperands(), op.getType());
   }
 
+  Value lower(WarpShuffleOp op) {
+    return call("shuffle", op->getOperands(), op.getType());
+  }
   Value lower(AtomicLoadOp op) { return loadChecked(op); }
-
   Value lower(AtomicAddOp op) {
-    Array(e, op.getMemref())
-        .store(e.wrap(op.getIndex()), loadChecked(op) + e.wrap(op.getValue()));
+    bool flushes = op.getValue().getType().isF32() &&
+                   !op.getMemref().getType().getMemorySpace();
+    auto flush = [&](Expr x) {
+      return flushes ? (x.abs() < double{FLT_MIN}).select(x.like(0), x) : x;
+    };
+    Expr old = flush(loadChecked(op));
+    store(op, flush(old + flush(e.wrap(op.getValue()))));
     return nullptr;
   }
-
-  Value lower(AtomicCasOp op) {
+  Value lower(AtomicFetchAddOp op) {
     Expr old = loadChecked(op);
-    Array(e, op.getMemref())
-        .store(e.wrap(op.getIndex()), (old == e.wrap(op.getExpected()))
-                                          .select(e.wrap(op.getValue()), old));
+    store(op, old + e.wrap(op.getValue()));
+    return old;
+  }
+  Value lower(AtomicCasOp op) {
+    Type bits = e.getIntegerType(op.getType().getIntOrFloatBitWidth());
+    Expr old = loadChecked(op),
+         expected = e.wrap(op.getExpected()).reinterpret(bits);
+    store(
+        op,
+        (old.reinterpret(bits) == expected).select(e.wrap(op.getValue()), old));
     return old;
   }
 
@@ -122,6 +137,11 @@ private:
     return Array(e, op.getMemref()).load(e.wrap(op.getIndex()));
   }
 
+  template <typename OpTy>
+  void store(OpTy op, Expr value) {
+    Array(e, op.getMemref()).store(e.wrap(op.getIndex()), value);
+  }
+
   Value call(StringRef name, ValueRange operands = {},
              Type resultType = nullptr) {
     Type i64 = e.getI64Type();
@@ -154,12 +174,13 @@ static void lowerOp(Operation *op) {
       })
       .Case<gpu::BarrierOp, gpu::BlockIdOp, gpu::DynamicSharedMemoryOp,
             gpu::ReturnOp, gpu::ThreadIdOp, AtomicAddOp, AtomicCasOp,
-            AtomicLoadOp, GridArriveOp, GridSyncOp, WarpBallotOp, WarpMatchOp,
-            WideLoadOp>([&](auto kernelOp) {
-        if (Value result = lowering.lower(kernelOp))
-          op->getResult(0).replaceAllUsesWith(result);
-        op->erase();
-      });
+            AtomicFetchAddOp, AtomicLoadOp, GridArriveOp, GridSyncOp,
+            WarpBallotOp, WarpMatchOp, WarpShuffleOp, WideLoadOp>(
+          [&](auto kernelOp) {
+            if (Value result = lowering.lower(kernelOp))
+              op->getResult(0).replaceAllUsesWith(result);
+            op->erase();
+          });
 }
 
 /// Moves the contents of the gpu.module into `module`, with the kernel as a
@@ -217,7 +238,10 @@ llvm::Expected<simulator::Kernel> simulator::compile(StringRef text) {
     return llvm::createStringError("the simulator cannot lower the kernel");
 
   ExecutionEngineOptions options;
-  options.jitCodeGenOptLevel = llvm::CodeGenOptLevel::None;
+  // Unoptimized x86 code moves a bf16 through f32, and flushes its subnormals.
+  options.jitCodeGenOptLevel = text.contains("bf16")
+                                   ? llvm::CodeGenOptLevel::Less
+                                   : llvm::CodeGenOptLevel::None;
   options.enableGDBNotificationListener =
       options.enablePerfNotificationListener = false;
   std::unique_ptr<ExecutionEngine> engine;

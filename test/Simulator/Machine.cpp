@@ -191,6 +191,11 @@ static int64_t match(int64_t value, int64_t mask) {
   return findLanes(meet(value, mask), value, mask);
 }
 
+static int64_t shuffle(int64_t value, int64_t lane, int64_t mask) {
+  require(lane < kLanes && mask >> lane & 1, "reads a lane outside its mask");
+  return meet(value, mask)[lane];
+}
+
 std::map<std::string, void *> simulator::getIntrinsics() {
   auto entry = [](const char *name, auto *function) {
     return std::pair<const std::string, void *>(
@@ -199,7 +204,8 @@ std::map<std::string, void *> simulator::getIntrinsics() {
   return {entry("checkIndex", checkIndex), entry("accessMemory", accessMemory),
           entry("syncBlock", syncBlock),   entry("arriveAtGrid", arriveAtGrid),
           entry("awaitGrid", awaitGrid),   entry("syncGrid", syncGrid),
-          entry("ballot", ballot),         entry("match", match)};
+          entry("ballot", ballot),         entry("match", match),
+          entry("shuffle", shuffle)};
 }
 
 //===----------------------------------------------------------------------===//

@@ -20,6 +20,10 @@ namespace mlir::histo {
 #define GEN_PASS_REGISTRATION
 #include "histo/ConversionPasses.h.inc"
 
+/// Whether `op` allocates an array that only histo's ops use, which
+/// histo-to-gpu therefore puts in scratch memory.
+bool isTemporary(Operation *op);
+
 /// Compiles a module that histo-to-nvvm has lowered.
 FailureOr<std::string> translateToPTX(gpu::GPUModuleOp module);
 

@@ -16,8 +16,13 @@ struct EvenBinning {
   EvenBinning(Type sampleType, bool unsignedSample, Type boundType,
               std::optional<Rule> rule, std::optional<Type> precision);
 
+  /// f32 for floats that it holds, and otherwise f64.
+  static FloatType getDefaultPrecision(Type sampleType);
+
   /// Checks the types and, if they are constants, the bounds.
   LogicalResult verify(Operation *op, Value lo, Value hi) const;
+  /// The same for bounds that are fitted to the samples.
+  LogicalResult verifyFit(Operation *op, Upper upper) const;
 
   Type sampleType;
   Type boundType;

@@ -28,6 +28,11 @@ constexpr int64_t kMaxRank = 8;
 /// Bins are numbered in 32 bits, with one value to spare.
 constexpr int64_t kMaxBins = std::numeric_limits<int32_t>::max();
 
+/// Underflow, overflow and NaN.
+constexpr int64_t kFlowBins = 3;
+/// Kernels are unrolled over an op's inputs and over its outputs.
+constexpr size_t kMaxArrays = 16;
+
 /// Argument attributes that histo-results-to-arguments sets.
 constexpr StringLiteral kOutputAttrName = "histo.output";
 constexpr StringLiteral kResultAttrName = "histo.result";

@@ -14,6 +14,7 @@
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "llvm/ADT/SmallBitVector.h"
 
 namespace mlir::histo {
 
@@ -32,7 +33,18 @@ struct OutputGroup {
   }
 };
 
+/// The axes of a named op's input that it does not count over, in order.
+SmallVector<unsigned> getBatchAxes(int64_t rank,
+                                   std::optional<ArrayRef<int64_t>> axes);
+
+/// Whether a GPU computes exactly what a CPU does for `op`, in a region.
+bool isPortable(Operation *op);
+
 } // namespace mlir::histo
+
+/// The ops that take inputs, outputs and a plan.
+#define HISTO_NAMED_OPS BincountOp, CountNonzeroOp, EvenOp, MinMaxOp, RangeOp
+#define HISTO_HISTOGRAM_OPS GenericOp, HISTO_NAMED_OPS
 
 #define GET_OP_CLASSES
 #include "histo/HistoOps.h.inc"

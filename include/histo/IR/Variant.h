@@ -25,11 +25,15 @@ constexpr int64_t kMinSlots = 32;
 /// An entry of a plan. PlanAttr's description gives the meaning of the fields.
 struct Variant {
   std::optional<Tier> tier;
+  std::optional<Mapping> mapping;
+  std::optional<int64_t> window;
+  std::optional<int64_t> width;
   std::optional<Launch> launch;
   std::optional<int64_t> threads;
   std::optional<int64_t> items;
   std::optional<int64_t> blocksPerSM;
   std::optional<int64_t> replicas;
+  std::optional<Hold> hold;
   std::optional<Cache> cache;
   std::optional<int64_t> slots;
   std::optional<Aggregate> aggregate;
@@ -38,6 +42,7 @@ struct Variant {
   std::optional<int64_t> cells;
   std::optional<int64_t> maxSamples;
   std::optional<int64_t> maxBins;
+  std::optional<int64_t> maxEntries;
 
   using Fields = SmallVector<std::pair<StringRef, std::string>>;
 
@@ -59,13 +64,20 @@ struct Variant {
   /// The name of a field that lowering needs but is not set, if any.
   std::optional<StringRef> findMissingField(bool hasEdges) const;
 
+  bool isFlat() const {
+    return mapping.value_or(Mapping::Flat) == Mapping::Flat;
+  }
+  /// Whether a block has counters for all of its bins in shared memory.
+  bool isOnChip() const {
+    return tier == Tier::Register || tier == Tier::Shared;
+  }
   bool hasCache() const { return tier == Tier::Cached && cache != Cache::None; }
   /// Whether each block counts in a copy of the bins in scratch memory.
   bool hasPrivateCopies() const {
     return tier == Tier::Private || spill == Spill::Private;
   }
 
-  bool hasGuards() const { return maxSamples || maxBins; }
+  bool hasGuards() const { return maxSamples || maxBins || maxEntries; }
   Variant withoutGuards() const;
 
   bool operator==(const Variant &other) const {

@@ -1,4 +1,4 @@
-//===- Layout.h - How the inputs of an op lie in memory ---------*- C++ -*-===//
+//===- Layout.h - The order in which kernels read inputs --------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -13,30 +13,34 @@
 
 namespace mlir::histo {
 
-/// The width of the loads that kernels read samples with.
-constexpr int64_t kLoadBytes = 16;
+/// The widths of the vector loads that kernels read samples with.
+constexpr int64_t kMinLoadBytes = 4, kMaxLoadBytes = 16;
 
 /// An array in memory that one or more inputs are read from.
 struct Source {
-  /// How it changes along the innermost dimension.
+  /// How it changes within a chunk.
   enum Access {
     /// Its points are neighbours, so vector loads can read it.
     Contiguous,
     Constant,
     Strided,
+    /// It is the same for all of a thread's samples.
+    Fixed,
+    /// It is no array, but the number of the batch entry in a group.
+    Entry,
   };
 
-  /// An input, and its place in each point of the source.
+  /// An input, and its place in each point of the source. The entries of the
+  /// groups are numbered after the inputs.
   struct Channel {
     unsigned input;
     int64_t lane;
   };
 
   int64_t getPointBytes() const { return lanes * elementBytes; }
-
-  /// The fewest points that fill whole vectors.
-  int64_t getPeriod() const {
-    return kLoadBytes / std::gcd(getPointBytes(), kLoadBytes);
+  /// The fewest points that fill whole loads of `bytes`.
+  int64_t getPeriod(int64_t bytes) const {
+    return bytes / std::gcd(getPointBytes(), bytes);
   }
 
   Access access;
@@ -44,28 +48,42 @@ struct Source {
   /// The elements of a point: more than one if channels are interleaved.
   int64_t lanes;
   SmallVector<Channel, 4> channels;
+  int64_t loadBytes = 0;
 };
 
 /// The order in which a kernel walks the index space, and what it loads. It
-/// takes the innermost dimension a chunk at a time.
+/// takes a chunk of neighbouring points at a time.
 struct Layout {
-  explicit Layout(GenericOp op);
+  Layout(GenericOp op, const Variant &variant);
 
-  /// The loads that read one chunk of a source, and of all of them.
+  /// Whether neighbours in memory belong to different batch entries.
+  static bool hasBatchInnermost(GenericOp op);
+
+  /// The loads that read one chunk of a source, and of all those in memory.
   int64_t getLoads(const Source &source) const;
   int64_t getLoads() const;
 
   /// The bytes of all sources at one point.
   int64_t getPointBytes() const;
 
-  /// The contiguous source that is hardest to align, or null if there is none.
+  /// The contiguous source that is hardest to align. It is null if there is
+  /// none, or if chunks lie across the batch entries.
   const Source *getLeadingSource() const;
 
-  /// Loops that every input walks as one, innermost first. There is always a
-  /// dimension, though it may have no loop.
+  /// The points of the innermost dimension that a chunk covers.
+  int64_t getColumnsPerChunk() const {
+    return chunkDim == 0 ? pointsPerChunk : 1;
+  }
+
+  /// Loops that every source walks as one, innermost first, though a dimension
+  /// may have no loop. A thread walks the first `numWalked`, at least one; the
+  /// others pick its batch entry.
   SmallVector<SmallVector<unsigned>> dims;
-  SmallVector<Source> sources;
+  size_t numWalked;
+  /// The dimension that a chunk lies along: 0, or `numWalked`.
+  size_t chunkDim = 0;
   int64_t pointsPerChunk = 1;
+  SmallVector<Source> sources;
 };
 
 } // namespace mlir::histo

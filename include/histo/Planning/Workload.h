@@ -1,4 +1,4 @@
-//===- Workload.h - What the planner knows about an op ----------*- C++ -*-===//
+//===- Workload.h - What an op asks of a GPU --------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,12 +12,21 @@
 
 namespace mlir::histo {
 
-/// The width of a counter that a block keeps to itself.
-constexpr int64_t kCounterBytes = 4;
 /// The width of a cell in a table over explicit edges.
 constexpr int64_t kCellBytes = 4;
 /// A table has no more cells than this for each bin, whatever the plan allows.
 constexpr int64_t kMaxCellsPerBin = 8;
+
+/// What one output holds in each bin.
+struct Total {
+  /// The type in which a block keeps a part of it.
+  Type getStateType() const;
+
+  Combiner combiner;
+  Type element;
+  /// Whether every update adds one, so that a block can count in 32 bits.
+  bool isCount;
+};
 
 /// Memory that grows linearly with the number of bins and edges.
 struct Footprint {
@@ -27,36 +36,56 @@ struct Footprint {
   SmallVector<int64_t> perEdge;
 };
 
-/// The facts about a histo.generic that planning and GPU lowering agree on.
+/// The most batch entries that a block of `variant` counts.
+int64_t getEntriesPerBlock(const Variant &variant);
+/// The copies of each bin that a block has, for all of those entries.
+int64_t getCopiesPerBlock(const Variant &variant);
+
+/// The facts about a histo.generic that planning and GPU lowering agree on, as
+/// they are under the mapping of one variant. A flat mapping has one entry.
+/// Sizes are empty if they are known only at run time.
 struct Workload {
+  struct Group {
+    /// The bytes of a state for each total.
+    int64_t getStateBytes() const;
+
+    SmallVector<Total, 1> totals;
+    /// Of one entry.
+    std::optional<int64_t> bins;
+  };
+
   /// The edges of one histo.range_bin.
   struct Table {
     int64_t edgeBytes;
-    /// Empty if known only at run time.
     std::optional<int64_t> edges;
   };
 
-  /// Emits an error if the GPU lowering cannot handle `op`.
-  static FailureOr<Workload> get(GenericOp op);
+  /// Emits an error if the GPU lowering cannot run `op` with the fields of
+  /// `variant` that are set.
+  static LogicalResult verify(GenericOp op, const Variant &variant,
+                              TargetAttr target);
+
+  Workload(GenericOp op, const Variant &variant);
 
   /// The shared memory that a block needs. A field that the variant does not
   /// set counts as its cheapest value.
   Footprint getSharedMemory(const Variant &variant) const;
-
   /// The same in bytes. Edges that are not yet known are taken to be those of
   /// an equal share of the bins.
   int64_t getSharedBytes(const Variant &variant, int64_t withBins) const;
+  /// The state of a bin: on average or, if sizes are not known, at most.
+  int64_t getBytesPerBin() const;
 
-  /// Emits an error on `op` unless the fields that are set can run on `target`.
-  LogicalResult verify(Operation *op, const Variant &variant,
-                       TargetAttr target) const;
+  int64_t getFewestBins() const { return bins.value_or(groups.size()); }
+  /// The totals of all bins of an entry.
+  std::optional<int64_t> countTotals() const;
+  bool hasTotal(function_ref<bool(const Total &)> predicate) const;
 
   Layout layout;
-  /// The points of the index space, and the bins of all outputs. Empty if known
-  /// only at run time.
-  std::optional<int64_t> samples, bins;
-  int64_t outputs;
+  SmallVector<Group> groups;
   SmallVector<Table> tables;
+  /// The entries, and for each the points and the bins of all groups.
+  std::optional<int64_t> entries = 1, samples = 1, bins = 0;
   bool overwrite;
 };
 

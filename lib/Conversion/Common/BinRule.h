@@ -27,6 +27,15 @@ struct BinRule {
   std::function<Bin(Expr)> locate;
 };
 
+/// Numbers a sample's bin, of `bins`, among them and the flow bins. A sample
+/// that is not a number may claim to be anywhere.
+inline Expr addFlowBins(Expr bin, Expr bins, Expr isBelow, Expr isAbove,
+                        Expr isNumber) {
+  bin = isAbove.select(bins, bin) + 1;
+  bin = isBelow.select(bin.like(0), bin);
+  return isNumber.select(bin, bins + 2);
+}
+
 /// Emits all of `op` that does not depend on the sample. The CPU and every GPU
 /// tier use this, which is why they agree.
 BinRule setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi, Expr bins);

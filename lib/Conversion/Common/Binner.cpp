@@ -38,7 +38,8 @@ SmallVector<Requirement> Binner::hoist() {
   SmallVector<Requirement> requirements;
   auto available = [&](Value value) { return isAvailable(value); };
   for (Operation &nested : op.getBody()->without_terminator()) {
-    if (hoisted.contains(&nested) || rules.contains(&nested))
+    if (hoisted.contains(&nested) || rules.contains(&nested) ||
+        isa<EntryOp>(nested))
       continue;
     if (auto rule = dyn_cast<EvenBinOp>(nested)) {
       if (llvm::all_of(rule.getOperands().drop_front(), available))
@@ -61,14 +62,25 @@ SmallVector<Requirement> Binner::hoist() {
 
 SmallVector<Requirement> Binner::setUpScalars() {
   SmallVector<Requirement> requirements;
-  for (ArrayRef<Expr> shape : binShapes)
-    for (Expr bins : shape)
-      requirements.push_back(
-          {bins - 1 < kMaxBins, "an output needs from 1 to 2147483647 bins"});
+  for (ArrayRef<Expr> shape : binShapes) {
+    Expr product = e.index(1);
+    for (Expr bins : shape) {
+      product = product * bins;
+      Expr isInRange = bins - 1 < kMaxBins;
+      requirements.push_back({isInRange & (product <= kMaxBins),
+                              "an output needs from 1 to 2147483647 bins"});
+    }
+  }
   for (RangeBinOp rule : op.getOps<RangeBinOp>())
     requirements.push_back(Edges::checkSize(e, rule));
   llvm::append_range(requirements, hoist());
   return requirements;
+}
+
+void Binner::fixInputs(ArrayRef<Expr> point) {
+  for (auto [argument, element] : llvm::zip(op.getSampleArguments(), point))
+    if (Value(element))
+      hoisted.map(argument, Value(element));
 }
 
 SmallVector<Requirement>
@@ -80,14 +92,19 @@ Binner::setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch) {
   return requirements;
 }
 
-SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> samples,
+SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
                                            FaultHandler onFault) const {
   IRMapping values = hoisted;
-  for (auto [argument, sample] : llvm::zip(op.getSampleArguments(), samples))
+  for (auto [argument, sample] : llvm::zip(op.getSampleArguments(), point))
     values.map(argument, Value(sample));
   auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
 
   for (Operation &nested : op.getBody()->without_terminator()) {
+    if (auto entry = dyn_cast<EntryOp>(nested)) {
+      values.map(entry.getEntry(),
+                 Value(point[op.getInputs().size() + entry.getGroup()]));
+      continue;
+    }
     if (!isa<EvenBinOp, RangeBinOp>(nested)) {
       if (!hoisted.contains(&nested))
         e.clone(nested, values);

@@ -32,15 +32,22 @@ public:
 
   /// Emits the set-up that reads no array, and returns its requirements.
   SmallVector<Requirement> setUpScalars();
+  /// Gives the inputs that are the same for all samples, and null for the
+  /// others.
+  void fixInputs(ArrayRef<Expr> point);
+
   /// Emits the rest of the set-up, and returns its requirements. Each device
   /// has its own way to search explicit edges.
   SmallVector<Requirement>
   setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch);
 
-  /// Emits the work for one element of each input. `onFault` emits the check of
-  /// a requirement that depends on them.
-  SmallVector<Contribution> evaluate(ArrayRef<Expr> samples,
+  /// Emits the work for a point: an element of each input, and then the batch
+  /// entry in each group. `onFault` emits the check of a requirement that
+  /// depends on them.
+  SmallVector<Contribution> evaluate(ArrayRef<Expr> point,
                                      FaultHandler onFault) const;
+
+  ArrayRef<Expr> getBinShape(unsigned group) const { return binShapes[group]; }
 
 private:
   SmallVector<Requirement> hoist();

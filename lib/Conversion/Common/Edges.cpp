@@ -112,13 +112,18 @@ Edges::makeRule(const Requirement &valid,
     bool isSigned = !op.getIsUnsigned() && !sample.getType().isInteger(1);
     Number x = convert(sample, isSigned);
     // Outliers find the end bins by themselves, and NaN is not at most itself.
-    Expr keep = isAtMost(x, x);
-    if (op.getOutliers() != Outliers::Clamp) {
-      keep =
-          op.getUpper() == Upper::Open ? !isAtMost(last, x) : isAtMost(x, last);
-      keep = keep & isAtMost(first, x);
+    Expr keep = isAtMost(x, x), bin = findBin(x);
+    Expr isUnderTop =
+        op.getUpper() == Upper::Open ? !isAtMost(last, x) : isAtMost(x, last);
+    Expr isOverBottom = isAtMost(first, x);
+    if (op.getOutliers() == Outliers::Drop) {
+      keep = isUnderTop & isOverBottom;
+    } else if (op.getOutliers() == Outliers::Flow) {
+      Expr isBelow = !isOverBottom;
+      bin = addFlowBins(bin, bins, isBelow, !isUnderTop, keep);
+      keep = e.boolean(true);
     }
-    return {findBin(x).to(e.getIndexType()), keep};
+    return {bin.to(e.getIndexType()), keep};
   };
   return {valid, locate};
 }

@@ -126,7 +126,7 @@ Expr Expr::to(Type type, bool isSigned) const {
 }
 
 Expr Expr::reinterpret(Type type) const {
-  if (getType().isInteger() && type.isInteger())
+  if (getType() == type || (getType().isInteger() && type.isInteger()))
     return to(type);
   return emitter->emit<arith::BitcastOp>(type, value);
 }

@@ -123,6 +123,15 @@ private:
   Array storage;
 };
 
+inline SmallVector<Expr, 1> getValues(ArrayRef<Variable> variables) {
+  return llvm::map_to_vector<1>(variables, std::mem_fn(&Variable::get));
+}
+
+inline void setValues(ArrayRef<Variable> variables, ArrayRef<Expr> values) {
+  for (auto [variable, value] : llvm::zip(variables, values))
+    variable.set(value);
+}
+
 /// A condition that must hold, and what to tell the user if it does not.
 struct Requirement {
   Expr holds;

@@ -140,6 +140,17 @@ static Formula setUpEdges(Emitter &e, const Range &range, Expr lo, Expr hi) {
           }};
 }
 
+/// Makes a range of the least and the greatest sample, as NumPy and PyTorch do.
+static void fit(Expr &lo, Expr &hi, Rule rule) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  Expr isEmpty = lo == infinity;
+  isEmpty = isEmpty & (hi == -infinity);
+  Expr margin = lo.like(rule == Rule::Histc ? 1 : 0.5);
+  margin = (lo == hi).select(margin, 0);
+  lo = (!isEmpty).select(lo - margin, 0);
+  hi = (!isEmpty).select(hi + margin, 1);
+}
+
 BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
                              Expr bins) {
   EvenBinning binning = op.getBinning();
@@ -147,6 +158,11 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
   Type type = binning.precision;
   if (binning.rule == Rule::Exact)
     type = binning.boundType.isInteger(64) ? e.getI64Type() : e.getI32Type();
+  if (op.getFit()) {
+    lo = lo.to(type);
+    hi = hi.to(type);
+    fit(lo, hi, binning.rule);
+  }
   Range range{lo.to(type, isSigned), hi.to(type, isSigned),
               bins.to(e.getI32Type())};
 
@@ -171,18 +187,24 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
 
   Expr last = range.bins - 1;
   bool isOpen = op.getUpper() == Upper::Open;
-  bool clamps = op.getOutliers() == Outliers::Clamp;
+  Outliers outliers = op.getOutliers();
   auto locate = [=, &e](Expr sample) -> Bin {
     Expr x = sample.to(type, !binning.unsignedSample);
     Expr bin = formula.bin(x).min(last);
     Expr keep;
-    if (clamps) {
+    if (outliers != Outliers::Drop) {
       Expr below = x.lessThan(range.lo, isSigned);
       Expr above = range.hi.lessThan(x, isSigned);
       if (isOpen)
         above = above | (x == range.hi);
-      bin = below.select(e.i32(0), above.select(last, bin));
       keep = x == x; // NOLINT(misc-redundant-expression): false for NaN.
+      if (outliers == Outliers::Clamp) {
+        bin = above.select(last, bin);
+        bin = below.select(e.i32(0), bin);
+      } else {
+        bin = addFlowBins(bin, range.bins, below, above, keep);
+        keep = e.boolean(true);
+      }
     } else if (binning.rule == Rule::Exact) {
       // Samples below lo wrap round to large offsets.
       Expr offset = x - range.lo, width = range.hi - range.lo;

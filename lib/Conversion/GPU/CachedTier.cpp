@@ -11,30 +11,26 @@
 //===----------------------------------------------------------------------===//
 
 #include "GPU/GlobalCounters.h"
+#include "GPU/Merging.h"
 #include "GPU/SharedCounters.h"
 #include "GPU/Tiers.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CacheHash.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
-
 using namespace mlir;
 using namespace mlir::histo;
 
-/// No bin has this number.
-static constexpr int64_t kNoBin = -1;
-
 namespace {
-/// Has `slots` slots for each output.
+/// The slots of one group.
 class SlotCache {
 public:
   /// A block barrier must follow.
-  explicit SlotCache(Kernel &kernel);
+  SlotCache(Kernel &kernel, unsigned group);
 
-  /// Counts the sample if its bin has or can claim a slot, and says if it did.
-  Expr tryCount(const Key &key) const;
+  /// Takes the update if its bin has or can claim a slot, and says if it did.
+  Expr tryAdd(const Update &update) const;
 
-  /// Follows the block's last count.
+  /// A block barrier must come between the last add and this.
   void flush(const GlobalCounters &spill) const;
 
 private:
@@ -42,49 +38,18 @@ private:
 
   Kernel &kernel;
   Emitter &e;
+  unsigned group;
   int64_t slots;
   Array owners;
   SharedCounters counters;
 };
-
-/// Takes misses to global memory, in as few atomics as the plan asks for.
-class Misses {
-public:
-  Misses(Kernel &kernel, const GlobalCounters &spill);
-
-  /// Every lane of a warp calls this before it branches on the tile's mask.
-  void beginTile(const Tile &tile);
-  void add(const Key &key, Expr missed) const;
-  void flush() const;
-
-private:
-  /// The latest misses of a thread, all of one bin.
-  struct Run {
-    Variable bin, length;
-  };
-
-  void extendRun(const Key &key) const;
-  void endRun(unsigned output) const;
-  void mergeInWarp(const Key &key, Expr missed) const;
-
-  Kernel &kernel;
-  Emitter &e;
-  const GlobalCounters &spill;
-  SmallVector<Run> runs;
-  Expr activeLanes;
-};
 } // namespace
 
-//===----------------------------------------------------------------------===//
-// SlotCache
-//===----------------------------------------------------------------------===//
-
-SlotCache::SlotCache(Kernel &kernel)
-    : kernel(kernel), e(kernel.e), slots(*kernel.variant.slots),
-      owners(kernel.allocateShared(
-          e.getI32Type(), e.index(slots * kernel.histogram.outputs.size()))),
-      counters(kernel, owners.size()) {
-  kernel.forEachInBlock(owners.size().to(e.getI32Type()),
+SlotCache::SlotCache(Kernel &kernel, unsigned group)
+    : kernel(kernel), e(kernel.e), group(group), slots(*kernel.variant.slots),
+      owners(kernel.allocateShared(e.getI32Type(), e.index(slots))),
+      counters(kernel, group, e.index(slots), *kernel.variant.replicas) {
+  kernel.forEachInBlock(e.i32(slots),
                         [&](Expr slot) { owners.store(slot, kNoBin); });
 }
 
@@ -102,113 +67,53 @@ Expr SlotCache::claim(Expr slot, Expr bin) const {
   return owner.get() == bin;
 }
 
-Expr SlotCache::tryCount(const Key &key) const {
+Expr SlotCache::tryAdd(const Update &update) const {
   size_t probes = kernel.variant.cache == Cache::Cuckoo ? 2 : 1;
   Variable hit = e.variable(e.boolean(false));
   for (uint32_t multiplier : ArrayRef(kProbeMultipliers).take_front(probes)) {
-    e.when(key.keep & !hit.get(), [&] {
-      Expr hash = key.bin * static_cast<int32_t>(multiplier);
-      Expr slot = (hash >> (32 - llvm::Log2_64(slots))) + key.output * slots;
-      hit.set(claim(slot, key.bin));
-      e.when(hit.get(), [&] { counters.increment(slot); });
+    e.when(update.keep & !hit.get(), [&] {
+      Expr hash = update.bin * static_cast<int32_t>(multiplier);
+      Expr slot = hash >> (32 - llvm::Log2_64(slots));
+      hit.set(claim(slot, update.bin));
+      e.when(hit.get(), [&] { counters.mergeInto(slot, update.state); });
     });
   }
   return hit.get();
 }
 
 void SlotCache::flush(const GlobalCounters &spill) const {
-  kernel.syncBlock();
-  for (unsigned output : llvm::seq(kernel.histogram.outputs.size())) {
-    kernel.forEachInBlock(e.i32(slots), [&](Expr i) {
-      Expr slot = i + output * slots, owner = owners.load(slot);
-      e.when(owner != kNoBin,
-             [&] { spill.add(output, owner, counters.sum(slot)); });
-    });
-  }
-}
-
-//===----------------------------------------------------------------------===//
-// Misses
-//===----------------------------------------------------------------------===//
-
-Misses::Misses(Kernel &kernel, const GlobalCounters &spill)
-    : kernel(kernel), e(kernel.e), spill(spill) {
-  if (kernel.variant.aggregate == Aggregate::Run)
-    while (runs.size() < kernel.histogram.outputs.size())
-      runs.push_back({e.variable(e.i32(kNoBin)), e.variable(e.i32(0))});
-}
-
-void Misses::beginTile(const Tile &tile) {
-  if (kernel.variant.aggregate == Aggregate::Warp)
-    activeLanes = e.emit<WarpBallotOp>(tile.mask, e.i32(-1));
-}
-
-void Misses::add(const Key &key, Expr missed) const {
-  switch (*kernel.variant.aggregate) {
-  case Aggregate::None:
-    return e.when(missed, [&] { spill.add(key.output, key.bin, e.i32(1)); });
-  case Aggregate::Run:
-    return e.when(missed, [&] { extendRun(key); });
-  case Aggregate::Warp:
-    return mergeInWarp(key, missed);
-  }
-}
-
-void Misses::extendRun(const Key &key) const {
-  const Run &run = runs[key.output];
-  e.when(key.bin != run.bin.get(), [&] {
-    endRun(key.output);
-    run.bin.set(key.bin);
-    run.length.set(0);
-  });
-  run.length.set(run.length.get() + 1);
-}
-
-void Misses::endRun(unsigned output) const {
-  Expr bin = runs[output].bin.get(), length = runs[output].length.get();
-  e.when(length != 0, [&] { spill.add(output, bin, length); });
-}
-
-/// The lowest lane that misses a bin adds for all that do.
-void Misses::mergeInWarp(const Key &key, Expr missed) const {
-  Expr missing = e.emit<WarpBallotOp>(missed, activeLanes);
-  e.when(missed, [&] {
-    Expr peers = e.emit<WarpMatchOp>(key.bin, missing);
-    Expr lowerLanes =
-        (e.i32(1) << kernel.thread.to(e.getI32Type()) % kWarpSize) - 1;
-    e.when((peers & lowerLanes) == 0, [&] {
-      spill.add(key.output, key.bin, e.emit<math::CtPopOp>(peers));
-    });
+  kernel.forEachInBlock(e.i32(slots), [&](Expr slot) {
+    Expr owner = owners.load(slot);
+    spill.add({group, owner, owner != kNoBin, counters.read(slot)});
   });
 }
-
-void Misses::flush() const {
-  for (unsigned output : llvm::seq(runs.size()))
-    endRun(output);
-}
-
-//===----------------------------------------------------------------------===//
-// The tier
-//===----------------------------------------------------------------------===//
 
 void histo::emitCachedTier(Kernel &kernel) {
   Reader reader(kernel);
-  std::optional<SlotCache> cache;
+  std::vector<SlotCache> caches;
   if (kernel.variant.hasCache())
-    cache.emplace(kernel);
-  kernel.setUpBinner();
+    for (unsigned group : kernel.getGroupNumbers())
+      caches.emplace_back(kernel, group);
+  kernel.setUpBinner(reader);
   GlobalCounters spill(kernel);
 
-  Misses misses(kernel, spill);
-  reader.forEachTile([&](const Tile &tile) {
-    misses.beginTile(tile);
-    kernel.forEachKey(tile, [&](const Key &key) {
-      misses.add(key, cache ? key.keep & !cache->tryCount(key) : key.keep);
-    });
+  Aggregate aggregate = *kernel.variant.aggregate;
+  HeldBins runs(kernel);
+  kernel.forEachUpdate(reader, [&](Update update) {
+    if (!caches.empty())
+      update.keep = update.keep & !caches[update.group].tryAdd(update);
+    if (aggregate == Aggregate::Run)
+      kernel.e.when(update.keep, [&] { spill.add(runs.holdLatest(update)); });
+    else
+      spill.add(aggregate == Aggregate::Warp ? mergeInWarp(kernel, update)
+                                             : update);
   });
+  if (aggregate == Aggregate::Run)
+    runs.release([&](const Update &update) { spill.add(update); });
 
-  misses.flush();
-  if (cache)
-    cache->flush(spill);
+  if (!caches.empty())
+    kernel.syncBlock();
+  for (const SlotCache &cache : caches)
+    cache.flush(spill);
   spill.finish();
 }

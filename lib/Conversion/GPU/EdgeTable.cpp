@@ -107,8 +107,14 @@ BinRule histo::setUpEdgeTable(Kernel &kernel, RangeBinOp op) {
     edges.values = copy;
   }
 
+  // A block with few samples has no time to fill many cells.
+  Expr samples = kernel.division.share * kernel.division.entriesPerWindow *
+                 kernel.workload.layout.pointsPerChunk;
+  Expr cells = (bins * kMaxCellsPerBin)
+                   .min(samples / 4 + 1)
+                   .min(*kernel.variant.cells)
+                   .to(i32);
   // An entry's low bit says that the cell has several edges.
-  Expr cells = (bins * kMaxCellsPerBin).min(*kernel.variant.cells).to(i32);
   Array table = kernel.allocateShared(i32, cells.to(index) + 1);
   Ruler ruler(e, edges, cells);
   auto getCell = [&](const Number &edge) {

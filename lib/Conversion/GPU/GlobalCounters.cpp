@@ -21,20 +21,31 @@ GlobalCounters::GlobalCounters(Kernel &kernel) : kernel(kernel) {
     return;
   }
   // No other block adds to this copy, and the gather overwrites the outputs.
-  Expr keys = kernel.histogram.keys, first = kernel.block * keys;
-  kernel.forEachInBlock(
-      keys, [&](Expr key) { kernel.grid.copies.store(first + key, 0); });
+  for (unsigned group : kernel.getGroupNumbers()) {
+    Expr keys = kernel.histogram.groups[group].keys,
+         first = kernel.block * keys;
+    kernel.forEachInBlock(keys, [&](Expr key) {
+      for (auto [copies, identity] :
+           llvm::zip(kernel.grid.copies[group],
+                     kernel.getTotals(group).getIdentity()))
+        copies.store(first + key, identity);
+    });
+  }
   kernel.syncBlock();
 }
 
-void GlobalCounters::add(unsigned output, Expr bin, Expr count) const {
-  const Histogram &histogram = kernel.histogram;
-  if (!kernel.variant.hasPrivateCopies())
-    return kernel.addToOutput(histogram.outputs[output], bin, count);
-  Expr first =
-      kernel.block * histogram.keys + histogram.outputs[output].firstKey;
-  kernel.atomicAdd(Scope::Block, kernel.grid.copies,
-                   first + bin.to(first.getType()), count);
+void GlobalCounters::add(const Update &update) const {
+  const Histogram::Group &group = kernel.histogram.groups[update.group];
+  kernel.e.when(update.keep, [&] {
+    if (!kernel.variant.hasPrivateCopies())
+      return group.mergeInto(update.bin, update.state);
+    Expr index = kernel.block * group.keys;
+    index = index + update.bin.to(index.getType());
+    for (auto [output, copies] :
+         llvm::enumerate(kernel.grid.copies[update.group]))
+      group.totals.mergeInto(output, Scope::Block, copies, index,
+                             update.state[output]);
+  });
 }
 
 void GlobalCounters::finish() const {
@@ -48,26 +59,33 @@ void GlobalCounters::finish() const {
   gatherCopies(kernel);
 }
 
-void histo::gatherCopies(Kernel &kernel) {
+static void gatherOutput(Kernel &kernel, unsigned number, size_t which) {
   Emitter &e = kernel.e;
-  const Histogram &histogram = kernel.histogram;
-  Expr copies = kernel.grid.numCopies;
-  for (const Histogram::Output &output : histogram.outputs) {
-    Type type = output.counts.getElementType();
-    kernel.forEachInGrid(output.bins, [&](Expr bin) {
-      Variable sum =
-          e.variable(histogram.workload.overwrite ? e.constant(type, 0)
-                                                  : output.counts.load(bin));
-      e.loop(0, copies, kCopiesInFlight, [&](Expr first) {
-        for (int64_t i : llvm::seq(kCopiesInFlight)) {
-          Expr copy = (first + i).min(copies - 1);
-          Expr count = kernel.grid.copies.load(copy * histogram.keys +
-                                               output.firstKey + bin);
-          count = (first + i < copies).select(count, 0);
-          sum.set(sum.get() + count.to(type));
-        }
-      });
-      output.counts.store(bin, sum.get());
+  const Histogram::Group &group = kernel.histogram.groups[number];
+  const Histogram::Output &output = group.outputs[which];
+  Array elements = output.view.elements,
+        copies = kernel.grid.copies[number][which];
+  Type type = elements.getElementType();
+  Expr count = kernel.grid.numCopies,
+       identity = group.totals.getIdentity(which, type);
+  kernel.forEachInGrid(group.keys, [&](Expr key) {
+    Expr element = output.locate(key);
+    Variable total = e.variable(
+        kernel.histogram.overwrite ? identity : elements.load(element));
+    e.loop(0, count, kCopiesInFlight, [&](Expr first) {
+      for (int64_t i : llvm::seq(kCopiesInFlight)) {
+        Expr part =
+            copies.load((first + i).min(count - 1) * group.keys + key).to(type);
+        part = (first + i < count).select(part, identity);
+        total.set(group.totals.merge(which, total.get(), part));
+      }
     });
-  }
+    elements.store(element, total.get());
+  });
+}
+
+void histo::gatherCopies(Kernel &kernel) {
+  for (unsigned group : kernel.getGroupNumbers())
+    for (size_t output : llvm::seq(kernel.getTotals(group).size()))
+      gatherOutput(kernel, group, output);
 }

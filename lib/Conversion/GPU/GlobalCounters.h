@@ -18,7 +18,7 @@ public:
   /// Clears what has to be, and ends with a block barrier.
   explicit GlobalCounters(Kernel &kernel);
 
-  void add(unsigned output, Expr bin, Expr count) const;
+  void add(const Update &update) const;
 
   /// Follows the block's last add.
   void finish() const;

@@ -1,4 +1,4 @@
-//===- GlobalTier.cpp - An atomic in global memory for each sample --------===//
+//===- GlobalTier.cpp - Counters in global memory -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -16,15 +16,10 @@ using namespace mlir;
 using namespace mlir::histo;
 
 void histo::emitGlobalTier(Kernel &kernel) {
-  Emitter &e = kernel.e;
   Reader reader(kernel);
-  kernel.setUpBinner();
+  kernel.setUpBinner(reader);
   GlobalCounters counters(kernel);
-
-  reader.forEachTile([&](const Tile &tile) {
-    kernel.forEachKey(tile, [&](const Key &key) {
-      e.when(key.keep, [&] { counters.add(key.output, key.bin, e.i32(1)); });
-    });
-  });
+  kernel.forEachUpdate(reader,
+                       [&](const Update &update) { counters.add(update); });
   counters.finish();
 }

@@ -1,4 +1,4 @@
-//===- Input.cpp - The inputs of an op as rows of chunks ------------------===//
+//===- Input.cpp - The inputs as rows of chunks ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,68 +6,73 @@
 
 #include "GPU/Input.h"
 
-#include "histo/IR/Chips.h"
-
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-
 using namespace mlir;
 using namespace mlir::histo;
 
-static Input::Stream describe(Emitter &e, GenericOp op, const Layout &layout,
-                              const Source &source, ArrayRef<Expr> sizes) {
-  const Source::Channel &channel = source.channels.front();
-  auto [input, map] = op.getIndexedArrays()[channel.input];
-  auto metadata = memref::ExtractStridedMetadataOp::create(e, input);
-  SmallVector<OpFoldResult> strides = metadata.getConstifiedMixedStrides();
+/// The batch entries of `group` as a dense array that is not in memory.
+static FlatView numberEntries(Emitter &e, const OutputGroup &group) {
+  FlatView view;
+  view.origin = e.index(0);
+  view.strides.resize(group.getNumBatchDims());
+  Expr stride = e.index(1);
+  for (unsigned dim : llvm::reverse(llvm::seq(group.getNumBatchDims()))) {
+    view.strides[dim] = stride;
+    stride = stride * Array(e, group.outputs.front()).size(dim);
+  }
+  return view;
+}
 
-  // Strides may be negative, and the view starts at the lowest address.
+static Input::Stream describe(Emitter &e, GenericOp op, const Layout &layout,
+                              const Source &source) {
+  const Source::Channel &channel = source.channels.front();
   Input::Stream stream;
-  stream.origin = e.index(0);
-  Expr extent = e.index(source.lanes);
-  for (auto [loops, size] : llvm::zip(layout.dims, sizes)) {
-    Expr stride = e.index(0);
-    if (!loops.empty())
-      if (auto position =
-              map.getResultPosition(e.getAffineDimExpr(loops.front())))
-        stride = e.index(strides[*position]);
-    stream.strides.push_back(stride);
-    Expr span = (size.max(1) - 1) * stride;
-    Expr runsBackwards = stride.lessThan(0, /*isSigned=*/true);
-    stream.origin = runsBackwards.select(stream.origin - span, stream.origin);
-    extent = extent + runsBackwards.select(e.index(0) - span, span);
+  AffineMap map;
+  if (source.access == Source::Entry) {
+    OutputGroup group =
+        op.getOutputGroups()[channel.input - op.getInputs().size()];
+    stream.view = numberEntries(e, group);
+    map = group.batchMap;
+  } else {
+    stream.view =
+        FlatView(e, op.getInputs()[channel.input], channel.lane, source.lanes);
+    map = op.getIndexedArrays()[channel.input].second;
   }
 
-  Expr offset = e.wrap(metadata.getOffset()) - channel.lane - stream.origin;
-  auto type = MemRefType::get(
-      ShapedType::kDynamic, cast<MemRefType>(input.getType()).getElementType(),
-      StridedLayoutAttr::get(e.getContext(), ShapedType::kDynamic, {1}));
-  stream.elements = {
-      e, memref::ReinterpretCastOp::create(
-             e, type, metadata.getBaseBuffer(), OpFoldResult(Value(offset)),
-             OpFoldResult(Value(extent)), OpFoldResult(e.getIndexAttr(1)))};
-  stream.address = e.emit<memref::ExtractAlignedPointerAsIndexOp>(input);
-  stream.address = stream.address + offset * source.elementBytes;
+  for (ArrayRef<unsigned> loops : layout.dims) {
+    std::optional<unsigned> position;
+    if (!loops.empty())
+      position = map.getResultPosition(e.getAffineDimExpr(loops.front()));
+    stream.strides.push_back(position ? stream.view.strides[*position]
+                                      : e.index(0));
+  }
+  stream.pointStride = stream.strides[layout.chunkDim];
   return stream;
 }
 
 Input::Input(Emitter &e, GenericOp op, const Layout &layout,
              ArrayRef<Expr> loopSizes)
-    : layout(layout), samples(e.index(1)), e(e) {
+    : layout(layout), numInputs(op.getInputs().size()), entries(e.index(1)),
+      samples(e.index(1)), e(e) {
   for (ArrayRef<unsigned> loops : layout.dims) {
     Expr &size = sizes.emplace_back(e.index(1));
     for (unsigned loop : loops)
       size = size * loopSizes[loop];
-    samples = samples * size;
   }
   for (const Source &source : layout.sources)
-    streams.push_back(describe(e, op, layout, source, sizes));
+    streams.push_back(describe(e, op, layout, source));
   joinRows();
+  if (layout.chunkDim != 0)
+    joinEntries();
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    Expr &product = dim < layout.numWalked ? samples : entries;
+    product = product * size;
+  }
   cutRows();
 }
 
 /// Makes one row of those that turn out to have no padding between them.
 void Input::joinRows() {
-  for (size_t dim : llvm::seq<size_t>(1, sizes.size())) {
+  for (size_t dim : llvm::seq<size_t>(1, layout.numWalked)) {
     Expr follows = e.boolean(true);
     for (const Stream &stream : streams)
       follows = follows & (stream.strides[dim] == stream.strides[0] * sizes[0]);
@@ -76,24 +81,43 @@ void Input::joinRows() {
   }
 }
 
+/// Makes one entry of those that a chunk lies across.
+void Input::joinEntries() {
+  Expr &size = sizes[layout.chunkDim];
+  Expr aligned = size % layout.pointsPerChunk == 0;
+  size = size / layout.pointsPerChunk;
+  for (auto [source, stream] : llvm::zip(layout.sources, streams)) {
+    stream.strides[layout.chunkDim] =
+        stream.pointStride * layout.pointsPerChunk;
+    if (source.access != Source::Contiguous)
+      continue;
+    Expr offsets =
+        stream.view.address + stream.view.origin * source.elementBytes;
+    for (Expr stride : stream.strides)
+      offsets = offsets | stride * source.elementBytes;
+    aligned = aligned & (offsets % source.loadBytes == 0);
+  }
+  requirements.push_back({aligned, "the rows are not whole, aligned vectors"});
+}
+
 /// Alignment is linear in a row's position, so the first row and the one after
 /// it in each dimension speak for all.
 void Input::cutRows() {
   SmallVector<Expr> position(sizes.size() - 1, e.index(0));
-  Row first = getRow(position);
-  Expr aligned = isAligned(first), headsAgree = e.boolean(true),
-       rows = e.index(1);
+  Row first = getRow(position, {});
+  Expr aligned = isAligned(first), headsAgree = e.boolean(true);
   for (auto [index, size] : llvm::zip(position, llvm::drop_begin(sizes))) {
     index = (size > 1).to(e.getIndexType());
-    Row next = getRow(position);
+    Row next = getRow(position, {});
     aligned = aligned & isAligned(next);
     headsAgree = headsAgree & (next.head == first.head);
     index = e.index(0);
-    rows = rows * size;
   }
 
-  int64_t points = layout.pointsPerChunk;
-  Expr columns = getColumns();
+  int64_t points = layout.getColumnsPerChunk();
+  Expr columns = getColumns(), rows = e.index(1);
+  for (Expr size : ArrayRef(sizes).slice(1, layout.numWalked - 1))
+    rows = rows * size;
   Expr inFirst = (columns - first.head.min(columns)) / points;
   chunksPerRow =
       aligned.select(headsAgree.select(inFirst, columns / points), 0);
@@ -103,10 +127,23 @@ void Input::cutRows() {
   stragglers = rows * stragglersPerRow;
 }
 
-Input::Row Input::getRow(ArrayRef<Expr> position) const {
+SmallVector<Expr> Input::locateEntry(Expr entry) const {
+  return delinearize(entry, ArrayRef(sizes).drop_front(layout.numWalked));
+}
+
+SmallVector<Expr> Input::locateRow(Expr index, Expr perRow) const {
+  SmallVector<Expr> radices(ArrayRef(sizes).take_front(layout.numWalked));
+  radices.front() = perRow;
+  return delinearize(index, radices);
+}
+
+Input::Row Input::getRow(ArrayRef<Expr> position, ArrayRef<Expr> entry) const {
   Row row{{}, e.index(0)};
   for (const Stream &stream : streams) {
-    Expr &start = row.starts.emplace_back(stream.origin);
+    Expr &start = row.starts.emplace_back(stream.view.origin);
+    for (auto [index, stride] :
+         llvm::zip(entry, llvm::drop_begin(stream.strides, layout.numWalked)))
+      start = start + index * stride;
     for (auto [index, stride] :
          llvm::zip(position, llvm::drop_begin(stream.strides)))
       start = start + index * stride;
@@ -115,11 +152,11 @@ Input::Row Input::getRow(ArrayRef<Expr> position) const {
   // Solves address + head * pointBytes = 0, modulo the width of a load.
   if (const Source *leader = layout.getLeadingSource()) {
     size_t index = leader - layout.sources.begin();
-    int64_t unit = kLoadBytes / layout.pointsPerChunk;
+    int64_t unit = leader->loadBytes / layout.pointsPerChunk;
     APInt inverse =
         APInt(8, leader->getPointBytes() / unit | 1).multiplicativeInverse();
     Expr address =
-        streams[index].address + row.starts[index] * leader->elementBytes;
+        streams[index].view.address + row.starts[index] * leader->elementBytes;
     row.head = (e.index(0) - address) / unit * inverse.getZExtValue() %
                layout.pointsPerChunk;
   }
@@ -131,36 +168,29 @@ Expr Input::isAligned(const Row &row) const {
   for (auto [source, stream, start] :
        llvm::zip(layout.sources, streams, row.starts)) {
     // Elements are aligned to their own size, so their leader can be.
-    if (source.access != Source::Contiguous ||
+    if (source.access != Source::Contiguous || layout.chunkDim != 0 ||
         (&source == layout.getLeadingSource() && source.lanes == 1))
       continue;
     Expr element = start + row.head * source.lanes;
-    aligned =
-        aligned &
-        ((stream.address + element * source.elementBytes) % kLoadBytes == 0);
+    aligned = aligned & ((stream.view.address + element * source.elementBytes) %
+                             source.loadBytes ==
+                         0);
   }
   return aligned;
 }
 
 Expr Input::countChunks(const Row &row) const {
-  if (isOneRow())
+  if (sizes.size() == 1 || !layout.getLeadingSource())
     return chunksPerRow;
   Expr columns = getColumns();
   return ((columns - row.head.min(columns)) / layout.pointsPerChunk)
       .min(chunksPerRow);
 }
 
-SmallVector<Expr> Input::delinearize(Expr index, Expr perRow) const {
-  SmallVector<Expr> digits;
-  for (size_t dim : llvm::seq(sizes.size() - 1)) {
-    Expr radix = (dim == 0 ? perRow : sizes[dim]).max(1);
-    digits.push_back(index % radix);
-    index = index / radix;
-  }
-  digits.push_back(index);
-  return digits;
-}
-
-Expr Input::getShare(Expr blocks) const {
-  return chunks.ceilDiv(blocks * kWarpSize) * kWarpSize;
+Expr Input::getNumberInGroup(unsigned group, Expr entry, Expr point) const {
+  for (auto [index, source] : llvm::enumerate(layout.sources))
+    if (source.channels.front().input == numInputs + group)
+      return getRow({}, locateEntry(entry)).starts[index] +
+             point * streams[index].pointStride;
+  return e.index(0);
 }

@@ -7,6 +7,7 @@
 #include "GPU/Kernel.h"
 
 #include "GPU/EdgeTable.h"
+#include "GPU/Merging.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -14,13 +15,20 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Kernel::Kernel(Emitter &e, const Histogram &histogram, const Variant &variant,
-               const Grid &grid)
-    : e(e), histogram(histogram), variant(variant), grid(grid),
+Expr histo::reserve(Expr &bytes, Type element, Expr count) {
+  int64_t width = getStorageBytes(element);
+  Expr offset = bytes.ceilDiv(width) * width;
+  bytes = offset + count * width;
+  return offset;
+}
+
+Kernel::Kernel(Emitter &e, const Histogram &histogram, const Workload &workload,
+               const Division &division, const Grid &grid)
+    : e(e), histogram(histogram), workload(workload), division(division),
+      variant(division.variant), grid(grid),
       thread(e.emit<gpu::ThreadIdOp>(gpu::Dimension::x)),
       block(e.emit<gpu::BlockIdOp>(gpu::Dimension::x)),
-      gridThread(block * grid.threads + thread),
-      gridThreads(grid.blocks * grid.threads), binner(histogram.binner),
+      team(e, division, block, thread), binner(histogram.binner),
       sharedBytesUsed(e.index(0)) {}
 
 void Kernel::forEachInBlock(Expr count, IndexBody body) {
@@ -28,7 +36,8 @@ void Kernel::forEachInBlock(Expr count, IndexBody body) {
 }
 
 void Kernel::forEachInGrid(Expr count, IndexBody body) {
-  e.loop(gridThread, count, gridThreads, body);
+  Expr first = block * grid.threads + thread;
+  e.loop(first, count, grid.blocks * grid.threads, body);
 }
 
 Array Kernel::allocateShared(Type element, Expr count) {
@@ -37,9 +46,7 @@ Array Kernel::allocateShared(Type element, Expr count) {
         ShapedType::kDynamic, of, AffineMap(),
         e.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup));
   };
-  int64_t width = getStorageBytes(element);
-  Expr offset = sharedBytesUsed.ceilDiv(width) * width;
-  sharedBytesUsed = offset + count * width;
+  Expr offset = reserve(sharedBytesUsed, element, count);
   Value bytes = gpu::DynamicSharedMemoryOp::create(e, getType(e.getI8Type()));
   return {e, memref::ViewOp::create(e, getType(element), bytes, offset,
                                     Value(count))};
@@ -55,32 +62,69 @@ void Kernel::check(const Requirement &requirement) {
   });
 }
 
-void Kernel::setUpBinner() {
+void Kernel::setUpBinner(const Reader &reader) {
+  binner.fixInputs(reader.getFixed());
   auto setUpSearch = [&](RangeBinOp op) { return setUpEdgeTable(*this, op); };
   for (const Requirement &requirement : binner.setUpParams(setUpSearch))
     check(requirement);
 }
 
-void Kernel::forEachKey(const Tile &tile,
-                        function_ref<void(const Key &)> body) {
-  e.when(tile.mask, [&] {
-    for (ArrayRef<Expr> sample : tile.samples) {
-      SmallVector<Contribution> contributions = binner.evaluate(
-          sample, [&](const Requirement &requirement) { check(requirement); });
-      for (auto [output, contribution] : llvm::enumerate(contributions))
-        body({static_cast<unsigned>(output),
-              contribution.bin.front().to(e.getI32Type()), contribution.keep});
+SmallVector<Update, 1> Kernel::evaluate(const Point &point) {
+  Type i32 = e.getI32Type();
+  SmallVector<Contribution> contributions = binner.evaluate(
+      point, [&](const Requirement &requirement) { check(requirement); });
+  SmallVector<Update, 1> updates;
+  for (unsigned group : getGroupNumbers()) {
+    const Contribution &contribution = contributions[group];
+    Expr bin = variant.isFlat()
+                   ? point[division.input.numInputs + group].to(i32)
+                   : e.i32(0);
+    for (auto [index, size] :
+         llvm::zip(contribution.bin, histogram.groups[group].binShape)) {
+      bin = bin * size.to(i32);
+      bin = bin + index.to(i32);
     }
+    updates.push_back({group, bin, contribution.keep,
+                       getTotals(group).fromUpdates(contribution.updates)});
+  }
+  return updates;
+}
+
+void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle) {
+  bool holds = variant.hold == Hold::Hot;
+  HeldBins hot(*this);
+  reader.forEachTile([&](const Tile &tile) {
+    Expr lanes;
+    if (variant.aggregate == Aggregate::Warp)
+      lanes = e.emit<WarpBallotOp>(tile.mask, e.i32(-1));
+    e.when(tile.mask, [&] {
+      for (auto [position, point] : llvm::enumerate(tile.points)) {
+        for (Update &update : evaluate(point)) {
+          update.point = position;
+          update.lanes = lanes;
+          handle(holds ? hot.holdRepeated(update) : update);
+        }
+      }
+    });
   });
+  if (holds)
+    hot.release(handle);
 }
 
 void Kernel::clearOutputs() {
-  for (const Histogram::Output &output : histogram.outputs)
-    forEachInGrid(output.bins, [&](Expr bin) { output.counts.store(bin, 0); });
+  for (const Histogram::Group &group : histogram.groups)
+    forEachInGrid(group.keys, [&](Expr key) {
+      for (auto [number, output] : llvm::enumerate(group.outputs)) {
+        Array elements = output.view.elements;
+        Expr identity =
+            group.totals.getIdentity(number, elements.getElementType());
+        elements.store(output.locate(key), identity);
+      }
+    });
 }
 
 bool Kernel::clearsOutputs() const {
-  return histogram.workload.overwrite && variant.launch != Launch::Plain;
+  return histogram.overwrite && variant.launch != Launch::Plain;
 }
 
 void Kernel::beginClearing() {
@@ -97,14 +141,4 @@ void Kernel::awaitClearing() {
     GridSyncOp::create(e, ticket);
   else
     syncBlock();
-}
-
-void Kernel::addToOutput(const Histogram::Output &output, Expr bin,
-                         Expr count) {
-  atomicAdd(Scope::Device, output.counts, bin, count);
-}
-
-void Kernel::atomicAdd(Scope scope, Array counters, Expr index, Expr count) {
-  Value value = count.to(counters.getElementType());
-  AtomicAddOp::create(e, scope, value, counters, index.to(e.getIndexType()));
 }

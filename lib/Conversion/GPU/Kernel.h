@@ -1,4 +1,4 @@
-//===- Kernel.h - What a tier builds a kernel from ------------------------===//
+//===- Kernel.h - What every tier is written with ---------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,22 +12,34 @@
 
 namespace mlir::histo {
 
-/// Where a sample goes.
-struct Key {
-  /// The output, and the bin in it as an i32.
-  unsigned output;
+/// No bin has this number.
+constexpr int64_t kNoBin = -1;
+
+/// What one or more samples do to one bin.
+struct Update {
+  unsigned group;
+  /// An i32. Under a flat mapping, it is a key.
   Expr bin;
+  /// If not, `bin` and `state` may be poison.
   Expr keep;
+  State state;
+  /// The sample's place in its chunk.
+  int64_t point = 0;
+  /// The lanes that have an update at the same time.
+  Expr lanes = {};
 };
+
+using UpdateHandler = function_ref<void(const Update &)>;
+
+/// Adds room for `count` elements to `bytes`, and returns where they start.
+Expr reserve(Expr &bytes, Type element, Expr count);
 
 /// The shape of a launch, in values of the host.
 struct Grid {
   int64_t threads;
   Expr blocks;
-  /// The chunks of the input that each block reads.
-  Expr share = {};
-  /// The private copies of all keys, one after another, if there are any.
-  Array copies = {};
+  /// For each output of each group: its private copies, one after another.
+  SmallVector<SmallVector<Array, 1>> copies = {};
   Expr numCopies = {};
 };
 
@@ -36,8 +48,8 @@ class Kernel {
 public:
   using IndexBody = function_ref<void(Expr)>;
 
-  Kernel(Emitter &e, const Histogram &histogram, const Variant &variant,
-         const Grid &grid);
+  Kernel(Emitter &e, const Histogram &histogram, const Workload &workload,
+         const Division &division, const Grid &grid);
 
   /// Loops that share `count` iterations among a block's or the grid's threads.
   void forEachInBlock(Expr count, IndexBody body);
@@ -48,12 +60,12 @@ public:
   void syncBlock();
 
   /// Finishes the set-up of the binner. A block barrier must follow.
-  void setUpBinner();
-  /// Unless the tile is masked, calls `body` with the key of each of its
-  /// samples, for each output.
-  void forEachKey(const Tile &tile, function_ref<void(const Key &)> body);
+  void setUpBinner(const Reader &reader);
 
-  /// Zeroes the outputs, sharing the work among the grid.
+  /// Calls `handle` with what the thread's samples do to each group.
+  void forEachUpdate(Reader &reader, UpdateHandler handle);
+
+  /// Fills the outputs with their identities, sharing the work among the grid.
   void clearOutputs();
   /// A block barrier, before which the outputs are cleared if this launch has
   /// to do that. Other blocks may not have done their part yet.
@@ -61,17 +73,24 @@ public:
   /// A block barrier, after which the outputs can be added to.
   void awaitClearing();
 
-  /// Adds `count` to a bin that other threads may be adding to.
-  void addToOutput(const Histogram::Output &output, Expr bin, Expr count);
-  void atomicAdd(Scope scope, Array counters, Expr index, Expr count);
+  const Totals &getTotals(unsigned group) const {
+    return histogram.groups[group].totals;
+  }
+  auto getGroupNumbers() const {
+    return llvm::seq<unsigned>(histogram.groups.size());
+  }
 
   Emitter &e;
   const Histogram &histogram;
+  const Workload &workload;
+  const Division &division;
   const Variant &variant;
   const Grid grid;
-  const Expr thread, block, gridThread, gridThreads;
+  const Expr thread, block;
+  const Team team;
 
 private:
+  SmallVector<Update, 1> evaluate(const Point &point);
   void check(const Requirement &requirement);
   bool clearsOutputs() const;
 

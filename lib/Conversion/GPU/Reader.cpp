@@ -8,28 +8,34 @@
 
 #include "GPU/Kernel.h"
 #include "histo/IR/LoweredOps.h"
-
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
 Reader::Reader(Kernel &kernel)
-    : kernel(kernel), e(kernel.e), input(kernel.histogram.input),
-      layout(input.layout) {
-  for (const Source &source : layout.sources)
-    numInputs += source.channels.size();
-  first = (kernel.block * kernel.grid.share).min(input.chunks);
-  length = (input.chunks - first).min(kernel.grid.share).to(e.getI32Type());
+    : e(kernel.e), division(kernel.division), input(division.input),
+      layout(input.layout), team(kernel.team),
+      entry(input.locateEntry(team.getEntry())),
+      firstRow(input.getRow({}, entry)), fixed(input.numInputs) {
+  fixed.append(kernel.histogram.groups.size(), e.index(0));
+  for (auto [source, stream, start] :
+       llvm::zip(layout.sources, input.streams, firstRow.starts))
+    if (source.access == Source::Fixed)
+      fixed[source.channels.front().input] = stream.view.elements.load(start);
+
+  Type index = e.getIndexType();
+  Expr chunks = input.isOneRow() ? input.countChunks(firstRow) : input.chunks;
+  first = (team.part * division.share).min(chunks);
+  length = (chunks - first).min(division.share).to(e.getI32Type());
+  length = team.isActive.select(length, 0);
   if (!input.isOneRow()) {
     cursor = e.variables(
-        input.delinearize(first + kernel.thread, input.chunksPerRow));
-    step = input.delinearize(e.index(kernel.grid.threads), input.chunksPerRow);
+        input.locateRow(first + team.rank.to(index), input.chunksPerRow));
+    step = input.locateRow(team.size.to(index), input.chunksPerRow);
   }
-
-  Expr chunk = kernel.thread.to(e.getI32Type());
   for (int64_t ahead : llvm::seq(*kernel.variant.items / layout.pointsPerChunk))
-    inFlight.push_back(e.variables(load(chunk, ahead)));
+    inFlight.push_back(e.variables(load(team.rank, ahead)));
 }
 
 /// Adds with carries, which is cheaper than to divide. Returns the old place.
@@ -50,55 +56,76 @@ SmallVector<Expr> Reader::advanceCursor() {
 }
 
 Expr Reader::loadElement(size_t source, Expr element, Expr mask) {
-  Array elements = input.streams[source].elements;
+  if (layout.sources[source].access == Source::Entry)
+    return element.to(e.getI32Type());
+  Array elements = input.streams[source].view.elements;
   Variable value = e.variable(e.constant(elements.getElementType(), 0));
   e.when(mask, [&] { value.set(elements.load(element)); });
   return value.get();
 }
 
-/// Loads the chunk that is `ahead` turns of the block after `chunk`.
+/// Loads the chunk that is `ahead` turns of the team after `chunk`.
 Reader::Loads Reader::load(Expr chunk, int64_t ahead) {
-  int64_t points = layout.pointsPerChunk, skipped = ahead * kernel.grid.threads;
-  Expr mask = chunk + skipped < length;
-  Input::Row row;
+  Type index = e.getIndexType();
+  int64_t points = layout.getColumnsPerChunk();
+  Expr skipped = team.size * ahead, mask = chunk + skipped < length;
+  Input::Row row = firstRow;
   Expr column;
   if (input.isOneRow()) {
-    row = input.getRow({});
     column = row.head + first * points;
-    column = column + chunk.to(e.getIndexType()) * points + skipped * points;
+    column = column + chunk.to(index) * points;
+    skipped = skipped.to(index) * points;
   } else {
     SmallVector<Expr> place = advanceCursor();
-    row = input.getRow(ArrayRef(place).drop_front());
+    row = input.getRow(ArrayRef(place).drop_front(), entry);
     column = row.head + place.front() * points;
     mask = mask & (column + points <= input.getColumns());
+    skipped = e.index(0);
   }
 
   Loads loads{mask};
-  for (auto [index, source] : llvm::enumerate(layout.sources)) {
-    const Input::Stream &stream = input.streams[index];
+  for (auto [number, source] : llvm::enumerate(layout.sources)) {
+    const Input::Stream &stream = input.streams[number];
     Expr stride = stream.strides.front();
-    Expr element = row.starts[index] + column * stride;
+    Expr element = row.starts[number] + column * stride;
+    element = element + skipped * stride;
     int64_t count = layout.getLoads(source);
     for (int64_t i : llvm::seq(count))
-      loads.push_back(source.access == Source::Contiguous
-                          ? e.emit<WideLoadOp>(
-                                stream.elements,
-                                element + i * kLoadBytes / source.elementBytes,
-                                mask, /*keep=*/count > 1)
-                          : loadElement(index, element + stride * i, mask));
+      loads.push_back(
+          source.access == Source::Contiguous
+              ? e.emit<WideLoadOp>(
+                    VectorType::get(source.loadBytes / 4, e.getI32Type()),
+                    stream.view.elements,
+                    element + i * source.loadBytes / source.elementBytes, mask,
+                    /*keep=*/count > 1)
+              : loadElement(number, element + stream.pointStride * i, mask));
   }
   return loads;
 }
 
 Tile Reader::unpack(ArrayRef<Expr> loads) {
   Tile tile{{}, loads.consume_front()};
-  tile.samples.assign(layout.pointsPerChunk, SmallVector<Expr, 1>(numInputs));
+  tile.points.assign(layout.pointsPerChunk, fixed);
   for (auto [source, stream] : llvm::zip(layout.sources, input.streams)) {
     SmallVector<Expr> elements(loads.take_front(layout.getLoads(source)));
     loads = loads.drop_front(elements.size());
-    if (source.access == Source::Contiguous) {
-      Type type = stream.elements.getElementType();
-      auto stored = VectorType::get(kLoadBytes / source.elementBytes,
+    switch (source.access) {
+    case Source::Fixed:
+      continue;
+    case Source::Strided:
+      break;
+    case Source::Constant:
+      elements.assign(layout.pointsPerChunk, elements.front());
+      break;
+    case Source::Entry:
+      for (Expr number = elements.pop_back_val();
+           elements.size() < tile.points.size();
+           number = number + stream.pointStride.to(e.getI32Type()))
+        elements.push_back(number.to(e.getIndexType()));
+      break;
+    case Source::Contiguous:
+      Type type = stream.view.elements.getElementType();
+      auto stored = VectorType::get(source.loadBytes / source.elementBytes,
                                     e.getIntegerType(8 * source.elementBytes));
       for (Expr words : std::exchange(elements, {})) {
         Expr vector = e.emit<vector::BitCastOp>(stored, words);
@@ -107,29 +134,24 @@ Tile Reader::unpack(ArrayRef<Expr> loads) {
               e.emit<vector::ExtractOp>(vector, position).reinterpret(type));
       }
     }
-    int64_t stride = source.access == Source::Constant ? 0 : source.lanes;
-    for (auto [point, sample] : llvm::enumerate(tile.samples))
+    for (auto [position, point] : llvm::enumerate(tile.points))
       for (const Source::Channel &channel : source.channels)
-        sample[channel.input] = elements[point * stride + channel.lane];
+        point[channel.input] = elements[position * source.lanes + channel.lane];
   }
   return tile;
 }
 
 void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
   int64_t depth = inFlight.size();
-  Expr thread = kernel.thread.to(e.getI32Type());
-  Expr lane = thread % kWarpSize;
-  e.loop(thread - lane, length, depth * kernel.grid.threads, [&](Expr ofWarp) {
+  Expr lane = team.rank % (team.hasWholeWarps ? kWarpSize : 1);
+  e.loop(team.rank - lane, length, team.size * depth, [&](Expr ofWarp) {
     // ptxas has a thread wait for all of its loads at once, so the next batch
     // is issued whole, between the wait for this one and the work on it.
     SmallVector<Loads> arrived;
     for (ArrayRef<Variable> loads : inFlight)
-      arrived.push_back(llvm::map_to_vector(
-          loads, [](const Variable &v) { return v.get(); }));
+      arrived.push_back(getValues(loads));
     for (auto [ahead, loads] : llvm::enumerate(inFlight))
-      for (auto [variable, value] :
-           llvm::zip(loads, load(ofWarp + lane, ahead + depth)))
-        variable.set(value);
+      setValues(loads, load(ofWarp + lane, ahead + depth));
     for (const Loads &loads : arrived)
       consume(unpack(loads));
   });
@@ -139,27 +161,34 @@ void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
 
 /// The last warps take the stragglers, as they have the least else to do.
 void Reader::consumeStragglers(function_ref<void(const Tile &)> consume) {
-  Expr fromEnd = kernel.gridThreads - 1 - kernel.gridThread;
+  Expr size = team.size.to(e.getIndexType()), threads = division.parts * size;
+  Expr fromEnd =
+      threads - 1 - (team.part * size + team.rank.to(e.getIndexType()));
   Expr lane = fromEnd % kWarpSize;
-  e.loop(
-      fromEnd - lane, input.stragglers, kernel.gridThreads, [&](Expr ofWarp) {
-        Expr straggler = ofWarp + lane;
-        SmallVector<Expr> place = input.delinearize(
-            straggler.min(input.stragglers - 1), input.stragglersPerRow);
-        Input::Row row = input.getRow(ArrayRef(place).drop_front());
-        Expr inTail =
-            place.front() + input.countChunks(row) * layout.pointsPerChunk;
-        Expr column = (place.front() < row.head).select(place.front(), inTail);
+  Expr stragglers = team.isActive.select(input.stragglers, 0);
+  e.loop(fromEnd - lane, stragglers, threads, [&](Expr ofWarp) {
+    Expr straggler = ofWarp + lane;
+    SmallVector<Expr> place =
+        input.locateRow(straggler.min(stragglers - 1), input.stragglersPerRow);
+    Input::Row row = input.getRow(ArrayRef(place).drop_front(), entry);
+    Expr inTail =
+        place.front() + input.countChunks(row) * layout.pointsPerChunk;
+    Expr column = (place.front() < row.head).select(place.front(), inTail);
+    Expr mask = straggler < stragglers;
+    mask = mask & (column < input.getColumns());
+    column = column.min(input.getColumns() - 1);
 
-        Expr mask = straggler < input.stragglers;
-        mask = mask & (column < input.getColumns());
-        column = column.min(input.getColumns() - 1);
-        SmallVector<Expr, 1> sample(numInputs);
-        for (auto [source, stream, start] :
-             llvm::zip(layout.sources, input.streams, row.starts))
-          for (const Source::Channel &channel : source.channels)
-            sample[channel.input] = stream.elements.load(
-                start + column * stream.strides.front() + channel.lane);
-        consume({{sample}, mask});
-      });
+    Point point = fixed;
+    for (auto [source, stream, start] :
+         llvm::zip(layout.sources, input.streams, row.starts)) {
+      Expr element = start + column * stream.strides.front();
+      for (const Source::Channel &channel : source.channels)
+        if (source.access != Source::Fixed)
+          point[channel.input] =
+              source.access == Source::Entry
+                  ? element
+                  : stream.view.elements.load(element + channel.lane);
+    }
+    consume({{point}, mask});
+  });
 }

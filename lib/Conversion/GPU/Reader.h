@@ -7,29 +7,34 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_READER_H
 #define HISTO_LIB_CONVERSION_GPU_READER_H
 
-#include "GPU/Input.h"
+#include "GPU/Team.h"
 
 namespace mlir::histo {
 
 class Kernel;
 
+/// An element of each input, and then the batch entry in each group.
+using Point = SmallVector<Expr, 2>;
+
 /// The samples that one thread takes from one chunk.
 struct Tile {
-  /// Each has an element of each input.
-  SmallVector<SmallVector<Expr, 1>> samples;
-  /// False if this thread has run out of input, and `samples` are arbitrary.
+  SmallVector<Point> points;
+  /// False if this thread has run out of input, and `points` are arbitrary.
   Expr mask;
 };
 
-/// Gives each block one stretch of the chunks, which it counts in 32 bits. In a
-/// single row, its loads then differ by constants.
+/// Gives each team one stretch of its entry's chunks, which it counts in 32
+/// bits. In a single row, its loads then differ by constants.
 class Reader {
 public:
   /// Starts the first loads, so that they overlap the kernel's set-up.
   explicit Reader(Kernel &kernel);
 
+  /// What is the same for all of the thread's points. The rest is null.
+  const Point &getFixed() const { return fixed; }
+
   /// Calls `consume` for each of the thread's tiles, with the loads of later
-  /// tiles in flight. The threads of a warp make each call together.
+  /// tiles in flight. A warp that is in one team makes each call together.
   void forEachTile(function_ref<void(const Tile &)> consume);
 
 private:
@@ -42,12 +47,15 @@ private:
   Tile unpack(ArrayRef<Expr> loads);
   void consumeStragglers(function_ref<void(const Tile &)> consume);
 
-  Kernel &kernel;
   Emitter &e;
+  const Division &division;
   const Input &input;
   const Layout &layout;
-  size_t numInputs = 0;
-  /// The block's first chunk, and its number of chunks as an i32.
+  const Team &team;
+  SmallVector<Expr> entry;
+  Input::Row firstRow;
+  Point fixed;
+  /// The team's first chunk, and its number of chunks as an i32.
   Expr first, length;
   /// With several rows: the place of the next chunk to load, and how far it is
   /// from one load to the next.

@@ -1,4 +1,4 @@
-//===- SharedCounters.cpp - Replicated counters in shared memory ----------===//
+//===- SharedCounters.cpp - A group's totals in shared memory -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,28 +6,70 @@
 
 #include "GPU/SharedCounters.h"
 
+#include "histo/IR/LoweredOps.h"
+
 using namespace mlir;
 using namespace mlir::histo;
 
-SharedCounters::SharedCounters(Kernel &kernel, Expr count)
-    : kernel(kernel), replicas(*kernel.variant.replicas) {
-  Type i32 = kernel.e.getI32Type();
-  replica = kernel.thread.to(i32) % replicas;
+SharedCounters::SharedCounters(Kernel &kernel, unsigned group, Expr count,
+                               int64_t replicas)
+    : e(kernel.e), totals(kernel.getTotals(group)), replicas(replicas),
+      ownReplica(kernel.thread.to(e.getI32Type()) % replicas) {
+  Type i32 = e.getI32Type();
   Expr size = count * replicas;
-  words = kernel.allocateShared(i32, size);
-  kernel.forEachInBlock(size.to(i32), [&](Expr i) { words.store(i, 0); });
+  for (size_t output : llvm::seq(totals.size())) {
+    Type type = totals[output].getStateType();
+    bool isSplit =
+        type.isInteger(64) && totals[output].combiner == Combiner::Add;
+    Words &words = outputs.emplace_back();
+    words.low = kernel.allocateShared(isSplit ? i32 : type, size);
+    if (isSplit)
+      words.high = kernel.allocateShared(i32, size);
+  }
+  kernel.forEachInBlock(size.to(i32), [&](Expr i) {
+    for (auto [output, words] : llvm::enumerate(outputs))
+      for (Array array : {words.low, words.high})
+        if (Value(array))
+          array.store(i, totals.getIdentity(output, array.getElementType()));
+  });
 }
 
-void SharedCounters::increment(Expr counter) const {
-  kernel.atomicAdd(Scope::Block, words, counter * replicas + replica,
-                   kernel.e.i32(1));
+void SharedCounters::mergeInto(Expr counter, const State &state) const {
+  Type i32 = e.getI32Type();
+  Expr index = (counter * replicas + ownReplica).to(e.getIndexType());
+  for (size_t output : llvm::seq(totals.size())) {
+    const Words &words = outputs[output];
+    if (!Value(words.high)) {
+      totals.mergeInto(output, Scope::Block, words.low, index, state[output]);
+      continue;
+    }
+    Expr old = e.emit<AtomicFetchAddOp>(
+        i32, Scope::Block, state[output].to(i32), words.low, index);
+    Expr carry = ((state[output] + old.to(e.getI64Type())) >> 32).to(i32);
+    e.when(carry != 0, [&] {
+      totals.mergeInto(output, Scope::Block, words.high, index, carry);
+    });
+  }
 }
 
-Expr SharedCounters::sum(Expr counter) const {
-  Expr total = kernel.e.i32(0);
-  // Each lane starts at another copy, so that no two read the same bank.
-  for (int64_t copy : llvm::seq(replicas))
-    total =
-        total + words.load(counter * replicas + (counter + copy) % replicas);
-  return total;
+State SharedCounters::read(Expr counter, Expr replica) const {
+  Type i64 = e.getI64Type();
+  Expr index = counter * replicas + replica;
+  State state;
+  for (const Words &words : outputs) {
+    Expr &value = state.emplace_back(words.low.load(index));
+    if (Value(words.high)) {
+      value = value.to(i64);
+      value = value | words.high.load(index).to(i64) << 32;
+    }
+  }
+  return state;
+}
+
+State SharedCounters::read(Expr counter) const {
+  // Each lane starts at another replica, so that no two read the same bank.
+  State state = read(counter, counter % replicas);
+  for (int64_t replica : llvm::seq<int64_t>(1, replicas))
+    state = totals.merge(state, read(counter, (counter + replica) % replicas));
+  return state;
 }

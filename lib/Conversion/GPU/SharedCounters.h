@@ -1,4 +1,4 @@
-//===- SharedCounters.h - Replicated counters in shared memory --*- C++ -*-===//
+//===- SharedCounters.h - A group's totals in shared memory -----*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,22 +11,30 @@
 
 namespace mlir::histo {
 
-/// 32-bit counters, each with the variant's replicas. The copies of a counter
-/// are neighbours and a lane keeps to one of them, so to its own memory banks.
+/// Counters that each hold a state, and are numbered in i32. Their replicas are
+/// neighbours and a thread keeps to one of them, so to its own memory banks.
 class SharedCounters {
 public:
   /// Allocates and clears `count` counters. A block barrier must follow.
-  SharedCounters(Kernel &kernel, Expr count);
+  SharedCounters(Kernel &kernel, unsigned group, Expr count, int64_t replicas);
 
-  /// Counters are numbered in i32.
-  void increment(Expr counter) const;
-  Expr sum(Expr counter) const;
+  void mergeInto(Expr counter, const State &state) const;
+
+  State read(Expr counter, Expr replica) const;
+  /// Merges all the replicas.
+  State read(Expr counter) const;
 
 private:
-  Kernel &kernel;
+  /// One total. A 64-bit sum is two words, as adds of that width would retry.
+  struct Words {
+    Array low, high;
+  };
+
+  Emitter &e;
+  const Totals &totals;
   int64_t replicas;
-  Expr replica;
-  Array words;
+  Expr ownReplica;
+  SmallVector<Words, 1> outputs;
 };
 
 } // namespace mlir::histo

@@ -12,6 +12,7 @@
 namespace mlir::histo {
 
 /// Each emits the body of the kernel that reads the input.
+void emitRegisterTier(Kernel &kernel);
 void emitSharedTier(Kernel &kernel);
 void emitCachedTier(Kernel &kernel);
 void emitGlobalTier(Kernel &kernel);

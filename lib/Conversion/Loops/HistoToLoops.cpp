@@ -8,6 +8,7 @@
 #include "Common/Edges.h"
 #include "Common/IndexSpace.h"
 #include "histo/Conversion/Passes.h"
+#include "histo/IR/Combiners.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -21,26 +22,6 @@ namespace mlir::histo {
 
 using namespace mlir;
 using namespace mlir::histo;
-
-/// Upstream's name for a combiner, which gives its identity and its op.
-static arith::AtomicRMWKind getReduction(Combiner combiner, Value output) {
-  using Kind = arith::AtomicRMWKind;
-  Type type = getElementTypeOrSelf(output);
-  auto pick = [&](Kind forFloat, Kind forUnsigned, Kind forSigned) {
-    if (isa<FloatType>(type))
-      return forFloat;
-    return isUnsignedElement(type) ? forUnsigned : forSigned;
-  };
-  switch (combiner) {
-  case Combiner::Add:
-    return pick(Kind::addf, Kind::addi, Kind::addi);
-  case Combiner::Min:
-    return pick(Kind::minimumf, Kind::minu, Kind::mins);
-  case Combiner::Max:
-    return pick(Kind::maximumf, Kind::maxu, Kind::maxs);
-  }
-  llvm_unreachable("unknown combiner");
-}
 
 static void forEachPoint(Emitter &e, ArrayRef<Expr> sizes,
                          function_ref<void(ArrayRef<Expr>)> body,
@@ -64,9 +45,8 @@ static void clearOutputs(Emitter &e, GenericOp op) {
   for (const OutputGroup &group : op.getOutputGroups()) {
     for (auto [memref, combiner] : llvm::zip(group.outputs, group.combiners)) {
       Array output(e, memref);
-      Expr identity = e.wrap(
-          arith::getIdentityValue(getReduction(combiner, memref),
-                                  output.getElementType(), e, e.getLoc()));
+      Expr identity = e.emit<arith::ConstantOp>(
+          getIdentity(combiner, getElementTypeOrSelf(memref)));
       SmallVector<Expr> sizes;
       for (int64_t dim :
            llvm::seq(cast<MemRefType>(memref.getType()).getRank()))
@@ -84,6 +64,11 @@ static void countSample(Emitter &e, GenericOp op, const Binner &binner,
   for (auto [input, map] :
        llvm::zip(op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
     samples.push_back(Array(e, input).load(project(map, point)));
+  for (const OutputGroup &group : op.getOutputGroups()) {
+    Expr &entry = samples.emplace_back(e.index(0));
+    for (auto [dim, index] : llvm::enumerate(project(group.batchMap, point)))
+      entry = entry * Array(e, group.outputs.front()).size(dim) + index;
+  }
   SmallVector<Contribution> contributions =
       binner.evaluate(samples, [&](const Requirement &requirement) {
         requireArguments(e, requirement, [] {});
@@ -98,9 +83,9 @@ static void countSample(Emitter &e, GenericOp op, const Binner &binner,
     e.when(contribution.keep, [&] {
       for (auto [memref, combiner, update] : updates) {
         Array output(e, memref);
-        output.store(position, e.wrap(arith::getReductionOp(
-                                   getReduction(combiner, memref), e,
-                                   e.getLoc(), output.load(position), update)));
+        output.store(position, e.wrap(combine(e, e.getLoc(), combiner,
+                                              getElementTypeOrSelf(memref),
+                                              output.load(position), update)));
       }
     });
   }
@@ -144,7 +129,15 @@ struct HistoToLoopsPass : histo::impl::HistoToLoopsPassBase<HistoToLoopsPass> {
   void runOnOperation() override {
     if (failed(verifyReadyToLower(getOperation())))
       return signalPassFailure();
-    getOperation()->walk(lowerToLoops);
+    WalkResult result = getOperation()->walk([](GenericOp op) -> WalkResult {
+      if (op.getDeterministic())
+        return op.emitOpError(
+            "is deterministic; run --histo-to-fixed-point first");
+      lowerToLoops(op);
+      return WalkResult::advance();
+    });
+    if (result.wasInterrupted())
+      signalPassFailure();
   }
 };
 } // namespace

@@ -10,9 +10,12 @@
 #include "NVVM/KernelOps.h"
 
 #include "Common/Emitter.h"
+#include "histo/IR/Chips.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -142,12 +145,35 @@ struct AtomicCasLowering : AccessLowering<AtomicCasOp> {
   LogicalResult
   matchAndRewrite(AtomicCasOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
+    Location loc = op.getLoc();
+    Type bits = rewriter.getIntegerType(op.getType().getIntOrFloatBitWidth());
+    auto toBits = [&](Value value) {
+      return rewriter.createOrFold<LLVM::BitcastOp>(loc, bits, value);
+    };
+    Value pointer = getPointer(op, adaptor, rewriter);
+    Value expected = toBits(adaptor.getExpected()),
+          value = toBits(adaptor.getValue());
     Value outcome = LLVM::AtomicCmpXchgOp::create(
-        rewriter, op.getLoc(), getPointer(op, adaptor, rewriter),
-        adaptor.getExpected(), adaptor.getValue(),
+        rewriter, loc, pointer, expected, value,
         LLVM::AtomicOrdering::monotonic, LLVM::AtomicOrdering::monotonic,
         getSyncScope(op.getScope()));
-    rewriter.replaceOpWithNewOp<LLVM::ExtractValueOp>(op, outcome, 0);
+    Value old = LLVM::ExtractValueOp::create(rewriter, loc, outcome, 0);
+    rewriter.replaceOp(
+        op, rewriter.createOrFold<LLVM::BitcastOp>(loc, op.getType(), old));
+    return success();
+  }
+};
+
+struct AtomicFetchAddLowering : AccessLowering<AtomicFetchAddOp> {
+  using AccessLowering::AccessLowering;
+
+  LogicalResult
+  matchAndRewrite(AtomicFetchAddOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    rewriter.replaceOpWithNewOp<LLVM::AtomicRMWOp>(
+        op, LLVM::AtomicBinOp::add, getPointer(op, adaptor, rewriter),
+        adaptor.getValue(), LLVM::AtomicOrdering::monotonic,
+        getSyncScope(op.getScope()));
     return success();
   }
 };
@@ -161,18 +187,22 @@ struct AtomicAddLowering : AccessLowering<AtomicAddOp> {
     Location loc = op.getLoc();
     Value value = adaptor.getValue();
     Value pointer = getPointer(op, adaptor, rewriter);
+    bool isFloat = isa<FloatType>(value.getType());
     if (op.getMemref().getType().getMemorySpace()) {
       // ptxas turns an add of 1 into the increment that merges equal addresses.
-      LLVM::AtomicRMWOp::create(rewriter, loc, LLVM::AtomicBinOp::add, pointer,
-                                value, LLVM::AtomicOrdering::monotonic,
-                                getSyncScope(op.getScope()));
+      LLVM::AtomicRMWOp::create(
+          rewriter, loc,
+          isFloat ? LLVM::AtomicBinOp::fadd : LLVM::AtomicBinOp::add, pointer,
+          value, LLVM::AtomicOrdering::monotonic, getSyncScope(op.getScope()));
     } else {
       bool isBlock = op.getScope() == Scope::Block;
-      bool isWide = value.getType().isInteger(64);
+      unsigned width = value.getType().getIntOrFloatBitWidth();
+      char constraint = (isFloat ? "fd" : "rl")[width / 64];
       emitPTX(rewriter, loc, Type(),
               Twine("red.relaxed.") + (isBlock ? "cta" : "gpu") +
-                  ".global.add." + (isWide ? "u64" : "u32") + " [$0], $1;",
-              isWide ? "l,l,~{memory}" : "l,r,~{memory}",
+                  ".global.add." + (isFloat ? "f" : "u") + Twine(width) +
+                  " [$0], $1;",
+              std::string("l,") + constraint + ",~{memory}",
               {toGlobalPointer(rewriter, loc, pointer), value});
     }
     rewriter.eraseOp(op);
@@ -189,18 +219,33 @@ struct WideLoadLowering : AccessLowering<WideLoadOp> {
     Location loc = op.getLoc();
     VectorType type = op.getType();
     Value pointer = getPointer(op, adaptor, rewriter);
-    SmallVector<Type> fields(type.getNumElements(), type.getElementType());
+    int64_t count = type.getNumElements();
+    SmallVector<std::string> registers;
+    std::string constraints;
+    for (int64_t i : llvm::seq(count)) {
+      registers.push_back("$" + std::to_string(i));
+      constraints += "=r,";
+    }
+    Type resultType = type.getElementType();
+    if (count > 1)
+      resultType = LLVM::LLVMStructType::getLiteral(
+          getContext(), SmallVector<Type>(count, resultType));
+
     // What is read only once should not take a place in L1.
-    Value loaded = emitPTX(
-        rewriter, loc, LLVM::LLVMStructType::getLiteral(getContext(), fields),
-        Twine("@$5 ld.global.nc") + (op.getKeep() ? "" : ".L1::no_allocate") +
-            ".v4.u32 {$0, $1, $2, $3}, [$4];",
-        "=r,=r,=r,=r,l,b",
-        {toGlobalPointer(rewriter, loc, pointer), adaptor.getMask()});
+    Value loaded =
+        emitPTX(rewriter, loc, resultType,
+                llvm::formatv("@${0} ld.global.nc{1}{2}.u32 {{{3}}, [${4}];",
+                              count + 1, op.getKeep() ? "" : ".L1::no_allocate",
+                              count > 1 ? ".v" + std::to_string(count) : "",
+                              llvm::join(registers, ", "), count),
+                constraints + "l,b",
+                {toGlobalPointer(rewriter, loc, pointer), adaptor.getMask()});
 
     Value words = LLVM::PoisonOp::create(rewriter, loc, type);
-    for (int64_t i : llvm::seq(type.getNumElements())) {
-      Value word = LLVM::ExtractValueOp::create(rewriter, loc, loaded, i);
+    for (int64_t i : llvm::seq(count)) {
+      Value word = count > 1
+                       ? LLVM::ExtractValueOp::create(rewriter, loc, loaded, i)
+                       : loaded;
       Value index =
           LLVM::ConstantOp::create(rewriter, loc, rewriter.getI32Type(), i);
       words = LLVM::InsertElementOp::create(rewriter, loc, words, word, index);
@@ -228,10 +273,20 @@ static LogicalResult lowerMatch(WarpMatchOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+static LogicalResult lowerShuffle(WarpShuffleOp op, PatternRewriter &rewriter) {
+  Value lastLane = LLVM::ConstantOp::create(rewriter, op.getLoc(), op.getType(),
+                                            kWarpSize - 1);
+  rewriter.replaceOpWithNewOp<NVVM::ShflOp>(
+      op, op.getType(), op.getMask(), op.getValue(), op.getLane(), lastLane,
+      NVVM::ShflKind::idx, nullptr);
+  return success();
+}
+
 void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                                      RewritePatternSet &patterns) {
-  patterns.add<AtomicAddLowering, AtomicCasLowering, AtomicLoadLowering,
-               WideLoadLowering>(converter);
+  patterns.add<AtomicAddLowering, AtomicCasLowering, AtomicFetchAddLowering,
+               AtomicLoadLowering, WideLoadLowering>(converter);
   patterns.add(lowerBallot);
   patterns.add(lowerMatch);
+  patterns.add(lowerShuffle);
 }

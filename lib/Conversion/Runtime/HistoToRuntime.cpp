@@ -23,8 +23,8 @@ using namespace mlir;
 using namespace mlir::histo;
 
 #define HISTO_HOST_OPS                                                         \
-  AcquireScratchOp, ExplainOp, FailOp, LaunchOp, ReleaseScratchOp,             \
-      ResidentBlocksOp, StatusWordOp
+  AcquireScratchOp, ExplainOp, FailOp, HasFailedOp, HeldScratchOp, LaunchOp,   \
+      ReleaseScratchOp, ResidentBlocksOp, StatusWordOp
 
 namespace {
 /// Replaces one host op at a time. Casts join the new code to the ops around
@@ -45,7 +45,9 @@ private:
   Value lower(LaunchOp op);
   Value lower(AcquireScratchOp op);
   Value lower(ReleaseScratchOp op);
+  Value lower(HeldScratchOp op);
   Value lower(FailOp op);
+  Value lower(HasFailedOp op);
   Value lower(ExplainOp op);
   Value lower(StatusWordOp op);
 
@@ -206,6 +208,16 @@ Value RuntimeLowering::lower(ReleaseScratchOp op) {
   MemRefDescriptor scratch(toLLVM(op.getScratch()));
   return call("histoReleaseScratch", Type(),
               scratch.allocatedPtr(b, op.getLoc()));
+}
+
+Value RuntimeLowering::lower(HeldScratchOp) {
+  return call("histoGetHeldScratch", b.getI64Type(), {});
+}
+
+Value RuntimeLowering::lower(HasFailedOp) {
+  Value status = call("histoGetStatus", b.getI32Type(), {});
+  return LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, status,
+                              getInteger(32, 0));
 }
 
 Value RuntimeLowering::lower(FailOp op) {

@@ -1,0 +1,345 @@
+//===- HistoToFixedPoint.cpp - Order-free float sums ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Integer sums do not depend on their order. A first pass finds the *peak* of
+// each bin, the biased exponent of its largest update. A second cuts each
+// update off 55 bits below the peak's leading bit, and adds it as two digits of
+// 28 bits, whose sums have room for every carry. A third rounds the sum once.
+//
+// The digits of a bin with an infinity or a NaN count those instead: the high
+// one those that are not negative, and the low one those that are not positive.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/IndexSpace.h"
+#include "histo/Conversion/Passes.h"
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::histo {
+#define GEN_PASS_DEF_HISTOTOFIXEDPOINTPASS
+#include "histo/ConversionPasses.h.inc"
+} // namespace mlir::histo
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static constexpr int64_t kDigitBits = 28;
+static constexpr int64_t kMaxSamples = int64_t{1} << (62 - kDigitBits);
+
+namespace {
+/// The arithmetic, for f32 or f64.
+class Format {
+public:
+  Format(Emitter &e, Type type)
+      : e(e), type(type), bits(e.getIntegerType(type.getIntOrFloatBitWidth())),
+        fractionBits(cast<FloatType>(type).getFPMantissaWidth() - 1),
+        bias(APFloat::semanticsMaxExponent(
+            cast<FloatType>(type).getFloatSemantics())) {}
+
+  Expr getExponent(Expr x) const {
+    return (x.abs().reinterpret(bits) >> fractionBits).to(e.getI32Type());
+  }
+  std::pair<Expr, Expr> toDigits(Expr x, Expr peak) const;
+  Expr fromDigits(Expr high, Expr low, Expr peak) const;
+
+private:
+  Expr scale(Expr x, Expr exponent) const;
+  Expr isSpecial(Expr peak) const { return peak == 2 * bias + 1; }
+
+  Emitter &e;
+  Type type, bits;
+  int64_t fractionBits, bias;
+};
+
+/// An output, and the temporaries that stand for it.
+struct Output {
+  bool isFloatSum() const { return high != nullptr; }
+
+  Value memref;
+  Combiner combiner;
+  /// The peaks of a float sum, or else the totals themselves.
+  Value first;
+  Value high = nullptr, low = nullptr;
+};
+
+class Expansion {
+public:
+  explicit Expansion(GenericOp op) : e(op), op(op) {}
+  void run();
+
+private:
+  /// What an output has in place of itself in one pass.
+  struct Target {
+    Value memref;
+    Combiner combiner;
+    Value update;
+  };
+  using Retarget =
+      function_ref<SmallVector<Target>(unsigned group, GenericOp pass)>;
+
+  Value allocateLike(Value output, Type element);
+  void emitPass(Retarget retarget);
+  SmallVector<Target> findPeaks(unsigned group, GenericOp pass);
+  SmallVector<Target> addDigits(unsigned group, GenericOp pass);
+  void finish(const Output &output);
+
+  Emitter e;
+  GenericOp op;
+  SmallVector<SmallVector<Output>> groups;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Format
+//===----------------------------------------------------------------------===//
+
+/// x times 2^exponent, in two steps, as that power may not be in the type.
+Expr Format::scale(Expr x, Expr exponent) const {
+  Expr half = e.emit<arith::ShRSIOp>(exponent, e.i32(1));
+  for (Expr part : {half, exponent - half})
+    x = x * ((part + bias).to(bits) << fractionBits).reinterpret(type);
+  return x;
+}
+
+std::pair<Expr, Expr> Format::toDigits(Expr x, Expr peak) const {
+  Type i32 = e.getI32Type();
+  Expr scaled = scale(x, e.i32(bias + kDigitBits - 1) - peak);
+  Expr whole = e.emit<math::TruncOp>(scaled);
+  Expr rest = (scaled - whole) * std::ldexp(1.0, kDigitBits);
+  Expr high = whole.to(i32, /*isSigned=*/true),
+       low = rest.to(i32, /*isSigned=*/true);
+  if (type.isF64()) {
+    // Few bits are kept below an f64's own, so the last says if any was cut.
+    Expr floor = e.emit<math::FloorOp>(rest), isCut = floor != rest;
+    isCut = isCut & (scaled.abs() >= std::ldexp(1.0, -kDigitBits));
+    low = isCut.select(floor.to(i32, /*isSigned=*/true) | 1, low);
+  }
+
+  double infinity = std::numeric_limits<double>::infinity();
+  Expr special = isSpecial(peak);
+  high = special.select((!(x < infinity)).to(i32), high);
+  low = special.select((!(x > -infinity)).to(i32), low);
+  return {high.to(e.getI64Type(), /*isSigned=*/true),
+          low.to(e.getI64Type(), /*isSigned=*/true)};
+}
+
+Expr Format::fromDigits(Expr high, Expr low, Expr peak) const {
+  Type f64 = e.getF64Type();
+  double infinity = std::numeric_limits<double>::infinity();
+  Expr rising = (high != 0).select(e.constant(type, infinity), 0);
+  Expr special = rising - (low != 0).select(e.constant(type, infinity), 0);
+  special = (special == special)
+                .select( // NOLINT(misc-redundant-expression): one NaN for all
+                         // devices.
+                    special, std::numeric_limits<double>::quiet_NaN());
+
+  // Two parts that f64 holds exactly, so that only their sum rounds.
+  constexpr int64_t movedBits = (1 << 20) - 1, digit = int64_t{1} << kDigitBits;
+  high = high + e.emit<arith::ShRSIOp>(low, low.like(kDigitBits));
+  low = low & (digit - 1);
+  low = low | (high & movedBits) << kDigitBits;
+  Expr sum = (high & ~movedBits).to(f64, /*isSigned=*/true) * digit;
+  sum = sum + low.to(f64);
+  // A bin with no update has the least i32 as its peak.
+  Expr exponent = peak.lessThan(0, /*isSigned=*/true).select(e.i32(0), peak) -
+                  (bias + 2 * kDigitBits - 1);
+  return isSpecial(peak).select(special,
+                                Format(e, f64).scale(sum, exponent).to(type));
+}
+
+//===----------------------------------------------------------------------===//
+// Expansion
+//===----------------------------------------------------------------------===//
+
+Value Expansion::allocateLike(Value output, Type element) {
+  return memref::AllocOp::create(
+      e, memref::getMixedSizes(e, e.getLoc(), output), element);
+}
+
+/// Emits a copy of the op that overwrites other outputs, with other updates.
+void Expansion::emitPass(Retarget retarget) {
+  auto pass = cast<GenericOp>(e.clone(*op));
+  YieldOp yield = pass.getYield();
+  OpBuilder::InsertionGuard guard(e);
+  e.setInsertionPoint(yield);
+
+  SmallVector<Value> outputs;
+  SmallVector<Attribute> attrs;
+  SmallVector<SmallVector<Value>> updates;
+  for (auto [number, group] : llvm::enumerate(op.getOutputGroups())) {
+    SmallVector<Combiner> combiners;
+    updates.emplace_back();
+    for (const Target &target : retarget(number, pass)) {
+      outputs.push_back(target.memref);
+      combiners.push_back(target.combiner);
+      updates.back().push_back(target.update);
+    }
+    attrs.push_back(e.getAttr<GroupAttr>(group.batchMap, combiners));
+  }
+  YieldOp::create(e, llvm::to_vector_of<ValueRange>(yield.getBins()),
+                  yield.getKeeps(), llvm::to_vector_of<ValueRange>(updates));
+  yield.erase();
+  pass.getOutputsMutable().assign(outputs);
+  pass.setGroupsAttr(e.getArrayAttr(attrs));
+  pass.setOverwrite(true);
+}
+
+SmallVector<Expansion::Target> Expansion::findPeaks(unsigned group,
+                                                    GenericOp pass) {
+  SmallVector<Target> targets;
+  for (auto [output, update] :
+       llvm::zip(groups[group], pass.getYield().getUpdates()[group]))
+    targets.push_back(
+        output.isFloatSum()
+            ? Target{output.first, Combiner::Max,
+                     Format(e, update.getType()).getExponent(e.wrap(update))}
+            : Target{output.first, output.combiner, update});
+  return targets;
+}
+
+SmallVector<Expansion::Target> Expansion::addDigits(unsigned group,
+                                                    GenericOp pass) {
+  // A group needs an output, so one with no float sum is counted again.
+  if (llvm::none_of(groups[group], std::mem_fn(&Output::isFloatSum)))
+    return findPeaks(group, pass);
+
+  YieldOp yield = pass.getYield();
+  OutputGroup original = op.getOutputGroups()[group];
+  unsigned batchDims = original.getNumBatchDims();
+  SmallVector<Expr> sizes;
+  Expr keys;
+  {
+    OpBuilder::InsertionGuard guard(e);
+    e.setInsertionPoint(pass);
+    keys = e.index(1);
+    for (OpFoldResult size :
+         memref::getMixedSizes(e, e.getLoc(), original.outputs.front()))
+      keys = keys * sizes.emplace_back(e.index(size));
+  }
+
+  Expr key = batchDims == 0 ? e.index(0) : e.emit<EntryOp>(group);
+  Expr keep = e.wrap(yield.getKeeps()[group]);
+  for (auto [bin, size] :
+       llvm::zip(yield.getBins()[group], llvm::drop_begin(sizes, batchDims))) {
+    keep = keep.select(e.wrap(bin) < size, false);
+    key = key * size + e.wrap(bin);
+  }
+  key = keep.select(key, 0);
+
+  SmallVector<Target> targets;
+  for (auto [output, update] :
+       llvm::zip(groups[group], yield.getUpdates()[group])) {
+    if (!output.isFloatSum())
+      continue;
+    OpBuilder before(pass);
+    Value peaks = memref::ReinterpretCastOp::create(
+        before, e.getLoc(),
+        MemRefType::get(ShapedType::kDynamic, e.getI32Type()), output.first,
+        e.getIndexAttr(0), OpFoldResult(Value(keys)),
+        OpFoldResult(e.getIndexAttr(1)));
+    pass.getParamsMutable().append(peaks);
+    Array table(e, pass.getBody()->addArgument(peaks.getType(), e.getLoc()));
+    auto [high, low] =
+        Format(e, update.getType()).toDigits(e.wrap(update), table.load(key));
+    targets.push_back({output.high, Combiner::Add, high});
+    targets.push_back({output.low, Combiner::Add, low});
+  }
+  return targets;
+}
+
+/// Emits an op that has an entry for each element of the output.
+void Expansion::finish(const Output &output) {
+  SmallVector<Value> inputs{output.first};
+  if (output.isFloatSum())
+    inputs.append({output.high, output.low});
+  auto type = cast<MemRefType>(output.memref.getType());
+  AffineMap each = e.getMultiDimIdentityMap(type.getRank());
+  auto generic = GenericOp::create(
+      e, TypeRange(), inputs, ValueRange(), output.memref,
+      e.getAffineMapArrayAttr(SmallVector<AffineMap>(inputs.size(), each)),
+      e.getArrayAttr(e.getAttr<GroupAttr>(each, output.combiner)),
+      op.getOverwrite(),
+      /*deterministic=*/false, /*plan=*/nullptr);
+
+  OpBuilder::InsertionGuard guard(e);
+  Block *body = e.createBlock(&generic.getRegion());
+  auto elements = llvm::map_to_vector(inputs, [&](Value input) {
+    return e.wrap(body->addArgument(
+        getSignlessType(getElementTypeOrSelf(input)), e.getLoc()));
+  });
+  Value total = output.isFloatSum()
+                    ? Format(e, type.getElementType())
+                          .fromDigits(elements[1], elements[2], elements[0])
+                    : elements[0];
+  YieldOp::create(e, ArrayRef<ValueRange>{ValueRange()}, Value(e.boolean(true)),
+                  ArrayRef<ValueRange>{total});
+}
+
+static bool isFloatSum(Value output, Combiner combiner) {
+  return combiner == Combiner::Add &&
+         isa<FloatType>(getElementTypeOrSelf(output));
+}
+
+void Expansion::run() {
+  IndexSpace space(e, op);
+  Expr samples = e.index(1);
+  for (Expr size : space.sizes)
+    samples = samples * size;
+  space.requirements.push_back(
+      {samples <= kMaxSamples,
+       "a deterministic sum takes at most 2^34 samples"});
+  requireArguments(e, space.requirements, [&] {
+    for (const OutputGroup &group : op.getOutputGroups()) {
+      groups.emplace_back();
+      for (auto [memref, combiner] : llvm::zip(group.outputs, group.combiners))
+        groups.back().push_back(
+            isFloatSum(memref, combiner)
+                ? Output{memref, combiner, allocateLike(memref, e.getI32Type()),
+                         allocateLike(memref, e.getI64Type()),
+                         allocateLike(memref, e.getI64Type())}
+                : Output{memref, combiner,
+                         allocateLike(memref, getElementTypeOrSelf(memref))});
+    }
+    emitPass(
+        [&](unsigned group, GenericOp pass) { return findPeaks(group, pass); });
+    // Otherwise the temporaries were never written.
+    e.when(!e.emit<HasFailedOp>(), [&] {
+      emitPass([&](unsigned group, GenericOp pass) {
+        return addDigits(group, pass);
+      });
+      for (ArrayRef<Output> outputs : groups)
+        for (const Output &output : outputs)
+          finish(output);
+    });
+  });
+  op.erase();
+}
+
+namespace {
+struct HistoToFixedPointPass
+    : histo::impl::HistoToFixedPointPassBase<HistoToFixedPointPass> {
+  void runOnOperation() override {
+    if (failed(verifyReadyToLower(getOperation())))
+      return signalPassFailure();
+    getOperation()->walk([](GenericOp op) {
+      bool needsOrder = false;
+      for (const OutputGroup &group : op.getOutputGroups())
+        for (auto [output, combiner] :
+             llvm::zip(group.outputs, group.combiners))
+          needsOrder |= op.getDeterministic() && isFloatSum(output, combiner);
+      op.setDeterministic(false);
+      if (needsOrder)
+        Expansion(op).run();
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,111 @@
+//===- BlockHistogram.cpp - All of a block's bins, in shared memory -------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Entries follow each other, except in columns. There, each seat of the window
+// has a replica of the bins, which makes it those of that seat's entry.
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/BlockHistogram.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+BlockHistogram::BlockHistogram(Kernel &kernel, const Reader &reader)
+    : kernel(kernel), e(kernel.e), variant(kernel.variant),
+      storesTotals(kernel.histogram.overwrite &&
+                   variant.launch == Launch::SingleBlock) {
+  int64_t replicas = variant.window.value_or(variant.replicas.value_or(1));
+  for (auto [number, group] : llvm::enumerate(kernel.histogram.groups))
+    counters.emplace_back(kernel, number,
+                          (Histogram::getBins(group, variant) + 1) *
+                              (getCopiesPerBlock(variant) / replicas),
+                          replicas);
+  kernel.setUpBinner(reader);
+  if (storesTotals)
+    kernel.syncBlock();
+  else
+    kernel.beginClearing();
+}
+
+Expr BlockHistogram::getBins(unsigned group) const {
+  return Histogram::getBins(kernel.histogram.groups[group], variant)
+      .to(e.getI32Type());
+}
+
+Expr BlockHistogram::getCounter(unsigned group, Expr local, Expr bin,
+                                Expr point) const {
+  if (variant.window)
+    return variant.width > 1 ? bin * *variant.width + point : bin;
+  return local * (getBins(group) + 1) + bin;
+}
+
+void BlockHistogram::add(const Update &update) const {
+  auto addTo = [&](Expr bin) {
+    counters[update.group].mergeInto(
+        getCounter(update.group, kernel.team.local, bin, e.i32(update.point)),
+        update.state);
+  };
+  // Dropped samples are counted too, in a spare bin: that costs less than a
+  // branch round each atomic.
+  if (isSingleCount(kernel.getTotals(update.group), update.state))
+    addTo(update.keep.select(update.bin, getBins(update.group)));
+  else
+    e.when(update.keep, [&] { addTo(update.bin); });
+}
+
+State BlockHistogram::read(unsigned group, Expr local, Expr bin,
+                           Expr point) const {
+  Expr counter = getCounter(group, local, bin, point);
+  if (!variant.window)
+    return counters[group].read(counter);
+  const Totals &totals = kernel.getTotals(group);
+  SmallVector<Variable> state = e.variables(totals.getIdentity());
+  e.loop(local, e.i32(*variant.window),
+         kernel.division.entriesPerWindow.to(e.getI32Type()), [&](Expr seat) {
+           State theirs = counters[group].read(counter, seat);
+           setValues(state, totals.merge(getValues(state), theirs));
+         });
+  return getValues(state);
+}
+
+void BlockHistogram::flush(unsigned number) const {
+  Type index = e.getIndexType();
+  const Histogram::Group &group = kernel.histogram.groups[number];
+  int64_t width = variant.width.value_or(1);
+  Expr bins = getBins(number);
+  kernel.forEachInBlock(kernel.team.entries * width * bins, [&](Expr i) {
+    bool hasOneEntry = getEntriesPerBlock(variant) == 1;
+    Expr bin = hasOneEntry ? i : i % bins,
+         column = hasOneEntry ? e.i32(0) : i / bins;
+    Expr local = column / width, point = column % width, key = bin.to(index);
+    if (!variant.isFlat())
+      key = key + kernel.division.input.getNumberInGroup(
+                      number, kernel.team.firstEntry + local.to(index),
+                      point.to(index)) *
+                      group.bins;
+
+    State state = read(number, local, bin, point);
+    for (size_t which : llvm::seq(state.size())) {
+      const Histogram::Output &output = group.outputs[which];
+      Array elements = output.view.elements;
+      Expr value = state[which], element = output.locate(key);
+      if (storesTotals)
+        elements.store(element, value.to(elements.getElementType()));
+      else
+        e.when(value != group.totals.getIdentity(which, value.getType()), [&] {
+          group.totals.mergeInto(which, Scope::Device, elements, element,
+                                 value);
+        });
+    }
+  });
+}
+
+void BlockHistogram::flush() const {
+  kernel.awaitClearing();
+  for (unsigned group : kernel.getGroupNumbers())
+    flush(group);
+}

@@ -1,0 +1,258 @@
+//===- Dispatcher.cpp - Launch the first variant that can run -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Dispatcher.h"
+
+#include "GPU/GlobalCounters.h"
+#include "GPU/Temporaries.h"
+#include "GPU/Tiers.h"
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using llvm::formatv;
+
+/// Blocks get about equal shares of the chunks and of the stragglers, so with
+/// this many samples of an entry each, no 32-bit counter or index wraps.
+static constexpr int64_t kMaxSamplesPerBlock = int64_t{1} << 30;
+
+/// The shape of the kernels that only visit each bin.
+static constexpr int64_t kBinThreads = 256;
+static constexpr int64_t kBinsPerThread = 4;
+
+namespace {
+/// Emits the host code of one variant.
+class Attempt {
+public:
+  Attempt(Emitter &e, GenericOp op, const Histogram &histogram,
+          const Variant &variant, TargetAttr target, KernelModule &kernels)
+      : e(e), op(op), histogram(histogram), variant(variant), target(target),
+        kernels(kernels), workload(op, variant),
+        input(e, op, workload.layout, histogram.space.sizes),
+        division(e, input, variant) {}
+
+  /// Launches the variant and clears `pending`, or says why it cannot.
+  void emit(bool isLast, const Variable &pending);
+
+private:
+  using KernelBody = function_ref<void(Kernel &)>;
+
+  SmallVector<Requirement> getGuards();
+  Expr getSharedBytes();
+  Expr getWantedParts();
+  SmallVector<Requirement> divide(Expr resident);
+  Expr getScratchBytes(Expr blocks, Value scratch = nullptr,
+                       Grid *grid = nullptr);
+  SymbolRefAttr declareKernel(const Twine &role, int64_t threads,
+                              int64_t blocksPerSM);
+  void launchKernel(SymbolRefAttr name, const Grid &grid, bool cooperative,
+                    Expr sharedBytes, KernelBody body);
+  void launchOverBins(StringRef role, Grid grid, KernelBody body);
+  void launch(SymbolRefAttr name, Expr sharedBytes);
+
+  Emitter &e;
+  GenericOp op;
+  const Histogram &histogram;
+  const Variant &variant;
+  TargetAttr target;
+  KernelModule &kernels;
+  Workload workload;
+  Input input;
+  Division division;
+};
+} // namespace
+
+static void emitTier(Kernel &kernel) {
+  switch (*kernel.variant.tier) {
+  case Tier::Register:
+    return emitRegisterTier(kernel);
+  case Tier::Shared:
+    return emitSharedTier(kernel);
+  case Tier::Cached:
+    return emitCachedTier(kernel);
+  case Tier::Private:
+  case Tier::Global:
+    return emitGlobalTier(kernel);
+  }
+}
+
+SmallVector<Requirement> Attempt::getGuards() {
+  SmallVector<Requirement> guards;
+  auto add = [&](Expr size, std::optional<int64_t> most, StringRef what) {
+    if (most)
+      guards.push_back(
+          {size <= *most, formatv("there are more than {0} {1}", *most, what)});
+  };
+  add(input.samples, variant.maxSamples, "samples");
+  add(histogram.getBins(variant), variant.maxBins, "bins");
+  add(input.entries * variant.width.value_or(1), variant.maxEntries, "entries");
+  llvm::append_range(guards, input.requirements);
+  return guards;
+}
+
+Expr Attempt::getSharedBytes() {
+  Footprint footprint = workload.getSharedMemory(variant);
+  Expr bytes = histogram.getBins(variant) * footprint.perBin + footprint.fixed;
+  for (auto [perEdge, rule] :
+       llvm::zip(footprint.perEdge, op.getOps<RangeBinOp>()))
+    bytes = bytes + Array(e, rule.getParam()).size() * perEdge;
+  return bytes;
+}
+
+/// Clearing many bins is work too.
+Expr Attempt::getWantedParts() {
+  Expr parts = division.getWantedParts();
+  if (histogram.overwrite && variant.launch == Launch::Cooperative &&
+      !variant.isOnChip() && !variant.hasPrivateCopies())
+    parts =
+        parts.max(histogram.keys.ceilDiv(kBinsPerThread * *variant.threads));
+  return parts;
+}
+
+/// Shares the input among the blocks that can run at once.
+SmallVector<Requirement> Attempt::divide(Expr resident) {
+  bool cooperative = variant.launch == Launch::Cooperative;
+  SmallVector<Requirement> requirements{
+      {resident != 0,
+       cooperative
+           ? "the device has no cooperative launch, or no room for a block"
+           : "the device has no room for a block"}};
+  if (cooperative && !variant.isFlat())
+    requirements.push_back(
+        {division.windows <= resident,
+         "the entries need more blocks than can run at once"});
+
+  Expr most = variant.launch == Launch::SingleBlock
+                  ? e.index(1)
+                  : resident / division.windows.max(1);
+  Expr fewest = input.samples.ceilDiv(kMaxSamplesPerBlock).max(1);
+  division.setParts(variant.launch == Launch::SingleBlock
+                        ? most
+                        : getWantedParts().min(most).max(fewest));
+  if (variant.launch != Launch::Plain)
+    requirements.push_back(
+        {fewest <= most, "a block would count more than 2^30 samples"});
+  if (variant.hasPrivateCopies())
+    requirements.push_back(requireScratch(
+        e, target, getScratchBytes(division.parts), "the private copies"));
+  return requirements;
+}
+
+/// Lays out the private copies and, given their memory, adds them to `grid`.
+Expr Attempt::getScratchBytes(Expr blocks, Value scratch, Grid *grid) {
+  Expr bytes = e.index(0);
+  for (const Histogram::Group &group : histogram.groups) {
+    Expr size = blocks * group.keys;
+    SmallVector<Array, 1> copies;
+    for (size_t output : llvm::seq(group.totals.size())) {
+      Type type = group.totals[output].getStateType();
+      Expr offset = reserve(bytes, type, size);
+      if (scratch)
+        copies.emplace_back(e,
+                            memref::ViewOp::create(
+                                e, MemRefType::get(ShapedType::kDynamic, type),
+                                scratch, offset, Value(size)));
+    }
+    if (grid)
+      grid->copies.push_back(copies);
+  }
+  return bytes;
+}
+
+SymbolRefAttr Attempt::declareKernel(const Twine &role, int64_t threads,
+                                     int64_t blocksPerSM) {
+  StringRef function = op->getParentOfType<FunctionOpInterface>().getName();
+  return kernels.declare(op.getLoc(), function + "_" + role, threads,
+                         blocksPerSM);
+}
+
+void Attempt::launchKernel(SymbolRefAttr name, const Grid &grid,
+                           bool cooperative, Expr sharedBytes,
+                           KernelBody body) {
+  SmallVector<Value> args = kernels.define(e, name, [&] {
+    Kernel kernel(e, histogram, workload, division, grid);
+    body(kernel);
+  });
+  LaunchOp::create(e, name, cooperative, grid.threads, sharedBytes, grid.blocks,
+                   args);
+}
+
+void Attempt::launchOverBins(StringRef role, Grid grid, KernelBody body) {
+  grid.threads = kBinThreads;
+  grid.blocks = histogram.keys.ceilDiv(kBinThreads * kBinsPerThread);
+  launchKernel(declareKernel(role, kBinThreads, 1), grid, /*cooperative=*/false,
+               e.index(0), body);
+}
+
+void Attempt::launch(SymbolRefAttr name, Expr sharedBytes) {
+  bool isPlain = variant.launch == Launch::Plain;
+  Grid grid{*variant.threads, division.windows * division.parts};
+  Value scratch;
+  if (variant.hasPrivateCopies()) {
+    scratch = AcquireScratchOp::create(
+        e, MemRefType::get(ShapedType::kDynamic, e.getI8Type()),
+        getScratchBytes(grid.blocks));
+    grid.numCopies = grid.blocks;
+    getScratchBytes(grid.blocks, scratch, &grid);
+  } else if (isPlain && histogram.overwrite) {
+    launchOverBins("clear", grid,
+                   [](Kernel &kernel) { kernel.clearOutputs(); });
+  }
+  launchKernel(name, grid, variant.launch == Launch::Cooperative, sharedBytes,
+               emitTier);
+  if (!scratch)
+    return;
+  if (isPlain)
+    launchOverBins("merge", grid, gatherCopies);
+  ReleaseScratchOp::create(e, scratch);
+}
+
+void Attempt::emit(bool isLast, const Variable &pending) {
+  std::string description = variant.withoutGuards().str();
+  auto skip = [&](StringRef reason) {
+    if (isLast)
+      FailOp::create(e, Status::Unsupported,
+                     formatv("cannot run {0}: {1}", description, reason).str());
+    else
+      ExplainOp::create(e, description, e.getStringAttr(reason));
+  };
+
+  auto tryLaunch = [&] {
+    SymbolRefAttr name = declareKernel(stringifyTier(*variant.tier) + "_" +
+                                           stringifyLaunch(*variant.launch),
+                                       *variant.threads, *variant.blocksPerSM);
+    Expr sharedBytes = getSharedBytes();
+    Expr resident = e.emit<ResidentBlocksOp>(
+        name, variant.launch == Launch::Cooperative, *variant.threads,
+        sharedBytes, *variant.blocksPerSM);
+    auto take = [&] {
+      ExplainOp::create(e, description, /*skipped=*/nullptr);
+      launch(name, sharedBytes);
+      pending.set(false);
+    };
+    e.whenAll(divide(resident), take, skip);
+  };
+  e.whenAll(getGuards(), tryLaunch, skip);
+}
+
+void histo::emitDispatch(GenericOp op, TargetAttr target,
+                         KernelModule &kernels) {
+  Emitter e(op);
+  Workload flat(op, Variant());
+  Histogram histogram(e, op, flat);
+  ArrayRef<Variant> variants = op.getPlanAttr().getVariants();
+  requireArguments(e, histogram.requirements, [&] {
+    // An empty batch leaves nothing to do.
+    Variable pending = e.variable(histogram.keys != 0);
+    for (const Variant &variant : variants)
+      e.when(pending.get(), [&] {
+        Attempt(e, op, histogram, variant, target, kernels)
+            .emit(&variant == &variants.back(), pending);
+      });
+  });
+}

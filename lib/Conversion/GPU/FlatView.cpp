@@ -1,0 +1,52 @@
+//===- FlatView.cpp - A strided memref in one dimension -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/FlatView.h"
+
+#include "histo/IR/HistoDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+FlatView::FlatView(Emitter &e, Value memref, int64_t lane, int64_t lanes)
+    : origin(e.index(0)) {
+  auto metadata = memref::ExtractStridedMetadataOp::create(e, memref);
+  Expr extent = e.index(lanes);
+  for (auto [size, known] : llvm::zip(metadata.getConstifiedMixedSizes(),
+                                      metadata.getConstifiedMixedStrides())) {
+    Expr stride = strides.emplace_back(e.index(known));
+    Expr span = (e.index(size).max(1) - 1) * stride;
+    Expr runsBackwards = stride.lessThan(0, /*isSigned=*/true);
+    origin = runsBackwards.select(origin - span, origin);
+    extent = extent + runsBackwards.select(e.index(0) - span, span);
+  }
+
+  Type element = cast<MemRefType>(memref.getType()).getElementType();
+  Expr offset = e.wrap(metadata.getOffset()) - lane - origin;
+  auto type = MemRefType::get(
+      ShapedType::kDynamic, element,
+      StridedLayoutAttr::get(e.getContext(), ShapedType::kDynamic, {1}));
+  elements = {e, memref::ReinterpretCastOp::create(
+                     e, type, metadata.getBaseBuffer(),
+                     OpFoldResult(Value(offset)), OpFoldResult(Value(extent)),
+                     OpFoldResult(e.getIndexAttr(1)))};
+  address = e.emit<memref::ExtractAlignedPointerAsIndexOp>(memref);
+  address = address + offset * getStorageBytes(element);
+}
+
+SmallVector<Expr> histo::delinearize(Expr index, ArrayRef<Expr> radices) {
+  SmallVector<Expr> digits;
+  if (radices.empty())
+    return digits;
+  for (Expr radix : radices.drop_back()) {
+    radix = radix.max(1);
+    digits.push_back(index % radix);
+    index = index / radix;
+  }
+  digits.push_back(index);
+  return digits;
+}

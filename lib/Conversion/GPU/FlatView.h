@@ -1,0 +1,35 @@
+//===- FlatView.h - A strided memref in one dimension -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_FLATVIEW_H
+#define HISTO_LIB_CONVERSION_GPU_FLATVIEW_H
+
+#include "Common/Emitter.h"
+
+namespace mlir::histo {
+
+/// All the elements that a memref spans, from the lowest address on.
+struct FlatView {
+  FlatView() = default;
+  /// If the memref is `lane` of an array of pixels, the view has all `lanes`.
+  FlatView(Emitter &e, Value memref, int64_t lane = 0, int64_t lanes = 1);
+
+  Array elements;
+  /// Of the first of `elements`, in bytes.
+  Expr address;
+  /// Where the memref's first element, or pixel, is among `elements`.
+  Expr origin;
+  /// For each dimension of the memref. They may be negative.
+  SmallVector<Expr> strides;
+};
+
+/// Splits `index` into digits, the least significant first. The last digit has
+/// no bound, so the last of `radices` is not used.
+SmallVector<Expr> delinearize(Expr index, ArrayRef<Expr> radices);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_FLATVIEW_H

@@ -1,0 +1,62 @@
+//===- Team.cpp - The threads that count one batch entry ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Team.h"
+
+#include "histo/Planning/Workload.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+Division::Division(Emitter &e, const Input &input, const Variant &variant)
+    : input(input), variant(variant),
+      entriesPerWindow(
+          e.index(variant.window.value_or(getEntriesPerBlock(variant)))),
+      windows(input.entries.ceilDiv(entriesPerWindow)) {
+  if (variant.window)
+    entriesPerWindow = input.entries.ceilDiv(windows.max(1));
+}
+
+Expr Division::getWantedParts() const {
+  return ((input.chunks + input.stragglers) * entriesPerWindow)
+      .ceilDiv(*variant.threads);
+}
+
+void Division::setParts(Expr count) {
+  parts = count;
+  share = input.chunks.ceilDiv(parts * kWarpSize) * kWarpSize;
+}
+
+Team::Team(Emitter &e, const Division &division, Expr block, Expr thread)
+    : firstEntry(block % division.windows * division.entriesPerWindow),
+      part(block / division.windows), entries(e.i32(1)), local(e.i32(0)),
+      isActive(e.boolean(true)), hasWholeWarps(true) {
+  const Variant &variant = division.variant;
+  Type i32 = e.getI32Type();
+  rank = thread.to(i32);
+  size = e.i32(*variant.threads);
+  if (variant.isFlat() || variant.mapping == Mapping::Block)
+    return;
+
+  entries = (division.input.entries - firstEntry)
+                .min(division.entriesPerWindow)
+                .to(i32);
+  hasWholeWarps = variant.mapping == Mapping::Warp;
+  if (std::optional<int64_t> window = variant.window) {
+    // Few entries leave room in a window for several rows of them.
+    Expr across = division.entriesPerWindow.to(i32), seat = rank % *window;
+    Expr rows = e.i32(*window) / across, row = seat / across;
+    isActive = row < rows;
+    local = seat % across;
+    rank = rank / *window * rows + row;
+    size = size / *window * rows;
+  } else {
+    size = e.i32(hasWholeWarps ? kWarpSize : 1);
+    local = rank / size;
+    rank = rank % size;
+  }
+  isActive = isActive & (local < entries);
+}

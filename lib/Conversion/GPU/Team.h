@@ -1,0 +1,53 @@
+//===- Team.h - The threads that count one batch entry ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_TEAM_H
+#define HISTO_LIB_CONVERSION_GPU_TEAM_H
+
+#include "GPU/Input.h"
+
+namespace mlir::histo {
+
+/// How a launch divides the input, in values of the host. A block counts one
+/// part of each entry in one *window* of neighbouring entries.
+struct Division {
+  Division(Emitter &e, const Input &input, const Variant &variant);
+
+  /// The parts that there is work for: a load for each thread.
+  Expr getWantedParts() const;
+  void setParts(Expr count);
+
+  const Input &input;
+  const Variant &variant;
+  Expr entriesPerWindow, windows;
+  Expr parts;
+  /// The chunks of a part: whole loads of a warp.
+  Expr share;
+};
+
+/// A thread's place among those of its block that count the same entry.
+struct Team {
+  Team(Emitter &e, const Division &division, Expr block, Expr thread);
+
+  /// The window's first entry, and the block's part.
+  Expr firstEntry, part;
+  /// In i32: the entries of the window, and which of them is the team's.
+  Expr entries, local;
+  /// In i32.
+  Expr rank, size;
+  /// If not, the thread has nothing to count, and `getEntry` is another's.
+  Expr isActive;
+  /// Whether the lanes of a warp are in one team.
+  bool hasWholeWarps;
+
+  Expr getEntry() const {
+    return firstEntry + local.min(entries - 1).to(firstEntry.getType());
+  }
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_TEAM_H

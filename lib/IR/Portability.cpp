@@ -1,0 +1,40 @@
+//===- Portability.cpp - The ops that every device agrees on --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/IR/HistoOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+static bool isPortableType(Type type) {
+  if (isa<TensorType>(type))
+    type = getElementTypeOrSelf(type);
+  if (isa<FloatType>(type))
+    return type.isF16() || type.isBF16() || type.isF32() || type.isF64();
+  return type.isIntOrIndex();
+}
+
+/// Whatever needs a math library is left out.
+bool histo::isPortable(Operation *op) {
+  if (!llvm::all_of(op->getResultTypes(), isPortableType))
+    return false;
+  if (isa_and_present<arith::ArithDialect>(op->getDialect()))
+    return !isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(
+        op);
+  return isa<EntryOp, EvenBinOp, RangeBinOp, YieldOp, scf::IfOp, scf::ForOp,
+             scf::WhileOp, scf::ConditionOp, scf::YieldOp, memref::LoadOp,
+             memref::DimOp, tensor::ExtractOp, tensor::DimOp, math::AbsFOp,
+             math::AbsIOp, math::CeilOp, math::FloorOp, math::TruncOp,
+             math::RoundEvenOp, math::CopySignOp, math::SqrtOp, math::FmaOp,
+             math::IsNaNOp, math::IsInfOp, math::IsFiniteOp,
+             math::CountLeadingZerosOp, math::CountTrailingZerosOp,
+             math::CtPopOp>(op);
+}

@@ -1,0 +1,106 @@
+//===- Mappings.cpp - Who counts the entries of a batch -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Mappings.h"
+
+#include "Tuning.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using llvm::formatv;
+
+static Variant withTier(const Planner &planner, Variant variant) {
+  std::optional<int64_t> totals = planner.getWorkload(variant).countTotals();
+  bool fits = totals && *totals <= tuning::kRegisterTotals &&
+              !variant.findFieldForeignTo(Tier::Register);
+  if (!variant.tier)
+    variant.tier = fits || variant.width ? Tier::Register : Tier::Shared;
+  return variant;
+}
+
+static Variant withMapping(const Planner &planner, Variant variant,
+                           Mapping mapping) {
+  variant.mapping = mapping;
+  return withTier(planner, variant);
+}
+
+/// A mapping in which a block has bins for many short rows.
+static Candidate getShortRows(const Planner &planner, const Variant &given,
+                              Mapping mapping, int64_t mostSamples) {
+  Variant variant = withMapping(planner, given, mapping), small = variant;
+  small.threads = given.threads.value_or(tuning::kBatchThreads);
+  small.blocksPerSM = tuning::kThreads / *small.threads;
+  tighten(variant.maxSamples, mostSamples);
+  tighten(variant.maxBins, planner.getMostBins(small));
+  return {variant,
+          formatv("mapping {0}: up to {1} samples are too few for more threads",
+                  stringifyMapping(mapping), mostSamples)};
+}
+
+/// The columns that a 16-byte load of the widest input reads.
+static int64_t getVectorWidth(const Workload &workload) {
+  int64_t bytes = 1;
+  for (const Source &source : workload.layout.sources)
+    bytes = std::max(bytes, source.elementBytes);
+  return kMaxLoadBytes / bytes;
+}
+
+static void addColumns(const Planner &planner, const Variant &given,
+                       std::vector<Candidate> &candidates) {
+  Variant variant = withMapping(planner, given, Mapping::Columns);
+  const Workload &workload = planner.getWorkload(variant);
+  auto add = [&](const Variant &added, StringRef why) {
+    candidates.push_back({added, formatv("mapping columns, window {0}: {1}",
+                                         *added.window, why)});
+  };
+
+  if (!variant.window) {
+    // With run-time sizes, a few windows stand for all.
+    int64_t factor = workload.bins ? 2 : 8;
+    for (variant.window = kWarpSize;
+         variant.tier == Tier::Shared && variant.window > 1;
+         variant.window = std::max<int64_t>(*variant.window / factor, 1)) {
+      Variant wide = variant;
+      tighten(wide.maxBins, planner.getMostBins(wide));
+      add(wide, "the most neighbouring entries whose bins fit");
+    }
+  }
+  Variant vector = variant;
+  vector.width = getVectorWidth(workload);
+  if (variant.tier == Tier::Register && !variant.width &&
+      workload.countTotals().value_or(0) * *vector.width <=
+          tuning::kVectorTotals)
+    add(vector, "a load reads several entries, if the rows are aligned");
+  add(variant, "neighbours in memory belong to different entries");
+}
+
+std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
+                                                  const Variant &variant) {
+  std::vector<Candidate> candidates;
+  std::optional<llvm::SmallBitVector> batch = planner.op.getBatchLoops();
+  if (variant.mapping == Mapping::Columns) {
+    addColumns(planner, variant, candidates);
+    return candidates;
+  }
+  if (!batch)
+    return {{withTier(planner, variant),
+             "mapping flat: the groups have different batches"}};
+  if (variant.mapping || batch->none())
+    return {{withTier(planner, variant), ""}};
+
+  candidates.push_back(
+      getShortRows(planner, variant, Mapping::Thread, tuning::kThreadSamples));
+  if (Layout::hasBatchInnermost(planner.op) && !variant.replicas) {
+    addColumns(planner, variant, candidates);
+    return candidates;
+  }
+  candidates.push_back(
+      getShortRows(planner, variant, Mapping::Warp, tuning::kWarpSamples));
+  candidates.push_back({withMapping(planner, variant, Mapping::Block),
+                        "mapping block: a block has the bins of one entry"});
+  return candidates;
+}

@@ -1,0 +1,114 @@
+//===- Verify.cpp - Whether a GPU can follow a plan -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/Planning/Workload.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static constexpr int64_t kMaxChunksInFlight = 8;
+static constexpr int64_t kMaxRegisterTotals = 64;
+
+static LogicalResult refuse(Operation *op, const Twine &what) {
+  return op->emitError("the GPU lowering does not support ")
+         << what << "; run this histogram on the CPU";
+}
+
+/// A global is in the host's memory. Kernels take their own copy of one that is
+/// constant and a whole parameter.
+static LogicalResult checkMemory(GenericOp op, Value array, bool isParam) {
+  if (auto type = dyn_cast<MemRefType>(array.getType());
+      type && type.getMemorySpace())
+    return refuse(op, "memrefs with a memory space");
+  Value whole = array;
+  while (auto view = whole.getDefiningOp<ViewLikeOpInterface>())
+    whole = view.getViewSource();
+  auto global = whole.getDefiningOp<memref::GetGlobalOp>();
+  if (!global)
+    return success();
+  auto definition = SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+      global, global.getNameAttr());
+  if (isParam && whole == array && definition.getConstantInitValue())
+    return success();
+  return refuse(op, "a constant or global array, except a constant that is a "
+                    "whole parameter");
+}
+
+static LogicalResult checkSupported(GenericOp op) {
+  if (op.getDeterministic())
+    return op.emitOpError("is deterministic; run --histo-to-fixed-point first");
+  if (op.getInputs().size() > kMaxArrays || op.getOutputs().size() > kMaxArrays)
+    return refuse(op, "more than " + Twine(kMaxArrays) + " inputs or outputs");
+  for (Value array : llvm::concat<Value>(op.getInputs(), op.getOutputs()))
+    if (failed(checkMemory(op, array, /*isParam=*/false)))
+      return failure();
+  for (Value array : op.getParams())
+    if (failed(checkMemory(op, array, /*isParam=*/true)))
+      return failure();
+
+  WalkResult result = op.getRegion().walk([](Operation *nested) -> WalkResult {
+    if (isPortable(nested))
+      return WalkResult::advance();
+    return refuse(nested, "this '" + nested->getName().getStringRef() + "'");
+  });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult Workload::verify(GenericOp op, const Variant &variant,
+                               TargetAttr target) {
+  if (failed(checkSupported(op)))
+    return failure();
+  const Chip &chip = *lookupChip(target.getChip());
+  auto error = [&] {
+    return op->emitError("cannot follow the plan ") << variant.str() << ": ";
+  };
+  if (!variant.isFlat() && !op.getBatchLoops())
+    return error() << "the groups have different batches; use mapping=flat";
+
+  Workload workload(op, variant);
+  int64_t chunk = workload.layout.pointsPerChunk;
+  if (variant.items && (*variant.items % chunk != 0 ||
+                        *variant.items > kMaxChunksInFlight * chunk))
+    return error() << "'items' must be a multiple of " << chunk << ", up to "
+                   << kMaxChunksInFlight * chunk << ", for these samples";
+  if (workload.tables.empty() && (variant.edges || variant.cells))
+    return error()
+           << "the op has no explicit edges; remove 'edges' and 'cells'";
+
+  int64_t blocks = variant.blocksPerSM.value_or(1);
+  if (blocks > chip.blocksPerSM ||
+      blocks * variant.threads.value_or(kWarpSize) > chip.threadsPerSM)
+    return error() << "an SM of " << chip.name << " holds at most "
+                   << chip.threadsPerSM << " threads in " << chip.blocksPerSM
+                   << " blocks; lower 'blocks_per_sm' or 'threads'";
+
+  // Until there is a tier and a launch, the planner may yet choose a mapping.
+  std::optional<llvm::SmallBitVector> batch = op.getBatchLoops();
+  if (!(variant.tier && variant.launch) && !variant.mapping && batch &&
+      batch->any())
+    return success();
+  if (variant.tier == Tier::Register &&
+      workload.countTotals().value_or(kMaxBins) * variant.width.value_or(1) >
+          kMaxRegisterTotals)
+    return error() << "a thread holds up to " << kMaxRegisterTotals
+                   << " totals, whose number must be static; use another tier";
+
+  int64_t needed = workload.getSharedBytes(variant, workload.getFewestBins());
+  if (needed > chip.getSharedBytes(blocks))
+    return error() << "a block needs " << needed
+                   << " bytes of shared memory, but " << chip.name << " has "
+                   << chip.getSharedBytes(blocks)
+                   << " for it; force fewer fields, or another tier";
+
+  int64_t copyBytes = workload.getFewestBins() * workload.getBytesPerBin();
+  if (variant.hasPrivateCopies() && copyBytes > target.getScratchLimit())
+    return error() << "one private copy takes " << copyBytes
+                   << " bytes; raise the scratch limit from "
+                   << target.getScratchLimit();
+  return success();
+}

@@ -1,0 +1,221 @@
+//===- FuseProducers.cpp - Compute inputs inside the region ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fusion.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+namespace {
+/// How to compute an element of an input from other operands.
+struct Recipe {
+  /// Each has a map from the indices of the input.
+  SmallVector<std::pair<Value, AffineMap>> operands;
+  /// Takes a signless scalar for each operand.
+  std::function<Value(OpBuilder &, ValueRange)> compute;
+};
+} // namespace
+
+static bool isElementwise(Operation *op) {
+  return isa<tensor::BitcastOp>(op) ||
+         (OpTrait::hasElementwiseMappableTraits(op) && isPortable(op));
+}
+
+/// Adds or removes the signedness of an integer. Pairs of these fold away.
+static Value castSign(OpBuilder &builder, Value value, Type type) {
+  SmallVector<Value, 1> result;
+  builder.createOrFold<UnrealizedConversionCastOp>(result, value.getLoc(), type,
+                                                   value);
+  return result.front();
+}
+
+static std::optional<Recipe> getRecipe(linalg::LinalgOp producer,
+                                       OpResult result) {
+  Block &body = *producer.getBlock();
+  AffineMap resultMap = producer.getIndexingMapMatchingResult(result);
+  auto canMove = [](Operation &op) {
+    auto cast = dyn_cast<UnrealizedConversionCastOp>(op);
+    if (cast && cast.getNumOperands() == 1 && cast.getNumResults() == 1)
+      return getSignlessType(cast.getOperand(0).getType()) ==
+             getSignlessType(cast.getType(0));
+    return op.getNumRegions() == 0 && isPortable(&op) &&
+           llvm::none_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>);
+  };
+  if (!producer.hasPureTensorSemantics() ||
+      producer.getNumReductionLoops() != 0 || !resultMap.isPermutation() ||
+      !llvm::all_of(body.without_terminator(), canMove))
+    return std::nullopt;
+
+  Recipe recipe;
+  SmallVector<BlockArgument> arguments;
+  for (OpOperand *operand : producer.getOpOperandsMatchingBBargs()) {
+    BlockArgument argument = producer.getMatchingBlockArgument(operand);
+    if (argument.use_empty())
+      continue;
+    arguments.push_back(argument);
+    recipe.operands.emplace_back(
+        operand->get(), producer.getMatchingIndexingMap(operand).compose(
+                            inversePermutation(resultMap)));
+  }
+  recipe.compute = [=, &body](OpBuilder &builder, ValueRange scalars) {
+    IRMapping values;
+    for (auto [argument, scalar] : llvm::zip(arguments, scalars))
+      values.map(argument, castSign(builder, scalar, argument.getType()));
+    for (Operation &op : body.without_terminator())
+      builder.clone(op, values);
+    Value element = values.lookupOrDefault(
+        body.getTerminator()->getOperand(result.getResultNumber()));
+    return castSign(builder, element, getSignlessType(element.getType()));
+  };
+  return recipe;
+}
+
+static std::optional<Recipe> getRecipe(Value input) {
+  Operation *producer = input.getDefiningOp();
+  if (!producer)
+    return std::nullopt;
+  if (auto structured = dyn_cast<linalg::LinalgOp>(producer))
+    return getRecipe(structured, cast<OpResult>(input));
+
+  Recipe recipe;
+  Type element = getSignlessType(getElementTypeOrSelf(input));
+  SplatElementsAttr splat;
+  if (isa<TensorType>(input.getType()) &&
+      matchPattern(input, m_Constant(&splat)) &&
+      splat.getElementType() == element) {
+    recipe.compute = [=](OpBuilder &builder, ValueRange) -> Value {
+      return arith::ConstantOp::create(builder, input.getLoc(),
+                                       splat.getSplatValue<TypedAttr>());
+    };
+    return recipe;
+  }
+  if (!isElementwise(producer) || producer->getNumResults() != 1)
+    return std::nullopt;
+
+  for (Value operand : producer->getOperands())
+    recipe.operands.emplace_back(
+        operand,
+        AffineMap::getMultiDimIdentityMap(
+            cast<ShapedType>(input.getType()).getRank(), input.getContext()));
+  recipe.compute = [=](OpBuilder &builder, ValueRange scalars) -> Value {
+    if (isa<tensor::BitcastOp>(producer))
+      return builder.createOrFold<arith::BitcastOp>(input.getLoc(), element,
+                                                    scalars[0]);
+    return builder
+        .create(input.getLoc(), producer->getName().getIdentifier(), scalars,
+                element, producer->getAttrs())
+        ->getResult(0);
+  };
+  return recipe;
+}
+
+/// Whether fusion can leave nothing that needs `value` in memory.
+static bool isOnlyCounted(Value value) {
+  return llvm::all_of(value.getUses(), [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (auto histogram = dyn_cast<GenericOp>(user))
+      return use.getOperandNumber() < histogram.getInputs().size();
+    return isa<tensor::DimOp>(user);
+  });
+}
+
+static bool isSampleArray(Value array) {
+  auto type = dyn_cast<RankedTensorType>(array.getType());
+  if (!type || type.getRank() > kMaxRank)
+    return false;
+  Type element = type.getElementType();
+  if (element.isInteger())
+    return llvm::is_contained({1U, 8U, 16U, 32U, 64U},
+                              element.getIntOrFloatBitWidth());
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element);
+}
+
+/// Replaces an input with the operands of `recipe`, if the op stays whole.
+static LogicalResult replaceInput(GenericOp op, unsigned position,
+                                  const Recipe &recipe,
+                                  PatternRewriter &rewriter) {
+  auto inputs = llvm::to_vector(op.getInputs());
+  auto maps = llvm::to_vector(op.getMaps().getAsValueRange<AffineMapAttr>());
+  AffineMap oldMap = maps[position];
+  for (auto [operand, map] : recipe.operands) {
+    if (!isa<ShapedType>(operand.getType()))
+      continue;
+    if (!isSampleArray(operand) || !map.isProjectedPermutation())
+      return failure();
+    inputs.push_back(operand);
+    maps.push_back(map.compose(oldMap));
+  }
+  inputs.erase(inputs.begin() + position);
+  maps.erase(maps.begin() + position);
+  SmallVector<AffineMap> all = maps;
+  for (const OutputGroup &group : op.getOutputGroups())
+    all.push_back(group.batchMap);
+  if (inputs.empty() || inputs.size() > kMaxArrays ||
+      getUnusedDimsBitVector(all).any())
+    return failure();
+
+  rewriter.modifyOpInPlace(op, [&] {
+    Block &body = *op.getBody();
+    unsigned next = op.getInputs().size();
+    SmallVector<Value> scalars;
+    for (Value operand : llvm::make_first_range(recipe.operands))
+      scalars.push_back(
+          isa<ShapedType>(operand.getType())
+              ? body.insertArgument(
+                    next++, getSignlessType(getElementTypeOrSelf(operand)),
+                    operand.getLoc())
+              : operand);
+    rewriter.setInsertionPointToStart(&body);
+    rewriter.replaceAllUsesWith(body.getArgument(position),
+                                recipe.compute(rewriter, scalars));
+    body.eraseArgument(position);
+    op.getInputsMutable().assign(inputs);
+    op.setMapsAttr(rewriter.getAffineMapArrayAttr(maps));
+  });
+  return success();
+}
+
+LogicalResult histo::fuseProducer(GenericOp op, PatternRewriter &rewriter) {
+  for (auto [position, input] : llvm::enumerate(op.getInputs()))
+    if (std::optional<Recipe> recipe = getRecipe(input);
+        recipe && (recipe->operands.empty() || isOnlyCounted(input)) &&
+        succeeded(replaceInput(op, position, *recipe, rewriter)))
+      return success();
+  return failure();
+}
+
+LogicalResult histo::removeRepeatedInput(GenericOp op,
+                                         PatternRewriter &rewriter) {
+  auto arrays = op.getIndexedArrays();
+  for (unsigned position : llvm::seq<unsigned>(op.getInputs().size())) {
+    unsigned first = llvm::find(arrays, arrays[position]) - arrays.begin();
+    Recipe reuse{{}, [&](OpBuilder &, ValueRange) -> Value {
+                   return op.getSampleArguments()[first];
+                 }};
+    if (first != position &&
+        succeeded(replaceInput(op, position, reuse, rewriter)))
+      return success();
+  }
+  return failure();
+}
+
+LogicalResult histo::resolveElementwiseDim(tensor::DimOp op,
+                                           PatternRewriter &rewriter) {
+  Operation *producer = op.getSource().getDefiningOp();
+  if (!producer || !isElementwise(producer))
+    return failure();
+  Value source = *llvm::find_if(producer->getOperands(), [](Value operand) {
+    return isa<TensorType>(operand.getType());
+  });
+  rewriter.modifyOpInPlace(op, [&] { op.getSourceMutable().assign(source); });
+  return success();
+}
