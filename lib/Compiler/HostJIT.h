@@ -1,4 +1,4 @@
-//===- HostJIT.h - Compile host code in this process ----------------------===//
+//===- HostJIT.h - Compile a module for this CPU ----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -10,11 +10,16 @@
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/IR/BuiltinOps.h"
 
+#include <map>
+
 namespace mlir::histo {
 
-/// Compiles a module in the LLVM dialect, with the runtime linked to it.
+using HostSymbols = std::map<std::string, void *>;
+
+/// Compiles a module in the LLVM dialect, with `symbols` linked to it.
 llvm::Expected<std::unique_ptr<ExecutionEngine>>
-compileHostCode(ModuleOp module);
+compileHostCode(ModuleOp module, HostSymbols symbols,
+                llvm::CodeGenOptLevel level);
 
 } // namespace mlir::histo
 

@@ -110,6 +110,23 @@ LogicalResult Program::Impl::lowerForGPU(func::FuncOp entry) {
   return success();
 }
 
+static HostSymbols getRuntimeSymbols() {
+#define HISTO_SYMBOL(name)                                                     \
+  {                                                                            \
+    #name, reinterpret_cast<void *>(name)                                      \
+  }
+  return {HISTO_SYMBOL(histoAcquireScratch),
+          HISTO_SYMBOL(histoExplain),
+          HISTO_SYMBOL(histoFail),
+          HISTO_SYMBOL(histoGetHeldScratch),
+          HISTO_SYMBOL(histoGetResidentBlocks),
+          HISTO_SYMBOL(histoGetStatus),
+          HISTO_SYMBOL(histoGetStatusWord),
+          HISTO_SYMBOL(histoLaunch),
+          HISTO_SYMBOL(histoReleaseScratch)};
+#undef HISTO_SYMBOL
+}
+
 LogicalResult Program::Impl::link() {
   if (failed(session.run(*session.module, buildHostToLLVMPipeline)))
     return failure();
@@ -118,7 +135,9 @@ LogicalResult Program::Impl::link() {
       return llvm::Error::success();
     return engine->lookupPacked(name).moveInto(function);
   };
-  llvm::Error error = compileHostCode(*session.module).moveInto(engine);
+  llvm::Error error = compileHostCode(*session.module, getRuntimeSymbols(),
+                                      llvm::CodeGenOptLevel::Default)
+                          .moveInto(engine);
   if (!error)
     error = lookup(kEntryName, callEntry);
   if (!error)

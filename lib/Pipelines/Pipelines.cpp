@@ -77,7 +77,7 @@ void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
 
 void histo::buildHostToLLVMPipeline(OpPassManager &pm) {
   pm.addPass(createConvertLinalgToLoopsPass());
-  // Few hosts convert bf16 in hardware, or have the library routine for it.
+  // Few C libraries can round to bf16.
   arith::ArithExpandOpsPassOptions expand;
   expand.includeBf16 = true;
   pm.addPass(arith::createArithExpandOpsPass(expand));

@@ -210,7 +210,8 @@ TEST_F(DeterministicPlans, TemporariesAreScratchMemory) {
   HistoCall call{};
   call.queryOnly = true;
   int64_t bytes = function.tryRun(arguments, call).scratchNeeded;
-  EXPECT_EQ(bytes, 4 * (4 + 16 + 16));
+  // Peaks and digits, and a private copy of each.
+  EXPECT_EQ(bytes, 2 * 4 * (4 + 16));
 
   call = {};
   mlir::histo::Gpu::Memory scratch = getGpu()->allocate(bytes, call);

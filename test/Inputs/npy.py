@@ -1,4 +1,9 @@
-"""`save PATH DTYPE VALUE...` writes an array; `show PATH` prints its non-zeros."""
+"""Writes and reads the arrays of tests.
+
+save PATH DTYPE VALUE...   writes a vector
+matrix PATH DTYPE ROW...   writes a matrix, with commas inside each row
+show PATH                  prints the elements that are not zero
+"""
 
 import sys
 
@@ -7,6 +12,8 @@ import numpy as np
 command, path, *rest = sys.argv[1:]
 if command == "save":
     np.save(path, np.array(rest[1:]).astype(rest[0]))
+elif command == "matrix":
+    np.save(path, np.array([row.split(",") for row in rest[1:]]).astype(rest[0]))
 else:
     array = np.load(path)
     nonzero = {int(i): array.flat[i].item() for i in np.flatnonzero(array)}

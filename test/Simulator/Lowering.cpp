@@ -12,6 +12,7 @@
 #include "Lowering.h"
 
 #include "Common/Emitter.h"
+#include "HostJIT.h"
 #include "Machine.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Pipelines/Pipelines.h"
@@ -20,10 +21,8 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/TargetSelect.h"
 
 #include <cfloat>
 
@@ -226,8 +225,6 @@ static LogicalResult lower(ModuleOp module) {
 }
 
 llvm::Expected<simulator::Kernel> simulator::compile(StringRef text) {
-  llvm::InitializeNativeTarget();
-  llvm::InitializeNativeTargetAsmPrinter();
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -237,24 +234,11 @@ llvm::Expected<simulator::Kernel> simulator::compile(StringRef text) {
   if (!module || failed(lower(*module)))
     return llvm::createStringError("the simulator cannot lower the kernel");
 
-  ExecutionEngineOptions options;
-  // Unoptimized x86 code moves a bf16 through f32, and flushes its subnormals.
-  options.jitCodeGenOptLevel = text.contains("bf16")
-                                   ? llvm::CodeGenOptLevel::Less
-                                   : llvm::CodeGenOptLevel::None;
-  options.enableGDBNotificationListener =
-      options.enablePerfNotificationListener = false;
   std::unique_ptr<ExecutionEngine> engine;
   if (llvm::Error error =
-          ExecutionEngine::create(*module, options).moveInto(engine))
+          compileHostCode(*module, getIntrinsics(), llvm::CodeGenOptLevel::None)
+              .moveInto(engine))
     return error;
-  engine->registerSymbols([](llvm::orc::MangleAndInterner mangle) {
-    llvm::orc::SymbolMap symbols;
-    for (auto &[name, address] : getIntrinsics())
-      symbols[mangle(name)] = {llvm::orc::ExecutorAddr::fromPtr(address),
-                               llvm::JITSymbolFlags::Exported};
-    return symbols;
-  });
 
   Kernel kernel;
   if (llvm::Error error = engine->lookupPacked("kernel").moveInto(kernel.entry))

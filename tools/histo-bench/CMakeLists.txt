@@ -13,6 +13,7 @@ find_package(CUDAToolkit REQUIRED)
 
 add_executable(histo-bench
   Cub.cu
+  CubFused.cu
   HistoCall.cpp
   Input.cu
   Measure.cpp
@@ -20,6 +21,7 @@ add_executable(histo-bench
   Reference.cu
   Report.cpp
   Shapes.cpp
+  Source.cpp
   Suites.cpp
   histo-bench.cpp)
 target_compile_options(histo-bench PRIVATE

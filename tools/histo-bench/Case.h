@@ -7,17 +7,24 @@
 #ifndef HISTO_TOOLS_HISTO_BENCH_CASE_H
 #define HISTO_TOOLS_HISTO_BENCH_CASE_H
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 namespace bench {
 
-enum class SampleType { U8, I32, F32, F64 };
+enum class SampleType { U8, I32, I64, BF16, F32, F64 };
 
 /// How a sample becomes a bin: as an id, by a rule for even bins, or by
-/// explicit edges.
-enum class Binning { Id, Edges, Histc, Range };
+/// explicit edges. `NonZero` has one bin.
+enum class Binning { Id, Edges, Histc, Range, NonZero };
+
+/// What is binned: the samples, their absolute values, or a label from each
+/// half of them.
+enum class Form { Plain, Magnitudes, Pairs };
+
+constexpr int64_t kClasses = 21;
 
 /// How samples spread over the bins; docs/performance.md defines them.
 enum class Shape {
@@ -58,9 +65,31 @@ struct Job {
   int64_t width = 0, pitch = 0;
   Shape shape = Shape::Uniform;
 
+  Form form = Form::Plain;
+  /// For a batch: the columns of the matrix, and the axis that is counted over.
+  int64_t columns = 0, axis = 0;
+  /// Arrays of f32, each with an output. A batch has a weight for each row.
+  int64_t weights = 0;
+  bool isDeterministic = false;
+
+  constexpr bool isBatched() const { return columns != 0; }
+  constexpr int64_t getEntries() const {
+    if (!isBatched())
+      return 1;
+    return axis == 0 ? columns : elements / columns;
+  }
+  /// The elements of an output.
+  constexpr int64_t getKeys() const { return getEntries() * bins; }
+  constexpr int64_t getWeightsEach() const {
+    return isBatched() ? elements / columns : elements;
+  }
+  constexpr double getLo() const { return form == Form::Magnitudes ? 0 : kLo; }
+
   constexpr bool isImage() const { return width != 0; }
   constexpr int64_t getLanes() const { return isImage() ? kLanes : 1; }
-  constexpr int64_t getOutputs() const { return isImage() ? kActiveLanes : 1; }
+  constexpr int64_t getOutputs() const {
+    return isImage() ? kActiveLanes : std::max<int64_t>(weights, 1);
+  }
   constexpr int64_t getRows() const { return elements / kLanes / pitch; }
 };
 
@@ -81,28 +110,15 @@ std::vector<Suite> getSuites();
 const char *getName(SampleType type);
 const char *getName(Shape shape);
 
-/// Calls `body` with a value of the C++ type of the samples.
-template <typename Body>
-auto withSampleType(SampleType type, Body body) {
-  switch (type) {
-  case SampleType::U8:
-    return body(uint8_t{});
-  case SampleType::I32:
-    return body(int32_t{});
-  case SampleType::F32:
-    return body(float{});
-  case SampleType::F64:
-    break;
-  }
-  return body(double{});
-}
-
 inline int64_t getSampleBytes(const Job &job) {
-  return withSampleType(job.type, [](auto sample) { return sizeof(sample); });
+  constexpr int64_t bytes[] = {1, 4, 8, 2, 4, 8};
+  return bytes[static_cast<int>(job.type)];
 }
 
+/// Of the samples and the weights.
 inline int64_t getInputBytes(const Job &job) {
-  return job.elements * getSampleBytes(job);
+  return job.elements * getSampleBytes(job) +
+         job.weights * job.getWeightsEach() * sizeof(float);
 }
 
 } // namespace bench

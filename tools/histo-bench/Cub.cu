@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Device.h"
+#include "Cub.h"
 
 #include <cub/device/device_histogram.cuh>
 
@@ -12,11 +12,8 @@ using namespace bench;
 
 using cub::DeviceHistogram;
 
-/// Takes CUB's scratch memory, its size and a stream.
-using Call = std::function<cudaError_t(void *, size_t &, cudaStream_t)>;
-
 template <typename Sample, typename Count>
-static Call callEven(const Job &job, const Buffers &buffers) {
+static CubCall callEven(const Job &job, const Buffers &buffers) {
   using Level = std::conditional_t<std::is_integral_v<Sample>, int, Sample>;
   bool isId = job.binning == Binning::Id;
   auto lo = static_cast<Level>(isId ? 0 : kLo);
@@ -30,7 +27,7 @@ static Call callEven(const Job &job, const Buffers &buffers) {
 }
 
 template <typename Sample>
-static Call callRange(const Job &job, const Buffers &buffers) {
+static CubCall callRange(const Job &job, const Buffers &buffers) {
   return [=](void *scratch, size_t &bytes, cudaStream_t stream) {
     return DeviceHistogram::HistogramRange(
         scratch, bytes, get<const Sample>(buffers.input),
@@ -41,7 +38,7 @@ static Call callRange(const Job &job, const Buffers &buffers) {
 }
 
 template <typename Sample>
-static Call callImage(const Job &job, const Buffers &buffers) {
+static CubCall callImage(const Job &job, const Buffers &buffers) {
   using Levels = cuda::std::array<int, kActiveLanes>;
   auto bins = static_cast<int>(job.bins);
   auto *red = get<unsigned>(buffers.counts);
@@ -58,7 +55,9 @@ static Call callImage(const Job &job, const Buffers &buffers) {
 }
 
 /// CUB is slow to compile, so this has only the forms that the suites use.
-static Call getCall(const Job &job, const Buffers &buffers) {
+static CubCall getCall(const Job &job, const Buffers &buffers) {
+  if (job.form != Form::Plain || job.isBatched() || job.weights != 0)
+    return getFusedCubCall(job, buffers);
   if (job.isImage())
     return job.type == SampleType::U8 ? callImage<uint8_t>(job, buffers)
                                       : callImage<int32_t>(job, buffers);
@@ -67,13 +66,18 @@ static Call getCall(const Job &job, const Buffers &buffers) {
                                        : callRange<double>(job, buffers);
   if (job.type == SampleType::U8 && job.countBytes == sizeof(uint64_t))
     return callEven<uint8_t, unsigned long long>(job, buffers);
-  return withSampleType(job.type, [&](auto sample) {
-    return callEven<decltype(sample), unsigned>(job, buffers);
-  });
+  if (job.binning == Binning::Id)
+    return job.type == SampleType::U8
+               ? callEven<uint8_t, unsigned>(job, buffers)
+               : callEven<int32_t, unsigned>(job, buffers);
+  return job.type == SampleType::F32 ? callEven<float, unsigned>(job, buffers)
+                                     : callEven<double, unsigned>(job, buffers);
 }
 
 Work bench::prepareCub(const Job &job, const Buffers &buffers) {
-  Call call = getCall(job, buffers);
+  CubCall call = getCall(job, buffers);
+  if (!call)
+    return nullptr;
   size_t bytes = 0;
   check(call(nullptr, bytes, nullptr));
   return [=, scratch = allocate(bytes)](cudaStream_t stream) mutable {

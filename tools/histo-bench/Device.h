@@ -35,8 +35,14 @@ using Work = std::function<void(cudaStream_t)>;
 /// The median microseconds that `work` takes, after it has warmed up.
 double measure(const Work &work, bool fromGraph);
 
-/// The arrays of a job. The counts of an image's channels follow each other.
+/// The arrays of a job. The weights follow the samples, and the outputs each
+/// other.
 struct Buffers {
+  float *getWeights(const Job &job) const {
+    return reinterpret_cast<float *>(get<char>(input) +
+                                     job.elements * getSampleBytes(job));
+  }
+
   Memory input, edges, counts;
 };
 
@@ -46,11 +52,17 @@ Buffers makeBuffers(const Job &job);
 /// Makes the job's samples. They are the same on every run.
 void fillInput(const Job &job, const Aim &aim, const Buffers &buffers);
 
-/// The right counts, from code that shares nothing with histo or CUB. CUB has
-/// an open upper bound, and one rule for even bins.
-std::vector<uint64_t> countReference(const Job &job, const Buffers &buffers,
-                                     bool asCub);
+/// The sum of a bin's updates, and of the squares of its weights.
+struct Total {
+  double sum, squares;
+};
 
+/// The right totals, from code that shares nothing with histo or CUB. CUB has
+/// an open upper bound, and one rule for even bins.
+Memory computeReference(const Job &job, const Buffers &buffers, bool asCub);
+bool matches(const Job &job, const Buffers &buffers, const Memory &reference);
+
+/// Null if CUB has no call for the job.
 Work prepareCub(const Job &job, const Buffers &buffers);
 
 /// Kernels of several shapes that read the input and do nothing else.

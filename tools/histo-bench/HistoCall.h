@@ -17,7 +17,7 @@ struct PreparedHisto {
   Aim getAim(const Job &job) const;
 
   Work work;
-  /// The variant that runs.
+  /// The variant that runs, for each op.
   std::string variant;
   int64_t scratchBytes = 0;
 };

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Device.h"
+#include "SampleTypes.h"
 
 #include <cmath>
 
@@ -116,19 +116,37 @@ static __device__ int64_t pickBin(const Job &job, const Tables &tables,
 
 template <typename Sample>
 static __global__ void generate(Job job, Tables tables, const Sample *edges,
-                                Sample *samples) {
+                                Sample *samples, float *weights) {
   int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (index >= job.elements)
+  int64_t count = job.form == Form::Pairs ? job.elements / 2 : job.elements;
+  if (index >= count)
     return;
   Random random(index);
-  int64_t bin = pickBin(job, tables, index, random);
+  // Zero is one of two values.
+  Job spread = job;
+  spread.elements = count;
+  spread.bins = job.binning == Binning::NonZero ? 2 : job.bins;
+  int64_t bin = pickBin(spread, tables, index, random);
+
   auto value = static_cast<double>(bin);
-  if (job.binning == Binning::Range)
-    value = edges[bin] + random() * (edges[bin + 1] - edges[bin]);
-  else if (job.binning != Binning::Id)
-    value =
-        kLo + (value + random()) * (kHi - kLo) / static_cast<double>(job.bins);
+  if (job.binning == Binning::Range) {
+    double lower = edges[bin], upper = edges[bin + 1];
+    value = lower + random() * (upper - lower);
+  } else if (job.binning == Binning::Edges || job.binning == Binning::Histc) {
+    value = job.getLo() + (value + random()) * (kHi - job.getLo()) /
+                              static_cast<double>(job.bins);
+  }
+  if (job.form == Form::Magnitudes && random() < 0.5)
+    value = -value;
+  if (job.form == Form::Pairs) {
+    int64_t row = bin / kClasses;
+    value = static_cast<double>(row);
+    samples[count + index] =
+        static_cast<Sample>(static_cast<double>(bin % kClasses));
+  }
   samples[index] = static_cast<Sample>(value);
+  if (index < job.weights * job.getWeightsEach())
+    weights[index] = static_cast<float>(normcdfinv(random() + 0x1p-54));
 }
 
 template <typename T>
@@ -141,13 +159,13 @@ static Memory upload(const std::vector<T> &values) {
 
 Buffers bench::makeBuffers(const Job &job) {
   Buffers buffers{allocate(getInputBytes(job)), nullptr,
-                  allocate(job.getOutputs() * job.bins * job.countBytes)};
+                  allocate(job.getOutputs() * job.getKeys() * job.countBytes)};
   if (job.binning == Binning::Range)
     buffers.edges = withSampleType(job.type, [&](auto sample) {
       std::vector<decltype(sample)> edges;
       for (int64_t i = 0; i <= job.bins; ++i)
-        edges.push_back(kHi * std::sinh(4.0 * i / job.bins - 2) /
-                        std::sinh(2.0));
+        edges.emplace_back(kHi * std::sinh(4.0 * i / job.bins - 2) /
+                           std::sinh(2.0));
       return upload(edges);
     });
   return buffers;
@@ -176,7 +194,8 @@ void bench::fillInput(const Job &job, const Aim &aim, const Buffers &buffers) {
   withSampleType(job.type, [&](auto sample) {
     using Sample = decltype(sample);
     generate<<<job.elements / threads + 1, threads>>>(
-        job, tables, get<Sample>(buffers.edges), get<Sample>(buffers.input));
+        job, tables, get<Sample>(buffers.edges), get<Sample>(buffers.input),
+        buffers.getWeights(job));
   });
   check(cudaDeviceSynchronize());
 }

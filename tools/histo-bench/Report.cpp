@@ -51,7 +51,7 @@ static std::string getRange(const Row &row, int digits, Figure figure) {
 }
 
 static void printLine(raw_ostream &os, ArrayRef<std::string> cells) {
-  static constexpr unsigned widths[] = {14, 8, 10, 15, 17, 15, 11, 13, 7};
+  static constexpr unsigned widths[] = {17, 8, 10, 15, 17, 15, 11, 13, 7};
   for (auto [cell, width] : zip(cells, widths))
     os << "| " << right_justify(cell, width) << ' ';
   os << "|";
@@ -63,16 +63,20 @@ static void printRow(raw_ostream &os, const Row &row) {
   int digits = first.cell.fromGraph ? 2 : 0;
   double logs = 0;
   for (const Result *result : row)
-    logs += std::log(result->cub / result->histo);
-  printLine(os, {first.cell.name + " " + getName(job.type),
-                 std::to_string(job.bins), std::to_string(job.elements),
-                 getRange(row, digits, [](auto &r) { return r.histo; }),
-                 getRange(row, digits, [](auto &r) { return r.cub; }),
-                 getRange(row, digits, [](auto &r) { return r.read; }),
-                 getRange(row, 3, [](auto &r) { return r.read / r.histo; }),
-                 getRange(row, 2, [](auto &r) { return r.cub / r.histo; }),
-                 formatv("{0:F2}",
-                         std::exp(logs / static_cast<double>(row.size())))});
+    logs += std::log(result->cub.value_or(1) / result->histo);
+  auto ifCub = [&](const std::string &text) { return first.cub ? text : "-"; };
+  printLine(
+      os,
+      {first.cell.name + " " + getName(job.type), std::to_string(job.bins),
+       std::to_string(job.elements),
+       getRange(row, digits, [](auto &r) { return r.histo; }),
+       ifCub(getRange(row, digits, [](auto &r) { return r.cub.value_or(0); })),
+       getRange(row, digits, [](auto &r) { return r.read; }),
+       getRange(row, 3, [](auto &r) { return r.read / r.histo; }),
+       ifCub(getRange(row, 2,
+                      [](auto &r) { return r.cub.value_or(0) / r.histo; })),
+       ifCub(formatv("{0:F2}",
+                     std::exp(logs / static_cast<double>(row.size()))))});
   if (!all_of(row, [](const Result *result) { return result->correct; }))
     os << " WRONG";
   os << (first.forced.empty() ? "" : " ") << first.forced << '\n';

@@ -19,10 +19,13 @@ struct Result {
   std::string gpu;
   /// The fields that were forced, and the variant that ran.
   std::string forced, plan;
-  bool correct = false, cubCorrect = false;
+  bool correct = false;
+  /// These two are empty if CUB has no call for the case.
+  std::optional<bool> cubCorrect = std::nullopt;
+  std::optional<double> cub = std::nullopt;
   int64_t scratchBytes = 0;
   /// Median microseconds.
-  double histo = 0, cub = 0, read = 0;
+  double histo = 0, read = 0;
 };
 
 void printJSONLine(llvm::raw_ostream &os, const Result &result);

@@ -21,7 +21,8 @@ static const std::vector<Shape> kHarderShapes = {
     Shape::StaleResident, Shape::HashSynonym, Shape::Poison};
 
 const char *bench::getName(SampleType type) {
-  static constexpr const char *names[] = {"u8", "i32", "f32", "f64"};
+  static constexpr const char *names[] = {"u8",   "i32", "i64",
+                                          "bf16", "f32", "f64"};
   return names[static_cast<int>(type)];
 }
 
@@ -106,7 +107,69 @@ static Suite getChannelsSuite() {
   return suite;
 }
 
+static Job along(Job job, int64_t columns, int64_t axis) {
+  job.columns = columns;
+  job.axis = axis;
+  return job;
+}
+
+static Suite getAxisSuite() {
+  Suite suite{"axis", {}};
+  for (SampleType type : {SampleType::F32, SampleType::BF16, SampleType::U8})
+    for (int64_t axis : {0, 1})
+      add(suite,
+          {"nonzero-" + std::to_string(axis),
+           along({type, Binning::NonZero, 1, kSamples, 8}, 16384, axis)},
+          {Shape::Uniform, Shape::Const});
+  for (int64_t columns : {1 << 24, 1 << 20, 65536, 4096, 512})
+    add(suite,
+        {"rows-" + std::to_string(columns),
+         along({SampleType::I32, Binning::Id, 256, kSamples}, columns, 1)},
+        kBasicShapes);
+  add(suite,
+      {"rows-16", along({SampleType::I32, Binning::Id, 8, kSamples}, 16, 1)},
+      kBasicShapes);
+  add(suite,
+      {"columns-4096",
+       along({SampleType::I32, Binning::Id, 256, kSamples}, 4096, 0)},
+      kBasicShapes);
+  return suite;
+}
+
+static Suite getWeightedSuite() {
+  Suite suite{"weighted", {}};
+  for (bool isDeterministic : {false, true}) {
+    for (int64_t bins : {256, 8192, 1048576}) {
+      Job job{SampleType::I32, Binning::Id, bins, kSamples};
+      job.weights = 1;
+      job.isDeterministic = isDeterministic;
+      add(suite, {isDeterministic ? "exact-sums" : "sums", job}, kBasicShapes);
+    }
+  }
+  constexpr int64_t features = 28;
+  Job trees = along({SampleType::U8, Binning::Id, 256, 10000000 * features},
+                    features, 0);
+  trees.weights = 2;
+  add(suite, {"trees", trees}, kBasicShapes);
+  return suite;
+}
+
+static Suite getFusedSuite() {
+  Suite suite{"fused", {}};
+  for (auto [name, binning] : {std::pair("abs-edges", Binning::Edges),
+                               {"abs-histc", Binning::Histc}}) {
+    Job job{SampleType::BF16, binning, 2048, kGiB / 2};
+    job.form = Form::Magnitudes;
+    add(suite, {name, job}, kBasicShapes);
+  }
+  Job pairs{SampleType::I64, Binning::Id, kClasses * kClasses, kGiB / 8};
+  pairs.form = Form::Pairs;
+  add(suite, {"confusion", pairs}, kBasicShapes);
+  return suite;
+}
+
 std::vector<Suite> bench::getSuites() {
-  return {getBasicSuite(), getLatencySuite(), getHighBinSuite(),
-          getRangeSuite(), getChannelsSuite()};
+  return {getBasicSuite(),    getLatencySuite(),  getHighBinSuite(),
+          getRangeSuite(),    getChannelsSuite(), getAxisSuite(),
+          getWeightedSuite(), getFusedSuite()};
 }

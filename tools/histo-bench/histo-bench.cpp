@@ -47,17 +47,14 @@ static std::string getLabel(const Case &cell) {
 
 /// Times `work` on an output full of garbage, and checks what it leaves there.
 static std::pair<double, bool> measureAndCheck(const Work &work,
-                                               const Case &cell, void *counts,
-                                               ArrayRef<uint64_t> expected) {
-  size_t width = cell.job.countBytes;
-  check(cudaMemset(counts, 0xa5, expected.size() * width));
+                                               const Case &cell,
+                                               const Buffers &buffers,
+                                               const Memory &reference) {
+  const Job &job = cell.job;
+  check(cudaMemset(buffers.counts.get(), 0xa5,
+                   job.getOutputs() * job.getKeys() * job.countBytes));
   double microseconds = measure(work, cell.fromGraph);
-  std::vector<char> bytes(expected.size() * width);
-  check(cudaMemcpy(bytes.data(), counts, bytes.size(), cudaMemcpyDeviceToHost));
-  std::vector<uint64_t> actual(expected.size());
-  for (auto [bin, count] : enumerate(actual))
-    std::memcpy(&count, &bytes[bin * width], width);
-  return {microseconds, ArrayRef(actual) == expected};
+  return {microseconds, matches(job, buffers, reference)};
 }
 
 /// Appends a result for each plan. Returns false if a plan did not compile.
@@ -77,15 +74,15 @@ static bool runCase(Result result, HistoPrograms &programs,
   result.read = std::numeric_limits<double>::infinity();
   for (const Work &read : prepareReads(cell.job, buffers.input.get()))
     result.read = std::min(result.read, measure(read, cell.fromGraph));
-  std::tie(result.cub, result.cubCorrect) =
-      measureAndCheck(prepareCub(cell.job, buffers), cell, buffers.counts.get(),
-                      countReference(cell.job, buffers, /*asCub=*/true));
+  if (Work cub = prepareCub(cell.job, buffers))
+    std::tie(result.cub, result.cubCorrect) =
+        measureAndCheck(cub, cell, buffers,
+                        computeReference(cell.job, buffers, /*asCub=*/true));
 
-  std::vector<uint64_t> expected =
-      countReference(cell.job, buffers, /*asCub=*/false);
+  Memory expected = computeReference(cell.job, buffers, /*asCub=*/false);
   for (const auto &[plan, histo] : calls) {
     std::tie(result.histo, result.correct) =
-        measureAndCheck(histo.work, cell, buffers.counts.get(), expected);
+        measureAndCheck(histo.work, cell, buffers, expected);
     result.forced = plan;
     result.plan = histo.variant;
     result.scratchBytes = histo.scratchBytes;
