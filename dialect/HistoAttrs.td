@@ -14,6 +14,7 @@ include "mlir/IR/EnumAttr.td"
 class Histo_Enum<string name, string summary, list<I32EnumAttrCase> cases>
     : I32EnumAttr<name, summary, cases> {
   let cppNamespace = "::mlir::histo";
+  let underlyingType = "uint8_t";
 }
 
 class Histo_Attr<string name, string attrMnemonic>
@@ -45,6 +46,11 @@ def Histo_Combiner : Histo_Enum<"Combiner", "how updates to a bin combine", [
   I32EnumAttrCase<"Min", 1, "min">,
   I32EnumAttrCase<"Max", 2, "max">]>;
 
+def Histo_Hint : Histo_Enum<"Hint", "how the samples spread over the bins", [
+  I32EnumAttrCase<"Flat", 0, "flat">,
+  I32EnumAttrCase<"Skewed", 1, "skewed">,
+  I32EnumAttrCase<"Sorted", 2, "sorted">]>;
+
 def Histo_GroupAttr : Histo_Attr<"Group", "group"> {
   let summary = "Outputs that share a bin";
   let description = [{
@@ -70,7 +76,11 @@ def Histo_Tier : Histo_Enum<"Tier", "where the counters live", [
   I32EnumAttrCase<"Global", 1, "global">,
   I32EnumAttrCase<"Private", 2, "private">,
   I32EnumAttrCase<"Cached", 3, "cached">,
-  I32EnumAttrCase<"Register", 4, "register">]>;
+  I32EnumAttrCase<"Register", 4, "register">,
+  I32EnumAttrCase<"Values", 5, "values">,
+  I32EnumAttrCase<"Sliced", 6, "sliced">,
+  I32EnumAttrCase<"Packed", 7, "packed">,
+  I32EnumAttrCase<"Partitioned", 8, "partitioned">]>;
 
 def Histo_Mapping : Histo_Enum<"Mapping", "who counts a batch entry", [
   I32EnumAttrCase<"Flat", 0, "flat">,
@@ -115,7 +125,7 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
 
     | Field | Values |
     |---|---|
-    | `tier` | `register`, `shared`, `cached`, `private`, `global` |
+    | `tier` | `register`, `shared`, `values`, `sliced`, `packed`, `partitioned`, `cached`, `private`, `global` |
     | `mapping` | who counts a batch entry: a `block`, a `warp`, a `thread`, or one of a row of threads, `columns`; `flat`, the default, makes the entry part of the bin |
     | `window` | with `columns`, the threads side by side: a power of two that divides `threads` |
     | `width` | with `columns`, in the `register` tier: the columns that one load reads, 1 by default |
@@ -124,6 +134,8 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
     | `items` | samples of each input that a thread has in flight: whole loads |
     | `blocks_per_sm` | the most blocks to place on one SM |
     | `replicas` | copies of each shared counter: a power of two, up to 32 |
+    | `slice` | the most bins that a block holds in the `values`, `sliced`, `packed` and `partitioned` tiers; a power of two in the last |
+    | `bits` | the width of a `packed` counter: 4, 8 or 16 |
     | `hold` | `hot` keeps the totals of a bin that repeats in registers; `none` is the default |
     | `cache` | in the `cached` tier: `none`, `single` (one probe), `cuckoo` (two) |
     | `slots` | the cache's size for each group: a power of two, from 32 |
@@ -132,6 +144,7 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
     | `edges` | where explicit edges are read from: `shared`, `global` |
     | `cells` | the most cells in the table that finds a sample's edges |
     | `max_samples`, `max_bins`, `max_entries` | guards: skip the variant above this size; samples and bins are those of one entry, unless the mapping is `flat` |
+    | `max_repeats` | a guard that the kernel checks: the percentage of sampled pairs of nearby samples that may share a bin |
 
     ```mlir
     #histo.plan<{tier = shared, max_bins = 4096}, {tier = global}>
@@ -142,19 +155,54 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
   let genVerifyDecl = 1;
 }
 
+def Histo_CostAttr : Histo_Attr<"Cost", "cost"> {
+  let summary = "What one tier for many bins takes on a GPU";
+  let description = [{
+    The plan has the tier and the fields that suit it best. A call takes
+    `start_ns`, and femtoseconds for each bin and for each visit of a block to a
+    sample: `flat_fs` on uniform data, and `hot_fs` with 90% in one bin.
+  }];
+  let parameters = (ins "PlanAttr":$plan, "int64_t":$start_ns, "int64_t":$bin_fs,
+                        "int64_t":$flat_fs, "int64_t":$hot_fs);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
+def Histo_TuningAttr : Histo_Attr<"Tuning", "tuning"> {
+  let summary = "The costs that the planner weighs tiers by";
+  let description = [{
+    A tuning file, as `histo-bench --tune` writes it, holds one of these. It has
+    the femtoseconds that reading a byte takes, and a cost for each of the tiers
+    `cached`, `sliced`, `packed` and `partitioned`.
+  }];
+  let parameters = (ins "int64_t":$version, StringRefParameter<>:$chip,
+                        "int64_t":$byte_fs, ArrayRefParameter<"CostAttr">:$costs);
+  let assemblyFormat = [{
+    `<` `version` $version `,` `chip` `=` $chip `,` `byte_fs` `=` $byte_fs `,`
+    `[` $costs `]` `>`
+  }];
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// Null if there is none.
+    CostAttr getCost(Tier tier) const;
+  }];
+}
+
 def Histo_TargetAttr : Histo_Attr<"Target", "target"> {
   let summary = "The GPU to plan for";
   let description = [{
     Attached to a module as `histo.target`. It names a row of the table of
     chips, `sm_75` to `sm_121`. No call takes more than `scratch_limit` bytes of
-    scratch memory, 256 MiB unless it is set.
+    scratch memory, 256 MiB unless it is set. Without a `tuning`, the planner uses
+    that of an H100.
 
     ```mlir
     module attributes {histo.target = #histo.target<chip = "sm_90">} {}
     ```
   }];
   let parameters = (ins StringRefParameter<>:$chip,
-      DefaultValuedParameter<"int64_t", "kDefaultScratchLimit">:$scratch_limit);
+      DefaultValuedParameter<"int64_t", "kDefaultScratchLimit">:$scratch_limit,
+      OptionalParameter<"TuningAttr">:$tuning);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

@@ -18,6 +18,7 @@ class Histo_HistogramOp<string mnemonic, list<Trait> traits = []>
         DestinationStyleOpInterface,
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   dag histogramAttrs = (ins UnitAttr:$overwrite, UnitAttr:$deterministic,
+                            OptionalAttr<Histo_Hint>:$hint,
                             OptionalAttr<Histo_PlanAttr>:$plan);
   let hasVerifier = 1;
   let extraClassDefinition = [{
@@ -60,6 +61,9 @@ def Histo_GenericOp : Histo_HistogramOp<"generic",
     Float sums are added in any order. With `deterministic`, each depends only
     on the set of its updates, and has the same bits on every device.
 
+    A `hint` after the outputs says that the samples are `flat`, `skewed` or
+    `sorted`, so that kernels need not find out. A wrong one costs only time.
+
     The region has no effect other than reading parameters. It may use scalars
     from outside, and sees integer elements as signless.
 
@@ -95,7 +99,7 @@ def Histo_GenericOp : Histo_HistogramOp<"generic",
     `ins` `(` $inputs `:` type($inputs) `)`
     (`params` `(` $params^ `:` type($params) `)`)?
     `outs` `(` $outputs `:` type($outputs) `)`
-    (`plan` qualified($plan)^)? attr-dict-with-keyword
+    (`hint` $hint^)? (`plan` qualified($plan)^)? attr-dict-with-keyword
     $region (`->` type($results)^)?
   }];
   let hasRegionVerifier = 1;

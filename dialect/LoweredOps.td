@@ -173,6 +173,21 @@ def Histo_WarpShuffleOp : Histo_Op<"warp_shuffle"> {
   let assemblyFormat = "$value `from` $lane `among` $mask attr-dict";
 }
 
+def Histo_PinOp : Histo_Op<"pin"> {
+  let summary = "Kernel op: a word that the optimizer cannot see through";
+  let description = [{
+    Returns its operand. Fields that were packed into it then take one register,
+    where LLVM would keep each of them apart.
+
+    ```mlir
+    %kept = histo.pin %packed
+    ```
+  }];
+  let arguments = (ins I32:$value);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value attr-dict";
+}
+
 def Histo_WideLoadOp : Histo_Op<"wide_load"> {
   let summary = "Kernel op: a masked vector load of read-only data";
   let description = [{

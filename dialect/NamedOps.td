@@ -29,7 +29,8 @@ class Histo_NamedOp<string mnemonic>
   }];
   string outputFormat = [{
     `outs` `(` $output `:` type($output) `)`
-    (`plan` qualified($plan)^)? attr-dict (`->` type($result)^)?
+    (`hint` $hint^)? (`plan` qualified($plan)^)? attr-dict
+    (`->` type($result)^)?
   }];
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
@@ -54,7 +55,7 @@ def Histo_BincountOp : Histo_NamedOp<"bincount"> {
       from the end. The output has the other axes, in order, and then the bins.
     - `weights` and `mask` have the input's shape. Weights are converted to the
       output's type and summed in it. Counts are i32 or i64.
-    - `deterministic` is as in `histo.generic`.
+    - `deterministic` and `hint` are as in `histo.generic`.
 
     ```mlir
     %sums = histo.bincount overwrite ins(%ids : tensor<8x?xi32>)
@@ -109,7 +110,8 @@ def Histo_MinMaxOp : Histo_HistogramOp<"minmax",
     (`overwrite` $overwrite^)? `ins` `(` $input `:` type($input) `)`
     (`mask` `(` $mask^ `:` type($mask) `)`)? (`axes` $axes^)?
     `outs` `(` $lo `,` $hi `:` type($lo) `,` type($hi) `)`
-    (`plan` qualified($plan)^)? attr-dict (`->` type($results)^)?
+    (`hint` $hint^)? (`plan` qualified($plan)^)? attr-dict
+    (`->` type($results)^)?
   }];
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() {

@@ -21,6 +21,8 @@ def HistoConfigurePass : Pass<"histo-configure", "ModuleOp"> {
            "Fields to force, such as tier=shared,threads=512">,
     Option<"scratchLimit", "scratch-limit", "int64_t", "-1",
            "The most bytes of scratch memory that a call may take">,
+    Option<"tuning", "tuning", "std::string", "",
+           "A file that histo-bench --tune wrote">,
   ];
   let dependentDialects = ["HistoDialect"];
 }

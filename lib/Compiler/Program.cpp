@@ -78,7 +78,7 @@ FailureOr<func::FuncOp> Program::Impl::findEntry() {
 LogicalResult Program::Impl::lowerForCPU() {
   return session.run(*session.module, [&](OpPassManager &pm) {
     // The loops have no use for a plan, but a misspelt one is still an error.
-    pm.addPass(createHistoConfigurePass({"", session.options.plan}));
+    pm.addPass(createHistoConfigurePass({"", session.options.plan, -1, ""}));
     buildLoopsPipeline(pm);
     pm.addPass(createHistoToRuntimePass());
   });

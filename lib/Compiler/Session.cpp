@@ -6,25 +6,17 @@
 
 #include "Session.h"
 
-#include "histo/Compiler/Source.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoDialect.h"
+#include "histo/IR/Source.h"
 #include "histo/Pipelines/Pipelines.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/Passes.h"
-#include "llvm/Support/ConvertUTF.h"
 
 using namespace mlir;
 using namespace mlir::histo;
-
-llvm::Expected<StringRef> histo::normalizeSource(StringRef text) {
-  if (llvm::hasUTF16ByteOrderMark(ArrayRef(text.data(), text.size())))
-    return llvm::createStringError("the file is UTF-16; save it as UTF-8");
-  text.consume_front("\xEF\xBB\xBF");
-  return text;
-}
 
 Session::Session(CompileOptions options)
     : options(std::move(options)), context(MLIRContext::Threading::DISABLED) {
@@ -95,6 +87,7 @@ LogicalResult Session::lowerToKernels() {
   LowerToNVVMOptions pipeline;
   pipeline.chip = options.chip;
   pipeline.plan = options.plan;
+  pipeline.tuning = options.tuning;
   pipeline.explain = options.explain;
   if (options.scratchLimit)
     pipeline.scratchLimit =

@@ -17,14 +17,22 @@ add_histo_component(HistoConversion
   GPU/Input.cpp
   GPU/Kernel.cpp
   GPU/KernelModule.cpp
+  GPU/KeySpace.cpp
   GPU/Merging.cpp
+  GPU/PackedTier.cpp
+  GPU/Partition.cpp
+  GPU/PartitionedTier.cpp
   GPU/Reader.cpp
   GPU/RegisterTier.cpp
+  GPU/Sampling.cpp
+  GPU/Scan.cpp
   GPU/SharedCounters.cpp
   GPU/SharedTier.cpp
+  GPU/SlicedTier.cpp
   GPU/Team.cpp
   GPU/Temporaries.cpp
   GPU/Totals.cpp
+  GPU/ValuesTier.cpp
   Loops/HistoToLoops.cpp
   NVVM/EmbedPTX.cpp
   NVVM/HistoToNVVM.cpp

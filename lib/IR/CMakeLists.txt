@@ -8,6 +8,7 @@ add_histo_component(HistoIR
   LoweredOps.cpp
   NamedOps.cpp
   Portability.cpp
+  Source.cpp
   Variant.cpp
   MLIR MLIRArithDialect MLIRDestinationStyleOpInterface MLIRFunctionInterfaces
        MLIRInferTypeOpInterface MLIRIR MLIRMathDialect MLIRMemRefDialect

@@ -109,7 +109,7 @@ static ParseResult parseField(AsmParser &parser, Variant &variant) {
 
 Attribute PlanAttr::parse(AsmParser &parser, Type) {
   SMLoc loc = parser.getCurrentLocation();
-  SmallVector<Variant> variants;
+  std::vector<Variant> variants;
   auto parseVariant = [&] {
     Variant &variant = variants.emplace_back();
     return parser.parseCommaSeparatedList(AsmParser::Delimiter::Braces, [&] {
@@ -141,10 +141,51 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     return emitError() << "a plan needs at least one variant";
   if (variants.back().hasGuards())
     return emitError() << "the last variant of a plan must always run; remove "
-                          "its 'max_samples', 'max_bins' and 'max_entries'";
+                          "its 'max_' guards";
   for (const Variant &variant : variants)
     if (llvm::Error error = variant.verify())
       return emitError() << llvm::toString(std::move(error));
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// CostAttr and TuningAttr
+//===----------------------------------------------------------------------===//
+
+LogicalResult CostAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                               PlanAttr plan, int64_t start, int64_t bin,
+                               int64_t flat, int64_t hot) {
+  if (plan.getVariants().size() != 1 || !plan.getVariants().front().tier)
+    return emitError() << "a cost needs a plan of one variant, with a tier";
+  if (std::min({start, bin, flat, hot}) < 0)
+    return emitError() << "a cost cannot be negative";
+  return success();
+}
+
+static CostAttr findCost(ArrayRef<CostAttr> costs, Tier tier) {
+  for (CostAttr cost : costs)
+    if (cost.getPlan().getVariants().front().tier == tier)
+      return cost;
+  return nullptr;
+}
+
+CostAttr TuningAttr::getCost(Tier tier) const {
+  return findCost(getCosts(), tier);
+}
+
+LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 int64_t version, StringRef, int64_t byte,
+                                 ArrayRef<CostAttr> costs) {
+  if (version != 1)
+    return emitError() << "this histo reads tunings of version 1, not "
+                       << version;
+  if (byte < 0)
+    return emitError() << "a cost cannot be negative";
+  for (Tier tier :
+       {Tier::Cached, Tier::Sliced, Tier::Packed, Tier::Partitioned})
+    if (!findCost(costs, tier))
+      return emitError() << "the tuning has no cost for tier '"
+                         << stringifyTier(tier) << "'";
   return success();
 }
 
@@ -153,7 +194,11 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 //===----------------------------------------------------------------------===//
 
 LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                 StringRef chip, int64_t scratchLimit) {
+                                 StringRef chip, int64_t scratchLimit,
+                                 TuningAttr tuning) {
+  if (tuning && tuning.getChip() != chip)
+    return emitError() << "the tuning is for " << tuning.getChip() << ", not "
+                       << chip << "; run histo-bench --tune on that chip";
   if (scratchLimit < 0)
     return emitError() << "the scratch limit cannot be negative";
   if (lookupChip(chip))

@@ -21,6 +21,8 @@ enum class Use {
   Always,
   InColumns,
   WithCounters,
+  WithSlices,
+  InPackedTier,
   InCachedTier,
   WithCache,
   WithEdges,
@@ -43,6 +45,8 @@ static void forEachChoice(Visitor visit) {
   visit("items", &Variant::items, Use::Always);
   visit("blocks_per_sm", &Variant::blocksPerSM, Use::Always);
   visit("replicas", &Variant::replicas, Use::WithCounters);
+  visit("slice", &Variant::slice, Use::WithSlices);
+  visit("bits", &Variant::bits, Use::InPackedTier);
   visit("hold", &Variant::hold, Use::OptionalInMemory);
   visit("cache", &Variant::cache, Use::InCachedTier);
   visit("slots", &Variant::slots, Use::WithCache);
@@ -61,12 +65,19 @@ static bool applies(Use use, const Variant &variant, bool hasEdges) {
   case Use::OptionalInRegisters:
     return variant.tier == Tier::Register;
   case Use::OptionalInMemory:
-    return variant.tier != Tier::Register;
+    return !llvm::is_contained(
+        {Tier::Register, Tier::Values, Tier::Packed, Tier::Partitioned},
+        variant.tier);
+  case Use::WithSlices:
+    return variant.isSliced() || variant.tier == Tier::Partitioned;
+  case Use::InPackedTier:
+    return variant.tier == Tier::Packed;
   case Use::InColumns:
     return variant.isOnChip() && variant.mapping == Mapping::Columns;
   case Use::WithCounters:
-    return variant.hasCache() || (variant.tier == Tier::Shared &&
-                                  variant.mapping != Mapping::Columns);
+    return variant.hasCache() || variant.tier == Tier::Values ||
+           (variant.tier == Tier::Shared &&
+            variant.mapping != Mapping::Columns);
   case Use::InCachedTier:
     return variant.tier == Tier::Cached;
   case Use::WithCache:
@@ -84,6 +95,7 @@ static void forEachField(Visitor visit) {
   visit("max_samples", &Variant::maxSamples);
   visit("max_bins", &Variant::maxBins);
   visit("max_entries", &Variant::maxEntries);
+  visit("max_repeats", &Variant::maxRepeats);
 }
 
 //===----------------------------------------------------------------------===//
@@ -211,6 +223,23 @@ Error Variant::verify() const {
                 *slots > mostEntries))
     return createStringError(
         "'slots' must be a power of two, from 32 to 1048576");
+  if (slice > mostEntries)
+    return createStringError("'slice' must be at most 1048576");
+  if (bits && !llvm::is_contained({4, 8, 16}, *bits))
+    return createStringError("'bits' must be 4, 8 or 16");
+  if (tier == Tier::Partitioned) {
+    if (slice && (!llvm::isPowerOf2_64(*slice) || *slice > kMaxBucketBins))
+      return createStringError(
+          "a partition's 'slice' must be a power of two, up to 32768");
+    if (threads && !llvm::isPowerOf2_64(*threads))
+      return createStringError(
+          "a partition's 'threads' must be a power of two");
+    if (launch == Launch::Plain)
+      return createStringError(
+          "a partition has grid barriers, so its launch cannot be plain");
+  }
+  if (isSliced() && launch == Launch::SingleBlock)
+    return createStringError("slices need a block each; use another launch");
   if (cells > mostEntries)
     return createStringError("'cells' must be at most 1048576");
   if (cache == Cache::None && (slots || replicas))

@@ -49,7 +49,7 @@ void histo::buildFrontPipeline(OpPassManager &pm) {
 void histo::buildKernelPipeline(OpPassManager &pm,
                                 const LowerToNVVMOptions &options) {
   pm.addPass(createHistoConfigurePass(
-      {options.chip, options.plan, options.scratchLimit}));
+      {options.chip, options.plan, options.scratchLimit, options.tuning}));
   pm.addPass(createHistoToFixedPointPass());
   pm.addPass(createHistoSelectTierPass({options.explain}));
   pm.addPass(createHistoSelectTilingPass({options.explain}));

@@ -5,9 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "histo/IR/HistoOps.h"
+#include "histo/IR/Source.h"
 #include "histo/Planning/Passes.h"
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOCONFIGUREPASS
@@ -19,9 +22,9 @@ using namespace mlir::histo;
 
 template <typename OpTy>
 static LogicalResult force(OpTy op, const Variant &forced) {
-  SmallVector<Variant> variants(1);
+  std::vector<Variant> variants(1);
   if (PlanAttr plan = op.getPlanAttr())
-    variants = llvm::to_vector(plan.getVariants());
+    variants = plan.getVariants();
   for (Variant &variant : variants)
     variant.overrideWith(forced);
   auto plan = PlanAttr::getChecked([&] { return op.emitError(); },
@@ -44,21 +47,54 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
     return emitError(UnknownLoc::get(&getContext()));
   }
 
+  /// Returns null after an error.
+  TuningAttr readTuning() {
+    auto file = llvm::MemoryBuffer::getFile(tuning);
+    llvm::Expected<StringRef> text =
+        file ? normalizeSource((*file)->getBuffer())
+             : llvm::errorCodeToError(file.getError());
+    std::string fault = text ? "" : llvm::toString(text.takeError());
+    TuningAttr parsed;
+    if (fault.empty()) {
+      ScopedDiagnosticHandler keepFirst(
+          &getContext(), [&](Diagnostic &diagnostic) {
+            fault = fault.empty() ? diagnostic.str() : fault;
+          });
+      parsed =
+          dyn_cast_if_present<TuningAttr>(parseAttribute(*text, &getContext()));
+    }
+    if (!parsed)
+      emitOptionError() << "cannot read the tuning file '" << tuning.getValue()
+                        << "': "
+                        << (fault.empty() ? "it holds no #histo.tuning"
+                                          : fault);
+    return parsed;
+  }
+
   LogicalResult attachTarget() {
-    bool setsLimit = scratchLimit != -1;
-    if (chip.empty() && !setsLimit)
+    if (chip.empty() && scratchLimit == -1 && tuning.empty())
       return success();
+
     StringRef name = chip;
-    int64_t limit = setsLimit ? scratchLimit : kDefaultScratchLimit;
+    int64_t limit = kDefaultScratchLimit;
+    TuningAttr costs;
     if (chip.empty() || hasTarget(getOperation())) {
       FailureOr<TargetAttr> given = getTarget(getOperation());
       if (failed(given))
         return failure();
       name = chip.empty() ? given->getChip() : name;
-      limit = setsLimit ? limit : given->getScratchLimit();
+      limit = given->getScratchLimit();
+      costs = given->getTuning();
+    }
+    if (scratchLimit != -1)
+      limit = scratchLimit;
+    if (!tuning.empty()) {
+      costs = readTuning();
+      if (!costs)
+        return failure();
     }
     auto target = TargetAttr::getChecked([&] { return emitOptionError(); },
-                                         &getContext(), name, limit);
+                                         &getContext(), name, limit, costs);
     if (!target)
       return failure();
     setTarget(getOperation(), target);

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Mappings.h"
+#include "Candidates.h"
 
 #include "Tuning.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -6,6 +6,8 @@
 
 #include "Planner.h"
 
+#include "mlir/AsmParser/AsmParser.h"
+
 using namespace mlir;
 using namespace mlir::histo;
 
@@ -13,6 +15,29 @@ const Workload &Planner::getWorkload(const Variant &variant) const {
   std::pair key(variant.mapping.value_or(Mapping::Flat),
                 variant.width.value_or(1));
   return workloads.try_emplace(key, op, variant).first->second;
+}
+
+TuningAttr Planner::getTuning() const {
+  constexpr StringLiteral builtIn =
+#include "histo/BuiltInTuning.inc"
+      ;
+  if (!tuning)
+    tuning = target.getTuning();
+  if (!tuning)
+    tuning = cast<TuningAttr>(parseAttribute(builtIn, op.getContext()));
+  return tuning;
+}
+
+int64_t Planner::getLargestSlice(Variant variant) const {
+  auto fits = [&](int64_t slice) {
+    variant.slice = slice;
+    return getSpareBytes(variant, getWorkload(variant).bins.value_or(0)) >= 0;
+  };
+  int64_t slice =
+      *llvm::partition_point(llvm::seq<int64_t>(2, 1 << 20), fits) - 1;
+  if (variant.tier != Tier::Partitioned)
+    return slice;
+  return std::min<int64_t>(llvm::bit_floor<uint64_t>(slice), kMaxBucketBins);
 }
 
 bool Planner::admits(const Variant &variant) const {
@@ -36,7 +61,8 @@ Variant Planner::resolve(Variant variant) const {
 
 bool Planner::covers(const Variant &part, const Variant &whole) const {
   auto getGuards = [](const Variant &variant) {
-    return std::tuple(variant.maxSamples, variant.maxBins, variant.maxEntries);
+    return std::tuple(variant.maxSamples, variant.maxBins, variant.maxEntries,
+                      variant.maxRepeats);
   };
   return admits(part) && getGuards(resolve(part)) == getGuards(resolve(whole));
 }
@@ -70,9 +96,9 @@ Planner::run(ModuleOp module, bool explain, Selector select,
     if (failed(target))
       return failure();
     Planner planner(op, *target);
-    SmallVector<Variant> given(1);
+    std::vector<Variant> given(1);
     if (PlanAttr plan = op.getPlanAttr())
-      given = llvm::to_vector(plan.getVariants());
+      given = plan.getVariants();
     for (const Variant &variant : given) {
       if (hasEarlierFields && !hasEarlierFields(variant))
         return op.emitError("the plan is not ready for this pass; run --")

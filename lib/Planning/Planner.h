@@ -59,6 +59,15 @@ public:
   const TargetAttr target;
   const Chip &chip;
 
+  /// The target's, or the one that is built in.
+  TuningAttr getTuning() const;
+  /// What the tuning found best for a tier.
+  const Variant &getTuned(Tier tier) const {
+    return getTuning().getCost(tier).getPlan().getVariants().front();
+  }
+  /// The largest `slice` that fits beside the other fields of `variant`.
+  int64_t getLargestSlice(Variant variant) const;
+
 private:
   Planner(GenericOp op, TargetAttr target)
       : op(op), target(target), chip(*lookupChip(target.getChip())) {}
@@ -68,7 +77,8 @@ private:
 
   /// By mapping and width.
   mutable std::map<std::pair<Mapping, int64_t>, Workload> workloads;
-  SmallVector<Variant> variants;
+  mutable TuningAttr tuning;
+  std::vector<Variant> variants;
   SmallVector<std::string> reasons;
 };
 

@@ -129,8 +129,8 @@ static void selectPolicy(Planner &planner, Variant variant) {
     field = value;
     planner.explain(reason);
   };
-  set(variant.cache, tuning::kCache,
-      "cache cuckoo: a second probe finds a slot for hot bins that come late");
+  Cache cache = planner.getTuned(Tier::Cached).cache.value_or(Cache::Cuckoo);
+  set(variant.cache, cache, "cache " + stringifyCache(cache) + ": as tuned");
   set(variant.aggregate, tuning::kAggregate,
       "aggregate run: a hot bin that has no slot costs one atomic for each "
       "run");
@@ -148,23 +148,48 @@ static void selectPolicy(Planner &planner, Variant variant) {
       slots *= 2;
     set(variant.slots, slots, formatv("{0} slots: the most that fit", slots));
   }
-  if (planner.chip.name != tuning::kMeasuredChip)
-    planner.explain("the cache's policy was measured on " +
-                    tuning::kMeasuredChip + ", not on " + planner.chip.name);
+  addWithTables(planner, variant);
+}
+
+static void selectSlice(Planner &planner, Variant variant) {
+  const Workload &workload = planner.getWorkload(variant);
+  if (variant.tier == Tier::Packed && !variant.bits)
+    variant.bits = planner.getTuned(Tier::Packed).bits.value_or(8);
+  if (variant.tier == Tier::Values && !variant.replicas)
+    variant.replicas = workload.valueBits <= 8 ? tuning::kByteReplicas : 1;
+  if (!variant.slice) {
+    // A table over edges is worth more than the bins that it displaces.
+    Variant trial = variant;
+    if (!workload.tables.empty())
+      trial.cells = variant.cells.value_or(tuning::kCheapCells);
+    variant.slice = planner.getLargestSlice(trial);
+    if (variant.tier == Tier::Values)
+      tighten(variant.slice,
+              llvm::bit_floor<uint64_t>(
+                  std::min(*variant.slice, int64_t{1} << *workload.valueBits)));
+    else if (variant.isSliced() && workload.bins)
+      tighten(
+          variant.slice,
+          llvm::divideCeil(*workload.bins,
+                           llvm::divideCeil(*workload.bins, *variant.slice)));
+    planner.explain(
+        formatv("slices of {0}: the fewest that fit", *variant.slice));
+  }
   addWithTables(planner, variant);
 }
 
 static void selectCache(Planner &planner, Variant variant) {
   if (!variant.hold && variant.tier != Tier::Register &&
       variant.mapping != Mapping::Thread &&
-      planner.getWorkload(variant).hasTotal(
-          [](const Total &total) { return !total.isCount; })) {
+      !planner.getWorkload(variant).onlyCounts()) {
     variant.hold = Hold::Hot;
     planner.explain(
         "hold hot: the hardware merges counts for one bin, but not weights");
   }
   if (variant.tier == Tier::Cached)
     selectPolicy(planner, variant);
+  else if (variant.isSliced() || variant.tier == Tier::Partitioned)
+    selectSlice(planner, variant);
   else if (variant.tier == Tier::Shared && !variant.replicas && !variant.window)
     selectReplicas(planner, variant);
   else

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Mappings.h"
+#include "Candidates.h"
 #include "Tuning.h"
 #include "histo/Planning/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -29,6 +29,9 @@ static void selectLaunch(Planner &planner, const Variant &variant) {
     return add(variant, *variant.launch, "forced");
   if (variant.tier == Tier::Private)
     return add(variant, Launch::Plain, "a kernel of its own merges the copies");
+  if (variant.tier == Tier::Partitioned)
+    return add(variant, Launch::Cooperative,
+               "the grid sorts and counts in turns");
   if (variant.mapping == Mapping::Thread || variant.mapping == Mapping::Warp)
     return add(variant, Launch::SingleBlock,
                "no entry is shared by two blocks");
@@ -52,7 +55,7 @@ static void selectLaunch(Planner &planner, const Variant &variant) {
     add(split, Launch::Plain, "there is nothing to clear first");
   } else {
     add(split, Launch::Cooperative, "one kernel clears and counts");
-    if (variant.tier != Tier::Cached)
+    if (variant.isOnChip() || variant.tier == Tier::Global)
       add(split, Launch::Plain,
           "without cooperative launch, a kernel of its own clears");
   }
@@ -81,8 +84,14 @@ static void choose(Planner &planner, Variant variant, Tier tier,
 /// that needs nothing of the device.
 static void selectLargeTiers(Planner &planner, const Variant &variant,
                              const Twine &reason) {
+  planner.explain(reason);
+  for (const Candidate &candidate : getManyBinCandidates(planner, variant))
+    if (planner.admits(candidate.variant))
+      choose(planner, candidate.variant, *candidate.variant.tier,
+             candidate.reason);
   if (!variant.findFieldForeignTo(Tier::Cached))
-    choose(planner, variant, Tier::Cached, reason);
+    choose(planner, variant, Tier::Cached,
+           "takes any number of bins, with no scratch memory");
   if (variant.findFieldForeignTo(Tier::Global))
     return;
 
@@ -99,14 +108,38 @@ static void selectLargeTiers(Planner &planner, const Variant &variant,
                             limit));
 }
 
+/// Narrow samples have so few values that binning each once is cheaper.
+static void selectValues(Planner &planner, const Variant &variant) {
+  const Workload &workload = planner.getWorkload(variant);
+  if (!workload.valueBits || workload.binningOps == 0 ||
+      variant.findFieldForeignTo(Tier::Values) || variant.launch ||
+      workload.samples.value_or(INT64_MAX) <= tuning::kValueSamples)
+    return;
+  Variant few = variant;
+  tighten(few.maxSamples, tuning::kValueSamples);
+  few.tier = Tier::Shared;
+  tighten(few.maxBins, planner.getMostBins(few));
+  if (planner.admits(few))
+    choose(planner, few, Tier::Shared, "few samples are binned one by one");
+  choose(planner, variant, Tier::Values,
+         formatv("the samples have only {0} values to bin",
+                 1 << *workload.valueBits));
+}
+
 static void selectTier(Planner &planner, const Variant &variant) {
   if (variant.tier && !variant.isOnChip())
     return choose(planner, variant, *variant.tier, "forced");
   if (std::optional<StringRef> field = variant.findFieldForeignTo(Tier::Shared);
       field && !variant.tier && variant.isFlat())
-    return choose(planner, variant, Tier::Cached, "'" + *field + "' is forced");
+    return choose(planner, variant,
+                  variant.bits    ? Tier::Packed
+                  : variant.slice ? Tier::Sliced
+                                  : Tier::Cached,
+                  "'" + *field + "' is forced");
 
   bool isForced = variant.tier || !variant.isFlat();
+  if (!isForced)
+    selectValues(planner, variant);
   std::string whyLarge;
   std::vector<Candidate> candidates = getOnChipCandidates(planner, variant);
   for (Candidate &candidate : candidates) {
@@ -119,7 +152,10 @@ static void selectTier(Planner &planner, const Variant &variant) {
                    ? formatv("the shared memory of {0} holds only {1} bins",
                              planner.chip.name, mostBins)
                          .str()
-                   : "for more bins than that";
+                   : formatv("there may be more bins than the {0} that shared "
+                             "memory holds",
+                             mostBins)
+                         .str();
     if (!planner.admits(onChip))
       continue;
 
@@ -139,7 +175,7 @@ static void selectTier(Planner &planner, const Variant &variant) {
         workload.getSharedBytes(onChip, planner.getExpectedBins(onChip)) <=
             getPortableSharedBytes(planner.chip))
       return;
-    whyLarge = "for later chips with less shared memory";
+    whyLarge = "later chips have less shared memory";
     break;
   }
   if (!isForced)

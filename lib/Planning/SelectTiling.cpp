@@ -35,10 +35,17 @@ static void selectTiling(Planner &planner, Variant variant) {
       return;
   }
 
+  bool isPartition = variant.tier == Tier::Partitioned;
+  int64_t keysPerChunk =
+      workload.layout.pointsPerChunk * workload.groups.size();
   if (!variant.threads) {
     int64_t room = planner.chip.threadsPerSM / variant.blocksPerSM.value_or(1);
     variant.threads =
         std::min<int64_t>(tuning::kThreads, llvm::alignDown(room, kWarpSize));
+    if (isPartition)
+      variant.threads = llvm::bit_floor<uint64_t>(std::min(
+          *variant.threads, tuning::kThreads * tuning::kPartitionKeys /
+                                std::min(keysPerChunk, tuning::kThreads / 2)));
     // These mappings have bins for each thread or warp.
     while ((variant.mapping == Mapping::Thread ||
             variant.mapping == Mapping::Warp) &&
@@ -48,6 +55,10 @@ static void selectTiling(Planner &planner, Variant variant) {
     planner.explain(formatv("{0} threads: large blocks leave few copies of the "
                             "counters to merge",
                             *variant.threads));
+  }
+  if (!variant.blocksPerSM && (variant.isSliced() || isPartition)) {
+    variant.blocksPerSM = 1;
+    planner.explain("1 per SM: a slice takes all of its shared memory");
   }
   if (!variant.blocksPerSM) {
     int64_t blocks =
@@ -69,6 +80,11 @@ static void selectTiling(Planner &planner, Variant variant) {
             ? llvm::divideCeil(tuning::kBytesInFlight,
                                layout.pointsPerChunk * layout.getPointBytes())
             : llvm::divideCeil(tuning::kElementsInFlight, layout.getLoads());
+    // A partition's tile is what a block has in flight, and large ones cost
+    // less.
+    if (isPartition)
+      chunks = std::clamp<int64_t>(tuning::kPartitionKeys / keysPerChunk, 1,
+                                   2 * chunks);
     chunks = std::min(chunks, tuning::kElementsInFlight);
     variant.items = chunks * layout.pointsPerChunk;
     planner.explain(

@@ -12,8 +12,6 @@
 /// Measured on an H100 with histo-bench. Other chips use the same values.
 namespace mlir::histo::tuning {
 
-constexpr StringLiteral kMeasuredChip = "sm_90";
-
 /// Threads on an SM. Twice as many read no faster, and flush twice the
 /// counters.
 constexpr int64_t kThreads = 1024;
@@ -47,11 +45,22 @@ constexpr int64_t kFewBlocks = 256;
 /// A block that has an entry to itself has little time to clear more.
 constexpr int64_t kBatchReplicas = 4;
 
-/// Two probes take 0.6 to 0.9 of the time of one where many bins are hot, and
-/// 1.3 times it where only one is.
-constexpr Cache kCache = Cache::Cuckoo;
+/// From here on, binning each value once pays for visiting them all.
+constexpr int64_t kValueSamples = 1 << 22;
+
+/// The keys that a thread of a partition has in registers.
+constexpr int64_t kPartitionKeys = 16;
+/// The percentage of repeats up to which packed counters seldom collide, and
+/// that from which one bucket takes most of a tile.
+constexpr int64_t kFlatRepeats = 2, kHotRepeats = 60;
+/// A tier has to save this share of the time to be worth a guard on the data.
+constexpr double kWorthAdapting = 0.08;
+/// The time of a rule for even bins, and of explicit edges, in visits to ids.
+constexpr double kEvenVisits = 1, kTableVisits = 3;
+
 /// It costs 2% at most, and is 15 times as fast as `warp` on one starved bin.
 constexpr Aggregate kAggregate = Aggregate::Run;
+
 /// Private copies are 1.2 times as slow at 65,536 bins, and 4 times at 1M.
 constexpr Spill kSpill = Spill::Output;
 

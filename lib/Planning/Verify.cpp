@@ -11,7 +11,9 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-static constexpr int64_t kMaxChunksInFlight = 8;
+static constexpr int64_t kMaxChunksInFlight = 16;
+/// Places in a partition's tile are stored in 16 bits.
+static constexpr int64_t kMaxTileKeys = 32768;
 static constexpr int64_t kMaxRegisterTotals = 64;
 
 static LogicalResult refuse(Operation *op, const Twine &what) {
@@ -79,6 +81,20 @@ LogicalResult Workload::verify(GenericOp op, const Variant &variant,
   if (workload.tables.empty() && (variant.edges || variant.cells))
     return error()
            << "the op has no explicit edges; remove 'edges' and 'cells'";
+
+  if (variant.maxRepeats && !workload.tables.empty())
+    return error()
+           << "kernels do not sample explicit edges; remove 'max_repeats'";
+  if ((variant.tier == Tier::Packed || variant.tier == Tier::Partitioned) &&
+      !workload.onlyCounts())
+    return error() << "this tier only counts; use another for weights";
+  if (variant.tier == Tier::Values && !workload.valueBits)
+    return error()
+           << "this tier counts one input of up to 16 bits, with no batch";
+  if (variant.tier == Tier::Partitioned &&
+      workload.getTileKeys(variant) > kMaxTileKeys)
+    return error() << "a tile has more than " << kMaxTileKeys
+                   << " keys; lower 'items' or 'threads'";
 
   int64_t blocks = variant.blocksPerSM.value_or(1);
   if (blocks > chip.blocksPerSM ||

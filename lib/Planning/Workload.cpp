@@ -7,6 +7,7 @@
 #include "histo/Planning/Workload.h"
 
 #include "Tuning.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -92,6 +93,17 @@ static Workload::Table getTable(RangeBinOp op) {
   return {getStorageBytes(type.getElementType()), edges};
 }
 
+static std::optional<int64_t> getValueBits(GenericOp op) {
+  std::optional<llvm::SmallBitVector> batch = op.getBatchLoops();
+  Value sample = op.getSampleArguments().front();
+  int64_t width = sample.getType().getIntOrFloatBitWidth();
+  if (op.getInputs().size() != 1 || !batch || batch->any() || width > 16)
+    return std::nullopt;
+  bool ignoresSign =
+      llvm::all_of(sample.getUsers(), llvm::IsaPred<math::AbsFOp>);
+  return ignoresSign && !sample.use_empty() ? width - 1 : width;
+}
+
 Workload::Workload(GenericOp op, const Variant &variant)
     : layout(op, variant),
       tables(llvm::map_to_vector(op.getOps<RangeBinOp>(), getTable)),
@@ -107,6 +119,17 @@ Workload::Workload(GenericOp op, const Variant &variant)
     bins =
         bins && group.bins ? std::optional(*bins + *group.bins) : std::nullopt;
   }
+  if (onlyCounts())
+    valueBits = getValueBits(op);
+  binningOps =
+      llvm::count_if(*op.getBody(), llvm::IsaPred<EvenBinOp, RangeBinOp>);
+}
+
+int64_t Workload::getTileKeys(const Variant &variant) const {
+  return llvm::alignTo(variant.threads.value_or(kWarpSize) *
+                           variant.items.value_or(layout.pointsPerChunk) *
+                           groups.size(),
+                       64);
 }
 
 std::optional<int64_t> Workload::countTotals() const {
@@ -133,23 +156,49 @@ int64_t Workload::getBytesPerBin() const {
   return bins > 0 ? llvm::divideCeil(all, *bins) : most;
 }
 
+/// The shared memory for bins that does not grow with their number.
+static int64_t getFixedBytes(const Workload &workload, const Variant &variant) {
+  constexpr int64_t word = sizeof(uint32_t);
+  int64_t copies = getCopiesPerBlock(variant),
+          slice = variant.slice.value_or(1);
+  // A spare counter takes the samples that are dropped.
+  if (variant.tier == Tier::Values)
+    return word * copies * (slice + 1);
+  if (variant.tier == Tier::Packed)
+    return word * llvm::divideCeil(slice * variant.bits.value_or(4), 32);
+  if (variant.tier == Tier::Partitioned) {
+    constexpr int64_t smallArrays = 128;
+    return word * (slice +
+                   kCursorsPerThread * variant.threads.value_or(kWarpSize) +
+                   smallArrays) +
+           // The tile has a spare key for each thread, and padding.
+           word *
+               (workload.getTileKeys(variant) +
+                2 * variant.threads.value_or(kWarpSize)) /
+               64 * 33;
+  }
+
+  int64_t bytes =
+      variant.tier == Tier::Sliced ? slice * workload.getBytesPerBin() : 0;
+  for (const Workload::Group &group : workload.groups) {
+    int64_t state = group.getStateBytes();
+    if (variant.isOnChip())
+      bytes += copies * state;
+    else if (variant.tier == Tier::Sliced)
+      bytes += 2 * state; // The group's share of a slice is rounded up.
+    else if (variant.hasCache())
+      bytes += variant.slots.value_or(kMinSlots) * (word + copies * state);
+    // A wide state may start with padding.
+    bytes += state - word * group.totals.size();
+  }
+  return bytes;
+}
+
 Footprint Workload::getSharedMemory(const Variant &variant) const {
   Footprint footprint;
-  int64_t copies = getCopiesPerBlock(variant);
+  footprint.fixed = getFixedBytes(*this, variant);
   if (variant.isOnChip())
-    footprint.perBin = copies * getBytesPerBin();
-  for (const Group &group : groups) {
-    // One more bin takes the samples that are dropped.
-    if (variant.isOnChip())
-      footprint.fixed += copies * group.getStateBytes();
-    else if (variant.hasCache())
-      footprint.fixed += variant.slots.value_or(kMinSlots) *
-                         (sizeof(uint32_t) + copies * group.getStateBytes());
-    else
-      continue;
-    // A wide state may start with padding.
-    footprint.fixed += group.getStateBytes() - 4 * group.totals.size();
-  }
+    footprint.perBin = getCopiesPerBlock(variant) * getBytesPerBin();
 
   constexpr int64_t alignmentBytes = 8;
   for (const Table &table : tables) {

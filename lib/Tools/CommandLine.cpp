@@ -43,6 +43,7 @@ CompileOptions CompileFlags::getOptions() const {
   options.plan = plan;
   if (scratchLimit.getNumOccurrences())
     options.scratchLimit = scratchLimit;
+  options.tuning = tuning;
   options.function = function;
   options.explain = explain;
   options.diagnose = [](CompileOptions::Severity severity,

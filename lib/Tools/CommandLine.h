@@ -40,6 +40,10 @@ struct CompileFlags {
       "scratch-limit", llvm::cl::value_desc("BYTES"),
       llvm::cl::desc("The most scratch memory for a call (default 256 MiB)"),
       llvm::cl::cat(category)};
+  llvm::cl::opt<std::string> tuning{
+      "tuning", llvm::cl::value_desc("FILE"),
+      llvm::cl::desc("Plan with what histo-bench --tune measured"),
+      llvm::cl::cat(category)};
   llvm::cl::opt<std::string> function{
       "function", llvm::cl::desc("The function to use, if there are several"),
       llvm::cl::cat(category)};

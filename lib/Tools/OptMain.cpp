@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CommandLine.h"
-#include "histo/Compiler/Source.h"
+#include "histo/IR/Source.h"
 #include "histo/Pipelines/Pipelines.h"
 #include "histo/Planning/Passes.h"
 #include "histo/Tools/Tools.h"
@@ -52,7 +52,7 @@ int histo::optMain(int argc, char **argv) {
   config.setPassPipelineSetupFn([&](PassManager &pm) {
     if (plan.empty())
       return requested.setupPassPipeline(pm);
-    pm.addPass(createHistoConfigurePass({"", plan}));
+    pm.addPass(createHistoConfigurePass({"", plan, -1, ""}));
     const Pass *configure = &*pm.begin();
     if (failed(requested.setupPassPipeline(pm)))
       return failure();

@@ -42,6 +42,7 @@ static bool canFuse(GenericOp first, GenericOp second) {
          first.getBatchLoops() == second.getBatchLoops() &&
          first.getOverwrite() == second.getOverwrite() &&
          first.getDeterministic() == second.getDeterministic() &&
+         first.getHintAttr() == second.getHintAttr() &&
          first.getPlanAttr() == second.getPlanAttr() &&
          first.getInputs().size() + second.getInputs().size() <= kMaxArrays &&
          first.getOutputs().size() + second.getOutputs().size() <= kMaxArrays &&
@@ -68,7 +69,8 @@ static void fuse(ArrayRef<GenericOp> ops, PatternRewriter &rewriter) {
           concatenate(ops, [](GenericOp op) { return op.getMaps(); })),
       rewriter.getArrayAttr(
           concatenate(ops, [](GenericOp op) { return op.getGroups(); })),
-      first.getOverwrite(), first.getDeterministic(), first.getPlanAttr());
+      first.getOverwrite(), first.getDeterministic(), first.getHintAttr(),
+      first.getPlanAttr());
 
   Block *body = rewriter.createBlock(&fused.getRegion());
   IRMapping values;

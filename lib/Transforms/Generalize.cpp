@@ -80,7 +80,8 @@ public:
         op.getDpsInitsMutable().getAsOperandRange(),
         b.getAffineMapArrayAttr(llvm::map_to_vector(inputAxes, getMap)),
         b.getArrayAttr(b.getAttr<GroupAttr>(getMap(batchAxes), combiners)),
-        op.getOverwrite(), op.getDeterministic(), op.getPlanAttr());
+        op.getOverwrite(), op.getDeterministic(), op.getHintAttr(),
+        op.getPlanAttr());
     generic.getRegion().takeBody(region);
     op->replaceAllUsesWith(generic);
     op.erase();
@@ -196,7 +197,7 @@ static void findRange(EvenOp op) {
       b, op.getResult() ? TypeRange(ValueRange(bounds)) : TypeRange(),
       op.getInput(), op.getMask(), bounds[0], bounds[1], op.getAxesAttr(),
       /*overwrite=*/true,
-      /*deterministic=*/false, /*plan=*/nullptr);
+      /*deterministic=*/false, /*hint=*/nullptr, /*plan=*/nullptr);
   if (op.getResult())
     bounds = search.getResults();
   op.getLoMutable().assign(bounds[0]);

@@ -217,7 +217,7 @@ TEST_F(BatchPlans, EveryMappingWithEveryLaunch) {
 }
 
 TEST_F(BatchPlans, EveryTierWithEntriesInTheKey) {
-  for (std::string tier : kTiers)
+  for (const std::string &tier : getCountingTiers())
     for (const Shape &axes : {Shape{0}, {1}, {2}, {0, 2}})
       Batch(kU8, 3, axes, 7, tier + ",mapping=flat,threads=64")
           .check({5, 9, 37}, {}, 3);

@@ -7,6 +7,7 @@ add_executable(histo-execution-tests
   Harness.cpp
   KnownCasesTest.cpp
   Main.cpp
+  ManyBinsTest.cpp
   OutliersTest.cpp
   PlansTest.cpp
   RangeTest.cpp

@@ -181,7 +181,7 @@ TEST(Channels, MoreBinsThanSharedMemoryHolds) {
 using ChannelPlans = GpuTest;
 
 TEST_F(ChannelPlans, EveryTier) {
-  for (std::string tier : kTiers)
+  for (const std::string &tier : getCountingTiers())
     Image(kI16, 4, {0, 1, 3}, 3000, tier + ",threads=64").checkRegions();
 }
 

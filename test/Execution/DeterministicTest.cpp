@@ -124,18 +124,21 @@ TEST(Deterministic, ASmallBinBesideALargeOne) {
 TEST(Deterministic, NaNAndInfinities) {
   for (Type type : {kF32, kF64}) {
     Number most = type.highest(), least = type.neighbour(0, 1);
-    EXPECT_EQ(sum(Function(getSource(type)), type,
-                  {{INFINITY, -most, INFINITY},
-                   {1, -INFINITY},
-                   {INFINITY, -INFINITY},
-                   {2, -NAN},
-                   {most, most},
-                   {least, least},
-                   {-0.0L},
-                   {}})
-                  .bytes,
-              encode(type, {INFINITY, -INFINITY, NAN, NAN, INFINITY, 2 * least,
-                            0, 0}));
+    std::string nan = encode(type.bits == 32 ? kI32 : kI64,
+                             {std::ldexp(1.0L, type.bits - 1) - 1});
+    EXPECT_EQ(
+        sum(Function(getSource(type)), type,
+            {{INFINITY, -INFINITY},
+             {2, -NAN},
+             {INFINITY, -most, INFINITY},
+             {1, -INFINITY},
+             {most, most},
+             {least, least},
+             {-0.0L},
+             {}})
+            .bytes,
+        nan + nan +
+            encode(type, {INFINITY, -INFINITY, INFINITY, 2 * least, 0, 0}));
   }
 }
 

@@ -26,9 +26,19 @@ simulator::Device *getSimulator();
 int64_t countSimulatedAllocations();
 
 /// A plan for each tier, and for each kind of memory that it counts in.
-constexpr const char *kTiers[] = {"tier=shared", "tier=global", "tier=private",
+constexpr const char *kTiers[] = {"tier=shared",
+                                  "tier=sliced",
+                                  "tier=global",
+                                  "tier=private",
                                   "tier=cached,slots=64,spill=output",
                                   "tier=cached,slots=64,spill=private"};
+
+/// The same, with the tiers that only count.
+inline std::vector<std::string> getCountingTiers() {
+  std::vector<std::string> tiers(std::begin(kTiers), std::end(kTiers));
+  tiers.insert(tiers.end(), {"tier=packed,bits=4", "tier=partitioned"});
+  return tiers;
+}
 
 /// The contents of an argument.
 struct Data {

@@ -152,7 +152,7 @@ TEST(Range, EdgesThatDecreaseOrAreNaN) { checkBadEdges(""); }
 using RangePlans = GpuTest;
 
 TEST_F(RangePlans, EveryTierWithEachTable) {
-  for (std::string tier : kTiers) {
+  for (const std::string &tier : getCountingTiers()) {
     for (const char *table : {",edges=shared", ",edges=global,cells=7"}) {
       checkEdges({kF32, 0}, kF32, getAwkwardEdges(), tier + table);
       checkBadEdges(tier + table);

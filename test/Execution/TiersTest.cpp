@@ -43,15 +43,19 @@ TEST_P(CachedTier, CountsAsTheReferenceDoes) {
 using Tiers = GpuTest;
 
 TEST_F(Tiers, EachWithEveryLaunch) {
-  for (std::string tier : kTiers)
-    for (const char *launch : {"single_block", "cooperative", "plain"})
+  for (const std::string &tier : getCountingTiers())
+    for (std::string launch : {"single_block", "cooperative", "plain"})
       for (bool overwrite : {true, false})
-        checkPlan(tier + ",launch=" + launch, kI32, 3001,
-                  overwrite ? kI64 : kI32, overwrite);
+        if (!llvm::is_contained({"tier=sliced single_block",
+                                 "tier=packed,bits=4 single_block",
+                                 "tier=partitioned plain"},
+                                tier + " " + launch))
+          checkPlan(tier + ",launch=" + launch, kI32, 3001,
+                    overwrite ? kI64 : kI32, overwrite);
 }
 
 TEST_F(Tiers, EachAddsToWhatTheOutputHolds) {
-  for (const char *tier : kTiers) {
+  for (const std::string &tier : getCountingTiers()) {
     Form form{Form::Constant, false, /*overwrite=*/false, kI64, tier};
     EXPECT_EQ(
         NamedOp({kI32, 3}, form)
@@ -63,7 +67,7 @@ TEST_F(Tiers, EachAddsToWhatTheOutputHolds) {
 }
 
 TEST_F(Tiers, EachWithARunTimeBinCountAndEvenBins) {
-  for (const char *tier : kTiers) {
+  for (const std::string &tier : getCountingTiers()) {
     NamedOp op({kF64, 1, "edges", -1, 3},
                {Form::Array, /*dynamicBins=*/true, true, kI32, tier});
     for (int64_t bins : {1, 77, 40000}) {

@@ -63,6 +63,7 @@ public:
   Value lower(WarpShuffleOp op) {
     return call("shuffle", op->getOperands(), op.getType());
   }
+  Value lower(PinOp op) { return op.getValue(); }
   Value lower(AtomicLoadOp op) { return loadChecked(op); }
   Value lower(AtomicAddOp op) {
     bool flushes = op.getValue().getType().isF32() &&
@@ -173,7 +174,7 @@ static void lowerOp(Operation *op) {
       })
       .Case<gpu::BarrierOp, gpu::BlockIdOp, gpu::DynamicSharedMemoryOp,
             gpu::ReturnOp, gpu::ThreadIdOp, AtomicAddOp, AtomicCasOp,
-            AtomicFetchAddOp, AtomicLoadOp, GridArriveOp, GridSyncOp,
+            AtomicFetchAddOp, AtomicLoadOp, GridArriveOp, GridSyncOp, PinOp,
             WarpBallotOp, WarpMatchOp, WarpShuffleOp, WideLoadOp>(
           [&](auto kernelOp) {
             if (Value result = lowering.lower(kernelOp))

@@ -43,6 +43,8 @@ enum class Shape {
   StaleResident,
   HashSynonym,
   Poison,
+  Halfway,
+  Misleading,
   Hot10,
   Hot40,
 };

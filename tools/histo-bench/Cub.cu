@@ -74,9 +74,13 @@ static CubCall getCall(const Job &job, const Buffers &buffers) {
                                      : callEven<double, unsigned>(job, buffers);
 }
 
+/// With more, CUB's private copies take tens of gigabytes.
+static constexpr int64_t kMostBins = 4194304;
+
 Work bench::prepareCub(const Job &job, const Buffers &buffers) {
   CubCall call = getCall(job, buffers);
-  if (!call)
+  if (!call || job.bins > kMostBins ||
+      (job.countBytes == sizeof(uint64_t) && job.type == SampleType::I32))
     return nullptr;
   size_t bytes = 0;
   check(call(nullptr, bytes, nullptr));

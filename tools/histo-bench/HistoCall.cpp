@@ -15,13 +15,14 @@ using namespace mlir::histo;
 
 Aim PreparedHisto::getAim(const Job &job) const {
   llvm::StringMap<llvm::StringRef> fields;
-  for (llvm::StringRef field : llvm::split(variant, ','))
+  for (llvm::StringRef field :
+       llvm::split(llvm::StringRef(variant).split(';').first, ','))
     fields.insert(field.split('='));
   Aim aim;
   int64_t blocksPerSM = 1;
   llvm::to_integer(fields["slots"], aim.slots);
   llvm::to_integer(fields["blocks_per_sm"], blocksPerSM);
-  aim.probes = fields["cache"] == "cuckoo" ? 2 : 1;
+  aim.probes = fields["cache"] == "single" ? 1 : 2;
   // Blocks get equal shares of what one load of a warp reads.
   int64_t perLoad = 32 * 16 / getSampleBytes(job);
   aim.stretch =

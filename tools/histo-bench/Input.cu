@@ -108,6 +108,14 @@ static __device__ int64_t pickBin(const Job &job, const Tables &tables,
           .claimers[random.below(tables.numVictims * tables.aim.probes)];
     return hot(job.shape == Shape::Poison ? 1 : 0.9,
                tables.victims[random.below(tables.numVictims)]);
+  case Shape::Halfway:
+    return hot(pixel < pixels / 2 ? 0 : 0.9, job.bins / 3);
+  case Shape::Misleading:
+    return hot(pixel < pixels / 64 ||
+                       index % tables.aim.stretch < 4 * kHostilePrefix
+                   ? 1
+                   : 0,
+               job.bins / 3);
   case Shape::Sorted:
     break;
   }

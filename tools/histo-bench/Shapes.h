@@ -13,7 +13,7 @@ namespace bench {
 
 /// The cache that the hostile shapes are aimed at.
 struct Aim {
-  int64_t slots = 8192;
+  int64_t slots = 16384;
   int64_t probes = 1;
   /// The samples that each block reads.
   int64_t stretch = INT64_MAX;

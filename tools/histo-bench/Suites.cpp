@@ -18,7 +18,8 @@ static const std::vector<Shape> kBasicShapes = {Shape::Uniform, Shape::Const,
 static const std::vector<Shape> kHarderShapes = {
     Shape::Entropy75,     Shape::Entropy50,   Shape::Entropy25,
     Shape::Phases,        Shape::Strided,     Shape::Sawtooth,
-    Shape::StaleResident, Shape::HashSynonym, Shape::Poison};
+    Shape::StaleResident, Shape::HashSynonym, Shape::Poison,
+    Shape::Halfway,       Shape::Misleading};
 
 const char *bench::getName(SampleType type) {
   static constexpr const char *names[] = {"u8",   "i32", "i64",
@@ -28,10 +29,10 @@ const char *bench::getName(SampleType type) {
 
 const char *bench::getName(Shape shape) {
   static constexpr const char *names[] = {
-      "uniform", "const",     "normal",         "zipf",         "hot90",
-      "sorted",  "entropy75", "entropy50",      "entropy25",    "phases",
-      "strided", "sawtooth",  "stale_resident", "hash_synonym", "poison",
-      "hot10",   "hot40"};
+      "uniform", "const",      "normal",         "zipf",         "hot90",
+      "sorted",  "entropy75",  "entropy50",      "entropy25",    "phases",
+      "strided", "sawtooth",   "stale_resident", "hash_synonym", "poison",
+      "halfway", "misleading", "hot10",          "hot40"};
   return names[static_cast<int>(shape)];
 }
 
@@ -72,11 +73,18 @@ static Suite getHighBinSuite() {
   Suite suite{"highbin", {}};
   for (auto [type, binning] : {std::pair(SampleType::I32, Binning::Id),
                                {SampleType::F64, Binning::Edges}}) {
-    for (int64_t bins : {65536, 131072, 262144, 1048576}) {
+    for (int64_t bins : {65536, 131072, 262144, 1048576, 4194304, 16777216}) {
       add(suite, {"basic", {type, binning, bins, kSamples}}, kBasicShapes);
       add(suite, {"harder", {type, binning, bins, kSamples}}, kHarderShapes);
     }
   }
+  for (int64_t bins : {65536, 131072, 262144, 1048576})
+    add(suite, {"wide", {SampleType::I32, Binning::Id, bins, kSamples, 8}},
+        kBasicShapes);
+  for (int64_t bins :
+       {100000, 200000, 300000, 500000, 1100000, 3000000, 29000000})
+    add(suite, {"odd", {SampleType::I32, Binning::Id, bins, kSamples}},
+        kBasicShapes);
   return suite;
 }
 
@@ -104,6 +112,25 @@ static Suite getChannelsSuite() {
   // Rows of every alignment.
   addImage("region", SampleType::U8, 256, kSamples, 8001, 8005);
   addImage("rgba", SampleType::I32, 65536, kSamples, 8192, 8192);
+  return suite;
+}
+
+/// Many bins, with each kind of sample, at each size.
+static Suite getSizesSuite() {
+  Suite suite{"sizes", {}};
+  for (int64_t bins : {65536, 262144, 1048576}) {
+    for (int64_t elements : {int64_t{1} << 20, int64_t{1} << 24, kSamples}) {
+      add(suite, {"ids", {SampleType::I32, Binning::Id, bins, elements}},
+          kBasicShapes);
+      add(suite, {"even", {SampleType::F64, Binning::Edges, bins, elements}},
+          kBasicShapes);
+      add(suite, {"sinh", {SampleType::F64, Binning::Range, bins, elements}},
+          kBasicShapes);
+      add(suite,
+          {"rgba", {SampleType::I32, Binning::Id, bins, elements, 4, 512, 512}},
+          kBasicShapes);
+    }
+  }
   return suite;
 }
 
@@ -169,7 +196,7 @@ static Suite getFusedSuite() {
 }
 
 std::vector<Suite> bench::getSuites() {
-  return {getBasicSuite(),    getLatencySuite(),  getHighBinSuite(),
-          getRangeSuite(),    getChannelsSuite(), getAxisSuite(),
-          getWeightedSuite(), getFusedSuite()};
+  return {getBasicSuite(), getLatencySuite(),  getHighBinSuite(),
+          getSizesSuite(), getRangeSuite(),    getChannelsSuite(),
+          getAxisSuite(),  getWeightedSuite(), getFusedSuite()};
 }

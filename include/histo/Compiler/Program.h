@@ -30,6 +30,8 @@ struct CompileOptions {
   std::string plan;
   /// The most bytes of scratch memory that a call may take; 256 MiB if empty.
   std::optional<uint64_t> scratchLimit;
+  /// The path of a file that histo-bench --tune wrote, if any.
+  std::string tuning;
   /// The function to compile; may be empty if only one is public.
   std::string function;
   /// Whether to give the reason for each choice in a remark.

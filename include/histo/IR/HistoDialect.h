@@ -51,6 +51,8 @@ inline Type getSignlessType(Type type) {
 
 /// The bytes that an array element occupies.
 inline int64_t getStorageBytes(Type type) {
+  if (auto vector = dyn_cast<VectorType>(type))
+    return vector.getNumElements() * getStorageBytes(vector.getElementType());
   return llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
 }
 

@@ -21,28 +21,22 @@
 namespace mlir::histo {
 
 constexpr int64_t kMinSlots = 32;
+/// The partition's keys have 16 bits, and its counters must fit beside a tile.
+constexpr int64_t kMaxBucketBins = 32768;
 
 /// An entry of a plan. PlanAttr's description gives the meaning of the fields.
 struct Variant {
   std::optional<Tier> tier;
   std::optional<Mapping> mapping;
-  std::optional<int64_t> window;
-  std::optional<int64_t> width;
   std::optional<Launch> launch;
-  std::optional<int64_t> threads;
-  std::optional<int64_t> items;
-  std::optional<int64_t> blocksPerSM;
-  std::optional<int64_t> replicas;
   std::optional<Hold> hold;
   std::optional<Cache> cache;
-  std::optional<int64_t> slots;
   std::optional<Aggregate> aggregate;
   std::optional<Spill> spill;
   std::optional<Memory> edges;
-  std::optional<int64_t> cells;
-  std::optional<int64_t> maxSamples;
-  std::optional<int64_t> maxBins;
-  std::optional<int64_t> maxEntries;
+  std::optional<int64_t> window, width, threads, items, blocksPerSM;
+  std::optional<int64_t> replicas, slice, bits, slots, cells;
+  std::optional<int64_t> maxSamples, maxBins, maxEntries, maxRepeats;
 
   using Fields = SmallVector<std::pair<StringRef, std::string>>;
 
@@ -71,13 +65,20 @@ struct Variant {
   bool isOnChip() const {
     return tier == Tier::Register || tier == Tier::Shared;
   }
+  /// Whether neighbouring blocks read the same samples, and each keeps a slice.
+  bool isSliced() const {
+    return tier == Tier::Values || tier == Tier::Sliced || tier == Tier::Packed;
+  }
   bool hasCache() const { return tier == Tier::Cached && cache != Cache::None; }
   /// Whether each block counts in a copy of the bins in scratch memory.
   bool hasPrivateCopies() const {
     return tier == Tier::Private || spill == Spill::Private;
   }
 
-  bool hasGuards() const { return maxSamples || maxBins || maxEntries; }
+  bool hasGuards() const {
+    return maxSamples || maxBins || maxEntries || maxRepeats;
+  }
+  /// Keeps the guard that the kernel checks.
   Variant withoutGuards() const;
 
   bool operator==(const Variant &other) const {

@@ -22,6 +22,8 @@ struct LowerToNVVMOptions : PassPipelineOptions<LowerToNVVMOptions> {
   Option<int64_t> scratchLimit{
       *this, "scratch-limit", llvm::cl::init(-1),
       llvm::cl::desc("The most bytes of scratch memory that a call may take")};
+  Option<std::string> tuning{
+      *this, "tuning", llvm::cl::desc("A file that histo-bench --tune wrote")};
   Option<bool> explain{
       *this, "explain",
       llvm::cl::desc("Give the reason for each choice in a remark")};

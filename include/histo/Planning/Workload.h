@@ -41,6 +41,9 @@ int64_t getEntriesPerBlock(const Variant &variant);
 /// The copies of each bin that a block has, for all of those entries.
 int64_t getCopiesPerBlock(const Variant &variant);
 
+/// The cursors of a partition that one thread sums.
+constexpr int64_t kCursorsPerThread = 4;
+
 /// The facts about a histo.generic that planning and GPU lowering agree on, as
 /// they are under the mapping of one variant. A flat mapping has one entry.
 /// Sizes are empty if they are known only at run time.
@@ -81,6 +84,17 @@ struct Workload {
   std::optional<int64_t> countTotals() const;
   bool hasTotal(function_ref<bool(const Total &)> predicate) const;
 
+  bool onlyCounts() const {
+    return !hasTotal([](const Total &total) { return !total.isCount; });
+  }
+  /// The keys of a partition's tile: a multiple of 64.
+  int64_t getTileKeys(const Variant &variant) const;
+
+  /// If the op only counts, and its bins follow from one input of up to 16
+  /// bits: how many of that input's low bits they depend on.
+  std::optional<int64_t> valueBits;
+  /// The ops of the region that take a sample longer than counting it does.
+  int64_t binningOps = 0;
   Layout layout;
   SmallVector<Group> groups;
   SmallVector<Table> tables;

@@ -135,12 +135,10 @@ std::pair<Expr, Expr> Format::toDigits(Expr x, Expr peak) const {
 Expr Format::fromDigits(Expr high, Expr low, Expr peak) const {
   Type f64 = e.getF64Type();
   double infinity = std::numeric_limits<double>::infinity();
-  Expr rising = (high != 0).select(e.constant(type, infinity), 0);
-  Expr special = rising - (low != 0).select(e.constant(type, infinity), 0);
-  special = (special == special)
-                .select( // NOLINT(misc-redundant-expression): one NaN for all
-                         // devices.
-                    special, std::numeric_limits<double>::quiet_NaN());
+  // The NaN that a GPU's add gives, and that a CPU's leaves alone.
+  Expr special = (e.constant(bits, -1) >> 1).reinterpret(type);
+  special = (high != 0).select(special, -infinity);
+  special = (low == 0).select(special.like(infinity), special);
 
   // Two parts that f64 holds exactly, so that only their sum rounds.
   constexpr int64_t movedBits = (1 << 20) - 1, digit = int64_t{1} << kDigitBits;
@@ -268,7 +266,7 @@ void Expansion::finish(const Output &output) {
       e.getAffineMapArrayAttr(SmallVector<AffineMap>(inputs.size(), each)),
       e.getArrayAttr(e.getAttr<GroupAttr>(each, output.combiner)),
       op.getOverwrite(),
-      /*deterministic=*/false, /*plan=*/nullptr);
+      /*deterministic=*/false, /*hint=*/nullptr, /*plan=*/nullptr);
 
   OpBuilder::InsertionGuard guard(e);
   Block *body = e.createBlock(&generic.getRegion());

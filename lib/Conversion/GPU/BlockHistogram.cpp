@@ -19,8 +19,8 @@ BlockHistogram::BlockHistogram(Kernel &kernel, const Reader &reader)
       storesTotals(kernel.histogram.overwrite &&
                    variant.launch == Launch::SingleBlock) {
   int64_t replicas = variant.window.value_or(variant.replicas.value_or(1));
-  for (auto [number, group] : llvm::enumerate(kernel.histogram.groups))
-    counters.emplace_back(kernel, number,
+  for (const Histogram::Group &group : kernel.histogram.groups)
+    counters.emplace_back(kernel, group.totals,
                           (Histogram::getBins(group, variant) + 1) *
                               (getCopiesPerBlock(variant) / replicas),
                           replicas);
@@ -89,17 +89,12 @@ void BlockHistogram::flush(unsigned number) const {
                       group.bins;
 
     State state = read(number, local, bin, point);
-    for (size_t which : llvm::seq(state.size())) {
-      const Histogram::Output &output = group.outputs[which];
+    if (!storesTotals)
+      return group.mergeUnlessEmpty(key, state);
+    for (auto [output, value] : llvm::zip(group.outputs, state)) {
       Array elements = output.view.elements;
-      Expr value = state[which], element = output.locate(key);
-      if (storesTotals)
-        elements.store(element, value.to(elements.getElementType()));
-      else
-        e.when(value != group.totals.getIdentity(which, value.getType()), [&] {
-          group.totals.mergeInto(which, Scope::Device, elements, element,
-                                 value);
-        });
+      Expr element = output.locate(key);
+      elements.store(element, value.to(elements.getElementType()));
     }
   });
 }

@@ -48,7 +48,8 @@ private:
 SlotCache::SlotCache(Kernel &kernel, unsigned group)
     : kernel(kernel), e(kernel.e), group(group), slots(*kernel.variant.slots),
       owners(kernel.allocateShared(e.getI32Type(), e.index(slots))),
-      counters(kernel, group, e.index(slots), *kernel.variant.replicas) {
+      counters(kernel, kernel.getTotals(group), e.index(slots),
+               *kernel.variant.replicas) {
   kernel.forEachInBlock(e.i32(slots),
                         [&](Expr slot) { owners.store(slot, kNoBin); });
 }

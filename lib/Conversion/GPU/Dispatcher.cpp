@@ -7,6 +7,7 @@
 #include "GPU/Dispatcher.h"
 
 #include "GPU/GlobalCounters.h"
+#include "GPU/Sampling.h"
 #include "GPU/Temporaries.h"
 #include "GPU/Tiers.h"
 #include "histo/IR/LoweredOps.h"
@@ -26,23 +27,38 @@ static constexpr int64_t kBinThreads = 256;
 static constexpr int64_t kBinsPerThread = 4;
 
 namespace {
+/// What the variants so far have left for the next.
+struct Progress {
+  Variable isPending;
+  /// Data with up to this percentage of repeats is counted already; -1 for
+  /// none. Empty until a variant has a guard on the data.
+  std::optional<Variable> takenRepeats;
+};
 /// Emits the host code of one variant.
 class Attempt {
 public:
   Attempt(Emitter &e, GenericOp op, const Histogram &histogram,
-          const Variant &variant, TargetAttr target, KernelModule &kernels)
-      : e(e), op(op), histogram(histogram), variant(variant), target(target),
-        kernels(kernels), workload(op, variant),
+          const Variant &variant, TargetAttr target, KernelModule &kernels,
+          const Progress &progress)
+      : e(e), progress(progress), op(op), histogram(histogram),
+        variant(variant), target(target), kernels(kernels),
+        workload(op, variant),
         input(e, op, workload.layout, histogram.space.sizes),
-        division(e, input, variant) {}
+        division(e, input, variant,
+                 variant.tier == Tier::Values
+                     ? e.index(1 << *workload.valueBits)
+                     : histogram.keys) {}
 
-  /// Launches the variant and clears `pending`, or says why it cannot.
-  void emit(bool isLast, const Variable &pending);
+  /// Launches the variant, or says why it cannot.
+  void emit(bool isLast);
 
 private:
   using KernelBody = function_ref<void(Kernel &)>;
 
   SmallVector<Requirement> getGuards();
+  int64_t getSamplingBytes() const {
+    return progress.takenRepeats ? sizeof(uint32_t) : 0;
+  }
   Expr getSharedBytes();
   Expr getWantedParts();
   SmallVector<Requirement> divide(Expr resident);
@@ -56,6 +72,7 @@ private:
   void launch(SymbolRefAttr name, Expr sharedBytes);
 
   Emitter &e;
+  const Progress &progress;
   GenericOp op;
   const Histogram &histogram;
   const Variant &variant;
@@ -64,6 +81,7 @@ private:
   Workload workload;
   Input input;
   Division division;
+  std::optional<Partition> partition;
 };
 } // namespace
 
@@ -73,6 +91,14 @@ static void emitTier(Kernel &kernel) {
     return emitRegisterTier(kernel);
   case Tier::Shared:
     return emitSharedTier(kernel);
+  case Tier::Values:
+    return emitValuesTier(kernel);
+  case Tier::Sliced:
+    return emitSlicedTier(kernel);
+  case Tier::Packed:
+    return emitPackedTier(kernel);
+  case Tier::Partitioned:
+    return emitPartitionedTier(kernel);
   case Tier::Cached:
     return emitCachedTier(kernel);
   case Tier::Private:
@@ -91,6 +117,8 @@ SmallVector<Requirement> Attempt::getGuards() {
   add(input.samples, variant.maxSamples, "samples");
   add(histogram.getBins(variant), variant.maxBins, "bins");
   add(input.entries * variant.width.value_or(1), variant.maxEntries, "entries");
+  if (variant.tier == Tier::Packed)
+    add(histogram.keys, kMaxBins, "bins");
   llvm::append_range(guards, input.requirements);
   return guards;
 }
@@ -101,14 +129,14 @@ Expr Attempt::getSharedBytes() {
   for (auto [perEdge, rule] :
        llvm::zip(footprint.perEdge, op.getOps<RangeBinOp>()))
     bytes = bytes + Array(e, rule.getParam()).size() * perEdge;
-  return bytes;
+  return bytes.max(getSamplingBytes());
 }
 
 /// Clearing many bins is work too.
 Expr Attempt::getWantedParts() {
   Expr parts = division.getWantedParts();
   if (histogram.overwrite && variant.launch == Launch::Cooperative &&
-      !variant.isOnChip() && !variant.hasPrivateCopies())
+      !variant.isOnChip() && !variant.isSliced() && !variant.hasPrivateCopies())
     parts =
         parts.max(histogram.keys.ceilDiv(kBinsPerThread * *variant.threads));
   return parts;
@@ -122,10 +150,10 @@ SmallVector<Requirement> Attempt::divide(Expr resident) {
        cooperative
            ? "the device has no cooperative launch, or no room for a block"
            : "the device has no room for a block"}};
-  if (cooperative && !variant.isFlat())
+  if (cooperative && (!variant.isFlat() || variant.isSliced()))
     requirements.push_back(
         {division.windows <= resident,
-         "the entries need more blocks than can run at once"});
+         "the entries or slices need more blocks than can run at once"});
 
   Expr most = variant.launch == Launch::SingleBlock
                   ? e.index(1)
@@ -140,6 +168,12 @@ SmallVector<Requirement> Attempt::divide(Expr resident) {
   if (variant.hasPrivateCopies())
     requirements.push_back(requireScratch(
         e, target, getScratchBytes(division.parts), "the private copies"));
+  if (variant.tier == Tier::Partitioned) {
+    Expr held = e.emit<HeldScratchOp>();
+    partition.emplace(e, histogram, workload, division,
+                      held.max(target.getScratchLimit()) - held);
+    llvm::append_range(requirements, partition->requirements);
+  }
   return requirements;
 }
 
@@ -174,9 +208,21 @@ SymbolRefAttr Attempt::declareKernel(const Twine &role, int64_t threads,
 void Attempt::launchKernel(SymbolRefAttr name, const Grid &grid,
                            bool cooperative, Expr sharedBytes,
                            KernelBody body) {
+  Expr taken = progress.takenRepeats ? progress.takenRepeats->get() : e.i32(-1);
   SmallVector<Value> args = kernels.define(e, name, [&] {
     Kernel kernel(e, histogram, workload, division, grid);
-    body(kernel);
+    if (!progress.takenRepeats)
+      return body(kernel);
+    // All the variants that the host launched find the same, so one runs.
+    Variable runs = e.variable(e.boolean(true));
+    e.when(variant.maxRepeats ? e.boolean(true) : taken != -1, [&] {
+      Expr repeats = measureRepeats(kernel),
+           isLeft = taken.lessThan(repeats, /*isSigned=*/true);
+      runs.set(isLeft &
+               (repeats <=
+                std::min<int64_t>(variant.maxRepeats.value_or(100), 100)));
+    });
+    e.when(runs.get(), [&] { body(kernel); });
   });
   LaunchOp::create(e, name, cooperative, grid.threads, sharedBytes, grid.blocks,
                    args);
@@ -186,17 +232,23 @@ void Attempt::launchOverBins(StringRef role, Grid grid, KernelBody body) {
   grid.threads = kBinThreads;
   grid.blocks = histogram.keys.ceilDiv(kBinThreads * kBinsPerThread);
   launchKernel(declareKernel(role, kBinThreads, 1), grid, /*cooperative=*/false,
-               e.index(0), body);
+               e.index(getSamplingBytes()), body);
 }
 
 void Attempt::launch(SymbolRefAttr name, Expr sharedBytes) {
   bool isPlain = variant.launch == Launch::Plain;
   Grid grid{*variant.threads, division.windows * division.parts};
   Value scratch;
-  if (variant.hasPrivateCopies()) {
+  auto acquire = [&](Expr bytes) {
     scratch = AcquireScratchOp::create(
-        e, MemRefType::get(ShapedType::kDynamic, e.getI8Type()),
-        getScratchBytes(grid.blocks));
+        e, MemRefType::get(ShapedType::kDynamic, e.getI8Type()), bytes);
+  };
+  if (partition) {
+    acquire(partition->scratchBytes);
+    partition->setScratch(e, scratch);
+    grid.partition = &*partition;
+  } else if (variant.hasPrivateCopies()) {
+    acquire(getScratchBytes(grid.blocks));
     grid.numCopies = grid.blocks;
     getScratchBytes(grid.blocks, scratch, &grid);
   } else if (isPlain && histogram.overwrite) {
@@ -212,7 +264,7 @@ void Attempt::launch(SymbolRefAttr name, Expr sharedBytes) {
   ReleaseScratchOp::create(e, scratch);
 }
 
-void Attempt::emit(bool isLast, const Variable &pending) {
+void Attempt::emit(bool isLast) {
   std::string description = variant.withoutGuards().str();
   auto skip = [&](StringRef reason) {
     if (isLast)
@@ -233,7 +285,12 @@ void Attempt::emit(bool isLast, const Variable &pending) {
     auto take = [&] {
       ExplainOp::create(e, description, /*skipped=*/nullptr);
       launch(name, sharedBytes);
-      pending.set(false);
+      if (!variant.maxRepeats)
+        return progress.isPending.set(false);
+      Expr most = e.i32(std::min<int64_t>(*variant.maxRepeats, 100)),
+           taken = progress.takenRepeats->get();
+      progress.takenRepeats->set(
+          taken.lessThan(most, /*isSigned=*/true).select(most, taken));
     };
     e.whenAll(divide(resident), take, skip);
   };
@@ -248,11 +305,14 @@ void histo::emitDispatch(GenericOp op, TargetAttr target,
   ArrayRef<Variant> variants = op.getPlanAttr().getVariants();
   requireArguments(e, histogram.requirements, [&] {
     // An empty batch leaves nothing to do.
-    Variable pending = e.variable(histogram.keys != 0);
-    for (const Variant &variant : variants)
-      e.when(pending.get(), [&] {
-        Attempt(e, op, histogram, variant, target, kernels)
-            .emit(&variant == &variants.back(), pending);
+    Progress progress{e.variable(histogram.keys != 0), std::nullopt};
+    for (const Variant &variant : variants) {
+      if (variant.maxRepeats && !progress.takenRepeats)
+        progress.takenRepeats = e.variable(e.i32(-1));
+      e.when(progress.isPending.get(), [&] {
+        Attempt(e, op, histogram, variant, target, kernels, progress)
+            .emit(&variant == &variants.back());
       });
+    }
   });
 }

@@ -38,6 +38,13 @@ FlatView::FlatView(Emitter &e, Value memref, int64_t lane, int64_t lanes)
   address = address + offset * getStorageBytes(element);
 }
 
+Expr histo::reserve(Expr &bytes, Type element, Expr count) {
+  int64_t width = getStorageBytes(element);
+  Expr offset = bytes.ceilDiv(width) * width;
+  bytes = offset + count * width;
+  return offset;
+}
+
 SmallVector<Expr> histo::delinearize(Expr index, ArrayRef<Expr> radices) {
   SmallVector<Expr> digits;
   if (radices.empty())

@@ -26,6 +26,9 @@ struct FlatView {
   SmallVector<Expr> strides;
 };
 
+/// Adds room for `count` elements to `bytes`, and returns where they start.
+Expr reserve(Expr &bytes, Type element, Expr count);
+
 /// Splits `index` into digits, the least significant first. The last digit has
 /// no bound, so the last of `radices` is not used.
 SmallVector<Expr> delinearize(Expr index, ArrayRef<Expr> radices);

@@ -6,8 +6,6 @@
 
 #include "GPU/GlobalCounters.h"
 
-#include "histo/IR/LoweredOps.h"
-
 using namespace mlir;
 using namespace mlir::histo;
 
@@ -52,10 +50,7 @@ void GlobalCounters::finish() const {
   if (!kernel.variant.hasPrivateCopies() ||
       kernel.variant.launch == Launch::Plain)
     return;
-  if (kernel.variant.launch == Launch::Cooperative)
-    GridSyncOp::create(kernel.e, /*ticket=*/nullptr);
-  else
-    kernel.syncBlock();
+  kernel.syncGrid();
   gatherCopies(kernel);
 }
 

@@ -27,7 +27,12 @@ using namespace mlir::histo;
 static LogicalResult verifyPlan(GenericOp op, TargetAttr target) {
   if (!op.getPlanAttr())
     return op.emitOpError("has no plan; run the histo-select passes first");
+  bool samples = false;
   for (const Variant &variant : op.getPlanAttr().getVariants()) {
+    samples |= variant.maxRepeats.has_value();
+    if (samples && !variant.isFlat())
+      return op.emitOpError("needs mapping=flat in each variant from the first "
+                            "with 'max_repeats' on");
     if (std::optional<StringRef> field =
             variant.findMissingField(!op.getOps<RangeBinOp>().empty()))
       return op.emitOpError("has a plan without '")

@@ -35,13 +35,25 @@ void Histogram::Group::mergeInto(Expr key, const State &state) const {
                      output.locate(key), state[index]);
 }
 
+void Histogram::Group::mergeUnlessEmpty(Expr key, const State &state) const {
+  for (size_t index : llvm::seq(outputs.size())) {
+    const Output &output = outputs[index];
+    e.when(state[index] != totals.getIdentity(index, state[index].getType()),
+           [&] {
+             totals.mergeInto(index, Scope::Device, output.view.elements,
+                              output.locate(key), state[index]);
+           });
+  }
+}
+
 Histogram::Histogram(Emitter &e, GenericOp op, const Workload &workload)
     : overwrite(op.getOverwrite()), space(e, op), bins(e.index(0)), keys(bins),
       binner(e, op), requirements(space.requirements) {
   llvm::append_range(requirements, binner.setUpScalars());
   for (auto [index, outputs] : llvm::enumerate(op.getOutputGroups())) {
     Group &group =
-        groups.emplace_back(Group{Totals(e, workload.groups[index].totals),
+        groups.emplace_back(Group{e,
+                                  Totals(e, workload.groups[index].totals),
                                   {},
                                   llvm::to_vector(binner.getBinShape(index)),
                                   e.index(1),

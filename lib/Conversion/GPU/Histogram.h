@@ -32,7 +32,10 @@ struct Histogram {
   struct Group {
     /// Merges `state` into a key that other threads may be merging into.
     void mergeInto(Expr key, const State &state) const;
+    /// The same, but it leaves out each total that is the identity.
+    void mergeUnlessEmpty(Expr key, const State &state) const;
 
+    Emitter &e;
     Totals totals;
     std::vector<Output> outputs;
     SmallVector<Expr> binShape;

@@ -15,13 +15,6 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Expr histo::reserve(Expr &bytes, Type element, Expr count) {
-  int64_t width = getStorageBytes(element);
-  Expr offset = bytes.ceilDiv(width) * width;
-  bytes = offset + count * width;
-  return offset;
-}
-
 Kernel::Kernel(Emitter &e, const Histogram &histogram, const Workload &workload,
                const Division &division, const Grid &grid)
     : e(e), histogram(histogram), workload(workload), division(division),
@@ -40,16 +33,36 @@ void Kernel::forEachInGrid(Expr count, IndexBody body) {
   e.loop(first, count, grid.blocks * grid.threads, body);
 }
 
-Array Kernel::allocateShared(Type element, Expr count) {
+static Array viewShared(Emitter &e, Expr offset, Type element, Expr count) {
   auto getType = [&](Type of) {
     return MemRefType::get(
         ShapedType::kDynamic, of, AffineMap(),
         e.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup));
   };
-  Expr offset = reserve(sharedBytesUsed, element, count);
   Value bytes = gpu::DynamicSharedMemoryOp::create(e, getType(e.getI8Type()));
   return {e, memref::ViewOp::create(e, getType(element), bytes, offset,
                                     Value(count))};
+}
+
+Array Kernel::allocateShared(Type element, Expr count) {
+  return viewShared(e, reserve(sharedBytesUsed, element, count), element,
+                    count);
+}
+
+Array Kernel::viewAs(Array shared, Type element, Expr count) {
+  Value offset = Value(shared).getDefiningOp<memref::ViewOp>().getByteShift();
+  return viewShared(e, e.wrap(offset), element, count);
+}
+
+void Kernel::syncGrid() {
+  if (variant.launch == Launch::Cooperative)
+    GridSyncOp::create(e, /*ticket=*/nullptr);
+  else
+    syncBlock();
+}
+
+Expr Kernel::ballot(Expr condition) const {
+  return e.emit<WarpBallotOp>(condition, e.i32(-1));
 }
 
 void Kernel::syncBlock() { gpu::BarrierOp::create(e); }
@@ -62,8 +75,8 @@ void Kernel::check(const Requirement &requirement) {
   });
 }
 
-void Kernel::setUpBinner(const Reader &reader) {
-  binner.fixInputs(reader.getFixed());
+void Kernel::setUpBinner(const Point &fixed) {
+  binner.fixInputs(fixed);
   auto setUpSearch = [&](RangeBinOp op) { return setUpEdgeTable(*this, op); };
   for (const Requirement &requirement : binner.setUpParams(setUpSearch))
     check(requirement);
@@ -94,9 +107,11 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle) {
   bool holds = variant.hold == Hold::Hot;
   HeldBins hot(*this);
   reader.forEachTile([&](const Tile &tile) {
+    // This also brings back together the lanes that a loop of retries split.
     Expr lanes;
-    if (variant.aggregate == Aggregate::Warp)
-      lanes = e.emit<WarpBallotOp>(tile.mask, e.i32(-1));
+    if (variant.aggregate == Aggregate::Warp ||
+        (team.hasWholeWarps && !workload.onlyCounts()))
+      lanes = ballot(tile.mask);
     e.when(tile.mask, [&] {
       for (auto [position, point] : llvm::enumerate(tile.points)) {
         for (Update &update : evaluate(point)) {

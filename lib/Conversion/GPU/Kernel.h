@@ -7,7 +7,7 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_KERNEL_H
 #define HISTO_LIB_CONVERSION_GPU_KERNEL_H
 
-#include "GPU/Histogram.h"
+#include "GPU/Partition.h"
 #include "GPU/Reader.h"
 
 namespace mlir::histo {
@@ -31,9 +31,6 @@ struct Update {
 
 using UpdateHandler = function_ref<void(const Update &)>;
 
-/// Adds room for `count` elements to `bytes`, and returns where they start.
-Expr reserve(Expr &bytes, Type element, Expr count);
-
 /// The shape of a launch, in values of the host.
 struct Grid {
   int64_t threads;
@@ -41,6 +38,7 @@ struct Grid {
   /// For each output of each group: its private copies, one after another.
   SmallVector<SmallVector<Array, 1>> copies = {};
   Expr numCopies = {};
+  const Partition *partition = nullptr;
 };
 
 /// The view from inside a kernel that is being emitted.
@@ -57,10 +55,22 @@ public:
 
   /// The next `count` elements of the block's shared memory.
   Array allocateShared(Type element, Expr count);
+  /// The same shared memory as other elements.
+  Array viewAs(Array shared, Type element, Expr count);
   void syncBlock();
+  /// For a launch that is not plain.
+  void syncGrid();
+
+  Expr getLane() const { return thread.to(e.getI32Type()) % kWarpSize; }
+  /// The lanes for which `condition` holds. Every lane of the warp calls this.
+  Expr ballot(Expr condition) const;
 
   /// Finishes the set-up of the binner. A block barrier must follow.
-  void setUpBinner(const Reader &reader);
+  void setUpBinner(const Point &fixed);
+  void setUpBinner(const Reader &reader) { setUpBinner(reader.getFixed()); }
+
+  /// What a point does to each group.
+  SmallVector<Update, 1> evaluate(const Point &point);
 
   /// Calls `handle` with what the thread's samples do to each group.
   void forEachUpdate(Reader &reader, UpdateHandler handle);
@@ -90,7 +100,6 @@ public:
   const Team team;
 
 private:
-  SmallVector<Update, 1> evaluate(const Point &point);
   void check(const Requirement &requirement);
   bool clearsOutputs() const;
 

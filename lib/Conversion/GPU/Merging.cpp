@@ -27,7 +27,7 @@ static Expr shuffle(Emitter &e, Expr value, Expr lane, Expr mask) {
 Update histo::mergeInWarp(const Kernel &kernel, const Update &update) {
   Emitter &e = kernel.e;
   const Totals &totals = kernel.getTotals(update.group);
-  Expr lane = kernel.thread.to(e.getI32Type()) % kWarpSize;
+  Expr lane = kernel.getLane();
   Expr members = e.emit<WarpBallotOp>(update.keep, update.lanes);
   Variable leads = e.variable(e.boolean(false));
   SmallVector<Variable> state = e.variables(update.state);

@@ -13,11 +13,30 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Reader::Reader(Kernel &kernel)
-    : e(kernel.e), division(kernel.division), input(division.input),
-      layout(input.layout), team(kernel.team),
+Point histo::loadPoint(const Kernel &kernel, const Input::Row &row,
+                       Expr column) {
+  const Input &input = kernel.division.input;
+  Point point(input.numInputs + kernel.histogram.groups.size(),
+              kernel.e.index(0));
+  for (auto [source, stream, start] :
+       llvm::zip(input.layout.sources, input.streams, row.starts)) {
+    Expr element = start + column * stream.strides.front();
+    for (const Source::Channel &channel : source.channels)
+      point[channel.input] =
+          source.access == Source::Entry
+              ? element
+              : stream.view.elements.load(element + channel.lane);
+  }
+  return point;
+}
+
+Reader::Reader(Kernel &kernel, bool runsAhead)
+    : kernel(kernel), e(kernel.e), division(kernel.division),
+      input(division.input), layout(input.layout), team(kernel.team),
       entry(input.locateEntry(team.getEntry())),
-      firstRow(input.getRow({}, entry)), fixed(input.numInputs) {
+      firstRow(input.getRow({}, entry)), fixed(input.numInputs),
+      depth(*kernel.variant.items / layout.pointsPerChunk),
+      runsAhead(runsAhead) {
   fixed.append(kernel.histogram.groups.size(), e.index(0));
   for (auto [source, stream, start] :
        llvm::zip(layout.sources, input.streams, firstRow.starts))
@@ -34,7 +53,7 @@ Reader::Reader(Kernel &kernel)
         input.locateRow(first + team.rank.to(index), input.chunksPerRow));
     step = input.locateRow(team.size.to(index), input.chunksPerRow);
   }
-  for (int64_t ahead : llvm::seq(*kernel.variant.items / layout.pointsPerChunk))
+  for (int64_t ahead : llvm::seq(runsAhead ? depth : 0))
     inFlight.push_back(e.variables(load(team.rank, ahead)));
 }
 
@@ -64,6 +83,22 @@ Expr Reader::loadElement(size_t source, Expr element, Expr mask) {
   return value.get();
 }
 
+Expr Reader::loadVector(size_t number, Expr element, Expr mask) {
+  const Source &source = layout.sources[number];
+  auto type = VectorType::get(source.loadBytes / 4, e.getI32Type());
+  auto loadIf = [&](Expr condition) {
+    return e.emit<WideLoadOp>(type, input.streams[number].view.elements,
+                              element, condition,
+                              /*keep=*/layout.getLoads(source) > 1);
+  };
+  if (runsAhead)
+    return loadIf(mask);
+  // What a masked load leaves undefined takes registers all through a loop.
+  Variable words = e.variable(e.emit<vector::BroadcastOp>(type, e.i32(0)));
+  e.when(mask, [&] { words.set(loadIf(e.boolean(true))); });
+  return words.get();
+}
+
 /// Loads the chunk that is `ahead` turns of the team after `chunk`.
 Reader::Loads Reader::load(Expr chunk, int64_t ahead) {
   Type index = e.getIndexType();
@@ -89,15 +124,12 @@ Reader::Loads Reader::load(Expr chunk, int64_t ahead) {
     Expr stride = stream.strides.front();
     Expr element = row.starts[number] + column * stride;
     element = element + skipped * stride;
-    int64_t count = layout.getLoads(source);
-    for (int64_t i : llvm::seq(count))
+    for (int64_t i : llvm::seq(layout.getLoads(source)))
       loads.push_back(
           source.access == Source::Contiguous
-              ? e.emit<WideLoadOp>(
-                    VectorType::get(source.loadBytes / 4, e.getI32Type()),
-                    stream.view.elements,
-                    element + i * source.loadBytes / source.elementBytes, mask,
-                    /*keep=*/count > 1)
+              ? loadVector(number,
+                           element + i * source.loadBytes / source.elementBytes,
+                           mask)
               : loadElement(number, element + stream.pointStride * i, mask));
   }
   return loads;
@@ -142,7 +174,6 @@ Tile Reader::unpack(ArrayRef<Expr> loads) {
 }
 
 void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
-  int64_t depth = inFlight.size();
   Expr lane = team.rank % (team.hasWholeWarps ? kWarpSize : 1);
   e.loop(team.rank - lane, length, team.size * depth, [&](Expr ofWarp) {
     // ptxas has a thread wait for all of its loads at once, so the next batch
@@ -155,12 +186,23 @@ void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
     for (const Loads &loads : arrived)
       consume(unpack(loads));
   });
-  if (layout.getLeadingSource())
-    consumeStragglers(consume);
+  forEachStraggler(consume);
+}
+
+void Reader::forEachBatch(function_ref<void(ArrayRef<Tile>, Expr)> consume) {
+  Expr end = division.share.to(e.getI32Type()), perBatch = team.size * depth;
+  e.loop(0, end, perBatch, [&](Expr ofBlock) {
+    SmallVector<Tile, 4> tiles;
+    for (int64_t ahead : llvm::seq(depth))
+      tiles.push_back(unpack(load(ofBlock + team.rank, ahead)));
+    consume(tiles, ofBlock + perBatch >= end);
+  });
 }
 
 /// The last warps take the stragglers, as they have the least else to do.
-void Reader::consumeStragglers(function_ref<void(const Tile &)> consume) {
+void Reader::forEachStraggler(function_ref<void(const Tile &)> consume) {
+  if (!layout.getLeadingSource())
+    return;
   Expr size = team.size.to(e.getIndexType()), threads = division.parts * size;
   Expr fromEnd =
       threads - 1 - (team.part * size + team.rank.to(e.getIndexType()));
@@ -176,19 +218,7 @@ void Reader::consumeStragglers(function_ref<void(const Tile &)> consume) {
     Expr column = (place.front() < row.head).select(place.front(), inTail);
     Expr mask = straggler < stragglers;
     mask = mask & (column < input.getColumns());
-    column = column.min(input.getColumns() - 1);
-
-    Point point = fixed;
-    for (auto [source, stream, start] :
-         llvm::zip(layout.sources, input.streams, row.starts)) {
-      Expr element = start + column * stream.strides.front();
-      for (const Source::Channel &channel : source.channels)
-        if (source.access != Source::Fixed)
-          point[channel.input] =
-              source.access == Source::Entry
-                  ? element
-                  : stream.view.elements.load(element + channel.lane);
-    }
-    consume({{point}, mask});
+    consume(
+        {{loadPoint(kernel, row, column.min(input.getColumns() - 1))}, mask});
   });
 }

@@ -23,12 +23,16 @@ struct Tile {
   Expr mask;
 };
 
+/// Loads one point, which must be inside the row.
+Point loadPoint(const Kernel &kernel, const Input::Row &row, Expr column);
+
 /// Gives each team one stretch of its entry's chunks, which it counts in 32
 /// bits. In a single row, its loads then differ by constants.
 class Reader {
 public:
-  /// Starts the first loads, so that they overlap the kernel's set-up.
-  explicit Reader(Kernel &kernel);
+  /// A reader that runs ahead starts the first loads, so that they overlap the
+  /// kernel's set-up.
+  explicit Reader(Kernel &kernel, bool runsAhead = true);
 
   /// What is the same for all of the thread's points. The rest is null.
   const Point &getFixed() const { return fixed; }
@@ -37,16 +41,22 @@ public:
   /// tiles in flight. A warp that is in one team makes each call together.
   void forEachTile(function_ref<void(const Tile &)> consume);
 
+  /// The same in two steps, for a reader that does not run ahead. Every thread
+  /// of the grid makes each call of the first together, with `items` points.
+  void forEachBatch(function_ref<void(ArrayRef<Tile>, Expr isLast)> consume);
+  void forEachStraggler(function_ref<void(const Tile &)> consume);
+
 private:
   /// The mask of a chunk, and then the result of each of its loads.
   using Loads = SmallVector<Expr>;
 
   Loads load(Expr chunk, int64_t ahead);
   Expr loadElement(size_t source, Expr element, Expr mask);
+  Expr loadVector(size_t source, Expr element, Expr mask);
   SmallVector<Expr> advanceCursor();
   Tile unpack(ArrayRef<Expr> loads);
-  void consumeStragglers(function_ref<void(const Tile &)> consume);
 
+  const Kernel &kernel;
   Emitter &e;
   const Division &division;
   const Input &input;
@@ -55,6 +65,9 @@ private:
   SmallVector<Expr> entry;
   Input::Row firstRow;
   Point fixed;
+  /// The chunks that a thread loads together.
+  int64_t depth;
+  bool runsAhead;
   /// The team's first chunk, and its number of chunks as an i32.
   Expr first, length;
   /// With several rows: the place of the next chunk to load, and how far it is

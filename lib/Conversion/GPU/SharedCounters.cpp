@@ -11,9 +11,9 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-SharedCounters::SharedCounters(Kernel &kernel, unsigned group, Expr count,
+SharedCounters::SharedCounters(Kernel &kernel, const Totals &totals, Expr count,
                                int64_t replicas)
-    : e(kernel.e), totals(kernel.getTotals(group)), replicas(replicas),
+    : e(kernel.e), totals(totals), replicas(replicas),
       ownReplica(kernel.thread.to(e.getI32Type()) % replicas) {
   Type i32 = e.getI32Type();
   Expr size = count * replicas;

@@ -16,7 +16,8 @@ namespace mlir::histo {
 class SharedCounters {
 public:
   /// Allocates and clears `count` counters. A block barrier must follow.
-  SharedCounters(Kernel &kernel, unsigned group, Expr count, int64_t replicas);
+  SharedCounters(Kernel &kernel, const Totals &totals, Expr count,
+                 int64_t replicas);
 
   void mergeInto(Expr counter, const State &state) const;
 
@@ -31,7 +32,7 @@ private:
   };
 
   Emitter &e;
-  const Totals &totals;
+  Totals totals;
   int64_t replicas;
   Expr ownReplica;
   SmallVector<Words, 1> outputs;

@@ -11,11 +11,14 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Division::Division(Emitter &e, const Input &input, const Variant &variant)
+Division::Division(Emitter &e, const Input &input, const Variant &variant,
+                   Expr keys)
     : input(input), variant(variant),
       entriesPerWindow(
           e.index(variant.window.value_or(getEntriesPerBlock(variant)))),
       windows(input.entries.ceilDiv(entriesPerWindow)) {
+  if (variant.isSliced())
+    windows = keys.ceilDiv(*variant.slice);
   if (variant.window)
     entriesPerWindow = input.entries.ceilDiv(windows.max(1));
 }
@@ -31,7 +34,10 @@ void Division::setParts(Expr count) {
 }
 
 Team::Team(Emitter &e, const Division &division, Expr block, Expr thread)
-    : firstEntry(block % division.windows * division.entriesPerWindow),
+    : window(block % division.windows),
+      firstEntry(division.variant.isFlat()
+                     ? e.index(0)
+                     : window * division.entriesPerWindow),
       part(block / division.windows), entries(e.i32(1)), local(e.i32(0)),
       isActive(e.boolean(true)), hasWholeWarps(true) {
   const Variant &variant = division.variant;
@@ -45,14 +51,14 @@ Team::Team(Emitter &e, const Division &division, Expr block, Expr thread)
                 .min(division.entriesPerWindow)
                 .to(i32);
   hasWholeWarps = variant.mapping == Mapping::Warp;
-  if (std::optional<int64_t> window = variant.window) {
+  if (std::optional<int64_t> seats = variant.window) {
     // Few entries leave room in a window for several rows of them.
-    Expr across = division.entriesPerWindow.to(i32), seat = rank % *window;
-    Expr rows = e.i32(*window) / across, row = seat / across;
+    Expr across = division.entriesPerWindow.to(i32), seat = rank % *seats;
+    Expr rows = e.i32(*seats) / across, row = seat / across;
     isActive = row < rows;
     local = seat % across;
-    rank = rank / *window * rows + row;
-    size = size / *window * rows;
+    rank = rank / *seats * rows + row;
+    size = size / *seats * rows;
   } else {
     size = e.i32(hasWholeWarps ? kWarpSize : 1);
     local = rank / size;

@@ -12,9 +12,11 @@
 namespace mlir::histo {
 
 /// How a launch divides the input, in values of the host. A block counts one
-/// part of each entry in one *window* of neighbouring entries.
+/// part of the input, for one *window*: some neighbouring entries, or a slice
+/// of the bins.
 struct Division {
-  Division(Emitter &e, const Input &input, const Variant &variant);
+  /// `keys` is the number of things that slices divide.
+  Division(Emitter &e, const Input &input, const Variant &variant, Expr keys);
 
   /// The parts that there is work for: a load for each thread.
   Expr getWantedParts() const;
@@ -32,8 +34,8 @@ struct Division {
 struct Team {
   Team(Emitter &e, const Division &division, Expr block, Expr thread);
 
-  /// The window's first entry, and the block's part.
-  Expr firstEntry, part;
+  /// The block's window, its first entry, and the block's part.
+  Expr window, firstEntry, part;
   /// In i32: the entries of the window, and which of them is the team's.
   Expr entries, local;
   /// In i32.

@@ -14,6 +14,10 @@ namespace mlir::histo {
 /// Each emits the body of the kernel that reads the input.
 void emitRegisterTier(Kernel &kernel);
 void emitSharedTier(Kernel &kernel);
+void emitValuesTier(Kernel &kernel);
+void emitSlicedTier(Kernel &kernel);
+void emitPackedTier(Kernel &kernel);
+void emitPartitionedTier(Kernel &kernel);
 void emitCachedTier(Kernel &kernel);
 void emitGlobalTier(Kernel &kernel);
 

@@ -72,14 +72,16 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
       return bits != b.reinterpret(bits.getType());
     };
     Variable seen = e.variable(e.emit<AtomicLoadOp>(type, scope, array, index));
+    auto wouldChange = [&] {
+      return differ(seen.get(), merge(output, seen.get(), value));
+    };
     auto tryToMerge = [&] {
       Expr old = seen.get(), merged = merge(output, old, value);
-      e.when(differ(old, merged), [&] {
-        seen.set(e.emit<AtomicCasOp>(type, scope, old, merged, array, index));
-      });
-      return differ(old, seen.get());
+      seen.set(e.emit<AtomicCasOp>(type, scope, old, merged, array, index));
+      Expr hasLost = differ(old, seen.get());
+      return hasLost & wouldChange();
     };
-    e.loopWhile(tryToMerge, [] {});
+    e.when(wouldChange(), [&] { e.loopWhile(tryToMerge, [] {}); });
   };
   if (totals[output].combiner != Combiner::Add || width < 32)
     return compareAndSwap();

@@ -282,11 +282,18 @@ static LogicalResult lowerShuffle(WarpShuffleOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+static LogicalResult lowerPin(PinOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOp(op, emitPTX(rewriter, op.getLoc(), op.getType(),
+                                 "mov.b32 $0, $1;", "=r,r", op.getValue()));
+  return success();
+}
+
 void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                                      RewritePatternSet &patterns) {
   patterns.add<AtomicAddLowering, AtomicCasLowering, AtomicFetchAddLowering,
                AtomicLoadLowering, WideLoadLowering>(converter);
   patterns.add(lowerBallot);
   patterns.add(lowerMatch);
+  patterns.add(lowerPin);
   patterns.add(lowerShuffle);
 }

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HISTO_COMPILER_SOURCE_H
-#define HISTO_COMPILER_SOURCE_H
+#ifndef HISTO_IR_SOURCE_H
+#define HISTO_IR_SOURCE_H
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
@@ -17,4 +17,4 @@ llvm::Expected<llvm::StringRef> normalizeSource(llvm::StringRef text);
 
 } // namespace mlir::histo
 
-#endif // HISTO_COMPILER_SOURCE_H
+#endif // HISTO_IR_SOURCE_H

@@ -1,11 +1,11 @@
-//===- Mappings.h - Who counts the entries of a batch -----------*- C++ -*-===//
+//===- Candidates.h - The variants that are worth trying --------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HISTO_LIB_PLANNING_MAPPINGS_H
-#define HISTO_LIB_PLANNING_MAPPINGS_H
+#ifndef HISTO_LIB_PLANNING_CANDIDATES_H
+#define HISTO_LIB_PLANNING_CANDIDATES_H
 
 #include "Planner.h"
 
@@ -21,6 +21,11 @@ struct Candidate {
 std::vector<Candidate> getOnChipCandidates(const Planner &planner,
                                            const Variant &variant);
 
+/// The same in the tiers that beat a cache where bins outgrow shared memory.
+/// There may be none, and none is sure to run.
+std::vector<Candidate> getManyBinCandidates(Planner &planner,
+                                            const Variant &variant);
+
 } // namespace mlir::histo
 
-#endif // HISTO_LIB_PLANNING_MAPPINGS_H
+#endif // HISTO_LIB_PLANNING_CANDIDATES_H

@@ -1,0 +1,180 @@
+//===- ManyBins.cpp - Weigh the tiers for many bins -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Slices and the partition hardly depend on the data, so one of them bounds the
+// time of every input. Where another tier is faster on some data, a guard that
+// the kernel checks lets it take that data.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Candidates.h"
+#include "CostModel.h"
+#include "Tuning.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using llvm::formatv;
+
+/// Stands for a number of samples that is not known.
+static constexpr double kManySamples = 1 << 28;
+/// No device has an SM for each of more slices.
+static constexpr int64_t kMostSlices = 32;
+
+namespace {
+class Chooser {
+public:
+  Chooser(const Planner &planner, const Variant &variant)
+      : variant(variant), workload(planner.getWorkload(variant)),
+        cached(planner, variant, Tier::Cached),
+        sliced(planner, variant, Tier::Sliced),
+        packed(planner, variant, Tier::Packed),
+        partitioned(planner, variant, Tier::Partitioned) {}
+
+  std::vector<Candidate> choose(std::optional<Hint> hint);
+
+private:
+  using Condition = function_ref<bool(int64_t bins)>;
+
+  double getSeconds(const CostModel &model, int64_t bins,
+                    bool isHot = false) const {
+    return model.getTime(bins, isHot)
+        .at(workload.samples ? static_cast<double>(*workload.samples)
+                             : kManySamples);
+  }
+  /// The best that any data is sure to get, without and with slices.
+  double getUnsliced(int64_t bins) const {
+    return std::min(getSeconds(partitioned, bins), getSeconds(cached, bins));
+  }
+  double getWorstCase(int64_t bins) const {
+    return std::min(getSeconds(sliced, bins), getUnsliced(bins));
+  }
+
+  void addWhile(Tier tier, Condition holds, std::optional<int64_t> maxRepeats,
+                StringRef reason);
+  void addFewSamples();
+
+  const Variant &variant;
+  const Workload &workload;
+  CostModel cached, sliced, packed, partitioned;
+  /// Fewer bins are taken by a candidate that has no guard on the data.
+  int64_t settled = 0;
+  std::vector<Candidate> candidates;
+};
+} // namespace
+
+/// Adds a tier of slices, for the sizes that are not settled and for which
+/// `holds`. With run-time sizes, those are the first whole numbers of slices.
+void Chooser::addWhile(Tier tier, Condition holds,
+                       std::optional<int64_t> maxRepeats, StringRef reason) {
+  int64_t slice = (tier == Tier::Packed ? packed : sliced).getSlice(), most = 0;
+  if (workload.bins) {
+    if (*workload.bins > settled && holds(*workload.bins))
+      most = *workload.bins;
+  } else {
+    for (int64_t slices = std::max(settled / slice + 1,
+                                   int64_t{tier == Tier::Sliced ? 2 : 1});
+         slices <= kMostSlices && holds(slices * slice); ++slices)
+      most = slices * slice;
+  }
+  if (most == 0)
+    return;
+
+  Variant chosen = variant;
+  chosen.tier = tier;
+  chosen.maxRepeats = maxRepeats;
+  tighten(chosen.maxBins, most);
+  candidates.push_back({chosen, reason.str()});
+  if (!maxRepeats)
+    settled = most;
+}
+
+/// A cache starts sooner than the other tiers do.
+void Chooser::addFewSamples() {
+  int64_t bins = workload.bins.value_or(2 * sliced.getSlice());
+  Time slow = cached.getTime(bins);
+  Time fast =
+      (getSeconds(sliced, bins) < getSeconds(partitioned, bins) ? sliced
+                                                                : partitioned)
+          .getTime(bins);
+  double samples =
+      (fast.start - slow.start) / (slow.perSample - fast.perSample);
+  if (!(samples >= 1 && fast.perSample < slow.perSample) || workload.samples)
+    return;
+  Variant few = variant;
+  few.tier = Tier::Cached;
+  tighten(few.maxSamples,
+          static_cast<int64_t>(std::min(samples, kManySamples)));
+  candidates.push_back(
+      {few, formatv("up to {0} samples do not pay for another tier's start",
+                    *few.maxSamples)});
+}
+
+std::vector<Candidate> Chooser::choose(std::optional<Hint> hint) {
+  if (hint == Hint::Skewed)
+    return {};
+  addFewSamples();
+
+  auto beats = [](double seconds, double other) {
+    return seconds < (1 - tuning::kWorthAdapting) * other;
+  };
+  auto slicesWin = [&](int64_t bins) {
+    return getSeconds(sliced, bins) < getUnsliced(bins);
+  };
+  auto packingWins = [&](int64_t bins) {
+    return beats(getSeconds(packed, bins), getWorstCase(bins));
+  };
+  auto slicesWinWhenHot = [&](int64_t bins) {
+    return slicesWin(bins) &&
+           !beats(getSeconds(partitioned, bins, /*isHot=*/true),
+                  getSeconds(sliced, bins));
+  };
+
+  if (hint == Hint::Sorted) {
+    addWhile(Tier::Sliced, slicesWinWhenHot, std::nullopt,
+             "the samples are sorted");
+  } else if (hint == Hint::Flat || !workload.tables.empty()) {
+    if (hint)
+      addWhile(Tier::Packed, packingWins, std::nullopt, "the samples are flat");
+    addWhile(Tier::Sliced, slicesWin, std::nullopt,
+             "a few slices are the fastest in the worst case");
+  } else {
+    addWhile(
+        Tier::Sliced,
+        [&](int64_t bins) {
+          return slicesWinWhenHot(bins) && !packingWins(bins);
+        },
+        std::nullopt, "a few slices are fast on any data");
+    addWhile(
+        Tier::Packed, packingWins, tuning::kFlatRepeats,
+        "narrow counters need fewer slices, if the kernel finds no hot bin");
+    addWhile(Tier::Sliced, slicesWinWhenHot, std::nullopt,
+             "a few slices are fast on any data");
+    addWhile(Tier::Sliced, slicesWin, tuning::kHotRepeats,
+             "slices beat a partition, unless the kernel finds one bin with "
+             "most samples");
+  }
+
+  int64_t bins = workload.bins.value_or(settled + 1);
+  if (bins > settled &&
+      getSeconds(partitioned, bins) < getSeconds(cached, bins)) {
+    Variant chosen = variant;
+    chosen.tier = Tier::Partitioned;
+    candidates.push_back({chosen, "sorting tiles into buckets takes the same "
+                                  "time for any number of bins"});
+  }
+  return candidates;
+}
+
+std::vector<Candidate> histo::getManyBinCandidates(Planner &planner,
+                                                   const Variant &variant) {
+  if (StringRef measured = planner.getTuning().getChip();
+      measured != planner.chip.name)
+    planner.explain("the costs of tiers were measured on " + measured +
+                    ", not on " + planner.chip.name +
+                    "; histo-bench --tune measures them");
+  return Chooser(planner, variant).choose(planner.op.getHint());
+}
