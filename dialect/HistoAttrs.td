@@ -135,7 +135,7 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
     | `blocks_per_sm` | the most blocks to place on one SM |
     | `replicas` | copies of each shared counter: a power of two, up to 32 |
     | `slice` | the most bins that a block holds in the `values`, `sliced`, `packed` and `partitioned` tiers; a power of two in the last |
-    | `bits` | the width of a `packed` counter: 4, 8 or 16 |
+    | `bits` | the width of a `packed` counter: 4 or 8 |
     | `hold` | `hot` keeps the totals of a bin that repeats in registers; `none` is the default |
     | `cache` | in the `cached` tier: `none`, `single` (one probe), `cuckoo` (two) |
     | `slots` | the cache's size for each group: a power of two, from 32 |

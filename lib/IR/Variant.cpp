@@ -225,8 +225,8 @@ Error Variant::verify() const {
         "'slots' must be a power of two, from 32 to 1048576");
   if (slice > mostEntries)
     return createStringError("'slice' must be at most 1048576");
-  if (bits && !llvm::is_contained({4, 8, 16}, *bits))
-    return createStringError("'bits' must be 4, 8 or 16");
+  if (bits && bits != 4 && bits != 8)
+    return createStringError("'bits' must be 4 or 8");
   if (tier == Tier::Partitioned) {
     if (slice && (!llvm::isPowerOf2_64(*slice) || *slice > kMaxBucketBins))
       return createStringError(

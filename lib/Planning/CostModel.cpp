@@ -68,7 +68,9 @@ Time CostModel::getTime(int64_t bins, bool isHot) const {
                              bytes / idBytes) *
                 static_cast<double>(llvm::divideCeil(bins, slice));
   else if (tier == Tier::Partitioned)
-    perSample += byte * (bytes - idBytes * groups) + binning / 2;
+    perSample += byte * (bytes - idBytes * groups) + binning;
+  else
+    perSample = std::max(perSample, binning) + binning / 2;
   return {1e-9 * static_cast<double>(cost.getStartNs()) +
               femto * static_cast<double>(cost.getBinFs()) *
                   static_cast<double>(bins),

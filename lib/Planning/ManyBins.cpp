@@ -37,7 +37,11 @@ public:
   std::vector<Candidate> choose(std::optional<Hint> hint);
 
 private:
-  using Condition = function_ref<bool(int64_t bins)>;
+  using Condition = bool (Chooser::*)(int64_t bins) const;
+
+  static bool beats(double seconds, double other) {
+    return seconds < (1 - tuning::kWorthAdapting) * other;
+  }
 
   double getSeconds(const CostModel &model, int64_t bins,
                     bool isHot = false) const {
@@ -53,9 +57,26 @@ private:
     return std::min(getSeconds(sliced, bins), getUnsliced(bins));
   }
 
-  void addWhile(Tier tier, Condition holds, std::optional<int64_t> maxRepeats,
-                StringRef reason);
+  void addWhile(Tier tier, Condition holds, StringRef reason,
+                const Variant &guards = {});
   void addFewSamples();
+  void addPartition();
+  void addAdaptive();
+
+  bool slicesWin(int64_t bins) const {
+    return getSeconds(sliced, bins) < getUnsliced(bins);
+  }
+  bool slicesWinWhenHot(int64_t bins) const {
+    return slicesWin(bins) &&
+           !beats(getSeconds(partitioned, bins, /*isHot=*/true),
+                  getSeconds(sliced, bins));
+  }
+  bool slicesAlwaysWin(int64_t bins) const {
+    return slicesWinWhenHot(bins) && !packingWins(bins);
+  }
+  bool packingWins(int64_t bins) const {
+    return beats(getSeconds(packed, bins), getWorstCase(bins));
+  }
 
   const Variant &variant;
   const Workload &workload;
@@ -68,16 +89,16 @@ private:
 
 /// Adds a tier of slices, for the sizes that are not settled and for which
 /// `holds`. With run-time sizes, those are the first whole numbers of slices.
-void Chooser::addWhile(Tier tier, Condition holds,
-                       std::optional<int64_t> maxRepeats, StringRef reason) {
+void Chooser::addWhile(Tier tier, Condition holds, StringRef reason,
+                       const Variant &guards) {
   int64_t slice = (tier == Tier::Packed ? packed : sliced).getSlice(), most = 0;
   if (workload.bins) {
-    if (*workload.bins > settled && holds(*workload.bins))
+    if (*workload.bins > settled && (this->*holds)(*workload.bins))
       most = *workload.bins;
   } else {
     for (int64_t slices = std::max(settled / slice + 1,
                                    int64_t{tier == Tier::Sliced ? 2 : 1});
-         slices <= kMostSlices && holds(slices * slice); ++slices)
+         slices <= kMostSlices && (this->*holds)(slices * slice); ++slices)
       most = slices * slice;
   }
   if (most == 0)
@@ -85,10 +106,12 @@ void Chooser::addWhile(Tier tier, Condition holds,
 
   Variant chosen = variant;
   chosen.tier = tier;
-  chosen.maxRepeats = maxRepeats;
+  chosen.maxRepeats = guards.maxRepeats;
+  if (guards.maxSamples)
+    tighten(chosen.maxSamples, *guards.maxSamples);
   tighten(chosen.maxBins, most);
   candidates.push_back({chosen, reason.str()});
-  if (!maxRepeats)
+  if (!guards.hasGuards())
     settled = most;
 }
 
@@ -113,59 +136,56 @@ void Chooser::addFewSamples() {
                     *few.maxSamples)});
 }
 
+void Chooser::addAdaptive() {
+  Variant few, flat, notHot;
+  few.maxSamples = tuning::kAdaptingSamples;
+  flat.maxRepeats = tuning::kFlatRepeats;
+  notHot.maxRepeats = tuning::kHotRepeats;
+  addWhile(Tier::Sliced, &Chooser::slicesAlwaysWin,
+           "a few slices are fast on any data");
+  if (!workload.samples)
+    addWhile(Tier::Sliced, &Chooser::slicesWin,
+             "few samples do not pay for a look at them", few);
+  addWhile(Tier::Packed, &Chooser::packingWins,
+           "narrow counters need fewer slices, if the kernel finds no hot bin",
+           flat);
+  addWhile(Tier::Sliced, &Chooser::slicesWinWhenHot,
+           "a few slices are fast on any data");
+  addWhile(Tier::Sliced, &Chooser::slicesWin,
+           "slices beat a partition, unless the kernel finds one bin with most "
+           "samples",
+           notHot);
+}
+
+void Chooser::addPartition() {
+  int64_t bins = workload.bins.value_or(settled + 1);
+  if (bins <= settled ||
+      getSeconds(partitioned, bins) >= getSeconds(cached, bins))
+    return;
+  Variant chosen = variant;
+  chosen.tier = Tier::Partitioned;
+  candidates.push_back(
+      {chosen,
+       "sorting tiles into buckets hardly depends on the bins or the data"});
+}
+
 std::vector<Candidate> Chooser::choose(std::optional<Hint> hint) {
   if (hint == Hint::Skewed)
     return {};
   addFewSamples();
-
-  auto beats = [](double seconds, double other) {
-    return seconds < (1 - tuning::kWorthAdapting) * other;
-  };
-  auto slicesWin = [&](int64_t bins) {
-    return getSeconds(sliced, bins) < getUnsliced(bins);
-  };
-  auto packingWins = [&](int64_t bins) {
-    return beats(getSeconds(packed, bins), getWorstCase(bins));
-  };
-  auto slicesWinWhenHot = [&](int64_t bins) {
-    return slicesWin(bins) &&
-           !beats(getSeconds(partitioned, bins, /*isHot=*/true),
-                  getSeconds(sliced, bins));
-  };
-
-  if (hint == Hint::Sorted) {
-    addWhile(Tier::Sliced, slicesWinWhenHot, std::nullopt,
-             "the samples are sorted");
-  } else if (hint == Hint::Flat || !workload.tables.empty()) {
-    if (hint)
-      addWhile(Tier::Packed, packingWins, std::nullopt, "the samples are flat");
-    addWhile(Tier::Sliced, slicesWin, std::nullopt,
+  if (hint == Hint::Flat)
+    addWhile(Tier::Packed, &Chooser::packingWins,
+             "the hint says that no bin is hot");
+  if (hint == Hint::Sorted)
+    addWhile(Tier::Sliced, &Chooser::slicesWinWhenHot,
+             "a few slices are fast on sorted data");
+  else if (hint || !workload.tables.empty() ||
+           workload.samples.value_or(INT64_MAX) <= tuning::kAdaptingSamples)
+    addWhile(Tier::Sliced, &Chooser::slicesWin,
              "a few slices are the fastest in the worst case");
-  } else {
-    addWhile(
-        Tier::Sliced,
-        [&](int64_t bins) {
-          return slicesWinWhenHot(bins) && !packingWins(bins);
-        },
-        std::nullopt, "a few slices are fast on any data");
-    addWhile(
-        Tier::Packed, packingWins, tuning::kFlatRepeats,
-        "narrow counters need fewer slices, if the kernel finds no hot bin");
-    addWhile(Tier::Sliced, slicesWinWhenHot, std::nullopt,
-             "a few slices are fast on any data");
-    addWhile(Tier::Sliced, slicesWin, tuning::kHotRepeats,
-             "slices beat a partition, unless the kernel finds one bin with "
-             "most samples");
-  }
-
-  int64_t bins = workload.bins.value_or(settled + 1);
-  if (bins > settled &&
-      getSeconds(partitioned, bins) < getSeconds(cached, bins)) {
-    Variant chosen = variant;
-    chosen.tier = Tier::Partitioned;
-    candidates.push_back({chosen, "sorting tiles into buckets takes the same "
-                                  "time for any number of bins"});
-  }
+  else
+    addAdaptive();
+  addPartition();
   return candidates;
 }
 

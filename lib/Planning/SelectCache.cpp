@@ -160,7 +160,7 @@ static void selectSlice(Planner &planner, Variant variant) {
   if (!variant.slice) {
     // A table over edges is worth more than the bins that it displaces.
     Variant trial = variant;
-    if (!workload.tables.empty())
+    if (!workload.tables.empty() && variant.blocksPerSM == 1)
       trial.cells = variant.cells.value_or(tuning::kCheapCells);
     variant.slice = planner.getLargestSlice(trial);
     if (variant.tier == Tier::Values)

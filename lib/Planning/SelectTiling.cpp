@@ -38,6 +38,23 @@ static void selectTiling(Planner &planner, Variant variant) {
   bool isPartition = variant.tier == Tier::Partitioned;
   int64_t keysPerChunk =
       workload.layout.pointsPerChunk * workload.groups.size();
+  if (isPartition && !variant.threads && !variant.blocksPerSM &&
+      !variant.slice && !variant.items &&
+      keysPerChunk <= tuning::kPartitionKeys) {
+    Variant paired = variant;
+    paired.threads = tuning::kThreads / 2;
+    paired.blocksPerSM = 2;
+    tighten(paired.maxBins, tuning::kPairedBins);
+    Variant trial = paired;
+    trial.items = tuning::kPartitionKeys / workload.groups.size();
+    if (planner.admits(paired) &&
+        planner.getLargestSlice(trial) >= tuning::kPairedSlice) {
+      planner.explain("2 per SM: one block sorts while the other waits");
+      selectTiling(planner, paired);
+      if (planner.covers(paired, variant))
+        return;
+    }
+  }
   if (!variant.threads) {
     int64_t room = planner.chip.threadsPerSM / variant.blocksPerSM.value_or(1);
     variant.threads =

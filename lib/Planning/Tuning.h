@@ -56,7 +56,12 @@ constexpr int64_t kFlatRepeats = 2, kHotRepeats = 60;
 /// A tier has to save this share of the time to be worth a guard on the data.
 constexpr double kWorthAdapting = 0.08;
 /// The time of a rule for even bins, and of explicit edges, in visits to ids.
-constexpr double kEvenVisits = 1, kTableVisits = 3;
+constexpr double kEvenVisits = 1, kTableVisits = 16;
+/// Looking at the data takes about 12 us, which fewer samples cannot win back.
+constexpr int64_t kAdaptingSamples = 1 << 25;
+/// Up to this many bins, two blocks of a partition on an SM beat one large
+/// block.
+constexpr int64_t kPairedBins = 1 << 22, kPairedSlice = 16384;
 
 /// It costs 2% at most, and is 15 times as fast as `warp` on one starved bin.
 constexpr Aggregate kAggregate = Aggregate::Run;

@@ -51,13 +51,6 @@ TEST_F(ManyBins, PackedCountersCarry) {
         checkShapes(
             formatv("tier=packed,threads=64,bits={0},slice={1}", bits, slice),
             bins, {Form::Constant, false, true, countType});
-  NamedOp wide({kI32, 3}, {Form::Constant, false, true, kI32,
-                           "tier=packed,bits=16,launch=cooperative"});
-  if (getSimulator())
-    getSimulator()->multiprocessors = 1;
-  Values ids(getSimulator() ? 70000 : 20000000, 0);
-  ids.push_back(1);
-  wide.check(ids);
 }
 
 TEST_F(ManyBins, PartitionsOfEveryWidth) {
@@ -84,10 +77,36 @@ TEST_F(ManyBins, APartitionKeepsToTheScratchLimit) {
 TEST_F(ManyBins, TheDefaultOnEveryShape) {
   if (getSimulator())
     getSimulator()->multiprocessors = 6;
+  NamedOp op({kI32, 1}, {Form::Constant, /*dynamicBins=*/true});
   for (int64_t bins : {65536, 150000, 262144, 1000003}) {
-    NamedOp op({kI32, bins});
-    for (const Values &ids : getShapes(getSimulator() ? 20001 : 4000001, bins))
+    op.histogram.bins = bins;
+    for (const Values &ids : getShapes(getSimulator() ? 20001 : 300001, bins))
       op.check(ids);
+  }
+}
+
+/// Enough samples for the default plan to look at them, and for several rounds.
+TEST(Large, ManyBinsOnEveryShape) {
+  constexpr int64_t count = 40000001;
+  for (int64_t bins : {150000, 262144, 1000003, 5000000}) {
+    NamedOp op({kI32, bins}, {Form::Constant, false, true, kI32, "",
+                              /*scratchLimit=*/30000000});
+    for (uint64_t hotShare : {0, 40, 90}) {
+      std::mt19937_64 random(hotShare);
+      std::vector<int32_t> ids(count), expected(bins);
+      for (int32_t &id : ids) {
+        uint64_t draw = random();
+        id = draw % 100 < hotShare ? 7 : (draw >> 20) % bins;
+        ++expected[id];
+      }
+      Data samples = Data::filled(kI32, count, 0);
+      std::memcpy(samples.bytes.data(), ids.data(), samples.bytes.size());
+      Data counts = op.function.run(op.getArguments(std::move(samples)));
+      EXPECT_EQ(std::memcmp(counts.bytes.data(), expected.data(),
+                            counts.bytes.size()),
+                0)
+          << bins << " bins, " << hotShare << "% in one";
+    }
   }
 }
 

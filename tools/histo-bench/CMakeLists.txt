@@ -23,6 +23,7 @@ add_executable(histo-bench
   Shapes.cpp
   Source.cpp
   Suites.cpp
+  Tune.cpp
   histo-bench.cpp)
 target_compile_options(histo-bench PRIVATE
   $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)

@@ -65,8 +65,8 @@ bool matches(const Job &job, const Buffers &buffers, const Memory &reference);
 /// Null if CUB has no call for the job.
 Work prepareCub(const Job &job, const Buffers &buffers);
 
-/// Kernels of several shapes that read the input and do nothing else.
-std::vector<Work> prepareReads(const Job &job, const void *input);
+/// The microseconds of the fastest of several kernels that only read the input.
+double measureRead(const Job &job, const Buffers &buffers, bool fromGraph);
 
 } // namespace bench
 

@@ -13,16 +13,19 @@
 using namespace bench;
 using namespace mlir::histo;
 
-Aim PreparedHisto::getAim(const Job &job) const {
-  llvm::StringMap<llvm::StringRef> fields;
+int64_t PreparedHisto::getField(llvm::StringRef name, int64_t otherwise) const {
   for (llvm::StringRef field :
        llvm::split(llvm::StringRef(variant).split(';').first, ','))
-    fields.insert(field.split('='));
+    if (auto [key, value] = field.split('='); key == name)
+      llvm::to_integer(value, otherwise);
+  return otherwise;
+}
+
+Aim PreparedHisto::getAim(const Job &job) const {
   Aim aim;
-  int64_t blocksPerSM = 1;
-  llvm::to_integer(fields["slots"], aim.slots);
-  llvm::to_integer(fields["blocks_per_sm"], blocksPerSM);
-  aim.probes = fields["cache"] == "single" ? 1 : 2;
+  aim.slots = getField("slots", aim.slots);
+  aim.probes = llvm::StringRef(variant).contains("cache=single") ? 1 : 2;
+  int64_t blocksPerSM = getField("blocks_per_sm", 1);
   // Blocks get equal shares of what one load of a warp reads.
   int64_t perLoad = 32 * 16 / getSampleBytes(job);
   aim.stretch =

@@ -14,10 +14,12 @@
 namespace bench {
 
 struct PreparedHisto {
+  /// A number in the first variant that runs.
+  int64_t getField(llvm::StringRef name, int64_t otherwise) const;
   Aim getAim(const Job &job) const;
 
   Work work;
-  /// The variant that runs, for each op.
+  /// The variants that are launched, separated by semicolons.
   std::string variant;
   int64_t scratchBytes = 0;
 };

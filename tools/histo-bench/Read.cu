@@ -31,21 +31,19 @@ static __global__ void readAll(const uint4 *vectors, int64_t count,
     *sink = bits;
 }
 
-std::vector<Work> bench::prepareReads(const Job &job, const void *input) {
+double bench::measureRead(const Job &job, const Buffers &buffers,
+                          bool fromGraph) {
   int sms = countSMs();
   int64_t count = getInputBytes(job) / static_cast<int64_t>(sizeof(uint4));
   Memory sink = allocate(sizeof(unsigned));
-  std::vector<Work> reads;
-  auto add = [&](int64_t threads, int64_t mostBlocks) {
+  auto time = [&](int64_t threads, int64_t mostBlocks) {
     int64_t blocks = std::min((count - 1) / (threads * kLoads) + 1, mostBlocks);
-    reads.emplace_back([=](cudaStream_t stream) {
-      readAll<<<blocks, threads, 0, stream>>>(
-          static_cast<const uint4 *>(input), count,
-          static_cast<unsigned *>(sink.get()));
-    });
+    auto read = [&](cudaStream_t stream) {
+      readAll<<<blocks, threads, 0, stream>>>(get<const uint4>(buffers.input),
+                                              count, get<unsigned>(sink));
+    };
+    return measure(read, fromGraph);
   };
-  add(1024, sms);
-  add(1024, 2 * int64_t{sms});
-  add(256, INT32_MAX);
-  return reads;
+  return std::min(
+      {time(1024, sms), time(1024, 2 * int64_t{sms}), time(256, INT32_MAX)});
 }

@@ -6,6 +6,7 @@
 
 #include "HistoCall.h"
 #include "Report.h"
+#include "Tune.h"
 #include "histo/Tools/Gpu.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -34,6 +35,15 @@ static cl::opt<uint64_t> scratchLimit(
 static cl::opt<std::string>
     jsonPath("json", cl::value_desc("OUT"),
              cl::desc("Write a JSON line for each result"), cl::cat(category));
+
+static cl::opt<std::string> tuning("tuning", cl::value_desc("FILE"),
+                                   cl::cat(category),
+                                   cl::desc("Plan with what --tune measured"));
+static cl::opt<std::string>
+    tunePath("tune", cl::ValueOptional, cl::value_desc("OUT"),
+             cl::cat(category),
+             cl::desc("Instead of the suites, measure the tiers and write a "
+                      "tuning file (default histo.tuning)"));
 
 static int fail(const Twine &message) {
   WithColor::error() << message << '\n';
@@ -71,9 +81,7 @@ static bool runCase(Result result, HistoPrograms &programs,
     return false;
   fillInput(cell.job, calls.front().second.getAim(cell.job), buffers);
 
-  result.read = std::numeric_limits<double>::infinity();
-  for (const Work &read : prepareReads(cell.job, buffers.input.get()))
-    result.read = std::min(result.read, measure(read, cell.fromGraph));
+  result.read = measureRead(cell.job, buffers, cell.fromGraph);
   if (Work cub = prepareCub(cell.job, buffers))
     std::tie(result.cub, result.cubCorrect) =
         measureAndCheck(cub, cell, buffers,
@@ -132,7 +140,16 @@ int main(int argc, char **argv) {
   options.chip = gpu->chip;
   if (scratchLimit.getNumOccurrences())
     options.scratchLimit = scratchLimit;
+  options.tuning = tuning;
   HistoPrograms programs(options);
+  if (tunePath.getNumOccurrences()) {
+    std::string path = tunePath.empty() ? "histo.tuning" : tunePath.getValue();
+    if (Error error = writeToOutput(
+            path, [&](raw_ostream &os) { return tune(programs, *gpu, os); }))
+      return fail(toString(std::move(error)));
+    errs() << "wrote " << path << '\n';
+    return EXIT_SUCCESS;
+  }
   std::vector<Result> results;
   bool compiled = true;
   for (auto [done, pending] : enumerate(*cases)) {

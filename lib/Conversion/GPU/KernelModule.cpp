@@ -40,6 +40,9 @@ SymbolRefAttr KernelModule::declare(Location loc, const Twine &name,
   kernel->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
                   builder.getUnitAttr());
   kernel->setAttr("nvvm.minctasm", builder.getI32IntegerAttr(blocksPerSM));
+  // It stays empty if static sizes rule out its launch.
+  builder.setInsertionPointToStart(&kernel.front());
+  gpu::ReturnOp::create(builder, loc);
   kernel.setKnownBlockSize(
       ArrayRef<int32_t>{static_cast<int32_t>(threads), 1, 1});
   return SymbolRefAttr::get(SymbolTable::getSymbolName(kernels.getOp()),
@@ -69,7 +72,6 @@ SmallVector<Value> KernelModule::define(Emitter &e, SymbolRefAttr kernel,
   function->moveBefore(e.getInsertionBlock(), e.getInsertionPoint());
   e.setInsertionPointToStart(&function.front());
   body();
-  gpu::ReturnOp::create(e);
 
   SetVector<Value> used;
   getUsedValuesDefinedAbove(function.getBody(), used);

@@ -13,8 +13,8 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-/// The keys of a round are summed in 32 bits.
-static constexpr int64_t kMaxRoundBytes = int64_t{1} << 31;
+/// The work of a round is summed in 32 bits.
+static constexpr int64_t kMaxRoundBytes = int64_t{1} << 28;
 
 Partition::Partition(Emitter &e, const Histogram &histogram,
                      const Workload &workload, const Division &division,

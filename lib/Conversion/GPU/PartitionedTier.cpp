@@ -24,7 +24,11 @@ using namespace mlir::histo;
 
 /// Blocks that share a bucket each take some residues of the tiles' numbers.
 static constexpr int64_t kResidues = 256;
-static constexpr int64_t kVectorsInFlight = 4, kMovesInFlight = 4;
+static constexpr int64_t kVectorsInFlight = 4, kMovesInFlight = 4,
+                         kFlushesInFlight = 4;
+/// The keys that take as long to count as a bucket's run in one tile, and as
+/// one of its counters, take to visit.
+static constexpr int64_t kRunWork = 24, kCounterWork = 2;
 
 namespace {
 class Partitioner {
@@ -44,7 +48,8 @@ public:
 private:
   void moveKeys(ArrayRef<Expr> packed) const;
   Expr placeCursors(Expr tile) const;
-  void countShare(Expr first, Expr residues, Expr turns) const;
+  void flush(Expr bucket, bool isTwisted) const;
+  void countShare(Expr bucket, Expr first, Expr residues, Expr turns) const;
   void countRuns(Expr start, Expr end) const;
   void increment(Expr word) const;
 
@@ -82,6 +87,10 @@ private:
 /// the banks.
 static Expr pad(Expr place) { return place + place / 64 * 2; }
 
+/// Sorted keys come by lane, and those of one lane of regular data would all
+/// fall in one bank. This spreads them; it takes one key, or a pair.
+static Expr twist(Expr keys) { return keys ^ (keys >> 7 & 0x1f001f); }
+
 Partitioner::Partitioner(Kernel &kernel, const KeySpace &space)
     : kernel(kernel), e(kernel.e), space(space),
       partition(*kernel.grid.partition), i32(e.getI32Type()),
@@ -118,18 +127,32 @@ void Partitioner::increment(Expr word) const {
   AtomicAddOp::create(e, Scope::Block, e.i32(1), words, word.to(index));
 }
 
+/// Moves the counters to the outputs. A block barrier must follow.
+void Partitioner::flush(Expr bucket, bool isTwisted) const {
+  kernel.syncBlock();
+  e.loop(thread, binMask + 1, kFlushesInFlight * kernel.grid.threads,
+         [&](Expr first) {
+           SmallVector<std::pair<Expr, Expr>> counts;
+           for (int64_t i : llvm::seq(kFlushesInFlight)) {
+             Expr bin = first + i * kernel.grid.threads,
+                  word = (isTwisted ? twist(bin) : bin) + firstCounter;
+             Variable count = e.variable(e.i32(0));
+             e.when(bin <= binMask, [&] {
+               count.set(words.load(word));
+               words.store(word, 0);
+             });
+             counts.emplace_back(bucket << partition.shift | bin, count.get());
+           }
+           for (const std::pair<Expr, Expr> &count : counts)
+             e.when(count.second != 0,
+                    [&] { space.add(count.first, count.second); });
+         });
+}
+
 void Partitioner::makeResident(Expr bucket) const {
   e.when(bucket != resident.get(), [&] {
-    kernel.syncBlock();
-    e.when(resident.get() != kNoBin, [&] {
-      kernel.forEachInBlock(binMask + 1, [&](Expr bin) {
-        Expr count = words.load(bin + firstCounter);
-        words.store(bin + firstCounter, 0);
-        e.when(count != 0, [&] {
-          space.add(resident.get() << partition.shift | bin, count);
-        });
-      });
-    });
+    e.when(resident.get() != kNoBin,
+           [&] { flush(resident.get(), /*isTwisted=*/false); });
     resident.set(bucket);
   });
   kernel.syncBlock();
@@ -268,8 +291,9 @@ void Partitioner::countRuns(Expr start, Expr end) const {
       Expr vector = load.first, inRun = load.second;
       e.when(inRun != 0, [&] {
         for (int64_t i : llvm::seq(kKeysPerVector)) {
-          Expr bin =
-              e.emit<vector::ExtractOp>(vector, i / 2) >> i % 2 * 16 & binMask;
+          Expr pair = twist(e.emit<vector::ExtractOp>(vector, i / 2) &
+                            binMask * 0x10001);
+          Expr bin = pair >> i % 2 * 16 & 0xffff;
           increment(
               ((inRun & 1 << i) != 0).select(bin + firstCounter, spareCounter));
         }
@@ -278,25 +302,32 @@ void Partitioner::countRuns(Expr start, Expr end) const {
   });
 }
 
-/// Counts the resident bucket's keys in the tiles that have some residues.
-void Partitioner::countShare(Expr first, Expr residues, Expr turns) const {
+/// Counts a bucket's keys in the tiles that have some residues.
+void Partitioner::countShare(Expr bucket, Expr first, Expr residues,
+                             Expr turns) const {
   int64_t warps = kernel.grid.threads / kWarpSize;
   Expr tiles = kernel.grid.blocks.to(i32) * turns;
   Expr count = tiles.ceilDiv(kResidues) * residues;
-  e.loop(thread / kWarpSize, count, kernel.grid.threads, [&](Expr ofWarp) {
+  auto findRun = [&](Expr ofWarp) -> SmallVector<Expr> {
     // Neighbouring tiles are often alike, so they go to different warps.
     Expr i = ofWarp + kernel.getLane() * warps;
     Expr number = i / residues * kResidues + first + i % residues;
     Expr isTile = number < tiles;
     number = number.min(tiles - 1);
     Expr tile = number / turns * partition.tilesPerRound + number % turns;
-    Expr entry = tile * (partition.buckets + 1) + resident.get();
-    Expr start =
-        partition.starts.load(entry).to(i32) + tile * partition.tileKeys;
-    Expr end =
-        partition.starts.load(entry + 1).to(i32) + tile * partition.tileKeys;
-    countRuns(start, isTile.select(end, start));
+    Expr entry = tile * (partition.buckets + 1) + bucket;
+    return {tile * partition.tileKeys, partition.starts.load(entry),
+            partition.starts.load(entry + isTile.to(i32))};
+  };
+  SmallVector<Variable> next = e.variables(findRun(thread / kWarpSize));
+  e.loop(thread / kWarpSize, count, kernel.grid.threads, [&](Expr ofWarp) {
+    SmallVector<Expr> run = getValues(next);
+    setValues(next, findRun(ofWarp + kernel.grid.threads));
+    Expr start = run[0] + run[1].to(i32);
+    countRuns(start, run[0] + run[2].to(i32));
   });
+  flush(bucket, /*isTwisted=*/true);
+  kernel.syncBlock();
 }
 
 void Partitioner::countRound(Expr turns) const {
@@ -308,15 +339,14 @@ void Partitioner::countRound(Expr turns) const {
   sorted.set(0);
   kernel.syncGrid();
 
-  // A bucket's work is its keys, its counters and a vector for each tile.
   Expr blocks = kernel.grid.blocks.to(i32);
   Expr soFar =
       (thread < partition.buckets)
           .select(partition.totals.load(thread.min(partition.buckets - 1)), 0);
   Expr keys = soFar - counted.get();
   counted.set(soFar);
-  Expr work =
-      (keys != 0).select(keys + binMask + blocks * turns * kKeysPerVector, 0);
+  Expr overhead = binMask * kCounterWork + blocks * turns * kRunWork;
+  Expr work = (keys != 0).select(keys + overhead, 0);
   BlockScan::Sums sums = scan(work);
   // The cursors are not in use, so they hold where each bucket's work ends.
   words.store(thread, sums.before + work);
@@ -342,8 +372,8 @@ void Partitioner::countRound(Expr turns) const {
         Expr first = toResidue(done.get()),
              residues = toResidue(end.min(to)) - first;
         e.when(residues != 0, [&] {
-          makeResident(bucket.get());
-          countShare(first, residues, turns);
+          makeResident(e.i32(kNoBin));
+          countShare(bucket.get(), first, residues, turns);
         });
         done.set(end);
         bucket.set(bucket.get() + 1);
@@ -351,7 +381,7 @@ void Partitioner::countRound(Expr turns) const {
 
   kernel.syncGrid();
   words.store(thread, 0);
-  kernel.syncBlock();
+  makeResident(leader.load(e.i32(0)));
 }
 
 void histo::emitPartitionedTier(Kernel &kernel) {

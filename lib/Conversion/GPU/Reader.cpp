@@ -8,6 +8,7 @@
 
 #include "GPU/Kernel.h"
 #include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -189,12 +190,39 @@ void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
   forEachStraggler(consume);
 }
 
+/// Has the batch that starts at `chunk` brought to L2, a line for each thread.
+void Reader::prefetch(Expr chunk) {
+  constexpr int64_t lineBytes = 128;
+  for (size_t number : llvm::seq(layout.sources.size())) {
+    const Source &source = layout.sources[number];
+    if (!input.isOneRow() || source.access != Source::Contiguous)
+      continue;
+    int64_t perChunk = layout.pointsPerChunk * source.lanes;
+    int64_t chunksPerLine =
+        std::max<int64_t>(lineBytes / (perChunk * source.elementBytes), 1);
+    Expr end = (chunk + team.size * depth).min(length);
+    e.loop(chunk + team.rank * chunksPerLine, end, team.size * chunksPerLine,
+           [&](Expr next) {
+             Expr element =
+                 firstRow.starts[number] + firstRow.head * source.lanes;
+             element = element + (first + next.to(e.getIndexType())) * perChunk;
+             memref::PrefetchOp::create(
+                 e, input.streams[number].view.elements, Value(element),
+                 /*isWrite=*/false, /*localityHint=*/2, /*isDataCache=*/true);
+           });
+  }
+}
+
 void Reader::forEachBatch(function_ref<void(ArrayRef<Tile>, Expr)> consume) {
   Expr end = division.share.to(e.getI32Type()), perBatch = team.size * depth;
   e.loop(0, end, perBatch, [&](Expr ofBlock) {
-    SmallVector<Tile, 4> tiles;
+    SmallVector<Loads> batch;
     for (int64_t ahead : llvm::seq(depth))
-      tiles.push_back(unpack(load(ofBlock + team.rank, ahead)));
+      batch.push_back(load(ofBlock + team.rank, ahead));
+    prefetch(ofBlock + perBatch);
+    SmallVector<Tile, 4> tiles;
+    for (const Loads &loads : batch)
+      tiles.push_back(unpack(loads));
     consume(tiles, ofBlock + perBatch >= end);
   });
 }

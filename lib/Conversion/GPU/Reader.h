@@ -53,6 +53,7 @@ private:
   Loads load(Expr chunk, int64_t ahead);
   Expr loadElement(size_t source, Expr element, Expr mask);
   Expr loadVector(size_t source, Expr element, Expr mask);
+  void prefetch(Expr chunk);
   SmallVector<Expr> advanceCursor();
   Tile unpack(ArrayRef<Expr> loads);
 

@@ -14,6 +14,7 @@
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -210,6 +211,23 @@ struct AtomicAddLowering : AccessLowering<AtomicAddOp> {
   }
 };
 
+struct PrefetchLowering : ConvertOpToLLVMPattern<memref::PrefetchOp> {
+  explicit PrefetchLowering(const LLVMTypeConverter &converter)
+      : ConvertOpToLLVMPattern(converter, /*benefit=*/2) {}
+
+  LogicalResult
+  matchAndRewrite(memref::PrefetchOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Value pointer =
+        getStridedElementPtr(rewriter, op.getLoc(), op.getMemRefType(),
+                             adaptor.getMemref(), adaptor.getIndices());
+    emitPTX(rewriter, op.getLoc(), Type(), "prefetch.global.L2 [$0];", "l",
+            toGlobalPointer(rewriter, op.getLoc(), pointer));
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
 struct WideLoadLowering : AccessLowering<WideLoadOp> {
   using AccessLowering::AccessLowering;
 
@@ -291,7 +309,8 @@ static LogicalResult lowerPin(PinOp op, PatternRewriter &rewriter) {
 void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                                      RewritePatternSet &patterns) {
   patterns.add<AtomicAddLowering, AtomicCasLowering, AtomicFetchAddLowering,
-               AtomicLoadLowering, WideLoadLowering>(converter);
+               AtomicLoadLowering, PrefetchLowering, WideLoadLowering>(
+      converter);
   patterns.add(lowerBallot);
   patterns.add(lowerMatch);
   patterns.add(lowerPin);

@@ -1,0 +1,130 @@
+//===- Tune.cpp - Measure the costs that the planner uses -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tune.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+
+using namespace bench;
+using namespace llvm;
+
+static constexpr int64_t kFew = int64_t{1} << 20, kMany = int64_t{1} << 27;
+
+namespace {
+struct Sweep {
+  /// Where the tier would be used.
+  int64_t bins;
+  /// Whether its time grows with the bins other than by slices.
+  bool isUnsliced;
+  std::vector<const char *> plans;
+};
+
+struct Timing {
+  double femtoseconds;
+  /// The blocks that read each sample.
+  int64_t visits;
+};
+} // namespace
+
+static const Sweep kSweeps[] = {
+    {1 << 20, true, {"tier=cached,cache=single", "tier=cached,cache=cuckoo"}},
+    {1 << 18, false, {"tier=sliced"}},
+    {1 << 18, false, {"tier=packed,bits=4", "tier=packed,bits=8"}},
+    {1 << 20, true, {"tier=partitioned"}}};
+
+static Job getJob(int64_t bins, int64_t samples, Shape shape = Shape::Uniform) {
+  Job job{SampleType::I32, Binning::Id, bins, samples};
+  job.shape = shape;
+  return job;
+}
+
+static Expected<Timing> time(HistoPrograms &programs, const char *plan,
+                             const Job &job) {
+  errs() << plan << ": " << job.elements << ' ' << getName(job.shape)
+         << " ids, " << job.bins << " bins\n";
+  Buffers buffers = makeBuffers(job);
+  fillInput(job, Aim(), buffers);
+  std::optional<PreparedHisto> histo = programs.prepare(job, plan, buffers);
+  if (!histo)
+    return createStringError("this GPU cannot run " + Twine(plan));
+  Timing timing{1e9 * measure(histo->work, /*fromGraph=*/false),
+                divideCeilSigned(job.bins, histo->getField("slice", job.bins))};
+  if (!matches(job, buffers, computeReference(job, buffers, /*asCub=*/false)))
+    return createStringError(Twine(plan) + " gave wrong counts");
+  return timing;
+}
+
+/// The plan with the least product of its times, on flat and on skewed data.
+static Expected<const char *> findBestPlan(HistoPrograms &programs,
+                                           const Sweep &sweep) {
+  std::pair<double, const char *> best{INFINITY, nullptr};
+  for (const char *plan : sweep.plans) {
+    double product = 1;
+    for (Shape shape : {Shape::Normal, Shape::Zipf}) {
+      Expected<Timing> timing =
+          time(programs, plan, getJob(sweep.bins, kMany, shape));
+      if (!timing)
+        return timing.takeError();
+      product *= timing->femtoseconds;
+    }
+    if (product < best.first)
+      best = {product, plan};
+  }
+  return best.second;
+}
+
+static Expected<std::string> measureCost(HistoPrograms &programs,
+                                         const Sweep &sweep) {
+  Expected<const char *> plan = findBestPlan(programs, sweep);
+  if (!plan)
+    return plan.takeError();
+  int64_t moreBins = sweep.isUnsliced ? 4 * sweep.bins : sweep.bins;
+  Timing few, many, hot, wider;
+  for (auto [timing, job] : {std::pair(&few, getJob(sweep.bins, kFew)),
+                             {&many, getJob(sweep.bins, kMany)},
+                             {&hot, getJob(sweep.bins, kMany, Shape::Hot90)},
+                             {&wider, getJob(moreBins, kFew)}})
+    if (Error error = time(programs, *plan, job).moveInto(*timing))
+      return error;
+
+  double visits = sweep.isUnsliced ? 1 : many.visits;
+  double perSample = (many.femtoseconds - few.femtoseconds) / (kMany - kFew);
+  double perBin = sweep.isUnsliced ? (wider.femtoseconds - few.femtoseconds) /
+                                         (moreBins - sweep.bins)
+                                   : 0;
+  double start = few.femtoseconds - perSample * kFew - perBin * sweep.bins;
+  auto round = [](double cost) { return std::llround(std::max(cost, 0.0)); };
+  return formatv("<plan = <{{{0}}>, start_ns = {1}, bin_fs = {2}, flat_fs = "
+                 "{3}, hot_fs = {4}>",
+                 join(split(*plan, ','), ", "), round(start / 1e6),
+                 round(perBin), round(perSample / visits),
+                 round((hot.femtoseconds - start) / kMany / visits));
+}
+
+Error bench::tune(HistoPrograms &programs, const mlir::histo::Gpu &gpu,
+                  raw_ostream &os) {
+  std::vector<std::string> costs;
+  for (const Sweep &sweep : kSweeps)
+    if (Error error =
+            measureCost(programs, sweep).moveInto(costs.emplace_back()))
+      return error;
+
+  Job job = getJob(1, kMany);
+  Buffers buffers = makeBuffers(job);
+  fillInput(job, Aim(), buffers);
+  os << "// Written by histo-bench --tune on " << gpu.name << ".\n"
+     << formatv(
+            "#histo.tuning<version 1, chip = \"{0}\", byte_fs = {1}, [\n  "
+            "{2}]>\n",
+            gpu.chip,
+            std::llround(1e9 * measureRead(job, buffers, /*fromGraph=*/false) /
+                         getInputBytes(job)),
+            join(costs, ",\n  "));
+  return Error::success();
+}
