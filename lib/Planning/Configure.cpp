@@ -4,10 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "histo/IR/HistoOps.h"
+#include "Planner.h"
 #include "histo/IR/Source.h"
 #include "histo/Planning/Passes.h"
-#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -60,8 +59,7 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
           &getContext(), [&](Diagnostic &diagnostic) {
             fault = fault.empty() ? diagnostic.str() : fault;
           });
-      parsed =
-          dyn_cast_if_present<TuningAttr>(parseAttribute(*text, &getContext()));
+      parsed = parseTuning(*text, &getContext());
     }
     if (!parsed)
       emitOptionError() << "cannot read the tuning file '" << tuning.getValue()

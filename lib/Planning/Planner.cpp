@@ -7,6 +7,7 @@
 #include "Planner.h"
 
 #include "mlir/AsmParser/AsmParser.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -17,6 +18,14 @@ const Workload &Planner::getWorkload(const Variant &variant) const {
   return workloads.try_emplace(key, op, variant).first->second;
 }
 
+TuningAttr histo::parseTuning(StringRef text, MLIRContext *context) {
+  std::string attribute;
+  for (StringRef line : llvm::split(text, '\n'))
+    attribute += line.split("//").first;
+  return dyn_cast_if_present<TuningAttr>(
+      parseAttribute(StringRef(attribute).trim(), context));
+}
+
 TuningAttr Planner::getTuning() const {
   constexpr StringLiteral builtIn =
 #include "histo/BuiltInTuning.inc"
@@ -24,7 +33,7 @@ TuningAttr Planner::getTuning() const {
   if (!tuning)
     tuning = target.getTuning();
   if (!tuning)
-    tuning = cast<TuningAttr>(parseAttribute(builtIn, op.getContext()));
+    tuning = parseTuning(builtIn, op.getContext());
   return tuning;
 }
 

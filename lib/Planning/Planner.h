@@ -82,6 +82,10 @@ private:
   SmallVector<std::string> reasons;
 };
 
+/// Reads the text of a tuning file. Returns null, and may emit an error, if it
+/// is not that.
+TuningAttr parseTuning(StringRef text, MLIRContext *context);
+
 /// Lowers `guard` to `limit`, unless it is lower already.
 inline void tighten(std::optional<int64_t> &guard, int64_t limit) {
   guard = std::min(guard.value_or(limit), limit);

@@ -18,7 +18,59 @@ using namespace mlir;
 using namespace mlir::histo;
 using llvm::formatv;
 
+/// A partition's tile is what its block loads at a time, and large ones cost
+/// less.
+static int64_t getPartitionItems(const Workload &workload, int64_t keys) {
+  int64_t points = workload.layout.pointsPerChunk;
+  int64_t items = std::min<int64_t>(keys / workload.groups.size(),
+                                    tuning::kPartitionBytes /
+                                        workload.layout.getPointBytes());
+  return std::clamp<int64_t>(items / points, 1, tuning::kElementsInFlight) *
+         points;
+}
+
+static void selectPartitionTiling(Planner &planner, Variant variant) {
+  const Workload &workload = planner.getWorkload(variant);
+  if (!variant.threads && !variant.blocksPerSM && !variant.slice &&
+      !variant.items) {
+    for (const tuning::PartitionShape &shape : tuning::kPartitionShapes) {
+      Variant small = variant;
+      small.threads = shape.threads;
+      small.blocksPerSM = shape.blocksPerSM;
+      small.items = getPartitionItems(workload, shape.keys);
+      tighten(small.maxBins, shape.maxBins);
+      if (planner.getLargestSlice(small) < shape.slice ||
+          workload.getTileKeys(small) > kMaxTileKeys)
+        continue;
+      planner.add(
+          small,
+          formatv(
+              "{0} blocks of {1} threads per SM: one sorts while another waits",
+              shape.blocksPerSM, shape.threads));
+      if (planner.covers(small, variant))
+        return;
+    }
+  }
+
+  variant.blocksPerSM = variant.blocksPerSM.value_or(1);
+  variant.items = variant.items.value_or(
+      getPartitionItems(workload, tuning::kPartitionKeys));
+  int64_t room = std::min(
+      {tuning::kThreads, planner.chip.threadsPerSM / *variant.blocksPerSM,
+       kMaxTileKeys /
+           (*variant.items * static_cast<int64_t>(workload.groups.size()))});
+  variant.threads = variant.threads.value_or(
+      llvm::bit_floor<uint64_t>(std::max(room, kWarpSize)));
+  planner.add(
+      variant,
+      formatv(
+          "{0} threads of {1} items: a large block has room for many buckets",
+          *variant.threads, *variant.items));
+}
+
 static void selectTiling(Planner &planner, Variant variant) {
+  if (variant.tier == Tier::Partitioned)
+    return selectPartitionTiling(planner, variant);
   const Workload &workload = planner.getWorkload(variant);
   if (!variant.threads && !variant.blocksPerSM && !variant.isFlat()) {
     Variant small = variant;
@@ -35,34 +87,10 @@ static void selectTiling(Planner &planner, Variant variant) {
       return;
   }
 
-  bool isPartition = variant.tier == Tier::Partitioned;
-  int64_t keysPerChunk =
-      workload.layout.pointsPerChunk * workload.groups.size();
-  if (isPartition && !variant.threads && !variant.blocksPerSM &&
-      !variant.slice && !variant.items &&
-      keysPerChunk <= tuning::kPartitionKeys) {
-    Variant paired = variant;
-    paired.threads = tuning::kThreads / 2;
-    paired.blocksPerSM = 2;
-    tighten(paired.maxBins, tuning::kPairedBins);
-    Variant trial = paired;
-    trial.items = tuning::kPartitionKeys / workload.groups.size();
-    if (planner.admits(paired) &&
-        planner.getLargestSlice(trial) >= tuning::kPairedSlice) {
-      planner.explain("2 per SM: one block sorts while the other waits");
-      selectTiling(planner, paired);
-      if (planner.covers(paired, variant))
-        return;
-    }
-  }
   if (!variant.threads) {
     int64_t room = planner.chip.threadsPerSM / variant.blocksPerSM.value_or(1);
     variant.threads =
         std::min<int64_t>(tuning::kThreads, llvm::alignDown(room, kWarpSize));
-    if (isPartition)
-      variant.threads = llvm::bit_floor<uint64_t>(std::min(
-          *variant.threads, tuning::kThreads * tuning::kPartitionKeys /
-                                std::min(keysPerChunk, tuning::kThreads / 2)));
     // These mappings have bins for each thread or warp.
     while ((variant.mapping == Mapping::Thread ||
             variant.mapping == Mapping::Warp) &&
@@ -73,7 +101,7 @@ static void selectTiling(Planner &planner, Variant variant) {
                             "counters to merge",
                             *variant.threads));
   }
-  if (!variant.blocksPerSM && (variant.isSliced() || isPartition)) {
+  if (!variant.blocksPerSM && variant.isSliced()) {
     variant.blocksPerSM = 1;
     planner.explain("1 per SM: a slice takes all of its shared memory");
   }
@@ -97,11 +125,6 @@ static void selectTiling(Planner &planner, Variant variant) {
             ? llvm::divideCeil(tuning::kBytesInFlight,
                                layout.pointsPerChunk * layout.getPointBytes())
             : llvm::divideCeil(tuning::kElementsInFlight, layout.getLoads());
-    // A partition's tile is what a block has in flight, and large ones cost
-    // less.
-    if (isPartition)
-      chunks = std::clamp<int64_t>(tuning::kPartitionKeys / keysPerChunk, 1,
-                                   2 * chunks);
     chunks = std::min(chunks, tuning::kElementsInFlight);
     variant.items = chunks * layout.pointsPerChunk;
     planner.explain(

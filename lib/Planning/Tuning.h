@@ -48,8 +48,17 @@ constexpr int64_t kBatchReplicas = 4;
 /// From here on, binning each value once pays for visiting them all.
 constexpr int64_t kValueSamples = 1 << 22;
 
-/// The keys that a thread of a partition has in registers.
-constexpr int64_t kPartitionKeys = 16;
+/// A block of a partition, whose buckets have at least `slice` bins. It sorts
+/// `keys` for each thread at a time.
+struct PartitionShape {
+  int64_t threads, blocksPerSM, keys, slice, maxBins;
+};
+/// Small blocks hide each other's barriers, but have room for few buckets.
+constexpr PartitionShape kPartitionShapes[] = {{256, 3, 32, 8192, 1 << 21},
+                                               {512, 2, 16, 16384, 1 << 22}};
+/// The keys of a thread in any other block, and the most bytes of input that it
+/// loads for them.
+constexpr int64_t kPartitionKeys = 16, kPartitionBytes = 128;
 /// The percentage of repeats up to which packed counters seldom collide, and
 /// that from which one bucket takes most of a tile.
 constexpr int64_t kFlatRepeats = 2, kHotRepeats = 60;
@@ -59,9 +68,6 @@ constexpr double kWorthAdapting = 0.08;
 constexpr double kEvenVisits = 1, kTableVisits = 16;
 /// Looking at the data takes about 12 us, which fewer samples cannot win back.
 constexpr int64_t kAdaptingSamples = 1 << 25;
-/// Up to this many bins, two blocks of a partition on an SM beat one large
-/// block.
-constexpr int64_t kPairedBins = 1 << 22, kPairedSlice = 16384;
 
 /// It costs 2% at most, and is 15 times as fast as `warp` on one starved bin.
 constexpr Aggregate kAggregate = Aggregate::Run;

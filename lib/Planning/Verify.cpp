@@ -11,9 +11,7 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-static constexpr int64_t kMaxChunksInFlight = 16;
-/// Places in a partition's tile are stored in 16 bits.
-static constexpr int64_t kMaxTileKeys = 32768;
+static constexpr int64_t kMaxChunksInFlight = 8;
 static constexpr int64_t kMaxRegisterTotals = 64;
 
 static LogicalResult refuse(Operation *op, const Twine &what) {

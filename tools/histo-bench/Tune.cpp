@@ -88,7 +88,7 @@ static Expected<std::string> measureCost(HistoPrograms &programs,
   Timing few, many, hot, wider;
   for (auto [timing, job] : {std::pair(&few, getJob(sweep.bins, kFew)),
                              {&many, getJob(sweep.bins, kMany)},
-                             {&hot, getJob(sweep.bins, kMany, Shape::Hot90)},
+                             {&hot, getJob(sweep.bins, kMany, Shape::Sorted)},
                              {&wider, getJob(moreBins, kFew)}})
     if (Error error = time(programs, *plan, job).moveInto(*timing))
       return error;

@@ -43,6 +43,8 @@ int64_t getCopiesPerBlock(const Variant &variant);
 
 /// The cursors of a partition that one thread sums.
 constexpr int64_t kCursorsPerThread = 4;
+/// Places in a partition's tile are stored in 16 bits.
+constexpr int64_t kMaxTileKeys = 32768;
 
 /// The facts about a histo.generic that planning and GPU lowering agree on, as
 /// they are under the mapping of one variant. A flat mapping has one entry.
