@@ -160,7 +160,7 @@ def Histo_CostAttr : Histo_Attr<"Cost", "cost"> {
   let description = [{
     The plan has the tier and the fields that suit it best. A call takes
     `start_ns`, and femtoseconds for each bin and for each visit of a block to a
-    sample: `flat_fs` on uniform data, and `hot_fs` on sorted data, where one
+    sample: `flat_fs` on a bell curve, where no bin is hot, and `hot_fs` on sorted data, where one
     bin is hot at a time.
   }];
   let parameters = (ins "PlanAttr":$plan, "int64_t":$start_ns, "int64_t":$bin_fs,

@@ -45,4 +45,4 @@ func.func @rgba(%image: tensor<?x?x4xui8>) -> (!counts, !counts, !counts) {
 // BLUE: {3: 2}
 
 // RUN: histo-compile %s --explain -o %t.ptx 2>&1 | FileCheck %s --check-prefix=PLAN
-// PLAN: 12 items: 3 16-byte loads
+// PLAN: 12 items: 3 vector loads

@@ -55,14 +55,16 @@ static void selectLaunch(Planner &planner, const Variant &variant) {
     add(split, Launch::Plain, "there is nothing to clear first");
   } else {
     add(split, Launch::Cooperative, "one kernel clears and counts");
-    if (variant.isOnChip() || variant.tier == Tier::Global)
+    // Other mappings and tiers have a later variant to fall back on.
+    if (variant.isFlat() &&
+        (variant.isOnChip() || variant.tier == Tier::Global))
       add(split, Launch::Plain,
           "without cooperative launch, a kernel of its own clears");
   }
-  if (!planner.covers(split, variant))
+  if (!variant.isFlat() &&
+      (workload.overwrite || !planner.covers(split, variant)))
     add(variant, Launch::SingleBlock,
-        formatv("more than {0} entries fill the GPU with no block sharing one",
-                *split.maxEntries));
+        "where no blocks share an entry, none need wait");
 }
 
 /// The shared memory that a block has on any chip that runs this one's PTX.
@@ -118,9 +120,9 @@ static void selectValues(Planner &planner, const Variant &variant) {
   Variant few = variant;
   tighten(few.maxSamples, tuning::kValueSamples);
   few.tier = Tier::Shared;
+  few.launch = workload.overwrite ? Launch::Cooperative : Launch::Plain;
   tighten(few.maxBins, planner.getMostBins(few));
-  if (planner.admits(few))
-    choose(planner, few, Tier::Shared, "few samples are binned one by one");
+  planner.add(few, "tier shared: few samples are binned one by one");
   choose(planner, variant, Tier::Values,
          formatv("the samples have only {0} values to bin",
                  1 << *workload.valueBits));

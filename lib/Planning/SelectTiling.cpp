@@ -120,9 +120,14 @@ static void selectTiling(Planner &planner, Variant variant) {
   if (!variant.items) {
     const Layout &layout = workload.layout;
     bool isWide = layout.getLeadingSource() || layout.chunkDim != 0;
+    bool hasFewSlices =
+        variant.tier == Tier::Sliced &&
+        planner.getExpectedBins(variant) <=
+            tuning::kFewSlices * planner.getLargestSlice(variant);
     int64_t chunks =
         isWide
-            ? llvm::divideCeil(tuning::kBytesInFlight,
+            ? llvm::divideCeil(hasFewSlices ? tuning::kSlicedBytesInFlight
+                                            : tuning::kBytesInFlight,
                                layout.pointsPerChunk * layout.getPointBytes())
             : llvm::divideCeil(tuning::kElementsInFlight, layout.getLoads());
     chunks = std::min(chunks, tuning::kElementsInFlight);

@@ -18,6 +18,8 @@ constexpr int64_t kThreads = 1024;
 
 /// For each thread. 32 and 64 are up to 1% slower; 128 spill registers.
 constexpr int64_t kBytesInFlight = 48;
+/// Up to this many slices are 1 to 5% faster with more; five are 10% slower.
+constexpr int64_t kFewSlices = 3, kSlicedBytesInFlight = 64;
 
 /// One block takes 2.1 us at this size and 2.9 at twice; a grid takes 2.4.
 constexpr int64_t kSingleBlockBytes = 16384;

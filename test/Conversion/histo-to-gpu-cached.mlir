@@ -14,7 +14,7 @@
 // CHECK: histo.atomic_add block {{.*}} : memref<?xi32>
 // CHECK: histo.grid_sync
 // CHECK-NOT: histo.atomic
-// CHECK: memref.store {{.*}} : memref<100000xi64>
+// CHECK: memref.store {{.*}} : memref<?xi64
 
 // CHECK-LABEL: func @cache
 // CHECK: %[[SCRATCH:.*]] = histo.acquire_scratch

@@ -11,7 +11,7 @@
 // CHECK-COUNT-2: histo.wide_load
 // CHECK-COUNT-8: histo.atomic_add block %c1_i32
 // CHECK: histo.grid_sync after %[[TICKET]]
-// CHECK: histo.atomic_add device {{.*}} : memref<100xi64>
+// CHECK: histo.atomic_add device {{.*}} : memref<?xi64
 
 // CHECK-LABEL: func @one_launch
 // CHECK: histo.resident_blocks cooperative @histo_kernels::@histo_one_launch_shared_cooperative threads(256) shared(%c808) per_sm(2)

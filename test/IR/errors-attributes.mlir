@@ -15,7 +15,7 @@ module attributes {histo.chip = "sm_90"} {}
 // expected-error @+1 {{the last variant of a plan must always run}}
 #plan = #histo.plan<{max_bins = 4}>
 // -----
-// expected-error @+1 {{unknown plan field 'warps'; use one of tier, launch,}}
+// expected-error @+1 {{unknown plan field 'warps'; use one of tier, mapping,}}
 #plan = #histo.plan<{warps = 4}>
 // -----
 // expected-error @+1 {{unknown tier 'fast'; use one of shared, global}}

@@ -7,7 +7,7 @@ func.func @f(%x: memref<?xf32>, %out: memref<4xi32>) {
 }
 // -----
 func.func @f(%x: memref<?xi32>, %out: memref<4xf32>) {
-  // expected-error @+1 {{must be ranked tensor or strided memref of i32 or i64}}
+  // expected-error @+1 {{has no weights, so it needs counts of i32 or i64}}
   histo.bincount ins(%x : memref<?xi32>) outs(%out : memref<4xf32>)
   return
 }
@@ -43,7 +43,7 @@ func.func @f(%x: memref<?xi32>, %out: memref<2147483648xi32>) {
 }
 // -----
 func.func @f(%x: memref<?xf32>, %out: memref<4xi32>, %lo: memref<1xf32>, %hi: memref<1xf32>) {
-  // expected-error @+1 {{needs bounds that are scalars or arrays of rank 0}}
+  // expected-error @+1 {{needs bounds of rank 0 or of the shape of}}
   histo.even ins(%x : memref<?xf32>) range(%lo, %hi : memref<1xf32>) outs(%out : memref<4xi32>)
   return
 }

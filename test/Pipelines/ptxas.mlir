@@ -26,6 +26,16 @@ func.func @others(%bools: memref<?xi1>, %halves: memref<?xf16>, %brains: memref<
   return
 }
 
+func.func @sums(%ids: memref<?xi32>, %w: memref<?xf64>, %out: memref<?xf64>, %x: memref<?xi8>,
+                %narrow: memref<9xi8>, %counts: memref<?xi64>) {
+  histo.bincount deterministic ins(%ids : memref<?xi32>) weights(%w : memref<?xf64>)
+      outs(%out : memref<?xf64>) plan #histo.plan<{tier = sliced}>
+  histo.bincount ins(%ids : memref<?xi32>) weights(%x : memref<?xi8>) outs(%narrow : memref<9xi8>)
+  histo.bincount ins(%ids : memref<?xi32>) outs(%counts : memref<?xi64>)
+      plan #histo.plan<{tier = packed}>
+  return
+}
+
 func.func @policies(%x: tensor<?xi64>, %out: tensor<3xi64>) -> tensor<3xi64> {
   %edges = arith.constant dense<[0.0, 1.0, 10.0, 100.0]> : tensor<4xf16>
   %0 = histo.range ins(%x : tensor<?xi64>) edges(%edges : tensor<4xf16>) outs(%out : tensor<3xi64>)

@@ -29,9 +29,9 @@ func.func @static_sizes(%x: memref<4096xi32>, %out: memref<100xi32>) {
 // -----
 
 // CHECK-LABEL: func @many_bins
-// CHECK: plan #histo.plan<{tier = cached, launch = cooperative},
+// CHECK: {tier = sliced, launch = cooperative}, {tier = cached, launch = cooperative},
 // CHECK-SAME: {tier = private, launch = plain}, {tier = global, launch = plain}>
-// WHY: remark: tier cached: the shared memory of sm_90 holds only 58111 bins
+// WHY: remark: the shared memory of sm_90 holds only 58111 bins
 // WHY: remark: tier private: for devices that cannot launch the cache
 // WHY: remark: tier global: where private copies would pass the scratch limit of 268435456 bytes
 func.func @many_bins(%x: memref<?xi32>, %out: memref<58112xi32>) {

@@ -8,8 +8,8 @@
 // CHECK: threads = 1024, items = 8, blocks_per_sm = 1}
 // WHY: remark: 1024 threads
 // WHY: remark: 1 per SM
-// WHY: remark: 48 items: 3 16-byte loads in flight
-// WHY: remark: 8 items: 8 strided loads in flight
+// WHY: remark: 48 items: 3 vector loads in flight
+// WHY: remark: 8 items: 8 scalar loads in flight
 func.func @by_type(%bytes: memref<?xui8>, %longs: memref<?xi64>,
                    %strided: memref<?xi32, strided<[9]>>, %out: memref<100xi32>) {
   histo.bincount ins(%bytes : memref<?xui8>) outs(%out : memref<100xi32>)

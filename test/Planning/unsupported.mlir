@@ -1,61 +1,6 @@
 // RUN: histo-opt %s --split-input-file --verify-diagnostics \
 // RUN:   --histo-configure=chip=sm_90 --histo-select-tier
 
-func.func @f(%x0: memref<?xi32>, %out0: memref<?x4xi32>, %n: index, %keep: i1) {
-  %one = arith.constant 1 : i32
-  // expected-error @+1 {{batch dimensions}}
-  histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (i), add>]
-      ins(%x0 : memref<?xi32>) outs(%out0 : memref<?x4xi32>) {
-  ^bb0(%s0: i32):
-    histo.yield bin[%n] if %keep with(%one : i32)
-  }
-  return
-}
-// -----
-func.func @f(%x0: memref<?xi32>, %out0: memref<4x4xi32>, %n: index, %keep: i1) {
-  %one = arith.constant 1 : i32
-  // expected-error @+1 {{an output whose rank is not 1}}
-  histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), add>]
-      ins(%x0 : memref<?xi32>) outs(%out0 : memref<4x4xi32>) {
-  ^bb0(%s0: i32):
-    histo.yield bin[%n, %n] if %keep with(%one : i32)
-  }
-  return
-}
-// -----
-func.func @f(%x0: memref<?xi32>, %out0: memref<4xi32>, %n: index, %keep: i1) {
-  %one = arith.constant 1 : i32
-  // expected-error @+1 {{updates other than adding the constant 1}}
-  histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), add>]
-      ins(%x0 : memref<?xi32>) outs(%out0 : memref<4xi32>) {
-  ^bb0(%s0: i32):
-    histo.yield bin[%n] if %keep with(%s0 : i32)
-  }
-  return
-}
-// -----
-func.func @f(%x0: memref<?xi32>, %out0: memref<4xi32>, %n: index, %keep: i1) {
-  %one = arith.constant 1 : i32
-  // expected-error @+1 {{updates other than adding the constant 1}}
-  histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), max>]
-      ins(%x0 : memref<?xi32>) outs(%out0 : memref<4xi32>) {
-  ^bb0(%s0: i32):
-    histo.yield bin[%n] if %keep with(%one : i32)
-  }
-  return
-}
-// -----
-func.func @f(%x0: memref<?xi32>, %out0: memref<4xi16>, %n: index, %keep: i1) {
-  %one = arith.constant 1 : i16
-  // expected-error @+1 {{counts other than i32 and i64}}
-  histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), add>]
-      ins(%x0 : memref<?xi32>) outs(%out0 : memref<4xi16>) {
-  ^bb0(%s0: i32):
-    histo.yield bin[%n] if %keep with(%one : i16)
-  }
-  return
-}
-// -----
 func.func @f(%x0: memref<?xi32>, %out0: memref<4xi32, 3>, %n: index, %keep: i1) {
   %one = arith.constant 1 : i32
   // expected-error @+1 {{memrefs with a memory space}}

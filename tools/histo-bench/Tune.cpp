@@ -87,7 +87,7 @@ static Expected<std::string> measureCost(HistoPrograms &programs,
   int64_t moreBins = sweep.isUnsliced ? 4 * sweep.bins : sweep.bins;
   Timing few, many, hot, wider;
   for (auto [timing, job] : {std::pair(&few, getJob(sweep.bins, kFew)),
-                             {&many, getJob(sweep.bins, kMany)},
+                             {&many, getJob(sweep.bins, kMany, Shape::Normal)},
                              {&hot, getJob(sweep.bins, kMany, Shape::Sorted)},
                              {&wider, getJob(moreBins, kFew)}})
     if (Error error = time(programs, *plan, job).moveInto(*timing))

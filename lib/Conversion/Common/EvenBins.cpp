@@ -22,7 +22,7 @@ struct Formula {
   /// The conditions on the range beyond `lo < hi`.
   Expr valid;
   /// The bin of a sample in range, as an i32 that may exceed the last bin. It
-  /// may be poison, but is safe to compute, for any other sample.
+  /// is unspecified but safe to compute for any other sample.
   std::function<Expr(Expr)> bin;
 };
 } // namespace
@@ -30,13 +30,6 @@ struct Formula {
 /// Truncates to an i32 from 0 to `limit`. NaN gives 0.
 static Expr saturate(Emitter &e, Expr real, Expr limit) {
   return real.max(0).min(limit).to(e.getI32Type());
-}
-
-/// Converts an i32 by way of its bits, as GPUs convert to f64 slowly.
-static Expr widenExactly(Emitter &e, Expr number) {
-  constexpr double offset = 0x1p52;
-  Expr bits = number.to(e.getI64Type()) | llvm::bit_cast<int64_t>(offset);
-  return bits.reinterpret(e.getF64Type()) - offset;
 }
 
 /// floor((x - lo) * n / (hi - lo)) without rounding.
@@ -123,17 +116,15 @@ static Formula setUpEdges(Emitter &e, const Range &range, Expr lo, Expr hi) {
   Expr reach = usable.select(e.i32(1) << bits, fullReach);
   scale = usable.select(scale, 0);
   Expr shift = scale.like(0.5) - reach.to(type);
-  shift = shift - range.lo * scale;
+  Expr limit = range.bins.to(type);
 
   return {width.isFinite(), [=, &e](Expr x) {
             auto advance = [&](Expr bin, Term by) {
               Expr next = bin + by;
-              Expr edge = (widenExactly(e, next) * step + lo).to(type);
+              Expr edge = (next.to(f64) * step + lo).to(type);
               return (edge <= x).select(next, bin);
             };
-            // Only a guess, so its rounding does not matter.
-            Expr bin =
-                e.emit<math::FmaOp>(x, scale, shift).max(0).to(e.getI32Type());
+            Expr bin = saturate(e, (x - range.lo) * scale + shift, limit);
             if (reach.getConstant() != 1) {
               Variable found = e.variable(bin), stride = e.variable(reach);
               e.loopWhile([&] { return stride.get() > 1; },
@@ -194,13 +185,6 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
     valid = valid & range.lo.isFinite() & range.hi.isFinite();
   valid = valid & (bins - 1 < kMaxBins);
 
-  // No sample is in a range that starts at NaN, which saves a test for each.
-  Expr start = range.lo, isAllowed = valid;
-  if (binning.rule != Rule::Exact && op.getOutliers() == Outliers::Drop) {
-    start = valid.select(start, std::numeric_limits<double>::quiet_NaN());
-    isAllowed = e.boolean(true);
-  }
-
   Expr last = range.bins - 1;
   bool isOpen = op.getUpper() == Upper::Open;
   Outliers outliers = op.getOutliers();
@@ -227,9 +211,9 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
       keep = isOpen ? offset < width : offset <= width;
     } else {
       keep = isOpen ? x < range.hi : x <= range.hi;
-      keep = keep & (x >= start);
+      keep = keep & (x >= range.lo);
     }
-    return {bin.to(e.getIndexType()), keep & isAllowed};
+    return {bin.to(e.getIndexType()), keep & valid};
   };
   return {{valid, "even bins need a finite range with lo < hi, and from 1 to "
                   "2147483647 bins"},

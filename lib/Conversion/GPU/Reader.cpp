@@ -219,8 +219,7 @@ void Reader::forEachBatch(function_ref<void(ArrayRef<Tile>, Expr)> consume) {
     SmallVector<Loads> batch;
     for (int64_t ahead : llvm::seq(depth))
       batch.push_back(load(ofBlock + team.rank, ahead));
-    if (!getenv("NOPF"))
-      prefetch(ofBlock + perBatch);
+    prefetch(ofBlock + perBatch);
     SmallVector<Tile, 4> tiles;
     for (const Loads &loads : batch)
       tiles.push_back(unpack(loads));

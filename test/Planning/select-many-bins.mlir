@@ -1,0 +1,49 @@
+// RUN: histo-opt %s --histo-generalize --histo-configure=chip=sm_90 --histo-select-tier 2> %t | FileCheck %s
+// RUN: not grep measured %t
+// RUN: histo-opt %s --histo-generalize --histo-configure=chip=sm_86 --histo-select-tier 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=UNMEASURED
+// UNMEASURED: the costs of tiers were measured on sm_90, not on sm_86
+
+!ids = memref<268435456xi32>
+
+// CHECK-LABEL: func @by_bins
+// CHECK: <{tier = sliced, launch = cooperative}, {tier = cached,
+// CHECK: <{tier = packed, launch = cooperative, max_repeats = 2},
+// CHECK-SAME: {tier = sliced, launch = cooperative, max_repeats = 60}, {tier = partitioned,
+// CHECK: <{tier = partitioned, launch = cooperative}, {tier = cached,
+// CHECK: <{tier = cached,
+func.func @by_bins(%x: !ids, %a: memref<65536xi32>, %b: memref<262144xi32>,
+                   %c: memref<29000000xi32>, %d: memref<40000000xi32>) {
+  histo.bincount overwrite ins(%x : !ids) outs(%a : memref<65536xi32>)
+  histo.bincount overwrite ins(%x : !ids) outs(%b : memref<262144xi32>)
+  histo.bincount overwrite ins(%x : !ids) outs(%c : memref<29000000xi32>)
+  histo.bincount overwrite ins(%x : !ids) outs(%d : memref<40000000xi32>)
+  return
+}
+
+// CHECK-LABEL: func @by_samples
+// CHECK: <{tier = cached,
+// CHECK: <{tier = sliced, launch = cooperative}, {tier = cached,
+func.func @by_samples(%few: memref<1000xi32>, %more: memref<16777216xi32>, %out: memref<262144xi32>) {
+  histo.bincount overwrite ins(%few : memref<1000xi32>) outs(%out : memref<262144xi32>)
+  histo.bincount overwrite ins(%more : memref<16777216xi32>) outs(%out : memref<262144xi32>)
+  return
+}
+
+// CHECK-LABEL: func @by_hint
+// CHECK: <{tier = packed, launch = cooperative}, {tier = cached,
+// CHECK: <{tier = cached,
+// CHECK: <{tier = partitioned,
+func.func @by_hint(%x: !ids, %out: memref<262144xi32>) {
+  histo.bincount overwrite ins(%x : !ids) outs(%out : memref<262144xi32>) hint flat
+  histo.bincount overwrite ins(%x : !ids) outs(%out : memref<262144xi32>) hint skewed
+  histo.bincount overwrite ins(%x : !ids) outs(%out : memref<262144xi32>) hint sorted
+  return
+}
+
+// CHECK-LABEL: func @weights
+// CHECK: <{tier = sliced, launch = cooperative}, {tier = cached,
+func.func @weights(%x: !ids, %w: memref<?xf32>, %out: memref<262144xf32>) {
+  histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%out : memref<262144xf32>)
+  return
+}
