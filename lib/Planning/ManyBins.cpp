@@ -123,9 +123,11 @@ void Chooser::addFewSamples() {
       (getSeconds(sliced, bins) < getSeconds(partitioned, bins) ? sliced
                                                                 : partitioned)
           .getTime(bins);
+  if (workload.samples || fast.perSample >= slow.perSample)
+    return;
   double samples =
       (fast.start - slow.start) / (slow.perSample - fast.perSample);
-  if (!(samples >= 1 && fast.perSample < slow.perSample) || workload.samples)
+  if (std::isnan(samples) || samples < 1)
     return;
   Variant few = variant;
   few.tier = Tier::Cached;

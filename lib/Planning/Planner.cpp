@@ -40,7 +40,9 @@ TuningAttr Planner::getTuning() const {
 int64_t Planner::getLargestSlice(Variant variant) const {
   auto fits = [&](int64_t slice) {
     variant.slice = slice;
-    return getSpareBytes(variant, getWorkload(variant).bins.value_or(0)) >= 0;
+    // Shared edges of a run-time number get room for as many bins as a slice.
+    return getSpareBytes(variant, getWorkload(variant).bins.value_or(slice)) >=
+           0;
   };
   int64_t slice =
       *llvm::partition_point(llvm::seq<int64_t>(2, 1 << 20), fits) - 1;

@@ -9,7 +9,8 @@
 
 #include "histo/IR/Variant.h"
 
-/// Measured on an H100 with histo-bench. Other chips use the same values.
+/// Chosen on an H100 with histo-bench; those without a figure were checked at
+/// their value, not swept. Other chips use the same values.
 namespace mlir::histo::tuning {
 
 /// Threads on an SM. Twice as many read no faster, and flush twice the
