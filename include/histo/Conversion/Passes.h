@@ -24,7 +24,11 @@ namespace mlir::histo {
 /// histo-to-gpu therefore puts in scratch memory.
 bool isTemporary(Operation *op);
 
-/// Compiles a module that histo-to-nvvm has lowered.
+/// Compiles a module that histo-to-nvvm has lowered, on all cores. Gives a PTX
+/// module for each kernel, in order.
+FailureOr<std::vector<std::string>> translateEachToPTX(gpu::GPUModuleOp module);
+
+/// The same as one PTX module.
 FailureOr<std::string> translateToPTX(gpu::GPUModuleOp module);
 
 /// Appends to `host` a copy of `module` with no kernel but the one named.

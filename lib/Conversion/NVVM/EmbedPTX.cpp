@@ -22,21 +22,20 @@ static LogicalResult embed(gpu::GPUModuleOp kernels, SymbolTable &host) {
       !kernels.getOps<gpu::GPUFuncOp>().empty())
     return kernels.emitError("the kernels are not ready to embed; run "
                              "--histo-to-nvvm and --histo-to-runtime first");
+  FailureOr<std::vector<std::string>> modules = translateEachToPTX(kernels);
+  if (failed(modules))
+    return failure();
   Builder builder(kernels);
-  for (auto kernel : kernels.getOps<LLVM::LLVMFuncOp>()) {
+  for (auto [kernel, ptx] :
+       llvm::zip(kernels.getOps<LLVM::LLVMFuncOp>(), *modules)) {
     auto global =
         host.lookup<LLVM::GlobalOp>(getPTXGlobalName(kernel.getName()));
     if (!global)
       continue;
-    OwningOpRef<ModuleOp> apart = ModuleOp::create(kernel.getLoc());
-    FailureOr<std::string> ptx =
-        translateToPTX(extractKernel(kernels, kernel.getName(), *apart));
-    if (failed(ptx))
-      return failure();
-    ptx->push_back('\0');
-    global.setValueAttr(builder.getStringAttr(*ptx));
+    ptx.push_back('\0');
+    global.setValueAttr(builder.getStringAttr(ptx));
     global.setGlobalType(
-        LLVM::LLVMArrayType::get(builder.getI8Type(), ptx->size()));
+        LLVM::LLVMArrayType::get(builder.getI8Type(), ptx.size()));
   }
   host.erase(kernels);
   return success();

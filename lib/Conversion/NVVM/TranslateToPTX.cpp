@@ -14,10 +14,13 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/ThreadPool.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -41,35 +44,77 @@ static std::unique_ptr<llvm::TargetMachine> createMachine(const Chip &chip) {
       std::nullopt));
 }
 
-FailureOr<std::string> histo::translateToPTX(gpu::GPUModuleOp module) {
-  FailureOr<TargetAttr> target = getTarget(module);
-  if (failed(target))
-    return failure();
-  std::unique_ptr<llvm::TargetMachine> machine =
-      createMachine(*lookupChip(target->getChip()));
-  // Translation takes the alignment of loads and stores from the layout.
-  module->setAttr(
-      LLVM::LLVMDialect::getDataLayoutAttrName(),
-      StringAttr::get(module.getContext(),
-                      machine->createDataLayout().getStringRepresentation()));
-  llvm::LLVMContext context;
-  context.setDiscardValueNames(true);
-  std::unique_ptr<llvm::Module> ir = translateModuleToLLVMIR(module, context);
-  if (!ir)
-    return failure();
-  ir->setTargetTriple(machine->getTargetTriple());
-  if (llvm::Error error = makeOptimizingTransformer(
-          /*optLevel=*/1, /*sizeLevel=*/0, machine.get())(ir.get()))
-    return module.emitError(llvm::toString(std::move(error)));
+namespace {
+/// One kernel's LLVM IR, with all that a thread needs to compile it.
+struct Unit {
+  /// Empty after a failure.
+  std::string compile();
 
+  std::unique_ptr<llvm::TargetMachine> machine;
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> ir;
+};
+} // namespace
+
+std::string Unit::compile() {
+  ir->setTargetTriple(machine->getTargetTriple());
+  llvm::cantFail(makeOptimizingTransformer(
+      /*optLevel=*/1, /*sizeLevel=*/0, machine.get())(ir.get()));
   SmallString<0> ptx;
   llvm::raw_svector_ostream stream(ptx);
   llvm::legacy::PassManager passes;
-  if (machine->addPassesToEmitFile(passes, stream, nullptr,
-                                   llvm::CodeGenFileType::AssemblyFile))
-    return module.emitError("this LLVM cannot emit PTX");
-  passes.run(*ir);
+  if (!machine->addPassesToEmitFile(passes, stream, nullptr,
+                                    llvm::CodeGenFileType::AssemblyFile))
+    passes.run(*ir);
   return std::string(ptx);
+}
+
+FailureOr<std::vector<std::string>>
+histo::translateEachToPTX(gpu::GPUModuleOp module) {
+  FailureOr<TargetAttr> target = getTarget(module);
+  if (failed(target))
+    return failure();
+  auto kernels = llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>());
+  std::vector<std::string> ptx(kernels.size());
+  llvm::DefaultThreadPool pool;
+  for (auto [kernel, text] : llvm::zip(kernels, ptx)) {
+    auto unit = std::make_shared<Unit>();
+    unit->machine = createMachine(*lookupChip(target->getChip()));
+    OwningOpRef<ModuleOp> host = ModuleOp::create(kernel.getLoc());
+    gpu::GPUModuleOp apart = extractKernel(module, kernel.getName(), *host);
+    // Translation takes the alignment of loads and stores from the layout.
+    apart->setAttr(
+        LLVM::LLVMDialect::getDataLayoutAttrName(),
+        StringAttr::get(
+            module.getContext(),
+            unit->machine->createDataLayout().getStringRepresentation()));
+    unit->context.setDiscardValueNames(true);
+    unit->ir = translateModuleToLLVMIR(apart, unit->context);
+    if (!unit->ir)
+      return failure();
+    pool.async([unit, result = &text] { *result = unit->compile(); });
+  }
+  pool.wait();
+  if (llvm::is_contained(ptx, ""))
+    return module.emitError("this LLVM cannot emit PTX");
+  return ptx;
+}
+
+FailureOr<std::string> histo::translateToPTX(gpu::GPUModuleOp module) {
+  FailureOr<std::vector<std::string>> modules = translateEachToPTX(module);
+  if (failed(modules))
+    return failure();
+  // Before its kernel, a module has directives and globals, a line each.
+  llvm::StringSet<> declared;
+  std::string joined;
+  for (StringRef ptx : *modules) {
+    size_t entry = ptx.find(".visible .entry");
+    for (StringRef line : llvm::split(ptx.take_front(entry), '\n'))
+      if (line.starts_with(".") && declared.insert(line).second)
+        joined += (line + "\n").str();
+    joined += ("\n" + ptx.substr(entry) + "\n").str();
+  }
+  return joined;
 }
 
 gpu::GPUModuleOp histo::extractKernel(gpu::GPUModuleOp module, StringRef kernel,
