@@ -55,7 +55,8 @@ Time CostModel::getTime(int64_t bins, bool isHot) const {
   double states = static_cast<double>(workload.getBytesPerBin()) / idBytes;
   double binning =
       femto * static_cast<double>(tuning.getCost(Tier::Sliced).getFlatFs()) *
-      (tuning::kEvenVisits *
+      (tuning::kEvenVisitsPerByte *
+           static_cast<double>(workload.layout.getWidestElementBytes()) *
            (static_cast<double>(workload.binningOps) - tables) +
        tuning::kTableVisits * tables);
 

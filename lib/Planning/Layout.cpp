@@ -277,6 +277,13 @@ int64_t Layout::getPointBytes() const {
   return std::max<int64_t>(bytes, 1);
 }
 
+int64_t Layout::getWidestElementBytes() const {
+  int64_t bytes = 1;
+  for (const Source &source : sources)
+    bytes = std::max(bytes, source.elementBytes);
+  return bytes;
+}
+
 const Source *Layout::getLeadingSource() const {
   for (const Source &source : sources)
     if (chunkDim == 0 && source.access == Source::Contiguous &&

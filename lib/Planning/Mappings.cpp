@@ -41,14 +41,6 @@ static Candidate getShortRows(const Planner &planner, const Variant &given,
                   stringifyMapping(mapping), mostSamples)};
 }
 
-/// The columns that a 16-byte load of the widest input reads.
-static int64_t getVectorWidth(const Workload &workload) {
-  int64_t bytes = 1;
-  for (const Source &source : workload.layout.sources)
-    bytes = std::max(bytes, source.elementBytes);
-  return kMaxLoadBytes / bytes;
-}
-
 static void addColumns(const Planner &planner, const Variant &given,
                        std::vector<Candidate> &candidates) {
   Variant variant = withMapping(planner, given, Mapping::Columns);
@@ -70,7 +62,7 @@ static void addColumns(const Planner &planner, const Variant &given,
     }
   }
   Variant vector = variant;
-  vector.width = getVectorWidth(workload);
+  vector.width = kMaxLoadBytes / workload.layout.getWidestElementBytes();
   if (variant.tier == Tier::Register && !variant.width &&
       workload.countTotals().value_or(0) * *vector.width <=
           tuning::kVectorTotals)

@@ -67,8 +67,9 @@ constexpr int64_t kPartitionKeys = 16, kPartitionBytes = 128;
 constexpr int64_t kFlatRepeats = 2, kHotRepeats = 60;
 /// A tier has to save this share of the time to be worth a guard on the data.
 constexpr double kWorthAdapting = 0.08;
-/// The time of a rule for even bins, and of explicit edges, in visits to ids.
-constexpr double kEvenVisits = 1, kTableVisits = 16;
+/// The time of a rule for even bins, for each byte of a sample, and that of
+/// explicit edges, in visits to ids. A slice of f64 samples takes 2.7 visits.
+constexpr double kEvenVisitsPerByte = 0.21, kTableVisits = 16;
 /// Looking at the data takes about 12 us, which fewer samples cannot win back.
 constexpr int64_t kAdaptingSamples = 1 << 25;
 

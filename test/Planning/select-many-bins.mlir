@@ -47,3 +47,11 @@ func.func @weights(%x: !ids, %w: memref<?xf32>, %out: memref<262144xf32>) {
   histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%out : memref<262144xf32>)
   return
 }
+
+// Each slice bins every sample again, which costs more for wide ones.
+// CHECK-LABEL: func @even_f64
+// CHECK: {tier = sliced, launch = cooperative, max_repeats = 60}, {tier = partitioned,
+func.func @even_f64(%x: memref<268435456xf64>, %lo: f64, %hi: f64, %out: memref<131072xi32>) {
+  histo.even overwrite ins(%x : memref<268435456xf64>) range(%lo, %hi : f64) outs(%out : memref<131072xi32>)
+  return
+}

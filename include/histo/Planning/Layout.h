@@ -65,6 +65,7 @@ struct Layout {
 
   /// The bytes of all sources at one point.
   int64_t getPointBytes() const;
+  int64_t getWidestElementBytes() const;
 
   /// The contiguous source that is hardest to align. It is null if there is
   /// none, or if chunks lie across the batch entries.
