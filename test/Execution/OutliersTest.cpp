@@ -34,7 +34,7 @@ static std::vector<Data> getArguments(Type type, const Values &samples,
 
 TEST(Flow, UnderflowOverflowAndNaN) {
   Values samples{-INFINITY, -1, 0, 2, 3, 4, 5, INFINITY, NAN, NAN, NAN, -NAN};
-  for (auto [op, range] :
+  for (const auto &[op, range] :
        {std::pair<std::string, std::string>("even", "range(%lo, %hi : f64)"),
         {"even", "range(%lo, %hi : f64) rule histc"},
         {"range", "edges(%edges : memref<3xf32>)"}}) {

@@ -6,6 +6,7 @@
 
 #include "Harness.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace test;
@@ -49,8 +50,8 @@ TEST_F(Tiers, EachWithEveryLaunch) {
         if (!llvm::is_contained({"tier=sliced single_block",
                                  "tier=packed,bits=4 single_block",
                                  "tier=partitioned plain"},
-                                tier + " " + launch))
-          checkPlan(tier + ",launch=" + launch, kI32, 3001,
+                                llvm::join_items(" ", tier, launch)))
+          checkPlan(llvm::join_items(",launch=", tier, launch), kI32, 3001,
                     overwrite ? kI64 : kI32, overwrite);
 }
 
