@@ -1,15 +1,50 @@
-# add_histo_component(<name> <source>... [USES <histo library>...]
-#                     [MLIR <MLIR library>...])
-function(add_histo_component name)
-  cmake_parse_arguments(ARG "" "" "USES;MLIR" ${ARGN})
-  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
-  add_dependencies(${name} HistoIncGen)
-  target_link_libraries(${name} PUBLIC ${ARG_USES})
-  if(HISTO_STATIC_LLVM)
-    target_link_libraries(${name} PUBLIC ${ARG_MLIR})
+# histo_export(<target> <name> <export set>): installs a target as Histo::<name>,
+# and calls it the same in the build tree.
+function(histo_export target name set)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    add_executable(Histo::${name} ALIAS ${target})
   else()
-    target_link_libraries(${name} PUBLIC MLIR LLVM)
+    add_library(Histo::${name} ALIAS ${target})
+    target_include_directories(${target} PUBLIC
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   endif()
+  if(set)
+    install(TARGETS ${target} EXPORT ${set}
+      LIBRARY DESTINATION lib ARCHIVE DESTINATION lib RUNTIME DESTINATION bin
+      INCLUDES DESTINATION include)
+  endif()
+endfunction()
+
+# add_histo_component(Histo<name> <source>... [EXPORTED] [USES <histo library>...]
+#                     [MLIR <MLIR library>...])
+# EXPORTED is for those that a host compiler links.
+function(add_histo_component target)
+  cmake_parse_arguments(ARG "EXPORTED" "" "USES;MLIR" ${ARGN})
+  add_library(${target} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  add_dependencies(${target} HistoIncGen)
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_include_directories(${target} SYSTEM PUBLIC
+    "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>"
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  target_link_libraries(${target} PUBLIC ${ARG_USES})
+  set(set "")
+  if(HISTO_STATIC_LLVM)
+    target_link_libraries(${target} PUBLIC ${ARG_MLIR})
+  else()
+    target_link_libraries(${target} PUBLIC MLIR LLVM)
+    if(ARG_EXPORTED)
+      set(set HistoMLIRTargets)
+    endif()
+  endif()
+  string(REGEX REPLACE "^Histo" "" name ${target})
+  histo_export(${target} ${name} "${set}")
+endfunction()
+
+# Puts a program in the archive, to be run on a GPU, but in no installation.
+function(histo_pack_only target)
+  install(TARGETS ${target} DESTINATION bin COMPONENT Checks EXCLUDE_FROM_ALL)
 endfunction()
 
 # Says that a part of the build is left out, unless everything is required.

@@ -11,10 +11,11 @@ list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
 include(TableGen)
 include(AddLLVM)
 include(AddMLIR)
-include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 
 # LLVM's Support library, for programs beside libhisto.
 add_library(HistoSupport INTERFACE)
+target_include_directories(HistoSupport SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS}
+  ${PROJECT_BINARY_DIR}/include)
 target_link_options(HistoSupport INTERFACE LINKER:--gc-sections,--as-needed)
 
 if(NOT HISTO_STATIC_LLVM)
@@ -26,7 +27,7 @@ target_link_libraries(HistoSupport INTERFACE LLVMSupport)
 # Packaged MLIR archives name the shared libraries as their dependencies.
 # Point them at the archives instead.
 llvm_map_components_to_libnames(llvm_archives
-  Passes OrcJIT NVPTX nativecodegen ${LLVM_NATIVE_ARCH}AsmParser FrontendOpenMP)
+  AsmParser Linker Passes OrcJIT NVPTX nativecodegen ${LLVM_NATIVE_ARCH}AsmParser FrontendOpenMP)
 list(APPEND llvm_archives $<TARGET_NAME_IF_EXISTS:LLVMPerfJITEvents>)
 foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
   get_target_property(dependencies ${library} INTERFACE_LINK_LIBRARIES)

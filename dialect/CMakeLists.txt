@@ -1,3 +1,4 @@
+include_directories(${MLIR_INCLUDE_DIRS})
 set(generated ../include/histo)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/histo)
 

@@ -23,7 +23,9 @@ def Histo_Dialect : Dialect {
     The kernel ops and the host ops are what `histo.generic` is lowered to.
     Programs do not normally contain them.
   }];
+  let dependentDialects = ["arith::ArithDialect", "tensor::TensorDialect"];
   let useDefaultAttributePrinterParser = 1;
+  let hasCanonicalizer = 1;
   let hasOperationAttrVerify = 1;
   let discardableAttrs = (ins "::mlir::histo::TargetAttr":$target);
 }

@@ -9,6 +9,28 @@
 
 include "mlir/Pass/PassBase.td"
 
+def HistoRaisePass : Pass<"histo-raise"> {
+  let summary = "Rewrite scatters that are histograms to histo.generic";
+  let description = [{
+    - Nests of `scf.for` and `scf.parallel`, on tensors or memrefs, that load a
+      bin, combine an update with it and store it, or use `memref.atomic_rmw`.
+      An `scf.if` round an update becomes its mask.
+    - `stablehlo.scatter`, `tm_tensor.scatter` and `iree_linalg_ext.scatter` of
+      single values, with an add, min or max region. Their dialects need not be
+      registered.
+
+    A scatter that cannot be raised safely stays, and a remark says why.
+  }];
+  let options = [
+    Option<"reassociate", "reassociate", "bool", "false",
+           "Let float sums that have an order be added in any other">,
+    Option<"distinctArguments", "distinct-arguments", "bool", "false",
+           "Take it that no two memref arguments of a function overlap">];
+  let dependentDialects = ["arith::ArithDialect", "histo::HistoDialect",
+                           "memref::MemRefDialect", "scf::SCFDialect",
+                           "tensor::TensorDialect"];
+}
+
 def HistoGeneralizePass : Pass<"histo-generalize"> {
   let summary = "Rewrite the named ops to histo.generic";
   let description = [{

@@ -15,13 +15,18 @@ endif()
 
 add_subdirectory(Simulator)
 add_subdirectory(Execution)
+if(CMAKE_CUDA_COMPILER)
+  add_subdirectory(CUB)
+endif()
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-histo
   COMMAND ${HISTO_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
-add_dependencies(check-histo
-  histo-opt histo-compile histo-run histo-execution-tests HistoSimulator)
-if(TARGET histo-bench)
-  add_dependencies(check-histo histo-bench)
-endif()
+foreach(target IN ITEMS histo-opt histo-compile histo-run histo-bench HistoPlugin
+    HistoSimulator histo-execution-tests histo-cub-tests c-example cuda-example
+    compiler-example)
+  if(TARGET ${target})
+    add_dependencies(check-histo ${target})
+  endif()
+endforeach()

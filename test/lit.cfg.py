@@ -19,13 +19,33 @@ if os.path.isfile(config.ptxas):
     config.available_features.add("ptxas")
 config.environment["PATH"] = os.pathsep.join([*map(str, path), os.environ["PATH"]])
 
+plugin = build / "lib/HistoPlugin.so"
+strict = f"-Wall -Wextra -pedantic -Werror -I{project}/include"
 config.substitutions += [
     ("%examples", str(project / "examples")),
     ("%project", str(project)),
     ("%build", str(build)),
     ("%npy", f"{config.python} {project}/test/Inputs/npy.py"),
     ("%python", config.python),
+    ("%cmake", config.cmake),
+    ("%cc", f"{config.cc} {strict} -std=c11"),
+    ("%cxx", f"{config.cxx} {strict} -std=c++17 -xc++"),
+    ("%runtime", f"-L{build}/lib -Wl,-rpath,{build}/lib -lhisto_runtime"),
+    ("%mlir_dir", config.mlir_dir),
+    ("%plugin", f"--load-dialect-plugin={plugin} --load-pass-plugin={plugin}"),
 ]
+
+# For the projects that tests build.
+config.environment |= {
+    "CC": config.cc,
+    "CXX": config.cxx,
+    "CMAKE_CXX_COMPILER_LAUNCHER": config.launcher,
+    "CCACHE_BASEDIR": str(project),
+    "HISTO_CACHE_DIR": "",
+}
+config.environment |= {
+    k: v for k, v in os.environ.items() if k in ("HOME", "CCACHE_DIR")
+}
 
 
 def succeeds(*command):
@@ -33,8 +53,11 @@ def succeeds(*command):
     return result.returncode == 0
 
 
-if (build / "bin/histo-bench").exists():
-    config.available_features.add("bench")
+if os.path.isfile(config.nvcc):
+    config.available_features.add("nvcc")
+    config.environment["CUDACXX"] = config.nvcc
+if plugin.exists():
+    config.available_features.add("shared-mlir")
 if succeeds("histo-execution-tests", "--device=cuda", "--gtest_list_tests"):
     config.available_features.add("gpu")
 if not succeeds(config.python, "-c", "import numpy"):

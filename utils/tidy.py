@@ -25,6 +25,8 @@ def get_flags(entry: dict[str, str]) -> list[str]:
     words = shlex.split(entry["command"].replace("-isystem=", "-isystem "))
     flags = [word for word in words if word.startswith(("-I", "-D", "-std"))]
     flags += [f"-isystem{b}" for a, b in zip(words, words[1:]) if a == "-isystem"]
+    if entry["file"].endswith(".c"):
+        flags.append("-xc")
     if entry["file"].endswith(".cu"):
         toolkit = Path(words[0]).resolve().parent.parent
         flags += ["-xcuda", "--cuda-host-only", "--offload-arch=sm_90"]

@@ -77,9 +77,34 @@ typedef struct HistoCall {
   char message[256];
 
   /// The runtime's own: the scratch memory that is taken, and in how many
-  /// pieces.
+  /// pieces; and whether this is the run that only looks for faults.
   int64_t scratchHeld, scratchPieces;
+  int32_t isRehearsal;
+  /// Room for later versions, so that the size never changes.
+  int64_t reserved[4];
 } HistoCall;
+
+// The rest is for compiled code to call.
+
+/// A compiled function. It has a word for each scalar; and for each array, one
+/// for its address, for each dynamic size and for each dynamic stride.
+typedef void (*HistoBody)(const int64_t *words, HistoCall *call);
+
+typedef struct HistoEntry {
+  /// The least that the body needs, such as 90; 0 if it runs on the CPU.
+  int32_t computeCapability;
+  HistoBody body;
+} HistoEntry;
+
+/// Runs the first entry that suits the stream's device, or else the last. For a
+/// GPU it rehearses first, so that a call with a fault launches nothing.
+HISTO_EXPORT HistoStatus histoInvoke(HistoCall *call, const HistoEntry *entries,
+                                     int32_t count, const int64_t *words);
+
+/// Fails the call unless `data` can be an array whose least size is as given.
+HISTO_EXPORT void histoCheckArray(HistoCall *call, int32_t position,
+                                  const void *data, int32_t elementBytes,
+                                  int64_t leastSize);
 
 /// How many blocks the device can run at once, counting at most `perSM` on each
 /// SM. Zero if it cannot launch the kernel like this, or the call has failed.

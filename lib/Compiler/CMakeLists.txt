@@ -1,7 +1,13 @@
 add_histo_component(HistoCompiler
-  HostJIT.cpp
+  AheadOfTime.cpp
+  DiskCache.cpp
+  EntryPoints.cpp
+  Header.cpp
+  HostCode.cpp
   Program.cpp
   Session.cpp
   Signature.cpp
-  USES HistoPipelines HistoRuntime MLIRExecutionEngine
+  USES HistoPipelines HistoRuntime
   MLIR MLIRParser)
+set_source_files_properties(DiskCache.cpp PROPERTIES
+  COMPILE_DEFINITIONS HISTO_VERSION="${PROJECT_VERSION}")

@@ -6,16 +6,15 @@
 
 #include "histo/Compiler/Program.h"
 
-#include "HostJIT.h"
+#include "DiskCache.h"
+#include "EntryPoints.h"
+#include "HostCode.h"
 #include "Session.h"
-#include "Signature.h"
 #include "histo/Conversion/Passes.h"
-#include "histo/IR/HistoOps.h"
-#include "histo/Pipelines/Pipelines.h"
-#include "histo/Planning/Passes.h"
-#include "histo/Transforms/Passes.h"
+#include "histo/IR/HistoDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/IR/Module.h"
 
 #include <map>
 #include <mutex>
@@ -24,35 +23,38 @@ using namespace mlir;
 using namespace mlir::histo;
 
 /// What the function is renamed to, so that no name clashes with a library's.
-static constexpr StringLiteral kEntryName = "program";
+static constexpr StringLiteral kFunctionName = "program";
+static constexpr StringLiteral kBodyName = "body", kSizesName = "sizes";
+/// The cache's entry for the signature, a line long, and the host's object
+/// file.
+static constexpr StringLiteral kHostPart = "host";
 
 struct Program::Impl {
-  explicit Impl(const CompileOptions &options) : session(options) {}
+  Impl(std::string source, CompileOptions options)
+      : source(std::move(source)), options(std::move(options)),
+        cache(this->source, this->options) {}
   ~Impl() {
     for (HistoKernel *kernel : llvm::make_first_range(compiledKernels))
       histoUnloadKernel(kernel);
   }
 
-  FailureOr<func::FuncOp> findEntry();
-  LogicalResult lowerForCPU();
-  LogicalResult lowerForGPU(func::FuncOp entry);
-  LogicalResult link();
-  const char *compileKernel(HistoKernel *kernel);
+  FailureOr<Signature> lower();
+  FailureOr<std::string> compileHost();
+  llvm::Error load(StringRef host);
+  const char *getKernel(HistoKernel *kernel);
 
-  bool pack(ArrayRef<Argument> arguments, bool isWholeCall,
-            PackedArguments &packed, HistoCall &call) const;
-  std::vector<Shape> getResultShapes(ArrayRef<Argument> inputs,
-                                     HistoCall &call) const;
-
-  Session session;
+  const std::string source;
+  const CompileOptions options;
+  const DiskCache cache;
   Signature signature;
-  size_t numInputs = 0;
-  std::unique_ptr<ExecutionEngine> engine;
-  void (*callEntry)(void **) = nullptr;
-  void (*callSizes)(void **) = nullptr;
+  std::unique_ptr<LoadedObject> object;
+  HistoEntry entry{};
+  void (*getSizes)(const int64_t *words, int64_t *sizes) = nullptr;
 
-  OwningOpRef<gpu::GPUModuleOp> kernels;
   std::mutex kernelMutex;
+  /// Null for as long as the cache has all that is needed.
+  std::unique_ptr<Session> session;
+  OwningOpRef<gpu::GPUModuleOp> kernels;
   std::map<HistoKernel *, std::string> compiledKernels;
 };
 
@@ -60,132 +62,95 @@ struct Program::Impl {
 // Compiling
 //===----------------------------------------------------------------------===//
 
-FailureOr<func::FuncOp> Program::Impl::findEntry() {
-  auto functions = llvm::to_vector(session.module->getOps<func::FuncOp>());
-  size_t candidates = llvm::count_if(
-      functions, [](func::FuncOp function) { return function.isPublic(); });
-  if (candidates != 1)
-    return session.emitError()
-           << session.options.sourceName << " has " << candidates
-           << " public functions; define one, or name the one to run";
-  for (func::FuncOp function : functions)
-    if (!function.isPublic() || !function.symbolKnownUseEmpty(*session.module))
-      return function.emitError("cannot inline this function; give it a body "
-                                "that does not call itself");
-  return functions.front();
-}
-
-LogicalResult Program::Impl::lowerForCPU() {
-  return session.run(*session.module, [&](OpPassManager &pm) {
-    // The loops have no use for a plan, but a misspelt one is still an error.
-    pm.addPass(createHistoConfigurePass({"", session.options.plan, -1, ""}));
-    buildLoopsPipeline(pm);
-    pm.addPass(createHistoToRuntimePass());
-  });
-}
-
-LogicalResult Program::Impl::lowerForGPU(func::FuncOp entry) {
-  WalkResult result =
-      entry.walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult {
-        if (isa<GenericOp>(op))
-          return WalkResult::skip();
-        if (isa<RegionBranchOpInterface, func::FuncOp>(op) ||
-            isMemoryEffectFree(op) || isTemporary(op))
-          return WalkResult::advance();
-        return op->emitError("this needs a '")
-               << op->getName()
-               << "' on the host, but the arrays are on the GPU; remove it, "
-                  "or run the function on the CPU";
-      });
-  if (result.wasInterrupted() || failed(session.lowerToKernels()) ||
-      failed(session.run(*session.module, [](OpPassManager &pm) {
-        pm.addPass(createHistoToRuntimePass());
-      })))
+/// Leaves the host code in the session, and the kernels beside it.
+FailureOr<Signature> Program::Impl::lower() {
+  session = std::make_unique<Session>(options);
+  if (failed(session->parse(source)))
     return failure();
-  for (auto module :
-       llvm::make_early_inc_range(session.module->getOps<gpu::GPUModuleOp>())) {
+  auto functions = session->getFunctions(/*onlyOne=*/true);
+  if (failed(functions))
+    return failure();
+  functions->front().setName(kFunctionName);
+  auto signatures = session->runFront(*functions);
+  if (failed(signatures) || failed(session->lowerForDevice()))
+    return failure();
+  for (auto module : llvm::make_early_inc_range(
+           session->module->getOps<gpu::GPUModuleOp>())) {
     module->remove();
     kernels = module;
   }
-  return success();
+  return signatures->front();
 }
 
-static HostSymbols getRuntimeSymbols() {
-#define HISTO_SYMBOL(name)                                                     \
-  {                                                                            \
-    #name, reinterpret_cast<void *>(name)                                      \
-  }
-  return {HISTO_SYMBOL(histoAcquireScratch),
-          HISTO_SYMBOL(histoExplain),
-          HISTO_SYMBOL(histoFail),
-          HISTO_SYMBOL(histoGetHeldScratch),
-          HISTO_SYMBOL(histoGetResidentBlocks),
-          HISTO_SYMBOL(histoGetStatus),
-          HISTO_SYMBOL(histoGetStatusWord),
-          HISTO_SYMBOL(histoLaunch),
-          HISTO_SYMBOL(histoReleaseScratch)};
-#undef HISTO_SYMBOL
-}
-
-LogicalResult Program::Impl::link() {
-  if (failed(session.run(*session.module, buildHostToLLVMPipeline)))
+FailureOr<std::string> Program::Impl::compileHost() {
+  FailureOr<Signature> lowered = lower();
+  if (failed(lowered))
     return failure();
-  auto lookup = [&](StringRef name, void (*&function)(void **)) -> llvm::Error {
-    if (!session.module->lookupSymbol(name))
-      return llvm::Error::success();
-    return engine->lookupPacked(name).moveInto(function);
-  };
-  llvm::Error error = compileHostCode(*session.module, getRuntimeSymbols(),
-                                      llvm::CodeGenOptLevel::Default)
-                          .moveInto(engine);
-  if (!error)
-    error = lookup(kEntryName, callEntry);
-  if (!error)
-    error = lookup(getSizesFunctionName(kEntryName), callSizes);
-  if (error)
-    return session.emitError() << "cannot compile the host code: "
-                               << llvm::toString(std::move(error));
-  return success();
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> host = session->translateHost(context);
+  if (!host)
+    return failure();
+  for (llvm::Function &function : *host)
+    if (!function.isDeclaration())
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  addBody(*host, *lowered, kBodyName);
+  addSizesBody(*host, *lowered, kSizesName);
+  llvm::Expected<std::string> code = emitObject(*host, /*isPortable=*/false);
+  if (!code)
+    return session->emitError() << "cannot compile the host code: "
+                                << llvm::toString(code.takeError());
+  return lowered->serialize() + '\n' + *code;
 }
 
-const char *Program::Impl::compileKernel(HistoKernel *kernel) {
+llvm::Error Program::Impl::load(StringRef host) {
+  auto [line, code] = host.split('\n');
+  void *body = nullptr, *sizes = nullptr;
+  llvm::Error error = Signature::deserialize(line).moveInto(signature);
+  if (!error)
+    error = LoadedObject::load(code).moveInto(object);
+  if (!error)
+    error = object->lookup(kBodyName).moveInto(body);
+  if (!error && signature.countResultSizes() != 0)
+    error = object->lookup(kSizesName).moveInto(sizes);
+  entry = {options.chip.empty() ? 0 : 1, reinterpret_cast<HistoBody>(body)};
+  getSizes = reinterpret_cast<decltype(getSizes)>(sizes);
+  return error;
+}
+
+const char *Program::Impl::getKernel(HistoKernel *kernel) {
   std::scoped_lock lock(kernelMutex);
   std::string &ptx = compiledKernels[kernel];
-  if (ptx.empty()) {
+  if (ptx.empty())
+    ptx = cache.read(kernel->name).value_or("");
+  if (ptx.empty() && (kernels || succeeded(lower()))) {
     OwningOpRef<ModuleOp> apart = ModuleOp::create(kernels->getLoc());
     gpu::GPUModuleOp module = extractKernel(*kernels, kernel->name, *apart);
-    const auto &translate = session.options.translateKernel;
-    ptx = translate ? translate(debugString(*apart))
-                    : session.compileKernels(module).value_or("");
+    ptx = options.translateKernel
+              ? options.translateKernel(debugString(*apart))
+              : session->compileKernels(module).value_or("");
+    if (!ptx.empty())
+      cache.write(kernel->name, ptx);
   }
   return ptx.empty() ? nullptr : ptx.c_str();
 }
 
 std::unique_ptr<Program> Program::compile(const std::string &source,
                                           const CompileOptions &options) {
-  auto impl = std::make_unique<Impl>(options);
-  Session &session = impl->session;
-  if (failed(session.parse(source)))
+  auto impl = std::make_unique<Impl>(source, options);
+  // The reasons for a plan are not stored.
+  std::optional<std::string> host =
+      options.explain ? std::nullopt : impl->cache.read(kHostPart);
+  if (!host) {
+    host = impl->compileHost();
+    if (!host)
+      return nullptr;
+    impl->cache.write(kHostPart, *host);
+  }
+  if (llvm::Error error = impl->load(*host)) {
+    Session(options).emitError()
+        << "cannot load the host code: " << llvm::toString(std::move(error));
     return nullptr;
-  FailureOr<func::FuncOp> entry = impl->findEntry();
-  if (failed(entry))
-    return nullptr;
-  entry->setName(kEntryName);
-  if (failed(session.run(*session.module, buildFrontPipeline)))
-    return nullptr;
-
-  FailureOr<Signature> signature = Signature::get(*entry);
-  if (failed(signature))
-    return nullptr;
-  impl->signature = std::move(*signature);
-  impl->numInputs = llvm::count_if(
-      impl->signature.parameters,
-      [](const Parameter &parameter) { return !parameter.isAllocatedResult; });
-
-  if (failed(options.chip.empty() ? impl->lowerForCPU()
-                                  : impl->lowerForGPU(*entry)) ||
-      failed(impl->link()))
-    return nullptr;
+  }
   return std::unique_ptr<Program>(new Program(std::move(impl)));
 }
 
@@ -200,49 +165,34 @@ const std::vector<size_t> &Program::getOutputs() const {
   return impl->signature.outputs;
 }
 
+bool Program::isDeterministic() const {
+  return impl->signature.isDeterministic;
+}
+
 //===----------------------------------------------------------------------===//
 // Calling
 //===----------------------------------------------------------------------===//
 
-static bool reject(HistoCall &call, const Twine &message) {
-  histoFail(&call, HistoInvalidArgument, message.str().c_str());
-  return false;
+static SmallVector<HistoArgument, 8> toViews(ArrayRef<Argument> arguments) {
+  return llvm::map_to_vector<8>(
+      arguments, [](const Argument &argument) { return argument.view(); });
 }
 
-/// Packs every argument for a whole call, and otherwise those before results.
-bool Program::Impl::pack(ArrayRef<Argument> arguments, bool isWholeCall,
-                         PackedArguments &packed, HistoCall &call) const {
-  size_t expected = isWholeCall ? signature.parameters.size() : numInputs;
-  if (arguments.size() != expected)
-    return reject(call, "expected " + Twine(expected) + " arguments, not " +
-                            Twine(arguments.size()));
-  for (auto [position, argument] : llvm::enumerate(arguments))
-    if (std::optional<std::string> fault =
-            packed.add(signature.parameters[position], argument, isWholeCall))
-      return reject(call, "argument " + Twine(position) + " " + *fault);
-  return true;
-}
-
-std::vector<Shape> Program::Impl::getResultShapes(ArrayRef<Argument> inputs,
-                                                  HistoCall &call) const {
-  PackedArguments packed;
-  if (!pack(inputs, /*isWholeCall=*/false, packed, call))
+std::vector<Shape> Program::getResultShapes(const HistoArgument *inputs,
+                                            size_t count,
+                                            HistoCall &call) const {
+  const Signature &signature = impl->signature;
+  Words words;
+  if (!pack(signature.getInputs(), {inputs, count}, words, call))
     return {};
-  std::vector<Shape> shapes;
-  SmallVector<int64_t> sizes;
-  for (const Parameter &result :
-       llvm::drop_begin(signature.parameters, numInputs)) {
-    shapes.push_back(result.shape);
-    sizes.append(llvm::count(result.shape, Parameter::kDynamic), 0);
-  }
-  if (sizes.empty())
-    return shapes;
+  SmallVector<int64_t> sizes(signature.countResultSizes());
+  if (!sizes.empty())
+    impl->getSizes(words.data(), sizes.data());
 
-  packed.addPointerTo(sizes.data());
-  callSizes(packed.data());
+  std::vector<Shape> shapes;
   const int64_t *next = sizes.begin();
-  for (Shape &shape : shapes) {
-    for (int64_t &size : shape) {
+  for (const Parameter &result : signature.getAllocatedResults()) {
+    for (int64_t &size : shapes.emplace_back(result.shape)) {
       if (size != Parameter::kDynamic)
         continue;
       size = *next++;
@@ -256,37 +206,27 @@ std::vector<Shape> Program::Impl::getResultShapes(ArrayRef<Argument> inputs,
 
 HistoStatus Program::appendResults(std::vector<Argument> &arguments,
                                    HistoCall &call) const {
-  std::vector<Shape> shapes = impl->getResultShapes(arguments, call);
+  std::vector<Shape> shapes =
+      getResultShapes(toViews(arguments).data(), arguments.size(), call);
   if (call.status == HistoSuccess)
     for (Shape &shape : shapes)
       arguments.push_back({nullptr, std::move(shape)});
   return call.status;
 }
 
-HistoStatus Program::run(const std::vector<Argument> &arguments,
+HistoStatus Program::run(const HistoArgument *arguments, size_t count,
                          HistoCall &call) const {
-  PackedArguments packed;
-  if (!impl->pack(arguments, /*isWholeCall=*/true, packed, call))
+  Words words;
+  if (!pack(impl->signature.parameters, {arguments, count}, words, call))
     return call.status;
-  if (impl->callSizes) {
-    ArrayRef<Argument> inputs = ArrayRef(arguments).take_front(impl->numInputs);
-    for (auto [shape, result] :
-         llvm::zip(impl->getResultShapes(inputs, call),
-                   llvm::drop_begin(arguments, impl->numInputs)))
-      if (shape != result.shape)
-        reject(call,
-               "a result does not have the shape that the arguments imply");
-  }
-  if (call.status != HistoSuccess)
-    return call.status;
-
   call.compileData = impl.get();
   call.compile = [](void *data, HistoKernel *kernel) {
-    return static_cast<Impl *>(data)->compileKernel(kernel);
+    return static_cast<Impl *>(data)->getKernel(kernel);
   };
-  // A function with no host op does not read this last argument.
-  HistoCall *callPointer = &call;
-  packed.addPointerTo(static_cast<void *>(&callPointer));
-  impl->callEntry(packed.data());
-  return call.status;
+  return histoInvoke(&call, &impl->entry, 1, words.data());
+}
+
+HistoStatus Program::run(const std::vector<Argument> &arguments,
+                         HistoCall &call) const {
+  return run(toViews(arguments).data(), arguments.size(), call);
 }

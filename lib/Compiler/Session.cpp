@@ -7,13 +7,19 @@
 #include "Session.h"
 
 #include "histo/Conversion/Passes.h"
-#include "histo/IR/HistoDialect.h"
+#include "histo/IR/HistoOps.h"
 #include "histo/IR/Source.h"
 #include "histo/Pipelines/Pipelines.h"
+#include "histo/Planning/Passes.h"
+#include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/IR/Module.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -23,6 +29,7 @@ Session::Session(CompileOptions options)
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
+  context.allowUnregisteredDialects(this->options.raise);
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler(
       [this](Diagnostic &diagnostic) { report(diagnostic); });
@@ -70,10 +77,94 @@ LogicalResult Session::parse(StringRef source) {
       function.setPrivate();
     chosen.setPublic();
   }
-  return run(*module, [](OpPassManager &pm) {
+  // To the inliner, an unregistered op with a region may be a symbol table.
+  return run(*module, [&](OpPassManager &pm) {
+    if (options.raise)
+      pm.addPass(createHistoRaisePass());
     pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
     pm.addPass(createSymbolDCEPass());
   });
+}
+
+FailureOr<SmallVector<func::FuncOp>> Session::getFunctions(bool onlyOne) {
+  auto functions = llvm::to_vector(module->getOps<func::FuncOp>());
+  size_t candidates = llvm::count_if(
+      functions, [](func::FuncOp function) { return function.isPublic(); });
+  if (candidates == 0 || (onlyOne && candidates > 1))
+    return emitError()
+           << options.sourceName << " has " << candidates
+           << " public functions; define one, or name the one to run";
+  for (func::FuncOp function : functions)
+    if (!function.isPublic() || !function.symbolKnownUseEmpty(*module))
+      return function.emitError("cannot inline this function; give it a body "
+                                "that does not call itself");
+  return functions;
+}
+
+FailureOr<std::vector<Signature>>
+Session::runFront(ArrayRef<func::FuncOp> functions) {
+  WalkResult foreign = module->walk([](Operation *op) -> WalkResult {
+    if (op->isRegistered())
+      return WalkResult::advance();
+    return op->emitError("histo cannot run a '")
+           << op->getName() << "'; lower it first";
+  });
+  if (foreign.wasInterrupted() || failed(run(*module, buildFrontPipeline)))
+    return failure();
+  std::vector<Signature> signatures;
+  for (func::FuncOp function : functions) {
+    FailureOr<Signature> signature = Signature::get(function);
+    if (failed(signature))
+      return failure();
+    signatures.push_back(std::move(*signature));
+  }
+  return signatures;
+}
+
+static LogicalResult checkHostLeavesArrays(ModuleOp module) {
+  WalkResult result =
+      module.walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult {
+        if (isa<GenericOp>(op))
+          return WalkResult::skip();
+        if (isa<ModuleOp, RegionBranchOpInterface, SymbolOpInterface>(op) ||
+            isMemoryEffectFree(op) || isTemporary(op))
+          return WalkResult::advance();
+        return op->emitError("this needs a '")
+               << op->getName()
+               << "' on the host, but the arrays are on the GPU; remove it, "
+                  "or run the function on the CPU";
+      });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult Session::lowerForDevice() {
+  bool isOnCpu = options.chip.empty();
+  if (!isOnCpu &&
+      (failed(checkHostLeavesArrays(*module)) || failed(lowerToKernels())))
+    return failure();
+  return run(*module, [&](OpPassManager &pm) {
+    if (isOnCpu) {
+      // The loops have no use for a plan, but a misspelt one is still an error.
+      pm.addPass(createHistoConfigurePass({"", options.plan, -1, ""}));
+      buildLoopsPipeline(pm);
+    }
+    pm.addPass(createHistoToRuntimePass());
+  });
+}
+
+std::unique_ptr<llvm::Module>
+Session::translateHost(llvm::LLVMContext &llvmContext) {
+  // Upstream would copy a strided array by calling its own runtime.
+  module->walk([](memref::CopyOp copy) {
+    OpBuilder builder(copy);
+    builder.getContext()->loadDialect<linalg::LinalgDialect>();
+    linalg::makeMemRefCopyOp(builder, copy.getLoc(), copy.getSource(),
+                             copy.getTarget());
+    copy.erase();
+  });
+  if (failed(run(*module, buildHostToLLVMPipeline)))
+    return nullptr;
+  return translateModuleToLLVMIR(*module, llvmContext);
 }
 
 LogicalResult Session::run(Operation *op,
@@ -102,19 +193,4 @@ FailureOr<std::string> Session::compileKernels(Operation *kernels) {
       })))
     return failure();
   return translateToPTX(cast<gpu::GPUModuleOp>(kernels));
-}
-
-std::optional<std::string> histo::compileToPTX(const std::string &source,
-                                               const CompileOptions &options) {
-  Session session(options);
-  if (failed(session.parse(source)) ||
-      failed(session.run(*session.module, buildFrontPipeline)) ||
-      failed(session.lowerToKernels()))
-    return std::nullopt;
-  for (auto kernels : session.module->getOps<gpu::GPUModuleOp>())
-    if (hasTarget(kernels))
-      return session.compileKernels(kernels);
-  session.emitError() << options.sourceName
-                      << " has no histo op whose result is used";
-  return std::nullopt;
 }

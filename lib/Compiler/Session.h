@@ -7,11 +7,16 @@
 #ifndef HISTO_LIB_COMPILER_SESSION_H
 #define HISTO_LIB_COMPILER_SESSION_H
 
-#include "histo/Compiler/Program.h"
+#include "Signature.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/SourceMgr.h"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
 
 namespace mlir::histo {
 
@@ -22,6 +27,14 @@ public:
 
   /// Parses `source`, and inlines the functions that it calls.
   LogicalResult parse(StringRef source);
+
+  /// The public functions, which must be all that is left.
+  FailureOr<SmallVector<func::FuncOp>> getFunctions(bool onlyOne);
+  FailureOr<std::vector<Signature>> runFront(ArrayRef<func::FuncOp> functions);
+  /// Leaves loops, or kernels and calls of the runtime. Follows the front.
+  LogicalResult lowerForDevice();
+  /// Follows that, once the kernels are embedded or taken out. Null on failure.
+  std::unique_ptr<llvm::Module> translateHost(llvm::LLVMContext &llvmContext);
 
   LogicalResult run(Operation *op,
                     function_ref<void(OpPassManager &)> buildPipeline);

@@ -6,11 +6,13 @@
 
 #include "Signature.h"
 
-#include "histo/IR/HistoDialect.h"
+#include "histo/IR/HistoOps.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "mlir/Interfaces/ViewLikeInterface.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -22,15 +24,14 @@ std::string ElementType::str() const {
   return (prefixes[kind] + Twine(kind == Bool ? 1 : 8 * bytes)).str();
 }
 
-static bool matches(ArrayRef<int64_t> declared, ArrayRef<int64_t> actual) {
+static bool fits(ArrayRef<int64_t> declared, ArrayRef<int64_t> actual) {
   return llvm::equal(declared, actual, [](int64_t wanted, int64_t given) {
-    return wanted == Parameter::kDynamic || wanted == given;
+    return given >= 0 && (wanted == Parameter::kDynamic || wanted == given);
   });
 }
 
 bool Parameter::accepts(const Shape &actual) const {
-  return matches(shape, actual) &&
-         llvm::all_of(actual, [](int64_t size) { return size >= 0; });
+  return fits(shape, actual);
 }
 
 std::string Parameter::str() const {
@@ -81,11 +82,11 @@ static std::optional<Parameter> getParameter(Type type) {
   return parameter;
 }
 
-static bool isWritten(Value array) {
-  return llvm::any_of(array.getUsers(), [&](Operation *user) {
-    if (auto view = dyn_cast<ViewLikeOpInterface>(user))
-      return isWritten(view.getViewDest());
-    return hasEffect<MemoryEffects::Write>(user, array);
+static bool isWritten(Value array, const BufferViewFlowAnalysis &flow) {
+  return llvm::any_of(flow.resolve(array), [](Value alias) {
+    return llvm::any_of(alias.getUsers(), [&](Operation *user) {
+      return hasEffect<MemoryEffects::Write>(user, alias);
+    });
   });
 }
 
@@ -93,8 +94,16 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
   if (function.getNumResults() != 0)
     return function.emitError("cannot return this ")
            << function.getResultTypes().front()
-           << "; return each histogram once, as its op gives it";
+           << "; return each histogram once, as its op gives it, and with "
+              "sizes that do not depend on the data";
+  BufferViewFlowAnalysis flow(function);
   Signature signature;
+  signature.name = function.getName();
+  function.walk([&](GenericOp op) {
+    for (const OutputGroup &group : op.getOutputGroups())
+      signature.isDeterministic &=
+          op.getDeterministic() || !group.hasFloatSum();
+  });
   std::map<int64_t, size_t> results;
   SmallVector<size_t> written;
   for (BlockArgument argument : function.getArguments()) {
@@ -109,7 +118,7 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
     if (auto result =
             function.getArgAttrOfType<IntegerAttr>(position, kResultAttrName))
       results[result.getInt()] = position;
-    else if (isWritten(argument))
+    else if (isWritten(argument, flow))
       written.push_back(position);
   }
   llvm::append_range(signature.outputs, llvm::make_second_range(results));
@@ -117,43 +126,114 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
   return signature;
 }
 
+size_t Signature::countResultSizes() const {
+  size_t count = 0;
+  for (const Parameter &result : getAllocatedResults())
+    count += llvm::count(result.shape, Parameter::kDynamic);
+  return count;
+}
+
+namespace json = llvm::json;
+
+namespace mlir::histo {
+
+static json::Value toJSON(const Parameter &p) {
+  return json::Object{{"kind", static_cast<int>(p.type.kind)},
+                      {"bytes", p.type.bytes},
+                      {"scalar", p.isScalar},
+                      {"shape", p.shape},
+                      {"strides", p.strides},
+                      {"offset", p.offset},
+                      {"result", p.isAllocatedResult}};
+}
+
+static bool fromJSON(const json::Value &value, Parameter &p, json::Path path) {
+  json::ObjectMapper object(value, path);
+  int kind = 0;
+  bool isWhole =
+      object && object.map("kind", kind) && object.map("bytes", p.type.bytes) &&
+      object.map("scalar", p.isScalar) && object.map("shape", p.shape) &&
+      object.map("strides", p.strides) && object.map("offset", p.offset) &&
+      object.map("result", p.isAllocatedResult);
+  p.type.kind = static_cast<ElementType::Kind>(kind);
+  return isWhole;
+}
+
+static bool fromJSON(const json::Value &value, Signature &s, json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("parameters", s.parameters) &&
+         object.map("outputs", s.outputs) &&
+         object.map("deterministic", s.isDeterministic);
+}
+
+} // namespace mlir::histo
+
+std::string Signature::serialize() const {
+  return llvm::formatv(
+      "{0}", json::Value(json::Object{{"parameters", parameters},
+                                      {"outputs", outputs},
+                                      {"deterministic", isDeterministic}}));
+}
+
+llvm::Expected<Signature> Signature::deserialize(StringRef text) {
+  return json::parse<Signature>(text);
+}
+
 //===----------------------------------------------------------------------===//
-// PackedArguments
+// Words
 //===----------------------------------------------------------------------===//
 
-std::optional<std::string> PackedArguments::add(const Parameter &parameter,
-                                                const Argument &argument,
-                                                bool needsData) {
-  const Shape &shape = argument.shape;
-  if (!parameter.accepts(shape))
+bool histo::reject(HistoCall &call, const Twine &message) {
+  histoFail(&call, HistoInvalidArgument, message.str().c_str());
+  return false;
+}
+
+/// Returns why the argument does not fit the parameter.
+static std::optional<std::string> packArgument(const Parameter &parameter,
+                                               const HistoArgument &argument,
+                                               Words &words) {
+  if (argument.rank < 0 || (argument.rank != 0 && !argument.shape) ||
+      !fits(parameter.shape, ArrayRef(argument.shape, argument.rank)))
     return "does not have the shape of " + parameter.str();
-  auto address = reinterpret_cast<intptr_t>(argument.data);
-  if (!address &&
-      (parameter.isScalar || (needsData && !llvm::is_contained(shape, 0))))
-    return "is null";
-  if (address % parameter.type.bytes != 0)
-    return "is not aligned to its elements";
   if (parameter.isScalar) {
-    addPointerTo(argument.data);
+    if (!argument.data)
+      return "is null";
+    std::memcpy(&words.emplace_back(), argument.data, parameter.type.bytes);
     return std::nullopt;
   }
 
+  words.push_back(reinterpret_cast<intptr_t>(argument.data));
+  ArrayRef<int64_t> shape(argument.shape, argument.rank);
+  for (auto [declared, size] : llvm::zip(parameter.shape, shape))
+    if (declared == Parameter::kDynamic)
+      words.push_back(size);
   SmallVector<int64_t> contiguous(shape.size(), 1);
   for (size_t dim = shape.size(); dim-- > 1;)
-    contiguous[dim - 1] = contiguous[dim] * shape[dim];
-  auto orContiguous = [&](ArrayRef<int64_t> strides) {
-    return strides.empty() ? ArrayRef(contiguous) : strides;
-  };
-  if (!matches(orContiguous(parameter.strides), orContiguous(argument.strides)))
-    return "does not have the strides that its type states";
-
-  // A memref is two pointers, an offset, the sizes and the strides.
-  int64_t base = address - parameter.offset * parameter.type.bytes;
-  for (int64_t word : {base, base, parameter.offset})
-    addWord(word);
-  for (int64_t size : shape)
-    addWord(size);
-  for (int64_t stride : orContiguous(argument.strides))
-    addWord(stride);
+    llvm::MulOverflow(contiguous[dim], shape[dim], contiguous[dim - 1]);
+  for (size_t dim : llvm::seq(shape.size())) {
+    int64_t declared =
+        parameter.strides.empty() ? contiguous[dim] : parameter.strides[dim];
+    int64_t given = argument.strides ? argument.strides[dim] : contiguous[dim];
+    if (declared == Parameter::kDynamic)
+      words.push_back(given);
+    // A stride that is never taken does not matter.
+    else if (given != declared && shape[dim] > 1 &&
+             !llvm::is_contained(shape, 0))
+      return "does not have the strides that its type states";
+  }
   return std::nullopt;
+}
+
+bool histo::pack(ArrayRef<Parameter> parameters,
+                 ArrayRef<HistoArgument> arguments, Words &words,
+                 HistoCall &call) {
+  if (arguments.size() != parameters.size())
+    return reject(call, "expected " + Twine(parameters.size()) +
+                            " arguments, not " + Twine(arguments.size()));
+  for (auto [position, parameter, argument] :
+       llvm::enumerate(parameters, arguments))
+    if (std::optional<std::string> fault =
+            packArgument(parameter, argument, words))
+      return reject(call, "argument " + Twine(position) + " " + *fault);
+  return true;
 }

@@ -10,8 +10,6 @@
 #include "histo/Compiler/Program.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-#include <deque>
-
 namespace mlir::histo {
 
 struct Signature {
@@ -19,25 +17,37 @@ struct Signature {
   /// error if a Program cannot call it.
   static FailureOr<Signature> get(func::FuncOp function);
 
+  /// One line of text, and back.
+  std::string serialize() const;
+  static llvm::Expected<Signature> deserialize(StringRef text);
+
+  ArrayRef<Parameter> getInputs() const {
+    return ArrayRef(parameters).take_until([](const Parameter &parameter) {
+      return parameter.isAllocatedResult;
+    });
+  }
+  ArrayRef<Parameter> getAllocatedResults() const {
+    return ArrayRef(parameters).drop_front(getInputs().size());
+  }
+  /// The dynamic sizes of those results, and the C function that gives them.
+  size_t countResultSizes() const;
+  std::string getCSizesName() const { return name + "_sizes"; }
+
+  std::string name;
   std::vector<Parameter> parameters;
   std::vector<size_t> outputs;
+  bool isDeterministic = true;
 };
 
-/// Arguments in the form that the JIT's packed calls take.
-class PackedArguments {
-public:
-  /// Adds an argument, or returns why it does not fit the parameter.
-  std::optional<std::string> add(const Parameter &parameter,
-                                 const Argument &argument, bool needsData);
-  void addPointerTo(void *value) { pointers.push_back(value); }
-  void **data() { return pointers.data(); }
+/// What a HistoBody takes.
+using Words = SmallVector<int64_t, 48>;
 
-private:
-  void addWord(int64_t word) { addPointerTo(&words.emplace_back(word)); }
+/// Fails `call` with HistoInvalidArgument, and returns false.
+bool reject(HistoCall &call, const Twine &message);
 
-  SmallVector<void *, 32> pointers;
-  std::deque<int64_t> words;
-};
+/// Rejects the call if an argument contradicts what is static in its parameter.
+bool pack(ArrayRef<Parameter> parameters, ArrayRef<HistoArgument> arguments,
+          Words &words, HistoCall &call);
 
 } // namespace mlir::histo
 

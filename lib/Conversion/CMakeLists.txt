@@ -1,4 +1,4 @@
-add_histo_component(HistoConversion
+add_histo_component(HistoConversion EXPORTED
   Common/Binner.cpp
   Common/Edges.cpp
   Common/Emitter.cpp

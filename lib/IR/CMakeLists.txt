@@ -1,4 +1,5 @@
-add_histo_component(HistoIR
+add_histo_component(HistoIR EXPORTED
+  Canonicalization.cpp
   Chips.cpp
   Combiners.cpp
   EvenBinning.cpp

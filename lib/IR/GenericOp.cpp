@@ -12,6 +12,13 @@
 using namespace mlir;
 using namespace mlir::histo;
 
+bool OutputGroup::hasFloatSum() const {
+  for (auto [output, combiner] : llvm::zip(outputs, combiners))
+    if (combiner == Combiner::Add && getElementTypeOrSelf(output).isFloat())
+      return true;
+  return false;
+}
+
 unsigned GenericOp::getNumLoops() {
   return cast<AffineMapAttr>(getMaps()[0]).getValue().getNumDims();
 }

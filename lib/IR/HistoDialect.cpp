@@ -9,6 +9,8 @@
 #include "histo/IR/Chips.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/StringExtras.h"

@@ -54,6 +54,19 @@ static void printBounds(OpAsmPrinter &printer, Operation *, Value lo, Value hi,
 #define GET_OP_CLASSES
 #include "histo/HistoOps.cpp.inc"
 
+bool histo::isSampleArray(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  if (!(memref ? memref.isStrided() : isa<RankedTensorType>(type)) ||
+      cast<ShapedType>(type).getRank() > kMaxRank)
+    return false;
+  Type element = getElementTypeOrSelf(type);
+  if (element.isInteger())
+    return element.isSignlessInteger(1) ||
+           llvm::is_contained({8U, 16U, 32U, 64U},
+                              element.getIntOrFloatBitWidth());
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element);
+}
+
 LogicalResult histo::verifyArrays(Operation *op) {
   auto types = op->getOperandTypes();
   if (llvm::any_of(types, llvm::IsaPred<TensorType>) &&

@@ -49,7 +49,8 @@ static LogicalResult verifyInput(OpTy op) {
   ShapedType input = op.getInput().getType();
   int64_t rank = input.getRank();
   llvm::SmallBitVector seen(rank);
-  for (int64_t axis : op.getAxes().value_or(ArrayRef<int64_t>())) {
+  ArrayRef<int64_t> listed = op.getAxes().value_or(ArrayRef<int64_t>());
+  for (int64_t axis : listed) {
     if (axis < -rank || axis >= rank)
       return op.emitOpError("has no axis ")
              << axis << " in its input of rank " << rank;

@@ -1,9 +1,11 @@
-add_histo_component(HistoPipelines
+add_histo_component(HistoPipelines EXPORTED
   Pipelines.cpp
   RegisterDialects.cpp
   USES HistoConversion HistoPlanning HistoTransforms
-  MLIR MLIRAffineToStandard MLIRBufferizationPipelines MLIRBufferizationToMemRef
-       MLIRBufferizationTransforms MLIRBuiltinToLLVMIRTranslation
+  MLIR MLIRAffineToStandard MLIRArithValueBoundsOpInterfaceImpl
+       MLIRBufferizationPipelines MLIRBufferizationToMemRef
+       MLIRBufferizationTransforms MLIRControlFlowTransforms
+       MLIRBuiltinToLLVMIRTranslation
        MLIRConvertToLLVMPass MLIRFuncInlinerExtension MLIRFuncToLLVM
        MLIRGPUToLLVMIRTranslation MLIRLinalgTransforms MLIRLLVMToLLVMIRTranslation
        MLIRMemRefTransforms MLIRNVVMToLLVMIRTranslation

@@ -7,6 +7,7 @@
 #include "histo/Pipelines/Pipelines.h"
 
 #include "histo/Conversion/Passes.h"
+#include "histo/IR/HistoOps.h"
 #include "histo/Planning/Passes.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -25,8 +26,16 @@
 using namespace mlir;
 using namespace mlir::histo;
 
+/// An op with no samples stays: it is the fill that a GPU can run, and what
+/// tells a caller which arguments are outputs.
+static void addCanonicalizer(OpPassManager &pm) {
+  pm.addPass(
+      createCanonicalizerPass(GreedyRewriteConfig().setUseTopDownTraversal(),
+                              {kEmptyInputPatterns.str()}));
+}
+
 static void addCleanUp(OpPassManager &pm) {
-  pm.addPass(createCanonicalizerPass());
+  addCanonicalizer(pm);
   pm.addPass(createCSEPass());
 }
 
@@ -35,9 +44,12 @@ void histo::buildFrontPipeline(OpPassManager &pm) {
   pm.addPass(createHistoFusePass());
   pm.addPass(createConvertElementwiseToLinalgPass());
   // No CSE: it would make two outputs share one empty tensor.
-  pm.addPass(createCanonicalizerPass());
+  addCanonicalizer(pm);
   pm.addPass(bufferization::createEmptyTensorToAllocTensorPass());
   bufferization::OneShotBufferizePassOptions options;
+  options.allowUnknownOps = true;
+  options.unknownTypeConversion =
+      bufferization::LayoutMapOption::IdentityLayoutMap;
   options.bufferizeFunctionBoundaries = true;
   options.functionBoundaryTypeConversion =
       bufferization::LayoutMapOption::IdentityLayoutMap;
@@ -67,7 +79,10 @@ void histo::buildLoopsPipeline(OpPassManager &pm) {
 
 void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
                                      const LowerToNVVMOptions &options) {
-  buildFrontPipeline(pm);
+  if (options.front)
+    buildFrontPipeline(pm);
+  else
+    pm.addPass(createHistoGeneralizePass());
   buildKernelPipeline(pm, options);
   pm.addPass(createHistoToRuntimePass());
   pm.addNestedPass<gpu::GPUModuleOp>(createHistoToNVVMPass());
@@ -101,6 +116,9 @@ void histo::registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();
+  registerConvertLinalgToLoopsPass();
+  registerPass([] { return createLowerAffinePass(); });
+  memref::registerResolveRankedShapeTypeResultDimsPass();
   bufferization::registerOneShotBufferizePass();
 
   PassPipelineRegistration<>("histo-front",

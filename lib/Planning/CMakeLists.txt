@@ -1,4 +1,4 @@
-add_histo_component(HistoPlanning
+add_histo_component(HistoPlanning EXPORTED
   Configure.cpp
   CostModel.cpp
   Layout.cpp

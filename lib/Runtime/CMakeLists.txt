@@ -1,3 +1,4 @@
-add_library(HistoRuntime SHARED Driver.cpp Runtime.cpp)
+add_library(HistoRuntime SHARED Driver.cpp Invoke.cpp Runtime.cpp)
 set_target_properties(HistoRuntime PROPERTIES OUTPUT_NAME histo_runtime)
 target_link_libraries(HistoRuntime PRIVATE ${CMAKE_DL_LIBS})
+histo_export(HistoRuntime Runtime HistoTargets)

@@ -44,6 +44,18 @@ const Driver *Driver::get(HistoCall &call) {
   return nullptr;
 }
 
+int Driver::getComputeCapability(HistoCall &call, int device) const {
+  int major, minor;
+  auto query = [&](int &value, DeviceAttribute attribute) {
+    return check(call, getDeviceAttribute(&value, attribute, device),
+                 "query the device");
+  };
+  return query(major, DeviceAttribute::ComputeCapabilityMajor) &&
+                 query(minor, DeviceAttribute::ComputeCapabilityMinor)
+             ? 10 * major + minor
+             : 0;
+}
+
 bool Driver::check(HistoCall &call, Result result, const char *action) const {
   if (result != 0)
     histoFail(&call, HistoDriverError, describe(*this, result, action).c_str());

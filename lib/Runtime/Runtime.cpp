@@ -6,14 +6,13 @@
 
 #include "histo-c/Runtime.h"
 
-#include "histo/Runtime/Driver.h"
+#include "StreamContext.h"
 
 #include <algorithm>
 #include <cstdio>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 using namespace mlir::histo::cuda;
 
@@ -26,6 +25,9 @@ struct Function {
   int multiprocessors = 0;
   int cooperativeLaunch = 0;
   int maxSharedBytes = 0;
+  /// The last block that was asked about, and how many of them an SM holds.
+  std::pair<int, int64_t> block{};
+  int occupancy = 0;
 };
 
 /// What HistoKernel::loaded points to.
@@ -36,40 +38,29 @@ struct LoadedKernel {
   std::map<unsigned long long, Function> functions;
 };
 
-/// Makes the context of a call's stream current while it lives.
-class StreamContext {
+/// A kernel in the context of a call's stream, where it is loaded on first use.
+class KernelInContext {
 public:
-  explicit StreamContext(HistoCall &call)
-      : driver(call.status == HistoSuccess ? Driver::get(call) : nullptr),
-        call(call) {
-    entered = driver &&
-              check(driver->getStreamContext(call.stream, &context),
-                    "find the CUDA context of the stream") &&
-              check(driver->pushContext(context), "enter the CUDA context");
-  }
-  StreamContext(const StreamContext &) = delete;
-  StreamContext &operator=(const StreamContext &) = delete;
-  ~StreamContext() {
-    if (entered)
-      check(driver->popContext(&context), "leave the CUDA context");
-  }
+  KernelInContext(HistoCall &call, HistoKernel &kernel);
 
-  /// Loads the kernel into the context, unless it is there already.
-  std::optional<Function> getFunction(HistoKernel &kernel);
+  int64_t getResidentBlocks(bool cooperative, int threads, int64_t sharedBytes,
+                            int perSM);
 
-  bool check(Result result, const char *action) {
-    return driver->check(call, result, action);
-  }
-
-  const Driver *const driver;
+  StreamContext context;
+  /// Null if the call has failed. Only its occupancy ever changes.
+  Function *function = nullptr;
 
 private:
-  bool loadLibrary(HistoKernel &kernel, Handle &library);
-  bool loadFunction(const char *name, Handle library, Function &function);
+  bool check(Result result, const char *action) {
+    return context.check(result, action);
+  }
+  bool loadLibrary();
+  bool loadFunction(Function &fresh);
 
+  const Driver *driver = context.driver;
   HistoCall &call;
-  Handle context = nullptr;
-  bool entered = false;
+  HistoKernel &kernel;
+  LoadedKernel &loaded;
 };
 } // namespace
 
@@ -85,7 +76,7 @@ static LoadedKernel &getLoaded(HistoKernel &kernel) {
   return *static_cast<LoadedKernel *>(loaded);
 }
 
-bool StreamContext::loadLibrary(HistoKernel &kernel, Handle &library) {
+bool KernelInContext::loadLibrary() {
   const char *ptx = kernel.ptx;
   if (!*ptx)
     ptx = call.compile ? call.compile(call.compileData, &kernel) : nullptr;
@@ -93,84 +84,98 @@ bool StreamContext::loadLibrary(HistoKernel &kernel, Handle &library) {
     histoFail(&call, HistoCompileError, "there is no PTX for a kernel");
     return false;
   }
-  Handle loaded;
-  if (!check(driver->loadLibrary(&loaded, ptx, nullptr, nullptr, 0, nullptr,
+  Handle library;
+  if (!check(driver->loadLibrary(&library, ptx, nullptr, nullptr, 0, nullptr,
                                  nullptr, 0),
              "load a kernel's PTX"))
     return false;
-  library = loaded;
+  loaded.library = library;
   return true;
 }
 
-bool StreamContext::loadFunction(const char *name, Handle library,
-                                 Function &function) {
-  Handle kernel;
+bool KernelInContext::loadFunction(Function &fresh) {
+  Handle handle;
   int device;
   auto query = [&](int &value, DeviceAttribute attribute) {
     return check(driver->getDeviceAttribute(&value, attribute, device),
                  "query the device");
   };
   return check(driver->getContextDevice(&device), "find the device") &&
-         query(function.multiprocessors,
-               DeviceAttribute::MultiprocessorCount) &&
-         query(function.cooperativeLaunch,
-               DeviceAttribute::CooperativeLaunch) &&
-         query(function.maxSharedBytes,
+         query(fresh.multiprocessors, DeviceAttribute::MultiprocessorCount) &&
+         query(fresh.cooperativeLaunch, DeviceAttribute::CooperativeLaunch) &&
+         query(fresh.maxSharedBytes,
                DeviceAttribute::MaxSharedBytesPerBlockOptIn) &&
-         check(driver->getKernel(&kernel, library, name), "find a kernel") &&
-         check(driver->getFunction(&function.handle, kernel),
-               "load a kernel") &&
+         check(driver->getKernel(&handle, loaded.library, kernel.name),
+               "find a kernel") &&
+         check(driver->getFunction(&fresh.handle, handle), "load a kernel") &&
          // histo's kernels have no static shared memory to take from this.
          check(driver->setFunctionAttribute(
-                   function.handle, FunctionAttribute::MaxDynamicSharedBytes,
-                   function.maxSharedBytes),
+                   fresh.handle, FunctionAttribute::MaxDynamicSharedBytes,
+                   fresh.maxSharedBytes),
                "opt in to large shared memory");
 }
 
-std::optional<Function> StreamContext::getFunction(HistoKernel &kernel) {
+KernelInContext::KernelInContext(HistoCall &call, HistoKernel &kernel)
+    : context(call), call(call), kernel(kernel), loaded(getLoaded(kernel)) {
   unsigned long long id;
-  if (!entered ||
-      !check(driver->getContextId(context, &id), "identify the CUDA context"))
-    return std::nullopt;
-  LoadedKernel &loaded = getLoaded(kernel);
+  if (!context.getId(id))
+    return;
   std::scoped_lock lock(loaded.mutex);
-  if (auto found = loaded.functions.find(id); found != loaded.functions.end())
-    return found->second;
+  if (auto found = loaded.functions.find(id); found != loaded.functions.end()) {
+    function = &found->second;
+    return;
+  }
 
   // Loading allocates, which would otherwise abort a graph capture.
   CaptureMode mode = CaptureMode::Relaxed;
-  if (!check(driver->exchangeCaptureMode(&mode), "relax the capture mode"))
-    return std::nullopt;
-  Function function;
-  bool isLoaded = (loaded.library || loadLibrary(kernel, loaded.library)) &&
-                  loadFunction(kernel.name, loaded.library, function);
-  if (!check(driver->exchangeCaptureMode(&mode), "restore the capture mode") ||
-      !isLoaded)
-    return std::nullopt;
-  return loaded.functions[id] = function;
+  if (!context.enter() ||
+      !check(driver->exchangeCaptureMode(&mode), "relax the capture mode"))
+    return;
+  Function fresh;
+  bool isLoaded = (loaded.library || loadLibrary()) && loadFunction(fresh);
+  if (check(driver->exchangeCaptureMode(&mode), "restore the capture mode") &&
+      isLoaded)
+    function = &(loaded.functions[id] = fresh);
+}
+
+int64_t KernelInContext::getResidentBlocks(bool cooperative, int threads,
+                                           int64_t sharedBytes, int perSM) {
+  if (!function || (cooperative && !function->cooperativeLaunch) ||
+      sharedBytes > function->maxSharedBytes)
+    return 0;
+  std::scoped_lock lock(loaded.mutex);
+  if (std::pair block(threads, sharedBytes); block != function->block) {
+    int occupancy;
+    if (!context.enter() ||
+        !check(driver->getOccupancy(&occupancy, function->handle, threads,
+                                    sharedBytes),
+               "compute a kernel's occupancy"))
+      return 0;
+    function->block = block;
+    function->occupancy = occupancy;
+  }
+  return int64_t{std::min(function->occupancy, perSM)} *
+         function->multiprocessors;
 }
 
 int64_t histoGetResidentBlocks(HistoCall *call, HistoKernel *kernel,
                                int32_t cooperative, int32_t threads,
                                int64_t sharedBytes, int32_t perSM) {
-  StreamContext context(*call);
-  std::optional<Function> function = context.getFunction(*kernel);
-  int occupancy;
-  if (!function || (cooperative && !function->cooperativeLaunch) ||
-      sharedBytes > function->maxSharedBytes ||
-      !context.check(context.driver->getOccupancy(&occupancy, function->handle,
-                                                  threads, sharedBytes),
-                     "compute a kernel's occupancy"))
-    return 0;
-  return int64_t{std::min(occupancy, perSM)} * function->multiprocessors;
+  return call->status == HistoSuccess
+             ? KernelInContext(*call, *kernel)
+                   .getResidentBlocks(cooperative, threads, sharedBytes, perSM)
+             : 0;
 }
 
 void histoLaunch(HistoCall *call, HistoKernel *kernel, int32_t cooperative,
                  int32_t threads, int64_t sharedBytes, int64_t blocks,
                  void **arguments) {
-  StreamContext context(*call);
-  std::optional<Function> function = context.getFunction(*kernel);
-  if (!function || call->queryOnly)
+  if (call->status != HistoSuccess)
+    return;
+  KernelInContext loaded(*call, *kernel);
+  StreamContext &context = loaded.context;
+  const Function *function = loaded.function;
+  if (!function || call->queryOnly || call->isRehearsal || !context.enter())
     return;
   const Driver &driver = *context.driver;
   context.check(
@@ -206,12 +211,14 @@ void *histoAcquireScratch(HistoCall *call, int64_t bytes) {
                : nullptr;
   }
 
+  if (call->isRehearsal)
+    return nullptr;
   StreamContext context(*call);
   void *scratch;
-  bool isAllocated = call->status == HistoSuccess &&
-                     context.check(context.driver->allocateOnStream(
-                                       &scratch, bytes, call->stream),
-                                   "allocate scratch memory");
+  bool isAllocated =
+      context.enter() && context.check(context.driver->allocateOnStream(
+                                           &scratch, bytes, call->stream),
+                                       "allocate scratch memory");
   return isAllocated ? scratch : nullptr;
 }
 
@@ -223,7 +230,7 @@ void histoReleaseScratch(HistoCall *call, void *scratch) {
   // A call of its own, since one that has failed does nothing more.
   HistoCall release{};
   release.stream = call->stream;
-  if (StreamContext context(release); release.status == HistoSuccess)
+  if (StreamContext context(release); context.enter())
     context.check(context.driver->freeOnStream(scratch, release.stream),
                   "free scratch memory");
   if (release.status != HistoSuccess)

@@ -45,6 +45,7 @@ CompileOptions CompileFlags::getOptions() const {
     options.scratchLimit = scratchLimit;
   options.tuning = tuning;
   options.function = function;
+  options.raise = raise;
   options.explain = explain;
   options.diagnose = [](CompileOptions::Severity severity,
                         const std::string &text) {

@@ -47,6 +47,9 @@ struct CompileFlags {
   llvm::cl::opt<std::string> function{
       "function", llvm::cl::desc("The function to use, if there are several"),
       llvm::cl::cat(category)};
+  llvm::cl::opt<bool> raise{
+      "raise", llvm::cl::desc("Raise scatters to histograms first"),
+      llvm::cl::cat(category)};
   llvm::cl::opt<bool> explain{
       "explain", llvm::cl::desc("Show the plan and the reasons for it"),
       llvm::cl::cat(category)};

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CommandLine.h"
+#include "histo/Compiler/AheadOfTime.h"
 #include "histo/Tools/Tools.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/raw_ostream.h"
@@ -13,14 +14,22 @@ using namespace llvm;
 using namespace mlir::histo;
 
 namespace {
-enum class Format { PTX };
+enum class Format { PTX, Object, Header };
 
 struct Flags : CompileFlags {
-  cl::opt<std::string> chip{"chip", cl::init("sm_90"), cl::cat(category),
-                            cl::desc("The GPU to compile for (default sm_90)")};
+  cl::list<std::string> chips{
+      "chip", cl::CommaSeparated, cl::cat(category),
+      cl::desc("The GPU to compile for (default sm_90); an object may have "
+               "several, or cpu")};
   cl::opt<Format> emit{
       "emit", cl::desc("What to produce"), cl::cat(category),
-      cl::values(clEnumValN(Format::PTX, "ptx", "The kernels"))};
+      cl::values(clEnumValN(Format::PTX, "ptx", "The kernels"),
+                 clEnumValN(Format::Object, "object",
+                            "A C function for each function"),
+                 clEnumValN(Format::Header, "header", "Their declarations"))};
+  cl::opt<std::string> name{
+      "name", cl::cat(category),
+      cl::desc("The function's name in C, if not that in the IR")};
   cl::opt<std::string> output{"o", cl::init("-"), cl::cat(category),
                               cl::desc("The output file"),
                               cl::value_desc("OUT")};
@@ -32,12 +41,25 @@ static Error compile(const Flags &flags) {
   if (!source)
     return source.takeError();
   CompileOptions options = flags.getOptions();
-  options.chip = flags.chip;
-  std::optional<std::string> ptx = compileToPTX(*source, options);
-  if (!ptx)
+  Library library{{"sm_90"}, flags.name};
+  if (!flags.chips.empty())
+    library.chips.assign(flags.chips.begin(), flags.chips.end());
+  replace(library.chips, std::string("cpu"), std::string());
+  options.chip = library.chips.front();
+  if (flags.emit == Format::PTX &&
+      (library.chips.size() > 1 || options.chip.empty()))
+    return createStringError(
+        "PTX is for one GPU; name one, or use --emit=object");
+
+  std::optional<std::string> file =
+      flags.emit == Format::PTX ? compileToPTX(*source, options)
+      : flags.emit == Format::Object
+          ? compileToObject(*source, options, library)
+          : compileToHeader(*source, options, library);
+  if (!file)
     return alreadyReported();
   return writeToOutput(flags.output, [&](raw_ostream &os) {
-    os << *ptx;
+    os << *file;
     return Error::success();
   });
 }

@@ -9,7 +9,6 @@
 #include "histo/IR/Chips.h"
 
 using namespace mlir::histo;
-using cuda::DeviceAttribute;
 
 std::optional<Gpu> Gpu::open(HistoCall &call) {
   const cuda::Driver *driver = cuda::Driver::get(call);
@@ -18,17 +17,14 @@ std::optional<Gpu> Gpu::open(HistoCall &call) {
   auto check = [&](cuda::Result result) {
     return driver->check(call, result, "open the GPU");
   };
-  int device, major, minor;
+  int device;
   char name[256];
   cuda::Handle context;
   if (!check(driver->getDevice(&device, 0)) ||
-      !check(driver->getDeviceName(name, sizeof(name), device)) ||
-      !check(driver->getDeviceAttribute(
-          &major, DeviceAttribute::ComputeCapabilityMajor, device)) ||
-      !check(driver->getDeviceAttribute(
-          &minor, DeviceAttribute::ComputeCapabilityMinor, device)))
+      !check(driver->getDeviceName(name, sizeof(name), device)))
     return std::nullopt;
-  const Chip *chip = getChipForDevice(10 * major + minor);
+  const Chip *chip =
+      getChipForDevice(driver->getComputeCapability(call, device));
   if (!chip) {
     histoFail(&call, HistoUnsupported, "the GPU is older than sm_75");
     return std::nullopt;

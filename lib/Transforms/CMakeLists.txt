@@ -1,11 +1,19 @@
-add_histo_component(HistoTransforms
+add_histo_component(HistoTransforms EXPORTED
   BufferizableOpInterfaceImpl.cpp
   Fuse.cpp
   FuseProducers.cpp
   FuseSiblings.cpp
   Generalize.cpp
+  GenericBuilder.cpp
+  LoopNest.cpp
+  Raise.cpp
+  RaiseLoops.cpp
+  RaiseScatters.cpp
   ResultsToArguments.cpp
+  ShapeInterfaceImpl.cpp
+  TilingInterfaceImpl.cpp
   USES HistoIR
-  MLIR MLIRAnalysis MLIRArithUtils MLIRBufferizationDialect MLIRFuncDialect
-       MLIRLinalgDialect MLIRMemRefDialect MLIRMemRefTransforms MLIRPass
-       MLIRTensorDialect MLIRTransformUtils)
+  MLIR MLIRAffineDialect MLIRAnalysis MLIRArithUtils MLIRBufferizationDialect
+       MLIRFuncDialect MLIRLinalgDialect MLIRMemRefDialect MLIRMemRefTransforms
+       MLIRMemRefUtils MLIRPass MLIRTensorDialect MLIRTilingInterface
+       MLIRTransformUtils MLIRValueBoundsOpInterface)

@@ -128,17 +128,6 @@ static bool isOnlyCounted(Value value) {
   });
 }
 
-static bool isSampleArray(Value array) {
-  auto type = dyn_cast<RankedTensorType>(array.getType());
-  if (!type || type.getRank() > kMaxRank)
-    return false;
-  Type element = type.getElementType();
-  if (element.isInteger())
-    return llvm::is_contained({1U, 8U, 16U, 32U, 64U},
-                              element.getIntOrFloatBitWidth());
-  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element);
-}
-
 /// Replaces an input with the operands of `recipe`, if the op stays whole.
 static LogicalResult replaceInput(GenericOp op, unsigned position,
                                   const Recipe &recipe,
@@ -149,7 +138,7 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
   for (auto [operand, map] : recipe.operands) {
     if (!isa<ShapedType>(operand.getType()))
       continue;
-    if (!isSampleArray(operand) || !map.isProjectedPermutation())
+    if (!isSampleArray(operand.getType()) || !map.isProjectedPermutation())
       return failure();
     inputs.push_back(operand);
     maps.push_back(map.compose(oldMap));

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "histo/IR/HistoOps.h"
+#include "GenericBuilder.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -23,66 +23,40 @@ using namespace mlir;
 using namespace mlir::histo;
 
 namespace {
-/// Puts together the generic op that replaces a named one. The builder is
-/// inside its region until `replace`.
+/// Puts together the generic op that replaces a named one.
 template <typename NamedOp>
-class Replacement {
+class Replacement : public GenericBuilder {
 public:
   explicit Replacement(NamedOp op)
-      : b(op.getLoc(), op.getContext()), op(op),
-        rank(op.getInput().getType().getRank()),
-        batchAxes(getBatchAxes(rank, op.getAxes())) {
-    b.createBlock(&region);
-    sample = addInput(op.getInput(), /*isPerEntry=*/false);
+      : GenericBuilder(op.getLoc(), op.getInput().getType().getRank()), op(op),
+        axes(llvm::to_vector(
+            llvm::seq<unsigned>(op.getInput().getType().getRank()))),
+        batchAxes(getBatchAxes(axes.size(), op.getAxes())) {
+    sample = addInput(op.getInput(), axes);
   }
 
-  /// These return what stands for `array` in the region.
-  Value addInput(Value array, bool isPerEntry) {
-    inputs.push_back(array);
-    inputAxes.push_back(isPerEntry ? batchAxes
-                                   : llvm::to_vector(llvm::seq(rank)));
-    return region.insertArgument(inputs.size() - 1,
-                                 getSignlessType(getElementTypeOrSelf(array)),
-                                 b.getLoc());
-  }
-  Value addParam(Value array) {
-    params.push_back(array);
-    return region.addArgument(array.getType(), b.getLoc());
-  }
+  Value addInputPerEntry(Value array) { return addInput(array, batchAxes); }
 
   /// Gives the output a dimension of size 1 for each axis that is counted over.
   void keepCountedAxes() {
-    SmallVector<unsigned> all;
-    for (unsigned axis : llvm::seq(rank))
-      all.push_back(llvm::is_contained(batchAxes, axis) ? axis
-                                                        : rank + unitLoops++);
-    batchAxes = all;
+    batchAxes = llvm::map_to_vector(axes, [&](unsigned axis) {
+      return llvm::is_contained(batchAxes, axis) ? axis : addLoop();
+    });
   }
 
   /// `keep` may be null.
   void replace(ValueRange bin, Value keep, ValueRange updates,
                ArrayRef<Combiner> combiners) {
-    if (Value mask = op.getMask()) {
-      mask = addInput(mask, /*isPerEntry=*/false);
-      keep = keep ? arith::AndIOp::create(b, keep, mask) : mask;
-    }
-    if (!keep)
-      keep = arith::ConstantIntOp::create(b, 1, /*width=*/1);
-    YieldOp::create(b, ArrayRef(bin), keep, ArrayRef(updates));
-
-    auto getMap = [&](ArrayRef<unsigned> axes) {
-      return AffineMap::getMultiDimMapWithTargets(rank + unitLoops, axes,
-                                                  b.getContext());
-    };
-    b.setInsertionPoint(op);
-    auto generic = GenericOp::create(
-        b, op->getResultTypes(), inputs, params,
-        op.getDpsInitsMutable().getAsOperandRange(),
-        b.getAffineMapArrayAttr(llvm::map_to_vector(inputAxes, getMap)),
-        b.getArrayAttr(b.getAttr<GroupAttr>(getMap(batchAxes), combiners)),
-        op.getOverwrite(), op.getDeterministic(), op.getHintAttr(),
-        op.getPlanAttr());
-    generic.getRegion().takeBody(region);
+    if (Value mask = op.getMask())
+      keep = conjoin(keep, addInput(mask, axes));
+    groups.push_back({batchAxes, bin, keep,
+                      op.getDpsInitsMutable().getAsOperandRange(), updates,
+                      llvm::to_vector(combiners)});
+    GenericOp generic = create(op);
+    generic.setOverwrite(op.getOverwrite());
+    generic.setDeterministic(op.getDeterministic());
+    generic.setHintAttr(op.getHintAttr());
+    generic.setPlanAttr(op.getPlanAttr());
     op->replaceAllUsesWith(generic);
     op.erase();
   }
@@ -92,7 +66,7 @@ public:
     Type total = getSignlessType(getElementTypeOrSelf(op.getOutput()));
     Value update;
     if (Value weights = op.getWeights())
-      update = convert(addInput(weights, /*isPerEntry=*/false), weights, total);
+      update = convert(addInput(weights, axes), weights, total);
     else
       update = arith::ConstantIntOp::create(b, total, 1);
     replace(bin, keep, update, Combiner::Add);
@@ -103,24 +77,13 @@ public:
                                 isUnsignedElement(getElementTypeOrSelf(array)));
   }
 
-  ImplicitLocOpBuilder b;
   Value sample;
 
 private:
   NamedOp op;
-  unsigned rank, unitLoops = 0;
-  SmallVector<unsigned> batchAxes;
-  SmallVector<Value> inputs, params;
-  SmallVector<SmallVector<unsigned>> inputAxes;
-  Region region;
+  Loops axes, batchAxes;
 };
 } // namespace
-
-static OpFoldResult getSize(ImplicitLocOpBuilder &b, Value array, int64_t dim) {
-  return isa<TensorType>(array.getType())
-             ? tensor::getMixedSize(b, b.getLoc(), array, dim)
-             : memref::getMixedSize(b, b.getLoc(), array, dim);
-}
 
 /// Emits the number of bins other than flow bins, before `op`.
 template <typename NamedOp>
@@ -142,13 +105,8 @@ static bool hasUnsignedInput(NamedOp op) {
 
 static void generalize(BincountOp op) {
   Replacement generic(op);
-  ImplicitLocOpBuilder &b = generic.b;
-  Value bin = hasUnsignedInput(op)
-                  ? b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(),
-                                                         generic.sample)
-                  : b.createOrFold<arith::IndexCastOp>(b.getIndexType(),
-                                                       generic.sample);
-  generic.replaceWithSum(bin, /*keep=*/nullptr);
+  generic.replaceWithSum(generic.toBin(generic.sample, op.getInput()),
+                         /*keep=*/nullptr);
 }
 
 static void generalize(CountNonzeroOp op) {
@@ -215,7 +173,7 @@ static void generalize(EvenOp op) {
     if (!array)
       return bound;
     if (array.getRank() != 0)
-      return generic.addInput(bound, /*isPerEntry=*/true);
+      return generic.addInputPerEntry(bound);
     if (isa<TensorType>(array))
       return tensor::ExtractOp::create(generic.b, generic.addParam(bound),
                                        ValueRange());

@@ -1,6 +1,9 @@
 add_executable(histo-execution-tests
   BatchTest.cpp
+  CacheTest.cpp
+  CAPITest.cpp
   ChannelsTest.cpp
+  DescriptorTest.cpp
   DeterministicTest.cpp
   DispatchTest.cpp
   FormsTest.cpp
@@ -10,6 +13,7 @@ add_executable(histo-execution-tests
   ManyBinsTest.cpp
   OutliersTest.cpp
   PlansTest.cpp
+  RaiseTest.cpp
   RangeTest.cpp
   Reference.cpp
   RulesTest.cpp
@@ -25,3 +29,4 @@ set_source_files_properties(Main.cpp PROPERTIES
 target_compile_options(histo-execution-tests PRIVATE -ffp-contract=off)
 target_link_libraries(histo-execution-tests
   PRIVATE Histo HistoSupport GTest::gtest)
+histo_pack_only(histo-execution-tests)

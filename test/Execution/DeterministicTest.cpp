@@ -13,7 +13,6 @@
 using namespace test;
 using llvm::APInt;
 using llvm::formatv;
-using Values = std::vector<Number>;
 
 static std::string getSource(Type type, bool overwrite = true) {
   return formatv(R"(

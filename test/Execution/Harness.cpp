@@ -39,9 +39,9 @@ Counts Data::counts() const {
 // Function
 //===----------------------------------------------------------------------===//
 
-static CompileOptions getOptions(const std::string &plan,
-                                 std::optional<uint64_t> scratchLimit,
-                                 Function::Edit editKernel) {
+CompileOptions test::getOptions(const std::string &plan,
+                                std::optional<uint64_t> scratchLimit,
+                                Edit editKernel) {
   CompileOptions options;
   options.scratchLimit = scratchLimit;
   if (getSimulator())
@@ -67,45 +67,27 @@ Function::Function(const std::string &source, CompileOptions options)
   program = Program::compile(source, options);
 }
 
-namespace {
-/// An array between guard bytes, in the memory of the device under test. The
-/// guards are valid samples, so reading them shows in the counts.
-class GuardedCopy {
-public:
-  GuardedCopy(const Data &data, bool onHost, HistoCall &call)
-      : gpu(onHost ? nullptr : getGpu()), call(call),
-        start(kGuardBytes +
-              static_cast<size_t>(data.misalignment) * data.type.bytes()) {
-    bytes.reserve(start + data.bytes.size() + kGuardBytes);
-    bytes.append(start, kGuard).append(data.bytes).append(kGuardBytes, kGuard);
-    if (gpu) {
-      memory = gpu->allocate(bytes.size(), call);
-      gpu->upload(memory.get(), bytes.data(), bytes.size(), call);
-    }
+GuardedCopy::GuardedCopy(const Data &data, bool onHost, HistoCall &call)
+    : gpu(onHost ? nullptr : getGpu()), call(call),
+      start(kGuardBytes +
+            static_cast<size_t>(data.misalignment) * data.type.bytes()) {
+  bytes.reserve(start + data.bytes.size() + kGuardBytes);
+  bytes.append(start, kGuard).append(data.bytes).append(kGuardBytes, kGuard);
+  if (gpu) {
+    memory = gpu->allocate(bytes.size(), call);
+    gpu->upload(memory.get(), bytes.data(), bytes.size(), call);
   }
+}
 
-  void *get() {
-    return (gpu ? static_cast<char *>(memory.get()) : bytes.data()) + start;
-  }
-
-  std::string read() {
-    if (gpu)
-      gpu->download(bytes.data(), memory.get(), bytes.size(), call);
-    size_t end = bytes.size() - kGuardBytes;
-    EXPECT_EQ(bytes.substr(0, start) + bytes.substr(end),
-              std::string(start + kGuardBytes, kGuard))
-        << "wrote outside an output";
-    return bytes.substr(start, end - start);
-  }
-
-private:
-  const Gpu *gpu;
-  HistoCall &call;
-  size_t start;
-  std::string bytes;
-  Gpu::Memory memory;
-};
-} // namespace
+std::string GuardedCopy::read() {
+  if (gpu)
+    gpu->download(bytes.data(), memory.get(), bytes.size(), call);
+  size_t end = bytes.size() - kGuardBytes;
+  EXPECT_EQ(bytes.substr(0, start) + bytes.substr(end),
+            std::string(start + kGuardBytes, kGuard))
+      << "wrote outside an output";
+  return bytes.substr(start, end - start);
+}
 
 Outcome Function::tryRun(std::vector<Data> &arguments, HistoCall call) const {
   if (!program)

@@ -72,16 +72,42 @@ struct Outcome {
   int64_t scratchNeeded;
 };
 
+/// An array between guard bytes, in the memory of the device under test. The
+/// guards are valid samples, so reading them shows in the counts.
+class GuardedCopy {
+public:
+  GuardedCopy(const Data &data, bool onHost, HistoCall &call);
+
+  void *get() {
+    return (gpu ? static_cast<char *>(memory.get()) : bytes.data()) + start;
+  }
+  std::string read();
+
+private:
+  const mlir::histo::Gpu *gpu;
+  HistoCall &call;
+  size_t start;
+  std::string bytes;
+  mlir::histo::Gpu::Memory memory;
+};
+
+/// The simulator runs what this makes of each kernel.
+using Edit = std::function<std::string(const std::string &)>;
+inline std::string keepKernel(const std::string &kernel) { return kernel; }
+
+/// For the device under test.
+mlir::histo::CompileOptions
+getOptions(const std::string &plan = "",
+           std::optional<uint64_t> scratchLimit = std::nullopt,
+           Edit editKernel = keepKernel);
+
 class Function {
 public:
-  using Edit = std::function<std::string(const std::string &)>;
-
-  /// Fails the test if `source` does not compile. The simulator runs what
-  /// `editKernel` makes of each kernel.
-  explicit Function(
-      const std::string &source, const std::string &plan = "",
-      std::optional<uint64_t> scratchLimit = std::nullopt,
-      Edit editKernel = [](const std::string &kernel) { return kernel; });
+  /// Fails the test if `source` does not compile, or gets a remark.
+  Function(const std::string &source, mlir::histo::CompileOptions options);
+  explicit Function(const std::string &source, const std::string &plan = "",
+                    std::optional<uint64_t> scratchLimit = std::nullopt,
+                    Edit editKernel = keepKernel);
 
   /// The same on the CPU, whichever device is under test.
   static Function onCpu(const std::string &source);
@@ -95,8 +121,6 @@ public:
   std::unique_ptr<mlir::histo::Program> program;
 
 private:
-  Function(const std::string &source, mlir::histo::CompileOptions options);
-
   bool isOnCpu;
 };
 

@@ -10,7 +10,6 @@
 using namespace test;
 using llvm::formatv;
 using testing::IsSubstring;
-using Values = std::vector<Number>;
 using ManyBins = GpuTest;
 
 /// Flat, constant, hot, sorted, cycling and changing ids.

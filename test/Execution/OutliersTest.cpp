@@ -9,7 +9,6 @@
 
 using namespace test;
 using llvm::formatv;
-using Values = std::vector<Number>;
 
 static Function compile(Type type, const std::string &op,
                         const std::string &clauses) {

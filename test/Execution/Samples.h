@@ -15,6 +15,7 @@ namespace test {
 
 /// Holds every value of every sample type exactly.
 using Number = long double;
+using Values = std::vector<Number>;
 
 struct Type {
   enum Kind { Unsigned, Signed, Float };

@@ -12,7 +12,6 @@
 using namespace test;
 using llvm::formatv;
 using testing::Combine;
-using testing::Values;
 
 namespace {
 using Policy =
@@ -22,16 +21,16 @@ class CachedTier : public GpuTest,
 } // namespace
 
 // Few slots make most bins miss, and few threads make each take many tiles.
-INSTANTIATE_TEST_SUITE_P(Tiers, CachedTier,
-                         Combine(Values("cache=none",
-                                        "cache=single,slots=32,replicas=1",
-                                        "cache=single,slots=256,replicas=4",
-                                        "cache=cuckoo,slots=128,replicas=1",
-                                        "cache=cuckoo,slots=32,replicas=32"),
-                                 Values("none", "run", "warp"),
-                                 Values("output", "private"),
-                                 Values("threads=64,items=4,blocks_per_sm=2",
-                                        "threads=96,items=8,blocks_per_sm=1")));
+INSTANTIATE_TEST_SUITE_P(
+    Tiers, CachedTier,
+    Combine(testing::Values("cache=none", "cache=single,slots=32,replicas=1",
+                            "cache=single,slots=256,replicas=4",
+                            "cache=cuckoo,slots=128,replicas=1",
+                            "cache=cuckoo,slots=32,replicas=32"),
+            testing::Values("none", "run", "warp"),
+            testing::Values("output", "private"),
+            testing::Values("threads=64,items=4,blocks_per_sm=2",
+                            "threads=96,items=8,blocks_per_sm=1")));
 
 TEST_P(CachedTier, CountsAsTheReferenceDoes) {
   auto [cache, aggregate, spill, tiling] = GetParam();

@@ -9,7 +9,6 @@
 
 using namespace test;
 using llvm::formatv;
-using Values = std::vector<Number>;
 
 static std::string getWeightedSource(Type id, Type weight, Type total) {
   return formatv(R"(

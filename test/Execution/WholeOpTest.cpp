@@ -7,7 +7,6 @@
 #include "Harness.h"
 
 using namespace test;
-using Values = std::vector<Number>;
 
 TEST(WholeOp, BatchOfColumnsWithBoundsOfTheirOwn) {
   Function function(R"(

@@ -13,7 +13,8 @@ command, path, *rest = sys.argv[1:]
 if command == "save":
     np.save(path, np.array(rest[1:]).astype(rest[0]))
 elif command == "matrix":
-    np.save(path, np.array([row.split(",") for row in rest[1:]]).astype(rest[0]))
+    rows = [row.replace(",", " ").split() for row in rest[1:]]
+    np.save(path, np.array(rows).astype(rest[0]))
 else:
     array = np.load(path)
     nonzero = {int(i): array.flat[i].item() for i in np.flatnonzero(array)}

@@ -5,6 +5,6 @@ set_target_properties(HistoSimulator PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(HistoSimulator PRIVATE
   ${PROJECT_SOURCE_DIR}/lib/Compiler ${PROJECT_SOURCE_DIR}/lib/Conversion)
-target_link_libraries(HistoSimulator PRIVATE HistoCompiler)
+target_link_libraries(HistoSimulator PRIVATE HistoCompiler MLIRExecutionEngine)
 target_link_options(HistoSimulator PRIVATE
   LINKER:--gc-sections,--no-undefined,--exclude-libs,ALL)

@@ -12,10 +12,11 @@
 #include "Lowering.h"
 
 #include "Common/Emitter.h"
-#include "HostJIT.h"
+#include "HostCode.h"
 #include "Machine.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Pipelines/Pipelines.h"
+#include "mlir/ExecutionEngine/ExecutionEngine.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -235,11 +236,30 @@ llvm::Expected<simulator::Kernel> simulator::compile(StringRef text) {
   if (!module || failed(lower(*module)))
     return llvm::createStringError("the simulator cannot lower the kernel");
 
+  auto machine =
+      createHostMachine(/*isPortable=*/false, llvm::CodeGenOptLevel::None);
+  if (!machine)
+    return machine.takeError();
+  auto optimize = [host = machine->get()](llvm::Module *ir) {
+    optimizeHostCode(*ir, *host);
+    return llvm::Error::success();
+  };
+  ExecutionEngineOptions options;
+  options.transformer = optimize;
+  options.enableGDBNotificationListener = false;
+  options.enablePerfNotificationListener = false;
   std::unique_ptr<ExecutionEngine> engine;
   if (llvm::Error error =
-          compileHostCode(*module, getIntrinsics(), llvm::CodeGenOptLevel::None)
+          ExecutionEngine::create(*module, options, std::move(*machine))
               .moveInto(engine))
     return error;
+  engine->registerSymbols([](llvm::orc::MangleAndInterner mangle) {
+    llvm::orc::SymbolMap symbols;
+    for (auto &[name, address] : getIntrinsics())
+      symbols[mangle(name)] = {llvm::orc::ExecutorAddr::fromPtr(address),
+                               llvm::JITSymbolFlags::Exported};
+    return symbols;
+  });
 
   Kernel kernel;
   if (llvm::Error error = engine->lookupPacked("kernel").moveInto(kernel.entry))

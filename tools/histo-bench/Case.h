@@ -24,6 +24,9 @@ enum class Binning { Id, Edges, Histc, Range, NonZero };
 /// half of them.
 enum class Form { Plain, Magnitudes, Pairs };
 
+/// What the IR has: histo's op, or something that is raised to it.
+enum class Spelling { Op, Scatter, Loop };
+
 constexpr int64_t kClasses = 21;
 
 /// How samples spread over the bins; docs/performance.md defines them.
@@ -73,6 +76,7 @@ struct Job {
   /// Arrays of f32, each with an output. A batch has a weight for each row.
   int64_t weights = 0;
   bool isDeterministic = false;
+  Spelling spelling = Spelling::Op;
 
   constexpr bool isBatched() const { return columns != 0; }
   constexpr int64_t getEntries() const {

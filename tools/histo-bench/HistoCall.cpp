@@ -41,6 +41,7 @@ std::optional<PreparedHisto> HistoPrograms::prepare(const Job &job,
   auto [entry, isNew] = programs.try_emplace(plan + source);
   if (isNew) {
     options.plan = plan;
+    options.raise = job.spelling != Spelling::Op;
     options.diagnose = [](auto, const std::string &text) {
       llvm::errs() << text;
     };

@@ -137,7 +137,56 @@ static std::string getTreeSource(const Job &job) {
                  job.bins, job.isDeterministic ? "deterministic" : "");
 }
 
+static std::string getScatterSource(const Job &job) {
+  const char *ones = R"(
+      %updates = "stablehlo.constant"() <{value = dense<1> : !updates}> : () -> !updates)";
+  return formatv(R"(
+    !total = tensor<{2}>
+    !totals = tensor<{1}x{2}>
+    !updates = tensor<{0}x{2}>
+    func.func @bench(%ids: tensor<{0}x1xi32> {3}) -> !totals {{
+      %zeros = "stablehlo.constant"() <{{value = dense<0{4}> : !totals}> : () -> !totals
+      {5}
+      %totals = "stablehlo.scatter"(%zeros, %ids, %updates) <{{scatter_dimension_numbers =
+          #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0],
+                             index_vector_dim = 1>}> ({{
+      ^bb0(%old: !total, %update: !total):
+        %sum = "stablehlo.add"(%old, %update) : (!total, !total) -> !total
+        "stablehlo.return"(%sum) : (!total) -> ()
+      }) : (!totals, tensor<{0}x1xi32>, !updates) -> !totals
+      return %totals : !totals
+    })",
+                 job.elements, job.bins, job.weights ? "f32" : "i32",
+                 job.weights ? ", %updates: !updates" : "",
+                 job.weights ? ".0" : "", job.weights ? "" : ones);
+}
+
+static std::string getLoopSource(const Job &job) {
+  return formatv(R"(
+    !counts = tensor<{0}xi32>
+    func.func @bench(%ids: tensor<?xi32>) -> !counts {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %one = arith.constant 1 : i32
+      %zeros = arith.constant dense<0> : !counts
+      %size = tensor.dim %ids, %c0 : tensor<?xi32>
+      %counts = scf.for %i = %c0 to %size step %c1 iter_args(%before = %zeros) -> !counts {{
+        %id = tensor.extract %ids[%i] : tensor<?xi32>
+        %bin = arith.index_cast %id : i32 to index
+        %old = tensor.extract %before[%bin] : !counts
+        %new = arith.addi %old, %one : i32
+        %after = tensor.insert %new into %before[%bin] : !counts
+        scf.yield %after : !counts
+      }
+      return %counts : !counts
+    })",
+                 job.bins);
+}
+
 std::string bench::getSource(const Job &job) {
+  if (job.spelling != Spelling::Op)
+    return job.spelling == Spelling::Scatter ? getScatterSource(job)
+                                             : getLoopSource(job);
   if (job.isImage())
     return getImageSource(job);
   if (job.form == Form::Magnitudes)
@@ -167,6 +216,12 @@ std::vector<Argument> bench::getArguments(const Job &job,
   if (job.isBatched())
     input.shape = {job.elements / job.columns, job.columns};
 
+  if (job.spelling == Spelling::Scatter)
+    input.shape.push_back(1);
+
+  if (job.spelling != Spelling::Op)
+    return job.weights ? std::vector{input, getWeights(0), getCounts(0)}
+                       : std::vector{input, getCounts(0)};
   if (job.isImage())
     return {{input.data,
              {job.getRows(), job.width, kLanes},

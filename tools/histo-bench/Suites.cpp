@@ -195,8 +195,27 @@ static Suite getFusedSuite() {
   return suite;
 }
 
+static Suite getRaisedSuite() {
+  Suite suite{"raised", {}};
+  for (auto [bins, weights] :
+       {std::pair(256, 0), {49152, 0}, {1048576, 0}, {256, 1}}) {
+    for (auto [name, spelling] : {std::pair("op", Spelling::Op),
+                                  {"scatter", Spelling::Scatter},
+                                  {"loop", Spelling::Loop}}) {
+      Job job{SampleType::I32, Binning::Id, bins, kSamples};
+      job.weights = weights;
+      job.spelling = spelling;
+      if (!weights || spelling != Spelling::Loop)
+        add(suite, {std::string(name) + (weights ? "-sums" : ""), job},
+            kBasicShapes);
+    }
+  }
+  return suite;
+}
+
 std::vector<Suite> bench::getSuites() {
   return {getBasicSuite(), getLatencySuite(),  getHighBinSuite(),
           getSizesSuite(), getRangeSuite(),    getChannelsSuite(),
-          getAxisSuite(),  getWeightedSuite(), getFusedSuite()};
+          getAxisSuite(),  getWeightedSuite(), getFusedSuite(),
+          getRaisedSuite()};
 }

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CallCost.h"
 #include "HistoCall.h"
 #include "Report.h"
 #include "Tune.h"
@@ -44,6 +45,10 @@ static cl::opt<std::string>
              cl::cat(category),
              cl::desc("Instead of the suites, measure the tiers and write a "
                       "tuning file (default histo.tuning)"));
+
+static cl::opt<bool> callCost(
+    "call-cost", cl::cat(category),
+    cl::desc("Instead of the suites, measure the host's time for a call"));
 
 static int fail(const Twine &message) {
   WithColor::error() << message << '\n';
@@ -135,6 +140,9 @@ int main(int argc, char **argv) {
   std::optional<mlir::histo::Gpu> gpu = mlir::histo::Gpu::open(call);
   if (!gpu)
     return fail(call.message);
+
+  if (callCost)
+    return printCallCosts() ? EXIT_SUCCESS : EXIT_FAILURE;
 
   mlir::histo::CompileOptions options;
   options.chip = gpu->chip;

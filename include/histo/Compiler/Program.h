@@ -9,7 +9,7 @@
 
 // This header needs no LLVM, whose symbols the library keeps to itself.
 
-#include "histo-c/Runtime.h"
+#include "histo-c/Histo.h"
 
 #include <functional>
 #include <memory>
@@ -34,6 +34,10 @@ struct CompileOptions {
   std::string tuning;
   /// The function to compile; may be empty if only one is public.
   std::string function;
+  /// Whether to raise scatters to histograms first.
+  bool raise = false;
+  /// Where a Program keeps its code for later processes, if anywhere.
+  std::string cacheDirectory;
   /// Whether to give the reason for each choice in a remark.
   bool explain = false;
   /// Receives whole lines. A Program keeps it for kernels it compiles later.
@@ -42,10 +46,6 @@ struct CompileOptions {
   /// kernel's IR, as histo-to-gpu left it, in place of PTX.
   std::function<std::string(const std::string &)> translateKernel;
 };
-
-/// One PTX module with every kernel of `source`, or nothing after an error.
-HISTO_EXPORT std::optional<std::string>
-compileToPTX(const std::string &source, const CompileOptions &options);
 
 struct HISTO_EXPORT ElementType {
   enum Kind { Bool, Signed, Unsigned, Float, BFloat };
@@ -84,6 +84,11 @@ struct HISTO_EXPORT Parameter {
 
 /// An array in the memory of the program's device, or a scalar on the host.
 struct Argument {
+  HistoArgument view() const {
+    bool isValid = strides.empty() || strides.size() == shape.size();
+    return {data, isValid ? static_cast<int32_t>(shape.size()) : -1,
+            shape.data(), strides.empty() ? nullptr : strides.data()};
+  }
   void *data = nullptr;
   Shape shape = {};
   /// In elements; empty if the array is contiguous.
@@ -105,13 +110,20 @@ public:
   /// order, and then of the others that it writes.
   const std::vector<size_t> &getOutputs() const;
 
-  /// Given the arguments before the allocated results, appends one for each of
-  /// those, with its shape and no data.
+  /// Whether the same arguments always give the same bits.
+  bool isDeterministic() const;
+
+  /// The shapes of the allocated results, given the arguments before them.
+  std::vector<Shape> getResultShapes(const HistoArgument *inputs, size_t count,
+                                     HistoCall &call) const;
+  /// Appends an argument for each of those results, with no data.
   HistoStatus appendResults(std::vector<Argument> &arguments,
                             HistoCall &call) const;
 
   /// Runs the function. On a GPU it returns once the kernels are queued.
   HistoStatus run(const std::vector<Argument> &arguments,
+                  HistoCall &call) const;
+  HistoStatus run(const HistoArgument *arguments, size_t count,
                   HistoCall &call) const;
 
 private:

@@ -26,6 +26,13 @@ struct Chip {
   int64_t threadsPerSM;
   int64_t blocksPerSM;
 
+  /// 90 for sm_90.
+  int getComputeCapability() const {
+    int capability = 0;
+    name.split('_').second.getAsInteger(10, capability);
+    return capability;
+  }
+
   /// The shared memory that each of `blocks` blocks on one SM can have.
   int64_t getSharedBytes(int64_t blocks) const {
     int64_t reservedPerBlock = sharedBytesPerSM - sharedBytesPerBlock;

@@ -25,6 +25,8 @@ struct OutputGroup {
   OperandRange outputs;
 
   unsigned getNumBatchDims() const { return batchMap.getNumResults(); }
+  /// Whether the order of the updates can change an output.
+  bool hasFloatSum() const;
   /// The sizes of the binned dimensions.
   ArrayRef<int64_t> getBinShape() const {
     return cast<ShapedType>(outputs.front().getType())
@@ -36,6 +38,12 @@ struct OutputGroup {
 /// The axes of a named op's input that it does not count over, in order.
 SmallVector<unsigned> getBatchAxes(int64_t rank,
                                    std::optional<ArrayRef<int64_t>> axes);
+
+/// Whether an op can take an array of this type as an input or a parameter.
+bool isSampleArray(Type type);
+
+/// The label of the canonicalizations that remove an op with no samples.
+constexpr StringLiteral kEmptyInputPatterns = "histo-empty-input";
 
 /// Whether a GPU computes exactly what a CPU does for `op`, in a region.
 bool isPortable(Operation *op);

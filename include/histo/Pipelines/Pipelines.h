@@ -27,6 +27,10 @@ struct LowerToNVVMOptions : PassPipelineOptions<LowerToNVVMOptions> {
   Option<bool> explain{
       *this, "explain",
       llvm::cl::desc("Give the reason for each choice in a remark")};
+  Option<bool> front{
+      *this, "front", llvm::cl::init(true),
+      llvm::cl::desc("Fuse and bufferize, and turn results into arguments; "
+                     "without it, only histo's ops on memrefs change")};
   Option<bool> embedPTX{
       *this, "embed-ptx", llvm::cl::init(true),
       llvm::cl::desc("Compile the kernels, instead of leaving them in NVVM")};

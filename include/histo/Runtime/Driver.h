@@ -75,6 +75,9 @@ struct HISTO_EXPORT Driver {
   /// that says what could not be done.
   bool check(HistoCall &call, Result result, const char *action) const;
 
+  /// 90 for 9.0, or 0 after failing `call`.
+  int getComputeCapability(HistoCall &call, int device) const;
+
 #define HISTO_DECLARE(member, symbol, ...) Result (*member)(__VA_ARGS__);
   HISTO_DRIVER_FUNCTIONS(HISTO_DECLARE)
 #undef HISTO_DECLARE

@@ -25,10 +25,11 @@ using namespace mlir;
 using namespace mlir::histo;
 
 static LogicalResult verifyPlan(GenericOp op, TargetAttr target) {
-  if (!op.getPlanAttr())
+  PlanAttr plan = op.getPlanAttr();
+  if (!plan)
     return op.emitOpError("has no plan; run the histo-select passes first");
   bool samples = false;
-  for (const Variant &variant : op.getPlanAttr().getVariants()) {
+  for (const Variant &variant : plan.getVariants()) {
     samples |= variant.maxRepeats.has_value();
     if (samples && !variant.isFlat())
       return op.emitOpError("needs mapping=flat in each variant from the first "

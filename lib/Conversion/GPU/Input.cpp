@@ -132,7 +132,7 @@ SmallVector<Expr> Input::locateEntry(Expr entry) const {
 }
 
 SmallVector<Expr> Input::locateRow(Expr index, Expr perRow) const {
-  SmallVector<Expr> radices(ArrayRef(sizes).take_front(layout.numWalked));
+  SmallVector<Expr> radices(ArrayRef<Expr>(sizes).take_front(layout.numWalked));
   radices.front() = perRow;
   return delinearize(index, radices);
 }

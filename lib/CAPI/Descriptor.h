@@ -1,0 +1,22 @@
+//===- Descriptor.h - The IR that a descriptor stands for -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CAPI_DESCRIPTOR_H
+#define HISTO_LIB_CAPI_DESCRIPTOR_H
+
+#include "histo/Compiler/Program.h"
+#include "llvm/Support/Error.h"
+
+namespace mlir::histo {
+
+/// Refuses only what would not print; the ops' verifiers find the other faults.
+llvm::Expected<std::string> getSource(const HistoDescriptor &descriptor);
+
+HistoType toHistoType(ElementType type);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CAPI_DESCRIPTOR_H

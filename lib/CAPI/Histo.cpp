@@ -1,0 +1,241 @@
+//===- Histo.cpp - Compile histograms and run them ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo-c/Histo.h"
+
+#include "Compiler/DiskCache.h"
+#include "Descriptor.h"
+#include "histo/IR/Chips.h"
+#include "histo/Runtime/Driver.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Path.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static_assert(HISTO_DYNAMIC == Parameter::kDynamic);
+
+struct HistoProgram {
+  std::shared_ptr<const Program> program;
+  std::string source;
+  std::vector<HistoParameter> parameters;
+};
+
+namespace {
+struct MemoryCache {
+  std::mutex mutex;
+  llvm::StringMap<std::shared_ptr<const Program>> programs;
+};
+} // namespace
+
+/// Never destroyed, since at exit the driver may be gone, or kernels running.
+static MemoryCache &getMemoryCache() {
+  static auto *cache = new MemoryCache;
+  return *cache;
+}
+
+static HistoStatus refuse(const HistoOptions *options, HistoStatus status,
+                          const Twine &message) {
+  if (options && options->diagnose)
+    options->diagnose(options->diagnoseData, HistoError,
+                      ("error: " + message + "\n").str().c_str());
+  return status;
+}
+
+static std::string getCurrentChip(HistoCall &call) {
+  const cuda::Driver *driver = cuda::Driver::get(call);
+  if (!driver)
+    return "";
+  int device;
+  if (driver->getContextDevice(&device) != 0 &&
+      !driver->check(call, driver->getDevice(&device, 0), "find a GPU"))
+    return "";
+  if (const Chip *chip =
+          getChipForDevice(driver->getComputeCapability(call, device)))
+    return chip->name.str();
+  histoFail(&call, HistoUnsupported, "the GPU is older than sm_75");
+  return "";
+}
+
+static std::string getCacheDirectory(const char *given) {
+  if (const char *named = given ? given : std::getenv("HISTO_CACHE_DIR"))
+    return named;
+  SmallString<128> path;
+  if (llvm::sys::path::cache_directory(path))
+    llvm::sys::path::append(path, "histo");
+  return std::string(path);
+}
+
+static std::shared_ptr<const Program> findOrCompile(const std::string &source,
+                                                    CompileOptions options,
+                                                    const HistoOptions &given) {
+  MemoryCache &cache = getMemoryCache();
+  std::string key = getCacheKey(source, options);
+  if (std::scoped_lock lock(cache.mutex); !options.explain)
+    if (auto found = cache.programs.lookup(key))
+      return found;
+
+  // The program outlives the caller's callback.
+  auto listener = std::make_shared<HistoOptions>(given);
+  options.diagnose = [listener](CompileOptions::Severity severity,
+                                const std::string &text) {
+    if (listener->diagnose)
+      listener->diagnose(listener->diagnoseData,
+                         severity == CompileOptions::Severity::Error
+                             ? HistoError
+                             : HistoRemark,
+                         text.c_str());
+  };
+  std::shared_ptr<const Program> program = Program::compile(source, options);
+  listener->diagnose = nullptr;
+  if (!program)
+    return nullptr;
+  std::scoped_lock lock(cache.mutex);
+  return cache.programs.try_emplace(key, program).first->second;
+}
+
+static std::vector<HistoParameter> describeParameters(const Program &program) {
+  std::vector<HistoParameter> described;
+  for (const Parameter &parameter : program.getParameters())
+    described.push_back(
+        {toHistoType(parameter.type), parameter.isScalar,
+         static_cast<int32_t>(parameter.shape.size()), parameter.shape.data(),
+         parameter.strides.empty() ? nullptr : parameter.strides.data(),
+         parameter.isAllocatedResult, /*output=*/-1});
+  for (auto [output, position] : llvm::enumerate(program.getOutputs()))
+    described[position].output = output;
+  return described;
+}
+
+HistoStatus histoCompile(const char *source, const HistoOptions *options,
+                         HistoProgram **program) {
+  if (program)
+    *program = nullptr;
+  if (!source || !program)
+    return refuse(options, HistoInvalidArgument,
+                  "the source and the place for the program cannot be null");
+  HistoOptions given = options ? *options : HistoOptions{};
+  CompileOptions converted;
+  HistoCall call{};
+  converted.chip = given.chip ? given.chip : getCurrentChip(call);
+  if (call.status != HistoSuccess)
+    return refuse(options, call.status, call.message);
+  if (converted.chip == "cpu")
+    converted.chip.clear();
+  converted.plan = StringRef(given.plan);
+  if (given.scratchLimit)
+    converted.scratchLimit = given.scratchLimit;
+  converted.tuning = StringRef(given.tuning);
+  converted.function = StringRef(given.function);
+  converted.raise = given.raise;
+  converted.cacheDirectory = getCacheDirectory(given.cacheDirectory);
+  converted.explain = given.explain;
+
+  std::shared_ptr<const Program> compiled =
+      findOrCompile(source, converted, given);
+  if (!compiled)
+    return HistoCompileError;
+  *program = new HistoProgram{compiled, source, describeParameters(*compiled)};
+  return HistoSuccess;
+}
+
+HistoStatus histoCompileDescriptor(const HistoDescriptor *descriptor,
+                                   const HistoOptions *options,
+                                   HistoProgram **program) {
+  llvm::Expected<std::string> source =
+      descriptor ? getSource(*descriptor)
+                 : llvm::createStringError("the descriptor is null");
+  if (source)
+    return histoCompile(source->c_str(), options, program);
+  if (program)
+    *program = nullptr;
+  return refuse(options, HistoInvalidArgument,
+                llvm::toString(source.takeError()));
+}
+
+void histoDestroy(HistoProgram *program) { delete program; }
+
+void histoClearMemoryCache() {
+  MemoryCache &cache = getMemoryCache();
+  std::scoped_lock lock(cache.mutex);
+  cache.programs.clear();
+}
+
+const HistoParameter *histoGetParameters(const HistoProgram *program,
+                                         int32_t *count) {
+  if (count)
+    *count = program ? program->parameters.size() : 0;
+  return program ? program->parameters.data() : nullptr;
+}
+
+const char *histoGetSource(const HistoProgram *program) {
+  return program ? program->source.c_str() : nullptr;
+}
+
+int32_t histoIsDeterministic(const HistoProgram *program) {
+  return program && program->program->isDeterministic();
+}
+
+/// The status that a call starts with. `result` is where its answer goes.
+static HistoStatus checkPointers(const HistoProgram *program,
+                                 const HistoArgument *arguments, int32_t count,
+                                 const void *result, HistoCall *call) {
+  if (!call)
+    return HistoInvalidArgument;
+  if (!program || !result || count < 0 || (!arguments && count != 0))
+    histoFail(call, HistoInvalidArgument,
+              !program  ? "the program is null"
+              : !result ? "the place for the answer is null"
+                        : "the arguments are null, or their count is negative");
+  return call->status;
+}
+
+HistoStatus histoGetResultShapes(const HistoProgram *program,
+                                 const HistoArgument *arguments, int32_t count,
+                                 int64_t *sizes, HistoCall *call) {
+  if (HistoStatus status =
+          checkPointers(program, arguments, count, sizes, call))
+    return status;
+  std::vector<Shape> shapes =
+      program->program->getResultShapes(arguments, count, *call);
+  if (call->status == HistoSuccess)
+    for (const Shape &shape : shapes)
+      sizes = llvm::copy(shape, sizes);
+  return call->status;
+}
+
+HistoStatus histoQuery(const HistoProgram *program,
+                       const HistoArgument *arguments, int32_t count,
+                       HistoQuery *query, HistoCall *call) {
+  if (HistoStatus status =
+          checkPointers(program, arguments, count, query, call))
+    return status;
+  std::string plan;
+  HistoCall asking{};
+  asking.stream = call->stream;
+  asking.queryOnly = true;
+  asking.explainData = &plan;
+  asking.explain = [](void *data, const char *variant, const char *skipped) {
+    if (!skipped)
+      static_cast<std::string *>(data)->append(variant).push_back('\n');
+  };
+  if (program->program->run(arguments, count, asking) != HistoSuccess)
+    histoFail(call, asking.status, asking.message);
+  query->scratchBytes = asking.scratchNeeded;
+  std::snprintf(query->plan, sizeof(query->plan), "%s", plan.c_str());
+  return call->status;
+}
+
+HistoStatus histoRun(const HistoProgram *program,
+                     const HistoArgument *arguments, int32_t count,
+                     HistoCall *call) {
+  if (HistoStatus status = checkPointers(program, arguments, count, call, call))
+    return status;
+  return program->program->run(arguments, count, *call);
+}

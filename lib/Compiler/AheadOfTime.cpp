@@ -1,0 +1,176 @@
+//===- AheadOfTime.cpp - Compile to files ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/Compiler/AheadOfTime.h"
+
+#include "EntryPoints.h"
+#include "Header.h"
+#include "HostCode.h"
+#include "Session.h"
+#include "histo/Conversion/Passes.h"
+#include "histo/IR/Chips.h"
+#include "histo/IR/HistoDialect.h"
+#include "histo/Pipelines/Pipelines.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace mlir::histo;
+
+std::optional<std::string> histo::compileToPTX(const std::string &source,
+                                               const CompileOptions &options) {
+  Session session(options);
+  if (failed(session.parse(source)) ||
+      failed(session.run(*session.module, buildFrontPipeline)) ||
+      failed(session.lowerToKernels()))
+    return std::nullopt;
+  for (auto kernels : session.module->getOps<gpu::GPUModuleOp>())
+    if (hasTarget(kernels))
+      return session.compileKernels(kernels);
+  session.emitError() << options.sourceName
+                      << " has no histo op whose result is used";
+  return std::nullopt;
+}
+
+/// The chips by their compute capability, newest first.
+using Chips = std::map<int, std::string, std::greater<>>;
+
+static FailureOr<Chips> getChips(const CompileOptions &options,
+                                 const Library &library) {
+  Chips chips;
+  for (const std::string &name : library.chips) {
+    const Chip *chip = lookupChip(name);
+    if (!chip && !name.empty())
+      return Session(options).emitError()
+             << "unknown chip '" << name << "'; use cpu, or those from "
+             << getChips().front().name << " to " << getChips().back().name;
+    chips[chip ? chip->getComputeCapability() : 0] = name;
+  }
+  if (chips.empty() || (chips.count(0) && chips.size() > 1))
+    return Session(options).emitError() << "name the CPU, or one or more GPUs";
+  return chips;
+}
+
+/// Takes `source` through the front, if C can call its functions.
+static FailureOr<std::vector<Signature>>
+prepare(Session &session, StringRef source, const Library &library) {
+  if (failed(session.parse(source)))
+    return failure();
+  auto functions = session.getFunctions(/*onlyOne=*/!library.name.empty());
+  if (failed(functions))
+    return failure();
+  for (func::FuncOp function : *functions) {
+    if (!library.name.empty())
+      function.setName(library.name);
+    if (std::optional<StringRef> fault = findFaultInName(function.getName()))
+      return function.emitError("the name ")
+             << function.getNameAttr() << ' ' << *fault
+             << " in C or C++; rename the function, or use --name";
+  }
+  auto signatures = session.runFront(*functions);
+  if (failed(signatures))
+    return failure();
+  for (const Signature &signature : *signatures)
+    if (signature.countResultSizes() != 0 &&
+        session.module->lookupSymbol(signature.getCSizesName()))
+      return session.emitError()
+             << "the name '" << signature.getCSizesName()
+             << "' is needed for the sizes of results; rename that function";
+  return signatures;
+}
+
+std::optional<std::string> histo::compileToHeader(const std::string &source,
+                                                  const CompileOptions &options,
+                                                  const Library &library) {
+  FailureOr<Chips> chips = ::getChips(options, library);
+  if (failed(chips))
+    return std::nullopt;
+  Session session(options);
+  auto signatures = prepare(session, source, library);
+  if (failed(signatures))
+    return std::nullopt;
+  std::vector<std::string> names;
+  for (const std::string &name : llvm::make_second_range(*chips))
+    names.push_back(name.empty() ? "the CPU" : name);
+  std::string header;
+  llvm::raw_string_ostream stream(header);
+  printHeader(stream, *signatures, names);
+  return header;
+}
+
+static std::string getBodyName(const Signature &signature, int capability) {
+  return signature.name + ".body." + std::to_string(capability);
+}
+
+static std::string getSizesName(const Signature &signature, int capability) {
+  return getBodyName(signature, capability) + ".sizes";
+}
+
+/// Hides the definitions of `module`, and frees their names.
+static void internalize(llvm::Module &module) {
+  for (llvm::GlobalObject &global : module.global_objects()) {
+    if (global.isDeclaration() || global.hasLocalLinkage() ||
+        global.getName().contains(".body."))
+      continue;
+    global.setLinkage(llvm::GlobalValue::InternalLinkage);
+    global.setName(global.getName() + ".local");
+  }
+}
+
+std::optional<std::string> histo::compileToObject(const std::string &source,
+                                                  const CompileOptions &options,
+                                                  const Library &library) {
+  FailureOr<Chips> chips = ::getChips(options, library);
+  if (failed(chips))
+    return std::nullopt;
+  // Each chip has its own plans, and so its own host code.
+  llvm::LLVMContext context;
+  llvm::Module linked("histo", context);
+  FailureOr<std::vector<Signature>> signatures;
+  for (const auto &[capability, chip] : *chips) {
+    CompileOptions forChip = options;
+    forChip.chip = chip;
+    Session session(forChip);
+    signatures = prepare(session, source, library);
+    if (failed(signatures) || failed(session.lowerForDevice()) ||
+        failed(session.run(*session.module, [](OpPassManager &pm) {
+          pm.addNestedPass<gpu::GPUModuleOp>(createHistoToNVVMPass());
+          pm.addPass(createHistoEmbedPTXPass());
+        })))
+      return std::nullopt;
+    std::unique_ptr<llvm::Module> host = session.translateHost(context);
+    if (!host)
+      return std::nullopt;
+    for (const Signature &signature : *signatures) {
+      addBody(*host, signature, getBodyName(signature, capability));
+      addSizesBody(*host, signature, getSizesName(signature, capability));
+    }
+    internalize(*host);
+    llvm::Linker::linkModules(linked, std::move(host));
+  }
+
+  for (llvm::Function &function : linked)
+    if (!function.isDeclaration())
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  for (const Signature &signature : *signatures) {
+    SmallVector<Entry> entries;
+    for (int capability : llvm::make_first_range(*chips))
+      entries.emplace_back(
+          capability, linked.getFunction(getBodyName(signature, capability)));
+    addCFunctions(
+        linked, signature, entries,
+        linked.getFunction(getSizesName(signature, entries[0].first)));
+  }
+  llvm::Expected<std::string> object = emitObject(linked, /*isPortable=*/true);
+  if (object)
+    return std::move(*object);
+  Session(options).emitError() << llvm::toString(object.takeError());
+  return std::nullopt;
+}

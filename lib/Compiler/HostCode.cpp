@@ -1,0 +1,129 @@
+//===- HostCode.cpp - Compile and load code for the CPU -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "HostCode.h"
+
+#include "histo-c/Runtime.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+
+#include <mutex>
+
+using namespace llvm;
+using namespace mlir::histo;
+
+/// LLVM calls this to round to bf16, and few C libraries have it.
+static constexpr const char *kRoundToBF16 = R"(
+define weak hidden bfloat @__truncsfbf2(float %x) nounwind {
+  %bits = bitcast float %x to i32
+  %high = lshr i32 %bits, 16
+  %odd = and i32 %high, 1
+  %half = add i32 %odd, 32767
+  %nan = fcmp uno float %x, %x
+  %nudge = select i1 %nan, i32 0, i32 %half
+  %sum = add i32 %bits, %nudge
+  %rounded = lshr i32 %sum, 16
+  %narrow = trunc i32 %rounded to i16
+  %result = bitcast i16 %narrow to bfloat
+  ret bfloat %result
+})";
+
+static void initializeHost() {
+  static std::once_flag initialized;
+  std::call_once(initialized, [] {
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+  });
+}
+
+Expected<std::unique_ptr<TargetMachine>>
+mlir::histo::createHostMachine(bool isPortable, CodeGenOptLevel level) {
+  initializeHost();
+  auto host = orc::JITTargetMachineBuilder::detectHost();
+  if (!host)
+    return host.takeError();
+  if (isPortable)
+    *host = orc::JITTargetMachineBuilder(host->getTargetTriple());
+  // A fused multiply-add would move samples across bin edges.
+  host->getOptions().AllowFPOpFusion = FPOpFusion::Strict;
+  // LLVM moves a bf16 through f32, and these instructions flush subnormals.
+  if (host->getTargetTriple().isX86())
+    host->addFeatures({"-avx512bf16", "-avxneconvert", "-avx10.1"});
+  return host->setRelocationModel(Reloc::PIC_)
+      .setCodeModel(CodeModel::Small)
+      .setCodeGenOptLevel(level)
+      .createTargetMachine();
+}
+
+void mlir::histo::optimizeHostCode(Module &module, TargetMachine &machine) {
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+  cantFail(
+      makeOptimizingTransformer(static_cast<unsigned>(machine.getOptLevel()),
+                                /*sizeLevel=*/0, &machine)(&module));
+  SMDiagnostic error;
+  parseAssemblyInto(MemoryBufferRef(kRoundToBF16, ""), &module,
+                    /*Index=*/nullptr, error);
+}
+
+Expected<std::string> mlir::histo::emitObject(Module &module, bool isPortable) {
+  auto machine = createHostMachine(isPortable);
+  if (!machine)
+    return machine.takeError();
+  optimizeHostCode(module, **machine);
+  auto object = orc::SimpleCompiler(**machine)(module);
+  if (!object)
+    return object.takeError();
+  return (*object)->getBuffer().str();
+}
+
+LoadedObject::~LoadedObject() = default;
+
+Expected<std::unique_ptr<LoadedObject>> LoadedObject::load(StringRef object) {
+  initializeHost();
+  auto loaded = std::make_unique<LoadedObject>();
+  std::unique_ptr<orc::LLJIT> &jit = loaded->jit;
+  if (Error error = orc::LLJITBuilder()
+                        .setPlatformSetUp(orc::setUpInactivePlatform)
+                        .create()
+                        .moveInto(jit))
+    return error;
+
+  // The process may have loaded the runtime with its symbols kept local.
+  orc::SymbolMap runtime;
+#define HISTO_LINK(name)                                                       \
+  runtime[jit->mangleAndIntern(#name)] = {orc::ExecutorAddr::fromPtr(name),    \
+                                          JITSymbolFlags::Exported}
+  HISTO_LINK(histoAcquireScratch);
+  HISTO_LINK(histoCheckArray);
+  HISTO_LINK(histoExplain);
+  HISTO_LINK(histoFail);
+  HISTO_LINK(histoGetHeldScratch);
+  HISTO_LINK(histoGetResidentBlocks);
+  HISTO_LINK(histoGetStatus);
+  HISTO_LINK(histoGetStatusWord);
+  HISTO_LINK(histoLaunch);
+  HISTO_LINK(histoReleaseScratch);
+#undef HISTO_LINK
+  if (Error error =
+          jit->getMainJITDylib().define(orc::absoluteSymbols(runtime)))
+    return error;
+  if (Error error = jit->addObjectFile(MemoryBuffer::getMemBufferCopy(object)))
+    return error;
+  return loaded;
+}
+
+Expected<void *> LoadedObject::lookup(StringRef name) {
+  Expected<orc::ExecutorAddr> address = jit->lookup(name);
+  if (!address)
+    return address.takeError();
+  return address->toPtr<void *>();
+}

@@ -1,0 +1,45 @@
+//===- HostCode.h - Compile and load code for the CPU -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_COMPILER_HOSTCODE_H
+#define HISTO_LIB_COMPILER_HOSTCODE_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace llvm::orc {
+class LLJIT;
+} // namespace llvm::orc
+
+namespace mlir::histo {
+
+/// With `isPortable`, its code runs on any CPU of this architecture.
+llvm::Expected<std::unique_ptr<llvm::TargetMachine>>
+createHostMachine(bool isPortable,
+                  llvm::CodeGenOptLevel level = llvm::CodeGenOptLevel::Default);
+
+void optimizeHostCode(llvm::Module &module, llvm::TargetMachine &machine);
+
+/// Optimizes `module`, and gives its object file.
+llvm::Expected<std::string> emitObject(llvm::Module &module, bool isPortable);
+
+/// An object file in this process, linked to the runtime.
+class LoadedObject {
+public:
+  static llvm::Expected<std::unique_ptr<LoadedObject>>
+  load(llvm::StringRef object);
+  ~LoadedObject();
+
+  llvm::Expected<void *> lookup(llvm::StringRef name);
+
+private:
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_COMPILER_HOSTCODE_H

@@ -1,0 +1,145 @@
+//===- Canonicalization.cpp - Empty inputs and unused results -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo/IR/Combiners.h"
+#include "histo/IR/HistoOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static SmallVector<Combiner> getCombiners(Operation *op) {
+  if (isa<MinMaxOp>(op))
+    return {Combiner::Min, Combiner::Max};
+  auto generic = dyn_cast<GenericOp>(op);
+  if (!generic)
+    return {Combiner::Add};
+  SmallVector<Combiner> combiners;
+  for (const OutputGroup &group : generic.getOutputGroups())
+    llvm::append_range(combiners, group.combiners);
+  return combiners;
+}
+
+/// With no samples, the outputs stay as they are, or become their identities.
+static LogicalResult removeEmpty(DestinationStyleOpInterface op, bool overwrite,
+                                 PatternRewriter &rewriter) {
+  auto generic = dyn_cast<GenericOp>(*op);
+  if (llvm::none_of(generic ? generic.getInputs()
+                            : op->getOperands().take_front(),
+                    [](Value input) {
+                      return llvm::is_contained(
+                          cast<ShapedType>(input.getType()).getShape(), 0);
+                    }))
+    return failure();
+  SmallVector<Value> results = op.getDpsInits().take_front(op->getNumResults());
+  if (overwrite) {
+    // On memrefs or unsigned totals, the op is as plain a fill as any.
+    if (results.empty() || llvm::any_of(results, [](Value result) {
+          return !getElementTypeOrSelf(result).isSignlessIntOrFloat();
+        }))
+      return failure();
+    for (auto [result, combiner] : llvm::zip(results, getCombiners(op)))
+      result = tensor::SplatOp::create(
+          rewriter, op.getLoc(),
+          arith::ConstantOp::create(
+              rewriter, op.getLoc(),
+              getIdentity(combiner, getElementTypeOrSelf(result))),
+          tensor::getMixedSizes(rewriter, op.getLoc(), result));
+  }
+  rewriter.replaceOp(op, results);
+  return success();
+}
+
+namespace {
+template <typename OpTy>
+struct RemoveEmpty : OpRewritePattern<OpTy> {
+  using OpRewritePattern<OpTy>::OpRewritePattern;
+
+  LogicalResult matchAndRewrite(OpTy op,
+                                PatternRewriter &rewriter) const override {
+    return removeEmpty(op, op.getOverwrite(), rewriter);
+  }
+};
+} // namespace
+
+/// Removes the outputs whose results are not used, and the groups that that
+/// empties.
+static LogicalResult removeUnusedResults(GenericOp op,
+                                         PatternRewriter &rewriter) {
+  if (op->use_empty() ||
+      llvm::none_of(op.getResults(), [](Value r) { return r.use_empty(); }))
+    return failure();
+
+  YieldOp yield = op.getYield();
+  SmallVector<Value> outputs, results, keeps;
+  SmallVector<ValueRange> bins;
+  SmallVector<SmallVector<Value>> updates;
+  SmallVector<Attribute> groups;
+  SmallVector<std::optional<int64_t>> newNumbers;
+  auto maps = llvm::to_vector(op.getMaps().getAsValueRange<AffineMapAttr>());
+  auto next = op.getResults().begin();
+  for (auto [number, group] : llvm::enumerate(op.getOutputGroups())) {
+    SmallVector<Combiner> combiners;
+    SmallVector<Value> kept;
+    for (auto [output, combiner, update] : llvm::zip(
+             group.outputs, group.combiners, yield.getUpdates()[number])) {
+      Value result = *next++;
+      if (result.use_empty())
+        continue;
+      outputs.push_back(output);
+      results.push_back(result);
+      combiners.push_back(combiner);
+      kept.push_back(update);
+    }
+    newNumbers.emplace_back();
+    if (combiners.empty())
+      continue;
+    newNumbers.back() = groups.size();
+    groups.push_back(rewriter.getAttr<GroupAttr>(group.batchMap, combiners));
+    maps.push_back(group.batchMap);
+    bins.push_back(yield.getBins()[number]);
+    keeps.push_back(yield.getKeeps()[number]);
+    updates.push_back(kept);
+  }
+  // An output may be all that gives a loop its size, or an entry its number.
+  if (getUnusedDimsBitVector(maps).any() ||
+      llvm::any_of(op.getOps<EntryOp>(), [&](EntryOp entry) {
+        return !newNumbers[entry.getGroup()];
+      }))
+    return failure();
+
+  auto smaller = GenericOp::create(
+      rewriter, op.getLoc(), ValueRange(results).getTypes(), op.getInputs(),
+      op.getParams(), outputs, op.getMaps(), rewriter.getArrayAttr(groups),
+      op.getOverwrite(), op.getDeterministic(), op.getHintAttr(),
+      op.getPlanAttr());
+  rewriter.inlineRegionBefore(op.getRegion(), smaller.getRegion(),
+                              smaller.getRegion().end());
+  for (EntryOp entry : smaller.getOps<EntryOp>())
+    rewriter.modifyOpInPlace(
+        entry, [&] { entry.setGroup(*newNumbers[entry.getGroup()]); });
+  rewriter.setInsertionPoint(yield);
+  rewriter.replaceOpWithNewOp<YieldOp>(yield, bins, keeps,
+                                       llvm::to_vector_of<ValueRange>(updates));
+  rewriter.replaceAllUsesWith(results, smaller.getResults());
+  rewriter.eraseOp(op);
+  return success();
+}
+
+template <typename... OpTys>
+static void addRemoveEmpty(RewritePatternSet &patterns) {
+  patterns.addWithLabel<RemoveEmpty<OpTys>...>({kEmptyInputPatterns},
+                                               patterns.getContext());
+}
+
+void HistoDialect::getCanonicalizationPatterns(
+    RewritePatternSet &patterns) const {
+  addRemoveEmpty<HISTO_HISTOGRAM_OPS>(patterns);
+  patterns.add(removeUnusedResults);
+}

@@ -1,0 +1,73 @@
+//===- Invoke.cpp - Check a call, and then make it ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "histo-c/Runtime.h"
+
+#include "StreamContext.h"
+
+#include <cstdio>
+
+using namespace mlir::histo::cuda;
+
+void histoCheckArray(HistoCall *call, int32_t position, const void *data,
+                     int32_t elementBytes, int64_t leastSize) {
+  const char *fault = nullptr;
+  if (leastSize < 0)
+    fault = "has a negative size";
+  else if (!data && leastSize != 0 && !call->queryOnly)
+    fault = "is null";
+  else if (reinterpret_cast<uintptr_t>(data) % elementBytes != 0)
+    fault = "is not aligned to its elements";
+  if (!fault)
+    return;
+  char message[sizeof(call->message)];
+  std::snprintf(message, sizeof(message), "argument %d %s", position, fault);
+  histoFail(call, HistoInvalidArgument, message);
+}
+
+static int getComputeCapability(HistoCall &call) {
+  StreamContext context(call);
+  int device;
+  if (!context.enter() ||
+      !context.check(context.driver->getContextDevice(&device),
+                     "find the device"))
+    return 0;
+  return context.driver->getComputeCapability(call, device);
+}
+
+/// Meets every fault that the host can see, and launches nothing.
+static void rehearse(HistoCall &call, HistoBody body, const int64_t *words) {
+  HistoCall rehearsal = call;
+  rehearsal.isRehearsal = true;
+  rehearsal.explain = nullptr;
+  body(words, &rehearsal);
+  if (rehearsal.status == HistoSuccess)
+    return;
+  // Once more, to tell the caller which variants were skipped.
+  if (call.explain) {
+    call.isRehearsal = true;
+    body(words, &call);
+    call.isRehearsal = false;
+  }
+  call.scratchNeeded = rehearsal.scratchNeeded;
+  histoFail(&call, rehearsal.status, rehearsal.message);
+}
+
+HistoStatus histoInvoke(HistoCall *call, const HistoEntry *entries,
+                        int32_t count, const int64_t *words) {
+  if (!call)
+    return HistoInvalidArgument;
+  const HistoEntry *entry = entries, *last = entries + count - 1;
+  for (int capability = entry == last ? 0 : getComputeCapability(*call);
+       entry != last && entry->computeCapability > capability;)
+    ++entry;
+  bool isOnGpu = entry->computeCapability != 0;
+  if (isOnGpu && !call->queryOnly && call->status == HistoSuccess)
+    rehearse(*call, entry->body, words);
+  if ((isOnGpu || !call->queryOnly) && call->status == HistoSuccess)
+    entry->body(words, call);
+  return call->status;
+}

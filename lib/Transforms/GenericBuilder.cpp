@@ -1,0 +1,95 @@
+//===- GenericBuilder.cpp - Put a histo.generic together ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GenericBuilder.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+GenericBuilder::GenericBuilder(Location loc, unsigned numLoops)
+    : b(loc, loc.getContext()), numLoops(numLoops) {
+  b.createBlock(&region);
+}
+
+Value GenericBuilder::addInput(Value array, ArrayRef<unsigned> loops) {
+  inputs.push_back(array);
+  inputLoops.emplace_back(loops);
+  return region.insertArgument(inputs.size() - 1,
+                               getSignlessType(getElementTypeOrSelf(array)),
+                               b.getLoc());
+}
+
+Value GenericBuilder::addParam(Value array) {
+  params.push_back(array);
+  return region.addArgument(array.getType(), b.getLoc());
+}
+
+Value GenericBuilder::toBin(Value id, Value array) {
+  return isUnsignedElement(getElementTypeOrSelf(array))
+             ? b.createOrFold<arith::IndexCastUIOp>(b.getIndexType(), id)
+             : b.createOrFold<arith::IndexCastOp>(b.getIndexType(), id);
+}
+
+Value GenericBuilder::conjoin(Value lhs, Value rhs) {
+  if (lhs && rhs)
+    return arith::AndIOp::create(b, lhs, rhs);
+  return lhs ? lhs : rhs;
+}
+
+GenericOp GenericBuilder::create(Operation *anchor) {
+  auto getMap = [&](ArrayRef<unsigned> loops) {
+    return AffineMap::getMultiDimMapWithTargets(numLoops, loops,
+                                                b.getContext());
+  };
+  SmallVector<ValueRange> bins, updates;
+  SmallVector<Value> keeps, outputs;
+  SmallVector<Attribute> groupAttrs;
+  for (const Group &group : groups) {
+    bins.push_back(group.bin);
+    updates.push_back(group.updates);
+    keeps.push_back(group.keep
+                        ? group.keep
+                        : arith::ConstantIntOp::create(b, 1, /*width=*/1));
+    llvm::append_range(outputs, group.outputs);
+    groupAttrs.push_back(
+        b.getAttr<GroupAttr>(getMap(group.batch), group.combiners));
+  }
+  YieldOp::create(b, bins, keeps, updates);
+
+  b.setInsertionPoint(anchor);
+  auto op = GenericOp::create(
+      b,
+      isa<TensorType>(outputs.front().getType())
+          ? TypeRange(ValueRange(outputs))
+          : TypeRange(),
+      inputs, params, outputs,
+      b.getAffineMapArrayAttr(llvm::map_to_vector(inputLoops, getMap)),
+      b.getArrayAttr(groupAttrs), /*overwrite=*/false, /*deterministic=*/false,
+      /*hint=*/nullptr, /*plan=*/nullptr);
+  op.getRegion().takeBody(region);
+  return op;
+}
+
+OpFoldResult histo::getSize(OpBuilder &builder, Value array, int64_t dim) {
+  return isa<TensorType>(array.getType())
+             ? tensor::getMixedSize(builder, array.getLoc(), array, dim)
+             : memref::getMixedSize(builder, array.getLoc(), array, dim);
+}
+
+Operation *histo::createSlice(OpBuilder &builder, Value array,
+                              ArrayRef<Range> ranges) {
+  auto [offsets, sizes, strides] = getOffsetsSizesAndStrides(ranges);
+  if (isa<TensorType>(array.getType()))
+    return tensor::ExtractSliceOp::create(builder, array.getLoc(), array,
+                                          offsets, sizes, strides);
+  return memref::SubViewOp::create(builder, array.getLoc(), array, offsets,
+                                   sizes, strides);
+}

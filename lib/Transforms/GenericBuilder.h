@@ -1,0 +1,67 @@
+//===- GenericBuilder.h - Put a histo.generic together ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_TRANSFORMS_GENERICBUILDER_H
+#define HISTO_LIB_TRANSFORMS_GENERICBUILDER_H
+
+#include "histo/IR/HistoOps.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Builders.h"
+
+namespace mlir::histo {
+
+/// Collects the operands of a generic op while its region is built. The IR does
+/// not change until `create`.
+class GenericBuilder {
+public:
+  using Loops = SmallVector<unsigned>;
+
+  struct Group {
+    Loops batch;
+    SmallVector<Value> bin;
+    /// Null if every sample is kept.
+    Value keep;
+    SmallVector<Value> outputs, updates;
+    SmallVector<Combiner> combiners;
+  };
+
+  /// The index space starts with `numLoops` loops.
+  GenericBuilder(Location loc, unsigned numLoops);
+
+  unsigned addLoop() { return numLoops++; }
+  /// These return what stands for `array` in the region.
+  Value addInput(Value array, ArrayRef<unsigned> loops);
+  Value addParam(Value array);
+
+  /// The bin that an element of an array of ids names.
+  Value toBin(Value id, Value array);
+  /// Either may be null, which stands for true.
+  Value conjoin(Value lhs, Value rhs);
+
+  /// Creates the op just before `anchor`.
+  GenericOp create(Operation *anchor);
+
+  /// Inserts into the region.
+  ImplicitLocOpBuilder b;
+  SmallVector<Value> inputs;
+  std::vector<Group> groups;
+
+private:
+  unsigned numLoops;
+  SmallVector<Loops> inputLoops;
+  SmallVector<Value> params;
+  Region region;
+};
+
+/// The size of a dimension of a tensor or a memref.
+OpFoldResult getSize(OpBuilder &builder, Value array, int64_t dim);
+
+/// A slice of a tensor, or a view of a memref, of the same rank.
+Operation *createSlice(OpBuilder &builder, Value array, ArrayRef<Range> ranges);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_TRANSFORMS_GENERICBUILDER_H

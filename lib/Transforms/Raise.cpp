@@ -1,0 +1,111 @@
+//===- Raise.cpp - Find the histograms among scatters ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Raising.h"
+#include "histo/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/StringSwitch.h"
+
+namespace mlir::histo {
+#define GEN_PASS_DEF_HISTORAISEPASS
+#include "histo/TransformPasses.h.inc"
+} // namespace mlir::histo
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static std::optional<Combiner> getCombiner(Operation *op, Type element) {
+  bool isUnsigned = isUnsignedElement(element);
+  return llvm::StringSwitch<std::optional<Combiner>>(
+             op->getName().getStringRef())
+      .Cases({"arith.addi", "arith.addf", "stablehlo.add"}, Combiner::Add)
+      .Cases({isUnsigned ? StringLiteral("arith.minui")
+                         : StringLiteral("arith.minsi"),
+              "arith.minimumf", "stablehlo.minimum"},
+             Combiner::Min)
+      .Cases({isUnsigned ? StringLiteral("arith.maxui")
+                         : StringLiteral("arith.maxsi"),
+              "arith.maximumf", "stablehlo.maximum"},
+             Combiner::Max)
+      .Default(std::nullopt);
+}
+
+Refusal histo::matchCombination(Value result, Value old, Type element,
+                                Combination &combination) {
+  Operation *op = result.getDefiningOp();
+  if (!op || !old || op->getNumOperands() != 2 ||
+      !llvm::is_contained(op->getOperands(), old))
+    return "it replaces a bin's value, instead of combining an update with it";
+  std::optional<Combiner> combiner = getCombiner(op, element);
+  if (!combiner)
+    return "'" + op->getName().getStringRef().str() +
+           "' is not the add, min or max of " + debugString(element);
+  if (!old.hasOneUse() || !result.hasOneUse())
+    return "a bin's running value is used for more than its update";
+  auto sum = dyn_cast<arith::AddFOp>(op);
+  combination = {*combiner, op->getOperand(op->getOperand(0) == old ? 1 : 0),
+                 sum && !bitEnumContainsAll(sum.getFastmath(),
+                                            arith::FastMathFlags::reassoc)};
+  return std::nullopt;
+}
+
+Refusal histo::checkInput(Value array) {
+  if (isSampleArray(array.getType()))
+    return std::nullopt;
+  return "histo has no arrays of type " + debugString(array.getType());
+}
+
+Refusal histo::checkOutput(Value output, const Combination &combination,
+                           const RaisingOptions &options) {
+  if (Refusal refusal = checkInput(output))
+    return refusal;
+  auto type = cast<ShapedType>(output.getType());
+  if (Type element = type.getElementType();
+      element.isInteger(1) || element.isF16() || element.isBF16())
+    return "histo keeps no totals in " + debugString(element);
+  int64_t elements = 1;
+  for (int64_t size : type.getShape()) {
+    if (ShapedType::isStatic(size) && (size == 0 || size > kMaxBins / elements))
+      return "the output is empty, or has too many bins";
+    elements *= std::max<int64_t>(size, 1);
+  }
+  if (combination.isOrdered && !options.reassociate)
+    return "it would reorder a float sum; allow that with fastmath<reassoc> or "
+           "the option 'reassociate'";
+  return std::nullopt;
+}
+
+namespace {
+struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
+  using Base::Base;
+
+  void runOnOperation() override { raiseWithin(getOperation()); }
+
+  /// Returns whether a scatter loop was found at the top of `parent`'s regions.
+  bool raiseWithin(Operation *parent) {
+    SmallVector<Operation *> found;
+    parent->walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (op == parent || !(isForeignScatter(op) || isScatterLoop(op)))
+        return WalkResult::advance();
+      found.push_back(op);
+      return WalkResult::skip();
+    });
+    RaisingOptions options{reassociate, distinctArguments};
+    for (Operation *op : found) {
+      Refusal refusal = isForeignScatter(op) ? raiseScatter(op, options)
+                                             : raiseLoop(op, options);
+      // An inner loop may be a histogram where the whole nest is not.
+      if (refusal && !raiseWithin(op))
+        emitRemark(op->getLoc(), "not raised to a histogram: ") << *refusal;
+    }
+    return !found.empty();
+  }
+};
+} // namespace

@@ -1,0 +1,358 @@
+//===- RaiseScatters.cpp - Raise other projects' scatters -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// The ops are matched by name, so that histo links none of their projects. They
+// may be registered or not.
+
+#include "Raising.h"
+#include "histo/IR/Combiners.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+using Dims = SmallVector<int64_t>;
+
+static constexpr const char *kMalformed =
+    "its operands or dimension numbers are not in a form that histo knows";
+
+namespace {
+/// The three ops in StableHLO's terms.
+struct Scatter {
+  Value output, indices, updates;
+  BlockArgument old, update;
+  /// The dimension of the indices that runs along one index; their rank if each
+  /// is a scalar.
+  int64_t vectorDim;
+  /// For each component of an index, its dimension of the output.
+  Dims indexedDims;
+  /// Pairs of dimensions that the output and the indices share.
+  Dims outputBatchDims, indicesBatchDims;
+  /// The dimensions of the updates that the indices do not have.
+  Dims windowDims;
+};
+} // namespace
+
+static bool hasName(Operation *op, StringRef name) {
+  return op && op->getName().getStringRef() == name;
+}
+
+bool histo::isForeignScatter(Operation *op) {
+  return hasName(op, "stablehlo.scatter") || hasName(op, "tm_tensor.scatter") ||
+         hasName(op, "iree_linalg_ext.scatter");
+}
+
+/// An unregistered op keeps its properties in one dictionary.
+static Attribute getField(Operation *op, StringRef name) {
+  if (Attribute attribute = op->getAttr(name))
+    return attribute;
+  auto properties =
+      dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
+  return properties ? properties.get(name) : nullptr;
+}
+
+static ArrayRef<int64_t> getShape(Value array) {
+  return cast<ShapedType>(array.getType()).getShape();
+}
+
+/// The numbers after `name =` in an attribute's text; -1 for one that is not.
+static Dims parseDims(StringRef text, const std::string &name) {
+  SmallVector<StringRef> match;
+  Dims dims;
+  if (!llvm::Regex("[<, ]" + name + R"( *= *(\[[^]]*|[-0-9]+))")
+           .match(text, &match))
+    return dims;
+  SmallVector<StringRef> numbers;
+  llvm::SplitString(match[1], numbers, "[, ");
+  for (StringRef number : numbers)
+    llvm::to_integer(number, dims.emplace_back(-1));
+  return dims;
+}
+
+static std::optional<Scatter> describe(Operation *op) {
+  Block &body = op->getRegion(0).front();
+  if (hasName(op, "stablehlo.scatter")) {
+    Attribute numbers = getField(op, "scatter_dimension_numbers");
+    if (!numbers)
+      return std::nullopt;
+    std::string text = debugString(numbers);
+    Dims vectorDim = parseDims(text, "index_vector_dim");
+    return Scatter{op->getOperand(0),
+                   op->getOperand(1),
+                   op->getOperand(2),
+                   body.getArgument(0),
+                   body.getArgument(1),
+                   vectorDim.empty() ? 0 : vectorDim.front(),
+                   parseDims(text, "scatter_dims_to_operand_dims"),
+                   parseDims(text, "input_batching_dims"),
+                   parseDims(text, "scatter_indices_batching_dims"),
+                   parseDims(text, "update_window_dims")};
+  }
+
+  auto map =
+      dyn_cast_if_present<DenseI64ArrayAttr>(getField(op, "dimension_map"));
+  if (!map)
+    return std::nullopt;
+  Scatter scatter{op->getOperand(2),
+                  op->getOperand(1),
+                  op->getOperand(0),
+                  body.getArgument(1),
+                  body.getArgument(0),
+                  1,
+                  Dims(map.asArrayRef()),
+                  {},
+                  {},
+                  {}};
+  int64_t rank = getShape(scatter.updates).size();
+  // IREE's updates end with the output's dimensions that are not indexed.
+  if (hasName(op, "iree_linalg_ext.scatter"))
+    scatter.vectorDim = rank - getShape(scatter.output).size() + map.size();
+  for (int64_t dim = std::max<int64_t>(scatter.vectorDim, 0); dim < rank; ++dim)
+    scatter.windowDims.push_back(dim);
+  return scatter;
+}
+
+static bool areDistinctDims(const Dims &first, const Dims &second,
+                            int64_t rank) {
+  llvm::SmallDenseSet<int64_t> seen;
+  return llvm::all_of(
+      llvm::concat<const int64_t>(first, second), [&](int64_t dim) {
+        return dim >= 0 && dim < rank && seen.insert(dim).second;
+      });
+}
+
+/// Nothing has verified an unregistered op.
+static bool isWellFormed(const Scatter &s) {
+  ArrayRef<int64_t> indices = getShape(s.indices);
+  int64_t rank = indices.size();
+  if (s.vectorDim < 0 || s.vectorDim > rank ||
+      !getElementTypeOrSelf(s.indices).isInteger() ||
+      !areDistinctDims(s.indexedDims, s.outputBatchDims,
+                       getShape(s.output).size()) ||
+      !areDistinctDims(s.indicesBatchDims, {s.vectorDim}, rank + 1) ||
+      llvm::is_contained(s.indicesBatchDims, rank) ||
+      !areDistinctDims(s.windowDims, {}, getShape(s.updates).size()) ||
+      s.outputBatchDims.size() != s.indicesBatchDims.size())
+    return false;
+  Dims points(indices), updated;
+  int64_t depth = 1;
+  if (s.vectorDim < rank) {
+    depth = indices[s.vectorDim];
+    points.erase(points.begin() + s.vectorDim);
+  }
+  for (auto [dim, size] : llvm::enumerate(getShape(s.updates)))
+    if (!llvm::is_contained(s.windowDims, dim))
+      updated.push_back(size);
+  for (auto [ours, theirs] : llvm::zip(s.outputBatchDims, s.indicesBatchDims)) {
+    points.push_back(indices[theirs]);
+    updated.push_back(getShape(s.output)[ours]);
+  }
+  return depth >= 1 && depth == static_cast<int64_t>(s.indexedDims.size()) &&
+         succeeded(verifyCompatibleShape(points, updated)) &&
+         getElementTypeOrSelf(s.update) == getElementTypeOrSelf(s.updates) &&
+         getElementTypeOrSelf(s.old) == getElementTypeOrSelf(s.output);
+}
+
+/// The signless value of every element, if `array` is a broadcast constant.
+static TypedAttr getSplat(Value array) {
+  Operation *op = array.getDefiningOp();
+  if (hasName(op, "stablehlo.broadcast_in_dim") && op->getNumOperands() == 1)
+    return getSplat(op->getOperand(0));
+  SplatElementsAttr splat;
+  if (hasName(op, "stablehlo.constant"))
+    splat = dyn_cast_if_present<SplatElementsAttr>(getField(op, "value"));
+  else
+    matchPattern(array, m_Constant(&splat));
+  if (!splat || splat.getElementType() != getElementTypeOrSelf(array))
+    return nullptr;
+  if (splat.getElementType().isInteger())
+    return IntegerAttr::get(getSignlessType(splat.getElementType()),
+                            splat.getSplatValue<APInt>());
+  return splat.getSplatValue<TypedAttr>();
+}
+
+/// What `array` is without its last dimension, if an op just adds that one.
+static Value getSqueezed(Value array) {
+  Operation *op = array.getDefiningOp();
+  ArrayRef<int64_t> shape = getShape(array);
+  if (!op || op->getNumOperands() == 0 || shape.empty() || shape.back() != 1 ||
+      op->getOperand(0).getType() !=
+          cast<ShapedType>(array.getType()).clone(shape.drop_back()))
+    return nullptr;
+  auto dims = dyn_cast_if_present<DenseI64ArrayAttr>(
+      getField(op, "broadcast_dimensions"));
+  bool keepsOrder =
+      hasName(op, "stablehlo.broadcast_in_dim") && dims &&
+      llvm::equal(dims.asArrayRef(), llvm::seq<int64_t>(shape.size() - 1));
+  auto expand = dyn_cast<tensor::ExpandShapeOp>(op);
+  return keepsOrder || (expand && shape.size() > 1 &&
+                        expand.getReassociationIndices().back().size() == 2)
+             ? op->getOperand(0)
+             : nullptr;
+}
+
+/// Nothing else removes an unregistered op.
+static void eraseIfBypassed(Value array) {
+  while (array && array.use_empty() &&
+         (getSplat(array) || getSqueezed(array))) {
+    Operation *op = array.getDefiningOp();
+    array = op->getNumOperands() ? op->getOperand(0) : nullptr;
+    op->erase();
+    if (array && !isa<RankedTensorType>(array.getType()))
+      return;
+  }
+}
+
+static Refusal checkRegion(const Scatter &scatter, const Combination &match) {
+  Block *body = scatter.old.getOwner();
+  Operation *combine = *scatter.old.user_begin();
+  if (isa<TensorType>(scatter.update.getType())) {
+    if (match.update != scatter.update || body->getOperations().size() != 2 ||
+        scatter.update.getType() != scatter.old.getType())
+      return "its region does more than add, min or max";
+    return std::nullopt;
+  }
+  for (Operation &op : llvm::drop_end(*body))
+    if (&op != combine &&
+        (!isPortable(&op) || !isMemoryEffectFree(&op) ||
+         op.getNumRegions() != 0 ||
+         llvm::any_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>)))
+      return "its region has a '" + op.getName().getStringRef().str() + "'";
+  if (match.update.getType() != getSignlessType(scatter.old.getType()) ||
+      scatter.update.getType() != getSignlessType(scatter.update.getType()))
+    return kMalformed;
+  return std::nullopt;
+}
+
+/// The loops are the dimensions of the indices, and then those of the window.
+static SmallVector<Value> readBin(GenericBuilder &generic, Operation *op,
+                                  const Scatter &scatter) {
+  OpBuilder before(op);
+  auto loops =
+      llvm::to_vector(llvm::seq<unsigned>(getShape(scatter.indices).size()));
+  SmallVector<Value> bin(getShape(scatter.output).size());
+  for (auto [component, dim] : llvm::enumerate(scatter.indexedDims)) {
+    Value ids = scatter.indices;
+    if (scatter.indexedDims.size() > 1) {
+      OpFoldResult zero = before.getIndexAttr(0), one = before.getIndexAttr(1);
+      SmallVector<Range> ranges;
+      for (unsigned loop : loops)
+        ranges.push_back({zero, getSize(before, ids, loop), one});
+      ranges[scatter.vectorDim] = {before.getIndexAttr(component), one, one};
+      ids = createSlice(before, ids, ranges)->getResult(0);
+    }
+    bin[dim] = generic.toBin(generic.addInput(ids, loops), ids);
+  }
+  bin.erase(bin.begin(), bin.begin() + scatter.outputBatchDims.size());
+  for (Value &index : bin)
+    if (!index)
+      index = arith::ConstantIndexOp::create(generic.b, 0);
+  return bin;
+}
+
+static Value readUpdate(GenericBuilder &generic, const Scatter &scatter,
+                        const Combination &match) {
+  IRMapping values;
+  if (TypedAttr splat = getSplat(scatter.updates)) {
+    values.map(scatter.update, arith::ConstantOp::create(generic.b, splat));
+  } else if (!scatter.update.use_empty()) {
+    GenericBuilder::Loops loops;
+    unsigned next = 0;
+    for (int64_t dim : llvm::seq<int64_t>(getShape(scatter.updates).size())) {
+      next += next == scatter.vectorDim;
+      loops.push_back(llvm::is_contained(scatter.windowDims, dim)
+                          ? generic.addLoop()
+                          : next++);
+    }
+    values.map(scatter.update, generic.addInput(scatter.updates, loops));
+  }
+  for (Operation &op : llvm::drop_end(*scatter.old.getOwner()))
+    if (!llvm::is_contained(op.getOperands(), scatter.old))
+      generic.b.clone(op, values);
+  return values.lookupOrDefault(match.update);
+}
+
+static void replace(Operation *op, const Scatter &scatter,
+                    const Combination &match) {
+  auto type = cast<RankedTensorType>(scatter.output.getType());
+  bool overwrite = type.hasStaticShape() &&
+                   getSplat(scatter.output) ==
+                       getIdentity(match.combiner, type.getElementType());
+  OpBuilder before(op);
+  Value output = overwrite ? tensor::EmptyOp::create(before, op->getLoc(), type,
+                                                     ValueRange())
+                           : scatter.output;
+
+  GenericBuilder generic(op->getLoc(), getShape(scatter.indices).size());
+  GenericBuilder::Loops batch(scatter.outputBatchDims.size());
+  for (auto [dim, loop] :
+       llvm::zip(scatter.outputBatchDims, scatter.indicesBatchDims))
+    batch[dim] = loop;
+  generic.groups.push_back({batch,
+                            readBin(generic, op, scatter),
+                            /*keep=*/nullptr,
+                            {output},
+                            {readUpdate(generic, scatter, match)},
+                            {match.combiner}});
+  GenericOp histogram = generic.create(op);
+  histogram.setOverwrite(overwrite);
+  op->replaceAllUsesWith(histogram);
+  // One constant may be behind both, so each is let go of in turn.
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value array = operand.get();
+    operand.drop();
+    eraseIfBypassed(array);
+  }
+  op->erase();
+}
+
+Refusal histo::raiseScatter(Operation *op, const RaisingOptions &options) {
+  if (op->getNumOperands() != 3 || op->getNumResults() != 1 ||
+      !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>))
+    return "it is not a scatter of one tensor of updates into one tensor";
+  if (op->getNumRegions() != 1 || !op->getRegion(0).hasOneBlock())
+    return kMalformed;
+  Block &body = op->getRegion(0).front();
+  if (body.getNumArguments() != 2 || body.empty() ||
+      body.back().getNumOperands() != 1)
+    return kMalformed;
+  std::optional<Scatter> scatter = describe(op);
+  if (!scatter || !isWellFormed(*scatter) ||
+      scatter->output.getType() != op->getResult(0).getType())
+    return kMalformed;
+
+  for (int64_t dim : scatter->windowDims)
+    if (getShape(scatter->updates)[dim] != 1)
+      return "it scatters slices, not single values";
+  for (size_t dim : scatter->outputBatchDims)
+    if (dim >= scatter->outputBatchDims.size())
+      return "the output's batch dimensions do not come first";
+  Combination match;
+  if (Refusal refusal =
+          matchCombination(body.back().getOperand(0), scatter->old,
+                           getElementTypeOrSelf(scatter->output), match))
+    return refusal;
+  for (const Refusal &refusal :
+       {checkRegion(*scatter, match),
+        checkOutput(scatter->output, match, options),
+        checkInput(scatter->indices), checkInput(scatter->updates)})
+    if (refusal)
+      return refusal;
+  // Front ends turn ids into a column, which would cost a copy or block fusion.
+  if (Value ids = getSqueezed(scatter->indices);
+      ids && scatter->vectorDim == static_cast<int64_t>(getShape(ids).size()) &&
+      scatter->vectorDim != 0)
+    scatter->indices = ids;
+  replace(op, *scatter, match);
+  return std::nullopt;
+}

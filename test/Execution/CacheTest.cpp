@@ -1,0 +1,100 @@
+//===- CacheTest.cpp - Compiled code on disk ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Harness.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+
+using namespace test;
+using namespace mlir::histo;
+namespace fs = std::filesystem;
+
+namespace {
+struct Cache : testing::Test {
+  void SetUp() override {
+    llvm::SmallString<128> path;
+    ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("histo-cache", path));
+    directory = options.cacheDirectory = path.str();
+  }
+  void TearDown() override { fs::remove_all(directory); }
+
+  /// Compiles as a new process would, and checks the result.
+  void run(const std::string &bins = "3") {
+    Function function(
+        "func.func @f(%x: memref<?xi32>, %out: memref<" + bins +
+            "xi32>) {\nhisto.bincount overwrite ins(%x : memref<?xi32>) "
+            "outs(%out : memref<" +
+            bins + "xi32>)\nreturn\n}",
+        options);
+    EXPECT_EQ(function.run({{kI32, {2, 0, 2}}, {kI32, {7, 7, 7}}}).values(),
+              (Values{1, 0, 2}));
+  }
+
+  /// An entry that is written again is another file.
+  std::map<fs::path, llvm::sys::fs::UniqueID> getEntries() const {
+    std::map<fs::path, llvm::sys::fs::UniqueID> entries;
+    for (const fs::path &path : fs::directory_iterator(directory))
+      if (path.filename() != "llvmcache.timestamp")
+        EXPECT_FALSE(llvm::sys::fs::getUniqueID(path.string(), entries[path]));
+    return entries;
+  }
+
+  fs::path directory;
+  CompileOptions options = getOptions();
+};
+} // namespace
+
+TEST_F(Cache, ASecondProgramCompilesNothing) {
+  run();
+  auto entries = getEntries();
+  EXPECT_EQ(entries.size(), getGpu() ? 2U : 1U);
+  run();
+  EXPECT_EQ(getEntries(), entries);
+}
+
+TEST_F(Cache, TheKeyHasTheSourceAndTheOptions) {
+  size_t entries = 0;
+  auto expectMore = [&](const char *bins = "3") {
+    run(bins);
+    EXPECT_LT(std::exchange(entries, getEntries().size()), getEntries().size());
+  };
+  expectMore();
+  expectMore("?");
+  options.plan = "tier=global";
+  expectMore();
+  options.scratchLimit = 0;
+  expectMore();
+  options.chip = getGpu() ? "sm_75" : "";
+  options.function = getGpu() ? "" : "f";
+  expectMore();
+}
+
+TEST_F(Cache, ADamagedEntryIsReplaced) {
+  run();
+  for (const auto &entry : getEntries()) {
+    const fs::path &path = entry.first;
+    size_t size = fs::file_size(path);
+    for (size_t cut : {size_t{0}, size_t{10}, size / 2}) {
+      fs::resize_file(path, cut);
+      run();
+      EXPECT_EQ(fs::file_size(path), size);
+    }
+    auto before = getEntries();
+    std::fstream(path).seekp(size / 2).write("damage", 6);
+    run();
+    EXPECT_NE(getEntries()[path], before[path]);
+  }
+}
+
+TEST_F(Cache, ADirectoryThatCannotBeMadeIsNoError) {
+  std::ofstream(directory / "file") << "text";
+  options.cacheDirectory = directory / "file" / "cache";
+  run();
+}

@@ -1,0 +1,151 @@
+//===- DescriptorTest.cpp - Histograms without IR -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Harness.h"
+
+#include "histo/Histo.h"
+
+using namespace test;
+using testing::IsSubstring;
+
+static HistoDescriptor describe(HistoBinning binning, HistoType sampleType) {
+  HistoDescriptor descriptor{};
+  descriptor.binning = binning;
+  descriptor.sampleType = sampleType;
+  descriptor.totalType = HistoI32;
+  descriptor.boundType = HistoF64;
+  return descriptor;
+}
+
+static histo::Status compile(const HistoDescriptor &descriptor,
+                             histo::Program &program) {
+  HistoOptions options{};
+  options.chip = "cpu";
+  options.cacheDirectory = "";
+  return program.compile(descriptor, options);
+}
+
+/// Runs the descriptor's IR on the device under test, and gives the last
+/// output.
+static Values run(const HistoDescriptor &descriptor,
+                  std::vector<Data> arguments) {
+  histo::Program program;
+  histo::Status status = compile(descriptor, program);
+  EXPECT_TRUE(status) << status.message;
+  return status ? Function(histoGetSource(program.get()))
+                      .run(std::move(arguments))
+                      .values()
+                : Values();
+}
+
+static Data ones(size_t size) { return {kI32, Values(size, 1)}; }
+static Data bound(Number value) { return Data::scalar(kF64, value); }
+
+TEST(Descriptor, IdsWithWeightsAndAMask) {
+  HistoDescriptor descriptor = describe(HistoIds, HistoU8);
+  descriptor.weightType = descriptor.totalType = HistoF32;
+  descriptor.masked = descriptor.accumulate = true;
+  descriptor.bins = 3;
+  EXPECT_EQ(run(descriptor, {{kU8, {0, 2, 2, 255}},
+                             {kF32, {0.5, 2, 4, 8}},
+                             {kBool, {1, 1, 0, 1}},
+                             {kF32, {1, 1, 1}}}),
+            (Values{1.5, 1, 3}));
+}
+
+TEST(Descriptor, EvenBinsWithEachKindOfBounds) {
+  HistoDescriptor descriptor = describe(HistoEven, HistoF32);
+  Data samples(kF32, {-2, 0, 1, 2, 2});
+  EXPECT_EQ(run(descriptor, {samples, bound(0), bound(2), ones(2)}),
+            (Values{1, 3}));
+  descriptor.bounds = HistoAutoBounds;
+  EXPECT_EQ(run(descriptor, {samples, ones(2)}), (Values{1, 4}));
+  descriptor.bounds = HistoArrayBounds;
+  descriptor.upperOpen = true;
+  descriptor.outliers = HistoFlow;
+  EXPECT_EQ(run(descriptor, {samples, bound(0), bound(2), ones(5)}),
+            (Values{1, 1, 1, 2, 0}));
+}
+
+TEST(Descriptor, Rules) {
+  HistoDescriptor descriptor = describe(HistoEven, HistoF32);
+  for (const auto &[rule, counts] : {std::pair(HistoRuleEdges, Values{0, 1}),
+                                     {HistoRuleScale, Values{1, 0}}}) {
+    descriptor.rule = rule;
+    EXPECT_EQ(run(descriptor, {{kF32, {41}}, bound(0), bound(82), ones(2)}),
+              counts);
+  }
+}
+
+TEST(Descriptor, EdgesOfAStridedArray) {
+  HistoDescriptor descriptor = describe(HistoEdges, HistoI16);
+  descriptor.layout = HistoStrided;
+  descriptor.outliers = HistoClamp;
+  Data samples(kI16, {-5, 9, 1, 9, 3, 9}, {3});
+  samples.strides = {2};
+  EXPECT_EQ(run(descriptor, {samples, {kF64, {0, 1.5, 4}}, ones(2)}),
+            (Values{2, 1}));
+}
+
+TEST(Descriptor, NonZerosOfPaddedRows) {
+  HistoDescriptor descriptor = describe(HistoNonZero, HistoF16);
+  descriptor.rank = 2;
+  descriptor.layout = HistoPaddedRows;
+  descriptor.batchAxes = 0b10;
+  Data samples(kF16, {1, 0, 9, 1, 1, 9}, {2, 2});
+  samples.strides = {3, 1};
+  EXPECT_EQ(run(descriptor, {samples, ones(2)}), (Values{2, 1}));
+}
+
+TEST(Descriptor, Channels) {
+  auto runChannels = [](HistoBinning binning, std::vector<Data> arguments) {
+    HistoDescriptor descriptor = describe(binning, HistoU8);
+    descriptor.channels = 3;
+    descriptor.activeChannels = 2;
+    arguments.insert(arguments.begin(),
+                     Data(kU8, {0, 1, 9, 0, 200, 9, 0, 1, 9}, {3, 3}));
+    arguments.insert(arguments.end(), {ones(5), ones(2)});
+    return run(descriptor, arguments);
+  };
+  EXPECT_EQ(runChannels(HistoIds, {}), (Values{0, 2}));
+  EXPECT_EQ(runChannels(HistoEven, {bound(0), bound(1), bound(0), bound(256)}),
+            (Values{2, 1}));
+  EXPECT_EQ(runChannels(HistoEdges,
+                        {{kF64, {0, 1, 2, 3, 4, 5}}, {kF64, {-1, 0, 300}}}),
+            (Values{0, 3}));
+}
+
+TEST(Descriptor, OnlyUnorderedFloatSumsAreNotDeterministic) {
+  HistoDescriptor descriptor = describe(HistoIds, HistoI32);
+  auto isDeterministic = [&] {
+    histo::Program program;
+    EXPECT_TRUE(compile(descriptor, program));
+    return program.isDeterministic();
+  };
+  EXPECT_TRUE(isDeterministic());
+  descriptor.weightType = descriptor.totalType = HistoF32;
+  EXPECT_FALSE(isDeterministic());
+  descriptor.deterministic = true;
+  EXPECT_TRUE(isDeterministic());
+}
+
+TEST(Descriptor, AFaultIsNamed) {
+  auto expectFault = [](const char *text, auto spoil) {
+    HistoDescriptor descriptor = describe(HistoEven, HistoF32);
+    spoil(descriptor);
+    histo::Program program;
+    histo::Status status = compile(descriptor, program);
+    EXPECT_FALSE(status);
+    EXPECT_PRED_FORMAT2(IsSubstring, text, status.message);
+  };
+  expectFault("sampleType is 0", [](auto &d) { d.sampleType = HistoNoType; });
+  expectFault("boundType is 0", [](auto &d) { d.boundType = HistoNoType; });
+  expectFault("bins is -1", [](auto &d) { d.bins = -1; });
+  expectFault("rank is 99", [](auto &d) { d.rank = 99; });
+  expectFault("batchAxes is 2", [](auto &d) { d.batchAxes = 2; });
+  expectFault("activeChannels is 0", [](auto &d) { d.channels = 4; });
+  expectFault("has float samples", [](auto &d) { d.rule = HistoRuleExact; });
+}
