@@ -29,9 +29,11 @@ using namespace mlir::histo;
 /// An op with no samples stays: it is the fill that a GPU can run, and what
 /// tells a caller which arguments are outputs.
 static void addCanonicalizer(OpPassManager &pm) {
-  pm.addPass(
-      createCanonicalizerPass(GreedyRewriteConfig().setUseTopDownTraversal(),
-                              {kEmptyInputPatterns.str()}));
+  // These are the pass's defaults, but not those of a config.
+  GreedyRewriteConfig config;
+  config.setUseTopDownTraversal().setRegionSimplificationLevel(
+      GreedySimplifyRegionLevel::Normal);
+  pm.addPass(createCanonicalizerPass(config, {kEmptyInputPatterns.str()}));
 }
 
 static void addCleanUp(OpPassManager &pm) {
