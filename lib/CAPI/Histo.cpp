@@ -8,8 +8,8 @@
 
 #include "Compiler/DiskCache.h"
 #include "Descriptor.h"
-#include "histo/IR/Chips.h"
-#include "histo/Runtime/Driver.h"
+#include "histo/Compiler/DeviceChip.h"
+#include "mlir/Support/LLVM.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Path.h"
@@ -56,11 +56,7 @@ static std::string getCurrentChip(HistoCall &call) {
   if (driver->getContextDevice(&device) != 0 &&
       !driver->check(call, driver->getDevice(&device, 0), "find a GPU"))
     return "";
-  if (const Chip *chip =
-          getChipForDevice(driver->getComputeCapability(call, device)))
-    return chip->name.str();
-  histoFail(&call, HistoUnsupported, "the GPU is older than sm_75");
-  return "";
+  return getDeviceChip(*driver, device, call);
 }
 
 static std::string getCacheDirectory(const char *given) {

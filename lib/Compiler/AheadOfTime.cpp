@@ -15,7 +15,6 @@
 #include "histo/IR/HistoDialect.h"
 #include "histo/Pipelines/Pipelines.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 
@@ -156,9 +155,7 @@ std::optional<std::string> histo::compileToObject(const std::string &source,
     llvm::Linker::linkModules(linked, std::move(host));
   }
 
-  for (llvm::Function &function : linked)
-    if (!function.isDeclaration())
-      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  hideFunctions(linked);
   for (const Signature &signature : *signatures) {
     SmallVector<Entry> entries;
     for (int capability : llvm::make_first_range(*chips))

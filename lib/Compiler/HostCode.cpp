@@ -74,6 +74,12 @@ void mlir::histo::optimizeHostCode(Module &module, TargetMachine &machine) {
                     /*Index=*/nullptr, error);
 }
 
+void mlir::histo::hideFunctions(Module &module) {
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      function.setLinkage(GlobalValue::InternalLinkage);
+}
+
 Expected<std::string> mlir::histo::emitObject(Module &module, bool isPortable) {
   auto machine = createHostMachine(isPortable);
   if (!machine)

@@ -24,6 +24,9 @@ createHostMachine(bool isPortable,
 
 void optimizeHostCode(llvm::Module &module, llvm::TargetMachine &machine);
 
+/// Makes the functions so far internal, before entry points are added.
+void hideFunctions(llvm::Module &module);
+
 /// Optimizes `module`, and gives its object file.
 llvm::Expected<std::string> emitObject(llvm::Module &module, bool isPortable);
 

@@ -90,9 +90,7 @@ FailureOr<std::string> Program::Impl::compileHost() {
   std::unique_ptr<llvm::Module> host = session->translateHost(context);
   if (!host)
     return failure();
-  for (llvm::Function &function : *host)
-    if (!function.isDeclaration())
-      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  hideFunctions(*host);
   addBody(*host, *lowered, kBodyName);
   addSizesBody(*host, *lowered, kSizesName);
   llvm::Expected<std::string> code = emitObject(*host, /*isPortable=*/false);

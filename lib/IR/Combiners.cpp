@@ -7,9 +7,15 @@
 #include "histo/IR/Combiners.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::histo;
+
+bool histo::isFloatSum(Value output, Combiner combiner) {
+  return combiner == Combiner::Add &&
+         isa<FloatType>(getElementTypeOrSelf(output));
+}
 
 /// Upstream's name for a combiner.
 static arith::AtomicRMWKind getReduction(Combiner combiner, Type element) {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Verification.h"
+#include "histo/IR/Combiners.h"
 #include "histo/IR/HistoOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -14,7 +15,7 @@ using namespace mlir::histo;
 
 bool OutputGroup::hasFloatSum() const {
   for (auto [output, combiner] : llvm::zip(outputs, combiners))
-    if (combiner == Combiner::Add && getElementTypeOrSelf(output).isFloat())
+    if (isFloatSum(output, combiner))
       return true;
   return false;
 }

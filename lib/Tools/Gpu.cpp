@@ -6,7 +6,7 @@
 
 #include "histo/Tools/Gpu.h"
 
-#include "histo/IR/Chips.h"
+#include "histo/Compiler/DeviceChip.h"
 
 using namespace mlir::histo;
 
@@ -23,19 +23,14 @@ std::optional<Gpu> Gpu::open(HistoCall &call) {
   if (!check(driver->getDevice(&device, 0)) ||
       !check(driver->getDeviceName(name, sizeof(name), device)))
     return std::nullopt;
-  const Chip *chip =
-      getChipForDevice(driver->getComputeCapability(call, device));
-  if (!chip) {
-    histoFail(&call, HistoUnsupported, "the GPU is older than sm_75");
-    return std::nullopt;
-  }
-  if (!check(driver->retainPrimaryContext(&context, device)) ||
+  std::string chip = getDeviceChip(*driver, device, call);
+  if (chip.empty() || !check(driver->retainPrimaryContext(&context, device)) ||
       !check(driver->pushContext(context)))
     return std::nullopt;
 
   Gpu gpu;
   gpu.name = name;
-  gpu.chip = chip->name;
+  gpu.chip = chip;
   gpu.driver = driver;
   return gpu;
 }

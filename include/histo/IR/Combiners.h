@@ -18,6 +18,9 @@ TypedAttr getIdentity(Combiner combiner, Type element);
 Value combine(OpBuilder &builder, Location loc, Combiner combiner, Type element,
               Value lhs, Value rhs);
 
+/// Whether the order of the updates can change `output`.
+bool isFloatSum(Value output, Combiner combiner);
+
 } // namespace mlir::histo
 
 #endif // HISTO_IR_COMBINERS_H

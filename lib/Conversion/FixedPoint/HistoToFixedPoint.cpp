@@ -16,6 +16,7 @@
 
 #include "Common/IndexSpace.h"
 #include "histo/Conversion/Passes.h"
+#include "histo/IR/Combiners.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -282,11 +283,6 @@ void Expansion::finish(const Output &output) {
                   ArrayRef<ValueRange>{total});
 }
 
-static bool isFloatSum(Value output, Combiner combiner) {
-  return combiner == Combiner::Add &&
-         isa<FloatType>(getElementTypeOrSelf(output));
-}
-
 void Expansion::run() {
   IndexSpace space(e, op);
   Expr samples = e.index(1);
@@ -331,9 +327,7 @@ struct HistoToFixedPointPass
     getOperation()->walk([](GenericOp op) {
       bool needsOrder = false;
       for (const OutputGroup &group : op.getOutputGroups())
-        for (auto [output, combiner] :
-             llvm::zip(group.outputs, group.combiners))
-          needsOrder |= op.getDeterministic() && isFloatSum(output, combiner);
+        needsOrder |= op.getDeterministic() && group.hasFloatSum();
       op.setDeterministic(false);
       if (needsOrder)
         Expansion(op).run();
