@@ -33,6 +33,17 @@ def HistoToLoopsPass : Pass<"histo-to-loops"> {
   let dependentDialects = Histo_EmittedDialects;
 }
 
+def HistoToThreadsPass : Pass<"histo-to-threads"> {
+  let summary = "Lower histo.generic on memrefs to tasks for a CPU's threads";
+  let description = [{
+    Each task bins a block of samples in a loop that LLVM can vectorise, and then
+    adds them to replicated counters of its own. The counters are allocated, for
+    a later pass to free. A call with more totals than samples, or too little
+    memory, takes the loops of `histo-to-loops`.
+  }];
+  let dependentDialects = Histo_EmittedDialects;
+}
+
 def HistoToGPUPass : Pass<"histo-to-gpu", "ModuleOp"> {
   let summary = "Lower planned histo.generic ops to kernels and launches";
   let description = [{

@@ -299,6 +299,38 @@ def Histo_HeldScratchOp : Histo_Op<"held_scratch", [MemoryEffects<[MemRead]>]> {
   let assemblyFormat = "attr-dict";
 }
 
+def Histo_ThreadCountOp : Histo_Op<"thread_count", [Pure]> {
+  let summary = "Host op: the most threads that the call may use on the CPU";
+  let description = [{
+    ```mlir
+    %threads = histo.thread_count
+    ```
+  }];
+  let results = (outs Index:$threads);
+  let assemblyFormat = "attr-dict";
+}
+
+def Histo_RunTasksOp : Histo_Op<"run_tasks",
+    [AutomaticAllocationScope, NoTerminator, RecursiveMemoryEffects,
+     SingleBlock]> {
+  let summary = "Host op: runs a region on the CPU's threads";
+  let description = [{
+    Runs the region once for each task, in any order or at once, and waits for
+    all of them.
+
+    ```mlir
+    histo.run_tasks %count {
+    ^bb0(%task: index):
+      memref.store %zero, %totals[%task] : memref<?xi32>
+    }
+    ```
+  }];
+  let arguments = (ins Index:$count);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "$count attr-dict-with-keyword $region";
+  let hasVerifier = 1;
+}
+
 def Histo_FailOp : Histo_Op<"fail", [MemoryEffects<[MemWrite]>]> {
   let summary = "Host op: gives the call a status and a message";
   let description = [{

@@ -80,8 +80,12 @@ typedef struct HistoCall {
   /// pieces; and whether this is the run that only looks for faults.
   int64_t scratchHeld, scratchPieces;
   int32_t isRehearsal;
+
+  /// Optional. The most threads to use on the CPU. By default
+  /// $HISTO_NUM_THREADS, or else one for each core that the process may use.
+  int64_t threads;
   /// Room for later versions, so that the size never changes.
-  int64_t reserved[4];
+  int64_t reserved[3];
 } HistoCall;
 
 // The rest is for compiled code to call.
@@ -128,6 +132,14 @@ HISTO_EXPORT void histoReleaseScratch(HistoCall *call, void *scratch);
 
 /// The bytes that come before the next piece of scratch memory.
 HISTO_EXPORT int64_t histoGetHeldScratch(HistoCall *call);
+
+HISTO_EXPORT int64_t histoGetThreadCount(HistoCall *call);
+
+typedef void (*HistoTask)(void *closure, int64_t task, HistoCall *call);
+
+/// Runs `count` tasks on the CPU, and waits for them.
+HISTO_EXPORT void histoRunTasks(HistoCall *call, int64_t count, HistoTask task,
+                                void *closure);
 
 HISTO_EXPORT HistoStatus histoGetStatus(HistoCall *call);
 

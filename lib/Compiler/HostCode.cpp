@@ -116,8 +116,10 @@ Expected<std::unique_ptr<LoadedObject>> LoadedObject::load(StringRef object) {
   HISTO_LINK(histoGetResidentBlocks);
   HISTO_LINK(histoGetStatus);
   HISTO_LINK(histoGetStatusWord);
+  HISTO_LINK(histoGetThreadCount);
   HISTO_LINK(histoLaunch);
   HISTO_LINK(histoReleaseScratch);
+  HISTO_LINK(histoRunTasks);
 #undef HISTO_LINK
   if (Error error =
           jit->getMainJITDylib().define(orc::absoluteSymbols(runtime)))

@@ -144,9 +144,9 @@ LogicalResult Session::lowerForDevice() {
     return failure();
   return run(*module, [&](OpPassManager &pm) {
     if (isOnCpu) {
-      // The loops have no use for a plan, but a misspelt one is still an error.
+      // The CPU has no use for a plan, but a misspelt one is still an error.
       pm.addPass(createHistoConfigurePass({"", options.plan, -1, ""}));
-      buildLoopsPipeline(pm);
+      buildThreadsPipeline(pm);
     }
     pm.addPass(createHistoToRuntimePass());
   });

@@ -3,13 +3,19 @@ add_histo_component(HistoConversion EXPORTED
   Common/Edges.cpp
   Common/Emitter.cpp
   Common/EvenBins.cpp
+  Common/FlatView.cpp
   Common/IndexSpace.cpp
+  CPU/Counters.cpp
+  CPU/EdgeSearch.cpp
+  CPU/HistoToCPU.cpp
+  CPU/Loops.cpp
+  CPU/Schedule.cpp
+  CPU/Threads.cpp
   FixedPoint/HistoToFixedPoint.cpp
   GPU/BlockHistogram.cpp
   GPU/CachedTier.cpp
   GPU/Dispatcher.cpp
   GPU/EdgeTable.cpp
-  GPU/FlatView.cpp
   GPU/GlobalCounters.cpp
   GPU/GlobalTier.cpp
   GPU/HistoToGPU.cpp
@@ -33,7 +39,6 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Temporaries.cpp
   GPU/Totals.cpp
   GPU/ValuesTier.cpp
-  Loops/HistoToLoops.cpp
   NVVM/EmbedPTX.cpp
   NVVM/HistoToNVVM.cpp
   NVVM/KernelOps.cpp

@@ -37,3 +37,9 @@ LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
     return emitOpError("needs arguments of type (") << type.getInputs() << ')';
   return success();
 }
+
+LogicalResult RunTasksOp::verify() {
+  if (getRegion().getArgumentTypes() != TypeRange(getCount().getType()))
+    return emitOpError("needs a region that takes the task, as an index");
+  return success();
+}

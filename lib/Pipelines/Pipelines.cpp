@@ -72,11 +72,20 @@ void histo::buildKernelPipeline(OpPassManager &pm,
   addCleanUp(pm);
 }
 
-void histo::buildLoopsPipeline(OpPassManager &pm) {
+static void buildCpuPipeline(OpPassManager &pm,
+                             std::unique_ptr<Pass> lowering) {
   pm.addPass(createHistoToFixedPointPass());
-  pm.addPass(createHistoToLoopsPass());
+  pm.addPass(std::move(lowering));
   bufferization::buildBufferDeallocationPipeline(pm);
   pm.addPass(createConvertBufferizationToMemRefPass());
+}
+
+void histo::buildLoopsPipeline(OpPassManager &pm) {
+  buildCpuPipeline(pm, createHistoToLoopsPass());
+}
+
+void histo::buildThreadsPipeline(OpPassManager &pm) {
+  buildCpuPipeline(pm, createHistoToThreadsPass());
 }
 
 void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
@@ -105,9 +114,10 @@ void histo::buildHostToLLVMPipeline(OpPassManager &pm) {
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
-static void buildLowerToLoopsPipeline(OpPassManager &pm) {
+template <void BuildMiddle(OpPassManager &)>
+static void buildLowerForCpuPipeline(OpPassManager &pm) {
   buildFrontPipeline(pm);
-  buildLoopsPipeline(pm);
+  BuildMiddle(pm);
   pm.addPass(createHistoToRuntimePass());
 }
 
@@ -132,7 +142,11 @@ void histo::registerPasses() {
   PassPipelineRegistration<>(
       "histo-lower-to-loops",
       "Lower histo ops to loops and calls of the runtime",
-      buildLowerToLoopsPipeline);
+      buildLowerForCpuPipeline<buildLoopsPipeline>);
+  PassPipelineRegistration<>(
+      "histo-lower-to-threads",
+      "Lower histo ops to tasks for the CPU and calls of the runtime",
+      buildLowerForCpuPipeline<buildThreadsPipeline>);
   PassPipelineRegistration<>(
       "histo-host-to-llvm",
       "Lower what is left on the host to the LLVM dialect",

@@ -1,4 +1,5 @@
-add_library(HistoRuntime SHARED Driver.cpp Invoke.cpp Runtime.cpp)
+add_library(HistoRuntime SHARED Driver.cpp Invoke.cpp Runtime.cpp
+  Tasks.cpp)
 set_target_properties(HistoRuntime PROPERTIES OUTPUT_NAME histo_runtime)
-target_link_libraries(HistoRuntime PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(HistoRuntime PRIVATE ${CMAKE_DL_LIBS} -pthread)
 histo_export(HistoRuntime Runtime HistoTargets)

@@ -8,6 +8,7 @@
 
 #include "StreamContext.h"
 
+#include <cfenv>
 #include <cstdio>
 
 using namespace mlir::histo::cuda;
@@ -56,6 +57,15 @@ static void rehearse(HistoCall &call, HistoBody body, const int64_t *words) {
   histoFail(&call, rehearsal.status, rehearsal.message);
 }
 
+/// A caller that flushes subnormals, as XLA does, would get other bins.
+static void runOnCpu(HistoCall &call, HistoBody body, const int64_t *words) {
+  std::fenv_t callers;
+  std::fegetenv(&callers);
+  std::fesetenv(FE_DFL_ENV);
+  body(words, &call);
+  std::fesetenv(&callers);
+}
+
 HistoStatus histoInvoke(HistoCall *call, const HistoEntry *entries,
                         int32_t count, const int64_t *words) {
   if (!call)
@@ -67,7 +77,11 @@ HistoStatus histoInvoke(HistoCall *call, const HistoEntry *entries,
   bool isOnGpu = entry->computeCapability != 0;
   if (isOnGpu && !call->queryOnly && call->status == HistoSuccess)
     rehearse(*call, entry->body, words);
-  if ((isOnGpu || !call->queryOnly) && call->status == HistoSuccess)
+  if (call->status != HistoSuccess)
+    return call->status;
+  if (isOnGpu)
     entry->body(words, call);
+  else if (!call->queryOnly)
+    runOnCpu(*call, entry->body, words);
   return call->status;
 }

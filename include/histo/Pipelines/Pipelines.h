@@ -45,6 +45,9 @@ void buildKernelPipeline(OpPassManager &pm, const LowerToNVVMOptions &options);
 /// After the front: turns each op into loops.
 void buildLoopsPipeline(OpPassManager &pm);
 
+/// After the front: turns each op into tasks for a CPU's threads and vectors.
+void buildThreadsPipeline(OpPassManager &pm);
+
 /// The whole way to PTX and calls of the runtime.
 void buildLowerToNVVMPipeline(OpPassManager &pm,
                               const LowerToNVVMOptions &options);

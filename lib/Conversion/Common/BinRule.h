@@ -25,6 +25,14 @@ struct BinRule {
   Requirement valid;
   /// Emits the work for one sample.
   std::function<Bin(Expr)> locate;
+
+  /// For a rule that searches: the same with no loop, which a CPU can
+  /// vectorise, and when that may be used.
+  struct Shortcut {
+    Expr applies;
+    std::function<Bin(Expr)> locate;
+  };
+  std::optional<Shortcut> shortcut = std::nullopt;
 };
 
 /// Numbers a sample's bin, of `bins`, among them and the flow bins. A sample

@@ -92,6 +92,18 @@ Binner::setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch) {
   return requirements;
 }
 
+void Binner::withShortcuts(function_ref<void(const Binner &)> body) const {
+  Binner shortened = *this;
+  Expr allApply = e.boolean(true);
+  for (Operation &nested : *op.getBody()) {
+    if (auto shortcut = rules.lookup(&nested).shortcut) {
+      allApply = allApply & shortcut->applies;
+      shortened.rules[&nested].locate = shortcut->locate;
+    }
+  }
+  e.when(allApply, [&] { body(shortened); }, [&] { body(*this); });
+}
+
 SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
                                            FaultHandler onFault) const {
   IRMapping values = hoisted;

@@ -41,6 +41,13 @@ public:
   SmallVector<Requirement>
   setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch);
 
+  /// Emits whatever set-up has become possible, and returns its requirements.
+  SmallVector<Requirement> hoist();
+
+  /// Emits `body` with a binner that takes every rule's shortcut and, for when
+  /// one does not apply, with this one.
+  void withShortcuts(function_ref<void(const Binner &)> body) const;
+
   /// Emits the work for a point: an element of each input, and then the batch
   /// entry in each group. `onFault` emits the check of a requirement that
   /// depends on them.
@@ -50,7 +57,6 @@ public:
   ArrayRef<Expr> getBinShape(unsigned group) const { return binShapes[group]; }
 
 private:
-  SmallVector<Requirement> hoist();
   bool isAvailable(Value value) const;
   BinRule setUpRule(EvenBinOp rule, const IRMapping &values) const;
 

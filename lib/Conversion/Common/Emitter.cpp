@@ -6,7 +6,7 @@
 
 #include "Common/Emitter.h"
 
-#include "histo/IR/HistoDialect.h"
+#include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -155,6 +155,19 @@ Expr Array::size(int64_t dim) const {
   return emitter->emit<memref::DimOp>(memref, dim);
 }
 
+SmallVector<Expr> Array::getShape() const {
+  return llvm::map_to_vector(
+      llvm::seq(cast<MemRefType>(memref.getType()).getRank()),
+      [&](int64_t dim) { return size(dim); });
+}
+
+Expr Array::countElements() const {
+  Expr count = emitter->index(1);
+  for (Expr size : getShape())
+    count = count * size;
+  return count;
+}
+
 Expr Array::load(ArrayRef<Expr> indices) const {
   Emitter &e = *emitter;
   Value element = memref::LoadOp::create(e, memref, toIndices(e, indices));
@@ -168,19 +181,20 @@ void Array::store(ArrayRef<Expr> indices, Term value) const {
   memref::StoreOp::create(e, element, memref, toIndices(e, indices));
 }
 
+Array Emitter::localArray(ArrayRef<int64_t> shape, Type element) {
+  // At the top, so that a loop does not grow the stack.
+  InsertionGuard guard(*this);
+  Region *region = getInsertionBlock()->getParent();
+  while (!isa<FunctionOpInterface, RunTasksOp>(region->getParentOp()) &&
+         region->getParentRegion())
+    region = region->getParentRegion();
+  setInsertionPointToStart(&region->front());
+  return {*this,
+          memref::AllocaOp::create(*this, MemRefType::get(shape, element))};
+}
+
 Variable Emitter::variable(Expr initial) {
-  Array storage;
-  {
-    // At the top of the function, so that a loop does not grow the stack.
-    InsertionGuard guard(*this);
-    Region *region = getInsertionBlock()->getParent();
-    while (!isa<FunctionOpInterface>(region->getParentOp()) &&
-           region->getParentRegion())
-      region = region->getParentRegion();
-    setInsertionPointToStart(&region->front());
-    storage = {*this, memref::AllocaOp::create(
-                          *this, MemRefType::get({}, initial.getType()))};
-  }
+  Array storage = localArray({}, initial.getType());
   storage.store({}, initial);
   return Variable(storage);
 }
@@ -222,6 +236,19 @@ void Emitter::loopWhile(function_ref<Expr()> condition, Body body) {
   createBlock(&op.getAfter());
   body();
   scf::YieldOp::create(*this);
+}
+
+void Emitter::loopNest(ArrayRef<Expr> sizes,
+                       function_ref<void(ArrayRef<Expr>)> body) {
+  if (sizes.empty())
+    return body({});
+  loopNest(sizes.drop_back(), [&](ArrayRef<Expr> outer) {
+    loop(0, sizes.back(), 1, [&](Expr index) {
+      SmallVector<Expr> point(outer);
+      point.push_back(index);
+      body(point);
+    });
+  });
 }
 
 void Emitter::whenAll(ArrayRef<Requirement> requirements, Body body,

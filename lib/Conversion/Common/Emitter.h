@@ -102,6 +102,8 @@ public:
   /// The signless type of the elements.
   Type getElementType() const;
   Expr size(int64_t dim = 0) const;
+  SmallVector<Expr> getShape() const;
+  Expr countElements() const;
 
   Expr load(ArrayRef<Expr> indices = {}) const;
   void store(ArrayRef<Expr> indices, Term value) const;
@@ -160,6 +162,8 @@ public:
   Expr i32(int64_t value) { return constant(getI32Type(), value); }
   Expr boolean(bool value) { return constant(getI1Type(), value); }
 
+  /// An array on the stack of the function, or of the task.
+  Array localArray(ArrayRef<int64_t> shape, Type element);
   Variable variable(Expr initial);
   SmallVector<Variable> variables(ArrayRef<Expr> initial) {
     return llvm::map_to_vector(initial,
@@ -170,6 +174,8 @@ public:
   /// `for (i = begin; i < end; i += step)`, on signed indices.
   void loop(Term begin, Expr end, Term step, function_ref<void(Expr)> body);
   void loopWhile(function_ref<Expr()> condition, Body body);
+  /// Visits each point of an array of these sizes, in row-major order.
+  void loopNest(ArrayRef<Expr> sizes, function_ref<void(ArrayRef<Expr>)> body);
 
   /// Runs `body` if every requirement holds, and otherwise `unmet` with the
   /// message of the first that does not.

@@ -24,6 +24,9 @@ struct Formula {
   /// The bin of a sample in range, as an i32 that may exceed the last bin. It
   /// is unspecified but safe to compute for any other sample.
   std::function<Expr(Expr)> bin;
+  /// If `bin` has a loop: the same without it, and when that is right.
+  std::function<Expr(Expr)> directBin = nullptr;
+  Expr isDirect = {};
 };
 } // namespace
 
@@ -118,26 +121,29 @@ static Formula setUpEdges(Emitter &e, const Range &range, Expr lo, Expr hi) {
   Expr shift = scale.like(0.5) - reach.to(type);
   Expr limit = range.bins.to(type);
 
-  return {width.isFinite(), [=, &e](Expr x) {
-            auto advance = [&](Expr bin, Term by) {
-              Expr next = bin + by;
-              Expr edge = (next.to(f64) * step + lo).to(type);
-              return (edge <= x).select(next, bin);
-            };
-            Expr bin = saturate(e, (x - range.lo) * scale + shift, limit);
-            if (reach.getConstant() != 1) {
-              Variable found = e.variable(bin), stride = e.variable(reach);
-              e.loopWhile([&] { return stride.get() > 1; },
-                          [&] {
-                            found.set(advance(found.get(), stride.get()));
-                            stride.set(stride.get() >> 1);
-                          });
-              bin = found.get();
-            }
-            bin = advance(bin, 1);
-            // A subnormal step can round up so far that edges pass hi.
-            return type.isF64() ? (x == range.hi).select(range.bins, bin) : bin;
-          }};
+  auto search = [=, &e](Expr x, bool bisects) {
+    auto advance = [&](Expr bin, Term by) {
+      Expr next = bin + by;
+      Expr edge = (next.to(f64) * step + lo).to(type);
+      return (edge <= x).select(next, bin);
+    };
+    Expr bin = saturate(e, (x - range.lo) * scale + shift, limit);
+    if (bisects) {
+      Variable found = e.variable(bin), stride = e.variable(reach);
+      e.loopWhile([&] { return stride.get() > 1; },
+                  [&] {
+                    found.set(advance(found.get(), stride.get()));
+                    stride.set(stride.get() >> 1);
+                  });
+      bin = found.get();
+    }
+    bin = advance(bin, 1);
+    // A subnormal step can round up so far that edges pass hi.
+    return type.isF64() ? (x == range.hi).select(range.bins, bin) : bin;
+  };
+  return {width.isFinite(),
+          [=](Expr x) { return search(x, reach.getConstant() != 1); },
+          [=](Expr x) { return search(x, /*bisects=*/false); }, reach == 1};
 }
 
 /// Makes a range of the least and the greatest sample, as NumPy and PyTorch do.
@@ -188,9 +194,9 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
   Expr last = range.bins - 1;
   bool isOpen = op.getUpper() == Upper::Open;
   Outliers outliers = op.getOutliers();
-  auto locate = [=, &e](Expr sample) -> Bin {
+  auto locate = [=, &e](Expr sample, function_ref<Expr(Expr)> findBin) -> Bin {
     Expr x = sample.to(type, !binning.unsignedSample);
-    Expr bin = formula.bin(x).min(last);
+    Expr bin = findBin(x).min(last);
     Expr keep;
     if (outliers != Outliers::Drop) {
       Expr below = x.lessThan(range.lo, isSigned);
@@ -215,7 +221,12 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
     }
     return {bin.to(e.getIndexType()), keep & valid};
   };
-  return {{valid, "even bins need a finite range with lo < hi, and from 1 to "
-                  "2147483647 bins"},
-          locate};
+  BinRule rule{{valid, "even bins need a finite range with lo < hi, and from 1 "
+                       "to 2147483647 bins"},
+               [=](Expr sample) { return locate(sample, formula.bin); }};
+  if (formula.directBin)
+    rule.shortcut = {formula.isDirect, [=](Expr sample) {
+                       return locate(sample, formula.directBin);
+                     }};
+  return rule;
 }

@@ -8,8 +8,8 @@
 #define HISTO_LIB_CONVERSION_GPU_HISTOGRAM_H
 
 #include "Common/Binner.h"
+#include "Common/FlatView.h"
 #include "Common/IndexSpace.h"
-#include "GPU/FlatView.h"
 #include "GPU/Totals.h"
 
 namespace mlir::histo {

@@ -7,7 +7,7 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_INPUT_H
 #define HISTO_LIB_CONVERSION_GPU_INPUT_H
 
-#include "GPU/FlatView.h"
+#include "Common/FlatView.h"
 #include "histo/Planning/Layout.h"
 
 namespace mlir::histo {

@@ -12,6 +12,8 @@
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::histo {
@@ -24,7 +26,8 @@ using namespace mlir::histo;
 
 #define HISTO_HOST_OPS                                                         \
   AcquireScratchOp, ExplainOp, FailOp, HasFailedOp, HeldScratchOp, LaunchOp,   \
-      ReleaseScratchOp, ResidentBlocksOp, StatusWordOp
+      ReleaseScratchOp, ResidentBlocksOp, RunTasksOp, StatusWordOp,            \
+      ThreadCountOp
 
 namespace {
 /// Replaces one host op at a time. Casts join the new code to the ops around
@@ -50,6 +53,11 @@ private:
   Value lower(HasFailedOp op);
   Value lower(ExplainOp op);
   Value lower(StatusWordOp op);
+  Value lower(ThreadCountOp op);
+  Value lower(RunTasksOp op);
+
+  func::FuncOp outline(RunTasksOp op, ArrayRef<Value> captured,
+                       Type closureType);
 
   Value call(StringRef name, Type resultType, ArrayRef<Value> operands);
   Value castTo(Type type, Value value);
@@ -238,6 +246,59 @@ Value RuntimeLowering::lower(StatusWordOp op) {
                                        LLVM::ZeroOp::create(b, pointerType));
   Value size = LLVM::ZExtOp::create(b, b.getI64Type(), isGiven);
   return makeArray(op.getType(), word, size);
+}
+
+Value RuntimeLowering::lower(ThreadCountOp) {
+  return call("histoGetThreadCount", b.getI64Type(), {});
+}
+
+/// Moves the region into a HistoTask that finds `captured` in its closure.
+func::FuncOp RuntimeLowering::outline(RunTasksOp op, ArrayRef<Value> captured,
+                                      Type closureType) {
+  OpBuilder::InsertionGuard guard(b);
+  b.clearInsertionPoint();
+  auto task = func::FuncOp::create(
+      b, "histo.task",
+      b.getFunctionType({pointerType, b.getIndexType(), pointerType}, {}));
+  task.setPrivate();
+  symbols.insert(task);
+  b.setInsertionPointToStart(task.addEntryBlock());
+
+  IRMapping values;
+  values.map(op.getRegion().getArgument(0), task.getArgument(1));
+  values.map(current.getArguments().back(), task.getArgument(2));
+  Value closure = LLVM::LoadOp::create(b, closureType, task.getArgument(0));
+  for (auto [position, value] : llvm::enumerate(captured)) {
+    Operation *source = value.getDefiningOp();
+    if (source && source->hasTrait<OpTrait::ConstantLike>())
+      b.clone(*source, values);
+    else if (!values.contains(value))
+      values.map(value, castTo(value.getType(), LLVM::ExtractValueOp::create(
+                                                    b, closure, position)));
+  }
+  for (Operation &nested : *op.getBody())
+    b.clone(nested, values);
+  func::ReturnOp::create(b);
+  return task;
+}
+
+Value RuntimeLowering::lower(RunTasksOp op) {
+  SetVector<Value> captured;
+  getUsedValuesDefinedAbove(op.getRegion(), captured);
+  SmallVector<Value> fields =
+      llvm::map_to_vector(captured, [&](Value value) { return toLLVM(value); });
+  Type type = LLVM::LLVMStructType::getLiteral(
+      b.getContext(), llvm::to_vector(ValueRange(fields).getTypes()));
+  Value closure = LLVM::PoisonOp::create(b, type), slot = getStackSlot(type);
+  for (auto [position, field] : llvm::enumerate(fields))
+    closure = LLVM::InsertValueOp::create(b, closure, field, position);
+  LLVM::StoreOp::create(b, closure, slot);
+
+  func::FuncOp task = outline(op, captured.getArrayRef(), type);
+  Value address =
+      func::ConstantOp::create(b, task.getFunctionType(), task.getName());
+  return call("histoRunTasks", Type(),
+              {toLLVM(op.getCount()), castTo(pointerType, address), slot});
 }
 
 //===----------------------------------------------------------------------===//

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/FlatView.h"
+#include "Common/FlatView.h"
 
 #include "histo/IR/HistoDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

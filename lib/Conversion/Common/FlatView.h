@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HISTO_LIB_CONVERSION_GPU_FLATVIEW_H
-#define HISTO_LIB_CONVERSION_GPU_FLATVIEW_H
+#ifndef HISTO_LIB_CONVERSION_COMMON_FLATVIEW_H
+#define HISTO_LIB_CONVERSION_COMMON_FLATVIEW_H
 
 #include "Common/Emitter.h"
 
@@ -35,4 +35,4 @@ SmallVector<Expr> delinearize(Expr index, ArrayRef<Expr> radices);
 
 } // namespace mlir::histo
 
-#endif // HISTO_LIB_CONVERSION_GPU_FLATVIEW_H
+#endif // HISTO_LIB_CONVERSION_COMMON_FLATVIEW_H

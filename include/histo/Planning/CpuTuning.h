@@ -1,0 +1,41 @@
+//===- CpuTuning.h - The constants of the CPU path --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_PLANNING_CPUTUNING_H
+#define HISTO_PLANNING_CPUTUNING_H
+
+#include <cstdint>
+
+/// Chosen on two cores of a Skylake Xeon, with python/benchmarks/run.py.
+namespace mlir::histo::cpu {
+
+/// The samples that are binned in vectors before any is counted.
+constexpr int64_t kBlockSamples = 256;
+
+/// Counting these takes several times as long as starting a thread.
+constexpr int64_t kTaskSamples = 1 << 18;
+/// Each private counter is cleared and merged, which this many samples repay.
+constexpr int64_t kSamplesPerCounter = 2;
+/// Up to this many totals, private counters cost too little to avoid.
+constexpr int64_t kCheapTotals = 4096;
+/// With this many steps for each task, shares differ by a quarter at most.
+constexpr int64_t kStepsPerTask = 4;
+
+/// An add to one word waits five or six cycles for the add before it.
+struct Replication {
+  int64_t log2, mostBytes;
+};
+/// Eight replicas if they fit the first-level cache, and fewer in the second.
+constexpr Replication kReplications[] = {
+    {1, 512 << 10}, {2, 128 << 10}, {3, 16 << 10}};
+constexpr int64_t kSamplesPerReplica = 16;
+
+/// Two cache lines, since they are fetched in pairs.
+constexpr int64_t kApartBytes = 128;
+
+} // namespace mlir::histo::cpu
+
+#endif // HISTO_PLANNING_CPUTUNING_H

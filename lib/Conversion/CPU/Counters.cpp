@@ -1,0 +1,164 @@
+//===- Counters.cpp - The private totals of a group -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "CPU/Counters.h"
+
+#include "histo/IR/Combiners.h"
+#include "histo/Planning/CpuTuning.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// The distance between spare keys, and from the last to the next copy.
+static constexpr int64_t kApartKeys = cpu::kApartBytes / sizeof(int32_t);
+
+Counters::Counters(Emitter &e, GenericOp op, unsigned number,
+                   const Schedule &schedule, ArrayRef<Expr> binShape)
+    : group(op.getOutputGroups()[number]), e(e), schedule(schedule),
+      shape(Array(e, group.outputs.front()).getShape()), bins(e.index(1)),
+      keys(Array(e, group.outputs.front()).countElements()),
+      log2Replicas(e.index(0)) {
+  int64_t keyBytes = 0;
+  for (auto [output, combiner, update] :
+       llvm::zip(group.outputs, group.combiners,
+                 op.getYield().getUpdates()[number])) {
+    bool isCount = combiner == Combiner::Add && matchPattern(update, m_One());
+    // A long run of adds in f32 would stall at 2^24.
+    Type type = isCount                        ? e.getI32Type()
+                : isFloatSum(output, combiner) ? e.getF64Type()
+                                               : getElementTypeOrSelf(output);
+    parts.push_back({combiner, isCount, type});
+    keyBytes += getStorageBytes(type);
+  }
+
+  for (Expr size : binShape)
+    bins = bins * size;
+  copies = schedule.ownsEntries.select(e.index(1), schedule.tasks);
+  Expr inUse = schedule.changesInRow(group.batchMap) ? keys : bins;
+  Expr hits = schedule.samples / (keys * copies).max(1);
+  for (cpu::Replication replication : cpu::kReplications) {
+    if (binShape.empty())
+      break;
+    Expr fits = inUse <= (replication.mostBytes >> replication.log2) / keyBytes;
+    fits = fits & (hits >= cpu::kSamplesPerReplica << replication.log2);
+    log2Replicas = fits.select(e.index(replication.log2), log2Replicas);
+  }
+
+  Expr sharers = schedule.ownsEntries.select(schedule.tasks, 1);
+  slotsPerCopy = (keys + (sharers + 1) * kApartKeys) << log2Replicas;
+  for (Part &part : parts)
+    part.slots = {
+        e, memref::AllocOp::create(e,
+                                   MemRefType::get(ShapedType::kDynamic,
+                                                   getSignlessType(part.type)),
+                                   Value(copies * slotsPerCopy))};
+}
+
+Expr Counters::exist() const {
+  Expr exist = slotsPerCopy <= INT32_MAX;
+  for (const Part &part : parts)
+    exist = exist &
+            (e.emit<memref::ExtractAlignedPointerAsIndexOp>(part.slots) != 0);
+  return exist;
+}
+
+Expr Counters::getStart(Expr task) const {
+  return task * schedule.ownsEntries.select(e.index(0), slotsPerCopy);
+}
+
+void Counters::clearCopy(Expr task) const {
+  Expr start = getStart(task);
+  for (unsigned output : llvm::seq(parts.size()))
+    e.loop(0, slotsPerCopy, 1, [&](Expr slot) {
+      parts[output].slots.store(start + slot, getIdentity(output));
+    });
+}
+
+Expr Counters::getEntry(Schedule::Point point) const {
+  SmallVector<Expr> strides(group.getNumBatchDims(), e.index(1));
+  for (size_t dim = strides.size(); dim-- > 1;)
+    strides[dim - 1] = strides[dim] * shape[dim];
+  return schedule.getOffset(point, group.batchMap, strides);
+}
+
+Expr Counters::getSlot(Expr task, Expr entry, const Contribution &contribution,
+                       Expr turn) const {
+  Type i32 = e.getI32Type();
+  Expr key = entry.to(i32);
+  for (auto [index, size] : llvm::zip(
+           contribution.bin, llvm::drop_begin(shape, group.getNumBatchDims())))
+    key = key * size.to(i32) + index.to(i32);
+  Expr spare = keys + (schedule.ownsEntries.select(task, 0) + 1) * kApartKeys;
+  key = contribution.keep.select(key, spare.to(i32));
+  Expr shift = log2Replicas.to(i32);
+  Expr replica = turn.to(i32) & ((e.i32(1) << shift) - 1);
+  return key << shift | replica;
+}
+
+Expr Counters::getIdentity(unsigned output) const {
+  const Part &part = parts[output];
+  return e.emit<arith::ConstantOp>(
+      histo::getIdentity(part.combiner, part.type));
+}
+
+Expr Counters::convert(unsigned output, Expr update) const {
+  return update.to(getSignlessType(parts[output].type));
+}
+
+Expr Counters::combine(unsigned output, Expr lhs, Expr rhs) const {
+  const Part &part = parts[output];
+  return e.wrap(
+      histo::combine(e, e.getLoc(), part.combiner, part.type, lhs, rhs));
+}
+
+void Counters::update(unsigned output, Expr task, Expr slot, Expr value) const {
+  const Array &slots = parts[output].slots;
+  Expr position = getStart(task) + slot.to(e.getIndexType());
+  slots.store(position, combine(output, slots.load(position), value));
+}
+
+void Counters::mergeKey(Expr key, ArrayRef<Expr> position,
+                        bool overwrite) const {
+  for (unsigned index : llvm::seq(parts.size())) {
+    const Part &part = parts[index];
+    Array output(e, group.outputs[index]);
+    Type type =
+        part.isCount ? output.getElementType() : part.slots.getElementType();
+    Variable total = e.variable(
+        (overwrite ? getIdentity(index) : output.load(position)).to(type));
+    e.loop(0, copies, 1, [&](Expr copy) {
+      Expr first = copy * slotsPerCopy + (key << log2Replicas);
+      e.loop(0, e.index(1) << log2Replicas, 1, [&](Expr replica) {
+        Expr value = part.slots.load(first + replica).to(type);
+        total.set(combine(index, total.get(), value));
+      });
+    });
+    output.store(position, total.get().to(output.getElementType()));
+  }
+}
+
+void Counters::merge(bool overwrite) const {
+  if (shape.empty())
+    return mergeKey(e.index(0), {}, overwrite);
+  Expr tasks =
+      schedule.threads.min(copies * slotsPerCopy / cpu::kTaskSamples).max(1);
+  runTasks(e, tasks, [&](Expr task) {
+    auto [begin, end] = getShare(shape.front(), task, tasks);
+    e.loop(begin, end, 1, [&](Expr outermost) {
+      e.loopNest(ArrayRef(shape).drop_front(), [&](ArrayRef<Expr> inner) {
+        SmallVector<Expr> position{outermost};
+        Expr key = outermost;
+        for (auto [index, size] : llvm::zip(inner, llvm::drop_begin(shape)))
+          key = key * size + position.emplace_back(index);
+        mergeKey(key, position, overwrite);
+      });
+    });
+  });
+}

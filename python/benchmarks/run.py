@@ -1,0 +1,262 @@
+"""Times histo beside its peers, checks each result, and prints Markdown tables."""
+
+import argparse
+import functools
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import histo
+
+SAMPLES = 2**26
+SHAPES = ("uniform", "hot90")
+
+Call = Callable[[], Any]
+
+
+def measure(call: Call, runs: int) -> float:
+    """The median in seconds, after two calls to warm up."""
+    times = []
+    for _ in range(2 + runs):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[2:])
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|" + "---|" * len(cells))
+
+
+def make_ids(shape: str, bins: int, samples: int = SAMPLES) -> NDArray[Any]:
+    random = np.random.default_rng(bins)
+    ids = random.integers(0, bins, samples, dtype=np.int32)
+    if shape == "hot90":
+        ids[random.random(samples, dtype=np.float32) < 0.9] = bins // 2
+    return ids
+
+
+def make_floats(shape: str, bins: int) -> NDArray[Any]:
+    """From 0 to 1, spread over their bins."""
+    offsets = np.random.default_rng(0).random(SAMPLES, dtype=np.float32)
+    floats: NDArray[Any] = (make_ids(shape, bins) + offsets) / bins
+    return floats.astype(np.float32)
+
+
+# The CPU
+
+
+def run_cpu() -> None:
+    import boost_histogram as bh
+    import fast_histogram
+
+    threads = len(os.sched_getaffinity(0))
+    peers = ("NumPy", "fast-histogram", "boost-histogram")
+    print_head("Case", "Bins", "Shape", "histo, ms", *peers, "Times NumPy", "The others")
+
+    def report(case: str, bins: int, shape: str, *calls: Call) -> None:
+        np.testing.assert_array_equal(calls[0](), calls[1]())
+        ours, numpy, *others = (1e3 * measure(call, 5) for call in calls)
+        cells = [f"{t:.0f}" for t in (ours, numpy, *others)] + [""] * (2 - len(others))
+        ratio = f"{min(others) / ours:.1f}" if others else ""
+        print_row(case, f"{bins:,}", shape, *cells, f"{numpy / ours:.1f}", ratio)
+
+    def floats(case: str, x: NDArray[Any], shape: str, bins: Any, range: Any) -> None:
+        def boost() -> None:
+            ends = range or (x.min(), x.max())
+            is_even = isinstance(bins, int)
+            axis = bh.axis.Regular(bins, *ends) if is_even else bh.axis.Variable(bins)
+            bh.Histogram(axis, storage=bh.storage.Int64()).fill(x, threads=threads)
+
+        def fast() -> None:
+            fast_histogram.histogram1d(x, bins, range or (x.min(), x.max()))
+
+        report(
+            case,
+            bins if isinstance(bins, int) else len(bins) - 1,
+            shape,
+            lambda: histo.histogram(x, bins, range)[0],
+            lambda: np.histogram(x, bins, range)[0],
+            *[fast, boost] * isinstance(bins, int),
+        )
+
+    for shape in SHAPES:
+        for bins in (100, 2048):
+            x = make_floats(shape, bins)
+            floats("f32", x, shape, bins, (0, 1))
+            floats("f32, no range", x, shape, bins, None)
+        floats("f32, uneven edges", x, shape, np.linspace(0, 1, 101) ** 2, (0, 1))
+        for dtype, bins in (("uint8", 256), ("int32", 2048), ("int32", 131072)):
+            ids = make_ids(shape, bins).astype(dtype)
+            calls = [functools.partial(m.bincount, ids) for m in (histo, np)]
+            report(f"bincount, {dtype}", bins, shape, *calls)
+
+
+# Starting up
+
+STARTUP = """
+import time, numpy
+{set_up}
+start = time.perf_counter()
+import histo
+middle = time.perf_counter()
+result = histo.{call}
+{wait}
+print(middle - start, time.perf_counter() - middle)
+"""
+
+ON_GPU = "import torch; x = torch.rand(2**20, device='cuda'); ids = (256 * x).int()"
+ON_CPU = "x = numpy.random.rand(2**20).astype('f'); ids = (256 * x).astype('i')"
+
+
+def run_startup(on_gpu: bool) -> None:
+    print_head("Call", "First, ms", "With a warm disk cache", "`import histo`")
+    wait = "torch.cuda.synchronize()" * on_gpu
+    set_up = f"{ON_GPU}; {wait}" if on_gpu else ON_CPU
+    calls = ["bincount(ids, length=256)", "bincount(ids)"]
+    for call in [*calls, "histogram(x, 100, (0, 1))", "histogram(x, 100)"]:
+        script = STARTUP.format(set_up=set_up, call=call, wait=wait)
+        with tempfile.TemporaryDirectory() as cache:
+            # The second is the driver's cache of machine code.
+            caches = {"HISTO_CACHE_DIR": cache, "CUDA_CACHE_PATH": f"{cache}/driver"}
+            outputs = [
+                subprocess.check_output(
+                    [sys.executable, "-c", script], env=os.environ | caches
+                )
+                for _ in range(4)
+            ]
+        times = 1e3 * np.array([output.split() for output in outputs], dtype=float)
+        loading, warm = np.median(times[1:], axis=0)
+        print_row(f"`{call}`", *(f"{t:.0f}" for t in (times[0, 1], warm, loading)))
+
+
+# The GPU
+
+
+def get_gpu_calls(
+    case: str, bins: int, x: NDArray[Any], weights: NDArray[Any] | None
+) -> Iterator[tuple[str, Call]]:
+    """Each framework's fastest forms. A call returns once its result is ready."""
+    import cupy
+    import jax
+    import jax.numpy as jnp
+    import torch
+
+    def awaited(call: Call, wait: Call) -> Call:
+        return lambda: (call(), wait())[0]
+
+    t, c, j = torch.from_numpy(x).cuda(), cupy.asarray(x), jnp.asarray(x)
+    tw = cw = jw = None
+    if weights is not None:
+        tw, cw = torch.from_numpy(weights).cuda(), cupy.asarray(weights)
+        jw = jnp.asarray(weights)
+
+    on_torch: list[tuple[str, Call]]
+    if case == "count_nonzero":
+        on_torch = [
+            ("histo", lambda: histo.count_nonzero(t)),
+            ("torch", lambda: torch.count_nonzero(t)),
+        ]
+        on_cupy = functools.partial(cupy.count_nonzero, c)
+        jitted = jax.jit(lambda j, _: jnp.count_nonzero(j))
+    elif case == "histc":
+        on_torch = [
+            ("histo", lambda: histo.histc(t, bins, 0, 1)),
+            ("torch", lambda: torch.histc(t, bins, 0, 1)),
+        ]
+        on_cupy = functools.partial(cupy.histogram, c, bins, (0, 1))
+        jitted = jax.jit(lambda j, _: jnp.histogram(j, bins, (0, 1))[0])
+    else:
+        index = t.long()
+        ones = torch.ones(1, dtype=torch.int32, device="cuda").expand(len(t))
+        adds = ones if tw is None else tw
+        on_torch = [
+            ("histo", lambda: histo.bincount(t, tw, length=bins)),
+            ("no length", lambda: histo.bincount(t, tw, bins)),
+            ("torch", lambda: torch.bincount(t, tw, bins)),
+            ("scatter", lambda: adds.new_zeros(bins).scatter_add_(0, index, adds)),
+        ]
+        on_cupy = functools.partial(cupy.bincount, c, cw, bins)
+        jitted = jax.jit(lambda j, jw: jnp.bincount(j, jw, length=bins))
+
+    for name, call in on_torch:
+        yield name, awaited(call, torch.cuda.current_stream().synchronize)
+    yield "CuPy", awaited(on_cupy, cupy.cuda.get_current_stream().synchronize)
+    yield "JAX", lambda: jitted(j, jw).block_until_ready()
+
+
+GPU_COLUMNS = ("histo", "no length", "torch", "scatter", "CuPy", "JAX")
+
+
+def time_on_gpu(case: str, bins: int, shape: str, samples: int, runs: int) -> float:
+    """Prints a row, and returns how many times faster than every peer histo is."""
+    x, weights = make_ids(shape, bins, samples), None
+    if case == "weighted":
+        weights = np.random.default_rng(1).standard_normal(samples, dtype=np.float32)
+    if case == "count_nonzero":
+        x = (x - bins // 2).astype(np.float32)
+        expected = np.array(np.count_nonzero(x))
+    elif case == "histc":
+        x = make_floats(shape, bins)
+        expected = np.bincount((x * bins).astype(np.int32).clip(max=bins - 1), None, bins)
+    else:
+        expected = np.bincount(x, weights, bins)
+
+    times = {}
+    for name, call in get_gpu_calls(case, bins, x, weights):
+        if name in GPU_COLUMNS[:2]:
+            np.testing.assert_allclose(call().cpu(), expected, rtol=0, atol=1e-6)
+        times[name] = 1e6 * measure(call, runs)
+    best = min(times[name] for name in times if name not in GPU_COLUMNS[:2])
+    cells = [f"{times[name]:,.1f}" if name in times else "" for name in GPU_COLUMNS]
+    print_row(case, f"{bins:,}", shape, *cells, f"{best / times['histo']:.2f}")
+    return best / times["histo"]
+
+
+def run_latency() -> None:
+    print_head("32,768 ids, µs", "Bins", "Shape", *GPU_COLUMNS, "Times the fastest")
+    for shape in SHAPES:
+        time_on_gpu("bincount", 256, shape, 32768, runs=2001)
+
+
+def run_gpu() -> None:
+    print_head("2^26 samples, µs", "Bins", "Shape", *GPU_COLUMNS, "Times the fastest")
+    cases = [("bincount", bins) for bins in (256, 2048, 131072, 2**20)]
+    cases += [("histc", 2048), ("weighted", 256), ("count_nonzero", 256)]
+    ratios = [
+        time_on_gpu(case, bins, shape, SAMPLES, runs=11)
+        for case, bins in cases
+        for shape in SHAPES
+    ]
+    print(f"\nGeometric mean: {math.prod(ratios) ** (1 / len(ratios)):.2f}")
+
+
+SUITES: dict[str, Call] = {
+    "cpu": run_cpu,
+    "cpu-startup": functools.partial(run_startup, on_gpu=False),
+    "gpu": run_gpu,
+    "gpu-latency": run_latency,
+    "gpu-startup": functools.partial(run_startup, on_gpu=True),
+}
+
+if __name__ == "__main__":
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="+", choices=SUITES)
+    for suite in parser.parse_args().suites:
+        SUITES[suite]()

@@ -1,0 +1,159 @@
+"""Checks of the arguments that the public functions share."""
+
+import functools
+import math
+import operator
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from histo._backends import get_backend
+from histo._backends.base import Backend
+from histo._backends.numpy import NUMPY
+from histo._job import MOST_BINS, TYPES, Array, Shape
+
+Axis: TypeAlias = int | Sequence[int] | None
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+_EXTRAS = {"axis", "out", "length", "flow", "deterministic", "group"}
+_AxisError: Any = getattr(np, "exceptions", np).AxisError
+
+
+class UnsupportedType(TypeError):
+    """For a dtype that the compiler lacks, such as object or complex."""
+
+    def __init__(self, name: str, dtype: str, backend: Backend) -> None:
+        super().__init__(
+            f"`{name}` has the dtype {dtype}, but must hold bools, integers, "
+            "or floats of up to 64 bits"
+        )
+        self.is_numpy = backend is NUMPY
+
+
+def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Lets `torch.compile` trace a function, and NumPy do what only it can."""
+    name = function.__name__
+
+    @functools.wraps(function)
+    def wrapper(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        torch = sys.modules.get("torch")
+        if torch is not None and torch.compiler.is_dynamo_compiling():
+            from histo import _dynamo
+
+            return cast(_R, _dynamo.call(name, *args, **kwargs))
+        try:
+            return function(*args, **kwargs)
+        except UnsupportedType as error:
+            if not (error.is_numpy and hasattr(np, name)) or _EXTRAS & kwargs.keys():
+                raise TypeError(str(error)) from None
+            try:
+                return cast(_R, getattr(np, name)(*args, **kwargs))
+            except (TypeError, ValueError) as refusal:
+                raise blame(str(error), refusal) from None
+
+    return wrapper
+
+
+def blame(culprit: str, error: Exception) -> Exception:
+    """The same kind of error, with a message that starts with `culprit`."""
+    kinds = (TypeError, ValueError, IndexError, OverflowError)
+    return next(k for k in kinds if isinstance(error, k))(f"{culprit}: {error}")
+
+
+def choose_backend(group: object, *arrays: Array) -> Backend:
+    backend = get_backend(*arrays)
+    if group is None:
+        return backend
+    if backend.xp.__name__ != "torch":
+        raise TypeError("`group` needs the samples to be PyTorch tensors")
+    from histo._backends.distributed import GroupBackend
+
+    return GroupBackend(cast(Any, backend).device, group)
+
+
+def convert(backend: Backend, name: str, value: object) -> Array:
+    try:
+        return backend.convert(value)
+    except (TypeError, ValueError) as error:
+        raise blame(f"`{name}`", error) from None
+
+
+def get_dtype(backend: Backend, name: str, array: Array) -> str:
+    dtype = backend.get_dtype(array)
+    if dtype not in TYPES:
+        raise UnsupportedType(name, dtype, backend)
+    return dtype
+
+
+def check_same_shape(name: str, array: Array, other_name: str, other: Array) -> None:
+    # Dask has NaN for a size that it does not know yet.
+    if array.ndim != other.ndim or any(
+        a != b and (a == a or b == b) for a, b in zip(array.shape, other.shape)
+    ):
+        raise ValueError(
+            f"`{name}` has the shape {tuple(array.shape)}, but should have the same "
+            f"shape as `{other_name}`, {tuple(other.shape)}"
+        )
+
+
+def convert_weights(backend: Backend, weights: Array, name: str, like: Array) -> Array:
+    weights = convert(backend, "weights", weights)
+    get_dtype(backend, "weights", weights)
+    check_same_shape("weights", weights, name, like)
+    return weights
+
+
+def to_integer(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"`{name}` must be an integer, not {value!r}") from None
+
+
+def check_bins(name: str, bins: Shape) -> None:
+    if math.prod(bins) > MOST_BINS:
+        sizes = " x ".join(map(str, bins))
+        raise ValueError(f"`{name}` asks for {sizes} bins; the limit is {MOST_BINS}")
+
+
+def get_batch(axis: Axis, rank: int) -> tuple[int, ...]:
+    """The axes that are not counted over."""
+    if axis is None:
+        return ()
+    counted = set()
+    for given in axis if isinstance(axis, tuple | list) else [axis]:
+        number = to_integer("axis", given)
+        if not -rank <= number < rank:
+            raise _AxisError(number, rank)
+        if number % rank in counted:
+            raise ValueError(f"duplicate value in `axis`: {axis}")
+        counted.add(number % rank)
+    return tuple(number for number in range(rank) if number not in counted)
+
+
+def check_out(backend: Backend, out: Array) -> None:
+    if not backend.is_mutable:
+        raise TypeError("`out` needs arrays that can change; add the result yourself")
+    if get_backend(out).xp is not backend.xp or not hasattr(out, "shape"):
+        raise TypeError(f"`out` must be an array of {backend.xp.__name__}")
+
+
+def add_to(backend: Backend, out: Array, result: Array) -> Array:
+    """Leaves `out` as it was if there is an error."""
+    check_out(backend, out)
+    convert(backend, "out", out)
+    if out.shape != result.shape:
+        raise ValueError(
+            f"`out` has the shape {tuple(out.shape)}, not {tuple(result.shape)}"
+        )
+    wanted, given = backend.get_dtype(out), backend.get_dtype(result)
+    if wanted not in TYPES or wanted == "bool" or "float" in given and "int" in wanted:
+        raise TypeError(f"`out` has the dtype {wanted}, which cannot take {given}")
+    if backend is NUMPY and not out.flags.writeable:
+        raise ValueError("`out` is read-only")
+    out += backend.astype(result, wanted) if "int" in wanted else result
+    return out

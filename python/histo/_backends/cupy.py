@@ -1,0 +1,46 @@
+"""CuPy arrays."""
+
+import functools
+from typing import Any
+
+import cupy
+from numpy.typing import NDArray
+
+from histo._backends.base import EagerBackend
+from histo._job import Array, Shape
+
+_NO_SYNCHRONISATION = -1
+
+
+class CuPyBackend(EagerBackend):
+    xp = cupy
+
+    def __init__(self, ordinal: int) -> None:
+        self.ordinal = ordinal
+
+    def convert(self, value: object) -> Array:
+        if isinstance(value, cupy.ndarray) and value.device.id != self.ordinal:
+            raise ValueError(f"it is on GPU {value.device.id}, not {self.ordinal}")
+        with cupy.cuda.Device(self.ordinal):
+            return cupy.asarray(value)
+
+    def empty(self, shape: Shape, dtype: str) -> Array:
+        with cupy.cuda.Device(self.ordinal):
+            return cupy.empty(shape, dtype)
+
+    def export(self, array: Array) -> object:
+        return array.__dlpack__(stream=_NO_SYNCHRONISATION)
+
+    def get_stream(self) -> int:
+        return int(cupy.cuda.get_current_stream(self.ordinal).ptr)
+
+    def to_numpy(self, array: Array) -> NDArray[Any]:
+        host: NDArray[Any] = array.get()
+        return host
+
+
+_get_for_device = functools.cache(CuPyBackend)
+
+
+def get_backend(array: Array) -> CuPyBackend:
+    return _get_for_device(array.device.id)

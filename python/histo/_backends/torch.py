@@ -1,0 +1,123 @@
+"""PyTorch tensors."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch._subclasses.fake_tensor import is_fake
+from torch.utils.dlpack import to_dlpack
+
+from histo._backends.base import EagerBackend
+from histo._backends.numpy import NUMPY
+from histo._job import TYPES, Array, Job, Shape
+
+DTYPES = {name: getattr(torch, name) for name in TYPES}
+_NAMES = {dtype: name for name, dtype in DTYPES.items()}
+_PLAIN = (torch.Tensor, torch.nn.Parameter)
+
+_is_transformed = torch._C._are_functorch_transforms_active
+_count_dispatch_modes = torch._C._len_torch_dispatch_stack
+_is_jit_tracing = torch._C._is_tracing
+
+
+class TorchBackend(EagerBackend):
+    xp = torch
+    export = staticmethod(to_dlpack)
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.is_cuda = device.type == "cuda"
+        self.has_memory = device.type != "meta"
+        if self.is_cuda:
+            self.ordinal = device.index
+
+    def convert(self, value: Any) -> Array:
+        if not isinstance(value, torch.Tensor):
+            # Through NumPy, so that Python's floats keep their 64 bits.
+            return torch.tensor(np.array(NUMPY.convert(value)), device=self.device)
+        if value.device != self.device:
+            raise ValueError(f"it is on {value.device}, not {self.device}")
+        if value.layout is not torch.strided:
+            raise TypeError(f"its layout is {value.layout}; make it dense")
+        return value.resolve_neg() if value.is_neg() else value
+
+    def get_dtype(self, array: Array) -> str:
+        return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")
+
+    def astype(self, array: Array, dtype: str) -> Array:
+        return array.to(DTYPES[dtype])
+
+    def empty(self, shape: Shape, dtype: str) -> Array:
+        return torch.empty(shape, dtype=DTYPES[dtype], device=self.device)
+
+    def arange(self, size: int) -> Array:
+        return torch.arange(size, device=self.device)
+
+    def get_stream(self) -> int:
+        return torch._C._cuda_getCurrentRawStream(self.ordinal) if self.is_cuda else 0
+
+    def _is_capturing(self) -> bool:
+        return self.is_cuda and torch.cuda.is_current_stream_capturing()
+
+    def is_traced(self, array: Array) -> bool:
+        return bool(
+            is_fake(array)
+            or not self.has_memory
+            or _is_transformed()
+            or _is_jit_tracing()
+            or self._is_capturing()
+        )
+
+    def to_numpy(self, array: Array) -> NDArray[Any]:
+        if array.dtype == torch.bfloat16:
+            array = array.float()
+        host: NDArray[Any] = array.numpy(force=True)
+        return host
+
+    def place_edges(self, edges: NDArray[Any], bounds: Sequence[float]) -> Array:
+        if not (bounds and self.is_cuda):
+            return self.convert(edges)
+        # A copy from the host would wait for the stream, and break a capture.
+        ends = [self.empty((), "float64").fill_(bound) for bound in bounds]
+        job = Job("edges", (), edges.shape, (), edges.dtype.name)
+        return TorchBackend.run(self, job, ends)
+
+    def run(
+        self,
+        job: Job,
+        arrays: Sequence[Array],
+        tables: Sequence[Array] = (),
+        bounds: Sequence[float] = (),
+    ) -> Array:
+        # The dispatcher takes longer than a small histogram, so skip it unless
+        # something is watching.
+        is_watched = _count_dispatch_modes() or _is_transformed() or _is_jit_tracing()
+        for array in arrays:
+            if type(array) not in _PLAIN or array.requires_grad:
+                is_watched = True
+        if self.has_memory and not is_watched:
+            return self.run_now(job, arrays, tables, bounds)
+        from histo import torch_ops
+
+        return torch_ops.dispatch(job, arrays, list(map(self.convert, tables)), bounds)
+
+    def run_now(
+        self,
+        job: Job,
+        arrays: Sequence[Array],
+        tables: Sequence[Array],
+        bounds: Sequence[float],
+    ) -> Array:
+        if len(arrays) > len(job.rules) and torch.are_deterministic_algorithms_enabled():
+            job = job._replace(deterministic=True)
+        return EagerBackend.run(self, job, arrays, tables, bounds)
+
+
+_get_for_device = functools.cache(TorchBackend)
+
+
+def get_backend(array: Array) -> TorchBackend:
+    return _get_for_device(array.device)

@@ -1,0 +1,44 @@
+from collections.abc import Callable
+
+VERSION: str
+CPU: int
+"""Stands for the CPU among the ordinals of GPUs."""
+
+class CompileError(ValueError): ...
+
+class Arrays:
+    def __init__(self, exported: list[object], /) -> None:
+        """Borrows DLPack capsules, or objects that make one."""
+    def get_layouts(self) -> bytes:
+        """Words: for each array, its type code, bits, rank, sizes and strides."""
+
+class Parameter:
+    dtype: str
+    is_scalar: bool
+    is_result: bool
+    is_written: bool
+    shape: list[int]
+    """Dynamic sizes are negative."""
+
+class Program:
+    """`words` has a word for each scalar, and each array's sizes and strides."""
+
+    remarks: str
+    def __init__(
+        self, source: str, device: int, function: str, plan: str, explain: bool, /
+    ) -> None: ...
+    def get_parameters(self) -> list[Parameter]: ...
+    def get_result_sizes(self, words: bytes, /) -> list[int]: ...
+    def get_plan(self, words: bytes, stream: int, /) -> str: ...
+    def run(
+        self,
+        inputs: Arrays,
+        results: list[object],
+        words: bytes,
+        stream: int,
+        allocate_scratch: Callable[[int], object],
+        /,
+    ) -> None: ...
+
+def get_xla_cpu_handler() -> object: ...
+def get_xla_cuda_handler() -> object: ...

@@ -1,0 +1,124 @@
+"""numpy.bincount and numpy.count_nonzero."""
+
+import numpy as np
+
+from histo._arguments import (
+    Axis,
+    add_to,
+    check_bins,
+    check_out,
+    choose_backend,
+    convert,
+    convert_weights,
+    get_batch,
+    get_dtype,
+    public,
+    to_integer,
+)
+from histo._backends.base import Backend
+from histo._edges import find_extremes, get_extremes_dtype, read_extremes
+from histo._job import FLOW_BINS, MOST_BINS, TYPES, Array, Job, is_float
+
+
+def _to_size(name: str, value: object) -> int:
+    size = to_integer(name, value)
+    if size < 0:
+        raise ValueError(f"`{name}` must not be negative")
+    return size
+
+
+def _find_length(backend: Backend, x: Array, dtype: str) -> int:
+    extremes = find_extremes(backend, x, get_extremes_dtype(dtype))
+    if backend.is_traced(extremes):
+        raise ValueError("a traced call needs `length`, as `x` cannot be read")
+    least, greatest = map(int, read_extremes(backend, extremes).tolist() or (0, -1))
+    if least < 0:
+        raise ValueError("`x` must have no negative elements, unless `length` is given")
+    check_bins("x", (greatest + 1,))
+    return greatest + 1
+
+
+@public
+def bincount(
+    x: Array,
+    /,
+    weights: Array = None,
+    minlength: int = 0,
+    *,
+    length: int | None = None,
+    axis: Axis = None,
+    out: Array = None,
+    flow: bool = False,
+    deterministic: bool = False,
+    group: object = None,
+) -> Array:
+    """Counts how often each id occurs, as `numpy.bincount` does.
+
+    With `length`, the result has that many bins and ids outside them are dropped,
+    so the call does not wait for the GPU. `help(histo)` explains the other keywords.
+    """
+    backend = choose_backend(group, x, weights)
+    if x.__class__ in (list, tuple, range) and not x:
+        x = np.empty(0, np.int64)
+    x = convert(backend, "x", x)
+    dtype = get_dtype(backend, "x", x)
+    if axis is None and x.ndim != 1:
+        depth = "too deep" if x.ndim else "of too small depth"
+        raise ValueError(f"`x` is an object {depth}: without `axis` it must be 1-D")
+    if is_float(dtype):
+        raise TypeError(f"cannot cast `x` from {dtype} to integers safely")
+    batch = () if axis is None else get_batch(axis, x.ndim)
+    arrays, total = [x], "int64"
+    if weights is not None:
+        arrays.append(convert_weights(backend, weights, "x", x))
+        total = "float64"
+
+    if minlength.__class__ is not int or minlength:
+        minlength = _to_size("minlength", minlength)
+        check_bins("minlength", (minlength,))
+    if length is None:
+        if flow:
+            raise ValueError("`flow` needs `length`")
+        if out is not None:
+            check_out(backend, out)
+            minlength = max(minlength, *out.shape[-1:], 0)
+        length = max(minlength, _find_length(backend, x, dtype))
+    elif length.__class__ is not int or not minlength < length < MOST_BINS - FLOW_BINS:
+        length = _to_size("length", length)
+        check_bins("length", (length + FLOW_BINS * bool(flow),))
+        if minlength > length or (flow and length == 0):
+            raise ValueError("`length` must be at least `minlength`, and 1 with `flow`")
+
+    bins = (length + FLOW_BINS if flow else length,)
+    job = Job("count", ("ids",), bins, batch, total, bool(flow), bool(deterministic))
+    if length:
+        counts = backend.run(job, arrays)
+    else:
+        counts = backend.zeros(job.get_result_shape(x.shape), total)
+    return counts if out is None else add_to(backend, out, counts)
+
+
+@public
+def count_nonzero(
+    a: Array,
+    axis: Axis = None,
+    *,
+    keepdims: bool = False,
+    out: Array = None,
+    group: object = None,
+) -> Array:
+    """Counts the elements that are not zero, as `numpy.count_nonzero` does.
+
+    `help(histo)` explains the keywords.
+    """
+    backend = choose_backend(group, a)
+    a = convert(backend, "a", a)
+    if backend.get_dtype(a) not in TYPES:
+        a = backend.astype(a, "bool")
+    batch = get_batch(axis, a.ndim)
+    counts = backend.run(Job("count", ("nonzero",), (), batch, "int64"), [a])
+    if keepdims:
+        counts = counts[tuple(slice(None) if i in batch else None for i in range(a.ndim))]
+    if out is not None:
+        return add_to(backend, out, counts)
+    return counts[()] if isinstance(counts, np.ndarray) else counts

@@ -1,0 +1,252 @@
+"""numpy.histogram, histogram2d and histogramdd."""
+
+import builtins
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from histo._arguments import (
+    Axis,
+    add_to,
+    check_bins,
+    check_same_shape,
+    choose_backend,
+    convert,
+    convert_weights,
+    get_batch,
+    get_dtype,
+    public,
+)
+from histo._backends.base import Backend
+from histo._edges import Binning, find_binning, get_host_dtype
+from histo._job import FLOW_BINS, Array, Job, get_precision, is_float
+
+
+def _count(
+    backend: Backend,
+    samples: Sequence[Array],
+    weights: Array,
+    binnings: Sequence[Binning],
+    batch: tuple[int, ...],
+    dtype: str,
+    flow: bool,
+    deterministic: bool,
+) -> Array:
+    bins = tuple(max(len(binning.edges) - 1, 0) for binning in binnings)
+    if 0 in bins and flow:
+        raise ValueError("`flow` needs `bins` to have at least two edges")
+    bins = tuple(size + FLOW_BINS * bool(flow) for size in bins)
+    check_bins("bins", bins)
+    rules = tuple(binning.rule for binning in binnings)
+    job = Job("count", rules, bins, batch, dtype, bool(flow), bool(deterministic))
+    if 0 in bins:
+        return backend.zeros(job.get_result_shape(samples[0].shape), dtype)
+    return backend.run(
+        job,
+        samples if weights is None else [*samples, weights],
+        [binning.edges for binning in binnings if not binning.bounds],
+        [bound for binning in binnings for bound in binning.bounds],
+    )
+
+
+def _check_density(density: bool | None, out: Array, flow: bool) -> None:
+    if density and (flow or out is not None):
+        raise ValueError("`density` goes with neither `out` nor `flow`")
+
+
+def _to_density(backend: Backend, counts: Array, edges: Sequence[Array]) -> Array:
+    counts = backend.astype(counts, "float64")
+    total = counts.sum(axis=tuple(range(-len(edges), 0)), keepdims=True)
+    for dim, edge in enumerate(edges):
+        if not is_float(backend.get_dtype(edge)):
+            edge = backend.astype(edge, "float64")
+        widths = backend.astype(edge[1:] - edge[:-1], "float64")
+        counts = counts / widths.reshape((-1,) + (1,) * (len(edges) - 1 - dim))
+    return counts / total
+
+
+@public
+def histogram(
+    a: Array,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: Array = None,
+    *,
+    axis: Axis = None,
+    out: Array = None,
+    flow: bool = False,
+    deterministic: bool = False,
+    group: object = None,
+) -> tuple[Array, Array]:
+    """Returns the counts and the edges, as `numpy.histogram` does.
+
+    Integer weights are summed in 64 bits. `help(histo)` explains the keywords.
+    """
+    backend = choose_backend(group, a, weights)
+    a = convert(backend, "a", a)
+    dtype = get_host_dtype(get_dtype(backend, "a", a))
+    batch = get_batch(axis, a.ndim)
+    _check_density(density, out, flow)
+    total = result_dtype = "int64"
+    if weights is not None:
+        weights = convert_weights(backend, weights, "a", a)
+        if isinstance(bins, str):
+            raise TypeError("automated estimation of `bins` does not support `weights`")
+        kind = backend.get_dtype(weights)
+        if is_float(kind):
+            total, result_dtype = "float64", get_precision(kind)
+        elif kind == "uint64":
+            total = result_dtype = kind
+
+    binning = find_binning(backend, np.histogram_bin_edges, "a", a, dtype, bins, range)
+    counts = _count(backend, [a], weights, [binning], batch, total, flow, deterministic)
+    edges = binning.place(backend)
+    if density:
+        return _to_density(backend, counts, [edges]), edges
+    if out is not None:
+        return add_to(backend, out, counts), edges
+    return backend.astype(counts, result_dtype), edges
+
+
+def _find_dd_edges(samples: NDArray[Any], bins: Any, range: Any) -> NDArray[Any]:
+    return np.histogramdd(samples[:, np.newaxis], [bins], [range])[1][0]
+
+
+def _for_each_dimension(name: str, values: Any, dimensions: int) -> Sequence[Any]:
+    try:
+        count = len(values)
+    except TypeError:
+        raise TypeError(f"`{name}` must be a sequence, not {values!r}") from None
+    if count != dimensions:
+        raise ValueError(
+            f"`{name}` must have an entry for each of the {dimensions} dimensions"
+        )
+    return [values[dim] for dim in range(dimensions)]
+
+
+def _is_sequence(value: Any) -> bool:
+    return hasattr(value, "__len__") and getattr(value, "ndim", 1) != 0
+
+
+def _histogramdd(
+    backend: Backend,
+    columns: dict[str, Array],
+    bins: Any,
+    range: Any,
+    density: bool | None,
+    weights: Array,
+    axis: Axis,
+    out: Array,
+    flow: bool,
+    deterministic: bool,
+) -> tuple[Array, list[Array]]:
+    (name, first), samples = next(iter(columns.items())), list(columns.values())
+    for other, column in columns.items():
+        check_same_shape(other, column, name, first)
+    if axis is None and first.ndim != 1:
+        raise ValueError(f"`{name}` must have one dimension, unless `axis` is given")
+    dtypes = [get_host_dtype(get_dtype(backend, *item)) for item in columns.items()]
+    dtype = np.result_type(*dtypes).name
+    batch = get_batch(axis, first.ndim)
+    _check_density(density, out, flow)
+    if weights is not None:
+        weights = convert_weights(backend, weights, name, first)
+
+    count = len(columns)
+    if isinstance(bins, str):
+        raise ValueError("`bins` cannot be estimated in several dimensions")
+    bins = _for_each_dimension(
+        "bins", bins if _is_sequence(bins) else [bins] * count, count
+    )
+    range = _for_each_dimension("range", [None] * count if range is None else range, count)
+    binnings = [
+        find_binning(backend, _find_dd_edges, *column, dtype, *arguments)
+        for column, *arguments in zip(columns.items(), bins, range)
+    ]
+    total = "int64" if weights is None else "float64"
+    counts = _count(
+        backend, samples, weights, binnings, batch, total, flow, deterministic
+    )
+    edges = [binning.place(backend) for binning in binnings]
+    if density:
+        return _to_density(backend, counts, edges), edges
+    if out is not None:
+        return add_to(backend, out, counts), edges
+    return backend.astype(counts, "float64"), edges
+
+
+@public
+def histogramdd(
+    sample: Array,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: Array = None,
+    *,
+    axis: Axis = None,
+    out: Array = None,
+    flow: bool = False,
+    deterministic: bool = False,
+    group: object = None,
+) -> tuple[Array, list[Array]]:
+    """Returns the counts and a list of edges, as `numpy.histogramdd` does.
+
+    `sample` is an array whose last axis holds the coordinates, or a sequence with
+    an array for each. `axis` numbers the axes of one coordinate. `help(histo)`
+    explains the keywords.
+    """
+    if isinstance(sample, tuple | list) and sample and _is_sequence(sample[0]):
+        backend = choose_backend(group, *sample, weights)
+        columns = {
+            f"sample[{dim}]": convert(backend, "sample", column)
+            for dim, column in enumerate(sample)
+        }
+    else:
+        backend = choose_backend(group, sample, weights)
+        sample = convert(backend, "sample", sample)
+        if sample.ndim < 2:
+            sample = sample.reshape(-1, 1)
+        columns = {
+            f"sample[..., {dim}]": sample[..., dim]
+            for dim in builtins.range(sample.shape[-1])
+        }
+    if not columns:
+        raise ValueError("`sample` must have at least one coordinate")
+    return _histogramdd(
+        backend, columns, bins, range, density, weights, axis, out, flow, deterministic
+    )
+
+
+@public
+def histogram2d(
+    x: Array,
+    y: Array,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: Array = None,
+    *,
+    axis: Axis = None,
+    out: Array = None,
+    flow: bool = False,
+    deterministic: bool = False,
+    group: object = None,
+) -> tuple[Array, Array, Array]:
+    """Returns the counts and the edges of x and y, as `numpy.histogram2d` does.
+
+    `help(histo)` explains the keywords.
+    """
+    backend = choose_backend(group, x, y, weights)
+    columns = {"x": convert(backend, "x", x), "y": convert(backend, "y", y)}
+    for name, column in columns.items():
+        if column.ndim == 0:
+            raise TypeError(f"`{name}` must be a sequence, not a number")
+    if _is_sequence(bins) and not isinstance(bins, str) and len(bins) not in (1, 2):
+        bins = [bins, bins]
+    counts, (x_edges, y_edges) = _histogramdd(
+        backend, columns, bins, range, density, weights, axis, out, flow, deterministic
+    )
+    return counts, x_edges, y_edges

@@ -1,0 +1,62 @@
+"""From a job and the layouts of its operands to a call of a compiled function."""
+
+import functools
+import math
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from histo import _core
+from histo._job import Job, Shape
+from histo._layout import Layout, collapse, pack_words
+from histo._source import write_source
+
+MOST_DIMENSIONS = 8
+
+
+class Code(NamedTuple):
+    source: str
+    function: str = ""
+    plan: str = ""
+
+    def compile(self, device: int, explain: bool = False) -> _core.Program:
+        return _core.Program(self.source, device, self.function, self.plan, explain)
+
+
+get_program = functools.lru_cache(maxsize=1024)(Code.compile)
+
+
+class Launch(NamedTuple):
+    code: Code
+    words: bytes
+    """See `_core.Program`."""
+    results: tuple[tuple[Shape, str], ...]
+    """The shape and the dtype of each."""
+
+
+launches: ContextVar[list[tuple[Launch, int]] | None] = ContextVar(
+    "launches", default=None
+)
+"""While `explain` runs: the launches so far, each with its device."""
+
+
+def note(launch: Launch, device: int) -> None:
+    if (noted := launches.get()) is not None:
+        noted.append((launch, device))
+
+
+def prepare(job: Job, arrays: Sequence[Layout], tables: Sequence[Layout]) -> Launch:
+    """The words of the bounds are left for the caller to append."""
+    shape = job.get_result_shape(arrays[0].shape)
+    flat = shape[: len(job.batch)]
+    if len(shape) > len(flat):
+        flat += (math.prod(job.bins),)
+    arrays, out, batch = collapse(arrays, Layout.dense(job.dtype, flat), job.batch)
+    if max(len(arrays[0].shape), len(out.shape)) > MOST_DIMENSIONS:
+        raise ValueError(
+            f"`axis` and the strides of the samples leave more than {MOST_DIMENSIONS} "
+            "axes that cannot be merged; make the counted axes contiguous"
+        )
+    source = write_source(job._replace(batch=batch), arrays, tables, out)
+    words = b"".join(layout.pack() for layout in (*arrays, *tables, out))
+    return Launch(Code(source), words + pack_words(job.bins), ((shape, job.dtype),))

@@ -1,0 +1,112 @@
+"""Histograms that the user writes in IR."""
+
+import itertools
+import operator
+from typing import Any
+
+import numpy as np
+
+from histo import _core
+from histo._arguments import blame, convert
+from histo._backends import get_backend
+from histo._backends.base import Backend
+from histo._backends.numpy import NUMPY
+from histo._job import Array, is_float
+from histo._launch import Code, Launch, get_program
+from histo._layout import Layout
+
+_WORD_BYTES = 8
+
+
+def _pack_scalar(name: str, dtype: str, value: Any) -> bytes:
+    try:
+        if dtype == "bfloat16":
+            raise TypeError("a bf16 cannot be passed; take an f32 and truncate it")
+        if is_float(dtype):
+            return np.array(float(value), dtype).tobytes().ljust(_WORD_BYTES, b"\0")
+        number = operator.index(value)
+    except (TypeError, ValueError) as error:
+        raise blame(f"`{name}`", error) from None
+    # A scalar of the IR has no sign.
+    bits = 1 if dtype == "bool" else 8 * np.dtype(dtype).itemsize
+    if not -(2 ** (bits - 1)) <= number < 2**bits:
+        raise OverflowError(f"`{name}` is {number}, which does not fit {bits} bits")
+    return (number % 2**bits).to_bytes(_WORD_BYTES, "little")
+
+
+def _convert_array(
+    backend: Backend, name: str, parameter: _core.Parameter, value: Array
+) -> Array:
+    if isinstance(value, list | tuple) and parameter.dtype != "bfloat16":
+        array = np.asarray(value)
+        is_safe = is_float(parameter.dtype) or (array.astype(parameter.dtype) == array).all()
+        value, original = array.astype(parameter.dtype) if is_safe else array, value
+    else:
+        original = value
+    array = convert(backend, name, value)
+    if (dtype := backend.get_dtype(array)) != parameter.dtype:
+        raise TypeError(f"`{name}` has the dtype {dtype}, not {parameter.dtype}")
+    if array.ndim != len(parameter.shape):
+        raise ValueError(f"`{name}` has {array.ndim} axes, not {len(parameter.shape)}")
+    if parameter.is_written and not (
+        array is original
+        and backend.is_mutable
+        and (backend is not NUMPY or array.flags.writeable)
+    ):
+        raise TypeError(f"`{name}` is written to, so it must be a writable array")
+    return array
+
+
+class Program:
+    """A function in IR, which is compiled for each device that it is called on."""
+
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        parameters = get_program(code, _core.CPU).get_parameters()
+        self._inputs = [p for p in parameters if not p.is_result]
+        self._results = [p for p in parameters if p.is_result]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program, (self._code,)
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Returns the function's result, a tuple if it has several, or None."""
+        if len(arguments) != len(self._inputs):
+            raise TypeError(
+                f"the program takes {len(self._inputs)} arguments, not {len(arguments)}"
+            )
+        given = list(zip(self._inputs, arguments))
+        backend = get_backend(*(value for p, value in given if not p.is_scalar))
+        arrays, words = [], b""
+        for position, (parameter, value) in enumerate(given):
+            name = f"argument {position}"
+            if parameter.is_scalar:
+                words += _pack_scalar(name, parameter.dtype, value)
+            else:
+                arrays.append(_convert_array(backend, name, parameter, value))
+                words += backend.get_layout(arrays[-1]).pack()
+
+        sizes = iter(get_program(self._code, _core.CPU).get_result_sizes(words))
+        forms = tuple(
+            (tuple(itertools.islice(sizes, len(result.shape))), result.dtype)
+            for result in self._results
+        )
+        words += b"".join(Layout.dense(dtype, shape).pack() for shape, dtype in forms)
+        results = backend.call(Launch(self._code, words, forms), arrays)
+        return results[0] if len(results) == 1 else tuple(results) or None
+
+
+def compile(source: str, *, function: str = "", plan: str = "") -> Program:
+    """Compiles a function in MLIR's syntax, or raises `CompileError`.
+
+    `function` names the one to take if there are several. `plan` forces fields of
+    the plan on a GPU, such as "tier=global".
+    """
+    for name, text in (("source", source), ("function", function), ("plan", plan)):
+        if not isinstance(text, str):
+            raise TypeError(f"`{name}` must be a str, not {type(text).__name__}")
+        try:
+            text.encode()
+        except UnicodeError as error:
+            raise blame(f"`{name}`", error) from None
+    return Program(Code(source, function, plan))

@@ -1,0 +1,250 @@
+"""The IR for a job. Sizes, bins and bounds are left as arguments."""
+
+from collections.abc import Sequence
+
+from histo._job import FLOW_BINS, TYPES, Job, is_float
+from histo._layout import Layout
+
+
+def _get_scalar_type(dtype: str) -> str:
+    return TYPES[dtype].removeprefix("u")
+
+
+def _is_unsigned(dtype: str) -> bool:
+    return TYPES[dtype].startswith("u")
+
+
+def _get_array_type(array: Layout) -> str:
+    layout = ""
+    if not array.is_dense():
+        last = "1" if array.strides[-1] == 1 else "?"
+        layout = f", strided<[{'?, ' * (len(array.shape) - 1)}{last}]>"
+    return f"memref<{'?x' * len(array.shape)}{TYPES[array.dtype]}{layout}>"
+
+
+def _list(operands: dict[str, str]) -> str:
+    return f"{', '.join(operands)} : {', '.join(operands.values())}"
+
+
+class _Writer:
+    """Writes a function of one `histo.generic`.
+
+    It takes the arrays, the tables, the result, the bins and then any bounds.
+    """
+
+    def __init__(
+        self, job: Job, arrays: Sequence[Layout], tables: Sequence[Layout], out: Layout
+    ) -> None:
+        self.job = job
+        self.dtypes = [array.dtype for array in arrays]
+        self.total = _get_scalar_type(job.dtype)
+        self.inputs = {f"%in{i}": _get_array_type(a) for i, a in enumerate(arrays)}
+        self.params = {f"%table{i}": _get_array_type(t) for i, t in enumerate(tables)}
+        self.outputs = {"%out": _get_array_type(out)}
+        self.scalars = {f"%size{i}": "index" for i in range(len(job.bins))}
+        self.set_up: list[str] = []
+        self.region: list[str] = []
+
+        self.bound_type = "f64"
+        self.bound_table = ""
+        if len(tables) > job.rules.count("explicit"):
+            # A static size lets a kernel read them once.
+            self.bound_type = TYPES[tables[-1].dtype]
+            self.bound_table = f"memref<{tables[-1].shape[0]}x{self.bound_type}>"
+            self.params[f"%table{len(tables) - 1}"] = self.bound_table
+        self.arguments = self.inputs | self.params | self.outputs
+        self.bounds_taken = 0
+
+        loops = [f"d{dim}" for dim in range(len(arrays[0].shape))]
+        self.space = f"({', '.join(loops)})"
+        self.input_map = f"{self.space} -> {self.space}"
+        self.batch_map = f"{self.space} -> ({', '.join(loops[d] for d in job.batch)})"
+
+    def emit(self, text: str) -> str:
+        name = f"%{len(self.region)}"
+        self.region.append(f"{name} = {text}")
+        return name
+
+    def emit_binning(self, text: str) -> tuple[str, str]:
+        number = len(self.region)
+        self.region.append(f"%bin{number}, %keep{number} = {text}")
+        return f"%bin{number}", f"%keep{number}"
+
+    def convert(self, position: int) -> str:
+        """An array's element in the type of the result."""
+        dtype, value = self.dtypes[position], f"%x{position}"
+        source = _get_scalar_type(dtype)
+        if source == self.total:
+            return value
+        sign = "u" if _is_unsigned(dtype) else "s"
+        if is_float(dtype):
+            op = "truncf" if source == "f64" else "extf"
+        else:
+            op = f"{sign}itofp" if is_float(self.job.dtype) else f"ext{sign}i"
+        return self.emit(f"arith.{op} {value} : {source} to {self.total}")
+
+    def take_bound(self) -> str:
+        number = self.bounds_taken
+        self.bounds_taken += 1
+        if not self.bound_table:
+            self.scalars[f"%bound{number}"] = self.bound_type
+            return f"%bound{number}"
+        at = self.emit(f"arith.constant {number} : index")
+        table = f"%t{len(self.params) - 1}"
+        return self.emit(f"memref.load {table}[{at}] : {self.bound_table}")
+
+    def bin(self, dim: int) -> tuple[str, str]:
+        """A sample's bin in one dimension, and whether to keep it."""
+        rule, flow, dtype = self.job.rules[dim], self.job.flow, self.dtypes[dim]
+        scalar, is_unsigned = _get_scalar_type(dtype), _is_unsigned(dtype)
+        if rule == "ids" and not flow:
+            cast = "index_castui" if is_unsigned else "index_cast"
+            index = self.emit(f"arith.{cast} %x{dim} : {scalar} to index")
+            return index, self.emit(f"arith.cmpi ult, {index}, %size{dim} : index")
+
+        bins = f"%bins{dim}"
+        self.set_up += [
+            f"%flow{dim} = arith.constant {FLOW_BINS * flow} : index",
+            f"{bins} = arith.subi %size{dim}, %flow{dim} : index",
+        ]
+        sample = f"{'unsigned ' * is_unsigned}%x{dim}"
+        outliers = f"outliers {'flow' if flow else 'drop'}"
+        if rule == "explicit":
+            table = self.job.rules[:dim].count(rule)
+            return self.emit_binning(
+                f"histo.range_bin {sample} edges(%t{table}) bins({bins}) {outliers}"
+                f" : {scalar}, {self.params[f'%table{table}']}"
+            )
+        if rule == "ids":
+            lo = self.emit("arith.constant 0 : i64")
+            hi = self.emit(f"arith.index_cast {bins} : index to i64")
+            clauses, bound = "rule exact upper open", "i64"
+        else:
+            lo, hi, bound = self.take_bound(), self.take_bound(), self.bound_type
+            clauses = f"rule {rule[:-2]} precision f{rule[-2:]}"
+            clauses += " fit" * rule.startswith("histc")
+        return self.emit_binning(
+            f"histo.even_bin {sample} range({lo}, {hi}) bins({bins}) {clauses}"
+            f" {outliers} : {scalar}, {bound}"
+        )
+
+    def flat_bin(self) -> tuple[str, str]:
+        """The same over all dimensions, in row-major order."""
+        if self.job.rules == ("nonzero",):
+            scalar = _get_scalar_type(self.dtypes[0])
+            is_real = is_float(self.dtypes[0])
+            zero = self.emit(f"arith.constant {'0.0' if is_real else 0} : {scalar}")
+            compare = "cmpf une" if is_real else "cmpi ne"
+            return "", self.emit(f"arith.{compare}, %x0, {zero} : {scalar}")
+        index, keep = self.bin(0)
+        for dim in range(1, len(self.job.rules)):
+            inner, keep_inner = self.bin(dim)
+            index = self.emit(f"arith.muli {index}, %size{dim} : index")
+            index = self.emit(f"arith.addi {index}, {inner} : index")
+            keep = self.emit(f"arith.andi {keep}, {keep_inner} : i1")
+        return index, keep
+
+    def one(self) -> str:
+        one = "1.0" if is_float(self.job.dtype) else "1"
+        return self.emit(f"arith.constant {one} : {self.total}")
+
+    def count(self) -> str:
+        index, keep = self.flat_bin()
+        is_weighted = len(self.dtypes) > len(self.job.rules)
+        update = self.convert(len(self.dtypes) - 1) if is_weighted else self.one()
+        return self.finish(index, keep, update)
+
+    def locate(self) -> str:
+        index, keep = self.flat_bin()
+        number = self.emit(f"arith.index_cast {index} : index to {self.total}")
+        number = self.emit(f"arith.addi {number}, {self.one()} : {self.total}")
+        return self.finish("", keep, number)
+
+    def extremes(self) -> str:
+        pair = self.outputs.pop("%out")
+        for at, name in enumerate(["%least", "%greatest"]):
+            view = f"memref<{TYPES[self.job.dtype]}, strided<[], offset: {at}>>"
+            self.set_up.append(
+                f"{name} = memref.subview %out[{at}] [1] [1] : {pair} to {view}"
+            )
+            self.outputs[name] = view
+        keep = self.emit("arith.constant true")
+        return self.finish("", keep, self.convert(0), "min, max")
+
+    def finish(self, index: str, keep: str, value: str, combiners: str = "add") -> str:
+        each = len(self.outputs)
+        updates = f"{', '.join([value] * each)} : {', '.join([self.total] * each)}"
+        self.region.append(f"histo.yield bin[{index}] if {keep} with({updates})")
+        block = [f"%x{i}: {_get_scalar_type(d)}" for i, d in enumerate(self.dtypes)]
+        block += [f"%t{i}: {type}" for i, type in enumerate(self.params.values())]
+        arguments = [f"{a}: {t}" for a, t in (self.arguments | self.scalars).items()]
+        maps = [f"affine_map<{self.input_map}>"] * len(self.inputs)
+        lines = [
+            *self.set_up,
+            f"histo.generic overwrite{' deterministic' * self.job.deterministic}",
+            f"    maps [{', '.join(maps)}]",
+            f"    groups [#histo.group<{self.batch_map}, {combiners}>]",
+            f"    ins({_list(self.inputs)})",
+            *[f"    params({_list(self.params)})"] * bool(self.params),
+            f"    outs({_list(self.outputs)}) {{",
+            f"^bb0({', '.join(block)}):",
+            *(f"  {line}" for line in self.region),
+            "}",
+            "return",
+        ]
+        body = "".join(f"  {line}\n" for line in lines)
+        return f"func.func @{self.job.operation}({', '.join(arguments)}) {{\n{body}}}\n"
+
+
+# The arithmetic of numpy.linspace, which a framework's compiler would contract.
+_EDGES = """\
+func.func @edges(%least: memref<1x{real}>, %greatest: memref<1x{real}>,
+                 %out: memref<?x{edge}>, %size: index) {{
+  histo.generic overwrite
+      maps [affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (j)>]
+      groups [#histo.group<(i, j) -> (i), add>]
+      ins(%least, %greatest : memref<1x{real}>, memref<1x{real}>)
+      outs(%out : memref<?x{edge}>) {{
+  ^bb0(%a: {real}, %b: {real}):
+    %true = arith.constant true
+    %one = arith.constant 1 : index
+    %zero = arith.constant 0.0 : {real}
+    %half = arith.constant 0.5 : {real}
+    %same = arith.cmpf oeq, %a, %b : {real}
+    %margin = arith.select %same, %half, %zero : {real}
+    %lo = arith.subf %a, %margin : {real}
+    %hi = arith.addf %b, %margin : {real}
+    %bins = arith.subi %size, %one : index
+    %i = histo.entry group 0
+    %bins64 = arith.index_cast %bins : index to i64
+    %i64 = arith.index_cast %i : index to i64
+    %n = arith.sitofp %bins64 : i64 to {real}
+    %steps = arith.sitofp %i64 : i64 to {real}
+    %width = arith.subf %hi, %lo : {real}
+    %step = arith.divf %width, %n : {real}
+    %offset = arith.mulf %steps, %step : {real}
+    %inner = arith.addf %offset, %lo : {real}
+    %last = arith.cmpi eq, %i, %bins : index
+    %exact = arith.select %last, %hi, %inner : {real}
+    %edge = arith.{round} %exact : {real} to {edge}
+    histo.yield bin[] if %true with(%edge : {edge})
+  }}
+  return
+}}
+"""
+
+
+def write_source(
+    job: Job, arrays: Sequence[Layout], tables: Sequence[Layout], out: Layout
+) -> str:
+    if job.operation == "edges":
+        real, edge = TYPES[arrays[0].dtype], TYPES[job.dtype]
+        rounding = "bitcast" if real == edge else "truncf"
+        return _EDGES.format(real=real, edge=edge, round=rounding)
+    writer = _Writer(job, arrays, tables, out)
+    operations = {
+        "count": writer.count,
+        "locate": writer.locate,
+        "extremes": writer.extremes,
+    }
+    return operations[job.operation]()

@@ -1,0 +1,106 @@
+"""The custom op `histo::run`, through which PyTorch sees histo's functions.
+
+histo imports this module when it needs it. Import it yourself before you load
+an exported program that holds the op.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from histo._backends.torch import DTYPES, get_backend
+from histo._job import Array, Job
+
+_SCHEMA = (
+    "(Tensor[] arrays, Tensor[] tables, float[] bounds, str operation, str rules,"
+    " int[] bins, int[] batch, str dtype, bool flow, bool deterministic) -> Tensor"
+)
+
+
+def _get_job(
+    operation: str, rules: str, bins: list[int], batch: list[int], *rest: Any
+) -> Job:
+    return Job(operation, tuple(rules.split()), tuple(bins), tuple(batch), *rest)
+
+
+def _run(
+    arrays: list[Array], tables: list[Array], bounds: list[float], *fields: Any
+) -> Array:
+    return get_backend(arrays[0]).run_now(_get_job(*fields), arrays, tables, bounds)
+
+
+def _run_fake(
+    arrays: list[Array], tables: list[Array], bounds: list[float], *fields: Any
+) -> Array:
+    job = _get_job(*fields)
+    shape = job.get_result_shape(arrays[0].shape)
+    return arrays[0].new_empty(shape, dtype=DTYPES[job.dtype])
+
+
+def _run_batched(
+    info: Any,
+    dims: tuple[Any, ...],
+    arrays: list[Array],
+    tables: list[Array],
+    bounds: list[float],
+    *fields: Any,
+) -> tuple[Array, int]:
+    def put_first(tensors: list[Array], dims: list[int | None]) -> list[Array]:
+        return [
+            t.expand(info.batch_size, *t.shape) if dim is None else t.movedim(dim, 0)
+            for t, dim in zip(tensors, dims)
+        ]
+
+    job = _get_job(*fields)
+    arrays = put_first(arrays, dims[0])
+    if job.rules and all(dim is None for dim in dims[1]):
+        job = job._replace(batch=(0, *(axis + 1 for axis in job.batch)))
+        return dispatch(job, arrays, tables, bounds), 0
+    # Each entry has a range of its own.
+    tables = put_first(tables, dims[1])
+    results = [
+        dispatch(job, [a[entry] for a in arrays], [t[entry] for t in tables], bounds)
+        for entry in range(info.batch_size)
+    ]
+    return torch.stack(results), 0
+
+
+def _get_gradient(ctx: Any, gradient: Array) -> Array:
+    count = len(ctx.job.rules)
+    samples, tables = ctx.saved_tensors[:count], ctx.saved_tensors[count:]
+    backend = get_backend(gradient)
+    return backend.get_gradient(ctx.job, samples, tables, ctx.bounds, gradient)
+
+
+def _save(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
+    arrays, tables, ctx.bounds, *fields = inputs
+    ctx.job = _get_job(*fields)
+    ctx.counts = len(arrays), len(tables)
+    ctx.save_for_backward(*arrays[: len(ctx.job.rules)], *tables)
+
+
+def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
+    arrays, tables = ([None] * count for count in ctx.counts)
+    if ctx.job.operation == "count" and len(arrays) > len(ctx.job.rules):
+        arrays[-1] = _get_gradient(ctx, gradient)
+    # PyTorch takes an empty list of numbers for one of tensors.
+    rest = [[] if need == [] else None for need in ctx.needs_input_grad[2:]]
+    return arrays, tables, *rest
+
+
+run = torch.library.custom_op("histo::run", _run, mutates_args=(), schema=_SCHEMA)
+run.register_fake(_run_fake)
+run.register_vmap(_run_batched)
+run.register_autograd(_go_back, setup_context=_save)
+
+
+def dispatch(
+    job: Job, arrays: Sequence[Array], tables: Sequence[Array], bounds: Sequence[float]
+) -> Array:
+    """Calls the op. Only weights get a gradient."""
+    constants = len(job.rules) if job.operation == "count" else len(arrays)
+    arrays = [a.detach() if i < constants else a for i, a in enumerate(arrays)]
+    tables = [table.detach() for table in tables]
+    fields = (job.operation, " ".join(job.rules), list(job.bins), list(job.batch))
+    return run(arrays, tables, list(bounds), *fields, *job[len(fields) :])

@@ -1,0 +1,144 @@
+//===- Module.cpp - The extension histo._core -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// histo/_core.pyi documents what this defines.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Program.h"
+#include "Xla.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace nb = nanobind;
+using namespace histo::python;
+
+using Tensor = nb::ndarray<nb::ro>;
+
+/// NumPy's names, in the order of HistoType.
+static constexpr const char *kTypeNames[] = {
+    "",       "bool",   "int8",   "int16",   "int32",    "int64",   "uint8",
+    "uint16", "uint32", "uint64", "float16", "bfloat16", "float32", "float64"};
+
+static int getDevice(const Tensor &tensor) {
+  switch (tensor.device_type()) {
+  case nb::device::cpu::value:
+  case nb::device::cuda_host::value:
+    return kCpu;
+  case nb::device::cuda::value:
+  case nb::device::cuda_managed::value:
+    return tensor.device_id();
+  default:
+    throw nb::value_error("an array is on neither the CPU nor an NVIDIA GPU");
+  }
+}
+
+namespace {
+/// Arrays that DLPack has lent.
+struct Arrays {
+  explicit Arrays(const nb::list &exported) {
+    tensors.reserve(exported.size() + 1);
+    for (nb::handle array : exported)
+      tensors.push_back(nb::cast<Tensor>(array, /*convert=*/false));
+  }
+
+  nb::bytes getLayouts() const {
+    std::vector<int64_t> words;
+    words.reserve(8 * tensors.size());
+    for (const Tensor &tensor : tensors) {
+      size_t rank = tensor.ndim();
+      nb::dlpack::dtype type = tensor.dtype();
+      words.insert(words.end(),
+                   {type.code, type.bits, static_cast<int64_t>(rank)});
+      words.insert(words.end(), tensor.shape_ptr(), tensor.shape_ptr() + rank);
+      words.insert(words.end(), tensor.stride_ptr(),
+                   tensor.stride_ptr() + rank);
+    }
+    return nb::bytes(words.data(), words.size() * sizeof(int64_t));
+  }
+
+  std::vector<Tensor> tensors;
+};
+} // namespace
+
+static Words toWords(const nb::bytes &bytes) {
+  const auto *begin = static_cast<const int64_t *>(bytes.data());
+  return {begin, begin + bytes.size() / sizeof(int64_t)};
+}
+
+static void *toPointer(uintptr_t stream) {
+  return reinterpret_cast<void *>(stream); // NOLINT(performance-no-int-to-ptr)
+}
+
+static void run(const Program &program, const Arrays &inputs,
+                const nb::list &exportedResults, const nb::bytes &packed,
+                uintptr_t stream, nb::handle allocate) {
+  Arrays results(exportedResults);
+  std::vector<void *> addresses;
+  addresses.reserve(inputs.tensors.size() + results.tensors.size());
+  for (const Arrays *arrays : {&inputs, &std::as_const(results)})
+    for (const Tensor &tensor : arrays->tensors) {
+      if (tensor.size() != 0 && getDevice(tensor) != program.device)
+        throw nb::value_error("the arrays are not all on one device");
+      addresses.push_back(const_cast<void *>(tensor.data()));
+    }
+
+  Words words = toWords(packed);
+  Tensor scratch;
+  nb::gil_scoped_release released;
+  program.run(addresses, words, toPointer(stream), [&](int64_t bytes) {
+    nb::gil_scoped_acquire acquired;
+    scratch = nb::cast<Tensor>(allocate(bytes));
+    return const_cast<void *>(scratch.data());
+  });
+}
+
+NB_MODULE(_core, m) {
+  using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+  // Frameworks keep programs alive until after the interpreter has ended.
+  nb::set_leak_warnings(false);
+  nb::exception<CompileError> error(m, "CompileError", PyExc_ValueError);
+  m.attr("VERSION") = HISTO_VERSION;
+  m.attr("CPU") = kCpu;
+
+  nb::class_<Arrays>(m, "Arrays")
+      .def(nb::init<const nb::list &>())
+      .def("get_layouts", &Arrays::getLayouts);
+
+  nb::class_<Parameter>(m, "Parameter")
+      .def_prop_ro("dtype", [](Parameter &p) { return kTypeNames[p.type]; })
+      .def_ro("is_scalar", &Parameter::isScalar)
+      .def_ro("is_result", &Parameter::isResult)
+      .def_ro("is_written", &Parameter::isWritten)
+      .def_ro("shape", &Parameter::shape);
+
+  nb::class_<Program>(m, "Program")
+      .def(nb::init<const std::string &, int, const std::string &,
+                    const std::string &, bool>(),
+           WithoutGil())
+      .def_ro("remarks", &Program::remarks)
+      .def("get_parameters", &Program::getParameters)
+      .def("get_result_sizes",
+           [](const Program &program, const nb::bytes &words) {
+             return program.getResultSizes(toWords(words));
+           })
+      .def("get_plan",
+           [](const Program &program, const nb::bytes &packed,
+              uintptr_t stream) {
+             Words words = toWords(packed);
+             // Another thread may hold a lock while it waits for the GIL.
+             nb::gil_scoped_release released;
+             return program.getPlan(words, toPointer(stream));
+           })
+      .def("run", run);
+
+  m.def("get_xla_cpu_handler", [] { return nb::capsule(getXlaCpuHandler()); });
+  m.def("get_xla_cuda_handler",
+        [] { return nb::capsule(getXlaCudaHandler()); });
+}

@@ -1,0 +1,174 @@
+//===- Program.cpp - The C API, on any device -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Program.h"
+
+#include "histo/Runtime/Driver.h"
+
+#include <map>
+#include <mutex>
+
+using namespace histo::python;
+using mlir::histo::cuda::Driver;
+
+static void check(const HistoCall &call) {
+  if (call.status == HistoInvalidArgument)
+    throw std::invalid_argument(call.message);
+  if (call.status != HistoSuccess)
+    throw std::runtime_error(call.message);
+}
+
+/// The context that PyTorch, CuPy and JAX all use. It is never released.
+static void *getPrimaryContext(int ordinal) {
+  static std::mutex mutex;
+  static std::map<int, void *> contexts;
+  std::scoped_lock lock(mutex);
+  void *&context = contexts[ordinal];
+  HistoCall call{};
+  int device;
+  if (const Driver *driver = context ? nullptr : Driver::get(call))
+    if (driver->check(call, driver->getDevice(&device, ordinal),
+                      "find the GPU"))
+      driver->check(call, driver->retainPrimaryContext(&context, device),
+                    "open the GPU");
+  check(call);
+  return context;
+}
+
+namespace {
+/// A default stream belongs to the current context, which in a new thread is
+/// none, and in any may be another GPU's.
+class ContextScope {
+public:
+  explicit ContextScope(void *context) {
+    if (!context)
+      return;
+    HistoCall call{};
+    driver = Driver::get(call);
+    driver->check(call, driver->pushContext(context), "enter the CUDA context");
+    check(call);
+  }
+  ContextScope(const ContextScope &) = delete;
+  ContextScope &operator=(const ContextScope &) = delete;
+  ~ContextScope() {
+    void *left;
+    if (driver)
+      driver->popContext(&left);
+  }
+
+private:
+  const Driver *driver = nullptr;
+};
+} // namespace
+
+Program::Program(const std::string &source, int device,
+                 const std::string &function, const std::string &plan,
+                 bool explain)
+    : device(device),
+      context(device == kCpu ? nullptr : getPrimaryContext(device)),
+      program(nullptr, histoDestroy) {
+  if ((source + function + plan).find('\0') != std::string::npos)
+    throw CompileError("the source or an option has a null character");
+  HistoOptions options{};
+  options.chip = device == kCpu ? "cpu" : nullptr;
+  options.function = function.c_str();
+  options.plan = plan.c_str();
+  options.explain = explain;
+  options.diagnoseData = &remarks;
+  options.diagnose = [](void *data, HistoSeverity, const char *text) {
+    static_cast<std::string *>(data)->append(text);
+  };
+  ContextScope scope(context);
+  HistoProgram *compiled;
+  HistoStatus status = histoCompile(source.c_str(), &options, &compiled);
+  if (status == HistoCompileError)
+    throw CompileError(remarks);
+  if (status != HistoSuccess)
+    throw std::runtime_error(remarks);
+  program.reset(compiled);
+}
+
+std::vector<Parameter> Program::getParameters() const {
+  int32_t count;
+  const HistoParameter *first = histoGetParameters(program.get(), &count);
+  std::vector<Parameter> parameters;
+  for (const HistoParameter *p = first; p != first + count; ++p)
+    parameters.push_back({p->type,
+                          p->isScalar != 0,
+                          p->isResult != 0,
+                          p->output >= 0,
+                          {p->shape, p->shape + p->rank}});
+  return parameters;
+}
+
+std::vector<HistoArgument> Program::bind(const std::vector<void *> &arrays,
+                                         Words words) const {
+  int32_t count;
+  const HistoParameter *first = histoGetParameters(program.get(), &count);
+  std::vector<HistoArgument> arguments;
+  arguments.reserve(count);
+  const int64_t *next = words.begin;
+  auto array = arrays.begin();
+  for (const HistoParameter *p = first; p != first + count; ++p) {
+    int64_t taken = p->isScalar ? 1 : 2 * p->rank;
+    if (taken > words.end - next)
+      break;
+    if (p->isScalar)
+      arguments.push_back({const_cast<int64_t *>(next), 0, nullptr, nullptr});
+    else
+      arguments.push_back({array == arrays.end() ? nullptr : *array++, p->rank,
+                           next, next + p->rank});
+    next += taken;
+  }
+  return arguments;
+}
+
+std::vector<int64_t> Program::getResultSizes(Words words) const {
+  size_t inputs = 0, ranks = 0;
+  for (const Parameter &parameter : getParameters()) {
+    inputs += !parameter.isResult;
+    ranks += parameter.isResult ? parameter.shape.size() : 0;
+  }
+  std::vector<HistoArgument> arguments = bind({}, words);
+  // The spare size keeps the pointer from being null.
+  std::vector<int64_t> sizes(ranks + 1);
+  HistoCall call{};
+  histoGetResultShapes(program.get(), arguments.data(),
+                       std::min(inputs, arguments.size()), sizes.data(), &call);
+  check(call);
+  sizes.pop_back();
+  return sizes;
+}
+
+std::string Program::getPlan(Words words, void *stream) const {
+  std::vector<HistoArgument> arguments = bind({}, words);
+  ContextScope scope(context);
+  HistoCall call{};
+  call.stream = stream;
+  HistoQuery query;
+  histoQuery(program.get(), arguments.data(), arguments.size(), &query, &call);
+  check(call);
+  return query.plan;
+}
+
+void Program::run(const std::vector<void *> &arrays, Words words, void *stream,
+                  const std::function<void *(int64_t)> &allocate) const {
+  std::vector<HistoArgument> arguments = bind(arrays, words);
+  ContextScope scope(context);
+  HistoCall call{};
+  call.stream = stream;
+  // The driver's own pool gives its memory back whenever a stream is awaited.
+  HistoCall query = call;
+  query.queryOnly = true;
+  histoRun(program.get(), arguments.data(), arguments.size(), &query);
+  check(query);
+  if (query.scratchNeeded != 0) {
+    call.scratch = allocate(query.scratchNeeded);
+    call.scratchBytes = query.scratchNeeded;
+  }
+  histoRun(program.get(), arguments.data(), arguments.size(), &call);
+  check(call);
+}

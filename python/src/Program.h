@@ -1,0 +1,71 @@
+//===- Program.h - The C API, on any device ---------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_PYTHON_SRC_PROGRAM_H
+#define HISTO_PYTHON_SRC_PROGRAM_H
+
+#include "histo-c/Histo.h"
+
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace histo::python {
+
+/// A GPU's ordinal, or this.
+constexpr int kCpu = -1;
+
+/// It holds the compiler's diagnostics.
+struct CompileError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// What a call passes besides addresses: a word for each scalar, and for each
+/// array its sizes and then its strides, in the order of the parameters.
+struct Words {
+  const int64_t *begin, *end;
+};
+
+struct Parameter {
+  HistoType type;
+  bool isScalar, isResult, isWritten;
+  std::vector<int64_t> shape;
+};
+
+/// Its methods throw: invalid_argument if the arguments are at fault.
+class Program {
+public:
+  /// With `explain`, it compiles afresh and keeps the remarks.
+  Program(const std::string &source, int device, const std::string &function,
+          const std::string &plan, bool explain);
+
+  std::vector<Parameter> getParameters() const;
+  /// Every size of each result, given the words of the parameters before them.
+  std::vector<int64_t> getResultSizes(Words words) const;
+  /// The variants that a call would launch, a line each.
+  std::string getPlan(Words words, void *stream) const;
+
+  /// `allocate` gives scratch memory that lasts until the stream has used it.
+  void run(const std::vector<void *> &arrays, Words words, void *stream,
+           const std::function<void *(int64_t bytes)> &allocate) const;
+
+  const int device;
+  std::string remarks;
+
+private:
+  /// Arrays that are not given are null.
+  std::vector<HistoArgument> bind(const std::vector<void *> &arrays,
+                                  Words words) const;
+
+  void *context = nullptr;
+  std::unique_ptr<HistoProgram, decltype(&histoDestroy)> program;
+};
+
+} // namespace histo::python
+
+#endif // HISTO_PYTHON_SRC_PROGRAM_H
