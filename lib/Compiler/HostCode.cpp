@@ -12,6 +12,8 @@
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -54,9 +56,11 @@ mlir::histo::createHostMachine(bool isPortable, CodeGenOptLevel level) {
     *host = orc::JITTargetMachineBuilder(host->getTargetTriple());
   // A fused multiply-add would move samples across bin edges.
   host->getOptions().AllowFPOpFusion = FPOpFusion::Strict;
-  // LLVM moves a bf16 through f32, and these instructions flush subnormals.
+  // LLVM moves a bf16 through f32, and the first three flush subnormals.
+  // Gathers are slower than plain loads where microcode mitigates Downfall.
   if (host->getTargetTriple().isX86())
-    host->addFeatures({"-avx512bf16", "-avxneconvert", "-avx10.1"});
+    host->addFeatures(
+        {"-avx512bf16", "-avxneconvert", "-avx10.1", "+prefer-no-gather"});
   return host->setRelocationModel(Reloc::PIC_)
       .setCodeModel(CodeModel::Small)
       .setCodeGenOptLevel(level)
@@ -80,11 +84,24 @@ void mlir::histo::hideFunctions(Module &module) {
       function.setLinkage(GlobalValue::InternalLinkage);
 }
 
+/// LLVM would turn those of a search into branches, which samples mispredict.
+static void keepSelects(Module &module) {
+  MDNode *mark = MDNode::get(module.getContext(), {});
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      if (isa<SelectInst>(instruction))
+        instruction.setMetadata(LLVMContext::MD_unpredictable, mark);
+}
+
 Expected<std::string> mlir::histo::emitObject(Module &module, bool isPortable) {
   auto machine = createHostMachine(isPortable);
   if (!machine)
     return machine.takeError();
+  // Binning is arithmetic enough to gain from the widest vectors.
+  for (Function &function : module)
+    function.addFnAttr("prefer-vector-width", "512");
   optimizeHostCode(module, **machine);
+  keepSelects(module);
   auto object = orc::SimpleCompiler(**machine)(module);
   if (!object)
     return object.takeError();

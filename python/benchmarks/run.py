@@ -67,7 +67,9 @@ def run_cpu() -> None:
 
     threads = len(os.sched_getaffinity(0))
     peers = ("NumPy", "fast-histogram", "boost-histogram")
-    print_head("Case", "Bins", "Shape", "histo, ms", *peers, "Times NumPy", "The others")
+    print_head(
+        "Case", "Bins", "Shape", "histo, ms", *peers, "Times NumPy", "The others"
+    )
 
     def report(case: str, bins: int, shape: str, *calls: Call) -> None:
         np.testing.assert_array_equal(calls[0](), calls[1]())
@@ -213,7 +215,9 @@ def time_on_gpu(case: str, bins: int, shape: str, samples: int, runs: int) -> fl
         expected = np.array(np.count_nonzero(x))
     elif case == "histc":
         x = make_floats(shape, bins)
-        expected = np.bincount((x * bins).astype(np.int32).clip(max=bins - 1), None, bins)
+        expected = np.bincount(
+            (x * bins).astype(np.int32).clip(max=bins - 1), None, bins
+        )
     else:
         expected = np.bincount(x, weights, bins)
 

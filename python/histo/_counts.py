@@ -118,7 +118,9 @@ def count_nonzero(
     batch = get_batch(axis, a.ndim)
     counts = backend.run(Job("count", ("nonzero",), (), batch, "int64"), [a])
     if keepdims:
-        counts = counts[tuple(slice(None) if i in batch else None for i in range(a.ndim))]
+        counts = counts[
+            tuple(slice(None) if i in batch else None for i in range(a.ndim))
+        ]
     if out is not None:
         return add_to(backend, out, counts)
     return counts[()] if isinstance(counts, np.ndarray) else counts

@@ -161,7 +161,9 @@ def _histogramdd(
     bins = _for_each_dimension(
         "bins", bins if _is_sequence(bins) else [bins] * count, count
     )
-    range = _for_each_dimension("range", [None] * count if range is None else range, count)
+    range = _for_each_dimension(
+        "range", [None] * count if range is None else range, count
+    )
     binnings = [
         find_binning(backend, _find_dd_edges, *column, dtype, *arguments)
         for column, *arguments in zip(columns.items(), bins, range)

@@ -61,6 +61,9 @@ class Job(NamedTuple):
     flow: bool = False
     deterministic: bool = False
 
+    def is_weighted(self, arrays: Sequence[object]) -> bool:
+        return self.operation == "count" and len(arrays) > len(self.rules)
+
     def get_result_shape(self, shape: Sequence[int]) -> Shape:
         kept = tuple(shape[axis] for axis in self.batch)
         return kept if self.operation == "locate" else kept + self.bins

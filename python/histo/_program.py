@@ -39,7 +39,9 @@ def _convert_array(
 ) -> Array:
     if isinstance(value, list | tuple) and parameter.dtype != "bfloat16":
         array = np.asarray(value)
-        is_safe = is_float(parameter.dtype) or (array.astype(parameter.dtype) == array).all()
+        is_safe = (
+            is_float(parameter.dtype) or (array.astype(parameter.dtype) == array).all()
+        )
         value, original = array.astype(parameter.dtype) if is_safe else array, value
     else:
         original = value

@@ -150,7 +150,7 @@ class _Writer:
 
     def count(self) -> str:
         index, keep = self.flat_bin()
-        is_weighted = len(self.dtypes) > len(self.job.rules)
+        is_weighted = self.job.is_weighted(self.dtypes)
         update = self.convert(len(self.dtypes) - 1) if is_weighted else self.one()
         return self.finish(index, keep, update)
 

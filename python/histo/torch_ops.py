@@ -56,14 +56,21 @@ def _run_batched(
     arrays = put_first(arrays, dims[0])
     if job.rules and all(dim is None for dim in dims[1]):
         job = job._replace(batch=(0, *(axis + 1 for axis in job.batch)))
-        return dispatch(job, arrays, tables, bounds), 0
+        return _call(job, arrays, tables, bounds), 0
     # Each entry has a range of its own.
     tables = put_first(tables, dims[1])
     results = [
-        dispatch(job, [a[entry] for a in arrays], [t[entry] for t in tables], bounds)
+        _call(job, [a[entry] for a in arrays], [t[entry] for t in tables], bounds)
         for entry in range(info.batch_size)
     ]
     return torch.stack(results), 0
+
+
+def _save(
+    ctx: Any, job: Job, arrays: Sequence[Array], tables: Sequence[Array], bounds: Any
+) -> None:
+    ctx.job, ctx.bounds = job, bounds
+    ctx.save_for_backward(*arrays[: len(job.rules)], *tables)
 
 
 def _get_gradient(ctx: Any, gradient: Array) -> Array:
@@ -73,16 +80,14 @@ def _get_gradient(ctx: Any, gradient: Array) -> Array:
     return backend.get_gradient(ctx.job, samples, tables, ctx.bounds, gradient)
 
 
-def _save(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
-    arrays, tables, ctx.bounds, *fields = inputs
-    ctx.job = _get_job(*fields)
-    ctx.counts = len(arrays), len(tables)
-    ctx.save_for_backward(*arrays[: len(ctx.job.rules)], *tables)
+def _set_up(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
+    _save(ctx, _get_job(*inputs[3:]), *inputs[:3])
+    ctx.counts = len(inputs[0]), len(inputs[1])
 
 
 def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
     arrays, tables = ([None] * count for count in ctx.counts)
-    if ctx.job.operation == "count" and len(arrays) > len(ctx.job.rules):
+    if ctx.job.is_weighted(arrays):
         arrays[-1] = _get_gradient(ctx, gradient)
     # PyTorch takes an empty list of numbers for one of tensors.
     rest = [[] if need == [] else None for need in ctx.needs_input_grad[2:]]
@@ -92,15 +97,48 @@ def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
 run = torch.library.custom_op("histo::run", _run, mutates_args=(), schema=_SCHEMA)
 run.register_fake(_run_fake)
 run.register_vmap(_run_batched)
-run.register_autograd(_go_back, setup_context=_save)
+run.register_autograd(_go_back, setup_context=_set_up)
+
+
+def _call(
+    job: Job, arrays: Sequence[Array], tables: Sequence[Array], bounds: Sequence[float]
+) -> Array:
+    fields = (job.operation, " ".join(job.rules), list(job.bins), list(job.batch))
+    return run(list(arrays), list(tables), list(bounds), *fields, *job[len(fields) :])
+
+
+class _Weighted(torch.autograd.Function):  # type: ignore[misc]
+    """The same gradient for `torch.func`, which cannot use a custom op's."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(unpack: Any, *tensors: Array) -> Array:
+        return _call(*unpack(tensors))
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
+        _save(ctx, *inputs[0](inputs[1:]))
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Array) -> tuple[Any, ...]:
+        gradients = [None] * len(ctx.needs_input_grad)
+        gradients[1 + len(ctx.job.rules)] = _get_gradient(ctx, gradient)
+        return tuple(gradients)
 
 
 def dispatch(
     job: Job, arrays: Sequence[Array], tables: Sequence[Array], bounds: Sequence[float]
 ) -> Array:
     """Calls the op. Only weights get a gradient."""
-    constants = len(job.rules) if job.operation == "count" else len(arrays)
-    arrays = [a.detach() if i < constants else a for i, a in enumerate(arrays)]
+    count = len(arrays)
+    weights = arrays[-1:] if job.is_weighted(arrays) else []
+    arrays = [*(array.detach() for array in arrays[: count - len(weights)]), *weights]
     tables = [table.detach() for table in tables]
-    fields = (job.operation, " ".join(job.rules), list(job.bins), list(job.batch))
-    return run(arrays, tables, list(bounds), *fields, *job[len(fields) :])
+    if not (weights and torch._C._are_functorch_transforms_active()):
+        return _call(job, arrays, tables, bounds)
+
+    def unpack(tensors: Sequence[Array]) -> tuple[Any, ...]:
+        return job, tensors[:count], tensors[count:], bounds
+
+    return _Weighted.apply(unpack, *arrays, *tables)

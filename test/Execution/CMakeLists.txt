@@ -19,6 +19,7 @@ add_executable(histo-execution-tests
   RulesTest.cpp
   Samples.cpp
   SimulatorTest.cpp
+  ThreadsTest.cpp
   TiersTest.cpp
   WeightsTest.cpp
   WholeOpTest.cpp)

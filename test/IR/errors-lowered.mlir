@@ -14,3 +14,13 @@ func.func @f(%n: index) {
   histo.launch @kernels::@k threads(32) shared(%n) blocks(%n) args(%n : index)
   return
 }
+
+// -----
+
+func.func @tasks(%count: index) {
+  // expected-error @+1 {{needs a region that takes the task, as an index}}
+  histo.run_tasks %count {
+  ^bb0(%task: i32):
+  }
+  return
+}

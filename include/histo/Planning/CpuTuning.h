@@ -13,7 +13,9 @@
 namespace mlir::histo::cpu {
 
 /// The samples that are binned in vectors before any is counted.
-constexpr int64_t kBlockSamples = 256;
+constexpr int64_t kBlockSamples = 128;
+/// Counting reads no input, so it leaves memory idle unless it fetches ahead.
+constexpr int64_t kPrefetchBytes = 2048, kLineBytes = 64;
 
 /// Counting these takes several times as long as starting a thread.
 constexpr int64_t kTaskSamples = 1 << 18;
@@ -32,6 +34,11 @@ struct Replication {
 constexpr Replication kReplications[] = {
     {1, 512 << 10}, {2, 128 << 10}, {3, 16 << 10}};
 constexpr int64_t kSamplesPerReplica = 16;
+
+/// A table over explicit edges, which fills half the first-level cache at most.
+constexpr int64_t kCellsPerBin = 16, kMostCells = 4096;
+/// A search of a cell in this many steps is unrolled, and so vectorised.
+constexpr int kUnrolledSteps = 2;
 
 /// Two cache lines, since they are fetched in pairs.
 constexpr int64_t kApartBytes = 128;

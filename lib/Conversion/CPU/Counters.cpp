@@ -19,6 +19,32 @@ using namespace mlir::histo;
 /// The distance between spare keys, and from the last to the next copy.
 static constexpr int64_t kApartKeys = cpu::kApartBytes / sizeof(int32_t);
 
+/// Reverses the order of the negative numbers, which undoes itself.
+static Expr mirror(Emitter &e, Expr bits) {
+  unsigned width = bits.getType().getIntOrFloatBitWidth();
+  return bits ^ (e.emit<arith::ShRSIOp>(bits, bits.like(width - 1)) >> 1);
+}
+
+/// Wraps the NaNs at one end of the order round to the end that wins.
+static int64_t getNaNShift(Type real, Combiner combiner) {
+  auto nans = llvm::maskTrailingOnes<uint64_t>(
+      cast<FloatType>(real).getFPMantissaWidth() - 1);
+  return combiner == Combiner::Min ? nans : -nans;
+}
+
+/// A signed integer in the order of the floats. LLVM vectorises the minimum and
+/// the maximum of these, but not of floats that may be NaN.
+static Expr toOrdinal(Emitter &e, Expr real, Combiner combiner) {
+  Type bits = e.getIntegerType(real.getType().getIntOrFloatBitWidth());
+  return mirror(e, real.reinterpret(bits)) +
+         getNaNShift(real.getType(), combiner);
+}
+
+static Expr fromOrdinal(Emitter &e, Expr ordinal, Type real,
+                        Combiner combiner) {
+  return mirror(e, ordinal - getNaNShift(real, combiner)).reinterpret(real);
+}
+
 Counters::Counters(Emitter &e, GenericOp op, unsigned number,
                    const Schedule &schedule, ArrayRef<Expr> binShape)
     : group(op.getOutputGroups()[number]), e(e), schedule(schedule),
@@ -30,11 +56,15 @@ Counters::Counters(Emitter &e, GenericOp op, unsigned number,
        llvm::zip(group.outputs, group.combiners,
                  op.getYield().getUpdates()[number])) {
     bool isCount = combiner == Combiner::Add && matchPattern(update, m_One());
-    // A long run of adds in f32 would stall at 2^24.
-    Type type = isCount                        ? e.getI32Type()
-                : isFloatSum(output, combiner) ? e.getF64Type()
-                                               : getElementTypeOrSelf(output);
-    parts.push_back({combiner, isCount, type});
+    Type type = getElementTypeOrSelf(output);
+    bool isOrdinal = combiner != Combiner::Add && isa<FloatType>(type);
+    if (isCount)
+      type = e.getI32Type();
+    else if (isOrdinal)
+      type = e.getIntegerType(type.getIntOrFloatBitWidth());
+    else if (isFloatSum(output, combiner))
+      type = e.getF64Type(); // A long run of adds in f32 would stall at 2^24.
+    parts.push_back({combiner, isCount, type, isOrdinal});
     keyBytes += getStorageBytes(type);
   }
 
@@ -104,12 +134,16 @@ Expr Counters::getSlot(Expr task, Expr entry, const Contribution &contribution,
 
 Expr Counters::getIdentity(unsigned output) const {
   const Part &part = parts[output];
-  return e.emit<arith::ConstantOp>(
-      histo::getIdentity(part.combiner, part.type));
+  Type type =
+      part.isCount ? part.type : getElementTypeOrSelf(group.outputs[output]);
+  return convert(output, e.emit<arith::ConstantOp>(
+                             histo::getIdentity(part.combiner, type)));
 }
 
 Expr Counters::convert(unsigned output, Expr update) const {
-  return update.to(getSignlessType(parts[output].type));
+  const Part &part = parts[output];
+  return part.isOrdinal ? toOrdinal(e, update, part.combiner)
+                        : update.to(getSignlessType(part.type));
 }
 
 Expr Counters::combine(unsigned output, Expr lhs, Expr rhs) const {
@@ -131,8 +165,10 @@ void Counters::mergeKey(Expr key, ArrayRef<Expr> position,
     Array output(e, group.outputs[index]);
     Type type =
         part.isCount ? output.getElementType() : part.slots.getElementType();
-    Variable total = e.variable(
-        (overwrite ? getIdentity(index) : output.load(position)).to(type));
+    Expr initial = overwrite      ? getIdentity(index).to(type)
+                   : part.isCount ? output.load(position)
+                                  : convert(index, output.load(position));
+    Variable total = e.variable(initial);
     e.loop(0, copies, 1, [&](Expr copy) {
       Expr first = copy * slotsPerCopy + (key << log2Replicas);
       e.loop(0, e.index(1) << log2Replicas, 1, [&](Expr replica) {
@@ -140,7 +176,10 @@ void Counters::mergeKey(Expr key, ArrayRef<Expr> position,
         total.set(combine(index, total.get(), value));
       });
     });
-    output.store(position, total.get().to(output.getElementType()));
+    Type element = output.getElementType();
+    output.store(position, part.isOrdinal ? fromOrdinal(e, total.get(), element,
+                                                        part.combiner)
+                                          : total.get().to(element));
   }
 }
 

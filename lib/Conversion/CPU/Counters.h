@@ -50,6 +50,8 @@ private:
     bool isCount;
     /// That of the counters; it states its signedness.
     Type type;
+    /// Whether they are integers that stand for floats; see `toOrdinal`.
+    bool isOrdinal;
     Array slots = {};
   };
 

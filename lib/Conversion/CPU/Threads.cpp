@@ -16,6 +16,7 @@
 #include "Common/FlatView.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CpuTuning.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -59,7 +60,14 @@ public:
   void countRow(Binner binner, Point first, Expr end) const;
 
 private:
-  Expr read(unsigned input, Point point) const;
+  Expr getPosition(unsigned input, Point point) const {
+    const FlatView &view = inputs[input];
+    return view.origin + schedule.getOffset(point, maps[input], view.strides);
+  }
+  Expr read(unsigned input, Point point) const {
+    return inputs[input].elements.load(getPosition(input, point));
+  }
+  void prefetchAfter(Point block) const;
   void countBlocks(const Binner &binner, Point first, Expr end) const;
   void binBlock(const Binner &binner, Point first, Expr length,
                 ArrayRef<Tally> tallies) const;
@@ -141,10 +149,21 @@ Task::Task(Emitter &e, GenericOp op, const Schedule &schedule,
     inputs.emplace_back(e, input);
 }
 
-Expr Task::read(unsigned input, Point point) const {
-  const FlatView &view = inputs[input];
-  return view.elements.load(
-      view.origin + schedule.getOffset(point, maps[input], view.strides));
+void Task::prefetchAfter(Point block) const {
+  for (auto [input, view] : llvm::enumerate(inputs)) {
+    if (!schedule.changesInRow(maps[input]))
+      continue;
+    int64_t width = getStorageBytes(view.elements.getElementType());
+    Expr ahead = getPosition(input, block) + cpu::kPrefetchBytes / width;
+    const Array &elements = view.elements;
+    e.when(ahead + cpu::kBlockSamples <= elements.size(), [&] {
+      for (int64_t at = 0; at < cpu::kBlockSamples;
+           at += cpu::kLineBytes / width)
+        memref::PrefetchOp::create(e, elements, Value(ahead + at),
+                                   /*isWrite=*/false, /*localityHint=*/3,
+                                   /*isDataCache=*/true);
+    });
+  }
 }
 
 void Task::binBlock(const Binner &binner, Point first, Expr length,
@@ -176,6 +195,7 @@ void Task::countBlocks(const Binner &binner, Point first, Expr end) const {
     Expr length = (end - column).min(cpu::kBlockSamples);
     binner.withShortcuts(
         [&](const Binner &taken) { binBlock(taken, block, length, tallies); });
+    prefetchAfter(block);
     for (const Tally &tally : tallies)
       tally.count(length);
   });

@@ -27,12 +27,12 @@ struct BinRule {
   std::function<Bin(Expr)> locate;
 
   /// For a rule that searches: the same with no loop, which a CPU can
-  /// vectorise, and when that may be used.
+  /// vectorise, and when that may be used. The fastest comes first.
   struct Shortcut {
     Expr applies;
     std::function<Bin(Expr)> locate;
   };
-  std::optional<Shortcut> shortcut = std::nullopt;
+  std::vector<Shortcut> shortcuts = {};
 };
 
 /// Numbers a sample's bin, of `bins`, among them and the flow bins. A sample

@@ -92,16 +92,25 @@ Binner::setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch) {
   return requirements;
 }
 
-void Binner::withShortcuts(function_ref<void(const Binner &)> body) const {
+void Binner::withShortcuts(function_ref<void(const Binner &)> body,
+                           size_t level) const {
+  if (llvm::all_of(llvm::make_second_range(rules), [&](const BinRule &rule) {
+        return rule.shortcuts.size() <= level;
+      }))
+    return body(*this);
   Binner shortened = *this;
   Expr allApply = e.boolean(true);
   for (Operation &nested : *op.getBody()) {
-    if (auto shortcut = rules.lookup(&nested).shortcut) {
-      allApply = allApply & shortcut->applies;
-      shortened.rules[&nested].locate = shortcut->locate;
-    }
+    std::vector<BinRule::Shortcut> shortcuts = rules.lookup(&nested).shortcuts;
+    if (shortcuts.empty())
+      continue;
+    const auto &taken = shortcuts[std::min(level, shortcuts.size() - 1)];
+    allApply = allApply & taken.applies;
+    shortened.rules[&nested].locate = taken.locate;
   }
-  e.when(allApply, [&] { body(shortened); }, [&] { body(*this); });
+  e.when(
+      allApply, [&] { body(shortened); },
+      [&] { withShortcuts(body, level + 1); });
 }
 
 SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,

@@ -44,9 +44,10 @@ public:
   /// Emits whatever set-up has become possible, and returns its requirements.
   SmallVector<Requirement> hoist();
 
-  /// Emits `body` with a binner that takes every rule's shortcut and, for when
-  /// one does not apply, with this one.
-  void withShortcuts(function_ref<void(const Binner &)> body) const;
+  /// Emits `body` for each level of the rules' shortcuts from `level` on, and
+  /// last with none. The first that applies to every rule runs.
+  void withShortcuts(function_ref<void(const Binner &)> body,
+                     size_t level = 0) const;
 
   /// Emits the work for a point: an element of each input, and then the batch
   /// entry in each group. `onFault` emits the check of a requirement that

@@ -225,8 +225,8 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
                        "to 2147483647 bins"},
                [=](Expr sample) { return locate(sample, formula.bin); }};
   if (formula.directBin)
-    rule.shortcut = {formula.isDirect, [=](Expr sample) {
-                       return locate(sample, formula.directBin);
-                     }};
+    rule.shortcuts.push_back({formula.isDirect, [=](Expr sample) {
+                                return locate(sample, formula.directBin);
+                              }});
   return rule;
 }

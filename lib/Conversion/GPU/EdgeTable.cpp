@@ -16,58 +16,12 @@
 
 #include "GPU/EdgeTable.h"
 
-#include "Common/Edges.h"
+#include "Common/Ruler.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
 using Number = Edges::Number;
-
-namespace {
-/// Spans the inner edges, since the outer ones are often far away. It is linear
-/// or logarithmic, whichever puts the median edge nearer to its middle.
-class Ruler {
-public:
-  Ruler(Emitter &e, const Edges &edges, Expr cells) : e(e), cells(cells) {
-    Expr low = edges.approximate(edges[e.i32(1)]);
-    Expr median = edges.approximate(edges[edges.bins >> 1]);
-    Expr high = edges.approximate(edges[edges.bins - 1]);
-    auto getImbalance = [](Expr from, Expr at, Expr to) {
-      return ((at - from) / (to - from) - 0.5).abs();
-    };
-    Expr ifLinear = getImbalance(low, median, high);
-    isLogarithmic = getImbalance(log(low), log(median), log(high)) < ifLinear;
-    isLogarithmic = isLogarithmic & (low > 0);
-
-    start = warp(low);
-    length = cells.to(low.getType());
-    scale = length / (warp(high) - start);
-  }
-
-  /// From 0 to the number of cells.
-  Expr measure(Expr real) const {
-    return ((warp(real) - start) * scale).max(0).min(length);
-  }
-  Expr getCell(Expr position) const {
-    return position.to(e.getI32Type()).min(cells - 1);
-  }
-
-private:
-  /// The bits of a positive float grow as its logarithm does. Those of any
-  /// other are below them all.
-  Expr log(Expr real) const {
-    Type type = real.getType();
-    Expr bits =
-        real.reinterpret(e.getIntegerType(type.getIntOrFloatBitWidth()));
-    return bits.to(type, /*isSigned=*/true);
-  }
-
-  Expr warp(Expr real) const { return isLogarithmic.select(log(real), real); }
-
-  Emitter &e;
-  Expr cells, isLogarithmic, start, length, scale;
-};
-} // namespace
 
 /// Counts the inner edges up to `x`, given that there are from `least` to
 /// `most`. It starts at a guess, with steps that double until they overshoot.

@@ -88,12 +88,13 @@ class JaxBackend(Backend):
 
         count = len(job.rules)
         constants = list(map(jax.lax.stop_gradient, inputs))
-        is_weighted = job.operation == "count" and len(arrays) > count
-        if not (is_weighted and is_float(forms[count][0])):
+        if not (job.is_weighted(arrays) and is_float(forms[count][0])):
             return self.call(launch, constants)[0]
 
         def add_up(weights: Array, others: list[Array]) -> Array:
-            return self.call(launch, [*others[:count], weights, *others[count + 1 :]])[0]
+            return self.call(launch, [*others[:count], weights, *others[count + 1 :]])[
+                0
+            ]
 
         def go_back(others: list[Array], gradient: Array) -> tuple[Array, None]:
             kept = [

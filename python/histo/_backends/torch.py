@@ -111,7 +111,7 @@ class TorchBackend(EagerBackend):
         tables: Sequence[Array],
         bounds: Sequence[float],
     ) -> Array:
-        if len(arrays) > len(job.rules) and torch.are_deterministic_algorithms_enabled():
+        if job.is_weighted(arrays) and torch.are_deterministic_algorithms_enabled():
             job = job._replace(deterministic=True)
         return EagerBackend.run(self, job, arrays, tables, bounds)
 

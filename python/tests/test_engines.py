@@ -1,0 +1,84 @@
+"""Samples that are spread over processes."""
+
+import datetime
+
+import numpy as np
+import pytest
+from checks import assert_same
+
+import histo
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.standard_normal((6, 500), dtype=np.float32)
+IDS = RANDOM.integers(0, 40, X.shape)
+WEIGHTS = IDS / 4
+
+
+def everything(x, ids, weights, **options):
+    return (
+        *histo.histogram(x, 7, **options),
+        histo.histogram(x, [-1, 0, 2], density=True, **options)[0],
+        histo.histogram(x, 3, (0, 1), weights=weights, axis=1, **options)[0],
+        histo.histogram2d(x, ids, 3, axis=(0, 1), flow=True, **options)[0],
+        histo.bincount(ids, axis=1, **options),
+        histo.count_nonzero(ids, 1, keepdims=True, **options),
+        histo.histc(x, 5, **options) * np.float64(1),
+    )
+
+
+def run_member(rank, store, device):
+    import torch
+    import torch.distributed as dist
+
+    timeout = datetime.timedelta(seconds=120)
+    dist.init_process_group("gloo", f"file://{store}", timeout, 2, rank)
+    group = dist.group.WORLD
+    for cut in (100, 0):
+        part = slice(cut) if rank == 0 else slice(cut, None)
+        shards = [torch.tensor(a[:, part], device=device) for a in (X, IDS, WEIGHTS)]
+        results = everything(*shards, group=group)
+        assert_same([r.cpu() for r in results], everything(X, IDS, WEIGHTS), 1e-14)
+    with pytest.raises(ValueError, match="not finite"):
+        histo.histogram(torch.tensor([np.nan if rank else 1.0]), group=group)
+    dist.destroy_process_group()
+
+
+def test_a_group_of_two_processes(tmp_path, device):
+    import torch.multiprocessing
+
+    torch.multiprocessing.spawn(run_member, (tmp_path / "store", device), nprocs=2)
+
+
+@pytest.fixture(scope="module")
+def da():
+    distributed = pytest.importorskip("dask.distributed")
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:
+        with distributed.Client(cluster):
+            yield pytest.importorskip("dask.array")
+
+
+def test_a_dask_cluster(da):
+    chunks = [(4, 200), (6, 130), ((1, 5), (0, 500))]
+    arrays = [da.from_array(a, c) for a, c in zip((X, IDS, WEIGHTS), chunks)]
+    results = everything(*arrays)
+    assert isinstance(results[0], da.Array)
+    assert_same(da.compute(*results), everything(X, IDS, WEIGHTS), 1e-14)
+
+
+def test_chunks_of_unknown_size(da):
+    x = da.from_array(X.ravel(), 700)
+    kept, expected = x[x > 0], X[X > 0]
+    sums = histo.histogram(kept, weights=kept.round())[0]
+    assert_same(sums.compute(), np.histogram(expected, weights=expected.round())[0])
+
+
+def test_a_given_range_computes_nothing(da):
+    def fail(chunk):
+        raise ZeroDivisionError
+
+    counts, _ = histo.histogram(da.ones(4).map_blocks(fail, meta=np.ones(0)), 2, (0, 1))
+    with pytest.raises(ZeroDivisionError):
+        counts.compute()
+    with pytest.raises(TypeError, match="`bins`"):
+        histo.histogram(da.ones(4), "auto")

@@ -1,0 +1,187 @@
+"""The custom op, under each of PyTorch's transforms."""
+
+import concurrent.futures
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+import histo
+from histo import torch_ops
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+    torch.compiler.reset()
+
+
+def everything(x, ids, weights):
+    edges = torch.arange(-2.0, 3.0, device=x.device)
+    return (
+        histo.bincount(ids, weights, length=9),
+        histo.count_nonzero(ids),
+        histo.histc(x, 5, -1, 1),
+        histo.histc(x, 5),
+        *histo.histogram(x, 7, (-1, 2), weights=weights),
+        *histo.histogram(x, 7),
+        histo.histogram(x, edges, density=True)[0],
+        histo.histogram2d(x, weights, 3, [(-1, 1), (0, 1)])[0],
+    )
+
+
+def get_inputs(device, *shape):
+    x = torch.randn(shape, device=device)
+    return x, torch.randint(0, 12, shape, device=device), torch.rand_like(x)
+
+
+def assert_all_close(actual, expected):
+    assert_close(actual, expected, rtol=1e-12, atol=0)
+
+
+@pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
+def test_compile(device, backend):
+    compiled = torch.compile(everything, fullgraph=True, backend=backend)
+    for size in (100, 333)[: 1 if backend == "inductor" else 2]:
+        inputs = get_inputs(device, size)
+        assert_all_close(compiled(*inputs), everything(*inputs))
+
+
+def test_a_compiled_graph_serves_all_sizes_and_accumulates(device):
+    def add(ids, out):
+        histo.bincount(ids, length=3, out=out)
+
+    compiled = torch.compile(add, fullgraph=True, dynamic=True, backend="aot_eager")
+    out = torch.zeros(3, dtype=torch.int64, device=device)
+    compiled(torch.ones(5, dtype=torch.int32, device=device), out)
+    with torch.compiler.set_stance("fail_on_recompile"):
+        compiled(torch.ones(9, dtype=torch.int32, device=device), out)
+    assert out.tolist() == [0, 14, 0]
+
+
+def test_export():
+    class Model(torch.nn.Module):
+        def forward(self, ids):
+            return histo.bincount(ids, length=3)
+
+    program = torch.export.export(Model(), (torch.tensor([0, 1, 1]),))
+    assert "histo.run" in str(program)
+    assert program.module()(torch.tensor([2, 2, 0])).tolist() == [1, 0, 2]
+
+
+def test_meta_tensors():
+    inputs = get_inputs("cpu", 10)
+    results = everything(*(tensor.to("meta") for tensor in inputs))
+    for fake, real in zip(results, everything(*inputs), strict=True):
+        assert (fake.is_meta, fake.shape, fake.dtype) == (True, real.shape, real.dtype)
+    with pytest.raises(ValueError, match="`length`"):
+        histo.bincount(inputs[1].to("meta"))
+
+
+def test_opcheck(device):
+    x, _, weights = get_inputs(device, 4, 50)
+    job = ("count", "edges32", [5], [0], "float64", False, True)
+    arguments = ([x, weights.requires_grad_()], [], [-1.0, 1.0], *job)
+    assert set(torch.library.opcheck(torch_ops.run, arguments).values()) == {"SUCCESS"}
+
+
+@pytest.mark.parametrize("dims", [(0, 0, 0), (1, 1, None), (None, 0, 1)])
+def test_vmap(device, dims):
+    inputs = get_inputs(device, 20, 20)
+    inputs = [t[0] if dim is None else t for t, dim in zip(inputs, dims)]
+    rows = [
+        everything(*(t if d is None else t.select(d, i) for t, d in zip(inputs, dims)))
+        for i in range(20)
+    ]
+    expected = tuple(map(torch.stack, zip(*rows)))
+    assert_all_close(torch.vmap(everything, dims)(*inputs), expected)
+
+
+WEIGHTED = {
+    "bincount": lambda x, ids, w: histo.bincount(ids, w, length=9, axis=0),
+    "even": lambda x, ids, w: histo.histogram(x, 4, (-1, 1), weights=w, flow=True)[0],
+    "density": lambda x, ids, w: histo.histogram(x, [-1, 0, 2], None, True, w)[0],
+    "2d": lambda x, ids, w: histo.histogram2d(x, ids, 2, weights=w, axis=1)[0],
+}
+
+
+@pytest.mark.parametrize("name", WEIGHTED)
+def test_gradient_of_the_weights(device, name):
+    x, ids, weights = get_inputs(device, 3, 8)
+    x.requires_grad_()
+    weights = weights.double().requires_grad_()
+    assert torch.autograd.gradcheck(
+        lambda w: WEIGHTED[name](x, ids, w), [weights], nondet_tol=1e-12
+    )
+
+
+def test_gradient_under_compile_and_func(device):
+    ids = torch.tensor([0, 2, 2, 7], device=device)
+
+    def loss(weights):
+        return histo.bincount(ids, weights, length=3).square().sum()
+
+    weights = torch.tensor([1.0, 2, 3, 4], device=device, requires_grad=True)
+    torch.compile(loss, fullgraph=True, backend="aot_eager")(weights).backward()
+    assert weights.grad.tolist() == [2, 10, 10, 0]
+    each = torch.vmap(torch.func.grad(loss))(torch.stack([weights, -weights]))
+    assert each.tolist() == [[2, 10, 10, 0], [-2, -10, -10, 0]]
+
+
+def test_deterministic_mode(device):
+    x, ids, _ = get_inputs(device, 10**5)
+    weights = x.double() ** 9
+    torch.use_deterministic_algorithms(True)
+    try:
+        sums = histo.bincount(ids, weights)
+        assert torch.equal(sums, histo.bincount(ids.flip(0), weights.flip(0)))
+    finally:
+        torch.use_deterministic_algorithms(False)
+    assert torch.equal(sums, histo.bincount(ids, weights, deterministic=True))
+
+
+def test_bfloat16_and_a_lazy_sign(device):
+    x = torch.tensor([1.0, 1.5], dtype=torch.bfloat16, device=device)
+    assert histo.histogram(x, 602, (0, 2))[0].nonzero().tolist() == [[301], [451]]
+    negated = torch.tensor([1j], device=device).conj().imag
+    assert histo.histogram(negated, [-2, 0, 2])[0].tolist() == [1, 0]
+
+
+def test_histc_of_odd_ranges():
+    for x in (torch.ones(3), torch.ones(0), torch.tensor([1.0, 5.0])):
+        for bounds in ((), (2, 2)):
+            assert_close(histo.histc(x, 4, *bounds), torch.histc(x, 4, *bounds))
+
+
+def test_cuda_graph(cuda):
+    def step():
+        return (*everything(*inputs), histo.bincount(many, length=2**20))
+
+    inputs, many = get_inputs(cuda, 10**5), torch.randint(2**20, (2**26,), device=cuda)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = step()
+    for _ in range(2):
+        for tensor, fresh in zip(inputs, get_inputs(cuda, 10**5)):
+            tensor.copy_(fresh)
+        many.random_(2**20)
+        graph.replay()
+        assert_all_close(results, step())
+    assert torch.equal(results[-1], torch.bincount(many, minlength=2**20))
+
+
+def test_the_current_stream_with_no_synchronisation(cuda):
+    ids = torch.zeros(1000, dtype=torch.int32, device=cuda)
+    histo.bincount(ids, length=2), histo.histogram(ids, 2, (0, 1))
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(10**9)
+        ids.fill_(1)
+        counts = histo.bincount(ids, length=2), histo.histogram(ids, 2, (0, 1))[0]
+        assert not torch.cuda.current_stream().query()
+        assert [c.tolist() for c in counts] == [[0, 1000]] * 2
+
+
+def test_a_thread_with_no_context(cuda):
+    ids = torch.ones(10, dtype=torch.int16, device=cuda)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        assert pool.submit(histo.bincount, ids, length=2).result().tolist() == [0, 10]
