@@ -19,13 +19,18 @@ if(CMAKE_CUDA_COMPILER)
   add_subdirectory(CUB)
 endif()
 
+if(HISTO_BUILD_PYTHON)
+  get_directory_property(HISTO_PACKAGE_PYTHON DIRECTORY ../python
+    DEFINITION Python_EXECUTABLE)
+endif()
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-histo
   COMMAND ${HISTO_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
 foreach(target IN ITEMS histo-opt histo-compile histo-run histo-bench HistoPlugin
     HistoSimulator histo-execution-tests histo-cub-tests c-example cuda-example
-    compiler-example)
+    compiler-example HistoPython)
   if(TARGET ${target})
     add_dependencies(check-histo ${target})
   endif()

@@ -27,6 +27,7 @@ config.substitutions += [
     ("%build", str(build)),
     ("%npy", f"{config.python} {project}/test/Inputs/npy.py"),
     ("%python", config.python),
+    ("%with_histo", f"env PYTHONPATH={build}/python {config.package_python}"),
     ("%cmake", config.cmake),
     ("%cc", f"{config.cc} {strict} -std=c11"),
     ("%cxx", f"{config.cxx} {strict} -std=c++17 -xc++"),
@@ -56,6 +57,8 @@ def succeeds(*command):
 if os.path.isfile(config.nvcc):
     config.available_features.add("nvcc")
     config.environment["CUDACXX"] = config.nvcc
+if config.package_python:
+    config.available_features.add("python")
 if plugin.exists():
     config.available_features.add("shared-mlir")
 if succeeds("histo-execution-tests", "--device=cuda", "--gtest_list_tests"):

@@ -162,7 +162,8 @@ def test_many_threads(random):
 def test_a_program_writes_in_place_and_pickles():
     program = histo.compile("""
         func.func @f(%x: memref<?xi32, strided<[?]>>, %out: memref<3xi64>) {
-          histo.bincount ins(%x : memref<?xi32, strided<[?]>>) outs(%out : memref<3xi64>)
+          histo.bincount ins(%x : memref<?xi32, strided<[?]>>)
+              outs(%out : memref<3xi64>)
           return
         }""")
     out = np.ones(3, np.int64)
