@@ -23,14 +23,22 @@ SHAPES = ("uniform", "hot90")
 Call = Callable[[], Any]
 
 
-def measure(call: Call, runs: int) -> float:
-    """The median in seconds, after two calls to warm up."""
-    times = []
-    for _ in range(2 + runs):
+def repeat(call: Call, runs: int, seconds: float) -> list[float]:
+    """Times at least that many calls, for at least that long."""
+    times: list[float] = []
+    end = time.perf_counter() + seconds
+    while len(times) < runs or time.perf_counter() < end:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-    return statistics.median(times[2:])
+    return times
+
+
+def measure(call: Call) -> float:
+    """The median in seconds, once code is compiled and an idle GPU has woken."""
+    call()
+    repeat(call, 1, 0.1)
+    return statistics.median(repeat(call, 5, 0.2))
 
 
 def print_row(*cells: object) -> None:
@@ -73,7 +81,7 @@ def run_cpu() -> None:
 
     def report(case: str, bins: int, shape: str, *calls: Call) -> None:
         np.testing.assert_array_equal(calls[0](), calls[1]())
-        ours, numpy, *others = (1e3 * measure(call, 5) for call in calls)
+        ours, numpy, *others = (1e3 * measure(call) for call in calls)
         cells = [f"{t:.0f}" for t in (ours, numpy, *others)] + [""] * (2 - len(others))
         ratio = f"{min(others) / ours:.1f}" if others else ""
         print_row(case, f"{bins:,}", shape, *cells, f"{numpy / ours:.1f}", ratio)
@@ -205,7 +213,7 @@ def get_gpu_calls(
 GPU_COLUMNS = ("histo", "no length", "torch", "scatter", "CuPy", "JAX")
 
 
-def time_on_gpu(case: str, bins: int, shape: str, samples: int, runs: int) -> float:
+def time_on_gpu(case: str, bins: int, shape: str, samples: int) -> float:
     """Prints a row, and returns how many times faster than every peer histo is."""
     x, weights = make_ids(shape, bins, samples), None
     if case == "weighted":
@@ -225,7 +233,7 @@ def time_on_gpu(case: str, bins: int, shape: str, samples: int, runs: int) -> fl
     for name, call in get_gpu_calls(case, bins, x, weights):
         if name in GPU_COLUMNS[:2]:
             np.testing.assert_allclose(call().cpu(), expected, rtol=0, atol=1e-6)
-        times[name] = 1e6 * measure(call, runs)
+        times[name] = 1e6 * measure(call)
     best = min(times[name] for name in times if name not in GPU_COLUMNS[:2])
     cells = [f"{times[name]:,.1f}" if name in times else "" for name in GPU_COLUMNS]
     print_row(case, f"{bins:,}", shape, *cells, f"{best / times['histo']:.2f}")
@@ -235,7 +243,7 @@ def time_on_gpu(case: str, bins: int, shape: str, samples: int, runs: int) -> fl
 def run_latency() -> None:
     print_head("32,768 ids, µs", "Bins", "Shape", *GPU_COLUMNS, "Times the fastest")
     for shape in SHAPES:
-        time_on_gpu("bincount", 256, shape, 32768, runs=2001)
+        time_on_gpu("bincount", 256, shape, 32768)
 
 
 def run_gpu() -> None:
@@ -243,7 +251,7 @@ def run_gpu() -> None:
     cases = [("bincount", bins) for bins in (256, 2048, 131072, 2**20)]
     cases += [("histc", 2048), ("weighted", 256), ("count_nonzero", 256)]
     ratios = [
-        time_on_gpu(case, bins, shape, SAMPLES, runs=11)
+        time_on_gpu(case, bins, shape, SAMPLES)
         for case, bins in cases
         for shape in SHAPES
     ]

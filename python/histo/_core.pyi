@@ -7,8 +7,9 @@ CPU: int
 class CompileError(ValueError): ...
 
 class Arrays:
-    def __init__(self, exported: list[object], /) -> None:
-        """Borrows DLPack capsules, or objects that make one."""
+    def __init__(self, exported: list[object], device: int, /) -> None:
+        """Borrows DLPack capsules, or objects that make one, for its lifetime."""
+    def get_addresses(self) -> list[int]: ...
     def get_layouts(self) -> bytes:
         """Words: for each array, its type code, bits, rank, sizes and strides."""
 
@@ -32,8 +33,7 @@ class Program:
     def get_plan(self, words: bytes, stream: int, /) -> str: ...
     def run(
         self,
-        inputs: Arrays,
-        results: list[object],
+        addresses: list[int],
         words: bytes,
         stream: int,
         allocate_scratch: Callable[[int], object],

@@ -101,7 +101,7 @@ def _choose_rule(edges: NDArray[Any], dtype: str, range: Any) -> Binning:
 
 
 def _check_edges(backend: Backend, edges: NDArray[Any]) -> NDArray[Any]:
-    edges = NUMPY.convert(edges)
+    edges = np.asarray(NUMPY.convert(edges))
     if edges.dtype.name not in TYPES:
         raise UnsupportedType("bins", edges.dtype.name, backend)
     if np.isnan(edges).any():

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import struct
 from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import NamedTuple
@@ -33,6 +34,10 @@ class Launch(NamedTuple):
     results: tuple[tuple[Shape, str], ...]
     """The shape and the dtype of each."""
 
+    def with_bounds(self, bounds: Sequence[float]) -> "Launch":
+        words = self.words + struct.pack(f"{len(bounds)}d", *bounds)
+        return Launch(self.code, words, self.results)
+
 
 launches: ContextVar[list[tuple[Launch, int]] | None] = ContextVar(
     "launches", default=None
@@ -40,13 +45,8 @@ launches: ContextVar[list[tuple[Launch, int]] | None] = ContextVar(
 """While `explain` runs: the launches so far, each with its device."""
 
 
-def note(launch: Launch, device: int) -> None:
-    if (noted := launches.get()) is not None:
-        noted.append((launch, device))
-
-
 def prepare(job: Job, arrays: Sequence[Layout], tables: Sequence[Layout]) -> Launch:
-    """The words of the bounds are left for the caller to append."""
+    """The launch still lacks any bounds that are numbers."""
     shape = job.get_result_shape(arrays[0].shape)
     flat = shape[: len(job.batch)]
     if len(shape) > len(flat):

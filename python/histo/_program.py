@@ -31,7 +31,7 @@ def _pack_scalar(name: str, dtype: str, value: Any) -> bytes:
     bits = 1 if dtype == "bool" else 8 * np.dtype(dtype).itemsize
     if not -(2 ** (bits - 1)) <= number < 2**bits:
         raise OverflowError(f"`{name}` is {number}, which does not fit {bits} bits")
-    return (number % 2**bits).to_bytes(_WORD_BYTES, "little")
+    return (number % (1 << bits)).to_bytes(_WORD_BYTES, "little")
 
 
 def _convert_array(

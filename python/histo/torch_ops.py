@@ -27,6 +27,8 @@ def _get_job(
 def _run(
     arrays: list[Array], tables: list[Array], bounds: list[float], *fields: Any
 ) -> Array:
+    if any(tensor.device != arrays[0].device for tensor in (*arrays, *tables)):
+        raise ValueError("the tensors are not all on one device")
     return get_backend(arrays[0]).run_now(_get_job(*fields), arrays, tables, bounds)
 
 
@@ -90,7 +92,7 @@ def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
     if ctx.job.is_weighted(arrays):
         arrays[-1] = _get_gradient(ctx, gradient)
     # PyTorch takes an empty list of numbers for one of tensors.
-    rest = [[] if need == [] else None for need in ctx.needs_input_grad[2:]]
+    rest: list[Any] = [[] if need == [] else None for need in ctx.needs_input_grad[2:]]
     return arrays, tables, *rest
 
 

@@ -42,10 +42,20 @@ static int getDevice(const Tensor &tensor) {
 namespace {
 /// Arrays that DLPack has lent.
 struct Arrays {
-  explicit Arrays(const nb::list &exported) {
-    tensors.reserve(exported.size() + 1);
-    for (nb::handle array : exported)
+  Arrays(const nb::list &exported, int device) {
+    tensors.reserve(exported.size());
+    for (nb::handle array : exported) {
       tensors.push_back(nb::cast<Tensor>(array, /*convert=*/false));
+      if (tensors.back().size() != 0 && getDevice(tensors.back()) != device)
+        throw nb::value_error("the arrays are not all on one device");
+    }
+  }
+
+  nb::list getAddresses() const {
+    nb::list addresses;
+    for (const Tensor &tensor : tensors)
+      addresses.append(reinterpret_cast<uintptr_t>(tensor.data()));
+    return addresses;
   }
 
   nb::bytes getLayouts() const {
@@ -72,23 +82,17 @@ static Words toWords(const nb::bytes &bytes) {
   return {begin, begin + bytes.size() / sizeof(int64_t)};
 }
 
-static void *toPointer(uintptr_t stream) {
-  return reinterpret_cast<void *>(stream); // NOLINT(performance-no-int-to-ptr)
+static void *toPointer(uintptr_t number) {
+  return reinterpret_cast<void *>(number); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void run(const Program &program, const Arrays &inputs,
-                const nb::list &exportedResults, const nb::bytes &packed,
-                uintptr_t stream, nb::handle allocate) {
-  Arrays results(exportedResults);
+static void run(const Program &program, const nb::list &arrays,
+                const nb::bytes &packed, uintptr_t stream,
+                nb::handle allocate) {
   std::vector<void *> addresses;
-  addresses.reserve(inputs.tensors.size() + results.tensors.size());
-  for (const Arrays *arrays : {&inputs, &std::as_const(results)})
-    for (const Tensor &tensor : arrays->tensors) {
-      if (tensor.size() != 0 && getDevice(tensor) != program.device)
-        throw nb::value_error("the arrays are not all on one device");
-      addresses.push_back(const_cast<void *>(tensor.data()));
-    }
-
+  addresses.reserve(arrays.size());
+  for (nb::handle address : arrays)
+    addresses.push_back(toPointer(nb::cast<uintptr_t>(address)));
   Words words = toWords(packed);
   Tensor scratch;
   nb::gil_scoped_release released;
@@ -108,7 +112,8 @@ NB_MODULE(_core, m) {
   m.attr("CPU") = kCpu;
 
   nb::class_<Arrays>(m, "Arrays")
-      .def(nb::init<const nb::list &>())
+      .def(nb::init<const nb::list &, int>())
+      .def("get_addresses", &Arrays::getAddresses)
       .def("get_layouts", &Arrays::getLayouts);
 
   nb::class_<Parameter>(m, "Parameter")

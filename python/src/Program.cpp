@@ -160,15 +160,22 @@ void Program::run(const std::vector<void *> &arrays, Words words, void *stream,
   ContextScope scope(context);
   HistoCall call{};
   call.stream = stream;
-  // The driver's own pool gives its memory back whenever a stream is awaited.
+  // Most calls need no scratch memory. One that does is refused, and has then
+  // launched nothing.
+  alignas(16) static char none;
+  HistoCall attempt = call;
+  attempt.scratch = &none;
+  histoRun(program.get(), arguments.data(), arguments.size(), &attempt);
+  if (attempt.scratchNeeded == 0)
+    return check(attempt);
+
+  // The driver's own pool would give the memory back at each synchronisation.
   HistoCall query = call;
   query.queryOnly = true;
   histoRun(program.get(), arguments.data(), arguments.size(), &query);
   check(query);
-  if (query.scratchNeeded != 0) {
-    call.scratch = allocate(query.scratchNeeded);
-    call.scratchBytes = query.scratchNeeded;
-  }
+  call.scratch = allocate(query.scratchNeeded);
+  call.scratchBytes = query.scratchNeeded;
   histoRun(program.get(), arguments.data(), arguments.size(), &call);
   check(call);
 }

@@ -1,8 +1,6 @@
 """What histo needs of a framework."""
 
-import functools
 import math
-import struct
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -10,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from histo import _core
 from histo._job import Array, Job, Shape
-from histo._launch import Launch, get_program, launches, note, prepare
-from histo._layout import Layout, unpack_layouts
+from histo._launch import Launch
+from histo._layout import Layout
 
 
 class Backend(ABC):
@@ -85,70 +82,3 @@ class Backend(ABC):
 
     def arange(self, size: int) -> Array:
         return self.xp.arange(size)
-
-
-@functools.lru_cache(maxsize=4096)
-def _prepare(
-    job: Job, layouts: bytes, arrays: int, device: int
-) -> tuple[Launch, _core.Program]:
-    unpacked = list(unpack_layouts(layouts))
-    launch = prepare(job, unpacked[:arrays], unpacked[arrays:])
-    return launch, get_program(launch.code, device)
-
-
-class EagerBackend(Backend):
-    """A framework that lends its memory through DLPack."""
-
-    ordinal = _core.CPU
-
-    @abstractmethod
-    def empty(self, shape: Shape, dtype: str) -> Array: ...
-
-    @abstractmethod
-    def export(self, array: Array) -> object:
-        """A DLPack capsule, or an object that makes one."""
-
-    def get_stream(self) -> int:
-        return 0
-
-    def allocate_scratch(self, size: int) -> object:
-        return self.export(self.empty((size,), "uint8"))
-
-    def get_layout(self, array: Array) -> Layout:
-        return next(unpack_layouts(_core.Arrays([self.export(array)]).get_layouts()))
-
-    def run(
-        self,
-        job: Job,
-        arrays: Sequence[Array],
-        tables: Sequence[Array] = (),
-        bounds: Sequence[float] = (),
-    ) -> Array:
-        export = self.export
-        exported = list(map(export, arrays))
-        for table in tables:
-            exported.append(export(self.convert(table)))
-        inputs = _core.Arrays(exported)
-        launch, program = _prepare(job, inputs.get_layouts(), len(arrays), self.ordinal)
-        words = launch.words
-        if bounds:
-            words += struct.pack(f"{len(bounds)}d", *bounds)
-        result = self.empty(*launch.results[0])
-        program.run(
-            inputs, [export(result)], words, self.get_stream(), self.allocate_scratch
-        )
-        if launches.get() is not None:
-            note(launch._replace(words=words), self.ordinal)
-        return result
-
-    def call(self, launch: Launch, inputs: Sequence[Array]) -> list[Array]:
-        results = [self.empty(*result) for result in launch.results]
-        get_program(launch.code, self.ordinal).run(
-            _core.Arrays(list(map(self.export, inputs))),
-            list(map(self.export, results)),
-            launch.words,
-            self.get_stream(),
-            self.allocate_scratch,
-        )
-        note(launch, self.ordinal)
-        return results

@@ -6,7 +6,7 @@ from typing import Any
 import cupy
 from numpy.typing import NDArray
 
-from histo._backends.base import EagerBackend
+from histo._backends.eager import EagerBackend
 from histo._job import Array, Shape
 
 _NO_SYNCHRONISATION = -1

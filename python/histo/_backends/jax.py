@@ -11,7 +11,7 @@ import numpy as np
 from histo import _core
 from histo._backends.base import Backend
 from histo._job import Array, Job, Shape, is_float
-from histo._launch import Launch, note, prepare
+from histo._launch import Launch, launches, prepare
 from histo._layout import Layout
 
 _TARGET = "histo"
@@ -61,9 +61,9 @@ class JaxBackend(Backend):
         for _, dtype in launch.results:
             if _narrow(dtype) != dtype:
                 raise TypeError(f"a result of {dtype} needs `jax_enable_x64`")
-        if device := self.device:
+        if (noted := launches.get()) is not None and (device := self.device):
             is_cpu = device.platform == "cpu"
-            note(launch, _core.CPU if is_cpu else device.local_hardware_id)
+            noted.append((launch, _core.CPU if is_cpu else device.local_hardware_id))
         return list(_call(launch, *inputs))
 
     def run(

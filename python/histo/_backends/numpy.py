@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from histo._backends.base import EagerBackend
+from histo._backends.eager import EagerBackend
 from histo._job import Array, Shape
 
 

@@ -1,7 +1,7 @@
 """PyTorch tensors."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 from torch._subclasses.fake_tensor import is_fake
 from torch.utils.dlpack import to_dlpack
 
-from histo._backends.base import EagerBackend
+from histo._backends.eager import EagerBackend
 from histo._backends.numpy import NUMPY
 from histo._job import TYPES, Array, Job, Shape
+from histo._launch import Launch
 
 DTYPES = {name: getattr(torch, name) for name in TYPES}
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
+_MOST_PREPARED = 4096
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 _is_transformed = torch._C._are_functorch_transforms_active
@@ -33,6 +35,7 @@ class TorchBackend(EagerBackend):
         self.has_memory = device.type != "meta"
         if self.is_cuda:
             self.ordinal = device.index
+        self._prepared: dict[object, tuple[Launch, Callable[[], Array]]] = {}
 
     def convert(self, value: Any) -> Array:
         if not isinstance(value, torch.Tensor):
@@ -60,7 +63,7 @@ class TorchBackend(EagerBackend):
         return torch._C._cuda_getCurrentRawStream(self.ordinal) if self.is_cuda else 0
 
     def _is_capturing(self) -> bool:
-        return self.is_cuda and torch.cuda.is_current_stream_capturing()
+        return bool(self.is_cuda and torch.cuda.is_current_stream_capturing())
 
     def is_traced(self, array: Array) -> bool:
         return bool(
@@ -98,11 +101,13 @@ class TorchBackend(EagerBackend):
         for array in arrays:
             if type(array) not in _PLAIN or array.requires_grad:
                 is_watched = True
+        if tables:
+            tables = list(map(self.convert, tables))
         if self.has_memory and not is_watched:
             return self.run_now(job, arrays, tables, bounds)
         from histo import torch_ops
 
-        return torch_ops.dispatch(job, arrays, list(map(self.convert, tables)), bounds)
+        return torch_ops.dispatch(job, arrays, tables, bounds)
 
     def run_now(
         self,
@@ -113,7 +118,24 @@ class TorchBackend(EagerBackend):
     ) -> Array:
         if job.is_weighted(arrays) and torch.are_deterministic_algorithms_enabled():
             job = job._replace(deterministic=True)
-        return EagerBackend.run(self, job, arrays, tables, bounds)
+        # Microseconds count here, so a call like an earlier one skips DLPack.
+        key: tuple[object, ...] = (job,)
+        addresses = []
+        for tensor in (*arrays, *tables):
+            key += (tensor.dtype, tensor.shape, tensor.stride())
+            addresses.append(tensor.data_ptr())
+        if (prepared := self._prepared.get(key)) is None:
+            if len(self._prepared) >= _MOST_PREPARED:
+                self._prepared.clear()
+            launch = self.prepare(job, arrays, tables)
+            allocate = self.empty((0,), job.dtype).new_empty
+            prepared = launch, functools.partial(allocate, launch.results[0][0])
+            self._prepared[key] = prepared
+        launch, allocate = prepared
+        result = allocate()
+        addresses.append(result.data_ptr())
+        self.start(launch.with_bounds(bounds) if bounds else launch, addresses)
+        return result
 
 
 _get_for_device = functools.cache(TorchBackend)

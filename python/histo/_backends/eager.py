@@ -1,0 +1,70 @@
+"""Frameworks that lend their memory through DLPack, for histo to run on at once."""
+
+import functools
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from histo import _core
+from histo._backends.base import Backend
+from histo._job import Array, Job, Shape
+from histo._launch import Launch, get_program, launches, prepare
+from histo._layout import Layout, unpack_layouts
+
+
+@functools.lru_cache(maxsize=4096)
+def _prepare(job: Job, layouts: bytes, arrays: int) -> Launch:
+    unpacked = list(unpack_layouts(layouts))
+    return prepare(job, unpacked[:arrays], unpacked[arrays:])
+
+
+class EagerBackend(Backend):
+    ordinal = _core.CPU
+
+    @abstractmethod
+    def empty(self, shape: Shape, dtype: str) -> Array: ...
+
+    @abstractmethod
+    def export(self, array: Array) -> object:
+        """A DLPack capsule, or an object that makes one."""
+
+    def get_stream(self) -> int:
+        return 0
+
+    def allocate_scratch(self, size: int) -> object:
+        return self.export(self.empty((size,), "uint8"))
+
+    def borrow(self, arrays: Sequence[Array]) -> _core.Arrays:
+        return _core.Arrays(list(map(self.export, arrays)), self.ordinal)
+
+    def get_layout(self, array: Array) -> Layout:
+        return next(unpack_layouts(self.borrow([array]).get_layouts()))
+
+    def prepare(
+        self, job: Job, arrays: Sequence[Array], tables: Sequence[Array]
+    ) -> Launch:
+        layouts = self.borrow([*arrays, *tables]).get_layouts()
+        return _prepare(job, layouts, len(arrays))
+
+    def start(self, launch: Launch, addresses: list[int]) -> None:
+        get_program(launch.code, self.ordinal).run(
+            addresses, launch.words, self.get_stream(), self.allocate_scratch
+        )
+        if (noted := launches.get()) is not None:
+            noted.append((launch, self.ordinal))
+
+    def call(self, launch: Launch, inputs: Sequence[Array]) -> list[Array]:
+        results = [self.empty(*result) for result in launch.results]
+        borrowed = self.borrow([*inputs, *results])
+        self.start(launch, borrowed.get_addresses())
+        return results
+
+    def run(
+        self,
+        job: Job,
+        arrays: Sequence[Array],
+        tables: Sequence[Array] = (),
+        bounds: Sequence[float] = (),
+    ) -> Array:
+        tables = list(map(self.convert, tables))
+        launch = self.prepare(job, arrays, tables).with_bounds(bounds)
+        return self.call(launch, [*arrays, *tables])[0]
