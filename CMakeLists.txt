@@ -5,6 +5,7 @@ option(HISTO_STATIC_LLVM "Link LLVM and MLIR statically into libhisto" OFF)
 option(HISTO_BUILD_TESTS "Build the tests, the examples and the benchmark"
   ${PROJECT_IS_TOP_LEVEL})
 option(HISTO_BUILD_PYTHON "Build the Python package" OFF)
+option(HISTO_SANITIZE "Build with ASan and UBSan, and build the fuzzer" OFF)
 option(HISTO_REQUIRE_ALL "Fail instead of skipping what lacks a dependency" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -22,6 +23,17 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-unused-parameter>")
+
+if(HISTO_SANITIZE)
+  # LLVM has no RTTI for `vptr`, and the C API checks its enums itself.
+  set(sanitizers -fsanitize=address,undefined,fuzzer-no-link
+    -fno-sanitize=vptr,enum -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers})
+  add_link_options(${sanitizers})
+  set(HISTO_NO_UNDEFINED "")
+else()
+  set(HISTO_NO_UNDEFINED LINKER:--no-undefined)
+endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(HistoMLIR)

@@ -13,7 +13,7 @@ add_library(Histo SHARED $<TARGET_OBJECTS:HistoCAPI> $<TARGET_OBJECTS:HistoTools
 set_target_properties(Histo PROPERTIES OUTPUT_NAME histo)
 target_link_libraries(Histo PRIVATE HistoCAPI HistoTools PUBLIC HistoRuntime)
 target_link_options(Histo PRIVATE
-  LINKER:--gc-sections,--as-needed,--no-undefined)
+  LINKER:--gc-sections,--as-needed ${HISTO_NO_UNDEFINED})
 if(HISTO_STATIC_LLVM)
   # A process may have another LLVM in it, so this one stays hidden.
   target_link_options(Histo PRIVATE -s

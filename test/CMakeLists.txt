@@ -15,8 +15,10 @@ endif()
 
 add_subdirectory(Simulator)
 add_subdirectory(Execution)
+add_subdirectory(Fuzz)
 if(CMAKE_CUDA_COMPILER)
   add_subdirectory(CUB)
+  add_subdirectory(Stress)
 endif()
 
 if(HISTO_BUILD_PYTHON)
@@ -29,8 +31,8 @@ add_custom_target(check-histo
   COMMAND ${HISTO_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
 foreach(target IN ITEMS histo-opt histo-compile histo-run histo-bench HistoPlugin
-    HistoSimulator histo-execution-tests histo-cub-tests c-example cuda-example
-    compiler-example HistoPython)
+    HistoSimulator histo-execution-tests histo-cub-tests histo-stress-tests c-example
+    cuda-example compiler-example HistoPython)
   if(TARGET ${target})
     add_dependencies(check-histo ${target})
   endif()

@@ -9,7 +9,7 @@ if(NOT HISTO_STATIC_LLVM)
   add_library(HistoPlugin MODULE histo-plugin/histo-plugin.cpp)
   set_target_properties(HistoPlugin PROPERTIES PREFIX "")
   target_link_libraries(HistoPlugin PRIVATE HistoPipelines)
-  target_link_options(HistoPlugin PRIVATE LINKER:--no-undefined)
+  target_link_options(HistoPlugin PRIVATE ${HISTO_NO_UNDEFINED})
   install(TARGETS HistoPlugin DESTINATION lib)
 endif()
 

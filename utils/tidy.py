@@ -68,6 +68,8 @@ def is_clean(entry: dict[str, str], version: bytes) -> bool:
 
 def main() -> int:
     entries = json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text())
+    # nanobind's own sources are compiled too.
+    entries = [entry for entry in entries if "site-packages" not in entry["file"]]
     version = subprocess.check_output([TIDY, "--version"])
     CACHE.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -6,7 +6,9 @@
 
 #include "histo/Runtime/Driver.h"
 
+#include <atomic>
 #include <dlfcn.h>
+#include <mutex>
 
 using namespace mlir::histo::cuda;
 
@@ -37,8 +39,15 @@ static std::string open(Driver &driver) {
 
 const Driver *Driver::get(HistoCall &call) {
   static Driver driver;
-  static const std::string failure = open(driver);
-  if (failure.empty())
+  static std::atomic<bool> isOpen = false;
+  static std::mutex mutex;
+  if (isOpen)
+    return &driver;
+  // A failure is not kept, as a GPU that was busy may have become free.
+  std::scoped_lock lock(mutex);
+  std::string failure = isOpen ? "" : open(driver);
+  isOpen = failure.empty();
+  if (isOpen)
     return &driver;
   histoFail(&call, HistoDriverError, failure.c_str());
   return nullptr;

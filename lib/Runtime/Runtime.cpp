@@ -230,9 +230,13 @@ void histoReleaseScratch(HistoCall *call, void *scratch) {
   // A call of its own, since one that has failed does nothing more.
   HistoCall release{};
   release.stream = call->stream;
-  if (StreamContext context(release); context.enter())
+  {
+    // Even outside its context, the stream may be able to free the memory.
+    StreamContext context(release);
+    context.enter();
     context.check(context.driver->freeOnStream(scratch, release.stream),
                   "free scratch memory");
+  }
   if (release.status != HistoSuccess)
     histoFail(call, release.status, release.message);
 }

@@ -15,9 +15,9 @@ from histo._arguments import (
     public,
     to_integer,
 )
-from histo._backends.base import Backend
+from histo._backends.base import REPEATERS, Backend
 from histo._edges import find_extremes, get_extremes_dtype, read_extremes
-from histo._job import FLOW_BINS, MOST_BINS, TYPES, Array, Job, is_float
+from histo._job import FLOW_BINS, TYPES, Array, Job, is_float
 
 
 def _to_size(name: str, value: object) -> int:
@@ -57,6 +57,12 @@ def bincount(
     With `length`, the result has that many bins and ids outside them are dropped,
     so the call does not wait for the GPU. `help(histo)` explains the other keywords.
     """
+    is_plain = weights is axis is out is group is None and not (flow or deterministic)
+    is_plain = is_plain and length.__class__ is minlength.__class__ is int
+    if is_plain and (repeat := REPEATERS.get(x.__class__)):
+        if (counts := repeat((length, minlength), x)) is not None:
+            return counts
+
     backend = choose_backend(group, x, weights)
     if x.__class__ in (list, tuple, range) and not x:
         x = np.empty(0, np.int64)
@@ -73,9 +79,8 @@ def bincount(
         arrays.append(convert_weights(backend, weights, "x", x))
         total = "float64"
 
-    if minlength.__class__ is not int or minlength:
-        minlength = _to_size("minlength", minlength)
-        check_bins("minlength", (minlength,))
+    minlength = _to_size("minlength", minlength)
+    check_bins("minlength", (minlength,))
     if length is None:
         if flow:
             raise ValueError("`flow` needs `length`")
@@ -83,7 +88,7 @@ def bincount(
             check_out(backend, out)
             minlength = max(minlength, *out.shape[-1:], 0)
         length = max(minlength, _find_length(backend, x, dtype))
-    elif length.__class__ is not int or not minlength < length < MOST_BINS - FLOW_BINS:
+    else:
         length = _to_size("length", length)
         check_bins("length", (length + FLOW_BINS * bool(flow),))
         if minlength > length or (flow and length == 0):
@@ -93,6 +98,8 @@ def bincount(
     job = Job("count", ("ids",), bins, batch, total, bool(flow), bool(deterministic))
     if length:
         counts = backend.run(job, arrays)
+        if is_plain:
+            backend.remember((length, minlength), job, x)
     else:
         counts = backend.zeros(job.get_result_shape(x.shape), total)
     return counts if out is None else add_to(backend, out, counts)
@@ -111,12 +118,20 @@ def count_nonzero(
 
     `help(histo)` explains the keywords.
     """
+    is_plain = axis is out is group is None and not keepdims
+    if is_plain and (repeat := REPEATERS.get(a.__class__)):
+        if (counts := repeat("count_nonzero", a)) is not None:
+            return counts
+
     backend = choose_backend(group, a)
     a = convert(backend, "a", a)
     if backend.get_dtype(a) not in TYPES:
         a = backend.astype(a, "bool")
     batch = get_batch(axis, a.ndim)
-    counts = backend.run(Job("count", ("nonzero",), (), batch, "int64"), [a])
+    job = Job("count", ("nonzero",), (), batch, "int64")
+    counts = backend.run(job, [a])
+    if is_plain:
+        backend.remember("count_nonzero", job, a)
     if keepdims:
         counts = counts[
             tuple(slice(None) if i in batch else None for i in range(a.ndim))

@@ -134,6 +134,7 @@ func.func @f(%x: memref<?xi32>, %lo: i32, %out: memref<3xi64>) {
     [
         (SOURCE.replace("even", "odd"), {}, "4:3: error"),
         (SOURCE + "\0", {}, "null character"),
+        pytest.param("#a = " + "[" * 10**6, {}, "500 deep", id="deep"),
         (SOURCE, {"function": "g"}, "no function @g"),
         (SOURCE, {"plan": "tier=best"}, "best"),
     ],

@@ -185,3 +185,15 @@ def test_a_thread_with_no_context(cuda):
     ids = torch.ones(10, dtype=torch.int16, device=cuda)
     with concurrent.futures.ThreadPoolExecutor() as pool:
         assert pool.submit(histo.bincount, ids, length=2).result().tolist() == [0, 10]
+
+
+def test_a_repeated_call_sees_what_has_changed(cuda):
+    ids = torch.randint(0, 9, (100,), device=cuda)
+    for x in [ids, 8 - ids, ids.int(), ids[:50], ids[::2], ids[50:], ids.cpu()] * 2:
+        assert torch.equal(histo.count_nonzero(x), torch.count_nonzero(x))
+        for length in (4, 9):
+            expected = torch.bincount(x, minlength=9)[:length]
+            assert torch.equal(histo.bincount(x, length=length), expected)
+    assert "tier=" in histo.explain(histo.bincount, ids, length=9)
+    with pytest.raises(TypeError, match="`length`"):
+        histo.bincount(ids, length=9.0)

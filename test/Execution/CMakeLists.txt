@@ -5,7 +5,9 @@ add_executable(histo-execution-tests
   ChannelsTest.cpp
   DescriptorTest.cpp
   DeterministicTest.cpp
+  DifferentialTest.cpp
   DispatchTest.cpp
+  FaultsTest.cpp
   FormsTest.cpp
   Harness.cpp
   KnownCasesTest.cpp

@@ -58,6 +58,10 @@ int main(int argc, char **argv) {
     if (!standIn.isValid())
       return fail(error);
     testing::UnitTest::GetInstance()->listeners().Append(new ResetSimulator);
+    // No test can fail the driver's start, which happens once.
+    test::getSimulator()->callsBeforeFault = 0;
+    if (HistoCall call{}; Gpu::open(call) || call.status != HistoDriverError)
+      return fail("a driver that did not start was taken to work");
   } else if (device != "--device=cuda") {
     return fail("use --device=cpu, cuda or simulator, and any --gtest_ flags");
   }

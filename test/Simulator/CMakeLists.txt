@@ -7,4 +7,4 @@ target_include_directories(HistoSimulator PRIVATE
   ${PROJECT_SOURCE_DIR}/lib/Compiler ${PROJECT_SOURCE_DIR}/lib/Conversion)
 target_link_libraries(HistoSimulator PRIVATE HistoCompiler MLIRExecutionEngine)
 target_link_options(HistoSimulator PRIVATE
-  LINKER:--gc-sections,--no-undefined,--exclude-libs,ALL)
+  LINKER:--gc-sections,--exclude-libs,ALL ${HISTO_NO_UNDEFINED})

@@ -20,6 +20,13 @@ struct Device {
   bool cooperativeLaunch = true;
   /// Decides the schedule of the next launch, which then increments it.
   uint64_t seed = 0;
+  /// Changing it stands for destroying the context, and making another.
+  uint64_t contextId = 1;
+  /// Unless it is negative, so many calls succeed, and then one fails.
+  int64_t callsBeforeFault = -1;
+
+  /// What calls have taken and not yet given back.
+  int libraries = 0, contextDepth = 0, relaxedThreads = 0;
 };
 
 /// The stand-in driver exports these.

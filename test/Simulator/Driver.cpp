@@ -15,10 +15,24 @@
 
 #include <algorithm>
 #include <cstring>
+#include <list>
 #include <mutex>
 
 using namespace mlir::histo::cuda;
 using namespace simulator;
+
+namespace {
+struct Function {
+  Kernel kernel;
+  uint64_t contextId;
+};
+
+/// It also stands for its one kernel.
+struct Library {
+  Kernel kernel;
+  std::list<Function> functions = {};
+};
+} // namespace
 
 static Device device;
 static Allocations allocations;
@@ -31,11 +45,22 @@ static Result fail(std::string message) {
   return launchFailed;
 }
 
-/// Sets an output of a call that cannot fail.
+/// The outcome of a call that fails only if a test wants it to. One that undoes
+/// something has done so by then, as nothing else could.
+static Result injectFault(const char *function = __builtin_FUNCTION()) {
+  if (device.callsBeforeFault < 0 || device.callsBeforeFault-- != 0)
+    return 0;
+  return fail(std::string("injected fault in ") + function);
+}
+
+/// The same for a call with an output.
 template <typename T, typename Value>
-static Result give(T *output, Value value) {
-  *output = value;
-  return 0;
+static Result give(T *output, Value value,
+                   const char *function = __builtin_FUNCTION()) {
+  Result result = injectFault(function);
+  if (result == 0)
+    *output = value;
+  return result;
 }
 
 static int getOccupancy(int64_t threads, int64_t sharedBytes) {
@@ -46,12 +71,16 @@ static int getOccupancy(int64_t threads, int64_t sharedBytes) {
 static Result launch(Handle function, unsigned blocks, unsigned threads,
                      unsigned sharedBytes, void **arguments, bool cooperative) {
   std::scoped_lock lock(mutex);
+  if (Result result = injectFault("cuLaunchKernel"))
+    return result;
+  if (static_cast<Function *>(function)->contextId != device.contextId)
+    return fail("the function is of another context");
   int64_t resident =
       int64_t{getOccupancy(threads, sharedBytes)} * device.multiprocessors;
   if (blocks == 0 || resident == 0 ||
       (cooperative && (!device.cooperativeLaunch || blocks > resident)))
     return fail("the device cannot launch this grid");
-  const auto &kernel = *static_cast<Kernel *>(function);
+  const Kernel &kernel = static_cast<Function *>(function)->kernel;
   std::string fault = run(
       {kernel.entry, std::vector(arguments, arguments + kernel.numArguments),
        blocks, threads, sharedBytes, resident, cooperative},
@@ -68,7 +97,7 @@ HISTO_DRIVER_FUNCTIONS(HISTO_DECLARE)
 HISTO_EXPORT Device *simulatorGetDevice() { return &device; }
 HISTO_EXPORT int64_t simulatorCountAllocations() { return allocations.size(); }
 
-Result cuInit(unsigned) { return 0; }
+Result cuInit(unsigned) { return injectFault(); }
 Result cuGetErrorString(Result, const char **text) {
   return give(text, lastError.c_str());
 }
@@ -76,14 +105,32 @@ Result cuDeviceGet(int *number, int) { return give(number, 0); }
 Result cuDevicePrimaryCtxRetain(Handle *context, int) {
   return give(context, &device);
 }
-Result cuCtxPushCurrent_v2(Handle) { return 0; }
-Result cuCtxPopCurrent_v2(Handle *context) { return give(context, &device); }
+Result cuCtxPushCurrent_v2(Handle) {
+  std::scoped_lock lock(mutex);
+  return give(&device.contextDepth, device.contextDepth + 1);
+}
+Result cuCtxPopCurrent_v2(Handle *context) {
+  std::scoped_lock lock(mutex);
+  --device.contextDepth;
+  return give(context, &device);
+}
 Result cuCtxGetDevice(int *number) { return give(number, 0); }
-Result cuCtxGetId(Handle, unsigned long long *id) { return give(id, 1); }
+Result cuCtxGetId(Handle, unsigned long long *id) {
+  return give(id, device.contextId);
+}
 Result cuStreamGetCtx(Handle, Handle *context) {
   return give(context, &device);
 }
-Result cuThreadExchangeStreamCaptureMode(CaptureMode *) { return 0; }
+Result cuThreadExchangeStreamCaptureMode(CaptureMode *mode) {
+  std::scoped_lock lock(mutex);
+  Result result = injectFault();
+  bool relaxes = *mode == CaptureMode::Relaxed;
+  if (result != 0 && relaxes)
+    return result;
+  *mode = CaptureMode{};
+  device.relaxedThreads += relaxes ? 1 : -1;
+  return result;
+}
 
 Result cuDeviceGetName(char *name, int size, int) {
   std::snprintf(name, size, "simulator");
@@ -109,13 +156,20 @@ Result cuDeviceGetAttribute(int *value, DeviceAttribute attribute, int) {
 Result cuLibraryLoadData(Handle *library, const void *text, void *, void **,
                          unsigned, void *, void **, unsigned) {
   std::scoped_lock lock(mutex);
+  if (Result result = injectFault())
+    return result;
   llvm::Expected<Kernel> kernel = compile(static_cast<const char *>(text));
-  return kernel ? give(library, new Kernel(*kernel))
-                : fail(llvm::toString(kernel.takeError()));
+  if (!kernel)
+    return fail(llvm::toString(kernel.takeError()));
+  *library = new Library{*kernel};
+  ++device.libraries;
+  return 0;
 }
 
 Result cuLibraryUnload(Handle library) {
-  delete static_cast<Kernel *>(library);
+  std::scoped_lock lock(mutex);
+  delete static_cast<Library *>(library);
+  --device.libraries;
   return 0;
 }
 
@@ -123,9 +177,13 @@ Result cuLibraryGetKernel(Handle *kernel, Handle library, const char *) {
   return give(kernel, library);
 }
 Result cuKernelGetFunction(Handle *function, Handle kernel) {
-  return give(function, kernel);
+  auto &library = *static_cast<Library *>(kernel);
+  return give(function, &library.functions.emplace_back(
+                            Function{library.kernel, device.contextId}));
 }
-Result cuFuncSetAttribute(Handle, FunctionAttribute, int) { return 0; }
+Result cuFuncSetAttribute(Handle, FunctionAttribute, int) {
+  return injectFault();
+}
 
 Result cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Handle,
                                                    int threads,
@@ -150,6 +208,8 @@ Result cuLaunchCooperativeKernel(Handle function, unsigned blocks, unsigned,
 
 Result cuMemAlloc_v2(void **data, size_t bytes) {
   std::scoped_lock lock(mutex);
+  if (Result result = injectFault())
+    return result;
   *data = std::memset(std::malloc(bytes), kPoison, bytes);
   allocations[reinterpret_cast<uintptr_t>(*data)] = bytes;
   return 0;
@@ -160,7 +220,7 @@ Result cuMemFree_v2(void *data) {
   if (!allocations.erase(reinterpret_cast<uintptr_t>(data)))
     return fail("this memory is not allocated");
   std::free(data);
-  return 0;
+  return injectFault();
 }
 
 Result cuMemAllocAsync(void **data, size_t bytes, Handle) {

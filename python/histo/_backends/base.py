@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,12 @@ from numpy.typing import NDArray
 from histo._job import Array, Job, Shape
 from histo._launch import Launch
 from histo._layout import Layout
+
+REPEATERS: dict[type, Callable[[object, Array], Array]] = {}
+"""By the type of an array: makes a remembered call again, or returns None.
+
+Checking the arguments of a small histogram takes longer than the GPU does.
+"""
 
 
 class Backend(ABC):
@@ -38,6 +44,9 @@ class Backend(ABC):
     def call(self, launch: Launch, inputs: Sequence[Array]) -> list[Array]:
         """Runs a user's function, and returns its results."""
         raise TypeError("a compiled program takes no Dask arrays; map it over chunks")
+
+    def remember(self, call: object, job: Job, x: Array) -> None:  # noqa: B027
+        """Notes that `call` of any array like `x` comes to just this job."""
 
     def get_layout(self, array: Array) -> Layout:
         return Layout.dense(self.get_dtype(array), array.shape)

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from torch._subclasses.fake_tensor import is_fake
 from torch.utils.dlpack import to_dlpack
 
+from histo._backends.base import REPEATERS
 from histo._backends.eager import EagerBackend
 from histo._backends.numpy import NUMPY
 from histo._job import TYPES, Array, Job, Shape
-from histo._launch import Launch
+from histo._launch import Launch, get_program, launches
 
 DTYPES = {name: getattr(torch, name) for name in TYPES}
 _NAMES = {dtype: name for name, dtype in DTYPES.items()}
@@ -23,6 +24,26 @@ _PLAIN = (torch.Tensor, torch.nn.Parameter)
 _is_transformed = torch._C._are_functorch_transforms_active
 _count_dispatch_modes = torch._C._len_torch_dispatch_stack
 _is_jit_tracing = torch._C._is_tracing
+
+_repeats: dict[object, tuple[Any, ...]] = {}
+
+
+def _is_watched() -> bool:
+    return bool(_count_dispatch_modes() or _is_transformed() or _is_jit_tracing())
+
+
+def _repeat(call: object, x: Array) -> Array:
+    if not x.is_cuda or x.layout is not torch.strided or _is_watched():
+        return None
+    device = x.get_device()
+    found = _repeats.get((call, x.dtype, x.shape, x.stride(), device))
+    if found is None or launches.get() is not None:
+        return None
+    run, words, allocate, allocate_scratch = found
+    result = allocate()
+    stream = torch._C._cuda_getCurrentRawStream(device)
+    run([x.data_ptr(), result.data_ptr()], words, stream, allocate_scratch)
+    return result
 
 
 class TorchBackend(EagerBackend):
@@ -97,7 +118,7 @@ class TorchBackend(EagerBackend):
     ) -> Array:
         # The dispatcher takes longer than a small histogram, so skip it unless
         # something is watching.
-        is_watched = _count_dispatch_modes() or _is_transformed() or _is_jit_tracing()
+        is_watched = _is_watched()
         for array in arrays:
             if type(array) not in _PLAIN or array.requires_grad:
                 is_watched = True
@@ -108,6 +129,24 @@ class TorchBackend(EagerBackend):
         from histo import torch_ops
 
         return torch_ops.dispatch(job, arrays, tables, bounds)
+
+    def _get_allocator(self, launch: Launch) -> Callable[[], Array]:
+        ((shape, dtype),) = launch.results
+        return functools.partial(self.empty((0,), dtype).new_empty, *shape or [()])
+
+    def remember(self, call: object, job: Job, x: Array) -> None:
+        if not (self.is_cuda and type(x) is torch.Tensor) or _is_watched():
+            return
+        if len(_repeats) >= _MOST_PREPARED:
+            _repeats.clear()
+        launch = self.prepare(job, [x], [])
+        _repeats[call, x.dtype, x.shape, x.stride(), self.ordinal] = (
+            get_program(launch.code, self.ordinal).run,
+            launch.words,
+            self._get_allocator(launch),
+            self.allocate_scratch,
+        )
+        REPEATERS[torch.Tensor] = _repeat
 
     def run_now(
         self,
@@ -128,9 +167,7 @@ class TorchBackend(EagerBackend):
             if len(self._prepared) >= _MOST_PREPARED:
                 self._prepared.clear()
             launch = self.prepare(job, arrays, tables)
-            allocate = self.empty((0,), job.dtype).new_empty
-            prepared = launch, functools.partial(allocate, launch.results[0][0])
-            self._prepared[key] = prepared
+            prepared = self._prepared[key] = launch, self._get_allocator(launch)
         launch, allocate = prepared
         result = allocate()
         addresses.append(result.data_ptr())
