@@ -45,7 +45,7 @@ config.environment |= {
     "HISTO_CACHE_DIR": "",
 }
 config.environment |= {
-    k: v for k, v in os.environ.items() if k in ("HOME", "CCACHE_DIR")
+    k: v for k, v in os.environ.items() if k in ("HOME", "CCACHE_DIR", "ASAN_OPTIONS")
 }
 
 
@@ -59,7 +59,10 @@ if os.path.isfile(config.nvcc):
     config.environment["CUDACXX"] = config.nvcc
 if config.package_python:
     config.available_features.add("python")
-if plugin.exists():
+# Only a program that has the sanitizers can load a library that has them.
+if config.is_sanitized:
+    config.available_features.add("sanitized")
+elif plugin.exists():
     config.available_features.add("shared-mlir")
 if succeeds("histo-execution-tests", "--device=cuda", "--gtest_list_tests"):
     config.available_features.add("gpu")

@@ -10,10 +10,9 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
-#include <fstream>
+#include <malloc.h>
 #include <random>
 #include <thread>
-#include <unistd.h>
 
 #define ASSERT_CUDA(call) ASSERT_EQ(call, cudaSuccess)
 
@@ -118,11 +117,10 @@ static __global__ void spin(int64_t cycles) {
 
 /// The bytes in use on the host and on the GPU.
 static std::pair<int64_t, int64_t> measureMemory() {
-  size_t free = 0, total = 0, pages = 0;
+  size_t free = 0, total = 0;
   EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
   EXPECT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return {pages * getpagesize(), total - free};
+  return {mallinfo2().uordblks + mallinfo2().hblkhd, total - free};
 }
 
 TEST(Stress, SixteenThreadsBesideABusyKernel) {
@@ -155,12 +153,13 @@ TEST(Stress, SixteenThreadsBesideABusyKernel) {
       worker.join();
     return measureMemory();
   };
-  auto [host, device] = runAll(8 * callsPerCheck);
+  // The driver's own pools grow in the first round.
+  auto [host, device] = runAll(calls);
   auto [hostAfter, deviceAfter] = runAll(calls);
   std::cout << "growth: " << hostAfter - host << " bytes on the host, "
             << deviceAfter - device << " on the GPU\n";
-  // The driver's queues and the allocator's arenas vary by a few megabytes.
-  EXPECT_LT(hostAfter - host, 16 << 20);
+  // Less than the smallest allocation for each call.
+  EXPECT_LT(hostAfter - host, 16 * threads * calls);
   EXPECT_LE(deviceAfter, device);
 }
 

@@ -88,6 +88,15 @@ static Suite getHighBinSuite() {
   return suite;
 }
 
+/// What the plots show.
+static Suite getSweepSuite() {
+  Suite suite{"sweep", {}};
+  for (int64_t bins = 1; bins <= 16777216; bins *= 4)
+    add(suite, {"bincount", {SampleType::I32, Binning::Id, bins, kSamples}},
+        kBasicShapes);
+  return suite;
+}
+
 static Suite getRangeSuite() {
   Suite suite{"range", {}};
   for (int64_t bins : {100, 2048, 12000, 24576, 49152, 262144})
@@ -214,8 +223,8 @@ static Suite getRaisedSuite() {
 }
 
 std::vector<Suite> bench::getSuites() {
-  return {getBasicSuite(), getLatencySuite(),  getHighBinSuite(),
-          getSizesSuite(), getRangeSuite(),    getChannelsSuite(),
-          getAxisSuite(),  getWeightedSuite(), getFusedSuite(),
-          getRaisedSuite()};
+  return {getBasicSuite(),  getLatencySuite(),  getHighBinSuite(),
+          getSizesSuite(),  getRangeSuite(),    getChannelsSuite(),
+          getAxisSuite(),   getWeightedSuite(), getFusedSuite(),
+          getRaisedSuite(), getSweepSuite()};
 }

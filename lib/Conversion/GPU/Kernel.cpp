@@ -70,8 +70,14 @@ void Kernel::syncBlock() { gpu::BarrierOp::create(e); }
 void Kernel::check(const Requirement &requirement) {
   Expr hasWord = histogram.statusWord.size() != 0;
   e.when(hasWord & !requirement.holds, [&] {
-    histogram.statusWord.store(e.index(0),
-                               llvm::to_underlying(Status::InvalidArgument));
+    // Plain stores of many threads would be a data race, even of one value.
+    Type i32 = e.getI32Type();
+    Expr first = e.index(0);
+    Expr old =
+        e.emit<AtomicLoadOp>(i32, Scope::Device, histogram.statusWord, first);
+    Expr fault = e.i32(llvm::to_underlying(Status::InvalidArgument));
+    AtomicCasOp::create(e, i32, Scope::Device, old, fault, histogram.statusWord,
+                        first);
   });
 }
 

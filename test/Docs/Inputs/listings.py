@@ -1,0 +1,43 @@
+"""Runs the console blocks of Markdown pages, and checks what they print.
+
+An mlir block that starts with `// NAME.mlir` is saved under that name first. Each
+listed line must be printed, in order; `...` stands for any text, or any lines.
+"""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+
+def check(page, command, listing):
+    result = subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", command],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    if result.returncode != 0:
+        sys.exit(f"{page}: `{command}` failed:\n{result.stdout}")
+    lines = [line for line in listing.splitlines() if line.strip(". ")]
+    if lines:
+        checks = "".join(f"CHECK: {line}\n" for line in lines).replace("...", "{{.*}}")
+        Path("listing").write_text(checks)
+        subprocess.run(
+            ["FileCheck", "listing"], input=result.stdout, text=True, check=True
+        )
+
+
+for page in map(Path, sys.argv[1:]):
+    commands = 0
+    for kind, body in re.findall(
+        r"^```(\w+)\n(.*?)^```", page.read_text(), re.S | re.M
+    ):
+        if kind == "mlir" and (name := re.match(r"// (\w+\.mlir)\n", body)):
+            Path(name[1]).write_text(body)
+        for step in re.split(r"^\$ ", body, flags=re.M)[1:] * (kind == "console"):
+            command, _, listing = step.replace("\\\n", "").partition("\n")
+            check(page, command, listing)
+            commands += 1
+    if not commands:
+        sys.exit(f"{page} has no commands")
