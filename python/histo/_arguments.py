@@ -20,7 +20,6 @@ _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
 _EXTRAS = {"axis", "out", "length", "flow", "deterministic", "group"}
-_AxisError: Any = getattr(np, "exceptions", np).AxisError
 
 
 class UnsupportedType(TypeError):
@@ -128,7 +127,7 @@ def get_batch(axis: Axis, rank: int) -> tuple[int, ...]:
     for given in axis if isinstance(axis, tuple | list) else [axis]:
         number = to_integer("axis", given)
         if not -rank <= number < rank:
-            raise _AxisError(number, rank)
+            raise np.exceptions.AxisError(number, rank)
         if number % rank in counted:
             raise ValueError(f"duplicate value in `axis`: {axis}")
         counted.add(number % rank)

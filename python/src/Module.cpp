@@ -79,7 +79,8 @@ struct Arrays {
 
 static Words toWords(const nb::bytes &bytes) {
   const auto *begin = static_cast<const int64_t *>(bytes.data());
-  return {begin, begin + bytes.size() / sizeof(int64_t)};
+  size_t count = bytes.size() / sizeof(int64_t);
+  return {begin, begin + count};
 }
 
 static void *toPointer(uintptr_t number) {

@@ -48,7 +48,9 @@ static Result fail(std::string message) {
 /// The outcome of a call that fails only if a test wants it to. One that undoes
 /// something has done so by then, as nothing else could.
 static Result injectFault(const char *function = __builtin_FUNCTION()) {
-  if (device.callsBeforeFault < 0 || device.callsBeforeFault-- != 0)
+  if (device.callsBeforeFault < 0)
+    return 0;
+  if (device.callsBeforeFault-- != 0)
     return 0;
   return fail(std::string("injected fault in ") + function);
 }
@@ -127,7 +129,7 @@ Result cuThreadExchangeStreamCaptureMode(CaptureMode *mode) {
   bool relaxes = *mode == CaptureMode::Relaxed;
   if (result != 0 && relaxes)
     return result;
-  *mode = CaptureMode{};
+  *mode = static_cast<CaptureMode>(0); // The driver's default.
   device.relaxedThreads += relaxes ? 1 : -1;
   return result;
 }

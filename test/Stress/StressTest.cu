@@ -6,10 +6,10 @@
 
 #include "histo/Histo.h"
 
-#include <cuda_runtime.h>
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <cuda_runtime.h>
 #include <malloc.h>
 #include <random>
 #include <thread>

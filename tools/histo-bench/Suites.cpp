@@ -97,6 +97,18 @@ static Suite getSweepSuite() {
   return suite;
 }
 
+/// Up to ten times the usual size.
+static Suite getScaleSuite() {
+  Suite suite{"scale", {}};
+  for (int64_t bins : {256, 1048576})
+    for (int64_t times : {1, 3, 10})
+      add(suite,
+          {"bincount",
+           {SampleType::I32, Binning::Id, bins, times * kSamples, 8}},
+          {Shape::Uniform, Shape::Hot90});
+  return suite;
+}
+
 static Suite getRangeSuite() {
   Suite suite{"range", {}};
   for (int64_t bins : {100, 2048, 12000, 24576, 49152, 262144})
@@ -226,5 +238,5 @@ std::vector<Suite> bench::getSuites() {
   return {getBasicSuite(),  getLatencySuite(),  getHighBinSuite(),
           getSizesSuite(),  getRangeSuite(),    getChannelsSuite(),
           getAxisSuite(),   getWeightedSuite(), getFusedSuite(),
-          getRaisedSuite(), getSweepSuite()};
+          getRaisedSuite(), getSweepSuite(),    getScaleSuite()};
 }
