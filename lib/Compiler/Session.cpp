@@ -57,6 +57,17 @@ InFlightDiagnostic Session::emitError() {
   return mlir::emitError(UnknownLoc::get(&context));
 }
 
+static LogicalResult refuseForeignOps(ModuleOp module, bool onlyWithRegions) {
+  WalkResult result =
+      module.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+        if (op->isRegistered() || (onlyWithRegions && op->getNumRegions() == 0))
+          return WalkResult::advance();
+        return op->emitError("histo cannot run a '")
+               << op->getName() << "'; lower it first";
+      });
+  return failure(result.wasInterrupted());
+}
+
 LogicalResult Session::parse(StringRef source) {
   llvm::Expected<StringRef> text = normalizeSource(source);
   if (!text)
@@ -77,10 +88,14 @@ LogicalResult Session::parse(StringRef source) {
       function.setPrivate();
     chosen.setPublic();
   }
-  // To the inliner, an unregistered op with a region may be a symbol table.
-  return run(*module, [&](OpPassManager &pm) {
-    if (options.raise)
-      pm.addPass(createHistoRaisePass());
+  if (options.raise && failed(run(*module, [](OpPassManager &pm) {
+        pm.addPass(createHistoRaisePass());
+      })))
+    return failure();
+  // The inliner crashes on an unregistered op with a region.
+  if (failed(refuseForeignOps(*module, /*onlyWithRegions=*/true)))
+    return failure();
+  return run(*module, [](OpPassManager &pm) {
     pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
     pm.addPass(createSymbolDCEPass());
   });
@@ -103,13 +118,8 @@ FailureOr<SmallVector<func::FuncOp>> Session::getFunctions(bool onlyOne) {
 
 FailureOr<std::vector<Signature>>
 Session::runFront(ArrayRef<func::FuncOp> functions) {
-  WalkResult foreign = module->walk([](Operation *op) -> WalkResult {
-    if (op->isRegistered())
-      return WalkResult::advance();
-    return op->emitError("histo cannot run a '")
-           << op->getName() << "'; lower it first";
-  });
-  if (foreign.wasInterrupted() || failed(run(*module, buildFrontPipeline)))
+  if (failed(refuseForeignOps(*module, /*onlyWithRegions=*/false)) ||
+      failed(run(*module, buildFrontPipeline)))
     return failure();
   std::vector<Signature> signatures;
   for (func::FuncOp function : functions) {
@@ -137,11 +147,25 @@ static LogicalResult checkHostLeavesArrays(ModuleOp module) {
   return failure(result.wasInterrupted());
 }
 
+/// Callers pass plain pointers.
+static void dropMemorySpaces(ModuleOp module) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](MemRefType type) -> Type {
+    return MemRefType::get(type.getShape(), type.getElementType(),
+                           type.getLayout());
+  });
+  for (auto function : module.getOps<func::FuncOp>())
+    replacer.recursivelyReplaceElementsIn(function, /*replaceAttrs=*/true,
+                                          /*replaceLocs=*/false,
+                                          /*replaceTypes=*/true);
+}
+
 LogicalResult Session::lowerForDevice() {
   bool isOnCpu = options.chip.empty();
   if (!isOnCpu &&
       (failed(checkHostLeavesArrays(*module)) || failed(lowerToKernels())))
     return failure();
+  dropMemorySpaces(*module);
   return run(*module, [&](OpPassManager &pm) {
     if (isOnCpu) {
       // The CPU has no use for a plan, but a misspelt one is still an error.

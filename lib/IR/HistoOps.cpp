@@ -72,12 +72,19 @@ LogicalResult histo::verifyArrays(Operation *op) {
   if (llvm::any_of(types, llvm::IsaPred<TensorType>) &&
       llvm::any_of(types, llvm::IsaPred<MemRefType>))
     return op->emitOpError("mixes tensors and memrefs; use one or the other");
-  for (Type type : types)
-    if (auto array = dyn_cast<ShapedType>(type);
-        array && array.getRank() > kMaxRank)
+  for (Type type : types) {
+    auto array = dyn_cast<ShapedType>(type);
+    if (!array)
+      continue;
+    if (array.getRank() > kMaxRank)
       return op->emitOpError("has an operand of rank ")
              << array.getRank() << "; collapse it to rank " << kMaxRank
              << " or less";
+    int64_t bytes = sizeof(int64_t);
+    for (int64_t size : array.getShape())
+      if (llvm::MulOverflow(bytes, std::max<int64_t>(size, 1), bytes))
+        return op->emitOpError("has an operand of 2^60 elements or more");
+  }
   return success();
 }
 

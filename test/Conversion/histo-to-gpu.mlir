@@ -59,7 +59,7 @@ func.func @"a;b"(%x: memref<?xi32>, %out: memref<100xi32>) {
 // The host never reads bounds that are in arrays, and the kernel reports on them.
 // CHECK-LABEL: gpu.func @histo_device_bounds_global_plain(
 // CHECK: memref.load %{{.*}}[] : memref<f32>
-// CHECK: memref.store %c1_i32, %{{.*}}[%c0] : memref<?xi32>
+// CHECK: histo.atomic_cas device %{{.*}} to %c1_i32, %{{.*}}[%c0] : memref<?xi32>
 // CHECK-LABEL: func @device_bounds
 // CHECK-NOT: memref<f32>{{$}}
 // CHECK: histo.status_word

@@ -29,7 +29,8 @@ FlatView::FlatView(Emitter &e, Value memref, int64_t lane, int64_t lanes)
   Expr offset = e.wrap(metadata.getOffset()) - lane - origin;
   auto type = MemRefType::get(
       ShapedType::kDynamic, element,
-      StridedLayoutAttr::get(e.getContext(), ShapedType::kDynamic, {1}));
+      StridedLayoutAttr::get(e.getContext(), ShapedType::kDynamic, {1}),
+      cast<MemRefType>(memref.getType()).getMemorySpace());
   elements = {e, memref::ReinterpretCastOp::create(
                      e, type, metadata.getBaseBuffer(),
                      OpFoldResult(Value(offset)), OpFoldResult(Value(extent)),
