@@ -1,6 +1,6 @@
 """Runs the console blocks of Markdown pages, and checks what they print.
 
-An mlir block that starts with `// NAME.mlir` is saved under that name first. Each
+A block that starts with a comment such as `// count.mlir` is saved as that. Each
 listed line must be printed, in order; `...` stands for any text, or any lines.
 """
 
@@ -33,7 +33,7 @@ for page in map(Path, sys.argv[1:]):
     for kind, body in re.findall(
         r"^```(\w+)\n(.*?)^```", page.read_text(), re.S | re.M
     ):
-        if kind == "mlir" and (name := re.match(r"// (\w+\.mlir)\n", body)):
+        if name := re.match(r"// (\w+\.\w+)\n", body):
             Path(name[1]).write_text(body)
         for step in re.split(r"^\$ ", body, flags=re.M)[1:] * (kind == "console"):
             command, _, listing = step.replace("\\\n", "").partition("\n")
