@@ -19,6 +19,8 @@ Axis: TypeAlias = int | Sequence[int] | None
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
+ARGUMENT_ERRORS = (TypeError, ValueError, IndexError, OverflowError)
+
 _EXTRAS = {"axis", "out", "length", "flow", "deterministic", "group"}
 
 
@@ -59,8 +61,8 @@ def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
 
 def blame(culprit: str, error: Exception) -> Exception:
     """The same kind of error, with a message that starts with `culprit`."""
-    kinds = (TypeError, ValueError, IndexError, OverflowError)
-    return next(k for k in kinds if isinstance(error, k))(f"{culprit}: {error}")
+    kind = next(kind for kind in ARGUMENT_ERRORS if isinstance(error, kind))
+    return kind(f"{culprit}: {error}")
 
 
 def choose_backend(group: object, *arrays: Array) -> Backend:

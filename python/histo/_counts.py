@@ -73,7 +73,7 @@ def bincount(
         raise ValueError(f"`x` is an object {depth}: without `axis` it must be 1-D")
     if is_float(dtype):
         raise TypeError(f"cannot cast `x` from {dtype} to integers safely")
-    batch = () if axis is None else get_batch(axis, x.ndim)
+    batch = get_batch(axis, x.ndim)
     arrays, total = [x], "int64"
     if weights is not None:
         arrays.append(convert_weights(backend, weights, "x", x))

@@ -7,7 +7,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from histo._arguments import UnsupportedType, blame, check_bins, to_integer
+from histo._arguments import (
+    ARGUMENT_ERRORS,
+    UnsupportedType,
+    blame,
+    check_bins,
+    to_integer,
+)
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
@@ -70,11 +76,11 @@ def _ask(
 ) -> NDArray[Any]:
     try:
         return finder(samples, bins, range)
-    except (TypeError, ValueError, IndexError, OverflowError) as error:
+    except ARGUMENT_ERRORS as error:
         culprit = "bins"
         try:
             finder(samples, 1, range)
-        except (TypeError, ValueError, IndexError, OverflowError):
+        except ARGUMENT_ERRORS:
             culprit = name if range is None else "range"
         raise blame(f"`{culprit}`", error) from None
 

@@ -67,6 +67,23 @@ def _to_density(backend: Backend, counts: Array, edges: Sequence[Array]) -> Arra
     return counts / total
 
 
+def _finish(
+    backend: Backend,
+    counts: Array,
+    binnings: Sequence[Binning],
+    density: bool | None,
+    out: Array,
+    dtype: str,
+) -> tuple[Array, list[Array]]:
+    """The result in the form that the caller asked for, and the edges."""
+    edges = [binning.place(backend) for binning in binnings]
+    if density:
+        return _to_density(backend, counts, edges), edges
+    if out is not None:
+        return add_to(backend, out, counts), edges
+    return backend.astype(counts, dtype), edges
+
+
 @public
 def histogram(
     a: Array,
@@ -103,12 +120,8 @@ def histogram(
 
     binning = find_binning(backend, np.histogram_bin_edges, "a", a, dtype, bins, range)
     counts = _count(backend, [a], weights, [binning], batch, total, flow, deterministic)
-    edges = binning.place(backend)
-    if density:
-        return _to_density(backend, counts, [edges]), edges
-    if out is not None:
-        return add_to(backend, out, counts), edges
-    return backend.astype(counts, result_dtype), edges
+    result, (edges,) = _finish(backend, counts, [binning], density, out, result_dtype)
+    return result, edges
 
 
 def _find_dd_edges(samples: NDArray[Any], bins: Any, range: Any) -> NDArray[Any]:
@@ -172,12 +185,7 @@ def _histogramdd(
     counts = _count(
         backend, samples, weights, binnings, batch, total, flow, deterministic
     )
-    edges = [binning.place(backend) for binning in binnings]
-    if density:
-        return _to_density(backend, counts, edges), edges
-    if out is not None:
-        return add_to(backend, out, counts), edges
-    return backend.astype(counts, "float64"), edges
+    return _finish(backend, counts, binnings, density, out, "float64")
 
 
 @public

@@ -37,21 +37,19 @@ def _pack_scalar(name: str, dtype: str, value: Any) -> bytes:
 def _convert_array(
     backend: Backend, name: str, parameter: _core.Parameter, value: Array
 ) -> Array:
+    array = value
     if isinstance(value, list | tuple) and parameter.dtype != "bfloat16":
         array = np.asarray(value)
-        is_safe = (
-            is_float(parameter.dtype) or (array.astype(parameter.dtype) == array).all()
-        )
-        value, original = array.astype(parameter.dtype) if is_safe else array, value
-    else:
-        original = value
-    array = convert(backend, name, value)
+        typed = array.astype(parameter.dtype)
+        if is_float(parameter.dtype) or (typed == array).all():
+            array = typed
+    array = convert(backend, name, array)
     if (dtype := backend.get_dtype(array)) != parameter.dtype:
         raise TypeError(f"`{name}` has the dtype {dtype}, not {parameter.dtype}")
     if array.ndim != len(parameter.shape):
         raise ValueError(f"`{name}` has {array.ndim} axes, not {len(parameter.shape)}")
     if parameter.is_written and not (
-        array is original
+        array is value
         and backend.is_mutable
         and (backend is not NUMPY or array.flags.writeable)
     ):
