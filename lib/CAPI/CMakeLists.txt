@@ -1,5 +1,6 @@
 add_histo_component(HistoCAPI
+  Call.cpp
+  Compile.cpp
   Descriptor.cpp
-  Histo.cpp
   USES HistoCompiler)
 target_include_directories(HistoCAPI PRIVATE ..)

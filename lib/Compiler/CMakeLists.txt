@@ -5,9 +5,11 @@ add_histo_component(HistoCompiler
   EntryPoints.cpp
   Header.cpp
   HostCode.cpp
+  LoadedObject.cpp
   Program.cpp
   Session.cpp
   Signature.cpp
+  Words.cpp
   USES HistoPipelines HistoRuntime
   MLIR MLIRParser)
 set_source_files_properties(DiskCache.cpp PROPERTIES

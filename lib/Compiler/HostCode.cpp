@@ -1,4 +1,4 @@
-//===- HostCode.cpp - Compile and load code for the CPU -------------------===//
+//===- HostCode.cpp - Compile code for the CPU ----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,14 +6,13 @@
 
 #include "HostCode.h"
 
-#include "histo-c/Runtime.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "llvm/AsmParser/Parser.h"
-#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
-#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -38,7 +37,7 @@ define weak hidden bfloat @__truncsfbf2(float %x) nounwind {
   ret bfloat %result
 })";
 
-static void initializeHost() {
+void mlir::histo::initializeHost() {
   static std::once_flag initialized;
   std::call_once(initialized, [] {
     InitializeNativeTarget();
@@ -106,49 +105,4 @@ Expected<std::string> mlir::histo::emitObject(Module &module, bool isPortable) {
   if (!object)
     return object.takeError();
   return (*object)->getBuffer().str();
-}
-
-LoadedObject::~LoadedObject() = default;
-
-Expected<std::unique_ptr<LoadedObject>> LoadedObject::load(StringRef object) {
-  initializeHost();
-  auto loaded = std::make_unique<LoadedObject>();
-  std::unique_ptr<orc::LLJIT> &jit = loaded->jit;
-  if (Error error = orc::LLJITBuilder()
-                        .setPlatformSetUp(orc::setUpInactivePlatform)
-                        .create()
-                        .moveInto(jit))
-    return error;
-
-  // The process may have loaded the runtime with its symbols kept local.
-  orc::SymbolMap runtime;
-#define HISTO_LINK(name)                                                       \
-  runtime[jit->mangleAndIntern(#name)] = {orc::ExecutorAddr::fromPtr(name),    \
-                                          JITSymbolFlags::Exported}
-  HISTO_LINK(histoAcquireScratch);
-  HISTO_LINK(histoCheckArray);
-  HISTO_LINK(histoExplain);
-  HISTO_LINK(histoFail);
-  HISTO_LINK(histoGetHeldScratch);
-  HISTO_LINK(histoGetResidentBlocks);
-  HISTO_LINK(histoGetStatus);
-  HISTO_LINK(histoGetStatusWord);
-  HISTO_LINK(histoGetThreadCount);
-  HISTO_LINK(histoLaunch);
-  HISTO_LINK(histoReleaseScratch);
-  HISTO_LINK(histoRunTasks);
-#undef HISTO_LINK
-  if (Error error =
-          jit->getMainJITDylib().define(orc::absoluteSymbols(runtime)))
-    return error;
-  if (Error error = jit->addObjectFile(MemoryBuffer::getMemBufferCopy(object)))
-    return error;
-  return loaded;
-}
-
-Expected<void *> LoadedObject::lookup(StringRef name) {
-  Expected<orc::ExecutorAddr> address = jit->lookup(name);
-  if (!address)
-    return address.takeError();
-  return address->toPtr<void *>();
 }

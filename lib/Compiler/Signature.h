@@ -39,16 +39,6 @@ struct Signature {
   bool isDeterministic = true;
 };
 
-/// What a HistoBody takes.
-using Words = SmallVector<int64_t, 48>;
-
-/// Fails `call` with HistoInvalidArgument, and returns false.
-bool reject(HistoCall &call, const Twine &message);
-
-/// Rejects the call if an argument contradicts what is static in its parameter.
-bool pack(ArrayRef<Parameter> parameters, ArrayRef<HistoArgument> arguments,
-          Words &words, HistoCall &call);
-
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_COMPILER_SIGNATURE_H

@@ -11,6 +11,7 @@ add_histo_component(HistoConversion EXPORTED
   CPU/Loops.cpp
   CPU/Schedule.cpp
   CPU/Threads.cpp
+  FixedPoint/Format.cpp
   FixedPoint/HistoToFixedPoint.cpp
   GPU/BlockHistogram.cpp
   GPU/CachedTier.cpp

@@ -1,9 +1,11 @@
 add_histo_component(HistoIR EXPORTED
+  BinningOps.cpp
   Canonicalization.cpp
   Chips.cpp
   Combiners.cpp
   EvenBinning.cpp
   GenericOp.cpp
+  HistoAttrs.cpp
   HistoDialect.cpp
   HistoOps.cpp
   LoweredOps.cpp
@@ -11,6 +13,7 @@ add_histo_component(HistoIR EXPORTED
   Portability.cpp
   Source.cpp
   Variant.cpp
+  Verification.cpp
   MLIR MLIRArithDialect MLIRDestinationStyleOpInterface MLIRFunctionInterfaces
        MLIRInferTypeOpInterface MLIRIR MLIRMathDialect MLIRMemRefDialect
        MLIRSCFDialect MLIRSideEffectInterfaces MLIRTensorDialect

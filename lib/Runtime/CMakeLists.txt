@@ -1,4 +1,9 @@
-add_library(HistoRuntime SHARED Driver.cpp Invoke.cpp Runtime.cpp
+add_library(HistoRuntime SHARED
+  Driver.cpp
+  Invoke.cpp
+  Kernels.cpp
+  Scratch.cpp
+  Status.cpp
   Tasks.cpp)
 set_target_properties(HistoRuntime PROPERTIES OUTPUT_NAME histo_runtime)
 target_link_libraries(HistoRuntime PRIVATE ${CMAKE_DL_LIBS} -pthread)

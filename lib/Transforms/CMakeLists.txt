@@ -1,4 +1,5 @@
 add_histo_component(HistoTransforms EXPORTED
+  Arrays.cpp
   BufferizableOpInterfaceImpl.cpp
   Fuse.cpp
   FuseProducers.cpp

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Arrays.h"
 #include "GenericBuilder.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -7,8 +7,6 @@
 #include "GenericBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -76,20 +74,4 @@ GenericOp GenericBuilder::create(Operation *anchor) {
       /*hint=*/nullptr, /*plan=*/nullptr);
   op.getRegion().takeBody(region);
   return op;
-}
-
-OpFoldResult histo::getSize(OpBuilder &builder, Value array, int64_t dim) {
-  return isa<TensorType>(array.getType())
-             ? tensor::getMixedSize(builder, array.getLoc(), array, dim)
-             : memref::getMixedSize(builder, array.getLoc(), array, dim);
-}
-
-Operation *histo::createSlice(OpBuilder &builder, Value array,
-                              ArrayRef<Range> ranges) {
-  auto [offsets, sizes, strides] = getOffsetsSizesAndStrides(ranges);
-  if (isa<TensorType>(array.getType()))
-    return tensor::ExtractSliceOp::create(builder, array.getLoc(), array,
-                                          offsets, sizes, strides);
-  return memref::SubViewOp::create(builder, array.getLoc(), array, offsets,
-                                   sizes, strides);
 }

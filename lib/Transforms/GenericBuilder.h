@@ -8,7 +8,6 @@
 #define HISTO_LIB_TRANSFORMS_GENERICBUILDER_H
 
 #include "histo/IR/HistoOps.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::histo {
@@ -55,12 +54,6 @@ private:
   SmallVector<Value> params;
   Region region;
 };
-
-/// The size of a dimension of a tensor or a memref.
-OpFoldResult getSize(OpBuilder &builder, Value array, int64_t dim);
-
-/// A slice of a tensor, or a view of a memref, of the same rank.
-Operation *createSlice(OpBuilder &builder, Value array, ArrayRef<Range> ranges);
 
 } // namespace mlir::histo
 

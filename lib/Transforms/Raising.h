@@ -7,6 +7,7 @@
 #ifndef HISTO_LIB_TRANSFORMS_RAISING_H
 #define HISTO_LIB_TRANSFORMS_RAISING_H
 
+#include "Arrays.h"
 #include "GenericBuilder.h"
 
 namespace mlir::histo {

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GenericBuilder.h"
+#include "histo/IR/HistoOps.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

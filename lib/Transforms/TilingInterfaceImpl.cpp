@@ -7,7 +7,8 @@
 // A batch loop is parallel. A counted loop is a reduction, whose tiles add to
 // the outputs one after another.
 
-#include "GenericBuilder.h"
+#include "Arrays.h"
+#include "histo/IR/HistoOps.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

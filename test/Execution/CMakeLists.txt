@@ -10,9 +10,11 @@ add_executable(histo-execution-tests
   FaultsTest.cpp
   FormsTest.cpp
   Harness.cpp
+  Inputs.cpp
   KnownCasesTest.cpp
   Main.cpp
   ManyBinsTest.cpp
+  NamedOp.cpp
   OutliersTest.cpp
   PlansTest.cpp
   RaiseTest.cpp

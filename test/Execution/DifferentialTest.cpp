@@ -289,20 +289,3 @@ TEST(Differential, RandomOpsMatchTheReference) {
   std::cout << launches << " calls of " << kernels.size()
             << " pairs of an op and a variant\n";
 }
-
-TEST(Differential, EveryHalfPrecisionValue) {
-  for (Type type : {kF16, kBF16}) {
-    Values all;
-    for (uint64_t bits = 0; bits <= UINT16_MAX; ++bits)
-      all.push_back(fromBits(type, bits));
-    for (const char *plan : {"", "tier=values"}) {
-      Form form;
-      form.plan = plan;
-      for (const char *rule : {"edges", "histc", "scale"})
-        NamedOp({type, 1001, rule, -3.3, 700}, form).check(all);
-      Histogram histogram{type, 1};
-      histogram.setEdges(kF64, {-INFINITY, -1e-7, 0, 0, 0.1, 1, 65504});
-      NamedOp(histogram, form).check(all);
-    }
-  }
-}

@@ -143,9 +143,17 @@ TEST(Rules, EdgesOnRandomRanges) {
 
 TEST(Rules, EveryHalfPrecisionValue) {
   for (Type type : {kF16, kBF16}) {
-    std::vector<Number> samples;
+    Values all;
     for (uint64_t bits = 0; bits <= UINT16_MAX; ++bits)
-      samples.push_back(fromBits(type, bits));
-    NamedOp({type, 777, "edges", -3, 9}).check(samples);
+      all.push_back(fromBits(type, bits));
+    for (const char *plan : {"", "tier=values"}) {
+      Form form;
+      form.plan = plan;
+      for (const char *rule : {"edges", "histc", "scale"})
+        NamedOp({type, 1001, rule, -3.3, 700}, form).check(all);
+      Histogram histogram{type, 1};
+      histogram.setEdges(kF64, {-INFINITY, -1e-7, 0, 0, 0.1, 1, 65504});
+      NamedOp(histogram, form).check(all);
+    }
   }
 }

@@ -9,12 +9,10 @@
 // update off 55 bits below the peak's leading bit, and adds it as two digits of
 // 28 bits, whose sums have room for every carry. A third rounds the sum once.
 //
-// The digits of a bin with an infinity or a NaN count those instead: the high
-// one those that are not negative, and the low one those that are not positive.
-//
 //===----------------------------------------------------------------------===//
 
 #include "Common/IndexSpace.h"
+#include "FixedPoint/Format.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/Combiners.h"
 #include "histo/IR/LoweredOps.h"
@@ -33,34 +31,9 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
-static constexpr int64_t kDigitBits = 28;
 static constexpr int64_t kMaxSamples = int64_t{1} << (62 - kDigitBits);
 
 namespace {
-/// The arithmetic, for f32 or f64.
-class Format {
-public:
-  Format(Emitter &e, Type type)
-      : e(e), type(type), bits(e.getIntegerType(type.getIntOrFloatBitWidth())),
-        fractionBits(cast<FloatType>(type).getFPMantissaWidth() - 1),
-        bias(APFloat::semanticsMaxExponent(
-            cast<FloatType>(type).getFloatSemantics())) {}
-
-  Expr getExponent(Expr x) const {
-    return (x.abs().reinterpret(bits) >> fractionBits).to(e.getI32Type());
-  }
-  std::pair<Expr, Expr> toDigits(Expr x, Expr peak) const;
-  Expr fromDigits(Expr high, Expr low, Expr peak) const;
-
-private:
-  Expr scale(Expr x, Expr exponent) const;
-  Expr isSpecial(Expr peak) const { return peak == 2 * bias + 1; }
-
-  Emitter &e;
-  Type type, bits;
-  int64_t fractionBits, bias;
-};
-
 /// An output, and the temporaries that stand for it.
 struct Output {
   bool isFloatSum() const { return high != nullptr; }
@@ -98,66 +71,6 @@ private:
   SmallVector<SmallVector<Output>> groups;
 };
 } // namespace
-
-//===----------------------------------------------------------------------===//
-// Format
-//===----------------------------------------------------------------------===//
-
-/// x times 2^exponent, in two steps, as that power may not be in the type.
-Expr Format::scale(Expr x, Expr exponent) const {
-  Expr half = e.emit<arith::ShRSIOp>(exponent, e.i32(1));
-  for (Expr part : {half, exponent - half})
-    x = x * ((part + bias).to(bits) << fractionBits).reinterpret(type);
-  return x;
-}
-
-std::pair<Expr, Expr> Format::toDigits(Expr x, Expr peak) const {
-  Type i32 = e.getI32Type();
-  Expr scaled = scale(x, e.i32(bias + kDigitBits - 1) - peak);
-  Expr whole = e.emit<math::TruncOp>(scaled);
-  Expr rest = (scaled - whole) * std::ldexp(1.0, kDigitBits);
-  Expr high = whole.to(i32, /*isSigned=*/true),
-       low = rest.to(i32, /*isSigned=*/true);
-  if (type.isF64()) {
-    // Few bits are kept below an f64's own, so the last says if any was cut.
-    Expr floor = e.emit<math::FloorOp>(rest), isCut = floor != rest;
-    isCut = isCut & (scaled.abs() >= std::ldexp(1.0, -kDigitBits));
-    low = isCut.select(floor.to(i32, /*isSigned=*/true) | 1, low);
-  }
-
-  double infinity = std::numeric_limits<double>::infinity();
-  Expr special = isSpecial(peak);
-  high = special.select((!(x < infinity)).to(i32), high);
-  low = special.select((!(x > -infinity)).to(i32), low);
-  return {high.to(e.getI64Type(), /*isSigned=*/true),
-          low.to(e.getI64Type(), /*isSigned=*/true)};
-}
-
-Expr Format::fromDigits(Expr high, Expr low, Expr peak) const {
-  Type f64 = e.getF64Type();
-  double infinity = std::numeric_limits<double>::infinity();
-  // The NaN that a GPU's add gives, and that a CPU's leaves alone.
-  Expr special = (e.constant(bits, -1) >> 1).reinterpret(type);
-  special = (high != 0).select(special, -infinity);
-  special = (low == 0).select(special.like(infinity), special);
-
-  // Two parts that f64 holds exactly, so that only their sum rounds.
-  constexpr int64_t movedBits = (1 << 20) - 1, digit = int64_t{1} << kDigitBits;
-  high = high + e.emit<arith::ShRSIOp>(low, low.like(kDigitBits));
-  low = low & (digit - 1);
-  low = low | (high & movedBits) << kDigitBits;
-  Expr sum = (high & ~movedBits).to(f64, /*isSigned=*/true) * digit;
-  sum = sum + low.to(f64);
-  // A bin with no update has the least i32 as its peak.
-  Expr exponent = peak.lessThan(0, /*isSigned=*/true).select(e.i32(0), peak) -
-                  (bias + 2 * kDigitBits - 1);
-  return isSpecial(peak).select(special,
-                                Format(e, f64).scale(sum, exponent).to(type));
-}
-
-//===----------------------------------------------------------------------===//
-// Expansion
-//===----------------------------------------------------------------------===//
 
 Value Expansion::allocateLike(Value output, Type element) {
   return memref::AllocOp::create(

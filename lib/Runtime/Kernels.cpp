@@ -1,4 +1,4 @@
-//===- Runtime.cpp - Load and launch kernels ------------------------------===//
+//===- Kernels.cpp - Load and launch kernels ------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,14 +9,11 @@
 #include "StreamContext.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <map>
 #include <memory>
 #include <mutex>
 
 using namespace mlir::histo::cuda;
-
-static constexpr int64_t kScratchAlignment = 16;
 
 namespace {
 /// A kernel as one context has it, with the limits of that context's device.
@@ -186,76 +183,6 @@ void histoLaunch(HistoCall *call, HistoKernel *kernel, int32_t cooperative,
                           sharedBytes, call->stream, arguments, nullptr),
       "launch a kernel");
 }
-
-int64_t histoGetHeldScratch(HistoCall *call) {
-  return (call->scratchHeld + kScratchAlignment - 1) & -kScratchAlignment;
-}
-
-void *histoAcquireScratch(HistoCall *call, int64_t bytes) {
-  int64_t offset = histoGetHeldScratch(call);
-  call->scratchHeld = offset + bytes;
-  ++call->scratchPieces;
-  call->scratchNeeded = std::max(call->scratchNeeded, call->scratchHeld);
-  if (call->queryOnly)
-    return nullptr;
-  if (call->scratch) {
-    if (call->scratchBytes < call->scratchHeld ||
-        reinterpret_cast<uintptr_t>(call->scratch) % kScratchAlignment != 0)
-      histoFail(call, HistoInvalidArgument,
-                ("the call needs at least " +
-                 std::to_string(call->scratchHeld) +
-                 " bytes of scratch memory, aligned to 16")
-                    .c_str());
-    return call->status == HistoSuccess
-               ? static_cast<char *>(call->scratch) + offset
-               : nullptr;
-  }
-
-  if (call->isRehearsal)
-    return nullptr;
-  StreamContext context(*call);
-  void *scratch;
-  bool isAllocated =
-      context.enter() && context.check(context.driver->allocateOnStream(
-                                           &scratch, bytes, call->stream),
-                                       "allocate scratch memory");
-  return isAllocated ? scratch : nullptr;
-}
-
-void histoReleaseScratch(HistoCall *call, void *scratch) {
-  if (--call->scratchPieces == 0)
-    call->scratchHeld = 0;
-  if (!scratch || call->scratch)
-    return;
-  // A call of its own, since one that has failed does nothing more.
-  HistoCall release{};
-  release.stream = call->stream;
-  {
-    // Even outside its context, the stream may be able to free the memory.
-    StreamContext context(release);
-    context.enter();
-    context.check(context.driver->freeOnStream(scratch, release.stream),
-                  "free scratch memory");
-  }
-  if (release.status != HistoSuccess)
-    histoFail(call, release.status, release.message);
-}
-
-void histoFail(HistoCall *call, HistoStatus status, const char *message) {
-  if (call->status != HistoSuccess)
-    return;
-  call->status = status;
-  std::snprintf(call->message, sizeof(call->message), "%s", message);
-}
-
-HistoStatus histoGetStatus(HistoCall *call) { return call->status; }
-
-void histoExplain(HistoCall *call, const char *variant, const char *skipped) {
-  if (call->explain && call->status == HistoSuccess)
-    call->explain(call->explainData, variant, skipped);
-}
-
-int32_t *histoGetStatusWord(HistoCall *call) { return call->statusWord; }
 
 void histoUnloadKernel(HistoKernel *kernel) {
   std::unique_ptr<LoadedKernel> loaded(

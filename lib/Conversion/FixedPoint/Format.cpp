@@ -1,0 +1,65 @@
+//===- Format.cpp - Floats as pairs of integer digits ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "FixedPoint/Format.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// x times 2^exponent, in two steps, as that power may not be in the type.
+Expr Format::scale(Expr x, Expr exponent) const {
+  Expr half = e.emit<arith::ShRSIOp>(exponent, e.i32(1));
+  for (Expr part : {half, exponent - half})
+    x = x * ((part + bias).to(bits) << fractionBits).reinterpret(type);
+  return x;
+}
+
+std::pair<Expr, Expr> Format::toDigits(Expr x, Expr peak) const {
+  Type i32 = e.getI32Type();
+  Expr scaled = scale(x, e.i32(bias + kDigitBits - 1) - peak);
+  Expr whole = e.emit<math::TruncOp>(scaled);
+  Expr rest = (scaled - whole) * std::ldexp(1.0, kDigitBits);
+  Expr high = whole.to(i32, /*isSigned=*/true),
+       low = rest.to(i32, /*isSigned=*/true);
+  if (type.isF64()) {
+    // Few bits are kept below an f64's own, so the last says if any was cut.
+    Expr floor = e.emit<math::FloorOp>(rest), isCut = floor != rest;
+    isCut = isCut & (scaled.abs() >= std::ldexp(1.0, -kDigitBits));
+    low = isCut.select(floor.to(i32, /*isSigned=*/true) | 1, low);
+  }
+
+  double infinity = std::numeric_limits<double>::infinity();
+  Expr special = isSpecial(peak);
+  high = special.select((!(x < infinity)).to(i32), high);
+  low = special.select((!(x > -infinity)).to(i32), low);
+  return {high.to(e.getI64Type(), /*isSigned=*/true),
+          low.to(e.getI64Type(), /*isSigned=*/true)};
+}
+
+Expr Format::fromDigits(Expr high, Expr low, Expr peak) const {
+  Type f64 = e.getF64Type();
+  double infinity = std::numeric_limits<double>::infinity();
+  // The NaN that a GPU's add gives, and that a CPU's leaves alone.
+  Expr special = (e.constant(bits, -1) >> 1).reinterpret(type);
+  special = (high != 0).select(special, -infinity);
+  special = (low == 0).select(special.like(infinity), special);
+
+  // Two parts that f64 holds exactly, so that only their sum rounds.
+  constexpr int64_t movedBits = (1 << 20) - 1, digit = int64_t{1} << kDigitBits;
+  high = high + e.emit<arith::ShRSIOp>(low, low.like(kDigitBits));
+  low = low & (digit - 1);
+  low = low | (high & movedBits) << kDigitBits;
+  Expr sum = (high & ~movedBits).to(f64, /*isSigned=*/true) * digit;
+  sum = sum + low.to(f64);
+  // A bin with no update has the least i32 as its peak.
+  Expr exponent = peak.lessThan(0, /*isSigned=*/true).select(e.i32(0), peak) -
+                  (bias + 2 * kDigitBits - 1);
+  return isSpecial(peak).select(special,
+                                Format(e, f64).scale(sum, exponent).to(type));
+}

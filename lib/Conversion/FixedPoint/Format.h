@@ -1,0 +1,47 @@
+//===- Format.h - Floats as pairs of integer digits -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The digits of a bin with an infinity or a NaN count those instead: the high
+// one those that are not negative, and the low one those that are not positive.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_FIXEDPOINT_FORMAT_H
+#define HISTO_LIB_CONVERSION_FIXEDPOINT_FORMAT_H
+
+#include "Common/Emitter.h"
+
+namespace mlir::histo {
+
+constexpr int64_t kDigitBits = 28;
+
+/// The arithmetic, for f32 or f64.
+class Format {
+public:
+  Format(Emitter &e, Type type)
+      : e(e), type(type), bits(e.getIntegerType(type.getIntOrFloatBitWidth())),
+        fractionBits(cast<FloatType>(type).getFPMantissaWidth() - 1),
+        bias(APFloat::semanticsMaxExponent(
+            cast<FloatType>(type).getFloatSemantics())) {}
+
+  Expr getExponent(Expr x) const {
+    return (x.abs().reinterpret(bits) >> fractionBits).to(e.getI32Type());
+  }
+  std::pair<Expr, Expr> toDigits(Expr x, Expr peak) const;
+  Expr fromDigits(Expr high, Expr low, Expr peak) const;
+
+private:
+  Expr scale(Expr x, Expr exponent) const;
+  Expr isSpecial(Expr peak) const { return peak == 2 * bias + 1; }
+
+  Emitter &e;
+  Type type, bits;
+  int64_t fractionBits, bias;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_FIXEDPOINT_FORMAT_H
