@@ -13,7 +13,7 @@
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/Chips.h"
 #include "histo/IR/HistoDialect.h"
-#include "histo/Pipelines/Pipelines.h"
+
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
@@ -26,8 +26,7 @@ using namespace mlir::histo;
 std::optional<std::string> histo::compileToPTX(const std::string &source,
                                                const CompileOptions &options) {
   Session session(options);
-  if (failed(session.parse(source)) ||
-      failed(session.run(*session.module, buildFrontPipeline)) ||
+  if (failed(session.parse(source)) || failed(session.bufferize()) ||
       failed(session.lowerToKernels()))
     return std::nullopt;
   for (auto kernels : session.module->getOps<gpu::GPUModuleOp>())

@@ -1,5 +1,6 @@
 add_histo_component(HistoCompiler
   AheadOfTime.cpp
+  Checks.cpp
   DeviceChip.cpp
   DiskCache.cpp
   EntryPoints.cpp

@@ -6,6 +6,7 @@
 
 #include "Session.h"
 
+#include "Checks.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/Source.h"
@@ -36,6 +37,7 @@ Session::Session(CompileOptions options)
 }
 
 void Session::report(Diagnostic &diagnostic) {
+  hasReportedError |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
   if (!options.diagnose)
     return;
   if (diagnostic.getSeverity() == DiagnosticSeverity::Remark)
@@ -55,17 +57,6 @@ void Session::report(Diagnostic &diagnostic) {
 
 InFlightDiagnostic Session::emitError() {
   return mlir::emitError(UnknownLoc::get(&context));
-}
-
-static LogicalResult refuseForeignOps(ModuleOp module, bool onlyWithRegions) {
-  WalkResult result =
-      module.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
-        if (op->isRegistered() || (onlyWithRegions && op->getNumRegions() == 0))
-          return WalkResult::advance();
-        return op->emitError("histo cannot run a '")
-               << op->getName() << "'; lower it first";
-      });
-  return failure(result.wasInterrupted());
 }
 
 LogicalResult Session::parse(StringRef source) {
@@ -88,12 +79,14 @@ LogicalResult Session::parse(StringRef source) {
       function.setPrivate();
     chosen.setPublic();
   }
+
   if (options.raise && failed(run(*module, [](OpPassManager &pm) {
         pm.addPass(createHistoRaisePass());
       })))
     return failure();
   // The inliner crashes on an unregistered op with a region.
-  if (failed(refuseForeignOps(*module, /*onlyWithRegions=*/true)))
+  if (failed(checkOpsAreKnown(*module, /*onlyWithRegions=*/true)) ||
+      failed(checkInlinedSize(*module)))
     return failure();
   return run(*module, [](OpPassManager &pm) {
     pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
@@ -116,10 +109,15 @@ FailureOr<SmallVector<func::FuncOp>> Session::getFunctions(bool onlyOne) {
   return functions;
 }
 
+LogicalResult Session::bufferize() {
+  return failure(failed(run(*module, buildFrontPipeline)) ||
+                 failed(checkConstantSize(*module)));
+}
+
 FailureOr<std::vector<Signature>>
 Session::runFront(ArrayRef<func::FuncOp> functions) {
-  if (failed(refuseForeignOps(*module, /*onlyWithRegions=*/false)) ||
-      failed(run(*module, buildFrontPipeline)))
+  if (failed(checkOpsAreKnown(*module, /*onlyWithRegions=*/false)) ||
+      failed(bufferize()))
     return failure();
   std::vector<Signature> signatures;
   for (func::FuncOp function : functions) {
@@ -129,22 +127,6 @@ Session::runFront(ArrayRef<func::FuncOp> functions) {
     signatures.push_back(std::move(*signature));
   }
   return signatures;
-}
-
-static LogicalResult checkHostLeavesArrays(ModuleOp module) {
-  WalkResult result =
-      module.walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult {
-        if (isa<GenericOp>(op))
-          return WalkResult::skip();
-        if (isa<ModuleOp, RegionBranchOpInterface, SymbolOpInterface>(op) ||
-            isMemoryEffectFree(op) || isTemporary(op))
-          return WalkResult::advance();
-        return op->emitError("this needs a '")
-               << op->getName()
-               << "' on the host, but the arrays are on the GPU; remove it, "
-                  "or run the function on the CPU";
-      });
-  return failure(result.wasInterrupted());
 }
 
 /// Callers pass plain pointers.
@@ -195,7 +177,11 @@ LogicalResult Session::run(Operation *op,
                            function_ref<void(OpPassManager &)> buildPipeline) {
   PassManager pm(op->getName());
   buildPipeline(pm);
-  return pm.run(op);
+  LogicalResult result = pm.run(op);
+  if (failed(result) && !hasReportedError)
+    emitError() << "a pass failed on " << options.sourceName
+                << " and gave no reason; this is a bug in histo";
+  return result;
 }
 
 LogicalResult Session::lowerToKernels() {

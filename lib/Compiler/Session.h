@@ -30,6 +30,8 @@ public:
 
   /// The public functions, which must be all that is left.
   FailureOr<SmallVector<func::FuncOp>> getFunctions(bool onlyOne);
+  /// Runs the front pipeline. The second also describes the functions.
+  LogicalResult bufferize();
   FailureOr<std::vector<Signature>> runFront(ArrayRef<func::FuncOp> functions);
   /// Leaves loops, or kernels and calls of the runtime. Follows the front.
   LogicalResult lowerForDevice();
@@ -53,6 +55,7 @@ private:
   void report(Diagnostic &diagnostic);
 
   llvm::SourceMgr sources;
+  bool hasReportedError = false;
 };
 
 } // namespace mlir::histo

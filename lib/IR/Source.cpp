@@ -6,44 +6,98 @@
 
 #include "histo/IR/Source.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/ConvertUTF.h"
 
 using namespace llvm;
+using mlir::histo::kMostSourceMiB;
 
-static constexpr size_t kMostMiB = 256;
-/// MLIR's parser recurses for each level, and would run out of stack.
-static constexpr int kMostNesting = 500;
+/// MLIR recurses for each level of brackets and for each operator of an affine
+/// expression, and would run out of stack.
+static constexpr size_t kMostNesting = 500, kMostTermBytes = 4096;
 
-static bool isNestedTooDeeply(StringRef text) {
-  int depth = 0;
-  for (size_t at = 0; at < text.size() && depth <= kMostNesting;) {
-    StringRef rest = text.substr(at++);
-    if (rest.starts_with("//")) {
-      at = text.find_first_of("\r\n", at);
-    } else if (rest.starts_with("->")) {
-      ++at;
-    } else if (rest.starts_with("\"")) {
-      while (at < text.size() && text[at] != '"')
-        at += text[at] == '\\' ? 2 : 1;
-      ++at;
-    } else if (StringRef("([{<").contains(rest.front())) {
-      ++depth;
-    } else if (StringRef(")]}>").contains(rest.front())) {
-      depth = std::max(depth - 1, 0);
-    }
+namespace {
+/// What an alias stands for, with those in it spelt out.
+struct Extent {
+  size_t depth = 0, bytes = 0;
+};
+} // namespace
+
+/// A comment, a string, an arrow, the name of an alias, or else one character.
+static StringRef peekToken(StringRef text) {
+  if (text.starts_with("//"))
+    return text.take_front(text.find_first_of("\r\n"));
+  size_t size = text.starts_with("->") ? 2 : 1;
+  if (text.front() == '"') {
+    while (size < text.size() && text[size] != '"')
+      size += text[size] == '\\' ? 2 : 1;
+    ++size;
+  } else if (text.front() == '#' || text.front() == '!') {
+    while (size < text.size() &&
+           (isAlnum(text[size]) || StringRef("$._-").contains(text[size])))
+      ++size;
   }
-  return depth > kMostNesting;
+  return text.take_front(size);
+}
+
+static Error tooLarge() {
+  return createStringError("the IR has more than " + Twine(kMostSourceMiB) +
+                           " MiB; pass large constants as arguments");
+}
+
+static Error checkLimits(StringRef text) {
+  StringMap<Extent> aliases;
+  Extent *defined = nullptr;
+  size_t depth = 0, termBytes = 0;
+  while (!text.empty()) {
+    StringRef token = peekToken(text);
+    text = text.drop_front(token.size());
+    char first = token.front();
+
+    Extent extent{depth, token.size()};
+    if (StringRef("([{<").contains(first)) {
+      ++depth;
+    } else if (StringRef(")]}>").contains(first)) {
+      depth -= depth != 0;
+    } else if (first == '#' || first == '!') {
+      if (depth == 0 && text.ltrim().starts_with("="))
+        defined = &aliases[token];
+      extent.depth += aliases.lookup(token).depth;
+      extent.bytes += aliases.lookup(token).bytes;
+    } else if (depth == 0 && (first == '\n' || first == '\r')) {
+      defined = nullptr;
+    }
+    if (defined)
+      *defined = {std::max(defined->depth, extent.depth),
+                  defined->bytes + extent.bytes};
+
+    if (StringRef(",:=").contains(first))
+      termBytes = 0;
+    else if (!isSpace(first) && first != '"' && first != '/')
+      termBytes += token.size();
+
+    if (extent.depth > kMostNesting)
+      return createStringError("the IR nests brackets more than " +
+                               Twine(kMostNesting) + " deep");
+    if (termBytes > kMostTermBytes)
+      return createStringError(
+          "the IR has a name, number or expression of more than " +
+          Twine(kMostTermBytes) + " characters");
+    if (extent.bytes > kMostSourceMiB << 20)
+      return tooLarge();
+  }
+  return Error::success();
 }
 
 Expected<StringRef> mlir::histo::normalizeSource(StringRef text) {
-  if (text.size() > kMostMiB << 20)
-    return createStringError("the IR has more than " + Twine(kMostMiB) +
-                             " MiB; pass large constants as arguments");
+  if (text.size() > kMostSourceMiB << 20)
+    return tooLarge();
   if (hasUTF16ByteOrderMark(ArrayRef(text.data(), text.size())))
     return createStringError("the file is UTF-16; save it as UTF-8");
   text.consume_front("\xEF\xBB\xBF");
-  if (!text.starts_with("ML\xEFR") && isNestedTooDeeply(text))
-    return createStringError("the IR nests brackets more than " +
-                             Twine(kMostNesting) + " deep");
+  bool isBytecode = text.starts_with("ML\xEFR");
+  if (Error error = isBytecode ? Error::success() : checkLimits(text))
+    return error;
   return text;
 }

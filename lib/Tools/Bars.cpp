@@ -34,12 +34,9 @@ static long double getElement(const HostArray &array, int64_t index) {
   std::memcpy(&bits, &array.bytes[index * array.type.bytes], array.type.bytes);
   if (array.type.kind == ElementType::Signed)
     return SignExtend64(bits, 8 * array.type.bytes);
-  if (array.type.kind == ElementType::Float &&
-      array.type.bytes == sizeof(float))
-    return bit_cast<float>(static_cast<uint32_t>(bits));
-  if (array.type.kind == ElementType::Float &&
-      array.type.bytes == sizeof(double))
-    return bit_cast<double>(bits);
+  if (const fltSemantics *semantics = getSemantics(array.type))
+    return APFloat(*semantics, APInt(8 * array.type.bytes, bits))
+        .convertToDouble();
   return bits;
 }
 
@@ -59,8 +56,8 @@ static std::vector<Bar> collectBars(const HostArray &array, int64_t start,
     Bar bar{itostr(first) + (last > first ? "-" + itostr(last) : ""), 0, ""};
     for (int64_t bin : seq_inclusive(first, last))
       bar.value += getElement(array, start + bin);
-    raw_string_ostream(bar.number) << format(
-        array.type.kind == ElementType::Float ? "%Lg" : "%.0Lf", bar.value);
+    raw_string_ostream(bar.number)
+        << format(getSemantics(array.type) ? "%Lg" : "%.0Lf", bar.value);
     bars.push_back(bar);
   }
   return bars;

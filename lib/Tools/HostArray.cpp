@@ -33,10 +33,20 @@ Expected<HostArray> HostArray::zeros(ElementType type, const Shape &shape) {
   return HostArray{type, shape, storage->getBuffer(), std::move(storage)};
 }
 
+const fltSemantics *mlir::histo::getSemantics(ElementType type) {
+  if (type.kind == ElementType::BFloat)
+    return &APFloat::BFloat();
+  if (type.kind != ElementType::Float)
+    return nullptr;
+  return type.bytes == 2   ? &APFloat::IEEEhalf()
+         : type.bytes == 4 ? &APFloat::IEEEsingle()
+                           : &APFloat::IEEEdouble();
+}
+
 /// The bits of the scalar that `word` spells, if it does.
 static std::optional<uint64_t> parseScalar(StringRef word, ElementType type) {
   unsigned bits = type.kind == ElementType::Bool ? 1 : 8 * type.bytes;
-  if (type.kind != ElementType::Float && type.kind != ElementType::BFloat) {
+  if (!getSemantics(type)) {
     // Integer scalars are signless, so either reading of the bits will do.
     if (uint64_t value; to_integer(word, value, 10) && isUIntN(bits, value))
       return value;
@@ -44,10 +54,7 @@ static std::optional<uint64_t> parseScalar(StringRef word, ElementType type) {
       return value;
     return std::nullopt;
   }
-  APFloat value(type.kind == ElementType::BFloat ? APFloat::BFloat()
-                : bits == 16                     ? APFloat::IEEEhalf()
-                : bits == 32                     ? APFloat::IEEEsingle()
-                                                 : APFloat::IEEEdouble());
+  APFloat value(*getSemantics(type));
   if (!expectedToOptional(
           value.convertFromString(word, APFloat::rmNearestTiesToEven)))
     return std::nullopt;

@@ -8,6 +8,7 @@
 #define HISTO_LIB_TOOLS_HOSTARRAY_H
 
 #include "histo/Compiler/Program.h"
+#include "llvm/ADT/APFloat.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -25,6 +26,9 @@ struct HostArray {
   llvm::MutableArrayRef<char> bytes;
   std::unique_ptr<llvm::WritableMemoryBuffer> storage;
 };
+
+/// Null for an integer.
+const llvm::fltSemantics *getSemantics(ElementType type);
 
 /// Makes the argument for `parameter` from a command-line word: a number for a
 /// scalar, or the path of a .npy file or of raw elements.

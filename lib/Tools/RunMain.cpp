@@ -88,8 +88,7 @@ static Expected<Executable> compile(const Flags &flags,
     WithColor::note() << whyNotGpu << '\n';
   if (!flags.plan.empty())
     WithColor::warning() << "--plan has no effect on the CPU\n";
-  if (flags.explain)
-    errs() << "plan: plain loops\n";
+
   return Executable{std::nullopt, std::move(program)};
 }
 

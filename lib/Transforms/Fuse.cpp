@@ -100,9 +100,12 @@ struct FusePass : histo::impl::HistoFusePassBase<FusePass> {
     // Asking for a producer's size must not keep it alive.
     memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
     patterns.add(resolveElementwiseDim);
-    if (failed(applyPatternsGreedily(
-            getOperation(), std::move(patterns),
-            GreedyRewriteConfig().setUseTopDownTraversal())))
+    // Each round fuses one more of a chain of producers, however long it is.
+    GreedyRewriteConfig config;
+    config.setUseTopDownTraversal().setMaxIterations(
+        GreedyRewriteConfig::kNoLimit);
+    if (failed(
+            applyPatternsGreedily(getOperation(), std::move(patterns), config)))
       signalPassFailure();
   }
 };

@@ -6,7 +6,7 @@
 
 #include "histo/IR/HistoDialect.h"
 #include "histo/Transforms/Passes.h"
-#include "mlir/Analysis/SliceAnalysis.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -23,14 +23,19 @@ using namespace mlir::histo;
 /// depend on more than the function's scalar arguments and shapes.
 static LogicalResult collectSizeOps(memref::AllocOp alloc,
                                     SetVector<Operation *> &ops) {
-  BackwardSliceOptions options;
-  options.omitBlockArguments = true;
-  options.omitUsesFromAbove = false;
+  // Upstream's backward slice recurses, and a long chain would overflow the
+  // stack.
   SetVector<Operation *> slice;
-  if (failed(getBackwardSlice(alloc.getOperation(), &slice, options)) ||
-      !llvm::all_of(slice, isMemoryEffectFree))
+  slice.insert(alloc);
+  for (size_t next = 0; next < slice.size(); ++next)
+    slice[next]->walk([&](Operation *op) {
+      for (Value operand : op->getOperands())
+        if (Operation *source = operand.getDefiningOp())
+          slice.insert(source);
+    });
+  if (!llvm::all_of(llvm::drop_begin(slice), isMemoryEffectFree))
     return failure();
-  ops.insert_range(slice);
+  ops.insert_range(llvm::drop_begin(slice));
   return success();
 }
 

@@ -12,7 +12,10 @@
 
 namespace mlir::histo {
 
-/// Drops a byte order mark. It is an error if the text is UTF-16.
+constexpr size_t kMostSourceMiB = 256;
+
+/// Drops a byte order mark. It is an error if the text is UTF-16, or too large
+/// or too deeply nested to parse.
 llvm::Expected<llvm::StringRef> normalizeSource(llvm::StringRef text);
 
 } // namespace mlir::histo

@@ -52,11 +52,14 @@ class EagerBackend(Backend):
         if (noted := launches.get()) is not None:
             noted.append((launch, self.ordinal))
 
-    def call(self, launch: Launch, inputs: Sequence[Array]) -> list[Array]:
+    def _call(self, launch: Launch, inputs: _core.Arrays) -> list[Array]:
         results = [self.empty(*result) for result in launch.results]
-        borrowed = self.borrow([*inputs, *results])
-        self.start(launch, borrowed.get_addresses())
+        borrowed = self.borrow(results)
+        self.start(launch, inputs.get_addresses() + borrowed.get_addresses())
         return results
+
+    def call(self, launch: Launch, inputs: Sequence[Array]) -> list[Array]:
+        return self._call(launch, self.borrow(inputs))
 
     def run(
         self,
@@ -65,6 +68,6 @@ class EagerBackend(Backend):
         tables: Sequence[Array] = (),
         bounds: Sequence[float] = (),
     ) -> Array:
-        tables = list(map(self.convert, tables))
-        launch = self.prepare(job, arrays, tables).with_bounds(bounds)
-        return self.call(launch, [*arrays, *tables])[0]
+        inputs = self.borrow([*arrays, *map(self.convert, tables)])
+        launch = _prepare(job, inputs.get_layouts(), len(arrays))
+        return self._call(launch.with_bounds(bounds), inputs)[0]

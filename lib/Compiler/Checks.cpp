@@ -1,0 +1,95 @@
+//===- Checks.cpp - What a module must be like to be compiled -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Checks.h"
+#include "histo/Conversion/Passes.h"
+#include "histo/IR/HistoOps.h"
+#include "histo/IR/Source.h"
+
+#include "mlir/Analysis/CallGraph.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "llvm/ADT/SCCIterator.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// A short file can double its size with each level of calls.
+static constexpr int64_t kMostInFunction = 100000, kMostInModule = 1000000;
+
+LogicalResult histo::checkOpsAreKnown(ModuleOp module, bool onlyWithRegions) {
+  WalkResult result =
+      module.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+        if (op->isRegistered() || (onlyWithRegions && op->getNumRegions() == 0))
+          return WalkResult::advance();
+        return op->emitError("histo cannot run a '")
+               << op->getName() << "'; lower it first";
+      });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult histo::checkInlinedSize(ModuleOp module) {
+  const CallGraph graph(module);
+  SymbolTableCollection symbols;
+  DenseMap<const CallGraphNode *, int64_t> sizes;
+  int64_t total = 0;
+  // Callees come before their callers.
+  for (auto cycle = llvm::scc_begin(&graph); !cycle.isAtEnd(); ++cycle) {
+    for (const CallGraphNode *node : *cycle) {
+      if (node->isExternal())
+        continue;
+      Region *body = node->getCallableRegion();
+      int64_t size = body->getNumArguments();
+      body->walk([&](Operation *op) {
+        auto call = dyn_cast<CallOpInterface>(op);
+        size +=
+            1 + (call ? sizes.lookup(graph.resolveCallable(call, symbols)) : 0);
+      });
+      total += sizes[node] = size;
+      if (size > kMostInFunction || total > kMostInModule)
+        return body->getParentOp()->emitError(
+                   "with calls inlined, a function may have ")
+               << kMostInFunction << " ops and arguments, and a module "
+               << kMostInModule << "; split this one";
+    }
+  }
+  return success();
+}
+
+LogicalResult histo::checkConstantSize(ModuleOp module) {
+  double mebibytes = 0;
+  for (auto global : module.getOps<memref::GlobalOp>()) {
+    MemRefType type = global.getType();
+    Type element = type.getElementType();
+    double bytes =
+        element.isIntOrFloat() ? getStorageBytes(element) : sizeof(int64_t);
+    for (int64_t size : type.getShape())
+      bytes *= static_cast<double>(size);
+    mebibytes += bytes / (1 << 20);
+    if (mebibytes > kMostSourceMiB)
+      return global.emitError("the constants take more than ")
+             << kMostSourceMiB
+             << " MiB; pass them as arguments, or use linalg.fill";
+  }
+  return success();
+}
+
+LogicalResult histo::checkHostLeavesArrays(ModuleOp module) {
+  WalkResult result =
+      module.walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult {
+        if (isa<GenericOp>(op))
+          return WalkResult::skip();
+        if (isa<ModuleOp, RegionBranchOpInterface, SymbolOpInterface>(op) ||
+            isMemoryEffectFree(op) || isTemporary(op))
+          return WalkResult::advance();
+        return op->emitError("this needs a '")
+               << op->getName()
+               << "' on the host, but the arrays are on the GPU; remove it, "
+                  "or run the function on the CPU";
+      });
+  return failure(result.wasInterrupted());
+}
