@@ -54,6 +54,16 @@ def HistoFusePass : Pass<"histo-fuse"> {
   let dependentDialects = ["arith::ArithDialect", "tensor::TensorDialect"];
 }
 
+def HistoElementwiseToLinalgPass : Pass<"histo-elementwise-to-linalg"> {
+  let summary = "Rewrite the elementwise ops that did not fuse to linalg.generic";
+  let description = [{
+    Each result is a new tensor. Upstream's pass reuses an operand for it, which
+    would have the bufferized function overwrite its caller's samples.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "linalg::LinalgDialect",
+                           "tensor::TensorDialect"];
+}
+
 def HistoResultsToArgumentsPass
     : Pass<"histo-results-to-arguments", "ModuleOp"> {
   let summary = "Let callers own the memory of results";

@@ -44,7 +44,7 @@ static void addCleanUp(OpPassManager &pm) {
 void histo::buildFrontPipeline(OpPassManager &pm) {
   pm.addPass(createHistoGeneralizePass());
   pm.addPass(createHistoFusePass());
-  pm.addPass(createConvertElementwiseToLinalgPass());
+  pm.addPass(createHistoElementwiseToLinalgPass());
   // No CSE: it would make two outputs share one empty tensor.
   addCanonicalizer(pm);
   pm.addPass(bufferization::createEmptyTensorToAllocTensorPass());

@@ -1,6 +1,7 @@
 add_histo_component(HistoTransforms EXPORTED
   Arrays.cpp
   BufferizableOpInterfaceImpl.cpp
+  ElementwiseToLinalg.cpp
   Fuse.cpp
   FuseProducers.cpp
   FuseSiblings.cpp
@@ -15,6 +16,7 @@ add_histo_component(HistoTransforms EXPORTED
   TilingInterfaceImpl.cpp
   USES HistoIR
   MLIR MLIRAffineDialect MLIRAnalysis MLIRArithUtils MLIRBufferizationDialect
-       MLIRFuncDialect MLIRLinalgDialect MLIRMemRefDialect MLIRMemRefTransforms
+       MLIRFuncDialect MLIRLinalgDialect MLIRLinalgTransforms
+       MLIRMemRefDialect MLIRMemRefTransforms
        MLIRMemRefUtils MLIRPass MLIRTensorDialect MLIRTilingInterface
        MLIRTransformUtils MLIRValueBoundsOpInterface)
