@@ -240,6 +240,8 @@ llvm::Expected<simulator::Kernel> simulator::compile(StringRef text) {
       createHostMachine(/*isPortable=*/false, llvm::CodeGenOptLevel::None);
   if (!machine)
     return machine.takeError();
+  // The engine maps code and constants apart, perhaps by more than 2 GiB.
+  (*machine)->setCodeModel(llvm::CodeModel::Large);
   auto optimize = [host = machine->get()](llvm::Module *ir) {
     optimizeHostCode(*ir, *host);
     return llvm::Error::success();
