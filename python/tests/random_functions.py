@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 BINS = 5
+SCALAR = np.int32(0)
 TYPES = {"int32": "i32", "float32": "f32", "bool": "i1"}
 BINARY = {
     "i32": {"addi": np.add, "andi": np.bitwise_and, "maxsi": np.maximum},
@@ -79,7 +80,7 @@ class Function:
             ]
         )
 
-    def emit(self, text, array=np.int32(0)):
+    def emit(self, text, array=SCALAR):
         """`TYPE` in the text is that of the result."""
         value = Value(f"%{len(self.lines)}", np.asarray(array))
         self.lines.append(f"{value.name} = {text.replace('TYPE', get_type(array))}")

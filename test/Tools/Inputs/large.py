@@ -12,12 +12,12 @@ def repeat(text):
 
 
 def count(ids, before, out="%out", bins=3):
-    return f"""func.func @f(%v0: tensor<?xui8>, %out: tensor<{bins}xi32>) -> tensor<{bins}xi32> {{
-      %x0 = tensor.bitcast %v0 : tensor<?xui8> to tensor<?xi8>
+    return f"""!out = tensor<{bins}xi32>
+    func.func @f(%bytes: tensor<?xui8>, %out: !out) -> !out {{
+      %x0 = tensor.bitcast %bytes : tensor<?xui8> to tensor<?xi8>
       {before}
-      %counts = histo.bincount ins({ids} : tensor<?xi8>) outs({out} : tensor<{bins}xi32>)
-          -> tensor<{bins}xi32>
-      return %counts : tensor<{bins}xi32>
+      %counts = histo.bincount ins({ids} : tensor<?xi8>) outs({out} : !out) -> !out
+      return %counts : !out
     }}"""
 
 
