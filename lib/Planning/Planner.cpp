@@ -19,11 +19,15 @@ const Workload &Planner::getWorkload(const Variant &variant) const {
 }
 
 TuningAttr histo::parseTuning(StringRef text, MLIRContext *context) {
-  std::string attribute;
-  for (StringRef line : llvm::split(text, '\n'))
-    attribute += line.split("//").first;
-  return dyn_cast_if_present<TuningAttr>(
-      parseAttribute(StringRef(attribute).trim(), context));
+  SmallVector<StringRef> lines;
+  llvm::SplitString(text, lines, "\r\n");
+  for (StringRef &line : lines)
+    line = line.split("//").first;
+  std::string joined = llvm::join(lines, " ");
+  StringRef attribute = StringRef(joined).trim();
+  if (attribute.empty())
+    return nullptr;
+  return dyn_cast_if_present<TuningAttr>(parseAttribute(attribute, context));
 }
 
 TuningAttr Planner::getTuning() const {
