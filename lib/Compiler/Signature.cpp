@@ -13,6 +13,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -162,5 +163,8 @@ std::string Signature::serialize() const {
 }
 
 llvm::Expected<Signature> Signature::deserialize(StringRef text) {
+  // LLVM converts a float to an integer if it is at most 2^63, which overflows.
+  if (llvm::Regex("[0-9][.eE]").match(text))
+    return llvm::createStringError("a signature holds no floats");
   return json::parse<Signature>(text);
 }

@@ -37,7 +37,9 @@ SEEDS = {
     "tuning": [(ROOT / "lib/Planning/h100.tuning").read_bytes()],
     "cache": [
         b'{"deterministic":true,"outputs":[0],"parameters":[{"bytes":4,"kind":1,'
-        b'"offset":0,"result":false,"scalar":false,"shape":[8],"strides":[]}]}\ncode'
+        b'"offset":0,"result":false,"scalar":false,"shape":[%s],"strides":[]}]}\ncode'
+        % size
+        for size in (b"8", b"9223372036854775808.0")
     ],
     "ir": get_ir(),
 }
