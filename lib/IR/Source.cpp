@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/ConvertUTF.h"
 
 using namespace llvm;
@@ -90,6 +91,29 @@ static Error checkLimits(StringRef text) {
   return Error::success();
 }
 
+/// MLIR's parser crashes on a dense array of `index`, which has no width.
+static Error checkArrays(StringRef text) {
+  StringSet<> indexNames{"index"};
+  auto startsWithIndex = [&](StringRef rest) {
+    rest = rest.ltrim();
+    return indexNames.contains(
+        rest.starts_with("!") ? peekToken(rest) : rest.take_while(isAlnum));
+  };
+  while (!text.empty()) {
+    StringRef token = peekToken(text);
+    StringRef rest = text = text.drop_front(token.size()).ltrim();
+    if (token.front() == '!' && rest.consume_front("=") &&
+        startsWithIndex(rest))
+      indexNames.insert(token);
+    if (StringRef("=[,").contains(token) && rest.consume_front("array") &&
+        rest.ltrim().starts_with("<") &&
+        startsWithIndex(rest.ltrim().drop_front()))
+      return createStringError(
+          "the IR has an array<index>, which MLIR lacks; use array<i64>");
+  }
+  return Error::success();
+}
+
 Expected<StringRef> mlir::histo::normalizeSource(StringRef text) {
   if (text.size() > kMostSourceMiB << 20)
     return tooLarge();
@@ -97,7 +121,11 @@ Expected<StringRef> mlir::histo::normalizeSource(StringRef text) {
     return createStringError("the file is UTF-16; save it as UTF-8");
   text.consume_front("\xEF\xBB\xBF");
   bool isBytecode = text.starts_with("ML\xEFR");
-  if (Error error = isBytecode ? Error::success() : checkLimits(text))
+  if (isBytecode)
+    return text;
+  if (Error error = checkLimits(text))
+    return error;
+  if (Error error = checkArrays(text))
     return error;
   return text;
 }

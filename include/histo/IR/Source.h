@@ -14,8 +14,8 @@ namespace mlir::histo {
 
 constexpr size_t kMostSourceMiB = 256;
 
-/// Drops a byte order mark. It is an error if the text is UTF-16, or too large
-/// or too deeply nested to parse.
+/// Drops a byte order mark. It is an error if the text is UTF-16, or would
+/// overwhelm or crash MLIR's parser.
 llvm::Expected<llvm::StringRef> normalizeSource(llvm::StringRef text);
 
 } // namespace mlir::histo
