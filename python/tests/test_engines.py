@@ -1,6 +1,7 @@
 """Samples that are spread over processes."""
 
 import datetime
+import weakref
 
 import numpy as np
 import pytest
@@ -26,13 +27,9 @@ def everything(x, ids, weights, **options):
     )
 
 
-def run_member(rank, store, device):
+def check_counts(rank, group, device):
     import torch
-    import torch.distributed as dist
 
-    timeout = datetime.timedelta(seconds=120)
-    dist.init_process_group("gloo", f"file://{store}", timeout, 2, rank)
-    group = dist.group.WORLD
     for cut in (100, 0):
         part = slice(cut) if rank == 0 else slice(cut, None)
         shards = [torch.tensor(a[:, part], device=device) for a in (X, IDS, WEIGHTS)]
@@ -40,13 +37,42 @@ def run_member(rank, store, device):
         assert_same([r.cpu() for r in results], everything(X, IDS, WEIGHTS), 1e-14)
     with pytest.raises(ValueError, match="not finite"):
         histo.histogram(torch.tensor([np.nan if rank else 1.0]), group=group)
+
+
+def check_gradient(rank, group, device):
+    """It is that of the sum of both members' losses."""
+    import torch
+
+    weights = torch.tensor([1.0, 2.0], device=device, requires_grad=True)
+    sums = histo.bincount(torch.tensor([0, rank], device=device), weights, group=group)
+    (sums.square().sum() * (rank + 1)).backward()
+    assert sums.tolist() == [4, 2]
+    assert weights.grad.tolist() == [24, 12 if rank else 24]
+
+
+def check_in_group(check, rank, store, device):
+    import torch.distributed as dist
+
+    timeout = datetime.timedelta(seconds=120)
+    dist.init_process_group("gloo", f"file://{store}", timeout, 2, rank)
+    group = weakref.ref(dist.group.WORLD)
+    check(rank, group(), device)
     dist.destroy_process_group()
+    # The threads of a group that lives on can abort the process as it exits.
+    assert group() is None
+
+
+def run_member(rank, directory, device):
+    check_in_group(check_counts, rank, directory / "counts", device)
+    import torch.distributed.nn  # noqa: F401 (as docs/python.md advises)
+
+    check_in_group(check_gradient, rank, directory / "gradient", device)
 
 
 def test_a_group_of_two_processes(tmp_path, device):
     import torch.multiprocessing
 
-    torch.multiprocessing.spawn(run_member, (tmp_path / "store", device), nprocs=2)
+    torch.multiprocessing.spawn(run_member, (tmp_path, device), nprocs=2)
 
 
 @pytest.fixture(scope="module")

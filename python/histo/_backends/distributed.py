@@ -1,12 +1,32 @@
 """Tensors that are shared out among the members of a torch.distributed group."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
-import torch.distributed.nn.functional as collectives
+import torch.distributed as dist
 
 from histo._backends.torch import TorchBackend
 from histo._job import Array, Job
+
+
+class _Total(torch.autograd.Function):  # type: ignore[misc]
+    """The sum over a group, with a gradient.
+
+    `torch.distributed.nn` has one, but importing it keeps the default group
+    alive for good, and that group's threads can abort the process as it exits.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, local: Array, group: object) -> Array:
+        ctx.group = group
+        total = local.clone(memory_format=torch.contiguous_format)
+        dist.all_reduce(total, group=group)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Array) -> tuple[Array, None]:
+        return _Total.apply(gradient, ctx.group), None
 
 
 class GroupBackend(TorchBackend):
@@ -14,7 +34,7 @@ class GroupBackend(TorchBackend):
 
     def __init__(self, device: torch.device, group: object) -> None:
         super().__init__(device)
-        if not isinstance(group, torch.distributed.ProcessGroup):
+        if not isinstance(group, dist.ProcessGroup):
             raise TypeError(f"`group` must be a ProcessGroup, not {group!r}")
         self.group = group
 
@@ -28,12 +48,13 @@ class GroupBackend(TorchBackend):
         local = super().run(job, arrays, tables, bounds)
         if job.operation == "count":
             if local.dtype != torch.uint64:
-                return collectives.all_reduce(local, group=self.group)
-            total = collectives.all_reduce(local.view(torch.int64), group=self.group)
-            return total.view(local.dtype)
+                return _Total.apply(local, self.group)
+            return _Total.apply(local.view(torch.int64), self.group).view(local.dtype)
         # A reduction to the minimum may lose a NaN, so every member gets every
         # pair of extremes. They then all raise the same error, and none waits.
         if self.is_traced(local):
             raise ValueError("with `group`, a traced call needs its range or `length`")
-        pairs = collectives.all_gather(local.view(torch.uint8), group=self.group)
+        pair = local.view(torch.uint8)
+        pairs = [torch.empty_like(pair) for _ in range(self.group.size())]
+        dist.all_gather(pairs, pair, group=self.group)
         return torch.stack(pairs).view(local.dtype)
