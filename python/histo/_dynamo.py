@@ -12,8 +12,16 @@ import histo
 import histo.torch_ops
 
 
-def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
+def _run(name: str, /, *args: Any, **kwargs: Any) -> Any:
     return getattr(histo, name)(*args, **kwargs)
+
+
+_run_untraced = torch.compiler.disable(_run)
+
+
+def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    # Dynamo enters after all if a graph cannot hold an argument, such as a group.
+    return _run_untraced(name, *args, **kwargs)
 
 
 torch.compiler.allow_in_graph(call)

@@ -39,15 +39,26 @@ def check_counts(rank, group, device):
         histo.histogram(torch.tensor([np.nan if rank else 1.0]), group=group)
 
 
-def check_gradient(rank, group, device):
-    """It is that of the sum of both members' losses."""
+def check_transforms(rank, group, device):
     import torch
 
-    weights = torch.tensor([1.0, 2.0], device=device, requires_grad=True)
-    sums = histo.bincount(torch.tensor([0, rank], device=device), weights, group=group)
-    (sums.square().sum() * (rank + 1)).backward()
-    assert sums.tolist() == [4, 2]
-    assert weights.grad.tolist() == [24, 12 if rank else 24]
+    def add_up(weights):
+        ids = torch.tensor([0, rank], device=device)
+        return histo.bincount(ids, weights, length=2, group=group)
+
+    def loss(weights):
+        return add_up(weights).square().sum() * (rank + 1)
+
+    weights = torch.tensor([1.0, 2.0], device=device)
+    assert torch.compile(add_up, backend="aot_eager")(weights).tolist() == [4, 2]
+    both = torch.stack([weights, -weights])
+    assert torch.vmap(add_up)(both).tolist() == [[4, 2], [-4, -2]]
+
+    # The gradient is that of the sum of both members' losses.
+    gradient = [24, 12 if rank else 24]
+    assert torch.func.grad(loss)(weights).tolist() == gradient
+    loss(weights.requires_grad_()).backward()
+    assert weights.grad.tolist() == gradient
 
 
 def check_in_group(check, rank, store, device):
@@ -66,7 +77,7 @@ def run_member(rank, directory, device):
     check_in_group(check_counts, rank, directory / "counts", device)
     import torch.distributed.nn  # noqa: F401 (as docs/python.md advises)
 
-    check_in_group(check_gradient, rank, directory / "gradient", device)
+    check_in_group(check_transforms, rank, directory / "transforms", device)
 
 
 def test_a_group_of_two_processes(tmp_path, device):

@@ -59,6 +59,18 @@ def test_a_compiled_graph_serves_all_sizes_and_accumulates(device):
     assert out.tolist() == [0, 14, 0]
 
 
+def test_a_call_that_no_graph_can_hold_runs_eagerly():
+    class Two:
+        def __index__(self):
+            return 2
+
+    def count(x):
+        return histo.histogram(x, Two())[0], histo.bincount([1, 1], length=3)
+
+    counts = torch.compile(count, backend="aot_eager")(torch.arange(5.0))
+    assert [each.tolist() for each in counts] == [[2, 3], [0, 2, 0]]
+
+
 def test_export():
     class Model(torch.nn.Module):
         def forward(self, ids):

@@ -18,11 +18,20 @@ class _Total(torch.autograd.Function):  # type: ignore[misc]
     """
 
     @staticmethod
-    def forward(ctx: Any, local: Array, group: object) -> Array:
-        ctx.group = group
+    def forward(local: Array, group: object) -> Array:
         total = local.clone(memory_format=torch.contiguous_format)
         dist.all_reduce(total, group=group)
         return total
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Array, object], output: Array) -> None:
+        ctx.group = inputs[1]
+
+    @staticmethod
+    def vmap(
+        info: Any, dims: tuple[int, None], local: Array, group: object
+    ) -> tuple[Array, int]:
+        return _Total.apply(local.movedim(dims[0], 0), group), 0
 
     @staticmethod
     def backward(ctx: Any, gradient: Array) -> tuple[Array, None]:
