@@ -60,7 +60,8 @@ InFlightDiagnostic Session::emitError() {
 }
 
 LogicalResult Session::parse(StringRef source) {
-  llvm::Expected<StringRef> text = normalizeSource(source);
+  llvm::Expected<StringRef> text =
+      normalizeSource(source, context.getDialectRegistry());
   if (!text)
     return emitError() << options.sourceName << ": "
                        << llvm::toString(text.takeError());

@@ -8,7 +8,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/ConvertUTF.h"
 
 using namespace llvm;
@@ -20,25 +19,41 @@ static constexpr size_t kMostNesting = 500, kMostTermBytes = 4096;
 
 namespace {
 /// What an alias stands for, with those in it spelt out.
-struct Extent {
+struct Alias {
   size_t depth = 0, bytes = 0;
+  bool isIndex = false;
 };
 } // namespace
 
-/// A comment, a string, an arrow, the name of an alias, or else one character.
+/// A comment, a string, an operator that is no bracket, the name of an alias or
+/// of a dialect's type or attribute, or else one character.
 static StringRef peekToken(StringRef text) {
   if (text.starts_with("//"))
     return text.take_front(text.find_first_of("\r\n"));
-  size_t size = text.starts_with("->") ? 2 : 1;
-  if (text.front() == '"') {
+  size_t size = is_contained({"->", "<=", ">="}, text.take_front(2)) ? 2 : 1;
+  if (text.starts_with("\"")) {
     while (size < text.size() && text[size] != '"')
       size += text[size] == '\\' ? 2 : 1;
     ++size;
-  } else if (text.front() == '#' || text.front() == '!') {
+  } else if (text.starts_with("#") || text.starts_with("!")) {
     while (size < text.size() &&
            (isAlnum(text[size]) || StringRef("$._-").contains(text[size])))
       ++size;
   }
+  return text.take_front(size);
+}
+
+/// The `<...>` that starts `text`. MLIR keeps it unparsed if the dialect is
+/// unknown, so only its strings and its arrows are special.
+static StringRef peekOpaqueBody(StringRef text) {
+  size_t size = 0, depth = 0;
+  do {
+    StringRef rest = text.drop_front(size);
+    depth += rest.front() == '<';
+    depth -= rest.front() == '>';
+    bool isSpecial = rest.front() == '"' || rest.starts_with("->");
+    size += isSpecial ? peekToken(rest).size() : 1;
+  } while (depth != 0 && size < text.size());
   return text.take_front(size);
 }
 
@@ -47,33 +62,60 @@ static Error tooLarge() {
                            " MiB; pass large constants as arguments");
 }
 
-static Error checkLimits(StringRef text) {
-  StringMap<Extent> aliases;
-  Extent *defined = nullptr;
+static bool startsWithIndex(StringRef text, const StringMap<Alias> &aliases) {
+  text = text.ltrim();
+  return text.take_while(isAlnum) == "index" ||
+         (text.starts_with("!") && aliases.lookup(peekToken(text)).isIndex);
+}
+
+/// MLIR's parser crashes on a dense array of `index`, which has no width.
+static bool startsWithIndexArray(StringRef text,
+                                 const StringMap<Alias> &aliases) {
+  text = text.ltrim();
+  return text.consume_front("array") && text.ltrim().starts_with("<") &&
+         startsWithIndex(text.ltrim().drop_front(), aliases);
+}
+
+static Error checkText(StringRef text, const mlir::DialectRegistry &registry) {
+  StringMap<Alias> aliases;
+  Alias *defined = nullptr;
   size_t depth = 0, termBytes = 0;
   while (!text.empty()) {
     StringRef token = peekToken(text);
     text = text.drop_front(token.size());
     char first = token.front();
+    auto isOneOf = [&](StringRef characters) {
+      return token.size() == 1 && characters.contains(first);
+    };
 
-    Extent extent{depth, token.size()};
-    if (StringRef("([{<").contains(first)) {
+    Alias extent{depth, token.size()};
+    if (isOneOf("([{<")) {
       ++depth;
-    } else if (StringRef(")]}>").contains(first)) {
+    } else if (isOneOf(")]}>")) {
       depth -= depth != 0;
     } else if (first == '#' || first == '!') {
-      if (depth == 0 && text.ltrim().starts_with("="))
-        defined = &aliases[token];
+      if (depth == 0 && text.ltrim().starts_with("=")) {
+        // The parts of a split file may each define the name.
+        defined = &(aliases[token] = Alias());
+        defined->isIndex = startsWithIndex(text.ltrim().drop_front(), aliases);
+      }
       extent.depth += aliases.lookup(token).depth;
       extent.bytes += aliases.lookup(token).bytes;
-    } else if (depth == 0 && (first == '\n' || first == '\r')) {
+      StringRef dialect = token.drop_front().split('.').first;
+      if (text.starts_with("<") && !registry.getDialectAllocator(dialect)) {
+        StringRef body = peekOpaqueBody(text);
+        text = text.drop_front(body.size());
+        extent.bytes += body.size();
+      }
+    } else if (depth == 0 && isOneOf("\r\n")) {
       defined = nullptr;
     }
-    if (defined)
-      *defined = {std::max(defined->depth, extent.depth),
-                  defined->bytes + extent.bytes};
+    if (defined) {
+      defined->depth = std::max(defined->depth, extent.depth);
+      defined->bytes += extent.bytes;
+    }
 
-    if (StringRef(",:=").contains(first))
+    if (isOneOf(",:={}"))
       termBytes = 0;
     else if (!isSpace(first) && first != '"' && first != '/')
       termBytes += token.size();
@@ -87,34 +129,15 @@ static Error checkLimits(StringRef text) {
           Twine(kMostTermBytes) + " characters");
     if (extent.bytes > kMostSourceMiB << 20)
       return tooLarge();
-  }
-  return Error::success();
-}
-
-/// MLIR's parser crashes on a dense array of `index`, which has no width.
-static Error checkArrays(StringRef text) {
-  StringSet<> indexNames{"index"};
-  auto startsWithIndex = [&](StringRef rest) {
-    rest = rest.ltrim();
-    return indexNames.contains(
-        rest.starts_with("!") ? peekToken(rest) : rest.take_while(isAlnum));
-  };
-  while (!text.empty()) {
-    StringRef token = peekToken(text);
-    StringRef rest = text = text.drop_front(token.size()).ltrim();
-    if (token.front() == '!' && rest.consume_front("=") &&
-        startsWithIndex(rest))
-      indexNames.insert(token);
-    if (StringRef("=[,").contains(token) && rest.consume_front("array") &&
-        rest.ltrim().starts_with("<") &&
-        startsWithIndex(rest.ltrim().drop_front()))
+    if (isOneOf("=[,") && startsWithIndexArray(text, aliases))
       return createStringError(
           "the IR has an array<index>, which MLIR lacks; use array<i64>");
   }
   return Error::success();
 }
 
-Expected<StringRef> mlir::histo::normalizeSource(StringRef text) {
+Expected<StringRef>
+mlir::histo::normalizeSource(StringRef text, const DialectRegistry &registry) {
   if (text.size() > kMostSourceMiB << 20)
     return tooLarge();
   if (hasUTF16ByteOrderMark(ArrayRef(text.data(), text.size())))
@@ -123,9 +146,7 @@ Expected<StringRef> mlir::histo::normalizeSource(StringRef text) {
   bool isBytecode = text.starts_with("ML\xEFR");
   if (isBytecode)
     return text;
-  if (Error error = checkLimits(text))
-    return error;
-  if (Error error = checkArrays(text))
+  if (Error error = checkText(text, registry))
     return error;
   return text;
 }

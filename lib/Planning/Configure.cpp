@@ -50,7 +50,8 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
   TuningAttr readTuning() {
     auto file = llvm::MemoryBuffer::getFile(tuning);
     llvm::Expected<StringRef> text =
-        file ? normalizeSource((*file)->getBuffer())
+        file ? normalizeSource((*file)->getBuffer(),
+                               getContext().getDialectRegistry())
              : llvm::errorCodeToError(file.getError());
     std::string fault = text ? "" : llvm::toString(text.takeError());
     TuningAttr parsed;

@@ -24,7 +24,8 @@ static llvm::Error optimize(StringRef inputPath, StringRef outputPath,
   auto input = llvm::MemoryBuffer::getFileOrSTDIN(inputPath);
   if (!input)
     return llvm::createFileError(inputPath, input.getError());
-  llvm::Expected<StringRef> text = normalizeSource((*input)->getBuffer());
+  llvm::Expected<StringRef> text =
+      normalizeSource((*input)->getBuffer(), registry);
   if (!text)
     return llvm::createFileError(inputPath, text.takeError());
   return llvm::writeToOutput(outputPath, [&](raw_ostream &output) {

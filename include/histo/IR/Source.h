@@ -7,6 +7,7 @@
 #ifndef HISTO_IR_SOURCE_H
 #define HISTO_IR_SOURCE_H
 
+#include "mlir/IR/DialectRegistry.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -15,8 +16,11 @@ namespace mlir::histo {
 constexpr size_t kMostSourceMiB = 256;
 
 /// Drops a byte order mark. It is an error if the text is UTF-16, or would
-/// overwhelm or crash MLIR's parser.
-llvm::Expected<llvm::StringRef> normalizeSource(llvm::StringRef text);
+/// overwhelm or crash MLIR's parser. The types and attributes of dialects that
+/// `registry` lacks may hold any text.
+llvm::Expected<llvm::StringRef>
+normalizeSource(llvm::StringRef text,
+                const DialectRegistry &registry = DialectRegistry());
 
 } // namespace mlir::histo
 

@@ -30,6 +30,10 @@ CALLS = """func.func private @fNEXT() {
 SOURCES = {
     "brackets": lambda: "#a = " + "[" * size,
     "aliases": lambda: "#a0 = 1\n" + repeat("#aNEXT = [#aTHIS]\n"),
+    "sets": lambda: repeat("#aTHIS = affine_set<(i) : (i <= THIS)>\n"),
+    "set-lists": lambda: "#a = " + "[affine_set<(i) : (i >= 0)>, " * size,
+    "parts": lambda: repeat("#a = THIS\n// -----\n"),
+    "functions": lambda: repeat("func.func @fTHIS() { return }\n"),
     "doubling": lambda: "!a0 = i1\n" + repeat("!aNEXT = tuple<!aTHIS, !aTHIS>\n"),
     "signs": lambda: "#a = affine_map<(i) -> (" + "- " * size + "i)>",
     "calls": lambda: "func.func private @f0() { return }\n" + repeat(CALLS),
