@@ -2,6 +2,7 @@
 
 import datetime
 import weakref
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -67,7 +68,14 @@ def check_in_group(check, rank, store, device):
     timeout = datetime.timedelta(seconds=120)
     dist.init_process_group("gloo", f"file://{store}", timeout, 2, rank)
     group = weakref.ref(dist.group.WORLD)
-    check(rank, group(), device)
+    all_reduce, operands = dist.all_reduce, []
+
+    def hold_like_a_slow_thread(operand, group):
+        operands.append(operand)
+        all_reduce(operand, group=group)
+
+    with mock.patch.object(dist, "all_reduce", hold_like_a_slow_thread):
+        check(rank, group(), device)
     dist.destroy_process_group()
     # The threads of a group that lives on can abort the process as it exits.
     assert group() is None

@@ -20,7 +20,9 @@ class _Total(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(local: Array, group: object) -> Array:
         total = local.clone(memory_format=torch.contiguous_format)
-        dist.all_reduce(total, group=group)
+        # The group's thread holds its operand for a moment after the sum. Through
+        # `total` it would hold the graph, and so the group that owns the thread.
+        dist.all_reduce(total.detach(), group=group)
         return total
 
     @staticmethod
