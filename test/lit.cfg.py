@@ -1,4 +1,5 @@
 import os
+import platform
 import subprocess
 from pathlib import Path
 
@@ -21,6 +22,8 @@ config.environment["PATH"] = os.pathsep.join([*map(str, path), os.environ["PATH"
 
 plugin = build / "lib/HistoPlugin.so"
 strict = f"-Wall -Wextra -pedantic -Werror -I{project}/include"
+libraries = "-lhisto -lhisto_runtime"
+mlir_includes = [*config.mlir_include_dirs.split(";"), build / "include"]
 config.substitutions += [
     ("%examples", str(project / "examples")),
     ("%project", str(project)),
@@ -32,7 +35,10 @@ config.substitutions += [
     ("%cc", f"{config.cc} {strict} -std=c11"),
     ("%cxx", f"{config.cxx} {strict} -std=c++17 -xc++"),
     ("%runtime", f"-L{build}/lib -Wl,-rpath,{build}/lib -lhisto_runtime"),
+    ("%nvcc_libraries", f"-L{build}/lib -Xlinker=-rpath,{build}/lib {libraries}"),
+    ("%nvcc", f"{config.nvcc} -std=c++17"),
     ("%mlir_dir", config.mlir_dir),
+    ("%mlir_includes", " ".join(f"-isystem {path}" for path in mlir_includes)),
     ("%plugin", f"--load-dialect-plugin={plugin} --load-pass-plugin={plugin}"),
 ]
 
@@ -54,6 +60,7 @@ def succeeds(*command):
     return result.returncode == 0
 
 
+config.available_features.add(platform.machine())
 if os.path.isfile(config.nvcc):
     config.available_features.add("nvcc")
     config.environment["CUDACXX"] = config.nvcc

@@ -1,0 +1,163 @@
+//===- Runtime.h - What compiled histograms call --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_C_RUNTIME_H
+#define HISTO_C_RUNTIME_H
+
+// The runtime opens the CUDA driver when a kernel is first needed. It never
+// synchronises, exits or prints. It may be used from many threads, each with
+// its own HistoCall, and while a stream is being captured.
+
+#include <stdint.h>
+
+#define HISTO_EXPORT __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum HistoStatus {
+  HistoSuccess = 0,
+  /// Sizes, bounds or pointers that the histogram cannot be run with.
+  HistoInvalidArgument = 1,
+  /// The device cannot run the plan.
+  HistoUnsupported = 2,
+  /// There is no CUDA driver, or it reported an error.
+  HistoDriverError = 3,
+  /// A kernel could not be compiled when it was needed.
+  HistoCompileError = 4,
+} HistoStatus;
+
+/// A global that the compiler emits for each kernel.
+typedef struct HistoKernel {
+  const char *name;
+  /// Empty if the kernel is compiled on demand.
+  const char *ptx;
+  /// Null until the runtime has loaded the kernel.
+  void *loaded;
+} HistoKernel;
+
+/// The settings and the outcome of one call of a compiled function. Zero it,
+/// then set what you need. After a failure, the call launches nothing more.
+typedef struct HistoCall {
+  /// The CUstream or cudaStream_t to launch on. A default stream stands for
+  /// that of the thread's current context.
+  void *stream;
+  /// Optional, in device memory. Kernels store a HistoStatus here if they find
+  /// a fault that the host cannot see, and otherwise leave it alone.
+  int32_t *statusWord;
+
+  /// Optional device memory, aligned to 16 bytes, that the call may overwrite
+  /// until its kernels finish. Without it, scratch memory is allocated and
+  /// freed on the stream. It is an error to give too little.
+  void *scratch;
+  int64_t scratchBytes;
+
+  /// If set, the call chooses its variants but launches and allocates nothing.
+  /// That is how to ask for `scratchNeeded`.
+  int32_t queryOnly;
+
+  /// Optional. Told of each variant that is tried; `skipped` is the reason why
+  /// it was not launched, or null if it was.
+  void (*explain)(void *explainData, const char *variant, const char *skipped);
+  void *explainData;
+
+  /// Gives the PTX of a kernel that has none embedded, or null. The text must
+  /// last until the kernel is unloaded.
+  const char *(*compile)(void *compileData, HistoKernel *kernel);
+  void *compileData;
+
+  /// The bytes of scratch memory that the call took, or would have.
+  int64_t scratchNeeded;
+  HistoStatus status;
+  /// Says what went wrong if `status` is not HistoSuccess.
+  char message[256];
+
+  /// The runtime's own: the scratch memory that is taken, and in how many
+  /// pieces; and whether this is the run that only looks for faults.
+  int64_t scratchHeld, scratchPieces;
+  int32_t isRehearsal;
+
+  /// Optional. The most threads to use on the CPU. By default
+  /// $HISTO_NUM_THREADS, or else one for each core that the process may use.
+  int64_t threads;
+  /// Room for later versions, so that the size never changes.
+  int64_t reserved[3];
+} HistoCall;
+
+// The rest is for compiled code to call.
+
+/// A compiled function. It has a word for each scalar; and for each array, one
+/// for its address, for each dynamic size and for each dynamic stride.
+typedef void (*HistoBody)(const int64_t *words, HistoCall *call);
+
+typedef struct HistoEntry {
+  /// The least that the body needs, such as 90; 0 if it runs on the CPU.
+  int32_t computeCapability;
+  HistoBody body;
+} HistoEntry;
+
+/// Runs the first entry that suits the stream's device, or else the last. For a
+/// GPU it rehearses first, so that a call with a fault launches nothing.
+HISTO_EXPORT HistoStatus histoInvoke(HistoCall *call, const HistoEntry *entries,
+                                     int32_t count, const int64_t *words);
+
+/// Fails the call unless `data` can be an array whose least size is as given.
+HISTO_EXPORT void histoCheckArray(HistoCall *call, int32_t position,
+                                  const void *data, int32_t elementBytes,
+                                  int64_t leastSize);
+
+/// How many blocks the device can run at once, counting at most `perSM` on each
+/// SM. Zero if it cannot launch the kernel like this, or the call has failed.
+HISTO_EXPORT int64_t histoGetResidentBlocks(HistoCall *call,
+                                            HistoKernel *kernel,
+                                            int32_t cooperative,
+                                            int32_t threads,
+                                            int64_t sharedBytes, int32_t perSM);
+
+/// Queues the kernel on the call's stream.
+HISTO_EXPORT void histoLaunch(HistoCall *call, HistoKernel *kernel,
+                              int32_t cooperative, int32_t threads,
+                              int64_t sharedBytes, int64_t blocks,
+                              void **arguments);
+
+/// Null if the call has failed or is a query.
+HISTO_EXPORT void *histoAcquireScratch(HistoCall *call, int64_t bytes);
+
+/// Takes effect after the launches so far, even if the call has since failed.
+HISTO_EXPORT void histoReleaseScratch(HistoCall *call, void *scratch);
+
+/// The bytes that come before the next piece of scratch memory.
+HISTO_EXPORT int64_t histoGetHeldScratch(HistoCall *call);
+
+HISTO_EXPORT int64_t histoGetThreadCount(HistoCall *call);
+
+typedef void (*HistoTask)(void *closure, int64_t task, HistoCall *call);
+
+/// Runs `count` tasks on the CPU, and waits for them.
+HISTO_EXPORT void histoRunTasks(HistoCall *call, int64_t count, HistoTask task,
+                                void *closure);
+
+HISTO_EXPORT HistoStatus histoGetStatus(HistoCall *call);
+
+/// Records a failure, unless the call has one already.
+HISTO_EXPORT void histoFail(HistoCall *call, HistoStatus status,
+                            const char *message);
+
+HISTO_EXPORT void histoExplain(HistoCall *call, const char *variant,
+                               const char *skipped);
+
+HISTO_EXPORT int32_t *histoGetStatusWord(HistoCall *call);
+
+/// Frees what loading the kernel took, in every context. No launch of it may be
+/// pending, and no graph that holds one may be launched afterwards.
+HISTO_EXPORT void histoUnloadKernel(HistoKernel *kernel);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // HISTO_C_RUNTIME_H
