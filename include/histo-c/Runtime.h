@@ -29,6 +29,10 @@ typedef enum HistoStatus {
   HistoDriverError = 3,
   /// A kernel could not be compiled when it was needed.
   HistoCompileError = 4,
+  /// The CPU has no memory for a temporary array.
+  HistoOutOfMemory = 5,
+  /// The call's `isInterrupted` stopped it.
+  HistoInterrupted = 6,
 } HistoStatus;
 
 /// A global that the compiler emits for each kernel.
@@ -52,7 +56,8 @@ typedef struct HistoCall {
 
   /// Optional device memory, aligned to 16 bytes, that the call may overwrite
   /// until its kernels finish. Without it, scratch memory is allocated and
-  /// freed on the stream. It is an error to give too little.
+  /// freed on the stream, if the device has memory pools. It is an error to
+  /// give too little.
   void *scratch;
   int64_t scratchBytes;
 
@@ -82,10 +87,18 @@ typedef struct HistoCall {
   int32_t isRehearsal;
 
   /// Optional. The most threads to use on the CPU. By default
-  /// $HISTO_NUM_THREADS, or else one for each core that the process may use.
+  /// $HISTO_NUM_THREADS, or else $OMP_NUM_THREADS, or else one for each core
+  /// that the process may use.
   int64_t threads;
+  /// Optional. A long call on the CPU asks this often, on the caller's thread.
+  /// If it gives other than 0, the call stops, and its outputs are unspecified.
+  int32_t (*isInterrupted)(struct HistoCall *call);
+  /// For a caller that cannot wait to read `statusWord`, which must start as 0.
+  /// After a fault, float outputs are NaN, and the bytes of the others are
+  /// 0x80, so that counts are negative. It costs a launch.
+  int32_t markFaults;
   /// Room for later versions, so that the size never changes.
-  int64_t reserved[3];
+  int64_t reserved[1];
 } HistoCall;
 
 // The rest is for compiled code to call.
@@ -133,6 +146,12 @@ HISTO_EXPORT void histoReleaseScratch(HistoCall *call, void *scratch);
 /// The bytes that come before the next piece of scratch memory.
 HISTO_EXPORT int64_t histoGetHeldScratch(HistoCall *call);
 
+/// Forgets the pieces, all released, since histoGetHeldScratch gave `held`.
+HISTO_EXPORT void histoRewindScratch(HistoCall *call, int64_t held);
+
+/// Whether the caller gives scratch memory, or the device can allocate it.
+HISTO_EXPORT int32_t histoHasScratch(HistoCall *call);
+
 HISTO_EXPORT int64_t histoGetThreadCount(HistoCall *call);
 
 typedef void (*HistoTask)(void *closure, int64_t task, HistoCall *call);
@@ -143,6 +162,9 @@ HISTO_EXPORT void histoRunTasks(HistoCall *call, int64_t count, HistoTask task,
 
 HISTO_EXPORT HistoStatus histoGetStatus(HistoCall *call);
 
+/// The same, once `isInterrupted` has had its say.
+HISTO_EXPORT HistoStatus histoPoll(HistoCall *call);
+
 /// Records a failure, unless the call has one already.
 HISTO_EXPORT void histoFail(HistoCall *call, HistoStatus status,
                             const char *message);
@@ -151,6 +173,8 @@ HISTO_EXPORT void histoExplain(HistoCall *call, const char *variant,
                                const char *skipped);
 
 HISTO_EXPORT int32_t *histoGetStatusWord(HistoCall *call);
+
+HISTO_EXPORT int32_t histoMarksFaults(HistoCall *call);
 
 /// Frees what loading the kernel took, in every context. No launch of it may be
 /// pending, and no graph that holds one may be launched afterwards.

@@ -28,10 +28,14 @@ static std::string open(Driver &driver) {
     return std::string("no CUDA driver: ") + dlerror();
 #define HISTO_LOAD(member, symbol, ...)                                        \
   driver.member =                                                              \
-      reinterpret_cast<decltype(driver.member)>(dlsym(library, #symbol));      \
+      reinterpret_cast<decltype(driver.member)>(dlsym(library, #symbol));
+#define HISTO_REQUIRE(member, symbol, ...)                                     \
   if (!driver.member)                                                          \
     return "the CUDA driver has no " #symbol "; histo needs CUDA 12 or later";
   HISTO_DRIVER_FUNCTIONS(HISTO_LOAD)
+  HISTO_GREEN_FUNCTIONS(HISTO_LOAD)
+  HISTO_DRIVER_FUNCTIONS(HISTO_REQUIRE)
+#undef HISTO_REQUIRE
 #undef HISTO_LOAD
   Result result = driver.init(0);
   return result ? describe(driver, result, "start the CUDA driver") : "";

@@ -32,11 +32,9 @@ void histoCheckArray(HistoCall *call, int32_t position, const void *data,
 static int getComputeCapability(HistoCall &call) {
   StreamContext context(call);
   int device;
-  if (!context.enter() ||
-      !context.check(context.driver->getContextDevice(&device),
-                     "find the device"))
-    return 0;
-  return context.driver->getComputeCapability(call, device);
+  return context.getDevice(device)
+             ? context.driver->getComputeCapability(call, device)
+             : 0;
 }
 
 /// Meets every fault that the host can see, and launches nothing.

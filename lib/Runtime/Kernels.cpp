@@ -16,7 +16,7 @@
 using namespace mlir::histo::cuda;
 
 namespace {
-/// A kernel as one context has it, with the limits of that context's device.
+/// A kernel as one context has it, with that context's limits.
 struct Function {
   Handle handle = nullptr;
   int multiprocessors = 0;
@@ -92,16 +92,11 @@ bool KernelInContext::loadLibrary() {
 
 bool KernelInContext::loadFunction(Function &fresh) {
   Handle handle;
-  int device;
-  auto query = [&](int &value, DeviceAttribute attribute) {
-    return check(driver->getDeviceAttribute(&value, attribute, device),
-                 "query the device");
-  };
-  return check(driver->getContextDevice(&device), "find the device") &&
-         query(fresh.multiprocessors, DeviceAttribute::MultiprocessorCount) &&
-         query(fresh.cooperativeLaunch, DeviceAttribute::CooperativeLaunch) &&
-         query(fresh.maxSharedBytes,
-               DeviceAttribute::MaxSharedBytesPerBlockOptIn) &&
+  return context.countMultiprocessors(fresh.multiprocessors) &&
+         context.query(fresh.cooperativeLaunch,
+                       DeviceAttribute::CooperativeLaunch) &&
+         context.query(fresh.maxSharedBytes,
+                       DeviceAttribute::MaxSharedBytesPerBlockOptIn) &&
          check(driver->getKernel(&handle, loaded.library, kernel.name),
                "find a kernel") &&
          check(driver->getFunction(&fresh.handle, handle), "load a kernel") &&

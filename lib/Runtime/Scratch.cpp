@@ -19,6 +19,18 @@ int64_t histoGetHeldScratch(HistoCall *call) {
   return (call->scratchHeld + kScratchAlignment - 1) & -kScratchAlignment;
 }
 
+void histoRewindScratch(HistoCall *call, int64_t held) {
+  call->scratchHeld = held;
+}
+
+int32_t histoHasScratch(HistoCall *call) {
+  int hasPools;
+  return call->scratch || call->queryOnly ||
+         (StreamContext(*call).query(hasPools,
+                                     DeviceAttribute::MemoryPoolsSupported) &&
+          hasPools);
+}
+
 void *histoAcquireScratch(HistoCall *call, int64_t bytes) {
   int64_t offset = histoGetHeldScratch(call);
   call->scratchHeld = offset + bytes;
@@ -39,6 +51,9 @@ void *histoAcquireScratch(HistoCall *call, int64_t bytes) {
                : nullptr;
   }
 
+  if (!histoHasScratch(call))
+    histoFail(call, HistoUnsupported,
+              "the device has no memory pools; pass scratch memory");
   if (call->isRehearsal)
     return nullptr;
   StreamContext context(*call);

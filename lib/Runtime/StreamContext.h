@@ -18,8 +18,7 @@ public:
       : driver(call.status == HistoSuccess ? Driver::get(call) : nullptr),
         call(call) {
     if (driver)
-      check(driver->getStreamContext(call.stream, &context),
-            "find the CUDA context of the stream");
+      check(findContext(), "find the CUDA context of the stream");
   }
   StreamContext(const StreamContext &) = delete;
   StreamContext &operator=(const StreamContext &) = delete;
@@ -41,6 +40,36 @@ public:
                  "identify the CUDA context");
   }
 
+  /// Enters the context, and finds its device.
+  bool getDevice(int &device) {
+    return enter() &&
+           check(driver->getContextDevice(&device), "find the device");
+  }
+
+  bool query(int &value, DeviceAttribute attribute) {
+    int device;
+    return getDevice(device) &&
+           check(driver->getDeviceAttribute(&value, attribute, device),
+                 "query the device");
+  }
+
+  /// The SMs that the stream's kernels run on.
+  bool countMultiprocessors(int &count) {
+    Handle green = nullptr;
+    if (driver->getStreamGreenContext &&
+        !check(driver->getStreamGreenContext(call.stream, &green),
+               "find the green context of the stream"))
+      return false;
+    if (!green)
+      return query(count, DeviceAttribute::MultiprocessorCount);
+    Resource resource{};
+    check(driver->getContextResource(context, &resource,
+                                     ResourceType::Multiprocessors),
+          "query the green context");
+    count = static_cast<int>(resource.multiprocessors);
+    return call.status == HistoSuccess;
+  }
+
   bool check(Result result, const char *action) {
     return driver->check(call, result, action);
   }
@@ -48,6 +77,16 @@ public:
   const Driver *const driver;
 
 private:
+  Result findContext() {
+    Result result = driver->getStreamContext(call.stream, &context);
+    // CUDA 12 does not answer for a stream that a green context made.
+    if (result != kNotSupported || !driver->getStreamGreenContext)
+      return result;
+    Handle green;
+    result = driver->getStreamGreenContext(call.stream, &green);
+    return result ? result : driver->convertGreenContext(&context, green);
+  }
+
   HistoCall &call;
   Handle context = nullptr;
   bool entered = false;

@@ -18,6 +18,10 @@ struct Device {
   int threadsPerSM = 2048;
   int sharedBytes = 227 * 1024;
   bool cooperativeLaunch = true;
+  bool memoryPools = true;
+  /// Unless it is 0, streams are those of a green context with so many SMs, and
+  /// are treated as CUDA 12 treats them.
+  int greenMultiprocessors = 0;
   /// Decides the schedule of the next launch, which then increments it.
   uint64_t seed = 0;
   /// Changing it stands for destroying the context, and making another.

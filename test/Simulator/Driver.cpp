@@ -77,8 +77,9 @@ static Result launch(Handle function, unsigned blocks, unsigned threads,
     return result;
   if (static_cast<Function *>(function)->contextId != device.contextId)
     return fail("the function is of another context");
-  int64_t resident =
-      int64_t{getOccupancy(threads, sharedBytes)} * device.multiprocessors;
+  int64_t resident = int64_t{getOccupancy(threads, sharedBytes)} *
+                     (device.greenMultiprocessors ? device.greenMultiprocessors
+                                                  : device.multiprocessors);
   if (blocks == 0 || resident == 0 ||
       (cooperative && (!device.cooperativeLaunch || blocks > resident)))
     return fail("the device cannot launch this grid");
@@ -95,6 +96,7 @@ extern "C" {
 #define HISTO_DECLARE(member, symbol, ...)                                     \
   HISTO_EXPORT Result symbol(__VA_ARGS__);
 HISTO_DRIVER_FUNCTIONS(HISTO_DECLARE)
+HISTO_GREEN_FUNCTIONS(HISTO_DECLARE)
 
 HISTO_EXPORT Device *simulatorGetDevice() { return &device; }
 HISTO_EXPORT int64_t simulatorCountAllocations() { return allocations.size(); }
@@ -121,7 +123,16 @@ Result cuCtxGetId(Handle, unsigned long long *id) {
   return give(id, device.contextId);
 }
 Result cuStreamGetCtx(Handle, Handle *context) {
-  return give(context, &device);
+  return device.greenMultiprocessors ? kNotSupported : give(context, &device);
+}
+Result cuStreamGetGreenCtx(Handle, Handle *green) {
+  return give(green, device.greenMultiprocessors ? &device : nullptr);
+}
+Result cuCtxFromGreenCtx(Handle *context, Handle green) {
+  return give(context, green);
+}
+Result cuCtxGetDevResource(Handle, Resource *resource, ResourceType) {
+  return give(&resource->multiprocessors, device.greenMultiprocessors);
 }
 Result cuThreadExchangeStreamCaptureMode(CaptureMode *mode) {
   std::scoped_lock lock(mutex);
@@ -151,6 +162,8 @@ Result cuDeviceGetAttribute(int *value, DeviceAttribute attribute, int) {
     return give(value, device.cooperativeLaunch);
   case DeviceAttribute::MaxSharedBytesPerBlockOptIn:
     return give(value, device.sharedBytes);
+  case DeviceAttribute::MemoryPoolsSupported:
+    return give(value, device.memoryPools);
   }
   return fail("unknown attribute");
 }
@@ -226,9 +239,14 @@ Result cuMemFree_v2(void *data) {
 }
 
 Result cuMemAllocAsync(void **data, size_t bytes, Handle) {
-  return cuMemAlloc_v2(data, bytes);
+  return device.memoryPools ? cuMemAlloc_v2(data, bytes) : kNotSupported;
 }
 Result cuMemFreeAsync(void *data, Handle) { return cuMemFree_v2(data); }
+
+Result cuMemsetD32Async(void *words, unsigned value, size_t count, Handle) {
+  std::fill_n(static_cast<unsigned *>(words), count, value);
+  return injectFault();
+}
 
 Result cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
   std::memcpy(to, from, bytes);

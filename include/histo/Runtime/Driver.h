@@ -18,6 +18,8 @@
 namespace mlir::histo::cuda {
 
 using Result = int;
+constexpr Result kNotSupported = 801;
+
 /// A context, stream, library, kernel or function.
 using Handle = void *;
 
@@ -27,9 +29,18 @@ enum class DeviceAttribute {
   ComputeCapabilityMinor = 76,
   CooperativeLaunch = 95,
   MaxSharedBytesPerBlockOptIn = 97,
+  MemoryPoolsSupported = 115,
 };
 enum class FunctionAttribute { MaxDynamicSharedBytes = 8 };
 enum class CaptureMode { Relaxed = 2 };
+enum class ResourceType { Multiprocessors = 1 };
+
+/// A CUdevResource, with only the field that histo reads.
+struct alignas(8) Resource {
+  char before[96];
+  unsigned multiprocessors;
+  char after[44];
+};
 
 /// Invokes X(member, symbol, parameter types...) for each driver function.
 // clang-format off
@@ -62,8 +73,16 @@ enum class CaptureMode { Relaxed = 2 };
   X(free, cuMemFree_v2, void *)                                                \
   X(allocateOnStream, cuMemAllocAsync, void **, size_t, Handle)                \
   X(freeOnStream, cuMemFreeAsync, void *, Handle)                              \
+  X(fillOnStream, cuMemsetD32Async, void *, unsigned, size_t, Handle)          \
   X(copyToDevice, cuMemcpyHtoD_v2, void *, const void *, size_t)               \
   X(copyToHost, cuMemcpyDtoH_v2, void *, const void *, size_t)
+
+/// The same for green contexts, each of which has some of a device's SMs. These
+/// are null before CUDA 12.4.
+#define HISTO_GREEN_FUNCTIONS(X)                                               \
+  X(getStreamGreenContext, cuStreamGetGreenCtx, Handle, Handle *)              \
+  X(convertGreenContext, cuCtxFromGreenCtx, Handle *, Handle)                  \
+  X(getContextResource, cuCtxGetDevResource, Handle, Resource *, ResourceType)
 // clang-format on
 
 struct HISTO_EXPORT Driver {
@@ -80,6 +99,7 @@ struct HISTO_EXPORT Driver {
 
 #define HISTO_DECLARE(member, symbol, ...) Result (*member)(__VA_ARGS__);
   HISTO_DRIVER_FUNCTIONS(HISTO_DECLARE)
+  HISTO_GREEN_FUNCTIONS(HISTO_DECLARE)
 #undef HISTO_DECLARE
 };
 
