@@ -20,6 +20,40 @@ def HistoToFixedPointPass : Pass<"histo-to-fixed-point"> {
     update of each bin, the second adds the updates as integers that are scaled
     to it, and the third rounds the sums into the outputs. The first two take
     the op's plan.
+
+    In a module with a target, sums whose temporaries would pass the scratch
+    limit are computed a part of the output at a time.
+  }];
+  let dependentDialects = Histo_EmittedDialects;
+}
+
+def HistoCheckAllocationsPass : Pass<"histo-check-allocations"> {
+  let summary = "Fail the call if the CPU has no memory for a temporary";
+  let description = [{
+    In a function with a `histo.generic`, each `memref.alloc` is followed by a
+    check, and ops that touch arrays are skipped once the call has failed.
+  }];
+  let dependentDialects = Histo_EmittedDialects;
+}
+
+def HistoCheckHostPass : Pass<"histo-check-host", "ModuleOp"> {
+  let summary = "Refuse host code that would touch arrays on the GPU";
+  let description = [{
+    Only histograms become kernels. It is an error if any other op on arrays is
+    left in a function with a histogram, or in those that calls join to it. The
+    diagnostic names the op that did not fuse, and says why.
+
+    Functions that place their own arrays are not checked: those that are joined
+    to an op of the `gpu` dialect, an unregistered op or an external function.
+  }];
+}
+
+def HistoLoadBoolsAsBytesPass : Pass<"histo-load-bools-as-bytes"> {
+  let summary = "Take any byte but zero in an array of i1 as true";
+  let description = [{
+    Images and masks often hold 255 for true, but LLVM may assume that the byte
+    of an `i1` is 0 or 1. So each `memref.load` of an `i1` loads an `i8` instead,
+    unless the array is on the stack.
   }];
   let dependentDialects = Histo_EmittedDialects;
 }

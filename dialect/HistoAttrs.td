@@ -219,6 +219,7 @@ def Histo_Scope : Histo_Enum<"Scope", "the threads that an atomic is among", [
 // The values are those of HistoStatus.
 def Histo_Status : Histo_Enum<"Status", "the outcome of a call", [
   I32EnumAttrCase<"InvalidArgument", 1, "invalid_argument">,
-  I32EnumAttrCase<"Unsupported", 2, "unsupported">]>;
+  I32EnumAttrCase<"Unsupported", 2, "unsupported">,
+  I32EnumAttrCase<"OutOfMemory", 5, "out_of_memory">]>;
 
 #endif // HISTOATTRS_TD

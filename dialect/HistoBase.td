@@ -18,7 +18,8 @@ def Histo_Dialect : Dialect {
     named ops are rewritten to it, and everything after that knows it alone.
 
     An array's element type states its signedness: `uiN` and `i1` are unsigned,
-    `iN` and `siN` are signed. Scalars are signless, as in `arith`.
+    `iN` and `siN` are signed. Scalars are signless, as in `arith`, though a
+    bound may state its sign.
 
     The kernel ops and the host ops are what `histo.generic` is lowered to.
     Programs do not normally contain them.

@@ -181,13 +181,14 @@ def Histo_EvenBinOp : Histo_Op<"even_bin",
     | `scale` | `min(n - 1, trunc((x - lo) * (n / (hi - lo))))` in the precision | CUB on floats |
 
     `exact` takes integer samples and integer bounds at least as wide, and is
-    the default for them. Bounds of the sample's width have its signedness;
-    wider ones are signed. `unsigned` marks an unsigned sample.
+    the default for them. `unsigned` marks an unsigned sample. Signless bounds
+    of the sample's width have its signedness, and wider ones are signed; those
+    of a type such as `si64` or `ui32` have their own.
 
     The other rules take float bounds, and `edges` is their default. Their
     precision is f32 for f16, bf16 and f32 samples, and otherwise f64;
-    `precision f64` widens it. The sample and the bounds are converted to it
-    before they are compared.
+    `precision f64` widens it, and `precision f32` narrows it for integers. The
+    sample and the bounds are converted to it before they are compared.
 
     `upper open` makes `hi` itself an outlier. Outliers and NaN are dropped:
     `keep` is false and `bin` is unspecified. `outliers clamp` puts outliers in
@@ -195,8 +196,8 @@ def Histo_EvenBinOp : Histo_Op<"even_bin",
     first, then the `n` bins, then overflow, then NaN.
 
     `fit` says that the bounds are what `histo.minmax` found. Equal bounds then
-    move apart by 0.5 each, or by 1 under `histc`, and those of no samples
-    become 0 and 1.
+    move apart by 0.5 each or, under `histc`, by 1 and at least to the next
+    float. Those of no samples become 0 and 1.
 
     The range must be finite and not empty in the precision, and `n` from 1 to
     2^31 - 1. Otherwise constants are an error and run-time values fail the call.
@@ -206,8 +207,8 @@ def Histo_EvenBinOp : Histo_Op<"even_bin",
     ```
   }];
   let arguments = !con((ins Arg<Histo_Scalar, "the value to bin">:$sample,
-                            Arg<Histo_Scalar, "the lower bound">:$lo,
-                            Arg<Histo_Scalar, "the upper bound">:$hi,
+                            Arg<Histo_Sample, "the lower bound">:$lo,
+                            Arg<Histo_Sample, "the upper bound">:$hi,
                             Arg<Index, "the number of bins">:$bins,
                             UnitAttr:$is_unsigned),
                        Histo_EvenAttrs);

@@ -299,6 +299,33 @@ def Histo_HeldScratchOp : Histo_Op<"held_scratch", [MemoryEffects<[MemRead]>]> {
   let assemblyFormat = "attr-dict";
 }
 
+def Histo_RewindScratchOp : Histo_Op<"rewind_scratch"> {
+  let summary = "Host op: lets the caller's scratch memory be used again";
+  let description = [{
+    Takes the result of a `histo.held_scratch`. All that has been acquired since
+    then must have been released.
+
+    ```mlir
+    histo.rewind_scratch %held
+    ```
+  }];
+  let arguments = (ins Index:$held);
+  let assemblyFormat = "$held attr-dict";
+}
+
+def Histo_HasScratchOp : Histo_Op<"has_scratch", [MemoryEffects<[MemRead]>]> {
+  let summary = "Host op: whether the call can get scratch memory at all";
+  let description = [{
+    It cannot if the caller gave none, and the device has no memory pools.
+
+    ```mlir
+    %has = histo.has_scratch
+    ```
+  }];
+  let results = (outs I1:$has);
+  let assemblyFormat = "attr-dict";
+}
+
 def Histo_ThreadCountOp : Histo_Op<"thread_count", [Pure]> {
   let summary = "Host op: the most threads that the call may use on the CPU";
   let description = [{
@@ -352,6 +379,33 @@ def Histo_HasFailedOp : Histo_Op<"has_failed", [MemoryEffects<[MemRead]>]> {
     ```
   }];
   let results = (outs I1:$failed);
+  let assemblyFormat = "attr-dict";
+}
+
+def Histo_PollOp : Histo_Op<"poll", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Host op: lets the caller interrupt a long call";
+  let description = [{
+    Fails the call if its caller wants it to stop. The result says whether the
+    call has a failure.
+
+    ```mlir
+    %stop = histo.poll
+    ```
+  }];
+  let results = (outs I1:$failed);
+  let assemblyFormat = "attr-dict";
+}
+
+def Histo_MarksFaultsOp : Histo_Op<"marks_faults", [Pure]> {
+  let summary = "Host op: whether a fault must show in the outputs";
+  let description = [{
+    True if the caller gave a status word, and set `markFaults`.
+
+    ```mlir
+    %marks = histo.marks_faults
+    ```
+  }];
+  let results = (outs I1:$marks);
   let assemblyFormat = "attr-dict";
 }
 

@@ -120,8 +120,8 @@ def Histo_MinMaxOp : Histo_HistogramOp<"minmax",
   }];
 }
 
-def Histo_Bound : AnyTypeOf<[Histo_Scalar, Histo_ArrayOf<Histo_Scalar>],
-    "signless scalar, or tensor or memref of them">;
+def Histo_Bound : AnyTypeOf<[Histo_Sample, Histo_ArrayOf<Histo_Scalar>],
+    "scalar, or tensor or memref of signless scalars">;
 
 def Histo_EvenOp : Histo_NamedOp<"even"> {
   let summary = "Counts samples in bins of equal width";

@@ -1,8 +1,8 @@
 // A host compiler. It raises the scatters of a module, fuses them with their
 // producers, and runs @digits, which gives ten counts, on the CPU.
 //
-// For a GPU, a host calls buildLowerToNVVMPipeline after raising, and lowers
-// its own ops to kernels.
+// For a GPU, a host calls buildLowerToNVVMPipeline after raising. If it lowers
+// other ops to kernels itself, it runs the front first and passes front=false.
 
 #include "histo-c/Runtime.h"
 #include "histo/Conversion/Passes.h"

@@ -64,7 +64,9 @@ typedef struct HistoOptions {
   void (*diagnose)(void *diagnoseData, HistoSeverity severity,
                    const char *text);
   void *diagnoseData;
-  int64_t reserved[8];
+  /// With `raise`, options of histo-raise: "reassociate,distinct-arguments".
+  const char *raiseOptions;
+  int64_t reserved[7];
 } HistoOptions;
 
 typedef enum HistoBinning {
@@ -117,7 +119,8 @@ typedef enum HistoHint {
 typedef struct HistoDescriptor {
   HistoBinning binning;
   HistoType sampleType;
-  /// Of the counts or sums.
+  /// Of the counts or sums. With channels, counts may be floats: they are then
+  /// counted as integers, in scratch memory, and rounded once.
   HistoType totalType;
   /// Of the output, flow bins included. If 0, each call's output says.
   int64_t bins;
@@ -149,7 +152,13 @@ typedef struct HistoDescriptor {
   /// a histogram for each of its first `activeChannels`. Channels go with
   /// neither weights, a mask, a batch nor bounds on the device.
   int32_t channels, activeChannels;
-  int64_t reserved[8];
+
+  /// Whether even bins of integer samples are computed in f32, and not in f64.
+  int32_t narrow;
+  /// Whether scalar integer bounds have the sign of their own type. Otherwise
+  /// those as wide as the samples have the samples', and wider ones are signed.
+  int32_t typedBounds;
+  int64_t reserved[7];
 } HistoDescriptor;
 
 /// Compiles a function in MLIR's syntax, or finds it in the caches. `options`
@@ -195,6 +204,9 @@ HISTO_EXPORT const char *histoGetSource(const HistoProgram *program);
 
 /// Whether the same arguments always give the same bits.
 HISTO_EXPORT int32_t histoIsDeterministic(const HistoProgram *program);
+
+/// Whether a kernel may set a call's status word.
+HISTO_EXPORT int32_t histoMayFaultOnDevice(const HistoProgram *program);
 
 //===----------------------------------------------------------------------===//
 // Running

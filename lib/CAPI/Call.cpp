@@ -27,6 +27,10 @@ int32_t histoIsDeterministic(const HistoProgram *program) {
   return program && program->program->isDeterministic();
 }
 
+int32_t histoMayFaultOnDevice(const HistoProgram *program) {
+  return program && program->program->mayFaultOnDevice();
+}
+
 /// The status that a call starts with. `result` is where its answer goes.
 static HistoStatus checkPointers(const HistoProgram *program,
                                  const HistoArgument *arguments, int32_t count,

@@ -125,6 +125,7 @@ HistoStatus histoCompile(const char *source, const HistoOptions *options,
   converted.tuning = StringRef(given.tuning);
   converted.function = StringRef(given.function);
   converted.raise = given.raise;
+  converted.raiseOptions = StringRef(given.raiseOptions);
   converted.cacheDirectory = getCacheDirectory(given.cacheDirectory);
   converted.explain = given.explain;
 

@@ -87,7 +87,16 @@ private:
     if (d.binning == HistoEdges)
       return ends;
     return formatv("{0} {1} {2}", kRules[d.rule],
-                   d.widen ? "precision f64" : "", ends);
+                   d.widen    ? "precision f64"
+                   : d.narrow ? "precision f32"
+                              : "",
+                   ends);
+  }
+  std::string getBoundType() const {
+    if (!d.typedBounds || d.boundType < HistoI8 || d.boundType > HistoU64)
+      return getScalarType(d.boundType).str();
+    return (Twine(d.boundType < HistoU8 ? "s" : "") + kTypes[d.boundType])
+        .str();
   }
   std::string getFlags() const {
     return formatv("{0} {1}", d.accumulate ? "" : "overwrite",
@@ -97,6 +106,7 @@ private:
   std::string writeNamedOp();
   std::string writeBin(int channel, Words &params);
   std::string writeChannels();
+  std::string writeRounding(int channel) const;
 
   const HistoDescriptor &d;
   int rank;
@@ -124,7 +134,7 @@ std::string Writer::writeNamedOp() {
   } else if (d.binning == HistoEven && d.bounds == HistoAutoBounds) {
     op += " range(auto) ";
   } else if (d.binning == HistoEven) {
-    std::string type = getScalarType(d.boundType).str();
+    std::string type = getBoundType();
     if (d.bounds == HistoArrayBounds)
       type = getArrayType(llvm::popcount(d.batchAxes), type);
     declare("lo", type);
@@ -144,7 +154,7 @@ std::string Writer::writeBin(int channel, Words &params) {
     return formatv("    %bin{0} = arith.index_cast{1} %x{0} : {2} to index\n"
                    "    %keep{0} = arith.constant true\n",
                    channel, isUnsigned ? "ui" : "", sample);
-  std::string type = getScalarType(d.boundType).str(), operands;
+  std::string type = getBoundType(), operands;
   if (d.binning == HistoEven) {
     declare("lo" + Twine(channel), type);
     declare("hi" + Twine(channel), type);
@@ -161,8 +171,26 @@ std::string Writer::writeBin(int channel, Words &params) {
                  operands, getBinClauses(), sample, type);
 }
 
+/// Turns one channel's integer counts into floats.
+std::string Writer::writeRounding(int channel) const {
+  return formatv(R"(
+  histo.generic {0} maps [affine_map<(i) -> (i)>]
+      groups [#histo.group<(i) -> (i), add>]
+      ins(%counts{1} : memref<?xi64>) outs(%out{1} : {2}) {{
+  ^bb0(%count : i64):
+    %always = arith.constant true
+    %rounded = arith.uitofp %count : i64 to {3}
+    histo.yield bin[] if %always with(%rounded : {3})
+  })",
+                 d.accumulate ? "" : "overwrite", channel, getOutputType(),
+                 kTypes[d.totalType]);
+}
+
 std::string Writer::writeChannels() {
-  StringRef sample = kTypes[d.sampleType], total = getScalarType(d.totalType);
+  // A float stops counting once one is less than its precision.
+  bool rounds = d.totalType == HistoF32 || d.totalType == HistoF64;
+  StringRef sample = kTypes[d.sampleType],
+            total = rounds ? "i64" : getScalarType(d.totalType);
   std::string image = getArrayType(rank, Twine(d.channels) + "x" + sample,
                                    ", strided<[" + getStrides() + ", 1]>");
   declare("samples", image);
@@ -200,9 +228,15 @@ std::string Writer::writeChannels() {
     edges.push_back(formatv("%edges{0}", c));
     arguments.push_back(formatv("%e{0} : {1}", c, type));
   }
+  std::string ending;
   for (int c : llvm::seq(d.activeChannels)) {
     declare("out" + Twine(c), getOutputType());
-    outputs.push_back(formatv("%out{0}", c));
+    outputs.push_back(formatv(rounds ? "%counts{0}" : "%out{0}", c));
+    if (!rounds)
+      continue;
+    setUp +=
+        formatv("  %counts{0} = memref.alloc(%all{0}) : memref<?xi64>\n", c);
+    ending += writeRounding(c);
   }
 
   auto forEach = [&](const std::string &text) {
@@ -211,16 +245,18 @@ std::string Writer::writeChannels() {
   std::string space = "(" + join(loops, ", ") + ")";
   return formatv("{0}  histo.generic {1} maps [{2}] groups [{3}]\n"
                  "      ins({4} : {5}) {6} outs({7} : {8}) {9} {{\n"
-                 "  ^bb0({10}):\n{11}    histo.yield {12}\n  }",
-                 setUp, getFlags(),
+                 "  ^bb0({10}):\n{11}    histo.yield {12}\n  }{13}",
+                 setUp, rounds ? "overwrite" : getFlags(),
                  forEach("affine_map<" + space + " -> " + space + ">"),
                  forEach("#histo.group<" + space + " -> (), add>"),
                  join(views, ", "), join(viewTypes, ", "),
                  edges.empty() ? ""
                                : "params(" + join(edges, ", ") + " : " +
                                      join(params, ", ") + ")",
-                 join(outputs, ", "), forEach(getOutputType()), kHints[d.hint],
-                 join(arguments, ", "), region, join(yields, ", "));
+                 join(outputs, ", "),
+                 forEach(rounds ? "memref<?xi64>" : getOutputType()),
+                 kHints[d.hint], join(arguments, ", "), region,
+                 join(yields, ", "), ending);
 }
 
 llvm::Expected<std::string> histo::getSource(const HistoDescriptor &d) {
@@ -239,6 +275,9 @@ llvm::Expected<std::string> histo::getSource(const HistoDescriptor &d) {
            {"boundType", d.boundType, hasBounds, HistoF64},
            {"bounds", d.bounds, 0, d.channels ? 0 : HistoAutoBounds},
            {"rule", d.rule, 0, HistoRuleScale},
+           {"narrow", d.narrow != 0, 0, d.widen == 0},
+           {"typedBounds", d.typedBounds != 0, 0,
+            d.bounds == HistoScalarBounds},
            {"outliers", d.outliers, 0,
             d.binning == HistoEven || d.binning == HistoEdges ? HistoFlow : 0},
            {"weightType", d.weightType, 0, d.channels ? 0 : HistoF64},

@@ -49,7 +49,8 @@ static FailureOr<Chips> getChips(const CompileOptions &options,
       return Session(options).emitError()
              << "unknown chip '" << name << "'; use cpu, or those from "
              << getChips().front().name << " to " << getChips().back().name;
-    chips[chip ? chip->getComputeCapability() : 0] = name;
+    chips[chip ? chip->getComputeCapability() : 0] =
+        chip ? chip->name.str() : "";
   }
   if (chips.empty() || (chips.count(0) && chips.size() > 1))
     return Session(options).emitError() << "name the CPU, or one or more GPUs";

@@ -5,14 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Checks.h"
-#include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/Source.h"
 
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/CallInterfaces.h"
-#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "llvm/ADT/SCCIterator.h"
 
 using namespace mlir;
@@ -22,13 +20,18 @@ using namespace mlir::histo;
 static constexpr int64_t kMostInFunction = 100000, kMostInModule = 1000000;
 
 LogicalResult histo::checkOpsAreKnown(ModuleOp module, bool onlyWithRegions) {
-  WalkResult result =
-      module.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
-        if (op->isRegistered() || (onlyWithRegions && op->getNumRegions() == 0))
-          return WalkResult::advance();
-        return op->emitError("histo cannot run a '")
-               << op->getName() << "'; lower it first";
-      });
+  WalkResult result = module.walk<WalkOrder::PreOrder>([&](Operation *op)
+                                                           -> WalkResult {
+    if (op->isRegistered() || (onlyWithRegions && op->getNumRegions() == 0))
+      return WalkResult::advance();
+    InFlightDiagnostic error = op->emitError("histo cannot run a '")
+                               << op->getName() << "'; lower it first";
+    if (op->getName().getDialectNamespace() == "stablehlo")
+      error << ": StableHLO ops are left, and histo raises only scatters. "
+               "Run histo-opt --raise on the module, and then stablehlo-opt "
+               "--allow-unregistered-dialect --stablehlo-legalize-to-linalg";
+    return error;
+  });
   return failure(result.wasInterrupted());
 }
 
@@ -76,20 +79,4 @@ LogicalResult histo::checkConstantSize(ModuleOp module) {
              << " MiB; pass them as arguments, or use linalg.fill";
   }
   return success();
-}
-
-LogicalResult histo::checkHostLeavesArrays(ModuleOp module) {
-  WalkResult result =
-      module.walk<WalkOrder::PreOrder>([](Operation *op) -> WalkResult {
-        if (isa<GenericOp>(op))
-          return WalkResult::skip();
-        if (isa<ModuleOp, RegionBranchOpInterface, SymbolOpInterface>(op) ||
-            isMemoryEffectFree(op) || isTemporary(op))
-          return WalkResult::advance();
-        return op->emitError("this needs a '")
-               << op->getName()
-               << "' on the host, but the arrays are on the GPU; remove it, "
-                  "or run the function on the CPU";
-      });
-  return failure(result.wasInterrupted());
 }

@@ -20,9 +20,6 @@ LogicalResult checkInlinedSize(ModuleOp module);
 /// That the constants are, once they are bufferized.
 LogicalResult checkConstantSize(ModuleOp module);
 
-/// That only histograms touch the arrays, which are on a GPU.
-LogicalResult checkHostLeavesArrays(ModuleOp module);
-
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_COMPILER_CHECKS_H

@@ -55,7 +55,8 @@ std::string mlir::histo::getCacheKey(const std::string &source,
                 options.scratchLimit.value_or(UINT64_MAX),
                 options.scratchLimit.has_value(), options.tuning,
                 tuning ? (*tuning)->getBuffer() : "", options.function,
-                options.raise, options.translateKernel != nullptr);
+                options.raise, options.raiseOptions,
+                options.translateKernel != nullptr);
 }
 
 DiskCache::DiskCache(const std::string &source, const CompileOptions &options)

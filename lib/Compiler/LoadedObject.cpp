@@ -40,8 +40,12 @@ Expected<std::unique_ptr<LoadedObject>> LoadedObject::load(StringRef object) {
   HISTO_LINK(histoGetStatus);
   HISTO_LINK(histoGetStatusWord);
   HISTO_LINK(histoGetThreadCount);
+  HISTO_LINK(histoHasScratch);
   HISTO_LINK(histoLaunch);
+  HISTO_LINK(histoMarksFaults);
+  HISTO_LINK(histoPoll);
   HISTO_LINK(histoReleaseScratch);
+  HISTO_LINK(histoRewindScratch);
   HISTO_LINK(histoRunTasks);
 #undef HISTO_LINK
   if (Error error =

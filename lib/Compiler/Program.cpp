@@ -43,7 +43,8 @@ struct Program::Impl {
   FailureOr<Signature> lower();
   FailureOr<std::string> compileHost();
   llvm::Error load(StringRef host);
-  const char *getKernel(HistoKernel *kernel);
+  /// Null after failing `call`.
+  const char *getKernel(HistoKernel *kernel, HistoCall &call);
 
   const std::string source;
   const CompileOptions options;
@@ -81,6 +82,7 @@ FailureOr<Signature> Program::Impl::lower() {
     module->remove();
     kernels = module;
   }
+  signatures->front().mayFaultOnDevice = session->mayFaultOnDevice;
   return signatures->front();
 }
 
@@ -117,7 +119,7 @@ llvm::Error Program::Impl::load(StringRef host) {
   return error;
 }
 
-const char *Program::Impl::getKernel(HistoKernel *kernel) {
+const char *Program::Impl::getKernel(HistoKernel *kernel, HistoCall &call) {
   std::scoped_lock lock(kernelMutex);
   std::string &ptx = compiledKernels[kernel];
   if (ptx.empty())
@@ -131,7 +133,12 @@ const char *Program::Impl::getKernel(HistoKernel *kernel) {
     if (!ptx.empty())
       cache.write(kernel->name, ptx);
   }
-  return ptx.empty() ? nullptr : ptx.c_str();
+  if (!ptx.empty())
+    return ptx.c_str();
+  // Whoever was told of diagnostics while compiling may be long gone.
+  histoFail(&call, HistoCompileError,
+            ("cannot compile a kernel: " + session->lastError).c_str());
+  return nullptr;
 }
 
 std::unique_ptr<Program> Program::compile(const std::string &source,
@@ -167,6 +174,10 @@ const std::vector<size_t> &Program::getOutputs() const {
 
 bool Program::isDeterministic() const {
   return impl->signature.isDeterministic;
+}
+
+bool Program::mayFaultOnDevice() const {
+  return impl->signature.mayFaultOnDevice;
 }
 
 //===----------------------------------------------------------------------===//
@@ -219,11 +230,17 @@ HistoStatus Program::run(const HistoArgument *arguments, size_t count,
   Words words;
   if (!pack(impl->signature.parameters, {arguments, count}, words, call))
     return call.status;
-  call.compileData = impl.get();
-  call.compile = [](void *data, HistoKernel *kernel) {
-    return static_cast<Impl *>(data)->getKernel(kernel);
+  auto compile = [&](HistoKernel *kernel) {
+    return impl->getKernel(kernel, call);
   };
-  return histoInvoke(&call, &impl->entry, 1, words.data());
+  call.compileData = &compile;
+  call.compile = [](void *data, HistoKernel *kernel) {
+    return (*static_cast<decltype(compile) *>(data))(kernel);
+  };
+  histoInvoke(&call, &impl->entry, 1, words.data());
+  call.compile = nullptr;
+  call.compileData = nullptr;
+  return call.status;
 }
 
 HistoStatus Program::run(const std::vector<Argument> &arguments,

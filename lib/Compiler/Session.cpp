@@ -9,6 +9,7 @@
 #include "Checks.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
+#include "histo/IR/LoweredOps.h"
 #include "histo/IR/Source.h"
 #include "histo/Pipelines/Pipelines.h"
 #include "histo/Planning/Passes.h"
@@ -37,7 +38,8 @@ Session::Session(CompileOptions options)
 }
 
 void Session::report(Diagnostic &diagnostic) {
-  hasReportedError |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
+  if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
+    lastError = diagnostic.str();
   if (!options.diagnose)
     return;
   if (diagnostic.getSeverity() == DiagnosticSeverity::Remark)
@@ -68,8 +70,13 @@ LogicalResult Session::parse(StringRef source) {
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(*text, options.sourceName), SMLoc());
   module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module)
+  if (!module) {
+    if (std::optional<StringRef> advice =
+            getParsingAdvice(*text, options.raise))
+      report(Diagnostic(UnknownLoc::get(&context), DiagnosticSeverity::Note)
+             << *advice);
     return failure();
+  }
 
   if (!options.function.empty()) {
     auto chosen = module->lookupSymbol<func::FuncOp>(options.function);
@@ -81,18 +88,27 @@ LogicalResult Session::parse(StringRef source) {
     chosen.setPublic();
   }
 
-  if (options.raise && failed(run(*module, [](OpPassManager &pm) {
-        pm.addPass(createHistoRaisePass());
-      })))
+  if (options.raise && failed(raise()))
     return failure();
   // The inliner crashes on an unregistered op with a region.
   if (failed(checkOpsAreKnown(*module, /*onlyWithRegions=*/true)) ||
       failed(checkInlinedSize(*module)))
     return failure();
-  return run(*module, [](OpPassManager &pm) {
-    pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
-    pm.addPass(createSymbolDCEPass());
+  if (failed(run(*module, [](OpPassManager &pm) {
+        pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
+        pm.addPass(createSymbolDCEPass());
+      })))
+    return failure();
+  return checkOpsAreKnown(*module, /*onlyWithRegions=*/false);
+}
+
+LogicalResult Session::raise() {
+  LogicalResult built = success();
+  LogicalResult ran = run(*module, [&](OpPassManager &pm) {
+    built =
+        buildRaisePipeline(pm, options.raiseOptions, UnknownLoc::get(&context));
   });
+  return failure(failed(built) || failed(ran));
 }
 
 FailureOr<SmallVector<func::FuncOp>> Session::getFunctions(bool onlyOne) {
@@ -117,8 +133,7 @@ LogicalResult Session::bufferize() {
 
 FailureOr<std::vector<Signature>>
 Session::runFront(ArrayRef<func::FuncOp> functions) {
-  if (failed(checkOpsAreKnown(*module, /*onlyWithRegions=*/false)) ||
-      failed(bufferize()))
+  if (failed(bufferize()))
     return failure();
   std::vector<Signature> signatures;
   for (func::FuncOp function : functions) {
@@ -145,9 +160,9 @@ static void dropMemorySpaces(ModuleOp module) {
 
 LogicalResult Session::lowerForDevice() {
   bool isOnCpu = options.chip.empty();
-  if (!isOnCpu &&
-      (failed(checkHostLeavesArrays(*module)) || failed(lowerToKernels())))
+  if (!isOnCpu && failed(lowerToKernels()))
     return failure();
+  module->walk([&](MarksFaultsOp) { mayFaultOnDevice = true; });
   dropMemorySpaces(*module);
   return run(*module, [&](OpPassManager &pm) {
     if (isOnCpu) {
@@ -179,13 +194,15 @@ LogicalResult Session::run(Operation *op,
   PassManager pm(op->getName());
   buildPipeline(pm);
   LogicalResult result = pm.run(op);
-  if (failed(result) && !hasReportedError)
+  if (failed(result) && lastError.empty())
     emitError() << "a pass failed on " << options.sourceName
                 << " and gave no reason; this is a bug in histo";
   return result;
 }
 
 LogicalResult Session::lowerToKernels() {
+  if (failed(verifyHostLeavesArrays(*module)))
+    return failure();
   LowerToNVVMOptions pipeline;
   pipeline.chip = options.chip;
   pipeline.plan = options.plan;

@@ -50,12 +50,16 @@ public:
   const CompileOptions options;
   MLIRContext context;
   OwningOpRef<ModuleOp> module;
+  /// Without its location. Empty if there has been none.
+  std::string lastError;
+  /// Whether lowerForDevice made a kernel that may set the status word.
+  bool mayFaultOnDevice = false;
 
 private:
+  LogicalResult raise();
   void report(Diagnostic &diagnostic);
 
   llvm::SourceMgr sources;
-  bool hasReportedError = false;
 };
 
 } // namespace mlir::histo

@@ -150,7 +150,8 @@ static bool fromJSON(const json::Value &value, Signature &s, json::Path path) {
   json::ObjectMapper object(value, path);
   return object && object.map("parameters", s.parameters) &&
          object.map("outputs", s.outputs) &&
-         object.map("deterministic", s.isDeterministic);
+         object.map("deterministic", s.isDeterministic) &&
+         object.map("faults", s.mayFaultOnDevice);
 }
 
 } // namespace mlir::histo
@@ -159,7 +160,8 @@ std::string Signature::serialize() const {
   return llvm::formatv(
       "{0}", json::Value(json::Object{{"parameters", parameters},
                                       {"outputs", outputs},
-                                      {"deterministic", isDeterministic}}));
+                                      {"deterministic", isDeterministic},
+                                      {"faults", mayFaultOnDevice}}));
 }
 
 llvm::Expected<Signature> Signature::deserialize(StringRef text) {

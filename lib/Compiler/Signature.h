@@ -37,6 +37,7 @@ struct Signature {
   std::vector<Parameter> parameters;
   std::vector<size_t> outputs;
   bool isDeterministic = true;
+  bool mayFaultOnDevice = false;
 };
 
 } // namespace mlir::histo

@@ -5,18 +5,24 @@ add_histo_component(HistoConversion EXPORTED
   Common/EvenBins.cpp
   Common/FlatView.cpp
   Common/IndexSpace.cpp
+  Common/LoadBoolsAsBytes.cpp
+  CPU/CheckAllocations.cpp
   CPU/Counters.cpp
   CPU/EdgeSearch.cpp
   CPU/HistoToCPU.cpp
   CPU/Loops.cpp
+  CPU/Poller.cpp
   CPU/Schedule.cpp
   CPU/Threads.cpp
   FixedPoint/Format.cpp
   FixedPoint/HistoToFixedPoint.cpp
+  FixedPoint/Parts.cpp
   GPU/BlockHistogram.cpp
   GPU/CachedTier.cpp
+  GPU/CheckHost.cpp
   GPU/Dispatcher.cpp
   GPU/EdgeTable.cpp
+  GPU/FaultMarks.cpp
   GPU/GlobalCounters.cpp
   GPU/GlobalTier.cpp
   GPU/HistoToGPU.cpp
@@ -47,7 +53,7 @@ add_histo_component(HistoConversion EXPORTED
   Runtime/HistoToRuntime.cpp
   USES HistoIR HistoPlanning
   MLIR MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM MLIRGPUDialect
-       MLIRGPUToNVVMTransforms MLIRMathToLLVM MLIRMemRefToLLVM MLIRNVVMDialect
+       MLIRGPUToNVVMTransforms MLIRLinalgDialect MLIRMathToLLVM MLIRMemRefToLLVM MLIRNVVMDialect
        MLIRSCFToControlFlow MLIRUBToLLVM MLIRVectorToLLVM
        MLIRExecutionEngineUtils MLIRTargetLLVMIRExport)
 target_include_directories(HistoConversion PRIVATE .)

@@ -68,14 +68,19 @@ struct RemoveEmpty : OpRewritePattern<OpTy> {
 };
 } // namespace
 
-/// Removes the outputs whose results are not used, and the groups that that
-/// empties.
-static LogicalResult removeUnusedResults(GenericOp op,
-                                         PatternRewriter &rewriter) {
-  if (op->use_empty() ||
-      llvm::none_of(op.getResults(), [](Value r) { return r.use_empty(); }))
-    return failure();
+/// The values of the region that are computed from `entry`.
+static SetVector<Value> findDependents(EntryOp entry) {
+  SetVector<Value> found;
+  found.insert(entry);
+  for (size_t next = 0; next < found.size(); ++next)
+    for (Operation *user : found[next].getUsers())
+      found.insert_range(
+          entry->getBlock()->findAncestorOpInBlock(*user)->getResults());
+  return found;
+}
 
+FailureOr<GenericOp> histo::keepOutputs(RewriterBase &rewriter, GenericOp op,
+                                        function_ref<bool(unsigned)> isKept) {
   YieldOp yield = op.getYield();
   SmallVector<Value> outputs, results, keeps;
   SmallVector<ValueRange> bins;
@@ -83,17 +88,18 @@ static LogicalResult removeUnusedResults(GenericOp op,
   SmallVector<Attribute> groups;
   SmallVector<std::optional<int64_t>> newNumbers;
   auto maps = llvm::to_vector(op.getMaps().getAsValueRange<AffineMapAttr>());
-  auto next = op.getResults().begin();
+  unsigned next = 0;
   for (auto [number, group] : llvm::enumerate(op.getOutputGroups())) {
     SmallVector<Combiner> combiners;
     SmallVector<Value> kept;
     for (auto [output, combiner, update] : llvm::zip(
              group.outputs, group.combiners, yield.getUpdates()[number])) {
-      Value result = *next++;
-      if (result.use_empty())
+      unsigned position = next++;
+      if (!isKept(position))
         continue;
       outputs.push_back(output);
-      results.push_back(result);
+      if (op.getNumResults() != 0)
+        results.push_back(op.getResult(position));
       combiners.push_back(combiner);
       kept.push_back(update);
     }
@@ -107,13 +113,22 @@ static LogicalResult removeUnusedResults(GenericOp op,
     keeps.push_back(yield.getKeeps()[number]);
     updates.push_back(kept);
   }
+  SmallVector<Value> yielded = keeps;
+  for (auto [bin, update] : llvm::zip(bins, updates)) {
+    llvm::append_range(yielded, bin);
+    llvm::append_range(yielded, update);
+  }
   // An output may be all that gives a loop its size, or an entry its number.
   if (getUnusedDimsBitVector(maps).any() ||
       llvm::any_of(op.getOps<EntryOp>(), [&](EntryOp entry) {
-        return !newNumbers[entry.getGroup()];
+        return !newNumbers[entry.getGroup()] &&
+               llvm::any_of(findDependents(entry), [&](Value value) {
+                 return llvm::is_contained(yielded, value);
+               });
       }))
     return failure();
 
+  rewriter.setInsertionPoint(op);
   auto smaller = GenericOp::create(
       rewriter, op.getLoc(), ValueRange(results).getTypes(), op.getInputs(),
       op.getParams(), outputs, op.getMaps(), rewriter.getArrayAttr(groups),
@@ -121,15 +136,27 @@ static LogicalResult removeUnusedResults(GenericOp op,
       op.getPlanAttr());
   rewriter.inlineRegionBefore(op.getRegion(), smaller.getRegion(),
                               smaller.getRegion().end());
+  // Nothing that is kept depends on the entry of a group that is not.
   for (EntryOp entry : smaller.getOps<EntryOp>())
-    rewriter.modifyOpInPlace(
-        entry, [&] { entry.setGroup(*newNumbers[entry.getGroup()]); });
+    rewriter.modifyOpInPlace(entry, [&] {
+      entry.setGroup(newNumbers[entry.getGroup()].value_or(0));
+    });
   rewriter.setInsertionPoint(yield);
   rewriter.replaceOpWithNewOp<YieldOp>(yield, bins, keeps,
                                        llvm::to_vector_of<ValueRange>(updates));
   rewriter.replaceAllUsesWith(results, smaller.getResults());
   rewriter.eraseOp(op);
-  return success();
+  return smaller;
+}
+
+static LogicalResult removeUnusedResults(GenericOp op,
+                                         PatternRewriter &rewriter) {
+  if (op->use_empty() ||
+      llvm::none_of(op.getResults(), [](Value r) { return r.use_empty(); }))
+    return failure();
+  return keepOutputs(rewriter, op, [&](unsigned output) {
+    return !op.getResult(output).use_empty();
+  });
 }
 
 template <typename... OpTys>

@@ -21,6 +21,7 @@ static constexpr Chip kChips[] = {
     {"sm_80",  78,  163 * kKiB,   164 * kKiB, 2048,       32},
     {"sm_86",  78,  99 * kKiB,    100 * kKiB, 1536,       16},
     {"sm_87",  78,  163 * kKiB,   164 * kKiB, 1536,       16},
+    {"sm_88",  90,  99 * kKiB,    100 * kKiB, 1536,       16},
     {"sm_89",  78,  99 * kKiB,    100 * kKiB, 1536,       24},
     {"sm_90",  78,  227 * kKiB,   228 * kKiB, 2048,       32},
     {"sm_100", 86,  227 * kKiB,   228 * kKiB, 2048,       32},
@@ -34,6 +35,8 @@ static constexpr Chip kChips[] = {
 ArrayRef<Chip> histo::getChips() { return kChips; }
 
 const Chip *histo::lookupChip(StringRef name) {
+  if (name.ends_with("a") || name.ends_with("f"))
+    name = name.drop_back();
   for (const Chip &chip : kChips)
     if (chip.name == name)
       return &chip;

@@ -22,9 +22,11 @@ FloatType EvenBinning::getDefaultPrecision(Type sampleType) {
 EvenBinning::EvenBinning(Type sampleType, bool unsignedSample, Type boundType,
                          std::optional<Rule> rule,
                          std::optional<Type> precision)
-    : sampleType(getSignlessType(sampleType)), boundType(boundType),
+    : sampleType(getSignlessType(sampleType)),
+      boundType(getSignlessType(boundType)),
       unsignedSample(unsignedSample || sampleType.isInteger(1)),
-      unsignedBounds(this->unsignedSample && boundType == this->sampleType),
+      unsignedBounds(boundType.isUnsignedInteger() ||
+                     (this->unsignedSample && boundType == this->sampleType)),
       rule(rule.value_or(boundType.isInteger() ? Rule::Exact : Rule::Edges)) {
   if (precision)
     this->precision = cast<FloatType>(*precision);
@@ -72,8 +74,7 @@ static LogicalResult verifyFloatRule(const EvenBinning &binning, Operation *op,
   if (!isa<FloatType>(binning.boundType))
     return op->emitOpError("needs float bounds for rule '")
            << stringifyRule(binning.rule) << "'; write them as f32 or f64";
-  if (precision.getWidth() <
-      EvenBinning::getDefaultPrecision(binning.sampleType).getWidth())
+  if (binning.sampleType.isF64() && !precision.isF64())
     return op->emitOpError("cannot narrow the precision of ")
            << binning.sampleType << " samples; remove 'precision'";
 

@@ -150,7 +150,7 @@ LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  StringRef chip, int64_t scratchLimit,
                                  TuningAttr tuning) {
-  if (tuning && tuning.getChip() != chip)
+  if (tuning && lookupChip(tuning.getChip()) != lookupChip(chip))
     return emitError() << "the tuning is for " << tuning.getChip() << ", not "
                        << chip << "; run histo-bench --tune on that chip";
   if (scratchLimit < 0)

@@ -150,3 +150,19 @@ mlir::histo::normalizeSource(StringRef text, const DialectRegistry &registry) {
     return error;
   return text;
 }
+
+std::optional<StringRef>
+mlir::histo::getParsingAdvice(StringRef text, bool allowsUnregistered) {
+  constexpr StringLiteral dialects[] = {
+      "stablehlo", "chlo", "mhlo", "torch", "tm_tensor", "iree_linalg_ext"};
+  for (StringRef dialect : dialects)
+    if (text.contains(("= " + dialect + ".").str()))
+      return "histo reads a front end's ops only in generic form; print them "
+             "with --mlir-print-op-generic or, in JAX, with "
+             "lowered.compiler_ir().operation.get_asm("
+             "print_generic_op_form=True)";
+  for (StringRef dialect : dialects)
+    if (!allowsUnregistered && text.contains(("\"" + dialect + ".").str()))
+      return "histo reads a front end's ops only to raise them; pass --raise";
+  return std::nullopt;
+}

@@ -22,6 +22,7 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -39,6 +40,24 @@ static void addCanonicalizer(OpPassManager &pm) {
 static void addCleanUp(OpPassManager &pm) {
   addCanonicalizer(pm);
   pm.addPass(createCSEPass());
+}
+
+LogicalResult histo::buildRaisePipeline(OpPassManager &pm, StringRef options,
+                                        Location loc) {
+  HistoRaisePassOptions raising;
+  SmallVector<StringRef> names;
+  llvm::SplitString(options, names, ", ");
+  for (StringRef name : names) {
+    if (name == "reassociate")
+      raising.reassociate = true;
+    else if (name == "distinct-arguments")
+      raising.distinctArguments = true;
+    else
+      return emitError(loc, "unknown option '")
+             << name << "' for raising; use reassociate or distinct-arguments";
+  }
+  pm.addPass(createHistoRaisePass(raising));
+  return success();
 }
 
 void histo::buildFrontPipeline(OpPassManager &pm) {
@@ -69,31 +88,37 @@ void histo::buildKernelPipeline(OpPassManager &pm,
   pm.addPass(createHistoSelectTilingPass({options.explain}));
   pm.addPass(createHistoSelectCachePass({options.explain}));
   pm.addPass(createHistoToGPUPass());
+  pm.addPass(createHistoLoadBoolsAsBytesPass());
   addCleanUp(pm);
 }
 
-static void buildCpuPipeline(OpPassManager &pm,
-                             std::unique_ptr<Pass> lowering) {
-  pm.addPass(createHistoToFixedPointPass());
-  pm.addPass(std::move(lowering));
+static void finishForCpu(OpPassManager &pm) {
   bufferization::buildBufferDeallocationPipeline(pm);
   pm.addPass(createConvertBufferizationToMemRefPass());
+  pm.addPass(createHistoLoadBoolsAsBytesPass());
 }
 
 void histo::buildLoopsPipeline(OpPassManager &pm) {
-  buildCpuPipeline(pm, createHistoToLoopsPass());
+  pm.addPass(createHistoToFixedPointPass());
+  pm.addPass(createHistoToLoopsPass());
+  finishForCpu(pm);
 }
 
 void histo::buildThreadsPipeline(OpPassManager &pm) {
-  buildCpuPipeline(pm, createHistoToThreadsPass());
+  pm.addPass(createHistoToFixedPointPass());
+  pm.addPass(createHistoCheckAllocationsPass());
+  pm.addPass(createHistoToThreadsPass());
+  finishForCpu(pm);
 }
 
 void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
                                      const LowerToNVVMOptions &options) {
-  if (options.front)
+  if (options.front) {
     buildFrontPipeline(pm);
-  else
+    pm.addPass(createHistoCheckHostPass());
+  } else {
     pm.addPass(createHistoGeneralizePass());
+  }
   buildKernelPipeline(pm, options);
   pm.addPass(createHistoToRuntimePass());
   pm.addNestedPass<gpu::GPUModuleOp>(createHistoToNVVMPass());
@@ -109,6 +134,7 @@ void histo::buildHostToLLVMPipeline(OpPassManager &pm) {
   pm.addPass(arith::createArithExpandOpsPass(expand));
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
+  pm.addPass(createHistoLoadBoolsAsBytesPass());
   pm.addPass(createSCFToControlFlowPass());
   pm.addPass(createConvertToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());

@@ -85,6 +85,8 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
       limit = given->getScratchLimit();
       costs = given->getTuning();
     }
+    if (const Chip *known = lookupChip(name))
+      name = known->name;
     if (scratchLimit != -1)
       limit = scratchLimit;
     if (!tuning.empty()) {

@@ -194,7 +194,7 @@ std::vector<Candidate> Chooser::choose(std::optional<Hint> hint) {
 std::vector<Candidate> histo::getManyBinCandidates(Planner &planner,
                                                    const Variant &variant) {
   if (StringRef measured = planner.getTuning().getChip();
-      measured != planner.chip.name)
+      lookupChip(measured) != &planner.chip)
     planner.explain("the costs of tiers were measured on " + measured +
                     ", not on " + planner.chip.name +
                     "; histo-bench --tune measures them");

@@ -45,6 +45,8 @@ struct CompileOptions {
   /// For simulators. If set, a Program gives the driver what this makes of a
   /// kernel's IR, as histo-to-gpu left it, in place of PTX.
   std::function<std::string(const std::string &)> translateKernel;
+  /// With `raise`, options of histo-raise: "reassociate,distinct-arguments".
+  std::string raiseOptions = {};
 };
 
 struct HISTO_EXPORT ElementType {
@@ -112,6 +114,8 @@ public:
 
   /// Whether the same arguments always give the same bits.
   bool isDeterministic() const;
+  /// Whether a kernel may set a call's status word.
+  bool mayFaultOnDevice() const;
 
   /// The shapes of the allocated results, given the arguments before them.
   std::vector<Shape> getResultShapes(const HistoArgument *inputs, size_t count,

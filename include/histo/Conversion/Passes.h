@@ -24,6 +24,9 @@ namespace mlir::histo {
 /// histo-to-gpu therefore puts in scratch memory.
 bool isTemporary(Operation *op);
 
+/// Emits an error unless only histograms touch the arrays under `root`.
+LogicalResult verifyHostLeavesArrays(Operation *root);
+
 /// Compiles a module that histo-to-nvvm has lowered, on all cores. Gives a PTX
 /// module for each kernel, in order.
 FailureOr<std::vector<std::string>> translateEachToPTX(gpu::GPUModuleOp module);

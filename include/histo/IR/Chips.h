@@ -43,7 +43,8 @@ struct Chip {
 /// Every supported chip, oldest first.
 ArrayRef<Chip> getChips();
 
-/// Returns null if there is no such chip.
+/// Returns null if there is no such chip. It takes sm_90a for sm_90, and
+/// sm_100f for sm_100, since histo needs nothing that those suffixes add.
 const Chip *lookupChip(StringRef name);
 
 /// The newest chip whose PTX runs on a device of the given compute capability

@@ -24,8 +24,8 @@ struct EvenBinning {
   /// The same for bounds that are fitted to the samples.
   LogicalResult verifyFit(Operation *op, Upper upper) const;
 
-  Type sampleType;
-  Type boundType;
+  /// These are signless.
+  Type sampleType, boundType;
   bool unsignedSample;
   bool unsignedBounds;
   Rule rule;

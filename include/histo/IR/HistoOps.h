@@ -16,6 +16,10 @@
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/SmallBitVector.h"
 
+namespace mlir {
+class RewriterBase;
+} // namespace mlir
+
 namespace mlir::histo {
 
 /// A group of histo.generic together with its outputs.
@@ -56,5 +60,14 @@ bool isPortable(Operation *op);
 
 #define GET_OP_CLASSES
 #include "histo/HistoOps.h.inc"
+
+namespace mlir::histo {
+
+/// Replaces `op` with one that has only some outputs, and the groups that those
+/// are in. It fails, and changes nothing, if the op depends on another output.
+FailureOr<GenericOp> keepOutputs(RewriterBase &rewriter, GenericOp op,
+                                 function_ref<bool(unsigned output)> isKept);
+
+} // namespace mlir::histo
 
 #endif // HISTO_IR_HISTOOPS_H

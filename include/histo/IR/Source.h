@@ -22,6 +22,10 @@ llvm::Expected<llvm::StringRef>
 normalizeSource(llvm::StringRef text,
                 const DialectRegistry &registry = DialectRegistry());
 
+/// What to do about text that did not parse, if a front end printed it.
+std::optional<llvm::StringRef> getParsingAdvice(llvm::StringRef text,
+                                                bool allowsUnregistered);
+
 } // namespace mlir::histo
 
 #endif // HISTO_IR_SOURCE_H

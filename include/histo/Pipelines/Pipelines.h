@@ -29,12 +29,18 @@ struct LowerToNVVMOptions : PassPipelineOptions<LowerToNVVMOptions> {
       llvm::cl::desc("Give the reason for each choice in a remark")};
   Option<bool> front{
       *this, "front", llvm::cl::init(true),
-      llvm::cl::desc("Fuse and bufferize, and turn results into arguments; "
+      llvm::cl::desc("Fuse, bufferize, turn results into arguments and refuse "
+                     "other ops on arrays; "
                      "without it, only histo's ops on memrefs change")};
   Option<bool> embedPTX{
       *this, "embed-ptx", llvm::cl::init(true),
       llvm::cl::desc("Compile the kernels, instead of leaving them in NVVM")};
 };
+
+/// Scatters to generic ops. `options` are those of histo-raise, with commas
+/// between them; one that is unknown gets an error at `loc`.
+LogicalResult buildRaisePipeline(OpPassManager &pm, StringRef options,
+                                 Location loc);
 
 /// Named ops on tensors to generic ops on memrefs that the caller owns.
 void buildFrontPipeline(OpPassManager &pm);

@@ -26,6 +26,10 @@ constexpr int64_t kCheapTotals = 4096;
 /// With this many steps for each task, shares differ by a quarter at most.
 constexpr int64_t kStepsPerTask = 4;
 
+/// The steps of a loop between two chances to interrupt it: some milliseconds
+/// at worst, and far longer than the poll at best.
+constexpr int64_t kPollSteps = 1 << 16;
+
 /// An add to one word waits five or six cycles for the add before it.
 struct Replication {
   int64_t log2, mostBytes;

@@ -105,8 +105,9 @@ Expr Counters::getStart(Expr task) const {
 
 void Counters::clearCopy(Expr task) const {
   Expr start = getStart(task);
+  Poller poller(e);
   for (unsigned output : llvm::seq(parts.size()))
-    e.loop(0, slotsPerCopy, 1, [&](Expr slot) {
+    poller.loop(0, slotsPerCopy, 1, [&](Expr slot) {
       parts[output].slots.store(start + slot, getIdentity(output));
     });
 }
@@ -190,8 +191,9 @@ void Counters::merge(bool overwrite) const {
       schedule.threads.min(copies * slotsPerCopy / cpu::kTaskSamples).max(1);
   runTasks(e, tasks, [&](Expr task) {
     auto [begin, end] = getShare(shape.front(), task, tasks);
-    e.loop(begin, end, 1, [&](Expr outermost) {
-      e.loopNest(ArrayRef(shape).drop_front(), [&](ArrayRef<Expr> inner) {
+    Poller poller(e);
+    poller.loop(begin, end, 1, [&](Expr outermost) {
+      poller.loopNest(ArrayRef(shape).drop_front(), [&](ArrayRef<Expr> inner) {
         SmallVector<Expr> position{outermost};
         Expr key = outermost;
         for (auto [index, size] : llvm::zip(inner, llvm::drop_begin(shape)))

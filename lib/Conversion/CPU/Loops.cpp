@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/Lowerings.h"
+#include "CPU/Poller.h"
 #include "histo/IR/Combiners.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -19,14 +20,16 @@ static SmallVector<Expr> project(AffineMap map, ArrayRef<Expr> point) {
   return indices;
 }
 
-static void clearOutputs(Emitter &e, GenericOp op) {
+template <typename Looper>
+static void clearOutputs(Emitter &e, GenericOp op, Looper &looper) {
   for (const OutputGroup &group : op.getOutputGroups()) {
     for (auto [memref, combiner] : llvm::zip(group.outputs, group.combiners)) {
       Array output(e, memref);
       Expr identity = e.emit<arith::ConstantOp>(
           getIdentity(combiner, getElementTypeOrSelf(memref)));
-      e.loopNest(output.getShape(),
-                 [&](ArrayRef<Expr> point) { output.store(point, identity); });
+      looper.loopNest(output.getShape(), [&](ArrayRef<Expr> point) {
+        output.store(point, identity);
+      });
     }
   }
 }
@@ -64,10 +67,23 @@ static void countSample(Emitter &e, GenericOp op, const Binner &binner,
   }
 }
 
+template <typename Looper>
+static void count(Emitter &e, GenericOp op, const IndexSpace &space,
+                  const Binner &binner, Looper &looper) {
+  if (op.getOverwrite())
+    clearOutputs(e, op, looper);
+  looper.loopNest(space.sizes, [&](ArrayRef<Expr> point) {
+    countSample(e, op, binner, point);
+  });
+}
+
 void histo::countInLoops(Emitter &e, GenericOp op, const IndexSpace &space,
                          const Binner &binner) {
-  if (op.getOverwrite())
-    clearOutputs(e, op);
-  e.loopNest(space.sizes,
-             [&](ArrayRef<Expr> point) { countSample(e, op, binner, point); });
+  count(e, op, space, binner, e);
+}
+
+void histo::countInPolledLoops(Emitter &e, GenericOp op,
+                               const IndexSpace &space, const Binner &binner) {
+  Poller poller(e);
+  count(e, op, space, binner, poller);
 }

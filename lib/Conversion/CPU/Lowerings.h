@@ -19,6 +19,10 @@ void countInLoops(Emitter &e, GenericOp op, const IndexSpace &space,
 void countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
                     const Binner &binner);
 
+/// The plain loops, in a form that the caller can interrupt.
+void countInPolledLoops(Emitter &e, GenericOp op, const IndexSpace &space,
+                        const Binner &binner);
+
 /// Checks the edges, and finds out how they can be searched.
 BinRule setUpEdgeSearch(Emitter &e, RangeBinOp op);
 

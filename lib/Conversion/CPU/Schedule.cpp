@@ -60,7 +60,8 @@ Schedule::Schedule(Emitter &e, GenericOp op, const IndexSpace &space)
   suitsCounters = suitsCounters & (share <= UINT32_MAX);
 }
 
-void Schedule::walk(size_t dim, Expr task, SmallVector<Expr> point,
+void Schedule::walk(size_t dim, Expr task, const Poller &poller,
+                    SmallVector<Expr> point,
                     function_ref<void(Point, Expr)> body) const {
   auto [begin, end] = getShare(sizes[dim], task, tasks);
   Expr isSplit = split == dim;
@@ -68,15 +69,15 @@ void Schedule::walk(size_t dim, Expr task, SmallVector<Expr> point,
   end = isSplit.select(end, sizes[dim]);
   if (dim == 0)
     return e.when(point[0] < end, [&, end = end] { body(point, end); });
-  e.loop(point[dim], end, 1, [&](Expr index) {
+  poller.loop(point[dim], end, 1, [&](Expr index) {
     point[dim] = index;
-    walk(dim - 1, task, point, body);
+    walk(dim - 1, task, poller, point, body);
   });
 }
 
-void Schedule::forEachRow(Expr task,
+void Schedule::forEachRow(Expr task, const Poller &poller,
                           function_ref<void(Point, Expr)> body) const {
-  walk(dims.size() - 1, task, SmallVector<Expr>(dims.size()), body);
+  walk(dims.size() - 1, task, poller, SmallVector<Expr>(dims.size()), body);
 }
 
 Expr Schedule::getOffset(Point point, AffineMap map,

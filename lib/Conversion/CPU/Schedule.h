@@ -7,6 +7,7 @@
 #ifndef HISTO_LIB_CONVERSION_CPU_SCHEDULE_H
 #define HISTO_LIB_CONVERSION_CPU_SCHEDULE_H
 
+#include "CPU/Poller.h"
 #include "Common/IndexSpace.h"
 
 namespace mlir::histo {
@@ -21,7 +22,8 @@ public:
   Schedule(Emitter &e, GenericOp op, const IndexSpace &space);
 
   /// Visits a task's rows: the first point of each, and where it ends.
-  void forEachRow(Expr task, function_ref<void(Point, Expr end)> body) const;
+  void forEachRow(Expr task, const Poller &poller,
+                  function_ref<void(Point, Expr end)> body) const;
 
   /// Where `point` is in an array with these strides, which `map` indexes.
   Expr getOffset(Point point, AffineMap map, ArrayRef<Expr> strides) const;
@@ -34,7 +36,8 @@ public:
   Expr suitsCounters;
 
 private:
-  void walk(size_t dim, Expr task, SmallVector<Expr> point,
+  void walk(size_t dim, Expr task, const Poller &poller,
+            SmallVector<Expr> point,
             function_ref<void(Point, Expr)> body) const;
 
   Emitter &e;

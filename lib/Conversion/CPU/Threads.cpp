@@ -57,9 +57,10 @@ public:
   Task(Emitter &e, GenericOp op, const Schedule &schedule,
        ArrayRef<Counters> groups, Expr task);
 
-  void countRow(Binner binner, Point first, Expr end) const;
+  void countRows(const Binner &binner) const;
 
 private:
+  void countRow(Binner binner, Point first, Expr end) const;
   Expr getPosition(unsigned input, Point point) const {
     const FlatView &view = inputs[input];
     return view.origin + schedule.getOffset(point, maps[input], view.strides);
@@ -76,6 +77,7 @@ private:
   const Schedule &schedule;
   ArrayRef<Counters> groups;
   Expr task;
+  Poller poller;
   SmallVector<FlatView> inputs;
   SmallVector<AffineMap> maps;
 };
@@ -143,7 +145,7 @@ void Tally::finishRow(Expr entry) const {
 
 Task::Task(Emitter &e, GenericOp op, const Schedule &schedule,
            ArrayRef<Counters> groups, Expr task)
-    : e(e), schedule(schedule), groups(groups), task(task),
+    : e(e), schedule(schedule), groups(groups), task(task), poller(e),
       maps(op.getMaps().getAsValueRange<AffineMapAttr>()) {
   for (Value input : op.getInputs())
     inputs.emplace_back(e, input);
@@ -189,7 +191,7 @@ void Task::countBlocks(const Binner &binner, Point first, Expr end) const {
   SmallVector<Tally, 1> tallies;
   for (const Counters &counters : groups)
     tallies.emplace_back(e, counters, schedule, task);
-  e.loop(first[0], end, cpu::kBlockSamples, [&](Expr column) {
+  poller.loop(first[0], end, cpu::kBlockSamples, [&](Expr column) {
     SmallVector<Expr> block(first);
     block[0] = column;
     Expr length = (end - column).min(cpu::kBlockSamples);
@@ -213,6 +215,12 @@ void Task::countRow(Binner binner, Point first, Expr end) const {
   requireArguments(e, binner.hoist(), [&] { countBlocks(binner, first, end); });
 }
 
+void Task::countRows(const Binner &binner) const {
+  schedule.forEachRow(task, poller, [&](Point first, Expr end) {
+    countRow(binner, first, end);
+  });
+}
+
 void histo::countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
                            const Binner &binner) {
   Schedule schedule(e, op, space);
@@ -226,10 +234,7 @@ void histo::countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
     e.when(schedule.ownsEntries, [&] { clearCopy(e.index(0)); });
     runTasks(e, schedule.tasks, [&](Expr number) {
       e.when(!schedule.ownsEntries, [&] { clearCopy(number); });
-      Task task(e, op, schedule, groups, number);
-      schedule.forEachRow(number, [&](Point first, Expr end) {
-        task.countRow(binner, first, end);
-      });
+      Task(e, op, schedule, groups, number).countRows(binner);
     });
     e.when(!e.emit<HasFailedOp>(), [&] {
       for (const Counters &counters : groups)
@@ -247,6 +252,6 @@ void histo::countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
   });
   e.when(!hasCounters.get(), [&] {
     ExplainOp::create(e, "loops", /*skipped=*/nullptr);
-    countInLoops(e, op, space, binner);
+    countInPolledLoops(e, op, space, binner);
   });
 }

@@ -135,11 +135,11 @@ Expr Expr::reinterpret(Type type) const {
 // Memory
 //===----------------------------------------------------------------------===//
 
-/// Adds or removes an integer's signedness, which LLVM does not have.
-static Value castSign(Emitter &e, Value value, Type type) {
+Expr Emitter::castSign(Value value, Type type) {
   if (value.getType() == type)
-    return value;
-  return UnrealizedConversionCastOp::create(e, type, value).getResult(0);
+    return wrap(value);
+  return wrap(
+      UnrealizedConversionCastOp::create(*this, type, value).getResult(0));
 }
 
 static SmallVector<Value> toIndices(Emitter &e, ArrayRef<Expr> indices) {
@@ -171,13 +171,14 @@ Expr Array::countElements() const {
 Expr Array::load(ArrayRef<Expr> indices) const {
   Emitter &e = *emitter;
   Value element = memref::LoadOp::create(e, memref, toIndices(e, indices));
-  return e.wrap(castSign(e, element, getElementType()));
+  return e.castSign(element, getElementType());
 }
 
 void Array::store(ArrayRef<Expr> indices, Term value) const {
   Emitter &e = *emitter;
-  Value element = castSign(e, e.constant(getElementType(), value),
-                           cast<MemRefType>(memref.getType()).getElementType());
+  Value element =
+      e.castSign(e.constant(getElementType(), value),
+                 cast<MemRefType>(memref.getType()).getElementType());
   memref::StoreOp::create(e, element, memref, toIndices(e, indices));
 }
 
@@ -239,16 +240,20 @@ void Emitter::loopWhile(function_ref<Expr()> condition, Body body) {
 }
 
 void Emitter::loopNest(ArrayRef<Expr> sizes,
-                       function_ref<void(ArrayRef<Expr>)> body) {
+                       function_ref<void(ArrayRef<Expr>)> body, Counter count) {
   if (sizes.empty())
     return body({});
-  loopNest(sizes.drop_back(), [&](ArrayRef<Expr> outer) {
-    loop(0, sizes.back(), 1, [&](Expr index) {
-      SmallVector<Expr> point(outer);
-      point.push_back(index);
-      body(point);
-    });
-  });
+  loopNest(
+      sizes.drop_back(),
+      [&](ArrayRef<Expr> outer) {
+        auto visit = [&](Expr index) {
+          SmallVector<Expr> point(outer);
+          point.push_back(index);
+          body(point);
+        };
+        count ? count(sizes.back(), visit) : loop(0, sizes.back(), 1, visit);
+      },
+      count);
 }
 
 void Emitter::whenAll(ArrayRef<Requirement> requirements, Body body,

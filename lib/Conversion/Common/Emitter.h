@@ -162,6 +162,9 @@ public:
   Expr i32(int64_t value) { return constant(getI32Type(), value); }
   Expr boolean(bool value) { return constant(getI1Type(), value); }
 
+  /// Adds or removes an integer's signedness, which LLVM does not have.
+  Expr castSign(Value value, Type type);
+
   /// An array on the stack of the function, or of the task.
   Array localArray(ArrayRef<int64_t> shape, Type element);
   Variable variable(Expr initial);
@@ -174,8 +177,12 @@ public:
   /// `for (i = begin; i < end; i += step)`, on signed indices.
   void loop(Term begin, Expr end, Term step, function_ref<void(Expr)> body);
   void loopWhile(function_ref<Expr()> condition, Body body);
-  /// Visits each point of an array of these sizes, in row-major order.
-  void loopNest(ArrayRef<Expr> sizes, function_ref<void(ArrayRef<Expr>)> body);
+  /// Emits a loop from 0 to a size.
+  using Counter = function_ref<void(Expr size, function_ref<void(Expr)> body)>;
+  /// Visits each point of an array of these sizes, in row-major order, with
+  /// plain loops unless `count` emits them.
+  void loopNest(ArrayRef<Expr> sizes, function_ref<void(ArrayRef<Expr>)> body,
+                Counter count = nullptr);
 
   /// Runs `body` if every requirement holds, and otherwise `unmet` with the
   /// message of the first that does not.

@@ -146,15 +146,29 @@ static Formula setUpEdges(Emitter &e, const Range &range, Expr lo, Expr hi) {
           [=](Expr x) { return search(x, /*bisects=*/false); }, reach == 1};
 }
 
+/// `x + step` or, if that rounds to `x`, the next finite float that way.
+static Expr moveBy(Emitter &e, Expr x, Expr step) {
+  Type type = x.getType();
+  Expr bits = x.reinterpret(e.getIntegerType(type.getIntOrFloatBitWidth()));
+  Expr outwards = x * step > 0;
+  Expr next = (bits + outwards.select(bits.like(1), -1)).reinterpret(type);
+  Expr sum = x + step, isStuck = sum == x;
+  isStuck = isStuck & (step != 0);
+  return (isStuck & next.isFinite()).select(next, sum);
+}
+
 /// Makes a range of the least and the greatest sample, as NumPy and PyTorch do.
-static void fit(Expr &lo, Expr &hi, Rule rule) {
+static void fit(Emitter &e, Expr &lo, Expr &hi, Rule rule) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   Expr isEmpty = lo == infinity;
   isEmpty = isEmpty & (hi == -infinity);
   Expr margin = lo.like(rule == Rule::Histc ? 1 : 0.5);
   margin = (lo == hi).select(margin, 0);
-  lo = (!isEmpty).select(lo - margin, 0);
-  hi = (!isEmpty).select(hi + margin, 1);
+  bool isHistc = rule == Rule::Histc;
+  lo = isHistc ? moveBy(e, lo, margin.like(0) - margin) : lo - margin;
+  hi = isHistc ? moveBy(e, hi, margin) : hi + margin;
+  lo = (!isEmpty).select(lo, 0);
+  hi = (!isEmpty).select(hi, 1);
 }
 
 BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
@@ -164,10 +178,12 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
   Type type = binning.precision;
   if (binning.rule == Rule::Exact)
     type = binning.boundType.isInteger(64) ? e.getI64Type() : e.getI32Type();
+  lo = e.castSign(lo, binning.boundType);
+  hi = e.castSign(hi, binning.boundType);
   if (op.getFit()) {
     lo = lo.to(type);
     hi = hi.to(type);
-    fit(lo, hi, binning.rule);
+    fit(e, lo, hi, binning.rule);
   }
   Range range{lo.to(type, isSigned), hi.to(type, isSigned),
               bins.to(e.getI32Type())};
@@ -194,8 +210,15 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
   Expr last = range.bins - 1;
   bool isOpen = op.getUpper() == Upper::Open;
   Outliers outliers = op.getOutliers();
+  // If the sample and the bounds read the top bit differently, a sample that
+  // has it set is beyond all that the bounds can hold.
+  bool signsDiffer =
+      binning.rule == Rule::Exact &&
+      (binning.unsignedSample ? isSigned && binning.sampleType == type
+                              : !isSigned);
   auto locate = [=, &e](Expr sample, function_ref<Expr(Expr)> findBin) -> Bin {
     Expr x = sample.to(type, !binning.unsignedSample);
+    Expr isBeyond = signsDiffer ? x.lessThan(0, /*isSigned=*/true) : Expr();
     Expr bin = findBin(x).min(last);
     Expr keep;
     if (outliers != Outliers::Drop) {
@@ -203,6 +226,10 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
       Expr above = range.hi.lessThan(x, isSigned);
       if (isOpen)
         above = above | (x == range.hi);
+      if (signsDiffer) {
+        below = isBeyond.select(e.boolean(!isSigned), below);
+        above = isBeyond.select(e.boolean(isSigned), above);
+      }
       keep = x == x; // NOLINT(misc-redundant-expression): false for NaN.
       if (outliers == Outliers::Clamp) {
         bin = above.select(last, bin);
@@ -215,6 +242,8 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
       // Samples below lo wrap round to large offsets.
       Expr offset = x - range.lo, width = range.hi - range.lo;
       keep = isOpen ? offset < width : offset <= width;
+      if (signsDiffer)
+        keep = keep & !isBeyond;
     } else {
       keep = isOpen ? x < range.hi : x <= range.hi;
       keep = keep & (x >= range.lo);

@@ -13,6 +13,7 @@
 
 #include "Common/IndexSpace.h"
 #include "FixedPoint/Format.h"
+#include "FixedPoint/Parts.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/Combiners.h"
 #include "histo/IR/LoweredOps.h"
@@ -231,20 +232,32 @@ void Expansion::run() {
   op.erase();
 }
 
+static bool hasFloatSum(GenericOp op) {
+  return llvm::any_of(op.getOutputGroups(),
+                      std::mem_fn(&OutputGroup::hasFloatSum));
+}
+
 namespace {
 struct HistoToFixedPointPass
     : histo::impl::HistoToFixedPointPassBase<HistoToFixedPointPass> {
   void runOnOperation() override {
     if (failed(verifyReadyToLower(getOperation())))
       return signalPassFailure();
-    getOperation()->walk([](GenericOp op) {
-      bool needsOrder = false;
-      for (const OutputGroup &group : op.getOutputGroups())
-        needsOrder |= op.getDeterministic() && group.hasFloatSum();
+    SmallVector<GenericOp> sums;
+    getOperation()->walk([&](GenericOp op) {
+      if (op.getDeterministic() && hasFloatSum(op))
+        sums.push_back(op);
       op.setDeterministic(false);
-      if (needsOrder)
-        Expansion(op).run();
     });
+    for (GenericOp sum : sums) {
+      SmallVector<GenericOp> ops{sum};
+      if (auto module = sum->getParentOfType<ModuleOp>();
+          module && hasTarget(module))
+        ops = divideIntoParts(sum, getTarget(module)->getScratchLimit());
+      for (GenericOp op : ops)
+        if (op && hasFloatSum(op))
+          Expansion(op).run();
+    }
   }
 };
 } // namespace

@@ -11,7 +11,6 @@
 #include "GPU/Temporaries.h"
 #include "GPU/Tiers.h"
 #include "histo/IR/LoweredOps.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -64,8 +63,6 @@ private:
   SmallVector<Requirement> divide(Expr resident);
   Expr getScratchBytes(Expr blocks, Value scratch = nullptr,
                        Grid *grid = nullptr);
-  SymbolRefAttr declareKernel(const Twine &role, int64_t threads,
-                              int64_t blocksPerSM);
   void launchKernel(SymbolRefAttr name, const Grid &grid, bool cooperative,
                     Expr sharedBytes, KernelBody body);
   void launchOverBins(StringRef role, Grid grid, KernelBody body);
@@ -166,12 +163,14 @@ SmallVector<Requirement> Attempt::divide(Expr resident) {
     requirements.push_back(
         {fewest <= most, "a block would count more than 2^30 samples"});
   if (variant.hasPrivateCopies())
-    requirements.push_back(requireScratch(
-        e, target, getScratchBytes(division.parts), "the private copies"));
+    llvm::append_range(
+        requirements, requireScratch(e, target, getScratchBytes(division.parts),
+                                     "the private copies"));
   if (variant.tier == Tier::Partitioned) {
     Expr held = e.emit<HeldScratchOp>();
     partition.emplace(e, histogram, workload, division,
                       held.max(target.getScratchLimit()) - held);
+    requirements.push_back(requireAnyScratch(e));
     llvm::append_range(requirements, partition->requirements);
   }
   return requirements;
@@ -196,13 +195,6 @@ Expr Attempt::getScratchBytes(Expr blocks, Value scratch, Grid *grid) {
       grid->copies.push_back(copies);
   }
   return bytes;
-}
-
-SymbolRefAttr Attempt::declareKernel(const Twine &role, int64_t threads,
-                                     int64_t blocksPerSM) {
-  StringRef function = op->getParentOfType<FunctionOpInterface>().getName();
-  return kernels.declare(op.getLoc(), function + "_" + role, threads,
-                         blocksPerSM);
 }
 
 void Attempt::launchKernel(SymbolRefAttr name, const Grid &grid,
@@ -231,8 +223,8 @@ void Attempt::launchKernel(SymbolRefAttr name, const Grid &grid,
 void Attempt::launchOverBins(StringRef role, Grid grid, KernelBody body) {
   grid.threads = kBinThreads;
   grid.blocks = histogram.keys.ceilDiv(kBinThreads * kBinsPerThread);
-  launchKernel(declareKernel(role, kBinThreads, 1), grid, /*cooperative=*/false,
-               e.index(getSamplingBytes()), body);
+  launchKernel(kernels.declare(op, role, kBinThreads, 1), grid,
+               /*cooperative=*/false, e.index(getSamplingBytes()), body);
 }
 
 void Attempt::launch(SymbolRefAttr name, Expr sharedBytes) {
@@ -275,9 +267,10 @@ void Attempt::emit(bool isLast) {
   };
 
   auto tryLaunch = [&] {
-    SymbolRefAttr name = declareKernel(stringifyTier(*variant.tier) + "_" +
-                                           stringifyLaunch(*variant.launch),
-                                       *variant.threads, *variant.blocksPerSM);
+    SymbolRefAttr name = kernels.declare(
+        op,
+        stringifyTier(*variant.tier) + "_" + stringifyLaunch(*variant.launch),
+        *variant.threads, *variant.blocksPerSM);
     Expr sharedBytes = getSharedBytes();
     Expr resident = e.emit<ResidentBlocksOp>(
         name, variant.launch == Launch::Cooperative, *variant.threads,
@@ -297,7 +290,7 @@ void Attempt::emit(bool isLast) {
   e.whenAll(getGuards(), tryLaunch, skip);
 }
 
-void histo::emitDispatch(GenericOp op, TargetAttr target,
+bool histo::emitDispatch(GenericOp op, TargetAttr target,
                          KernelModule &kernels) {
   Emitter e(op);
   Workload flat(op, Variant());
@@ -315,4 +308,5 @@ void histo::emitDispatch(GenericOp op, TargetAttr target,
       });
     }
   });
+  return !Value(histogram.statusWord).use_empty();
 }

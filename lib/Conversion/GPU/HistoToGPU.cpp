@@ -6,6 +6,7 @@
 
 #include "Common/IndexSpace.h"
 #include "GPU/Dispatcher.h"
+#include "GPU/FaultMarks.h"
 #include "GPU/Temporaries.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/Planning/Workload.h"
@@ -61,8 +62,14 @@ static LogicalResult lowerModule(ModuleOp module) {
 
   lowerTemporaries(module, *target);
   KernelModule kernels(module, *target);
+  DenseSet<Operation *> mayFault;
+  for (GenericOp op : ops)
+    if (emitDispatch(op, *target, kernels))
+      mayFault.insert(op->getParentOfType<FunctionOpInterface>());
   for (GenericOp op : ops) {
-    emitDispatch(op, *target, kernels);
+    // One op's fault spoils the outputs of those that read its own.
+    if (mayFault.contains(op->getParentOfType<FunctionOpInterface>()))
+      emitFaultMarks(op, kernels);
     op.erase();
   }
   return success();

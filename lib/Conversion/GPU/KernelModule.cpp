@@ -27,9 +27,11 @@ static Operation *createModule(ModuleOp host, TargetAttr target) {
 KernelModule::KernelModule(ModuleOp host, TargetAttr target)
     : kernels(createModule(host, target)) {}
 
-SymbolRefAttr KernelModule::declare(Location loc, const Twine &name,
+SymbolRefAttr KernelModule::declare(Operation *op, const Twine &role,
                                     int64_t threads, int64_t blocksPerSM) {
-  std::string symbol = ("histo_" + name).str();
+  Location loc = op->getLoc();
+  StringRef function = op->getParentOfType<FunctionOpInterface>().getName();
+  std::string symbol = ("histo_" + function + "_" + role).str();
   std::replace_if(
       symbol.begin(), symbol.end(), [](char c) { return !llvm::isAlnum(c); },
       '_');

@@ -19,9 +19,9 @@ class KernelModule {
 public:
   KernelModule(ModuleOp host, TargetAttr target);
 
-  /// Adds an empty kernel whose name starts with a PTX-safe form of `name`.
+  /// Adds an empty kernel for `op`, named after its function and the `role`.
   /// The compiler must leave registers for `blocksPerSM` blocks of it.
-  SymbolRefAttr declare(Location loc, const Twine &name, int64_t threads,
+  SymbolRefAttr declare(Operation *op, const Twine &role, int64_t threads,
                         int64_t blocksPerSM);
 
   /// Emits the body of a declared kernel. It may use any value of the host;

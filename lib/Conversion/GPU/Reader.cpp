@@ -162,9 +162,11 @@ Tile Reader::unpack(ArrayRef<Expr> loads) {
                                     e.getIntegerType(8 * source.elementBytes));
       for (Expr words : std::exchange(elements, {})) {
         Expr vector = e.emit<vector::BitCastOp>(stored, words);
-        for (int64_t position : llvm::seq(stored.getNumElements()))
-          elements.push_back(
-              e.emit<vector::ExtractOp>(vector, position).reinterpret(type));
+        for (int64_t position : llvm::seq(stored.getNumElements())) {
+          Expr bits = e.emit<vector::ExtractOp>(vector, position);
+          elements.push_back(type.isInteger(1) ? bits != 0
+                                               : bits.reinterpret(type));
+        }
       }
     }
     for (auto [position, point] : llvm::enumerate(tile.points))

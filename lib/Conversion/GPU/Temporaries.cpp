@@ -39,11 +39,17 @@ bool histo::isTemporary(Operation *op) {
          });
 }
 
-Requirement histo::requireScratch(Emitter &e, TargetAttr target, Expr bytes,
-                                  StringRef what) {
-  return {e.emit<HeldScratchOp>() + bytes <= target.getScratchLimit(),
-          llvm::formatv("{0} would pass the scratch limit of {1} bytes", what,
-                        target.getScratchLimit())};
+Requirement histo::requireAnyScratch(Emitter &e) {
+  return {e.emit<HasScratchOp>(),
+          "the device has no memory pools; pass scratch memory"};
+}
+
+SmallVector<Requirement, 2> histo::requireScratch(Emitter &e, TargetAttr target,
+                                                  Expr bytes, StringRef what) {
+  return {requireAnyScratch(e),
+          {e.emit<HeldScratchOp>() + bytes <= target.getScratchLimit(),
+           llvm::formatv("{0} would pass the scratch limit of {1} bytes", what,
+                         target.getScratchLimit())}};
 }
 
 static void lower(memref::AllocOp alloc, TargetAttr target) {

@@ -12,9 +12,12 @@
 
 namespace mlir::histo {
 
-/// That the call can have `bytes` more of scratch memory, for `what`.
-Requirement requireScratch(Emitter &e, TargetAttr target, Expr bytes,
-                           StringRef what);
+/// That the call can have any scratch memory.
+Requirement requireAnyScratch(Emitter &e);
+
+/// That it can have `bytes` more, for `what`.
+SmallVector<Requirement, 2> requireScratch(Emitter &e, TargetAttr target,
+                                           Expr bytes, StringRef what);
 
 /// Replaces each temporary under `root` with scratch memory.
 void lowerTemporaries(Operation *root, TargetAttr target);

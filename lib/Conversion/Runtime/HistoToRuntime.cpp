@@ -25,8 +25,9 @@ using namespace mlir;
 using namespace mlir::histo;
 
 #define HISTO_HOST_OPS                                                         \
-  AcquireScratchOp, ExplainOp, FailOp, HasFailedOp, HeldScratchOp, LaunchOp,   \
-      ReleaseScratchOp, ResidentBlocksOp, RunTasksOp, StatusWordOp,            \
+  AcquireScratchOp, ExplainOp, FailOp, HasFailedOp, HasScratchOp,              \
+      HeldScratchOp, LaunchOp, MarksFaultsOp, PollOp, ReleaseScratchOp,        \
+      ResidentBlocksOp, RewindScratchOp, RunTasksOp, StatusWordOp,             \
       ThreadCountOp
 
 namespace {
@@ -49,8 +50,12 @@ private:
   Value lower(AcquireScratchOp op);
   Value lower(ReleaseScratchOp op);
   Value lower(HeldScratchOp op);
+  Value lower(RewindScratchOp op);
+  Value lower(HasScratchOp) { return ask("histoHasScratch"); }
   Value lower(FailOp op);
-  Value lower(HasFailedOp op);
+  Value lower(HasFailedOp) { return ask("histoGetStatus"); }
+  Value lower(PollOp) { return ask("histoPoll"); }
+  Value lower(MarksFaultsOp) { return ask("histoMarksFaults"); }
   Value lower(ExplainOp op);
   Value lower(StatusWordOp op);
   Value lower(ThreadCountOp op);
@@ -60,6 +65,8 @@ private:
                        Type closureType);
 
   Value call(StringRef name, Type resultType, ArrayRef<Value> operands);
+  /// Whether a function that takes only the call gives other than zero.
+  Value ask(StringRef name);
   Value castTo(Type type, Value value);
   Value toLLVM(Value value);
   Value getInteger(unsigned width, int64_t value);
@@ -104,6 +111,12 @@ Value RuntimeLowering::call(StringRef name, Type resultType,
           << name << "' is a function of histo's runtime; rename this";
   }
   return LLVM::CallOp::create(b, type, name, arguments).getResult();
+}
+
+Value RuntimeLowering::ask(StringRef name) {
+  Value answer = call(name, b.getI32Type(), {});
+  return LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, answer,
+                              getInteger(32, 0));
 }
 
 Value RuntimeLowering::castTo(Type type, Value value) {
@@ -222,10 +235,8 @@ Value RuntimeLowering::lower(HeldScratchOp) {
   return call("histoGetHeldScratch", b.getI64Type(), {});
 }
 
-Value RuntimeLowering::lower(HasFailedOp) {
-  Value status = call("histoGetStatus", b.getI32Type(), {});
-  return LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, status,
-                              getInteger(32, 0));
+Value RuntimeLowering::lower(RewindScratchOp op) {
+  return call("histoRewindScratch", Type(), toLLVM(op.getHeld()));
 }
 
 Value RuntimeLowering::lower(FailOp op) {
