@@ -23,6 +23,14 @@ int mlir::histo::finish(Error error) {
 
 Error mlir::histo::alreadyReported() { return createStringError(""); }
 
+std::optional<std::string> RaiseFlag::getOptions() const {
+  // It also takes a truth value.
+  std::string text = StringRef(flag).lower();
+  if (!flag.getNumOccurrences() || text == "false" || text == "0")
+    return std::nullopt;
+  return text == "true" || text == "1" ? "" : flag.getValue();
+}
+
 void CompileFlags::parse(int argc, char **argv, StringRef overview) {
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter(
@@ -45,7 +53,8 @@ CompileOptions CompileFlags::getOptions() const {
     options.scratchLimit = scratchLimit;
   options.tuning = tuning;
   options.function = function;
-  options.raise = raise;
+  options.raise = raise.getOptions().has_value();
+  options.raiseOptions = raise.getOptions().value_or("");
   options.explain = explain;
   options.diagnose = [](CompileOptions::Severity severity,
                         const std::string &text) {

@@ -22,6 +22,22 @@ llvm::Error alreadyReported();
 constexpr const char *kPlanHelp =
     "Force fields of the plan, such as tier=shared,threads=512";
 
+/// `--raise`, alone or with the options of histo-raise.
+class RaiseFlag {
+public:
+  explicit RaiseFlag(llvm::cl::OptionCategory &category)
+      : flag("raise", llvm::cl::ValueOptional, llvm::cl::value_desc("OPTIONS"),
+             llvm::cl::desc("Raise scatters to histograms first; the options "
+                            "are reassociate and distinct-arguments"),
+             llvm::cl::cat(category)) {}
+
+  /// Nothing if the flag is off.
+  std::optional<std::string> getOptions() const;
+
+private:
+  llvm::cl::opt<std::string> flag;
+};
+
 /// The flags of the tools that compile a file.
 struct CompileFlags {
   /// Parses the command line, with only `category` in the help.
@@ -47,9 +63,7 @@ struct CompileFlags {
   llvm::cl::opt<std::string> function{
       "function", llvm::cl::desc("The function to use, if there are several"),
       llvm::cl::cat(category)};
-  llvm::cl::opt<bool> raise{
-      "raise", llvm::cl::desc("Raise scatters to histograms first"),
-      llvm::cl::cat(category)};
+  RaiseFlag raise{category};
   llvm::cl::opt<bool> explain{
       "explain", llvm::cl::desc("Show the plan and the reasons for it"),
       llvm::cl::cat(category)};

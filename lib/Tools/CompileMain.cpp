@@ -6,6 +6,7 @@
 
 #include "CommandLine.h"
 #include "histo/Compiler/AheadOfTime.h"
+#include "histo/Tools/Output.h"
 #include "histo/Tools/Tools.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/raw_ostream.h"
@@ -58,10 +59,7 @@ static Error compile(const Flags &flags) {
           : compileToHeader(*source, options, library);
   if (!file)
     return alreadyReported();
-  return writeToOutput(flags.output, [&](raw_ostream &os) {
-    os << *file;
-    return Error::success();
-  });
+  return writeOutput(flags.output, [&](raw_ostream &os) { os << *file; });
 }
 
 int mlir::histo::compileMain(int argc, char **argv) {

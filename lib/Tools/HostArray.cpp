@@ -33,6 +33,13 @@ Expected<HostArray> HostArray::zeros(ElementType type, const Shape &shape) {
   return HostArray{type, shape, storage->getBuffer(), std::move(storage)};
 }
 
+Expected<HostArray> HostArray::copy() const {
+  Expected<HostArray> twin = zeros(type, shape);
+  if (twin)
+    llvm::copy(bytes, twin->bytes.begin());
+  return twin;
+}
+
 const fltSemantics *mlir::histo::getSemantics(ElementType type) {
   if (type.kind == ElementType::BFloat)
     return &APFloat::BFloat();
@@ -130,8 +137,5 @@ Expected<HostArray> mlir::histo::readArgument(StringRef word,
   Expected<HostArray> array = readFile(word, parameter);
   if (!array)
     return createFileError(word, array.takeError());
-  if (parameter.type.kind == ElementType::Bool)
-    for (char &byte : array->bytes)
-      byte = static_cast<char>(byte != 0);
   return array;
 }

@@ -17,6 +17,7 @@ namespace mlir::histo {
 /// Contiguous, little-endian, and aligned to its elements.
 struct HostArray {
   static llvm::Expected<HostArray> zeros(ElementType type, const Shape &shape);
+  llvm::Expected<HostArray> copy() const;
 
   /// The bytes that an array takes. It is an error if that overflows.
   static llvm::Expected<int64_t> getBytes(ElementType type, const Shape &shape);

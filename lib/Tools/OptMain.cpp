@@ -8,12 +8,13 @@
 #include "histo/IR/Source.h"
 #include "histo/Pipelines/Pipelines.h"
 #include "histo/Planning/Passes.h"
+#include "histo/Tools/Output.h"
 #include "histo/Tools/Tools.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/ToolOutputFile.h"
+#include "llvm/Support/WithColor.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -28,18 +29,27 @@ static llvm::Error optimize(StringRef inputPath, StringRef outputPath,
       normalizeSource((*input)->getBuffer(), registry);
   if (!text)
     return llvm::createFileError(inputPath, text.takeError());
-  return llvm::writeToOutput(outputPath, [&](raw_ostream &output) {
-    auto buffer = llvm::MemoryBuffer::getMemBufferCopy(
-        *text, (*input)->getBufferIdentifier());
-    return failed(MlirOptMain(output, std::move(buffer), registry, config))
-               ? alreadyReported()
-               : llvm::Error::success();
-  });
+
+  std::string printed;
+  llvm::raw_string_ostream stream(printed);
+  auto buffer = llvm::MemoryBuffer::getMemBufferCopy(
+      *text, (*input)->getBufferIdentifier());
+  if (succeeded(MlirOptMain(stream, std::move(buffer), registry, config)))
+    return writeOutput(outputPath, [&](raw_ostream &os) { os << printed; });
+
+  // Some parts of a split file may have passed.
+  if (outputPath == "-")
+    llvm::outs() << printed;
+  if (std::optional<StringRef> advice =
+          getParsingAdvice(*text, config.shouldAllowUnregisteredDialects()))
+    llvm::WithColor::note() << *advice << '\n';
+  return alreadyReported();
 }
 
 int histo::optMain(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   llvm::cl::opt<std::string> plan("plan", llvm::cl::desc(kPlanHelp));
+  RaiseFlag raise(llvm::cl::getGeneralCategory());
   DialectRegistry registry;
   registerDialects(registry);
   registerPasses();
@@ -50,18 +60,25 @@ int histo::optMain(int argc, char **argv) {
   if (requested.shouldShowDialects() || requested.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
   MlirOptMainConfig config = requested;
+  std::optional<std::string> raising = raise.getOptions();
+  if (raising)
+    config.allowUnregisteredDialects(true);
   config.setPassPipelineSetupFn([&](PassManager &pm) {
-    if (plan.empty())
+    Location nowhere = UnknownLoc::get(pm.getContext());
+    if (raising && failed(buildRaisePipeline(pm, *raising, nowhere)))
+      return failure();
+    if (!plan.empty())
+      pm.addPass(createHistoConfigurePass({"", plan, -1, ""}));
+    if (pm.empty())
       return requested.setupPassPipeline(pm);
-    pm.addPass(createHistoConfigurePass({"", plan, -1, ""}));
-    const Pass *configure = &*pm.begin();
+    const Pass *first = &*pm.begin();
     if (failed(requested.setupPassPipeline(pm)))
       return failure();
-    if (!pm.empty() && &*pm.begin() == configure)
+    if (!pm.empty() && &*pm.begin() == first)
       return success();
-    return LogicalResult(emitError(UnknownLoc::get(pm.getContext()),
-                                   "--pass-pipeline replaces --plan; put "
-                                   "histo-configure{plan=...} in it"));
+    return LogicalResult(
+        emitError(nowhere, "--pass-pipeline replaces --plan and --raise; put "
+                           "histo-configure{plan=...} or histo-raise in it"));
   });
   return finish(optimize(input, output, registry, config));
 }

@@ -8,6 +8,7 @@
 #include "CommandLine.h"
 #include "Npy.h"
 #include "histo/Tools/Gpu.h"
+#include "histo/Tools/Output.h"
 #include "histo/Tools/Tools.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/InitLLVM.h"
@@ -113,8 +114,9 @@ static Expected<std::vector<HostArray>> readArguments(const Flags &flags,
   for (auto [position, parameter] :
        enumerate(parameters.take_front(numInputs))) {
     bool isGiven = position < flags.inputs.size();
-    if (!isGiven && (!is_contained(program.getOutputs(), position) ||
-                     is_contained(parameter.shape, Parameter::kDynamic)))
+    bool isWritten = is_contained(program.getOutputs(), position);
+    if (!isGiven &&
+        (!isWritten || is_contained(parameter.shape, Parameter::kDynamic)))
       return createStringError("argument " + Twine(position) + ", " +
                                parameter.str() + ", needs an --input");
     if (Error error =
@@ -122,6 +124,10 @@ static Expected<std::vector<HostArray>> readArguments(const Flags &flags,
                      : HostArray::zeros(parameter.type, parameter.shape))
                 .moveInto(arrays.emplace_back()))
       return error;
+    // It may be saved over its own file, which a mapping would not survive.
+    if (isGiven && isWritten)
+      if (Error error = arrays.back().copy().moveInto(arrays.back()))
+        return error;
   }
 
   HistoCall call{};
@@ -152,6 +158,14 @@ static void runOnGpu(const Gpu &gpu, const Program &program,
   int32_t fault = HistoSuccess;
   call.statusWord = static_cast<int32_t *>(upload(&fault, sizeof(fault)));
 
+  // Not every device can allocate on a stream.
+  HistoCall query{};
+  query.queryOnly = true;
+  program.run(arguments, query);
+  call.scratchBytes = query.scratchNeeded;
+  call.scratch =
+      memory.emplace_back(gpu.allocate(call.scratchBytes, call)).get();
+
   program.run(arguments, call);
   for (size_t output : program.getOutputs())
     gpu.download(arrays[output].bytes.data(), arguments[output].data,
@@ -180,10 +194,8 @@ static Error report(const Flags &flags, const Program &program,
       unsigned columns = sys::Process::StandardOutColumns();
       drawBars(outs(), array, columns ? columns : 80);
     } else if (Error error =
-                   writeToOutput(flags.outputs[position], [&](raw_ostream &os) {
-                     writeNpy(os, array);
-                     return Error::success();
-                   })) {
+                   writeOutput(flags.outputs[position],
+                               [&](raw_ostream &os) { writeNpy(os, array); })) {
       return error;
     }
   }

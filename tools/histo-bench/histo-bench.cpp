@@ -9,6 +9,7 @@
 #include "Report.h"
 #include "Tune.h"
 #include "histo/Tools/Gpu.h"
+#include "histo/Tools/Output.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
@@ -152,8 +153,13 @@ int main(int argc, char **argv) {
   HistoPrograms programs(options);
   if (tunePath.getNumOccurrences()) {
     std::string path = tunePath.empty() ? "histo.tuning" : tunePath.getValue();
-    if (Error error = writeToOutput(
-            path, [&](raw_ostream &os) { return tune(programs, *gpu, os); }))
+    std::string text;
+    raw_string_ostream stream(text);
+    Error error = tune(programs, *gpu, stream);
+    if (!error)
+      error =
+          mlir::histo::writeOutput(path, [&](raw_ostream &os) { os << text; });
+    if (error)
       return fail(toString(std::move(error)));
     errs() << "wrote " << path << '\n';
     return EXIT_SUCCESS;
@@ -169,10 +175,9 @@ int main(int argc, char **argv) {
 
   printTables(jsonPath == "-" ? errs() : outs(), results);
   if (!jsonPath.empty())
-    if (Error error = writeToOutput(jsonPath, [&](raw_ostream &os) {
+    if (Error error = mlir::histo::writeOutput(jsonPath, [&](raw_ostream &os) {
           for (const Result &result : results)
             printJSONLine(os, result);
-          return Error::success();
         }))
       return fail(toString(std::move(error)));
   if (!all_of(results, [](const Result &result) { return result.correct; }))
