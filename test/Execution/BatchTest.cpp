@@ -217,10 +217,12 @@ TEST_F(BatchPlans, EveryMappingWithEveryLaunch) {
 }
 
 TEST_F(BatchPlans, EveryTierWithEntriesInTheKey) {
-  for (const std::string &tier : getCountingTiers())
+  for (const Tier &tier : kTiers)
     for (const Shape &axes : {Shape{0}, {1}, {2}, {0, 2}})
-      Batch(kU8, 3, axes, 7, tier + ",mapping=flat,threads=64")
-          .check({5, 9, 37}, {}, 3);
+      // The entries are dynamic, and each is part of a key.
+      if (tier.takesDynamicSizes() && !tier.takesOneNarrowInput)
+        Batch(kU8, 3, axes, 7, tier.plan + ",mapping=flat,threads=64")
+            .check({5, 9, 37}, {}, 3);
 }
 
 TEST_F(BatchPlans, EveryWidthOfColumns) {

@@ -197,3 +197,30 @@ TEST_F(Rehearsal, TooLittleScratchForALaterOpLaunchesNothing) {
   EXPECT_GT(outcome.scratchNeeded, 4);
   EXPECT_EQ(arguments[1].values(), (Values{7, 7, 7}));
 }
+
+TEST_F(CAPI, PassesOptionsToRaising) {
+  const char *source = R"(
+    func.func @f(%w: memref<4xf32>, %ids: memref<4xi32>, %sums: memref<2xf32>) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c4 = arith.constant 4 : index
+      scf.for %i = %c0 to %c4 step %c1 {
+        %id = memref.load %ids[%i] : memref<4xi32>
+        %bin = arith.index_cast %id : i32 to index
+        %weight = memref.load %w[%i] : memref<4xf32>
+        %old = memref.load %sums[%bin] : memref<2xf32>
+        %new = arith.addf %old, %weight : f32
+        memref.store %new, %sums[%bin] : memref<2xf32>
+      }
+      return
+    })";
+  options.chip = "sm_90a";
+  options.raise = true;
+  EXPECT_PRED_FORMAT2(IsSubstring, "not raised",
+                      program.compile(source, options).message);
+  options.raiseOptions = "reassociate,distinct-arguments";
+  EXPECT_TRUE(program.compile(source, options));
+  options.raiseOptions = "fast";
+  EXPECT_PRED_FORMAT2(IsSubstring, "unknown option 'fast'",
+                      program.compile(source, options).message);
+}

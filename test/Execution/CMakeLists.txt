@@ -1,5 +1,6 @@
 add_executable(histo-execution-tests
   BatchTest.cpp
+  BoolsTest.cpp
   CacheTest.cpp
   CAPITest.cpp
   ChannelsTest.cpp
@@ -7,6 +8,7 @@ add_executable(histo-execution-tests
   DeterministicTest.cpp
   DifferentialTest.cpp
   DispatchTest.cpp
+  FailuresTest.cpp
   FaultsTest.cpp
   FormsTest.cpp
   Harness.cpp

@@ -98,3 +98,27 @@ TEST_F(Cache, ADirectoryThatCannotBeMadeIsNoError) {
   options.cacheDirectory = directory / "file" / "cache";
   run();
 }
+
+TEST_F(Cache, AKernelThatFailsToCompileLaterSaysWhy) {
+  if (!getGpu())
+    GTEST_SKIP() << "needs a GPU or the simulator";
+  options.tuning = directory / "mine.tuning";
+  std::ofstream(options.tuning) << "#histo.tuning<version 1, chip = \""
+                                << options.chip << R"(", byte_fs = 1, [
+    <plan = <{tier=cached}>, start_ns = 1, bin_fs = 1, flat_fs = 1, hot_fs = 1>,
+    <plan = <{tier=sliced}>, start_ns = 1, bin_fs = 1, flat_fs = 1, hot_fs = 1>,
+    <plan = <{tier=packed, bits=8}>, start_ns = 1, bin_fs = 1, flat_fs = 1, hot_fs = 1>,
+    <plan = <{tier=partitioned}>, start_ns = 1, bin_fs = 1, flat_fs = 1, hot_fs = 1>]>)";
+  // The second finds the host code, and plans only when it needs a kernel.
+  std::string source = NamedOp({kI32, 3}).source;
+  ASSERT_TRUE(Program::compile(source, options));
+  std::unique_ptr<Program> program = Program::compile(source, options);
+  fs::remove(options.tuning);
+
+  HistoCall call{};
+  call.queryOnly = true;
+  EXPECT_EQ(program->run({{nullptr, {5}}, {nullptr, {3}}}, call),
+            HistoCompileError);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "cannot read the tuning file",
+                      call.message);
+}

@@ -181,8 +181,12 @@ TEST(Channels, MoreBinsThanSharedMemoryHolds) {
 using ChannelPlans = GpuTest;
 
 TEST_F(ChannelPlans, EveryTier) {
-  for (const std::string &tier : getCountingTiers())
-    Image(kI16, 4, {0, 1, 3}, 3000, tier + ",threads=64").checkRegions();
+  for (const Tier &tier : kTiers) {
+    auto active = tier.takesOneNarrowInput ? std::vector<int64_t>{1}
+                                           : std::vector<int64_t>{0, 1, 3};
+    Image(kI16, 4, active, tier.fit(3000, 4), tier.plan + ",threads=64")
+        .checkRegions();
+  }
 }
 
 TEST_F(ChannelPlans, EveryPolicyOfTheCache) {

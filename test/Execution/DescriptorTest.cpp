@@ -149,3 +149,75 @@ TEST(Descriptor, AFaultIsNamed) {
   expectFault("activeChannels is 0", [](auto &d) { d.channels = 4; });
   expectFault("has float samples", [](auto &d) { d.rule = HistoRuleExact; });
 }
+
+TEST(Descriptor, IntegersBinnedInF32) {
+  HistoDescriptor descriptor = describe(HistoEven, HistoU16);
+  descriptor.rule = HistoRuleScale;
+  std::vector<Data> arguments{{kU16, {5000}}, bound(0), bound(10000), ones(6)};
+  EXPECT_EQ(run(descriptor, arguments), (Values{0, 0, 1, 0, 0, 0}));
+  descriptor.narrow = true;
+  EXPECT_EQ(run(descriptor, arguments), (Values{0, 0, 0, 1, 0, 0}));
+}
+
+TEST(Descriptor, BoundsOfAnotherSign) {
+  auto count = [](HistoType sampleType, const Data &samples,
+                  HistoType boundType, Type bound, Number lo, Number hi,
+                  HistoOutliers outliers) {
+    HistoDescriptor descriptor = describe(HistoEven, sampleType);
+    descriptor.boundType = boundType;
+    descriptor.typedBounds = true;
+    descriptor.outliers = outliers;
+    return run(descriptor,
+               {samples, Data::scalar(bound, lo), Data::scalar(bound, hi),
+                ones(outliers == HistoFlow ? 5 : 2)});
+  };
+  for (auto [u, s, unsignedType, signedType] :
+       {std::tuple(HistoU8, HistoI8, kU8, kI8),
+        {HistoU32, HistoI32, kU32, kI32},
+        {HistoU64, HistoI64, kU64, kI64}}) {
+    // The last of each has the bits of a number that is in range.
+    Number most = unsignedType.highest();
+    Data large(unsignedType, {0, 5, 9, most - 3}),
+        negative(signedType, {0, 5, -4});
+    EXPECT_EQ(count(u, large, s, signedType, -10, 10, HistoDrop),
+              (Values{0, 3}));
+    EXPECT_EQ(count(u, large, s, signedType, -10, 10, HistoClamp),
+              (Values{0, 4}));
+    EXPECT_EQ(count(u, large, s, signedType, -10, 10, HistoFlow),
+              (Values{0, 0, 3, 1, 0}));
+    EXPECT_EQ(count(s, negative, u, unsignedType, 0, most, HistoDrop),
+              (Values{2, 0}));
+    EXPECT_EQ(count(s, negative, u, unsignedType, 0, most, HistoClamp),
+              (Values{3, 0}));
+    EXPECT_EQ(count(s, negative, HistoU64, kU64, 1, kU64.highest(), HistoFlow),
+              (Values{2, 1, 0, 0, 0}));
+  }
+}
+
+TEST(Descriptor, FloatCountsOfChannels) {
+  HistoDescriptor descriptor = describe(HistoIds, HistoU8);
+  descriptor.totalType = HistoF32;
+  descriptor.channels = descriptor.activeChannels = 2;
+  std::vector<Data> arguments{
+      {kU8, {0, 1, 0, 1, 1, 0}, {3, 2}}, {kF32, {7, 7}}, {kF32, {0.5, 0x1p24}}};
+  EXPECT_EQ(run(descriptor, arguments), (Values{1, 2}));
+  descriptor.accumulate = true;
+  EXPECT_EQ(run(descriptor, arguments), (Values{1.5, 0x1p24 + 2}));
+}
+
+TEST(Descriptor, HistcOfALargeConstant) {
+  HistoDescriptor descriptor = describe(HistoEven, HistoF32);
+  descriptor.rule = HistoRuleHistc;
+  descriptor.bounds = HistoAutoBounds;
+  // PyTorch's bins. Floats are twice as far apart above a power of two.
+  for (auto [value, bin] : {std::pair<Number, int>(-1e9, 6),
+                            {0x1p30, 4},
+                            {-0x1p30, 8},
+                            {0x1p24, 4},
+                            {kF32.highest(), 11}}) {
+    Values expected(12);
+    expected[bin] = 5;
+    EXPECT_EQ(run(descriptor, {{kF32, Values(5, value)}, ones(12)}), expected)
+        << value;
+  }
+}

@@ -14,14 +14,15 @@ using namespace test;
 using llvm::APInt;
 using llvm::formatv;
 
-static std::string getSource(Type type, bool overwrite = true) {
+static std::string getSource(Type type, bool overwrite = true,
+                             const std::string &bins = "?") {
   return formatv(R"(
-    func.func @f(%ids: memref<?xi32>, %w: memref<?x{0}>, %out: memref<?x{0}>) {{
+    func.func @f(%ids: memref<?xi32>, %w: memref<?x{0}>, %out: memref<{2}x{0}>) {{
       histo.bincount {1} deterministic ins(%ids : memref<?xi32>)
-          weights(%w : memref<?x{0}>) outs(%out : memref<?x{0}>)
+          weights(%w : memref<?x{0}>) outs(%out : memref<{2}x{0}>)
       return
     })",
-                 type.name, overwrite ? "overwrite" : "");
+                 type.name, overwrite ? "overwrite" : "", bins);
 }
 
 /// Sums each list of weights in a bin of its own, in a shuffled order.
@@ -196,12 +197,16 @@ TEST_F(DeterministicPlans, EveryTierAndOrderHasTheBitsOfTheCPU) {
     std::string expected =
         sum(Function::onCpu(getSource(type)), type, bins).bytes;
     uint64_t seed = 0;
-    for (std::string tier : kTiers)
-      EXPECT_EQ(sum(Function(getSource(type), tier + ",threads=96"), type, bins,
-                    ++seed)
-                    .bytes,
-                expected)
-          << tier;
+    for (const Tier &tier : getWeightedTiers()) {
+      int64_t count = tier.fit(bins.size(), /*totalsPerBin=*/2);
+      Function function(getSource(type, true, tier.spell(count)),
+                        tier.plan + ",threads=96");
+      EXPECT_EQ(
+          sum(function, type, {bins.begin(), bins.begin() + count}, ++seed)
+              .bytes,
+          expected.substr(0, count * type.bytes()))
+          << tier.plan;
+    }
   }
 }
 
@@ -221,8 +226,85 @@ TEST_F(DeterministicPlans, TemporariesAreScratchMemory) {
   call.scratchBytes = bytes;
   EXPECT_EQ(function.tryRun(arguments, call).status, HistoSuccess);
   EXPECT_EQ(arguments.back().values(), (Values{0, 0, 0, 2}));
-  EXPECT_EQ(Function(getSource(kF32), "", /*scratchLimit=*/79)
+  EXPECT_EQ(Function(getSource(kF32), "", /*scratchLimit=*/39)
                 .tryRun(arguments)
                 .message,
-            "temporary arrays would pass the scratch limit of 79 bytes");
+            "temporary arrays would pass the scratch limit of 39 bytes");
+}
+
+/// Expects the CPU's bits under scratch limits that cut the outputs in each
+/// way.
+static void checkInParts(const std::string &source,
+                         const std::vector<Data> &given,
+                         const std::string &plan = "") {
+  std::vector<Data> expected = given;
+  ASSERT_EQ(Function::onCpu(source).tryRun(expected).status, HistoSuccess);
+  for (int64_t limit : {330, 700, 1500}) {
+    std::vector<Data> arguments = given;
+    Outcome outcome = Function(source, plan, limit).tryRun(arguments);
+    EXPECT_EQ(outcome.status, HistoSuccess) << outcome.message;
+    EXPECT_LE(outcome.scratchNeeded, limit);
+    for (auto [actual, wanted] : llvm::zip(arguments, expected))
+      EXPECT_TRUE(actual.bytes == wanted.bytes) << limit << " bytes\n"
+                                                << source;
+  }
+}
+
+static Data getWeights(const mlir::histo::Shape &shape) {
+  std::mt19937_64 random(shape.back());
+  std::normal_distribution<double> normal;
+  Values weights(shape.size() == 1 ? shape[0] : shape[0] * shape[1]);
+  for (Number &weight : weights)
+    weight = normal(random);
+  return {kF64, weights, shape};
+}
+
+TEST_F(DeterministicPlans, BinsThatOutgrowScratchMemory) {
+  for (const char *bins : {"?", "101"})
+    for (bool overwrite : {true, false})
+      checkInParts(getSource(kF64, overwrite, bins),
+                   {{kI32, getRandomIds(900, 101)},
+                    getWeights({900}),
+                    getWeights({101})},
+                   "threads=64");
+}
+
+TEST_F(DeterministicPlans, ABatchThatOutgrowsScratchMemory) {
+  checkInParts(R"(
+    func.func @f(%x: memref<?x?xf64>, %out: memref<?x?xf64>) {
+      histo.even overwrite deterministic ins(%x : memref<?x?xf64>) weights(%x : memref<?x?xf64>)
+          axes [0] range(auto) outs(%out : memref<?x?xf64>)
+      return
+    })",
+               {getWeights({70, 5}), getWeights({5, 19})}, "threads=64");
+}
+
+TEST_F(DeterministicPlans, GroupsThatOutgrowScratchMemory) {
+  checkInParts(R"(
+    func.func @f(%w: memref<?x?xf64>, %sums: memref<?x2x3xf64>, %most: memref<?x2x3xf64>, %all: memref<?xf64>) {
+      %true = arith.constant true
+      %three = arith.constant 3 : index
+      %zero = arith.constant 0.0 : f64
+      %ten = arith.constant 10.0 : f64
+      histo.generic deterministic maps [affine_map<(i, j) -> (i, j)>]
+          groups [#histo.group<(i, j) -> (i), add, max>, #histo.group<(i, j) -> (), add>]
+          ins(%w : memref<?x?xf64>)
+          outs(%sums, %most, %all : memref<?x2x3xf64>, memref<?x2x3xf64>, memref<?xf64>) {
+      ^bb0(%x: f64):
+        %positive = arith.cmpf ogt, %x, %zero : f64
+        %sign = arith.index_castui %positive : i1 to index
+        %row = histo.entry group 0
+        %turn = arith.remui %row, %three : index
+        %scaled = arith.mulf %x, %ten : f64
+        %whole = arith.fptosi %scaled : f64 to i64
+        %bin = arith.index_cast %whole : i64 to index
+        histo.yield bin[%sign, %turn] if %true with(%x, %x : f64, f64), bin[%bin] if %true with(%x : f64)
+      }
+      return
+    })",
+               {getWeights({7, 40}),
+                {kF64, Values(42, 1), {7, 2, 3}},
+                {kF64, Values(42, 0), {7, 2, 3}},
+                getWeights({25})},
+               "threads=64");
 }

@@ -80,9 +80,10 @@ static void drawRange(Dice &dice, Histogram &histogram) {
     histogram.hi = kF64.round(histogram.hi - dice.below(10) / 11.0);
 }
 
-static Histogram drawHistogram(Dice &dice, int64_t mostBins) {
-  Histogram histogram{dice.among(dice.oneIn(3) ? kFloatTypes : kIntegerTypes),
-                      std::max<int64_t>(dice.nearBoundary(mostBins), 1)};
+static Histogram drawHistogram(Dice &dice, const Tier &tier, int64_t mostBins) {
+  Histogram histogram{
+      tier.fit(dice.among(dice.oneIn(3) ? kFloatTypes : kIntegerTypes)),
+      std::max<int64_t>(dice.nearBoundary(tier.fit(mostBins)), 1)};
   bool isInteger = histogram.type.isInteger();
   if (histogram.type.bits == 1 || (isInteger && dice.oneIn(2)))
     return histogram;
@@ -116,17 +117,25 @@ Op::Op(Dice &dice)
     if (!weightType->isInteger())
       totalType = dice.among<Type>({kF32, kF64});
   }
+  Tier tier;
   if (!dice.oneIn(3)) {
-    std::vector<std::string> plans = getCountingTiers();
-    plans.resize(weightType ? std::size(kTiers) : plans.size());
-    plans.insert(plans.end(), {"tier=cached,aggregate=warp", "tier=cached",
-                               "tier=shared,threads=96", "launch=plain"});
-    plan = dice.among(plans);
+    std::vector<Tier> tiers = weightType ? getWeightedTiers() : kTiers;
+    tiers.insert(tiers.end(), {{"tier=cached,aggregate=warp"},
+                               {"tier=cached"},
+                               {"tier=shared,threads=96"},
+                               {"launch=plain"}});
+    tier = dice.among(tiers);
+  }
+  plan = tier.plan;
+  hasDynamicBins &= tier.takesDynamicSizes();
+  if (tier.takesOneNarrowInput) {
+    isMasked = false;
+    batchAxis = -1;
   }
   // These must hold every bin of every entry in a block, or in a few.
   bool isSmall =
       batchAxis >= 0 || llvm::StringRef(plan).starts_with("tier=shared");
-  histogram = drawHistogram(dice, isSmall ? 2048 : 1 << 17);
+  histogram = drawHistogram(dice, tier, isSmall ? 2048 : 1 << 17);
   if (histogram.rule == "exact")
     boundType = histogram.type;
 }

@@ -113,3 +113,35 @@ TEST_F(Scratch, TheCallerAsksForItsSizeAndGivesIt) {
   EXPECT_EQ(op.function.tryRun(arguments, call).status, HistoSuccess);
   EXPECT_EQ(arguments.back().counts(), (Counts{{5, 2}, {7, 1}}));
 }
+
+TEST_F(Dispatch, WithoutMemoryPools) {
+  getSimulator()->memoryPools = getSimulator()->cooperativeLaunch = false;
+  Outcome outcome = dispatch(kManyBins);
+  EXPECT_PRED_FORMAT2(IsSubstring, "no memory pools", outcome.skipped);
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=global", outcome.variant);
+
+  getSimulator()->cooperativeLaunch = true;
+  for (const char *plan : {"tier=private", "tier=partitioned"}) {
+    NamedOp op({kI32, 3}, {Form::Constant, false, true, kI32, plan});
+    std::vector<Data> arguments{{kI32, {2, 0, 2}}, {kI32, {7, 7, 7}}};
+    outcome = op.function.tryRun(arguments);
+    EXPECT_EQ(outcome.status, HistoUnsupported);
+    EXPECT_PRED_FORMAT2(IsSubstring, "pass scratch memory", outcome.message);
+    EXPECT_EQ(arguments.back().values(), (Values{7, 7, 7}));
+
+    HistoCall call{};
+    call.scratchBytes = 1 << 20;
+    mlir::histo::Gpu::Memory scratch =
+        getGpu()->allocate(call.scratchBytes, call);
+    call.scratch = scratch.get();
+    EXPECT_EQ(op.function.tryRun(arguments, call).status, HistoSuccess);
+    EXPECT_EQ(arguments.back().values(), (Values{1, 0, 2}));
+  }
+}
+
+TEST_F(Dispatch, InAGreenContext) {
+  getSimulator()->greenMultiprocessors = 1;
+  for (int64_t bins : {int64_t{100}, kManyBins})
+    EXPECT_PRED_FORMAT2(IsSubstring, "launch=cooperative",
+                        dispatch(bins).variant);
+}

@@ -9,6 +9,7 @@
 
 #include "Reference.h"
 #include "Simulator/Device.h"
+#include "Tiers.h"
 #include "histo/Compiler/Program.h"
 #include "histo/Tools/Gpu.h"
 
@@ -24,21 +25,6 @@ const mlir::histo::Gpu *getGpu();
 /// Null unless the GPU is simulated.
 simulator::Device *getSimulator();
 int64_t countSimulatedAllocations();
-
-/// A plan for each tier, and for each kind of memory that it counts in.
-constexpr const char *kTiers[] = {"tier=shared",
-                                  "tier=sliced",
-                                  "tier=global",
-                                  "tier=private",
-                                  "tier=cached,slots=64,spill=output",
-                                  "tier=cached,slots=64,spill=private"};
-
-/// The same, with the tiers that only count.
-inline std::vector<std::string> getCountingTiers() {
-  std::vector<std::string> tiers(std::begin(kTiers), std::end(kTiers));
-  tiers.insert(tiers.end(), {"tier=packed,bits=4", "tier=partitioned"});
-  return tiers;
-}
 
 /// The contents of an argument.
 struct Data {

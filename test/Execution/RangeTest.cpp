@@ -41,15 +41,29 @@ static std::vector<Edges> getAwkwardEdges() {
           clumped};
 }
 
-static void checkEdges(Histogram histogram, Type edgeType,
-                       const std::vector<Edges> &sets,
-                       const std::string &plan = "") {
-  histogram.setEdges(edgeType, sets.front());
-  NamedOp op(histogram, {Form::Array, /*dynamicBins=*/true, true, kI32, plan});
+/// Visits an op for each set of edges that the tier can hold.
+static void forEachOp(Histogram histogram, Type edgeType,
+                      const std::vector<Edges> &sets, const Tier &tier,
+                      const std::function<void(const NamedOp &)> &visit) {
+  histogram.type = tier.fit(histogram.type);
+  std::optional<NamedOp> op;
   for (const Edges &edges : sets) {
-    op.histogram.setEdges(edgeType, edges);
-    op.check(getHardSamples(op.histogram), /*misalignment=*/1);
+    histogram.setEdges(edgeType, edges);
+    if (histogram.bins > tier.mostTotals)
+      continue;
+    if (!op || !tier.takesDynamicSizes())
+      op.emplace(histogram, Form{Form::Array, tier.takesDynamicSizes(), true,
+                                 kI32, tier.plan});
+    op->histogram = histogram;
+    visit(*op);
   }
+}
+
+static void checkEdges(const Histogram &histogram, Type edgeType,
+                       const std::vector<Edges> &sets, const Tier &tier = {}) {
+  forEachOp(histogram, edgeType, sets, tier, [](const NamedOp &op) {
+    op.check(getHardSamples(op.histogram), /*misalignment=*/1);
+  });
 }
 
 TEST(Range, RepeatedEdgesLeaveABinEmpty) {
@@ -124,38 +138,40 @@ TEST(Range, TheWrongNumberOfEdges) {
 }
 
 /// The simulator and compute-sanitizer see that nothing is out of bounds.
-static void checkBadEdges(const std::string &plan) {
+static void checkBadEdges(const Tier &tier) {
   std::mt19937_64 random(1);
   Edges shuffled = tabulate(3000, std::exp), oneNaN = shuffled;
   std::vector<Number> samples = shuffled;
   std::shuffle(shuffled.begin(), shuffled.end(), random);
   oneNaN[2999] = NAN;
   Histogram histogram{kF32, 0, "", 0, 0, false, /*clamp=*/true};
-  histogram.setEdges(kF32, {0, 1});
-  NamedOp op(histogram, {Form::Array, /*dynamicBins=*/true, true, kI32, plan});
-  for (const Edges &edges : {Edges{1, 0},
-                             {NAN, NAN},
-                             {0, NAN, 2, 3},
-                             {0, 3, 2, 1, 4},
-                             shuffled,
-                             oneNaN,
-                             Edges(samples.rbegin(), samples.rend())}) {
-    op.histogram.setEdges(kF32, edges);
-    std::vector<Data> arguments = op.getArguments({kF32, samples});
+  std::vector<Edges> sets{{1, 0},
+                          {NAN, NAN},
+                          {0, NAN, 2, 3},
+                          {0, 3, 2, 1, 4},
+                          shuffled,
+                          oneNaN,
+                          Edges(samples.rbegin(), samples.rend())};
+  forEachOp(histogram, kF32, sets, tier, [&](const NamedOp &op) {
+    std::vector<Data> arguments = op.getArguments({op.histogram.type, samples});
     EXPECT_EQ(op.function.tryRun(arguments).status, HistoInvalidArgument)
-        << plan;
-  }
+        << tier.plan;
+  });
 }
 
-TEST(Range, EdgesThatDecreaseOrAreNaN) { checkBadEdges(""); }
+TEST(Range, EdgesThatDecreaseOrAreNaN) { checkBadEdges({}); }
 
 using RangePlans = GpuTest;
 
 TEST_F(RangePlans, EveryTierWithEachTable) {
-  for (const std::string &tier : getCountingTiers()) {
-    for (const char *table : {",edges=shared", ",edges=global,cells=7"}) {
-      checkEdges({kF32, 0}, kF32, getAwkwardEdges(), tier + table);
-      checkBadEdges(tier + table);
+  // Beside the edges, the values of f16 take four slices.
+  if (getSimulator())
+    getSimulator()->multiprocessors = 4;
+  for (const char *table : {",edges=shared", ",edges=global,cells=7"}) {
+    for (Tier tier : kTiers) {
+      tier.plan += table;
+      checkEdges({kF32, 0}, kF32, getAwkwardEdges(), tier);
+      checkBadEdges(tier);
     }
   }
 }

@@ -42,36 +42,49 @@ TEST_P(CachedTier, CountsAsTheReferenceDoes) {
 
 using Tiers = GpuTest;
 
+TEST_F(Tiers, AllThatThePlannerKnowsAreListed) {
+  std::string message;
+  mlir::histo::CompileOptions options = getOptions("tier=none");
+  options.diagnose = [&](auto, const std::string &text) { message += text; };
+  mlir::histo::Program::compile(NamedOp({kI32, 3}).source, options);
+  llvm::StringRef names = llvm::StringRef(message).split("use one of ").second;
+  for (llvm::StringRef name : llvm::split(names.trim(), ", "))
+    EXPECT_TRUE(llvm::any_of(kTiers, [&](const Tier &tier) {
+      return llvm::StringRef(tier.plan).split(',').first ==
+             "tier=" + name.str();
+    })) << name.str();
+}
+
 TEST_F(Tiers, EachWithEveryLaunch) {
-  for (const std::string &tier : getCountingTiers())
+  for (const Tier &tier : kTiers)
     for (std::string launch : {"single_block", "cooperative", "plain"})
       for (bool overwrite : {true, false})
-        if (!llvm::is_contained({"tier=sliced single_block",
-                                 "tier=packed,bits=4 single_block",
-                                 "tier=partitioned plain"},
-                                llvm::join_items(" ", tier, launch)))
-          checkPlan(llvm::join_items(",launch=", tier, launch), kI32, 3001,
-                    overwrite ? kI64 : kI32, overwrite);
+        if (launch != tier.lacksLaunch)
+          checkPlan(llvm::join_items(",launch=", tier.plan, launch),
+                    tier.fit(kI32), tier.fit(3001), overwrite ? kI64 : kI32,
+                    overwrite);
 }
 
 TEST_F(Tiers, EachAddsToWhatTheOutputHolds) {
-  for (const std::string &tier : getCountingTiers()) {
-    Form form{Form::Constant, false, /*overwrite=*/false, kI64, tier};
+  for (const Tier &tier : kTiers) {
+    Form form{Form::Constant, false, /*overwrite=*/false, kI64, tier.plan};
+    Type type = tier.fit(kI32);
     EXPECT_EQ(
-        NamedOp({kI32, 3}, form)
-            .function.run({{kI32, {2, 0, 2}}, {kI64, {10, 20, UINT32_MAX}}})
+        NamedOp({type, 3}, form)
+            .function.run({{type, {2, 0, 2}}, {kI64, {10, 20, UINT32_MAX}}})
             .values(),
         (std::vector<Number>{11, 20, UINT32_MAX + 2.0L}))
-        << tier;
+        << tier.plan;
   }
 }
 
 TEST_F(Tiers, EachWithARunTimeBinCountAndEvenBins) {
-  for (const std::string &tier : getCountingTiers()) {
-    NamedOp op({kF64, 1, "edges", -1, 3},
-               {Form::Array, /*dynamicBins=*/true, true, kI32, tier});
+  for (const Tier &tier : kTiers) {
+    NamedOp op({tier.fit(kF64), tier.fit(77), "edges", -1, 3},
+               {Form::Array, tier.takesDynamicSizes(), true, kI32, tier.plan});
     for (int64_t bins : {1, 77, 40000}) {
-      op.histogram.bins = bins;
+      if (op.form.dynamicBins)
+        op.histogram.bins = bins;
       op.check(getHardSamples(op.histogram), /*misalignment=*/1);
     }
   }

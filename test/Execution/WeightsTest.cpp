@@ -10,21 +10,24 @@
 using namespace test;
 using llvm::formatv;
 
-static std::string getWeightedSource(Type id, Type weight, Type total) {
+static std::string getWeightedSource(Type id, Type weight, Type total,
+                                     const std::string &bins = "?") {
   return formatv(R"(
-    func.func @f(%ids: memref<?x{0}>, %w: memref<?x{1}>, %mask: memref<?xi1>, %out: memref<?x{2}>) {{
+    func.func @f(%ids: memref<?x{0}>, %w: memref<?x{1}>, %mask: memref<?xi1>, %out: memref<{3}x{2}>) {{
       histo.bincount overwrite ins(%ids : memref<?x{0}>) weights(%w : memref<?x{1}>)
-          mask(%mask : memref<?xi1>) outs(%out : memref<?x{2}>)
+          mask(%mask : memref<?xi1>) outs(%out : memref<{3}x{2}>)
       return
     })",
-                 id.name, weight.name, total.name);
+                 id.name, weight.name, total.name, bins);
 }
 
 /// The weights are small integers times `unit`, so that any order is exact.
 static void checkWeights(Type id, Type weight, Type total,
-                         const std::string &plan = "", Number unit = 1) {
-  constexpr int64_t bins = 101;
-  Function function(getWeightedSource(id, weight, total), plan);
+                         const std::string &plan = "", Number unit = 1,
+                         const Tier &tier = {}) {
+  int64_t bins = tier.fit(101);
+  Function function(getWeightedSource(id, weight, total, tier.spell(bins)),
+                    plan);
   for (auto [length, offset] : {std::pair(0, 0), {20011, 0}, {1000, 1}}) {
     std::mt19937_64 random(length);
     Values drawn, mask, expected(bins);
@@ -143,23 +146,26 @@ TEST(Weights, SeveralCombinersInOnePass) {
 using WeightPlans = GpuTest;
 
 TEST_F(WeightPlans, CombinersOnEveryTier) {
-  for (std::string tier : kTiers)
-    for (const char *hold : {",hold=none", ",hold=hot"})
-      checkCombiners(301, tier + hold + ",threads=64");
-  checkCombiners(5, "tier=register,threads=64");
+  for (const Tier &tier : getWeightedTiers())
+    for (const char *hold : {"", ",hold=none", ",hold=hot"})
+      // Registers hold every bin, so that tier has no such field.
+      if (!*hold == (tier.plan == "tier=register"))
+        checkCombiners(tier.fit(301, 5), tier.plan + hold + ",threads=64");
   for (const char *aggregate : {"none", "run", "warp"})
     checkCombiners(301,
                    formatv("cache=none,aggregate={0},threads=64", aggregate));
 }
 
 TEST_F(WeightPlans, CarriesOnEveryTier) {
-  for (std::string tier : kTiers)
-    checkWeights(kI32, kI64, kI64, tier + ",threads=64", /*unit=*/0x7654321);
+  for (const Tier &tier : getWeightedTiers())
+    checkWeights(kI32, kI64, kI64, tier.plan + ",threads=64",
+                 /*unit=*/0x7654321, tier);
 }
 
 TEST_F(WeightPlans, SubnormalsOnEveryTier) {
-  for (std::string tier : kTiers)
-    checkWeights(kI32, kF32, kF32, tier + ",threads=64", /*unit=*/0x1p-140);
+  for (const Tier &tier : getWeightedTiers())
+    checkWeights(kI32, kF32, kF32, tier.plan + ",threads=64", /*unit=*/0x1p-140,
+                 tier);
 }
 
 TEST(Weights, BroadcastOverAFeatureBatch) {
