@@ -66,6 +66,10 @@ if os.path.isfile(config.nvcc):
     config.environment["CUDACXX"] = config.nvcc
 if config.package_python:
     config.available_features.add("python")
+    environment = Path(config.package_python).parents[1]
+    for cccl in environment.glob("lib/*/site-packages/nvidia/cu13/include/cccl"):
+        config.available_features.add("newest-cub")
+        config.substitutions.append(("%newest_cub", str(cccl)))
 # Only a program that has the sanitizers can load a library that has them.
 if config.is_sanitized:
     config.available_features.add("sanitized")

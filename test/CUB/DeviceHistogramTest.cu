@@ -9,7 +9,9 @@
 #include <gtest/gtest.h>
 
 #include <cub/device/device_histogram.cuh>
+#include <cuda/std/span>
 #include <cuda_fp16.h>
+#include <thrust/device_vector.h>
 
 #include <random>
 #include <thread>
@@ -93,6 +95,63 @@ TEST(SameAsCub, Even) {
       256, even(getRandom<uint8_t>(kSize, 0, 256), kSize, 256, 0, 256));
 }
 
+TEST(SameAsCub, InTheCommonTypeOfSampleAndLevel) {
+  EXPECT_EQ(countEven<Histo>(std::vector<uint16_t>{5000}, 6, 0.F, 10000.F),
+            (Counts{0, 0, 0, 1, 0, 0}));
+  for (int bins : {6, 1000}) {
+    expectSame(
+        bins, even(getRandom<uint8_t>(kSize, 0, 256), kSize, bins, 0.F, 250.F));
+    expectSame(bins, even(getRandom<uint16_t>(kSize, 0, 12000), kSize, bins,
+                          0.F, 10000.F));
+    expectSame(bins, even(getRandom<int>(kSize, 2e7, 2.001e7), kSize, bins,
+                          2e7F, 2.002e7F));
+    expectSame(bins, even(getRandom<int64_t>(kSize, 0, 12000), kSize, bins, 0.,
+                          10000.));
+    expectSame(bins, even(getRandom<float>(kSize, -5, 5), kSize, bins, -7, 6));
+    expectSame(bins,
+               even(getRandom<float>(kSize, -5, 5), kSize, bins, -4., 4.1));
+    expectSame(bins,
+               even(getRandom<double>(kSize, -5, 5), kSize, bins, -4.F, 4.1F));
+  }
+}
+
+TEST(SameAsCub, FloatCounters) {
+  expectSame<float>(100,
+                    even(getRandom<int>(kSize, 0, 100), kSize, 100, 0, 100));
+  expectSame<double>(
+      7000, even(getRandom<int>(kSize, 0, 9000), kSize, 7000, 0, 7000));
+}
+
+TEST(SameAsCub, IteratorsAndTemplateArguments) {
+  thrust::device_vector<float> samples(std::vector<float>{0.1F, 0.6F, 0.7F, 3});
+  const float *raw = samples.data().get();
+  auto check = [](auto iterator) {
+    expectSame(2,
+               [&](auto library, void *storage, size_t &bytes, auto *counts) {
+                 return library.HistogramEven(storage, bytes, iterator, counts,
+                                              3, 0.F, 1.F, 4);
+               });
+    expectSame(
+        2, [&](auto library, void *storage, size_t &bytes, auto *counts) {
+          return library
+              .template HistogramEven<decltype(iterator), unsigned, float, int>(
+                  storage, bytes, iterator, counts, 3, 0, 1, 4U, 0);
+        });
+    expectSame(
+        4, [&](auto library, void *storage, size_t &bytes, auto *counts) {
+          return library.template MultiHistogramEven<2, 2, decltype(iterator),
+                                                     unsigned, float, int>(
+              storage, bytes, iterator, {counts, counts + 2}, {3, 3}, {0, 0},
+              {1, 4}, 2);
+        });
+  };
+  check(raw);
+  check(samples.data());
+  check(samples.begin());
+  check(samples.cbegin());
+  check(cuda::std::span<const float>(raw, 4).begin());
+}
+
 TEST(SameAsCub, Range) {
   auto samples = getRandom<float>(kSize, -5, 5);
   auto edges = upload<float>({-4, -1, 0, 0.001F, 3});
@@ -160,6 +219,19 @@ TEST(DeviceHistogram, TakesCArraysOnANewThread) {
   EXPECT_EQ(count<Histo>(3, call), (Counts{1, 2, 2}));
 }
 
+TEST(DeviceHistogram, CountsPastAFloatsPrecision) {
+  constexpr int size = 3 << 24;
+  EXPECT_EQ((count<Histo, float>(
+                1, even(upload(std::vector<uint8_t>(size)), size, 1, 0, 1))),
+            std::vector<float>{size});
+}
+
+TEST(DeviceHistogram, TakesAnyByteButZeroAsTrue) {
+  auto bytes = upload<uint8_t>({0, 255, 2});
+  std::shared_ptr<bool> bools(bytes, reinterpret_cast<bool *>(bytes.get()));
+  EXPECT_EQ(count<Histo>(2, even(bools, 3, 2, 0, 2)), (Counts{1, 2}));
+}
+
 TEST(DeviceHistogram, ClearsTheCountsOfNoSamples) {
   EXPECT_EQ(countEven<Histo>(std::vector<float>(), 2, 0.F, 1.F),
             (Counts{0, 0}));
@@ -187,7 +259,7 @@ TEST(DeviceHistogram, RefusesAndLeavesTheCounts) {
   EXPECT_EQ(after, (Counts{7, 7}));
 }
 
-/// Shows what CUB gives too, which docs/embedding.md reports.
+/// Shows what CUB gives too, which docs/migrating.md reports.
 template <typename Sample, typename Level>
 static void expectRight(const std::vector<Sample> &samples, Level lo, Level hi,
                         const Counts &right) {
@@ -228,4 +300,27 @@ TEST(WhereCubDiffers, NegativeBytes) {
 
 TEST(WhereCubDiffers, BoundsOfAnotherSignedness) {
   expectRight<uint32_t, int>({0, 5, 9}, -10, 10, {0, 3});
+  expectRight<uint64_t, int>({0, 5, 9, UINT64_MAX}, -10, 10, {0, 3});
+  expectRight<int, uint64_t>({-2, 0, 5}, 0, UINT64_MAX, {2, 0});
+}
+
+TEST(WhereCubDiffers, SamplesAndEdgesOfDifferentTypes) {
+  auto samples = upload<float>({-0.5F, 0.5F});
+  auto edges = upload<int>({0, 1});
+  auto call = [&](auto library, void *storage, size_t &bytes, auto *counts) {
+    return library.HistogramRange(storage, bytes, samples.get(), counts, 2,
+                                  edges.get(), 2);
+  };
+  EXPECT_EQ(count<Histo>(1, call), Counts{1});
+  EXPECT_EQ(count<Cub>(1, call), Counts{2});
+}
+
+TEST(WhereCubDiffers, AnEmptyRange) {
+  for (float hi : {1.F, 0.F}) {
+    auto call = even(upload<float>({0, 1}), 2, 2, 1.F, hi);
+    EXPECT_EQ(count<Cub>(2, call), (Counts{0, 0}));
+    size_t bytes;
+    EXPECT_EQ(call(Histo(), nullptr, bytes, static_cast<unsigned *>(nullptr)),
+              cudaErrorInvalidValue);
+  }
 }
