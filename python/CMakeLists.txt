@@ -14,6 +14,7 @@ histo_find_python_package(jaxlib_ROOT jaxlib)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(HistoPython STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
+  src/Interpreter.cpp
   src/Module.cpp
   src/Program.cpp
   src/Xla.cpp)

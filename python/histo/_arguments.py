@@ -12,7 +12,8 @@ import numpy as np
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
-from histo._job import MOST_BINS, TYPES, Array, Shape
+from histo._job import MOST_BINS, TYPES, Array
+from histo._subclasses import is_masked, overrides_numpy
 
 Axis: TypeAlias = int | Sequence[int] | None
 
@@ -21,7 +22,7 @@ _R = TypeVar("_R")
 
 ARGUMENT_ERRORS = (TypeError, ValueError, IndexError, OverflowError)
 
-_EXTRAS = {"axis", "out", "length", "flow", "deterministic", "group"}
+_EXTRAS = {"axis", "dim", "out", "length", "flow", "deterministic", "group"}
 
 
 class UnsupportedType(TypeError):
@@ -32,12 +33,19 @@ class UnsupportedType(TypeError):
             f"`{name}` has the dtype {dtype}, but must hold bools, integers, "
             "or floats of up to 64 bits"
         )
-        self.is_numpy = backend is NUMPY
+        # NumPy hands a Dask array to Dask, which checks ids only once it computes.
+        self.is_numpy = backend is NUMPY or (backend.holds_numpy and name == "weights")
 
 
 def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
     """Lets `torch.compile` trace a function, and NumPy do what only it can."""
     name = function.__name__
+
+    def numpy_takes(values: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
+        """NumPy lacks histo's keywords, and would ignore a mask."""
+        return hasattr(np, name) and not (
+            _EXTRAS & keywords.keys() or is_masked(values)
+        )
 
     @functools.wraps(function)
     def wrapper(*args: _P.args, **kwargs: _P.kwargs) -> _R:
@@ -46,10 +54,13 @@ def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
             from histo import _dynamo
 
             return cast(_R, _dynamo.call(name, *args, **kwargs))
+        values = (*args, *kwargs.values()) if kwargs else args
+        if overrides_numpy(values) and numpy_takes(values, kwargs):
+            return cast(_R, getattr(np, name)(*args, **kwargs))
         try:
             return function(*args, **kwargs)
         except UnsupportedType as error:
-            if not (error.is_numpy and hasattr(np, name)) or _EXTRAS & kwargs.keys():
+            if not (error.is_numpy and numpy_takes(values, kwargs)):
                 raise TypeError(str(error)) from None
             try:
                 return cast(_R, getattr(np, name)(*args, **kwargs))
@@ -77,6 +88,8 @@ def choose_backend(group: object, *arrays: Array) -> Backend:
 
 
 def convert(backend: Backend, name: str, value: object) -> Array:
+    if not backend.holds_numpy and is_masked(value):
+        raise TypeError(f"`{name}` is masked, so the other arrays must be NumPy's too")
     try:
         return backend.convert(value)
     except (TypeError, ValueError) as error:
@@ -115,7 +128,7 @@ def to_integer(name: str, value: Any) -> int:
         raise TypeError(f"`{name}` must be an integer, not {value!r}") from None
 
 
-def check_bins(name: str, bins: Shape) -> None:
+def check_bins(name: str, bins: Sequence[float]) -> None:
     if math.prod(bins) > MOST_BINS:
         sizes = " x ".join(map(str, bins))
         raise ValueError(f"`{name}` asks for {sizes} bins; the limit is {MOST_BINS}")
@@ -134,27 +147,3 @@ def get_batch(axis: Axis, rank: int) -> tuple[int, ...]:
             raise ValueError(f"duplicate value in `axis`: {axis}")
         counted.add(number % rank)
     return tuple(number for number in range(rank) if number not in counted)
-
-
-def check_out(backend: Backend, out: Array) -> None:
-    if not backend.is_mutable:
-        raise TypeError("`out` needs arrays that can change; add the result yourself")
-    if get_backend(out).xp is not backend.xp or not hasattr(out, "shape"):
-        raise TypeError(f"`out` must be an array of {backend.xp.__name__}")
-
-
-def add_to(backend: Backend, out: Array, result: Array) -> Array:
-    """Leaves `out` as it was if there is an error."""
-    check_out(backend, out)
-    convert(backend, "out", out)
-    if out.shape != result.shape:
-        raise ValueError(
-            f"`out` has the shape {tuple(out.shape)}, not {tuple(result.shape)}"
-        )
-    wanted, given = backend.get_dtype(out), backend.get_dtype(result)
-    if wanted not in TYPES or wanted == "bool" or "float" in given and "int" in wanted:
-        raise TypeError(f"`out` has the dtype {wanted}, which cannot take {given}")
-    if backend is NUMPY and not out.flags.writeable:
-        raise ValueError("`out` is read-only")
-    out += backend.astype(result, wanted) if "int" in wanted else result
-    return out

@@ -37,8 +37,11 @@ class Program:
         words: bytes,
         stream: int,
         allocate_scratch: Callable[[int], object],
+        threads: int,
+        marks_faults: bool,
         /,
-    ) -> None: ...
+    ) -> None:
+        """The last two are the fields of a HistoCall."""
 
 def get_xla_cpu_handler() -> object: ...
 def get_xla_cuda_handler() -> object: ...

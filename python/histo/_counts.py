@@ -4,9 +4,7 @@ import numpy as np
 
 from histo._arguments import (
     Axis,
-    add_to,
     check_bins,
-    check_out,
     choose_backend,
     convert,
     convert_weights,
@@ -18,6 +16,8 @@ from histo._arguments import (
 from histo._backends.base import REPEATERS, Backend
 from histo._edges import find_extremes, get_extremes_dtype, read_extremes
 from histo._job import FLOW_BINS, TYPES, Array, Job, is_float
+from histo._out import add_to, check_out, get_sum_dtype
+from histo._subclasses import apply_mask, is_nonzero
 
 
 def _to_size(name: str, value: object) -> int:
@@ -36,6 +36,10 @@ def _find_length(backend: Backend, x: Array, dtype: str) -> int:
         raise ValueError("`x` must have no negative elements, unless `length` is given")
     check_bins("x", (greatest + 1,))
     return greatest + 1
+
+
+def _find_nonzero(array: Array) -> Array:
+    return apply_mask(np.asarray(is_nonzero(np.asarray(array))), [array])
 
 
 @public
@@ -76,8 +80,9 @@ def bincount(
     batch = get_batch(axis, x.ndim)
     arrays, total = [x], "int64"
     if weights is not None:
-        arrays.append(convert_weights(backend, weights, "x", x))
-        total = "float64"
+        weights = convert_weights(backend, weights, "x", x)
+        x, weights = backend.share_masks([x, weights])
+        arrays, total = [x, weights], get_sum_dtype(backend, weights, out)
 
     minlength = _to_size("minlength", minlength)
     check_bins("minlength", (minlength,))
@@ -111,13 +116,19 @@ def count_nonzero(
     axis: Axis = None,
     *,
     keepdims: bool = False,
+    dim: Axis = None,
     out: Array = None,
     group: object = None,
 ) -> Array:
     """Counts the elements that are not zero, as `numpy.count_nonzero` does.
 
-    `help(histo)` explains the keywords.
+    `dim` is PyTorch's name for `axis`. `help(histo)` explains the other keywords.
     """
+    if dim is not None:
+        if axis is not None:
+            raise TypeError("`dim` is another name for `axis`; pass one of them")
+        # To PyTorch, no dimensions are all of them.
+        axis = None if isinstance(dim, tuple | list) and not dim else dim
     is_plain = axis is out is group is None and not keepdims
     if is_plain and (repeat := REPEATERS.get(a.__class__)):
         if (counts := repeat("count_nonzero", a)) is not None:
@@ -126,8 +137,13 @@ def count_nonzero(
     backend = choose_backend(group, a)
     a = convert(backend, "a", a)
     if backend.get_dtype(a) not in TYPES:
-        a = backend.astype(a, "bool")
-    batch = get_batch(axis, a.ndim)
+        a = (
+            backend.map(_find_nonzero, [a], "bool")
+            if backend.holds_numpy
+            else backend.astype(a, "bool")
+        )
+    # Both NumPy and PyTorch give a scalar the axes 0 and -1.
+    batch = get_batch(axis, a.ndim or 1)[: a.ndim]
     job = Job("count", ("nonzero",), (), batch, "int64")
     counts = backend.run(job, [a])
     if is_plain:

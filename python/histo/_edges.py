@@ -1,8 +1,9 @@
 """Finds the edges that NumPy would use, by asking it."""
 
+import functools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +13,16 @@ from histo._arguments import (
     UnsupportedType,
     blame,
     check_bins,
+    get_dtype,
     to_integer,
 )
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
+from histo._estimators import estimate_bins
+from histo._foreign import find_positions, is_foreign
 from histo._job import TYPES, Array, Job, get_precision, is_float
+from histo._subclasses import get_mask, is_masked, overrides_numpy
 
 Finder: TypeAlias = Callable[[NDArray[Any], Any, Any], NDArray[Any]]
 """NumPy's edges for some samples, `bins` and `range`."""
@@ -30,11 +35,20 @@ class Binning(NamedTuple):
     edges: Array
     """They are NumPy's, unless they are traced."""
     bounds: tuple[float, ...] = ()
+    takes_positions: bool = False
+    """Whether the rule bins each sample's position, which only NumPy can find."""
 
     def place(self, backend: Backend) -> Array:
         if isinstance(self.edges, np.ndarray):
             return backend.place_edges(self.edges, self.bounds)
-        return self.edges
+        return backend.astype(self.edges, backend.get_dtype(self.edges))
+
+    def get_countable(self, backend: Backend, samples: Array) -> Array:
+        """What the rule takes in place of the samples."""
+        if not self.takes_positions:
+            return samples
+        function = functools.partial(find_positions, self.edges)
+        return backend.map(function, [samples], "float64")
 
 
 def find_extremes(backend: Backend, samples: Array, dtype: str) -> Array:
@@ -54,9 +68,12 @@ def get_extremes_dtype(dtype: str) -> str:
     return dtype if dtype.endswith(("32", "64")) else "int32"
 
 
-def get_host_dtype(dtype: str) -> str:
-    """Edges in half precision would collapse."""
-    return get_precision(dtype) if is_float(dtype) else dtype
+def get_host_dtype(backend: Backend, name: str, samples: Array) -> np.dtype[Any]:
+    """That in which NumPy sees them. Edges in half precision would collapse."""
+    if backend.holds_numpy and is_foreign(samples.dtype):
+        return cast(np.dtype[Any], samples.dtype)
+    dtype = get_dtype(backend, name, samples)
+    return np.dtype(get_precision(dtype) if is_float(dtype) else dtype)
 
 
 def _to_host(name: str, value: Any) -> Any:
@@ -64,11 +81,28 @@ def _to_host(name: str, value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [_to_host(name, item) for item in value]
     backend = get_backend(value)
-    if backend is NUMPY:
-        return value
     if backend.is_traced(value):
         raise TypeError(f"`{name}` cannot be traced; pass numbers, or edges as `bins`")
-    return backend.to_numpy(value)[()]
+    if backend is not NUMPY:
+        value = backend.to_numpy(value)[()]
+    if is_masked(value):
+        raise ValueError(f"`{name}` has a masked element")
+    return value
+
+
+def _read_all(backend: Backend, samples: Array, what: str) -> NDArray[Any]:
+    if not backend.holds_all_samples or backend.is_traced(samples):
+        raise TypeError(f"{what} needs to read all samples at once")
+    values, mask = backend.to_numpy(samples), get_mask(samples)
+    return values if mask is None else values[~mask]
+
+
+def _get_table_rule(dtype: str) -> str:
+    """For edges that were computed from a range.
+
+    They are rounded, so the samples must be too, or the outermost could be lost.
+    """
+    return "rounded" if dtype in ("int64", "uint64") else "explicit"
 
 
 def _ask(
@@ -90,7 +124,7 @@ def _choose_rule(edges: NDArray[Any], dtype: str, range: Any) -> Binning:
 
     NumPy works them out in float32 from bounds of that type, and the rule does not.
     """
-    explicit = Binning("explicit", edges)
+    explicit = Binning(_get_table_rule(dtype), edges)
     is_given = range is not None and range[0] != range[1]
     if edges.dtype != np.float64 and (
         range is None or edges.dtype != get_precision(dtype)
@@ -108,9 +142,11 @@ def _choose_rule(edges: NDArray[Any], dtype: str, range: Any) -> Binning:
 
 def _check_edges(backend: Backend, edges: NDArray[Any]) -> NDArray[Any]:
     edges = np.asarray(NUMPY.convert(edges))
-    if edges.dtype.name not in TYPES:
+    if edges.dtype.name not in TYPES and not (
+        backend.holds_numpy and is_foreign(edges.dtype)
+    ):
         raise UnsupportedType("bins", edges.dtype.name, backend)
-    if np.isnan(edges).any():
+    if (edges != edges).any():
         raise ValueError("`bins` must increase monotonically, and has a NaN")
     return edges
 
@@ -120,14 +156,19 @@ def find_binning(
     finder: Finder,
     name: str,
     samples: Array,
-    host_dtype: str,
+    host_dtype: np.dtype[Any],
     bins: Any,
     range: Any,
 ) -> Binning:
     """NumPy sees two samples that stand for all, unless it estimates the bins."""
     if get_backend(bins).is_traced(bins) and bins.ndim == 1:
         return Binning("explicit", backend.convert(bins))
+    if backend is NUMPY and overrides_numpy([bins, range]):
+        # They may be in other units than the samples.
+        bins, range = np.asarray(np.histogram_bin_edges(samples, bins, range)), None
     bins, range = _to_host("bins", bins), _to_host("range", range)
+    if np.iterable(range):
+        range = _to_host("range", list(range))
     dtype = backend.get_dtype(samples)
     seen = np.empty(0)
     is_count = not isinstance(bins, list | str) and np.ndim(bins) == 0
@@ -136,21 +177,27 @@ def find_binning(
         check_bins("bins", (bins,))
 
     if isinstance(bins, str):
-        if not backend.holds_all_samples or backend.is_traced(samples):
-            raise TypeError(f"`bins` of {bins!r} needs to read all samples at once")
-        seen = backend.to_numpy(samples)
+        seen = _read_all(backend, samples, f"`bins` of {bins!r}")
+        count = estimate_bins(seen.astype(host_dtype, copy=False), bins, range)
+        check_bins("bins", (count,))
+        # With a range, NumPy may keep other samples than it did for the estimate.
+        if count and range is None:
+            bins, is_count = count, True
+    elif is_count and range is None and is_foreign(samples.dtype):
+        seen = _read_all(backend, samples, f"with no `range`, `{name}` of {dtype}")
     elif is_count and range is None and bins > 0:
         extremes = find_extremes(backend, samples, get_extremes_dtype(dtype))
         if not backend.is_traced(extremes):
             seen = read_extremes(backend, extremes)
         elif 0 not in samples.shape:
-            precision = get_precision(host_dtype)
-            ends = backend.astype(extremes, precision)
-            job = Job("edges", (), (bins + 1,), (), precision)
-            return Binning("explicit", backend.run(job, [ends[0], ends[1]]))
+            job = Job("edges", (), (bins + 1,), (), get_precision(host_dtype.name))
+            edges = backend.run(job, [extremes[0], extremes[1]])
+            return Binning(_get_table_rule(dtype), edges)
 
     seen = seen.astype(host_dtype, copy=False)
     edges = _check_edges(backend, _ask(finder, name, seen, bins, range))
+    if is_foreign(edges.dtype) or is_foreign(samples.dtype):
+        return Binning("edges64", edges, (0, len(edges) - 1), takes_positions=True)
     if is_count or isinstance(bins, str):
         return _choose_rule(edges, dtype, range)
     return Binning("explicit", edges)

@@ -8,7 +8,6 @@ import numpy as np
 
 from histo._arguments import (
     Axis,
-    add_to,
     check_bins,
     choose_backend,
     convert,
@@ -20,6 +19,8 @@ from histo._arguments import (
 from histo._backends.base import Backend
 from histo._edges import find_extremes, read_extremes
 from histo._job import FLOW_BINS, Array, Job, get_precision, is_float
+from histo._out import add_to
+from histo._subclasses import is_masked
 
 _EXACT_BITS = {"bool": 0, "bfloat16": 8, "float16": 11, "float32": 24, "float64": 53}
 
@@ -33,6 +34,8 @@ def _get_result_dtype(backend: Backend, dtype: str, samples: float) -> str:
 
 
 def _to_float(name: str, value: Any) -> float:
+    if is_masked(value):
+        raise ValueError(f"`{name}` is masked")
     is_number = isinstance(value, numbers.Real) or getattr(value, "ndim", 1) == 0
     if not (is_number or type(value).__name__ in ("SymInt", "SymFloat")):
         raise TypeError(f"`{name}` must be a number, not {value!r}")
@@ -42,10 +45,11 @@ def _to_float(name: str, value: Any) -> float:
 def _check_range(culprit: str, lo: float, hi: float, precision: str) -> None:
     with np.errstate(all="ignore"):
         first, last = np.array([lo, hi]).astype(precision)
-        width = last - first if first != last else (last + 1) - (first - 1)
+        width = last - first
     if not math.isfinite(width):
         raise RuntimeError(f"{culprit}: range of [{lo}, {hi}] is not finite")
-    if not width > 0:
+    # The compiler moves equal bounds apart.
+    if not (width > 0 or lo == hi):
         raise RuntimeError(f"{culprit}: max must be larger than min, in {precision}")
 
 

@@ -1,6 +1,7 @@
 """numpy.histogram, histogram2d and histogramdd."""
 
 import builtins
+import numbers
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,19 +10,18 @@ from numpy.typing import NDArray
 
 from histo._arguments import (
     Axis,
-    add_to,
     check_bins,
     check_same_shape,
     choose_backend,
     convert,
     convert_weights,
     get_batch,
-    get_dtype,
     public,
 )
 from histo._backends.base import Backend
 from histo._edges import Binning, find_binning, get_host_dtype
 from histo._job import FLOW_BINS, Array, Job, get_precision, is_float
+from histo._out import add_to, get_sum_dtype
 
 
 def _count(
@@ -43,6 +43,7 @@ def _count(
     job = Job("count", rules, bins, batch, dtype, bool(flow), bool(deterministic))
     if 0 in bins:
         return backend.zeros(job.get_result_shape(samples[0].shape), dtype)
+    samples = [b.get_countable(backend, s) for b, s in zip(binnings, samples)]
     return backend.run(
         job,
         samples if weights is None else [*samples, weights],
@@ -51,19 +52,33 @@ def _count(
     )
 
 
+def _check_limit(bins: Sequence[Any], flow: bool) -> None:
+    """Refuses too many bins before any edges are made."""
+
+    def count(given: Any) -> int:
+        if isinstance(given, numbers.Integral):
+            return int(given)
+        return (
+            len(given) - 1 if _is_sequence(given) and not isinstance(given, str) else 1
+        )
+
+    check_bins(
+        "bins", [max(count(given), 0) + FLOW_BINS * bool(flow) for given in bins]
+    )
+
+
 def _check_density(density: bool | None, out: Array, flow: bool) -> None:
     if density and (flow or out is not None):
         raise ValueError("`density` goes with neither `out` nor `flow`")
 
 
-def _to_density(backend: Backend, counts: Array, edges: Sequence[Array]) -> Array:
+def _to_density(backend: Backend, counts: Array, widths: Sequence[Array]) -> Array:
     counts = backend.astype(counts, "float64")
-    total = counts.sum(axis=tuple(range(-len(edges), 0)), keepdims=True)
-    for dim, edge in enumerate(edges):
-        if not is_float(backend.get_dtype(edge)):
-            edge = backend.astype(edge, "float64")
-        widths = backend.astype(edge[1:] - edge[:-1], "float64")
-        counts = counts / widths.reshape((-1,) + (1,) * (len(edges) - 1 - dim))
+    axes = range(counts.ndim - len(widths), counts.ndim)
+    total = counts.sum(axis=tuple(axes), keepdims=True)
+    for axis, along in zip(axes, widths):
+        shape = [len(along) if i == axis else 1 for i in range(counts.ndim)]
+        counts = counts / along.reshape(shape)
     return counts / total
 
 
@@ -78,7 +93,9 @@ def _finish(
     """The result in the form that the caller asked for, and the edges."""
     edges = [binning.place(backend) for binning in binnings]
     if density:
-        return _to_density(backend, counts, edges), edges
+        with backend.on_device():
+            widths = [backend.get_widths(b.edges, e) for b, e in zip(binnings, edges)]
+            return _to_density(backend, counts, widths), edges
     if out is not None:
         return add_to(backend, out, counts), edges
     return backend.astype(counts, dtype), edges
@@ -104,20 +121,22 @@ def histogram(
     """
     backend = choose_backend(group, a, weights)
     a = convert(backend, "a", a)
-    dtype = get_host_dtype(get_dtype(backend, "a", a))
+    dtype = get_host_dtype(backend, "a", a)
     batch = get_batch(axis, a.ndim)
     _check_density(density, out, flow)
     total = result_dtype = "int64"
     if weights is not None:
         weights = convert_weights(backend, weights, "a", a)
+        a, weights = backend.share_masks([a, weights])
         if isinstance(bins, str):
             raise TypeError("automated estimation of `bins` does not support `weights`")
         kind = backend.get_dtype(weights)
         if is_float(kind):
             total, result_dtype = "float64", get_precision(kind)
-        elif kind == "uint64":
-            total = result_dtype = kind
+        elif kind in ("uint64", backend.narrow("uint64")):
+            total = result_dtype = "uint64"
 
+    _check_limit([bins], flow)
     binning = find_binning(backend, np.histogram_bin_edges, "a", a, dtype, bins, range)
     counts = _count(backend, [a], weights, [binning], batch, total, flow, deterministic)
     result, (edges,) = _finish(backend, counts, [binning], density, out, result_dtype)
@@ -161,12 +180,18 @@ def _histogramdd(
         check_same_shape(other, column, name, first)
     if axis is None and first.ndim != 1:
         raise ValueError(f"`{name}` must have one dimension, unless `axis` is given")
-    dtypes = [get_host_dtype(get_dtype(backend, *item)) for item in columns.items()]
-    dtype = np.result_type(*dtypes).name
+    dtypes = [get_host_dtype(backend, *item) for item in columns.items()]
+    # NumPy sees all coordinates that are numbers in one dtype.
+    numeric = [dtype for dtype in dtypes if dtype.kind in "biuf"]
+    dtypes = [np.result_type(*numeric) if d in numeric else d for d in dtypes]
     batch = get_batch(axis, first.ndim)
     _check_density(density, out, flow)
-    if weights is not None:
+    if weights is None:
+        samples, total = list(backend.share_masks(samples)), "int64"
+    else:
         weights = convert_weights(backend, weights, name, first)
+        *samples, weights = backend.share_masks([*samples, weights])
+        total = get_sum_dtype(backend, weights, out)
 
     count = len(columns)
     if isinstance(bins, str):
@@ -177,11 +202,11 @@ def _histogramdd(
     range = _for_each_dimension(
         "range", [None] * count if range is None else range, count
     )
+    _check_limit(bins, flow)
     binnings = [
-        find_binning(backend, _find_dd_edges, *column, dtype, *arguments)
-        for column, *arguments in zip(columns.items(), bins, range)
+        find_binning(backend, _find_dd_edges, *arguments)
+        for arguments in zip(columns, samples, dtypes, bins, range)
     ]
-    total = "int64" if weights is None else "float64"
     counts = _count(
         backend, samples, weights, binnings, batch, total, flow, deterministic
     )

@@ -11,8 +11,11 @@ Shape: TypeAlias = tuple[int, ...]
 FLOW_BINS = 3
 MOST_BINS = 2**31 - 1
 
+TABLE_RULES = ("explicit", "rounded")
+"""The second rounds a sample to float64 before it compares it with the edges."""
+
 TYPES = {
-    "bool": "ui8",
+    "bool": "i1",
     **{f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)},
     **{f"uint{bits}": f"ui{bits}" for bits in (8, 16, 32, 64)},
     **{f"float{bits}": f"f{bits}" for bits in (16, 32, 64)},
@@ -34,9 +37,9 @@ class Job(NamedTuple):
     """One compiled function's work, apart from its operands.
 
     Those are `arrays`, `tables` and `bounds`. The arrays have one shape: there
-    is one of samples for each rule, and then perhaps the weights. There is a
-    table of edges for each explicit rule. The bounds are two numbers for each
-    even rule; or there are none, and one more table holds them.
+    is one of samples for each rule, then perhaps the weights, and then perhaps a
+    mask. There is a table of edges for each rule in `TABLE_RULES`. The bounds are
+    two numbers for each even rule; or there are none, and one more table holds them.
 
     The operations:
 
@@ -48,11 +51,13 @@ class Job(NamedTuple):
         The least and the greatest sample; the wrong way round if there are none.
     edges
         Even edges between two arrays of rank 0.
+    convert
+        Each element of an array, or the difference of two, by way of float64.
     """
 
     operation: str
     rules: tuple[str, ...]
-    """ids, nonzero, explicit, or the even edges32, edges64, histc32 and histc64."""
+    """ids, nonzero, a table rule, or the even edges32, edges64, histc32 or histc64."""
     bins: Shape
     """With the flow bins."""
     batch: tuple[int, ...]
@@ -60,9 +65,11 @@ class Job(NamedTuple):
     dtype: str
     flow: bool = False
     deterministic: bool = False
+    masked: bool = False
+    """Whether the last array is true for the samples to leave out."""
 
     def is_weighted(self, arrays: Sequence[object]) -> bool:
-        return self.operation == "count" and len(arrays) > len(self.rules)
+        return self.operation == "count" and len(arrays) - self.masked > len(self.rules)
 
     def get_result_shape(self, shape: Sequence[int]) -> Shape:
         kept = tuple(shape[axis] for axis in self.batch)

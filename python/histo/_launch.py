@@ -33,10 +33,12 @@ class Launch(NamedTuple):
     """See `_core.Program`."""
     results: tuple[tuple[Shape, str], ...]
     """The shape and the dtype of each."""
+    marks_faults: bool = False
+    """Whether only a GPU can see a fault, which must then show in the results."""
 
     def with_bounds(self, bounds: Sequence[float]) -> "Launch":
         words = self.words + struct.pack(f"{len(bounds)}d", *bounds)
-        return Launch(self.code, words, self.results)
+        return Launch(self.code, words, self.results, self.marks_faults)
 
 
 launches: ContextVar[list[tuple[Launch, int]] | None] = ContextVar(

@@ -14,6 +14,7 @@ from histo._backends.numpy import NUMPY
 from histo._job import Array, is_float
 from histo._launch import Code, Launch, get_program
 from histo._layout import Layout
+from histo._subclasses import is_masked
 
 _WORD_BYTES = 8
 
@@ -37,6 +38,8 @@ def _pack_scalar(name: str, dtype: str, value: Any) -> bytes:
 def _convert_array(
     backend: Backend, name: str, parameter: _core.Parameter, value: Array
 ) -> Array:
+    if is_masked(value):
+        raise TypeError(f"`{name}` is masked; pass its data and its mask apart")
     array = value
     if isinstance(value, list | tuple) and parameter.dtype != "bfloat16":
         array = np.asarray(value)
@@ -92,7 +95,9 @@ class Program:
             for result in self._results
         )
         words += b"".join(Layout.dense(dtype, shape).pack() for shape, dtype in forms)
-        results = backend.call(Launch(self._code, words, forms), arrays)
+        results = backend.call(
+            Launch(self._code, words, forms, marks_faults=True), arrays
+        )
         return results[0] if len(results) == 1 else tuple(results) or None
 
 

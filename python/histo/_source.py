@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from histo._job import FLOW_BINS, TYPES, Job, is_float
+from histo._job import FLOW_BINS, TABLE_RULES, TYPES, Job, is_float
 from histo._layout import Layout
 
 
@@ -11,7 +11,27 @@ def _get_scalar_type(dtype: str) -> str:
 
 
 def _is_unsigned(dtype: str) -> bool:
-    return TYPES[dtype].startswith("u")
+    return dtype == "bool" or dtype.startswith("u")
+
+
+def _count_tables(rules: Sequence[str]) -> int:
+    return sum(rule in TABLE_RULES for rule in rules)
+
+
+def _write_cast(value: str, source: str, target: str) -> str:
+    """An op that converts a value between two dtypes."""
+    types = _get_scalar_type(source), _get_scalar_type(target)
+    before, after = (int(type.lstrip("bfi")) for type in types)
+    sign = "u" if _is_unsigned(source) else "s"
+    if types[0] == types[1]:
+        op = "bitcast"
+    elif is_float(source):
+        op = "truncf" if before > after else "extf"
+    elif is_float(target):
+        op = f"{sign}itofp"
+    else:
+        op = "trunci" if before > after else f"ext{sign}i"
+    return f"arith.{op} {value} : {types[0]} to {types[1]}"
 
 
 def _get_array_type(array: Layout) -> str:
@@ -47,7 +67,7 @@ class _Writer:
 
         self.bound_type = "f64"
         self.bound_table = ""
-        if len(tables) > job.rules.count("explicit"):
+        if len(tables) > _count_tables(job.rules):
             # A static size lets a kernel read them once.
             self.bound_type = TYPES[tables[-1].dtype]
             self.bound_table = f"memref<{tables[-1].shape[0]}x{self.bound_type}>"
@@ -70,18 +90,12 @@ class _Writer:
         self.region.append(f"%bin{number}, %keep{number} = {text}")
         return f"%bin{number}", f"%keep{number}"
 
-    def convert(self, position: int) -> str:
-        """An array's element in the type of the result."""
-        dtype, value = self.dtypes[position], f"%x{position}"
-        source = _get_scalar_type(dtype)
-        if source == self.total:
+    def read(self, position: int, dtype: str) -> str:
+        """An array's element, as another dtype."""
+        source, value = self.dtypes[position], f"%x{position}"
+        if _get_scalar_type(source) == _get_scalar_type(dtype):
             return value
-        sign = "u" if _is_unsigned(dtype) else "s"
-        if is_float(dtype):
-            op = "truncf" if source == "f64" else "extf"
-        else:
-            op = f"{sign}itofp" if is_float(self.job.dtype) else f"ext{sign}i"
-        return self.emit(f"arith.{op} {value} : {source} to {self.total}")
+        return self.emit(_write_cast(value, source, dtype))
 
     def take_bound(self) -> str:
         number = self.bounds_taken
@@ -109,8 +123,10 @@ class _Writer:
         ]
         sample = f"{'unsigned ' * is_unsigned}%x{dim}"
         outliers = f"outliers {'flow' if flow else 'drop'}"
-        if rule == "explicit":
-            table = self.job.rules[:dim].count(rule)
+        if rule == "rounded":
+            sample, scalar = self.read(dim, "float64"), "f64"
+        if rule in TABLE_RULES:
+            table = _count_tables(self.job.rules[:dim])
             return self.emit_binning(
                 f"histo.range_bin {sample} edges(%t{table}) bins({bins}) {outliers}"
                 f" : {scalar}, {self.params[f'%table{table}']}"
@@ -150,9 +166,16 @@ class _Writer:
 
     def count(self) -> str:
         index, keep = self.flat_bin()
-        is_weighted = self.job.is_weighted(self.dtypes)
-        update = self.convert(len(self.dtypes) - 1) if is_weighted else self.one()
-        return self.finish(index, keep, update)
+        if not self.job.is_weighted(self.dtypes):
+            return self.finish(index, keep, self.one())
+        return self.finish(index, keep, self.read(len(self.job.rules), self.job.dtype))
+
+    def convert(self) -> str:
+        value = self.read(0, "float64")
+        if len(self.dtypes) == 2:
+            value = self.emit(f"arith.subf {value}, {self.read(1, 'float64')} : f64")
+        value = self.emit(_write_cast(value, "float64", self.job.dtype))
+        return self.finish("", self.emit("arith.constant true"), value)
 
     def locate(self) -> str:
         index, keep = self.flat_bin()
@@ -169,9 +192,12 @@ class _Writer:
             )
             self.outputs[name] = view
         keep = self.emit("arith.constant true")
-        return self.finish("", keep, self.convert(0), "min, max")
+        return self.finish("", keep, self.read(0, self.job.dtype), "min, max")
 
     def finish(self, index: str, keep: str, value: str, combiners: str = "add") -> str:
+        if self.job.masked:
+            mask, false = f"%x{len(self.dtypes) - 1}", self.emit("arith.constant false")
+            keep = self.emit(f"arith.select {mask}, {false}, {keep} : i1")
         each = len(self.outputs)
         updates = f"{', '.join([value] * each)} : {', '.join([self.total] * each)}"
         self.region.append(f"histo.yield bin[{index}] if {keep} with({updates})")
@@ -198,14 +224,16 @@ class _Writer:
 
 # The arithmetic of numpy.linspace, which a framework's compiler would contract.
 _EDGES = """\
-func.func @edges(%least: memref<1x{real}>, %greatest: memref<1x{real}>,
+func.func @edges(%least: memref<1x{end}>, %greatest: memref<1x{end}>,
                  %out: memref<?x{edge}>, %size: index) {{
   histo.generic overwrite
       maps [affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (j)>]
       groups [#histo.group<(i, j) -> (i), add>]
-      ins(%least, %greatest : memref<1x{real}>, memref<1x{real}>)
+      ins(%least, %greatest : memref<1x{end}>, memref<1x{end}>)
       outs(%out : memref<?x{edge}>) {{
-  ^bb0(%a: {real}, %b: {real}):
+  ^bb0(%first: {scalar}, %second: {scalar}):
+    %a = {read_first}
+    %b = {read_second}
     %true = arith.constant true
     %one = arith.constant 1 : index
     %zero = arith.constant 0.0 : {real}
@@ -226,7 +254,7 @@ func.func @edges(%least: memref<1x{real}>, %greatest: memref<1x{real}>,
     %inner = arith.addf %offset, %lo : {real}
     %last = arith.cmpi eq, %i, %bins : index
     %exact = arith.select %last, %hi, %inner : {real}
-    %edge = arith.{round} %exact : {real} to {edge}
+    %edge = {round}
     histo.yield bin[] if %true with(%edge : {edge})
   }}
   return
@@ -238,12 +266,21 @@ def write_source(
     job: Job, arrays: Sequence[Layout], tables: Sequence[Layout], out: Layout
 ) -> str:
     if job.operation == "edges":
-        real, edge = TYPES[arrays[0].dtype], TYPES[job.dtype]
-        rounding = "bitcast" if real == edge else "truncf"
-        return _EDGES.format(real=real, edge=edge, round=rounding)
+        end = arrays[0].dtype
+        real = "float32" if end == job.dtype == "float32" else "float64"
+        return _EDGES.format(
+            end=TYPES[end],
+            scalar=_get_scalar_type(end),
+            real=TYPES[real],
+            edge=TYPES[job.dtype],
+            read_first=_write_cast("%first", end, real),
+            read_second=_write_cast("%second", end, real),
+            round=_write_cast("%exact", real, job.dtype),
+        )
     writer = _Writer(job, arrays, tables, out)
     operations = {
         "count": writer.count,
+        "convert": writer.convert,
         "locate": writer.locate,
         "extremes": writer.extremes,
     }

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 
-from histo._backends.torch import DTYPES, get_backend
+from histo._backends.torch import DTYPES, get_backend, has_tangents
 from histo._job import Array, Job
 
 _SCHEMA = (
@@ -29,7 +30,15 @@ def _run(
 ) -> Array:
     if any(tensor.device != arrays[0].device for tensor in (*arrays, *tables)):
         raise ValueError("the tensors are not all on one device")
-    return get_backend(arrays[0]).run_now(_get_job(*fields), arrays, tables, bounds)
+    job = _get_job(*fields)
+    # PyTorch would drop it in silence.
+    if has_tangents() and job.is_weighted(arrays):
+        if forward_ad.unpack_dual(arrays[-1]).tangent is not None:
+            raise NotImplementedError(
+                "histo::run has no forward derivative once it is in a graph; "
+                "call histo's function itself"
+            )
+    return get_backend(arrays[0]).run_now(job, arrays, tables, bounds, bool(tables))
 
 
 def _run_fake(
@@ -106,11 +115,19 @@ def _call(
     job: Job, arrays: Sequence[Array], tables: Sequence[Array], bounds: Sequence[float]
 ) -> Array:
     fields = (job.operation, " ".join(job.rules), list(job.bins), list(job.batch))
-    return run(list(arrays), list(tables), list(bounds), *fields, *job[len(fields) :])
+    return run(
+        list(arrays),
+        list(tables),
+        list(bounds),
+        *fields,
+        job.dtype,
+        job.flow,
+        job.deterministic,
+    )
 
 
 class _Weighted(torch.autograd.Function):  # type: ignore[misc]
-    """The same gradient for `torch.func`, which cannot use a custom op's."""
+    """For `torch.func` and forward mode, which cannot use a custom op's gradient."""
 
     generate_vmap_rule = True
 
@@ -120,7 +137,16 @@ class _Weighted(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
-        _save(ctx, *inputs[0](inputs[1:]))
+        job, arrays, tables, bounds = inputs[0](inputs[1:])
+        _save(ctx, job, arrays, tables, bounds)
+        ctx.save_for_forward(*arrays[:-1], *tables)
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Array) -> Array:
+        # The sums are linear in the weights.
+        count = len(ctx.job.rules)
+        samples, tables = ctx.saved_tensors[:count], ctx.saved_tensors[count:]
+        return dispatch(ctx.job, [*samples, tangents[1 + count]], tables, ctx.bounds)
 
     @staticmethod
     def backward(ctx: Any, gradient: Array) -> tuple[Any, ...]:
@@ -137,7 +163,9 @@ def dispatch(
     weights = arrays[-1:] if job.is_weighted(arrays) else []
     arrays = [*(array.detach() for array in arrays[: count - len(weights)]), *weights]
     tables = [table.detach() for table in tables]
-    if not (weights and torch._C._are_functorch_transforms_active()):
+    if not (
+        weights and (torch._C._are_functorch_transforms_active() or has_tangents())
+    ):
         return _call(job, arrays, tables, bounds)
 
     def unpack(tensors: Sequence[Array]) -> tuple[Any, ...]:

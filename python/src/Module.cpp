@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Interpreter.h"
 #include "Program.h"
 #include "Xla.h"
 
@@ -88,24 +89,28 @@ static void *toPointer(uintptr_t number) {
 }
 
 static void run(const Program &program, const nb::list &arrays,
-                const nb::bytes &packed, uintptr_t stream,
-                nb::handle allocate) {
+                const nb::bytes &packed, uintptr_t stream, nb::handle allocate,
+                int64_t threads, bool marksFaults) {
   std::vector<void *> addresses;
   addresses.reserve(arrays.size());
   for (nb::handle address : arrays)
     addresses.push_back(toPointer(nb::cast<uintptr_t>(address)));
   Words words = toWords(packed);
   Tensor scratch;
-  nb::gil_scoped_release released;
-  program.run(addresses, words, toPointer(stream), [&](int64_t bytes) {
-    nb::gil_scoped_acquire acquired;
-    scratch = nb::cast<Tensor>(allocate(bytes));
+  auto allocateScratch = [&](int64_t bytes) {
+    runWithGil([&] { scratch = nb::cast<Tensor>(allocate(bytes)); });
     return const_cast<void *>(scratch.data());
-  });
+  };
+  HistoCall call{};
+  call.stream = toPointer(stream);
+  call.threads = threads;
+  call.isInterrupted = checkSignals;
+  call.markFaults = marksFaults;
+  runWithoutGil([&] { program.run(addresses, words, call, allocateScratch); });
 }
 
 NB_MODULE(_core, m) {
-  using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+  waitForThreadsAtExit();
   // Frameworks keep programs alive until after the interpreter has ended.
   nb::set_leak_warnings(false);
   nb::exception<CompileError> error(m, "CompileError", PyExc_ValueError);
@@ -125,9 +130,14 @@ NB_MODULE(_core, m) {
       .def_ro("shape", &Parameter::shape);
 
   nb::class_<Program>(m, "Program")
-      .def(nb::init<const std::string &, int, const std::string &,
-                    const std::string &, bool>(),
-           WithoutGil())
+      .def("__init__",
+           [](Program *self, const std::string &source, int device,
+              const std::string &function, const std::string &plan,
+              bool explain) {
+             runWithoutGil([&] {
+               new (self) Program(source, device, function, plan, explain);
+             });
+           })
       .def_ro("remarks", &Program::remarks)
       .def("get_parameters", &Program::getParameters)
       .def("get_result_sizes",
@@ -139,8 +149,10 @@ NB_MODULE(_core, m) {
               uintptr_t stream) {
              Words words = toWords(packed);
              // Another thread may hold a lock while it waits for the GIL.
-             nb::gil_scoped_release released;
-             return program.getPlan(words, toPointer(stream));
+             std::string plan;
+             runWithoutGil(
+                 [&] { plan = program.getPlan(words, toPointer(stream)); });
+             return plan;
            })
       .def("run", run);
 

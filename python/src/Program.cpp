@@ -17,6 +17,8 @@ using mlir::histo::cuda::Driver;
 static void check(const HistoCall &call) {
   if (call.status == HistoInvalidArgument)
     throw std::invalid_argument(call.message);
+  if (call.status == HistoOutOfMemory)
+    throw OutOfMemory();
   if (call.status != HistoSuccess)
     throw std::runtime_error(call.message);
 }
@@ -40,13 +42,17 @@ static void *getPrimaryContext(int ordinal) {
 
 namespace {
 /// A default stream belongs to the current context, which in a new thread is
-/// none, and in any may be another GPU's.
+/// none, and in any may be another GPU's. One of the right GPU stays current,
+/// as it may be a green context, which the call must not leave.
 class ContextScope {
 public:
-  explicit ContextScope(void *context) {
+  ContextScope(void *context, int device) {
     if (!context)
       return;
     HistoCall call{};
+    if (int current;
+        Driver::get(call)->getContextDevice(&current) == 0 && current == device)
+      return;
     driver = Driver::get(call);
     driver->check(call, driver->pushContext(context), "enter the CUDA context");
     check(call);
@@ -81,7 +87,7 @@ Program::Program(const std::string &source, int device,
   options.diagnose = [](void *data, HistoSeverity, const char *text) {
     static_cast<std::string *>(data)->append(text);
   };
-  ContextScope scope(context);
+  ContextScope scope(context, device);
   HistoProgram *compiled;
   HistoStatus status = histoCompile(source.c_str(), &options, &compiled);
   if (status == HistoCompileError)
@@ -145,7 +151,7 @@ std::vector<int64_t> Program::getResultSizes(Words words) const {
 
 std::string Program::getPlan(Words words, void *stream) const {
   std::vector<HistoArgument> arguments = bind({}, words);
-  ContextScope scope(context);
+  ContextScope scope(context, device);
   HistoCall call{};
   call.stream = stream;
   HistoQuery query;
@@ -154,28 +160,39 @@ std::string Program::getPlan(Words words, void *stream) const {
   return query.plan;
 }
 
-void Program::run(const std::vector<void *> &arrays, Words words, void *stream,
+void Program::run(const std::vector<void *> &arrays, Words words,
+                  HistoCall call,
                   const std::function<void *(int64_t)> &allocate) const {
   std::vector<HistoArgument> arguments = bind(arrays, words);
-  ContextScope scope(context);
-  HistoCall call{};
-  call.stream = stream;
-  // Most calls need no scratch memory. One that does is refused, and has then
-  // launched nothing.
-  alignas(16) static char none;
-  HistoCall attempt = call;
-  attempt.scratch = &none;
-  histoRun(program.get(), arguments.data(), arguments.size(), &attempt);
-  if (attempt.scratchNeeded == 0)
-    return check(attempt);
+  ContextScope scope(context, device);
+  call.markFaults = call.markFaults && histoMayFaultOnDevice(program.get());
+  if (!call.markFaults) {
+    // Most calls need no scratch memory. One that does is refused, and has then
+    // launched nothing.
+    alignas(kScratchAlignment) static char none;
+    HistoCall attempt = call;
+    attempt.scratch = &none;
+    histoRun(program.get(), arguments.data(), arguments.size(), &attempt);
+    if (attempt.scratchNeeded == 0)
+      return check(attempt);
+  }
 
   // The driver's own pool would give the memory back at each synchronisation.
   HistoCall query = call;
   query.queryOnly = true;
   histoRun(program.get(), arguments.data(), arguments.size(), &query);
   check(query);
-  call.scratch = allocate(query.scratchNeeded);
+  // The status word comes first.
+  auto *memory =
+      static_cast<char *>(allocate(kScratchAlignment + query.scratchNeeded));
+  call.scratch = memory + kScratchAlignment;
   call.scratchBytes = query.scratchNeeded;
+  if (call.markFaults) {
+    const Driver *driver = Driver::get(call);
+    call.statusWord = reinterpret_cast<int32_t *>(memory);
+    driver->check(call, driver->fillOnStream(memory, 0, 1, call.stream),
+                  "clear the status word");
+  }
   histoRun(program.get(), arguments.data(), arguments.size(), &call);
   check(call);
 }

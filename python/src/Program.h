@@ -20,9 +20,18 @@ namespace histo::python {
 /// A GPU's ordinal, or this.
 constexpr int kCpu = -1;
 
+constexpr int64_t kScratchAlignment = 16;
+
 /// It holds the compiler's diagnostics.
 struct CompileError : std::runtime_error {
   using std::runtime_error::runtime_error;
+};
+
+/// Python sees a MemoryError.
+struct OutOfMemory : std::bad_alloc {
+  const char *what() const noexcept override {
+    return "there is no memory for a temporary array";
+  }
 };
 
 /// What a call passes besides addresses: a word for each scalar, and for each
@@ -50,8 +59,9 @@ public:
   /// The variants that a call would launch, a line each.
   std::string getPlan(Words words, void *stream) const;
 
-  /// `allocate` gives scratch memory that lasts until the stream has used it.
-  void run(const std::vector<void *> &arrays, Words words, void *stream,
+  /// `call` has the stream and other settings, but no memory. `allocate` gives
+  /// device memory that lasts until the stream has used it.
+  void run(const std::vector<void *> &arrays, Words words, HistoCall call,
            const std::function<void *(int64_t bytes)> &allocate) const;
 
   const int device;

@@ -12,8 +12,6 @@
 namespace ffi = xla::ffi;
 using namespace histo::python;
 
-static constexpr size_t kScratchAlignment = 16;
-
 static ffi::Error run(int device, void *stream,
                       const std::function<void *(int64_t)> &allocate,
                       ffi::RemainingArgs inputs, ffi::RemainingRets results,
@@ -31,10 +29,13 @@ static ffi::Error run(int device, void *stream,
     arrays.push_back(inputs.get<ffi::AnyBuffer>(i)->untyped_data());
   for (size_t i = 0; i < results.size(); ++i)
     arrays.push_back((*results.get<ffi::AnyBuffer>(i))->untyped_data());
+  HistoCall call{};
+  call.stream = stream;
+  call.markFaults = !attributes.contains("is_checked");
   try {
     Program(std::string(*source), device, std::string(*function),
             std::string(*plan), /*explain=*/false)
-        .run(arrays, {words->begin(), words->end()}, stream, allocate);
+        .run(arrays, {words->begin(), words->end()}, call, allocate);
   } catch (const std::exception &error) {
     return ffi::Error::InvalidArgument(std::string("histo: ") + error.what());
   }

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 
 def assert_same(actual, expected, rtol=0):
@@ -20,3 +21,12 @@ def fetch(framework, result):
     if isinstance(result, tuple | list):
         return [fetch(framework, part) for part in result]
     return framework.get(result)
+
+
+def check_cannot_pass(count, device):
+    """A call with a fault raises on the CPU, and on a GPU marks every total."""
+    if device == "cpu":
+        with pytest.raises((ValueError, RuntimeError), match="finite|decrease"):
+            count().tolist()
+    else:
+        assert not (np.array(count().tolist()) >= 0).any()

@@ -1,9 +1,11 @@
 """Draws a function of several ops, and takes the same steps in NumPy.
 
 Floats are small whole numbers, so that every order of adding them is exact.
+Run as a script, it prints so many functions that must fuse.
 """
 
 import random
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,10 +29,12 @@ def get_type(array):
     return f"tensor<{sizes}{TYPES[array.dtype.name]}>"
 
 
-@dataclass
+@dataclass(eq=False)
 class Value:
     name: str
     array: np.ndarray
+    is_in_memory: bool = True
+    """False for what fusion is to compute inside a histogram."""
 
     @property
     def element(self):
@@ -41,7 +45,9 @@ class Value:
 
 
 class Function:
-    def __init__(self, seed):
+    def __init__(self, seed, fuses=False):
+        """With `fuses`, it draws nothing that would be left beside the histograms."""
+        self.fuses = fuses
         self.random = random.Random(seed)
         self.lines, self.values, self.histograms, self.inits = [], [], [], []
         shape = self.random.choice([(70,), (66,), (5, 5), (3, 42), (14, 7)])
@@ -86,8 +92,12 @@ class Function:
         self.lines.append(f"{value.name} = {text.replace('TYPE', get_type(array))}")
         return value
 
-    def add(self, text, array):
+    def add(self, text, array, is_in_memory=False):
         self.values.append(self.emit(text, array))
+        self.values[-1].is_in_memory = is_in_memory
+
+    def can_view(self, value):
+        return value.is_in_memory or not self.fuses
 
     def scalar(self, number, type="index"):
         return self.emit(
@@ -119,26 +129,35 @@ class Function:
 
     def slice(self):
         a = self.pick()
+        if not self.can_view(a):
+            return
         part, rest = a.array[::2], a.array.ndim - 1
         sizes = ", ".join(self.size(n) if is_dynamic(n) else str(n) for n in part.shape)
         ranges = f"{[0] + [0] * rest} [{sizes}] {[2] + [1] * rest}"
         self.add(
-            f"tensor.extract_slice {a.name}{ranges} : {get_type(a.array)} to TYPE", part
+            f"tensor.extract_slice {a.name}{ranges} : {get_type(a.array)} to TYPE",
+            part,
+            True,
         )
 
     def reshape(self):
         a = self.pick()
         if a.array.ndim == 1:
+            # Its result may be all that gives the new dimension a size.
+            if self.fuses:
+                return
             both = np.stack([a.array, a.array])
             operands = f"ins({a}) outs({self.empty(both)})"
             self.add(f"linalg.broadcast {operands} dimensions = [0]", both)
-        elif self.flip():
+        elif self.flip() or self.fuses and a not in self.arguments:
             operands = f"ins({a}) outs({self.empty(a.array.T)})"
             self.add(f"linalg.transpose {operands} permutation = [1, 0]", a.array.T)
         else:
             types = f"{get_type(a.array)} into TYPE"
             self.add(
-                f"tensor.collapse_shape {a.name} [[0, 1]] : {types}", a.array.ravel()
+                f"tensor.collapse_shape {a.name} [[0, 1]] : {types}",
+                a.array.ravel(),
+                True,
             )
 
     def draw_binning(self, x):
@@ -175,11 +194,11 @@ class Function:
             for init, is_empty in self.inits
             if (init.array.shape, init.array.dtype) == (like.shape, like.dtype)
         ]
-        if earlier and self.flip():
+        if earlier and self.flip() and not self.fuses:
             return self.random.choice(earlier)
         init, is_empty = self.empty(like), self.flip()
         if not is_empty:
-            start = self.random.choice([0, 0, 0, 2])
+            start = 0 if self.fuses else self.random.choice([0, 0, 0, 2])
             value = f"{self.scalar(start, init.element)} : {init.element}"
             text = f"linalg.fill ins({value}) outs({init}) -> TYPE"
             init = self.emit(text, np.full_like(like, start))
@@ -197,10 +216,12 @@ class Function:
         totals = (hits * updates[..., None]).sum(tuple(axes), updates.dtype)
 
         init, is_empty = self.draw_init(totals)
-        overwrites = is_empty or self.random.random() < 0.2
+        # A fill fuses only into an op that adds to it, once.
+        must_add = self.fuses and not is_empty
+        overwrites = is_empty or self.random.random() < 0.2 and not must_add
         flags = "overwrite" * overwrites + " deterministic" * self.flip()
         text = f"histo.{op} {flags} {operands} axes {axes} {clauses}"
-        turns = self.random.choice([1, 1, 1, 1, 3])
+        turns = 1 if must_add else self.random.choice([1, 1, 1, 1, 3])
         if turns == 1:
             text += f" outs({init}) -> TYPE"
         else:
@@ -215,3 +236,8 @@ class Function:
         self.inits.append((result, False))
         if abs(result.array).max() < 200:
             self.values.append(result)
+
+
+if __name__ == "__main__":
+    functions = (Function(seed, fuses=True) for seed in range(int(sys.argv[1])))
+    print(*functions, sep="\n// -----\n")

@@ -55,6 +55,8 @@ def check_transforms(rank, group, device):
     both = torch.stack([weights, -weights])
     assert torch.vmap(add_up)(both).tolist() == [[4, 2], [-4, -2]]
 
+    assert torch.func.jvp(add_up, (weights,), (-weights,))[1].tolist() == [-4, -2]
+
     # The gradient is that of the sum of both members' losses.
     gradient = [24, 12 if rank else 24]
     assert torch.func.grad(loss)(weights).tolist() == gradient

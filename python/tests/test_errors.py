@@ -1,5 +1,7 @@
 """A bad argument raises what the original does, and is named."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import torch
@@ -163,3 +165,31 @@ def test_bad_calls_of_a_program_change_nothing():
         with pytest.raises(kind, match=message):
             program(*arguments)
     assert not out.any()
+
+
+OUTLIER = np.append(np.linspace(0, 1, 100), 2e9)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: histo.histogram(OUTLIER, "fd"),
+        lambda: histo.histogram(OUTLIER**3, "fd"),
+        lambda: histo.histogram(torch.tensor(OUTLIER), "fd"),
+        lambda: histo.histogram(OUTLIER[:-1], "scott", (0, 1e15)),
+        lambda: histo.histogram(OUTLIER[:-1] * 1e-300, "sturges", (0, 1e300)),
+        lambda: histo.histogram(X, 2**31 - 1, flow=True),
+        lambda: histo.histogram(X, range(2**40)),
+        lambda: histo.histogram2d(X, X, 2**31 - 1),
+        lambda: histo.histogramdd([X] * 10),
+        lambda: histo.histc(X, 2**31),
+        lambda: histo.bincount([0], minlength=2**31),
+    ],
+)
+def test_too_many_bins_are_refused_before_any_are_made(call):
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="the limit is 2147483647"):
+        call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**8

@@ -158,3 +158,73 @@ def test_a_custom_region(framework):
         }""")
     expected = [X[(np.abs(X) * 2).astype(int) == i].max() for i in range(3)]
     assert_same(framework.get(program(framework.put(X), 2.0, 3)), np.array(expected))
+
+
+def test_any_byte_but_zero_is_true(framework):
+    bytes = np.tile(np.uint8([0, 255, 2]), 100)
+    if framework.name == "jax":
+        # JAX would change the bytes, unless it is lent them.
+        device = framework.put(bytes).device
+        bools = framework.module.device_put(bytes.view(bool), device)
+    else:
+        bools = framework.put(bytes).view(
+            framework.module.bool_
+            if framework.name == "cupy"
+            else framework.module.bool
+        )
+    results = (
+        histo.bincount(bools),
+        histo.bincount(bools[::2], length=2, flow=True),
+        histo.bincount(bools, bools, length=2),
+        histo.histogram(bools, 2)[0],
+        histo.histogram(bools, [0, 1, 2], weights=bools)[0],
+        histo.histogram2d(bools, bools, 2, [(0, 1)] * 2)[0],
+        histo.histc(bools, 2),
+        histo.count_nonzero(bools),
+    )
+    assert [result.tolist() for result in results] == [
+        [100, 200],
+        [0, 50, 100, 0, 0],
+        [0, 200],
+        [100, 200],
+        [0, 200],
+        [[100, 0], [0, 200]],
+        [100, 200],
+        200,
+    ]
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+@pytest.mark.parametrize("steps", [0, 1, 300, 10**5 + 1])
+def test_a_range_that_float64_rounds(framework, dtype, steps):
+    x = np.arange(5, dtype=dtype) * dtype(steps) + dtype(1700000000000000001)
+    y = np.arange(5.0)
+    expected = np.histogram2d(x, y, 2)
+    assert expected[0].sum() == 5
+    arrays = framework.put(x), framework.put(y)
+    assert_same(fetch(framework, histo.histogram2d(*arrays, 2)), expected)
+    if framework.name == "jax":
+        traced = framework.module.jit(lambda x, y: histo.histogram2d(x, y, 2))
+        assert_same(traced(*arrays)[0], expected[0])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_histc_of_a_large_constant(framework, dtype):
+    torch = pytest.importorskip("torch")
+    for value in (-1e9, 2.0**24, -(2.0**30), 2.0**60, 1e30, np.finfo(dtype).max):
+        x = np.full(5, value, dtype)
+        expected = torch.histc(torch.tensor(x), 12)
+        assert_same(fetch(framework, histo.histc(framework.put(x), 12)), expected)
+
+
+def test_pytorchs_spellings_of_an_axis(framework):
+    x = framework.put(np.eye(2, 3))
+    assert histo.count_nonzero(x, dim=0).tolist() == [1, 1, 0]
+    assert histo.count_nonzero(x, dim=(0, 1)) == histo.count_nonzero(x, dim=()) == 2
+    for dim in (0, -1):
+        count = histo.count_nonzero(x[0, 0], dim=dim)
+        assert (count.shape, count) == ((), 1)
+    with pytest.raises(IndexError):
+        histo.count_nonzero(x[0, 0], dim=1)
+    with pytest.raises(TypeError, match="`dim`"):
+        histo.count_nonzero(x, 0, dim=0)

@@ -1,10 +1,12 @@
 """The XLA custom call, with JAX's default of 32 bits."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from checks import assert_same
+from checks import assert_same, check_cannot_pass
 
 import histo
 
@@ -69,3 +71,109 @@ def test_what_cannot_be_traced():
         jax.jit(lambda x: histo.histogram(x, "auto"))(ids)
     with pytest.raises(TypeError, match="`range`"):
         jax.jit(lambda x: histo.histogram(x, 2, (0, x.max())))(ids)
+
+
+TIMES = np.int32([1700000100, 1700000500, 1700001050])
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, jax.jit], ids=["eager", "jit"])
+@pytest.mark.parametrize("times", [TIMES, TIMES.astype(np.uint32) + 2**31, TIMES[:1]])
+def test_bounds_that_float32_would_round(transform, times):
+    def count(m, x):
+        halves = np.float32([0.5, 1.5, 2.5])[: len(x)]
+        return (
+            *m.histogram(x, 2),
+            m.histogram2d(x, halves, 2)[0],
+            m.histogram(x, 3, density=True)[0],
+            m.histogram(x, 2, (times.min(), times.max() + 7), density=True)[0],
+            m.histogram(x, x[np.array([0, -1])] + np.uint8([0, 1]), density=True)[0],
+        )
+
+    results = transform(lambda x: (*count(histo, x), histo.histc(x, 2)))(
+        jnp.array(times)
+    )
+    expected = [*count(np, times), histo.histc(times, 2)]
+    assert_same(results, narrow(expected), 1e-6)
+
+
+@pytest.mark.parametrize("transform", [lambda f: f, jax.jit], ids=["eager", "jit"])
+def test_arrays_of_the_host_keep_their_64_bits(transform):
+    ids, times = np.array([2**32, 1, 1]), TIMES * np.int64(10**6) + 1
+
+    def count(m, ones):
+        return (
+            m.bincount(ids[1:], ones[1:], **({"length": 2} if m is histo else {})),
+            m.histogram(ids, 2, (0, 2), weights=ones)[0],
+            *m.histogram2d(ones, times, 2),
+            m.histogram([0.1, 0.1, 0.7], [0, 0.1, 0.7], weights=ones)[0],
+        )
+
+    ones = np.ones(3, np.float32)
+    results = transform(lambda ones: count(histo, ones))(jnp.array(ones))
+    assert_same(results, narrow(count(np, ones)))
+    gradient = jax.grad(lambda w: histo.histogram(times, 2, weights=w)[0][0])
+    assert transform(gradient)(jnp.array(ones)).tolist() == [1, 1, 0]
+
+
+def test_unsigned_weights_do_not_turn_negative():
+    weights = jnp.array(np.uint32([3 * 10**9]))
+    assert histo.histogram(jnp.zeros(1), 1, weights=weights)[0].tolist() == [3 * 10**9]
+
+
+def test_strict_promotion(inputs):
+    x, ids = map(jnp.array, inputs)
+
+    def count(weights):
+        return (
+            histo.histogram2d(x[0], ids[0], 3, density=True, weights=weights[0])[0],
+            histo.histogram(x, [-1, 0, 2], density=True, weights=weights, axis=1)[0],
+        )
+
+    def both():
+        return *count(x * x), jax.grad(lambda w: count(w)[1][0, 0])(x * x)
+
+    expected = both()
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        assert_same(both(), expected, 1e-4)
+
+
+def test_shard_map(device):
+    devices = jax.devices(device)
+    mesh = jax.sharding.Mesh(devices, ["shards"])
+    apart, alike = jax.P("shards"), jax.P()
+    ids, weights = jnp.tile(jnp.array([0, 2, 2]), len(devices)), jnp.array([1.0, 2, 4])
+
+    def over_shards(function):
+        return jax.shard_map(
+            function, mesh=mesh, in_specs=(apart, alike), out_specs=alike
+        )
+
+    for count in (
+        lambda ids, w: histo.bincount(ids, length=3),
+        lambda ids, w: histo.bincount(ids, w, length=3),
+        lambda ids, w: histo.histogram(ids, 3, (0, 3))[0],
+        lambda ids, w: histo.histogram(ids, 3)[0],
+        lambda ids, w: histo.histogram(w, ids + jnp.arange(3))[0],
+        lambda ids, w: histo.count_nonzero(ids),
+    ):
+        with pytest.raises(ValueError, match="replicat"):
+            over_shards(count)(ids, weights)
+
+    def loss(m, ids, weights):
+        return (jax.lax.psum(m.bincount(ids, weights, length=3), "shards") ** 2).sum()
+
+    ours, theirs = (
+        jax.value_and_grad(over_shards(functools.partial(loss, m)), 1)(ids, weights)
+        for m in (histo, jnp)
+    )
+    assert_same(ours, theirs)
+
+
+@pytest.mark.parametrize("fault", [np.nan, np.inf])
+def test_a_fault_that_only_the_device_sees(device, fault):
+    for count in (
+        lambda x: histo.histogram(x, 2)[0],
+        lambda x: histo.histogram(x[1:], x, weights=x[1:])[0],
+        lambda x: histo.histc(x, 2),
+    ):
+        check_cannot_pass(lambda: jax.jit(count)(jnp.array([fault, 1, 2])), device)  # noqa: B023

@@ -4,6 +4,9 @@ import concurrent.futures
 
 import pytest
 import torch
+from checks import check_cannot_pass
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
 
 import histo
@@ -163,6 +166,10 @@ def test_histc_of_odd_ranges():
     for x in (torch.ones(3), torch.ones(0), torch.tensor([1.0, 5.0])):
         for bounds in ((), (2, 2)):
             assert_close(histo.histc(x, 4, *bounds), torch.histc(x, 4, *bounds))
+    # These are equal in float32, but ask for no automatic range.
+    for bounds in ((1e9 + 1, 1e9), (5, 5 + 1e-9)):
+        with pytest.raises(RuntimeError, match="larger than min, in float32"):
+            histo.histc(torch.tensor([4.5]), 4, *bounds)
 
 
 def test_cuda_graph(cuda):
@@ -209,3 +216,108 @@ def test_a_repeated_call_sees_what_has_changed(cuda):
     assert "tier=" in histo.explain(histo.bincount, ids, length=9)
     with pytest.raises(TypeError, match="`length`"):
         histo.bincount(ids, length=9.0)
+
+
+def test_forward_derivatives(device):
+    ids = torch.tensor([[0, 2, 2], [1, 7, 1]], device=device)
+    weights = torch.arange(1.0, 7, dtype=torch.float64, device=device).reshape(2, 3)
+    tangent = weights.flip(0) ** 2
+
+    def ours(weights):
+        return histo.bincount(ids, weights, length=3, axis=1) ** 2
+
+    def theirs(weights):
+        return weights.new_zeros(2, 8).scatter_add(1, ids, weights)[:, :3] ** 2
+
+    def through_duals(function):
+        with forward_ad.dual_level():
+            return forward_ad.unpack_dual(
+                function(forward_ad.make_dual(weights, tangent))
+            )
+
+    for derive in (
+        through_duals,
+        lambda f: torch.func.jvp(f, (weights,), (tangent,)),
+        lambda f: [torch.func.hessian(lambda w: f(w).sum())(weights)],
+    ):
+        torch.testing.assert_close(list(derive(ours)), list(derive(theirs)))
+
+    def density(weights):
+        return histo.histogram2d(ids, ids, 2, density=True, weights=weights, axis=1)[0]
+
+    assert torch.autograd.gradcheck(
+        density, weights.requires_grad_(), check_forward_ad=True
+    )
+
+
+def test_a_graph_does_not_drop_a_tangent(device):
+    ids, weights = torch.arange(3, device=device), torch.ones(3, device=device)
+    graph = make_fx(lambda w: histo.bincount(ids, w, length=3))(weights)
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward"):
+        graph(forward_ad.make_dual(weights, weights))
+
+
+AUTOMATIC = """
+func.func @f(%x: tensor<?xf32>) -> tensor<2xi32> {
+  %init = tensor.empty() : tensor<2xi32>
+  %0 = histo.even overwrite ins(%x : tensor<?xf32>) range(auto)
+      outs(%init : tensor<2xi32>) -> tensor<2xi32>
+  return %0 : tensor<2xi32>
+}"""
+
+
+@pytest.mark.parametrize("fault", [torch.nan, torch.inf])
+@pytest.mark.parametrize(
+    "count",
+    [
+        lambda x: histo.histogram(x, 2)[0],
+        lambda x: histo.histogram(x[1:], x, weights=x[1:], deterministic=True)[0],
+        lambda x: histo.histc(x, 2),
+    ],
+)
+def test_a_fault_that_only_the_device_sees(device, count, fault):
+    good, bad = (torch.tensor([x, 1, 2], device=device) for x in (0.0, fault))
+    compiled = torch.compile(count, backend="aot_eager", fullgraph=True)
+    check_cannot_pass(lambda: compiled(bad), device)
+    assert compiled(good).tolist() == count(good).tolist()
+    program = histo.compile(AUTOMATIC)
+    check_cannot_pass(lambda: program(bad), device)
+    assert program(good).tolist() == [1, 2]
+    if device == "cpu":
+        return
+
+    graph, x = torch.cuda.CUDAGraph(), bad.clone()
+    with torch.cuda.graph(graph):
+        counts = count(x)
+    graph.replay()
+    check_cannot_pass(lambda: counts, device)
+    x.copy_(good)
+    graph.replay()
+    assert counts.tolist() == count(good).tolist()
+
+
+@pytest.mark.parametrize("shape", [(1, 14_000_000), (128, 128_256), (4_000_000, 5)])
+def test_deterministic_sums_that_outgrow_scratch_memory(cuda, shape):
+    rows, bins = shape
+    ids = torch.randint(bins - 3, bins, (rows, 6))
+    ids[:, 0] = 0
+    weights = torch.randn(ids.shape)
+    options = {"length": bins, "axis": 1, "deterministic": True}
+    sums = histo.bincount(ids.cuda(), weights.cuda(), **options)
+    assert torch.equal(sums.cpu(), histo.bincount(ids, weights, **options))
+
+
+@pytest.mark.parametrize("bins", [256, 100_000, 1_000_000])
+def test_in_a_green_context(cuda, bins):
+    ids = torch.randint(bins, (1 << 24,), device=cuda)
+    expected = torch.bincount(ids, minlength=bins)
+    assert torch.equal(histo.bincount(ids, length=bins), expected)
+    for multiprocessors in (16, 8):
+        green = torch.cuda.GreenContext.create(multiprocessors, 0)
+        with torch.cuda.stream(green.Stream()):
+            assert torch.equal(histo.bincount(ids, length=bins), expected)
+        green.set_context()
+        try:
+            assert torch.equal(histo.bincount(ids, length=bins), expected)
+        finally:
+            green.pop_context()

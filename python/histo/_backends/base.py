@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ class Backend(ABC):
     """The framework's functions, under NumPy's names."""
     is_mutable = True
     holds_all_samples = True
+    holds_numpy = False
+    """Whether its arrays are made of NumPy's, and so have their masks and dtypes."""
 
     @abstractmethod
     def convert(self, value: object) -> Array:
@@ -48,6 +51,24 @@ class Backend(ABC):
     def remember(self, call: object, job: Job, x: Array) -> None:  # noqa: B027
         """Notes that `call` of any array like `x` comes to just this job."""
 
+    def map(
+        self, function: Callable[..., Array], arrays: Sequence[Array], dtype: Any
+    ) -> Array:
+        """Applies an elementwise function of NumPy's arrays, if it `holds_numpy`."""
+        return function(*arrays)
+
+    def share_masks(self, arrays: Sequence[Array]) -> Sequence[Array]:
+        """Masks each array wherever any is, so that no range sees those samples."""
+        return arrays
+
+    def on_device(self) -> AbstractContextManager[object]:
+        """Inside it, the framework's own operators work on the arrays' device."""
+        return nullcontext()
+
+    def narrow(self, dtype: str) -> str:
+        """The dtype that the framework gives where it is asked for this one."""
+        return dtype
+
     def get_layout(self, array: Array) -> Layout:
         return Layout.dense(self.get_dtype(array), array.shape)
 
@@ -64,12 +85,23 @@ class Backend(ABC):
         """Whether the host cannot know the array's values."""
         return False
 
+    def is_on_host(self, array: Array) -> bool:
+        """Whether the host can read the array without waiting."""
+        return False
+
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
     def place_edges(self, edges: NDArray[Any], bounds: Sequence[float]) -> Array:
         """Edges for the caller. If they are even, `bounds` has their bounds."""
         return self.convert(edges)
+
+    def get_widths(self, edges: Array, placed: Array) -> Array:
+        """Those of the bins, as float64. `placed` is the caller's copy of `edges`."""
+        dtype = self.get_dtype(placed)
+        if dtype == "bool" or "int" in dtype:
+            placed = self.astype(placed, "float64")
+        return self.astype(placed[1:] - placed[:-1], "float64")
 
     def get_gradient(
         self,

@@ -1,6 +1,7 @@
 """CuPy arrays."""
 
 import functools
+from contextlib import AbstractContextManager
 from typing import Any
 
 import cupy
@@ -18,14 +19,22 @@ class CuPyBackend(EagerBackend):
     def __init__(self, ordinal: int) -> None:
         self.ordinal = ordinal
 
+    def on_device(self) -> AbstractContextManager[object]:
+        scope: AbstractContextManager[object] = cupy.cuda.Device(self.ordinal)
+        return scope
+
     def convert(self, value: object) -> Array:
         if isinstance(value, cupy.ndarray) and value.device.id != self.ordinal:
             raise ValueError(f"it is on GPU {value.device.id}, not {self.ordinal}")
-        with cupy.cuda.Device(self.ordinal):
+        with self.on_device():
             return cupy.asarray(value)
 
+    def astype(self, array: Array, dtype: str) -> Array:
+        with self.on_device():
+            return super().astype(array, dtype)
+
     def empty(self, shape: Shape, dtype: str) -> Array:
-        with cupy.cuda.Device(self.ordinal):
+        with self.on_device():
             return cupy.empty(shape, dtype)
 
     def export(self, array: Array) -> object:

@@ -1,8 +1,8 @@
 """Dask arrays, whose chunks are counted apart and then added up."""
 
 import functools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 import dask.array as da
 import numpy as np
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from histo import _backends
 from histo._backends.base import Backend
+from histo._backends.numpy import NUMPY
 from histo._job import Array, Job
+from histo._subclasses import apply_mask, is_masked
 
 
 def _run_on_chunk(
@@ -22,16 +24,38 @@ def _run_on_chunk(
     return result.reshape((*shape, *job.bins))
 
 
+def _share_masks(chunk: Array, *chunks: Array) -> Array:
+    return apply_mask(chunk, chunks)
+
+
 class DaskBackend(Backend):
     xp = da
     is_mutable = False
     holds_all_samples = False
+    holds_numpy = True
 
     def convert(self, value: object) -> Array:
-        return da.asarray(value)
+        # Dask would drop the mask of a list or an array that it converts itself.
+        return da.asarray(NUMPY.convert(value) if is_masked(value) else value)
+
+    def map(
+        self, function: Callable[..., Array], arrays: Sequence[Array], dtype: Any
+    ) -> Array:
+        axes = tuple(range(arrays[0].ndim))
+        operands = (item for array in arrays for item in (array, axes))
+        meta = np.empty((0,) * len(axes), dtype)
+        return da.blockwise(function, axes, *operands, meta=meta)
+
+    def share_masks(self, arrays: Sequence[Array]) -> Sequence[Array]:
+        metas = map(da.utils.meta_from_array, arrays)
+        if not any(isinstance(meta, np.ma.MaskedArray) for meta in metas):
+            return arrays
+        return [self.map(_share_masks, [a, *arrays], a.dtype) for a in arrays]
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         computed = array.compute()
+        if is_masked(computed):
+            return cast(NDArray[Any], computed)
         return _backends.get_backend(computed).to_numpy(computed)
 
     def place_edges(self, edges: NDArray[Any], bounds: Sequence[float]) -> Array:
@@ -47,6 +71,8 @@ class DaskBackend(Backend):
         axes = tuple(range(arrays[0].ndim))
         counted = tuple(axis for axis in axes if axis not in job.batch)
         bins = dict(enumerate(job.bins, start=len(axes)))
+        like = da.utils.meta_from_array(arrays[0])
+        like = like.data if isinstance(like, np.ma.MaskedArray) else like
         partial = da.blockwise(
             functools.partial(_run_on_chunk, job, tuple(tables), tuple(bounds)),
             (*axes, *bins),
@@ -55,7 +81,7 @@ class DaskBackend(Backend):
             new_axes=bins,
             adjust_chunks=dict.fromkeys(counted, 1),
             meta=da.utils.meta_from_array(
-                arrays[0], len(axes) + len(bins), np.dtype(job.dtype)
+                like, len(axes) + len(bins), np.dtype(job.dtype)
             ),
         )
         if job.operation == "extremes":

@@ -36,6 +36,10 @@ class _Total(torch.autograd.Function):  # type: ignore[misc]
         return _Total.apply(local.movedim(dims[0], 0), group), 0
 
     @staticmethod
+    def jvp(ctx: Any, tangent: Array, _: None) -> Array:
+        return _Total.apply(tangent, ctx.group)
+
+    @staticmethod
     def backward(ctx: Any, gradient: Array) -> tuple[Array, None]:
         return _Total.apply(gradient, ctx.group), None
 

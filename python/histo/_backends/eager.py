@@ -1,6 +1,8 @@
 """Frameworks that lend their memory through DLPack, for histo to run on at once."""
 
 import functools
+import os
+import sys
 from abc import abstractmethod
 from collections.abc import Sequence
 
@@ -15,6 +17,14 @@ from histo._layout import Layout, unpack_layouts
 def _prepare(job: Job, layouts: bytes, arrays: int) -> Launch:
     unpacked = list(unpack_layouts(layouts))
     return prepare(job, unpacked[:arrays], unpacked[arrays:])
+
+
+def _get_thread_limit() -> int:
+    """PyTorch's, which a data loader's workers set. With 0, the runtime decides."""
+    torch = sys.modules.get("torch")
+    if torch is None or os.environ.get("HISTO_NUM_THREADS"):
+        return 0
+    return int(torch.get_num_threads())
 
 
 class EagerBackend(Backend):
@@ -47,7 +57,12 @@ class EagerBackend(Backend):
 
     def start(self, launch: Launch, addresses: list[int]) -> None:
         get_program(launch.code, self.ordinal).run(
-            addresses, launch.words, self.get_stream(), self.allocate_scratch
+            addresses,
+            launch.words,
+            self.get_stream(),
+            self.allocate_scratch,
+            _get_thread_limit() if self.ordinal == _core.CPU else 0,
+            launch.marks_faults,
         )
         if (noted := launches.get()) is not None:
             noted.append((launch, self.ordinal))

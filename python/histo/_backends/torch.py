@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch._subclasses.fake_tensor import is_fake
+from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from histo._backends.base import REPEATERS
@@ -28,6 +29,10 @@ _is_jit_tracing = torch._C._is_tracing
 _repeats: dict[object, tuple[Any, ...]] = {}
 
 
+def has_tangents() -> bool:
+    return bool(forward_ad._current_level >= 0)
+
+
 def _is_watched() -> bool:
     return bool(_count_dispatch_modes() or _is_transformed() or _is_jit_tracing())
 
@@ -42,7 +47,7 @@ def _repeat(call: object, x: Array) -> Array:
     run, words, allocate, allocate_scratch = found
     result = allocate()
     stream = torch._C._cuda_getCurrentRawStream(device)
-    run([x.data_ptr(), result.data_ptr()], words, stream, allocate_scratch)
+    run([x.data_ptr(), result.data_ptr()], words, stream, allocate_scratch, 0, False)
     return result
 
 
@@ -84,7 +89,13 @@ class TorchBackend(EagerBackend):
         return torch._C._cuda_getCurrentRawStream(self.ordinal) if self.is_cuda else 0
 
     def _is_capturing(self) -> bool:
-        return bool(self.is_cuda and torch.cuda.is_current_stream_capturing())
+        if not self.is_cuda:
+            return False
+        with torch.cuda.device(self.ordinal):
+            return bool(torch.cuda.is_current_stream_capturing())
+
+    def is_on_host(self, array: Array) -> bool:
+        return not (self.is_cuda or self.is_traced(array))
 
     def is_traced(self, array: Array) -> bool:
         return bool(
@@ -118,14 +129,17 @@ class TorchBackend(EagerBackend):
     ) -> Array:
         # The dispatcher takes longer than a small histogram, so skip it unless
         # something is watching.
-        is_watched = _is_watched()
+        is_watched = _is_watched() or has_tangents()
         for array in arrays:
             if type(array) not in _PLAIN or array.requires_grad:
                 is_watched = True
+        # The host has checked those that are NumPy's.
+        marks_faults = False
         if tables:
+            marks_faults = any(map(torch.is_tensor, tables))
             tables = list(map(self.convert, tables))
         if self.has_memory and not is_watched:
-            return self.run_now(job, arrays, tables, bounds)
+            return self.run_now(job, arrays, tables, bounds, marks_faults)
         from histo import torch_ops
 
         return torch_ops.dispatch(job, arrays, tables, bounds)
@@ -154,6 +168,7 @@ class TorchBackend(EagerBackend):
         arrays: Sequence[Array],
         tables: Sequence[Array],
         bounds: Sequence[float],
+        marks_faults: bool,
     ) -> Array:
         if job.is_weighted(arrays) and torch.are_deterministic_algorithms_enabled():
             job = job._replace(deterministic=True)
@@ -169,6 +184,8 @@ class TorchBackend(EagerBackend):
             launch = self.prepare(job, arrays, tables)
             prepared = self._prepared[key] = launch, self._get_allocator(launch)
         launch, allocate = prepared
+        if marks_faults:
+            launch = launch._replace(marks_faults=True)
         result = allocate()
         addresses.append(result.data_ptr())
         self.start(launch.with_bounds(bounds) if bounds else launch, addresses)
