@@ -104,9 +104,12 @@ public:
   Call &operator=(const Call &) = delete;
 
   void setLevels(const Level *lower, const Level *upper) {
-    for (int i = 0; i < 2 * Active; ++i) {
-      bounds[i] = static_cast<Bound>((i % 2 ? upper : lower)[i / 2]);
-      arguments[1 + i] = {&bounds[i], 0, nullptr, nullptr};
+    for (int c = 0, next = 0; c < Active; ++c) {
+      for (Level level : {lower[c], upper[c]}) {
+        bounds[next] = static_cast<Bound>(level);
+        arguments[1 + next] = {&bounds[next], 0, nullptr, nullptr};
+        ++next;
+      }
     }
   }
 
@@ -274,12 +277,16 @@ cudaError_t runIn(AnyCall &call, Storage storage, const Env &env) {
       constexpr size_t alignment = cuda::mr::default_cuda_malloc_alignment;
       auto resource = cuda::mr::get_memory_resource(env);
       void *data;
+#ifdef __cpp_exceptions
       try {
         data = resource.allocate(cuda::stream_ref(stream), bytes, alignment);
       } catch (const std::exception &error) {
         lastMessage = error.what();
         return cudaErrorMemoryAllocation;
       }
+#else
+      data = resource.allocate(cuda::stream_ref(stream), bytes, alignment);
+#endif
       cudaError_t error = call.run({data, &bytes}, stream);
       resource.deallocate(cuda::stream_ref(stream), data, bytes, alignment);
       return error;

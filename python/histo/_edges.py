@@ -40,7 +40,7 @@ class Binning(NamedTuple):
 
     def place(self, backend: Backend) -> Array:
         if isinstance(self.edges, np.ndarray):
-            return backend.place_edges(self.edges, self.bounds)
+            return backend.place_edges(self.edges, self.bounds[:2])
         return backend.astype(self.edges, backend.get_dtype(self.edges))
 
     def get_countable(self, backend: Backend, samples: Array) -> Array:
@@ -140,6 +140,22 @@ def _choose_rule(edges: NDArray[Any], dtype: str, range: Any) -> Binning:
     return Binning(f"edges{8 * edges.itemsize}", edges, (lo, hi))
 
 
+def _keep_integer_bounds(binning: Binning, dtype: str, range: Any) -> Binning:
+    """`numpy.histogram` compares integers with the range before it rounds them."""
+    if binning.rule != "edges64" or range is None or dtype not in ("int64", "uint64"):
+        return binning
+    if range[0] == range[1] or max(map(abs, binning.bounds)) < 2**53:
+        return binning
+    limits = np.iinfo(dtype)
+    halves: list[int] = []
+    for bound, limit in zip(range, (limits.min, limits.max)):
+        is_exact = (
+            np.asarray(bound).dtype.kind in "iu" and limits.min <= bound <= limits.max
+        )
+        halves += divmod(int(bound) if is_exact else limit, 2**32)
+    return binning._replace(rule="within64", bounds=(*binning.bounds, *halves))
+
+
 def _check_edges(backend: Backend, edges: NDArray[Any]) -> NDArray[Any]:
     edges = np.asarray(NUMPY.convert(edges))
     if edges.dtype.name not in TYPES and not (
@@ -167,7 +183,7 @@ def find_binning(
         # They may be in other units than the samples.
         bins, range = np.asarray(np.histogram_bin_edges(samples, bins, range)), None
     bins, range = _to_host("bins", bins), _to_host("range", range)
-    if np.iterable(range):
+    if not isinstance(range, list | None) and np.iterable(range):
         range = _to_host("range", list(range))
     dtype = backend.get_dtype(samples)
     seen = np.empty(0)
@@ -199,5 +215,8 @@ def find_binning(
     if is_foreign(edges.dtype) or is_foreign(samples.dtype):
         return Binning("edges64", edges, (0, len(edges) - 1), takes_positions=True)
     if is_count or isinstance(bins, str):
-        return _choose_rule(edges, dtype, range)
+        binning = _choose_rule(edges, dtype, range)
+        if finder is np.histogram_bin_edges:
+            return _keep_integer_bounds(binning, dtype, range)
+        return binning
     return Binning("explicit", edges)

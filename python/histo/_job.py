@@ -57,7 +57,11 @@ class Job(NamedTuple):
 
     operation: str
     rules: tuple[str, ...]
-    """ids, nonzero, a table rule, or the even edges32, edges64, histc32 or histc64."""
+    """ids, nonzero, a table rule, or the even edges32, edges64, histc32 or histc64.
+
+    within64 is edges64 for integers that must also lie between two 64-bit ones. It
+    has four more bounds: the high and the low 32 bits of each.
+    """
     bins: Shape
     """With the flow bins."""
     batch: tuple[int, ...]

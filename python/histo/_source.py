@@ -107,6 +107,23 @@ class _Writer:
         table = f"%t{len(self.params) - 1}"
         return self.emit(f"memref.load {table}[{at}] : {self.bound_table}")
 
+    def read_within_bounds(self, position: int) -> str:
+        """A 64-bit integer as an f64, which is infinite outside the next bounds."""
+        real = self.read(position, "float64")
+        sign = "u" if _is_unsigned(self.dtypes[position]) else "s"
+        shift = self.emit("arith.constant 32 : i64")
+        for beyond, infinity in (("lt", "0xFFF"), ("gt", "0x7FF")):
+            high = self.emit(f"arith.fptosi {self.take_bound()} : f64 to i64")
+            low = self.emit(f"arith.fptosi {self.take_bound()} : f64 to i64")
+            high = self.emit(f"arith.shli {high}, {shift} : i64")
+            bound = self.emit(f"arith.ori {high}, {low} : i64")
+            is_out = self.emit(
+                f"arith.cmpi {sign}{beyond}, %x{position}, {bound} : i64"
+            )
+            outlier = self.emit(f"arith.constant {infinity:0<18} : f64")
+            real = self.emit(f"arith.select {is_out}, {outlier}, {real} : f64")
+        return real
+
     def bin(self, dim: int) -> tuple[str, str]:
         """A sample's bin in one dimension, and whether to keep it."""
         rule, flow, dtype = self.job.rules[dim], self.job.flow, self.dtypes[dim]
@@ -137,6 +154,8 @@ class _Writer:
             clauses, bound = "rule exact upper open", "i64"
         else:
             lo, hi, bound = self.take_bound(), self.take_bound(), self.bound_type
+            if rule == "within64":
+                sample, scalar, rule = self.read_within_bounds(dim), "f64", "edges64"
             clauses = f"rule {rule[:-2]} precision f{rule[-2:]}"
             clauses += " fit" * rule.startswith("histc")
         return self.emit_binning(

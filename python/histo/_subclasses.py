@@ -52,13 +52,23 @@ def is_masked(value: object) -> bool:
     return False
 
 
-def overrides_numpy(value: object) -> bool:
-    """Whether an array, or one in a list, has its own `numpy.histogram`.
+@functools.cache
+def _overrides(kind: type) -> bool:
+    plain = np.ndarray.__array_function__
+    return issubclass(kind, np.ndarray) and kind.__array_function__ is not plain
+
+
+def overrides_numpy(values: Iterable[object]) -> bool:
+    """Whether an array among these, or in a list, has its own `numpy.histogram`.
 
     One with units does.
     """
-    if isinstance(value, np.ndarray):
-        return type(value).__array_function__ is not np.ndarray.__array_function__
-    if isinstance(value, list | tuple) and len(value) <= _MOST_NESTED:
-        return any(map(overrides_numpy, value))
+    value: Any
+    for value in values:
+        kind: Any = type(value)
+        if kind is tuple or kind is list:
+            if len(value) <= _MOST_NESTED and overrides_numpy(value):
+                return True
+        elif _overrides(kind):
+            return True
     return False

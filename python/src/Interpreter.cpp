@@ -46,7 +46,7 @@ static void release(Stretch &stretch) {
 /// Before 3.14, Python ends a daemon thread that wants the GIL too late by
 /// unwinding its stack, which nanobind's frames turn into an abort.
 template <typename Work>
-static void sleepIfEnded(Work work) {
+static void sleepIfEnded(const Work &work) {
   try {
     work();
   } catch (abi::__forced_unwind &) {

@@ -228,3 +228,17 @@ def test_pytorchs_spellings_of_an_axis(framework):
         histo.count_nonzero(x[0, 0], dim=1)
     with pytest.raises(TypeError, match="`dim`"):
         histo.count_nonzero(x, 0, dim=0)
+
+
+@pytest.mark.parametrize("start", [1700000000000000001, -(2**60), 2**63 + 100])
+@pytest.mark.parametrize("floats", [0, 1, 2])
+def test_integer_bounds_that_float64_rounds(framework, start, floats):
+    x = np.array([start + step for step in range(-3000, 23000)])
+    bounds = [x[3000], x[-2999]]
+    bounds[:floats] = map(float, bounds[:floats])
+    expected = np.histogram(x, 3, bounds)
+    assert_same(
+        fetch(framework, histo.histogram(framework.put(x), 3, bounds)), expected
+    )
+    counts = histo.histogram(framework.put(x), 3, bounds, flow=True)[0].tolist()
+    assert counts == [(x < bounds[0]).sum(), *expected[0], (x > bounds[1]).sum(), 0]

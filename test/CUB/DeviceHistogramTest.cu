@@ -135,7 +135,8 @@ TEST(SameAsCub, IteratorsAndTemplateArguments) {
         2, [&](auto library, void *storage, size_t &bytes, auto *counts) {
           return library
               .template HistogramEven<decltype(iterator), unsigned, float, int>(
-                  storage, bytes, iterator, counts, 3, 0, 1, 4U, 0);
+                  storage, bytes, iterator, counts, 3, 0, 1, 4U,
+                  0); // NOLINT(modernize-use-nullptr): as callers write it.
         });
     expectSame(
         4, [&](auto library, void *storage, size_t &bytes, auto *counts) {

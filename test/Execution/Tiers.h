@@ -9,7 +9,7 @@
 
 #include "Samples.h"
 
-#include <algorithm>
+#include "llvm/ADT/STLExtras.h"
 
 namespace test {
 
@@ -57,8 +57,8 @@ inline const std::vector<Tier> kTiers = {
 
 inline std::vector<Tier> getWeightedTiers() {
   std::vector<Tier> tiers;
-  std::copy_if(kTiers.begin(), kTiers.end(), std::back_inserter(tiers),
-               [](const Tier &tier) { return tier.takesWeights; });
+  llvm::copy_if(kTiers, std::back_inserter(tiers),
+                [](const Tier &tier) { return tier.takesWeights; });
   return tiers;
 }
 

@@ -94,7 +94,7 @@ LogicalResult histo::verifyHostLeavesArrays(Operation *root) {
   SmallVector<Operation *> ops = findArrayOps(root);
   if (ops.empty())
     return success();
-  for (auto producer :
+  for (Operation *producer :
        llvm::make_filter_range(ops, llvm::IsaPred<linalg::LinalgOp>))
     for (Operation &scalar :
          cast<linalg::LinalgOp>(producer).getBlock()->without_terminator())

@@ -1,5 +1,6 @@
 """What histo needs of a framework."""
 
+import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -18,6 +19,12 @@ REPEATERS: dict[type, Callable[[object, Array], Array]] = {}
 
 Checking the arguments of a small histogram takes longer than the GPU does.
 """
+
+
+@functools.lru_cache
+def _get_name(dtype: Any) -> str:
+    """NumPy takes microseconds to work it out."""
+    return str(dtype.name)
 
 
 class Backend(ABC):
@@ -73,7 +80,7 @@ class Backend(ABC):
         return Layout.dense(self.get_dtype(array), array.shape)
 
     def get_dtype(self, array: Array) -> str:
-        return str(array.dtype.name)
+        return _get_name(array.dtype)
 
     def astype(self, array: Array, dtype: str) -> Array:
         return array if self.get_dtype(array) == dtype else array.astype(dtype)

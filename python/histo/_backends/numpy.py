@@ -13,7 +13,7 @@ def _to_array(value: object) -> Array:
     """Keeps a subclass only if it changes the result."""
     if isinstance(value, np.ndarray):
         return (
-            value if overrides_numpy(value) or is_masked(value) else np.asarray(value)
+            value if overrides_numpy([value]) or is_masked(value) else np.asarray(value)
         )
     if isinstance(value, list | tuple) and is_masked(value):
         return np.ma.stack(list(map(_to_array, value)))

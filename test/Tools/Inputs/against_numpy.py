@@ -65,7 +65,8 @@ def check_bool():
         histo.bincount ins(%x : memref<i1>) outs(%n : memref<2xi32>)
         return
       }"""
-    assert_array_equal(run(source, np.array(True)), [0, 1])
+    for byte in (1, 2, 255):
+        assert_array_equal(run(source, np.array(byte, np.uint8).view(bool)), [0, 1])
 
 
 check_edges(np.float32, "f32")
