@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-import math
 import os
 import statistics
 import subprocess
@@ -213,8 +212,11 @@ def get_gpu_calls(
 GPU_COLUMNS = ("histo", "no length", "torch", "scatter", "CuPy", "JAX")
 
 
-def time_on_gpu(case: str, bins: int, shape: str, samples: int) -> float:
-    """Prints a row, and returns how many times faster than every peer histo is."""
+def time_on_gpu(case: str, bins: int, shape: str, samples: int) -> tuple[float, float]:
+    """Prints a row, and returns how many times faster than every peer histo is.
+
+    The second figure is for a caller who does not give `length`.
+    """
     x, weights = make_ids(shape, bins, samples), None
     if case == "weighted":
         weights = np.random.default_rng(1).standard_normal(samples, dtype=np.float32)
@@ -237,7 +239,7 @@ def time_on_gpu(case: str, bins: int, shape: str, samples: int) -> float:
     best = min(times[name] for name in times if name not in GPU_COLUMNS[:2])
     cells = [f"{times[name]:,.1f}" if name in times else "" for name in GPU_COLUMNS]
     print_row(case, f"{bins:,}", shape, *cells, f"{best / times['histo']:.2f}")
-    return best / times["histo"]
+    return best / times["histo"], best / times.get("no length", times["histo"])
 
 
 def run_latency() -> None:
@@ -250,12 +252,16 @@ def run_gpu() -> None:
     print_head("2^26 samples, µs", "Bins", "Shape", *GPU_COLUMNS, "Times the fastest")
     cases = [("bincount", bins) for bins in (256, 2048, 131072, 2**20)]
     cases += [("histc", 2048), ("weighted", 256), ("count_nonzero", 256)]
-    ratios = [
-        time_on_gpu(case, bins, shape, SAMPLES)
+    ratios = {
+        (case, bins, shape): time_on_gpu(case, bins, shape, SAMPLES)
         for case, bins in cases
         for shape in SHAPES
-    ]
-    print(f"\nGeometric mean: {math.prod(ratios) ** (1 / len(ratios)):.2f}")
+    }
+    print()
+    for shape in SHAPES:
+        columns = zip(*(ratios[case, bins, shape] for case, bins in cases))
+        given, found = map(statistics.geometric_mean, columns)
+        print(f"Geometric mean on {shape}: {given:.2f}; with no length {found:.2f}")
 
 
 SUITES: dict[str, Call] = {

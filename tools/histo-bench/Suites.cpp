@@ -47,6 +47,9 @@ static Suite getBasicSuite() {
   Suite suite{"basic", {}};
   add(suite, {"bytes", {SampleType::U8, Binning::Id, 256, kGiB, 8}},
       kBasicShapes);
+  // CUB's shared atomics are far slower on 64-bit counters.
+  add(suite, {"bytes-i32", {SampleType::U8, Binning::Id, 256, kGiB}},
+      kBasicShapes);
   for (int64_t bins : {16, 256, 2048, 16384, 49152})
     add(suite, {"bincount", {SampleType::I32, Binning::Id, bins, kSamples}},
         kBasicShapes);
