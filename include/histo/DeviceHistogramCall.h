@@ -267,6 +267,11 @@ cudaStream_t getStream(const Env &env) {
 /// one. Otherwise the runtime allocates on the stream.
 template <typename AnyCall, typename Env>
 cudaError_t runIn(AnyCall &call, Storage storage, const Env &env) {
+  if constexpr (std::is_integral_v<Env>) {
+    if (env != 0)
+      return finish(HistoInvalidArgument,
+                    "the stream is a number; is the row stride missing?");
+  }
   cudaStream_t stream = getStream(env);
 #if HISTO_HAS_ENVIRONMENTS
   if constexpr (std::is_invocable_v<decltype(cuda::mr::get_memory_resource),

@@ -54,8 +54,10 @@ def is_masked(value: object) -> bool:
 
 @functools.cache
 def _overrides(kind: type) -> bool:
-    plain = np.ndarray.__array_function__
-    return issubclass(kind, np.ndarray) and kind.__array_function__ is not plain
+    # astropy's masked arrays override it only to refuse, so histo counts those.
+    if not issubclass(kind, np.ndarray) or hasattr(kind, "mask"):
+        return False
+    return kind.__array_function__ is not np.ndarray.__array_function__
 
 
 def overrides_numpy(values: Iterable[object]) -> bool:

@@ -60,6 +60,7 @@ def test_units_with_keywords_that_numpy_lacks():
         assert (counts.tolist(), edges.tolist()) == ([[1, 1], [0, 1]], [0, 0.5, 1])
     masked = Masked(x, [[0, 1], [0, 0]])
     assert histo.histogram(masked, 2, (0, 1))[0].tolist() == [1, 1]
+    assert histo.histogram(Masked(x), 2, (0, 1))[0].tolist() == [1, 2]
 
 
 DAYS = np.array([[0, 1, 5], [9, 10, -1]]).astype("M8[D]")

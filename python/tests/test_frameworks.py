@@ -242,3 +242,13 @@ def test_integer_bounds_that_float64_rounds(framework, start, floats):
     )
     counts = histo.histogram(framework.put(x), 3, bounds, flow=True)[0].tolist()
     assert counts == [(x < bounds[0]).sum(), *expected[0], (x > bounds[1]).sum(), 0]
+
+
+@pytest.mark.parametrize("start", [1700000000000000001, 2**63 + 1])
+def test_density_among_edges_that_float64_rounds(framework, start):
+    x = np.array([start, start + 100, start + 400], "i8" if start < 2**63 else "u8")
+    density = histo.histogram(framework.put(x), x, density=True)[0]
+    assert_same(framework.get(density), np.array([1 / 300, 2 / 900]), 1e-15)
+    ends = np.array([-(2**63), 2**62])
+    density = histo.histogram(framework.put(ends), ends, density=True)[0]
+    assert_same(framework.get(density), np.array([1 / (3 * 2**62)]), 1e-15)

@@ -105,12 +105,13 @@ def test_arrays_of_the_host_keep_their_64_bits(transform):
             m.bincount(ids[1:], ones[1:], **({"length": 2} if m is histo else {})),
             m.histogram(ids, 2, (0, 2), weights=ones)[0],
             *m.histogram2d(ones, times, 2),
+            m.histogram(times, times, density=True, weights=ones)[0],
             m.histogram([0.1, 0.1, 0.7], [0, 0.1, 0.7], weights=ones)[0],
         )
 
     ones = np.ones(3, np.float32)
     results = transform(lambda ones: count(histo, ones))(jnp.array(ones))
-    assert_same(results, narrow(count(np, ones)))
+    assert_same(results, narrow(count(np, ones)), 1e-6)
     gradient = jax.grad(lambda w: histo.histogram(times, 2, weights=w)[0][0])
     assert transform(gradient)(jnp.array(ones)).tolist() == [1, 1, 0]
 

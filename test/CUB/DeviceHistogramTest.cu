@@ -254,6 +254,9 @@ TEST(DeviceHistogram, RefusesAndLeavesTheCounts) {
   expectRefusal(samples.get(), 3, 1, -2, "shape");
   expectRefusal(samples.get(), 0, 1, 2, "shape");
   expectRefusal(samples.get(), 3, -1, 2, "lo < hi");
+  EXPECT_EQ(Histo::HistogramEven(storage.get(), bytes, samples.get(),
+                                 counts.get(), 3, 0.F, 1.F, 1, 2),
+            cudaErrorInvalidValue);
   Counts after(2);
   cudaMemcpy(after.data(), counts.get(), 2 * sizeof(unsigned),
              cudaMemcpyDefault);

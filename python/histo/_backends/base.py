@@ -106,9 +106,11 @@ class Backend(ABC):
     def get_widths(self, edges: Array, placed: Array) -> Array:
         """Those of the bins, as float64. `placed` is the caller's copy of `edges`."""
         dtype = self.get_dtype(placed)
-        if dtype == "bool" or "int" in dtype:
-            placed = self.astype(placed, "float64")
-        return self.astype(placed[1:] - placed[:-1], "float64")
+        if dtype != "bool" and "int" not in dtype:
+            return self.astype(placed[1:] - placed[:-1], "float64")
+        # Floats would round large edges. A width of 2^63 or more wraps, and back.
+        placed = self.astype(placed, "int64")
+        return self.astype(placed[1:] - placed[:-1], "float64") % 2.0**64
 
     def get_gradient(
         self,

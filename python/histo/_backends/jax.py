@@ -122,6 +122,8 @@ class JaxBackend(Backend):
         dtype = self.get_dtype(edges)
         if not self._is_wide("float64") or (is_float(dtype) and dtype != "float64"):
             return super().get_widths(edges, placed)
+        if isinstance(edges, np.ndarray):
+            return self.astype(NUMPY.get_widths(edges, edges), "float64")
         job = Job("convert", (), (), (0,), "float64")
         return self.run(job, [edges[1:], edges[:-1]])
 
