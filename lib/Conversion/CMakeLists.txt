@@ -14,9 +14,9 @@ add_histo_component(HistoConversion EXPORTED
   CPU/Poller.cpp
   CPU/Schedule.cpp
   CPU/Threads.cpp
+  FixedPoint/Bands.cpp
   FixedPoint/Format.cpp
   FixedPoint/HistoToFixedPoint.cpp
-  FixedPoint/Parts.cpp
   GPU/BlockHistogram.cpp
   GPU/CachedTier.cpp
   GPU/CheckHost.cpp

@@ -234,7 +234,7 @@ TEST_F(DeterministicPlans, TemporariesAreScratchMemory) {
 
 /// Expects the CPU's bits under scratch limits that cut the outputs in each
 /// way.
-static void checkInParts(const std::string &source,
+static void checkInBands(const std::string &source,
                          const std::vector<Data> &given,
                          const std::string &plan = "") {
   std::vector<Data> expected = given;
@@ -262,7 +262,7 @@ static Data getWeights(const mlir::histo::Shape &shape) {
 TEST_F(DeterministicPlans, BinsThatOutgrowScratchMemory) {
   for (const char *bins : {"?", "101"})
     for (bool overwrite : {true, false})
-      checkInParts(getSource(kF64, overwrite, bins),
+      checkInBands(getSource(kF64, overwrite, bins),
                    {{kI32, getRandomIds(900, 101)},
                     getWeights({900}),
                     getWeights({101})},
@@ -270,7 +270,7 @@ TEST_F(DeterministicPlans, BinsThatOutgrowScratchMemory) {
 }
 
 TEST_F(DeterministicPlans, ABatchThatOutgrowsScratchMemory) {
-  checkInParts(R"(
+  checkInBands(R"(
     func.func @f(%x: memref<?x?xf64>, %out: memref<?x?xf64>) {
       histo.even overwrite deterministic ins(%x : memref<?x?xf64>) weights(%x : memref<?x?xf64>)
           axes [0] range(auto) outs(%out : memref<?x?xf64>)
@@ -280,7 +280,7 @@ TEST_F(DeterministicPlans, ABatchThatOutgrowsScratchMemory) {
 }
 
 TEST_F(DeterministicPlans, GroupsThatOutgrowScratchMemory) {
-  checkInParts(R"(
+  checkInBands(R"(
     func.func @f(%w: memref<?x?xf64>, %sums: memref<?x2x3xf64>, %most: memref<?x2x3xf64>, %all: memref<?xf64>) {
       %true = arith.constant true
       %three = arith.constant 3 : index

@@ -12,8 +12,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/IndexSpace.h"
+#include "FixedPoint/Bands.h"
 #include "FixedPoint/Format.h"
-#include "FixedPoint/Parts.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/Combiners.h"
 #include "histo/IR/LoweredOps.h"
@@ -253,7 +253,7 @@ struct HistoToFixedPointPass
       SmallVector<GenericOp> ops{sum};
       if (auto module = sum->getParentOfType<ModuleOp>();
           module && hasTarget(module))
-        ops = divideIntoParts(sum, getTarget(module)->getScratchLimit());
+        ops = divideIntoBands(sum, getTarget(module)->getScratchLimit());
       for (GenericOp op : ops)
         if (op && hasFloatSum(op))
           Expansion(op).run();

@@ -1,22 +1,22 @@
-//===- Parts.cpp - Sums that outgrow scratch memory -----------------------===//
+//===- Bands.cpp - Sums that outgrow scratch memory -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// A part is a run of an output's elements in row-major order. Each part is a
-// sum of its own, and no bin is in two, so the bits do not depend on the parts:
+// A band is a run of an output's elements in row-major order. Each band is a
+// sum of its own, and no bin is in two, so the bits do not depend on the bands:
 //
-//   for each part:
-//     view the outputs' part, and the batch entries of the inputs that it
-//     covers run the op on those views, with its bins counted from the part's
+//   for each band:
+//     view the outputs' band, and the batch entries of the inputs that it
+//     covers run the op on those views, with its bins counted from the band's
 //     first give back the scratch memory
 //
 // With room for all, the loops take one turn.
 //
 //===----------------------------------------------------------------------===//
 
-#include "FixedPoint/Parts.h"
+#include "FixedPoint/Bands.h"
 
 #include "Common/IndexSpace.h"
 #include "histo/IR/Combiners.h"
@@ -67,7 +67,7 @@ struct Whole {
   size_t numOuter;
 };
 
-/// Where a part lies in one of the outer dimensions.
+/// Where a band lies in one of the outer dimensions.
 struct Span {
   Expr start, size;
 };
@@ -86,17 +86,17 @@ static Value slice(Emitter &e, Value array, ArrayRef<const Span *> spans) {
   return memref::SubViewOp::create(e, array, starts, sizes, steps);
 }
 
-/// Emits a copy of an op of one group, for a part of its outputs.
-static GenericOp emitPart(Emitter &e, GenericOp op, ArrayRef<Span> part) {
+/// Emits a copy of an op of one group, for a band of its outputs.
+static GenericOp emitBand(Emitter &e, GenericOp op, ArrayRef<Span> band) {
   OutputGroup group = op.getOutputGroups().front();
   unsigned batchDims = group.getNumBatchDims();
-  SmallVector<const Span *> spans(llvm::make_pointer_range(part));
+  SmallVector<const Span *> spans(llvm::make_pointer_range(band));
   SmallVector<const Span *> ofLoop(op.getNumLoops());
   Expr firstEntry = e.index(0);
   for (unsigned dim : llvm::seq(batchDims)) {
     firstEntry = firstEntry * Array(e, group.outputs.front()).size(dim);
-    if (dim < part.size()) {
-      firstEntry = firstEntry + part[dim].start;
+    if (dim < band.size()) {
+      firstEntry = firstEntry + band[dim].start;
       ofLoop[group.batchMap.getDimPosition(dim)] = spans[dim];
     }
   }
@@ -118,12 +118,12 @@ static GenericOp emitPart(Emitter &e, GenericOp op, ArrayRef<Span> part) {
     entry.replaceAllUsesWith(Value(e.emit<EntryOp>(0) + firstEntry));
     entry.erase();
   }
-  // A bin before the part wraps round, and is dropped like one after it.
+  // A bin before the band wraps round, and is dropped like one after it.
   YieldOp yield = copy.getYield();
   e.setInsertionPoint(yield);
-  for (size_t dim = batchDims; dim < part.size(); ++dim) {
+  for (size_t dim = batchDims; dim < band.size(); ++dim) {
     OpOperand &bin = yield->getOpOperand(dim - batchDims);
-    bin.set(e.wrap(bin.get()) - part[dim].start);
+    bin.set(e.wrap(bin.get()) - band[dim].start);
   }
   return copy;
 }
@@ -144,16 +144,16 @@ static GenericOp divideGroup(GenericOp op, int64_t limit) {
     for (size_t dim : llvm::reverse(llvm::seq(whole.numOuter))) {
       steps[dim] = sizes[dim].min(room).max(1);
       room = room / steps[dim];
-      // An empty output has a part too, which checks the other arguments.
+      // An empty output has a band too, which checks the other arguments.
       counts[dim] = sizes[dim].ceilDiv(steps[dim]).max(1);
     }
     e.loopNest(counts, [&](ArrayRef<Expr> numbers) {
-      SmallVector<Span> part;
+      SmallVector<Span> band;
       for (auto [number, step, size] : llvm::zip(numbers, steps, sizes)) {
         Expr start = number * step;
-        part.push_back({start, (size - start).min(step)});
+        band.push_back({start, (size - start).min(step)});
       }
-      copy = emitPart(e, op, part);
+      copy = emitBand(e, op, band);
       RewindScratchOp::create(e, held);
     });
   });
@@ -183,7 +183,7 @@ static SmallVector<GenericOp> separateGroups(GenericOp op) {
   return separate;
 }
 
-SmallVector<GenericOp> histo::divideIntoParts(GenericOp op, int64_t limit) {
+SmallVector<GenericOp> histo::divideIntoBands(GenericOp op, int64_t limit) {
   SmallVector<OutputGroup> groups = op.getOutputGroups();
   if (groups.size() == 1)
     return {divideGroup(op, limit)};
