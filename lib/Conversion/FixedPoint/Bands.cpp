@@ -8,9 +8,9 @@
 // sum of its own, and no bin is in two, so the bits do not depend on the bands:
 //
 //   for each band:
-//     view the outputs' band, and the batch entries of the inputs that it
-//     covers run the op on those views, with its bins counted from the band's
-//     first give back the scratch memory
+//     view the band of the outputs, and its batch entries of the inputs
+//     run the op on those views, with bins counted from the band's first
+//     give back the scratch memory
 //
 // With room for all, the loops take one turn.
 //
