@@ -53,7 +53,8 @@ add_histo_component(HistoConversion EXPORTED
   Runtime/HistoToRuntime.cpp
   USES HistoIR HistoPlanning
   MLIR MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM MLIRGPUDialect
-       MLIRGPUToNVVMTransforms MLIRLinalgDialect MLIRMathToLLVM MLIRMemRefToLLVM MLIRNVVMDialect
+       MLIRGPUToNVVMTransforms MLIRLinalgDialect MLIRMathToLLVM
+       MLIRMemRefToLLVM MLIRMemRefUtils MLIRNVVMDialect
        MLIRSCFToControlFlow MLIRUBToLLVM MLIRVectorToLLVM
        MLIRExecutionEngineUtils MLIRTargetLLVMIRExport)
 target_include_directories(HistoConversion PRIVATE .)

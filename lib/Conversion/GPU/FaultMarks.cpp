@@ -9,6 +9,7 @@
 #include "GPU/Histogram.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -17,9 +18,8 @@ using namespace mlir::histo;
 static constexpr int64_t kThreads = 256;
 
 static bool isScratch(Value array) {
-  while (auto view = array.getDefiningOp<ViewLikeOpInterface>())
-    array = view.getViewSource();
-  return array.getDefiningOp<AcquireScratchOp>() != nullptr;
+  Value whole = memref::skipViewLikeOps(cast<MemrefValue>(array));
+  return whole.getDefiningOp<AcquireScratchOp>() != nullptr;
 }
 
 /// An integer stays negative when it is narrowed, or added to a count.
