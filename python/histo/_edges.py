@@ -194,7 +194,8 @@ def find_binning(
 
     if isinstance(bins, str):
         seen = _read_all(backend, samples, f"`bins` of {bins!r}")
-        count = estimate_bins(seen.astype(host_dtype, copy=False), bins, range)
+        seen = seen.astype(host_dtype, copy=False)
+        count = estimate_bins(seen, bins, range)
         check_bins("bins", (count,))
         # With a range, NumPy may keep other samples than it did for the estimate.
         if count and range is None:
