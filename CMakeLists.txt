@@ -5,6 +5,7 @@ option(HISTO_STATIC_LLVM "Link LLVM and MLIR statically into libhisto" OFF)
 option(HISTO_BUILD_TESTS "Build the tests, the examples and the benchmark"
   ${PROJECT_IS_TOP_LEVEL})
 option(HISTO_BUILD_PYTHON "Build the Python package" OFF)
+option(HISTO_ASSERTIONS "Check invariants in any build type" OFF)
 option(HISTO_SANITIZE "Build with ASan and UBSan, and build the fuzzer" OFF)
 option(HISTO_REQUIRE_ALL "Fail instead of skipping what lacks a dependency" OFF)
 
@@ -23,6 +24,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-unused-parameter>")
+if(HISTO_ASSERTIONS)
+  add_compile_options(-UNDEBUG)
+endif()
 
 if(HISTO_SANITIZE)
   # LLVM has no RTTI for `vptr`, and the C API checks its enums itself.

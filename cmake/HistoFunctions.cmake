@@ -17,17 +17,29 @@ function(histo_export target name set)
   endif()
 endfunction()
 
-# add_histo_component(Histo<name> <source>... [EXPORTED] [USES <histo library>...]
-#                     [MLIR <MLIR library>...])
-# EXPORTED is for those that a host compiler links.
-function(add_histo_component target)
-  cmake_parse_arguments(ARG "EXPORTED" "" "USES;MLIR" ${ARGN})
-  add_library(${target} STATIC ${ARG_UNPARSED_ARGUMENTS})
+# For a target that includes MLIR and histo's private headers.
+function(histo_compile_inside target)
   add_dependencies(${target} HistoIncGen)
-  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include
+    ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/Conversion)
   target_include_directories(${target} SYSTEM PUBLIC
     "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>"
     $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  target_compile_definitions(${target} PRIVATE HISTO_NARROW_INCLUDES)
+endfunction()
+
+# add_histo_component(Histo<name> <source>... [EXPORTED] [LIGHT]
+#                     [USES <histo library>...] [MLIR <MLIR library>...])
+# EXPORTED is for those that a host compiler links. A LIGHT one includes little
+# of MLIR, and so is built while the precompiled header is.
+function(add_histo_component target)
+  cmake_parse_arguments(ARG "EXPORTED;LIGHT" "" "USES;MLIR" ${ARGN})
+  add_library(${target} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  histo_compile_inside(${target})
+  if(NOT ARG_LIGHT)
+    target_precompile_headers(${target} REUSE_FROM HistoHeaders)
+  endif()
   target_link_libraries(${target} PUBLIC ${ARG_USES})
   set(set "")
   if(HISTO_STATIC_LLVM)

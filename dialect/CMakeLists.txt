@@ -8,7 +8,11 @@ mlir_tablegen(${generated}/HistoDialect.cpp.inc -gen-dialect-defs)
 mlir_tablegen(${generated}/HistoEnums.h.inc -gen-enum-decls)
 mlir_tablegen(${generated}/HistoEnums.cpp.inc -gen-enum-defs)
 mlir_tablegen(${generated}/HistoAttrs.h.inc -gen-attrdef-decls)
-mlir_tablegen(${generated}/HistoAttrs.cpp.inc -gen-attrdef-defs)
+
+set(LLVM_TARGET_DEFINITIONS Variant.td)
+mlir_tablegen(${generated}/VariantEnums.h.inc -gen-enum-decls)
+mlir_tablegen(${generated}/VariantEnums.cpp.inc -gen-enum-defs)
+mlir_tablegen(${generated}/Variant.h.inc -gen-attrdef-decls)
 
 function(generate_ops definitions name)
   set(LLVM_TARGET_DEFINITIONS ${definitions})
@@ -26,6 +30,7 @@ foreach(stage Transform Planning Conversion)
 endforeach()
 
 set(LLVM_TARGET_DEFINITIONS Histo.td)
+mlir_tablegen(${generated}/HistoAttrs.cpp.inc -gen-attrdef-defs)
 mlir_tablegen(ops.md -gen-dialect-doc -dialect=histo)
 mlir_tablegen(passes.md -gen-pass-doc)
 

@@ -1,4 +1,4 @@
-//===- Histo.td - Everything, for the generated reference -----------------===//
+//===- Histo.td - Everything ----------------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,6 +9,7 @@
 
 include "NamedOps.td"
 include "LoweredOps.td"
+include "Variant.td"
 include "TransformPasses.td"
 include "PlanningPasses.td"
 include "ConversionPasses.td"

@@ -8,19 +8,6 @@
 #define HISTOATTRS_TD
 
 include "HistoBase.td"
-include "mlir/IR/AttrTypeBase.td"
-include "mlir/IR/EnumAttr.td"
-
-class Histo_Enum<string name, string summary, list<I32EnumAttrCase> cases>
-    : I32EnumAttr<name, summary, cases> {
-  let cppNamespace = "::mlir::histo";
-  let underlyingType = "uint8_t";
-}
-
-class Histo_Attr<string name, string attrMnemonic>
-    : AttrDef<Histo_Dialect, name> {
-  let mnemonic = attrMnemonic;
-}
 
 //===----------------------------------------------------------------------===//
 // What a histogram means
@@ -71,88 +58,27 @@ def Histo_GroupAttr : Histo_Attr<"Group", "group"> {
 // How it is computed
 //===----------------------------------------------------------------------===//
 
-def Histo_Tier : Histo_Enum<"Tier", "where the counters live", [
-  I32EnumAttrCase<"Shared", 0, "shared">,
-  I32EnumAttrCase<"Global", 1, "global">,
-  I32EnumAttrCase<"Private", 2, "private">,
-  I32EnumAttrCase<"Cached", 3, "cached">,
-  I32EnumAttrCase<"Register", 4, "register">,
-  I32EnumAttrCase<"Values", 5, "values">,
-  I32EnumAttrCase<"Sliced", 6, "sliced">,
-  I32EnumAttrCase<"Packed", 7, "packed">,
-  I32EnumAttrCase<"Partitioned", 8, "partitioned">]>;
-
-def Histo_Mapping : Histo_Enum<"Mapping", "who counts a batch entry", [
-  I32EnumAttrCase<"Flat", 0, "flat">,
-  I32EnumAttrCase<"Block", 1, "block">,
-  I32EnumAttrCase<"Warp", 2, "warp">,
-  I32EnumAttrCase<"Thread", 3, "thread">,
-  I32EnumAttrCase<"Columns", 4, "columns">]>;
-
-def Histo_Hold : Histo_Enum<"Hold", "what a thread keeps in registers", [
-  I32EnumAttrCase<"None", 0, "none">,
-  I32EnumAttrCase<"Hot", 1, "hot">]>;
-
-def Histo_Launch : Histo_Enum<"Launch", "how a variant is launched", [
-  I32EnumAttrCase<"SingleBlock", 0, "single_block">,
-  I32EnumAttrCase<"Cooperative", 1, "cooperative">,
-  I32EnumAttrCase<"Plain", 2, "plain">]>;
-
-def Histo_Cache : Histo_Enum<"Cache", "how a bin finds a slot", [
-  I32EnumAttrCase<"None", 0, "none">,
-  I32EnumAttrCase<"Single", 1, "single">,
-  I32EnumAttrCase<"Cuckoo", 2, "cuckoo">]>;
-
-def Histo_Aggregate : Histo_Enum<"Aggregate", "how misses are merged", [
-  I32EnumAttrCase<"None", 0, "none">,
-  I32EnumAttrCase<"Run", 1, "run">,
-  I32EnumAttrCase<"Warp", 2, "warp">]>;
-
-def Histo_Spill : Histo_Enum<"Spill", "where misses are counted", [
-  I32EnumAttrCase<"Output", 0, "output">,
-  I32EnumAttrCase<"Private", 1, "private">]>;
-
-def Histo_Memory : Histo_Enum<"Memory", "where a table is read from", [
-  I32EnumAttrCase<"Shared", 0, "shared">,
-  I32EnumAttrCase<"Global", 1, "global">]>;
-
 def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
   let summary = "How a histogram runs on a GPU";
   let description = [{
-    A list of variants. A call takes the first whose guards hold and which the
-    device can launch; the last has no guards. The planning passes fill in the
-    fields that are not set, and keep those that are.
-
-    | Field | Values |
-    |---|---|
-    | `tier` | `register`, `shared`, `values`, `sliced`, `packed`, `partitioned`, `cached`, `private`, `global` |
-    | `mapping` | who counts a batch entry: a `block`, a `warp`, a `thread`, or one of a row of threads, `columns`; `flat`, the default, makes the entry part of the bin |
-    | `window` | with `columns`, the threads side by side: a power of two that divides `threads` |
-    | `width` | with `columns`, in the `register` tier: the columns that one load reads, 1 by default |
-    | `launch` | `single_block` (one for each batch entry), `cooperative`, `plain` |
-    | `threads` | threads per block: a multiple of 32, up to 1024 |
-    | `items` | samples of each input that a thread has in flight: whole loads |
-    | `blocks_per_sm` | the most blocks to place on one SM |
-    | `replicas` | copies of each shared counter: a power of two, up to 32 |
-    | `slice` | the most bins that a block holds in the `values`, `sliced`, `packed` and `partitioned` tiers; a power of two in the last |
-    | `bits` | the width of a `packed` counter: 4 or 8 |
-    | `hold` | `hot` keeps the totals of a bin that repeats in registers; `none` is the default |
-    | `cache` | in the `cached` tier: `none`, `single` (one probe), `cuckoo` (two) |
-    | `slots` | the cache's size for each group: a power of two, from 32 |
-    | `aggregate` | how misses merge: `none`, `run` (in a thread), `warp` |
-    | `spill` | where misses go: `output`, `private` (a copy for each block) |
-    | `edges` | where explicit edges are read from: `shared`, `global` |
-    | `cells` | the most cells in the table that finds a sample's edges |
-    | `max_samples`, `max_bins`, `max_entries` | guards: skip the variant above this size; samples and bins are those of one entry, unless the mapping is `flat` |
-    | `max_repeats` | a guard that the kernel checks: the percentage of sampled pairs of nearby samples that may share a bin |
+    A list of [variants](#variantattr). A call takes the first whose guards hold
+    and which the device can launch; the last has no guards. The planning passes
+    fill in the fields that are not set, and keep those that are.
 
     ```mlir
     #histo.plan<{tier = shared, max_bins = 4096}, {tier = global}>
     ```
   }];
-  let parameters = (ins ArrayRefParameter<"Variant">:$variants);
-  let hasCustomAssemblyFormat = 1;
+  let parameters = (ins
+      OptionalArrayRefParameter<"VariantAttr">:$variant_attrs);
+  let builders = [AttrBuilder<(ins "ArrayRef<Variant>":$variants)>];
+  let assemblyFormat = "`<` (`>`) : ($variant_attrs^ `>`)?";
   let genVerifyDecl = 1;
+  // The storage also holds each variant as a struct.
+  let genStorageClass = 0;
+  let extraClassDeclaration = [{
+    ArrayRef<Variant> getVariants() const;
+  }];
 }
 
 def Histo_CostAttr : Histo_Attr<"Cost", "cost"> {
@@ -173,8 +99,8 @@ def Histo_TuningAttr : Histo_Attr<"Tuning", "tuning"> {
   let summary = "The costs that the planner weighs tiers by";
   let description = [{
     A tuning file, as `histo-bench --tune` writes it, holds one of these. It has
-    the femtoseconds that reading a byte takes, and a cost for each of the tiers
-    `cached`, `sliced`, `packed` and `partitioned`.
+    the femtoseconds that reading a byte takes, and a cost for each tier that the
+    planner weighs against others.
   }];
   let parameters = (ins "int64_t":$version, StringRefParameter<>:$chip,
                         "int64_t":$byte_fs, ArrayRefParameter<"CostAttr">:$costs);
@@ -189,23 +115,51 @@ def Histo_TuningAttr : Histo_Attr<"Tuning", "tuning"> {
   }];
 }
 
+def Histo_Feature : I32BitEnumAttr<"Feature", "what a GPU may be able to do", [
+  I32BitEnumAttrCaseNone<"None", "none">,
+  I32BitEnumAttrCaseBit<"CooperativeLaunch", 0, "cooperative_launch">]> {
+  let cppNamespace = "::mlir::histo";
+  let genSpecializedAttr = 0;
+}
+
 def Histo_TargetAttr : Histo_Attr<"Target", "target"> {
   let summary = "The GPU to plan for";
   let description = [{
-    Attached to a module as `histo.target`. It names a row of the table of
-    chips, `sm_75` to `sm_121`. No call takes more than `scratch_limit` bytes of
-    scratch memory, 256 MiB unless it is set. Without a `tuning`, the planner uses
-    that of an H100.
+    Attached to a module as `histo.target`. `chip` names a row of the table of
+    chips, `sm_75` to `sm_121`. The other fields are optional.
+
+    | Field | Meaning | Default |
+    |---|---|---|
+    | `scratch_limit` | the most bytes of scratch memory that a call takes | 256 MiB |
+    | `tuning` | the costs of the tiers | those of an H100 |
+    | `sms` | the device's SMs, which bound the number of slices | checked at run time |
+    | `shared_bytes` | the shared memory of an SM | the chip's |
+    | `l2_bytes` | the L2 cache, through which slices share their loads | enough |
+    | `features` | `cooperative_launch`, or `none` | the chip's |
 
     ```mlir
-    module attributes {histo.target = #histo.target<chip = "sm_90">} {}
+    module attributes {histo.target = #histo.target<chip = "sm_90", sms = 16>} {}
     ```
   }];
   let parameters = (ins StringRefParameter<>:$chip,
       DefaultValuedParameter<"int64_t", "kDefaultScratchLimit">:$scratch_limit,
-      OptionalParameter<"TuningAttr">:$tuning);
+      OptionalParameter<"TuningAttr">:$tuning,
+      OptionalParameter<"std::optional<int64_t>">:$sms,
+      OptionalParameter<"std::optional<int64_t>">:$shared_bytes,
+      OptionalParameter<"std::optional<int64_t>">:$l2_bytes,
+      OptionalParameter<"std::optional<Feature>">:$features);
+  let builders = [AttrBuilder<(ins "StringRef":$chip, "int64_t":$scratchLimit,
+                                   "TuningAttr":$tuning), [{
+    return $_get($_ctxt, chip, scratchLimit, tuning, std::optional<int64_t>(),
+                 std::optional<int64_t>(), std::optional<int64_t>(),
+                 std::optional<Feature>());
+  }]>];
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// The chip's row of the table, with what this target says of the device.
+    Chip getDevice() const;
+  }];
 }
 
 //===----------------------------------------------------------------------===//

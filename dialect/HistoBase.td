@@ -7,6 +7,8 @@
 #ifndef HISTOBASE_TD
 #define HISTOBASE_TD
 
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 
 def Histo_Dialect : Dialect {
@@ -29,10 +31,27 @@ def Histo_Dialect : Dialect {
   let hasCanonicalizer = 1;
   let hasOperationAttrVerify = 1;
   let discardableAttrs = (ins "::mlir::histo::TargetAttr":$target);
+  let extraClassDeclaration = [{
+  private:
+    void registerAttributes();
+
+  public:
+  }];
 }
 
 class Histo_Op<string mnemonic, list<Trait> traits = []>
     : Op<Histo_Dialect, mnemonic, traits>;
+
+class Histo_Enum<string name, string summary, list<I32EnumAttrCase> cases>
+    : I32EnumAttr<name, summary, cases> {
+  let cppNamespace = "::mlir::histo";
+  let underlyingType = "uint8_t";
+}
+
+class Histo_Attr<string name, string attrMnemonic>
+    : AttrDef<Histo_Dialect, name> {
+  let mnemonic = attrMnemonic;
+}
 
 def Histo_Sample : AnyTypeOf<
     [I1, AnyI8, AnyI16, AnyI32, AnyI64, F16, BF16, F32, F64],

@@ -53,9 +53,9 @@ def HistoSelectTilingPass : Histo_SelectPass<"histo-select-tiling"> {
 def HistoSelectCachePass : Histo_SelectPass<"histo-select-cache"> {
   let summary = "Choose what to keep in shared memory";
   let description = [{
-    After `histo-select-tiling`, sets `replicas`, `hold`, the fields of the `cached`
-    tier, and `edges` and `cells` if the op has explicit edges. It splits a
-    variant where a choice pays or fits only at some sizes.
+    After `histo-select-tiling`, sets the rest of the tier's fields, and `edges`
+    and `cells` if the op has explicit edges. It splits a variant where a choice
+    pays or fits only at some sizes.
   }];
 }
 

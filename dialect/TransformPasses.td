@@ -51,6 +51,9 @@ def HistoFusePass : Pass<"histo-fuse"> {
     - Ops on tensors that read the same input over the same batch become one,
       unless their bins would outgrow shared memory.
   }];
+  let options = [
+    Option<"explain", "explain", "bool", "false",
+           "Say in a remark why a producer, a fill or a sibling did not fuse">];
   let dependentDialects = ["arith::ArithDialect", "tensor::TensorDialect"];
 }
 

@@ -1,3 +1,24 @@
+# Parsing these took three quarters of the build. None of them includes
+# Variant.h, so a new tier or field leaves the precompiled header as it is.
+file(CONFIGURE OUTPUT Empty.cpp CONTENT "")
+add_library(HistoHeaders OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp)
+histo_compile_inside(HistoHeaders)
+target_precompile_headers(HistoHeaders PRIVATE
+  <histo/IR/HistoOps.h>
+  <histo/IR/LoweredOps.h>
+  <llvm/Support/FormatVariadic.h>
+  <mlir/Dialect/Func/IR/FuncOps.h>
+  <mlir/Dialect/GPU/IR/GPUDialect.h>
+  <mlir/Dialect/LLVMIR/NVVMDialect.h>
+  <mlir/Dialect/Linalg/IR/Linalg.h>
+  <mlir/Dialect/Math/IR/Math.h>
+  <mlir/Dialect/MemRef/IR/MemRef.h>
+  <mlir/Dialect/SCF/IR/SCF.h>
+  <mlir/Dialect/Vector/IR/VectorOps.h>
+  <mlir/IR/Matchers.h>
+  <mlir/Pass/PassManager.h>
+  <mlir/Transforms/DialectConversion.h>)
+
 add_subdirectory(IR)
 add_subdirectory(Transforms)
 add_subdirectory(Planning)

@@ -1,6 +1,5 @@
-add_histo_component(HistoCAPI
+add_histo_component(HistoCAPI LIGHT
   Call.cpp
   Compile.cpp
   Descriptor.cpp
   USES HistoCompiler)
-target_include_directories(HistoCAPI PRIVATE ..)

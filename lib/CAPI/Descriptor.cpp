@@ -16,7 +16,7 @@ using namespace mlir::histo;
 using llvm::formatv;
 using llvm::join;
 
-using Words = SmallVector<std::string>;
+using Strings = SmallVector<std::string>;
 
 // Each is in the order of its enum.
 static constexpr StringLiteral kTypes[] = {
@@ -63,7 +63,7 @@ private:
 
   /// The strides of the samples' own dimensions.
   std::string getStrides() const {
-    Words strides(rank, "?");
+    Strings strides(rank, "?");
     if (d.layout != HistoStrided)
       strides.back() = std::to_string(std::max(d.channels, 1));
     return join(strides, ", ");
@@ -104,13 +104,13 @@ private:
   }
 
   std::string writeNamedOp();
-  std::string writeBin(int channel, Words &params);
+  std::string writeBin(int channel, Strings &params);
   std::string writeChannels();
   std::string writeRounding(int channel) const;
 
   const HistoDescriptor &d;
   int rank;
-  Words parameters;
+  Strings parameters;
 };
 } // namespace
 
@@ -122,7 +122,7 @@ std::string Writer::writeNamedOp() {
     op += " weights(" + declare("weights", getInputType(d.weightType)) + ")";
   if (d.masked)
     op += " mask(" + declare("mask", getInputType(HistoBool)) + ")";
-  Words counted;
+  Strings counted;
   for (int axis : llvm::seq(rank))
     if (!(d.batchAxes >> axis & 1))
       counted.push_back(std::to_string(axis));
@@ -147,7 +147,7 @@ std::string Writer::writeNamedOp() {
 }
 
 /// The ops of the region that give one channel's bin.
-std::string Writer::writeBin(int channel, Words &params) {
+std::string Writer::writeBin(int channel, Strings &params) {
   StringRef sample = getScalarType(d.sampleType);
   bool isUnsigned = d.sampleType == HistoBool || sample != kTypes[d.sampleType];
   if (d.binning == HistoIds)
@@ -197,7 +197,7 @@ std::string Writer::writeChannels() {
   std::string setUp = formatv("  %one = arith.constant 1 : {0}\n"
                               "  %flow = arith.constant {1} : index\n",
                               total, d.outliers == HistoFlow ? kFlowBins : 0);
-  Words loops, sizes, views, viewTypes, arguments, params, yields;
+  Strings loops, sizes, views, viewTypes, arguments, params, yields;
   for (int dim : llvm::seq(rank)) {
     setUp += formatv("  %d{0} = arith.constant {0} : index\n"
                      "  %size{0} = memref.dim %samples, %d{0} : {1}\n",
@@ -223,7 +223,7 @@ std::string Writer::writeChannels() {
     yields.push_back(
         formatv("bin[%bin{0}] if %keep{0} with(%one : {1})", c, total));
   }
-  Words edges, outputs;
+  Strings edges, outputs;
   for (auto [c, type] : llvm::enumerate(params)) {
     edges.push_back(formatv("%edges{0}", c));
     arguments.push_back(formatv("%e{0} : {1}", c, type));
@@ -240,7 +240,7 @@ std::string Writer::writeChannels() {
   }
 
   auto forEach = [&](const std::string &text) {
-    return join(Words(d.activeChannels, text), ", ");
+    return join(Strings(d.activeChannels, text), ", ");
   };
   std::string space = "(" + join(loops, ", ") + ")";
   return formatv("{0}  histo.generic {1} maps [{2}] groups [{3}]\n"

@@ -1,5 +1,6 @@
 add_histo_component(HistoCompiler
   AheadOfTime.cpp
+  Arguments.cpp
   Checks.cpp
   DeviceChip.cpp
   DiskCache.cpp
@@ -10,7 +11,6 @@ add_histo_component(HistoCompiler
   Program.cpp
   Session.cpp
   Signature.cpp
-  Words.cpp
   USES HistoPipelines HistoRuntime
   MLIR MLIRParser)
 set_source_files_properties(DiskCache.cpp PROPERTIES

@@ -6,12 +6,12 @@
 
 #include "histo/Compiler/Program.h"
 
+#include "Arguments.h"
 #include "DiskCache.h"
 #include "EntryPoints.h"
 #include "HostCode.h"
 #include "LoadedObject.h"
 #include "Session.h"
-#include "Words.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -193,7 +193,7 @@ std::vector<Shape> Program::getResultShapes(const HistoArgument *inputs,
                                             size_t count,
                                             HistoCall &call) const {
   const Signature &signature = impl->signature;
-  Words words;
+  PackedArguments words;
   if (!pack(signature.getInputs(), {inputs, count}, words, call))
     return {};
   SmallVector<int64_t> sizes(signature.countResultSizes());
@@ -227,7 +227,7 @@ HistoStatus Program::appendResults(std::vector<Argument> &arguments,
 
 HistoStatus Program::run(const HistoArgument *arguments, size_t count,
                          HistoCall &call) const {
-  Words words;
+  PackedArguments words;
   if (!pack(impl->signature.parameters, {arguments, count}, words, call))
     return call.status;
   auto compile = [&](HistoKernel *kernel) {

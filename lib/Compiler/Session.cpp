@@ -127,8 +127,10 @@ FailureOr<SmallVector<func::FuncOp>> Session::getFunctions(bool onlyOne) {
 }
 
 LogicalResult Session::bufferize() {
-  return failure(failed(run(*module, buildFrontPipeline)) ||
-                 failed(checkConstantSize(*module)));
+  return failure(
+      failed(run(*module, options.explain ? buildExplainingFrontPipeline
+                                          : buildFrontPipeline)) ||
+      failed(checkConstantSize(*module)));
 }
 
 FailureOr<std::vector<Signature>>

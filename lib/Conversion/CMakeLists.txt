@@ -17,35 +17,41 @@ add_histo_component(HistoConversion EXPORTED
   FixedPoint/Bands.cpp
   FixedPoint/Format.cpp
   FixedPoint/HistoToFixedPoint.cpp
-  GPU/BlockHistogram.cpp
-  GPU/CachedTier.cpp
-  GPU/CheckHost.cpp
-  GPU/Dispatcher.cpp
-  GPU/EdgeTable.cpp
-  GPU/FaultMarks.cpp
-  GPU/GlobalCounters.cpp
-  GPU/GlobalTier.cpp
-  GPU/HistoToGPU.cpp
-  GPU/Histogram.cpp
-  GPU/Input.cpp
-  GPU/Kernel.cpp
-  GPU/KernelModule.cpp
-  GPU/KeySpace.cpp
-  GPU/Merging.cpp
-  GPU/PackedTier.cpp
-  GPU/Partition.cpp
-  GPU/PartitionedTier.cpp
-  GPU/Reader.cpp
-  GPU/RegisterTier.cpp
-  GPU/Sampling.cpp
-  GPU/Scan.cpp
-  GPU/SharedCounters.cpp
-  GPU/SharedTier.cpp
-  GPU/SlicedTier.cpp
-  GPU/Team.cpp
-  GPU/Temporaries.cpp
-  GPU/Totals.cpp
-  GPU/ValuesTier.cpp
+  GPU/Binner/EdgeTable.cpp
+  GPU/Binner/KernelBinner.cpp
+  GPU/Binner/Sampling.cpp
+  GPU/Combiner/Merging.cpp
+  GPU/Combiner/Outputs.cpp
+  GPU/Combiner/SharedCounters.cpp
+  GPU/Combiner/TileSort.cpp
+  GPU/Combiner/Totals.cpp
+  GPU/Device/Buffers.cpp
+  GPU/Device/Scan.cpp
+  GPU/Device/ThreadBlock.cpp
+  GPU/Host/CheckHost.cpp
+  GPU/Host/Dispatcher.cpp
+  GPU/Host/FaultMarks.cpp
+  GPU/Host/HistoToGPU.cpp
+  GPU/Host/KernelModule.cpp
+  GPU/Host/Temporaries.cpp
+  GPU/Reader/Input.cpp
+  GPU/Reader/Reader.cpp
+  GPU/Reader/Team.cpp
+  GPU/Tiers/Cached.cpp
+  GPU/Tiers/Common/BlockHistogram.cpp
+  GPU/Tiers/Common/GlobalCounters.cpp
+  GPU/Tiers/Common/Histogram.cpp
+  GPU/Tiers/Common/Kernel.cpp
+  GPU/Tiers/Common/KeySpace.cpp
+  GPU/Tiers/Global.cpp
+  GPU/Tiers/Packed.cpp
+  GPU/Tiers/Partitioned.cpp
+  GPU/Tiers/Private.cpp
+  GPU/Tiers/Register.cpp
+  GPU/Tiers/Shared.cpp
+  GPU/Tiers/Sliced.cpp
+  GPU/Tiers/Table.cpp
+  GPU/Tiers/Values.cpp
   NVVM/EmbedPTX.cpp
   NVVM/HistoToNVVM.cpp
   NVVM/KernelOps.cpp
@@ -57,4 +63,3 @@ add_histo_component(HistoConversion EXPORTED
        MLIRMemRefToLLVM MLIRMemRefUtils MLIRNVVMDialect
        MLIRSCFToControlFlow MLIRUBToLLVM MLIRVectorToLLVM
        MLIRExecutionEngineUtils MLIRTargetLLVMIRExport)
-target_include_directories(HistoConversion PRIVATE .)

@@ -36,14 +36,14 @@ static LogicalResult removeEmpty(DestinationStyleOpInterface op, bool overwrite,
                       return llvm::is_contained(
                           cast<ShapedType>(input.getType()).getShape(), 0);
                     }))
-    return failure();
+    return rewriter.notifyMatchFailure(op, "it may have samples");
   SmallVector<Value> results = op.getDpsInits().take_front(op->getNumResults());
   if (overwrite) {
-    // On memrefs or unsigned totals, the op is as plain a fill as any.
     if (results.empty() || llvm::any_of(results, [](Value result) {
           return !getElementTypeOrSelf(result).isSignlessIntOrFloat();
         }))
-      return failure();
+      return rewriter.notifyMatchFailure(
+          op, "no simpler op fills memrefs, or totals that state a sign");
     for (auto [result, combiner] : llvm::zip(results, getCombiners(op)))
       result = tensor::SplatOp::create(
           rewriter, op.getLoc(),
@@ -126,7 +126,7 @@ FailureOr<GenericOp> histo::keepOutputs(RewriterBase &rewriter, GenericOp op,
                  return llvm::is_contained(yielded, value);
                });
       }))
-    return failure();
+    return rewriter.notifyMatchFailure(op, "it depends on another output");
 
   rewriter.setInsertionPoint(op);
   auto smaller = GenericOp::create(
@@ -153,7 +153,7 @@ static LogicalResult removeUnusedResults(GenericOp op,
                                          PatternRewriter &rewriter) {
   if (op->use_empty() ||
       llvm::none_of(op.getResults(), [](Value r) { return r.use_empty(); }))
-    return failure();
+    return rewriter.notifyMatchFailure(op, "all results are used, or none");
   return keepOutputs(rewriter, op, [&](unsigned output) {
     return !op.getResult(output).use_empty();
   });

@@ -4,14 +4,65 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PlanFields.h"
 #include "histo/IR/Chips.h"
-#include "histo/IR/HistoDialect.h"
-
+#include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::histo;
+
+template <typename T>
+static FailureOr<std::optional<T>> parseField(AsmParser &parser,
+                                              StringRef name) {
+  SMLoc loc = parser.getCurrentLocation();
+  std::string text;
+  if (parser.parseOptionalKeywordOrString(&text)) {
+    int64_t number;
+    if (parser.parseInteger(number))
+      return failure();
+    text = llvm::itostr(number);
+  }
+  llvm::Expected<T> value = readField<T>(text, name);
+  if (!value)
+    return parser.emitError(loc, llvm::toString(value.takeError()));
+  return std::optional(*value);
+}
+
+struct histo::detail::PlanAttrStorage : AttributeStorage {
+  using KeyTy = ArrayRef<VariantAttr>;
+
+  static PlanAttrStorage *construct(AttributeStorageAllocator &allocator,
+                                    KeyTy attrs) {
+    std::vector<Variant> variants;
+    for (VariantAttr attr : attrs)
+      variants.push_back({attr.getValues()});
+    return new (allocator.allocate<PlanAttrStorage>()) PlanAttrStorage{
+        {}, allocator.copyInto(attrs), allocator.copyInto(ArrayRef(variants))};
+  }
+  bool operator==(KeyTy other) const { return attrs == other; }
+
+  ArrayRef<VariantAttr> attrs;
+  ArrayRef<Variant> variants;
+};
+
+#include "histo/HistoEnums.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "histo/HistoAttrs.cpp.inc"
+
+void HistoDialect::registerAttributes() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "histo/HistoAttrs.cpp.inc"
+      >();
+}
+
+/// Null if the context has no planner.
+static const TierRules *getTierRules(Attribute attribute) {
+  return attribute.getDialect().getRegisteredInterface<TierRules>();
+}
 
 //===----------------------------------------------------------------------===//
 // GroupAttr
@@ -44,61 +95,44 @@ void GroupAttr::print(AsmPrinter &printer) const {
 // PlanAttr
 //===----------------------------------------------------------------------===//
 
-static ParseResult parseField(AsmParser &parser, Variant &variant) {
-  SMLoc loc = parser.getCurrentLocation();
-  StringRef name;
-  if (parser.parseKeyword(&name) || parser.parseEqual())
-    return failure();
-  std::string value;
-  if (parser.parseOptionalKeywordOrString(&value)) {
-    int64_t number;
-    if (parser.parseInteger(number))
-      return failure();
-    value = llvm::itostr(number);
-  }
-  if (llvm::Error error = variant.setField(name, value))
-    return parser.emitError(loc, llvm::toString(std::move(error)));
-  return success();
-}
-
-Attribute PlanAttr::parse(AsmParser &parser, Type) {
-  SMLoc loc = parser.getCurrentLocation();
-  std::vector<Variant> variants;
-  auto parseVariant = [&] {
-    Variant &variant = variants.emplace_back();
-    return parser.parseCommaSeparatedList(AsmParser::Delimiter::Braces, [&] {
-      return parseField(parser, variant);
-    });
-  };
-  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater,
-                                     parseVariant))
-    return {};
-  return parser.getChecked<PlanAttr>(loc, parser.getContext(),
-                                     ArrayRef(variants));
-}
-
-void PlanAttr::print(AsmPrinter &printer) const {
-  printer << '<';
-  llvm::interleaveComma(getVariants(), printer, [&](const Variant &variant) {
-    printer << '{';
-    llvm::interleaveComma(variant.getFields(), printer, [&](const auto &field) {
-      printer << field.first << " = " << field.second;
-    });
-    printer << '}';
+static SmallVector<VariantAttr> getAttrs(MLIRContext *context,
+                                         ArrayRef<Variant> variants) {
+  return llvm::map_to_vector(variants, [&](const Variant &variant) {
+    return variant.getAttr(context);
   });
-  printer << '>';
 }
+
+PlanAttr PlanAttr::get(MLIRContext *context, ArrayRef<Variant> variants) {
+  return get(context, getAttrs(context, variants));
+}
+
+PlanAttr PlanAttr::getChecked(function_ref<InFlightDiagnostic()> emitError,
+                              MLIRContext *context,
+                              ArrayRef<Variant> variants) {
+  return Base::getChecked(emitError, context,
+                          ArrayRef(getAttrs(context, variants)));
+}
+
+ArrayRef<VariantAttr> PlanAttr::getVariantAttrs() const {
+  return getImpl()->attrs;
+}
+
+ArrayRef<Variant> PlanAttr::getVariants() const { return getImpl()->variants; }
 
 LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                               ArrayRef<Variant> variants) {
-  if (variants.empty())
+                               ArrayRef<VariantAttr> attrs) {
+  if (attrs.empty())
     return emitError() << "a plan needs at least one variant";
-  if (variants.back().hasGuards())
+  if (Variant{attrs.back().getValues()}.hasGuards())
     return emitError() << "the last variant of a plan must always run; remove "
                           "its 'max_' guards";
-  for (const Variant &variant : variants)
-    if (llvm::Error error = variant.verify())
+  const TierRules *rules = getTierRules(attrs.front());
+  for (VariantAttr attr : attrs) {
+    Variant variant{attr.getValues()};
+    if (llvm::Error error =
+            rules ? rules->verify(variant) : variant.verifyValues())
       return emitError() << llvm::toString(std::move(error));
+  }
   return success();
 }
 
@@ -135,8 +169,12 @@ LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                        << version;
   if (byte < 0)
     return emitError() << "a cost cannot be negative";
-  for (Tier tier :
-       {Tier::Cached, Tier::Sliced, Tier::Packed, Tier::Partitioned})
+  if (costs.empty())
+    return emitError() << "the tuning has no costs";
+  const TierRules *rules = getTierRules(costs.front());
+  if (!rules)
+    return success();
+  for (Tier tier : rules->getTunedTiers())
     if (!findCost(costs, tier))
       return emitError() << "the tuning has no cost for tier '"
                          << stringifyTier(tier) << "'";
@@ -149,12 +187,26 @@ LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 
 LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  StringRef chip, int64_t scratchLimit,
-                                 TuningAttr tuning) {
+                                 TuningAttr tuning, std::optional<int64_t> sms,
+                                 std::optional<int64_t> sharedBytes,
+                                 std::optional<int64_t> l2Bytes,
+                                 std::optional<Feature>) {
   if (tuning && lookupChip(tuning.getChip()) != lookupChip(chip))
     return emitError() << "the tuning is for " << tuning.getChip() << ", not "
                        << chip << "; run histo-bench --tune on that chip";
   if (scratchLimit < 0)
     return emitError() << "the scratch limit cannot be negative";
+  // Far more than any device has, and small enough for sizes not to overflow.
+  constexpr int64_t mostSMs = 1 << 16, mostSharedBytes = 1 << 22;
+  constexpr int64_t fewestSharedBytes = 1 << 14;
+  if (sms && (*sms < 1 || *sms > mostSMs))
+    return emitError() << "'sms' must be from 1 to " << mostSMs;
+  if (sharedBytes &&
+      (*sharedBytes < fewestSharedBytes || *sharedBytes > mostSharedBytes))
+    return emitError() << "'shared_bytes' must be from " << fewestSharedBytes
+                       << " to " << mostSharedBytes;
+  if (l2Bytes && *l2Bytes < 0)
+    return emitError() << "'l2_bytes' cannot be negative";
   if (lookupChip(chip))
     return success();
   InFlightDiagnostic error = emitError();
@@ -162,6 +214,18 @@ LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   llvm::interleaveComma(getChips(), error,
                         [&](const Chip &known) { error << known.name; });
   return error;
+}
+
+Chip TargetAttr::getDevice() const {
+  Chip device = *lookupChip(getChip());
+  if (std::optional<int64_t> bytes = getSharedBytes()) {
+    device.sharedBytesPerBlock += *bytes - device.sharedBytesPerSM;
+    device.sharedBytesPerSM = *bytes;
+  }
+  device.sms = getSms();
+  device.l2Bytes = getL2Bytes();
+  device.features = getFeatures().value_or(device.features);
+  return device;
 }
 
 static HistoDialect::TargetAttrHelper getTargetHelper(Operation *op) {

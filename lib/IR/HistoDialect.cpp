@@ -10,19 +10,12 @@
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
 #include "histo/HistoDialect.cpp.inc"
-#include "histo/HistoEnums.cpp.inc"
-
-#define GET_ATTRDEF_CLASSES
-#include "histo/HistoAttrs.cpp.inc"
 
 namespace {
 struct HistoInlinerInterface : DialectInlinerInterface {
@@ -36,10 +29,7 @@ struct HistoInlinerInterface : DialectInlinerInterface {
 } // namespace
 
 void HistoDialect::initialize() {
-  addAttributes<
-#define GET_ATTRDEF_LIST
-#include "histo/HistoAttrs.cpp.inc"
-      >();
+  registerAttributes();
   addOperations<
 #define GET_OP_LIST
 #include "histo/HistoOps.cpp.inc"

@@ -60,9 +60,9 @@ LogicalResult histo::buildRaisePipeline(OpPassManager &pm, StringRef options,
   return success();
 }
 
-void histo::buildFrontPipeline(OpPassManager &pm) {
+static void buildFront(OpPassManager &pm, bool explain) {
   pm.addPass(createHistoGeneralizePass());
-  pm.addPass(createHistoFusePass());
+  pm.addPass(createHistoFusePass({explain}));
   pm.addPass(createHistoElementwiseToLinalgPass());
   // No CSE: it would make two outputs share one empty tensor.
   addCanonicalizer(pm);
@@ -77,6 +77,14 @@ void histo::buildFrontPipeline(OpPassManager &pm) {
   pm.addPass(bufferization::createOneShotBufferizePass(options));
   addCleanUp(pm);
   pm.addPass(createHistoResultsToArgumentsPass());
+}
+
+void histo::buildFrontPipeline(OpPassManager &pm) {
+  buildFront(pm, /*explain=*/false);
+}
+
+void histo::buildExplainingFrontPipeline(OpPassManager &pm) {
+  buildFront(pm, /*explain=*/true);
 }
 
 void histo::buildKernelPipeline(OpPassManager &pm,
@@ -114,7 +122,7 @@ void histo::buildThreadsPipeline(OpPassManager &pm) {
 void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
                                      const LowerToNVVMOptions &options) {
   if (options.front) {
-    buildFrontPipeline(pm);
+    buildFront(pm, options.explain);
     pm.addPass(createHistoCheckHostPass());
   } else {
     pm.addPass(createHistoGeneralizePass());

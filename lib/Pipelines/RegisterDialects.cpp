@@ -6,6 +6,7 @@
 
 #include "histo/IR/HistoDialect.h"
 #include "histo/Pipelines/Pipelines.h"
+#include "histo/Planning/Passes.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -118,6 +119,7 @@ void histo::registerDialects(DialectRegistry &registry) {
     memref::TransposeOp::attachInterface<TransposeView>(*context);
   });
   func::registerInlinerExtension(registry);
+  registerTierModels(registry);
   registerShapeInterfaceExternalModels(registry);
   registerTilingInterfaceExternalModels(registry);
   registerBufferization(registry);

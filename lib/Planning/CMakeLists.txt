@@ -1,17 +1,28 @@
 add_histo_component(HistoPlanning EXPORTED
+  Buffer.cpp
   Configure.cpp
-  CostModel.cpp
   Layout.cpp
-  ManyBins.cpp
-  Mappings.cpp
   Planner.cpp
-  SelectCache.cpp
-  SelectTier.cpp
-  SelectTiling.cpp
+  SelectFields.cpp
+  Size.cpp
+  VariantRules.cpp
   Verify.cpp
   Workload.cpp
+  Parts/Counters.cpp
+  Parts/EdgeTables.cpp
+  Policy/CostModel.cpp
+  Policy/ManyBins.cpp
+  Policy/Mappings.cpp
+  Policy/SelectTier.cpp
+  Tiers/Common/OnChip.cpp
+  Tiers/Common/Slices.cpp
+  Tiers/Common/TierModel.cpp
+  Tiers/Table.cpp
   USES HistoIR
   MLIR MLIRAsmParser MLIRMathDialect MLIRMemRefDialect MLIRPass MLIRTensorDialect)
+
+# Released programs link the dialect alone, and call any member of Variant.
+target_link_libraries(HistoIR INTERFACE HistoPlanning)
 
 # The built-in tuning is a file like any other, in a string literal.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS h100.tuning)

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planner.h"
+#include "Planning/Planner.h"
 #include "histo/IR/Source.h"
 #include "histo/Planning/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -77,6 +77,7 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
     StringRef name = chip;
     int64_t limit = kDefaultScratchLimit;
     TuningAttr costs;
+    TargetAttr before;
     if (chip.empty() || hasTarget(getOperation())) {
       FailureOr<TargetAttr> given = getTarget(getOperation());
       if (failed(given))
@@ -84,6 +85,7 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
       name = chip.empty() ? given->getChip() : name;
       limit = given->getScratchLimit();
       costs = given->getTuning();
+      before = *given;
     }
     if (const Chip *known = lookupChip(name))
       name = known->name;
@@ -94,8 +96,15 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
       if (!costs)
         return failure();
     }
-    auto target = TargetAttr::getChecked([&] { return emitOptionError(); },
-                                         &getContext(), name, limit, costs);
+    // What the module says of its device does not hold for another chip.
+    auto emitError = [&] { return emitOptionError(); };
+    auto target = before && lookupChip(before.getChip()) == lookupChip(name)
+                      ? TargetAttr::getChecked(
+                            emitError, &getContext(), name, limit, costs,
+                            before.getSms(), before.getSharedBytes(),
+                            before.getL2Bytes(), before.getFeatures())
+                      : TargetAttr::getChecked(emitError, &getContext(), name,
+                                               limit, costs);
     if (!target)
       return failure();
     setTarget(getOperation(), target);

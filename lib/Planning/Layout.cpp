@@ -6,6 +6,7 @@
 
 #include "histo/Planning/Layout.h"
 
+#include "histo/IR/Variant.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -187,8 +188,8 @@ static Source::Access getAccess(const Layout &layout, const Walk &walk,
   return stride == 0 ? Source::Constant : Source::Strided;
 }
 
-/// The widest source fills its loads, and no other has loads that are too
-/// narrow.
+/// Enough points to fill a whole load of the widest source, or more if another
+/// source would otherwise load less than a word.
 static int64_t choosePointsPerChunk(ArrayRef<Source> sources) {
   int64_t least = 1;
   std::optional<int64_t> wanted;
@@ -201,6 +202,8 @@ static int64_t choosePointsPerChunk(ArrayRef<Source> sources) {
   }
   return std::max(least, wanted.value_or(1));
 }
+
+Layout::Layout(GenericOp op) : Layout(op, Variant()) {}
 
 Layout::Layout(GenericOp op, const Variant &variant) {
   SmallVector<Walk> walks = getWalks(op);

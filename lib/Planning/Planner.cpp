@@ -4,10 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planner.h"
+#include "Planning/Planner.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/DebugLog.h"
+
+#define DEBUG_TYPE "histo-planner"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -48,11 +51,7 @@ int64_t Planner::getLargestSlice(Variant variant) const {
     return getSpareBytes(variant, getWorkload(variant).bins.value_or(slice)) >=
            0;
   };
-  int64_t slice =
-      *llvm::partition_point(llvm::seq<int64_t>(2, 1 << 20), fits) - 1;
-  if (variant.tier != Tier::Partitioned)
-    return slice;
-  return std::min<int64_t>(llvm::bit_floor<uint64_t>(slice), kMaxBucketBins);
+  return *llvm::partition_point(llvm::seq<int64_t>(2, 1 << 20), fits) - 1;
 }
 
 bool Planner::admits(const Variant &variant) const {
@@ -83,10 +82,19 @@ bool Planner::covers(const Variant &part, const Variant &whole) const {
 }
 
 void Planner::add(const Variant &variant, const Twine &reason) {
-  if (!admits(variant))
+  assert(variant.tier && "the first pass gives every variant a tier");
+  if (!admits(variant)) {
+    LDBG() << "static sizes rule out " << variant.str();
     return;
+  }
   variants.push_back(resolve(variant));
+  LDBG() << "added " << variants.back().str();
   explain(reason);
+}
+
+void Planner::addLaunch(Variant variant, Launch launch, const Twine &reason) {
+  variant.launch = launch;
+  add(variant, "launch " + stringifyLaunch(launch) + ": " + reason);
 }
 
 int64_t Planner::getSpareBytes(const Variant &variant, int64_t bins) const {

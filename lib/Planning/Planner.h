@@ -39,6 +39,19 @@ public:
   /// reason for it.
   void add(const Variant &variant, const Twine &reason = "");
 
+  /// The same, with a launch.
+  void addLaunch(Variant variant, Launch launch, const Twine &reason);
+
+  /// Sets a field that is not yet set, and gives the reason.
+  template <typename T>
+  void choose(std::optional<T> &field, llvm::type_identity_t<T> value,
+              const Twine &reason) {
+    if (field)
+      return;
+    field = value;
+    explain(reason);
+  }
+
   /// Gives the reason for a choice that several variants may share.
   void explain(const Twine &reason) { reasons.push_back(reason.str()); }
 
@@ -57,7 +70,13 @@ public:
 
   mutable GenericOp op;
   const TargetAttr target;
-  const Chip &chip;
+  const Chip chip;
+
+  /// Whether neither the target nor `variant` rules out a cooperative launch.
+  bool mayCooperate(const Variant &variant) const {
+    return chip.has(Feature::CooperativeLaunch) &&
+           variant.launch.value_or(Launch::Cooperative) == Launch::Cooperative;
+  }
 
   /// The target's, or the one that is built in.
   TuningAttr getTuning() const;
@@ -70,7 +89,7 @@ public:
 
 private:
   Planner(GenericOp op, TargetAttr target)
-      : op(op), target(target), chip(*lookupChip(target.getChip())) {}
+      : op(op), target(target), chip(target.getDevice()) {}
 
   /// Removes the guards that static sizes have decided.
   Variant resolve(Variant variant) const;

@@ -6,13 +6,13 @@
 
 #include "histo/Planning/Workload.h"
 
+#include "Planning/Tiers/Common/TierModel.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
 static constexpr int64_t kMaxChunksInFlight = 8;
-static constexpr int64_t kMaxRegisterTotals = 64;
 
 static LogicalResult refuse(Operation *op, const Twine &what) {
   return op->emitError("the GPU lowering does not support ")
@@ -59,11 +59,25 @@ static LogicalResult checkSupported(GenericOp op) {
   return failure(result.wasInterrupted());
 }
 
+static llvm::Error checkTierSupports(const Workload &workload,
+                                     const Variant &variant) {
+  if (!variant.tier)
+    return llvm::Error::success();
+  const TierTraits &traits = getTraits(*variant.tier);
+  if (traits.takesOneNarrowInput && !workload.valueBits)
+    return llvm::createStringError(
+        "this tier counts one input of up to 16 bits, with no batch");
+  if (!traits.takesWeights && !workload.onlyCounts())
+    return llvm::createStringError(
+        "this tier only counts; use another for weights");
+  return getModel(*variant.tier).verifySupport(workload, variant);
+}
+
 LogicalResult Workload::verify(GenericOp op, const Variant &variant,
                                TargetAttr target) {
   if (failed(checkSupported(op)))
     return failure();
-  const Chip &chip = *lookupChip(target.getChip());
+  Chip chip = target.getDevice();
   auto error = [&] {
     return op->emitError("cannot follow the plan ") << variant.str() << ": ";
   };
@@ -83,16 +97,11 @@ LogicalResult Workload::verify(GenericOp op, const Variant &variant,
   if (variant.maxRepeats && !workload.tables.empty())
     return error()
            << "kernels do not sample explicit edges; remove 'max_repeats'";
-  if ((variant.tier == Tier::Packed || variant.tier == Tier::Partitioned) &&
-      !workload.onlyCounts())
-    return error() << "this tier only counts; use another for weights";
-  if (variant.tier == Tier::Values && !workload.valueBits)
-    return error()
-           << "this tier counts one input of up to 16 bits, with no batch";
-  if (variant.tier == Tier::Partitioned &&
-      workload.getTileKeys(variant) > kMaxTileKeys)
-    return error() << "a tile has more than " << kMaxTileKeys
-                   << " keys; lower 'items' or 'threads'";
+  if (variant.launch == Launch::Cooperative &&
+      !chip.has(Feature::CooperativeLaunch))
+    return error() << "the target has no cooperative launch";
+  if (llvm::Error unsupported = checkTierSupports(workload, variant))
+    return error() << llvm::toString(std::move(unsupported));
 
   int64_t blocks = variant.blocksPerSM.value_or(1);
   if (blocks > chip.blocksPerSM ||
@@ -106,10 +115,11 @@ LogicalResult Workload::verify(GenericOp op, const Variant &variant,
   if (!(variant.tier && variant.launch) && !variant.mapping && batch &&
       batch->any())
     return success();
-  if (variant.tier == Tier::Register &&
-      workload.countTotals().value_or(kMaxBins) * variant.width.value_or(1) >
-          kMaxRegisterTotals)
-    return error() << "a thread holds up to " << kMaxRegisterTotals
+  int64_t mostTotals =
+      variant.tier ? getTraits(*variant.tier).mostTotals : INT64_MAX;
+  if (workload.countTotals().value_or(kMaxBins) * variant.width.value_or(1) >
+      mostTotals)
+    return error() << "a thread holds up to " << mostTotals
                    << " totals, whose number must be static; use another tier";
 
   int64_t needed = workload.getSharedBytes(variant, workload.getFewestBins());

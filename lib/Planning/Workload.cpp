@@ -6,7 +6,6 @@
 
 #include "histo/Planning/Workload.h"
 
-#include "Tuning.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -48,7 +47,7 @@ int64_t histo::getCopiesPerBlock(const Variant &variant) {
   return getEntriesPerBlock(variant) * variant.replicas.value_or(1);
 }
 
-/// A product that is too large for any device stays too large.
+/// Saturates, at a size that no device can hold.
 static void multiply(std::optional<int64_t> &product, int64_t size) {
   constexpr uint64_t huge = uint64_t{1} << 48;
   if (!product || ShapedType::isDynamic(size))
@@ -90,7 +89,8 @@ static Workload::Table getTable(RangeBinOp op) {
   if (!edges && op.getBins())
     if (std::optional<int64_t> bins = getConstantIntValue(op.getBins()))
       edges = std::clamp<int64_t>(*bins, 1, kMaxBins) + 1;
-  return {getStorageBytes(type.getElementType()), edges};
+  Type edge = getSignlessType(type.getElementType());
+  return {getStorageBytes(edge), edges, edge};
 }
 
 static std::optional<int64_t> getValueBits(GenericOp op) {
@@ -147,76 +147,16 @@ bool Workload::hasTotal(function_ref<bool(const Total &)> predicate) const {
   });
 }
 
+int64_t Workload::getMeanPerBin(ArrayRef<int64_t> ofGroups) const {
+  if (bins.value_or(0) == 0)
+    return *llvm::max_element(ofGroups);
+  uint64_t all = 0;
+  for (auto [group, perBin] : llvm::zip_equal(groups, ofGroups))
+    all = llvm::SaturatingMultiplyAdd<uint64_t>(*group.bins, perBin, all);
+  return llvm::divideCeil(all, *bins);
+}
+
 int64_t Workload::getBytesPerBin() const {
-  int64_t most = 0, all = 0;
-  for (const Group &group : groups) {
-    most = std::max(most, group.getStateBytes());
-    all += group.getStateBytes() * group.bins.value_or(0);
-  }
-  return bins > 0 ? llvm::divideCeil(all, *bins) : most;
-}
-
-/// The shared memory for bins that does not grow with their number.
-static int64_t getFixedBytes(const Workload &workload, const Variant &variant) {
-  constexpr int64_t word = sizeof(uint32_t);
-  int64_t copies = getCopiesPerBlock(variant),
-          slice = variant.slice.value_or(1);
-  // A spare counter takes the samples that are dropped.
-  if (variant.tier == Tier::Values)
-    return word * copies * (slice + 1);
-  if (variant.tier == Tier::Packed)
-    return word * llvm::divideCeil(slice * variant.bits.value_or(4), 32);
-  if (variant.tier == Tier::Partitioned) {
-    constexpr int64_t smallArrays = 128;
-    return word * (slice +
-                   kCursorsPerThread * variant.threads.value_or(kWarpSize) +
-                   smallArrays) +
-           // The tile has a spare key for each thread, and padding.
-           word *
-               (workload.getTileKeys(variant) +
-                2 * variant.threads.value_or(kWarpSize)) /
-               64 * 33;
-  }
-
-  int64_t bytes =
-      variant.tier == Tier::Sliced ? slice * workload.getBytesPerBin() : 0;
-  for (const Workload::Group &group : workload.groups) {
-    int64_t state = group.getStateBytes();
-    if (variant.isOnChip())
-      bytes += copies * state;
-    else if (variant.tier == Tier::Sliced)
-      bytes += 2 * state; // The group's share of a slice is rounded up.
-    else if (variant.hasCache())
-      bytes += variant.slots.value_or(kMinSlots) * (word + copies * state);
-    // A wide state may start with padding.
-    bytes += state - word * group.totals.size();
-  }
-  return bytes;
-}
-
-Footprint Workload::getSharedMemory(const Variant &variant) const {
-  Footprint footprint;
-  footprint.fixed = getFixedBytes(*this, variant);
-  if (variant.isOnChip())
-    footprint.perBin = getCopiesPerBlock(variant) * getBytesPerBin();
-
-  constexpr int64_t alignmentBytes = 8;
-  for (const Table &table : tables) {
-    footprint.fixed +=
-        (variant.cells.value_or(tuning::kFewestCells) + 1) * kCellBytes +
-        alignmentBytes;
-    if (variant.edges == Memory::Shared)
-      footprint.perEdge.push_back(table.edgeBytes);
-  }
-  return footprint;
-}
-
-int64_t Workload::getSharedBytes(const Variant &variant,
-                                 int64_t withBins) const {
-  Footprint footprint = getSharedMemory(variant);
-  withBins = std::min(withBins, kMaxBins);
-  int64_t bytes = footprint.fixed + footprint.perBin * withBins;
-  for (auto [perEdge, table] : llvm::zip(footprint.perEdge, tables))
-    bytes += perEdge * table.edges.value_or(withBins / groups.size() + 1);
-  return bytes;
+  return getMeanPerBin(
+      llvm::map_to_vector(groups, std::mem_fn(&Group::getStateBytes)));
 }

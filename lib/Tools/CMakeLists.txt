@@ -1,4 +1,4 @@
-add_histo_component(HistoTools
+add_histo_component(HistoTools LIGHT
   Bars.cpp
   CommandLine.cpp
   CompileMain.cpp

@@ -49,6 +49,14 @@ static bool isFilledWith(GenericOp op, Value output, Attribute identity) {
          splat.getSplatValue<Attribute>() == identity;
 }
 
+static LogicalResult declineFills(GenericOp op, PatternRewriter &rewriter) {
+  for (Value output : op.getOutputs())
+    if (linalg::FillOp fill = findFill(op, output))
+      return decline(fill, rewriter,
+                     "not every output is filled with its combiner's identity");
+  return failure();
+}
+
 /// Combining with the identity is overwriting, which needs no other kernel.
 static LogicalResult fuseFills(GenericOp op, PatternRewriter &rewriter) {
   if (op.getOverwrite())
@@ -57,7 +65,7 @@ static LogicalResult fuseFills(GenericOp op, PatternRewriter &rewriter) {
     for (auto [output, combiner] : llvm::zip(group.outputs, group.combiners))
       if (!isFilledWith(op, output,
                         getIdentity(combiner, getElementTypeOrSelf(output))))
-        return failure();
+        return declineFills(op, rewriter);
 
   rewriter.modifyOpInPlace(op, [&] {
     op.setOverwrite(true);
@@ -88,8 +96,42 @@ static LogicalResult unshareOutputs(GenericOp op, PatternRewriter &rewriter) {
   return failure();
 }
 
+LogicalResult histo::decline(Operation *op, PatternRewriter &rewriter,
+                             const Twine &reason) {
+  return rewriter.notifyMatchFailure(op, [&](Diagnostic &message) {
+    message << "'" << op->getName() << "' did not fuse, as " << reason;
+  });
+}
+
+namespace {
+struct Explainer : RewriterBase::Listener {
+  void notifyMatchFailure(Location loc,
+                          function_ref<void(Diagnostic &)> describe) override {
+    Diagnostic remark(loc, DiagnosticSeverity::Remark);
+    describe(remark);
+    loc.getContext()->getDiagEngine().emit(std::move(remark));
+  }
+};
+} // namespace
+
+/// A pattern may decline an op that it takes later, so the reasons are gathered
+/// by trying each once more when nothing is left to fuse.
+static void explainLeftovers(Operation *root) {
+  Explainer explainer;
+  PatternRewriter rewriter(root->getContext());
+  rewriter.setListener(&explainer);
+  root->walk([&](GenericOp op) {
+    for (auto *pattern : {fuseProducer, fuseFills, fuseSibling}) {
+      [[maybe_unused]] LogicalResult result = pattern(op, rewriter);
+      assert(failed(result) && "the rewriting has converged");
+    }
+  });
+}
+
 namespace {
 struct FusePass : histo::impl::HistoFusePassBase<FusePass> {
+  using Base::Base;
+
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     patterns.add(fuseFills);
@@ -106,7 +148,9 @@ struct FusePass : histo::impl::HistoFusePassBase<FusePass> {
         GreedyRewriteConfig::kNoLimit);
     if (failed(
             applyPatternsGreedily(getOperation(), std::move(patterns), config)))
-      signalPassFailure();
+      return signalPassFailure();
+    if (explain)
+      explainLeftovers(getOperation());
   }
 };
 } // namespace

@@ -38,8 +38,8 @@ static Value castSign(OpBuilder &builder, Value value, Type type) {
   return result.front();
 }
 
-static std::optional<Recipe> getRecipe(linalg::LinalgOp producer,
-                                       OpResult result) {
+static FailureOr<Recipe> getRecipe(linalg::LinalgOp producer, OpResult result,
+                                   PatternRewriter &rewriter) {
   Block &body = *producer.getBlock();
   AffineMap resultMap = producer.getIndexingMapMatchingResult(result);
   auto canMove = [](Operation &op) {
@@ -50,10 +50,15 @@ static std::optional<Recipe> getRecipe(linalg::LinalgOp producer,
     return op.getNumRegions() == 0 && isPortable(&op) &&
            llvm::none_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>);
   };
-  if (!producer.hasPureTensorSemantics() ||
-      producer.getNumReductionLoops() != 0 || !resultMap.isPermutation() ||
-      !llvm::all_of(body.without_terminator(), canMove))
-    return std::nullopt;
+  if (producer.getNumReductionLoops() != 0)
+    return decline(producer, rewriter, "it is a reduction");
+  if (!producer.hasPureTensorSemantics() || !resultMap.isPermutation())
+    return decline(producer, rewriter, "it is not elementwise on tensors");
+  for (Operation &op : body.without_terminator())
+    if (!canMove(op))
+      return decline(producer, rewriter,
+                     "its '" + op.getName().getStringRef() +
+                         "' cannot move into a histogram's region");
 
   Recipe recipe;
   SmallVector<BlockArgument> arguments;
@@ -79,12 +84,12 @@ static std::optional<Recipe> getRecipe(linalg::LinalgOp producer,
   return recipe;
 }
 
-static std::optional<Recipe> getRecipe(Value input) {
+static FailureOr<Recipe> getRecipe(Value input, PatternRewriter &rewriter) {
   Operation *producer = input.getDefiningOp();
   if (!producer)
-    return std::nullopt;
+    return failure();
   if (auto structured = dyn_cast<linalg::LinalgOp>(producer))
-    return getRecipe(structured, cast<OpResult>(input));
+    return getRecipe(structured, cast<OpResult>(input), rewriter);
 
   Recipe recipe;
   Type element = getSignlessType(getElementTypeOrSelf(input));
@@ -98,8 +103,14 @@ static std::optional<Recipe> getRecipe(Value input) {
     };
     return recipe;
   }
-  if (!isElementwise(producer) || producer->getNumResults() != 1)
-    return std::nullopt;
+  // Views and the like take no pass over memory, so there is nothing to say.
+  if (!isElementwise(producer) &&
+      !OpTrait::hasElementwiseMappableTraits(producer))
+    return failure();
+  if (!isElementwise(producer))
+    return decline(producer, rewriter, "a GPU would not give the CPU's bits");
+  if (producer->getNumResults() != 1)
+    return decline(producer, rewriter, "it has several results");
 
   for (Value operand : producer->getOperands())
     recipe.operands.emplace_back(
@@ -132,6 +143,10 @@ static bool isOnlyCounted(Value value) {
 static LogicalResult replaceInput(GenericOp op, unsigned position,
                                   const Recipe &recipe,
                                   PatternRewriter &rewriter) {
+  auto refuse = [&](const Twine &reason) {
+    Operation *producer = op.getInputs()[position].getDefiningOp();
+    return decline(producer ? producer : op, rewriter, reason);
+  };
   auto inputs = llvm::to_vector(op.getInputs());
   auto maps = llvm::to_vector(op.getMaps().getAsValueRange<AffineMapAttr>());
   AffineMap oldMap = maps[position];
@@ -139,7 +154,7 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
     if (!isa<ShapedType>(operand.getType()))
       continue;
     if (!isSampleArray(operand.getType()) || !map.isProjectedPermutation())
-      return failure();
+      return refuse("a histogram cannot read one of its operands");
     inputs.push_back(operand);
     maps.push_back(map.compose(oldMap));
   }
@@ -148,9 +163,11 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
   SmallVector<AffineMap> all = maps;
   for (const OutputGroup &group : op.getOutputGroups())
     all.push_back(group.batchMap);
-  if (inputs.empty() || inputs.size() > kMaxArrays ||
-      getUnusedDimsBitVector(all).any())
-    return failure();
+  if (inputs.size() > kMaxArrays)
+    return refuse("the histogram would have more than " + Twine(kMaxArrays) +
+                  " inputs");
+  if (inputs.empty() || getUnusedDimsBitVector(all).any())
+    return refuse("nothing else gives the number of samples");
 
   rewriter.modifyOpInPlace(op, [&] {
     Block &body = *op.getBody();
@@ -174,11 +191,16 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
 }
 
 LogicalResult histo::fuseProducer(GenericOp op, PatternRewriter &rewriter) {
-  for (auto [position, input] : llvm::enumerate(op.getInputs()))
-    if (std::optional<Recipe> recipe = getRecipe(input);
-        recipe && (recipe->operands.empty() || isOnlyCounted(input)) &&
-        succeeded(replaceInput(op, position, *recipe, rewriter)))
+  for (auto [position, input] : llvm::enumerate(op.getInputs())) {
+    FailureOr<Recipe> recipe = getRecipe(input, rewriter);
+    if (failed(recipe))
+      continue;
+    if (succeeded(recipe->operands.empty() || isOnlyCounted(input)
+                      ? replaceInput(op, position, *recipe, rewriter)
+                      : decline(input.getDefiningOp(), rewriter,
+                                "another op needs its result")))
       return success();
+  }
   return failure();
 }
 

@@ -37,16 +37,21 @@ static bool shareInput(GenericOp first, GenericOp second) {
   });
 }
 
-static bool canFuse(GenericOp first, GenericOp second) {
-  return shareInput(first, second) && first.getBatchLoops() &&
-         first.getBatchLoops() == second.getBatchLoops() &&
-         first.getOverwrite() == second.getOverwrite() &&
-         first.getDeterministic() == second.getDeterministic() &&
-         first.getHintAttr() == second.getHintAttr() &&
-         first.getPlanAttr() == second.getPlanAttr() &&
-         first.getInputs().size() + second.getInputs().size() <= kMaxArrays &&
-         first.getOutputs().size() + second.getOutputs().size() <= kMaxArrays &&
-         countTotals(first) + countTotals(second) <= kMostFusedTotals;
+/// What keeps apart two ops that share an input, or nothing.
+static StringRef findObstacle(GenericOp first, GenericOp second) {
+  if (!first.getBatchLoops() || first.getBatchLoops() != second.getBatchLoops())
+    return "has another batch";
+  if (first.getOverwrite() != second.getOverwrite() ||
+      first.getDeterministic() != second.getDeterministic() ||
+      first.getHintAttr() != second.getHintAttr() ||
+      first.getPlanAttr() != second.getPlanAttr())
+    return "differs in 'overwrite', 'deterministic', 'hint' or 'plan'";
+  if (first.getInputs().size() + second.getInputs().size() > kMaxArrays ||
+      first.getOutputs().size() + second.getOutputs().size() > kMaxArrays)
+    return "would bring too many inputs or outputs";
+  if (countTotals(first) + countTotals(second) > kMostFusedTotals)
+    return "would bring more bins than shared memory holds";
+  return "";
 }
 
 template <typename Getter>
@@ -106,14 +111,20 @@ LogicalResult histo::fuseSibling(GenericOp op, PatternRewriter &rewriter) {
   if (!op.hasPureTensorSemantics())
     return failure();
   for (GenericOp other : op->getBlock()->getOps<GenericOp>()) {
-    if (other == op || !canFuse(other, op))
+    if (other == op || !shareInput(other, op))
       continue;
     auto [first, second] = other->isBeforeInBlock(op) ? std::pair(other, op)
                                                       : std::pair(op, other);
-    if (succeeded(moveOperationDependencies(rewriter, second, first))) {
+    StringRef obstacle = findObstacle(first, second);
+    if (obstacle.empty() &&
+        succeeded(moveOperationDependencies(rewriter, second, first))) {
       fuse({first, second}, rewriter);
       return success();
     }
+    if (op == second)
+      (void)decline(op, rewriter,
+                    "an earlier histogram of the same input " +
+                        (obstacle.empty() ? "has to run first" : obstacle));
   }
   return failure();
 }

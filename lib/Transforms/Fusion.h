@@ -13,6 +13,10 @@
 
 namespace mlir::histo {
 
+/// Fails a pattern, and says why `op` stays apart from a histogram.
+LogicalResult decline(Operation *op, PatternRewriter &rewriter,
+                      const Twine &reason);
+
 /// Moves the elementwise op that makes an input into the region.
 LogicalResult fuseProducer(GenericOp op, PatternRewriter &rewriter);
 

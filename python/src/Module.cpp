@@ -78,7 +78,7 @@ struct Arrays {
 };
 } // namespace
 
-static Words toWords(const nb::bytes &bytes) {
+static CallWords toCallWords(const nb::bytes &bytes) {
   const auto *begin = static_cast<const int64_t *>(bytes.data());
   size_t count = bytes.size() / sizeof(int64_t);
   return {begin, begin + count};
@@ -95,7 +95,7 @@ static void run(const Program &program, const nb::list &arrays,
   addresses.reserve(arrays.size());
   for (nb::handle address : arrays)
     addresses.push_back(toPointer(nb::cast<uintptr_t>(address)));
-  Words words = toWords(packed);
+  CallWords words = toCallWords(packed);
   Tensor scratch;
   auto allocateScratch = [&](int64_t bytes) {
     runWithGil([&] { scratch = nb::cast<Tensor>(allocate(bytes)); });
@@ -142,12 +142,12 @@ NB_MODULE(_core, m) {
       .def("get_parameters", &Program::getParameters)
       .def("get_result_sizes",
            [](const Program &program, const nb::bytes &words) {
-             return program.getResultSizes(toWords(words));
+             return program.getResultSizes(toCallWords(words));
            })
       .def("get_plan",
            [](const Program &program, const nb::bytes &packed,
               uintptr_t stream) {
-             Words words = toWords(packed);
+             CallWords words = toCallWords(packed);
              // Another thread may hold a lock while it waits for the GIL.
              std::string plan;
              runWithoutGil(

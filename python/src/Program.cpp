@@ -111,7 +111,7 @@ std::vector<Parameter> Program::getParameters() const {
 }
 
 std::vector<HistoArgument> Program::bind(const std::vector<void *> &arrays,
-                                         Words words) const {
+                                         CallWords words) const {
   int32_t count;
   const HistoParameter *first = histoGetParameters(program.get(), &count);
   std::vector<HistoArgument> arguments;
@@ -132,7 +132,7 @@ std::vector<HistoArgument> Program::bind(const std::vector<void *> &arrays,
   return arguments;
 }
 
-std::vector<int64_t> Program::getResultSizes(Words words) const {
+std::vector<int64_t> Program::getResultSizes(CallWords words) const {
   size_t inputs = 0, ranks = 0;
   for (const Parameter &parameter : getParameters()) {
     inputs += !parameter.isResult;
@@ -149,7 +149,7 @@ std::vector<int64_t> Program::getResultSizes(Words words) const {
   return sizes;
 }
 
-std::string Program::getPlan(Words words, void *stream) const {
+std::string Program::getPlan(CallWords words, void *stream) const {
   std::vector<HistoArgument> arguments = bind({}, words);
   ContextScope scope(context, device);
   HistoCall call{};
@@ -160,7 +160,7 @@ std::string Program::getPlan(Words words, void *stream) const {
   return query.plan;
 }
 
-void Program::run(const std::vector<void *> &arrays, Words words,
+void Program::run(const std::vector<void *> &arrays, CallWords words,
                   HistoCall call,
                   const std::function<void *(int64_t)> &allocate) const {
   std::vector<HistoArgument> arguments = bind(arrays, words);

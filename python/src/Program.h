@@ -36,7 +36,7 @@ struct OutOfMemory : std::bad_alloc {
 
 /// What a call passes besides addresses: a word for each scalar, and for each
 /// array its sizes and then its strides, in the order of the parameters.
-struct Words {
+struct CallWords {
   const int64_t *begin, *end;
 };
 
@@ -55,13 +55,13 @@ public:
 
   std::vector<Parameter> getParameters() const;
   /// Every size of each result, given the words of the parameters before them.
-  std::vector<int64_t> getResultSizes(Words words) const;
+  std::vector<int64_t> getResultSizes(CallWords words) const;
   /// The variants that a call would launch, a line each.
-  std::string getPlan(Words words, void *stream) const;
+  std::string getPlan(CallWords words, void *stream) const;
 
   /// `call` has the stream and other settings, but no memory. `allocate` gives
   /// device memory that lasts until the stream has used it.
-  void run(const std::vector<void *> &arrays, Words words, HistoCall call,
+  void run(const std::vector<void *> &arrays, CallWords words, HistoCall call,
            const std::function<void *(int64_t bytes)> &allocate) const;
 
   const int device;
@@ -70,7 +70,7 @@ public:
 private:
   /// Arrays that are not given are null.
   std::vector<HistoArgument> bind(const std::vector<void *> &arrays,
-                                  Words words) const;
+                                  CallWords words) const;
 
   void *context = nullptr;
   std::unique_ptr<HistoProgram, decltype(&histoDestroy)> program;

@@ -71,3 +71,18 @@ func.func @device_bounds(%x: memref<?xf32>, %lo: memref<f32>, %hi: memref<f32>,
                         blocks_per_sm = 1}>
   return
 }
+
+// -----
+
+// A plain launch with private copies has a kernel that merges them.
+// CHECK-NOT: histo.grid
+// CHECK-LABEL: func @copies
+// CHECK: histo.acquire_scratch
+// CHECK: histo.launch @histo_kernels::@histo_copies_private_plain
+// CHECK: histo.launch @histo_kernels::@histo_copies_merge
+// CHECK: histo.release_scratch
+func.func @copies(%x: memref<?xi32>, %out: memref<100000xi64>) {
+  histo.bincount overwrite ins(%x : memref<?xi32>) outs(%out : memref<100000xi64>)
+      plan #histo.plan<{tier = private, launch = plain, threads = 256, items = 4, blocks_per_sm = 1}>
+  return
+}

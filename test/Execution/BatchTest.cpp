@@ -217,7 +217,7 @@ TEST_F(BatchPlans, EveryMappingWithEveryLaunch) {
 }
 
 TEST_F(BatchPlans, EveryTierWithEntriesInTheKey) {
-  for (const Tier &tier : kTiers)
+  for (const Tier &tier : getTiers())
     for (const Shape &axes : {Shape{0}, {1}, {2}, {0, 2}})
       // The entries are dynamic, and each is part of a key.
       if (tier.takesDynamicSizes() && !tier.takesOneNarrowInput)

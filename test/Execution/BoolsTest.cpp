@@ -92,7 +92,7 @@ TEST(Bools, InAnOpThatDoesNotFuse) {
 using BoolPlans = GpuTest;
 
 TEST_F(BoolPlans, OnEveryTier) {
-  for (const Tier &tier : kTiers)
+  for (const Tier &tier : getTiers())
     EXPECT_EQ(
         NamedOp({kBool, 2}, {Form::Constant, false, true, kI32, tier.plan})
             .count(getManyBools()),

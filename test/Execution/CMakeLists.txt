@@ -1,3 +1,11 @@
+# No tier sorts a payload, so the tile sort gets a kernel of its own.
+add_executable(histo-emit-tile-sort EmitTileSort.cpp)
+histo_compile_inside(histo-emit-tile-sort)
+target_link_libraries(histo-emit-tile-sort PRIVATE HistoPipelines)
+add_custom_command(OUTPUT TileSortKernel.inc
+  COMMAND histo-emit-tile-sort TileSortKernel.inc
+  DEPENDS histo-emit-tile-sort)
+
 add_executable(histo-execution-tests
   BatchTest.cpp
   BoolsTest.cpp
@@ -26,10 +34,13 @@ add_executable(histo-execution-tests
   Samples.cpp
   SimulatorTest.cpp
   ThreadsTest.cpp
+  Tiers.cpp
   TiersTest.cpp
+  TileSortTest.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/TileSortKernel.inc
   WeightsTest.cpp
   WholeOpTest.cpp)
-target_include_directories(histo-execution-tests PRIVATE ..)
+target_include_directories(histo-execution-tests PRIVATE .. ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Main.cpp PROPERTIES
   COMPILE_DEFINITIONS HISTO_SIMULATOR="$<TARGET_FILE:HistoSimulator>")
 # The reference rounds after each step, as the rules do.

@@ -181,7 +181,7 @@ TEST(Channels, MoreBinsThanSharedMemoryHolds) {
 using ChannelPlans = GpuTest;
 
 TEST_F(ChannelPlans, EveryTier) {
-  for (const Tier &tier : kTiers) {
+  for (const Tier &tier : getTiers()) {
     auto active = tier.takesOneNarrowInput ? std::vector<int64_t>{1}
                                            : std::vector<int64_t>{0, 1, 3};
     Image(kI16, 4, active, tier.fit(3000, 4), tier.plan + ",threads=64")

@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // Each seed draws an op, and runs it on inputs of many shapes. By default there
-// are a few; $HISTO_SEEDS=FIRST,COUNT picks others.
+// are a few; $HISTO_SEEDS=FIRST,COUNT picks others. With $HISTO_SAVE_OPS, each
+// op is instead written to that directory, below a comment with its plan.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +15,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <fstream>
 #include <set>
 
 using namespace test;
@@ -119,11 +121,10 @@ Op::Op(Dice &dice)
   }
   Tier tier;
   if (!dice.oneIn(3)) {
-    std::vector<Tier> tiers = weightType ? getWeightedTiers() : kTiers;
-    tiers.insert(tiers.end(), {{"tier=cached,aggregate=warp"},
-                               {"tier=cached"},
-                               {"tier=shared,threads=96"},
-                               {"launch=plain"}});
+    std::vector<Tier> tiers = weightType ? getWeightedTiers() : getTiers();
+    for (const char *fields : {"tier=cached,aggregate=warp", "tier=cached",
+                               "tier=shared,threads=96", "launch=plain"})
+      tiers.push_back(getPlan(fields));
     tier = dice.among(tiers);
   }
   plan = tier.plan;
@@ -288,6 +289,12 @@ TEST(Differential, RandomOpsMatchTheReference) {
     Dice dice(seed);
     Op op(dice);
     std::string source = op.getSource();
+    if (const char *directory = std::getenv("HISTO_SAVE_OPS")) {
+      std::ofstream file(formatv("{0}/{1}.mlir", directory, seed).str());
+      ASSERT_TRUE(file << "// plan: " << op.plan << '\n'
+                       << source << std::endl);
+      continue;
+    }
     SCOPED_TRACE(
         formatv("seed {0}, plan '{1}'\n{2}", seed, op.plan, source).str());
     Function function(source, op.plan);

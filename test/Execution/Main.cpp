@@ -48,6 +48,8 @@ static int fail(const std::string &message) {
 int main(int argc, char **argv) {
   testing::InitGoogleTest(&argc, argv);
   std::string device = argc == 2 ? argv[1] : "";
+  if (test::getTiers().empty())
+    return fail("$HISTO_TIER names no tier");
   if (device == "--device=cpu")
     return RUN_ALL_TESTS();
 

@@ -168,7 +168,7 @@ TEST_F(RangePlans, EveryTierWithEachTable) {
   if (getSimulator())
     getSimulator()->multiprocessors = 4;
   for (const char *table : {",edges=shared", ",edges=global,cells=7"}) {
-    for (Tier tier : kTiers) {
+    for (Tier tier : getTiers()) {
       tier.plan += table;
       checkEdges({kF32, 0}, kF32, getAwkwardEdges(), tier);
       checkBadEdges(tier);

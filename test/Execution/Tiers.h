@@ -9,12 +9,12 @@
 
 #include "Samples.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "histo/Planning/TierTraits.h"
 
 namespace test {
 
 /// A test fits its op to each tier, so that it leaves none out.
-struct Tier {
+struct Tier : mlir::histo::TierTraits {
   /// As many bins as the tier holds, each with so many totals.
   int64_t fit(int64_t bins, int64_t totalsPerBin = 1) const {
     return std::min(bins, mostTotals / totalsPerBin);
@@ -34,33 +34,15 @@ struct Tier {
   }
 
   std::string plan = "";
-  std::string lacksLaunch = "";
-  bool takesWeights = true;
-  int64_t mostTotals = INT64_MAX;
-  /// It then takes no mask and no batch either.
-  bool takesOneNarrowInput = false;
 };
 
-/// One for each tier, and for each kind of memory that it counts in.
-inline const std::vector<Tier> kTiers = {
-    {"tier=register", "", true, /*mostTotals=*/64},
-    {"tier=shared"},
-    {"tier=values", "single_block", false, INT64_MAX,
-     /*takesOneNarrowInput=*/true},
-    {"tier=sliced", "single_block"},
-    {"tier=packed,bits=4", "single_block", /*takesWeights=*/false},
-    {"tier=partitioned", "plain", /*takesWeights=*/false},
-    {"tier=global"},
-    {"tier=private"},
-    {"tier=cached,slots=64,spill=output"},
-    {"tier=cached,slots=64,spill=private"}};
+/// One for each row of the planner's table, and for each kind of memory that
+/// the tier counts in. $HISTO_TIER keeps only the one that it names.
+const std::vector<Tier> &getTiers();
+std::vector<Tier> getWeightedTiers();
 
-inline std::vector<Tier> getWeightedTiers() {
-  std::vector<Tier> tiers;
-  llvm::copy_if(kTiers, std::back_inserter(tiers),
-                [](const Tier &tier) { return tier.takesWeights; });
-  return tiers;
-}
+/// Takes any op.
+inline Tier getPlan(std::string plan) { return {{}, std::move(plan)}; }
 
 } // namespace test
 

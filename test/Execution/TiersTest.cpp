@@ -40,23 +40,11 @@ TEST_P(CachedTier, CountsAsTheReferenceDoes) {
     checkPlan(plan, kI32, 3001, countType);
 }
 
-using Tiers = GpuTest;
+using EveryTier = GpuTest;
+using SharedTier = GpuTest;
 
-TEST_F(Tiers, AllThatThePlannerKnowsAreListed) {
-  std::string message;
-  mlir::histo::CompileOptions options = getOptions("tier=none");
-  options.diagnose = [&](auto, const std::string &text) { message += text; };
-  mlir::histo::Program::compile(NamedOp({kI32, 3}).source, options);
-  llvm::StringRef names = llvm::StringRef(message).split("use one of ").second;
-  for (llvm::StringRef name : llvm::split(names.trim(), ", "))
-    EXPECT_TRUE(llvm::any_of(kTiers, [&](const Tier &tier) {
-      return llvm::StringRef(tier.plan).split(',').first ==
-             "tier=" + name.str();
-    })) << name.str();
-}
-
-TEST_F(Tiers, EachWithEveryLaunch) {
-  for (const Tier &tier : kTiers)
+TEST_F(EveryTier, WithEachLaunch) {
+  for (const Tier &tier : getTiers())
     for (std::string launch : {"single_block", "cooperative", "plain"})
       for (bool overwrite : {true, false})
         if (launch != tier.lacksLaunch)
@@ -65,8 +53,8 @@ TEST_F(Tiers, EachWithEveryLaunch) {
                     overwrite);
 }
 
-TEST_F(Tiers, EachAddsToWhatTheOutputHolds) {
-  for (const Tier &tier : kTiers) {
+TEST_F(EveryTier, AddsToWhatTheOutputHolds) {
+  for (const Tier &tier : getTiers()) {
     Form form{Form::Constant, false, /*overwrite=*/false, kI64, tier.plan};
     Type type = tier.fit(kI32);
     EXPECT_EQ(
@@ -78,8 +66,8 @@ TEST_F(Tiers, EachAddsToWhatTheOutputHolds) {
   }
 }
 
-TEST_F(Tiers, EachWithARunTimeBinCountAndEvenBins) {
-  for (const Tier &tier : kTiers) {
+TEST_F(EveryTier, WithARunTimeBinCountAndEvenBins) {
+  for (const Tier &tier : getTiers()) {
     NamedOp op({tier.fit(kF64), tier.fit(77), "edges", -1, 3},
                {Form::Array, tier.takesDynamicSizes(), true, kI32, tier.plan});
     for (int64_t bins : {1, 77, 40000}) {
@@ -90,7 +78,7 @@ TEST_F(Tiers, EachWithARunTimeBinCountAndEvenBins) {
   }
 }
 
-TEST_F(Tiers, SharedWithReplicasAndTilings) {
+TEST_F(SharedTier, WithReplicasAndTilings) {
   for (const char *plan :
        {"replicas=2,threads=32", "replicas=32,threads=96,items=16",
         "replicas=8,threads=512,blocks_per_sm=2,items=128"})

@@ -9,19 +9,28 @@ module attributes {histo.target = "sm_90"} {}
 // expected-error @+1 {{unknown attribute "histo.chip"}}
 module attributes {histo.chip = "sm_90"} {}
 // -----
+// expected-error @+1 {{'sms' must be from 1 to}}
+#target = #histo.target<chip = "sm_90", sms = 0>
+// -----
+// expected-error @+1 {{'shared_bytes' must be from 16384 to}}
+#target = #histo.target<chip = "sm_90", shared_bytes = 228>
+// -----
+// expected-error @+1 {{'l2_bytes' cannot be negative}}
+#target = #histo.target<chip = "sm_90", l2_bytes = -1>
+// -----
 // expected-error @+1 {{a plan needs at least one variant}}
 #plan = #histo.plan<>
 // -----
 // expected-error @+1 {{the last variant of a plan must always run}}
 #plan = #histo.plan<{max_bins = 4}>
 // -----
-// expected-error @+1 {{unknown plan field 'warps'; use one of tier, mapping,}}
+// expected-error @+1 {{duplicate or unknown struct parameter name: warps}}
 #plan = #histo.plan<{warps = 4}>
 // -----
 // expected-error @+1 {{unknown tier 'fast'; use one of shared, global}}
 #plan = #histo.plan<{tier = fast}>
 // -----
-// expected-error @+1 {{'threads' is set twice}}
+// expected-error @+1 {{duplicate or unknown struct parameter name: threads}}
 #plan = #histo.plan<{threads = 32, threads = 64}>
 // -----
 // expected-error @+1 {{'items' must be a positive integer, not '0'}}

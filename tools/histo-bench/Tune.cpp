@@ -6,6 +6,7 @@
 
 #include "Tune.h"
 
+#include "histo/Planning/TierTraits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -13,18 +14,11 @@
 
 using namespace bench;
 using namespace llvm;
+using mlir::histo::TierTraits;
 
 static constexpr int64_t kFew = int64_t{1} << 20, kMany = int64_t{1} << 27;
 
 namespace {
-struct Sweep {
-  /// Where the tier would be used.
-  int64_t bins;
-  /// Whether its time grows with the bins other than by slices.
-  bool isUnsliced;
-  std::vector<const char *> plans;
-};
-
 struct Timing {
   double femtoseconds;
   /// The blocks that read each sample.
@@ -32,19 +26,13 @@ struct Timing {
 };
 } // namespace
 
-static const Sweep kSweeps[] = {
-    {1 << 20, true, {"tier=cached,cache=single", "tier=cached,cache=cuckoo"}},
-    {1 << 18, false, {"tier=sliced"}},
-    {1 << 18, false, {"tier=packed,bits=4", "tier=packed,bits=8"}},
-    {1 << 20, true, {"tier=partitioned"}}};
-
 static Job getJob(int64_t bins, int64_t samples, Shape shape = Shape::Uniform) {
   Job job{SampleType::I32, Binning::Id, bins, samples};
   job.shape = shape;
   return job;
 }
 
-static Expected<Timing> time(HistoPrograms &programs, const char *plan,
+static Expected<Timing> time(HistoPrograms &programs, const std::string &plan,
                              const Job &job) {
   errs() << plan << ": " << job.elements << ' ' << getName(job.shape)
          << " ids, " << job.bins << " bins\n";
@@ -61,14 +49,16 @@ static Expected<Timing> time(HistoPrograms &programs, const char *plan,
 }
 
 /// The plan with the least product of its times, on flat and on skewed data.
-static Expected<const char *> findBestPlan(HistoPrograms &programs,
-                                           const Sweep &sweep) {
-  std::pair<double, const char *> best{INFINITY, nullptr};
-  for (const char *plan : sweep.plans) {
+static Expected<std::string> findBestPlan(HistoPrograms &programs,
+                                          const TierTraits &tier) {
+  std::pair<double, std::string> best{INFINITY, ""};
+  for (const std::string &choice : tier.sweep.choices) {
+    std::string plan =
+        "tier=" + tier.name + (choice.empty() ? "" : "," + choice);
     double product = 1;
     for (Shape shape : {Shape::Normal, Shape::Zipf}) {
       Expected<Timing> timing =
-          time(programs, plan, getJob(sweep.bins, kMany, shape));
+          time(programs, plan, getJob(tier.sweep.bins, kMany, shape));
       if (!timing)
         return timing.takeError();
       product *= timing->femtoseconds;
@@ -80,8 +70,9 @@ static Expected<const char *> findBestPlan(HistoPrograms &programs,
 }
 
 static Expected<std::string> measureCost(HistoPrograms &programs,
-                                         const Sweep &sweep) {
-  Expected<const char *> plan = findBestPlan(programs, sweep);
+                                         const TierTraits &tier) {
+  const TierTraits::Sweep &sweep = tier.sweep;
+  Expected<std::string> plan = findBestPlan(programs, tier);
   if (!plan)
     return plan.takeError();
   int64_t moreBins = sweep.isUnsliced ? 4 * sweep.bins : sweep.bins;
@@ -110,10 +101,13 @@ static Expected<std::string> measureCost(HistoPrograms &programs,
 Error bench::tune(HistoPrograms &programs, const mlir::histo::Gpu &gpu,
                   raw_ostream &os) {
   std::vector<std::string> costs;
-  for (const Sweep &sweep : kSweeps)
+  for (const TierTraits &tier : mlir::histo::getTierTraits()) {
+    if (tier.sweep.choices.empty())
+      continue;
     if (Error error =
-            measureCost(programs, sweep).moveInto(costs.emplace_back()))
+            measureCost(programs, tier).moveInto(costs.emplace_back()))
       return error;
+  }
 
   Job job = getJob(1, kMany);
   Buffers buffers = makeBuffers(job);

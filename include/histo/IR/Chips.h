@@ -7,9 +7,7 @@
 #ifndef HISTO_IR_CHIPS_H
 #define HISTO_IR_CHIPS_H
 
-#include "mlir/Support/LLVM.h"
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/StringRef.h"
+#include "histo/IR/HistoDialect.h"
 
 namespace mlir::histo {
 
@@ -25,6 +23,13 @@ struct Chip {
   int64_t sharedBytesPerSM;
   int64_t threadsPerSM;
   int64_t blocksPerSM;
+  Feature features = Feature::CooperativeLaunch;
+  /// Devices of one chip differ in these, so only a target can give them.
+  std::optional<int64_t> sms = std::nullopt, l2Bytes = std::nullopt;
+
+  bool has(Feature feature) const {
+    return bitEnumContainsAll(features, feature);
+  }
 
   /// 90 for sm_90.
   int getComputeCapability() const {

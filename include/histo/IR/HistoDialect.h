@@ -7,13 +7,23 @@
 #ifndef HISTO_IR_HISTODIALECT_H
 #define HISTO_IR_HISTODIALECT_H
 
-#include "histo/IR/Variant.h"
 #include "mlir/IR/AffineMap.h"
+#include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/Operation.h"
 
+#include "histo/HistoEnums.h.inc"
+
 namespace mlir::histo {
+struct Chip;
+enum class Tier : uint8_t;
+struct Variant;
+class VariantAttr;
+namespace detail {
+struct PlanAttrStorage;
+} // namespace detail
+
 constexpr int64_t kDefaultScratchLimit = 256 << 20;
 } // namespace mlir::histo
 
@@ -65,5 +75,10 @@ void setTarget(Operation *module, TargetAttr target);
 bool hasTarget(Operation *module);
 
 } // namespace mlir::histo
+
+// histo's own libraries include this only where they read a plan.
+#ifndef HISTO_NARROW_INCLUDES
+#include "histo/IR/Variant.h"
+#endif
 
 #endif // HISTO_IR_HISTODIALECT_H

@@ -1,4 +1,4 @@
-//===- Variant.h - One way to run a histogram on a GPU --------------------===//
+//===- Variant.h - One way to run a histogram on a GPU ----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,13 +7,14 @@
 #ifndef HISTO_IR_VARIANT_H
 #define HISTO_IR_VARIANT_H
 
-#include "mlir/IR/BuiltinAttributes.h"
-#include "mlir/IR/BuiltinTypes.h"
-#include "llvm/ADT/Hashing.h"
-#include "llvm/ADT/SmallVector.h"
+#include "histo/IR/HistoDialect.h"
+#include "mlir/IR/DialectInterface.h"
 #include "llvm/Support/Error.h"
 
-#include "histo/HistoEnums.h.inc"
+#include "histo/VariantEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "histo/Variant.h.inc"
 
 #include <optional>
 #include <string>
@@ -21,23 +22,11 @@
 namespace mlir::histo {
 
 constexpr int64_t kMinSlots = 32;
-/// The partition's keys have 16 bits, and its counters must fit beside a tile.
+/// Sorted keys have 16 bits, and a bucket's counters must fit beside a tile.
 constexpr int64_t kMaxBucketBins = 32768;
 
-/// An entry of a plan. PlanAttr's description gives the meaning of the fields.
-struct Variant {
-  std::optional<Tier> tier;
-  std::optional<Mapping> mapping;
-  std::optional<Launch> launch;
-  std::optional<Hold> hold;
-  std::optional<Cache> cache;
-  std::optional<Aggregate> aggregate;
-  std::optional<Spill> spill;
-  std::optional<Memory> edges;
-  std::optional<int64_t> window, width, threads, items, blocksPerSM;
-  std::optional<int64_t> replicas, slice, bits, slots, cells;
-  std::optional<int64_t> maxSamples, maxBins, maxEntries, maxRepeats;
-
+/// The fields of a VariantAttr, in a form that can be changed.
+struct Variant : VariantAttr::Values {
   using Fields = SmallVector<std::pair<StringRef, std::string>>;
 
   /// The names and values of the fields that are set.
@@ -47,10 +36,31 @@ struct Variant {
   /// Takes the value of each field that `other` sets.
   void overrideWith(const Variant &other);
 
-  /// Reads and writes the form of `--plan`: `tier=shared,threads=512`.
-  static llvm::Expected<Variant> parse(StringRef text);
+  /// Writes the form of `--plan`: `tier=shared,threads=512`.
   std::string str() const;
+  VariantAttr getAttr(MLIRContext *context) const;
 
+  /// Checks what holds in every tier, and does not depend on the op or the
+  /// chip.
+  llvm::Error verifyValues() const;
+
+  bool isFlat() const {
+    return mapping.value_or(Mapping::Flat) == Mapping::Flat;
+  }
+  bool hasGuards() const {
+    return maxSamples || maxBins || maxEntries || maxRepeats;
+  }
+  /// Leaves only the guard that the kernel checks, `maxRepeats`.
+  Variant withoutSizeGuards() const;
+  /// The former name of `withoutSizeGuards`.
+  Variant withoutGuards() const { return withoutSizeGuards(); }
+
+  bool operator==(const Variant &other) const { return tie() == other.tie(); }
+
+  // The rest ask the model of a tier, so the planning library defines them.
+
+  /// Reads the form of `--plan`, and verifies it.
+  static llvm::Expected<Variant> parse(StringRef text);
   /// Checks what does not depend on the op or the chip.
   llvm::Error verify() const;
   /// The name of a field that is set but means nothing in `candidate`, if any.
@@ -58,38 +68,30 @@ struct Variant {
   /// The name of a field that lowering needs but is not set, if any.
   std::optional<StringRef> findMissingField(bool hasEdges) const;
 
-  bool isFlat() const {
-    return mapping.value_or(Mapping::Flat) == Mapping::Flat;
-  }
   /// Whether a block has counters for all of its bins in shared memory.
-  bool isOnChip() const {
-    return tier == Tier::Register || tier == Tier::Shared;
-  }
+  bool isOnChip() const;
   /// Whether neighbouring blocks read the same samples, and each keeps a slice.
-  bool isSliced() const {
-    return tier == Tier::Values || tier == Tier::Sliced || tier == Tier::Packed;
-  }
-  bool hasCache() const { return tier == Tier::Cached && cache != Cache::None; }
+  bool isSliced() const;
+  bool hasCache() const;
   /// Whether each block counts in a copy of the bins in scratch memory.
-  bool hasPrivateCopies() const {
-    return tier == Tier::Private || spill == Spill::Private;
-  }
-
-  bool hasGuards() const {
-    return maxSamples || maxBins || maxEntries || maxRepeats;
-  }
-  /// Keeps the guard that the kernel checks.
-  Variant withoutGuards() const;
-
-  bool operator==(const Variant &other) const {
-    return getFields() == other.getFields();
-  }
+  bool hasPrivateCopies() const;
 };
 
 // NOLINTNEXTLINE(readability-identifier-naming): LLVM looks this name up.
 inline llvm::hash_code hash_value(const Variant &variant) {
-  return llvm::hash_value(variant.str());
+  return llvm::hash_value(variant.tie());
 }
+
+/// What the verifiers need to know of the tiers, whose models are the
+/// planner's. `registerTierModels` attaches it to the dialect.
+class TierRules : public DialectInterface::Base<TierRules> {
+public:
+  explicit TierRules(Dialect *dialect) : Base(dialect) {}
+
+  virtual llvm::Error verify(const Variant &variant) const = 0;
+  /// The tiers that a tuning must have a cost for.
+  virtual SmallVector<Tier> getTunedTiers() const = 0;
+};
 
 } // namespace mlir::histo
 

@@ -44,6 +44,8 @@ LogicalResult buildRaisePipeline(OpPassManager &pm, StringRef options,
 
 /// Named ops on tensors to generic ops on memrefs that the caller owns.
 void buildFrontPipeline(OpPassManager &pm);
+/// The same, with a remark for what does not fuse.
+void buildExplainingFrontPipeline(OpPassManager &pm);
 
 /// After the front: plans each op and turns it into kernels and host ops.
 void buildKernelPipeline(OpPassManager &pm, const LowerToNVVMOptions &options);

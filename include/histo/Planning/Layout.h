@@ -55,6 +55,8 @@ struct Source {
 /// takes a chunk of neighbouring points at a time.
 struct Layout {
   Layout(GenericOp op, const Variant &variant);
+  /// Under a flat mapping.
+  explicit Layout(GenericOp op);
 
   /// Whether neighbours in memory belong to different batch entries.
   static bool hasBatchInnermost(GenericOp op);

@@ -15,6 +15,9 @@ namespace mlir::histo {
 #define GEN_PASS_REGISTRATION
 #include "histo/PlanningPasses.h.inc"
 
+/// Lets the verifiers check a plan and a tuning against the tiers.
+void registerTierModels(DialectRegistry &registry);
+
 } // namespace mlir::histo
 
 #endif // HISTO_PLANNING_PASSES_H

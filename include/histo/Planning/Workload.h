@@ -8,6 +8,7 @@
 #define HISTO_PLANNING_WORKLOAD_H
 
 #include "histo/IR/Chips.h"
+#include "histo/IR/Variant.h"
 #include "histo/Planning/Layout.h"
 
 namespace mlir::histo {
@@ -41,9 +42,9 @@ int64_t getEntriesPerBlock(const Variant &variant);
 /// The copies of each bin that a block has, for all of those entries.
 int64_t getCopiesPerBlock(const Variant &variant);
 
-/// The cursors of a partition that one thread sums.
+/// The cursors of a tile sort that one thread sums.
 constexpr int64_t kCursorsPerThread = 4;
-/// Places in a partition's tile are stored in 16 bits.
+/// Places in a sorted tile are stored in 16 bits.
 constexpr int64_t kMaxTileKeys = 32768;
 
 /// The facts about a histo.generic that planning and GPU lowering agree on, as
@@ -63,6 +64,8 @@ struct Workload {
   struct Table {
     int64_t edgeBytes;
     std::optional<int64_t> edges;
+    /// Signless.
+    Type edgeType = nullptr;
   };
 
   /// Emits an error if the GPU lowering cannot run `op` with the fields of
@@ -78,9 +81,15 @@ struct Workload {
   /// The same in bytes. Edges that are not yet known are taken to be those of
   /// an equal share of the bins.
   int64_t getSharedBytes(const Variant &variant, int64_t withBins) const;
-  /// The state of a bin: on average or, if sizes are not known, at most.
+  /// What a bin takes, given that for each group: on average or, if sizes are
+  /// not known, at most.
+  int64_t getMeanPerBin(ArrayRef<int64_t> ofGroups) const;
+  /// The same for the state of its totals.
   int64_t getBytesPerBin() const;
 
+  MLIRContext *getContext() const {
+    return groups.front().totals.front().element.getContext();
+  }
   int64_t getFewestBins() const { return bins.value_or(groups.size()); }
   /// The totals of all bins of an entry.
   std::optional<int64_t> countTotals() const;
@@ -89,7 +98,7 @@ struct Workload {
   bool onlyCounts() const {
     return !hasTotal([](const Total &total) { return !total.isCount; });
   }
-  /// The keys of a partition's tile: a multiple of 64.
+  /// The keys that a block has loaded at a time: a multiple of 64.
   int64_t getTileKeys(const Variant &variant) const;
 
   /// If the op only counts, and its bins follow from one input of up to 16

@@ -19,13 +19,14 @@ using namespace mlir::histo;
 /// The distance between spare keys, and from the last to the next copy.
 static constexpr int64_t kApartKeys = cpu::kApartBytes / sizeof(int32_t);
 
-/// Reverses the order of the negative numbers, which undoes itself.
+/// Reverses the order of the negative numbers. Doing it twice changes nothing.
 static Expr mirror(Emitter &e, Expr bits) {
   unsigned width = bits.getType().getIntOrFloatBitWidth();
   return bits ^ (e.emit<arith::ShRSIOp>(bits, bits.like(width - 1)) >> 1);
 }
 
-/// Wraps the NaNs at one end of the order round to the end that wins.
+/// NaNs lie at both ends of the order. Adding this wraps them all round to the
+/// end that the combiner prefers, so that NaN propagates.
 static int64_t getNaNShift(Type real, Combiner combiner) {
   auto nans = llvm::maskTrailingOnes<uint64_t>(
       cast<FloatType>(real).getFPMantissaWidth() - 1);

@@ -22,7 +22,7 @@ static bool isIndexedBy(AffineMap map, ArrayRef<unsigned> loops) {
 
 Schedule::Schedule(Emitter &e, GenericOp op, const IndexSpace &space)
     : samples(e.index(1)), threads(e.emit<ThreadCountOp>()), e(e),
-      dims(Layout(op, Variant()).dims) {
+      dims(Layout(op).dims) {
   for (ArrayRef<unsigned> loops : dims) {
     Expr &size = sizes.emplace_back(e.index(1));
     for (unsigned loop : loops)

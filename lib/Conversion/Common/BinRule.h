@@ -35,8 +35,8 @@ struct BinRule {
   std::vector<Shortcut> shortcuts = {};
 };
 
-/// Numbers a sample's bin, of `bins`, among them and the flow bins. A sample
-/// that is not a number may claim to be anywhere.
+/// Renumbers `bin` for an output that has an underflow bin, then `bins`, then
+/// bins for overflow and for NaN. For a NaN, the other flags are ignored.
 inline Expr addFlowBins(Expr bin, Expr bins, Expr isBelow, Expr isAbove,
                         Expr isNumber) {
   bin = isAbove.select(bins, bin) + 1;

@@ -111,7 +111,7 @@ Edges::makeRule(const Requirement &valid,
   auto locate = [=, *this](Expr sample) -> Bin {
     bool isSigned = !op.getIsUnsigned() && !sample.getType().isInteger(1);
     Number x = convert(sample, isSigned);
-    // Outliers find the end bins by themselves, and NaN is not at most itself.
+    // The search already puts outliers in the end bins. Only NaN fails x <= x.
     Expr keep = isAtMost(x, x), bin = findBin(x);
     Expr isUnderTop =
         op.getUpper() == Upper::Open ? !isAtMost(last, x) : isAtMost(x, last);

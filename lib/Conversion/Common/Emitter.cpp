@@ -26,8 +26,10 @@ using FloatPredicate = arith::CmpFPredicate;
 Term::Term(Expr expr) : content(Value(expr)) {}
 
 Expr Term::materialize(Emitter &e, Type type) const {
-  if (const auto *value = std::get_if<Value>(&content))
+  if (const auto *value = std::get_if<Value>(&content)) {
+    assert(value->getType() == type && "operands are not converted silently");
     return e.wrap(*value);
+  }
   if (const auto *real = std::get_if<double>(&content))
     return e.emit<arith::ConstantOp>(e.getFloatAttr(type, *real));
   int64_t integer = std::get<int64_t>(content);
@@ -205,6 +207,7 @@ Variable Emitter::variable(Expr initial) {
 //===----------------------------------------------------------------------===//
 
 void Emitter::when(Expr condition, Body body, Body otherwise) {
+  assert(condition.getType().isInteger(1) && "a condition is an i1");
   if (std::optional<int64_t> known = condition.getConstant()) {
     if (Body taken = *known ? body : otherwise)
       taken();

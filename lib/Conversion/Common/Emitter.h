@@ -130,7 +130,7 @@ inline SmallVector<Expr, 1> getValues(ArrayRef<Variable> variables) {
 }
 
 inline void setValues(ArrayRef<Variable> variables, ArrayRef<Expr> values) {
-  for (auto [variable, value] : llvm::zip(variables, values))
+  for (auto [variable, value] : llvm::zip_equal(variables, values))
     variable.set(value);
 }
 

@@ -3,6 +3,23 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// Once for a range:
+//   convert the bounds to the rule's type, and widen them if they are fitted
+//   check that they are finite and in order
+//   work out the rule's constants, such as its scale
+//
+// For each sample:
+//   convert it to the same type
+//   apply the rule's formula, which is safe but meaningless outside the range
+//   cap the result at the last bin, which is where a closed upper bound goes
+//   compare the sample with the bounds, to drop it, clamp it or count it as
+//   flow
+//
+// Each formula must give the bits that its library gives, so none of this
+// arithmetic may be reordered or fused.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Common/BinRule.h"
 
@@ -13,11 +30,11 @@ using namespace mlir::histo;
 
 namespace {
 /// The bounds in the type that samples are compared in, and the count in i32.
-struct Range {
+struct Bounds {
   Expr lo, hi, bins;
 };
 
-/// What a rule adds to the handling of the range's ends.
+/// The part of binning that differs between the rules.
 struct Formula {
   /// The conditions on the range beyond `lo < hi`.
   Expr valid;
@@ -36,7 +53,7 @@ static Expr saturate(Emitter &e, Expr real, Expr limit) {
 }
 
 /// floor((x - lo) * n / (hi - lo)) without rounding.
-static Formula setUpExact(Emitter &e, const Range &range) {
+static Formula setUpExact(Emitter &e, const Bounds &range) {
   Type i32 = e.getI32Type(), i64 = e.getI64Type(), f64 = e.getF64Type();
   Expr width = range.hi - range.lo;
 
@@ -68,7 +85,7 @@ static Formula setUpExact(Emitter &e, const Range &range) {
 }
 
 /// trunc((x - lo) * n / (hi - lo)), rounding after each step.
-static Formula setUpHistc(Emitter &e, const Range &range) {
+static Formula setUpHistc(Emitter &e, const Bounds &range) {
   Expr width = range.hi - range.lo;
   Expr bins = range.bins.to(width.getType());
   return {width.isFinite(), [=, &e](Expr x) {
@@ -77,7 +94,7 @@ static Formula setUpHistc(Emitter &e, const Range &range) {
 }
 
 /// trunc((x - lo) * (n / (hi - lo))), rounding after each step.
-static Formula setUpScale(Emitter &e, const Range &range) {
+static Formula setUpScale(Emitter &e, const Bounds &range) {
   Expr width = range.hi - range.lo;
   Expr bins = range.bins.to(width.getType());
   Expr scale = bins / width;
@@ -88,11 +105,11 @@ static Formula setUpScale(Emitter &e, const Range &range) {
 
 /// The last i with edge(i) <= x. `lo` and `hi` are the bounds in f64.
 ///
-/// Scaling x gives a position that is off by at most `error` bins, so the bin
-/// is one of the `2 * reach` around it, for a reach above `error + 1/2`. Those
-/// are bisected. Unless bins are only a few floats wide, the reach is 1 and a
-/// single edge decides.
-static Formula setUpEdges(Emitter &e, const Range &range, Expr lo, Expr hi) {
+/// Scaling x gives a guess that is off by at most `error` bins. With `reach` a
+/// power of two above `error + 1/2`, the true bin is among the `2 * reach`
+/// round the guess, and bisecting their edges finds it. Unless bins are only a
+/// few floats wide, `reach` is 1 and a single comparison decides.
+static Formula setUpEdges(Emitter &e, const Bounds &range, Expr lo, Expr hi) {
   auto type = cast<FloatType>(range.lo.getType());
   Type f64 = e.getF64Type();
   Expr width = hi - lo;
@@ -185,8 +202,8 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
     hi = hi.to(type);
     fit(e, lo, hi, binning.rule);
   }
-  Range range{lo.to(type, isSigned), hi.to(type, isSigned),
-              bins.to(e.getI32Type())};
+  Bounds range{lo.to(type, isSigned), hi.to(type, isSigned),
+               bins.to(e.getI32Type())};
 
   Formula formula = [&] {
     switch (binning.rule) {
@@ -210,8 +227,8 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
   Expr last = range.bins - 1;
   bool isOpen = op.getUpper() == Upper::Open;
   Outliers outliers = op.getOutliers();
-  // If the sample and the bounds read the top bit differently, a sample that
-  // has it set is beyond all that the bounds can hold.
+  // If just one of the sample and the bounds is signed, a sample whose top bit
+  // is set lies outside the bounds' type: below it, or above it.
   bool signsDiffer =
       binning.rule == Rule::Exact &&
       (binning.unsignedSample ? isSigned && binning.sampleType == type

@@ -40,8 +40,8 @@ public:
   }
 
 private:
-  /// The bits of a positive float grow as its logarithm does. Those of any
-  /// other are below them all.
+  /// Read as an integer, a positive float is close to its scaled logarithm.
+  /// Zero and negative floats come out lower than any positive one.
   Expr log(Expr real) const {
     Type type = real.getType();
     Expr bits =

@@ -28,7 +28,8 @@ std::pair<Expr, Expr> Format::toDigits(Expr x, Expr peak) const {
   Expr high = whole.to(i32, /*isSigned=*/true),
        low = rest.to(i32, /*isSigned=*/true);
   if (type.isF64()) {
-    // Few bits are kept below an f64's own, so the last says if any was cut.
+    // Only three bits are kept below an f64's own. The last is set if any were
+    // cut off, so that the final rounding is not taken for a tie.
     Expr floor = e.emit<math::FloorOp>(rest), isCut = floor != rest;
     isCut = isCut & (scaled.abs() >= std::ldexp(1.0, -kDigitBits));
     low = isCut.select(floor.to(i32, /*isSigned=*/true) | 1, low);
@@ -45,7 +46,8 @@ std::pair<Expr, Expr> Format::toDigits(Expr x, Expr peak) const {
 Expr Format::fromDigits(Expr high, Expr low, Expr peak) const {
   Type f64 = e.getF64Type();
   double infinity = std::numeric_limits<double>::infinity();
-  // The NaN that a GPU's add gives, and that a CPU's leaves alone.
+  // A GPU's add turns any NaN into this one, and a CPU's keeps it, so they
+  // agree.
   Expr special = (e.constant(bits, -1) >> 1).reinterpret(type);
   special = (high != 0).select(special, -infinity);
   special = (low == 0).select(special.like(infinity), special);

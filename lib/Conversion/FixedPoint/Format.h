@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The digits of a bin with an infinity or a NaN count those instead: the high
-// one those that are not negative, and the low one those that are not positive.
+// If a bin has an infinity or a NaN, its finite updates do not matter. Its high
+// digit then counts +inf and NaN, and its low digit -inf and NaN.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,7 +25,9 @@ public:
       : e(e), type(type), bits(e.getIntegerType(type.getIntOrFloatBitWidth())),
         fractionBits(cast<FloatType>(type).getFPMantissaWidth() - 1),
         bias(APFloat::semanticsMaxExponent(
-            cast<FloatType>(type).getFloatSemantics())) {}
+            cast<FloatType>(type).getFloatSemantics())) {
+    assert((type.isF32() || type.isF64()) && "sums are in f32 or f64");
+  }
 
   Expr getExponent(Expr x) const {
     return (x.abs().reinterpret(bits) >> fractionBits).to(e.getI32Type());

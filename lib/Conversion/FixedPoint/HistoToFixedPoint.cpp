@@ -4,10 +4,21 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Integer sums do not depend on their order. A first pass finds the *peak* of
-// each bin, the biased exponent of its largest update. A second cuts each
-// update off 55 bits below the peak's leading bit, and adds it as two digits of
-// 28 bits, whose sums have room for every carry. A third rounds the sum once.
+// Integer sums do not depend on their order, so a deterministic op becomes
+// three:
+//
+//   1. for each sample: peak[bin] = max(peak[bin], the update's biased
+//   exponent)
+//   2. for each sample:
+//        cut the update off 55 bits below the leading bit of peak[bin]
+//        split it into two digits of 28 bits
+//        high[bin] += one; low[bin] += the other    (in i64, with room for
+//        carries)
+//   3. for each bin: round high and low to a float, once, and add it to the
+//   output
+//
+// Totals that are not float sums are finished in step 1, and copied in step 3.
+// Format.cpp has the arithmetic, and Bands.cpp bounds the temporaries.
 //
 //===----------------------------------------------------------------------===//
 
@@ -52,7 +63,7 @@ public:
   void run();
 
 private:
-  /// What an output has in place of itself in one pass.
+  /// What one pass updates, in place of an output.
   struct Target {
     Value memref;
     Combiner combiner;
@@ -219,7 +230,7 @@ void Expansion::run() {
     }
     emitPass(
         [&](unsigned group, GenericOp pass) { return findPeaks(group, pass); });
-    // Otherwise the temporaries were never written.
+    // After a failure, the peaks were never written.
     e.when(!e.emit<HasFailedOp>(), [&] {
       emitPass([&](unsigned group, GenericOp pass) {
         return addDigits(group, pass);

@@ -1,0 +1,46 @@
+//===- KernelBinner.h - From a point to its updates -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_BINNER_KERNELBINNER_H
+#define HISTO_LIB_CONVERSION_GPU_BINNER_KERNELBINNER_H
+
+#include "Common/Binner.h"
+#include "GPU/Combiner/Outputs.h"
+#include "GPU/Combiner/Update.h"
+#include "GPU/Reader/Reader.h"
+
+namespace mlir::histo {
+
+/// Runs an op's region in a kernel, and reports a fault in the status word.
+class KernelBinner {
+public:
+  /// `binner` has the set-up that the host did.
+  KernelBinner(const Binner &binner, ArrayRef<GroupOutputs> groups,
+               Array statusWord, const Workload &workload,
+               const Variant &variant)
+      : binner(binner), groups(groups), statusWord(statusWord),
+        workload(workload), variant(variant) {}
+
+  /// Finishes the set-up, given what is the same for all of the thread's
+  /// points. A block barrier must follow.
+  void setUp(ThreadBlock &block, const Point &fixed);
+
+  /// What a point does to each group.
+  SmallVector<Update, 1> evaluate(const Point &point) const;
+
+private:
+  void check(const Requirement &requirement) const;
+
+  Binner binner;
+  ArrayRef<GroupOutputs> groups;
+  Array statusWord;
+  const Workload &workload;
+  const Variant &variant;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_BINNER_KERNELBINNER_H

@@ -1,0 +1,123 @@
+//===- Merging.cpp - Merge updates before they reach memory ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Combiner/Merging.h"
+
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static Expr shuffle(Emitter &e, Expr value, Expr lane, Expr mask) {
+  Type type = value.getType();
+  unsigned width = type.getIntOrFloatBitWidth();
+  Expr bits = value.reinterpret(e.getIntegerType(width)), result = bits.like(0);
+  for (unsigned shift = 0; shift < width; shift += 32) {
+    Expr word =
+        e.emit<WarpShuffleOp>((bits >> shift).to(e.getI32Type()), lane, mask);
+    result = result | word.to(bits.getType()) << shift;
+  }
+  return result.reinterpret(type);
+}
+
+Update histo::mergeInWarp(const ThreadBlock &block, const Totals &totals,
+                          const Update &update) {
+  Emitter &e = block.e;
+  assert(Value(update.lanes) && "the lanes that take part must be known");
+  Expr lane = block.getLane();
+  Expr members = e.emit<WarpBallotOp>(update.keep, update.lanes);
+  Variable leads = e.variable(e.boolean(false));
+  SmallVector<Variable> state = e.variables(update.state);
+
+  e.when(update.keep, [&] {
+    Expr peers = e.emit<WarpMatchOp>(update.bin, members);
+    Expr earlier = peers & ((e.i32(1) << lane) - 1);
+    leads.set(earlier == 0);
+    if (isSingleCount(totals, update.state))
+      return setValues(state,
+                       State(state.size(), e.emit<math::CtPopOp>(peers)));
+
+    // In each round, a lane takes the state of the next peer that is left, and
+    // then those in odd places leave.
+    Variable later = e.variable(peers & (e.i32(-2) << lane));
+    Variable place = e.variable(e.emit<math::CtPopOp>(earlier));
+    auto anyHasLater = [&] {
+      return e.emit<WarpBallotOp>(later.get() != 0, members) != 0;
+    };
+    e.loopWhile(anyHasLater, [&] {
+      Expr hasNext = later.get() != 0;
+      Expr next =
+          hasNext.select(e.emit<math::CountTrailingZerosOp>(later.get()), lane);
+      State mine = getValues(state), theirs;
+      for (Expr value : mine)
+        theirs.push_back(shuffle(e, value, next, members));
+      setValues(state, select(hasNext, totals.merge(mine, theirs), mine));
+      Expr leaving = e.emit<WarpBallotOp>((place.get() & 1) != 0, members);
+      later.set(later.get() & (leaving ^ -1));
+      place.set(place.get() >> 1);
+    });
+  });
+
+  Update merged = update;
+  merged.keep = leads.get();
+  merged.state = getValues(state);
+  return merged;
+}
+
+HeldBins::HeldBins(const ThreadBlock &block, ArrayRef<GroupOutputs> outputs,
+                   bool mergesInWarp)
+    : block(block), e(block.e), mergesInWarp(mergesInWarp) {
+  for (const GroupOutputs &group : outputs)
+    groups.push_back({group.totals, e.variable(e.i32(kNoBin)),
+                      e.variable(e.i32(kNoBin)),
+                      e.variables(group.totals.getIdentity())});
+}
+
+/// `bin` is the update's, or kNoBin if that is dropped. An update to the held
+/// bin is merged. Any other is returned, unless `replaces`: then it is held,
+/// and the bin that was held is returned.
+Update HeldBins::hold(const Update &update, Expr bin, Expr replaces) const {
+  const Held &held = groups[update.group];
+  Expr heldBin = held.bin.get(), isHeld = bin == heldBin;
+  State heldState = getValues(held.state);
+  replaces = replaces & update.keep & !isHeld;
+
+  State merged = held.totals.merge(heldState, update.state);
+  held.bin.set(replaces.select(bin, heldBin));
+  setValues(held.state,
+            select(replaces, update.state, select(isHeld, merged, heldState)));
+
+  Update passed = update;
+  passed.bin = replaces.select(heldBin, bin);
+  passed.state = select(replaces, heldState, update.state);
+  passed.keep = passed.bin != kNoBin;
+  passed.keep = passed.keep & !isHeld;
+  return passed;
+}
+
+Update HeldBins::holdLatest(const Update &update) const {
+  return hold(update, update.keep.select(update.bin, kNoBin), e.boolean(true));
+}
+
+Update HeldBins::holdRepeated(const Update &update) const {
+  const Variable &previous = groups[update.group].previous;
+  Expr bin = update.keep.select(update.bin, kNoBin),
+       repeats = bin == previous.get();
+  previous.set(bin);
+  return hold(update, bin, repeats);
+}
+
+void HeldBins::release(UpdateHandler handle) const {
+  for (unsigned group : llvm::seq<unsigned>(groups.size())) {
+    Expr bin = groups[group].bin.get();
+    Update update{
+        group, bin,      bin != kNoBin, getValues(groups[group].state),
+        0,     e.i32(-1)};
+    handle(mergesInWarp ? mergeInWarp(block, groups[group].totals, update)
+                        : update);
+  }
+}

@@ -1,0 +1,53 @@
+//===- Merging.h - Merge updates before they reach memory -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_COMBINER_MERGING_H
+#define HISTO_LIB_CONVERSION_GPU_COMBINER_MERGING_H
+
+#include "GPU/Combiner/Outputs.h"
+#include "GPU/Combiner/Update.h"
+#include "GPU/Device/ThreadBlock.h"
+
+namespace mlir::histo {
+
+/// The lowest of the lanes that update a bin gets the updates of them all, and
+/// the others keep nothing. The lanes must be in one team.
+Update mergeInWarp(const ThreadBlock &block, const Totals &totals,
+                   const Update &update);
+
+/// For each group, one bin whose updates a thread merges in its registers.
+class HeldBins {
+public:
+  /// With `mergesInWarp`, the lanes of a warp must be in one team.
+  HeldBins(const ThreadBlock &block, ArrayRef<GroupOutputs> outputs,
+           bool mergesInWarp);
+
+  /// These take an update, and return what has to go to memory now. The first
+  /// holds the latest bin, and the second the latest to come twice in a row.
+  Update holdLatest(const Update &update) const;
+  Update holdRepeated(const Update &update) const;
+
+  /// Every thread must call this once it has no more updates.
+  void release(UpdateHandler handle) const;
+
+private:
+  struct Held {
+    const Totals &totals;
+    Variable bin, previous;
+    SmallVector<Variable> state;
+  };
+
+  Update hold(const Update &update, Expr bin, Expr replaces) const;
+
+  const ThreadBlock &block;
+  Emitter &e;
+  bool mergesInWarp;
+  std::vector<Held> groups;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_COMBINER_MERGING_H

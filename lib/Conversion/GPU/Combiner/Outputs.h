@@ -1,0 +1,43 @@
+//===- Outputs.h - The arrays that a group's totals end in ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_COMBINER_OUTPUTS_H
+#define HISTO_LIB_CONVERSION_GPU_COMBINER_OUTPUTS_H
+
+#include "Common/FlatView.h"
+#include "GPU/Combiner/Totals.h"
+
+namespace mlir::histo {
+
+struct Output {
+  Output(Emitter &e, Value memref);
+
+  /// The place of a key in `view`.
+  Expr locate(Expr key) const;
+
+  FlatView view;
+  /// Innermost first, with those of a dense array as one.
+  SmallVector<Expr> sizes, strides;
+};
+
+/// Those of one group. A key numbers the bins of all of its entries.
+struct GroupOutputs {
+  /// Merges `state` into a key that other threads may be merging into.
+  void mergeInto(Expr key, const State &state) const;
+  /// The same, but it leaves out each total that is the identity.
+  void mergeUnlessEmpty(Expr key, const State &state) const;
+
+  Emitter &e;
+  Totals totals;
+  std::vector<Output> outputs;
+  SmallVector<Expr> binShape;
+  /// The bins of one entry, and of all.
+  Expr bins, keys;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_COMBINER_OUTPUTS_H

@@ -1,0 +1,73 @@
+//===- SharedCounters.cpp - A group's totals in shared memory -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Combiner/SharedCounters.h"
+
+#include "histo/IR/LoweredOps.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+SharedCounters::SharedCounters(ThreadBlock &block, const Totals &totals,
+                               size_t group, int64_t replicas)
+    : e(block.e), totals(totals), replicas(replicas),
+      ownReplica(block.thread.to(e.getI32Type()) % replicas) {
+  assert(llvm::isPowerOf2_64(replicas) && "lanes must map evenly to replicas");
+  for (size_t output : llvm::seq(totals.size())) {
+    Arrays &words = outputs.emplace_back();
+    words.low = block.shared.view({"counters", group, output});
+    if (Buffer::Name high{"high words", group, output}; block.shared.has(high))
+      words.high = block.shared.view(high);
+  }
+  block.forEachInBlock(
+      outputs.front().low.size().to(e.getI32Type()), [&](Expr i) {
+        for (auto [output, words] : llvm::enumerate(outputs))
+          for (Array array : {words.low, words.high})
+            if (Value(array))
+              array.store(i,
+                          totals.getIdentity(output, array.getElementType()));
+      });
+}
+
+void SharedCounters::mergeInto(Expr counter, const State &state) const {
+  Type i32 = e.getI32Type();
+  Expr index = (counter * replicas + ownReplica).to(e.getIndexType());
+  for (size_t output : llvm::seq(totals.size())) {
+    const Arrays &words = outputs[output];
+    if (!Value(words.high)) {
+      totals.mergeInto(output, Scope::Block, words.low, index, state[output]);
+      continue;
+    }
+    Expr old = e.emit<AtomicFetchAddOp>(
+        i32, Scope::Block, state[output].to(i32), words.low, index);
+    Expr carry = ((state[output] + old.to(e.getI64Type())) >> 32).to(i32);
+    e.when(carry != 0, [&] {
+      totals.mergeInto(output, Scope::Block, words.high, index, carry);
+    });
+  }
+}
+
+State SharedCounters::read(Expr counter, Expr replica) const {
+  Type i64 = e.getI64Type();
+  Expr index = counter * replicas + replica;
+  State state;
+  for (const Arrays &words : outputs) {
+    Expr &value = state.emplace_back(words.low.load(index));
+    if (Value(words.high)) {
+      value = value.to(i64);
+      value = value | words.high.load(index).to(i64) << 32;
+    }
+  }
+  return state;
+}
+
+State SharedCounters::read(Expr counter) const {
+  // Each lane starts at another replica, so that no two read the same bank.
+  State state = read(counter, counter % replicas);
+  for (int64_t replica : llvm::seq<int64_t>(1, replicas))
+    state = totals.merge(state, read(counter, (counter + replica) % replicas));
+  return state;
+}

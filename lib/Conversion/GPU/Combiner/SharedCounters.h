@@ -1,0 +1,45 @@
+//===- SharedCounters.h - A group's totals in shared memory -----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_COMBINER_SHAREDCOUNTERS_H
+#define HISTO_LIB_CONVERSION_GPU_COMBINER_SHAREDCOUNTERS_H
+
+#include "GPU/Combiner/Totals.h"
+#include "GPU/Device/ThreadBlock.h"
+
+namespace mlir::histo {
+
+/// Counters that each hold a state, and are numbered in i32. The replicas of a
+/// counter lie side by side and a thread uses only one, so lanes that use
+/// different replicas never meet in a memory bank.
+class SharedCounters {
+public:
+  /// Clears what `declareCounters` gave `group`. A block barrier must follow.
+  SharedCounters(ThreadBlock &block, const Totals &totals, size_t group,
+                 int64_t replicas);
+
+  void mergeInto(Expr counter, const State &state) const;
+
+  State read(Expr counter, Expr replica) const;
+  /// Merges all the replicas.
+  State read(Expr counter) const;
+
+private:
+  /// Those of one total. Only a 64-bit sum has high words.
+  struct Arrays {
+    Array low, high;
+  };
+
+  Emitter &e;
+  Totals totals;
+  int64_t replicas;
+  Expr ownReplica;
+  SmallVector<Arrays, 1> outputs;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_COMBINER_SHAREDCOUNTERS_H

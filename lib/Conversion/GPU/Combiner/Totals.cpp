@@ -1,0 +1,109 @@
+//===- Totals.cpp - Combine the updates of a group ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Combiner/Totals.h"
+
+#include "histo/IR/Combiners.h"
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// An atomic add of f32s in global memory flushes subnormals to zero. That does
+/// not change the sum if the value that is added is at least this large.
+static constexpr double kAboveSubnormals = 0x1p-100;
+
+Expr Totals::getIdentity(size_t output, Type type) const {
+  const Total &total = totals[output];
+  if (total.combiner == Combiner::Add)
+    return e.constant(type, 0);
+  return e
+      .emit<arith::ConstantOp>(
+          histo::getIdentity(total.combiner, total.element))
+      .to(type, !isUnsignedElement(total.element));
+}
+
+State Totals::getIdentity() const {
+  State state;
+  for (auto [output, total] : llvm::enumerate(totals))
+    state.push_back(getIdentity(output, total.getStateType()));
+  return state;
+}
+
+State Totals::fromUpdates(ArrayRef<Expr> updates) const {
+  State state;
+  for (auto [total, update] : llvm::zip(totals, updates))
+    state.push_back(total.isCount
+                        ? e.i32(1)
+                        : update.to(total.getStateType(),
+                                    !isUnsignedElement(total.element)));
+  return state;
+}
+
+Expr Totals::merge(size_t output, Expr a, Expr b) const {
+  const Total &total = totals[output];
+  if (total.combiner == Combiner::Add)
+    return a + b;
+  return e.wrap(combine(e, e.getLoc(), total.combiner, total.element, a, b));
+}
+
+State Totals::merge(const State &a, const State &b) const {
+  assert(a.size() == size() && b.size() == size() &&
+         "a state of another group");
+  State state;
+  for (size_t output : llvm::seq(size()))
+    state.push_back(merge(output, a[output], b[output]));
+  return state;
+}
+
+void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
+                       Expr value) const {
+  Type type = array.getElementType();
+  unsigned width = type.getIntOrFloatBitWidth();
+  value = value.to(type);
+  index = index.to(e.getIndexType());
+
+  // Reading first makes a hot bin's minimum or maximum nearly free.
+  auto compareAndSwap = [&] {
+    auto differ = [&](Expr a, Expr b) {
+      Expr bits = a.reinterpret(e.getIntegerType(width));
+      return bits != b.reinterpret(bits.getType());
+    };
+    Variable seen = e.variable(e.emit<AtomicLoadOp>(type, scope, array, index));
+    auto wouldChange = [&] {
+      return differ(seen.get(), merge(output, seen.get(), value));
+    };
+    auto tryToMerge = [&] {
+      Expr old = seen.get(), merged = merge(output, old, value);
+      seen.set(e.emit<AtomicCasOp>(type, scope, old, merged, array, index));
+      Expr hasLost = differ(old, seen.get());
+      return hasLost & wouldChange();
+    };
+    e.when(wouldChange(), [&] { e.loopWhile(tryToMerge, [] {}); });
+  };
+  if (totals[output].combiner != Combiner::Add || width < 32)
+    return compareAndSwap();
+
+  bool mayFlush = type.isF32() &&
+                  !cast<MemRefType>(Value(array).getType()).getMemorySpace();
+  e.when(mayFlush ? value.abs() < kAboveSubnormals : e.boolean(false),
+         compareAndSwap,
+         [&] { AtomicAddOp::create(e, scope, value, array, index); });
+}
+
+bool histo::isSingleCount(const Totals &totals, const State &state) {
+  return llvm::all_of(llvm::seq(totals.size()), [&](size_t output) {
+    return totals[output].isCount && state[output].getConstant() == 1;
+  });
+}
+
+State histo::select(Expr condition, const State &ifTrue, const State &ifFalse) {
+  State state;
+  for (auto [a, b] : llvm::zip(ifTrue, ifFalse))
+    state.push_back(condition.select(a, b));
+  return state;
+}

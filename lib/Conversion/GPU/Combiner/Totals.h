@@ -1,0 +1,49 @@
+//===- Totals.h - Combine the updates of a group ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_COMBINER_TOTALS_H
+#define HISTO_LIB_CONVERSION_GPU_COMBINER_TOTALS_H
+
+#include "Common/Emitter.h"
+#include "histo/Planning/Workload.h"
+
+namespace mlir::histo {
+
+/// A part of each total of one bin, in its state type.
+using State = SmallVector<Expr, 1>;
+
+/// The combiners of a group's outputs.
+class Totals {
+public:
+  Totals(Emitter &e, ArrayRef<Total> totals) : e(e), totals(totals) {}
+
+  size_t size() const { return totals.size(); }
+  const Total &operator[](size_t output) const { return totals[output]; }
+
+  State getIdentity() const;
+  State fromUpdates(ArrayRef<Expr> updates) const;
+  State merge(const State &a, const State &b) const;
+
+  /// The rest are for one output, and take values of its type or its state's.
+  Expr getIdentity(size_t output, Type type) const;
+  Expr merge(size_t output, Expr a, Expr b) const;
+  /// Merges `value` into an element that other threads may be merging into.
+  void mergeInto(size_t output, Scope scope, Array array, Expr index,
+                 Expr value) const;
+
+private:
+  Emitter &e;
+  ArrayRef<Total> totals;
+};
+
+/// Whether `state` is that of one sample in a group that only counts.
+bool isSingleCount(const Totals &totals, const State &state);
+
+State select(Expr condition, const State &ifTrue, const State &ifFalse);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_COMBINER_TOTALS_H

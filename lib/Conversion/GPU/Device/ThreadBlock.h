@@ -1,0 +1,48 @@
+//===- ThreadBlock.h - What the threads of a block share --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_DEVICE_THREADBLOCK_H
+#define HISTO_LIB_CONVERSION_GPU_DEVICE_THREADBLOCK_H
+
+#include "GPU/Device/Buffers.h"
+
+namespace mlir::histo {
+
+/// The shape of a launch, in values of the host.
+struct Grid {
+  int64_t threads;
+  Expr blocks;
+  bool isCooperative = false;
+};
+
+/// The view from inside any kernel that is being emitted.
+class ThreadBlock {
+public:
+  using IndexBody = function_ref<void(Expr)>;
+
+  ThreadBlock(const Grid &grid, Buffers shared);
+
+  /// Loops that share `count` iterations among a block's or the grid's threads.
+  void forEachInBlock(Expr count, IndexBody body) const;
+  void forEachInGrid(Expr count, IndexBody body) const;
+
+  void syncBlock() const;
+  /// For a cooperative launch, or one whose blocks share nothing.
+  void syncGrid() const;
+
+  Expr getLane() const { return thread.to(e.getI32Type()) % kWarpSize; }
+  /// The lanes for which `condition` holds. Every lane of the warp calls this.
+  Expr ballot(Expr condition) const;
+
+  Emitter &e;
+  const Grid grid;
+  const Expr thread, block;
+  Buffers shared;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_DEVICE_THREADBLOCK_H

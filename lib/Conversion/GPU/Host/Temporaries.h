@@ -1,0 +1,24 @@
+//===- Temporaries.h - Arrays that only histograms use ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_HOST_TEMPORARIES_H
+#define HISTO_LIB_CONVERSION_GPU_HOST_TEMPORARIES_H
+
+#include "Common/Emitter.h"
+#include "histo/IR/HistoDialect.h"
+
+namespace mlir::histo {
+
+/// That the call can have `bytes` more of scratch memory, for `what`.
+SmallVector<Requirement, 2> requireScratch(Emitter &e, TargetAttr target,
+                                           Expr bytes, StringRef what);
+
+/// Replaces each temporary under `root` with scratch memory.
+void lowerTemporaries(Operation *root, TargetAttr target);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_HOST_TEMPORARIES_H

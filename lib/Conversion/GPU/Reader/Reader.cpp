@@ -1,0 +1,272 @@
+//===- Reader.cpp - Hand the samples to a kernel in tiles -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each row is some stragglers, then aligned chunks, then more stragglers. The
+// chunks of all rows are divided into parts, and a team reads one part:
+//
+//   load the first `depth` chunks of each thread    (before the tier's set-up)
+//   while the part has chunks:
+//     wait for the loads in flight
+//     load the next `depth` chunks                  (masked past the end)
+//     unpack each chunk that arrived into a tile, and hand it to the tier
+//   share the stragglers among all parts, and hand them on one at a time
+//
+// A reader that does not run ahead loads a batch only when the tier has done
+// with the one before, and has L2 fetch the next meanwhile.
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Reader/Reader.h"
+
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+Point histo::loadPoint(Emitter &e, const Input &input, const Input::Row &row,
+                       Expr column) {
+  Point point(input.numInputs + input.numGroups, e.index(0));
+  for (auto [source, stream, start] :
+       llvm::zip(input.layout.sources, input.streams, row.starts)) {
+    Expr element = start + column * stream.strides.front();
+    for (const Source::Channel &channel : source.channels)
+      point[channel.input] =
+          source.access == Source::Entry
+              ? element
+              : stream.view.elements.load(element + channel.lane);
+  }
+  return point;
+}
+
+Reader::Reader(const Team &team, bool runsAhead)
+    : e(team.e), division(team.division), input(division.input),
+      layout(input.layout), team(team),
+      entry(input.locateEntry(team.getEntry())),
+      firstRow(input.getRow({}, entry)), fixed(input.numInputs),
+      depth(*division.variant.items / layout.pointsPerChunk),
+      runsAhead(runsAhead) {
+  assert(depth * layout.pointsPerChunk == *division.variant.items &&
+         "a thread loads whole chunks");
+  fixed.append(input.numGroups, e.index(0));
+  for (auto [source, stream, start] :
+       llvm::zip(layout.sources, input.streams, firstRow.starts))
+    if (source.access == Source::Fixed)
+      fixed[source.channels.front().input] = stream.view.elements.load(start);
+
+  Type index = e.getIndexType();
+  Expr chunks = input.isOneRow() ? input.countChunks(firstRow) : input.chunks;
+  first = (team.part * division.share).min(chunks);
+  length = (chunks - first).min(division.share).to(e.getI32Type());
+  length = team.isActive.select(length, 0);
+  if (!input.isOneRow()) {
+    cursor = e.variables(
+        input.locateRow(first + team.rank.to(index), input.chunksPerRow));
+    step = input.locateRow(team.size.to(index), input.chunksPerRow);
+  }
+  for (int64_t ahead : llvm::seq(runsAhead ? depth : 0))
+    inFlight.push_back(e.variables(load(team.rank, ahead)));
+}
+
+/// Moves the cursor one step on, and returns where it was. Its coordinates are
+/// added like the digits of a number, which costs less than dividing.
+SmallVector<Expr> Reader::advanceCursor() {
+  SmallVector<Expr> place;
+  Expr carry = e.boolean(false);
+  for (auto [dim, digit] : llvm::enumerate(cursor)) {
+    Expr sum = place.emplace_back(digit.get()) + step[dim] +
+               carry.to(e.getIndexType());
+    if (dim + 1 < cursor.size()) {
+      Expr radix = dim == 0 ? input.chunksPerRow : input.sizes[dim];
+      carry = sum >= radix;
+      sum = carry.select(sum - radix, sum);
+    }
+    digit.set(sum);
+  }
+  return place;
+}
+
+Expr Reader::loadElement(size_t source, Expr element, Expr mask) {
+  if (layout.sources[source].access == Source::Entry)
+    return element.to(e.getI32Type());
+  Array elements = input.streams[source].view.elements;
+  Variable value = e.variable(e.constant(elements.getElementType(), 0));
+  e.when(mask, [&] { value.set(elements.load(element)); });
+  return value.get();
+}
+
+Expr Reader::loadVector(size_t number, Expr element, Expr mask) {
+  const Source &source = layout.sources[number];
+  auto type = VectorType::get(source.loadBytes / 4, e.getI32Type());
+  auto loadIf = [&](Expr condition) {
+    return e.emit<WideLoadOp>(type, input.streams[number].view.elements,
+                              element, condition,
+                              /*keep=*/layout.getLoads(source) > 1);
+  };
+  if (runsAhead)
+    return loadIf(mask);
+  // ptxas keeps the result of a masked load in registers all through the loop,
+  // in case the mask is off. Starting from zero frees them.
+  Variable words = e.variable(e.emit<vector::BroadcastOp>(type, e.i32(0)));
+  e.when(mask, [&] { words.set(loadIf(e.boolean(true))); });
+  return words.get();
+}
+
+/// Loads the chunk that is `ahead` turns of the team after `chunk`.
+Reader::Loads Reader::load(Expr chunk, int64_t ahead) {
+  Type index = e.getIndexType();
+  int64_t points = layout.getColumnsPerChunk();
+  Expr skipped = team.size * ahead, mask = chunk + skipped < length;
+  Input::Row row = firstRow;
+  Expr column;
+  if (input.isOneRow()) {
+    column = row.head + first * points;
+    column = column + chunk.to(index) * points;
+    skipped = skipped.to(index) * points;
+  } else {
+    SmallVector<Expr> place = advanceCursor();
+    row = input.getRow(ArrayRef(place).drop_front(), entry);
+    column = row.head + place.front() * points;
+    mask = mask & (column + points <= input.getColumns());
+    skipped = e.index(0);
+  }
+
+  Loads loads{mask};
+  for (auto [number, source] : llvm::enumerate(layout.sources)) {
+    const Input::Stream &stream = input.streams[number];
+    Expr stride = stream.strides.front();
+    Expr element = row.starts[number] + column * stride;
+    element = element + skipped * stride;
+    for (int64_t i : llvm::seq(layout.getLoads(source)))
+      loads.push_back(
+          source.access == Source::Contiguous
+              ? loadVector(number,
+                           element + i * source.loadBytes / source.elementBytes,
+                           mask)
+              : loadElement(number, element + stream.pointStride * i, mask));
+  }
+  return loads;
+}
+
+Tile Reader::unpack(ArrayRef<Expr> loads) {
+  Tile tile{{}, loads.consume_front()};
+  tile.points.assign(layout.pointsPerChunk, fixed);
+  for (auto [source, stream] : llvm::zip(layout.sources, input.streams)) {
+    SmallVector<Expr> elements(loads.take_front(layout.getLoads(source)));
+    loads = loads.drop_front(elements.size());
+    switch (source.access) {
+    case Source::Fixed:
+      continue;
+    case Source::Strided:
+      break;
+    case Source::Constant:
+      elements.assign(layout.pointsPerChunk, elements.front());
+      break;
+    case Source::Entry:
+      for (Expr number = elements.pop_back_val();
+           elements.size() < tile.points.size();
+           number = number + stream.pointStride.to(e.getI32Type()))
+        elements.push_back(number.to(e.getIndexType()));
+      break;
+    case Source::Contiguous:
+      Type type = stream.view.elements.getElementType();
+      auto stored = VectorType::get(source.loadBytes / source.elementBytes,
+                                    e.getIntegerType(8 * source.elementBytes));
+      for (Expr words : std::exchange(elements, {})) {
+        Expr vector = e.emit<vector::BitCastOp>(stored, words);
+        for (int64_t position : llvm::seq(stored.getNumElements())) {
+          Expr bits = e.emit<vector::ExtractOp>(vector, position);
+          elements.push_back(type.isInteger(1) ? bits != 0
+                                               : bits.reinterpret(type));
+        }
+      }
+    }
+    for (auto [position, point] : llvm::enumerate(tile.points))
+      for (const Source::Channel &channel : source.channels)
+        point[channel.input] = elements[position * source.lanes + channel.lane];
+  }
+  return tile;
+}
+
+void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
+  assert(runsAhead && "the first loads must be in flight");
+  Expr lane = team.rank % (team.hasWholeWarps ? kWarpSize : 1);
+  e.loop(team.rank - lane, length, team.size * depth, [&](Expr ofWarp) {
+    // ptxas has a thread wait for all of its loads at once, so the next batch
+    // is issued whole, between the wait for this one and the work on it.
+    SmallVector<Loads> arrived;
+    for (ArrayRef<Variable> loads : inFlight)
+      arrived.push_back(getValues(loads));
+    for (auto [ahead, loads] : llvm::enumerate(inFlight))
+      setValues(loads, load(ofWarp + lane, ahead + depth));
+    for (const Loads &loads : arrived)
+      consume(unpack(loads));
+  });
+  forEachStraggler(consume);
+}
+
+/// Has the batch that starts at `chunk` brought to L2, a line for each thread.
+void Reader::prefetch(Expr chunk) {
+  constexpr int64_t lineBytes = 128;
+  for (size_t number : llvm::seq(layout.sources.size())) {
+    const Source &source = layout.sources[number];
+    if (!input.isOneRow() || source.access != Source::Contiguous)
+      continue;
+    int64_t perChunk = layout.pointsPerChunk * source.lanes;
+    int64_t chunksPerLine =
+        std::max<int64_t>(lineBytes / (perChunk * source.elementBytes), 1);
+    Expr end = (chunk + team.size * depth).min(length);
+    e.loop(chunk + team.rank * chunksPerLine, end, team.size * chunksPerLine,
+           [&](Expr next) {
+             Expr element =
+                 firstRow.starts[number] + firstRow.head * source.lanes;
+             element = element + (first + next.to(e.getIndexType())) * perChunk;
+             memref::PrefetchOp::create(
+                 e, input.streams[number].view.elements, Value(element),
+                 /*isWrite=*/false, /*localityHint=*/2, /*isDataCache=*/true);
+           });
+  }
+}
+
+void Reader::forEachBatch(function_ref<void(ArrayRef<Tile>, Expr)> consume) {
+  assert(!runsAhead && "the first loads would be lost");
+  Expr end = division.share.to(e.getI32Type()), perBatch = team.size * depth;
+  e.loop(0, end, perBatch, [&](Expr ofBlock) {
+    SmallVector<Loads> batch;
+    for (int64_t ahead : llvm::seq(depth))
+      batch.push_back(load(ofBlock + team.rank, ahead));
+    prefetch(ofBlock + perBatch);
+    SmallVector<Tile, 4> tiles;
+    for (const Loads &loads : batch)
+      tiles.push_back(unpack(loads));
+    consume(tiles, ofBlock + perBatch >= end);
+  });
+}
+
+/// The last warps take the stragglers, as they have the least else to do.
+void Reader::forEachStraggler(function_ref<void(const Tile &)> consume) {
+  if (!layout.getLeadingSource())
+    return;
+  Expr size = team.size.to(e.getIndexType()), threads = division.parts * size;
+  Expr fromEnd =
+      threads - 1 - (team.part * size + team.rank.to(e.getIndexType()));
+  Expr lane = fromEnd % kWarpSize;
+  Expr stragglers = team.isActive.select(input.stragglers, 0);
+  e.loop(fromEnd - lane, stragglers, threads, [&](Expr ofWarp) {
+    Expr straggler = ofWarp + lane;
+    SmallVector<Expr> place =
+        input.locateRow(straggler.min(stragglers - 1), input.stragglersPerRow);
+    Input::Row row = input.getRow(ArrayRef(place).drop_front(), entry);
+    Expr inTail =
+        place.front() + input.countChunks(row) * layout.pointsPerChunk;
+    Expr column = (place.front() < row.head).select(place.front(), inTail);
+    Expr mask = straggler < stragglers;
+    mask = mask & (column < input.getColumns());
+    consume(
+        {{loadPoint(e, input, row, column.min(input.getColumns() - 1))}, mask});
+  });
+}

@@ -1,0 +1,68 @@
+//===- Team.cpp - The threads that count one batch entry ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Reader/Team.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+Division::Division(Emitter &e, const Input &input, const Variant &variant,
+                   Expr keys)
+    : input(input), variant(variant),
+      entriesPerWindow(
+          e.index(variant.window.value_or(getEntriesPerBlock(variant)))),
+      windows(input.entries.ceilDiv(entriesPerWindow)) {
+  if (variant.isSliced())
+    windows = keys.ceilDiv(*variant.slice);
+  if (variant.window)
+    entriesPerWindow = input.entries.ceilDiv(windows.max(1));
+}
+
+Expr Division::getWantedParts() const {
+  return ((input.chunks + input.stragglers) * entriesPerWindow)
+      .ceilDiv(*variant.threads);
+}
+
+void Division::setParts(Expr count) {
+  parts = count;
+  share = input.chunks.ceilDiv(parts * kWarpSize) * kWarpSize;
+  blocks = windows * parts;
+}
+
+Team::Team(const ThreadBlock &kernel, const Division &division)
+    : e(kernel.e), division(division), window(kernel.block % division.windows),
+      firstEntry(division.variant.isFlat()
+                     ? e.index(0)
+                     : window * division.entriesPerWindow),
+      part(kernel.block / division.windows), entries(e.i32(1)), local(e.i32(0)),
+      isActive(e.boolean(true)), hasWholeWarps(true) {
+  const Variant &variant = division.variant;
+  Type i32 = e.getI32Type();
+  rank = kernel.thread.to(i32);
+  size = e.i32(*variant.threads);
+  if (variant.isFlat() || variant.mapping == Mapping::Block)
+    return;
+
+  entries = (division.input.entries - firstEntry)
+                .min(division.entriesPerWindow)
+                .to(i32);
+  hasWholeWarps = variant.mapping == Mapping::Warp;
+  if (std::optional<int64_t> seats = variant.window) {
+    // If a window has fewer entries than seats, the spare seats read further
+    // rows of the same entries.
+    Expr across = division.entriesPerWindow.to(i32), seat = rank % *seats;
+    Expr rows = e.i32(*seats) / across, row = seat / across;
+    isActive = row < rows;
+    local = seat % across;
+    rank = rank / *seats * rows + row;
+    size = size / *seats * rows;
+  } else {
+    size = e.i32(hasWholeWarps ? kWarpSize : 1);
+    local = rank / size;
+    rank = rank % size;
+  }
+  isActive = isActive & (local < entries);
+}

@@ -1,0 +1,109 @@
+//===- GlobalCounters.cpp - Count in global memory ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Tiers/Common/GlobalCounters.h"
+
+#include "Planning/Tuning.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static Array getCopies(Kernel &kernel, size_t group, size_t output) {
+  return kernel.scratch.view({"copies", group, output});
+}
+
+static void gatherOutput(Kernel &kernel, unsigned number, size_t which) {
+  Emitter &e = kernel.e;
+  const GroupOutputs &group = kernel.histogram.groups[number];
+  const Output &output = group.outputs[which];
+  Array elements = output.view.elements,
+        copies = getCopies(kernel, number, which);
+  Type type = elements.getElementType();
+  Expr count = kernel.division.blocks,
+       identity = group.totals.getIdentity(which, type);
+  kernel.forEachInGrid(group.keys, [&](Expr key) {
+    Expr element = output.locate(key);
+    Variable total = e.variable(
+        kernel.histogram.overwrite ? identity : elements.load(element));
+    e.loop(0, count, tuning::kCopiesInFlight, [&](Expr first) {
+      for (int64_t i : llvm::seq(tuning::kCopiesInFlight)) {
+        Expr part =
+            copies.load((first + i).min(count - 1) * group.keys + key).to(type);
+        part = (first + i < count).select(part, identity);
+        total.set(group.totals.merge(which, total.get(), part));
+      }
+    });
+    elements.store(element, total.get());
+  });
+}
+
+/// Sums the private copies into the outputs, sharing the work among the grid.
+static void gatherCopies(Kernel &kernel) {
+  for (unsigned group : kernel.getGroupNumbers())
+    for (size_t output : llvm::seq(kernel.getTotals(group).size()))
+      gatherOutput(kernel, group, output);
+}
+
+LaunchNeeds GlobalCounters::getNeeds(const Call &call) {
+  LaunchNeeds needs;
+  if (!call.variant.hasPrivateCopies()) {
+    needs.growsWithBins = true;
+    return needs;
+  }
+  needs.scratchUse = "the private copies";
+  needs.merge = gatherCopies;
+  return needs;
+}
+
+GlobalCounters::GlobalCounters(Kernel &kernel) : kernel(kernel) {
+  if (!kernel.variant.hasPrivateCopies()) {
+    kernel.beginClearing();
+    kernel.awaitClearing();
+    return;
+  }
+  // No other block adds to this copy, and the gather overwrites the outputs.
+  for (unsigned group : kernel.getGroupNumbers()) {
+    Expr keys = kernel.histogram.groups[group].keys,
+         first = kernel.block * keys;
+    kernel.forEachInBlock(keys, [&](Expr key) {
+      for (auto [output, identity] :
+           llvm::enumerate(kernel.getTotals(group).getIdentity()))
+        getCopies(kernel, group, output).store(first + key, identity);
+    });
+  }
+  kernel.syncBlock();
+}
+
+void GlobalCounters::add(const Update &update) const {
+  const GroupOutputs &group = kernel.histogram.groups[update.group];
+  kernel.e.when(update.keep, [&] {
+    if (!kernel.variant.hasPrivateCopies())
+      return group.mergeInto(update.bin, update.state);
+    Expr index = kernel.block * group.keys;
+    index = index + update.bin.to(index.getType());
+    for (size_t output : llvm::seq(group.totals.size()))
+      group.totals.mergeInto(output, Scope::Block,
+                             getCopies(kernel, update.group, output), index,
+                             update.state[output]);
+  });
+}
+
+void GlobalCounters::finish() const {
+  if (!kernel.variant.hasPrivateCopies() ||
+      kernel.variant.launch == Launch::Plain)
+    return;
+  kernel.syncGrid();
+  gatherCopies(kernel);
+}
+
+void histo::countInGlobalMemory(Kernel &kernel) {
+  Reader reader(kernel.team);
+  kernel.setUpBinner(reader);
+  GlobalCounters counters(kernel);
+  kernel.forEachUpdate(reader,
+                       [&](const Update &update) { counters.add(update); });
+  counters.finish();
+}

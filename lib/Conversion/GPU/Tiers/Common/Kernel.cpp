@@ -1,0 +1,84 @@
+//===- Kernel.cpp - What every tier is written with -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Tiers/Common/Kernel.h"
+
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+Kernel::Kernel(const Call &call, const Division &division, const Grid &grid,
+               Buffers shared, Buffers &scratch)
+    : ThreadBlock(grid, std::move(shared)), histogram(call.histogram),
+      workload(call.workload), division(division), variant(call.variant),
+      team(*this, division), binner(histogram.binner, histogram.groups,
+                                    histogram.statusWord, workload, variant),
+      scratch(scratch) {}
+
+Expr Kernel::computeOnHost(const Size &size) const {
+  // While a kernel is emitted, it lies in the host function, before its launch.
+  OpBuilder::InsertionGuard guard(e);
+  e.setInsertionPoint(Value(thread).getParentRegion()->getParentOp());
+  assert(isa<gpu::GPUFuncOp>(*e.getInsertionPoint()) && "not in a kernel");
+  return scratch.sizes.emit(size).to(e.getI32Type());
+}
+
+void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle) {
+  bool holds = variant.hold == Hold::Hot;
+  HeldBins hot = holdBins();
+  reader.forEachTile([&](const Tile &tile) {
+    // This also brings back together the lanes that a loop of retries split.
+    Expr lanes;
+    if (variant.aggregate == Aggregate::Warp ||
+        (team.hasWholeWarps && !workload.onlyCounts()))
+      lanes = ballot(tile.mask);
+    e.when(tile.mask, [&] {
+      for (auto [position, point] : llvm::enumerate(tile.points)) {
+        for (Update &update : binner.evaluate(point)) {
+          update.point = position;
+          update.lanes = lanes;
+          handle(holds ? hot.holdRepeated(update) : update);
+        }
+      }
+    });
+  });
+  if (holds)
+    hot.release(handle);
+}
+
+void Kernel::clearOutputs() {
+  for (const GroupOutputs &group : histogram.groups)
+    forEachInGrid(group.keys, [&](Expr key) {
+      for (auto [number, output] : llvm::enumerate(group.outputs)) {
+        Array elements = output.view.elements;
+        Expr identity =
+            group.totals.getIdentity(number, elements.getElementType());
+        elements.store(output.locate(key), identity);
+      }
+    });
+}
+
+bool Kernel::clearsOutputs() const {
+  return histogram.overwrite && variant.launch != Launch::Plain;
+}
+
+void Kernel::beginClearing() {
+  if (clearsOutputs())
+    clearOutputs();
+  if (clearsOutputs() && grid.isCooperative)
+    ticket = GridArriveOp::create(e);
+  else
+    syncBlock();
+}
+
+void Kernel::awaitClearing() {
+  if (ticket)
+    GridSyncOp::create(e, ticket);
+  else
+    syncBlock();
+}

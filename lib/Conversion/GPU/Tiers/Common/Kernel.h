@@ -1,0 +1,82 @@
+//===- Kernel.h - What every tier is written with ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_KERNEL_H
+#define HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_KERNEL_H
+
+#include "GPU/Binner/KernelBinner.h"
+#include "GPU/Combiner/Merging.h"
+#include "GPU/Tiers/Common/Histogram.h"
+
+namespace mlir::histo {
+
+/// What the host knows of a call of one variant.
+struct Call {
+  Emitter &e;
+  const Histogram &histogram;
+  const Workload &workload;
+  const Variant &variant;
+  const Input &input;
+};
+
+/// The view from inside a kernel of a variant, with the parts put together.
+class Kernel : public ThreadBlock {
+public:
+  /// `scratch` is in values of the host.
+  Kernel(const Call &call, const Division &division, const Grid &grid,
+         Buffers shared, Buffers &scratch);
+
+  /// Has the host work out one of the planner's sizes, as an i32.
+  Expr computeOnHost(const Size &size) const;
+
+  /// Finishes the set-up of the binner. A block barrier must follow.
+  void setUpBinner(const Reader &reader) {
+    binner.setUp(*this, reader.getFixed());
+  }
+
+  /// Calls `handle` with what the thread's samples do to each group.
+  void forEachUpdate(Reader &reader, UpdateHandler handle);
+
+  Update mergeInWarp(const Update &update) const {
+    return histo::mergeInWarp(*this, getTotals(update.group), update);
+  }
+  HeldBins holdBins() const {
+    return {*this, histogram.groups, team.hasWholeWarps};
+  }
+
+  /// Fills the outputs with their identities, sharing the work among the grid.
+  void clearOutputs();
+  /// A block barrier, before which the outputs are cleared if this launch has
+  /// to do that. Other blocks may not have done their part yet.
+  void beginClearing();
+  /// A block barrier, after which the outputs can be added to.
+  void awaitClearing();
+
+  const Totals &getTotals(unsigned group) const {
+    return histogram.groups[group].totals;
+  }
+  auto getGroupNumbers() const {
+    return llvm::seq<unsigned>(histogram.groups.size());
+  }
+
+  const Histogram &histogram;
+  const Workload &workload;
+  const Division &division;
+  const Variant &variant;
+  const Team team;
+  KernelBinner binner;
+  Buffers &scratch;
+
+private:
+  bool clearsOutputs() const;
+
+  /// Of the grid barrier that follows the clearing.
+  Value ticket;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_KERNEL_H

@@ -1,0 +1,43 @@
+//===- KeySpace.cpp - The bins of all groups in one sequence --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Tiers/Common/KeySpace.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+KeySpace::KeySpace(Kernel &kernel)
+    : kernel(kernel), e(kernel.e), firstKeys{e.i32(0)} {
+  assert(kernel.workload.onlyCounts() && "a key carries no update");
+  for (const GroupOutputs &group : kernel.histogram.groups)
+    firstKeys.push_back(firstKeys.back() + group.keys.to(e.getI32Type()));
+}
+
+SmallVector<Expr> KeySpace::getKeys(const Tile &tile, Expr dropped) const {
+  size_t groups = kernel.histogram.groups.size();
+  SmallVector<Variable> keys =
+      e.variables(SmallVector<Expr>(tile.points.size() * groups, dropped));
+  e.when(tile.mask, [&] {
+    for (auto [position, point] : llvm::enumerate(tile.points))
+      for (const Update &update : kernel.binner.evaluate(point))
+        keys[position * groups + update.group].set(
+            update.keep.select(firstKeys[update.group] + update.bin, dropped));
+  });
+  return getValues(keys);
+}
+
+void KeySpace::add(Expr key, Expr count) const {
+  for (unsigned number : kernel.getGroupNumbers()) {
+    const GroupOutputs &group = kernel.histogram.groups[number];
+    State state;
+    for (const Output &output : group.outputs)
+      state.push_back(
+          count.to(output.view.elements.getElementType(), /*isSigned=*/true));
+    Expr bin = key - firstKeys[number];
+    e.when(bin < group.keys.to(e.getI32Type()),
+           [&] { group.mergeInto(bin, state); });
+  }
+}

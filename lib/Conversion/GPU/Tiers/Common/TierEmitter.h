@@ -1,0 +1,51 @@
+//===- TierEmitter.h - What the host needs to launch a tier -----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_TIEREMITTER_H
+#define HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_TIEREMITTER_H
+
+#include "GPU/Tiers/Common/Kernel.h"
+
+namespace mlir::histo {
+
+/// What a tier asks of the host, beside the memory that its model declares.
+struct LaunchNeeds {
+  /// What must hold of the call, beside the guards of the plan.
+  SmallVector<Requirement> requirements = {};
+  /// The number of things that slices divide, if those are not the keys.
+  Expr sliced = {};
+  /// Whether the grid should be large enough to clear the outputs quickly, even
+  /// if there are few samples.
+  bool growsWithBins = false;
+  /// What the scratch memory is for, in the message that it does not fit.
+  StringRef scratchUse = "";
+  /// For a plain launch, a kernel that follows it and writes the outputs.
+  /// Without one, a kernel that clears them comes first.
+  void (*merge)(Kernel &) = nullptr;
+};
+
+inline Requirement requireAtMost(Expr size, int64_t most, StringRef what) {
+  return {size <= most,
+          ("there are more than " + Twine(most) + " " + what).str()};
+}
+
+struct TierEmitter {
+  /// Emits the body of the kernel that reads the input.
+  void (*emitBody)(Kernel &);
+  LaunchNeeds (*getNeeds)(const Call &) = [](const Call &) {
+    return LaunchNeeds();
+  };
+};
+
+/// The file of each tier specializes this.
+template <Tier>
+TierEmitter getEmitter();
+
+TierEmitter getEmitter(Tier tier);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_TIEREMITTER_H

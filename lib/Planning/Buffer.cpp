@@ -1,0 +1,75 @@
+//===- Buffer.cpp - The memory that a kernel works in ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Buffer.h"
+
+#include "Planning/Parts/EdgeTables.h"
+#include "Planning/Tiers/Common/TierModel.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using Unknown = Size::Unknown;
+
+BufferList histo::getSharedBuffers(const Workload &workload,
+                                   const Variant &variant) {
+  BufferList buffers;
+  if (variant.tier)
+    buffers = getModel(*variant.tier).getShared(workload, variant);
+  declareEdgeTables(buffers, workload, variant);
+  return buffers;
+}
+
+Footprint Workload::getSharedMemory(const Variant &variant) const {
+  BufferList buffers = getSharedBuffers(*this, variant);
+  int64_t slice = variant.isSliced() ? variant.slice.value_or(1) : 0;
+  // The bytes of a lone window that has no bins and no edges, but for `one`.
+  auto sum = [&](std::optional<Size::Variable> one) {
+    auto getValue = [&](Size::Variable variable) -> int64_t {
+      if (variable.unknown == Unknown::Windows)
+        return 1;
+      if (variable.unknown == Unknown::AllBins)
+        return slice;
+      assert((variable.unknown == Unknown::Bins ||
+              variable.unknown == Unknown::Edges) &&
+             "shared memory cannot depend on the number of blocks");
+      return one && one->unknown == variable.unknown &&
+             one->number == variable.number;
+    };
+    int64_t bytes = 0;
+    for (const Buffer &buffer : buffers)
+      bytes += buffer.padding + getStorageBytes(buffer.element) *
+                                    buffer.count.evaluate(getValue);
+    return bytes;
+  };
+
+  Footprint footprint{sum(std::nullopt), 0, {}};
+  auto getGrowth = [&](Unknown unknown, unsigned number) {
+    return sum(Size::Variable{unknown, number}) - footprint.fixed;
+  };
+  if (variant.edges == Memory::Shared)
+    for (unsigned table : llvm::seq(tables.size()))
+      footprint.perEdge.push_back(getGrowth(Unknown::Edges, table));
+  SmallVector<int64_t> perBin;
+  for (unsigned group : llvm::seq(groups.size()))
+    perBin.push_back(getGrowth(Unknown::Bins, group));
+  footprint.perBin = getMeanPerBin(perBin);
+
+  // Each group's share of a slice is rounded up.
+  if (variant.isSliced())
+    footprint.fixed +=
+        slice * std::exchange(footprint.perBin, 0) + llvm::sum_of(perBin);
+  return footprint;
+}
+
+int64_t Workload::getSharedBytes(const Variant &variant,
+                                 int64_t withBins) const {
+  Footprint footprint = getSharedMemory(variant);
+  withBins = std::min(withBins, kMaxBins);
+  int64_t bytes = footprint.fixed + footprint.perBin * withBins;
+  for (auto [perEdge, table] : llvm::zip(footprint.perEdge, tables))
+    bytes += perEdge * table.edges.value_or(withBins / groups.size() + 1);
+  return bytes;
+}

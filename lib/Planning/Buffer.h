@@ -1,0 +1,52 @@
+//===- Buffer.h - The memory that a kernel works in -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_BUFFER_H
+#define HISTO_LIB_PLANNING_BUFFER_H
+
+#include "Planning/Size.h"
+#include "histo/Planning/Workload.h"
+
+namespace mlir::histo {
+
+/// An array in shared or in scratch memory. The planner sums a kernel's
+/// buffers, and the kernel takes its views of the same ones, by name.
+struct Buffer {
+  struct Name {
+    bool operator==(const Name &other) const {
+      return text == other.text && number == other.number &&
+             total == other.total;
+    }
+
+    StringRef text;
+    /// These tell apart the buffers of several groups or edges, and totals.
+    size_t number = 0, total = 0;
+  };
+
+  Name name;
+  Type element;
+  /// In shared memory, this grows no faster than linearly with bins and edges.
+  Size count;
+  /// The bytes that the planner allows for aligning it. By default, that is
+  /// what it needs after 32-bit words.
+  int64_t padding = std::max<int64_t>(getStorageBytes(element) - 4, 0);
+};
+
+/// They lie in memory in this order.
+using BufferList = std::vector<Buffer>;
+
+/// All that a block of `variant` has in shared memory. A field that is not set
+/// counts as its cheapest value.
+BufferList getSharedBuffers(const Workload &workload, const Variant &variant);
+
+/// What a block has instead, while it checks a guard on the data: "repeats".
+inline BufferList getSamplingBuffers(MLIRContext *context) {
+  return {{{"repeats"}, IntegerType::get(context, 32), 1}};
+}
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_BUFFER_H

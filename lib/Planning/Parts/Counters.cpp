@@ -1,0 +1,36 @@
+//===- Counters.cpp - The buffers that hold totals ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Parts/Counters.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+void histo::declareCounters(BufferList &buffers, size_t group,
+                            ArrayRef<Total> totals, const Size &count) {
+  for (auto [number, total] : llvm::enumerate(totals)) {
+    Type state = total.getStateType();
+    Buffer &counters =
+        buffers.emplace_back(Buffer{{"counters", group, number}, state, count});
+    if (!state.isInteger(64) || total.combiner != Combiner::Add)
+      continue;
+    Type word = IntegerType::get(state.getContext(), 32);
+    counters.element = word;
+    buffers.push_back({{"high words", group, number}, word, count});
+  }
+}
+
+BufferList histo::getPrivateCopies(const Workload &workload) {
+  BufferList buffers;
+  for (auto [number, group] : llvm::enumerate(workload.groups)) {
+    Size count =
+        Size(Size::Unknown::Blocks) * Size(Size::Unknown::Bins, number);
+    for (auto [output, total] : llvm::enumerate(group.totals))
+      buffers.push_back(
+          {{"copies", number, output}, total.getStateType(), count});
+  }
+  return buffers;
+}

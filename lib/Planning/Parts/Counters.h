@@ -1,0 +1,25 @@
+//===- Counters.h - The buffers that hold totals ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_PARTS_COUNTERS_H
+#define HISTO_LIB_PLANNING_PARTS_COUNTERS_H
+
+#include "Planning/Buffer.h"
+
+namespace mlir::histo {
+
+/// Declares shared memory for `count` states of a group: "counters" for each
+/// total, and "high words" for each 64-bit sum. Such a sum is kept in two
+/// words, because a shared add of its width would retry.
+void declareCounters(BufferList &buffers, size_t group, ArrayRef<Total> totals,
+                     const Size &count);
+
+/// Scratch memory for each block's own copy of each output: "copies".
+BufferList getPrivateCopies(const Workload &workload);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_PARTS_COUNTERS_H

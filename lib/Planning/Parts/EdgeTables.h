@@ -1,0 +1,44 @@
+//===- EdgeTables.h - Plan the search among explicit edges ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_PARTS_EDGETABLES_H
+#define HISTO_LIB_PLANNING_PARTS_EDGETABLES_H
+
+#include "Planning/Buffer.h"
+#include "Planning/Planner.h"
+
+namespace mlir::histo {
+
+/// The counters leave room for this many cells over explicit edges.
+constexpr int64_t kFewestCells = 256;
+/// Then no cell has two edges, unless bins are under half their mean width.
+/// Three are 7% slower at 12,000 bins, as the table takes longer to fill.
+constexpr int64_t kCellsPerBin = 2;
+/// These fill quickly, and leave L1 for edges that are in global memory.
+constexpr int64_t kCheapCells = 4096;
+
+/// For working out what fits beside tables whose size is not yet chosen.
+inline Variant withCheapCells(Variant variant) {
+  variant.cells = variant.cells.value_or(kCheapCells);
+  return variant;
+}
+
+/// Declares shared memory for each histo.range_bin: its "cells" and, if the
+/// variant copies them, its "edges".
+void declareEdgeTables(BufferList &buffers, const Workload &workload,
+                       const Variant &variant);
+
+/// How many of a table's cells a block uses.
+Size getCellsInUse(const Workload &workload, const Variant &variant,
+                   unsigned table);
+
+/// Adds `variant` with the fields for explicit edges, which take the shared
+/// memory that the counters leave.
+void addWithTables(Planner &planner, Variant variant, const Twine &reason = "");
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_PARTS_EDGETABLES_H

@@ -1,0 +1,104 @@
+//===- Mappings.cpp - Who counts the entries of a batch -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Policy/Candidates.h"
+
+#include "Planning/Tuning.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using llvm::formatv;
+
+/// Up to this many totals, adding to each of them beats one atomic.
+static constexpr int64_t kRegisterTotals = 4;
+/// The same for all the columns of a vector load, before registers spill.
+static constexpr int64_t kVectorTotals = 16;
+/// The longest rows that one thread, and one warp, count.
+static constexpr int64_t kThreadSamples = 32, kWarpSamples = 2048;
+
+static Variant withTier(const Planner &planner, Variant variant) {
+  std::optional<int64_t> totals = planner.getWorkload(variant).countTotals();
+  bool fits = totals && *totals <= kRegisterTotals &&
+              !variant.findFieldForeignTo(Tier::Register);
+  if (!variant.tier)
+    variant.tier = fits || variant.width ? Tier::Register : Tier::Shared;
+  return variant;
+}
+
+static Variant withMapping(const Planner &planner, Variant variant,
+                           Mapping mapping) {
+  variant.mapping = mapping;
+  return withTier(planner, variant);
+}
+
+/// A mapping in which a block has bins for many short rows.
+static Candidate getShortRows(const Planner &planner, const Variant &given,
+                              Mapping mapping, int64_t mostSamples) {
+  Variant variant = withMapping(planner, given, mapping), small = variant;
+  small.threads = given.threads.value_or(tuning::kBatchThreads);
+  small.blocksPerSM = tuning::kThreads / *small.threads;
+  tighten(variant.maxSamples, mostSamples);
+  tighten(variant.maxBins, planner.getMostBins(small));
+  return {variant,
+          formatv("mapping {0}: up to {1} samples are too few for more threads",
+                  stringifyMapping(mapping), mostSamples)};
+}
+
+static void addColumns(const Planner &planner, const Variant &given,
+                       std::vector<Candidate> &candidates) {
+  Variant variant = withMapping(planner, given, Mapping::Columns);
+  const Workload &workload = planner.getWorkload(variant);
+  auto add = [&](const Variant &added, StringRef why) {
+    candidates.push_back({added, formatv("mapping columns, window {0}: {1}",
+                                         *added.window, why)});
+  };
+
+  if (!variant.window) {
+    // With run-time sizes, a few windows stand for all.
+    int64_t factor = workload.bins ? 2 : 8;
+    for (variant.window = kWarpSize;
+         variant.tier == Tier::Shared && variant.window > 1;
+         variant.window = std::max<int64_t>(*variant.window / factor, 1)) {
+      Variant wide = variant;
+      tighten(wide.maxBins, planner.getMostBins(wide));
+      add(wide, "the most neighbouring entries whose bins fit");
+    }
+  }
+  Variant vector = variant;
+  vector.width = kMaxLoadBytes / workload.layout.getWidestElementBytes();
+  if (variant.tier == Tier::Register && !variant.width &&
+      workload.countTotals().value_or(0) * *vector.width <= kVectorTotals)
+    add(vector, "a load reads several entries, if the rows are aligned");
+  add(variant, "neighbours in memory belong to different entries");
+}
+
+std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
+                                                  const Variant &variant) {
+  std::vector<Candidate> candidates;
+  std::optional<llvm::SmallBitVector> batch = planner.op.getBatchLoops();
+  if (variant.mapping == Mapping::Columns) {
+    addColumns(planner, variant, candidates);
+    return candidates;
+  }
+  if (!batch)
+    return {{withTier(planner, variant),
+             "mapping flat: the groups have different batches"}};
+  if (variant.mapping || batch->none())
+    return {{withTier(planner, variant), ""}};
+
+  candidates.push_back(
+      getShortRows(planner, variant, Mapping::Thread, kThreadSamples));
+  if (Layout::hasBatchInnermost(planner.op) && !variant.replicas) {
+    addColumns(planner, variant, candidates);
+    return candidates;
+  }
+  candidates.push_back(
+      getShortRows(planner, variant, Mapping::Warp, kWarpSamples));
+  candidates.push_back({withMapping(planner, variant, Mapping::Block),
+                        "mapping block: a block has the bins of one entry"});
+  return candidates;
+}

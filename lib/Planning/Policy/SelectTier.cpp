@@ -1,0 +1,167 @@
+//===- SelectTier.cpp - Choose the tier and the launch --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The first variant whose guards hold runs, so this adds them from the fastest
+// to the one that needs least:
+//
+//   if a tier, or a field that only one tier has, is forced: that tier
+//   for many narrow samples: values
+//   for each mapping whose bins fit on chip: register or shared
+//   where they may not fit: the tiers that ManyBins.cpp weighs,
+//                           and then cached, private and global
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Policy/Candidates.h"
+#include "Planning/Tiers/Common/TierModel.h"
+#include "histo/Planning/Passes.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::histo {
+#define GEN_PASS_DEF_HISTOSELECTTIERPASS
+#include "histo/PlanningPasses.h.inc"
+} // namespace mlir::histo
+
+using namespace mlir;
+using namespace mlir::histo;
+using llvm::formatv;
+
+/// From here on, binning each value once pays for visiting them all.
+static constexpr int64_t kValueSamples = 1 << 22;
+
+/// The shared memory that a block has on any chip that runs this one's PTX.
+static int64_t getPortableSharedBytes(const Chip &chip) {
+  int64_t bytes = chip.sharedBytesPerBlock;
+  for (const Chip &later : getChips())
+    if (later.getComputeCapability() > chip.getComputeCapability())
+      bytes = std::min(bytes, later.sharedBytesPerBlock);
+  return bytes;
+}
+
+static void choose(Planner &planner, Variant variant, Tier tier,
+                   const Twine &reason) {
+  variant.tier = tier;
+  planner.explain("tier " + stringifyTier(tier) + ": " + reason);
+  if (variant.launch)
+    planner.addLaunch(variant, *variant.launch, "forced");
+  else
+    getModel(tier).selectLaunch(planner, variant);
+}
+
+/// Adds the tiers that take any number of bins, from the fastest to the one
+/// that needs nothing of the device.
+static void selectLargeTiers(Planner &planner, const Variant &variant,
+                             const Twine &reason) {
+  planner.explain(reason);
+  for (const Candidate &candidate : getManyBinCandidates(planner, variant))
+    if (planner.admits(candidate.variant))
+      choose(planner, candidate.variant, *candidate.variant.tier,
+             candidate.reason);
+  if (!variant.findFieldForeignTo(Tier::Cached))
+    choose(planner, variant, Tier::Cached,
+           "takes any number of bins, with no scratch memory");
+  if (variant.findFieldForeignTo(Tier::Global))
+    return;
+
+  int64_t limit = planner.target.getScratchLimit();
+  const Workload &workload = planner.getWorkload(variant);
+  if (workload.getFewestBins() * workload.getBytesPerBin() <= limit)
+    choose(planner, variant, Tier::Private,
+           "for devices that cannot launch the cache");
+  Variant last = variant;
+  last.tier = Tier::Global;
+  last.launch = variant.launch.value_or(Launch::Plain);
+  planner.add(last, formatv("tier global: where private copies would pass the "
+                            "scratch limit of {0} bytes",
+                            limit));
+}
+
+/// Narrow samples have so few values that binning each once is cheaper.
+static void selectValues(Planner &planner, const Variant &variant) {
+  const Workload &workload = planner.getWorkload(variant);
+  if (!workload.valueBits || workload.binningOps == 0 ||
+      variant.findFieldForeignTo(Tier::Values) || variant.launch ||
+      workload.samples.value_or(INT64_MAX) <= kValueSamples)
+    return;
+  Variant few = variant;
+  tighten(few.maxSamples, kValueSamples);
+  few.tier = Tier::Shared;
+  few.launch = workload.overwrite && planner.mayCooperate(few)
+                   ? Launch::Cooperative
+                   : Launch::Plain;
+  tighten(few.maxBins, planner.getMostBins(few));
+  planner.add(few, "tier shared: few samples are binned one by one");
+  choose(planner, variant, Tier::Values,
+         formatv("the samples have only {0} values to bin",
+                 1 << *workload.valueBits));
+}
+
+static void selectTier(Planner &planner, const Variant &variant) {
+  if (variant.tier && !variant.isOnChip())
+    return choose(planner, variant, *variant.tier, "forced");
+  if (std::optional<StringRef> field = variant.findFieldForeignTo(Tier::Shared);
+      field && !variant.tier && variant.isFlat())
+    return choose(planner, variant,
+                  variant.bits    ? Tier::Packed
+                  : variant.slice ? Tier::Sliced
+                                  : Tier::Cached,
+                  "'" + *field + "' is forced");
+
+  bool isForced = variant.tier || !variant.isFlat();
+  if (!isForced)
+    selectValues(planner, variant);
+  std::string whyLarge;
+  std::vector<Candidate> candidates = getOnChipCandidates(planner, variant);
+  for (Candidate &candidate : candidates) {
+    Variant &onChip = candidate.variant;
+    const Workload &workload = planner.getWorkload(onChip);
+    int64_t mostBins = planner.getMostBins(onChip);
+    if (!isForced || &candidate != &candidates.back())
+      tighten(onChip.maxBins, mostBins);
+    whyLarge = workload.bins
+                   ? formatv("the shared memory of {0} holds only {1} bins",
+                             planner.chip.name, mostBins)
+                         .str()
+                   : formatv("there may be more bins than the {0} that shared "
+                             "memory holds",
+                             mostBins)
+                         .str();
+    if (!planner.admits(onChip))
+      continue;
+
+    std::string why = "forced";
+    if (!variant.tier && onChip.tier == Tier::Register)
+      why = "a thread holds the few totals of an entry";
+    else if (!variant.tier)
+      why = formatv("up to {0} bins fit in the shared memory of {1}",
+                    onChip.maxBins.value_or(mostBins), planner.chip.name);
+    planner.explain(candidate.reason);
+    choose(planner, onChip, *onChip.tier, why);
+
+    // Vector loads may find that the rows are not aligned.
+    if (!planner.covers(onChip, variant) || onChip.width != variant.width)
+      continue;
+    if (isForced ||
+        workload.getSharedBytes(onChip, planner.getExpectedBins(onChip)) <=
+            getPortableSharedBytes(planner.chip))
+      return;
+    whyLarge = "later chips have less shared memory";
+    break;
+  }
+  if (!isForced)
+    selectLargeTiers(planner, variant, whyLarge);
+}
+
+namespace {
+struct SelectTierPass : histo::impl::HistoSelectTierPassBase<SelectTierPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(Planner::run(getOperation(), explain, selectTier)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,61 @@
+//===- SelectFields.cpp - Have each tier's model fill in its fields -------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Tiers/Common/TierModel.h"
+#include "histo/Planning/Passes.h"
+
+namespace mlir::histo {
+#define GEN_PASS_DEF_HISTOSELECTCACHEPASS
+#define GEN_PASS_DEF_HISTOSELECTTILINGPASS
+#include "histo/PlanningPasses.h.inc"
+} // namespace mlir::histo
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static void selectTiling(Planner &planner, const Variant &variant) {
+  getModel(*variant.tier).selectTiling(planner, variant);
+}
+
+static void selectCache(Planner &planner, Variant variant) {
+  const TierModel &model = getModel(*variant.tier);
+  if (model.getFields(variant).contains("hold") &&
+      variant.mapping != Mapping::Thread &&
+      !planner.getWorkload(variant).onlyCounts())
+    planner.choose(
+        variant.hold, Hold::Hot,
+        "hold hot: the hardware merges counts for one bin, but not weights");
+  model.selectCache(planner, variant);
+}
+
+namespace {
+struct SelectTilingPass
+    : histo::impl::HistoSelectTilingPassBase<SelectTilingPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(Planner::run(getOperation(), explain, selectTiling,
+                            "histo-select-tier", [](const Variant &variant) {
+                              return variant.tier && variant.launch;
+                            })))
+      signalPassFailure();
+  }
+};
+
+struct SelectCachePass
+    : histo::impl::HistoSelectCachePassBase<SelectCachePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(Planner::run(getOperation(), explain, selectCache,
+                            "histo-select-tiling", [](const Variant &variant) {
+                              return variant.tier && variant.threads &&
+                                     variant.blocksPerSM;
+                            })))
+      signalPassFailure();
+  }
+};
+} // namespace

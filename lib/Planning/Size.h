@@ -1,0 +1,99 @@
+//===- Size.h - A number that only a call may know --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_SIZE_H
+#define HISTO_LIB_PLANNING_SIZE_H
+
+#include "mlir/Support/LLVM.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <cstdint>
+#include <memory>
+#include <variant>
+
+namespace mlir::histo {
+
+/// A formula for a size, in unsigned 64-bit arithmetic. The planner decides the
+/// formula, and the code of a call works out its value.
+class Size {
+public:
+  /// What a formula can depend on.
+  enum class Unknown {
+    /// The bins of an entry: in one group, and in all.
+    Bins,
+    AllBins,
+    /// The edges of one histo.range_bin.
+    Edges,
+    Windows,
+    EntriesPerWindow,
+    /// The rest are known once the input is divided among the blocks.
+    Blocks,
+    Share,
+    /// The bytes of scratch memory that the call may still take.
+    ScratchRoom,
+  };
+  enum class Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    CeilDivide,
+    Min,
+    Max,
+    ShiftLeft,
+    /// The bits that it takes to write the first operand. It has no second.
+    BitWidth,
+  };
+
+  struct Variable {
+    Unknown unknown;
+    /// Which group, or which edges.
+    unsigned number;
+  };
+  struct Operation;
+  using Node = std::variant<int64_t, Variable, Operation>;
+
+  Size(int64_t constant);
+  explicit Size(Unknown unknown, unsigned number = 0);
+
+  Size operator+(const Size &rhs) const { return apply(Operator::Add, rhs); }
+  Size operator-(const Size &rhs) const {
+    return apply(Operator::Subtract, rhs);
+  }
+  Size operator*(const Size &rhs) const {
+    return apply(Operator::Multiply, rhs);
+  }
+  Size operator/(const Size &rhs) const { return apply(Operator::Divide, rhs); }
+  Size operator<<(const Size &rhs) const {
+    return apply(Operator::ShiftLeft, rhs);
+  }
+  Size ceilDiv(const Size &rhs) const {
+    return apply(Operator::CeilDivide, rhs);
+  }
+  Size min(const Size &rhs) const { return apply(Operator::Min, rhs); }
+  Size max(const Size &rhs) const { return apply(Operator::Max, rhs); }
+  Size bitWidth() const { return apply(Operator::BitWidth, 0); }
+
+  int64_t evaluate(function_ref<int64_t(Variable)> getValue) const;
+
+  /// Copies of a size have the same node.
+  const std::shared_ptr<const Node> &getNode() const { return node; }
+
+private:
+  explicit Size(std::shared_ptr<const Node> node) : node(std::move(node)) {}
+  Size apply(Operator op, const Size &rhs) const;
+
+  std::shared_ptr<const Node> node;
+};
+
+struct Size::Operation {
+  Operator op;
+  Size lhs, rhs;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_SIZE_H

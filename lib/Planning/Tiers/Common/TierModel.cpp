@@ -1,0 +1,105 @@
+//===- TierModel.cpp - The choices that most tiers share ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Tiers/Common/TierModel.h"
+
+#include "Planning/Parts/EdgeTables.h"
+#include "Planning/Tuning.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using llvm::formatv;
+
+void TierModel::addClearingLaunch(Planner &planner, const Variant &variant,
+                                  bool withFallback) {
+  if (!planner.getWorkload(variant).overwrite && !variant.hasPrivateCopies())
+    return planner.addLaunch(variant, Launch::Plain,
+                             "there is nothing to clear first");
+  bool cooperates = planner.mayCooperate(variant);
+  if (cooperates)
+    planner.addLaunch(variant, Launch::Cooperative,
+                      "one kernel clears and counts");
+  if (withFallback || !cooperates)
+    planner.addLaunch(variant, Launch::Plain,
+                      "without cooperative launch, a kernel of its own clears");
+}
+
+void TierModel::selectLaunch(Planner &planner, const Variant &variant) const {
+  addClearingLaunch(planner, variant, /*withFallback=*/false);
+}
+
+void TierModel::selectThreads(Planner &planner, Variant &variant) {
+  if (variant.threads)
+    return;
+  int64_t room = planner.chip.threadsPerSM / variant.blocksPerSM.value_or(1);
+  variant.threads =
+      std::min<int64_t>(tuning::kThreads, llvm::alignDown(room, kWarpSize));
+  // These mappings have bins for each thread or warp.
+  while ((variant.mapping == Mapping::Thread ||
+          variant.mapping == Mapping::Warp) &&
+         variant.threads > kWarpSize &&
+         planner.getSpareBytes(variant, planner.getExpectedBins(variant)) < 0)
+    *variant.threads -= kWarpSize;
+  planner.explain(formatv("{0} threads: large blocks leave few copies of the "
+                          "counters to merge",
+                          *variant.threads));
+}
+
+void TierModel::selectBlocksPerSM(Planner &planner, Variant &variant) {
+  if (variant.blocksPerSM)
+    return;
+  int64_t blocks =
+      std::min(tuning::kThreads / *variant.threads, planner.chip.blocksPerSM);
+  int64_t bytes = planner.getWorkload(variant).getSharedBytes(
+      variant, planner.getExpectedBins(variant));
+  while (blocks > 1 && bytes > planner.chip.getSharedBytes(blocks))
+    --blocks;
+  variant.blocksPerSM = blocks;
+  planner.explain(formatv("{0} per SM: persistent blocks, as many as keep "
+                          "memory busy and fit",
+                          blocks));
+}
+
+void TierModel::selectItems(Planner &planner, Variant &variant,
+                            int64_t bytesInFlight) {
+  if (variant.items)
+    return;
+  const Layout &layout = planner.getWorkload(variant).layout;
+  bool isWide = layout.getLeadingSource() || layout.chunkDim != 0;
+  int64_t chunks =
+      isWide ? llvm::divideCeil(bytesInFlight,
+                                layout.pointsPerChunk * layout.getPointBytes())
+             : llvm::divideCeil(tuning::kElementsInFlight, layout.getLoads());
+  chunks = std::min(chunks, tuning::kElementsInFlight);
+  variant.items = chunks * layout.pointsPerChunk;
+  planner.explain(
+      formatv("{0} items: {1} {2} loads in flight hide the latency of memory",
+              *variant.items, chunks * layout.getLoads(),
+              isWide ? "vector" : "scalar"));
+}
+
+void TierModel::selectTiling(Planner &planner, Variant variant) const {
+  selectThreads(planner, variant);
+  selectBlocksPerSM(planner, variant);
+  selectItems(planner, variant, tuning::kBytesInFlight);
+  planner.add(variant);
+}
+
+void TierModel::selectCache(Planner &planner, Variant variant) const {
+  addWithTables(planner, variant);
+}
+
+void TierModel::addWithSlice(Planner &planner, Variant variant,
+                             function_ref<int64_t(int64_t)> shrink) {
+  if (!variant.slice) {
+    // A table over edges is worth more than the bins that it displaces.
+    variant.slice = shrink(planner.getLargestSlice(
+        variant.blocksPerSM == 1 ? withCheapCells(variant) : variant));
+    planner.explain(
+        formatv("slices of {0}: the fewest that fit", *variant.slice));
+  }
+  addWithTables(planner, variant);
+}

@@ -1,0 +1,117 @@
+//===- TierModel.h - What the planner knows of a tier -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_TIERS_COMMON_TIERMODEL_H
+#define HISTO_LIB_PLANNING_TIERS_COMMON_TIERMODEL_H
+
+#include "Planning/Buffer.h"
+#include "Planning/Planner.h"
+#include "histo/Planning/TierTraits.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::histo {
+
+/// Seconds for one sample, from the tuning, fitted to an op.
+struct Rates {
+  /// The bytes of the ids that the tuning was measured on.
+  static constexpr double kIdBytes = 4;
+
+  /// To update the sample's totals, in the tier whose cost is asked for.
+  double update;
+  /// To find its bins.
+  double binning;
+  /// To read one byte from memory, and one that a neighbouring block has read.
+  double memoryByte, cachedByte;
+};
+
+struct TierCost {
+  /// Of one pass over a sample.
+  double seconds;
+  /// The bins that one pass counts.
+  int64_t binsPerPass = kMaxBins;
+  int64_t mostBins = kMaxBins;
+};
+
+/// A tier, as the planner sees it. In each function, a field that the variant
+/// does not yet set counts as its cheapest value.
+class TierModel {
+public:
+  /// Which bins a block has counters for in shared memory, all through a call.
+  enum class Holds { AllBins, Slice, Neither };
+
+  /// Names of fields, beside those that every tier has.
+  struct Fields {
+    SmallVector<StringRef> required, optional = {};
+
+    bool contains(StringRef name) const {
+      return llvm::is_contained(required, name) ||
+             llvm::is_contained(optional, name);
+    }
+  };
+
+  virtual ~TierModel() = default;
+
+  // What it is, and what it supports.
+
+  virtual Holds getHolds() const = 0;
+  virtual Fields getFields(const Variant &variant) const = 0;
+  virtual TierTraits getTraits() const { return {}; }
+  /// These return an error for what the traits cannot rule out.
+  virtual llvm::Error verifyFields(const Variant &variant) const {
+    return llvm::Error::success();
+  }
+  virtual llvm::Error verifySupport(const Workload &workload,
+                                    const Variant &variant) const {
+    return llvm::Error::success();
+  }
+
+  // Its memory.
+
+  virtual BufferList getShared(const Workload &workload,
+                               const Variant &variant) const = 0;
+  virtual BufferList getScratch(const Workload &workload,
+                                const Variant &variant) const = 0;
+  /// Whether its scratch memory is `getPrivateCopies`.
+  virtual bool hasPrivateCopies(const Variant &variant) const { return false; }
+
+  /// Empty if the dispatch policy does not weigh it against other tiers.
+  virtual std::optional<TierCost> getCost(const Planner &planner,
+                                          Variant variant,
+                                          const Rates &rates) const = 0;
+
+  // One for each select pass. Each adds the variants that replace `variant`.
+
+  /// By default, the kernel clears the outputs if it has to.
+  virtual void selectLaunch(Planner &planner, const Variant &variant) const;
+  /// By default, large persistent blocks.
+  virtual void selectTiling(Planner &planner, Variant variant) const;
+  /// By default, only the fields for explicit edges.
+  virtual void selectCache(Planner &planner, Variant variant) const;
+
+protected:
+  /// The steps of the default launch and tiling. They keep a field that is set.
+  /// With `withFallback`, a device that has no cooperative launch is served
+  /// too.
+  static void addClearingLaunch(Planner &planner, const Variant &variant,
+                                bool withFallback);
+  static void selectThreads(Planner &planner, Variant &variant);
+  static void selectBlocksPerSM(Planner &planner, Variant &variant);
+  static void selectItems(Planner &planner, Variant &variant,
+                          int64_t bytesInFlight);
+
+  /// Adds `variant` with the slice that `shrink` makes of the largest that
+  /// fits.
+  static void addWithSlice(Planner &planner, Variant variant,
+                           function_ref<int64_t(int64_t)> shrink);
+};
+
+const TierModel &getModel(Tier tier);
+/// With its name.
+const TierTraits &getTraits(Tier tier);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_TIERS_COMMON_TIERMODEL_H

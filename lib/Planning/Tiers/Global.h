@@ -1,0 +1,38 @@
+//===- Global.h - The model of atomics on the outputs -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_TIERS_GLOBAL_H
+#define HISTO_LIB_PLANNING_TIERS_GLOBAL_H
+
+#include "Planning/Tiers/Common/TierModel.h"
+
+namespace mlir::histo {
+
+class GlobalModel final : public TierModel {
+  Holds getHolds() const override { return Holds::Neither; }
+  Fields getFields(const Variant &) const override { return {{}, {"hold"}}; }
+
+  BufferList getShared(const Workload &, const Variant &) const override {
+    return {};
+  }
+  BufferList getScratch(const Workload &, const Variant &) const override {
+    return {};
+  }
+
+  /// It is the last resort.
+  std::optional<TierCost> getCost(const Planner &, Variant,
+                                  const Rates &) const override {
+    return std::nullopt;
+  }
+
+  void selectLaunch(Planner &planner, const Variant &variant) const override {
+    addClearingLaunch(planner, variant, /*withFallback=*/true);
+  }
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_TIERS_GLOBAL_H

@@ -1,0 +1,50 @@
+//===- Packed.h - The model of narrow counters ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_TIERS_PACKED_H
+#define HISTO_LIB_PLANNING_TIERS_PACKED_H
+
+#include "Planning/Tiers/Common/Slices.h"
+
+namespace mlir::histo {
+
+class PackedModel final : public SlicesModel {
+  Fields getFields(const Variant &) const override {
+    return {{"slice", "bits"}};
+  }
+
+  TierTraits getTraits() const override {
+    TierTraits traits = SlicesModel::getTraits();
+    traits.takesWeights = false;
+    traits.sweep = {1 << 18, /*isUnsliced=*/false, {"bits=4", "bits=8"}};
+    return traits;
+  }
+
+  BufferList getShared(const Workload &workload,
+                       const Variant &variant) const override {
+    int64_t perWord = 32 / variant.bits.value_or(4);
+    return {{{"words"},
+             IntegerType::get(workload.getContext(), 32),
+             Size(Size::Unknown::AllBins)
+                 .ceilDiv(Size(Size::Unknown::Windows) * perWord)}};
+  }
+
+  std::optional<TierCost> getCost(const Planner &planner, Variant variant,
+                                  const Rates &rates) const override {
+    variant.bits = planner.getTuned(Tier::Packed).bits;
+    return SlicesModel::getCost(planner, variant, rates);
+  }
+
+  void selectCache(Planner &planner, Variant variant) const override {
+    if (!variant.bits)
+      variant.bits = planner.getTuned(Tier::Packed).bits.value_or(8);
+    SlicesModel::selectCache(planner, variant);
+  }
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_TIERS_PACKED_H

@@ -1,0 +1,42 @@
+//===- Private.h - The model of a copy for each block -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_TIERS_PRIVATE_H
+#define HISTO_LIB_PLANNING_TIERS_PRIVATE_H
+
+#include "Planning/Parts/Counters.h"
+#include "Planning/Tiers/Common/TierModel.h"
+
+namespace mlir::histo {
+
+class PrivateModel final : public TierModel {
+  Holds getHolds() const override { return Holds::Neither; }
+  Fields getFields(const Variant &) const override { return {{}, {"hold"}}; }
+
+  BufferList getShared(const Workload &, const Variant &) const override {
+    return {};
+  }
+  bool hasPrivateCopies(const Variant &) const override { return true; }
+  BufferList getScratch(const Workload &workload,
+                        const Variant &) const override {
+    return getPrivateCopies(workload);
+  }
+
+  /// It is only for devices that cannot run a faster tier.
+  std::optional<TierCost> getCost(const Planner &, Variant,
+                                  const Rates &) const override {
+    return std::nullopt;
+  }
+
+  void selectLaunch(Planner &planner, const Variant &variant) const override {
+    planner.addLaunch(variant, Launch::Plain,
+                      "a kernel of its own merges the copies");
+  }
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_TIERS_PRIVATE_H

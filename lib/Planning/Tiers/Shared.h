@@ -1,0 +1,91 @@
+//===- Shared.h - The model of counters in shared memory --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_TIERS_SHARED_H
+#define HISTO_LIB_PLANNING_TIERS_SHARED_H
+
+#include "Planning/Parts/EdgeTables.h"
+#include "Planning/Tiers/Common/OnChip.h"
+#include "Planning/Tuning.h"
+
+namespace mlir::histo {
+
+class SharedModel final : public OnChipModel {
+  /// Copies cost 0.3 us at 1.3M uniform bytes, and save 0.5 us at 4M.
+  static constexpr int64_t kUnreplicatedSamples = 1 << 21;
+  /// A block that has an entry to itself has little time to clear more.
+  static constexpr int64_t kBatchReplicas = 4;
+
+  Fields getFields(const Variant &variant) const override {
+    return {{variant.mapping == Mapping::Columns ? "window" : "replicas"},
+            {"mapping", "hold"}};
+  }
+
+  /// Adds `variant` with the most replicas that fit, up to `most`. With
+  /// run-time sizes, it tries those that are `factor` apart.
+  static void replicate(Planner &planner, Variant variant, int64_t most,
+                        int64_t factor, StringRef why) {
+    const Workload &workload = planner.getWorkload(variant);
+    for (int64_t replicas = most; replicas > 1;
+         replicas /= workload.bins ? 2 : factor) {
+      Variant replicated = variant;
+      replicated.replicas = replicas;
+      // The edges come first.
+      Variant trial = replicated;
+      trial.edges = variant.edges.value_or(Memory::Shared);
+      tighten(replicated.maxBins,
+              planner.getMostBins(trial, workload.tables.size() * kCellsPerBin *
+                                             kCellBytes));
+      addWithTables(planner, replicated,
+                    llvm::formatv("{0} replicas: {1}", replicas, why));
+      if (planner.covers(replicated, variant))
+        return;
+    }
+    addWithTables(planner, variant,
+                  "1 replica: copies of more bins do not fit");
+  }
+
+  void selectCache(Planner &planner, Variant variant) const override {
+    if (variant.replicas || variant.window)
+      return addWithTables(planner, variant);
+    const Workload &workload = planner.getWorkload(variant);
+    auto groups = static_cast<int64_t>(workload.groups.size());
+    variant.replicas = 1;
+    if (variant.mapping == Mapping::Thread)
+      return addWithTables(planner, variant,
+                           "1 replica: no other thread has these bins");
+    if (workload.hasTotal([](const Total &total) {
+          return total.combiner == Combiner::Add && !total.isCount;
+        }))
+      return replicate(planner, variant,
+                       variant.isFlat() || variant.launch != Launch::SingleBlock
+                           ? kWarpSize
+                           : kBatchReplicas,
+                       /*factor=*/8,
+                       "weights for one address are added one by one");
+    if (workload.layout.getPointBytes() >= 2 * groups)
+      return addWithTables(
+          planner, variant,
+          "1 replica: wide samples arrive slowly enough for one copy "
+          "of the counters");
+
+    Variant small = variant;
+    int64_t limit = kUnreplicatedSamples / groups;
+    tighten(small.maxSamples, limit);
+    addWithTables(planner, small,
+                  llvm::formatv("1 replica: up to {0} samples, clearing and "
+                                "merging copies costs more than it saves",
+                                limit));
+    if (!planner.covers(small, variant))
+      replicate(planner, variant, tuning::kByteReplicas, tuning::kByteReplicas,
+                "bytes outrun one copy, and a copy for each lane has no bank "
+                "conflicts");
+  }
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_TIERS_SHARED_H

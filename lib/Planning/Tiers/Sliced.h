@@ -1,0 +1,58 @@
+//===- Sliced.h - The model of a slice for each block -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_TIERS_SLICED_H
+#define HISTO_LIB_PLANNING_TIERS_SLICED_H
+
+#include "Planning/Parts/Counters.h"
+#include "Planning/Tiers/Common/Slices.h"
+
+namespace mlir::histo {
+
+class SlicedModel final : public SlicesModel {
+public:
+  /// The bins that a block has of one group.
+  static Size getSliceOf(unsigned group) {
+    return Size(Size::Unknown::Bins, group)
+        .ceilDiv(Size(Size::Unknown::Windows));
+  }
+
+private:
+  /// Up to this many slices are 1 to 5% faster with more bytes in flight; five
+  /// are 10% slower.
+  static constexpr int64_t kFewSlices = 3, kMoreBytesInFlight = 64;
+
+  Fields getFields(const Variant &) const override {
+    return {{"slice"}, {"hold"}};
+  }
+
+  TierTraits getTraits() const override {
+    TierTraits traits = SlicesModel::getTraits();
+    traits.sweep = {1 << 18, /*isUnsliced=*/false, {""}};
+    return traits;
+  }
+
+  BufferList getShared(const Workload &workload,
+                       const Variant &) const override {
+    BufferList buffers;
+    // A spare counter takes the samples of other slices.
+    for (auto [number, group] : llvm::enumerate(workload.groups))
+      declareCounters(buffers, number, group.totals, getSliceOf(number) + 1);
+    return buffers;
+  }
+
+  int64_t getBytesInFlight(const Planner &planner,
+                           const Variant &variant) const override {
+    return planner.getExpectedBins(variant) <=
+                   kFewSlices * planner.getLargestSlice(variant)
+               ? kMoreBytesInFlight
+               : SlicesModel::getBytesInFlight(planner, variant);
+  }
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_TIERS_SLICED_H

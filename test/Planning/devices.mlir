@@ -1,0 +1,45 @@
+// A target can describe any device of a chip.
+
+// DEFINE: %{device} =
+// DEFINE: %{plan} = sed 's/ DEVICE>/%{device}>/' %s | histo-opt --histo-generalize \
+// DEFINE:   --histo-configure=chip=sm_90 --histo-select-tier=explain=false
+
+// REDEFINE: %{device} = , sms = 132, l2_bytes = 52428800
+// RUN: %{plan} | FileCheck %s --check-prefix=H100
+// H100: #histo.target<chip = "sm_90", sms = 132, l2_bytes = 52428800>
+// H100: <{tier = shared, launch = cooperative}, {tier = shared, launch = plain}
+// H100: {tier = sliced, launch = cooperative}
+
+// Three slices need three SMs.
+// REDEFINE: %{device} = , sms = 2
+// RUN: %{plan} | FileCheck %s --check-prefix=UNSLICED --implicit-check-not=sliced
+// UNSLICED: tier = partitioned
+
+// Each slice would read the samples from memory.
+// REDEFINE: %{device} = , sms = 132, l2_bytes = 1048576
+// RUN: %{plan} | FileCheck %s --check-prefix=UNSLICED --implicit-check-not=sliced
+
+// REDEFINE: %{device} = , shared_bytes = 32768
+// RUN: %{plan} | FileCheck %s --check-prefix=SMALL --implicit-check-not='tier = shared'
+// SMALL: tier = cached
+
+// REDEFINE: %{device} = , features = none
+// RUN: %{plan} | FileCheck %s --check-prefix=PLAIN --implicit-check-not=cooperative
+// PLAIN: <{tier = shared, launch = plain}
+// PLAIN: <{tier = cached, launch = plain}
+// RUN: sed 's/ DEVICE>/%{device}>/' %s | not histo-compile - --plan=tier=partitioned 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=FORCED
+// FORCED: error: {{.*}} the target has no cooperative launch
+
+// Another chip is another device.
+// RUN: %{plan} --histo-configure=chip=sm_80 | FileCheck %s --check-prefix=OTHER
+// OTHER: #histo.target<chip = "sm_80">
+
+!ids = memref<268435456xi32>
+module attributes {histo.target = #histo.target<chip = "sm_90" DEVICE>} {
+  func.func @f(%x: !ids, %few: memref<20000xi32>, %many: memref<170000xi32>) {
+    histo.bincount overwrite ins(%x : !ids) outs(%few : memref<20000xi32>)
+    histo.bincount overwrite ins(%x : !ids) outs(%many : memref<170000xi32>)
+    return
+  }
+}
