@@ -125,6 +125,10 @@ def Histo_VariantAttr : Histo_Attr<"Variant", "variant"> {
     An element of a [plan](#planattr). Each field is optional, and a tier has
     only those that mean something to it. A call whose sizes pass a guard's limit
     skips the variant.
+
+    ```mlir
+    #histo.plan<{tier = cached, threads = 512, slots = 4096}>
+    ```
   }];
   let parameters = !dag(ins, histoFields, !foreach(f, histoFields, f.name));
   let assemblyFormat = "`{` struct(params) `}`";

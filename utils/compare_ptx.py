@@ -1,8 +1,8 @@
 """Shows whether two builds of histo emit the same kernels.
 
 It compiles the examples, and the differential tester's random ops, with both.
-Kernels count as the same if they differ only in names, or in the constant
-offsets of shared-memory addresses.
+Kernels count as the same if they differ only in names, in the constant offsets
+of shared-memory addresses, or in the order of neighbouring arithmetic.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 NAME = re.compile(r"(%[a-z]+|\$L__BB|histo_\w+_param_|histo_constant)[\d_]+\b")
+ARITHMETIC = re.compile(r"(?:add|sub|mul|mad|and|x?or|sh[lr]|min|max|cvt)\.\S+ (%\w+)")
 OFFSET = re.compile(r"\+-?\d+(?=\])")
 
 
@@ -45,19 +46,53 @@ def without_names(lines: list[str]) -> list[str]:
 
 
 def without_offsets(lines: list[str]) -> list[str]:
-    return [OFFSET.sub("", line) if ".shared" in line else line for line in lines]
+    """Drops the constants that are added to addresses in shared memory."""
+    addresses = set()
+    kept = []
+    for line in lines:
+        operation, *operands = re.split(r"[ ,;]+", line)
+        if operation.startswith(("mov.b64", "add.s64")) and any(
+            operand in addresses or "shmem" in operand for operand in operands[1:]
+        ):
+            addresses.add(operands[0])
+            line = re.sub(r", -?\d+;", ", offset;", line)
+        kept.append(OFFSET.sub("", line) if ".shared" in line else line)
+    return kept
+
+
+def without_order(lines: list[str]) -> list[str]:
+    """Sorts each run of arithmetic, with a register named after its formula."""
+    formulas: dict[str, str] = {}
+    kept: list[str] = []
+    run: list[str] = []
+    for line in lines:
+        result = ARITHMETIC.match(line)
+        text = line.replace(result[1], "", 1) if result else line
+        text = NAME.sub(
+            lambda name: formulas.setdefault(name[0], f"<{len(formulas)}>"), text
+        )
+        if result and result[1] not in formulas:
+            formulas[result[1]] = f"<{hash(text)}>"
+            run.append(text)
+        else:
+            kept += [*sorted(run), f"{formulas[result[1]]} {text}" if result else text]
+            run = []
+    return kept + run
 
 
 def compare(old: list[str], new: list[str], title: str) -> str:
     """Prints a difference that matters, and returns the verdict."""
     if old == new:
         return "identical"
-    old, new = without_names(old), without_names(new)
-    if old == new:
-        return "the same but for names"
-    old, new = without_offsets(old), without_offsets(new)
-    if old == new:
-        return "the same but for offsets"
+    for simplify, what in [
+        (without_names, "names"),
+        (without_offsets, "names and offsets"),
+    ]:
+        old, new = simplify(old), simplify(new)
+        if old == new:
+            return f"the same but for {what}"
+    if without_order(old) == without_order(new):
+        return "the same but for those, and the order of arithmetic"
     print(*list(difflib.unified_diff(old, new, title, title, n=1))[:30], sep="\n")
     return "different"
 

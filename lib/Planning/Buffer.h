@@ -30,8 +30,8 @@ struct Buffer {
   Type element;
   /// In shared memory, this grows no faster than linearly with bins and edges.
   Size count;
-  /// The bytes that the planner allows for aligning it. By default, that is
-  /// what it needs after 32-bit words.
+  /// The bytes that the planner allows beside it. By default, those that
+  /// aligning it may skip after 32-bit words.
   int64_t padding = std::max<int64_t>(getStorageBytes(element) - 4, 0);
 };
 

@@ -184,7 +184,7 @@ TEST_F(ChannelPlans, EveryTier) {
   for (const Tier &tier : getTiers()) {
     auto active = tier.takesOneNarrowInput ? std::vector<int64_t>{1}
                                            : std::vector<int64_t>{0, 1, 3};
-    Image(kI16, 4, active, tier.fit(3000, 4), tier.plan + ",threads=64")
+    Image(kI16, 4, active, tier.fit(3000, 8), tier.plan + ",threads=64")
         .checkRegions();
   }
 }

@@ -37,13 +37,15 @@ static void emitBody(ThreadBlock &block, const TileSortShape &shape,
         sort.count(sort.getCursor(key / kBucketKeys), key,
                    {i.to(shape.payload[0]), (i * 3).to(shape.payload[1])}));
   }
-  Expr total = sort.place([&](const TileSort::Run &run) {
+  block.syncBlock();
+  TileSort::Placement run = sort.place();
+  e.when(sort.ownsBucket(), [&] {
     data.store(at(Starts, run.bucket), run.start.to(i64));
     data.store(at(Lengths, run.bucket), run.size.to(i64));
   });
   sort.move(items);
 
-  block.forEachInBlock(total, [&](Expr i) {
+  block.forEachInBlock(run.total, [&](Expr i) {
     Expr pair = e.emit<vector::ExtractOp>(
         sort.loadKeys(i / kKeysPerVector),
         OpFoldResult(Value((i % kKeysPerVector / 2).to(e.getIndexType()))));

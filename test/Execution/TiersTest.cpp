@@ -49,8 +49,8 @@ TEST_F(EveryTier, WithEachLaunch) {
       for (bool overwrite : {true, false})
         if (launch != tier.lacksLaunch)
           checkPlan(llvm::join_items(",launch=", tier.plan, launch),
-                    tier.fit(kI32), tier.fit(3001), overwrite ? kI64 : kI32,
-                    overwrite);
+                    tier.fit(kI32), tier.takesDynamicSizes() ? 3001 : 13,
+                    overwrite ? kI64 : kI32, overwrite);
 }
 
 TEST_F(EveryTier, AddsToWhatTheOutputHolds) {

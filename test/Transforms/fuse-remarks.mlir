@@ -1,5 +1,5 @@
 // RUN: histo-opt %s --histo-generalize --histo-fuse=explain --verify-diagnostics -o %t.explained
-// RUN: histo-opt %s --histo-generalize --histo-fuse 2>&1 | diff - %t.explained
+// RUN: grep -v '//' %s | histo-opt --histo-generalize --histo-fuse 2>&1 | diff - %t.explained
 
 !ids = tensor<8xi32>
 

@@ -119,9 +119,12 @@ private:
   BufferList getShared(const Workload &workload,
                        const Variant &variant) const override {
     BufferList buffers;
-    getSort(workload, variant).declare(buffers, workload.getContext());
+    TileSortShape sort = getSort(workload, variant);
+    sort.declare(buffers, workload.getContext());
+    // The block shapes and the slices were tuned with this much left free.
+    int64_t headroom = 224 + sort.threads * 33 / 16;
     buffers.push_back(
-        {{"leader"}, IntegerType::get(workload.getContext(), 32), 1});
+        {{"leader"}, IntegerType::get(workload.getContext(), 32), 1, headroom});
     return buffers;
   }
 

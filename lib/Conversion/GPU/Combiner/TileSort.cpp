@@ -57,12 +57,15 @@ TileSort::Item TileSort::count(Expr word, Expr key,
           SmallVector<Expr, 1>(payload)};
 }
 
-Expr TileSort::getBucketOfThread() const {
+Expr TileSort::ownsBucket() const {
+  return (thread & (cursorsPerBucket / kCursorsPerThread - 1)) == 0;
+}
+
+Expr TileSort::getOwnBucket() const {
   return thread / (cursorsPerBucket / kCursorsPerThread);
 }
 
-Expr TileSort::place(function_ref<void(const Run &)> onRun) const {
-  block.syncBlock();
+TileSort::Placement TileSort::place() const {
   Expr counts = cursorGroups.load(thread);
   SmallVector<Expr> before{e.i32(0)};
   for (int64_t i : llvm::seq(kCursorsPerThread))
@@ -77,14 +80,11 @@ Expr TileSort::place(function_ref<void(const Run &)> onRun) const {
           })));
 
   // The threads that sum the cursors of one bucket are in one warp.
-  Expr sharers = cursorsPerBucket / kCursorsPerThread,
-       bucket = getBucketOfThread();
+  Expr sharers = cursorsPerBucket / kCursorsPerThread, bucket = getOwnBucket();
   Expr size =
       readLane(block, sums.before + own, block.getLane() | (sharers - 1)) -
       sums.before;
-  e.when((thread & (sharers - 1)) == 0,
-         [&] { onRun({bucket, sums.before, size}); });
-  return sums.total;
+  return {sums.total, bucket, sums.before, size};
 }
 
 /// A key that does not move goes to the thread's spare place after the tile,

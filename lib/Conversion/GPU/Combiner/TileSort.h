@@ -22,8 +22,10 @@ public:
     SmallVector<Expr, 1> payload;
   };
 
-  /// Where a bucket's keys are in the sorted tile.
-  struct Run {
+  struct Placement {
+    /// The number of keys to move.
+    Expr total;
+    /// For the thread that owns a bucket: where its keys go, and how many.
     Expr bucket, start, size;
   };
 
@@ -39,11 +41,11 @@ public:
   /// key is only counted.
   Item count(Expr word, Expr key, ArrayRef<Expr> payload = {}) const;
 
-  /// Follows the last count, and returns the number of keys to move. One thread
-  /// for each bucket runs `onRun`, and it is the same thread in every tile.
-  Expr place(function_ref<void(const Run &)> onRun) const;
-  /// The bucket for which this thread runs `onRun`, if it runs it at all.
-  Expr getBucketOfThread() const;
+  /// A block barrier must come between the last count and this.
+  Placement place() const;
+  /// Each bucket has one thread that owns it, the same in every tile.
+  Expr ownsBucket() const;
+  Expr getOwnBucket() const;
 
   /// Moves all that was counted. After it, any thread can load any of it.
   void move(ArrayRef<Item> items) const;

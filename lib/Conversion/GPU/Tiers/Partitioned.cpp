@@ -77,7 +77,7 @@ private:
   Array totals;
 
   Variable resident;
-  /// For the thread that the sort tells of a bucket: whether that took most of
+  /// For the thread that owns a bucket: whether that took most of
   /// the last tile, and its keys in this round.
   Variable wasLeading, sorted;
   /// For the bucket with the thread's number: its keys before this round.
@@ -153,9 +153,11 @@ void Partitioner::sortTile(ArrayRef<Expr> keys, Expr turn) const {
         sort.count((bin <= binMask).select(bin + firstCounter, cursor), key));
   }
 
+  kernel.syncBlock();
   Expr tile = kernel.block.to(i32) * tilesPerRound + turn;
-  Expr row = tile * (buckets + 1);
-  Expr total = sort.place([&](const TileSort::Run &run) {
+  TileSort::Placement run = sort.place();
+  Expr total = run.total, row = tile * (buckets + 1);
+  e.when(sort.ownsBucket(), [&] {
     starts.store(row + run.bucket, run.start.to(e.getI16Type()));
     sorted.set(sorted.get() + run.size);
     Expr isLeading = run.size > sortShape.keys / 2;
@@ -257,7 +259,7 @@ void Partitioner::countTiles(Expr bucket, Expr firstClass, Expr classes,
 
 void Partitioner::countRound(Expr turns) const {
   e.when(sorted.get() != 0, [&] {
-    Expr bucket = sort.getBucketOfThread();
+    Expr bucket = sort.getOwnBucket();
     AtomicAddOp::create(e, Scope::Device, sorted.get(), totals,
                         bucket.to(index));
   });
