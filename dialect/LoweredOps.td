@@ -57,6 +57,56 @@ defvar Histo_AtomicTarget = (ins
     Arg<MemRefRankOf<[Histo_Total], [1]>, "the words",
         [MemRead, MemWrite]>:$memref,
     Index:$index);
+// Ops on these order other accesses too, so their effects are left unknown.
+defvar Histo_SignalWord = (ins MemRefRankOf<[I32], [1]>:$memref, Index:$index);
+
+def Histo_SignalOp : Histo_Op<"signal"> {
+  let summary = "Kernel op: add one to a word that other blocks await";
+  let description = [{
+    Whoever awaits the new value sees what this thread wrote before, and what its
+    block wrote before a block barrier.
+
+    ```mlir
+    histo.signal %arrivals[%i] : memref<?xi32>
+    ```
+  }];
+  let arguments = Histo_SignalWord;
+  let assemblyFormat = "$memref `[` $index `]` attr-dict `:` type($memref)";
+}
+
+def Histo_AwaitOp : Histo_Op<"await"> {
+  let summary = "Kernel op: wait for a number of signals";
+  let description = [{
+    Waits until the word is at least the count. The blocks that signal must be
+    known to be running, from a cooperative launch or a roll call.
+
+    ```mlir
+    histo.await %blocks in %arrivals[%i] : memref<?xi32>
+    ```
+  }];
+  let arguments = !con((ins I32:$count), Histo_SignalWord);
+  let assemblyFormat = [{
+    $count `in` $memref `[` $index `]` attr-dict `:` type($memref)
+  }];
+}
+
+def Histo_RollCallOp : Histo_Op<"roll_call"> {
+  let summary = "Kernel op: whether all the blocks of a grid are running";
+  let description = [{
+    One thread of each block calls it, on a word that starts as 0. All get true if
+    the last calls within about 10 microseconds of the first. Otherwise all get
+    false, and the word is left negative.
+
+    ```mlir
+    %allRun = histo.roll_call %blocks in %words[%i] : memref<?xi32>
+    ```
+  }];
+  let arguments = !con((ins I32:$count), Histo_SignalWord);
+  let results = (outs I1:$result);
+  let assemblyFormat = [{
+    $count `in` $memref `[` $index `]` attr-dict `:` type($memref)
+  }];
+}
 
 def Histo_AtomicAddOp : Histo_Op<"atomic_add",
     [Histo_IsElementOfMemRef<"value">]> {

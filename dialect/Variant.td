@@ -23,7 +23,8 @@ def Histo_Tier : Histo_Enum<"Tier", "where the counters live", [
   I32EnumAttrCase<"Values", 5, "values">,
   I32EnumAttrCase<"Sliced", 6, "sliced">,
   I32EnumAttrCase<"Packed", 7, "packed">,
-  I32EnumAttrCase<"Partitioned", 8, "partitioned">]>;
+  I32EnumAttrCase<"Partitioned", 8, "partitioned">,
+  I32EnumAttrCase<"Exchange", 9, "exchange">]>;
 
 def Histo_Mapping : Histo_Enum<"Mapping", "who counts a batch entry", [
   I32EnumAttrCase<"Flat", 0, "flat">,
@@ -39,7 +40,12 @@ def Histo_Hold : Histo_Enum<"Hold", "what a thread keeps in registers", [
 def Histo_Launch : Histo_Enum<"Launch", "how a variant is launched", [
   I32EnumAttrCase<"SingleBlock", 0, "single_block">,
   I32EnumAttrCase<"Cooperative", 1, "cooperative">,
-  I32EnumAttrCase<"Plain", 2, "plain">]>;
+  I32EnumAttrCase<"Plain", 2, "plain">,
+  I32EnumAttrCase<"RollCall", 3, "roll_call">]>;
+
+def Histo_Spread : Histo_Enum<"Spread", "how bins lie in the memory banks", [
+  I32EnumAttrCase<"None", 0, "none">,
+  I32EnumAttrCase<"Hashed", 1, "hashed">]>;
 
 def Histo_Cache : Histo_Enum<"Cache", "how a bin finds a slot", [
   I32EnumAttrCase<"None", 0, "none">,
@@ -90,6 +96,8 @@ defvar histoFields = [
     "reads; 1 by default">,
   Histo_Choice<"launch", Histo_Launch,
     "how the kernel starts; a single block is one for each batch entry">,
+  Histo_Number<"fill", "the most blocks to launch, as a percentage of those that "
+    "can run at once; 100 by default, and more only for a plain launch">,
   Histo_Number<"threads", "threads per block: a multiple of 32, up to 1024">,
   Histo_Number<"items",
     "samples of each input that a thread has in flight: whole loads">,
@@ -99,6 +107,8 @@ defvar histoFields = [
     "copies of each shared counter: a power of two, up to 32">,
   Histo_Number<"slice", "the most bins that a block holds at a time">,
   Histo_Number<"bits", "the width of a narrow counter: 4 or 8">,
+  Histo_Choice<"spread", Histo_Spread, "whether counters are shuffled, so that no "
+    "stride keeps to one bank; by default they are not">,
   Histo_Choice<"hold", Histo_Hold, "whether a thread keeps the totals of a bin "
     "that repeats in registers; by default it does not">,
   Histo_Choice<"cache", Histo_Cache,
@@ -115,6 +125,9 @@ defvar histoFields = [
   Histo_Number<"max_samples", "a guard on the samples: those of one entry, "
     "unless the mapping is `flat`", "maxSamples">,
   Histo_Number<"max_bins", "the same on the bins", "maxBins">,
+  Histo_Number<"min_bins", "a guard that there are so many bins", "minBins">,
+  Histo_Number<"max_points", "a guard on the samples of all entries together",
+    "maxPoints">,
   Histo_Number<"max_entries", "a guard on the batch entries", "maxEntries">,
   Histo_Number<"max_repeats", "a guard that the kernel checks: the percentage "
     "of sampled pairs of nearby samples that may share a bin", "maxRepeats">];

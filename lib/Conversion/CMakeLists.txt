@@ -23,6 +23,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Combiner/Merging.cpp
   GPU/Combiner/Outputs.cpp
   GPU/Combiner/SharedCounters.cpp
+  GPU/Combiner/SlotCache.cpp
   GPU/Combiner/TileSort.cpp
   GPU/Combiner/Totals.cpp
   GPU/Device/Buffers.cpp
@@ -33,6 +34,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Host/FaultMarks.cpp
   GPU/Host/HistoToGPU.cpp
   GPU/Host/KernelModule.cpp
+  GPU/Host/Launcher.cpp
   GPU/Host/Temporaries.cpp
   GPU/Reader/Input.cpp
   GPU/Reader/Reader.cpp
@@ -43,6 +45,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Tiers/Common/Histogram.cpp
   GPU/Tiers/Common/Kernel.cpp
   GPU/Tiers/Common/KeySpace.cpp
+  GPU/Tiers/Exchange.cpp
   GPU/Tiers/Global.cpp
   GPU/Tiers/Packed.cpp
   GPU/Tiers/Partitioned.cpp

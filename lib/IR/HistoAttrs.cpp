@@ -125,7 +125,7 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     return emitError() << "a plan needs at least one variant";
   if (Variant{attrs.back().getValues()}.hasGuards())
     return emitError() << "the last variant of a plan must always run; remove "
-                          "its 'max_' guards";
+                          "its 'max_' and 'min_' guards";
   const TierRules *rules = getTierRules(attrs.front());
   for (VariantAttr attr : attrs) {
     Variant variant{attr.getValues()};

@@ -69,7 +69,8 @@ void Variant::overrideWith(const Variant &other) {
 
 Variant Variant::withoutSizeGuards() const {
   Variant copy = *this;
-  copy.maxSamples = copy.maxBins = copy.maxEntries = std::nullopt;
+  copy.maxSamples = copy.maxBins = copy.minBins = copy.maxPoints =
+      copy.maxEntries = std::nullopt;
   return copy;
 }
 
@@ -82,6 +83,9 @@ Error Variant::verifyValues() const {
         "'slots' must be a power of two, from 32 to 1048576");
   if (slice > mostEntries)
     return createStringError("'slice' must be at most 1048576");
+  if (fill > (launch.value_or(Launch::Plain) == Launch::Plain ? 1000 : 100))
+    return createStringError(
+        "'fill' must be at most 100, or 1000 for a plain launch");
   if (bits && bits != 4 && bits != 8)
     return createStringError("'bits' must be 4 or 8");
   if (cells > mostEntries)

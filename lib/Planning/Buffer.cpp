@@ -22,13 +22,27 @@ BufferList histo::getSharedBuffers(const Workload &workload,
   return buffers;
 }
 
+BufferList histo::getScratchBuffers(const Workload &workload,
+                                    const Variant &variant) {
+  BufferList buffers;
+  if (variant.launch == Launch::RollCall)
+    for (StringRef name : {"answers", "arrivals"})
+      buffers.push_back({{name},
+                         IntegerType::get(workload.getContext(), 32),
+                         kRollCallBytes / 2 / sizeof(uint32_t)});
+  llvm::append_range(buffers,
+                     getModel(*variant.tier).getScratch(workload, variant));
+  return buffers;
+}
+
 Footprint Workload::getSharedMemory(const Variant &variant) const {
   BufferList buffers = getSharedBuffers(*this, variant);
-  int64_t slice = variant.isSliced() ? variant.slice.value_or(1) : 0;
-  // The bytes of a lone window that has no bins and no edges, but for `one`.
+  bool hasSlices = variant.tier && getModel(*variant.tier).hasSlices();
+  int64_t slice = hasSlices ? variant.slice.value_or(1) : 0;
+  // The bytes of a lone slice that has no bins and no edges, but for `one`.
   auto sum = [&](std::optional<Size::Variable> one) {
     auto getValue = [&](Size::Variable variable) -> int64_t {
-      if (variable.unknown == Unknown::Windows)
+      if (variable.unknown == Unknown::Slices)
         return 1;
       if (variable.unknown == Unknown::AllBins)
         return slice;
@@ -58,7 +72,7 @@ Footprint Workload::getSharedMemory(const Variant &variant) const {
   footprint.perBin = getMeanPerBin(perBin);
 
   // Each group's share of a slice is rounded up.
-  if (variant.isSliced())
+  if (hasSlices)
     footprint.fixed +=
         slice * std::exchange(footprint.perBin, 0) + llvm::sum_of(perBin);
   return footprint;

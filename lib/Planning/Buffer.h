@@ -42,10 +42,17 @@ using BufferList = std::vector<Buffer>;
 /// counts as its cheapest value.
 BufferList getSharedBuffers(const Workload &workload, const Variant &variant);
 
-/// What a block has instead, while it checks a guard on the data: "repeats".
-inline BufferList getSamplingBuffers(MLIRContext *context) {
-  return {{{"repeats"}, IntegerType::get(context, 32), 1}};
+/// What a block has instead while it finds out whether to run, by a look at the
+/// data or by a roll call: a "verdict".
+inline BufferList getPreludeBuffers(MLIRContext *context) {
+  return {{{"verdict"}, IntegerType::get(context, 32), 1}};
 }
+
+/// All that a launch of `variant` has in scratch memory. A roll
+/// call starts with "answers", and then the "arrivals" at its grid barriers.
+BufferList getScratchBuffers(const Workload &workload, const Variant &variant);
+/// Those two take this much.
+constexpr int64_t kRollCallBytes = 16;
 
 } // namespace mlir::histo
 

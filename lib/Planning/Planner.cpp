@@ -33,14 +33,24 @@ TuningAttr histo::parseTuning(StringRef text, MLIRContext *context) {
   return dyn_cast_if_present<TuningAttr>(parseAttribute(attribute, context));
 }
 
-TuningAttr Planner::getTuning() const {
+static TuningAttr getBuiltInTuning(MLIRContext *context) {
   constexpr StringLiteral builtIn =
 #include "histo/BuiltInTuning.inc"
       ;
+  return parseTuning(builtIn, context);
+}
+
+CostAttr Planner::getCost(Tier tier) const {
+  if (CostAttr cost = getTuning().getCost(tier))
+    return cost;
+  return getBuiltInTuning(op.getContext()).getCost(tier);
+}
+
+TuningAttr Planner::getTuning() const {
   if (!tuning)
     tuning = target.getTuning();
   if (!tuning)
-    tuning = parseTuning(builtIn, op.getContext());
+    tuning = getBuiltInTuning(op.getContext());
   return tuning;
 }
 
@@ -54,28 +64,42 @@ int64_t Planner::getLargestSlice(Variant variant) const {
   return *llvm::partition_point(llvm::seq<int64_t>(2, 1 << 20), fits) - 1;
 }
 
+/// Each guard on a size, and that size if it is static.
+static auto getSizeGuards(const Workload &workload) {
+  std::optional<int64_t> points;
+  if (workload.samples && workload.entries)
+    points = std::min<uint64_t>(llvm::SaturatingMultiply<uint64_t>(
+                                    *workload.samples, *workload.entries),
+                                INT64_MAX);
+  return std::array{std::pair(&Variant::maxSamples, workload.samples),
+                    std::pair(&Variant::maxBins, workload.bins),
+                    std::pair(&Variant::minBins, workload.bins),
+                    std::pair(&Variant::maxPoints, points),
+                    std::pair(&Variant::maxEntries, workload.entries)};
+}
+
 bool Planner::admits(const Variant &variant) const {
   const Workload &workload = getWorkload(variant);
-  return workload.samples.value_or(0) <=
-             variant.maxSamples.value_or(INT64_MAX) &&
-         workload.getFewestBins() <= variant.maxBins.value_or(INT64_MAX) &&
-         workload.entries.value_or(0) <= variant.maxEntries.value_or(INT64_MAX);
+  for (auto [guard, size] : getSizeGuards(workload))
+    if (size && variant.*guard &&
+        (guard == &Variant::minBins ? size < variant.*guard
+                                    : size > variant.*guard))
+      return false;
+  return std::max(workload.getFewestBins(), variant.minBins.value_or(0)) <=
+         variant.maxBins.value_or(INT64_MAX);
 }
 
 Variant Planner::resolve(Variant variant) const {
-  const Workload &workload = getWorkload(variant);
-  if (workload.samples)
-    variant.maxSamples.reset();
-  if (workload.bins)
-    variant.maxBins.reset();
-  if (workload.entries)
-    variant.maxEntries.reset();
+  for (auto [guard, size] : getSizeGuards(getWorkload(variant)))
+    if (size)
+      (variant.*guard).reset();
   return variant;
 }
 
 bool Planner::covers(const Variant &part, const Variant &whole) const {
   auto getGuards = [](const Variant &variant) {
-    return std::tuple(variant.maxSamples, variant.maxBins, variant.maxEntries,
+    return std::tuple(variant.maxSamples, variant.maxBins, variant.minBins,
+                      variant.maxPoints, variant.maxEntries,
                       variant.maxRepeats);
   };
   return admits(part) && getGuards(resolve(part)) == getGuards(resolve(whole));

@@ -68,21 +68,30 @@ public:
         variant.maxBins.value_or(kMaxBins));
   }
 
+  /// The same for the samples of an entry.
+  int64_t getExpectedSamples(const Variant &variant) const {
+    return getWorkload(variant).samples.value_or(
+        variant.maxSamples.value_or(INT64_MAX));
+  }
+
   mutable GenericOp op;
   const TargetAttr target;
   const Chip chip;
 
-  /// Whether neither the target nor `variant` rules out a cooperative launch.
+  /// Whether neither the target nor `variant` rules out blocks that run
+  /// together.
   bool mayCooperate(const Variant &variant) const {
     return chip.has(Feature::CooperativeLaunch) &&
-           variant.launch.value_or(Launch::Cooperative) == Launch::Cooperative;
+           (variant.launch ? variant.runsTogether() : variant.fill <= 100);
   }
 
   /// The target's, or the one that is built in.
   TuningAttr getTuning() const;
+  /// A tuning that is older than a tier gets its built-in cost.
+  CostAttr getCost(Tier tier) const;
   /// What the tuning found best for a tier.
   const Variant &getTuned(Tier tier) const {
-    return getTuning().getCost(tier).getPlan().getVariants().front();
+    return getCost(tier).getPlan().getVariants().front();
   }
   /// The largest `slice` that fits beside the other fields of `variant`.
   int64_t getLargestSlice(Variant variant) const;

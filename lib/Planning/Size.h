@@ -27,7 +27,8 @@ public:
     AllBins,
     /// The edges of one histo.range_bin.
     Edges,
-    Windows,
+    /// The fewest slices that hold the bins.
+    Slices,
     EntriesPerWindow,
     /// The rest are known once the input is divided among the blocks.
     Blocks,

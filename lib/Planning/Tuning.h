@@ -28,6 +28,14 @@ constexpr int64_t kElementsInFlight = 8;
 /// One copy for each lane: bytes then count at read speed on any data.
 constexpr int64_t kByteReplicas = 32;
 
+/// The `fill` that leaves a quarter of the SMs to the kernels of other streams.
+constexpr int64_t kRoomyFill = 75;
+/// With this `fill`, a block that has to wait for an SM is only half as long.
+constexpr int64_t kTwoWavesFill = 200;
+/// Up to this much input, the SMs that are left idle cost less than another
+/// launch and a second flush of the counters.
+constexpr int64_t kRoomyBytes = 64 << 20;
+
 /// The shape of the kernels that only clear or merge the bins.
 constexpr int64_t kBinThreads = 256, kBinsPerThread = 4;
 /// The private copies that a thread of the merge has loads in flight for.

@@ -39,7 +39,8 @@ std::optional<StringRef> Variant::findFieldForeignTo(Tier candidate) const {
   for (auto &[name, value] : getFields())
     if (!own.contains(name) && !llvm::is_contained(kFieldsOfEveryTier, name) &&
         !llvm::is_contained(kFieldsForEdges, name) &&
-        !name.starts_with("max_") && !(name == "mapping" && isFlat()))
+        !name.starts_with("max_") && !name.starts_with("min_") &&
+        name != "fill" && !(name == "mapping" && isFlat()))
       return name;
   return std::nullopt;
 }
@@ -96,7 +97,7 @@ struct RulesOfModels : TierRules {
   SmallVector<Tier> getTunedTiers() const final {
     SmallVector<Tier> tiers;
     for (const TierTraits &traits : getTierTraits())
-      if (!traits.sweep.choices.empty())
+      if (!traits.sweep.choices.empty() && !traits.sweep.mayBeMissing)
         tiers.push_back(*symbolizeTier(traits.name));
     return tiers;
   }

@@ -97,8 +97,7 @@ LogicalResult Workload::verify(GenericOp op, const Variant &variant,
   if (variant.maxRepeats && !workload.tables.empty())
     return error()
            << "kernels do not sample explicit edges; remove 'max_repeats'";
-  if (variant.launch == Launch::Cooperative &&
-      !chip.has(Feature::CooperativeLaunch))
+  if (variant.runsTogether() && !chip.has(Feature::CooperativeLaunch))
     return error() << "the target has no cooperative launch";
   if (llvm::Error unsupported = checkTierSupports(workload, variant))
     return error() << llvm::toString(std::move(unsupported));

@@ -86,3 +86,24 @@ func.func @copies(%x: memref<?xi32>, %out: memref<100000xi64>) {
       plan #histo.plan<{tier = private, launch = plain, threads = 256, items = 4, blocks_per_sm = 1}>
   return
 }
+
+// -----
+
+// One kernel is launched on every SM, and then with room. Its barriers count in
+// scratch memory, as the first launch is not cooperative.
+// CHECK-LABEL: gpu.func @histo_roll_shared_roll_call(
+// CHECK: histo.roll_call
+// CHECK-NOT: histo.grid
+// CHECK: histo.signal
+// CHECK: histo.await
+// CHECK-LABEL: func @roll
+// CHECK: histo.acquire_scratch
+// CHECK: histo.launch @histo_kernels::@histo_roll_reset
+// CHECK-NEXT: histo.launch @histo_kernels::@histo_roll_shared_roll_call
+// CHECK: histo.launch cooperative @histo_kernels::@histo_roll_shared_roll_call
+func.func @roll(%x: memref<?xi32>, %out: memref<100xi64>) {
+  histo.bincount overwrite ins(%x : memref<?xi32>) outs(%out : memref<100xi64>)
+      plan #histo.plan<{tier = shared, launch = roll_call, threads = 256, items = 4,
+                        blocks_per_sm = 1, replicas = 1}>
+  return
+}

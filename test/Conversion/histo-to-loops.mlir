@@ -6,7 +6,7 @@
 // CHECK: scf.for %[[I:.*]] = %c0 to %dim
 // CHECK-NEXT: %[[ID:.*]] = memref.load %arg0[%[[I]]]
 // CHECK-NEXT: %[[BIN:.*]] = arith.index_cast %[[ID]]
-// CHECK-NEXT: %[[INSIDE:.*]] = arith.cmpi ult, %[[BIN]], %c8
+// CHECK-NEXT: %[[INSIDE:.*]] = arith.cmpi ult, %[[ID]], %c8_i32
 // CHECK-NEXT: scf.if %[[INSIDE]]
 // CHECK-NEXT: %[[OLD:.*]] = memref.load %arg1[%[[BIN]]]
 // CHECK-NEXT: %[[NEW:.*]] = arith.addi %[[OLD]], %c1_i64

@@ -32,6 +32,7 @@ add_executable(histo-execution-tests
   Reference.cpp
   RulesTest.cpp
   Samples.cpp
+  SharingTest.cpp
   SimulatorTest.cpp
   ThreadsTest.cpp
   Tiers.cpp

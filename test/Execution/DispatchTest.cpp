@@ -11,12 +11,14 @@ using testing::IsSubstring;
 
 using Dispatch = SimulatorTest;
 
-constexpr int64_t kManyBins = 100000;
+constexpr int64_t kManyBins = 100000, kManySamples = 600000;
+/// Too little shared memory for even a small cache.
+constexpr int kNoRoom = 4096;
 
 /// Checks the counts, on no input too, and returns what the call explained.
-static Outcome dispatch(int64_t bins, Form form = {}) {
+static Outcome dispatch(int64_t bins, Form form = {}, int64_t samples = 30000) {
   NamedOp op({kI32, bins}, std::move(form));
-  std::vector<Number> ids = getRandomIds(30000, bins);
+  std::vector<Number> ids = getRandomIds(samples, bins);
   op.check({});
   std::vector<Data> arguments = op.getArguments({kI32, ids});
   Outcome outcome = op.function.tryRun(arguments);
@@ -25,14 +27,27 @@ static Outcome dispatch(int64_t bins, Form form = {}) {
   return outcome;
 }
 
-TEST_F(Dispatch, BinsThatFitAreSharedAndOthersCached) {
+TEST_F(Dispatch, BinsThatFitAreSharedAndOthersSliced) {
   for (bool dynamicBins : {false, true}) {
+    Form form{Form::Constant, dynamicBins};
     EXPECT_PRED_FORMAT2(IsSubstring, "tier=shared",
-                        dispatch(58111, {Form::Constant, dynamicBins}).variant);
-    Outcome outcome = dispatch(58112, {Form::Constant, dynamicBins});
-    EXPECT_PRED_FORMAT2(IsSubstring, "tier=cached,launch=cooperative",
+                        dispatch(58000, form, kManySamples).variant);
+    Outcome outcome = dispatch(58112, form, kManySamples);
+    EXPECT_PRED_FORMAT2(IsSubstring, "tier=sliced,launch=cooperative",
                         outcome.variant);
     EXPECT_EQ(outcome.scratchNeeded, 0);
+  }
+}
+
+TEST_F(Dispatch, FewSamplesInManyBins) {
+  for (bool dynamicBins : {false, true}) {
+    Form form{Form::Constant, dynamicBins};
+    for (int64_t bins : {int64_t{20000}, kManyBins}) {
+      EXPECT_PRED_FORMAT2(IsSubstring, "tier=sliced,launch=single_block",
+                          dispatch(bins, form, 16384).variant);
+      EXPECT_PRED_FORMAT2(IsSubstring, "tier=cached,launch=plain",
+                          dispatch(bins, form, 16385).variant);
+    }
   }
 }
 
@@ -40,17 +55,17 @@ TEST_F(Dispatch, WithoutCooperativeLaunch) {
   getSimulator()->cooperativeLaunch = false;
   EXPECT_PRED_FORMAT2(IsSubstring, "tier=shared,launch=plain",
                       dispatch(100).variant);
-  Outcome outcome = dispatch(kManyBins);
+  Outcome outcome = dispatch(kManyBins, {}, kManySamples);
   EXPECT_PRED_FORMAT2(IsSubstring, "no cooperative launch", outcome.skipped);
-  EXPECT_PRED_FORMAT2(IsSubstring, "tier=private,launch=plain",
-                      outcome.variant);
-  EXPECT_EQ(outcome.scratchNeeded, 3 * kManyBins * 4);
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=sliced,launch=plain", outcome.variant);
+  EXPECT_EQ(outcome.scratchNeeded, 0);
 }
 
 TEST_F(Dispatch, WithLessSharedMemoryThanTheChip) {
   getSimulator()->sharedBytes = 128 * 1024;
-  EXPECT_PRED_FORMAT2(IsSubstring, "tier=cached", dispatch(40000).variant);
-  getSimulator()->sharedBytes -= 1;
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=cached",
+                      dispatch(40000, {}, kManySamples).variant);
+  getSimulator()->sharedBytes = kNoRoom;
   Outcome outcome = dispatch(40000);
   EXPECT_PRED_FORMAT2(IsSubstring, "no room for a block", outcome.skipped);
   EXPECT_PRED_FORMAT2(IsSubstring, "tier=private", outcome.variant);
@@ -66,7 +81,7 @@ TEST_F(Dispatch, WhereNoBlockCanReside) {
 }
 
 TEST_F(Dispatch, AroundTheScratchLimit) {
-  getSimulator()->cooperativeLaunch = false;
+  getSimulator()->sharedBytes = kNoRoom;
   Form form;
   form.scratchLimit = 3 * kManyBins * 4;
   EXPECT_PRED_FORMAT2(IsSubstring, "tier=private",
@@ -83,7 +98,7 @@ TEST_F(Dispatch, AroundTheScratchLimit) {
 TEST_F(Dispatch, AForcedTierDoesNotFallBack) {
   getSimulator()->cooperativeLaunch = false;
   NamedOp op({kI32, kManyBins},
-             {Form::Constant, false, true, kI32, "tier=cached"});
+             {Form::Constant, false, true, kI32, "tier=exchange"});
   std::vector<Data> arguments = op.getArguments({kI32, {1}});
   EXPECT_EQ(op.function.tryRun(arguments).status, HistoUnsupported);
 }
@@ -115,12 +130,13 @@ TEST_F(Scratch, TheCallerAsksForItsSizeAndGivesIt) {
 }
 
 TEST_F(Dispatch, WithoutMemoryPools) {
-  getSimulator()->memoryPools = getSimulator()->cooperativeLaunch = false;
+  getSimulator()->memoryPools = false;
+  auto sharedBytes = std::exchange(getSimulator()->sharedBytes, kNoRoom);
   Outcome outcome = dispatch(kManyBins);
   EXPECT_PRED_FORMAT2(IsSubstring, "no memory pools", outcome.skipped);
   EXPECT_PRED_FORMAT2(IsSubstring, "tier=global", outcome.variant);
 
-  getSimulator()->cooperativeLaunch = true;
+  getSimulator()->sharedBytes = sharedBytes;
   for (const char *plan : {"tier=private", "tier=partitioned"}) {
     NamedOp op({kI32, 3}, {Form::Constant, false, true, kI32, plan});
     std::vector<Data> arguments{{kI32, {2, 0, 2}}, {kI32, {7, 7, 7}}};
@@ -141,7 +157,8 @@ TEST_F(Dispatch, WithoutMemoryPools) {
 
 TEST_F(Dispatch, InAGreenContext) {
   getSimulator()->greenMultiprocessors = 1;
-  for (int64_t bins : {int64_t{100}, kManyBins})
-    EXPECT_PRED_FORMAT2(IsSubstring, "launch=cooperative",
-                        dispatch(bins).variant);
+  EXPECT_PRED_FORMAT2(IsSubstring, "launch=cooperative", dispatch(100).variant);
+  // Two slices cannot run at once on one SM.
+  EXPECT_PRED_FORMAT2(IsSubstring, "tier=sliced,launch=plain",
+                      dispatch(kManyBins, {}, kManySamples).variant);
 }

@@ -1,4 +1,4 @@
-//===- ManyBinsTest.cpp - Slices, packed counters and the partition -------===//
+//===- ManyBinsTest.cpp - Slices, the exchange and the partition ----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -42,6 +42,15 @@ TEST_F(ManyBins, OneTwoAndThreeSlices) {
     checkShapes(formatv("tier=sliced,threads=64,slice={0}", slice), 3001);
 }
 
+TEST_F(ManyBins, SpreadCounters) {
+  // One to six slices: odd numbers of them, even ones, and powers of two.
+  for (int64_t bins : {31, 1001, 1537, 2047, 3001})
+    checkShapes("tier=sliced,threads=64,slice=512,spread=hashed", bins,
+                {Form::Constant, /*dynamicBins=*/true});
+  for (int64_t bins : {1, 32, 33, 3001})
+    checkShapes("tier=shared,threads=64,replicas=2,spread=hashed", bins);
+}
+
 TEST_F(ManyBins, PackedCountersCarry) {
   // So few bins fill whole words, and a carry runs through all their counters.
   for (int64_t bits : {4, 8})
@@ -53,10 +62,24 @@ TEST_F(ManyBins, PackedCountersCarry) {
 }
 
 TEST_F(ManyBins, PartitionsOfEveryWidth) {
-  for (int64_t bins : {1, 9, 512, 513, 2000, 4096})
+  for (int64_t bins : {1, 9, 512, 513, 2000, 4096, 4097, 13000})
     checkShapes("tier=partitioned,threads=64,slice=64", bins,
                 {Form::Constant, /*dynamicBins=*/true});
   checkShapes("tier=partitioned", 3000000);
+}
+
+TEST_F(ManyBins, AnExchangeAmongAnyNumberOfBlocks) {
+  // One crew or several, of equal sizes or not.
+  for (int multiprocessors : {4, 7}) {
+    if (getSimulator())
+      getSimulator()->multiprocessors = multiprocessors;
+    for (int64_t slice : {3001, 1501, 1001})
+      for (const char *launch : {"cooperative", "roll_call"})
+        checkShapes(
+            formatv("tier=exchange,threads=64,slots=32,slice={0},launch={1}",
+                    slice, launch),
+            3001);
+  }
 }
 
 TEST_F(ManyBins, APartitionKeepsToTheScratchLimit) {
@@ -84,7 +107,7 @@ TEST_F(ManyBins, TheDefaultOnEveryShape) {
   }
 }
 
-/// Enough samples for the default plan to look at them, and for several rounds.
+/// Enough samples for a roll call, and for several rounds of a partition.
 TEST(Large, ManyBinsOnEveryShape) {
   constexpr int64_t count = 40000001;
   for (int64_t bins : {150000, 262144, 1000003, 5000000}) {

@@ -175,3 +175,24 @@ TEST_F(RangePlans, EveryTierWithEachTable) {
     }
   }
 }
+
+/// One block has enough samples to fit a line through the edges of each cell.
+TEST_F(RangePlans, LinesThroughEdges) {
+  for (Type type : {kF32, kF64}) {
+    for (const char *cells : {"2", "64"}) {
+      Tier tier;
+      tier.plan =
+          std::string("launch=single_block,edges=global,cells=") + cells;
+      std::vector<Edges> sets = getAwkwardEdges();
+      sets.push_back(tabulate(2000, [](Number u) { return 3000 * u + u * u; }));
+      forEachOp({type, 0}, type, sets, tier, [&](const NamedOp &op) {
+        Values samples = getHardSamples(op.histogram);
+        const Edges &edges = op.histogram.edges;
+        for (size_t i = 1; i < edges.size(); ++i)
+          for (Number part : {0.01, 0.1, 0.5, 0.9, 0.99})
+            samples.push_back(edges[i - 1] * (1 - part) + edges[i] * part);
+        op.check(Data(type, samples).values());
+      });
+    }
+  }
+}

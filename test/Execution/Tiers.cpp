@@ -17,6 +17,7 @@ const std::vector<Tier> &test::getTiers() {
     // With its default fields, a tier may not reach its hard paths on small
     // inputs.
     std::map<std::string, std::vector<std::string>> harder = {
+        {"exchange", {",slots=32"}},
         {"packed", {",bits=4"}},
         {"cached", {",slots=64,spill=output", ",slots=64,spill=private"}}};
     const char *only = std::getenv("HISTO_TIER");

@@ -45,7 +45,8 @@ using SharedTier = GpuTest;
 
 TEST_F(EveryTier, WithEachLaunch) {
   for (const Tier &tier : getTiers())
-    for (std::string launch : {"single_block", "cooperative", "plain"})
+    for (std::string launch :
+         {"single_block", "cooperative", "plain", "roll_call"})
       for (bool overwrite : {true, false})
         if (launch != tier.lacksLaunch)
           checkPlan(llvm::join_items(",launch=", tier.plan, launch),

@@ -148,8 +148,8 @@ using WeightPlans = GpuTest;
 TEST_F(WeightPlans, CombinersOnEveryTier) {
   for (const Tier &tier : getWeightedTiers())
     for (const char *hold : {"", ",hold=none", ",hold=hot"})
-      // Registers hold every bin, so that tier has no such field.
-      if (!*hold == (tier.plan == "tier=register"))
+      // These have no such field.
+      if (!*hold == (tier.name == "register" || tier.name == "exchange"))
         checkCombiners(tier.fit(301, 5), tier.plan + hold + ",threads=64");
   for (const char *aggregate : {"none", "run", "warp"})
     checkCombiners(301,

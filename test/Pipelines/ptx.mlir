@@ -1,6 +1,6 @@
 // RUN: histo-compile %examples/bytes.mlir --chip=sm_90 --emit=ptx | FileCheck %s --check-prefix=BYTES
 // RUN: histo-compile %s --chip=sm_75 | FileCheck %s --implicit-check-not=fma. --implicit-check-not=.local \
-// RUN:   --implicit-check-not=call --implicit-check-not=approx
+// RUN:   --implicit-check-not=call.uni --implicit-check-not=approx
 
 // BYTES: .target sm_90
 // BYTES: .extern .shared

@@ -7,8 +7,8 @@
 // REDEFINE: %{device} = , sms = 132, l2_bytes = 52428800
 // RUN: %{plan} | FileCheck %s --check-prefix=H100
 // H100: #histo.target<chip = "sm_90", sms = 132, l2_bytes = 52428800>
-// H100: <{tier = shared, launch = cooperative}, {tier = shared, launch = plain}
-// H100: {tier = sliced, launch = cooperative}
+// H100: <{tier = shared, launch = roll_call}, {tier = shared, launch = plain,
+// H100: {tier = sliced, launch = roll_call}
 
 // Three slices need three SMs.
 // REDEFINE: %{device} = , sms = 2
@@ -21,12 +21,13 @@
 
 // REDEFINE: %{device} = , shared_bytes = 32768
 // RUN: %{plan} | FileCheck %s --check-prefix=SMALL --implicit-check-not='tier = shared'
-// SMALL: tier = cached
+// SMALL: <{tier = sliced
 
 // REDEFINE: %{device} = , features = none
-// RUN: %{plan} | FileCheck %s --check-prefix=PLAIN --implicit-check-not=cooperative
-// PLAIN: <{tier = shared, launch = plain}
-// PLAIN: <{tier = cached, launch = plain}
+// RUN: %{plan} | FileCheck %s --check-prefix=PLAIN --implicit-check-not=cooperative \
+// RUN:   --implicit-check-not=roll_call
+// PLAIN: <{tier = shared, launch = plain,
+// PLAIN: <{tier = cached, launch = plain,
 // RUN: sed 's/ DEVICE>/%{device}>/' %s | not histo-compile - --plan=tier=partitioned 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=FORCED
 // FORCED: error: {{.*}} the target has no cooperative launch

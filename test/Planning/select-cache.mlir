@@ -36,7 +36,7 @@ func.func @cache(%x: memref<?xi32>, %out: memref<100000xi32>) {
 
 // CHECK-LABEL: func @edges
 // CHECK: replicas = 1, edges = shared, cells = 800}>
-// CHECK: replicas = 1, edges = global, cells = 4096}>
+// CHECK: replicas = 1, spread = hashed, edges = global, cells = 4096}>
 // WHY: remark: edges shared, 800 cells
 // WHY: remark: edges global, 4096 cells: for edges that do not fit beside the counters
 func.func @edges(%x: memref<?xf32>, %edges: memref<?xf32>, %few: memref<100xi32>,

@@ -7,31 +7,33 @@
 !ids = memref<268435456xi32>
 
 // CHECK-LABEL: func @by_bins
-// CHECK: <{tier = sliced, launch = cooperative}, {tier = cached,
-// CHECK: <{tier = packed, launch = cooperative, max_repeats = 2},
-// CHECK-SAME: {tier = sliced, launch = cooperative, max_repeats = 60}, {tier = partitioned,
-// CHECK: <{tier = partitioned, launch = cooperative}, {tier = cached,
+// CHECK: <{tier = sliced, launch = roll_call}, {tier = sliced, launch = plain, fill = 200},
+// CHECK: <{tier = exchange, launch = roll_call}, {tier = partitioned,
+// CHECK: <{tier = partitioned, launch = roll_call}, {tier = cached,
 // CHECK: <{tier = cached,
-func.func @by_bins(%x: !ids, %a: memref<65536xi32>, %b: memref<262144xi32>,
-                   %c: memref<29000000xi32>, %d: memref<40000000xi32>) {
+func.func @by_bins(%x: !ids, %a: memref<65536xi32>, %b: memref<1000000xi32>,
+                   %c: memref<29000000xi32>, %d: memref<400000000xi32>) {
   histo.bincount overwrite ins(%x : !ids) outs(%a : memref<65536xi32>)
-  histo.bincount overwrite ins(%x : !ids) outs(%b : memref<262144xi32>)
+  histo.bincount overwrite ins(%x : !ids) outs(%b : memref<1000000xi32>)
   histo.bincount overwrite ins(%x : !ids) outs(%c : memref<29000000xi32>)
-  histo.bincount overwrite ins(%x : !ids) outs(%d : memref<40000000xi32>)
+  histo.bincount overwrite ins(%x : !ids) outs(%d : memref<400000000xi32>)
   return
 }
 
 // CHECK-LABEL: func @by_samples
-// CHECK: <{tier = cached,
-// CHECK: <{tier = sliced, launch = cooperative}, {tier = cached,
-func.func @by_samples(%few: memref<1000xi32>, %more: memref<16777216xi32>, %out: memref<262144xi32>) {
+// CHECK: <{tier = sliced, launch = single_block, slice = 2048},
+// CHECK: <{tier = cached, launch = plain},
+// CHECK: <{tier = sliced, launch = cooperative, fill = 75},
+func.func @by_samples(%few: memref<1000xi32>, %some: memref<100000xi32>,
+                      %more: memref<16777216xi32>, %out: memref<262144xi32>) {
   histo.bincount overwrite ins(%few : memref<1000xi32>) outs(%out : memref<262144xi32>)
+  histo.bincount overwrite ins(%some : memref<100000xi32>) outs(%out : memref<262144xi32>)
   histo.bincount overwrite ins(%more : memref<16777216xi32>) outs(%out : memref<262144xi32>)
   return
 }
 
 // CHECK-LABEL: func @by_hint
-// CHECK: <{tier = packed, launch = cooperative}, {tier = cached,
+// CHECK: <{tier = packed, launch = roll_call},
 // CHECK: <{tier = cached,
 // CHECK: <{tier = partitioned,
 func.func @by_hint(%x: !ids, %out: memref<262144xi32>) {
@@ -41,16 +43,23 @@ func.func @by_hint(%x: !ids, %out: memref<262144xi32>) {
   return
 }
 
+// More than two slices of weights are slow on skewed data.
 // CHECK-LABEL: func @weights
-// CHECK: <{tier = sliced, launch = cooperative}, {tier = cached,
-func.func @weights(%x: !ids, %w: memref<?xf32>, %out: memref<262144xf32>) {
+// CHECK: <{tier = sliced,
+// CHECK: <{tier = sliced,
+// CHECK: <{tier = cached,
+func.func @weights(%x: !ids, %w: memref<?xf32>, %few: memref<100000xf32>,
+                   %out: memref<262144xf32>) {
+  histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%few : memref<100000xf32>)
+  histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%out : memref<262144xf32>)
+      hint flat
   histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%out : memref<262144xf32>)
   return
 }
 
 // Each slice bins every sample again, which costs more for wide ones.
 // CHECK-LABEL: func @even_f64
-// CHECK: {tier = sliced, launch = cooperative, max_repeats = 60}, {tier = partitioned,
+// CHECK: <{tier = exchange,
 func.func @even_f64(%x: memref<268435456xf64>, %lo: f64, %hi: f64, %out: memref<131072xi32>) {
   histo.even overwrite ins(%x : memref<268435456xf64>) range(%lo, %hi : f64) outs(%out : memref<131072xi32>)
   return

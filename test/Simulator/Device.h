@@ -14,7 +14,9 @@ namespace simulator {
 /// By default, an H100 with few SMs. A kernel sees the limits as they were when
 /// it was loaded.
 struct Device {
-  int multiprocessors = 3;
+  int multiprocessors = 4;
+  /// The SMs that another stream's kernel has, until the test ends.
+  int heldMultiprocessors = 0;
   int threadsPerSM = 2048;
   int sharedBytes = 227 * 1024;
   bool cooperativeLaunch = true;

@@ -83,6 +83,10 @@ static Result launch(Handle function, unsigned blocks, unsigned threads,
   if (blocks == 0 || resident == 0 ||
       (cooperative && (!device.cooperativeLaunch || blocks > resident)))
     return fail("the device cannot launch this grid");
+  resident -=
+      int64_t{getOccupancy(threads, sharedBytes)} * device.heldMultiprocessors;
+  if (resident < (cooperative ? blocks : 1))
+    return fail("the launch waits for the SMs that another kernel holds");
   const Kernel &kernel = static_cast<Function *>(function)->kernel;
   std::string fault = run(
       {kernel.entry, std::vector(arguments, arguments + kernel.numArguments),

@@ -54,6 +54,18 @@ public:
   Value lower(GridSyncOp op) {
     return call(op.getTicket() ? "awaitGrid" : "syncGrid", op->getOperands());
   }
+  Value lower(SignalOp op) {
+    return call("signalWord", Value(check(op.getMemref(), op.getIndex())));
+  }
+  Value lower(AwaitOp op) {
+    return call("awaitWord",
+                {check(op.getMemref(), op.getIndex()), op.getCount()});
+  }
+  Value lower(RollCallOp op) {
+    return call("callRoll",
+                {check(op.getMemref(), op.getIndex()), op.getCount()},
+                op.getType());
+  }
   Value lower(WarpBallotOp op) {
     return call("ballot", op->getOperands(), op.getType());
   }
@@ -175,13 +187,13 @@ static void lowerOp(Operation *op) {
       })
       .Case<gpu::BarrierOp, gpu::BlockIdOp, gpu::DynamicSharedMemoryOp,
             gpu::ReturnOp, gpu::ThreadIdOp, AtomicAddOp, AtomicCasOp,
-            AtomicFetchAddOp, AtomicLoadOp, GridArriveOp, GridSyncOp, PinOp,
-            WarpBallotOp, WarpMatchOp, WarpShuffleOp, WideLoadOp>(
-          [&](auto kernelOp) {
-            if (Value result = lowering.lower(kernelOp))
-              op->getResult(0).replaceAllUsesWith(result);
-            op->erase();
-          });
+            AtomicFetchAddOp, AtomicLoadOp, AwaitOp, GridArriveOp, GridSyncOp,
+            PinOp, RollCallOp, SignalOp, WarpBallotOp, WarpMatchOp,
+            WarpShuffleOp, WideLoadOp>([&](auto kernelOp) {
+        if (Value result = lowering.lower(kernelOp))
+          op->getResult(0).replaceAllUsesWith(result);
+        op->erase();
+      });
 }
 
 /// Moves the contents of the gpu.module into `module`, with the kernel as a

@@ -19,6 +19,7 @@
 #include <numeric>
 #include <random>
 #include <ucontext.h>
+#include <utility>
 
 using namespace simulator;
 
@@ -50,6 +51,8 @@ struct Thread {
 struct Machine {
   void runWave(const std::vector<int64_t> &numbers);
   Thread *pick(std::vector<Block> &blocks);
+  /// Returns whether there was one.
+  bool closeRollCall();
 
   const Launch &launch;
   const Allocations &memory;
@@ -62,6 +65,10 @@ struct Machine {
   ucontext_t scheduler = {};
   Thread *current = nullptr;
   Queue atGridBarrier = {};
+  /// The threads that wait for a signal, or for the end of a roll call.
+  Queue awaiting = {};
+  /// The word of the roll call that is going on, if any.
+  uint32_t *roll = nullptr;
   int64_t gridArrivals = 0, unfinished = 0;
   std::string fault = {};
 };
@@ -147,6 +154,40 @@ static void awaitGrid(int64_t ticket) {
 
 static void syncGrid() { awaitGrid(arriveAtGrid()); }
 
+static uint32_t &getWord(int64_t address) {
+  return *reinterpret_cast<uint32_t *>(
+      address); // NOLINT(performance-no-int-to-ptr)
+}
+
+static void signalWord(int64_t address) {
+  ++getWord(address);
+  wake(machine->awaiting);
+}
+
+static void awaitWord(int64_t address, int64_t count) {
+  while (getWord(address) < count)
+    park(machine->awaiting);
+}
+
+/// The time runs out once no thread can go on, and now and then sooner.
+static int64_t callRoll(int64_t address, int64_t count) {
+  machine->roll = &getWord(address);
+  signalWord(address);
+  if (getWord(address) < count && machine->random() % (8 * count) == 0)
+    machine->closeRollCall();
+  awaitWord(address, count);
+  machine->roll = nullptr;
+  return getWord(address) == count;
+}
+
+bool Machine::closeRollCall() {
+  if (!roll)
+    return false;
+  *std::exchange(roll, nullptr) |= uint32_t{1} << 31;
+  wake(awaiting);
+  return true;
+}
+
 /// Waits for the lanes of `mask`, and returns the value that each brought.
 static const Lanes &meet(int64_t value, uint32_t mask) {
   Thread &self = *machine->current;
@@ -205,7 +246,8 @@ std::map<std::string, void *> simulator::getIntrinsics() {
           entry("syncBlock", syncBlock),   entry("arriveAtGrid", arriveAtGrid),
           entry("awaitGrid", awaitGrid),   entry("syncGrid", syncGrid),
           entry("ballot", ballot),         entry("match", match),
-          entry("shuffle", shuffle)};
+          entry("shuffle", shuffle),       entry("signalWord", signalWord),
+          entry("awaitWord", awaitWord),   entry("callRoll", callRoll)};
 }
 
 //===----------------------------------------------------------------------===//
@@ -248,7 +290,7 @@ Thread *Machine::pick(std::vector<Block> &blocks) {
     ready.pop_back();
     return thread;
   }
-  return nullptr;
+  return closeRollCall() ? pick(blocks) : nullptr;
 }
 
 void Machine::runWave(const std::vector<int64_t> &numbers) {

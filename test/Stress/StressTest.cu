@@ -9,6 +9,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <chrono>
 #include <cuda_runtime.h>
 #include <malloc.h>
 #include <random>
@@ -31,7 +32,9 @@ static constexpr Plan kPlans[] = {{"", 256},
                                   {"tier=cached,spill=output", 100000},
                                   {"tier=cached,spill=private", 10000},
                                   {"tier=private", 10000},
-                                  {"tier=global", 100000}};
+                                  {"tier=global", 100000},
+                                  {"tier=exchange", 1000000},
+                                  {"tier=exchange,launch=roll_call", 1000000}};
 
 static histo::Program compile(const Plan &plan, HistoType sampleType) {
   HistoDescriptor descriptor{};
@@ -115,6 +118,14 @@ static __global__ void spin(int64_t cycles) {
   }
 }
 
+/// A block takes all the shared memory of its SM, so no other joins it.
+static __global__ void awaitFlag(volatile int *started,
+                                 const volatile int *flag) {
+  started[blockIdx.x] = 1;
+  while (!*flag)
+    __nanosleep(100000);
+}
+
 /// The bytes in use on the host and on the GPU.
 static std::pair<int64_t, int64_t> measureMemory() {
   size_t free = 0, total = 0;
@@ -161,6 +172,49 @@ TEST(Stress, SixteenThreadsBesideABusyKernel) {
   // Less than the smallest allocation for each call.
   EXPECT_LT(hostAfter - host, 16 * threads * calls);
   EXPECT_LE(deviceAfter, device);
+}
+
+/// As a collective can, the other kernel waits for what follows the call.
+TEST(Stress, NoCallWaitsForAQuarterOfTheSMs) {
+  cudaDeviceProp device;
+  ASSERT_CUDA(cudaGetDeviceProperties(&device, 0));
+  int held = device.multiProcessorCount / 4, *flags;
+  ASSERT_CUDA(cudaMallocHost(&flags, (held + 1) * sizeof(int)));
+  ASSERT_CUDA(cudaFuncSetAttribute(awaitFlag,
+                                   cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   device.sharedMemPerBlockOptin));
+  cudaStream_t other;
+  ASSERT_CUDA(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+  volatile int *started = flags, &flag = flags[held];
+
+  for (int64_t bins : {256, 16384, 131072, 1000000, 8000000}) {
+    for (int64_t samples : {100000, 4000000, 20000000}) {
+      Job job({"", bins}, samples);
+      job.fill(0);
+      // The driver may wait for the device while it loads a kernel.
+      job.run();
+      job.check();
+
+      std::fill_n(flags, held + 1, 0);
+      awaitFlag<<<held, 1, device.sharedMemPerBlockOptin, other>>>(started,
+                                                                   &flag);
+      while (std::count(started, started + held, 1) != held) {
+      }
+      job.run();
+      using Clock = std::chrono::steady_clock;
+      Clock::time_point patience = Clock::now() + std::chrono::seconds(5);
+      while (cudaStreamQuery(job.stream) == cudaErrorNotReady &&
+             Clock::now() < patience) {
+      }
+      EXPECT_EQ(cudaStreamQuery(job.stream), cudaSuccess)
+          << samples << " samples, " << bins << " bins";
+      flag = 1;
+      ASSERT_CUDA(cudaStreamSynchronize(other));
+      job.check();
+    }
+  }
+  ASSERT_CUDA(cudaStreamDestroy(other));
+  ASSERT_CUDA(cudaFreeHost(flags));
 }
 
 TEST(Stress, GraphsReplayOnNewData) {

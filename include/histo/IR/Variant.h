@@ -47,8 +47,12 @@ struct Variant : VariantAttr::Values {
   bool isFlat() const {
     return mapping.value_or(Mapping::Flat) == Mapping::Flat;
   }
+  /// Whether all the blocks run at once, so that they may wait for each other.
+  bool runsTogether() const {
+    return launch == Launch::Cooperative || launch == Launch::RollCall;
+  }
   bool hasGuards() const {
-    return maxSamples || maxBins || maxEntries || maxRepeats;
+    return maxRepeats || !(withoutSizeGuards() == *this);
   }
   /// Leaves only the guard that the kernel checks, `maxRepeats`.
   Variant withoutSizeGuards() const;

@@ -24,6 +24,8 @@ struct TierTraits {
     bool isUnsliced = false;
     /// The fields to try, as `--plan` spells them. Empty if it has no cost.
     std::vector<std::string> choices;
+    /// Whether tuning files were written before there was this tier.
+    bool mayBeMissing = false;
   };
 
   std::string name;

@@ -24,9 +24,10 @@ using Number = Edges::Number;
 static BinRule::Shortcut setUpScaling(Emitter &e, const Edges &edges) {
   Expr start = edges.approximate(edges[e.i32(0)]);
   Expr length = edges.bins.to(start.getType());
-  Expr scale = length / (edges.approximate(edges[edges.bins]) - start);
+  Scale scale(length, edges.approximate(edges[edges.bins]) - start,
+              start.getType());
   auto findNearest = [=, &e](const Number &x) {
-    Expr position = (edges.approximate(x) - start) * scale + 0.5;
+    Expr position = scale(edges.approximate(x) - start) + 0.5;
     return position.max(0).min(length).to(e.getI32Type()).min(edges.bins - 1);
   };
   Variable isEven = e.variable(e.boolean(true));

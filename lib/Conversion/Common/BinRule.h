@@ -44,6 +44,25 @@ inline Expr addFlowBins(Expr bin, Expr bins, Expr isBelow, Expr isAbove,
   return isNumber.select(bin, bins + 2);
 }
 
+/// Takes the numbers from 0 to a width to those from 0 to a length.
+class Scale {
+public:
+  Scale() = default;
+  /// It works in `type`, to which the ratio is rounded once.
+  Scale(Expr length, Expr width, Type type) {
+    // The ratio would overflow for a subnormal width, so that is first made
+    // normal, which is exact.
+    Expr fits = (length / width).to(type).isFinite();
+    stretch = fits.select(width.like(1), 0x1p96);
+    factor = (length / (width * stretch)).to(type);
+    stretch = stretch.to(type);
+  }
+
+  Expr operator()(Expr offset) const { return offset * stretch * factor; }
+
+  Expr stretch, factor;
+};
+
 /// Emits all of `op` that does not depend on the sample. The CPU and every GPU
 /// tier use this, which is why they agree.
 BinRule setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi, Expr bins);

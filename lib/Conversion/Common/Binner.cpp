@@ -8,6 +8,7 @@
 
 #include "Common/Edges.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -113,6 +114,18 @@ void Binner::withShortcuts(function_ref<void(const Binner &)> body,
       [&] { withShortcuts(body, level + 1); });
 }
 
+/// Sizes fit in 31 bits, so an index that was widened from 32 or fewer can be
+/// compared in those. LLVM cannot know that of a run-time size.
+static Expr isBelow(Emitter &e, Expr index, Expr size) {
+  Operation *cast = Value(index).getDefiningOp();
+  if (!isa_and_present<arith::IndexCastOp, arith::IndexCastUIOp>(cast) ||
+      cast->getOperand(0).getType().getIntOrFloatBitWidth() > 32)
+    return index < size;
+  Type i32 = e.getI32Type();
+  return e.wrap(cast->getOperand(0)).to(i32, isa<arith::IndexCastOp>(cast)) <
+         size.to(i32);
+}
+
 SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
                                            FaultHandler onFault) const {
   IRMapping values = hoisted;
@@ -149,7 +162,7 @@ SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
     result.keep = get(yield.getKeeps()[group]);
     // A select, as the bin of a sample that is not kept may be poison.
     for (auto [index, size] : llvm::zip(result.bin, shape))
-      result.keep = result.keep.select(index < size, false);
+      result.keep = result.keep.select(isBelow(e, index, size), false);
   }
   return contributions;
 }

@@ -89,6 +89,13 @@ Expr Expr::lessThan(Term rhs, bool isSigned) const {
                   : *this < rhs;
 }
 
+Expr Expr::mulHigh(Term rhs) const {
+  unsigned width = getType().getIntOrFloatBitWidth();
+  Type wide = emitter->getIntegerType(2 * width);
+  Expr other = like(rhs).to(wide);
+  return (to(wide) * other >> width).to(getType());
+}
+
 Expr Expr::abs() const { return emitter->emit<math::AbsFOp>(value); }
 
 Expr Expr::isFinite() const {

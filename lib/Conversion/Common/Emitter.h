@@ -68,6 +68,8 @@ public:
   Expr max(Term rhs) const;
   Expr abs() const;
   Expr isFinite() const;
+  /// The upper half of the product, which is twice as wide.
+  Expr mulHigh(Term rhs) const;
   Expr ceilDiv(Term rhs) const { return (*this + (like(rhs) - 1)) / rhs; }
 
   /// `*this ? ifTrue : ifFalse`, with both evaluated.

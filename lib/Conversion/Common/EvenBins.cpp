@@ -114,7 +114,7 @@ static Formula setUpEdges(Emitter &e, const Bounds &range, Expr lo, Expr hi) {
   Type f64 = e.getF64Type();
   Expr width = hi - lo;
   Expr step = width / range.bins.to(f64);
-  Expr scale = (range.bins.to(f64) / width).to(type);
+  Scale scale(range.bins.to(f64), width, type);
 
   // With u the unit roundoff and m the larger magnitude of the bounds, so that
   // the width is at most 2m, the roundings move an edge by under 13um and the
@@ -129,13 +129,19 @@ static Formula setUpEdges(Emitter &e, const Bounds &range, Expr lo, Expr hi) {
 
   // If scaling overflows or tells nothing, bisect all the bins.
   constexpr int64_t fullReach = (kMaxBins + 1) / 2;
-  Expr usable = scale.isFinite() & (range.hi - range.lo).isFinite() &
+  Expr usable = scale.factor.isFinite() & (range.hi - range.lo).isFinite() &
                 (error < fullReach / 2);
+  if (type.isF64()) {
+    // The step is then subnormal too, and its rounding grows with each edge.
+    usable = usable & (scale.stretch == 1);
+    scale.stretch = scale.stretch.like(1);
+  }
   Expr needed = saturate(e, error + 0.5, error.like(fullReach / 2));
-  Expr bits = e.i32(32) - e.emit<math::CountLeadingZerosOp>(needed);
-  Expr reach = usable.select(e.i32(1) << bits, fullReach);
-  scale = usable.select(scale, 0);
-  Expr shift = scale.like(0.5) - reach.to(type);
+  needed = usable.select(needed, (range.bins >> 1).min(fullReach - 1));
+  Expr reach =
+      e.i32(1) << (e.i32(32) - e.emit<math::CountLeadingZerosOp>(needed));
+  scale.factor = usable.select(scale.factor, 0);
+  Expr shift = scale.factor.like(0.5) - reach.to(type);
   Expr limit = range.bins.to(type);
 
   auto search = [=, &e](Expr x, bool bisects) {
@@ -144,7 +150,7 @@ static Formula setUpEdges(Emitter &e, const Bounds &range, Expr lo, Expr hi) {
       Expr edge = (next.to(f64) * step + lo).to(type);
       return (edge <= x).select(next, bin);
     };
-    Expr bin = saturate(e, (x - range.lo) * scale + shift, limit);
+    Expr bin = saturate(e, scale(x - range.lo) + shift, limit);
     if (bisects) {
       Variable found = e.variable(bin), stride = e.variable(reach);
       e.loopWhile([&] { return stride.get() > 1; },

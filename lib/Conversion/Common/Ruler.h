@@ -28,12 +28,12 @@ public:
 
     start = warp(low);
     length = cells.to(low.getType());
-    scale = length / (warp(high) - start);
+    scale = Scale(length, warp(high) - start, low.getType());
   }
 
   /// From 0 to the number of cells.
   Expr measure(Expr real) const {
-    return ((warp(real) - start) * scale).max(0).min(length);
+    return scale(warp(real) - start).max(0).min(length);
   }
   Expr getCell(Expr position) const {
     return position.to(e.getI32Type()).min(cells - 1);
@@ -52,7 +52,8 @@ private:
   Expr warp(Expr real) const { return isLogarithmic.select(log(real), real); }
 
   Emitter &e;
-  Expr cells, isLogarithmic, start, length, scale;
+  Expr cells, isLogarithmic, start, length;
+  Scale scale;
 };
 
 } // namespace mlir::histo

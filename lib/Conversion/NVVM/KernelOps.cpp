@@ -84,7 +84,34 @@ static void wait(Emitter &e, Expr ticket) {
   NVVM::Barrier0Op::create(e);
 }
 
+/// A block that is tired of waiting sets the top bit, unless another has
+/// answered meanwhile. That ends the wait of all, also of those that start
+/// later.
+static Expr callRoll(Emitter &e, RollCallOp op) {
+  constexpr int64_t patienceCycles = 20000;
+  Type i32 = e.getI32Type();
+  Value words = op.getMemref(), index = op.getIndex();
+  Expr start = e.emit<NVVM::ClockOp>(i32), blocks = e.wrap(op.getCount());
+  Variable seen = e.variable(
+      e.emit<AtomicFetchAddOp>(i32, Scope::Device, e.i32(1), words, index) + 1);
+  e.loopWhile(
+      [&] { return seen.get() < blocks; },
+      [&] {
+        e.when(e.emit<NVVM::ClockOp>(i32) - start > patienceCycles, [&] {
+          AtomicCasOp::create(e, i32, Scope::Device, seen.get(),
+                              seen.get() | kFlip, words, index);
+        });
+        seen.set(e.emit<AtomicLoadOp>(i32, Scope::Device, words, index));
+      });
+  return seen.get() == blocks;
+}
+
 void histo::expandGridBarriers(Operation *root) {
+  root->walk([](RollCallOp op) {
+    Emitter e(op);
+    op.replaceAllUsesWith(Value(callRoll(e, op)));
+    op.erase();
+  });
   root->walk([](GridArriveOp op) {
     Emitter e(op);
     op.replaceAllUsesWith(Value(arrive(e)));
@@ -211,6 +238,36 @@ struct AtomicAddLowering : AccessLowering<AtomicAddOp> {
   }
 };
 
+struct SignalLowering : AccessLowering<SignalOp> {
+  using AccessLowering::AccessLowering;
+
+  LogicalResult
+  matchAndRewrite(SignalOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    emitPTX(rewriter, op.getLoc(), Type(), "red.release.gpu.add.u32 [$0], 1;",
+            "l,~{memory}", getPointer(op, adaptor, rewriter));
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
+struct AwaitLowering : AccessLowering<AwaitOp> {
+  using AccessLowering::AccessLowering;
+
+  LogicalResult
+  matchAndRewrite(AwaitOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    emitPTX(rewriter, op.getLoc(), Type(),
+            "{ .reg .u32 seen; .reg .pred early;\n"
+            "again: ld.acquire.gpu.u32 seen, [$0];\n"
+            "setp.lt.u32 early, seen, $1; @early bra again; }",
+            "l,r,~{memory}",
+            {getPointer(op, adaptor, rewriter), adaptor.getCount()});
+    rewriter.eraseOp(op);
+    return success();
+  }
+};
+
 struct PrefetchLowering : ConvertOpToLLVMPattern<memref::PrefetchOp> {
   explicit PrefetchLowering(const LLVMTypeConverter &converter)
       : ConvertOpToLLVMPattern(converter, /*benefit=*/2) {}
@@ -309,8 +366,8 @@ static LogicalResult lowerPin(PinOp op, PatternRewriter &rewriter) {
 void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                                      RewritePatternSet &patterns) {
   patterns.add<AtomicAddLowering, AtomicCasLowering, AtomicFetchAddLowering,
-               AtomicLoadLowering, PrefetchLowering, WideLoadLowering>(
-      converter);
+               AtomicLoadLowering, AwaitLowering, PrefetchLowering,
+               SignalLowering, WideLoadLowering>(converter);
   patterns.add(lowerBallot);
   patterns.add(lowerMatch);
   patterns.add(lowerPin);

@@ -12,7 +12,8 @@
 
 namespace mlir::histo {
 
-/// Replaces the grid barriers under `root` with their protocol, in `scf`.
+/// Replaces the grid barriers and roll calls under `root` with their protocols,
+/// in `scf`.
 void expandGridBarriers(Operation *root);
 
 /// Adds the patterns for the other kernel ops.

@@ -23,6 +23,14 @@ void histo::declareCounters(BufferList &buffers, size_t group,
   }
 }
 
+void histo::declareCache(BufferList &buffers, size_t number,
+                         ArrayRef<Total> totals, int64_t slots,
+                         int64_t replicas) {
+  Type i32 = IntegerType::get(totals.front().element.getContext(), 32);
+  buffers.push_back({{"owners", number}, i32, slots});
+  declareCounters(buffers, number, totals, slots * replicas);
+}
+
 BufferList histo::getPrivateCopies(const Workload &workload) {
   BufferList buffers;
   for (auto [number, group] : llvm::enumerate(workload.groups)) {

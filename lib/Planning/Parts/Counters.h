@@ -17,6 +17,16 @@ namespace mlir::histo {
 void declareCounters(BufferList &buffers, size_t group, ArrayRef<Total> totals,
                      const Size &count);
 
+/// `spread = hashed` shuffles each run of 32 counters, so the last run needs up
+/// to this many more.
+inline int64_t getSpreadPadding(const Variant &variant) {
+  return variant.spread == Spread::Hashed ? kWarpSize - 1 : 0;
+}
+
+/// Declares a cache of `slots` bins: their "owners", and counters.
+void declareCache(BufferList &buffers, size_t number, ArrayRef<Total> totals,
+                  int64_t slots, int64_t replicas);
+
 /// Scratch memory for each block's own copy of each output: "copies".
 BufferList getPrivateCopies(const Workload &workload);
 

@@ -33,15 +33,17 @@ void histo::declareEdgeTables(BufferList &buffers, const Workload &workload,
   }
 }
 
-Size histo::getCellsInUse(const Workload &workload, const Variant &variant,
-                          unsigned table) {
+TableUse histo::getTableUse(const Workload &workload, const Variant &variant,
+                            unsigned table) {
   Size bins = Size(Size::Unknown::Edges, table) - 1;
   Size samples = Size(Size::Unknown::Share) *
                  Size(Size::Unknown::EntriesPerWindow) *
                  workload.layout.pointsPerChunk;
-  return (bins * kMaxCellsPerBin)
-      .min(samples / kSamplesPerCell + 1)
-      .min(*variant.cells);
+  Size affordable = samples / kSamplesPerCell + 1;
+  Size cells = (bins * kMaxCellsPerBin).min(affordable);
+  if (variant.edges == Memory::Shared || *variant.cells < 2)
+    return {cells.min(*variant.cells), std::nullopt};
+  return {cells.min(*variant.cells / 2), affordable};
 }
 
 void histo::addWithTables(Planner &planner, Variant variant,

@@ -31,9 +31,15 @@ inline Variant withCheapCells(Variant variant) {
 void declareEdgeTables(BufferList &buffers, const Workload &workload,
                        const Variant &variant);
 
-/// How many of a table's cells a block uses.
-Size getCellsInUse(const Workload &workload, const Variant &variant,
-                   unsigned table);
+/// What a block does with the words of a table.
+struct TableUse {
+  Size cells;
+  /// If set, each cell has a second word, for a line through its edges. A block
+  /// has time to fit those if there are fewer bins than this.
+  std::optional<Size> mostFittedBins;
+};
+TableUse getTableUse(const Workload &workload, const Variant &variant,
+                     unsigned table);
 
 /// Adds `variant` with the fields for explicit edges, which take the shared
 /// memory that the counters leave.

@@ -45,7 +45,7 @@ static Rates getRates(const Workload &workload, TuningAttr tuning,
 }
 
 CostModel::CostModel(const Planner &planner, Variant variant, Tier tier)
-    : measured(planner.getTuning().getCost(tier)) {
+    : measured(planner.getCost(tier)) {
   const Workload &workload = planner.getWorkload(variant);
   variant.tier = tier;
   auto getCost = [&](int64_t updateTime) {

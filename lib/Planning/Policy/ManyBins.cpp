@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Slices and the partition hardly depend on the data, so one of them bounds the
-// time of every input. Where another tier is faster on some data, a guard that
-// the kernel checks lets it take that data.
+// Slices, the exchange and the partition hardly depend on the data, so each
+// takes the bins for which it is the fastest of them, and nothing looks at the
+// data. A cache takes few samples, as it starts sooner. Only a hint picks a
+// tier that is slow on some data.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,15 +21,11 @@ using llvm::formatv;
 
 /// Stands for a number of samples that is not known.
 static constexpr double kManySamples = 1 << 28;
+/// Beside a cache that fills the SM, a small one starts sooner, but is slower
+/// on skewed data.
+static constexpr double kSmallCacheStart = 0.4, kSmallCacheTime = 4;
 /// More slices than this are never worth trying.
 static constexpr int64_t kMostSlices = 32;
-/// Up to the first percentage of repeats, packed counters seldom collide. From
-/// the second, one bucket of a partition takes most of a tile.
-static constexpr int64_t kFlatRepeats = 2, kHotRepeats = 60;
-/// A tier has to save this share of the time to be worth a guard on the data.
-static constexpr double kWorthAdapting = 0.08;
-/// Looking at the data takes about 12 us, which fewer samples cannot win back.
-static constexpr int64_t kAdaptingSamples = 1 << 25;
 
 namespace {
 class Chooser {
@@ -38,102 +35,52 @@ public:
         cached(planner, variant, Tier::Cached),
         sliced(planner, variant, Tier::Sliced),
         packed(planner, variant, Tier::Packed),
+        exchange(planner, variant, Tier::Exchange),
         partitioned(planner, variant, Tier::Partitioned) {}
 
   std::vector<Candidate> choose(std::optional<Hint> hint);
 
 private:
-  using Condition = bool (Chooser::*)(int64_t bins) const;
-
-  static bool beats(double seconds, double other) {
-    return seconds < (1 - kWorthAdapting) * other;
-  }
-
-  double getSeconds(const CostModel &model, int64_t bins,
-                    bool isHot = false) const {
+  double getSeconds(const CostModel &model, int64_t bins) const {
     return model.getTime(bins, isHot)
         .at(workload.samples ? static_cast<double>(*workload.samples)
                              : kManySamples);
   }
-  /// The best that any data is sure to get, without and with slices.
-  double getUnsliced(int64_t bins) const {
-    return std::min(getSeconds(partitioned, bins), getSeconds(cached, bins));
-  }
-  double getWorstCase(int64_t bins) const {
-    return std::min(getSeconds(sliced, bins), getUnsliced(bins));
+  bool beats(const CostModel &model, ArrayRef<const CostModel *> others,
+             int64_t bins) const {
+    return llvm::all_of(others, [&](const CostModel *other) {
+      return getSeconds(model, bins) < getSeconds(*other, bins);
+    });
   }
 
-  void addWhile(Tier tier, Condition holds, StringRef reason,
-                const Variant &guards = {});
   void addFewSamples();
-  void addPartition();
-  void addAdaptive();
-
-  bool slicesWin(int64_t bins) const {
-    return getSeconds(sliced, bins) < getUnsliced(bins);
-  }
-  bool slicesWinWhenHot(int64_t bins) const {
-    return slicesWin(bins) &&
-           !beats(getSeconds(partitioned, bins, /*isHot=*/true),
-                  getSeconds(sliced, bins));
-  }
-  bool slicesAlwaysWin(int64_t bins) const {
-    return slicesWinWhenHot(bins) && !packingWins(bins);
-  }
-  bool packingWins(int64_t bins) const {
-    return beats(getSeconds(packed, bins), getWorstCase(bins));
-  }
+  void addSlices(Tier tier, const CostModel &model,
+                 ArrayRef<const CostModel *> others, StringRef reason);
+  void addUnsliced(Tier tier, const CostModel &model,
+                   ArrayRef<const CostModel *> others, StringRef reason);
 
   const Variant &variant;
   const Workload &workload;
-  CostModel cached, sliced, packed, partitioned;
+  CostModel cached, sliced, packed, exchange, partitioned;
+  bool isHot = false;
   /// Up to this many bins, an earlier candidate takes every call.
   int64_t settled = 0;
   std::vector<Candidate> candidates;
 };
 } // namespace
 
-/// Adds a tier of slices, for the sizes that are not settled and for which
-/// `holds`. With run-time sizes, those are the first whole numbers of slices.
-void Chooser::addWhile(Tier tier, Condition holds, StringRef reason,
-                       const Variant &guards) {
-  int64_t slice = (tier == Tier::Packed ? packed : sliced).getSlice(), most = 0;
-  if (workload.bins) {
-    if (*workload.bins > settled && (this->*holds)(*workload.bins))
-      most = *workload.bins;
-  } else {
-    for (int64_t slices = std::max(settled / slice + 1,
-                                   int64_t{tier == Tier::Sliced ? 2 : 1});
-         slices <= kMostSlices && (this->*holds)(slices * slice); ++slices)
-      most = slices * slice;
-  }
-  if (most == 0)
-    return;
-
-  Variant chosen = variant;
-  chosen.tier = tier;
-  chosen.maxRepeats = guards.maxRepeats;
-  if (guards.maxSamples)
-    tighten(chosen.maxSamples, *guards.maxSamples);
-  tighten(chosen.maxBins, most);
-  candidates.push_back({chosen, reason.str()});
-  if (!guards.hasGuards())
-    settled = most;
-}
-
 /// A cache starts sooner than the other tiers do.
 void Chooser::addFewSamples() {
   int64_t bins = workload.bins.value_or(2 * sliced.getSlice());
   Time slow = cached.getTime(bins);
-  Time fast =
-      (getSeconds(sliced, bins) < getSeconds(partitioned, bins) ? sliced
-                                                                : partitioned)
-          .getTime(bins);
-  if (workload.samples || fast.perSample >= slow.perSample)
-    return;
-  double samples =
-      (fast.start - slow.start) / (slow.perSample - fast.perSample);
-  if (std::isnan(samples) || samples < 1)
+  slow.start *= kSmallCacheStart;
+  slow.perSample *= kSmallCacheTime;
+  double samples = INFINITY;
+  for (const CostModel *model : {&sliced, &exchange, &partitioned})
+    if (Time fast = model->getTime(bins); fast.perSample < slow.perSample)
+      samples = std::min(samples, (fast.start - slow.start) /
+                                      (slow.perSample - fast.perSample));
+  if (workload.samples || !std::isfinite(samples) || samples < 1)
     return;
   Variant few = variant;
   few.tier = Tier::Cached;
@@ -144,37 +91,43 @@ void Chooser::addFewSamples() {
                     *few.maxSamples)});
 }
 
-void Chooser::addAdaptive() {
-  Variant few, flat, notHot;
-  few.maxSamples = kAdaptingSamples;
-  flat.maxRepeats = kFlatRepeats;
-  notHot.maxRepeats = kHotRepeats;
-  addWhile(Tier::Sliced, &Chooser::slicesAlwaysWin,
-           "a few slices are fast on any data");
-  if (!workload.samples)
-    addWhile(Tier::Sliced, &Chooser::slicesWin,
-             "few samples do not pay for a look at them", few);
-  addWhile(Tier::Packed, &Chooser::packingWins,
-           "narrow counters need fewer slices, if the kernel finds no hot bin",
-           flat);
-  addWhile(Tier::Sliced, &Chooser::slicesWinWhenHot,
-           "a few slices are fast on any data");
-  addWhile(Tier::Sliced, &Chooser::slicesWin,
-           "slices beat a partition, unless the kernel finds one bin with most "
-           "samples",
-           notHot);
+/// Adds a tier of slices, for the sizes that are not settled and for which it
+/// beats the others. With run-time sizes, those are whole numbers of slices.
+void Chooser::addSlices(Tier tier, const CostModel &model,
+                        ArrayRef<const CostModel *> others, StringRef reason) {
+  int64_t slice = model.getSlice(), most = 0;
+  if (workload.bins) {
+    if (*workload.bins > settled && beats(model, others, *workload.bins))
+      most = *workload.bins;
+  } else {
+    for (int64_t slices = settled / slice + 1;
+         slices <= kMostSlices && beats(model, others, slices * slice);
+         ++slices)
+      most = slices * slice;
+  }
+  if (most == 0)
+    return;
+
+  Variant chosen = variant;
+  chosen.tier = tier;
+  tighten(chosen.maxBins, most);
+  candidates.push_back({chosen, reason.str()});
+  settled = most;
 }
 
-void Chooser::addPartition() {
+/// The device may lack the SMs or the scratch memory, so this settles nothing.
+void Chooser::addUnsliced(Tier tier, const CostModel &model,
+                          ArrayRef<const CostModel *> others,
+                          StringRef reason) {
   int64_t bins = workload.bins.value_or(settled + 1);
-  if (bins <= settled ||
-      getSeconds(partitioned, bins) >= getSeconds(cached, bins))
+  if (bins <= settled || !beats(model, others, bins))
     return;
   Variant chosen = variant;
-  chosen.tier = Tier::Partitioned;
-  candidates.push_back(
-      {chosen,
-       "sorting tiles into buckets hardly depends on the bins or the data"});
+  chosen.tier = tier;
+  // What is left by an exchange is not worth a kernel for each size of block.
+  if (!candidates.empty() && candidates.back().variant.tier == Tier::Exchange)
+    chosen.blocksPerSM = chosen.blocksPerSM.value_or(1);
+  candidates.push_back({chosen, reason.str()});
 }
 
 std::vector<Candidate> Chooser::choose(std::optional<Hint> hint) {
@@ -182,18 +135,16 @@ std::vector<Candidate> Chooser::choose(std::optional<Hint> hint) {
     return {};
   addFewSamples();
   if (hint == Hint::Flat)
-    addWhile(Tier::Packed, &Chooser::packingWins,
-             "the hint says that no bin is hot");
-  if (hint == Hint::Sorted)
-    addWhile(Tier::Sliced, &Chooser::slicesWinWhenHot,
-             "a few slices are fast on sorted data");
-  else if (hint || !workload.tables.empty() ||
-           workload.samples.value_or(INT64_MAX) <= kAdaptingSamples)
-    addWhile(Tier::Sliced, &Chooser::slicesWin,
-             "a few slices are the fastest in the worst case");
-  else
-    addAdaptive();
-  addPartition();
+    addSlices(Tier::Packed, packed, {&sliced, &exchange, &partitioned, &cached},
+              "the hint says that no bin is hot");
+  isHot = hint == Hint::Sorted;
+  addSlices(Tier::Sliced, sliced, {&exchange, &partitioned, &cached},
+            "a few slices are fast on any data");
+  addUnsliced(Tier::Exchange, exchange, {&partitioned, &cached},
+              "keys reach the blocks that own their bins through L2");
+  addUnsliced(
+      Tier::Partitioned, partitioned, {&cached},
+      "sorting tiles into buckets hardly depends on the bins or the data");
   return candidates;
 }
 

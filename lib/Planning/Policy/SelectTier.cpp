@@ -8,6 +8,7 @@
 // to the one that needs least:
 //
 //   if a tier, or a field that only one tier has, is forced: that tier
+//   for few samples in many bins: sliced with no barrier, and then cached
 //   for many narrow samples: values
 //   for each mapping whose bins fit on chip: register or shared
 //   where they may not fit: the tiers that ManyBins.cpp weighs,
@@ -17,6 +18,7 @@
 
 #include "Planning/Policy/Candidates.h"
 #include "Planning/Tiers/Common/TierModel.h"
+#include "Planning/Tuning.h"
 #include "histo/Planning/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -31,6 +33,14 @@ using llvm::formatv;
 
 /// From here on, binning each value once pays for visiting them all.
 static constexpr int64_t kValueSamples = 1 << 22;
+
+/// From this many bins on, there may be too few samples for counters on chip:
+/// so many for each bin or, if the bins are not known, so many in all.
+static constexpr int64_t kSparseBins = 8192, kSparseSamplesPerBin = 8,
+                         kSparseSamples = 1 << 18;
+
+/// So many blocks can each read so many samples in the time of a launch.
+static constexpr int64_t kHandfulBlocks = 128, kHandfulSamples = 1 << 14;
 
 /// The shared memory that a block has on any chip that runs this one's PTX.
 static int64_t getPortableSharedBytes(const Chip &chip) {
@@ -74,6 +84,8 @@ static void selectLargeTiers(Planner &planner, const Variant &variant,
   Variant last = variant;
   last.tier = Tier::Global;
   last.launch = variant.launch.value_or(Launch::Plain);
+  if (!variant.launch && !variant.fill)
+    last.fill = tuning::kTwoWavesFill;
   planner.add(last, formatv("tier global: where private copies would pass the "
                             "scratch limit of {0} bytes",
                             limit));
@@ -92,11 +104,57 @@ static void selectValues(Planner &planner, const Variant &variant) {
   few.launch = workload.overwrite && planner.mayCooperate(few)
                    ? Launch::Cooperative
                    : Launch::Plain;
+  few.fill = variant.fill.value_or(tuning::kRoomyFill);
   tighten(few.maxBins, planner.getMostBins(few));
   planner.add(few, "tier shared: few samples are binned one by one");
   choose(planner, variant, Tier::Values,
          formatv("the samples have only {0} values to bin",
                  1 << *workload.valueBits));
+}
+
+/// For so few samples each block can read them all, and store its own slice of
+/// the totals: one launch, with nothing to clear or to wait for.
+static void selectHandful(Planner &planner, Variant variant) {
+  const Workload &workload = planner.getWorkload(variant);
+  if (!workload.overwrite || !workload.onlyCounts() ||
+      workload.groups.size() > 1 || !(variant == Variant()))
+    return;
+  variant.tier = Tier::Sliced;
+  variant.launch = Launch::SingleBlock;
+  variant.slice = std::clamp<int64_t>(
+      llvm::PowerOf2Ceil(workload.bins.value_or(INT32_MAX) / kHandfulBlocks),
+      kSparseBins / 4, kSparseBins);
+  variant.maxSamples = kHandfulSamples;
+  variant.minBins = kSparseBins;
+  variant.maxBins = kHandfulBlocks * *variant.slice;
+  planner.add(variant, "tier sliced: each block reads all of so few samples");
+}
+
+/// Clearing and flushing a block's counters takes longer than a few atomics on
+/// the outputs.
+static void selectSparse(Planner &planner, const Variant &variant) {
+  const Workload &workload = planner.getWorkload(variant);
+  std::optional<llvm::SmallBitVector> batch = planner.op.getBatchLoops();
+  if (!batch || batch->any() || variant.findFieldForeignTo(Tier::Cached) ||
+      variant.launch || !workload.tables.empty())
+    return;
+  selectHandful(planner, variant);
+
+  // Where the bins never fit on chip, ManyBins.cpp sees to few samples.
+  Variant few = variant;
+  few.tier = Tier::Shared;
+  if (workload.getFewestBins() > planner.getMostBins(few))
+    return;
+  few.tier = Tier::Cached;
+  few.launch = Launch::Plain;
+  few.minBins = std::max(variant.minBins.value_or(0), kSparseBins);
+  int64_t samples = kSparseSamples;
+  if (workload.bins)
+    samples = std::min(kSparseSamplesPerBin * *workload.bins, 2 * samples);
+  tighten(few.maxSamples, std::max<int64_t>(samples, 1));
+  planner.add(few, formatv("tier cached: up to {0} samples are too few for "
+                           "counters of so many bins",
+                           samples));
 }
 
 static void selectTier(Planner &planner, const Variant &variant) {
@@ -111,8 +169,10 @@ static void selectTier(Planner &planner, const Variant &variant) {
                   "'" + *field + "' is forced");
 
   bool isForced = variant.tier || !variant.isFlat();
-  if (!isForced)
+  if (!isForced) {
+    selectSparse(planner, variant);
     selectValues(planner, variant);
+  }
   std::string whyLarge;
   std::vector<Candidate> candidates = getOnChipCandidates(planner, variant);
   for (Candidate &candidate : candidates) {

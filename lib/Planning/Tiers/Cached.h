@@ -19,6 +19,13 @@ class CachedModel final : public TierModel {
   /// Private copies are 1.2 times as slow at 65,536 bins, and 4 times at 1M.
   static constexpr Spill kSpill = Spill::Output;
 
+  /// Up to this many samples, a cache only has to take the hottest bins.
+  static constexpr int64_t kFewSamples = 1 << 19, kFewSlots = 1024;
+
+  static bool hasFewSamples(const Planner &planner, const Variant &variant) {
+    return planner.getExpectedSamples(variant) <= kFewSamples && !variant.cache;
+  }
+
   Holds getHolds() const override { return Holds::Neither; }
 
   Fields getFields(const Variant &variant) const override {
@@ -40,14 +47,10 @@ class CachedModel final : public TierModel {
     BufferList buffers;
     if (variant.cache == Cache::None)
       return buffers;
-    int64_t slots = variant.slots.value_or(kMinSlots);
-    for (auto [number, group] : llvm::enumerate(workload.groups)) {
-      buffers.push_back({{"owners", number},
-                         IntegerType::get(workload.getContext(), 32),
-                         slots});
-      declareCounters(buffers, number, group.totals,
-                      slots * variant.replicas.value_or(1));
-    }
+    for (auto [number, group] : llvm::enumerate(workload.groups))
+      declareCache(buffers, number, group.totals,
+                   variant.slots.value_or(kMinSlots),
+                   variant.replicas.value_or(1));
     return buffers;
   }
 
@@ -66,7 +69,37 @@ class CachedModel final : public TierModel {
     return TierCost{std::max(rates.update, rates.binning) + rates.binning / 2};
   }
 
+  void selectLaunch(Planner &planner, const Variant &variant) const override {
+    if (!hasFewSamples(planner, variant) || !variant.isFlat() ||
+        variant.hasPrivateCopies())
+      return TierModel::selectLaunch(planner, variant);
+    planner.addLaunch(variant, Launch::Plain,
+                      "few samples do not pay for a grid barrier");
+  }
+
+  void selectTiling(Planner &planner, Variant variant) const override {
+    // With one load for each thread, few samples still reach many SMs.
+    if (hasFewSamples(planner, variant))
+      selectItems(planner, variant, /*bytesInFlight=*/1);
+    TierModel::selectTiling(planner, variant);
+  }
+
+  static int64_t countSlotsThatFit(const Planner &planner, Variant variant) {
+    int64_t bins = planner.getWorkload(variant).bins.value_or(0);
+    for (variant.slots = 2 * kMinSlots;
+         planner.getSpareBytes(variant, bins) >= 0;)
+      *variant.slots *= 2;
+    return *variant.slots / 2;
+  }
+
   void selectCache(Planner &planner, Variant variant) const override {
+    if (hasFewSamples(planner, variant)) {
+      planner.choose(variant.cache, Cache::Single, "");
+      planner.choose(
+          variant.slots,
+          std::min(countSlotsThatFit(planner, variant), kFewSlots),
+          "a small cache: few samples do not pay for clearing a large one");
+    }
     Cache cache = planner.getTuned(Tier::Cached).cache.value_or(Cache::Cuckoo);
     planner.choose(variant.cache, cache,
                    "cache " + stringifyCache(cache) + ": as tuned");
@@ -81,13 +114,7 @@ class CachedModel final : public TierModel {
       planner.choose(variant.replicas, 1,
                      "1 replica: more slots are worth more than shorter chains "
                      "of atomics");
-      Variant larger = variant;
-      int64_t slots = kMinSlots;
-      for (larger.slots = 2 * slots;
-           planner.getSpareBytes(
-               larger, planner.getWorkload(variant).bins.value_or(0)) >= 0;
-           larger.slots = 2 * slots)
-        slots *= 2;
+      int64_t slots = countSlotsThatFit(planner, variant);
       planner.choose(variant.slots, slots,
                      llvm::formatv("{0} slots: the most that fit", slots));
     }

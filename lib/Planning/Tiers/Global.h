@@ -27,10 +27,6 @@ class GlobalModel final : public TierModel {
                                   const Rates &) const override {
     return std::nullopt;
   }
-
-  void selectLaunch(Planner &planner, const Variant &variant) const override {
-    addClearingLaunch(planner, variant, /*withFallback=*/true);
-  }
 };
 
 } // namespace mlir::histo

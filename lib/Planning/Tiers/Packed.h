@@ -29,7 +29,7 @@ class PackedModel final : public SlicesModel {
     return {{{"words"},
              IntegerType::get(workload.getContext(), 32),
              Size(Size::Unknown::AllBins)
-                 .ceilDiv(Size(Size::Unknown::Windows) * perWord)}};
+                 .ceilDiv(Size(Size::Unknown::Slices) * perWord)}};
   }
 
   std::optional<TierCost> getCost(const Planner &planner, Variant variant,

@@ -32,8 +32,10 @@ public:
             /*callerWords=*/variant.slice.value_or(1) + 1};
   }
 
+  /// With more passes over the input, global atomics are as fast.
+  static constexpr int64_t kMostPasses = 6;
   /// There are at most as many buckets as threads.
-  static int64_t getMostKeys(const Variant &variant) {
+  static int64_t getKeysPerPass(const Variant &variant) {
     return *variant.threads * *variant.slice;
   }
 
@@ -53,7 +55,9 @@ public:
     // The fewest buckets are those that leave each lane a cursor of its own.
     int64_t fewestBits = llvm::Log2_64(sort.getCursors() / kWarpSize);
     Size keyBits =
-        (Size(Size::Unknown::AllBins) - 1).bitWidth().max(fewestBits);
+        (Size(Size::Unknown::AllBins).min(getKeysPerPass(variant)) - 1)
+            .bitWidth()
+            .max(fewestBits);
     Size shift = (keyBits - fewestBits).min(llvm::Log2_64(*variant.slice));
     Size buckets = Size(1) << (keyBits - shift);
 
@@ -119,12 +123,9 @@ private:
   BufferList getShared(const Workload &workload,
                        const Variant &variant) const override {
     BufferList buffers;
-    TileSortShape sort = getSort(workload, variant);
-    sort.declare(buffers, workload.getContext());
-    // The block shapes and the slices were tuned with this much left free.
-    int64_t headroom = 224 + sort.threads * 33 / 16;
+    getSort(workload, variant).declare(buffers, workload.getContext());
     buffers.push_back(
-        {{"leader"}, IntegerType::get(workload.getContext(), 32), 1, headroom});
+        {{"leader"}, IntegerType::get(workload.getContext(), 32), 1});
     return buffers;
   }
 
@@ -157,13 +158,13 @@ private:
     variant.threads = variant.threads.value_or(tuning::kThreads);
     variant.items = std::max<int64_t>(kKeysPerThread / groups, 1);
     variant.slice = toBucket(planner.getLargestSlice(withCheapCells(variant)));
-    cost.mostBins = getMostKeys(variant);
+    cost.binsPerPass = getKeysPerPass(variant);
+    cost.mostBins = kMostPasses * cost.binsPerPass;
     return cost;
   }
 
   void selectLaunch(Planner &planner, const Variant &variant) const override {
-    planner.addLaunch(variant, Launch::Cooperative,
-                      "the grid sorts and counts in turns");
+    addSharingLaunches(planner, variant, Large::OnlyTogether);
   }
 
   void selectTiling(Planner &planner, Variant variant) const override {

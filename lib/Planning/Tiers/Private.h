@@ -9,6 +9,7 @@
 
 #include "Planning/Parts/Counters.h"
 #include "Planning/Tiers/Common/TierModel.h"
+#include "Planning/Tuning.h"
 
 namespace mlir::histo {
 
@@ -32,7 +33,9 @@ class PrivateModel final : public TierModel {
   }
 
   void selectLaunch(Planner &planner, const Variant &variant) const override {
-    planner.addLaunch(variant, Launch::Plain,
+    Variant roomy = variant;
+    roomy.fill = variant.fill.value_or(tuning::kRoomyFill);
+    planner.addLaunch(roomy, Launch::Plain,
                       "a kernel of its own merges the copies");
   }
 };

@@ -19,9 +19,41 @@ class SharedModel final : public OnChipModel {
   /// A block that has an entry to itself has little time to clear more.
   static constexpr int64_t kBatchReplicas = 4;
 
+  /// A bank holds at most 8 of these, which a warp serves as fast as it loads.
+  static constexpr int64_t kUnspreadBins = 256;
+
   Fields getFields(const Variant &variant) const override {
     return {{variant.mapping == Mapping::Columns ? "window" : "replicas"},
-            {"mapping", "hold"}};
+            {"mapping", "spread", "hold"}};
+  }
+
+  llvm::Error verifyFields(const Variant &variant) const override {
+    if (variant.spread == Spread::Hashed && !hasOneEntry(variant))
+      return llvm::createStringError("'spread' needs mapping=flat or block");
+    return llvm::Error::success();
+  }
+
+  static bool hasOneEntry(const Variant &variant) {
+    return variant.isFlat() || variant.mapping == Mapping::Block;
+  }
+
+  /// Adds `variant`, with its counters spread if a stride could pile up more
+  /// than a few in one bank.
+  static void addSpread(Planner &planner, const Variant &variant,
+                        const Twine &reason) {
+    Variant spread = variant;
+    spread.spread = Spread::Hashed;
+    // Later variants take the few bins that the padding displaces.
+    if (spread.maxBins)
+      tighten(spread.maxBins, planner.getMostBins(spread));
+    if (!variant.spread && hasOneEntry(variant) &&
+        variant.replicas < kWarpSize &&
+        planner.getExpectedBins(spread) > kUnspreadBins &&
+        planner.getSpareBytes(spread, planner.getExpectedBins(spread)) >= 0) {
+      planner.explain("spread hashed: no stride then keeps to one bank");
+      return addWithTables(planner, spread, reason);
+    }
+    addWithTables(planner, variant, reason);
   }
 
   /// Adds `variant` with the most replicas that fit, up to `most`. With
@@ -39,13 +71,12 @@ class SharedModel final : public OnChipModel {
       tighten(replicated.maxBins,
               planner.getMostBins(trial, workload.tables.size() * kCellsPerBin *
                                              kCellBytes));
-      addWithTables(planner, replicated,
-                    llvm::formatv("{0} replicas: {1}", replicas, why));
+      addSpread(planner, replicated,
+                llvm::formatv("{0} replicas: {1}", replicas, why));
       if (planner.covers(replicated, variant))
         return;
     }
-    addWithTables(planner, variant,
-                  "1 replica: copies of more bins do not fit");
+    addSpread(planner, variant, "1 replica: copies of more bins do not fit");
   }
 
   void selectCache(Planner &planner, Variant variant) const override {
@@ -67,7 +98,7 @@ class SharedModel final : public OnChipModel {
                        /*factor=*/8,
                        "weights for one address are added one by one");
     if (workload.layout.getPointBytes() >= 2 * groups)
-      return addWithTables(
+      return addSpread(
           planner, variant,
           "1 replica: wide samples arrive slowly enough for one copy "
           "of the counters");

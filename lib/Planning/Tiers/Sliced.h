@@ -17,7 +17,7 @@ public:
   /// The bins that a block has of one group.
   static Size getSliceOf(unsigned group) {
     return Size(Size::Unknown::Bins, group)
-        .ceilDiv(Size(Size::Unknown::Windows));
+        .ceilDiv(Size(Size::Unknown::Slices));
   }
 
 private:
@@ -25,23 +25,48 @@ private:
   /// are 10% slower.
   static constexpr int64_t kFewSlices = 3, kMoreBytesInFlight = 64;
 
+  /// A weight takes as long as so many counts: more on skewed data, whose
+  /// retries all fall to the blocks of one slice.
+  static constexpr double kFlatWeightVisits = 4, kWeightVisits = 10;
+
   Fields getFields(const Variant &) const override {
-    return {{"slice"}, {"hold"}};
+    return {{"slice"}, {"spread", "hold"}};
   }
 
   TierTraits getTraits() const override {
     TierTraits traits = SlicesModel::getTraits();
+    traits.lacksLaunch = "";
     traits.sweep = {1 << 18, /*isUnsliced=*/false, {""}};
     return traits;
   }
 
   BufferList getShared(const Workload &workload,
-                       const Variant &) const override {
+                       const Variant &variant) const override {
     BufferList buffers;
     // A spare counter takes the samples of other slices.
     for (auto [number, group] : llvm::enumerate(workload.groups))
-      declareCounters(buffers, number, group.totals, getSliceOf(number) + 1);
+      declareCounters(buffers, number, group.totals,
+                      getSliceOf(number) + 1 + getSpreadPadding(variant));
     return buffers;
+  }
+
+  std::optional<TierCost> getCost(const Planner &planner, Variant variant,
+                                  const Rates &rates) const override {
+    variant.spread = variant.spread.value_or(Spread::Hashed);
+    Rates scaled = rates;
+    if (!planner.getWorkload(variant).onlyCounts())
+      scaled.update *= planner.op.getHint() == Hint::Flat ? kFlatWeightVisits
+                                                          : kWeightVisits;
+    return SlicesModel::getCost(planner, variant, scaled);
+  }
+
+  void selectCache(Planner &planner, Variant variant) const override {
+    if (!variant.slice)
+      planner.choose(
+          variant.spread, Spread::Hashed,
+          "spread hashed: no stride or range then keeps to one bank, "
+          "or to one slice");
+    SlicesModel::selectCache(planner, variant);
   }
 
   int64_t getBytesInFlight(const Planner &planner,

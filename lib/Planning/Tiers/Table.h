@@ -8,6 +8,7 @@
 #define HISTO_LIB_PLANNING_TIERS_TABLE_H
 
 #include "Planning/Tiers/Cached.h"
+#include "Planning/Tiers/Exchange.h"
 #include "Planning/Tiers/Global.h"
 #include "Planning/Tiers/Packed.h"
 #include "Planning/Tiers/Partitioned.h"
@@ -28,6 +29,7 @@
   TIER(Partitioned)                                                            \
   TIER(Global)                                                                 \
   TIER(Private)                                                                \
-  TIER(Cached)
+  TIER(Cached)                                                                 \
+  TIER(Exchange)
 
 #endif // HISTO_LIB_PLANNING_TIERS_TABLE_H

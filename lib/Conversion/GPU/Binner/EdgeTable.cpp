@@ -9,6 +9,11 @@
 // those of later cells, whatever the rounding, because the ruler never runs
 // backwards. Only the edges in its own cell are left to compare: usually one.
 //
+// Edges in global memory are slow to compare with. So a cell that has many also
+// holds a line from position to rank, and the most by which any of its edges
+// misses its own rank. The line never runs backwards either, so a sample that
+// is farther than that from a whole rank needs no edge at all.
+//
 // Edges that are out of order give wrong bins, but every position that is read
 // stays inside the edges.
 //
@@ -42,8 +47,80 @@ static Expr gallop(Emitter &e, const Edges &edges, const Number &x, Expr least,
   return low.get();
 }
 
+namespace {
+/// The rank of a sample among the edges of a cell. The first edge's is 1.
+class Line {
+public:
+  /// A word has how far the cell's start and its end lie past a whole rank, and
+  /// the margin of error.
+  static constexpr int64_t kEndBits = 12, kMarginBits = 8;
+
+  Line(Emitter &e, Expr word, Expr cell, Expr edgesInCell)
+      : e(e), cell(cell), start(unpack(word, kEndBits, kEndBits)),
+        slope(edgesInCell.to(e.getF32Type()) + unpack(word, 0, kEndBits) -
+              start),
+        margin(unpack(word, 2 * kEndBits, kMarginBits)) {}
+
+  /// Rounds down to a field of so many bits. Too much, or NaN, fills it.
+  static Expr pack(Emitter &e, Expr fraction, int64_t bits) {
+    int64_t most = (int64_t{1} << bits) - 1;
+    Expr scaled = fraction.to(e.getF32Type()) * (most + 1);
+    return (scaled < most).select(scaled.max(0), most).to(e.getI32Type());
+  }
+
+  Expr getRank(Expr position) const {
+    Expr inCell = position - cell.to(position.getType());
+    return inCell.to(e.getF32Type()) * slope + start;
+  }
+
+  /// Whether the edges up to `rank` are those that are not above the sample.
+  Expr isSure(Expr rank) const {
+    Expr fraction = rank - rank.to(e.getI32Type()).to(rank.getType());
+    Expr isAbove = fraction > margin;
+    return isAbove & (fraction + margin < 1);
+  }
+
+private:
+  /// Puts the field in the mantissa of 1, as conversions are slow.
+  Expr unpack(Expr word, int64_t lowest, int64_t bits) const {
+    constexpr int64_t mantissaBits = 23, one = 0x3f800000;
+    int64_t place = mantissaBits - bits;
+    Expr moved =
+        place > lowest ? word << (place - lowest) : word >> (lowest - place);
+    Expr mantissa = moved & ((int64_t{1} << bits) - 1) << place;
+    return (mantissa | one).reinterpret(e.getF32Type()) - 1;
+  }
+
+  Emitter &e;
+  Expr cell, start, slope, margin;
+};
+} // namespace
+
+/// The word of a cell that has the edges after `before`, and up to `upTo`.
+static Expr fitLine(Emitter &e, function_ref<Expr(Expr)> locateEdge, Expr cell,
+                    Expr before, Expr upTo) {
+  auto getEnd = [&](Expr boundary, Expr edge) {
+    Expr from = locateEdge(edge), to = locateEdge(edge + 1);
+    return Line::pack(e, (boundary.to(from.getType()) - from) / (to - from),
+                      Line::kEndBits);
+  };
+  Expr start = getEnd(cell, before);
+  Expr ends = start << Line::kEndBits | getEnd(cell + 1, upTo);
+  Line line(e, ends, cell, upTo - before);
+  Type f32 = e.getF32Type();
+  Variable error = e.variable(e.constant(f32, 0));
+  e.loop(before + 1, upTo + 1, 1, [&](Expr edge) {
+    Expr rank = line.getRank(locateEdge(edge));
+    error.set(error.get().max((rank - (edge - before).to(f32)).abs()));
+  });
+  // Two steps more, as packing rounds down and the arithmetic rounds too.
+  Expr margin = Line::pack(e, error.get() + 2.0 / (1 << Line::kMarginBits),
+                           Line::kMarginBits);
+  return margin << 2 * Line::kEndBits | ends;
+}
+
 BinRule histo::setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
-                              const Size &cellsInUse) {
+                              const TableUse &use) {
   Emitter &e = block.e;
   Type i32 = e.getI32Type(), index = e.getIndexType();
   Edges edges(e, op);
@@ -62,7 +139,7 @@ BinRule histo::setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
     edges.values = copy;
   }
 
-  Expr cells = block.shared.sizes.emit(cellsInUse).to(i32);
+  Expr cells = block.shared.sizes.emit(use.cells).to(i32);
   // The low bit of a cell says that it has several edges.
   Array table = block.shared.view({"cells", number});
   Ruler ruler(e, edges, cells);
@@ -78,6 +155,23 @@ BinRule histo::setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
     table.store(cell, before << 1 | isCrowded.to(i32));
   });
 
+  bool hasLines = use.mostFittedBins.has_value();
+  if (hasLines) {
+    block.syncBlock();
+    Expr hasTime = bins < block.shared.sizes.emit(*use.mostFittedBins);
+    auto locateEdge = [&](Expr edge) {
+      return ruler.measure(edges.approximate(edges[edge]));
+    };
+    block.forEachInBlock(cells, [&](Expr cell) {
+      Expr before = table.load(cell) >> 1, upTo = table.load(cell + 1) >> 1;
+      // With the widest margin, a line is only a guess.
+      Variable word = e.variable(e.i32(-1));
+      e.when(hasTime,
+             [&] { word.set(fitLine(e, locateEdge, cell, before, upTo)); });
+      table.store(cells + 1 + cell, word.get());
+    });
+  }
+
   auto findBin = [=, &e](const Number &x) {
     Expr position = ruler.measure(edges.approximate(x));
     Expr cell = ruler.getCell(position);
@@ -90,6 +184,15 @@ BinRule histo::setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
     auto interpolate = [&] {
       Type real = position.getType();
       Expr upTo = table.load(cell + 1) >> 1;
+      if (hasLines) {
+        Line line(e, table.load(cells + 1 + cell), cell, upTo - before);
+        Expr rank = line.getRank(position);
+        bin.set((before + rank.to(i32)).min(upTo));
+        return e.when(!line.isSure(rank), [&] {
+          Expr nearest = (before + (rank + 0.5).to(i32)).max(before + 1);
+          bin.set(gallop(e, edges, x, before, upTo, nearest));
+        });
+      }
       Expr skipped = (position - cell.to(real)) * (upTo - before).to(real);
       bin.set(gallop(e, edges, x, before, upTo, before + 1 + skipped.to(i32)));
     };

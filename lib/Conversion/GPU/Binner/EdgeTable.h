@@ -9,6 +9,7 @@
 
 #include "Common/BinRule.h"
 #include "GPU/Device/ThreadBlock.h"
+#include "Planning/Parts/EdgeTables.h"
 
 namespace mlir::histo {
 
@@ -16,7 +17,7 @@ namespace mlir::histo {
 /// must come before the rule's use. Each thread checks the order of only some
 /// edges.
 BinRule setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
-                       const Size &cellsInUse);
+                       const TableUse &use);
 
 } // namespace mlir::histo
 

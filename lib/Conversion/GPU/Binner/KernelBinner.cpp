@@ -32,7 +32,7 @@ void KernelBinner::setUp(ThreadBlock &block, const Point &fixed) {
   auto setUpSearch = [&](RangeBinOp op) {
     unsigned number = tables++;
     return setUpEdgeTable(block, op, number,
-                          getCellsInUse(workload, variant, number));
+                          getTableUse(workload, variant, number));
   };
   for (const Requirement &requirement : binner.setUpParams(setUpSearch))
     check(requirement);

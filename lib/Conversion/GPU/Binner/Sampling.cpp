@@ -22,9 +22,8 @@ Expr histo::measureRepeats(ThreadBlock &block, KernelBinner binner,
                            const Input &input) {
   Emitter &e = block.e;
   Type index = e.getIndexType();
-  Array repeats =
-      Buffers(block.shared.sizes, getSamplingBuffers(e.getContext()))
-          .view({"repeats"});
+  Array repeats = Buffers(block.shared.sizes, getPreludeBuffers(e.getContext()))
+                      .view({"verdict"});
   block.forEachInBlock(e.i32(1), [&](Expr i) { repeats.store(i, 0); });
   binner.setUp(block, Point(input.numInputs));
   block.syncBlock();

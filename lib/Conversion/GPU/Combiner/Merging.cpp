@@ -68,6 +68,31 @@ Update histo::mergeInWarp(const ThreadBlock &block, const Totals &totals,
   return merged;
 }
 
+Expr histo::isCrowded(Emitter &e, const Update &update) {
+  constexpr int64_t fewestLanes = 4;
+  Expr members = e.emit<WarpBallotOp>(update.keep, update.lanes);
+  Expr first = e.emit<math::CountTrailingZerosOp>(
+      (members != 0).select(members, update.lanes));
+  Expr isSame = update.bin == shuffle(e, update.bin, first, update.lanes);
+  Expr peers = e.emit<WarpBallotOp>(update.keep & isSame, update.lanes);
+  return e.emit<math::CtPopOp>(peers) >= fewestLanes;
+}
+
+Update histo::mergeInWarpIf(Expr condition, const ThreadBlock &block,
+                            const Totals &totals, const Update &update) {
+  Variable keep = block.e.variable(update.keep);
+  SmallVector<Variable> state = block.e.variables(update.state);
+  block.e.when(condition, [&] {
+    Update merged = mergeInWarp(block, totals, update);
+    keep.set(merged.keep);
+    setValues(state, merged.state);
+  });
+  Update result = update;
+  result.keep = keep.get();
+  result.state = getValues(state);
+  return result;
+}
+
 HeldBins::HeldBins(const ThreadBlock &block, ArrayRef<GroupOutputs> outputs,
                    bool mergesInWarp)
     : block(block), e(block.e), mergesInWarp(mergesInWarp) {

@@ -18,6 +18,12 @@ namespace mlir::histo {
 Update mergeInWarp(const ThreadBlock &block, const Totals &totals,
                    const Update &update);
 
+/// Whether several lanes update the bin of the first lane that updates any. It
+/// is a cheap guess at whether merging pays, and the same for all the lanes.
+Expr isCrowded(Emitter &e, const Update &update);
+Update mergeInWarpIf(Expr condition, const ThreadBlock &block,
+                     const Totals &totals, const Update &update);
+
 /// For each group, one bin whose updates a thread merges in its registers.
 class HeldBins {
 public:

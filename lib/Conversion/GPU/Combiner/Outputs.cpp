@@ -27,6 +27,14 @@ Expr Output::locate(Expr key) const {
   return element;
 }
 
+void GroupOutputs::store(Expr key, const State &state) const {
+  for (auto [output, value] : llvm::zip(outputs, state)) {
+    Array elements = output.view.elements;
+    Expr element = output.locate(key);
+    elements.store(element, value.to(elements.getElementType()));
+  }
+}
+
 void GroupOutputs::mergeInto(Expr key, const State &state) const {
   for (auto [index, output] : llvm::enumerate(outputs))
     totals.mergeInto(index, Scope::Device, output.view.elements,

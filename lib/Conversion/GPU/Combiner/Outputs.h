@@ -25,6 +25,8 @@ struct Output {
 
 /// Those of one group. A key numbers the bins of all of its entries.
 struct GroupOutputs {
+  /// For a key that no other thread touches.
+  void store(Expr key, const State &state) const;
   /// Merges `state` into a key that other threads may be merging into.
   void mergeInto(Expr key, const State &state) const;
   /// The same, but it leaves out each total that is the identity.

@@ -7,13 +7,20 @@
 #include "GPU/Combiner/SharedCounters.h"
 
 #include "histo/IR/LoweredOps.h"
+#include "histo/Planning/CacheHash.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
+Expr histo::shuffleRuns(Expr number, int64_t bits) {
+  int64_t mask = (1 << bits) - 1;
+  auto multiplier = static_cast<int32_t>(kProbeMultipliers[0]);
+  return number ^ ((number & ~mask).mulHigh(multiplier) & mask);
+}
+
 SharedCounters::SharedCounters(ThreadBlock &block, const Totals &totals,
-                               size_t group, int64_t replicas)
-    : e(block.e), totals(totals), replicas(replicas),
+                               size_t group, int64_t replicas, bool isSpread)
+    : e(block.e), totals(totals), replicas(replicas), isSpread(isSpread),
       ownReplica(block.thread.to(e.getI32Type()) % replicas) {
   assert(llvm::isPowerOf2_64(replicas) && "lanes must map evenly to replicas");
   for (size_t output : llvm::seq(totals.size())) {
@@ -22,19 +29,26 @@ SharedCounters::SharedCounters(ThreadBlock &block, const Totals &totals,
     if (Buffer::Name high{"high words", group, output}; block.shared.has(high))
       words.high = block.shared.view(high);
   }
-  block.forEachInBlock(
-      outputs.front().low.size().to(e.getI32Type()), [&](Expr i) {
-        for (auto [output, words] : llvm::enumerate(outputs))
-          for (Array array : {words.low, words.high})
-            if (Value(array))
-              array.store(i,
-                          totals.getIdentity(output, array.getElementType()));
-      });
+  block.forEachInBlock(outputs.front().low.size().to(e.getI32Type()),
+                       [&](Expr i) { clearElement(i); });
+}
+
+Expr SharedCounters::locate(Expr counter, Expr replica) const {
+  if (isSpread)
+    counter = shuffleRuns(counter, llvm::Log2_64(kWarpSize));
+  return counter * replicas + replica;
+}
+
+void SharedCounters::clearElement(Expr index) const {
+  for (auto [output, words] : llvm::enumerate(outputs))
+    for (Array array : {words.low, words.high})
+      if (Value(array))
+        array.store(index, totals.getIdentity(output, array.getElementType()));
 }
 
 void SharedCounters::mergeInto(Expr counter, const State &state) const {
   Type i32 = e.getI32Type();
-  Expr index = (counter * replicas + ownReplica).to(e.getIndexType());
+  Expr index = locate(counter, ownReplica).to(e.getIndexType());
   for (size_t output : llvm::seq(totals.size())) {
     const Arrays &words = outputs[output];
     if (!Value(words.high)) {
@@ -52,7 +66,7 @@ void SharedCounters::mergeInto(Expr counter, const State &state) const {
 
 State SharedCounters::read(Expr counter, Expr replica) const {
   Type i64 = e.getI64Type();
-  Expr index = counter * replicas + replica;
+  Expr index = locate(counter, replica);
   State state;
   for (const Arrays &words : outputs) {
     Expr &value = state.emplace_back(words.low.load(index));

@@ -12,6 +12,10 @@
 
 namespace mlir::histo {
 
+/// Shuffles each aligned run of 2^bits numbers, by a hash of which run it is.
+/// Doing it twice changes nothing.
+Expr shuffleRuns(Expr number, int64_t bits);
+
 /// Counters that each hold a state, and are numbered in i32. The replicas of a
 /// counter lie side by side and a thread uses only one, so lanes that use
 /// different replicas never meet in a memory bank.
@@ -19,9 +23,11 @@ class SharedCounters {
 public:
   /// Clears what `declareCounters` gave `group`. A block barrier must follow.
   SharedCounters(ThreadBlock &block, const Totals &totals, size_t group,
-                 int64_t replicas);
+                 int64_t replicas, bool isSpread = false);
 
   void mergeInto(Expr counter, const State &state) const;
+  /// For counters that have one replica.
+  void clear(Expr counter) const { clearElement(locate(counter, e.i32(0))); }
 
   State read(Expr counter, Expr replica) const;
   /// Merges all the replicas.
@@ -33,9 +39,13 @@ private:
     Array low, high;
   };
 
+  Expr locate(Expr counter, Expr replica) const;
+  void clearElement(Expr index) const;
+
   Emitter &e;
   Totals totals;
   int64_t replicas;
+  bool isSpread;
   Expr ownReplica;
   SmallVector<Arrays, 1> outputs;
 };

@@ -18,8 +18,11 @@ Expr Sizes::emit(const Size &size) {
   const Size::Node &node = *size.getNode();
   if (const auto *constant = std::get_if<int64_t>(&node))
     return e.index(*constant);
-  if (const auto *variable = std::get_if<Size::Variable>(&node))
-    return unknowns(*variable);
+  if (const auto *variable = std::get_if<Size::Variable>(&node)) {
+    Expr value = unknowns(*variable);
+    assert(Value(value) && "this is not known yet, or not in this tier");
+    return value;
+  }
   auto [entry, isNew] = emitted.try_emplace(size.getNode());
   if (isNew)
     entry->second = emit(std::get<Size::Operation>(node));

@@ -18,6 +18,8 @@ ThreadBlock::ThreadBlock(const Grid &grid, Buffers shared)
       block(e.emit<gpu::BlockIdOp>(gpu::Dimension::x)),
       shared(std::move(shared)) {
   assert(grid.threads % kWarpSize == 0 && "warp ops name all 32 lanes");
+  if (Value(grid.arrivals))
+    expected = e.variable(e.i32(0));
 }
 
 void ThreadBlock::forEachInBlock(Expr count, IndexBody body) const {
@@ -31,11 +33,28 @@ void ThreadBlock::forEachInGrid(Expr count, IndexBody body) const {
 
 void ThreadBlock::syncBlock() const { gpu::BarrierOp::create(e); }
 
-void ThreadBlock::syncGrid() const {
-  if (grid.isCooperative)
-    GridSyncOp::create(e, /*ticket=*/nullptr);
-  else
-    syncBlock();
+Value ThreadBlock::arriveAtGrid() const {
+  if (grid.runsTogether && !expected)
+    return GridArriveOp::create(e);
+  syncBlock();
+  if (!expected)
+    return nullptr;
+  e.when(thread == 0, [&] { SignalOp::create(e, grid.arrivals, e.index(0)); });
+  expected->set(expected->get() + grid.blocks.to(e.getI32Type()));
+  return expected->get();
+}
+
+void ThreadBlock::awaitGrid(Value ticket) const {
+  if (grid.runsTogether && !expected) {
+    GridSyncOp::create(e, ticket);
+    return;
+  }
+  if (expected) {
+    ticket = ticket ? ticket : arriveAtGrid();
+    e.when(thread == 0,
+           [&] { AwaitOp::create(e, ticket, grid.arrivals, e.index(0)); });
+  }
+  syncBlock();
 }
 
 Expr ThreadBlock::ballot(Expr condition) const {

@@ -15,7 +15,11 @@ namespace mlir::histo {
 struct Grid {
   int64_t threads;
   Expr blocks;
-  bool isCooperative = false;
+  /// Whether its blocks run at once, so that they may wait for each other.
+  bool runsTogether = false;
+  /// A word that counts arrivals at grid barriers, from 0. Without one, the
+  /// launch must be cooperative, and the driver's word is used.
+  Array arrivals = {};
 };
 
 /// The view from inside any kernel that is being emitted.
@@ -30,8 +34,11 @@ public:
   void forEachInGrid(Expr count, IndexBody body) const;
 
   void syncBlock() const;
-  /// For a cooperative launch, or one whose blocks share nothing.
-  void syncGrid() const;
+  /// For a grid that runs together, or one whose blocks share nothing.
+  void syncGrid() const { awaitGrid(nullptr); }
+  /// The same in two halves, each of which is a block barrier.
+  Value arriveAtGrid() const;
+  void awaitGrid(Value ticket) const;
 
   Expr getLane() const { return thread.to(e.getI32Type()) % kWarpSize; }
   /// The lanes for which `condition` holds. Every lane of the warp calls this.
@@ -41,6 +48,10 @@ public:
   const Grid grid;
   const Expr thread, block;
   Buffers shared;
+
+private:
+  /// With `grid.arrivals`: what it comes to at the latest barrier.
+  std::optional<Variable> expected;
 };
 
 } // namespace mlir::histo

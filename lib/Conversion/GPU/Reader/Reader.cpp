@@ -247,6 +247,22 @@ void Reader::forEachBatch(function_ref<void(ArrayRef<Tile>, Expr)> consume) {
   });
 }
 
+void Reader::forEachRound(
+    function_ref<void(ArrayRef<Tile>, Emitter::Body)> consume) {
+  assert(runsAhead && "the first loads must be in flight");
+  Expr end = division.share.to(e.getI32Type()), perBatch = team.size * depth;
+  e.loop(0, end, perBatch, [&](Expr ofBlock) {
+    prefetch(ofBlock + perBatch);
+    SmallVector<Tile, 4> tiles;
+    for (ArrayRef<Variable> loads : inFlight)
+      tiles.push_back(unpack(getValues(loads)));
+    consume(tiles, [&] {
+      for (auto [ahead, loads] : llvm::enumerate(inFlight))
+        setValues(loads, load(ofBlock + team.rank, ahead + depth));
+    });
+  });
+}
+
 /// The last warps take the stragglers, as they have the least else to do.
 void Reader::forEachStraggler(function_ref<void(const Tile &)> consume) {
   if (!layout.getLeadingSource())

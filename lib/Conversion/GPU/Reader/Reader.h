@@ -43,6 +43,10 @@ public:
   /// The same in two steps, for a reader that does not run ahead. Every thread
   /// of the grid makes each call of the first together, with `items` points.
   void forEachBatch(function_ref<void(ArrayRef<Tile>, Expr isLast)> consume);
+  /// The first step for a reader that does. `consume` calls `loadNext` once it
+  /// has done with the tiles, so that two batches never take registers at once.
+  void forEachRound(
+      function_ref<void(ArrayRef<Tile>, Emitter::Body loadNext)> consume);
   void forEachStraggler(function_ref<void(const Tile &)> consume);
 
 private:

@@ -6,24 +6,29 @@
 
 #include "GPU/Reader/Team.h"
 
+#include "Planning/Tiers/Common/TierModel.h"
+
 using namespace mlir;
 using namespace mlir::histo;
 
 Division::Division(Emitter &e, const Input &input, const Variant &variant,
                    Expr keys)
     : input(input), variant(variant),
+      readers(getModel(*variant.tier).getReaders(variant)),
       entriesPerWindow(
           e.index(variant.window.value_or(getEntriesPerBlock(variant)))),
       windows(input.entries.ceilDiv(entriesPerWindow)) {
+  if (getModel(*variant.tier).hasSlices())
+    slices = keys.ceilDiv(*variant.slice);
   if (variant.isSliced())
-    windows = keys.ceilDiv(*variant.slice);
+    windows = slices;
   if (variant.window)
     entriesPerWindow = input.entries.ceilDiv(windows.max(1));
 }
 
 Expr Division::getWantedParts() const {
   return ((input.chunks + input.stragglers) * entriesPerWindow)
-      .ceilDiv(*variant.threads);
+      .ceilDiv(readers);
 }
 
 void Division::setParts(Expr count) {
@@ -42,7 +47,11 @@ Team::Team(const ThreadBlock &kernel, const Division &division)
   const Variant &variant = division.variant;
   Type i32 = e.getI32Type();
   rank = kernel.thread.to(i32);
-  size = e.i32(*variant.threads);
+  size = e.i32(division.readers);
+  if (division.readers < *variant.threads) {
+    isActive = rank < size;
+    rank = isActive.select(rank, kernel.getLane());
+  }
   if (variant.isFlat() || variant.mapping == Mapping::Block)
     return;
 

@@ -25,6 +25,10 @@ struct Division {
 
   const Input &input;
   const Variant &variant;
+  /// The threads of a block that read.
+  int64_t readers;
+  /// Null unless the tier has slices.
+  Expr slices;
   Expr entriesPerWindow, windows;
   Expr parts;
   /// The chunks of a part: whole loads of a warp.

@@ -10,98 +10,34 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Combiner/SharedCounters.h"
+#include "GPU/Combiner/SlotCache.h"
 #include "GPU/Tiers/Common/GlobalCounters.h"
 #include "GPU/Tiers/Common/TierEmitter.h"
-#include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CacheHash.h"
 
 using namespace mlir;
 using namespace mlir::histo;
-
-namespace {
-/// The slots of one group.
-class SlotCache {
-public:
-  /// A block barrier must follow.
-  SlotCache(Kernel &kernel, unsigned group);
-
-  /// Takes the update if its bin has or can claim a slot, and says if it did.
-  Expr tryAdd(const Update &update) const;
-
-  /// A block barrier must come between the last add and this.
-  void flush(const GlobalCounters &spill) const;
-
-private:
-  Expr claim(Expr slot, Expr bin) const;
-
-  Kernel &kernel;
-  Emitter &e;
-  unsigned group;
-  int64_t slots;
-  Array owners;
-  SharedCounters counters;
-};
-} // namespace
-
-SlotCache::SlotCache(Kernel &kernel, unsigned group)
-    : kernel(kernel), e(kernel.e), group(group), slots(*kernel.variant.slots),
-      owners(kernel.shared.view({"owners", group})),
-      counters(kernel, kernel.getTotals(group), group,
-               *kernel.variant.replicas) {
-  kernel.forEachInBlock(e.i32(slots),
-                        [&](Expr slot) { owners.store(slot, kNoBin); });
-}
-
-/// Whether `slot` belongs to `bin`, which takes it if it is free.
-Expr SlotCache::claim(Expr slot, Expr bin) const {
-  Type i32 = e.getI32Type();
-  Value index = slot.to(e.getIndexType());
-  Variable owner =
-      e.variable(e.emit<AtomicLoadOp>(i32, Scope::Block, owners, index));
-  e.when(owner.get() == kNoBin, [&] {
-    Expr rival = e.emit<AtomicCasOp>(i32, Scope::Block, e.i32(kNoBin), bin,
-                                     owners, index);
-    owner.set((rival == kNoBin).select(bin, rival));
-  });
-  return owner.get() == bin;
-}
-
-Expr SlotCache::tryAdd(const Update &update) const {
-  size_t probes = kernel.variant.cache == Cache::Cuckoo ? 2 : 1;
-  Variable hit = e.variable(e.boolean(false));
-  for (uint32_t multiplier : ArrayRef(kProbeMultipliers).take_front(probes)) {
-    e.when(update.keep & !hit.get(), [&] {
-      Expr hash = update.bin * static_cast<int32_t>(multiplier);
-      Expr slot = hash >> (32 - llvm::Log2_64(slots));
-      hit.set(claim(slot, update.bin));
-      e.when(hit.get(), [&] { counters.mergeInto(slot, update.state); });
-    });
-  }
-  return hit.get();
-}
-
-void SlotCache::flush(const GlobalCounters &spill) const {
-  kernel.forEachInBlock(e.i32(slots), [&](Expr slot) {
-    Expr owner = owners.load(slot);
-    spill.add({group, owner, owner != kNoBin, counters.read(slot)});
-  });
-}
 
 static void emitBody(Kernel &kernel) {
   Reader reader(kernel.team);
   std::vector<SlotCache> caches;
   if (kernel.variant.hasCache())
     for (unsigned group : kernel.getGroupNumbers())
-      caches.emplace_back(kernel, group);
+      caches.emplace_back(kernel, kernel.getTotals(group), group,
+                          *kernel.variant.slots, *kernel.variant.replicas);
   kernel.setUpBinner(reader);
   GlobalCounters spill(kernel);
 
+  SmallVector<Expr> probes;
+  for (int32_t multiplier :
+       ArrayRef(kProbeMultipliers)
+           .take_front(kernel.variant.cache == Cache::Cuckoo ? 2 : 1))
+    probes.push_back(kernel.e.i32(multiplier));
   Aggregate aggregate = *kernel.variant.aggregate;
   HeldBins runs = kernel.holdBins();
   kernel.forEachUpdate(reader, [&](Update update) {
     if (!caches.empty())
-      update.keep = update.keep & !caches[update.group].tryAdd(update);
+      update.keep = update.keep & !caches[update.group].tryAdd(update, probes);
     if (aggregate == Aggregate::Run)
       kernel.e.when(update.keep, [&] { spill.add(runs.holdLatest(update)); });
     else
@@ -113,8 +49,8 @@ static void emitBody(Kernel &kernel) {
 
   if (!caches.empty())
     kernel.syncBlock();
-  for (const SlotCache &cache : caches)
-    cache.flush(spill);
+  for (auto [group, cache] : llvm::enumerate(caches))
+    cache.flush(group, [&](const Update &update) { spill.add(update); });
   spill.finish();
 }
 

@@ -18,7 +18,8 @@
 //       barrier
 //   add the resident counters and the stragglers to the outputs
 //
-// So data that has a hot bin, or is in order, is hardly moved at all.
+// So data that has a hot bin, or is in order, is hardly moved at all. If there
+// are too many buckets, each pass over the input takes some of them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -49,6 +50,8 @@ public:
   Expr getDroppedKey() const { return buckets << shift; }
 
   const Expr buckets, shift, tilesPerRound;
+  /// What has been taken from the keys of this pass.
+  Expr firstKey;
 
 private:
   void flush(Expr bucket, bool isTwisted) const;
@@ -129,7 +132,7 @@ void Partitioner::flush(Expr bucket, bool isTwisted) const {
            }
            for (const std::pair<Expr, Expr> &count : counts)
              e.when(count.second != 0,
-                    [&] { space.add(count.first, count.second); });
+                    [&] { space.add(firstKey + count.first, count.second); });
          });
 }
 
@@ -324,20 +327,32 @@ static void emitBody(Kernel &kernel) {
     kernel.clearOutputs();
   kernel.syncGrid();
 
-  Variable turn = e.variable(e.i32(0));
-  reader.forEachBatch([&](ArrayRef<Tile> tiles, Expr isLast) {
-    SmallVector<Expr> keys;
-    for (const Tile &tile : tiles)
-      llvm::append_range(keys,
-                         space.getKeys(tile, partitioner.getDroppedKey()));
-    partitioner.sortTile(keys, turn.get());
-    turn.set(turn.get() + 1);
-    e.when(isLast | (turn.get() == partitioner.tilesPerRound), [&] {
-      partitioner.countRound(turn.get());
-      turn.set(0);
+  auto countPass = [&](Expr firstKey) {
+    Reader ofPass(kernel.team, /*runsAhead=*/false);
+    partitioner.firstKey = firstKey;
+    Variable turn = e.variable(e.i32(0));
+    ofPass.forEachBatch([&](ArrayRef<Tile> tiles, Expr isLast) {
+      Expr dropped = partitioner.getDroppedKey();
+      SmallVector<Expr> keys;
+      for (const Tile &tile : tiles)
+        for (Expr key : space.getKeys(tile, firstKey + dropped))
+          keys.push_back(
+              firstKey.getConstant() ? key : (key - firstKey).min(dropped));
+      partitioner.sortTile(keys, turn.get());
+      turn.set(turn.get() + 1);
+      e.when(isLast | (turn.get() == partitioner.tilesPerRound), [&] {
+        partitioner.countRound(turn.get());
+        turn.set(0);
+      });
     });
-  });
-  partitioner.makeResident(e.i32(kNoBin));
+    partitioner.makeResident(e.i32(kNoBin));
+  };
+  int64_t perPass = Model::getKeysPerPass(kernel.variant);
+  if (kernel.workload.bins.value_or(
+          kernel.variant.maxBins.value_or(kMaxBins)) <= perPass)
+    countPass(e.i32(0));
+  else
+    e.loop(0, kernel.histogram.keys.to(e.getI32Type()), perPass, countPass);
 
   reader.forEachStraggler([&](const Tile &tile) {
     for (Expr key : space.getKeys(tile, e.i32(kNoBin))) {
@@ -352,7 +367,8 @@ static void emitBody(Kernel &kernel) {
 static LaunchNeeds getNeeds(const Call &call) {
   LaunchNeeds needs;
   needs.requirements = {requireAtMost(
-      call.histogram.keys, Model::getMostKeys(call.variant), "bins")};
+      call.histogram.keys,
+      Model::kMostPasses * Model::getKeysPerPass(call.variant), "bins")};
   needs.growsWithBins = true;
   needs.scratchUse = "a tile for each block";
   return needs;

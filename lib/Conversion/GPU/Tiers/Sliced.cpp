@@ -12,40 +12,97 @@
 #include "Planning/Tiers/Sliced.h"
 #include "GPU/Combiner/SharedCounters.h"
 #include "GPU/Tiers/Common/TierEmitter.h"
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
 namespace {
-struct Slice {
-  Expr first, size;
+/// The block's slice of one group. It is a range of keys or, if the counters
+/// are spread, every n-th of the keys in a shuffled order. All numbers are i32.
+class Slice {
+public:
+  Slice(Kernel &kernel, unsigned group);
+
+  /// At least `size` if the key is in another slice.
+  Expr getPlace(Expr key) const;
+  Expr getKey(Expr place) const;
+
+  Expr size;
   SharedCounters counters;
+
+private:
+  bool isSpread;
+  Expr number, slices;
+  /// `slices` is an odd number times 2^twos, and that times `inverse` is 1.
+  Expr twos, inverse;
+  /// Minus `number` times `inverse`.
+  Expr offset;
 };
 } // namespace
 
-static void emitBody(Kernel &kernel) {
+static constexpr int64_t kBankBits = 5;
+
+Slice::Slice(Kernel &kernel, unsigned group)
+    : counters(kernel, kernel.getTotals(group), group, /*replicas=*/1),
+      isSpread(kernel.variant.spread == Spread::Hashed) {
   Emitter &e = kernel.e;
   Type i32 = e.getI32Type();
+  size = kernel.shared.sizes.emit(SlicedModel::getSliceOf(group)).to(i32) +
+         (isSpread ? getSpreadPadding(kernel.variant) : 0);
+  number = kernel.team.window.to(i32);
+  slices = kernel.division.slices.to(i32);
+  if (!isSpread)
+    return;
+  // Newton's method doubles the three bits that are right at first.
+  twos = e.emit<math::CountTrailingZerosOp>(slices);
+  Expr odd = inverse = slices >> twos;
+  for (int bits = 3; bits < 32; bits *= 2)
+    inverse = inverse * (e.i32(2) - odd * inverse);
+  // Pinned, or LLVM would factor one multiply-add into two instructions.
+  offset = e.emit<PinOp>(e.i32(0) - number * inverse);
+}
+
+Expr Slice::getPlace(Expr key) const {
+  if (!isSpread)
+    return key - number * size;
+  // This divides the multiples of `slices`, and makes all other numbers huge.
+  Expr product = shuffleRuns(key, kBankBits) * inverse + offset;
+  return product >> twos | product << ((product.like(0) - twos) & 31);
+}
+
+Expr Slice::getKey(Expr place) const {
+  return isSpread ? shuffleRuns(place * slices + number, kBankBits)
+                  : number * size + place;
+}
+
+static void emitBody(Kernel &kernel) {
+  Emitter &e = kernel.e;
   Reader reader(kernel.team);
   std::vector<Slice> slices;
-  for (unsigned group : kernel.getGroupNumbers()) {
-    Expr size = kernel.shared.sizes.emit(SlicedModel::getSliceOf(group));
-    Expr first = (kernel.team.window * size).to(i32);
-    slices.push_back({first, size.to(i32),
-                      SharedCounters(kernel, kernel.getTotals(group), group,
-                                     /*replicas=*/1)});
-  }
+  for (unsigned group : kernel.getGroupNumbers())
+    slices.emplace_back(kernel, group);
   kernel.setUpBinner(reader);
-  kernel.beginClearing();
+  // A block that is alone with its slice need not clear or add.
+  bool storesTotals = kernel.histogram.overwrite &&
+                      kernel.variant.launch == Launch::SingleBlock;
+  if (storesTotals)
+    kernel.syncBlock();
+  else
+    kernel.beginClearing();
 
   kernel.forEachUpdate(reader, [&](const Update &update) {
     const Slice &slice = slices[update.group];
-    Expr place = update.keep.select(update.bin - slice.first, slice.size);
+    // A sample that is dropped gets the key after the last, which costs
+    // nothing.
+    Expr keys = kernel.histogram.groups[update.group].keys.to(e.getI32Type());
+    Expr place = slice.getPlace(update.keep.select(update.bin, keys));
     // Other slices' samples are counted in a spare counter, to save a branch.
     if (isSingleCount(kernel.getTotals(update.group), update.state))
       slice.counters.mergeInto(place.min(slice.size), update.state);
     else
-      e.when(place < slice.size,
+      e.when(update.keep & (place < slice.size),
              [&] { slice.counters.mergeInto(place, update.state); });
   });
 
@@ -53,9 +110,15 @@ static void emitBody(Kernel &kernel) {
   for (unsigned group : kernel.getGroupNumbers()) {
     const Slice &slice = slices[group];
     kernel.forEachInBlock(slice.size, [&](Expr place) {
-      Expr key = slice.first + place;
-      kernel.histogram.groups[group].mergeUnlessEmpty(
-          key, slice.counters.read(place));
+      Expr key = slice.getKey(place);
+      const GroupOutputs &outputs = kernel.histogram.groups[group];
+      State state = slice.counters.read(place);
+      e.when(key.to(e.getIndexType()) < outputs.keys, [&] {
+        if (storesTotals)
+          outputs.store(key, state);
+        else
+          outputs.mergeUnlessEmpty(key, state);
+      });
     });
   }
 }

@@ -15,6 +15,8 @@ using llvm::formatv;
 
 /// One block takes 2.1 us at this size and 2.9 at twice; a grid takes 2.4.
 static constexpr int64_t kSingleBlockBytes = 16384;
+/// A second wave of blocks costs 1% at this many bins, and 3 to 6% at 50,000.
+static constexpr int64_t kQuickFlushBins = 16384;
 /// Up to this many blocks leave memory idle, unless others share their entries.
 static constexpr int64_t kFewBlocks = 256;
 
@@ -23,9 +25,10 @@ BufferList OnChipModel::getShared(const Workload &workload,
   BufferList buffers;
   // A spare bin takes the samples that are dropped.
   for (auto [number, group] : llvm::enumerate(workload.groups))
-    declareCounters(buffers, number, group.totals,
-                    (Size(Size::Unknown::Bins, number) + 1) *
-                        getCopiesPerBlock(variant));
+    declareCounters(
+        buffers, number, group.totals,
+        (Size(Size::Unknown::Bins, number) + 1 + getSpreadPadding(variant)) *
+            getCopiesPerBlock(variant));
   return buffers;
 }
 
@@ -38,7 +41,7 @@ void OnChipModel::selectLaunch(Planner &planner, const Variant &variant) const {
   if (!variant.isFlat()) {
     Variant split = variant;
     tighten(split.maxEntries, kFewBlocks * getEntriesPerBlock(variant));
-    addClearingLaunch(planner, split, /*withFallback=*/false);
+    addSharingLaunches(planner, split, Large::InWaves);
     if (workload.overwrite || !planner.covers(split, variant))
       planner.addLaunch(variant, Launch::SingleBlock,
                         "where no blocks share an entry, none need wait");
@@ -57,7 +60,11 @@ void OnChipModel::selectLaunch(Planner &planner, const Variant &variant) const {
     if (planner.covers(tiny, variant))
       return;
   }
-  addClearingLaunch(planner, variant, /*withFallback=*/true);
+  // A second wave of blocks would flush the counters and fill the tables again.
+  bool isSlowToRestart = planner.getExpectedBins(variant) > kQuickFlushBins ||
+                         !workload.tables.empty();
+  addSharingLaunches(planner, variant,
+                     isSlowToRestart ? Large::BestTogether : Large::InWaves);
 }
 
 void OnChipModel::selectTiling(Planner &planner, Variant variant) const {

@@ -24,6 +24,10 @@ public:
   std::optional<TierCost> getCost(const Planner &planner, Variant variant,
                                   const Rates &rates) const override;
 
+  /// The blocks of a second wave would not read in step.
+  void selectLaunch(Planner &planner, const Variant &variant) const override {
+    addSharingLaunches(planner, variant, Large::BestTogether);
+  }
   void selectTiling(Planner &planner, Variant variant) const override;
   /// By default, the slices are equal if the bins are known.
   void selectCache(Planner &planner, Variant variant) const override;

@@ -13,22 +13,48 @@ using namespace mlir;
 using namespace mlir::histo;
 using llvm::formatv;
 
-void TierModel::addClearingLaunch(Planner &planner, const Variant &variant,
-                                  bool withFallback) {
-  if (!planner.getWorkload(variant).overwrite && !variant.hasPrivateCopies())
-    return planner.addLaunch(variant, Launch::Plain,
-                             "there is nothing to clear first");
-  bool cooperates = planner.mayCooperate(variant);
-  if (cooperates)
-    planner.addLaunch(variant, Launch::Cooperative,
-                      "one kernel clears and counts");
-  if (withFallback || !cooperates)
-    planner.addLaunch(variant, Launch::Plain,
-                      "without cooperative launch, a kernel of its own clears");
+void TierModel::addSharingLaunches(Planner &planner, const Variant &variant,
+                                   Large large) {
+  const Workload &workload = planner.getWorkload(variant);
+  Variant small = variant;
+  small.fill = variant.fill.value_or(tuning::kRoomyFill);
+  int64_t mostPoints = tuning::kRoomyBytes / workload.layout.getPointBytes();
+  // A variant for few samples is followed by others, which it can fall back on.
+  bool isForFew =
+      variant.isFlat() && variant.maxSamples.value_or(INT64_MAX) <= mostPoints;
+  if (!isForFew)
+    tighten(small.maxPoints, mostPoints);
+
+  bool waits = large == Large::OnlyTogether;
+  if (!waits && !workload.overwrite && !variant.hasPrivateCopies()) {
+    planner.addLaunch(small, Launch::Plain, "there is nothing to clear first");
+    if (planner.covers(small, variant))
+      return;
+  } else if (planner.mayCooperate(variant)) {
+    planner.addLaunch(
+        small, Launch::Cooperative,
+        "one kernel clears and counts, and leaves room for others");
+    if ((waits || isForFew) && planner.covers(small, variant))
+      return;
+  }
+
+  if (waits || (large == Large::BestTogether && planner.mayCooperate(variant) &&
+                !planner.covers(small, variant) &&
+                planner.target.getScratchLimit() >= kRollCallBytes))
+    planner.addLaunch(variant, Launch::RollCall,
+                      "many samples take every SM, if all are free");
+  if (waits)
+    return;
+  Variant whole = variant;
+  whole.fill = variant.fill.value_or(
+      variant.hasPrivateCopies() ? tuning::kRoomyFill : tuning::kTwoWavesFill);
+  planner.addLaunch(whole, Launch::Plain,
+                    "for many samples, or without cooperative launch, blocks "
+                    "that wait for nothing");
 }
 
 void TierModel::selectLaunch(Planner &planner, const Variant &variant) const {
-  addClearingLaunch(planner, variant, /*withFallback=*/false);
+  addSharingLaunches(planner, variant, Large::InWaves);
 }
 
 void TierModel::selectThreads(Planner &planner, Variant &variant) {

@@ -40,7 +40,14 @@ struct TierCost {
 class TierModel {
 public:
   /// Which bins a block has counters for in shared memory, all through a call.
-  enum class Holds { AllBins, Slice, Neither };
+  enum class Holds {
+    AllBins,
+    /// It reads the same samples as the blocks that hold the other slices.
+    Slice,
+    /// It reads its own samples, and is sent those of its slice.
+    OwnedSlice,
+    Neither
+  };
 
   /// Names of fields, beside those that every tier has.
   struct Fields {
@@ -57,6 +64,13 @@ public:
   // What it is, and what it supports.
 
   virtual Holds getHolds() const = 0;
+  bool hasSlices() const {
+    return getHolds() == Holds::Slice || getHolds() == Holds::OwnedSlice;
+  }
+  /// The first so many threads of a block read the input.
+  virtual int64_t getReaders(const Variant &variant) const {
+    return *variant.threads;
+  }
   virtual Fields getFields(const Variant &variant) const = 0;
   virtual TierTraits getTraits() const { return {}; }
   /// These return an error for what the traits cannot rule out.
@@ -84,7 +98,8 @@ public:
 
   // One for each select pass. Each adds the variants that replace `variant`.
 
-  /// By default, the kernel clears the outputs if it has to.
+  /// By default, `addSharingLaunches` for blocks that never wait for each
+  /// other.
   virtual void selectLaunch(Planner &planner, const Variant &variant) const;
   /// By default, large persistent blocks.
   virtual void selectTiling(Planner &planner, Variant variant) const;
@@ -92,11 +107,21 @@ public:
   virtual void selectCache(Planner &planner, Variant variant) const;
 
 protected:
-  /// The steps of the default launch and tiling. They keep a field that is set.
-  /// With `withFallback`, a device that has no cooperative launch is served
-  /// too.
-  static void addClearingLaunch(Planner &planner, const Variant &variant,
-                                bool withFallback);
+  /// How a tier can take every SM, for a large input.
+  enum class Large {
+    /// Blocks that flush few counters, in two waves.
+    InWaves,
+    /// The same, unless a roll call is possible.
+    BestTogether,
+    /// Its blocks wait for each other.
+    OnlyTogether
+  };
+  /// Adds launches that do not wait for the kernel of another stream: one that
+  /// leaves room for it, and others for large inputs.
+  static void addSharingLaunches(Planner &planner, const Variant &variant,
+                                 Large large);
+
+  /// The steps of the default tiling. They keep a field that is set.
   static void selectThreads(Planner &planner, Variant &variant);
   static void selectBlocksPerSM(Planner &planner, Variant &variant);
   static void selectItems(Planner &planner, Variant &variant,

@@ -22,7 +22,8 @@ BlockHistogram::BlockHistogram(Kernel &kernel, const Reader &reader)
                    variant.launch == Launch::SingleBlock) {
   int64_t replicas = variant.window.value_or(variant.replicas.value_or(1));
   for (unsigned group : kernel.getGroupNumbers())
-    counters.emplace_back(kernel, kernel.getTotals(group), group, replicas);
+    counters.emplace_back(kernel, kernel.getTotals(group), group, replicas,
+                          variant.spread == Spread::Hashed);
   kernel.setUpBinner(reader);
   if (storesTotals)
     kernel.syncBlock();
@@ -88,13 +89,10 @@ void BlockHistogram::flush(unsigned number) const {
                       group.bins;
 
     State state = read(number, local, bin, point);
-    if (!storesTotals)
-      return group.mergeUnlessEmpty(key, state);
-    for (auto [output, value] : llvm::zip(group.outputs, state)) {
-      Array elements = output.view.elements;
-      Expr element = output.locate(key);
-      elements.store(element, value.to(elements.getElementType()));
-    }
+    if (storesTotals)
+      group.store(key, state);
+    else
+      group.mergeUnlessEmpty(key, state);
   });
 }
 

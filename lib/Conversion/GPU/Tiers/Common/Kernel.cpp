@@ -38,11 +38,21 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle) {
         (team.hasWholeWarps && !workload.onlyCounts()))
       lanes = ballot(tile.mask);
     e.when(tile.mask, [&] {
+      SmallVector<Expr> crowded(histogram.groups.size());
       for (auto [position, point] : llvm::enumerate(tile.points)) {
         for (Update &update : binner.evaluate(point)) {
           update.point = position;
           update.lanes = lanes;
-          handle(holds ? hot.holdRepeated(update) : update);
+          if (holds)
+            update = hot.holdRepeated(update);
+          // A thread holds one hot bin. The warp sees to any others.
+          if (holds && Value(lanes) && team.hasWholeWarps) {
+            if (position == 0)
+              crowded[update.group] = isCrowded(e, update);
+            update = mergeInWarpIf(crowded[update.group], *this,
+                                   getTotals(update.group), update);
+          }
+          handle(update);
         }
       }
     });
@@ -68,17 +78,15 @@ bool Kernel::clearsOutputs() const {
 }
 
 void Kernel::beginClearing() {
-  if (clearsOutputs())
-    clearOutputs();
-  if (clearsOutputs() && grid.isCooperative)
-    ticket = GridArriveOp::create(e);
-  else
-    syncBlock();
+  if (!clearsOutputs())
+    return syncBlock();
+  clearOutputs();
+  ticket = arriveAtGrid();
 }
 
 void Kernel::awaitClearing() {
   if (ticket)
-    GridSyncOp::create(e, ticket);
+    awaitGrid(ticket);
   else
     syncBlock();
 }

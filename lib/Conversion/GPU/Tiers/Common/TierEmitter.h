@@ -21,7 +21,7 @@ struct LaunchNeeds {
   /// if there are few samples.
   bool growsWithBins = false;
   /// What the scratch memory is for, in the message that it does not fit.
-  StringRef scratchUse = "";
+  StringRef scratchUse = "the words of a roll call";
   /// For a plain launch, a kernel that follows it and writes the outputs.
   /// Without one, a kernel that clears them comes first.
   void (*merge)(Kernel &) = nullptr;

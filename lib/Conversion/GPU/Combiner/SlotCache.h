@@ -1,0 +1,51 @@
+//===- SlotCache.h - Counters for the bins that come first ------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_COMBINER_SLOTCACHE_H
+#define HISTO_LIB_CONVERSION_GPU_COMBINER_SLOTCACHE_H
+
+#include "GPU/Combiner/SharedCounters.h"
+#include "GPU/Combiner/Update.h"
+
+namespace mlir::histo {
+
+/// A slot belongs to the first bin that claims it, until it is flushed.
+class SlotCache {
+public:
+  /// Clears what `declareCache` gave `number`. A block barrier must follow.
+  SlotCache(ThreadBlock &block, const Totals &totals, size_t number,
+            int64_t slots, int64_t replicas);
+
+  /// Takes the update if its bin has or can claim a slot, and says if it did.
+  /// It tries one slot for each odd multiplier in `probes`.
+  Expr tryAdd(const Update &update, ArrayRef<Expr> probes) const;
+
+  /// The same in two steps and with one probe, for a bin that must not claim a
+  /// slot: whether it has one, and the add. An update that is dropped must have
+  /// kNoBin, and may seem to have a slot.
+  Expr holds(Expr bin, Expr probe) const;
+  void add(const Update &update, Expr probe) const;
+
+  /// Hands on what each slot holds, as an update of `group`. Block barriers
+  /// must part this from the adds. With `empties`, the cache can be used again.
+  void flush(unsigned group, UpdateHandler handle, bool empties = false) const;
+
+private:
+  Expr getSlot(Expr bin, Expr probe) const {
+    return bin * probe >> (32 - llvm::Log2_64(slots));
+  }
+  Expr claim(Expr slot, Expr bin) const;
+
+  const ThreadBlock &block;
+  Emitter &e;
+  int64_t slots;
+  Array owners;
+  SharedCounters counters;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_COMBINER_SLOTCACHE_H

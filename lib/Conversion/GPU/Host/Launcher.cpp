@@ -1,0 +1,266 @@
+//===- Launcher.cpp - The host code that launches a variant ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+//   ask how many blocks can run at once, given their shared memory
+//   divide the input among the variant's `fill` of those
+//   acquire scratch memory
+//   launch the kernel; a plain launch may have a second, to clear or to merge
+//
+// A roll call launches one kernel twice. The first time it is a plain launch on
+// every SM, whose blocks count themselves. If one is late, because another
+// stream's kernel has its SM, they all leave. The second time it is a
+// cooperative launch that leaves room for such a kernel, and it runs only if
+// they did.
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Host/Launcher.h"
+
+#include "Common/Edges.h"
+#include "GPU/Host/Temporaries.h"
+#include "Planning/Tuning.h"
+#include "histo/IR/LoweredOps.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// Blocks get about equal shares of the chunks and of the stragglers, so with
+/// this many samples of an entry each, no 32-bit counter or index wraps.
+static constexpr int64_t kMaxSamplesPerBlock = int64_t{1} << 30;
+
+Launcher::Launcher(GenericOp op, const Call &call, TargetAttr target,
+                   KernelModule &kernels, DataGuard dataGuard)
+    : op(op), call(call), e(call.e), variant(call.variant), target(target),
+      kernels(kernels), dataGuard(std::move(dataGuard)),
+      tier(getEmitter(*variant.tier)), needs(tier.getNeeds(call)),
+      undivided(e, call.input, variant,
+                Value(needs.sliced) ? needs.sliced : call.histogram.keys),
+      shared(getSharedBuffers(call.workload, variant)) {}
+
+Buffers Launcher::getBuffers(BufferList declared, const Division &divided) {
+  auto getValue = [this, &divided](Size::Variable variable) {
+    switch (variable.unknown) {
+    case Size::Unknown::Bins:
+      return Histogram::getBins(call.histogram.groups[variable.number],
+                                variant);
+    case Size::Unknown::AllBins:
+      return call.histogram.getBins(variant);
+    case Size::Unknown::Edges: {
+      RangeBinOp rule =
+          *std::next(op.getOps<RangeBinOp>().begin(), variable.number);
+      return Edges(e, rule).bins.to(e.getIndexType()) + 1;
+    }
+    case Size::Unknown::Slices:
+      return divided.slices;
+    case Size::Unknown::EntriesPerWindow:
+      return divided.entriesPerWindow;
+    case Size::Unknown::Blocks:
+      return divided.blocks;
+    case Size::Unknown::Share:
+      return divided.share;
+    case Size::Unknown::ScratchRoom:
+      return scratchRoom;
+    }
+    llvm_unreachable("unknown variable");
+  };
+  return {Sizes(e, getValue), std::move(declared)};
+}
+
+Expr Launcher::getSharedBytes(const BufferList &declared) {
+  Expr bytes = getBuffers(declared, undivided).getBytes();
+  assert((!call.workload.bins ||
+          bytes.getConstant() <=
+              call.workload.getSharedBytes(variant, *call.workload.bins)) &&
+         "the planner's sum must bound the layout");
+  if (!dataGuard && variant.launch != Launch::RollCall)
+    return bytes;
+  return bytes.max(
+      getBuffers(getPreludeBuffers(e.getContext()), undivided).getBytes());
+}
+
+Launcher::Split::Split(Launcher &launcher, Expr blocks)
+    : division(launcher.undivided),
+      scratch(launcher.getBuffers(
+          getScratchBuffers(launcher.call.workload, launcher.variant),
+          division)) {
+  const Call &call = launcher.call;
+  const Variant &variant = call.variant;
+  Expr one = call.e.index(1);
+  bool isSingle = variant.launch == Launch::SingleBlock;
+  Expr most = isSingle ? one : blocks / division.windows.max(1);
+  Expr fewest = call.input.samples.ceilDiv(kMaxSamplesPerBlock).max(1);
+  if (variant.runsTogether() && (!variant.isFlat() || Value(division.slices)))
+    requirements.push_back(
+        {(Value(division.slices) ? division.slices : division.windows) <=
+             blocks,
+         "the entries or slices need more blocks than can run at once"});
+  if (variant.launch != Launch::Plain)
+    requirements.push_back(
+        {fewest <= most, "a block would count more than 2^30 samples"});
+
+  // A block that owns a slice is needed even if it has nothing to read.
+  if (Value(division.slices) && !variant.isSliced()) {
+    fewest = fewest.max(division.slices);
+    if (isSingle)
+      requirements.push_back(
+          {division.slices == 1, "one block cannot own all the bins"});
+  }
+  Expr wanted = division.getWantedParts();
+  if (launcher.needs.growsWithBins && call.histogram.overwrite &&
+      variant.runsTogether())
+    wanted = wanted.max(
+        call.histogram.keys.ceilDiv(tuning::kBinsPerThread * *variant.threads));
+  division.setParts(isSingle ? one : wanted.min(most).max(fewest));
+}
+
+SmallVector<Requirement> Launcher::prepare() {
+  name = kernels.declare(
+      op, stringifyTier(*variant.tier) + "_" + stringifyLaunch(*variant.launch),
+      *variant.threads, *variant.blocksPerSM);
+  Expr resident =
+      e.emit<ResidentBlocksOp>(name, variant.runsTogether(), *variant.threads,
+                               getSharedBytes(shared), *variant.blocksPerSM);
+  SmallVector<Requirement> requirements{
+      {resident != 0,
+       variant.runsTogether()
+           ? "the device has no cooperative launch, or no room for a block"
+           : "the device has no room for a block"}};
+  auto fill = [&](int64_t percentage) {
+    return percentage == 100 ? resident : (resident * percentage / 100).max(1);
+  };
+  mostBlocks = fill(variant.fill.value_or(100));
+  SmallVector<Expr, 2> grids{mostBlocks};
+  bool callsRoll = variant.launch == Launch::RollCall;
+  if (callsRoll)
+    fewerBlocks = grids.emplace_back(
+        fill(std::min(variant.fill.value_or(100), tuning::kRoomyFill)));
+
+  for (Expr blocks : grids) {
+    Split split(*this, blocks);
+    llvm::append_range(requirements, split.requirements);
+    if (split.scratch.empty())
+      return requirements;
+    Expr held = e.emit<HeldScratchOp>() + (callsRoll ? kRollCallBytes : 0);
+    scratchRoom = held.max(target.getScratchLimit()) - held;
+    Expr bytes = split.scratch.getBytes();
+    scratchBytes = Value(scratchBytes) ? scratchBytes.max(bytes) : bytes;
+  }
+  llvm::append_range(requirements,
+                     requireScratch(e, target, scratchBytes, needs.scratchUse));
+  return requirements;
+}
+
+SmallVector<Value> Launcher::define(SymbolRefAttr kernel, Split &split,
+                                    const Grid &grid,
+                                    const BufferList &declared,
+                                    KernelBody body) {
+  return kernels.define(e, kernel, [&] {
+    Kernel inside(call, split.division, grid,
+                  getBuffers(declared, split.division), split.scratch);
+    e.when(dataGuard ? dataGuard(inside) : e.boolean(true), [&] {
+      body(inside);
+      assert(inside.shared.areAllViewed() &&
+             "the model declares a buffer that the emitter does not use");
+    });
+  });
+}
+
+void Launcher::launchOverBins(StringRef role, Split &split, KernelBody body) {
+  Grid grid{tuning::kBinThreads,
+            call.histogram.keys.ceilDiv(tuning::kBinThreads *
+                                        tuning::kBinsPerThread)};
+  SymbolRefAttr kernel = kernels.declare(op, role, grid.threads, 1);
+  SmallVector<Value> args = define(kernel, split, grid, {}, body);
+  LaunchOp::create(e, kernel, /*cooperative=*/false, grid.threads,
+                   getSharedBytes({}), grid.blocks, args);
+}
+
+void Launcher::launchOnce(Split &split) {
+  bool isPlain = variant.launch == Launch::Plain;
+  if (isPlain && !needs.merge && call.histogram.overwrite)
+    launchOverBins("clear", split,
+                   [](Kernel &kernel) { kernel.clearOutputs(); });
+  Grid grid{*variant.threads, split.division.blocks, variant.runsTogether()};
+  SmallVector<Value> args = define(name, split, grid, shared, tier.emitBody);
+  LaunchOp::create(e, name, grid.runsTogether, grid.threads,
+                   getSharedBytes(shared), grid.blocks, args);
+  if (isPlain && needs.merge)
+    launchOverBins("merge", split, needs.merge);
+}
+
+/// Whether this launch of the kernel is the one that counts.
+static Expr takeRollCall(Kernel &kernel, Expr isFirst) {
+  Emitter &e = kernel.e;
+  Type i32 = e.getI32Type();
+  Array answers = kernel.scratch.view({"answers"});
+  Array verdict =
+      Buffers(kernel.shared.sizes, getPreludeBuffers(e.getContext()))
+          .view({"verdict"});
+  Expr zero = e.index(0);
+  e.when(kernel.thread == 0, [&] {
+    e.when(
+        isFirst,
+        [&] {
+          Expr allRun = e.emit<RollCallOp>(
+              e.getI1Type(), kernel.grid.blocks.to(i32), answers, zero);
+          verdict.store(zero, allRun.to(i32));
+        },
+        [&] { verdict.store(zero, answers.load(zero) >> 31); });
+  });
+  kernel.syncBlock();
+  Expr runs = verdict.load(zero) != 0;
+  kernel.syncBlock();
+  return runs;
+}
+
+void Launcher::launchWithRollCall(Value memory) {
+  e.loop(0, e.index(2), 1, [&](Expr attempt) {
+    Expr isFirst = attempt == 0;
+    Split split(*this, isFirst.select(mostBlocks, fewerBlocks));
+    split.scratch.placeIn(memory);
+    Grid grid{*variant.threads, split.division.blocks, /*runsTogether=*/true,
+              split.scratch.view({"arrivals"})};
+    SmallVector<Value> args =
+        define(name, split, grid, shared, [&](Kernel &kernel) {
+          e.when(takeRollCall(kernel, isFirst), [&] { tier.emitBody(kernel); });
+        });
+    auto launchAs = [&](bool cooperative) {
+      LaunchOp::create(e, name, cooperative, grid.threads,
+                       getSharedBytes(shared), grid.blocks, args);
+    };
+    auto launchFirst = [&] {
+      SymbolRefAttr reset = kernels.declare(op, "reset", kWarpSize, 1);
+      SmallVector<Value> words = kernels.define(e, reset, [&] {
+        ThreadBlock block({kWarpSize, e.index(1)}, getBuffers({}, undivided));
+        e.when(block.thread == 0, [&] {
+          split.scratch.view({"answers"}).store(e.index(0), 0);
+          grid.arrivals.store(e.index(0), 0);
+        });
+      });
+      LaunchOp::create(e, reset, /*cooperative=*/false, kWarpSize, e.index(0),
+                       e.index(1), words);
+      launchAs(/*cooperative=*/false);
+    };
+    e.when(isFirst, launchFirst, [&] { launchAs(/*cooperative=*/true); });
+  });
+}
+
+void Launcher::launch() {
+  Value memory;
+  if (Value(scratchBytes))
+    memory = AcquireScratchOp::create(
+        e, MemRefType::get(ShapedType::kDynamic, e.getI8Type()), scratchBytes);
+  if (variant.launch == Launch::RollCall) {
+    launchWithRollCall(memory);
+  } else {
+    Split split(*this, mostBlocks);
+    if (memory)
+      split.scratch.placeIn(memory);
+    launchOnce(split);
+  }
+  if (memory)
+    ReleaseScratchOp::create(e, memory);
+}

@@ -1,0 +1,244 @@
+//===- Exchange.h - The model of sending keys to their owners ---*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_TIERS_EXCHANGE_H
+#define HISTO_LIB_PLANNING_TIERS_EXCHANGE_H
+
+#include "Planning/Parts/Counters.h"
+#include "Planning/Parts/EdgeTables.h"
+#include "Planning/Tiers/Common/TierModel.h"
+#include "Planning/Tuning.h"
+
+namespace mlir::histo {
+
+/// Its `slice` is the most bins that a block owns, and its `slots` those of the
+/// cache for keys that overflow.
+class ExchangeModel final : public TierModel {
+public:
+  /// Keys are shuffled within runs of this many.
+  static constexpr int64_t kShuffleBits = 10;
+  /// Neighbouring keys that have one owner: a sector of 32-bit counts, and as
+  /// many 16-bit keys as a vector holds.
+  static constexpr int64_t kKeysPerSector = 8;
+  /// A round's keys are counted so many rounds after they were sent.
+  static constexpr int64_t kLag = 2;
+  /// The signals of two crews lie in different sectors.
+  static constexpr int64_t kSignalStride = 8;
+
+  /// The last warp only signals and waits, so that no fence delays the others.
+  static int64_t countReaders(const Variant &variant) {
+    return variant.threads.value_or(2 * kWarpSize) - kWarpSize;
+  }
+
+  /// The places in all the files of one group. There are more than the keys of
+  /// a round, as the files do not fill evenly.
+  static int64_t getPlaces(const Workload &workload, const Variant &variant) {
+    int64_t keys = countReaders(variant) *
+                   variant.items.value_or(workload.layout.pointsPerChunk);
+    return llvm::alignTo(keys * kPlacesPer100Keys / 100, kKeysPerSector);
+  }
+  /// Those of one group. More of them conflict less, but fill less evenly.
+  static int64_t getCursors(const Workload &workload, const Variant &variant) {
+    return std::max(getPlaces(workload, variant) / kPlacesPerCursor,
+                    2 * getMostSlices(variant));
+  }
+  /// In one round. As global atomics, so few take no time that shows.
+  static int64_t getMostMisses(const Workload &workload,
+                               const Variant &variant) {
+    return getPlaces(workload, variant) / kPlacesPerMiss;
+  }
+  /// A crew has fewer than twice as many blocks.
+  static int64_t getMostSlices(const Variant &variant) {
+    return variant.threads.value_or(2 * kWarpSize) / 8;
+  }
+
+  /// The counters that a block has for a group, before a spare one.
+  static Size getOwnedBins(unsigned group) {
+    constexpr int64_t run = 1 << kShuffleBits;
+    return (Size(Size::Unknown::Bins, group) + run - 1)
+               .ceilDiv(Size(Size::Unknown::Slices)) +
+           kKeysPerSector;
+  }
+
+  /// The types of what is sent with each key: none if the group only counts.
+  static SmallVector<Type> getPayload(const Workload::Group &group) {
+    if (llvm::all_of(group.totals, std::mem_fn(&Total::isCount)))
+      return {};
+    return llvm::map_to_vector(group.totals, std::mem_fn(&Total::getStateType));
+  }
+
+private:
+  /// What a thread sends and loads in one round. With more, registers spill.
+  static constexpr int64_t kBytesPerRound = 24, kLoadedBytes = 64;
+  /// A thread has a bit for each sector that it sends.
+  static constexpr int64_t kMostItems = 64;
+  static constexpr int64_t kPlacesPer100Keys = 120, kPlacesPerCursor = 70,
+                           kPlacesPerMiss = 128;
+  static constexpr int64_t kSlots = 2048;
+  /// Places in a slice are sent in 16 bits, and one stands for none.
+  static constexpr int64_t kMostSlice = 64000;
+
+  Holds getHolds() const override { return Holds::OwnedSlice; }
+  int64_t getReaders(const Variant &variant) const override {
+    return countReaders(variant);
+  }
+  Fields getFields(const Variant &) const override {
+    return {{"slice", "slots"}};
+  }
+
+  TierTraits getTraits() const override {
+    TierTraits traits;
+    traits.lacksLaunch = stringifyLaunch(Launch::Plain);
+    traits.whyLacksLaunch = "the blocks of an exchange wait for each other, so "
+                            "its launch cannot be plain";
+    traits.sweep = {1 << 20, /*isUnsliced=*/true, {""}, /*mayBeMissing=*/true};
+    return traits;
+  }
+
+  llvm::Error verifyFields(const Variant &variant) const override {
+    if (variant.threads == kWarpSize)
+      return llvm::createStringError("an exchange needs at least 64 'threads'");
+    if (variant.items > kMostItems)
+      return llvm::createStringError("an exchange's 'items' must be at most " +
+                                     Twine(kMostItems));
+    if (variant.slice > kMostSlice)
+      return llvm::createStringError("an exchange's 'slice' must be at most " +
+                                     Twine(kMostSlice));
+    return llvm::Error::success();
+  }
+
+  /// Calls `visit` with the name of each column of a group's files, and the
+  /// vectors that it has. The keys come first, and then the payload.
+  static void forEachColumn(const Workload &workload, const Variant &variant,
+                            function_ref<void(size_t, size_t, int64_t)> visit) {
+    int64_t vectors = getPlaces(workload, variant) / kKeysPerSector;
+    for (auto [number, group] : llvm::enumerate(workload.groups)) {
+      visit(number, 0, vectors);
+      for (auto [column, type] : llvm::enumerate(getPayload(group)))
+        visit(number, column + 1, vectors * getStorageBytes(type) / 2);
+    }
+  }
+
+  static Type getVector(const Workload &workload) {
+    return VectorType::get(4, IntegerType::get(workload.getContext(), 32));
+  }
+
+  BufferList getShared(const Workload &workload,
+                       const Variant &variant) const override {
+    BufferList buffers;
+    forEachColumn(workload, variant,
+                  [&](size_t group, size_t column, int64_t vectors) {
+                    buffers.push_back({{"files", group, column},
+                                       getVector(workload),
+                                       vectors,
+                                       /*padding=*/0});
+                  });
+    for (auto [number, group] : llvm::enumerate(workload.groups)) {
+      // Each lane has a spare cursor, for the samples that are dropped.
+      buffers.push_back({{"cursors", number},
+                         IntegerType::get(workload.getContext(), 32),
+                         getCursors(workload, variant) + kWarpSize});
+      buffers.push_back(
+          {{"misses", number}, IntegerType::get(workload.getContext(), 32), 2});
+      declareCache(buffers, workload.groups.size() + number, group.totals,
+                   variant.slots.value_or(kMinSlots), /*replicas=*/1);
+    }
+    for (auto [number, group] : llvm::enumerate(workload.groups))
+      declareCounters(buffers, number, group.totals, getOwnedBins(number) + 1);
+    return buffers;
+  }
+
+  BufferList getScratch(const Workload &workload,
+                        const Variant &variant) const override {
+    Size inboxes = Size(Size::Unknown::Blocks) * (2 * kLag);
+    BufferList buffers;
+    forEachColumn(workload, variant,
+                  [&](size_t group, size_t column, int64_t vectors) {
+                    buffers.push_back({{"inboxes", group, column},
+                                       getVector(workload),
+                                       inboxes * vectors});
+                  });
+    buffers.push_back({{"signals"},
+                       IntegerType::get(workload.getContext(), 32),
+                       Size(Size::Unknown::Blocks) * kSignalStride});
+    return buffers;
+  }
+
+  /// The bytes that are sent for one point.
+  static int64_t getSentBytes(const Workload &workload) {
+    int64_t bytes = 0;
+    for (const Workload::Group &group : workload.groups)
+      bytes += sizeof(uint16_t) +
+               (getPayload(group).empty() ? 0 : group.getStateBytes());
+    return bytes;
+  }
+
+  /// Sets the fields that decide how much room is left for a slice.
+  static Variant withRound(const Planner &planner, Variant variant) {
+    const Workload &workload = planner.getWorkload(variant);
+    int64_t points = workload.layout.pointsPerChunk;
+    int64_t items = std::min(kBytesPerRound / getSentBytes(workload),
+                             kLoadedBytes / workload.layout.getPointBytes());
+    variant.items = variant.items.value_or(
+        std::clamp<int64_t>(items / points, 1, tuning::kElementsInFlight) *
+        points);
+    variant.blocksPerSM = variant.blocksPerSM.value_or(1);
+    variant.slots =
+        variant.slots.value_or(llvm::bit_floor<uint64_t>(std::max<int64_t>(
+            kSlots * 2 / getSentBytes(workload) / *variant.blocksPerSM,
+            kMinSlots)));
+    if (variant.threads)
+      return variant;
+    // The files leave most of shared memory to the counters.
+    variant.threads = std::max<int64_t>(
+        llvm::alignDown(tuning::kThreads / *variant.blocksPerSM, kWarpSize),
+        2 * kWarpSize);
+    while (variant.threads > 4 * kWarpSize &&
+           getPlaces(workload, variant) * getSentBytes(workload) >
+               planner.chip.getSharedBytes(*variant.blocksPerSM) / 5)
+      *variant.threads -= 2 * kWarpSize;
+    return variant;
+  }
+
+  std::optional<TierCost> getCost(const Planner &planner, Variant variant,
+                                  const Rates &rates) const override {
+    const Workload &workload = planner.getWorkload(variant);
+    TierCost cost{rates.update + rates.binning};
+    variant = withRound(planner, variant);
+    int64_t slices = getMostSlices(variant);
+    if (planner.chip.sms)
+      slices = std::min(slices, *planner.chip.sms * *variant.blocksPerSM *
+                                    tuning::kRoomyFill / 100);
+    cost.mostBins =
+        slices *
+        std::min(planner.getLargestSlice(withCheapCells(variant)), kMostSlice);
+    // With weights it only beats the cache where no bin is hot.
+    if (!planner.mayCooperate(variant) || variant.threads == kWarpSize ||
+        variant.items > kMostItems || !workload.onlyCounts())
+      cost.mostBins = 0;
+    return cost;
+  }
+
+  void selectLaunch(Planner &planner, const Variant &variant) const override {
+    addSharingLaunches(planner, variant, Large::OnlyTogether);
+  }
+
+  void selectTiling(Planner &planner, Variant variant) const override {
+    variant = withRound(planner, variant);
+    planner.add(variant, llvm::formatv("{0} threads of {1} items: long rounds "
+                                       "fill the files evenly",
+                                       *variant.threads, *variant.items));
+  }
+
+  void selectCache(Planner &planner, Variant variant) const override {
+    addWithSlice(planner, withRound(planner, variant),
+                 [](int64_t largest) { return std::min(largest, kMostSlice); });
+  }
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_TIERS_EXCHANGE_H
