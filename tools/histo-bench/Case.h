@@ -50,6 +50,10 @@ enum class Shape {
   Misleading,
   Hot10,
   Hot40,
+  Tokens,
+  Cycle3,
+  Every32nd,
+  Mixture,
 };
 
 /// The range of float samples.
@@ -69,11 +73,16 @@ struct Job {
   /// For an image: the pixels of a row, and those from one row to the next.
   int64_t width = 0, pitch = 0;
   Shape shape = Shape::Uniform;
+  /// Which mixture it is.
+  int64_t seed = 0;
+  /// Whether the program learns the number of bins only when it is called.
+  bool hasDynamicBins = false;
 
   Form form = Form::Plain;
   /// For a batch: the columns of the matrix, and the axis that is counted over.
   int64_t columns = 0, axis = 0;
-  /// Arrays of f32, each with an output. A batch has a weight for each row.
+  /// Arrays of f32 or f64, each with an output of `countBytes`. A batch has a
+  /// weight for each row.
   int64_t weights = 0;
   bool isDeterministic = false;
   Spelling spelling = Spelling::Op;
@@ -91,6 +100,10 @@ struct Job {
   }
   constexpr double getLo() const { return form == Form::Magnitudes ? 0 : kLo; }
 
+  constexpr bool isListOfIds() const {
+    return binning == Binning::Id && form == Form::Plain && !isBatched() &&
+           !isImage();
+  }
   constexpr bool isImage() const { return width != 0; }
   constexpr int64_t getLanes() const { return isImage() ? kLanes : 1; }
   constexpr int64_t getOutputs() const {
@@ -104,6 +117,8 @@ struct Case {
   Job job;
   /// Whether calls are replayed from a graph, which leaves out the host's time.
   bool fromGraph = false;
+  /// The SMs that a kernel on another stream holds meanwhile, in percent.
+  int heldPercentage = 0;
 };
 
 struct Suite {
@@ -111,10 +126,13 @@ struct Suite {
   std::vector<Case> cases;
 };
 
-std::vector<Suite> getSuites();
+/// `mixtures` is the number of seeds that the suite of that name tries.
+std::vector<Suite> getSuites(int64_t mixtures);
 
 const char *getName(SampleType type);
 const char *getName(Shape shape);
+/// With its seed, if it is a mixture.
+std::string getShapeName(const Job &job);
 
 inline int64_t getSampleBytes(const Job &job) {
   constexpr int64_t bytes[] = {1, 4, 8, 2, 4, 8};
@@ -124,7 +142,7 @@ inline int64_t getSampleBytes(const Job &job) {
 /// Of the samples and the weights.
 inline int64_t getInputBytes(const Job &job) {
   return job.elements * getSampleBytes(job) +
-         job.weights * job.getWeightsEach() * sizeof(float);
+         job.weights * job.getWeightsEach() * job.countBytes;
 }
 
 } // namespace bench

@@ -66,6 +66,8 @@ static CubCall getCall(const Job &job, const Buffers &buffers) {
                                        : callRange<double>(job, buffers);
   if (job.type == SampleType::U8 && job.countBytes == sizeof(uint64_t))
     return callEven<uint8_t, unsigned long long>(job, buffers);
+  if (job.type == SampleType::I64)
+    return callEven<int64_t, unsigned>(job, buffers);
   if (job.binning == Binning::Id)
     return job.type == SampleType::U8
                ? callEven<uint8_t, unsigned>(job, buffers)
@@ -77,7 +79,12 @@ static CubCall getCall(const Job &job, const Buffers &buffers) {
 /// With more, CUB's private copies take tens of gigabytes.
 static constexpr int64_t kMostBins = 4194304;
 
-Work bench::prepareCub(const Job &job, const Buffers &buffers) {
+// This file is compiled a second time for the newest CUB, under another name.
+#ifndef HISTO_PREPARE_CUB
+#define HISTO_PREPARE_CUB prepareCub
+#endif
+
+Work bench::HISTO_PREPARE_CUB(const Job &job, const Buffers &buffers) {
   CubCall call = getCall(job, buffers);
   if (!call || job.bins > kMostBins ||
       (job.countBytes == sizeof(uint64_t) && job.type == SampleType::I32))

@@ -38,9 +38,9 @@ double measure(const Work &work, bool fromGraph);
 /// The arrays of a job. The weights follow the samples, and the outputs each
 /// other.
 struct Buffers {
-  float *getWeights(const Job &job) const {
-    return reinterpret_cast<float *>(get<char>(input) +
-                                     job.elements * getSampleBytes(job));
+  void *getWeights(const Job &job, int64_t output = 0) const {
+    return get<char>(input) + job.elements * getSampleBytes(job) +
+           output * job.getWeightsEach() * job.countBytes;
   }
 
   Memory input, edges, counts;
@@ -62,8 +62,15 @@ struct Total {
 Memory computeReference(const Job &job, const Buffers &buffers, bool asCub);
 bool matches(const Job &job, const Buffers &buffers, const Memory &reference);
 
-/// Null if CUB has no call for the job.
+/// Each is null if that peer has no call for the job, or was not installed.
 Work prepareCub(const Job &job, const Buffers &buffers);
+Work prepareNewestCub(const Job &job, const Buffers &buffers);
+Work prepareRaft(const Job &job, const Buffers &buffers);
+/// Clears the output, and has a thread for each sample add to it.
+Work prepareAtomic(const Job &job, const Buffers &buffers);
+
+/// A kernel on another stream holds so many SMs, until the result is dropped.
+std::shared_ptr<void> holdSMs(int count);
 
 /// The microseconds of the fastest of several kernels that only read the input.
 double measureRead(const Job &job, const Buffers &buffers, bool fromGraph);

@@ -37,6 +37,7 @@ struct Random {
 /// What the harder shapes look up, in device memory.
 struct Tables {
   Aim aim;
+  Mixture mixture;
   const double *cumulative = nullptr;
   const int64_t *victims = nullptr, *claimers = nullptr;
   int64_t numVictims = 0;
@@ -58,6 +59,30 @@ static __device__ int64_t pickByProbability(const Job &job,
       last = middle;
   }
   return first;
+}
+
+static __device__ int64_t pickFromMixture(const Mixture &mixture, int64_t bins,
+                                          int64_t index) {
+  auto length = static_cast<double>(mixture.rowLength);
+  double padded =
+      2 * mixture.padding * Random(index / mixture.rowLength)() * length;
+  if (static_cast<double>(index % mixture.rowLength) >= length - padded)
+    return 0;
+
+  int64_t draw = index / mixture.run;
+  Random random(draw);
+  double share = random();
+  int number = 0;
+  while (number + 1 < Mixture::kSources &&
+         share >= mixture.sources[number].share)
+    share -= mixture.sources[number++].share;
+  const Mixture::Source &source = mixture.sources[number];
+  uint64_t rank =
+      source.takesTurns ? draw % source.size : random.below(source.size);
+  uint64_t bin = source.stride ? rank * source.stride
+                               : mix(rank * Mixture::kSources + number) >> 1;
+  return static_cast<int64_t>((bin + index / mixture.epoch * mixture.drift) %
+                              bins);
 }
 
 static __device__ int64_t pickBin(const Job &job, const Tables &tables,
@@ -116,6 +141,14 @@ static __device__ int64_t pickBin(const Job &job, const Tables &tables,
                    ? 1
                    : 0,
                job.bins / 3);
+  case Shape::Tokens:
+    return min(static_cast<int64_t>(pow(bins, random())), job.bins) - 1;
+  case Shape::Cycle3:
+    return scatter(1 + pixel % 3);
+  case Shape::Every32nd:
+    return random.below(job.bins) / 32 * 32;
+  case Shape::Mixture:
+    return pickFromMixture(tables.mixture, job.bins, pixel);
   case Shape::Sorted:
     break;
   }
@@ -124,7 +157,7 @@ static __device__ int64_t pickBin(const Job &job, const Tables &tables,
 
 template <typename Sample>
 static __global__ void generate(Job job, Tables tables, const Sample *edges,
-                                Sample *samples, float *weights) {
+                                Sample *samples, void *weights) {
   int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   int64_t count = job.form == Form::Pairs ? job.elements / 2 : job.elements;
   if (index >= count)
@@ -153,8 +186,13 @@ static __global__ void generate(Job job, Tables tables, const Sample *edges,
         static_cast<Sample>(static_cast<double>(bin % kClasses));
   }
   samples[index] = static_cast<Sample>(value);
-  if (index < job.weights * job.getWeightsEach())
-    weights[index] = static_cast<float>(normcdfinv(random() + 0x1p-54));
+  if (index >= job.weights * job.getWeightsEach())
+    return;
+  double weight = normcdfinv(random() + 0x1p-54);
+  if (job.countBytes == sizeof(double))
+    static_cast<double *>(weights)[index] = weight;
+  else
+    static_cast<float *>(weights)[index] = static_cast<float>(weight);
 }
 
 template <typename T>
@@ -181,7 +219,7 @@ Buffers bench::makeBuffers(const Job &job) {
 
 void bench::fillInput(const Job &job, const Aim &aim, const Buffers &buffers) {
   Memory cumulative, victims, claimers;
-  Tables tables{aim};
+  Tables tables{aim, drawMixture(job.seed, job.bins)};
   for (auto [shape, share] : {std::pair(Shape::Entropy75, 0.75),
                               {Shape::Entropy50, 0.5},
                               {Shape::Entropy25, 0.25}})

@@ -81,7 +81,7 @@ static __device__ int64_t findKey(const Job &job, bool asCub,
 
 template <typename Sample>
 static __global__ void add(Job job, bool asCub, const Sample *edges,
-                           const Sample *samples, const float *weights,
+                           const Sample *samples, const void *weights,
                            Total *totals) {
   int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   int64_t key = findKey(job, asCub, edges, samples, index);
@@ -95,8 +95,11 @@ static __global__ void add(Job job, bool asCub, const Sample *edges,
   if (job.weights == 0 && peers.thread_rank() == 0)
     atomicAdd(&totals[key].sum, static_cast<double>(peers.size()));
   for (int64_t output = 0; output < job.weights; ++output) {
-    double weight = weights[output * job.getWeightsEach() +
-                            (job.isBatched() ? index / job.columns : index)];
+    int64_t place = output * job.getWeightsEach() +
+                    (job.isBatched() ? index / job.columns : index);
+    double weight = job.countBytes == sizeof(double)
+                        ? static_cast<const double *>(weights)[place]
+                        : static_cast<const float *>(weights)[place];
     double sum = cg::reduce(peers, weight, cg::plus<double>());
     double squares = cg::reduce(peers, weight * weight, cg::plus<double>());
     if (peers.thread_rank() == 0) {
@@ -148,7 +151,7 @@ bool bench::matches(const Job &job, const Buffers &buffers,
         get<int>(flag));
   };
   if (job.weights != 0)
-    run(float{});
+    job.countBytes == sizeof(double) ? run(double{}) : run(float{});
   else if (job.countBytes == sizeof(uint64_t))
     run(uint64_t{});
   else

@@ -18,21 +18,43 @@ using namespace llvm;
 
 void bench::printJSONLine(raw_ostream &os, const Result &result) {
   const Job &job = result.cell.job;
-  json::Object times{
-      {"histo", result.histo}, {"cub", result.cub}, {"read", result.read}};
+  json::Object times{{"histo", result.histo},
+                     {"read", result.read},
+                     {"cub", nullptr},
+                     {"raft", nullptr},
+                     {"atomic", nullptr}};
+  std::optional<bool> cubCorrect;
+  json::Array wrongPeers;
+  for (const PeerResult &peer : result.peers) {
+    times[peer.name] = peer.microseconds;
+    if (peer.name == "cub")
+      cubCorrect = peer.correct;
+    if (!peer.correct)
+      wrongPeers.push_back(peer.name);
+  }
   os << json::Object{{"suite", result.suite},
                      {"case", result.cell.name},
                      {"dtype", getName(job.type)},
                      {"bins", job.bins},
-                     {"shape", getName(job.shape)},
+                     {"shape", getShapeName(job)},
                      {"elements", job.elements},
                      {"gpu", result.gpu},
                      {"plan", result.plan},
+                     {"forced", result.forced},
                      {"correct", result.correct},
-                     {"cub_correct", result.cubCorrect},
+                     {"cub_correct", cubCorrect},
+                     {"wrong_peers", std::move(wrongPeers)},
                      {"scratch_bytes", result.scratchBytes},
                      {"us", std::move(times)}}
      << '\n';
+}
+
+/// The time of the fastest peer; infinite if there is none.
+static double getBestPeer(const Result &result) {
+  double best = INFINITY;
+  for (const PeerResult &peer : result.peers)
+    best = std::min(best, peer.microseconds);
+  return best;
 }
 
 using Row = std::vector<const Result *>;
@@ -63,20 +85,22 @@ static void printRow(raw_ostream &os, const Row &row) {
   int digits = first.cell.fromGraph ? 2 : 0;
   double logs = 0;
   for (const Result *result : row)
-    logs += std::log(result->cub.value_or(1) / result->histo);
-  auto ifCub = [&](const std::string &text) { return first.cub ? text : "-"; };
+    logs += std::log(getBestPeer(*result) / result->histo);
+  auto ifPeer = [&](const std::string &text) {
+    return !first.peers.empty() ? text : "-";
+  };
   printLine(
       os,
       {first.cell.name + " " + getName(job.type), std::to_string(job.bins),
        std::to_string(job.elements),
        getRange(row, digits, [](auto &r) { return r.histo; }),
-       ifCub(getRange(row, digits, [](auto &r) { return r.cub.value_or(0); })),
+       ifPeer(getRange(row, digits, [](auto &r) { return getBestPeer(r); })),
        getRange(row, digits, [](auto &r) { return r.read; }),
        getRange(row, 3, [](auto &r) { return r.read / r.histo; }),
-       ifCub(getRange(row, 2,
-                      [](auto &r) { return r.cub.value_or(0) / r.histo; })),
-       ifCub(formatv("{0:F2}",
-                     std::exp(logs / static_cast<double>(row.size()))))});
+       ifPeer(
+           getRange(row, 2, [](auto &r) { return getBestPeer(r) / r.histo; })),
+       ifPeer(formatv("{0:F2}",
+                      std::exp(logs / static_cast<double>(row.size()))))});
   if (!all_of(row, [](const Result *result) { return result->correct; }))
     os << " WRONG";
   os << (first.forced.empty() ? "" : " ") << first.forced << '\n';
@@ -97,8 +121,8 @@ void bench::printTables(raw_ostream &os, ArrayRef<Result> results) {
       os << '\n'
          << suite << " on " << row.front()->gpu
          << "; ranges are over the shapes\n\n";
-      printLine(os, {"case", "bins", "elements", "histo us", "CUB us",
-                     "read us", "of read", "times CUB", "geomean"});
+      printLine(os, {"case", "bins", "elements", "histo us", "best peer us",
+                     "read us", "of read", "times peer", "geomean"});
       os << "\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n";
     }
     printRow(os, row);

@@ -13,6 +13,12 @@
 
 namespace bench {
 
+struct PeerResult {
+  std::string name;
+  double microseconds;
+  bool correct;
+};
+
 struct Result {
   std::string suite;
   Case cell;
@@ -20,9 +26,8 @@ struct Result {
   /// The fields that were forced, and the variant that ran.
   std::string forced, plan;
   bool correct = false;
-  /// These two are empty if CUB has no call for the case.
-  std::optional<bool> cubCorrect = std::nullopt;
-  std::optional<double> cub = std::nullopt;
+  /// Those that have a call for the case.
+  std::vector<PeerResult> peers = {};
   int64_t scratchBytes = 0;
   /// Median microseconds.
   double histo = 0, read = 0;

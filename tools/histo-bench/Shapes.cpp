@@ -54,6 +54,35 @@ const std::vector<double> &bench::getCumulativeProbabilities(int64_t bins,
   return sums;
 }
 
+Mixture bench::drawMixture(int64_t seed, int64_t bins) {
+  std::mt19937_64 random(seed);
+  auto uniform = [&] { return static_cast<double>(random() >> 11) * 0x1p-53; };
+  // Each order of magnitude is as likely as another.
+  auto upTo = [&](int64_t most) {
+    return static_cast<int64_t>(std::pow(most + 1, uniform()));
+  };
+  auto oneIn = [&](int cases) { return random() % cases == 0; };
+
+  Mixture mixture{};
+  double total = 0;
+  for (Mixture::Source &source : mixture.sources) {
+    total += source.share = std::pow(uniform(), 4);
+    source.size = oneIn(4) ? bins : upTo(bins);
+    source.stride = oneIn(3)   ? 0
+                    : oneIn(2) ? int64_t{1} << random() % 13
+                               : upTo(8192);
+    source.takesTurns = oneIn(3);
+  }
+  for (Mixture::Source &source : mixture.sources)
+    source.share /= total;
+  mixture.run = oneIn(3) ? upTo(4096) : 1;
+  mixture.epoch = upTo(1 << 24);
+  mixture.drift = oneIn(3) ? upTo(bins) : 0;
+  mixture.rowLength = 16 * upTo(1024);
+  mixture.padding = oneIn(4) ? uniform() / 2 : 0;
+  return mixture;
+}
+
 Collisions bench::findCollisions(int64_t bins, size_t victims, const Aim &aim) {
   auto getSlot = [&](int64_t bin, int64_t probe) {
     uint32_t hash =

@@ -23,6 +23,32 @@ struct Aim {
 const std::vector<double> &getCumulativeProbabilities(int64_t bins,
                                                       double share);
 
+/// Data that is drawn from several sources, in the ways that real data is
+/// uneven.
+struct Mixture {
+  /// One source takes `share` of the samples from `size` bins. Those are
+  /// `stride` apart, or scattered if that is 0, and are taken in turn or at
+  /// random.
+  struct Source {
+    double share;
+    int64_t size, stride;
+    bool takesTurns;
+  };
+  static constexpr int kSources = 3;
+
+  Source sources[kSources];
+  /// Each draw is repeated so many times.
+  int64_t run;
+  /// After so many samples, every bin moves on by `drift`.
+  int64_t epoch, drift;
+  /// Each row of `rowLength` samples ends in padding, which is one bin. On
+  /// average, that is this share of it.
+  int64_t rowLength;
+  double padding;
+};
+
+Mixture drawMixture(int64_t seed, int64_t bins);
+
 struct Collisions {
   /// Bins that have as few slots between them as they can.
   std::vector<int64_t> victims;

@@ -70,7 +70,7 @@ static std::string getNamedSource(const Job &job) {
       R"(
     !samples = memref<{0}?x{1}>
     !edges = memref<?x{1}>
-    !weights = memref<?xf32>
+    !weights = memref<?x{3}>
     !counts = memref<{0}{2}{3}>
     func.func @bench(%x: !samples, %counts: !counts, %lo: f64, %hi: f64, %edges: !edges,
                      %w: !weights) {{
@@ -78,8 +78,10 @@ static std::string getNamedSource(const Job &job) {
       return
     })",
       job.isBatched() ? "?x" : "", getTypeName(job),
-      job.binning == Binning::NonZero ? "" : std::to_string(job.bins) + "x",
-      job.weights ? "f32" : "i" + std::to_string(8 * job.countBytes),
+      job.binning == Binning::NonZero ? ""
+      : job.hasDynamicBins            ? "?x"
+                                      : std::to_string(job.bins) + "x",
+      (job.weights ? "f" : "i") + std::to_string(8 * job.countBytes),
       ops[static_cast<int>(job.binning)],
       job.isDeterministic ? "deterministic" : "", clauses + getBinning(job));
 }
@@ -209,8 +211,7 @@ std::vector<Argument> bench::getArguments(const Job &job,
     return counts;
   };
   auto getWeights = [&](int64_t output) {
-    return Argument{buffers.getWeights(job) + output * job.getWeightsEach(),
-                    {job.getWeightsEach()}};
+    return Argument{buffers.getWeights(job, output), {job.getWeightsEach()}};
   };
   Argument input{buffers.input.get(), {job.elements}};
   if (job.isBatched())
@@ -243,5 +244,5 @@ std::vector<Argument> bench::getArguments(const Job &job,
           {&lo},
           {&hi},
           {buffers.edges.get(), {buffers.edges ? job.bins + 1 : 0}},
-          getWeights(0)};
+          job.weights ? getWeights(0) : Argument{nullptr, {0}}};
 }

@@ -19,7 +19,12 @@ static const std::vector<Shape> kHarderShapes = {
     Shape::Entropy75,     Shape::Entropy50,   Shape::Entropy25,
     Shape::Phases,        Shape::Strided,     Shape::Sawtooth,
     Shape::StaleResident, Shape::HashSynonym, Shape::Poison,
-    Shape::Halfway,       Shape::Misleading};
+    Shape::Halfway,       Shape::Misleading,  Shape::Tokens,
+    Shape::Cycle3,        Shape::Every32nd};
+
+static const std::vector<Shape> kRealShapes = {
+    Shape::Uniform, Shape::Normal, Shape::Zipf,   Shape::Hot90,    Shape::Const,
+    Shape::Sorted,  Shape::Tokens, Shape::Cycle3, Shape::Every32nd};
 
 const char *bench::getName(SampleType type) {
   static constexpr const char *names[] = {"u8",   "i32", "i64",
@@ -32,8 +37,14 @@ const char *bench::getName(Shape shape) {
       "uniform", "const",      "normal",         "zipf",         "hot90",
       "sorted",  "entropy75",  "entropy50",      "entropy25",    "phases",
       "strided", "sawtooth",   "stale_resident", "hash_synonym", "poison",
-      "halfway", "misleading", "hot10",          "hot40"};
+      "halfway", "misleading", "hot10",          "hot40",        "tokens",
+      "cycle3",  "every32nd",  "mixture"};
   return names[static_cast<int>(shape)];
+}
+
+std::string bench::getShapeName(const Job &job) {
+  return getName(job.shape) +
+         (job.shape == Shape::Mixture ? std::to_string(job.seed) : "");
 }
 
 static void add(Suite &suite, Case cell, const std::vector<Shape> &shapes) {
@@ -237,9 +248,97 @@ static Suite getRaisedSuite() {
   return suite;
 }
 
-std::vector<Suite> bench::getSuites() {
-  return {getBasicSuite(),  getLatencySuite(),  getHighBinSuite(),
-          getSizesSuite(),  getRangeSuite(),    getChannelsSuite(),
-          getAxisSuite(),   getWeightedSuite(), getFusedSuite(),
-          getRaisedSuite(), getSweepSuite(),    getScaleSuite()};
+static constexpr int64_t kRealBins[] = {2048,    50257,   65536,  131072,
+                                        151936,  262144,  500000, 1048576,
+                                        4194304, 16777216};
+
+/// Sizes of vocabularies and tables, in both of the ways that they are called.
+static Suite getRealSuite() {
+  Suite suite{"real", {}};
+  for (int64_t bins : kRealBins) {
+    Job job{SampleType::I32, Binning::Id, bins, kSamples};
+    add(suite, {"static", job}, kRealShapes);
+    job.hasDynamicBins = true;
+    job.countBytes = 8;
+    add(suite, {"dynamic-i64", job}, kRealShapes);
+  }
+  return suite;
+}
+
+/// A search for the slowest input.
+static Suite getMixtureSuite(int64_t seeds) {
+  Suite suite{"mixtures", {}};
+  for (int64_t bins : kRealBins) {
+    for (int64_t seed = 0; seed < seeds; ++seed) {
+      Job job{SampleType::I32, Binning::Id, bins, kSamples};
+      job.seed = seed;
+      add(suite, {"ids", job}, {Shape::Mixture});
+    }
+  }
+  return suite;
+}
+
+static Suite getSmallSuite() {
+  Suite suite{"small", {}};
+  for (SampleType type : {SampleType::I32, SampleType::I64})
+    for (int64_t bins : {256, 4096, 50257, 151936, 1048576})
+      for (int64_t bits : {10, 14, 16, 18, 20, 22, 25})
+        add(suite, {"ids", {type, Binning::Id, bins, int64_t{1} << bits}, true},
+            {Shape::Uniform, Shape::Tokens, Shape::Sorted});
+  return suite;
+}
+
+static Suite getManyWeightsSuite() {
+  Suite suite{"manyweights", {}};
+  for (int64_t bins : {262144, 1048576, 4194304}) {
+    Job job{SampleType::I32, Binning::Id, bins, kSamples};
+    job.weights = 1;
+    add(suite, {"f32", job}, kRealShapes);
+    job.countBytes = 8;
+    add(suite, {"f64", job}, kRealShapes);
+    job.countBytes = 4;
+    job.isDeterministic = true;
+    add(suite, {"exact-f32", job}, kRealShapes);
+  }
+  return suite;
+}
+
+/// Each case comes alone, and then beside one SM and a quarter of them.
+static Suite getBesideSuite() {
+  Suite suite{"beside", {}};
+  for (int64_t bins : {256, 50257, 151936, 1048576, 4194304, 16777216})
+    for (int64_t elements : {int64_t{1} << 20, int64_t{1} << 24, kSamples})
+      for (int held : {0, 1, 25})
+        add(suite,
+            {"held-" + std::to_string(held) + "%",
+             {SampleType::I32, Binning::Id, bins, elements},
+             false,
+             held},
+            {Shape::Uniform});
+  return suite;
+}
+
+/// Neighbouring sizes that take different variants.
+static Suite getCliffsSuite() {
+  Suite suite{"cliffs", {}};
+  for (int64_t columns : {32, 33, 64, 65, 96, 127, 128, 129})
+    for (SampleType type : {SampleType::U8, SampleType::F32})
+      add(suite,
+          {"nonzero-" + std::to_string(columns),
+           along({type, Binning::NonZero, 1, kSamples / columns * columns, 8},
+                 columns, 1)},
+          {Shape::Uniform});
+  for (int64_t bins : {int64_t{1} << 25, (int64_t{1} << 25) + 1})
+    add(suite, {"ids", {SampleType::I32, Binning::Id, bins, kSamples}},
+        {Shape::Uniform, Shape::Tokens});
+  return suite;
+}
+
+std::vector<Suite> bench::getSuites(int64_t mixtures) {
+  return {getBasicSuite(),       getLatencySuite(),         getHighBinSuite(),
+          getSizesSuite(),       getRangeSuite(),           getChannelsSuite(),
+          getAxisSuite(),        getWeightedSuite(),        getFusedSuite(),
+          getRaisedSuite(),      getSweepSuite(),           getScaleSuite(),
+          getRealSuite(),        getMixtureSuite(mixtures), getSmallSuite(),
+          getManyWeightsSuite(), getBesideSuite(),          getCliffsSuite()};
 }

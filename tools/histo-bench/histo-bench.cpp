@@ -1,4 +1,4 @@
-//===- histo-bench.cpp - Time histo, CUB and plain reading ----------------===//
+//===- histo-bench.cpp - Time histo, its peers and plain reading ----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -31,6 +31,13 @@ static cl::opt<std::string>
 static cl::list<std::string>
     plans("plan", cl::cat(category),
           cl::desc("Force fields of the plan; repeat it to compare plans"));
+static cl::list<std::string>
+    peerNames("peers", cl::CommaSeparated, cl::cat(category),
+              cl::desc("Which of cub, newest_cub, raft and atomic to time, or "
+                       "none (default all)"));
+static cl::opt<unsigned>
+    mixtures("mixtures", cl::init(40), cl::cat(category),
+             cl::desc("The seeds that the suite of that name tries"));
 static cl::opt<uint64_t> scratchLimit(
     "scratch-limit", cl::value_desc("BYTES"), cl::cat(category),
     cl::desc("The most scratch memory for a call (default 256 MiB)"));
@@ -51,6 +58,22 @@ static cl::opt<bool> callCost(
     "call-cost", cl::cat(category),
     cl::desc("Instead of the suites, measure the host's time for a call"));
 
+namespace {
+struct Peer {
+  const char *name;
+  Work (*prepare)(const Job &, const Buffers &);
+};
+} // namespace
+
+static const Peer kPeers[] = {{"cub", prepareCub},
+#ifdef HISTO_HAS_NEWEST_CUB
+                              {"newest_cub", prepareNewestCub},
+#endif
+#ifdef HISTO_HAS_RAFT
+                              {"raft", prepareRaft},
+#endif
+                              {"atomic", prepareAtomic}};
+
 static int fail(const Twine &message) {
   WithColor::error() << message << '\n';
   return EXIT_FAILURE;
@@ -58,7 +81,7 @@ static int fail(const Twine &message) {
 
 static std::string getLabel(const Case &cell) {
   return formatv("{0}/{1}/{2}/{3}/{4}", cell.name, getName(cell.job.type),
-                 cell.job.bins, cell.job.elements, getName(cell.job.shape));
+                 cell.job.bins, cell.job.elements, getShapeName(cell.job));
 }
 
 /// Times `work` on an output full of garbage, and checks what it leaves there.
@@ -69,7 +92,16 @@ static std::pair<double, bool> measureAndCheck(const Work &work,
   const Job &job = cell.job;
   check(cudaMemset(buffers.counts.get(), 0xa5,
                    job.getOutputs() * job.getKeys() * job.countBytes));
-  double microseconds = measure(work, cell.fromGraph);
+  double microseconds;
+  {
+    // Loading a kernel may wait for the device, so the first call runs alone.
+    if (cell.heldPercentage != 0)
+      work(nullptr);
+    check(cudaDeviceSynchronize());
+    std::shared_ptr<void> rival =
+        holdSMs(countSMs() * cell.heldPercentage / 100);
+    microseconds = measure(work, cell.fromGraph);
+  }
   return {microseconds, matches(job, buffers, reference)};
 }
 
@@ -88,12 +120,22 @@ static bool runCase(Result result, HistoPrograms &programs,
   fillInput(cell.job, calls.front().second.getAim(cell.job), buffers);
 
   result.read = measureRead(cell.job, buffers, cell.fromGraph);
-  if (Work cub = prepareCub(cell.job, buffers))
-    std::tie(result.cub, result.cubCorrect) =
-        measureAndCheck(cub, cell, buffers,
-                        computeReference(cell.job, buffers, /*asCub=*/true));
-
   Memory expected = computeReference(cell.job, buffers, /*asCub=*/false);
+  // Only CUB bins floats, and ids have the same bins by every rule.
+  Memory ofPeers = expected;
+  for (const Peer &peer : kPeers) {
+    if (!peerNames.empty() && !is_contained(peerNames, peer.name))
+      continue;
+    Work work = peer.prepare(cell.job, buffers);
+    if (!work)
+      continue;
+    if (cell.job.binning != Binning::Id && ofPeers == expected)
+      ofPeers = computeReference(cell.job, buffers, /*asCub=*/true);
+    auto [microseconds, correct] =
+        measureAndCheck(work, cell, buffers, ofPeers);
+    result.peers.push_back({peer.name, microseconds, correct});
+  }
+
   for (const auto &[plan, histo] : calls) {
     std::tie(result.histo, result.correct) =
         measureAndCheck(histo.work, cell, buffers, expected);
@@ -112,7 +154,7 @@ static Expected<std::vector<Result>> selectCases() {
     return createStringError("bad --filter: " + error);
   std::vector<Result> selected;
   std::vector<std::string> known;
-  for (const Suite &suite : getSuites()) {
+  for (const Suite &suite : getSuites(mixtures)) {
     known.push_back(suite.name);
     if (suiteNames.empty() || is_contained(suiteNames, suite.name))
       for (const Case &cell : suite.cases)
@@ -123,6 +165,10 @@ static Expected<std::vector<Result>> selectCases() {
     if (!is_contained(known, name))
       return createStringError("unknown suite '" + name + "'; use one of " +
                                join(known, ", "));
+  for (const std::string &name : peerNames)
+    if (name != "none" &&
+        none_of(kPeers, [&](const Peer &peer) { return peer.name == name; }))
+      return createStringError("this build has no peer '" + name + "'");
   if (selected.empty())
     return createStringError("no case matches --filter");
   return selected;
@@ -130,8 +176,8 @@ static Expected<std::vector<Result>> selectCases() {
 
 int main(int argc, char **argv) {
   cl::HideUnrelatedOptions(category);
-  cl::ParseCommandLineOptions(argc, argv,
-                              "Times histo, CUB and a read-only kernel\n");
+  cl::ParseCommandLineOptions(
+      argc, argv, "Times histo, its peers and a read-only kernel\n");
   if (plans.empty())
     plans.push_back("");
   Expected<std::vector<Result>> cases = selectCases();
