@@ -13,8 +13,17 @@ import numpy as np
 from matplotlib.colors import TwoSlopeNorm
 from numpy.typing import NDArray
 
-COLOURS = {"histo": "#0b6fb8", "cub": "#d9730d", "read": "#555555"}
-NAMES = {"histo": "histo", "cub": "CUB", "read": "Only reading"}
+COLOURS = {"histo": "#0b6fb8", "peer": "#d9730d", "read": "#555555"}
+NAMES = {"histo": "histo", "peer": "The best peer", "read": "Only reading"}
+
+
+def get_time(result: dict[str, Any], who: str) -> float | None:
+    """The peer is the fastest of those that ran, in each cell."""
+    times: dict[str, float | None] = result["us"]
+    if who != "peer":
+        return times[who]
+    peers = (time for name, time in times.items() if name not in NAMES)
+    return min(filter(None, peers), default=None)
 
 
 class Grid:
@@ -29,7 +38,7 @@ class Grid:
     def get_times(self, who: str) -> NDArray[np.float64]:
         """NaN where it did not run."""
         rows = [
-            [self.cells[s, x]["us"].get(who) for x in self.steps] for s in self.shapes
+            [get_time(self.cells[s, x], who) for x in self.steps] for s in self.shapes
         ]
         return np.array(rows, dtype=np.float64)
 
@@ -75,14 +84,12 @@ def draw_bins(grid: Grid) -> Any:
 
 
 def draw_speedup(grid: Grid) -> Any:
-    axes = start("How many times as fast as CUB; a cell that loses is red")
-    ratios = grid.get_times("cub") / grid.get_times("histo")
+    axes = start("How many times as fast as the best peer; a cell that loses is red")
+    ratios = grid.get_times("peer") / grid.get_times("histo")
     scale = TwoSlopeNorm(0, vmin=-0.5, vmax=6)
     axes.imshow(np.log2(ratios), cmap="RdBu", norm=scale, aspect="auto")
     for (row, column), ratio in np.ndenumerate(ratios):
-        text = (
-            "CUB\ncannot" if np.isnan(ratio) else f"{ratio:.{2 if ratio < 2 else 1}f}"
-        )
+        text = "none\ncan" if np.isnan(ratio) else f"{ratio:.{2 if ratio < 2 else 1}f}"
         colour = "white" if ratio > 12 else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour, size=8)
     axes.set_xticks(range(len(grid.steps)), list(map(abbreviate, grid.steps)))
