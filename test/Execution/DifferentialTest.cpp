@@ -292,7 +292,8 @@ TEST(Differential, RandomOpsMatchTheReference) {
     if (const char *directory = std::getenv("HISTO_SAVE_OPS")) {
       std::ofstream file(formatv("{0}/{1}.mlir", directory, seed).str());
       ASSERT_TRUE(file << "// plan: " << op.plan << '\n'
-                       << source << std::endl);
+                       << source << '\n'
+                       << std::flush);
       continue;
     }
     SCOPED_TRACE(

@@ -155,8 +155,8 @@ static void awaitGrid(int64_t ticket) {
 static void syncGrid() { awaitGrid(arriveAtGrid()); }
 
 static uint32_t &getWord(int64_t address) {
-  return *reinterpret_cast<uint32_t *>(
-      address); // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return *reinterpret_cast<uint32_t *>(address);
 }
 
 static void signalWord(int64_t address) {
