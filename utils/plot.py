@@ -14,7 +14,7 @@ from matplotlib.colors import TwoSlopeNorm
 from numpy.typing import NDArray
 
 COLOURS = {"histo": "#0b6fb8", "peer": "#d9730d", "read": "#555555"}
-NAMES = {"histo": "histo", "peer": "The best peer", "read": "Only reading"}
+NAMES = {"histo": "histo", "peer": "Best peer", "read": "Only reading"}
 
 
 def get_time(result: dict[str, Any], who: str) -> float | None:
