@@ -38,6 +38,14 @@ TEST_F(Sharing, TheDefaultDoesNotWait) {
     Outcome outcome = count(op, getRandomIds(40000, bins));
     EXPECT_EQ(outcome.status, HistoSuccess) << outcome.message;
   }
+
+  // Only with more samples do many bins take a launch whose blocks wait.
+  for (int64_t bins : {20000, 150000}) {
+    op.histogram.bins = bins;
+    Outcome outcome = count(op, getRandomIds(400000, bins));
+    EXPECT_EQ(outcome.status, HistoSuccess) << outcome.message;
+    EXPECT_PRED_FORMAT2(IsSubstring, "launch=cooperative", outcome.variant);
+  }
 }
 
 TEST_F(Sharing, EveryTierLeavesRoom) {
