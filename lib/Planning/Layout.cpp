@@ -170,6 +170,21 @@ static void collapse(ArrayRef<unsigned> loops, ArrayRef<Walk> walks,
   }
 }
 
+/// Most points of such rows would be stragglers, which are slow to find.
+static bool hasShortRows(const Layout &layout, const Walk &walk,
+                         int64_t elementBytes) {
+  if (layout.numWalked == 1)
+    return false;
+  int64_t bytes = walk.lanes * elementBytes;
+  for (unsigned loop : layout.dims.front()) {
+    std::optional<unsigned> position = walk.getPosition(loop);
+    if (!position || ShapedType::isDynamic(walk.shape[*position]))
+      return false;
+    bytes *= walk.shape[*position];
+  }
+  return bytes < kMaxLoadBytes;
+}
+
 static Source::Access getAccess(const Layout &layout, const Walk &walk,
                                 bool hasVectors) {
   auto isIndexedBy = [&](ArrayRef<unsigned> loops) {
@@ -223,12 +238,20 @@ Layout::Layout(GenericOp op, const Variant &variant) {
   chunkDim = width > 1 ? numWalked : 0;
 
   unsigned numInputs = op.getInputs().size();
+  // With a chunk each, the lanes' loads of a strided input would lie far apart.
+  bool hasChunks =
+      hasTeams &&
+      llvm::none_of(ArrayRef(walks).take_front(numInputs),
+                    [&](const Walk &walk) {
+                      return getAccess(*this, walk, /*hasVectors=*/true) ==
+                             Source::Strided;
+                    });
   for (unsigned input : llvm::seq(numInputs)) {
     Walk &walk = walks[input];
     int64_t bytes = getStorageBytes(op.getSampleArguments()[input].getType());
     Source::Access access = getAccess(
         *this, walk,
-        hasTeams ||
+        (hasChunks && !hasShortRows(*this, walk, bytes)) ||
             (width > 1 && width * walk.lanes * bytes % kMinLoadBytes == 0));
     if (access != Source::Contiguous) {
       sources.push_back({access, bytes, 1, {{input, 0}}});

@@ -37,7 +37,8 @@ def _write_cast(value: str, source: str, target: str) -> str:
 def _get_array_type(array: Layout) -> str:
     layout = ""
     if not array.is_dense():
-        last = "1" if array.strides[-1] == 1 else "?"
+        # Rows that are too short for vector loads are best read as strided.
+        last = "1" if array.strides[-1] == 1 and array.shape[-1] >= 8 else "?"
         layout = f", strided<[{'?, ' * (len(array.shape) - 1)}{last}]>"
     return f"memref<{'?x' * len(array.shape)}{TYPES[array.dtype]}{layout}>"
 

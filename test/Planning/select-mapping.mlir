@@ -6,10 +6,10 @@
 // CHECK: <{tier = shared, mapping = warp, launch = single_block}>
 // CHECK: <{tier = shared, mapping = block, launch = single_block}>
 // CHECK: <{tier = shared, mapping = block, launch = plain, fill = 75}>
-func.func @rows(%a: memref<999x127xi32>, %b: memref<999x128xi32>, %c: memref<999x5000xi32>,
+func.func @rows(%a: memref<999x255xi32>, %b: memref<999x256xi32>, %c: memref<999x5000xi32>,
                 %d: memref<3x5000xi32>, %many: memref<999x8xi32>, %few: memref<3x8xi32>) {
-  histo.bincount ins(%a : memref<999x127xi32>) axes [1] outs(%many : memref<999x8xi32>)
-  histo.bincount ins(%b : memref<999x128xi32>) axes [1] outs(%many : memref<999x8xi32>)
+  histo.bincount ins(%a : memref<999x255xi32>) axes [1] outs(%many : memref<999x8xi32>)
+  histo.bincount ins(%b : memref<999x256xi32>) axes [1] outs(%many : memref<999x8xi32>)
   histo.bincount ins(%c : memref<999x5000xi32>) axes [1] outs(%many : memref<999x8xi32>)
   histo.bincount ins(%d : memref<3x5000xi32>) axes [1] outs(%few : memref<3x8xi32>)
   return
@@ -29,7 +29,7 @@ func.func @columns(%x: memref<999x64xf16>, %counts: memref<64xi64>,
 }
 
 // CHECK-LABEL: func @run_time_sizes
-// CHECK: mapping = thread, launch = single_block, max_samples = 127},
+// CHECK: mapping = thread, launch = single_block, max_samples = 255},
 // CHECK-SAME: mapping = warp, launch = single_block, max_samples = 2048},
 // CHECK-SAME: mapping = block, launch = plain, fill = 200, max_entries = 256},
 // CHECK-SAME: mapping = block, launch = single_block}>

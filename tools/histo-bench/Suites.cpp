@@ -321,7 +321,7 @@ static Suite getBesideSuite() {
 /// Neighbouring sizes that take different variants.
 static Suite getCliffsSuite() {
   Suite suite{"cliffs", {}};
-  for (int64_t columns : {32, 33, 64, 65, 96, 127, 128, 129})
+  for (int64_t columns : {32, 33, 64, 65, 96, 128, 129, 255, 256, 257})
     for (SampleType type : {SampleType::U8, SampleType::F32})
       add(suite,
           {"nonzero-" + std::to_string(columns),

@@ -18,7 +18,7 @@ static constexpr int64_t kRegisterTotals = 4;
 /// The same for all the columns of a vector load, before registers spill.
 static constexpr int64_t kVectorTotals = 16;
 /// The longest rows that one thread, and one warp, count.
-static constexpr int64_t kThreadSamples = 127, kWarpSamples = 2048;
+static constexpr int64_t kThreadSamples = 255, kWarpSamples = 2048;
 
 static Variant withTier(const Planner &planner, Variant variant) {
   std::optional<int64_t> totals = planner.getWorkload(variant).countTotals();

@@ -67,9 +67,22 @@ Reader::Reader(const Team &team, bool runsAhead)
     cursor = e.variables(
         input.locateRow(first + team.rank.to(index), input.chunksPerRow));
     step = input.locateRow(team.size.to(index), input.chunksPerRow);
+  } else if (division.variant.mapping == Mapping::Thread) {
+    rotation = getRotation();
   }
   for (int64_t ahead : llvm::seq(runsAhead ? depth : 0))
     inFlight.push_back(e.variables(load(team.rank, ahead)));
+}
+
+/// Threads that each have a row would meet in a bank of L1 if the rows were an
+/// even number of words apart. So each starts at another place in its row.
+Expr Reader::getRotation() const {
+  constexpr int64_t bankBytes = 4;
+  int64_t bytes = layout.sources.front().elementBytes;
+  Expr apart = input.streams.front().strides[layout.numWalked] * bytes;
+  Expr lane = team.local % kWarpSize;
+  return (apart % (2 * std::max(bytes, bankBytes)) == 0)
+      .select(lane * length.min(kWarpSize * bankBytes / bytes) / kWarpSize, 0);
 }
 
 /// Moves the cursor one step on, and returns where it was. Its coordinates are
@@ -123,7 +136,11 @@ Reader::Loads Reader::load(Expr chunk, int64_t ahead) {
   Expr skipped = team.size * ahead, mask = chunk + skipped < length;
   Input::Row row = firstRow;
   Expr column;
-  if (input.isOneRow()) {
+  if (Value(rotation)) {
+    column = chunk + skipped + rotation;
+    column = first + column.min(column - length).to(index);
+    skipped = e.index(0);
+  } else if (input.isOneRow()) {
     column = row.head + first * points;
     column = column + chunk.to(index) * points;
     skipped = skipped.to(index) * points;
@@ -180,8 +197,7 @@ Tile Reader::unpack(ArrayRef<Expr> loads) {
         Expr vector = e.emit<vector::BitCastOp>(stored, words);
         for (int64_t position : llvm::seq(stored.getNumElements())) {
           Expr bits = e.emit<vector::ExtractOp>(vector, position);
-          elements.push_back(type.isInteger(1) ? bits != 0
-                                               : bits.reinterpret(type));
+          elements.push_back(bits.fromStored(type));
         }
       }
     }

@@ -58,6 +58,7 @@ private:
   Expr loadVector(size_t source, Expr element, Expr mask);
   void prefetch(Expr chunk);
   SmallVector<Expr> advanceCursor();
+  Expr getRotation() const;
   Tile unpack(ArrayRef<Expr> loads);
 
   Emitter &e;
@@ -77,6 +78,8 @@ private:
   /// from one load to the next.
   SmallVector<Variable> cursor;
   SmallVector<Expr> step;
+  /// For a thread that has one row to itself: the point that it starts at.
+  Expr rotation;
   SmallVector<SmallVector<Variable>> inFlight;
 };
 
