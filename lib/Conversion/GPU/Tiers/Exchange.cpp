@@ -62,13 +62,14 @@ public:
   Channel(Kernel &kernel, const Crew &crew, unsigned group);
 
   /// Whole warps call this.
-  void file(ArrayRef<Update> updates, Expr round) const;
+  void file(ArrayRef<Update> updates, const HeldBins &held, Expr round) const;
   /// Block barriers part this from the filing.
   void send(Expr round) const;
   /// Starts the loads of what was sent in `round`, which `count` then takes.
   void receive(Expr round) const;
   void count() const;
   void flush() const;
+  void addToOutputs(const Update &update) const;
 
 private:
   /// The keys, or one total of the payload.
@@ -92,7 +93,6 @@ private:
   void fileCold(ArrayRef<Update> updates, Expr round) const;
   void addOverflow(Update update, Expr round) const;
   void renewCache(Expr round) const;
-  void addToOutputs(const Update &update) const;
   Expr getInbox(Expr round, Expr block) const;
 
   Kernel &kernel;
@@ -231,8 +231,13 @@ void Channel::takeRuns(MutableArrayRef<Update> updates, Expr round) const {
     update.keep = update.keep & !(isFull & run.keep);
 }
 
-void Channel::file(ArrayRef<Update> given, Expr round) const {
+void Channel::file(ArrayRef<Update> given, const HeldBins &held,
+                   Expr round) const {
   SmallVector<Update> updates(given);
+  bool hasPayload = columns.size() > 1;
+  if (Expr crowded; hasPayload)
+    for (Update &update : updates)
+      update = kernel.mergeHot(held, update, crowded);
   auto isHot = llvm::map_to_vector(updates, [&](const Update &update) {
     return overflow.holds(update.bin, salt.get());
   });
@@ -242,7 +247,7 @@ void Channel::file(ArrayRef<Update> given, Expr round) const {
     update.keep = update.keep & !isHot[i];
   }
 
-  if (updates.size() > 1)
+  if (updates.size() > 1 && !hasPayload)
     takeRuns(updates, round);
   Expr anyCold = e.boolean(false);
   for (const Update &update : updates)
@@ -458,6 +463,11 @@ static void emitBody(Kernel &kernel) {
       channel.count();
   };
 
+  auto addToOutputs = [&](const Update &update) {
+    channels[update.group].addToOutputs(update);
+  };
+
+  HeldBins held = kernel.holdBins();
   Variable round = e.variable(e.i32(0));
   reader.forEachRound([&](ArrayRef<Tile> tiles, Emitter::Body loadNext) {
     count();
@@ -465,7 +475,7 @@ static void emitBody(Kernel &kernel) {
       for (const Tile &tile : tiles)
         for (auto [channel, updates] :
              llvm::zip(channels, evaluate(kernel, tile)))
-          channel.file(updates, round.get());
+          channel.file(updates, held, round.get());
     });
     loadNext();
     receive(round.get() - lag);
@@ -485,14 +495,11 @@ static void emitBody(Kernel &kernel) {
   for (const Channel &channel : channels)
     channel.flush();
 
+  if (!kernel.workload.onlyCounts())
+    held.release(addToOutputs);
   reader.forEachStraggler([&](const Tile &tile) {
-    for (ArrayRef<Update> updates : evaluate(kernel, tile)) {
-      Update merged = kernel.mergeInWarp(updates.front());
-      e.when(merged.keep, [&] {
-        kernel.histogram.groups[merged.group].mergeInto(merged.bin,
-                                                        merged.state);
-      });
-    }
+    for (ArrayRef<Update> updates : evaluate(kernel, tile))
+      addToOutputs(kernel.mergeInWarp(updates.front()));
   });
 }
 

@@ -28,6 +28,16 @@ Expr Kernel::computeOnHost(const Size &size) const {
   return scratch.sizes.emit(size).to(e.getI32Type());
 }
 
+Update Kernel::mergeHot(const HeldBins &held, Update update,
+                        Expr &crowded) const {
+  update = held.holdRepeated(update);
+  if (!Value(update.lanes) || !team.hasWholeWarps)
+    return update;
+  if (!Value(crowded))
+    crowded = isCrowded(e, update);
+  return mergeInWarpIf(crowded, *this, getTotals(update.group), update);
+}
+
 void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle) {
   bool holds = variant.hold == Hold::Hot;
   HeldBins hot = holdBins();
@@ -43,16 +53,7 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle) {
         for (Update &update : binner.evaluate(point)) {
           update.point = position;
           update.lanes = lanes;
-          if (holds)
-            update = hot.holdRepeated(update);
-          // A thread holds one hot bin. The warp sees to any others.
-          if (holds && Value(lanes) && team.hasWholeWarps) {
-            if (position == 0)
-              crowded[update.group] = isCrowded(e, update);
-            update = mergeInWarpIf(crowded[update.group], *this,
-                                   getTotals(update.group), update);
-          }
-          handle(update);
+          handle(holds ? mergeHot(hot, update, crowded[update.group]) : update);
         }
       }
     });

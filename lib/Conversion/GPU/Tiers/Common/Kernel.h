@@ -43,6 +43,9 @@ public:
   Update mergeInWarp(const Update &update) const {
     return histo::mergeInWarp(*this, getTotals(update.group), update);
   }
+  /// A thread holds one hot bin, and the warp merges any others. `crowded` is
+  /// null for a tile's first update, which decides whether merging pays.
+  Update mergeHot(const HeldBins &held, Update update, Expr &crowded) const;
   HeldBins holdBins() const {
     return {*this, histogram.groups, team.hasWholeWarps};
   }
