@@ -41,6 +41,9 @@ static constexpr int64_t kSparseBins = 8192, kSparseSamplesPerBin = 8,
 
 /// So many blocks can each read so many samples in the time of a launch.
 static constexpr int64_t kHandfulBlocks = 128, kHandfulSamples = 1 << 14;
+/// That pays from so many bins on, if they are known, in at least so many
+/// slices.
+static constexpr int64_t kHandfulBins = 2048, kFewestSlices = 8;
 
 /// The shared memory that a block has on any chip that runs this one's PTX.
 static int64_t getPortableSharedBytes(const Chip &chip) {
@@ -121,11 +124,12 @@ static void selectHandful(Planner &planner, Variant variant) {
     return;
   variant.tier = Tier::Sliced;
   variant.launch = Launch::SingleBlock;
+  int64_t bins = workload.bins.value_or(INT32_MAX);
   variant.slice = std::clamp<int64_t>(
-      llvm::PowerOf2Ceil(workload.bins.value_or(INT32_MAX) / kHandfulBlocks),
-      kSparseBins / 4, kSparseBins);
+      llvm::PowerOf2Ceil(bins / kHandfulBlocks),
+      std::min(bins / kFewestSlices + 1, kSparseBins / 4), kSparseBins);
   variant.maxSamples = kHandfulSamples;
-  variant.minBins = kSparseBins;
+  variant.minBins = workload.bins ? kHandfulBins : kSparseBins;
   variant.maxBins = kHandfulBlocks * *variant.slice;
   planner.add(variant, "tier sliced: each block reads all of so few samples");
 }

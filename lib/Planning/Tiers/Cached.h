@@ -21,6 +21,8 @@ class CachedModel final : public TierModel {
 
   /// Up to this many samples, a cache only has to take the hottest bins.
   static constexpr int64_t kFewSamples = 1 << 19, kFewSlots = 1024;
+  /// Up to this many, large blocks would leave most SMs idle.
+  static constexpr int64_t kFewerSamples = 1 << 17, kFewThreads = 256;
 
   static bool hasFewSamples(const Planner &planner, const Variant &variant) {
     return planner.getExpectedSamples(variant) <= kFewSamples && !variant.cache;
@@ -81,6 +83,19 @@ class CachedModel final : public TierModel {
     // With one load for each thread, few samples still reach many SMs.
     if (hasFewSamples(planner, variant))
       selectItems(planner, variant, /*bytesInFlight=*/1);
+    if (hasFewSamples(planner, variant) && !variant.threads &&
+        !variant.blocksPerSM && variant.isFlat() &&
+        variant.launch == Launch::Plain) {
+      Variant fewer = variant;
+      fewer.threads = kFewThreads;
+      tighten(fewer.maxSamples, kFewerSamples);
+      if (planner.admits(fewer)) {
+        planner.explain("256 threads: so few samples then reach more SMs");
+        TierModel::selectTiling(planner, fewer);
+      }
+      if (planner.covers(fewer, variant))
+        return;
+    }
     TierModel::selectTiling(planner, variant);
   }
 
@@ -97,7 +112,8 @@ class CachedModel final : public TierModel {
       planner.choose(variant.cache, Cache::Single, "");
       planner.choose(
           variant.slots,
-          std::min(countSlotsThatFit(planner, variant), kFewSlots),
+          std::min(countSlotsThatFit(planner, variant),
+                   variant.threads == kFewThreads ? kFewThreads : kFewSlots),
           "a small cache: few samples do not pay for clearing a large one");
     }
     Cache cache = planner.getTuned(Tier::Cached).cache.value_or(Cache::Cuckoo);
