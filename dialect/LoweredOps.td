@@ -376,6 +376,49 @@ def Histo_HasScratchOp : Histo_Op<"has_scratch", [MemoryEffects<[MemRead]>]> {
   let assemblyFormat = "attr-dict";
 }
 
+def Histo_WaitOp : Histo_Op<"wait"> {
+  let summary = "Host op: waits for the launches so far";
+  let description = [{
+    It does nothing while the stream is being captured.
+
+    ```mlir
+    histo.wait
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Histo_ReadBackOp : Histo_Op<"read_back"> {
+  let summary = "Host op: waits, and reads a scalar from the device's memory";
+  let description = [{
+    Gives up to 8 bytes in the low bits of a word, or 1 if the call has failed.
+
+    ```mlir
+    %bits = histo.read_back 4 bytes at %address
+    ```
+  }];
+  let arguments = (ins Index:$address,
+      ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<8>]>:$bytes);
+  let results = (outs I64:$bits);
+  let assemblyFormat = "$bytes `bytes` `at` $address attr-dict";
+}
+
+def Histo_SwapStreamOp : Histo_Op<"swap_stream"> {
+  let summary = "Host op: moves the launches that follow to another stream";
+  let description = [{
+    Takes a `!gpu.async.token` that stands for a stream, or the result of an
+    earlier swap. Gives the stream that the call had.
+
+    ```mlir
+    %callers = histo.swap_stream %token : !gpu.async.token
+    %hosts = histo.swap_stream %callers : index
+    ```
+  }];
+  let arguments = (ins AnyType:$stream);
+  let results = (outs Index:$before);
+  let assemblyFormat = "$stream attr-dict `:` type($stream)";
+}
+
 def Histo_ThreadCountOp : Histo_Op<"thread_count", [Pure]> {
   let summary = "Host op: the most threads that the call may use on the CPU";
   let description = [{

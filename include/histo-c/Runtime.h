@@ -8,8 +8,9 @@
 #define HISTO_C_RUNTIME_H
 
 // The runtime opens the CUDA driver when a kernel is first needed. It never
-// synchronises, exits or prints. It may be used from many threads, each with
-// its own HistoCall, and while a stream is being captured.
+// exits or prints, and waits only where the host needs a value from the GPU. It
+// may be used from many threads, each with its own HistoCall, and while a
+// stream is being captured.
 
 #include <stdint.h>
 
@@ -151,6 +152,21 @@ HISTO_EXPORT void histoRewindScratch(HistoCall *call, int64_t held);
 
 /// Whether the caller gives scratch memory, or the device can allocate it.
 HISTO_EXPORT int32_t histoHasScratch(HistoCall *call);
+
+/// Waits for the stream, unless that is being captured.
+HISTO_EXPORT void histoWait(HistoCall *call);
+
+/// Waits, and reads up to 8 bytes of device memory. After a failure it gives 1.
+HISTO_EXPORT int64_t histoReadBack(HistoCall *call, const void *address,
+                                   int32_t bytes);
+
+/// Runs a body that reads back. Nothing can tell beforehand what such a body
+/// will do, so a query or a rehearsal skips it, and it allocates on the stream.
+HISTO_EXPORT void histoRunWaiting(HistoCall *call, HistoBody body,
+                                  const int64_t *words);
+
+/// Gives the call another stream, and returns the one that it had.
+HISTO_EXPORT void *histoSwapStream(HistoCall *call, void *stream);
 
 HISTO_EXPORT int64_t histoGetThreadCount(HistoCall *call);
 

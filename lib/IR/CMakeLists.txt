@@ -11,6 +11,7 @@ add_histo_component(HistoIR EXPORTED
   LoweredOps.cpp
   NamedOps.cpp
   Portability.cpp
+  ScanOp.cpp
   Source.cpp
   Variant.cpp
   Verification.cpp

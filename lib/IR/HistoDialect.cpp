@@ -42,6 +42,8 @@ void HistoDialect::initialize() {
 
 LogicalResult HistoDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
+  if (attribute.getName() == kOnDeviceAttrName)
+    return success();
   if (attribute.getName() != getTargetAttrHelper().getName())
     return op->emitError("unknown attribute ") << attribute.getName();
   if (!isa<TargetAttr>(attribute.getValue()))

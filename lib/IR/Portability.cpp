@@ -1,4 +1,4 @@
-//===- Portability.cpp - The ops that every device agrees on --------------===//
+//===- Portability.cpp - The ops that a GPU can run -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -37,4 +37,13 @@ bool histo::isPortable(Operation *op) {
              math::IsNaNOp, math::IsInfOp, math::IsFiniteOp,
              math::CountLeadingZerosOp, math::CountTrailingZerosOp,
              math::CtPopOp>(op);
+}
+
+bool histo::runsOnGpu(Operation *op) {
+  if (!isa<arith::RemFOp>(op) &&
+      !isa_and_present<math::MathDialect>(op->getDialect()))
+    return isPortable(op);
+  // Upstream has no lowering to NVVM for these.
+  return !isa<math::IPowIOp, math::IsNormalOp>(op) &&
+         llvm::all_of(op->getResultTypes(), isPortableType);
 }

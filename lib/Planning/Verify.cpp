@@ -52,7 +52,7 @@ static LogicalResult checkSupported(GenericOp op) {
       return failure();
 
   WalkResult result = op.getRegion().walk([](Operation *nested) -> WalkResult {
-    if (isPortable(nested))
+    if (runsOnGpu(nested))
       return WalkResult::advance();
     return refuse(nested, "this '" + nested->getName().getStringRef() + "'");
   });

@@ -4,7 +4,8 @@ add_library(HistoRuntime SHARED
   Kernels.cpp
   Scratch.cpp
   Status.cpp
-  Tasks.cpp)
+  Tasks.cpp
+  Waiting.cpp)
 set_target_properties(HistoRuntime PROPERTIES OUTPUT_NAME histo_runtime)
 target_link_libraries(HistoRuntime PRIVATE ${CMAKE_DL_LIBS} -pthread)
 histo_export(HistoRuntime Runtime HistoTargets)

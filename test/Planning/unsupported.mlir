@@ -17,8 +17,8 @@ func.func @f(%x0: memref<?xf32>, %out0: memref<4xi32>, %n: index, %keep: i1) {
   histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), add>]
       ins(%x0 : memref<?xf32>) outs(%out0 : memref<4xi32>) {
   ^bb0(%s0: f32):
-    // expected-error @+1 {{does not support this 'math.log'}}
-    %0 = math.log %s0 : f32
+    // expected-error @+1 {{does not support this 'math.isnormal'}}
+    %0 = math.isnormal %s0 : f32
     histo.yield bin[%n] if %keep with(%one : i32)
   }
   return

@@ -21,6 +21,7 @@ struct Device {
   int sharedBytes = 227 * 1024;
   bool cooperativeLaunch = true;
   bool memoryPools = true;
+  bool isCapturing = false;
   /// Unless it is 0, streams are those of a green context with so many SMs, and
   /// are treated as CUDA 12 treats them.
   int greenMultiprocessors = 0;
@@ -33,6 +34,8 @@ struct Device {
 
   /// What calls have taken and not yet given back.
   int libraries = 0, contextDepth = 0, relaxedThreads = 0;
+  /// How often the host has waited for a stream.
+  int waits = 0;
 };
 
 /// The stand-in driver exports these.

@@ -257,6 +257,20 @@ Result cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
   return 0;
 }
 
+Result cuStreamIsCapturing(Handle, int *status) {
+  return give(status, device.isCapturing);
+}
+
+Result cuStreamSynchronize(Handle) {
+  ++device.waits;
+  return injectFault();
+}
+
+Result cuMemcpyDtoHAsync_v2(void *to, const void *from, size_t bytes, Handle) {
+  std::memcpy(to, from, bytes);
+  return injectFault();
+}
+
 Result cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) {
   return cuMemcpyHtoD_v2(to, from, bytes);
 }

@@ -47,6 +47,15 @@ constexpr size_t kMaxArrays = 16;
 constexpr StringLiteral kOutputAttrName = "histo.output";
 constexpr StringLiteral kResultAttrName = "histo.result";
 
+/// Marks a function whose arrays are all on the GPU. Once that is offloaded, it
+/// marks the `gpu.launch` and `memref.alloc` ops that are histo's to lower.
+constexpr StringLiteral kOnDeviceAttrName = "histo.on_device";
+
+inline bool isOnDevice(Operation *op) { return op->hasAttr(kOnDeviceAttrName); }
+inline void markOnDevice(Operation *op) {
+  op->setAttr(kOnDeviceAttrName, UnitAttr::get(op->getContext()));
+}
+
 /// Whether array elements of this type are unsigned: `uiN` and `i1`.
 inline bool isUnsignedElement(Type type) {
   return type.isUnsignedInteger() || type.isInteger(1);
@@ -63,7 +72,8 @@ inline Type getSignlessType(Type type) {
 inline int64_t getStorageBytes(Type type) {
   if (auto vector = dyn_cast<VectorType>(type))
     return vector.getNumElements() * getStorageBytes(vector.getElementType());
-  return llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+  return type.isIndex() ? sizeof(int64_t)
+                        : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
 }
 
 /// The target of the module round `op`. Emits an error if there is none.

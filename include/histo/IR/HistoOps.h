@@ -52,6 +52,9 @@ constexpr StringLiteral kEmptyInputPatterns = "histo-empty-input";
 /// Whether a GPU computes exactly what a CPU does for `op`, in a region.
 bool isPortable(Operation *op);
 
+/// Whether a GPU can run `op` in a region, if only by calling its math library.
+bool runsOnGpu(Operation *op);
+
 } // namespace mlir::histo
 
 /// The ops that take inputs, outputs and a plan.

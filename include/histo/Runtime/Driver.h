@@ -75,7 +75,11 @@ struct alignas(8) Resource {
   X(freeOnStream, cuMemFreeAsync, void *, Handle)                              \
   X(fillOnStream, cuMemsetD32Async, void *, unsigned, size_t, Handle)          \
   X(copyToDevice, cuMemcpyHtoD_v2, void *, const void *, size_t)               \
-  X(copyToHost, cuMemcpyDtoH_v2, void *, const void *, size_t)
+  X(copyToHost, cuMemcpyDtoH_v2, void *, const void *, size_t)                 \
+  X(getCaptureStatus, cuStreamIsCapturing, Handle, int *)                      \
+  X(synchronize, cuStreamSynchronize, Handle)                                  \
+  X(copyToHostOnStream, cuMemcpyDtoHAsync_v2, void *, const void *, size_t,    \
+    Handle)
 
 /// The same for green contexts, each of which has some of a device's SMs. These
 /// are null before CUDA 12.4.
