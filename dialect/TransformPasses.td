@@ -9,6 +9,10 @@
 
 include "mlir/Pass/PassBase.td"
 
+defvar Histo_TensorDialects = [
+  "arith::ArithDialect", "linalg::LinalgDialect", "math::MathDialect",
+  "tensor::TensorDialect"];
+
 def HistoRaisePass : Pass<"histo-raise"> {
   let summary = "Rewrite scatters that are histograms to histo.generic";
   let description = [{
@@ -16,8 +20,10 @@ def HistoRaisePass : Pass<"histo-raise"> {
       bin, combine an update with it and store it, or use `memref.atomic_rmw`.
       An `scf.if` round an update becomes its mask.
     - `stablehlo.scatter`, `tm_tensor.scatter` and `iree_linalg_ext.scatter` of
-      single values, with an add, min or max region. Their dialects need not be
-      registered.
+      single values or whole rows, with an add, min or max region. Their dialects
+      need not be registered.
+    - Sums of a one-hot array, in `linalg` or StableHLO: a comparison of ids with
+      each bin's number, which may be converted, masked or weighed.
 
     A scatter that cannot be raised safely stays, and a remark says why.
   }];
@@ -26,9 +32,57 @@ def HistoRaisePass : Pass<"histo-raise"> {
            "Let float sums that have an order be added in any other">,
     Option<"distinctArguments", "distinct-arguments", "bool", "false",
            "Take it that no two memref arguments of a function overlap">];
-  let dependentDialects = ["arith::ArithDialect", "histo::HistoDialect",
-                           "memref::MemRefDialect", "scf::SCFDialect",
-                           "tensor::TensorDialect"];
+  let dependentDialects = Histo_TensorDialects # [
+    "histo::HistoDialect", "memref::MemRefDialect", "scf::SCFDialect"];
+}
+
+def HistoImportStableHLOPass : Pass<"histo-import-stablehlo"> {
+  let summary = "Rewrite the StableHLO ops that surround histograms to linalg";
+  let description = [{
+    Takes these ops on static shapes, and leaves any other: elementwise arithmetic,
+    comparisons and conversions; `constant`, `iota`, `broadcast_in_dim`, `reshape`,
+    `transpose`, `slice` and `concatenate`; and a `reduce` by one such op. Their
+    dialect need not be registered. The arguments of such a model become read-only.
+  }];
+  let dependentDialects = Histo_TensorDialects;
+}
+
+def HistoTakeReductionsPass : Pass<"histo-take-reductions"> {
+  let summary = "Rewrite linalg's reductions to histo.generic";
+  let description = [{
+    In a function marked `histo.on_device`, a sum, minimum or maximum becomes a
+    histogram with no binned dimension, if one input has an element for each point.
+    So a matmul stays.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "histo::HistoDialect"];
+}
+
+def HistoFuseLinalgPass : Pass<"histo-fuse-linalg"> {
+  let summary = "Fuse chains of elementwise ops that will be kernels";
+  let description = [{
+    In a function marked `histo.on_device`, an elementwise `linalg` op on tensors
+    moves into the only op that reads it. No destination changes.
+  }];
+  let dependentDialects = Histo_TensorDialects # ["affine::AffineDialect"];
+}
+
+def HistoDecomposePass : Pass<"histo-decompose"> {
+  let summary = "Rewrite the ops that do not bufferize as they are";
+  let description = [{
+    `tensor.bitcast`, `linalg.softmax`, `linalg.pack` and `linalg.unpack` become
+    simpler ops. A loop that yields a new tensor copies it to the one it carries.
+  }];
+  let dependentDialects = Histo_TensorDialects # ["affine::AffineDialect"];
+}
+
+def HistoMeasureResultsPass : Pass<"histo-measure-results", "ModuleOp"> {
+  let summary = "Compute apart the sizes of results that depend on the data";
+  let description = [{
+    Runs before bufferization. The ops that give such sizes of a public `@f` move
+    to a new function `@f.measure`. After `histo-results-to-arguments`, only
+    `@f.sizes` calls that, and `@f` takes the sizes from its outputs.
+  }];
+  let dependentDialects = ["bufferization::BufferizationDialect"];
 }
 
 def HistoGeneralizePass : Pass<"histo-generalize"> {
@@ -45,7 +99,10 @@ def HistoFusePass : Pass<"histo-fuse"> {
   let summary = "Fold the ops round a histo.generic into it";
   let description = [{
     - An elementwise op on tensors, from `linalg` or not, moves into the region
-      if only histograms read its result and a GPU computes it exactly.
+      if only histograms read its result and a GPU can run it. It may broadcast,
+      gather from other tensors, and have several results. Reshapes and slices of
+      its result move to its operands.
+    - Samples that are concatenated are counted a piece at a time.
     - Outputs that are filled with their combiners' identities become an
       `overwrite`.
     - Ops on tensors that read the same input over the same batch become one,
@@ -54,7 +111,7 @@ def HistoFusePass : Pass<"histo-fuse"> {
   let options = [
     Option<"explain", "explain", "bool", "false",
            "Say in a remark why a producer, a fill or a sibling did not fuse">];
-  let dependentDialects = ["arith::ArithDialect", "tensor::TensorDialect"];
+  let dependentDialects = Histo_TensorDialects;
 }
 
 def HistoElementwiseToLinalgPass : Pass<"histo-elementwise-to-linalg"> {
@@ -79,7 +136,10 @@ def HistoResultsToArgumentsPass
     If outputs of `@f` have dynamic sizes, a new function `@f.sizes` takes the
     original arguments and returns those sizes, in order.
   }];
-  let dependentDialects = ["memref::MemRefDialect"];
+  let options = [
+    Option<"copy", "copy", "bool", "false",
+           "Copy scalars, views and other results to arrays of their own">];
+  let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
 }
 
 #endif // HISTO_TRANSFORMPASSES_TD

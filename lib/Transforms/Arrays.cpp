@@ -6,8 +6,14 @@
 
 #include "Arrays.h"
 
+#include "histo/IR/HistoOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 
@@ -25,4 +31,92 @@ Operation *histo::createSlice(OpBuilder &builder, Value array,
                                           offsets, sizes, strides);
   return memref::SubViewOp::create(builder, array.getLoc(), array, offsets,
                                    sizes, strides);
+}
+
+bool histo::isInDeviceFunction(Operation *op) {
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  return function && isOnDevice(function);
+}
+
+void histo::protectArguments(FunctionOpInterface function) {
+  if (function.isExternal())
+    return;
+  for (BlockArgument argument : function.getArguments())
+    if (isa<TensorType>(argument.getType()))
+      function.setArgAttr(
+          argument.getArgNumber(),
+          bufferization::BufferizationDialect::kWritableAttrName,
+          BoolAttr::get(function.getContext(), false));
+}
+
+Value histo::getDestination(Value tensor) {
+  while (auto result = dyn_cast<OpResult>(tensor)) {
+    Operation *op = result.getOwner();
+    auto loop = dyn_cast<LoopLikeOpInterface>(op);
+    if (auto update = dyn_cast<DestinationStyleOpInterface>(op))
+      tensor = update.getTiedOpOperand(result)->get();
+    else if (OpOperand *init = loop ? loop.getTiedLoopInit(result) : nullptr)
+      tensor = init->get();
+    else if (isa<tensor::CastOp>(op))
+      tensor = op->getOperand(0);
+    else
+      break;
+  }
+  return tensor;
+}
+
+Value histo::castSign(OpBuilder &builder, Value value, Type type) {
+  SmallVector<Value, 1> result;
+  builder.createOrFold<UnrealizedConversionCastOp>(result, value.getLoc(), type,
+                                                   value);
+  return result.front();
+}
+
+bool histo::canMoveToRegion(Operation &op) {
+  auto cast = dyn_cast<UnrealizedConversionCastOp>(op);
+  if (cast && cast.getNumOperands() == 1 && cast.getNumResults() == 1)
+    return getSignlessType(cast.getOperand(0).getType()) ==
+           getSignlessType(cast.getType(0));
+  return op.getNumRegions() == 0 && runsOnGpu(&op) &&
+         llvm::none_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>);
+}
+
+Value histo::mapElements(ImplicitLocOpBuilder &b, ArrayRef<OpFoldResult> sizes,
+                         Type element, ValueRange inputs,
+                         ArrayRef<AffineMap> maps, ElementBuilder compute) {
+  auto empty = tensor::EmptyOp::create(b, sizes, element);
+  SmallVector<AffineMap> all(maps);
+  all.push_back(b.getMultiDimIdentityMap(sizes.size()));
+  Value result;
+  auto generic = linalg::GenericOp::create(
+      b, empty.getType(), inputs, empty.getResult(), all,
+      SmallVector<utils::IteratorType>(sizes.size(),
+                                       utils::IteratorType::parallel),
+      [&](OpBuilder &builder, Location loc, ValueRange arguments) {
+        ImplicitLocOpBuilder inside(loc, builder);
+        auto scalars = llvm::map_to_vector(arguments.drop_back(), [&](Value x) {
+          return castSign(inside, x, getSignlessType(x.getType()));
+        });
+        result = compute(inside, scalars);
+        if (result)
+          linalg::YieldOp::create(inside, castSign(inside, result, element));
+      });
+  if (result)
+    return generic.getResult(0);
+  generic.erase();
+  empty.erase();
+  return nullptr;
+}
+
+Value histo::transpose(OpBuilder &builder, Value tensor,
+                       ArrayRef<int64_t> order) {
+  if (isIdentityPermutation(order))
+    return tensor;
+  Location loc = tensor.getLoc();
+  Value empty = tensor::EmptyOp::create(
+      builder, loc,
+      applyPermutation(tensor::getMixedSizes(builder, loc, tensor), order),
+      getElementTypeOrSelf(tensor));
+  return linalg::TransposeOp::create(builder, loc, tensor, empty, order)
+      ->getResult(0);
 }

@@ -33,6 +33,12 @@ static void bufferizeArguments(RewriterBase &rewriter, Block &body) {
   }
 }
 
+template <typename OpTy>
+static bool overwrites(OpTy op) {
+  return op.getOverwrite();
+}
+static bool overwrites(ScanOp) { return true; }
+
 namespace {
 template <typename OpTy>
 struct HistogramModel
@@ -40,7 +46,7 @@ struct HistogramModel
   bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
                               const AnalysisState &) const {
     return !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand) ||
-           !cast<OpTy>(op).getOverwrite();
+           !overwrites(cast<OpTy>(op));
   }
 
   bool isWritable(Operation *, Value value, const AnalysisState &) const {
@@ -121,7 +127,7 @@ static void attachModels(MLIRContext &context) {
 void histo::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, HistoDialect *) {
-    attachModels<HISTO_HISTOGRAM_OPS>(*context);
+    attachModels<HISTO_HISTOGRAM_OPS, ScanOp>(*context);
     RangeBinOp::attachInterface<RangeBinModel>(*context);
   });
 }

@@ -8,6 +8,7 @@
 #include "histo/IR/Combiners.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/IR/Matchers.h"
@@ -139,6 +140,7 @@ struct FusePass : histo::impl::HistoFusePassBase<FusePass> {
     patterns.add(removeRepeatedInput);
     patterns.add(fuseProducer);
     patterns.add(fuseSibling);
+    populateViewPatterns(patterns);
     // Asking for a producer's size must not keep it alive.
     memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
     patterns.add(resolveElementwiseDim);

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Arrays.h"
 #include "Fusion.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -15,52 +16,41 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-namespace {
-/// How to compute an element of an input from other operands.
-struct Recipe {
-  /// Each has a map from the indices of the input.
-  SmallVector<std::pair<Value, AffineMap>> operands;
-  /// Takes a signless scalar for each operand.
-  std::function<Value(OpBuilder &, ValueRange)> compute;
-};
-} // namespace
-
 static bool isElementwise(Operation *op) {
   return isa<tensor::BitcastOp>(op) ||
-         (OpTrait::hasElementwiseMappableTraits(op) && isPortable(op));
+         (OpTrait::hasElementwiseMappableTraits(op) && runsOnGpu(op));
 }
 
-/// Adds or removes the signedness of an integer. Pairs of these fold away.
-static Value castSign(OpBuilder &builder, Value value, Type type) {
-  SmallVector<Value, 1> result;
-  builder.createOrFold<UnrealizedConversionCastOp>(result, value.getLoc(), type,
-                                                   value);
-  return result.front();
+/// The tensor from outside `body` that `op` looks into, if any.
+static Value getTable(Operation &op, Block &body) {
+  if (!isa<tensor::ExtractOp, tensor::DimOp>(op))
+    return nullptr;
+  Value table = op.getOperand(0);
+  return table.getParentBlock() != &body && isSampleArray(table.getType())
+             ? table
+             : nullptr;
 }
 
-static FailureOr<Recipe> getRecipe(linalg::LinalgOp producer, OpResult result,
-                                   PatternRewriter &rewriter) {
+static FailureOr<Recipe> getLinalgRecipe(linalg::LinalgOp producer,
+                                         OpResult result,
+                                         PatternRewriter &rewriter) {
   Block &body = *producer.getBlock();
   AffineMap resultMap = producer.getIndexingMapMatchingResult(result);
-  auto canMove = [](Operation &op) {
-    auto cast = dyn_cast<UnrealizedConversionCastOp>(op);
-    if (cast && cast.getNumOperands() == 1 && cast.getNumResults() == 1)
-      return getSignlessType(cast.getOperand(0).getType()) ==
-             getSignlessType(cast.getType(0));
-    return op.getNumRegions() == 0 && isPortable(&op) &&
-           llvm::none_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>);
-  };
   if (producer.getNumReductionLoops() != 0)
     return decline(producer, rewriter, "it is a reduction");
   if (!producer.hasPureTensorSemantics() || !resultMap.isPermutation())
     return decline(producer, rewriter, "it is not elementwise on tensors");
-  for (Operation &op : body.without_terminator())
-    if (!canMove(op))
+
+  Recipe recipe;
+  for (Operation &op : body.without_terminator()) {
+    if (Value table = getTable(op, body))
+      recipe.tables.insert(table);
+    else if (!canMoveToRegion(op))
       return decline(producer, rewriter,
                      "its '" + op.getName().getStringRef() +
                          "' cannot move into a histogram's region");
-
-  Recipe recipe;
+  }
+  recipe.isFree = llvm::hasSingleElement(body);
   SmallVector<BlockArgument> arguments;
   for (OpOperand *operand : producer.getOpOperandsMatchingBBargs()) {
     BlockArgument argument = producer.getMatchingBlockArgument(operand);
@@ -71,8 +61,8 @@ static FailureOr<Recipe> getRecipe(linalg::LinalgOp producer, OpResult result,
         operand->get(), producer.getMatchingIndexingMap(operand).compose(
                             inversePermutation(resultMap)));
   }
-  recipe.compute = [=, &body](OpBuilder &builder, ValueRange scalars) {
-    IRMapping values;
+  recipe.compute = [=, &body](OpBuilder &builder, ValueRange scalars,
+                              IRMapping values) {
     for (auto [argument, scalar] : llvm::zip(arguments, scalars))
       values.map(argument, castSign(builder, scalar, argument.getType()));
     for (Operation &op : body.without_terminator())
@@ -84,12 +74,12 @@ static FailureOr<Recipe> getRecipe(linalg::LinalgOp producer, OpResult result,
   return recipe;
 }
 
-static FailureOr<Recipe> getRecipe(Value input, PatternRewriter &rewriter) {
+FailureOr<Recipe> histo::getRecipe(Value input, PatternRewriter &rewriter) {
   Operation *producer = input.getDefiningOp();
   if (!producer)
     return failure();
   if (auto structured = dyn_cast<linalg::LinalgOp>(producer))
-    return getRecipe(structured, cast<OpResult>(input), rewriter);
+    return getLinalgRecipe(structured, cast<OpResult>(input), rewriter);
 
   Recipe recipe;
   Type element = getSignlessType(getElementTypeOrSelf(input));
@@ -97,7 +87,8 @@ static FailureOr<Recipe> getRecipe(Value input, PatternRewriter &rewriter) {
   if (isa<TensorType>(input.getType()) &&
       matchPattern(input, m_Constant(&splat)) &&
       splat.getElementType() == element) {
-    recipe.compute = [=](OpBuilder &builder, ValueRange) -> Value {
+    recipe.compute = [=](OpBuilder &builder, ValueRange,
+                         const IRMapping &) -> Value {
       return arith::ConstantOp::create(builder, input.getLoc(),
                                        splat.getSplatValue<TypedAttr>());
     };
@@ -108,35 +99,62 @@ static FailureOr<Recipe> getRecipe(Value input, PatternRewriter &rewriter) {
       !OpTrait::hasElementwiseMappableTraits(producer))
     return failure();
   if (!isElementwise(producer))
-    return decline(producer, rewriter, "a GPU would not give the CPU's bits");
-  if (producer->getNumResults() != 1)
-    return decline(producer, rewriter, "it has several results");
+    return decline(producer, rewriter, "a GPU cannot run it");
 
   for (Value operand : producer->getOperands())
     recipe.operands.emplace_back(
         operand,
         AffineMap::getMultiDimIdentityMap(
             cast<ShapedType>(input.getType()).getRank(), input.getContext()));
-  recipe.compute = [=](OpBuilder &builder, ValueRange scalars) -> Value {
+  recipe.compute = [=](OpBuilder &builder, ValueRange scalars,
+                       const IRMapping &) -> Value {
     if (isa<tensor::BitcastOp>(producer))
       return builder.createOrFold<arith::BitcastOp>(input.getLoc(), element,
                                                     scalars[0]);
+    auto types = llvm::map_to_vector(producer->getResultTypes(), [](Type type) {
+      return getElementTypeOrSelf(type);
+    });
     return builder
         .create(input.getLoc(), producer->getName().getIdentifier(), scalars,
-                element, producer->getAttrs())
-        ->getResult(0);
+                types, producer->getAttrs())
+        ->getResult(cast<OpResult>(input).getResultNumber());
   };
   return recipe;
 }
 
-/// Whether fusion can leave nothing that needs `value` in memory.
-static bool isOnlyCounted(Value value) {
+bool histo::isOnlyCounted(Value value) {
   return llvm::all_of(value.getUses(), [](OpOperand &use) {
     Operation *user = use.getOwner();
     if (auto histogram = dyn_cast<GenericOp>(user))
       return use.getOperandNumber() < histogram.getInputs().size();
-    return isa<tensor::DimOp>(user);
+    return isa<tensor::DimOp>(user) ||
+           (isView(user) && isOnlyCounted(user->getResult(0)));
   });
+}
+
+/// Whether each dimension of `array` follows a loop, or has size 1 and is
+/// stretched.
+static bool isBroadcast(Value array, AffineMap map) {
+  ArrayRef<int64_t> shape = cast<ShapedType>(array.getType()).getShape();
+  return map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
+         llvm::all_of(llvm::seq(shape.size()), [&](size_t dim) {
+           return shape[dim] == 1 || isa<AffineDimExpr>(map.getResult(dim));
+         });
+}
+
+static void dropStretchedDims(OpBuilder &builder, Value &array,
+                              AffineMap &map) {
+  if (map.isProjectedPermutation())
+    return;
+  SmallVector<int64_t> shape;
+  for (auto [size, index] : llvm::zip(
+           cast<ShapedType>(array.getType()).getShape(), map.getResults()))
+    if (isa<AffineDimExpr>(index))
+      shape.push_back(size);
+  array = tensor::createCanonicalRankReducingExtractSliceOp(
+      builder, array.getLoc(), array,
+      cast<RankedTensorType>(array.getType()).clone(shape));
+  map = map.dropZeroResults();
 }
 
 /// Replaces an input with the operands of `recipe`, if the op stays whole.
@@ -153,7 +171,7 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
   for (auto [operand, map] : recipe.operands) {
     if (!isa<ShapedType>(operand.getType()))
       continue;
-    if (!isSampleArray(operand.getType()) || !map.isProjectedPermutation())
+    if (!isSampleArray(operand.getType()) || !isBroadcast(operand, map))
       return refuse("a histogram cannot read one of its operands");
     inputs.push_back(operand);
     maps.push_back(map.compose(oldMap));
@@ -163,14 +181,35 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
   SmallVector<AffineMap> all = maps;
   for (const OutputGroup &group : op.getOutputGroups())
     all.push_back(group.batchMap);
+  // A loop that nothing else runs along can go if it has one iteration.
+  llvm::SmallBitVector unused = getUnusedDimsBitVector(all),
+                       single(unused.size());
+  for (auto [dim, size] : llvm::enumerate(
+           cast<ShapedType>(op.getInputs()[position].getType()).getShape()))
+    single[oldMap.getDimPosition(dim)] = size == 1;
   if (inputs.size() > kMaxArrays)
     return refuse("the histogram would have more than " + Twine(kMaxArrays) +
                   " inputs");
-  if (inputs.empty() || getUnusedDimsBitVector(all).any())
+  if (inputs.empty() || unused.test(single))
     return refuse("nothing else gives the number of samples");
 
+  rewriter.setInsertionPoint(op);
+  for (auto [input, map] : llvm::zip(inputs, maps)) {
+    dropStretchedDims(rewriter, input, map);
+    map = compressDims(map, unused);
+  }
+  auto groups = llvm::map_to_vector(
+      op.getOutputGroups(), [&](const OutputGroup &group) -> Attribute {
+        return rewriter.getAttr<GroupAttr>(compressDims(group.batchMap, unused),
+                                           group.combiners);
+      });
   rewriter.modifyOpInPlace(op, [&] {
     Block &body = *op.getBody();
+    IRMapping tables;
+    for (Value table : recipe.tables) {
+      op.getParamsMutable().append(table);
+      tables.map(table, body.addArgument(table.getType(), table.getLoc()));
+    }
     unsigned next = op.getInputs().size();
     SmallVector<Value> scalars;
     for (Value operand : llvm::make_first_range(recipe.operands))
@@ -182,9 +221,10 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
               : operand);
     rewriter.setInsertionPointToStart(&body);
     rewriter.replaceAllUsesWith(body.getArgument(position),
-                                recipe.compute(rewriter, scalars));
+                                recipe.compute(rewriter, scalars, tables));
     body.eraseArgument(position);
     op.getInputsMutable().assign(inputs);
+    op.setGroupsAttr(rewriter.getArrayAttr(groups));
     op.setMapsAttr(rewriter.getAffineMapArrayAttr(maps));
   });
   return success();
@@ -195,10 +235,13 @@ LogicalResult histo::fuseProducer(GenericOp op, PatternRewriter &rewriter) {
     FailureOr<Recipe> recipe = getRecipe(input, rewriter);
     if (failed(recipe))
       continue;
-    if (succeeded(recipe->operands.empty() || isOnlyCounted(input)
-                      ? replaceInput(op, position, *recipe, rewriter)
-                      : decline(input.getDefiningOp(), rewriter,
-                                "another op needs its result")))
+    if (succeeded(
+            recipe->isFree ||
+                    (recipe->operands.empty() && recipe->tables.empty()) ||
+                    isOnlyCounted(input)
+                ? replaceInput(op, position, *recipe, rewriter)
+                : decline(input.getDefiningOp(), rewriter,
+                          "another op needs its result")))
       return success();
   }
   return failure();
@@ -209,7 +252,7 @@ LogicalResult histo::removeRepeatedInput(GenericOp op,
   auto arrays = op.getIndexedArrays();
   for (unsigned position : llvm::seq<unsigned>(op.getInputs().size())) {
     unsigned first = llvm::find(arrays, arrays[position]) - arrays.begin();
-    Recipe reuse{{}, [&](OpBuilder &, ValueRange) -> Value {
+    Recipe reuse{{}, [&](OpBuilder &, ValueRange, const IRMapping &) -> Value {
                    return op.getSampleArguments()[first];
                  }};
     if (first != position &&

@@ -5,11 +5,16 @@
 //===----------------------------------------------------------------------===//
 
 #include "Raising.h"
+#include "StableHLO.h"
+#include "histo/IR/Combiners.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -82,11 +87,65 @@ Refusal histo::checkOutput(Value output, const Combination &combination,
   return std::nullopt;
 }
 
+Value histo::createHistogram(GenericBuilder &generic, Operation *anchor,
+                             Value output, const BatchLoops &batch,
+                             ArrayRef<Value> bin, Value update,
+                             Combiner combiner) {
+  // A histogram has its batch dimensions first, so the output may be
+  // transposed.
+  auto order = llvm::to_vector(llvm::make_first_range(batch));
+  SmallVector<Value> indices;
+  for (auto [dim, index] : llvm::enumerate(bin)) {
+    if (batch.count(dim))
+      continue;
+    order.push_back(dim);
+    indices.push_back(index ? index
+                            : arith::ConstantIndexOp::create(generic.b, 0));
+  }
+
+  auto type = cast<RankedTensorType>(output.getType());
+  bool overwrite =
+      type.hasStaticShape() &&
+      getSplat(output) == getIdentity(combiner, type.getElementType());
+  OpBuilder before(anchor);
+  output =
+      overwrite
+          ? tensor::EmptyOp::create(before, anchor->getLoc(),
+                                    applyPermutation(type.getShape(), order),
+                                    type.getElementType())
+          : transpose(before, output, order);
+  generic.groups.push_back({llvm::to_vector(llvm::make_second_range(batch)),
+                            indices,
+                            /*keep=*/nullptr,
+                            {output},
+                            {update},
+                            {combiner}});
+  GenericOp histogram = generic.create(anchor);
+  histogram.setOverwrite(overwrite);
+  return transpose(before, histogram.getResult(0),
+                   invertPermutationVector(order));
+}
+
+static void explainRefusal(Operation *op, StringRef refusal) {
+  emitRemark(op->getLoc(), "not raised to a histogram: ") << refusal;
+}
+
 namespace {
 struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
   using Base::Base;
 
-  void runOnOperation() override { raiseWithin(getOperation()); }
+  void runOnOperation() override {
+    raiseWithin(getOperation());
+    // Raising one erases only ops that come before it.
+    SmallVector<Operation *> reductions;
+    getOperation()->walk([&](Operation *op) {
+      if (isTensorReduction(op))
+        reductions.push_back(op);
+    });
+    for (Operation *op : reductions)
+      if (Refusal refusal = raiseOneHot(op))
+        explainRefusal(op, *refusal);
+  }
 
   /// Returns whether a scatter loop was found at the top of `parent`'s regions.
   bool raiseWithin(Operation *parent) {
@@ -103,7 +162,7 @@ struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
                                              : raiseLoop(op, options);
       // An inner loop may be a histogram where the whole nest is not.
       if (refusal && !raiseWithin(op))
-        emitRemark(op->getLoc(), "not raised to a histogram: ") << *refusal;
+        explainRefusal(op, *refusal);
     }
     return !found.empty();
   }

@@ -136,7 +136,7 @@ Refusal Raiser::copy(Operation *op, Value condition) {
   op->walk([&](Operation *nested) {
     auto cast = dyn_cast<UnrealizedConversionCastOp>(nested);
     if (llvm::any_of(nested->getResultTypes(), llvm::IsaPred<ShapedType>) ||
-        !(isPortable(nested) || cast))
+        !(runsOnGpu(nested) || cast))
       refusal =
           "it also has a '" + nested->getName().getStringRef().str() + "'";
   });

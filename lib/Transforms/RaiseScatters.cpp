@@ -4,15 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-// The ops are matched by name, so that histo links none of their projects. They
-// may be registered or not.
-
 #include "Raising.h"
-#include "histo/IR/Combiners.h"
+#include "StableHLO.h"
+#include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "llvm/ADT/StringExtras.h"
@@ -40,25 +37,14 @@ struct Scatter {
   Dims outputBatchDims, indicesBatchDims;
   /// The dimensions of the updates that the indices do not have.
   Dims windowDims;
+  /// For each of those, its dimension of the output.
+  Dims outputWindowDims = {};
 };
 } // namespace
-
-static bool hasName(Operation *op, StringRef name) {
-  return op && op->getName().getStringRef() == name;
-}
 
 bool histo::isForeignScatter(Operation *op) {
   return hasName(op, "stablehlo.scatter") || hasName(op, "tm_tensor.scatter") ||
          hasName(op, "iree_linalg_ext.scatter");
-}
-
-/// An unregistered op keeps its properties in one dictionary.
-static Attribute getField(Operation *op, StringRef name) {
-  if (Attribute attribute = op->getAttr(name))
-    return attribute;
-  auto properties =
-      dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
-  return properties ? properties.get(name) : nullptr;
 }
 
 static ArrayRef<int64_t> getShape(Value array) {
@@ -87,16 +73,22 @@ static std::optional<Scatter> describe(Operation *op) {
       return std::nullopt;
     std::string text = debugString(numbers);
     Dims vectorDim = parseDims(text, "index_vector_dim");
-    return Scatter{op->getOperand(0),
-                   op->getOperand(1),
-                   op->getOperand(2),
-                   body.getArgument(0),
-                   body.getArgument(1),
-                   vectorDim.empty() ? 0 : vectorDim.front(),
-                   parseDims(text, "scatter_dims_to_operand_dims"),
-                   parseDims(text, "input_batching_dims"),
-                   parseDims(text, "scatter_indices_batching_dims"),
-                   parseDims(text, "update_window_dims")};
+    Scatter scatter{op->getOperand(0),
+                    op->getOperand(1),
+                    op->getOperand(2),
+                    body.getArgument(0),
+                    body.getArgument(1),
+                    vectorDim.empty() ? 0 : vectorDim.front(),
+                    parseDims(text, "scatter_dims_to_operand_dims"),
+                    parseDims(text, "input_batching_dims"),
+                    parseDims(text, "scatter_indices_batching_dims"),
+                    parseDims(text, "update_window_dims")};
+    Dims inserted = parseDims(text, "inserted_window_dims");
+    for (int64_t dim : llvm::seq<int64_t>(getShape(scatter.output).size()))
+      if (!llvm::is_contained(inserted, dim) &&
+          !llvm::is_contained(scatter.outputBatchDims, dim))
+        scatter.outputWindowDims.push_back(dim);
+    return scatter;
   }
 
   auto map =
@@ -117,8 +109,12 @@ static std::optional<Scatter> describe(Operation *op) {
   // IREE's updates end with the output's dimensions that are not indexed.
   if (hasName(op, "iree_linalg_ext.scatter"))
     scatter.vectorDim = rank - getShape(scatter.output).size() + map.size();
-  for (int64_t dim = std::max<int64_t>(scatter.vectorDim, 0); dim < rank; ++dim)
+  for (int64_t dim = std::max<int64_t>(scatter.vectorDim, 0); dim < rank;
+       ++dim) {
     scatter.windowDims.push_back(dim);
+    scatter.outputWindowDims.push_back(dim - rank +
+                                       getShape(scatter.output).size());
+  }
   return scatter;
 }
 
@@ -163,24 +159,6 @@ static bool isWellFormed(const Scatter &s) {
          getElementTypeOrSelf(s.old) == getElementTypeOrSelf(s.output);
 }
 
-/// The signless value of every element, if `array` is a broadcast constant.
-static TypedAttr getSplat(Value array) {
-  Operation *op = array.getDefiningOp();
-  if (hasName(op, "stablehlo.broadcast_in_dim") && op->getNumOperands() == 1)
-    return getSplat(op->getOperand(0));
-  SplatElementsAttr splat;
-  if (hasName(op, "stablehlo.constant"))
-    splat = dyn_cast_if_present<SplatElementsAttr>(getField(op, "value"));
-  else
-    matchPattern(array, m_Constant(&splat));
-  if (!splat || splat.getElementType() != getElementTypeOrSelf(array))
-    return nullptr;
-  if (splat.getElementType().isInteger())
-    return IntegerAttr::get(getSignlessType(splat.getElementType()),
-                            splat.getSplatValue<APInt>());
-  return splat.getSplatValue<TypedAttr>();
-}
-
 /// What `array` is without its last dimension, if an op just adds that one.
 static Value getSqueezed(Value array) {
   Operation *op = array.getDefiningOp();
@@ -201,18 +179,6 @@ static Value getSqueezed(Value array) {
              : nullptr;
 }
 
-/// Nothing else removes an unregistered op.
-static void eraseIfBypassed(Value array) {
-  while (array && array.use_empty() &&
-         (getSplat(array) || getSqueezed(array))) {
-    Operation *op = array.getDefiningOp();
-    array = op->getNumOperands() ? op->getOperand(0) : nullptr;
-    op->erase();
-    if (array && !isa<RankedTensorType>(array.getType()))
-      return;
-  }
-}
-
 static Refusal checkRegion(const Scatter &scatter, const Combination &match) {
   Block *body = scatter.old.getOwner();
   Operation *combine = *scatter.old.user_begin();
@@ -224,7 +190,7 @@ static Refusal checkRegion(const Scatter &scatter, const Combination &match) {
   }
   for (Operation &op : llvm::drop_end(*body))
     if (&op != combine &&
-        (!isPortable(&op) || !isMemoryEffectFree(&op) ||
+        (!runsOnGpu(&op) || !isMemoryEffectFree(&op) ||
          op.getNumRegions() != 0 ||
          llvm::any_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>)))
       return "its region has a '" + op.getName().getStringRef().str() + "'";
@@ -234,7 +200,26 @@ static Refusal checkRegion(const Scatter &scatter, const Combination &match) {
   return std::nullopt;
 }
 
-/// The loops are the dimensions of the indices, and then those of the window.
+/// A window that is wider than one element must span its dimension of the
+/// output, which then is a batch dimension.
+static Refusal checkRows(const Scatter &s) {
+  for (auto [position, dim] : llvm::enumerate(s.windowDims)) {
+    int64_t size = getShape(s.updates)[dim];
+    if (size == 1)
+      continue;
+    if (s.outputWindowDims.size() != s.windowDims.size() ||
+        s.outputWindowDims[position] < 0)
+      return kMalformed;
+    int64_t row = s.outputWindowDims[position];
+    if (llvm::is_contained(s.indexedDims, row) ||
+        size != getShape(s.output)[row])
+      return "it scatters slices that are not whole rows";
+  }
+  return std::nullopt;
+}
+
+/// An index for each dimension of the output that is indexed, and otherwise
+/// null. The first loops are the dimensions of the indices.
 static SmallVector<Value> readBin(GenericBuilder &generic, Operation *op,
                                   const Scatter &scatter) {
   OpBuilder before(op);
@@ -253,29 +238,34 @@ static SmallVector<Value> readBin(GenericBuilder &generic, Operation *op,
     }
     bin[dim] = generic.toBin(generic.addInput(ids, loops), ids);
   }
-  bin.erase(bin.begin(), bin.begin() + scatter.outputBatchDims.size());
-  for (Value &index : bin)
-    if (!index)
-      index = arith::ConstantIndexOp::create(generic.b, 0);
   return bin;
 }
 
+/// Adds a loop for each dimension of a window, and notes those of rows in
+/// `batch`.
 static Value readUpdate(GenericBuilder &generic, const Scatter &scatter,
-                        const Combination &match) {
-  IRMapping values;
-  if (TypedAttr splat = getSplat(scatter.updates)) {
-    values.map(scatter.update, arith::ConstantOp::create(generic.b, splat));
-  } else if (!scatter.update.use_empty()) {
-    GenericBuilder::Loops loops;
-    unsigned next = 0;
-    for (int64_t dim : llvm::seq<int64_t>(getShape(scatter.updates).size())) {
-      next += next == scatter.vectorDim;
-      loops.push_back(llvm::is_contained(scatter.windowDims, dim)
-                          ? generic.addLoop()
-                          : next++);
-    }
-    values.map(scatter.update, generic.addInput(scatter.updates, loops));
+                        const Combination &match, BatchLoops &batch) {
+  TypedAttr splat = getSplat(scatter.updates);
+  bool isRead = !splat && !scatter.update.use_empty();
+  GenericBuilder::Loops loops;
+  unsigned next = 0;
+  for (auto [dim, size] : llvm::enumerate(getShape(scatter.updates))) {
+    next += next == scatter.vectorDim;
+    const auto *window = llvm::find(scatter.windowDims, dim);
+    if (window == scatter.windowDims.end())
+      loops.push_back(next++);
+    else if (isRead || size != 1)
+      loops.push_back(generic.addLoop());
+    if (window != scatter.windowDims.end() && size != 1)
+      batch[scatter.outputWindowDims[window - scatter.windowDims.begin()]] =
+          loops.back();
   }
+
+  IRMapping values;
+  if (splat)
+    values.map(scatter.update, arith::ConstantOp::create(generic.b, splat));
+  else if (isRead)
+    values.map(scatter.update, generic.addInput(scatter.updates, loops));
   for (Operation &op : llvm::drop_end(*scatter.old.getOwner()))
     if (!llvm::is_contained(op.getOperands(), scatter.old))
       generic.b.clone(op, values);
@@ -284,34 +274,20 @@ static Value readUpdate(GenericBuilder &generic, const Scatter &scatter,
 
 static void replace(Operation *op, const Scatter &scatter,
                     const Combination &match) {
-  auto type = cast<RankedTensorType>(scatter.output.getType());
-  bool overwrite = type.hasStaticShape() &&
-                   getSplat(scatter.output) ==
-                       getIdentity(match.combiner, type.getElementType());
-  OpBuilder before(op);
-  Value output = overwrite ? tensor::EmptyOp::create(before, op->getLoc(), type,
-                                                     ValueRange())
-                           : scatter.output;
-
   GenericBuilder generic(op->getLoc(), getShape(scatter.indices).size());
-  GenericBuilder::Loops batch(scatter.outputBatchDims.size());
+  BatchLoops batch;
   for (auto [dim, loop] :
        llvm::zip(scatter.outputBatchDims, scatter.indicesBatchDims))
     batch[dim] = loop;
-  generic.groups.push_back({batch,
-                            readBin(generic, op, scatter),
-                            /*keep=*/nullptr,
-                            {output},
-                            {readUpdate(generic, scatter, match)},
-                            {match.combiner}});
-  GenericOp histogram = generic.create(op);
-  histogram.setOverwrite(overwrite);
-  op->replaceAllUsesWith(histogram);
+  SmallVector<Value> bin = readBin(generic, op, scatter);
+  Value update = readUpdate(generic, scatter, match, batch);
+  op->replaceAllUsesWith(ValueRange(createHistogram(
+      generic, op, scatter.output, batch, bin, update, match.combiner)));
   // One constant may be behind both, so each is let go of in turn.
   for (OpOperand &operand : op->getOpOperands()) {
-    Value array = operand.get();
+    Operation *source = operand.get().getDefiningOp();
     operand.drop();
-    eraseIfBypassed(array);
+    eraseIfUnused(source);
   }
   op->erase();
 }
@@ -331,12 +307,8 @@ Refusal histo::raiseScatter(Operation *op, const RaisingOptions &options) {
       scatter->output.getType() != op->getResult(0).getType())
     return kMalformed;
 
-  for (int64_t dim : scatter->windowDims)
-    if (getShape(scatter->updates)[dim] != 1)
-      return "it scatters slices, not single values";
-  for (size_t dim : scatter->outputBatchDims)
-    if (dim >= scatter->outputBatchDims.size())
-      return "the output's batch dimensions do not come first";
+  if (Refusal refusal = checkRows(*scatter))
+    return refusal;
   Combination match;
   if (Refusal refusal =
           matchCombination(body.back().getOperand(0), scatter->old,

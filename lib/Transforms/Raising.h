@@ -10,6 +10,8 @@
 #include "Arrays.h"
 #include "GenericBuilder.h"
 
+#include <map>
+
 namespace mlir::histo {
 
 struct RaisingOptions {
@@ -39,6 +41,20 @@ Refusal matchCombination(Value result, Value old, Type element,
 Refusal checkOutput(Value output, const Combination &combination,
                     const RaisingOptions &options);
 Refusal checkInput(Value array);
+
+/// For some dimensions of an output, the loop that runs along each.
+using BatchLoops = std::map<int64_t, unsigned>;
+
+/// Creates the op before `anchor`, and returns what it makes of the tensor
+/// `output`. `bin` has an index for each dimension of that, or null for 0.
+Value createHistogram(GenericBuilder &generic, Operation *anchor, Value output,
+                      const BatchLoops &batch, ArrayRef<Value> bin,
+                      Value update, Combiner combiner);
+
+/// Whether `op` reduces a tensor, and so may sum a one-hot array. If it does
+/// not compare anything with a bin's number, it stays with no refusal.
+bool isTensorReduction(Operation *op);
+Refusal raiseOneHot(Operation *reduction);
 
 bool isForeignScatter(Operation *op);
 Refusal raiseScatter(Operation *scatter, const RaisingOptions &options);

@@ -35,6 +35,6 @@ static void attachModels(MLIRContext &context) {
 
 void histo::registerShapeInterfaceExternalModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, HistoDialect *) {
-    attachModels<HISTO_HISTOGRAM_OPS>(*context);
+    attachModels<HISTO_HISTOGRAM_OPS, ScanOp>(*context);
   });
 }

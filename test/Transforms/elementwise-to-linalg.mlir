@@ -4,14 +4,14 @@
 // CHECK-LABEL: func @unfused
 // CHECK:       %[[NEW:.*]] = tensor.empty
 // CHECK:       linalg.generic {{.*}} outs(%[[NEW]] :
-// CHECK:         math.exp
+// CHECK:         math.ipowi
 
 // FRONT-LABEL: func @unfused
 // FRONT:       %[[NEW:.*]] = memref.alloc
 // FRONT:       linalg.generic {{.*}} outs(%[[NEW]] :
-func.func @unfused(%x: tensor<?xf32>, %init: tensor<i64>) -> tensor<i64> {
-  %powers = math.exp %x : tensor<?xf32>
-  %count = histo.count_nonzero ins(%powers : tensor<?xf32>)
+func.func @unfused(%x: tensor<?xi32>, %init: tensor<i64>) -> tensor<i64> {
+  %powers = math.ipowi %x, %x : tensor<?xi32>
+  %count = histo.count_nonzero ins(%powers : tensor<?xi32>)
       outs(%init : tensor<i64>) -> tensor<i64>
   return %count : tensor<i64>
 }

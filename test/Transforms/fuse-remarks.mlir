@@ -11,10 +11,10 @@ func.func @chain(%x: !ids, %init: !ids) -> !ids {
   return %2 : !ids
 }
 
-func.func @inexact(%x: tensor<8xf32>, %lo: f32, %hi: f32, %init: !ids) -> !ids {
-  // expected-remark @+1 {{'math.log10' did not fuse, as a GPU would not give the CPU's bits}}
-  %0 = math.log10 %x : tensor<8xf32>
-  %1 = histo.even ins(%0 : tensor<8xf32>) range(%lo, %hi : f32) outs(%init : !ids) -> !ids
+func.func @unsupported(%x: !ids, %init: !ids) -> !ids {
+  // expected-remark @+1 {{'math.ipowi' did not fuse, as a GPU cannot run it}}
+  %0 = math.ipowi %x, %x : !ids
+  %1 = histo.bincount ins(%0 : !ids) outs(%init : !ids) -> !ids
   return %1 : !ids
 }
 

@@ -27,11 +27,11 @@ func.func @producers(%x: tensor<?x?xbf16>, %t: tensor<?x?xbf16>, %y: tensor<?x?x
   return %0 : tensor<8xi32>
 }
 
-// A result that is needed anyway, and an op that a GPU would round otherwise.
+// A result that is needed anyway stays; a math function fuses.
 // CHECK-LABEL: func @producers_that_stay
 // CHECK: %[[SIZES:.*]] = math.absf %arg0 : tensor
-// CHECK: %[[LOGS:.*]] = math.log %arg0 : tensor
-// CHECK: ins(%[[SIZES]], %[[LOGS]] :
+// CHECK: ins(%[[SIZES]], %arg0 :
+// CHECK:   math.log {{.*}} : f32
 func.func @producers_that_stay(%x: tensor<?xf32>, %init: tensor<f32>) -> (tensor<f32>, tensor<?xf32>) {
   %sizes = math.absf %x : tensor<?xf32>
   %logs = math.log %x : tensor<?xf32>

@@ -43,7 +43,7 @@ func.func @iree(%ids: !ids, %updates: !updates, %init: !bins) -> !bins {
 // CHECK-LABEL: func @refused
 // CHECK-NOT:  histo.
 func.func @refused(%ids: !ids, %updates: !updates, %init: !bins, %rows: tensor<64x2xi32>,
-                   %table: tensor<8x2xi32>, %w: tensor<64xf32>, %sums: tensor<8xf32>) {
+                   %table: tensor<8x3xi32>, %w: tensor<64xf32>, %sums: tensor<8xf32>) {
   // expected-remark @+1 {{it replaces a bin's value}}
   "stablehlo.scatter"(%init, %ids, %updates) <{scatter_dimension_numbers = #points}> ({
   ^bb0(%old: !one, %update: !one):
@@ -57,13 +57,13 @@ func.func @refused(%ids: !ids, %updates: !updates, %init: !bins, %rows: tensor<6
     "stablehlo.return"(%new) : (!one) -> ()
   }) : (!bins, !ids, !updates) -> !bins
 
-  // expected-remark @+1 {{it scatters slices}}
+  // expected-remark @+1 {{it scatters slices that are not whole rows}}
   "stablehlo.scatter"(%table, %ids, %rows) <{scatter_dimension_numbers = #stablehlo.scatter<
       update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
   ^bb0(%old: !one, %update: !one):
     %new = "stablehlo.add"(%old, %update) : (!one, !one) -> !one
     "stablehlo.return"(%new) : (!one) -> ()
-  }) : (tensor<8x2xi32>, !ids, tensor<64x2xi32>) -> tensor<8x2xi32>
+  }) : (tensor<8x3xi32>, !ids, tensor<64x2xi32>) -> tensor<8x3xi32>
 
   // expected-remark @+1 {{it would reorder a float sum}}
   "tm_tensor.scatter"(%w, %ids, %sums) <{dimension_map = array<i64: 0>}> ({
@@ -82,4 +82,19 @@ func.func @refused(%ids: !ids, %updates: !updates, %init: !bins, %rows: tensor<6
   // expected-remark @+1 {{it is not a scatter of one tensor of updates}}
   "stablehlo.scatter"() : () -> ()
   return
+}
+
+// A row is a batch dimension, which a histogram has first.
+// CHECK-LABEL: func @rows
+// CHECK:      %[[TURNED:.*]] = linalg.transpose ins(%arg2 : tensor<8x2xi32>)
+// CHECK:      %[[SUMS:.*]] = histo.generic {{.*}}#histo.group<(d0, d1, d2) -> (d2), add>
+// CHECK-SAME:   outs(%[[TURNED]] : tensor<2x8xi32>)
+// CHECK:      linalg.transpose ins(%[[SUMS]] : tensor<2x8xi32>)
+func.func @rows(%ids: !ids, %rows: tensor<64x2xi32>, %table: tensor<8x2xi32>) -> tensor<8x2xi32> {
+  %0 = "tm_tensor.scatter"(%rows, %ids, %table) <{dimension_map = array<i64: 0>}> ({
+  ^bb0(%update: i32, %old: i32):
+    %new = arith.addi %old, %update : i32
+    "tm_tensor.yield"(%new) : (i32) -> ()
+  }) : (tensor<64x2xi32>, !ids, tensor<8x2xi32>) -> tensor<8x2xi32>
+  return %0 : tensor<8x2xi32>
 }

@@ -7,6 +7,7 @@
 #ifndef HISTO_TRANSFORMS_PASSES_H
 #define HISTO_TRANSFORMS_PASSES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::histo {
@@ -14,6 +15,15 @@ namespace mlir::histo {
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "histo/TransformPasses.h.inc"
+
+/// Copies `op` to a new function in `module`, with the producers that can fuse
+/// into it and that round no float. Returns the values to call that with.
+SmallVector<Value> copyWithProducers(Operation *op, ModuleOp module,
+                                     StringRef name);
+
+/// Erases `op` if nothing uses it, and then what only it used. That may be
+/// unregistered StableHLO, which nothing else removes.
+void eraseIfUnused(Operation *op);
 
 /// Lets one-shot bufferization handle histo's ops.
 void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
@@ -27,6 +37,11 @@ void registerShapeInterfaceExternalModels(DialectRegistry &registry);
 /// The function that gives the dynamic sizes of the outputs of `function`.
 inline std::string getSizesFunctionName(StringRef function) {
   return (function + ".sizes").str();
+}
+
+/// The function that gives those of them that depend on the data.
+inline std::string getMeasuringFunctionName(StringRef function) {
+  return (function + ".measure").str();
 }
 
 } // namespace mlir::histo
