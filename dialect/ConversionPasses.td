@@ -30,21 +30,77 @@ def HistoToFixedPointPass : Pass<"histo-to-fixed-point"> {
 def HistoCheckAllocationsPass : Pass<"histo-check-allocations"> {
   let summary = "Fail the call if the CPU has no memory for a temporary";
   let description = [{
-    In a function with a `histo.generic`, each `memref.alloc` is followed by a
+    In a function with one of histo's ops, each `memref.alloc` is followed by a
     check, and ops that touch arrays are skipped once the call has failed.
   }];
   let dependentDialects = Histo_EmittedDialects;
 }
 
+def HistoGuardOpsPass : Pass<"histo-guard-ops"> {
+  let summary = "Have upstream ops fail the call instead of crashing the CPU";
+  let description = [{
+    A copy or a `linalg` op on memrefs first checks that its operands agree on
+    their sizes, and a `cf.assert` becomes a `histo.fail`.
+  }];
+  let dependentDialects = Histo_EmittedDialects # [
+    "affine::AffineDialect", "histo::HistoDialect"];
+}
+
+def HistoCallLibmPass : Pass<"histo-call-libm", "ModuleOp"> {
+  let summary = "Call the C library for math that LLVM has no intrinsic for";
+  let description = [{
+    Upstream's pass would call it for all math, which LLVM then cannot vectorise.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "func::FuncDialect",
+                           "LLVM::LLVMDialect"];
+}
+
+def HistoPlacePass : Pass<"histo-place", "ModuleOp"> {
+  let summary = "Mark the functions whose arrays are all on the GPU";
+  let description = [{
+    A function gets `histo.on_device` if it has one of histo's ops, or calls join
+    it to one that has. It does not if it places its own arrays: that is, if it is
+    joined to an op of the `gpu` dialect, an unregistered op or an external function.
+  }];
+  let dependentDialects = ["histo::HistoDialect"];
+}
+
+def HistoOffloadPass : Pass<"histo-offload", "ModuleOp"> {
+  let summary = "Make launches of the other ops on arrays";
+  let description = [{
+    In a function on memrefs that is marked `histo.on_device`:
+
+    - A copy, a `linalg` op or a parallel loop becomes a `gpu.launch`, by way of
+      upstream's loops. Arrays that run along the innermost loop get wide accesses.
+    - Any other loop, and a store, runs on one thread.
+    - A load moves into the kernels that use it. If the host needs it, for a size
+      or a branch, it becomes a `histo.read_back`.
+    - Each allocation is freed after its last use.
+
+    The launches and the allocations get the mark, for `histo-to-gpu`. A remark
+    names each op that is not tuned, and each wait.
+  }];
+  let dependentDialects = Histo_EmittedDialects # [
+    "affine::AffineDialect", "gpu::GPUDialect", "histo::HistoDialect",
+    "linalg::LinalgDialect", "vector::VectorDialect"];
+}
+
+def HistoOrderLaunchesPass : Pass<"histo-order-launches", "ModuleOp"> {
+  let summary = "Order histo's ops with the kernels of a host compiler";
+  let description = [{
+    After `gpu-async-region`, histo's ops take the `!gpu.async.token` of the op
+    before them, launch on its stream, and hand it on. Where the host's `gpu` ops,
+    parallel loops or `linalg` ops on memrefs have no tokens, histo's ops wait for
+    their launches. A function with none of those does not change.
+  }];
+}
+
 def HistoCheckHostPass : Pass<"histo-check-host", "ModuleOp"> {
   let summary = "Refuse host code that would touch arrays on the GPU";
   let description = [{
-    Only histograms become kernels. It is an error if any other op on arrays is
-    left in a function with a histogram, or in those that calls join to it. The
-    diagnostic names the op that did not fuse, and says why.
-
-    Functions that place their own arrays are not checked: those that are joined
-    to an op of the `gpu` dialect, an unregistered op or an external function.
+    For a host that does not run `histo-offload`. It is an error if any other op
+    on arrays is left in a function that `histo-place` would mark. The diagnostic
+    names the op that did not fuse, and says why.
   }];
 }
 
@@ -85,7 +141,7 @@ def HistoToGPUPass : Pass<"histo-to-gpu", "ModuleOp"> {
     histo's kernel ops. The op becomes host code that checks the arguments and
     launches the first variant that can run. The pass decides nothing: the plan
     must be complete. A `memref.alloc` that only histo's ops use becomes scratch
-    memory.
+    memory. Scans, and what `histo-offload` marked, become kernels too.
   }];
   let dependentDialects = Histo_EmittedDialects # [
     "gpu::GPUDialect", "vector::VectorDialect"];
@@ -94,11 +150,12 @@ def HistoToGPUPass : Pass<"histo-to-gpu", "ModuleOp"> {
 def HistoToNVVMPass : Pass<"histo-to-nvvm", "gpu::GPUModuleOp"> {
   let summary = "Lower histo's kernels to the NVVM and LLVM dialects";
   let description = [{
-    Converts the kernel ops along with the upstream ops around them. The result
-    calls no library, so it needs no CUDA toolkit.
+    Converts the kernel ops along with the upstream ops around them. Math that is
+    not exact becomes calls of libdevice, which histo links in when it emits PTX.
   }];
   let dependentDialects = Histo_EmittedDialects # [
-    "cf::ControlFlowDialect", "LLVM::LLVMDialect", "NVVM::NVVMDialect"];
+    "affine::AffineDialect", "cf::ControlFlowDialect", "LLVM::LLVMDialect",
+    "NVVM::NVVMDialect"];
 }
 
 def HistoToRuntimePass : Pass<"histo-to-runtime", "ModuleOp"> {

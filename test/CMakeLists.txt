@@ -32,7 +32,7 @@ add_custom_target(check-histo
   USES_TERMINAL)
 foreach(target IN ITEMS histo-opt histo-compile histo-run histo-bench HistoPlugin
     HistoSimulator histo-execution-tests histo-cub-tests histo-stress-tests c-example
-    cuda-example compiler-example HistoPython)
+    cuda-example compiler-example compiler-example-runner HistoPython)
   if(TARGET ${target})
     add_dependencies(check-histo ${target})
   endif()

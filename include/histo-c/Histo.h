@@ -205,6 +205,9 @@ HISTO_EXPORT const char *histoGetSource(const HistoProgram *program);
 /// Whether the same arguments always give the same bits.
 HISTO_EXPORT int32_t histoIsDeterministic(const HistoProgram *program);
 
+/// Whether histoGetResultShapes reads the arrays.
+HISTO_EXPORT int32_t histoSizesDependOnData(const HistoProgram *program);
+
 /// Whether a kernel may set a call's status word.
 HISTO_EXPORT int32_t histoMayFaultOnDevice(const HistoProgram *program);
 
@@ -221,7 +224,8 @@ typedef struct HistoArgument {
   const int64_t *strides;
 } HistoArgument;
 
-/// Given the arguments before the results, stores every size of each result.
+/// Given the arguments before the results, stores every size of each result. If
+/// those depend on the data, it runs kernels and waits for the call's stream.
 HISTO_EXPORT HistoStatus histoGetResultShapes(const HistoProgram *program,
                                               const HistoArgument *arguments,
                                               int32_t count, int64_t *sizes,

@@ -27,6 +27,10 @@ int32_t histoIsDeterministic(const HistoProgram *program) {
   return program && program->program->isDeterministic();
 }
 
+int32_t histoSizesDependOnData(const HistoProgram *program) {
+  return program && program->program->sizesDependOnData();
+}
+
 int32_t histoMayFaultOnDevice(const HistoProgram *program) {
   return program && program->program->mayFaultOnDevice();
 }

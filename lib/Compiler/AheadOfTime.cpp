@@ -33,7 +33,7 @@ std::optional<std::string> histo::compileToPTX(const std::string &source,
     if (hasTarget(kernels))
       return session.compileKernels(kernels);
   session.emitError() << options.sourceName
-                      << " has no histo op whose result is used";
+                      << " has no op on arrays whose result is used";
   return std::nullopt;
 }
 
@@ -138,7 +138,7 @@ std::optional<std::string> histo::compileToObject(const std::string &source,
     forChip.chip = chip;
     Session session(forChip);
     signatures = prepare(session, source, library);
-    if (failed(signatures) || failed(session.lowerForDevice()) ||
+    if (failed(signatures) || failed(session.lowerForDevice(*signatures)) ||
         failed(session.run(*session.module, [](OpPassManager &pm) {
           pm.addNestedPass<gpu::GPUModuleOp>(createHistoToNVVMPass());
           pm.addPass(createHistoEmbedPTXPass());
@@ -157,13 +157,14 @@ std::optional<std::string> histo::compileToObject(const std::string &source,
 
   hideFunctions(linked);
   for (const Signature &signature : *signatures) {
-    SmallVector<Entry> entries;
-    for (int capability : llvm::make_first_range(*chips))
+    SmallVector<Entry> entries, sizes;
+    for (int capability : llvm::make_first_range(*chips)) {
       entries.emplace_back(
           capability, linked.getFunction(getBodyName(signature, capability)));
-    addCFunctions(
-        linked, signature, entries,
-        linked.getFunction(getSizesName(signature, entries[0].first)));
+      sizes.emplace_back(
+          capability, linked.getFunction(getSizesName(signature, capability)));
+    }
+    addCFunctions(linked, signature, entries, sizes);
   }
   llvm::Expected<std::string> object = emitObject(linked, /*isPortable=*/true);
   if (object)

@@ -7,8 +7,10 @@ add_histo_component(HistoCompiler
   EntryPoints.cpp
   Header.cpp
   HostCode.cpp
+  Iree.cpp
   LoadedObject.cpp
   Program.cpp
+  Schedule.cpp
   Session.cpp
   Signature.cpp
   USES HistoPipelines HistoRuntime

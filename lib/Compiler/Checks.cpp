@@ -20,18 +20,18 @@ using namespace mlir::histo;
 static constexpr int64_t kMostInFunction = 100000, kMostInModule = 1000000;
 
 LogicalResult histo::checkOpsAreKnown(ModuleOp module, bool onlyWithRegions) {
-  WalkResult result = module.walk<WalkOrder::PreOrder>([&](Operation *op)
-                                                           -> WalkResult {
-    if (op->isRegistered() || (onlyWithRegions && op->getNumRegions() == 0))
-      return WalkResult::advance();
-    InFlightDiagnostic error = op->emitError("histo cannot run a '")
-                               << op->getName() << "'; lower it first";
-    if (op->getName().getDialectNamespace() == "stablehlo")
-      error << ": StableHLO ops are left, and histo raises only scatters. "
-               "Run histo-opt --raise on the module, and then stablehlo-opt "
-               "--allow-unregistered-dialect --stablehlo-legalize-to-linalg";
-    return error;
-  });
+  WalkResult result =
+      module.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+        if (op->isRegistered() || (onlyWithRegions && op->getNumRegions() == 0))
+          return WalkResult::advance();
+        InFlightDiagnostic error = op->emitError("histo cannot run a '")
+                                   << op->getName() << "'; lower it first";
+        if (op->getName().getDialectNamespace() == "stablehlo")
+          error << ": histo takes only the StableHLO that is common round a "
+                   "histogram. For a whole model, use histo-compile --raise "
+                   "--emit=iree, and then iree-compile";
+        return error;
+      });
   return failure(result.wasInterrupted());
 }
 

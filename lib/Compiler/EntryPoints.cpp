@@ -55,9 +55,6 @@ public:
     }
   }
 
-  Values arguments, dynamicSizes;
-
-private:
   llvm::Value *load(llvm::Type *type) {
     llvm::Value *word = b.CreateConstGEP1_64(b.getInt64Ty(), words, next++);
     return type->isIntegerTy(1)
@@ -65,6 +62,9 @@ private:
                : b.CreateLoad(type, word);
   }
 
+  Values arguments, dynamicSizes;
+
+private:
   llvm::Value *getOrLoad(int64_t number) {
     return number == Parameter::kDynamic ? load(b.getInt64Ty())
                                          : b.getInt64(number);
@@ -107,9 +107,57 @@ private:
 };
 } // namespace
 
-static Values callSizes(IRBuilder<> &b, llvm::Function *function,
-                        const Values &inputs) {
-  llvm::Value *result = b.CreateCall(function, inputs);
+namespace {
+/// Builds a HistoBody.
+class BodyBuilder : public IRBuilder<> {
+public:
+  BodyBuilder(llvm::Module &module, const Twine &name)
+      : IRBuilder(module.getContext()),
+        body(startFunction(module, *this, name, getVoidTy(),
+                           {getPtrTy(), getPtrTy()})),
+        words(body->getArg(0)), call(body->getArg(1)) {}
+
+  void returnUnless(llvm::Value *holds, StringRef fault = "") {
+    auto *rest = BasicBlock::Create(getContext(), "", body);
+    auto *stop = BasicBlock::Create(getContext(), "", body);
+    CreateCondBr(holds, rest, stop);
+    SetInsertPoint(stop);
+    if (!fault.empty())
+      callRuntime(
+          *this, "histoFail", getVoidTy(),
+          {call, getInt32(HistoInvalidArgument), CreateGlobalString(fault)});
+    CreateRetVoid();
+    SetInsertPoint(rest);
+  }
+  void returnIfFailed() {
+    returnUnless(CreateIsNull(
+        callRuntime(*this, "histoGetStatus", getInt32Ty(), {call})));
+  }
+
+  /// Returns the body or, if that waits, one that runs it so.
+  llvm::Function *finish(bool waits) {
+    CreateRetVoid();
+    if (!waits)
+      return body;
+    std::string name = body->getName().str();
+    body->setName(name + ".waiting");
+    BodyBuilder outer(*body->getParent(), name);
+    callRuntime(outer, "histoRunWaiting", getVoidTy(),
+                {outer.call, body, outer.words});
+    return outer.finish(/*waits=*/false);
+  }
+
+  llvm::Function *body;
+  llvm::Value *words, *call;
+};
+} // namespace
+
+/// Returns the function's results. One with no host op does not take `call`.
+static Values callLowered(IRBuilder<> &b, llvm::Function *function,
+                          Values arguments, llvm::Value *call) {
+  if (function->arg_size() > arguments.size())
+    arguments.push_back(call);
+  llvm::Value *result = b.CreateCall(function, arguments);
   auto *several = dyn_cast<llvm::StructType>(result->getType());
   if (!several)
     return {result};
@@ -121,42 +169,25 @@ static Values callSizes(IRBuilder<> &b, llvm::Function *function,
 llvm::Function *histo::addBody(llvm::Module &module, const Signature &signature,
                                const Twine &name) {
   llvm::Function *callee = module.getFunction(signature.name);
-  IRBuilder<> b(module.getContext());
-  llvm::Function *body = startFunction(module, b, name, b.getVoidTy(),
-                                       {b.getPtrTy(), b.getPtrTy()});
-  llvm::Value *call = body->getArg(1);
-  auto returnUnless = [&](llvm::Value *holds, StringRef fault = "") {
-    auto *rest = BasicBlock::Create(module.getContext(), "", body);
-    auto *stop = BasicBlock::Create(module.getContext(), "", body);
-    b.CreateCondBr(holds, rest, stop);
-    b.SetInsertPoint(stop);
-    if (!fault.empty())
-      callRuntime(b, "histoFail", b.getVoidTy(),
-                  {call, b.getInt32(HistoInvalidArgument),
-                   b.CreateGlobalString(fault)});
-    b.CreateRetVoid();
-    b.SetInsertPoint(rest);
-  };
-
-  Unpacker unpacker(b, body->getArg(0), callee);
-  unpacker.unpack(signature.getInputs(), call);
+  BodyBuilder b(module, name);
+  Unpacker unpacker(b, b.words, callee);
+  unpacker.unpack(signature.getInputs(), b.call);
   Values inputs = unpacker.arguments;
   unpacker.dynamicSizes.clear();
-  unpacker.unpack(signature.getAllocatedResults(), call);
-  returnUnless(
-      b.CreateIsNull(callRuntime(b, "histoGetStatus", b.getInt32Ty(), {call})));
-  if (auto *sizes = module.getFunction(getSizesFunctionName(signature.name)))
-    for (auto [implied, given] :
-         llvm::zip(callSizes(b, sizes, inputs), unpacker.dynamicSizes))
-      returnUnless(b.CreateICmpEQ(implied, given),
-                   "a result does not have the shape that the arguments imply");
+  unpacker.unpack(signature.getAllocatedResults(), b.call);
+  b.returnIfFailed();
 
-  // A function with no host op does not take the call.
-  if (callee->arg_size() > unpacker.arguments.size())
-    unpacker.arguments.push_back(call);
-  b.CreateCall(callee, unpacker.arguments);
-  b.CreateRetVoid();
-  return body;
+  llvm::Function *sizes =
+      module.getFunction(getSizesFunctionName(signature.name));
+  // To measure again would be to wait again. The ops check their own sizes.
+  if (sizes && !signature.measures)
+    for (auto [implied, given] : llvm::zip(
+             callLowered(b, sizes, inputs, b.call), unpacker.dynamicSizes))
+      b.returnUnless(
+          b.CreateICmpEQ(implied, given),
+          "a result does not have the shape that the arguments imply");
+  callLowered(b, callee, unpacker.arguments, b.call);
+  return b.finish(signature.waits);
 }
 
 llvm::Function *histo::addSizesBody(llvm::Module &module,
@@ -166,24 +197,24 @@ llvm::Function *histo::addSizesBody(llvm::Module &module,
       module.getFunction(getSizesFunctionName(signature.name));
   if (!callee)
     return nullptr;
-  IRBuilder<> b(module.getContext());
-  llvm::Function *body = startFunction(module, b, name, b.getVoidTy(),
-                                       {b.getPtrTy(), b.getPtrTy()});
-  Unpacker unpacker(b, body->getArg(0), callee);
-  unpacker.unpack(signature.getInputs());
+  BodyBuilder b(module, name);
+  Unpacker unpacker(b, b.words, callee);
+  unpacker.unpack(signature.getInputs(), signature.measures ? b.call : nullptr);
+  llvm::Value *sizes = unpacker.load(b.getPtrTy());
+  if (signature.measures)
+    b.returnIfFailed();
   for (auto [i, size] :
-       llvm::enumerate(callSizes(b, callee, unpacker.arguments)))
-    b.CreateStore(size,
-                  b.CreateConstGEP1_64(b.getInt64Ty(), body->getArg(1), i));
-  b.CreateRetVoid();
-  return body;
+       llvm::enumerate(callLowered(b, callee, unpacker.arguments, b.call)))
+    b.CreateStore(size, b.CreateConstGEP1_64(b.getInt64Ty(), sizes, i));
+  return b.finish(signature.sizesWait);
 }
 
-/// Starts a function with a C parameter for each word, and then a pointer.
-/// Returns the words, and that pointer.
-static std::pair<llvm::Value *, llvm::Value *>
-startCFunction(llvm::Module &module, IRBuilder<> &b, const Twine &name,
-               llvm::Type *result, ArrayRef<Parameter> parameters) {
+/// Starts a function with a C parameter for each word, and returns the words.
+/// It also takes a call and gives a status, unless it cannot fail.
+static llvm::Value *startCFunction(llvm::Module &module, IRBuilder<> &b,
+                                   const Twine &name,
+                                   ArrayRef<Parameter> parameters,
+                                   bool mayFail) {
   SmallVector<llvm::Type *> types;
   for (const Parameter &parameter : parameters) {
     ElementType type = parameter.type;
@@ -198,17 +229,20 @@ startCFunction(llvm::Module &module, IRBuilder<> &b, const Twine &name,
                  b.getInt64Ty());
   }
   unsigned count = types.size();
-  types.push_back(b.getPtrTy());
-  llvm::Function *function = startFunction(module, b, name, result, types);
+  if (mayFail)
+    types.push_back(b.getPtrTy());
+  llvm::Function *function = startFunction(
+      module, b, name, mayFail ? b.getInt32Ty() : b.getVoidTy(), types);
   llvm::Value *words = b.CreateAlloca(b.getInt64Ty(), b.getInt32(count));
   for (unsigned i : llvm::seq(count))
     b.CreateStore(function->getArg(i),
                   b.CreateConstGEP1_64(b.getInt64Ty(), words, i));
-  return {words, function->getArg(count)};
+  return words;
 }
 
-void histo::addCFunctions(llvm::Module &module, const Signature &signature,
-                          ArrayRef<Entry> entries, llvm::Function *sizes) {
+static void addInvoker(llvm::Module &module, const Twine &name,
+                       ArrayRef<Parameter> parameters,
+                       ArrayRef<Entry> entries) {
   IRBuilder<> b(module.getContext());
   auto records = llvm::map_to_vector(entries, [&](const Entry &entry) {
     return llvm::ConstantStruct::getAnon(
@@ -220,14 +254,26 @@ void histo::addCFunctions(llvm::Module &module, const Signature &signature,
   auto *global =
       new llvm::GlobalVariable(module, table->getType(), /*isConstant=*/true,
                                llvm::GlobalValue::PrivateLinkage, table);
-  auto [words, call] = startCFunction(module, b, signature.name, b.getInt32Ty(),
-                                      signature.parameters);
+  llvm::Value *words =
+      startCFunction(module, b, name, parameters, /*mayFail=*/true);
+  llvm::Value *call = std::prev(b.GetInsertBlock()->getParent()->arg_end());
   b.CreateRet(callRuntime(b, "histoInvoke", b.getInt32Ty(),
                           {call, global, b.getInt32(records.size()), words}));
-  if (!sizes)
+}
+
+void histo::addCFunctions(llvm::Module &module, const Signature &signature,
+                          ArrayRef<Entry> entries, ArrayRef<Entry> sizes) {
+  addInvoker(module, signature.name, signature.parameters, entries);
+  if (!sizes.front().second)
     return;
-  auto [inputs, out] = startCFunction(module, b, signature.getCSizesName(),
-                                      b.getVoidTy(), signature.getInputs());
-  b.CreateCall(sizes, {inputs, out});
+  if (signature.measures)
+    return addInvoker(module, signature.getCSizesName(),
+                      signature.getSizesParameters(), sizes);
+  IRBuilder<> b(module.getContext());
+  llvm::Value *words =
+      startCFunction(module, b, signature.getCSizesName(),
+                     signature.getSizesParameters(), /*mayFail=*/false);
+  b.CreateCall(sizes.front().second,
+               {words, llvm::ConstantPointerNull::get(b.getPtrTy())});
   b.CreateRetVoid();
 }

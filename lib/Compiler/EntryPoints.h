@@ -20,17 +20,18 @@ namespace mlir::histo {
 /// The first adds a HistoBody that checks the arguments and calls it.
 llvm::Function *addBody(llvm::Module &module, const Signature &signature,
                         const Twine &name);
-/// Adds a `void (const int64_t *words, int64_t *sizes)`, which gives the
-/// dynamic sizes of the results. Null if there are none.
+/// The second adds one that takes the signature's `getSizesParameters`. It uses
+/// its call only if it measures. Null if no result has a dynamic size.
 llvm::Function *addSizesBody(llvm::Module &module, const Signature &signature,
                              const Twine &name);
 
 /// A body, and the least compute capability that it needs; 0 for the CPU.
 using Entry = std::pair<int, llvm::Function *>;
 
-/// Adds the C functions that printHeader declares. `sizes` may be null.
+/// Adds the C functions that printHeader declares. The bodies of `sizes` may be
+/// null.
 void addCFunctions(llvm::Module &module, const Signature &signature,
-                   ArrayRef<Entry> entries, llvm::Function *sizes);
+                   ArrayRef<Entry> entries, ArrayRef<Entry> sizes);
 
 } // namespace mlir::histo
 

@@ -108,10 +108,14 @@ extern "C" {
     if (function.countResultSizes() == 0)
       continue;
     os << "\n/* Stores the " << function.countResultSizes()
-       << " dynamic sizes of the results, in order. */\nvoid "
+       << " dynamic sizes of the results, in order."
+       << (function.measures ? " They depend on\n   the data, so on a GPU this "
+                               "waits for the stream. */\nHistoStatus "
+                             : " */\nvoid ")
        << function.getCSizesName() << '(';
     printParameters(os, function, function.getInputs());
-    os << "\n    int64_t *sizes);\n";
+    os << "\n    int64_t *sizes"
+       << (function.measures ? ", HistoCall *call" : "") << ");\n";
   }
   os << "\n#ifdef __cplusplus\n}\n#endif\n";
 }

@@ -44,9 +44,11 @@ Expected<std::unique_ptr<LoadedObject>> LoadedObject::load(StringRef object) {
   HISTO_LINK(histoLaunch);
   HISTO_LINK(histoMarksFaults);
   HISTO_LINK(histoPoll);
+  HISTO_LINK(histoReadBack);
   HISTO_LINK(histoReleaseScratch);
   HISTO_LINK(histoRewindScratch);
   HISTO_LINK(histoRunTasks);
+  HISTO_LINK(histoRunWaiting);
 #undef HISTO_LINK
   if (Error error =
           jit->getMainJITDylib().define(orc::absoluteSymbols(runtime)))

@@ -45,14 +45,15 @@ struct Program::Impl {
   llvm::Error load(StringRef host);
   /// Null after failing `call`.
   const char *getKernel(HistoKernel *kernel, HistoCall &call);
+  void invoke(const HistoEntry &body, const PackedArguments &words,
+              HistoCall &call);
 
   const std::string source;
   const CompileOptions options;
   const DiskCache cache;
   Signature signature;
   std::unique_ptr<LoadedObject> object;
-  HistoEntry entry{};
-  void (*getSizes)(const int64_t *words, int64_t *sizes) = nullptr;
+  HistoEntry entry{}, sizesEntry{};
 
   std::mutex kernelMutex;
   /// Null for as long as the cache has all that is needed.
@@ -75,14 +76,13 @@ FailureOr<Signature> Program::Impl::lower() {
     return failure();
   functions->front().setName(kFunctionName);
   auto signatures = session->runFront(*functions);
-  if (failed(signatures) || failed(session->lowerForDevice()))
+  if (failed(signatures) || failed(session->lowerForDevice(*signatures)))
     return failure();
   for (auto module : llvm::make_early_inc_range(
            session->module->getOps<gpu::GPUModuleOp>())) {
     module->remove();
     kernels = module;
   }
-  signatures->front().mayFaultOnDevice = session->mayFaultOnDevice;
   return signatures->front();
 }
 
@@ -115,7 +115,7 @@ llvm::Error Program::Impl::load(StringRef host) {
   if (!error && signature.countResultSizes() != 0)
     error = object->lookup(kSizesName).moveInto(sizes);
   entry = {options.chip.empty() ? 0 : 1, reinterpret_cast<HistoBody>(body)};
-  getSizes = reinterpret_cast<decltype(getSizes)>(sizes);
+  sizesEntry = {entry.computeCapability, reinterpret_cast<HistoBody>(sizes)};
   return error;
 }
 
@@ -176,6 +176,8 @@ bool Program::isDeterministic() const {
   return impl->signature.isDeterministic;
 }
 
+bool Program::sizesDependOnData() const { return impl->signature.measures; }
+
 bool Program::mayFaultOnDevice() const {
   return impl->signature.mayFaultOnDevice;
 }
@@ -183,6 +185,18 @@ bool Program::mayFaultOnDevice() const {
 //===----------------------------------------------------------------------===//
 // Calling
 //===----------------------------------------------------------------------===//
+
+void Program::Impl::invoke(const HistoEntry &body, const PackedArguments &words,
+                           HistoCall &call) {
+  auto compile = [&](HistoKernel *kernel) { return getKernel(kernel, call); };
+  call.compileData = &compile;
+  call.compile = [](void *data, HistoKernel *kernel) {
+    return (*static_cast<decltype(compile) *>(data))(kernel);
+  };
+  histoInvoke(&call, &body, 1, words.data());
+  call.compile = nullptr;
+  call.compileData = nullptr;
+}
 
 static SmallVector<HistoArgument, 8> toViews(ArrayRef<Argument> arguments) {
   return llvm::map_to_vector<8>(
@@ -197,8 +211,14 @@ std::vector<Shape> Program::getResultShapes(const HistoArgument *inputs,
   if (!pack(signature.getInputs(), {inputs, count}, words, call))
     return {};
   SmallVector<int64_t> sizes(signature.countResultSizes());
-  if (!sizes.empty())
-    impl->getSizes(words.data(), sizes.data());
+  words.push_back(reinterpret_cast<intptr_t>(sizes.data()));
+  if (signature.measures && call.queryOnly)
+    reject(call, "the sizes of the results depend on the data, so a query "
+                 "cannot give them");
+  else if (signature.measures)
+    impl->invoke(impl->sizesEntry, words, call);
+  else if (!sizes.empty())
+    impl->sizesEntry.body(words.data(), &call);
 
   std::vector<Shape> shapes;
   const int64_t *next = sizes.begin();
@@ -230,16 +250,7 @@ HistoStatus Program::run(const HistoArgument *arguments, size_t count,
   PackedArguments words;
   if (!pack(impl->signature.parameters, {arguments, count}, words, call))
     return call.status;
-  auto compile = [&](HistoKernel *kernel) {
-    return impl->getKernel(kernel, call);
-  };
-  call.compileData = &compile;
-  call.compile = [](void *data, HistoKernel *kernel) {
-    return (*static_cast<decltype(compile) *>(data))(kernel);
-  };
-  histoInvoke(&call, &impl->entry, 1, words.data());
-  call.compile = nullptr;
-  call.compileData = nullptr;
+  impl->invoke(impl->entry, words, call);
   return call.status;
 }
 

@@ -9,7 +9,6 @@
 #include "Checks.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
-#include "histo/IR/LoweredOps.h"
 #include "histo/IR/Source.h"
 #include "histo/Pipelines/Pipelines.h"
 #include "histo/Planning/Passes.h"
@@ -61,7 +60,7 @@ InFlightDiagnostic Session::emitError() {
   return mlir::emitError(UnknownLoc::get(&context));
 }
 
-LogicalResult Session::parse(StringRef source) {
+LogicalResult Session::read(StringRef source) {
   llvm::Expected<StringRef> text =
       normalizeSource(source, context.getDialectRegistry());
   if (!text)
@@ -88,7 +87,13 @@ LogicalResult Session::parse(StringRef source) {
     chosen.setPublic();
   }
 
-  if (options.raise && failed(raise()))
+  return options.raise ? raise() : success();
+}
+
+LogicalResult Session::parse(StringRef source) {
+  if (failed(read(source)) || failed(run(*module, [](OpPassManager &pm) {
+        pm.addPass(createHistoImportStableHLOPass());
+      })))
     return failure();
   // The inliner crashes on an unregistered op with a region.
   if (failed(checkOpsAreKnown(*module, /*onlyWithRegions=*/true)) ||
@@ -127,10 +132,15 @@ FailureOr<SmallVector<func::FuncOp>> Session::getFunctions(bool onlyOne) {
 }
 
 LogicalResult Session::bufferize() {
-  return failure(
-      failed(run(*module, options.explain ? buildExplainingFrontPipeline
-                                          : buildFrontPipeline)) ||
-      failed(checkConstantSize(*module)));
+  if (!options.chip.empty())
+    for (auto function : module->getOps<func::FuncOp>())
+      markOnDevice(function);
+  return failure(failed(run(*module,
+                            [&](OpPassManager &pm) {
+                              buildFront(
+                                  pm, {options.explain, /*allResults=*/true});
+                            })) ||
+                 failed(checkConstantSize(*module)));
 }
 
 FailureOr<std::vector<Signature>>
@@ -160,16 +170,18 @@ static void dropMemorySpaces(ModuleOp module) {
                                           /*replaceTypes=*/true);
 }
 
-LogicalResult Session::lowerForDevice() {
+LogicalResult Session::lowerForDevice(MutableArrayRef<Signature> signatures) {
   bool isOnCpu = options.chip.empty();
   if (!isOnCpu && failed(lowerToKernels()))
     return failure();
-  module->walk([&](MarksFaultsOp) { mayFaultOnDevice = true; });
+  for (Signature &signature : signatures)
+    signature.describeLowered(*module);
   dropMemorySpaces(*module);
   return run(*module, [&](OpPassManager &pm) {
     if (isOnCpu) {
       // The CPU has no use for a plan, but a misspelt one is still an error.
       pm.addPass(createHistoConfigurePass({"", options.plan, -1, ""}));
+      pm.addPass(createHistoGuardOpsPass());
       buildThreadsPipeline(pm);
     }
     pm.addPass(createHistoToRuntimePass());
@@ -203,8 +215,6 @@ LogicalResult Session::run(Operation *op,
 }
 
 LogicalResult Session::lowerToKernels() {
-  if (failed(verifyHostLeavesArrays(*module)))
-    return failure();
   LowerToNVVMOptions pipeline;
   pipeline.chip = options.chip;
   pipeline.plan = options.plan;

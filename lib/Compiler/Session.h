@@ -25,7 +25,9 @@ class Session {
 public:
   explicit Session(CompileOptions options);
 
-  /// Parses `source`, and inlines the functions that it calls.
+  /// Parses `source`, and raises it if the options say so.
+  LogicalResult read(StringRef source);
+  /// The same, and then inlines calls and refuses ops that histo does not know.
   LogicalResult parse(StringRef source);
 
   /// The public functions, which must be all that is left.
@@ -34,7 +36,7 @@ public:
   LogicalResult bufferize();
   FailureOr<std::vector<Signature>> runFront(ArrayRef<func::FuncOp> functions);
   /// Leaves loops, or kernels and calls of the runtime. Follows the front.
-  LogicalResult lowerForDevice();
+  LogicalResult lowerForDevice(MutableArrayRef<Signature> signatures);
   /// Follows that, once the kernels are embedded or taken out. Null on failure.
   std::unique_ptr<llvm::Module> translateHost(llvm::LLVMContext &llvmContext);
 
@@ -52,8 +54,6 @@ public:
   OwningOpRef<ModuleOp> module;
   /// Without its location. Empty if there has been none.
   std::string lastError;
-  /// Whether lowerForDevice made a kernel that may set the status word.
-  bool mayFaultOnDevice = false;
 
 private:
   LogicalResult raise();

@@ -7,6 +7,8 @@
 #include "Signature.h"
 
 #include "histo/IR/HistoOps.h"
+#include "histo/IR/LoweredOps.h"
+#include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
@@ -81,11 +83,13 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
   if (function.getNumResults() != 0)
     return function.emitError("cannot return this ")
            << function.getResultTypes().front()
-           << "; return each histogram once, as its op gives it, and with "
-              "sizes that do not depend on the data";
+           << "; return arrays and scalars, with sizes that come from the "
+              "arguments or from ops on tensors";
   BufferViewFlowAnalysis flow(function);
   Signature signature;
   signature.name = function.getName();
+  signature.measures = SymbolTable::lookupSymbolIn(
+      function->getParentOp(), getMeasuringFunctionName(signature.name));
   function.walk([&](GenericOp op) {
     for (const OutputGroup &group : op.getOutputGroups())
       signature.isDeterministic &=
@@ -111,6 +115,33 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
   llvm::append_range(signature.outputs, llvm::make_second_range(results));
   llvm::append_range(signature.outputs, written);
   return signature;
+}
+
+/// Whether the function, if there is one, or any that it calls has such an op.
+template <typename OpTy>
+static bool reaches(ModuleOp module, StringRef name) {
+  Operation *function = module.lookupSymbol(name);
+  auto check = [&](Operation *op) {
+    auto call = dyn_cast<func::CallOp>(op);
+    return isa<OpTy>(op) || (call && reaches<OpTy>(module, call.getCallee()))
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return function && function->walk(check).wasInterrupted();
+}
+
+void Signature::describeLowered(ModuleOp module) {
+  mayFaultOnDevice = reaches<MarksFaultsOp>(module, name);
+  waits = reaches<ReadBackOp>(module, name);
+  sizesWait = reaches<ReadBackOp>(module, getSizesFunctionName(name));
+}
+
+std::vector<Parameter> Signature::getSizesParameters() const {
+  std::vector<Parameter> all = getInputs();
+  Parameter &sizes = all.emplace_back();
+  sizes.type = {ElementType::Signed, sizeof(int64_t)};
+  sizes.shape = {static_cast<int64_t>(countResultSizes())};
+  return all;
 }
 
 size_t Signature::countResultSizes() const {
@@ -151,7 +182,8 @@ static bool fromJSON(const json::Value &value, Signature &s, json::Path path) {
   return object && object.map("parameters", s.parameters) &&
          object.map("outputs", s.outputs) &&
          object.map("deterministic", s.isDeterministic) &&
-         object.map("faults", s.mayFaultOnDevice);
+         object.map("faults", s.mayFaultOnDevice) &&
+         object.mapOptional("measures", s.measures);
 }
 
 } // namespace mlir::histo
@@ -161,7 +193,8 @@ std::string Signature::serialize() const {
       "{0}", json::Value(json::Object{{"parameters", parameters},
                                       {"outputs", outputs},
                                       {"deterministic", isDeterministic},
-                                      {"faults", mayFaultOnDevice}}));
+                                      {"faults", mayFaultOnDevice},
+                                      {"measures", measures}}));
 }
 
 llvm::Expected<Signature> Signature::deserialize(StringRef text) {

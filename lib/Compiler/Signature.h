@@ -17,6 +17,9 @@ struct Signature {
   /// error if a Program cannot call it.
   static FailureOr<Signature> get(func::FuncOp function);
 
+  /// Adds what shows only once `module` has been lowered to host ops.
+  void describeLowered(ModuleOp module);
+
   /// One line of text, and back.
   std::string serialize() const;
   static llvm::Expected<Signature> deserialize(StringRef text);
@@ -31,13 +34,19 @@ struct Signature {
   }
   /// The dynamic sizes of those results, and the C function that gives them.
   size_t countResultSizes() const;
+  /// The inputs, and then the array that takes those sizes.
+  std::vector<Parameter> getSizesParameters() const;
   std::string getCSizesName() const { return name + "_sizes"; }
 
   std::string name;
   std::vector<Parameter> parameters;
   std::vector<size_t> outputs;
   bool isDeterministic = true;
-  bool mayFaultOnDevice = false;
+  /// Whether the sizes of the results depend on the data.
+  bool measures = false;
+  /// `describeLowered` sets these. The last two say whether the function, and
+  /// the one that gives its sizes, wait for a value from the GPU.
+  bool mayFaultOnDevice = false, waits = false, sizesWait = false;
 };
 
 } // namespace mlir::histo

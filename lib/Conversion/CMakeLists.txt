@@ -4,11 +4,16 @@ add_histo_component(HistoConversion EXPORTED
   Common/Emitter.cpp
   Common/EvenBins.cpp
   Common/FlatView.cpp
+  Common/Guards.cpp
   Common/IndexSpace.cpp
   Common/LoadBoolsAsBytes.cpp
+  Common/Logarithms.cpp
+  Common/RowScan.cpp
+  CPU/CallLibm.cpp
   CPU/CheckAllocations.cpp
   CPU/Counters.cpp
   CPU/EdgeSearch.cpp
+  CPU/GuardOps.cpp
   CPU/HistoToCPU.cpp
   CPU/Loops.cpp
   CPU/Poller.cpp
@@ -35,7 +40,14 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Host/HistoToGPU.cpp
   GPU/Host/KernelModule.cpp
   GPU/Host/Launcher.cpp
+  GPU/Host/OrderLaunches.cpp
+  GPU/Host/Placement.cpp
+  GPU/Host/ScanLaunch.cpp
   GPU/Host/Temporaries.cpp
+  GPU/Offload/Linalg.cpp
+  GPU/Offload/Offload.cpp
+  GPU/Offload/ParallelLoops.cpp
+  GPU/Offload/Scalars.cpp
   GPU/Reader/Input.cpp
   GPU/Reader/Reader.cpp
   GPU/Reader/Team.cpp
@@ -58,6 +70,7 @@ add_histo_component(HistoConversion EXPORTED
   NVVM/EmbedPTX.cpp
   NVVM/HistoToNVVM.cpp
   NVVM/KernelOps.cpp
+  NVVM/Libdevice.cpp
   NVVM/TranslateToPTX.cpp
   Runtime/HistoToRuntime.cpp
   USES HistoIR HistoPlanning
@@ -65,4 +78,19 @@ add_histo_component(HistoConversion EXPORTED
        MLIRGPUToNVVMTransforms MLIRLinalgDialect MLIRMathToLLVM
        MLIRMemRefToLLVM MLIRMemRefUtils MLIRNVVMDialect
        MLIRSCFToControlFlow MLIRUBToLLVM MLIRVectorToLLVM
-       MLIRExecutionEngineUtils MLIRTargetLLVMIRExport)
+       MLIRExecutionEngineUtils MLIRTargetLLVMIRExport MLIRAffineToStandard
+       MLIRBufferizationTransforms MLIRLinalgTransforms MLIRMathToLibm
+       MLIRMathTransforms MLIRMemRefTransforms MLIRSCFTransforms)
+
+# The CUDA toolkit has it, and so does the wheel nvidia-nvvm.
+find_file(HISTO_LIBDEVICE libdevice.10.bc DOC "NVIDIA's math library, as bitcode"
+  PATHS ENV CUDA_HOME /usr/local/cuda
+  PATH_SUFFIXES nvvm/libdevice nvidia/cu13/nvvm/libdevice)
+set(libdevice ${HISTO_LIBDEVICE})
+if(NOT libdevice)
+  histo_skip("math functions on a GPU" "libdevice")
+  set(libdevice ${CMAKE_CURRENT_BINARY_DIR}/Empty.bc)
+  file(TOUCH ${libdevice})
+endif()
+set_source_files_properties(NVVM/Libdevice.cpp PROPERTIES
+  COMPILE_DEFINITIONS HISTO_LIBDEVICE="${libdevice}" SKIP_PRECOMPILE_HEADERS ON)

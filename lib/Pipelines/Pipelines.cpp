@@ -60,35 +60,41 @@ LogicalResult histo::buildRaisePipeline(OpPassManager &pm, StringRef options,
   return success();
 }
 
-static void buildFront(OpPassManager &pm, bool explain) {
+void histo::buildFront(OpPassManager &pm, FrontOptions options) {
   pm.addPass(createHistoGeneralizePass());
-  pm.addPass(createHistoFusePass({explain}));
+  pm.addPass(createHistoDecomposePass());
+  pm.addPass(createHistoTakeReductionsPass());
+  pm.addPass(createHistoFusePass({options.explain}));
   pm.addPass(createHistoElementwiseToLinalgPass());
+  pm.addPass(createHistoFuseLinalgPass());
   // No CSE: it would make two outputs share one empty tensor.
   addCanonicalizer(pm);
+  if (options.allResults) {
+    pm.addPass(createHistoMeasureResultsPass());
+    addCanonicalizer(pm);
+  }
   pm.addPass(bufferization::createEmptyTensorToAllocTensorPass());
-  bufferization::OneShotBufferizePassOptions options;
-  options.allowUnknownOps = true;
-  options.unknownTypeConversion =
+  bufferization::OneShotBufferizePassOptions oneShot;
+  oneShot.allowUnknownOps = true;
+  oneShot.unknownTypeConversion =
       bufferization::LayoutMapOption::IdentityLayoutMap;
-  options.bufferizeFunctionBoundaries = true;
-  options.functionBoundaryTypeConversion =
+  oneShot.bufferizeFunctionBoundaries = true;
+  oneShot.functionBoundaryTypeConversion =
       bufferization::LayoutMapOption::IdentityLayoutMap;
-  pm.addPass(bufferization::createOneShotBufferizePass(options));
+  pm.addPass(bufferization::createOneShotBufferizePass(oneShot));
   addCleanUp(pm);
-  pm.addPass(createHistoResultsToArgumentsPass());
+  pm.addPass(createHistoResultsToArgumentsPass({options.allResults}));
 }
 
-void histo::buildFrontPipeline(OpPassManager &pm) {
-  buildFront(pm, /*explain=*/false);
-}
+void histo::buildFrontPipeline(OpPassManager &pm) { buildFront(pm, {}); }
 
 void histo::buildExplainingFrontPipeline(OpPassManager &pm) {
-  buildFront(pm, /*explain=*/true);
+  buildFront(pm, {/*explain=*/true});
 }
 
 void histo::buildKernelPipeline(OpPassManager &pm,
                                 const LowerToNVVMOptions &options) {
+  pm.addPass(createHistoOffloadPass());
   pm.addPass(createHistoConfigurePass(
       {options.chip, options.plan, options.scratchLimit, options.tuning}));
   pm.addPass(createHistoToFixedPointPass());
@@ -122,11 +128,12 @@ void histo::buildThreadsPipeline(OpPassManager &pm) {
 void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
                                      const LowerToNVVMOptions &options) {
   if (options.front) {
-    buildFront(pm, options.explain);
-    pm.addPass(createHistoCheckHostPass());
+    pm.addPass(createHistoPlacePass());
+    buildFront(pm, {options.explain});
   } else {
     pm.addPass(createHistoGeneralizePass());
   }
+  pm.addPass(createHistoOrderLaunchesPass());
   buildKernelPipeline(pm, options);
   pm.addPass(createHistoToRuntimePass());
   pm.addNestedPass<gpu::GPUModuleOp>(createHistoToNVVMPass());
@@ -136,6 +143,7 @@ void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
 
 void histo::buildHostToLLVMPipeline(OpPassManager &pm) {
   pm.addPass(createConvertLinalgToLoopsPass());
+  pm.addPass(createHistoCallLibmPass());
   // Few C libraries can round to bf16.
   arith::ArithExpandOpsPassOptions expand;
   expand.includeBf16 = true;

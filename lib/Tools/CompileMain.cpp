@@ -15,7 +15,7 @@ using namespace llvm;
 using namespace mlir::histo;
 
 namespace {
-enum class Format { PTX, Object, Header };
+enum class Format { PTX, Object, Header, IREE };
 
 struct Flags : CompileFlags {
   cl::list<std::string> chips{
@@ -24,10 +24,14 @@ struct Flags : CompileFlags {
                "several, or cpu")};
   cl::opt<Format> emit{
       "emit", cl::desc("What to produce"), cl::cat(category),
-      cl::values(clEnumValN(Format::PTX, "ptx", "The kernels"),
-                 clEnumValN(Format::Object, "object",
-                            "A C function for each function"),
-                 clEnumValN(Format::Header, "header", "Their declarations"))};
+      cl::values(
+          clEnumValN(Format::PTX, "ptx", "The kernels"),
+          clEnumValN(Format::Object, "object",
+                     "A C function for each function"),
+          clEnumValN(Format::Header, "header", "Their declarations"),
+          clEnumValN(
+              Format::IREE, "iree",
+              "The model, with its histograms as PTX for iree-compile"))};
   cl::opt<std::string> name{
       "name", cl::cat(category),
       cl::desc("The function's name in C, if not that in the IR")};
@@ -47,13 +51,14 @@ static Error compile(const Flags &flags) {
     library.chips.assign(flags.chips.begin(), flags.chips.end());
   replace(library.chips, std::string("cpu"), std::string());
   options.chip = library.chips.front();
-  if (flags.emit == Format::PTX &&
+  if ((flags.emit == Format::PTX || flags.emit == Format::IREE) &&
       (library.chips.size() > 1 || options.chip.empty()))
     return createStringError(
         "PTX is for one GPU; name one, or use --emit=object");
 
   std::optional<std::string> file =
-      flags.emit == Format::PTX ? compileToPTX(*source, options)
+      flags.emit == Format::PTX    ? compileToPTX(*source, options)
+      : flags.emit == Format::IREE ? compileForIree(*source, options)
       : flags.emit == Format::Object
           ? compileToObject(*source, options, library)
           : compileToHeader(*source, options, library);

@@ -100,7 +100,8 @@ static std::vector<Argument> toArguments(ArrayRef<HostArray> arrays) {
   return arguments;
 }
 
-/// An array for each parameter. Outputs that are not given start as zeros.
+/// An array for each parameter before the results. Outputs that are not given
+/// start as zeros.
 static Expected<std::vector<HostArray>> readArguments(const Flags &flags,
                                                       const Program &program) {
   ArrayRef<Parameter> parameters = program.getParameters();
@@ -129,40 +130,61 @@ static Expected<std::vector<HostArray>> readArguments(const Flags &flags,
       if (Error error = arrays.back().copy().moveInto(arrays.back()))
         return error;
   }
-
-  HistoCall call{};
-  std::vector<Argument> arguments = toArguments(arrays);
-  if (program.appendResults(arguments, call) != HistoSuccess)
-    return toError(call);
-  for (size_t position : seq(numInputs, parameters.size()))
-    if (Error error = HostArray::zeros(parameters[position].type,
-                                       arguments[position].shape)
-                          .moveInto(arrays.emplace_back()))
-      return error;
   return arrays;
 }
 
-static void runOnGpu(const Gpu &gpu, const Program &program,
-                     ArrayRef<HostArray> arrays, HistoCall &call) {
+/// Appends zeros for the results, which `arguments` give the shapes of.
+static Error appendResults(const Program &program,
+                           std::vector<Argument> arguments,
+                           std::vector<HostArray> &arrays, HistoCall &call) {
+  if (program.appendResults(arguments, call) != HistoSuccess)
+    return toError(call);
+  for (size_t position : seq(arrays.size(), arguments.size()))
+    if (Error error = HostArray::zeros(program.getParameters()[position].type,
+                                       arguments[position].shape)
+                          .moveInto(arrays.emplace_back()))
+      return error;
+  return Error::success();
+}
+
+static Error runOnCpu(const Program &program, std::vector<HostArray> &arrays,
+                      HistoCall &call) {
+  if (Error error = appendResults(program, toArguments(arrays), arrays, call))
+    return error;
+  program.run(toArguments(arrays), call);
+  return toError(call);
+}
+
+static Error runOnGpu(const Gpu &gpu, const Program &program,
+                      std::vector<HostArray> &arrays, HistoCall &call) {
   std::vector<Gpu::Memory> memory;
   auto upload = [&](const void *data, size_t bytes) {
     void *copy = memory.emplace_back(gpu.allocate(bytes, call)).get();
     gpu.upload(copy, data, bytes, call);
     return copy;
   };
-  std::vector<Argument> arguments = toArguments(arrays);
-  for (auto [argument, array, parameter] :
-       zip(arguments, arrays, program.getParameters()))
-    if (!parameter.isScalar)
-      argument.data = upload(array.bytes.data(), array.bytes.size());
+  std::vector<Argument> arguments;
+  auto uploadNewArrays = [&] {
+    for (size_t position : seq(arguments.size(), arrays.size())) {
+      const HostArray &array = arrays[position];
+      arguments.push_back({program.getParameters()[position].isScalar
+                               ? array.bytes.data()
+                               : upload(array.bytes.data(), array.bytes.size()),
+                           array.shape});
+    }
+  };
   int32_t fault = HistoSuccess;
   call.statusWord = static_cast<int32_t *>(upload(&fault, sizeof(fault)));
+  uploadNewArrays();
+  if (Error error = appendResults(program, arguments, arrays, call))
+    return error;
+  uploadNewArrays();
 
   // Not every device can allocate on a stream.
   HistoCall query{};
   query.queryOnly = true;
   program.run(arguments, query);
-  call.scratchBytes = query.scratchNeeded;
+  call.scratchBytes = query.status == HistoSuccess ? query.scratchNeeded : 0;
   call.scratch =
       memory.emplace_back(gpu.allocate(call.scratchBytes, call)).get();
 
@@ -173,8 +195,9 @@ static void runOnGpu(const Gpu &gpu, const Program &program,
   gpu.download(&fault, call.statusWord, sizeof(fault), call);
   if (fault != HistoSuccess)
     histoFail(&call, static_cast<HistoStatus>(fault),
-              "the GPU found bounds that are not finite with lo < hi, or edges "
-              "that decrease or are NaN");
+              "the GPU found bounds that are not finite with lo < hi, edges "
+              "that decrease or are NaN, or an assertion that fails");
+  return toError(call);
 }
 
 static void printVariant(void *, const char *variant, const char *skipped) {
@@ -223,14 +246,13 @@ static Error run(const Flags &flags) {
 
   HistoCall call{};
   call.explain = flags.explain ? printVariant : nullptr;
-  if (const std::optional<Gpu> &gpu = executable->gpu) {
+  const std::optional<Gpu> &gpu = executable->gpu;
+  if (gpu)
     errs() << "device: cuda (" << gpu->name << ", " << gpu->chip << ")\n";
-    runOnGpu(*gpu, program, *arrays, call);
-  } else {
+  else
     errs() << "device: cpu\n";
-    program.run(toArguments(*arrays), call);
-  }
-  if (Error error = toError(call))
+  if (Error error = gpu ? runOnGpu(*gpu, program, *arrays, call)
+                        : runOnCpu(program, *arrays, call))
     return error;
   return report(flags, program, *arrays);
 }

@@ -6,6 +6,16 @@ add_custom_command(OUTPUT TileSortKernel.inc
   COMMAND histo-emit-tile-sort TileSortKernel.inc
   DEPENDS histo-emit-tile-sort)
 
+# The tests also run where the source tree is not.
+set(examples "")
+foreach(name IN ITEMS density equalize magnitudes)
+  set(path ${PROJECT_SOURCE_DIR}/examples/${name}.mlir)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(APPEND examples "{\"${name}\", R\"mlir(${text})mlir\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT Examples.inc CONTENT "@examples@" @ONLY)
+
 add_executable(histo-execution-tests
   BatchTest.cpp
   BoolsTest.cpp
@@ -19,6 +29,7 @@ add_executable(histo-execution-tests
   FailuresTest.cpp
   FaultsTest.cpp
   FormsTest.cpp
+  FunctionsTest.cpp
   Harness.cpp
   Inputs.cpp
   KnownCasesTest.cpp
@@ -32,6 +43,7 @@ add_executable(histo-execution-tests
   Reference.cpp
   RulesTest.cpp
   Samples.cpp
+  ScanTest.cpp
   SharingTest.cpp
   SimulatorTest.cpp
   ThreadsTest.cpp

@@ -53,9 +53,10 @@ Function Function::onCpu(const std::string &source) {
 
 Function::Function(const std::string &source, CompileOptions options)
     : isOnCpu(options.chip.empty()) {
-  options.diagnose = [source](auto, const std::string &text) {
-    ADD_FAILURE() << text << source;
-  };
+  if (!options.diagnose)
+    options.diagnose = [source](auto, const std::string &text) {
+      ADD_FAILURE() << text << source;
+    };
   program = Program::compile(source, options);
 }
 

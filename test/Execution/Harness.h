@@ -89,7 +89,8 @@ getOptions(const std::string &plan = "",
 
 class Function {
 public:
-  /// Fails the test if `source` does not compile, or gets a remark.
+  /// Fails the test if `source` does not compile, or gets a remark, unless the
+  /// options take diagnostics.
   Function(const std::string &source, mlir::histo::CompileOptions options);
   explicit Function(const std::string &source, const std::string &plan = "",
                     std::optional<uint64_t> scratchLimit = std::nullopt,

@@ -12,8 +12,8 @@ using namespace test;
 
 static constexpr int64_t kRows = 5, kColumns = 301, kBins = 11;
 
-/// Runs `body` as it is on the CPU, and raised on the device under test. There,
-/// the only loops that a GPU accepts are those that were raised.
+/// Runs `body` as it is on the CPU, and raised on the device under test. A loop
+/// that stays there gets a remark, which fails the test.
 static void check(const char *body) {
   std::string source = llvm::formatv(R"(
     !ids = memref<?x?xi32>

@@ -22,6 +22,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -129,7 +130,8 @@ public:
     for (auto [value, size, stride] :
          llvm::zip(indices, metadata.getSizes(), metadata.getStrides())) {
       Expr index = e.wrap(value);
-      call("checkIndex", Value(index.max(index + (count - 1)) < e.wrap(size)));
+      int64_t along = stride == metadata.getStrides().back() ? count : 1;
+      call("checkIndex", Value(index.max(index + (along - 1)) < e.wrap(size)));
       offset = offset + index * e.wrap(stride);
     }
 
@@ -184,6 +186,10 @@ static void lowerOp(Operation *op) {
         if (!isa_and_present<memref::AllocaOp>(
                 access.getMemRef().getDefiningOp()))
           lowering.check(access.getMemRef(), access.getIndices());
+      })
+      .Case<vector::LoadOp, vector::StoreOp>([&](auto access) {
+        lowering.check(access.getBase(), access.getIndices(),
+                       access.getVectorType().getNumElements());
       })
       .Case<gpu::BarrierOp, gpu::BlockIdOp, gpu::DynamicSharedMemoryOp,
             gpu::ReturnOp, gpu::ThreadIdOp, AtomicAddOp, AtomicCasOp,

@@ -15,6 +15,11 @@ namespace mlir::histo {
 HISTO_EXPORT std::optional<std::string>
 compileToPTX(const std::string &source, const CompileOptions &options);
 
+/// `source` in generic form, with dispatches that IREE can compile in place of
+/// each of histo's ops, or nothing after an error.
+HISTO_EXPORT std::optional<std::string>
+compileForIree(const std::string &source, const CompileOptions &options);
+
 /// What to make a C function of each public function for.
 struct Library {
   /// These take the place of the options' chip. One that is empty is the CPU.

@@ -117,7 +117,12 @@ public:
   /// Whether a kernel may set a call's status word.
   bool mayFaultOnDevice() const;
 
-  /// The shapes of the allocated results, given the arguments before them.
+  /// Whether finding the shapes of the results reads the arrays.
+  bool sizesDependOnData() const;
+
+  /// The shapes of the allocated results, given the arguments before them. If
+  /// they depend on the data, this runs kernels and waits for the call's
+  /// stream.
   std::vector<Shape> getResultShapes(const HistoArgument *inputs, size_t count,
                                      HistoCall &call) const;
   /// Appends an argument for each of those results, with no data.

@@ -27,6 +27,9 @@ bool isTemporary(Operation *op);
 /// Emits an error unless only histograms touch the arrays under `root`.
 LogicalResult verifyHostLeavesArrays(Operation *root);
 
+/// The kernels of `module`, in order.
+SmallVector<StringRef> getKernelNames(gpu::GPUModuleOp module);
+
 /// Compiles a module that histo-to-nvvm has lowered, on all cores. Gives a PTX
 /// module for each kernel, in order.
 FailureOr<std::vector<std::string>> translateEachToPTX(gpu::GPUModuleOp module);

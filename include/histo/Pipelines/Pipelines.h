@@ -29,7 +29,7 @@ struct LowerToNVVMOptions : PassPipelineOptions<LowerToNVVMOptions> {
       llvm::cl::desc("Give the reason for each choice in a remark")};
   Option<bool> front{
       *this, "front", llvm::cl::init(true),
-      llvm::cl::desc("Fuse, bufferize, turn results into arguments and refuse "
+      llvm::cl::desc("Fuse, bufferize, turn results into arguments and offload "
                      "other ops on arrays; "
                      "without it, only histo's ops on memrefs change")};
   Option<bool> embedPTX{
@@ -42,9 +42,18 @@ struct LowerToNVVMOptions : PassPipelineOptions<LowerToNVVMOptions> {
 LogicalResult buildRaisePipeline(OpPassManager &pm, StringRef options,
                                  Location loc);
 
+struct FrontOptions {
+  /// Whether to give a remark for what does not fuse.
+  bool explain = false;
+  /// Whether every result becomes an argument: scalars and views too, and those
+  /// whose size depends on the data.
+  bool allResults = false;
+};
+
 /// Named ops on tensors to generic ops on memrefs that the caller owns.
+void buildFront(OpPassManager &pm, FrontOptions options);
+/// The same with no option, and with `explain`.
 void buildFrontPipeline(OpPassManager &pm);
-/// The same, with a remark for what does not fuse.
 void buildExplainingFrontPipeline(OpPassManager &pm);
 
 /// After the front: plans each op and turns it into kernels and host ops.

@@ -79,7 +79,9 @@ struct CheckAllocationsPass
     : histo::impl::HistoCheckAllocationsPassBase<CheckAllocationsPass> {
   void runOnOperation() override {
     getOperation()->walk([](FunctionOpInterface function) {
-      if (holds<GenericOp>(function) && holds<memref::AllocOp>(function))
+      if (holds<FailOp>(function) ||
+          ((holds<GenericOp>(function) || holds<ScanOp>(function)) &&
+           holds<memref::AllocOp>(function)))
         guardWithin(function);
     });
   }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/Lowerings.h"
+#include "Common/RowScan.h"
 #include "histo/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -41,6 +42,14 @@ static void lower(GenericOp op, Lowering count) {
 static LogicalResult lowerAll(Operation *root, Lowering count) {
   if (failed(verifyReadyToLower(root)))
     return failure();
+  root->walk([](ScanOp op) {
+    Emitter e(op);
+    RowScan scan(e, op);
+    requireArguments(e, scan.requirements, [&] {
+      e.loop(0, scan.rows, 1, [&](Expr row) { scan.scanInOrder(row); });
+    });
+    op.erase();
+  });
   WalkResult result = root->walk([&](GenericOp op) -> WalkResult {
     if (op.getDeterministic())
       return op.emitOpError(

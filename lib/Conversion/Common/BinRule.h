@@ -10,6 +10,7 @@
 #include "Common/Emitter.h"
 #include "histo/IR/HistoOps.h"
 
+#include "mlir/IR/IRMapping.h"
 #include <functional>
 
 namespace mlir::histo {
@@ -66,6 +67,12 @@ public:
 /// Emits all of `op` that does not depend on the sample. The CPU and every GPU
 /// tier use this, which is why they agree.
 BinRule setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi, Expr bins);
+
+/// The logarithm of an f32 that nothing but `rule` uses, or null.
+Operation *findBinnedLogarithm(EvenBinOp rule);
+/// Emits both that logarithm and the rule, for less than they cost apart.
+Bin locateLogarithm(Emitter &e, EvenBinOp op, const BinRule &rule,
+                    const IRMapping &values);
 
 } // namespace mlir::histo
 

@@ -127,7 +127,8 @@ static Expr isBelow(Emitter &e, Expr index, Expr size) {
 }
 
 SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
-                                           FaultHandler onFault) const {
+                                           FaultHandler onFault,
+                                           bool mayBranch) const {
   IRMapping values = hoisted;
   for (auto [argument, sample] : llvm::zip(op.getSampleArguments(), point))
     values.map(argument, Value(sample));
@@ -149,7 +150,12 @@ SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
       rule = setUpRule(cast<EvenBinOp>(nested), values);
       onFault(rule.valid);
     }
-    Bin bin = rule.locate(get(nested.getOperand(0)));
+    // What is the same for all samples has been emitted already.
+    auto even = dyn_cast<EvenBinOp>(nested);
+    bool joins = mayBranch && even && findBinnedLogarithm(even) &&
+                 !isAvailable(even.getSample());
+    Bin bin = joins ? locateLogarithm(e, even, rule, values)
+                    : rule.locate(get(nested.getOperand(0)));
     values.map(nested.getResults(), ArrayRef<Value>{bin.index, bin.keep});
   }
 

@@ -51,9 +51,9 @@ public:
 
   /// Emits the work for a point: an element of each input, and then the batch
   /// entry in each group. `onFault` emits the check of a requirement that
-  /// depends on them.
-  SmallVector<Contribution> evaluate(ArrayRef<Expr> point,
-                                     FaultHandler onFault) const;
+  /// depends on them. `mayBranch` is for code that is not vectorised.
+  SmallVector<Contribution> evaluate(ArrayRef<Expr> point, FaultHandler onFault,
+                                     bool mayBranch = false) const;
 
   ArrayRef<Expr> getBinShape(unsigned group) const { return binShapes[group]; }
 

@@ -140,6 +140,17 @@ Expr Expr::reinterpret(Type type) const {
   return emitter->emit<arith::BitcastOp>(type, value);
 }
 
+Expr Expr::toStored() const {
+  Type stored = emitter->getIntegerType(8 * getStorageBytes(getType()));
+  return isa<FloatType>(getType()) ? reinterpret(stored) : to(stored);
+}
+
+Expr Expr::fromStored(Type type) const {
+  if (type.isInteger(1))
+    return *this != 0;
+  return isa<FloatType>(type) ? reinterpret(type) : to(type);
+}
+
 //===----------------------------------------------------------------------===//
 // Memory
 //===----------------------------------------------------------------------===//

@@ -81,6 +81,11 @@ public:
   /// The same bits as another type; integers are cut or padded to its width.
   Expr reinterpret(Type type) const;
 
+  /// Between a scalar and the integer that stands for it in memory, where a
+  /// bool is a byte, and true unless that is 0.
+  Expr toStored() const;
+  Expr fromStored(Type type) const;
+
   /// `term` in the type of this value.
   Expr like(Term term) const { return term.materialize(*emitter, getType()); }
 

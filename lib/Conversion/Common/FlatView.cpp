@@ -39,6 +39,16 @@ FlatView::FlatView(Emitter &e, Value memref, int64_t lane, int64_t lanes)
   address = address + offset * getStorageBytes(element);
 }
 
+Expr histo::getAddress(Emitter &e, Value memref, ValueRange indices) {
+  auto metadata = memref::ExtractStridedMetadataOp::create(e, memref);
+  Expr offset = e.index(metadata.getConstifiedMixedOffset());
+  for (auto [index, stride] :
+       llvm::zip(indices, metadata.getConstifiedMixedStrides()))
+    offset = offset + e.wrap(index) * e.index(stride);
+  return e.emit<memref::ExtractAlignedPointerAsIndexOp>(memref) +
+         offset * getStorageBytes(Array(e, memref).getElementType());
+}
+
 Expr histo::reserve(Expr &bytes, Type element, Expr count) {
   int64_t width = getStorageBytes(element);
   Expr offset = bytes.ceilDiv(width) * width;

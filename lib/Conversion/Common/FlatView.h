@@ -26,6 +26,9 @@ struct FlatView {
   SmallVector<Expr> strides;
 };
 
+/// The address of an element of a strided memref, in bytes.
+Expr getAddress(Emitter &e, Value memref, ValueRange indices);
+
 /// Adds room for `count` elements to `bytes`, and returns where they start.
 Expr reserve(Expr &bytes, Type element, Expr count);
 

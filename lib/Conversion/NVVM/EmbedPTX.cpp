@@ -26,10 +26,8 @@ static LogicalResult embed(gpu::GPUModuleOp kernels, SymbolTable &host) {
   if (failed(modules))
     return failure();
   Builder builder(kernels);
-  for (auto [kernel, ptx] :
-       llvm::zip(kernels.getOps<LLVM::LLVMFuncOp>(), *modules)) {
-    auto global =
-        host.lookup<LLVM::GlobalOp>(getPTXGlobalName(kernel.getName()));
+  for (auto [kernel, ptx] : llvm::zip(getKernelNames(kernels), *modules)) {
+    auto global = host.lookup<LLVM::GlobalOp>(getPTXGlobalName(kernel));
     if (!global)
       continue;
     ptx.push_back('\0');
@@ -49,6 +47,8 @@ struct EmbedPTXPass : histo::impl::HistoEmbedPTXPassBase<EmbedPTXPass> {
          llvm::make_early_inc_range(getOperation().getOps<gpu::GPUModuleOp>()))
       if (hasTarget(kernels) && failed(embed(kernels, host)))
         return signalPassFailure();
+    // A tool that does not know the dialect could not parse it.
+    getOperation()->removeAttr(HistoDialect::TargetAttrHelper::getNameStr());
   }
 };
 } // namespace

@@ -5,8 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "NVVM/KernelOps.h"
+#include "NVVM/Libdevice.h"
 #include "histo/Conversion/Passes.h"
-#include "histo/IR/HistoDialect.h"
+#include "histo/IR/HistoOps.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
@@ -15,15 +17,19 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Transforms/DialectConversion.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOTONVVMPASS
@@ -48,17 +54,58 @@ static void forbidUnrolling(gpu::GPUModuleOp module) {
   });
 }
 
+/// A loop that was offloaded whole may take views.
+static void expandViews(gpu::GPUModuleOp module) {
+  SmallVector<Operation *> views;
+  module.walk([&](Operation *op) {
+    if (isa<memref::CollapseShapeOp, memref::ExpandShapeOp, memref::SubViewOp>(
+            op))
+      views.push_back(op);
+  });
+  if (views.empty())
+    return;
+  RewritePatternSet patterns(module.getContext());
+  memref::populateExpandStridedMetadataPatterns(patterns);
+  // Any that is left fails the conversion.
+  (void)applyOpPatternsGreedily(views, std::move(patterns));
+}
+
 /// Rewrites the ops that have no direct counterpart in the LLVM dialect.
 static LogicalResult expand(gpu::GPUModuleOp module) {
+  expandViews(module);
   expandGridBarriers(module);
   forbidUnrolling(module);
   RewritePatternSet patterns(module.getContext());
   populateSCFToControlFlowConversionPatterns(patterns);
+  populateAffineToStdConversionPatterns(patterns);
+  math::populateExpansionPatterns(patterns, {"clampf"});
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   ConversionTarget target(*module.getContext());
   target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
-  target.addIllegalOp<scf::IfOp, scf::ForOp, scf::WhileOp, arith::CeilDivSIOp,
-                      arith::CeilDivUIOp, arith::FloorDivSIOp>();
+  target.addIllegalDialect<affine::AffineDialect, scf::SCFDialect>();
+  target.addIllegalOp<math::ClampFOp, arith::CeilDivSIOp, arith::CeilDivUIOp,
+                      arith::FloorDivSIOp>();
+  return applyPartialConversion(module, target, std::move(patterns));
+}
+
+/// Those that are exact stay, for LLVM's intrinsics.
+static LogicalResult callMathLibrary(gpu::GPUModuleOp module,
+                                     const LLVMTypeConverter &converter) {
+  auto isCall = [](Operation *op) { return runsOnGpu(op) && !isPortable(op); };
+  Operation *first = nullptr;
+  module.walk(
+      [&](Operation *op) { first = !first && isCall(op) ? op : first; });
+  if (!first)
+    return success();
+  if (getLibdevice().empty())
+    return emitError(first->getLoc(), "a GPU needs libdevice for this '")
+           << first->getName()
+           << "', but histo was built without it; set HISTO_LIBDEVICE";
+  RewritePatternSet patterns(module.getContext());
+  populateLibDeviceConversionPatterns(converter, patterns);
+  ConversionTarget target(*module.getContext());
+  target.markUnknownOpDynamicallyLegal(
+      [&](Operation *op) { return !isCall(op); });
   return applyPartialConversion(module, target, std::move(patterns));
 }
 
@@ -66,6 +113,8 @@ static LogicalResult convert(gpu::GPUModuleOp module) {
   MLIRContext *context = module.getContext();
   LLVMTypeConverter converter(context);
   configureGpuToNVVMTypeConverter(converter);
+  if (failed(callMathLibrary(module, converter)))
+    return failure();
 
   RewritePatternSet patterns(context);
   populateKernelOpPatterns(converter, patterns);

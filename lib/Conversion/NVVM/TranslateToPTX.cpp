@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-// Upstream's serializer is not used: it looks for a CUDA toolkit to link
-// libdevice from, which histo's kernels never call.
+// Upstream's serializer is not used: it needs a CUDA toolkit at run time.
 
+#include "NVVM/Libdevice.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/Chips.h"
 #include "histo/IR/HistoDialect.h"
@@ -58,6 +58,8 @@ struct Unit {
 
 std::string Unit::compile() {
   ir->setTargetTriple(machine->getTargetTriple());
+  if (!linkLibdevice(*ir))
+    return "";
   llvm::cantFail(makeOptimizingTransformer(
       /*optLevel=*/1, /*sizeLevel=*/0, machine.get())(ir.get()));
   SmallString<0> ptx;
@@ -69,19 +71,27 @@ std::string Unit::compile() {
   return std::string(ptx);
 }
 
+SmallVector<StringRef> histo::getKernelNames(gpu::GPUModuleOp module) {
+  SmallVector<StringRef> names;
+  for (auto function : module.getOps<FunctionOpInterface>())
+    if (!function.isExternal())
+      names.push_back(function.getName());
+  return names;
+}
+
 FailureOr<std::vector<std::string>>
 histo::translateEachToPTX(gpu::GPUModuleOp module) {
   FailureOr<TargetAttr> target = getTarget(module);
   if (failed(target))
     return failure();
-  auto kernels = llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>());
+  SmallVector<StringRef> kernels = getKernelNames(module);
   std::vector<std::string> ptx(kernels.size());
   llvm::DefaultThreadPool pool;
   for (auto [kernel, text] : llvm::zip(kernels, ptx)) {
     auto unit = std::make_shared<Unit>();
     unit->machine = createMachine(*lookupChip(target->getChip()));
-    OwningOpRef<ModuleOp> host = ModuleOp::create(kernel.getLoc());
-    gpu::GPUModuleOp apart = extractKernel(module, kernel.getName(), *host);
+    OwningOpRef<ModuleOp> host = ModuleOp::create(module.getLoc());
+    gpu::GPUModuleOp apart = extractKernel(module, kernel, *host);
     // Translation takes the alignment of loads and stores from the layout.
     apart->setAttr(
         LLVM::LLVMDialect::getDataLayoutAttrName(),
@@ -124,7 +134,7 @@ gpu::GPUModuleOp histo::extractKernel(gpu::GPUModuleOp module, StringRef kernel,
   builder.createBlock(&copy.getBodyRegion());
   for (Operation &op : *module.getBody())
     if (auto function = dyn_cast<FunctionOpInterface>(op);
-        !function || function.getName() == kernel)
+        !function || function.isExternal() || function.getName() == kernel)
       builder.clone(op);
   return copy;
 }

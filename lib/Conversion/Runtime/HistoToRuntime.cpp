@@ -28,7 +28,7 @@ using namespace mlir::histo;
   AcquireScratchOp, ExplainOp, FailOp, HasFailedOp, HasScratchOp,              \
       HeldScratchOp, LaunchOp, MarksFaultsOp, PollOp, ReleaseScratchOp,        \
       ResidentBlocksOp, RewindScratchOp, RunTasksOp, StatusWordOp,             \
-      ThreadCountOp
+      ThreadCountOp, ReadBackOp, SwapStreamOp, WaitOp
 
 namespace {
 /// Replaces one host op at a time. Casts join the new code to the ops around
@@ -60,6 +60,9 @@ private:
   Value lower(StatusWordOp op);
   Value lower(ThreadCountOp op);
   Value lower(RunTasksOp op);
+  Value lower(WaitOp) { return call("histoWait", Type(), {}); }
+  Value lower(ReadBackOp op);
+  Value lower(SwapStreamOp op);
 
   func::FuncOp outline(RunTasksOp op, ArrayRef<Value> captured,
                        Type closureType);
@@ -261,6 +264,22 @@ Value RuntimeLowering::lower(StatusWordOp op) {
 
 Value RuntimeLowering::lower(ThreadCountOp) {
   return call("histoGetThreadCount", b.getI64Type(), {});
+}
+
+Value RuntimeLowering::lower(ReadBackOp op) {
+  return call(
+      "histoReadBack", b.getI64Type(),
+      {LLVM::IntToPtrOp::create(b, pointerType, toLLVM(op.getAddress())),
+       getInteger(32, op.getBytes())});
+}
+
+Value RuntimeLowering::lower(SwapStreamOp op) {
+  Value stream = op.getStream();
+  stream = stream.getType().isIndex()
+               ? LLVM::IntToPtrOp::create(b, pointerType, toLLVM(stream))
+               : castTo(pointerType, stream);
+  return LLVM::PtrToIntOp::create(b, b.getI64Type(),
+                                  call("histoSwapStream", pointerType, stream));
 }
 
 /// Moves the region into a HistoTask that finds `captured` in its closure.

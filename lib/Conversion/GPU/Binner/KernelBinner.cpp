@@ -42,7 +42,8 @@ SmallVector<Update, 1> KernelBinner::evaluate(const Point &point) const {
   Emitter &e = groups.front().e;
   Type i32 = e.getI32Type();
   SmallVector<Contribution> contributions = binner.evaluate(
-      point, [&](const Requirement &requirement) { check(requirement); });
+      point, [&](const Requirement &requirement) { check(requirement); },
+      /*mayBranch=*/true);
   SmallVector<Update, 1> updates;
   for (unsigned group : llvm::seq<unsigned>(groups.size())) {
     const Contribution &contribution = contributions[group];

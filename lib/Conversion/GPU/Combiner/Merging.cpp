@@ -6,23 +6,12 @@
 
 #include "GPU/Combiner/Merging.h"
 
+#include "GPU/Device/Scan.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::histo;
-
-static Expr shuffle(Emitter &e, Expr value, Expr lane, Expr mask) {
-  Type type = value.getType();
-  unsigned width = type.getIntOrFloatBitWidth();
-  Expr bits = value.reinterpret(e.getIntegerType(width)), result = bits.like(0);
-  for (unsigned shift = 0; shift < width; shift += 32) {
-    Expr word =
-        e.emit<WarpShuffleOp>((bits >> shift).to(e.getI32Type()), lane, mask);
-    result = result | word.to(bits.getType()) << shift;
-  }
-  return result.reinterpret(type);
-}
 
 Update histo::mergeInWarp(const ThreadBlock &block, const Totals &totals,
                           const Update &update) {

@@ -11,8 +11,20 @@
 using namespace mlir;
 using namespace mlir::histo;
 
+Expr histo::shuffle(Emitter &e, Expr value, Expr lane, Expr mask) {
+  Type type = value.getType();
+  unsigned width = type.getIntOrFloatBitWidth();
+  Expr bits = value.reinterpret(e.getIntegerType(width)), result = bits.like(0);
+  for (unsigned shift = 0; shift < width; shift += 32) {
+    Expr word =
+        e.emit<WarpShuffleOp>((bits >> shift).to(e.getI32Type()), lane, mask);
+    result = result | word.to(bits.getType()) << shift;
+  }
+  return result.reinterpret(type);
+}
+
 Expr histo::readLane(const ThreadBlock &block, Expr value, Expr lane) {
-  return block.e.emit<WarpShuffleOp>(value, lane, block.e.i32(-1));
+  return shuffle(block.e, value, lane, block.e.i32(-1));
 }
 
 Expr histo::scanWarp(const ThreadBlock &block, Expr value) {
@@ -34,8 +46,11 @@ BlockScan::Sums BlockScan::operator()(Expr value) const {
   block.syncBlock();
 
   Expr upToWarp = scanWarp(block, ofWarps.load(lane.min(warps - 1)));
-  Expr before = readLane(block, upToWarp, warp);
-  before =
-      before - readLane(block, inWarp, e.i32(kWarpSize - 1)) + inWarp - value;
+  // Subtracting a thread's own value would not be exact for floats.
+  auto readPrevious = [&](Expr sums, Expr own) {
+    return (own != 0).select(readLane(block, sums, (own - 1) % kWarpSize), 0);
+  };
+  Expr before = readPrevious(upToWarp, warp);
+  before = before + readPrevious(inWarp, lane);
   return {before, readLane(block, upToWarp, e.i32(warps - 1))};
 }

@@ -11,10 +11,12 @@
 
 namespace mlir::histo {
 
-/// The i32 that another lane has. Every lane of the warp calls this.
+/// The scalar that another lane has. Exactly the lanes of `mask` call this.
+Expr shuffle(Emitter &e, Expr value, Expr lane, Expr mask);
+/// The same for every lane of the warp.
 Expr readLane(const ThreadBlock &block, Expr value, Expr lane);
 
-/// The sum of an i32 over the lanes up to this one, all of which call this.
+/// The sum of a scalar over the lanes up to this one, all of which call this.
 Expr scanWarp(const ThreadBlock &block, Expr value);
 
 class BlockScan {
@@ -24,7 +26,7 @@ public:
     Expr before, total;
   };
 
-  /// `ofWarps` is shared memory for an i32 for each warp.
+  /// `ofWarps` is shared memory for a sum for each warp.
   BlockScan(const ThreadBlock &block, Array ofWarps)
       : block(block), ofWarps(ofWarps) {}
 

@@ -4,12 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "GPU/Host/Placement.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "llvm/ADT/EquivalenceClasses.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOCHECKHOSTPASS
@@ -26,7 +25,7 @@ static constexpr StringLiteral kAdvice =
 static SmallVector<Operation *> findArrayOps(Operation *root) {
   SmallVector<Operation *> found;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<GenericOp>(op))
+    if (isa<GenericOp, ScanOp>(op))
       return WalkResult::skip();
     auto isArray = llvm::IsaPred<TensorType, BaseMemRefType>;
     if ((llvm::none_of(op->getOperandTypes(), isArray) &&
@@ -98,9 +97,9 @@ LogicalResult histo::verifyHostLeavesArrays(Operation *root) {
        llvm::make_filter_range(ops, llvm::IsaPred<linalg::LinalgOp>))
     for (Operation &scalar :
          cast<linalg::LinalgOp>(producer).getBlock()->without_terminator())
-      if (!isPortable(&scalar) &&
+      if (!runsOnGpu(&scalar) &&
           !isa<linalg::IndexOp, UnrealizedConversionCastOp>(scalar))
-        return refuseUnfused(&scalar, "a GPU would not give the CPU's bits");
+        return refuseUnfused(&scalar, "a GPU cannot run it");
 
   Operation *culprit = *llvm::max_element(ops, [](Operation *a, Operation *b) {
     auto rank = [](Operation *op) {
@@ -115,43 +114,12 @@ LogicalResult histo::verifyHostLeavesArrays(Operation *root) {
          << kAdvice;
 }
 
-/// Whether the function may move arrays between the host and the GPU.
-static bool placesArrays(FunctionOpInterface function) {
-  auto isForeign = [](Operation *op) {
-    return !op->isRegistered() || isa<gpu::GPUDialect>(op->getDialect())
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
-  return function.isExternal() || function.walk(isForeign).wasInterrupted();
-}
-
 namespace {
 struct CheckHostPass : histo::impl::HistoCheckHostPassBase<CheckHostPass> {
   void runOnOperation() override {
-    auto functions = getOperation().getOps<FunctionOpInterface>();
-    SymbolTableCollection symbols;
-    llvm::EquivalenceClasses<Operation *> joined;
-    for (FunctionOpInterface function : functions) {
-      joined.insert(function);
-      function.walk([&](CallOpInterface call) {
-        if (Operation *callee = call.resolveCallableInTable(&symbols))
-          joined.unionSets(function, callee);
-      });
-    }
-
-    DenseSet<Operation *> onGpu, selfPlaced;
-    for (FunctionOpInterface function : functions) {
-      Operation *leader = joined.getLeaderValue(function);
-      function.walk([&](GenericOp) { onGpu.insert(leader); });
-      if (placesArrays(function))
-        selfPlaced.insert(leader);
-    }
-    for (FunctionOpInterface function : functions) {
-      Operation *leader = joined.getLeaderValue(function);
-      if (onGpu.contains(leader) && !selfPlaced.contains(leader) &&
-          failed(verifyHostLeavesArrays(function)))
+    for (Operation *function : findDeviceFunctions(getOperation()))
+      if (failed(verifyHostLeavesArrays(function)))
         return signalPassFailure();
-    }
   }
 };
 } // namespace

@@ -26,8 +26,9 @@ static bool isScratch(Value array) {
 static Expr getMark(Emitter &e, Type type) {
   if (isa<FloatType>(type))
     return e.constant(type, std::numeric_limits<double>::quiet_NaN());
-  APInt bytes = APInt::getSplat(type.getIntOrFloatBitWidth(), APInt(8, 0x80));
-  return e.constant(type, bytes.getSExtValue());
+  APInt bytes = APInt::getSplat(8 * getStorageBytes(type), APInt(8, 0x80));
+  return e.constant(e.getIntegerType(bytes.getBitWidth()), bytes.getSExtValue())
+      .fromStored(type);
 }
 
 static void fill(Emitter &e, Value memref) {
@@ -39,8 +40,8 @@ static void fill(Emitter &e, Value memref) {
   });
 }
 
-void histo::emitFaultMarks(GenericOp op, KernelModule &kernels) {
-  SmallVector<Value> outputs = op.getOutputs();
+void histo::emitFaultMarks(Operation *op, SmallVector<Value> outputs,
+                           KernelModule &kernels) {
   llvm::erase_if(outputs, isScratch);
   if (outputs.empty())
     return;

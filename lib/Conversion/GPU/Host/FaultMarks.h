@@ -15,7 +15,8 @@ namespace mlir::histo {
 /// Emits, before `op`, a launch for callers that set `markFaults`. If the
 /// status word is set, it fills the op's outputs with values that no result
 /// has.
-void emitFaultMarks(GenericOp op, KernelModule &kernels);
+void emitFaultMarks(Operation *op, SmallVector<Value> outputs,
+                    KernelModule &kernels);
 
 } // namespace mlir::histo
 

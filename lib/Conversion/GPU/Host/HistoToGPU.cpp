@@ -7,8 +7,10 @@
 #include "Common/IndexSpace.h"
 #include "GPU/Host/Dispatcher.h"
 #include "GPU/Host/FaultMarks.h"
+#include "GPU/Host/ScanLaunch.h"
 #include "GPU/Host/Temporaries.h"
 #include "histo/Conversion/Passes.h"
+#include "histo/IR/LoweredOps.h"
 #include "histo/Planning/Workload.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -16,6 +18,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOTOGPUPASS
@@ -45,32 +48,79 @@ static LogicalResult verifyPlan(GenericOp op, TargetAttr target) {
   return success();
 }
 
+/// Makes a kernel of what histo-offload left, and returns whether that may set
+/// the status word.
+static bool outline(gpu::LaunchOp op, KernelModule &kernels) {
+  Emitter e(op);
+  int64_t threads = getConstantIntValue(op.getBlockSizeX()).value_or(1);
+  SymbolRefAttr name =
+      kernels.declare(op, threads == 1 ? "serial" : "parallel", threads, 1);
+  SmallVector<Value> args = kernels.define(e, name, [&] {
+    IRMapping values;
+    for (Operation &nested : op.getBody().front().without_terminator())
+      e.clone(nested, values);
+  });
+  Expr blocks = e.wrap(op.getGridSizeX());
+  e.when(blocks != 0, [&] {
+    LaunchOp::create(e, name, /*cooperative=*/false, threads, e.index(0),
+                     blocks, args);
+  });
+  return llvm::any_of(
+      args, [](Value arg) { return arg.getDefiningOp<StatusWordOp>(); });
+}
+
+static SmallVector<Value> getOutputs(Operation *op) {
+  if (auto structured = dyn_cast<DestinationStyleOpInterface>(op))
+    return structured.getDpsInits();
+  SetVector<Value> outputs;
+  op->walk([&](memref::StoreOp store) {
+    Value array = store.getMemref();
+    if (!op->getRegion(0).isAncestor(array.getParentRegion()) &&
+        !array.getDefiningOp<StatusWordOp>())
+      outputs.insert(array);
+  });
+  return outputs.takeVector();
+}
+
 static LogicalResult lowerModule(ModuleOp module) {
-  SmallVector<GenericOp> ops;
-  module.walk([&](GenericOp op) { ops.push_back(op); });
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (isa<GenericOp, ScanOp>(op) ||
+        (isa<gpu::LaunchOp, memref::AllocOp>(op) && isOnDevice(op)))
+      ops.push_back(op);
+  });
   if (ops.empty())
     return success();
   FailureOr<TargetAttr> target = getTarget(module);
   if (failed(target))
     return failure();
-  for (GenericOp op : ops) {
+  for (Operation *op : ops) {
     if (op->getParentWithTrait<OpTrait::SymbolTable>() != module)
-      return op.emitOpError("is in a nested module; run the pass on that one");
-    if (failed(verifyPlan(op, *target)))
+      return op->emitOpError("is in a nested module; run the pass on that one");
+    if (auto histogram = dyn_cast<GenericOp>(op);
+        histogram && failed(verifyPlan(histogram, *target)))
       return failure();
+    if (!isa<gpu::LaunchOp>(op))
+      reuseScratchInLoops(op);
   }
 
+  llvm::erase_if(ops, llvm::IsaPred<memref::AllocOp>);
   lowerTemporaries(module, *target);
   KernelModule kernels(module, *target);
   DenseSet<Operation *> mayFault;
-  for (GenericOp op : ops)
-    if (emitDispatch(op, *target, kernels))
+  for (Operation *op : ops) {
+    if (auto scan = dyn_cast<ScanOp>(op))
+      emitScan(scan, *target, kernels);
+    else if (isa<GenericOp>(op)
+                 ? emitDispatch(cast<GenericOp>(op), *target, kernels)
+                 : outline(cast<gpu::LaunchOp>(op), kernels))
       mayFault.insert(op->getParentOfType<FunctionOpInterface>());
-  for (GenericOp op : ops) {
+  }
+  for (Operation *op : ops) {
     // One op's fault spoils the outputs of those that read its own.
     if (mayFault.contains(op->getParentOfType<FunctionOpInterface>()))
-      emitFaultMarks(op, kernels);
-    op.erase();
+      emitFaultMarks(op, getOutputs(op), kernels);
+    op->erase();
   }
   return success();
 }

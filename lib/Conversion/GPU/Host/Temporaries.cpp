@@ -10,6 +10,7 @@
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -31,10 +32,10 @@ bool histo::isTemporary(Operation *op) {
   if (!alloc || !alloc.getType().getLayout().isIdentity())
     return false;
   SmallVector<Operation *> users = collectUsers(alloc);
-  return llvm::any_of(users, llvm::IsaPred<GenericOp>) &&
+  return llvm::any_of(users, llvm::IsaPred<GenericOp, ScanOp>) &&
          llvm::all_of(users, [&](Operation *user) {
            return op->getBlock()->findAncestorOpInBlock(*user) &&
-                  isa<GenericOp, ViewLikeOpInterface, memref::DimOp,
+                  isa<GenericOp, ScanOp, ViewLikeOpInterface, memref::DimOp,
                       memref::DeallocOp>(user);
          });
 }
@@ -52,8 +53,11 @@ static void lower(memref::AllocOp alloc, TargetAttr target) {
   Emitter e(alloc);
   MemRefType type = alloc.getType();
   Expr bytes = e.index(getStorageBytes(type.getElementType()));
+  // A size may come from the data, and must not wrap the product.
+  Expr tooMany = e.index(int64_t{1} << 62);
   for (OpFoldResult size : alloc.getMixedSizes())
-    bytes = bytes * e.index(size);
+    bytes = (e.index(size) <= tooMany / bytes.max(1))
+                .select(bytes * e.index(size), tooMany);
   bytes = bytes.max(1);
   e.whenAll(
       requireScratch(e, target, bytes, "temporary arrays"), [] {},
@@ -66,22 +70,40 @@ static void lower(memref::AllocOp alloc, TargetAttr target) {
                                       alloc.getDynamicSizes());
 
   Operation *last = alloc;
+  SmallVector<Operation *> deallocs;
   for (Operation *user : collectUsers(alloc)) {
     Operation *inBlock = alloc->getBlock()->findAncestorOpInBlock(*user);
-    if (isa<memref::DeallocOp>(user))
-      user->erase();
-    else if (last->isBeforeInBlock(inBlock))
+    // Only histo-offload's own follows every use.
+    bool isFree = isa<memref::DeallocOp>(user);
+    if (isFree)
+      deallocs.push_back(user);
+    if ((!isFree || isOnDevice(alloc)) && last->isBeforeInBlock(inBlock))
       last = inBlock;
   }
   e.setInsertionPointAfter(last);
   ReleaseScratchOp::create(e, scratch);
+  for (Operation *dealloc : deallocs)
+    dealloc->erase();
   alloc.replaceAllUsesWith(view);
   alloc.erase();
 }
 
 void histo::lowerTemporaries(Operation *root, TargetAttr target) {
   root->walk([&](memref::AllocOp alloc) {
-    if (isTemporary(alloc))
+    if (isOnDevice(alloc) || isTemporary(alloc))
       lower(alloc, target);
   });
+}
+
+void histo::reuseScratchInLoops(Operation *op) {
+  auto loop = op->getParentOfType<LoopLikeOpInterface>();
+  Block *body = op->getBlock();
+  while (loop && body->getParentOp() != loop)
+    body = body->getParentOp()->getBlock();
+  if (!loop || isa<HeldScratchOp>(body->front()))
+    return;
+  auto b = ImplicitLocOpBuilder::atBlockBegin(op->getLoc(), body);
+  Value held = HeldScratchOp::create(b);
+  b.setInsertionPoint(body->getTerminator());
+  RewindScratchOp::create(b, held);
 }

@@ -19,6 +19,10 @@ SmallVector<Requirement, 2> requireScratch(Emitter &e, TargetAttr target,
 /// Replaces each temporary under `root` with scratch memory.
 void lowerTemporaries(Operation *root, TargetAttr target);
 
+/// Lets each iteration of the loop round `op`, if any, use the same scratch
+/// memory.
+void reuseScratchInLoops(Operation *op);
+
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_CONVERSION_GPU_HOST_TEMPORARIES_H

@@ -1,0 +1,35 @@
+//===- Schedule.h - The launches of a static function -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_COMPILER_SCHEDULE_H
+#define HISTO_LIB_COMPILER_SCHEDULE_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::histo {
+
+/// What a function launches, for a runtime that has no host code of ours.
+struct Schedule {
+  struct Launch {
+    /// A GPU module with one kernel, which takes a pointer for each buffer.
+    OwningOpRef<ModuleOp> kernel;
+    SmallVector<unsigned> buffers;
+    int64_t blocks, threads, sharedBytes;
+  };
+
+  /// Runs the host code of a function that histo-to-gpu has lowered, for a GPU
+  /// of so many SMs, and for buffers that are aligned to 16 bytes.
+  static FailureOr<Schedule> get(func::FuncOp function, int64_t sms);
+
+  /// The buffers are the function's arguments, and then these.
+  SmallVector<int64_t> scratchBytes;
+  std::vector<Launch> launches;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_COMPILER_SCHEDULE_H
