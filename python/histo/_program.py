@@ -89,7 +89,12 @@ class Program:
                 arrays.append(_convert_array(backend, name, parameter, value))
                 words += backend.get_layout(arrays[-1]).pack()
 
-        sizes = iter(get_program(self._code, _core.CPU).get_result_sizes(words))
+        on_cpu = get_program(self._code, _core.CPU)
+        sizes = iter(
+            backend.measure(self._code, words, arrays)
+            if on_cpu.sizes_depend_on_data
+            else on_cpu.get_result_sizes([], words, 0)
+        )
         forms = tuple(
             (tuple(itertools.islice(sizes, len(result.shape))), result.dtype)
             for result in self._results

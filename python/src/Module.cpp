@@ -88,13 +88,18 @@ static void *toPointer(uintptr_t number) {
   return reinterpret_cast<void *>(number); // NOLINT(performance-no-int-to-ptr)
 }
 
+static std::vector<void *> toPointers(const nb::list &numbers) {
+  std::vector<void *> pointers;
+  pointers.reserve(numbers.size());
+  for (nb::handle number : numbers)
+    pointers.push_back(toPointer(nb::cast<uintptr_t>(number)));
+  return pointers;
+}
+
 static void run(const Program &program, const nb::list &arrays,
                 const nb::bytes &packed, uintptr_t stream, nb::handle allocate,
                 int64_t threads, bool marksFaults) {
-  std::vector<void *> addresses;
-  addresses.reserve(arrays.size());
-  for (nb::handle address : arrays)
-    addresses.push_back(toPointer(nb::cast<uintptr_t>(address)));
+  std::vector<void *> addresses = toPointers(arrays);
   CallWords words = toCallWords(packed);
   Tensor scratch;
   auto allocateScratch = [&](int64_t bytes) {
@@ -140,9 +145,18 @@ NB_MODULE(_core, m) {
            })
       .def_ro("remarks", &Program::remarks)
       .def("get_parameters", &Program::getParameters)
+      .def_prop_ro("sizes_depend_on_data", &Program::sizesDependOnData)
       .def("get_result_sizes",
-           [](const Program &program, const nb::bytes &words) {
-             return program.getResultSizes(toCallWords(words));
+           [](const Program &program, const nb::list &arrays,
+              const nb::bytes &packed, uintptr_t stream) {
+             std::vector<void *> addresses = toPointers(arrays);
+             CallWords words = toCallWords(packed);
+             std::vector<int64_t> sizes;
+             runWithoutGil([&] {
+               sizes =
+                   program.getResultSizes(addresses, words, toPointer(stream));
+             });
+             return sizes;
            })
       .def("get_plan",
            [](const Program &program, const nb::bytes &packed,

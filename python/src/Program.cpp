@@ -132,16 +132,20 @@ std::vector<HistoArgument> Program::bind(const std::vector<void *> &arrays,
   return arguments;
 }
 
-std::vector<int64_t> Program::getResultSizes(CallWords words) const {
+std::vector<int64_t> Program::getResultSizes(const std::vector<void *> &arrays,
+                                             CallWords words,
+                                             void *stream) const {
   size_t inputs = 0, ranks = 0;
   for (const Parameter &parameter : getParameters()) {
     inputs += !parameter.isResult;
     ranks += parameter.isResult ? parameter.shape.size() : 0;
   }
-  std::vector<HistoArgument> arguments = bind({}, words);
+  std::vector<HistoArgument> arguments = bind(arrays, words);
   // The spare size keeps the pointer from being null.
   std::vector<int64_t> sizes(ranks + 1);
+  ContextScope scope(context, device);
   HistoCall call{};
+  call.stream = stream;
   histoGetResultShapes(program.get(), arguments.data(),
                        std::min(inputs, arguments.size()), sizes.data(), &call);
   check(call);

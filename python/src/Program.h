@@ -55,7 +55,12 @@ public:
 
   std::vector<Parameter> getParameters() const;
   /// Every size of each result, given the words of the parameters before them.
-  std::vector<int64_t> getResultSizes(CallWords words) const;
+  /// It needs the arrays only if the sizes depend on the data.
+  std::vector<int64_t> getResultSizes(const std::vector<void *> &arrays,
+                                      CallWords words, void *stream) const;
+  bool sizesDependOnData() const {
+    return histoSizesDependOnData(program.get());
+  }
   /// The variants that a call would launch, a line each.
   std::string getPlan(CallWords words, void *stream) const;
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from histo._job import Array, Job, Shape
-from histo._launch import Launch
+from histo._launch import Code, Launch
 from histo._layout import Layout
 
 REPEATERS: dict[type, Callable[[object, Array], Array]] = {}
@@ -54,6 +54,13 @@ class Backend(ABC):
     def call(self, launch: Launch, inputs: Sequence[Array]) -> list[Array]:
         """Runs a user's function, and returns its results."""
         raise TypeError("a compiled program takes no Dask arrays; map it over chunks")
+
+    def measure(self, code: Code, words: bytes, inputs: Sequence[Array]) -> list[int]:
+        """Waits for the sizes of such a function's results, which the data decide."""
+        raise TypeError(
+            "the size of a result depends on the data, so the program takes only "
+            "arrays of NumPy, PyTorch or CuPy"
+        )
 
     def remember(self, call: object, job: Job, x: Array) -> None:  # noqa: B027
         """Notes that `call` of any array like `x` comes to just this job."""

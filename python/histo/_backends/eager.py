@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from histo import _core
 from histo._backends.base import Backend
 from histo._job import Array, Job, Shape
-from histo._launch import Launch, get_program, launches, prepare
+from histo._launch import Code, Launch, get_program, launches, prepare
 from histo._layout import Layout, unpack_layouts
 
 
@@ -75,6 +75,12 @@ class EagerBackend(Backend):
 
     def call(self, launch: Launch, inputs: Sequence[Array]) -> list[Array]:
         return self._call(launch, self.borrow(inputs))
+
+    def measure(self, code: Code, words: bytes, inputs: Sequence[Array]) -> list[int]:
+        borrowed = self.borrow(inputs)
+        return get_program(code, self.ordinal).get_result_sizes(
+            borrowed.get_addresses(), words, self.get_stream()
+        )
 
     def run(
         self,
