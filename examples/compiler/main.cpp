@@ -1,71 +1,97 @@
-// A host compiler. It raises the scatters of a module, fuses them with their
-// producers, and runs @digits, which gives ten counts, on the CPU.
-//
-// For a GPU, a host calls buildLowerToNVVMPipeline after raising. If it lowers
-// other ops to kernels itself, it runs the front first and passes front=false.
+// A GPU compiler made of MLIR's stock pipeline. It has kernels of its own, and
+// leaves the histograms between them to histo. It writes an object file, which
+// runner.cpp calls.
 
-#include "histo-c/Runtime.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/Pipelines/Pipelines.h"
-#include "histo/Transforms/Passes.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/ExecutionEngine/ExecutionEngine.h"
-#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/ADT/StringExtras.h"
+#include "mlir/Target/LLVMIR/Dialect/All.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
 
-static int fail(const Twine &message) {
-  llvm::errs() << "error: " << message << '\n';
-  return EXIT_FAILURE;
+static const llvm::ExitOnError check("error: ");
+
+/// The histograms share the stream of the other kernels, because those are
+/// asynchronous before histo lowers its ops.
+static constexpr const char *kToKernels = R"(
+    func.func(convert-linalg-to-parallel-loops,
+              scf-parallel-loop-tiling{parallel-loop-tile-sizes=256 no-min-max-bounds},
+              gpu-map-parallel-loops, convert-parallel-loops-to-gpu),
+    gpu-kernel-outlining, canonicalize, func.func(gpu-async-region),
+    histo-lower-to-nvvm{chip=sm_75 front=false})";
+
+static void run(ModuleOp module, StringRef pipeline) {
+  PassManager pm(module.getContext());
+  if (failed(parsePassPipeline(pipeline.trim(), pm)) || failed(pm.run(module)))
+    std::exit(EXIT_FAILURE);
 }
 
-static int run(ModuleOp module) {
+/// histo puts in scratch memory the arrays that only it uses.
+static void moveToDevice(memref::AllocOp alloc) {
+  if (histo::isTemporary(alloc))
+    return;
+  ImplicitLocOpBuilder b(alloc.getLoc(), alloc);
+  Value array =
+      gpu::AllocOp::create(b, alloc.getType(), /*asyncToken=*/Type(),
+                           ValueRange(), alloc.getDynamicSizes(), ValueRange())
+          .getMemref();
+  b.setInsertionPoint(alloc->getBlock()->getTerminator());
+  gpu::DeallocOp::create(b, /*asyncToken=*/Type(), ValueRange(), array);
+  // At the start, it does not part a kernel from the histogram after it.
+  if (alloc.getType().hasStaticShape())
+    array.getDefiningOp()->moveBefore(&alloc->getBlock()->front());
+  alloc.replaceAllUsesWith(array);
+  alloc.erase();
+}
+
+static void writeObject(ModuleOp module, StringRef path) {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
-  auto engine = ExecutionEngine::create(module);
-  if (!engine)
-    return fail(llvm::toString(engine.takeError()));
-
-  // The result is now a memref argument. A function that can fail, or that
-  // launches kernels, takes a HistoCall after it.
-  std::array<int32_t, 10> counts;
-  HistoCall call{};
-  auto data = reinterpret_cast<intptr_t>(counts.data()),
-       toCall = reinterpret_cast<intptr_t>(&call);
-  int64_t offset = 0, size = counts.size(), stride = 1;
-  void *arguments[] = {&data, &data, &offset, &size, &stride, &toCall};
-  if (llvm::Error error = (*engine)->invokePacked("digits", arguments))
-    return fail(llvm::toString(std::move(error)));
-  if (histoGetStatus(&call) != HistoSuccess)
-    return fail(call.message);
-  llvm::interleave(counts, llvm::outs() << "counts: ", " ");
-  llvm::outs() << '\n';
-  return EXIT_SUCCESS;
+  llvm::orc::JITTargetMachineBuilder host(llvm::Triple(LLVM_HOST_TRIPLE));
+  auto machine =
+      check(host.setRelocationModel(llvm::Reloc::PIC_).createTargetMachine());
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> ir = translateModuleToLLVMIR(module, context);
+  if (!ir)
+    std::exit(EXIT_FAILURE);
+  auto object = check(llvm::orc::SimpleCompiler(*machine)(*ir));
+  check(llvm::writeToOutput(path, [&](raw_ostream &os) {
+    os << object->getBuffer();
+    return llvm::Error::success();
+  }));
 }
 
 int main(int argc, char **argv) {
-  if (argc != 2)
-    return fail("usage: compiler-example digits.mlir");
+  if (argc != 3)
+    check(llvm::createStringError("usage: compiler-example IN.mlir OUT.o"));
   DialectRegistry registry;
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerAllToLLVMIRTranslations(registry);
+  registerAllPasses();
   histo::registerDialects(registry);
+  histo::registerPasses();
   MLIRContext context(registry);
+  context.loadDialect<gpu::GPUDialect>();
   auto module = parseSourceFile<ModuleOp>(argv[1], &context);
   if (!module)
     return EXIT_FAILURE;
 
-  PassManager front(&context);
-  front.addPass(histo::createHistoRaisePass());
-  histo::buildFrontPipeline(front);
-  if (failed(front.run(*module)))
-    return EXIT_FAILURE;
-  llvm::outs() << *module << '\n';
-
-  PassManager back(&context);
-  histo::buildLoopsPipeline(back);
-  back.addPass(histo::createHistoToRuntimePass());
-  histo::buildHostToLLVMPipeline(back);
-  return failed(back.run(*module)) ? EXIT_FAILURE : run(*module);
+  run(*module, "histo-raise, histo-front");
+  module->walk(moveToDevice);
+  run(*module, kToKernels);
+  module->print(llvm::outs());
+  run(*module, "gpu-lower-to-nvvm-pipeline{cubin-chip=sm_75 "
+               "cubin-features=+ptx78 cubin-format=isa}");
+  writeObject(*module, argv[2]);
 }
