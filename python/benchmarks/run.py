@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -264,11 +265,134 @@ def run_gpu() -> None:
         print(f"Geometric mean on {shape}: {given:.2f}; with no length {found:.2f}")
 
 
+ADD_POINTS = """
+extern "C" __global__ void add(const float *p, const float *w, int n, float *sums) {
+  size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n)
+    atomicAdd(&sums[(int(p[3 * i] * 128) * 128 + int(p[3 * i + 1] * 128)) * 128 +
+                    int(p[3 * i + 2] * 128)], w[i]);
+}
+"""
+
+
+def run_layouts() -> None:
+    """Points in rows, and a few columns of a matrix."""
+    import cupy
+    import torch
+
+    def time_call(call: Call) -> float:
+        return 1e6 * measure(lambda: (call(), torch.cuda.synchronize()))
+
+    def report(case: str, peer: str, ours: Call, theirs: Call) -> None:
+        torch.testing.assert_close(
+            ours().double(), theirs().double(), rtol=1e-4, atol=1e-2
+        )
+        times = time_call(ours), time_call(theirs)
+        cells = (f"{t:,.0f}" for t in times)
+        print_row(case, peer, *cells, f"{times[1] / times[0]:.2f}")
+
+    print_head("Case", "Peer", "histo, µs", "The peer", "Times the peer")
+    count = 10**8
+    points = torch.rand(count, 3, device="cuda")
+    weights = torch.randn(count, device="cuda")
+    kernel = cupy.RawKernel(ADD_POINTS, "add")
+
+    def add_points() -> Any:
+        sums = points.new_zeros(128, 128, 128)
+        arguments = points.data_ptr(), weights.data_ptr(), count, sums.data_ptr()
+        kernel((count // 256 + 1,), (256,), arguments)
+        return sums
+
+    report(
+        "10^8 weighted points in 128^3 bins",
+        "`atomicAdd`",
+        lambda: histo.histogramdd(points, 128, [(0, 1)] * 3, weights=weights)[0],
+        add_points,
+    )
+    for width, taken in ((4, 4), (4, 3), (64, 3)):
+        x = torch.rand(SAMPLES, width, device="cuda", dtype=torch.bfloat16)[:, :taken]
+        report(
+            f"`[:, :{taken}]` of 2^26 × {width} bf16",
+            "`torch.histc`",
+            functools.partial(histo.histc, x, 256, 0, 1),
+            functools.partial(lambda x: torch.histc(x.float(), 256, 0, 1), x),
+        )
+
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+ELEMENTWISE = """
+func.func @f(%x: tensor<?x?x{0}>) -> tensor<?x?x{0}> {{
+  %y = {1} : tensor<?x?x{0}>
+  return %y : tensor<?x?x{0}>
+}}
+"""
+
+
+def run_functions() -> None:
+    """Compiled functions of 1 GiB, against the passes over memory that they make."""
+    import torch
+
+    def time_graph(call: Call) -> float:
+        call()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            for _ in range(10):
+                call()
+        return 1e5 * measure(lambda: (graph.replay(), torch.cuda.synchronize()))
+
+    def report(case: str, source: str, x: Any, peer: Call, passes: str) -> None:
+        program = histo.compile(source)
+        # The two logarithms may put a sample on either side of an edge.
+        atol = 20 if case.startswith("log10") else 1e-6
+        torch.testing.assert_close(program(x), peer(), rtol=1e-3, atol=atol)
+        ours, least = time_graph(lambda: program(x)), sum(floor[p] for p in passes)
+        theirs = 1e6 * measure(lambda: (peer(), torch.cuda.synchronize()))
+        times = (f"{t:,.0f}" for t in (ours, least, theirs))
+        print_row(case, *times, f"{least / ours:.2f}")
+
+    x = torch.randn(2**28, device="cuda")
+    square = x.view(2**14, -1)
+    # `count_nonzero` runs at the speed of histo-bench's read-only kernel.
+    read = time_graph(lambda: histo.count_nonzero(x))
+    floor = {"r": read, "c": min(time_graph(x.clone), time_graph(x.neg))}
+    image = torch.randint(60, 200, (2**15, 2**15), dtype=torch.uint8, device="cuda")
+
+    def equalize() -> Any:
+        sums = torch.bincount(image.ravel(), minlength=256).cumsum(0)
+        return (sums * 255 // sums[-1]).byte()[image.int()]
+
+    def density() -> Any:
+        counts = torch.histc(x, 100, -4, 4)
+        return counts / (counts.sum() * 0.08)
+
+    def magnitudes() -> Any:
+        return torch.histc(x.abs().log10().double(), 2048, -12, 4).int()
+
+    print_head("Function", "histo, µs", "Its passes", "PyTorch", "Of their speed")
+    for case, name, given, peer, passes in (
+        ("log10 of the size", "magnitudes", x, magnitudes, "r"),
+        ("Equalisation", "equalize", image, equalize, "rc"),
+        ("Density", "density", x, density, "r"),
+    ):
+        report(case, (EXAMPLES / f"{name}.mlir").read_text(), given, peer, passes)
+    halves, chars = x.bfloat16().repeat(2).view(2**14, -1), image.view(torch.int8)
+    for element, op, given, peer in (
+        ("f32", "arith.mulf %x, %x", square, lambda: square * square),
+        ("f32", "math.tanh %x", square, square.tanh),
+        ("bf16", "arith.mulf %x, %x", halves, lambda: halves * halves),
+        ("i8", "arith.addi %x, %x", chars, lambda: chars + chars),
+    ):
+        source = ELEMENTWISE.format(element, op)
+        report(f"`{op.split()[0]}`, {element}", source, given, peer, "c")
+
+
 SUITES: dict[str, Call] = {
     "cpu": run_cpu,
     "cpu-startup": functools.partial(run_startup, on_gpu=False),
     "gpu": run_gpu,
+    "gpu-functions": run_functions,
     "gpu-latency": run_latency,
+    "gpu-layouts": run_layouts,
     "gpu-startup": functools.partial(run_startup, on_gpu=True),
 }
 
