@@ -13,6 +13,7 @@ add_histo_component(HistoCompiler
   Schedule.cpp
   Session.cpp
   Signature.cpp
+  TopK.cpp
   USES HistoPipelines HistoRuntime
   MLIR MLIRParser)
 set_source_files_properties(DiskCache.cpp PROPERTIES

@@ -17,6 +17,7 @@
 
 #include "Schedule.h"
 #include "Session.h"
+#include "TopK.h"
 #include "histo/Compiler/AheadOfTime.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
@@ -239,6 +240,7 @@ histo::compileForIree(const std::string &source,
     if (failed(
             Replacer(session, op).run(target, "op" + std::to_string(number))))
       return std::nullopt;
+  expandTopK(*model);
 
   // Only the generic form is the same in every version of MLIR and of IREE.
   std::string text;
