@@ -44,7 +44,11 @@ def get_jax_programs():
     tokens = np.float32(np.argsort(random.random((1024, 32))) / 8)
     return {
         "bincount": (lambda i: jnp.bincount(i, length=64), wild),
-        "bincount, weights": (lambda i, w: jnp.bincount(i, w, length=64), wild, weights),
+        "bincount, weights": (
+            lambda i, w: jnp.bincount(i, w, length=64),
+            wild,
+            weights,
+        ),
         "bincount, bytes": (lambda i: jnp.bincount(i, length=256), np.uint8(wild)),
         "bincount, 2^20 bins": (lambda i: jnp.bincount(i, length=1 << 20), many),
         "bincount, vmap": (
@@ -166,7 +170,9 @@ def run(root, device):
             for result, wanted in zip(results, expected, strict=True):
                 # Only the router's softmax rounds.
                 rtol = 1e-5 if "router" in name and wanted.dtype.kind == "f" else 0
-                np.testing.assert_allclose(result, wanted, rtol, err_msg=name, strict=True)
+                np.testing.assert_allclose(
+                    result, wanted, rtol, err_msg=name, strict=True
+                )
             print(f"{name}: right in {route}", flush=True)
 
 
