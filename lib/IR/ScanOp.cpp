@@ -30,7 +30,7 @@ LogicalResult ScanOp::verify() {
     return emitOpError("needs an input and an output with the same rows");
   int64_t length = input.getShape().back(), sums = output.getShape().back();
   if (ShapedType::isStatic(length) && ShapedType::isStatic(sums) &&
-      sums != length && !(getExclusive() && sums == length + 1))
+      sums != length && (!getExclusive() || sums != length + 1))
     return emitOpError("needs rows of ")
            << length << " in its output"
            << (getExclusive() ? ", or of one more" : "");

@@ -141,7 +141,7 @@ static Value toInteger(ImplicitLocOpBuilder &b, Value x, Type to) {
   Value result = convertScalarToDtype(b, b.getLoc(), x, type, !isSigned);
   APInt least =
       isSigned ? APInt::getSignedMinValue(width) : APInt::getZero(width);
-  for (auto [predicate, bound] :
+  for (const auto &[predicate, bound] :
        {std::pair(CmpFPredicate::OLE, least),
         {CmpFPredicate::OGE, ~least},
         {CmpFPredicate::UNO, APInt::getZero(width)}}) {

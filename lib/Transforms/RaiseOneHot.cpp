@@ -243,7 +243,7 @@ Traced Tracer::traceProducer(OpResult array, const Loops &loops) {
 
   SmallVector<size_t> dims = getLongDims(array);
   if (DenseIntElementsAttr table; matchPattern(array, m_Constant(&table))) {
-    bool counts = llvm::all_of(llvm::enumerate(table), [](auto element) {
+    bool counts = llvm::all_of(llvm::enumerate(table), [](const auto &element) {
       return element.value() == element.index();
     });
     return counts && dims.size() == 1 && loops[dims[0]] == kBinLoop &&

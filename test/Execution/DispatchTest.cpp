@@ -13,7 +13,7 @@ using Dispatch = SimulatorTest;
 
 constexpr int64_t kManyBins = 100000, kManySamples = 600000;
 /// Too little shared memory for even a small cache.
-constexpr int kNoRoom = 4096;
+constexpr int kNoRoom = 1024;
 
 /// Checks the counts, on no input too, and returns what the call explained.
 static Outcome dispatch(int64_t bins, Form form = {}, int64_t samples = 30000) {
@@ -72,7 +72,7 @@ TEST_F(Dispatch, WithLessSharedMemoryThanTheChip) {
 }
 
 TEST_F(Dispatch, WhereNoBlockCanReside) {
-  getSimulator()->threadsPerSM = 512;
+  getSimulator()->threadsPerSM = 128;
   NamedOp op({kI32, kManyBins});
   std::vector<Data> arguments = op.getArguments({kI32, {1}});
   Outcome outcome = op.function.tryRun(arguments);
