@@ -113,14 +113,28 @@ typedef enum HistoHint {
   HistoSorted
 } HistoHint;
 
+typedef enum HistoProduct {
+  HistoTotals = 0,
+  /// For each sample, 1 more than its bin, or 0 if it is dropped. Every axis is
+  /// then a batch axis, and the output has no bins.
+  HistoBinNumbers,
+  /// The least and the greatest sample, in the place of two bins.
+  HistoExtremes,
+  /// The edges of the rule `edges` with `fit`, in the place of the bins. There
+  /// are no samples, and `narrow` computes them in f32.
+  HistoEvenEdges
+} HistoProduct;
+
+typedef enum HistoCombiner { HistoSum = 0, HistoMin, HistoMax } HistoCombiner;
+
 /// A histogram, without IR. Zero it, then set what you need. Its program takes
-/// the samples; the weights and the mask, if any; for each histogram, the two
+/// the samples; the weights and the masks, if any; for each histogram, the two
 /// bounds or the edges, if any; and each histogram.
 typedef struct HistoDescriptor {
   HistoBinning binning;
   HistoType sampleType;
-  /// Of the counts or sums. With channels, counts may be floats: they are then
-  /// counted as integers, in scratch memory, and rounded once.
+  /// Of the counts or sums. Counts in f32 are exact only up to 2^24. With
+  /// channels, floats are counted as integers and rounded once.
   HistoType totalType;
   /// Of the output, flow bins included. If 0, each call's output says.
   int64_t bins;
@@ -158,7 +172,32 @@ typedef struct HistoDescriptor {
   /// Whether scalar integer bounds have the sign of their own type. Otherwise
   /// those as wide as the samples have the samples', and wider ones are signed.
   int32_t typedBounds;
-  int64_t reserved[7];
+
+  // None of the rest goes with channels.
+  HistoProduct product;
+  /// What a bin does with its weights.
+  HistoCombiner combiner;
+  /// If not 0, there are so many arrays of weights, and the output has a total
+  /// for each in every bin, side by side.
+  int32_t stackedWeights;
+  /// Whether there is a last mask, which is true for the samples to leave out.
+  int32_t skipped;
+  /// Whether equal bounds move apart, as automatic ones do.
+  int32_t fit;
+  /// Whether two bounds of the samples' integer type follow the others. Samples
+  /// beyond them are outliers, even if they round to within the range.
+  int32_t exactBounds;
+  /// Whether samples are rounded to f64 before they are compared with edges.
+  int32_t roundSamples;
+  /// Whether bounds, edges and the output's batch axes may have any strides.
+  int32_t stridedRest;
+  /// One more dimension, of which only the fields for samples and binning
+  /// count. The program then takes the samples of each dimension first. It
+  /// takes an index after the bounds or edges of each, as it does for bin
+  /// numbers: the bins, flow bins included. The output has them all in
+  /// row-major order.
+  const struct HistoDescriptor *next;
+  int64_t reserved[2];
 } HistoDescriptor;
 
 /// Compiles a function in MLIR's syntax, or finds it in the caches. `options`
@@ -171,7 +210,8 @@ HISTO_EXPORT HistoStatus
 histoCompileDescriptor(const HistoDescriptor *descriptor,
                        const HistoOptions *options, HistoProgram **program);
 
-/// The program stays in the cache in memory.
+/// The cache in memory keeps the 32 latest programs that are not in use, and
+/// any that has run on a GPU, since a graph may hold its kernels.
 HISTO_EXPORT void histoDestroy(HistoProgram *program);
 
 /// Frees the programs that have been destroyed, and each other one once it is.

@@ -1,5 +1,7 @@
-add_histo_component(HistoCAPI LIGHT
+add_histo_component(HistoCAPI
+  Builder.cpp
   Call.cpp
   Compile.cpp
   Descriptor.cpp
+  ProgramCache.cpp
   USES HistoCompiler)

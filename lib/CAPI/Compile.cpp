@@ -1,4 +1,4 @@
-//===- Compile.cpp - Make programs, and keep them in memory ---------------===//
+//===- Compile.cpp - Make programs ----------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,31 +9,16 @@
 #include "Compiler/DiskCache.h"
 #include "Descriptor.h"
 #include "Handle.h"
+#include "ProgramCache.h"
 #include "histo/Compiler/DeviceChip.h"
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/SmallString.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Path.h"
-
-#include <mutex>
 
 using namespace mlir;
 using namespace mlir::histo;
 
 static_assert(HISTO_DYNAMIC == Parameter::kDynamic);
-
-namespace {
-struct MemoryCache {
-  std::mutex mutex;
-  llvm::StringMap<std::shared_ptr<const Program>> programs;
-};
-} // namespace
-
-/// Never destroyed, since at exit the driver may be gone, or kernels running.
-static MemoryCache &getMemoryCache() {
-  static auto *cache = new MemoryCache;
-  return *cache;
-}
 
 static HistoStatus refuse(const HistoOptions *options, HistoStatus status,
                           const Twine &message) {
@@ -63,15 +48,8 @@ static std::string getCacheDirectory(const char *given) {
   return std::string(path);
 }
 
-static std::shared_ptr<const Program> findOrCompile(const std::string &source,
-                                                    CompileOptions options,
-                                                    const HistoOptions &given) {
-  MemoryCache &cache = getMemoryCache();
-  std::string key = getCacheKey(source, options);
-  if (std::scoped_lock lock(cache.mutex); !options.explain)
-    if (auto found = cache.programs.lookup(key))
-      return found;
-
+static SharedProgram compile(const std::string &source, CompileOptions options,
+                             const HistoOptions &given) {
   // The program outlives the caller's callback.
   auto listener = std::make_shared<HistoOptions>(given);
   options.diagnose = [listener](CompileOptions::Severity severity,
@@ -83,12 +61,9 @@ static std::shared_ptr<const Program> findOrCompile(const std::string &source,
                              : HistoRemark,
                          text.c_str());
   };
-  std::shared_ptr<const Program> program = Program::compile(source, options);
+  SharedProgram program = Program::compile(source, options);
   listener->diagnose = nullptr;
-  if (!program)
-    return nullptr;
-  std::scoped_lock lock(cache.mutex);
-  return cache.programs.try_emplace(key, program).first->second;
+  return program;
 }
 
 static std::vector<HistoParameter> describeParameters(const Program &program) {
@@ -129,8 +104,14 @@ HistoStatus histoCompile(const char *source, const HistoOptions *options,
   converted.cacheDirectory = getCacheDirectory(given.cacheDirectory);
   converted.explain = given.explain;
 
-  std::shared_ptr<const Program> compiled =
-      findOrCompile(source, converted, given);
+  auto compileNow = [&] { return compile(source, converted, given); };
+  // Remarks come only from compiling afresh.
+  SharedProgram explained = given.explain ? compileNow() : nullptr;
+  if (given.explain && !explained)
+    return HistoCompileError;
+  SharedProgram compiled = findOrCompile(getCacheKey(source, converted), [&] {
+    return explained ? explained : compileNow();
+  });
   if (!compiled)
     return HistoCompileError;
   *program = new HistoProgram{compiled, source, describeParameters(*compiled)};
@@ -152,9 +133,3 @@ HistoStatus histoCompileDescriptor(const HistoDescriptor *descriptor,
 }
 
 void histoDestroy(HistoProgram *program) { delete program; }
-
-void histoClearMemoryCache() {
-  MemoryCache &cache = getMemoryCache();
-  std::scoped_lock lock(cache.mutex);
-  cache.programs.clear();
-}

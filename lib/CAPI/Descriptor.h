@@ -12,8 +12,14 @@
 
 namespace mlir::histo {
 
-/// Refuses only what would not print; the ops' verifiers find the other faults.
+/// Refuses only what cannot be built; the ops' verifiers find the other faults.
 llvm::Expected<std::string> getSource(const HistoDescriptor &descriptor);
+
+/// Whether one of the named ops says all that the descriptor does.
+bool isNamedOp(const HistoDescriptor &descriptor);
+
+/// The function that a descriptor stands for, once that has been checked.
+std::string buildFunction(const HistoDescriptor &descriptor);
 
 HistoType toHistoType(ElementType type);
 

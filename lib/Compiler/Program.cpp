@@ -172,6 +172,11 @@ const std::vector<size_t> &Program::getOutputs() const {
   return impl->signature.outputs;
 }
 
+bool Program::hasKernels() const {
+  std::unique_lock lock(impl->kernelMutex, std::try_to_lock);
+  return !lock || !impl->compiledKernels.empty();
+}
+
 bool Program::isDeterministic() const {
   return impl->signature.isDeterministic;
 }

@@ -36,7 +36,10 @@ public:
     sample = addInput(op.getInput(), axes);
   }
 
-  Value addInputPerEntry(Value array) { return addInput(array, batchAxes); }
+  Value read(Value bound) {
+    return isa<ShapedType>(bound.getType()) ? addBound(bound, batchAxes)
+                                            : bound;
+  }
 
   /// Gives the output a dimension of size 1 for each axis that is counted over.
   void keepCountedAxes() {
@@ -112,16 +115,9 @@ static void generalize(BincountOp op) {
 
 static void generalize(CountNonzeroOp op) {
   Replacement generic(op);
-  ImplicitLocOpBuilder &b = generic.b;
   if (op.getOutput().getType().getRank() == op.getInput().getType().getRank())
     generic.keepCountedAxes();
-  Value x = generic.sample;
-  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(x.getType()));
-  generic.replaceWithSum(
-      {},
-      x.getType().isInteger()
-          ? b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ne, x, zero)
-          : b.createOrFold<arith::CmpFOp>(arith::CmpFPredicate::UNE, x, zero));
+  generic.replaceWithSum({}, generic.isNonZero(generic.sample));
 }
 
 static void generalize(MinMaxOp op) {
@@ -169,18 +165,7 @@ static void generalize(EvenOp op) {
   if (!op.getLo())
     findRange(op);
   Replacement generic(op);
-  auto read = [&](Value bound) -> Value {
-    auto array = dyn_cast<ShapedType>(bound.getType());
-    if (!array)
-      return bound;
-    if (array.getRank() != 0)
-      return generic.addInputPerEntry(bound);
-    if (isa<TensorType>(array))
-      return tensor::ExtractOp::create(generic.b, generic.addParam(bound),
-                                       ValueRange());
-    return memref::LoadOp::create(generic.b, generic.addParam(bound));
-  };
-  Value lo = read(op.getLo()), hi = read(op.getHi());
+  Value lo = generic.read(op.getLo()), hi = generic.read(op.getHi());
   auto bin = EvenBinOp::create(generic.b, generic.sample, lo, hi, countBins(op),
                                hasUnsignedInput(op), op.getRuleAttr(),
                                op.getPrecisionAttr(), op.getFit(),

@@ -7,6 +7,8 @@
 #include "GenericBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -28,6 +30,21 @@ Value GenericBuilder::addInput(Value array, ArrayRef<unsigned> loops) {
 Value GenericBuilder::addParam(Value array) {
   params.push_back(array);
   return region.addArgument(array.getType(), b.getLoc());
+}
+
+Value GenericBuilder::addBound(Value array, ArrayRef<unsigned> batch) {
+  if (cast<ShapedType>(array.getType()).getRank() != 0)
+    return addInput(array, batch);
+  if (isa<TensorType>(array.getType()))
+    return tensor::ExtractOp::create(b, addParam(array), ValueRange());
+  return memref::LoadOp::create(b, addParam(array));
+}
+
+Value GenericBuilder::isNonZero(Value sample) {
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(sample.getType()));
+  if (sample.getType().isInteger())
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, sample, zero);
+  return arith::CmpFOp::create(b, arith::CmpFPredicate::UNE, sample, zero);
 }
 
 Value GenericBuilder::toBin(Value id, Value array) {

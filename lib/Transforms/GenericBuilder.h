@@ -34,9 +34,13 @@ public:
   /// These return what stands for `array` in the region.
   Value addInput(Value array, ArrayRef<unsigned> loops);
   Value addParam(Value array);
+  /// An array of rank 0, or one with an element for each entry of `batch`.
+  Value addBound(Value array, ArrayRef<unsigned> batch);
 
   /// The bin that an element of an array of ids names.
   Value toBin(Value id, Value array);
+  /// NaN is not zero, and negative zero is.
+  Value isNonZero(Value sample);
   /// Either may be null, which stands for true.
   Value conjoin(Value lhs, Value rhs);
 

@@ -132,6 +132,46 @@ TEST(Descriptor, OnlyUnorderedFloatSumsAreNotDeterministic) {
   EXPECT_TRUE(isDeterministic());
 }
 
+TEST(Descriptor, TwoDimensionsWithStackedMaximaAndAMask) {
+  HistoDescriptor first = describe(HistoIds, HistoI32),
+                  second = describe(HistoEven, HistoF32);
+  second.outliers = HistoClamp;
+  first.next = &second;
+  first.weightType = HistoI32;
+  first.stackedWeights = 2;
+  first.combiner = HistoMax;
+  first.skipped = first.accumulate = true;
+  Data two = Data::scalar(kI64, 2);
+  EXPECT_EQ(run(first, {{kI32, {0, 1, 1, 1, 2}},
+                        {kF32, {0.2, 9, 0.7, 0.1, 0}},
+                        {kI32, {3, 4, 5, 6, 7}},
+                        {kI32, {9, 8, 7, 6, 5}},
+                        {kBool, {0, 0, 0, 1, 0}},
+                        two,
+                        Data::scalar(kF64, 0),
+                        Data::scalar(kF64, 1),
+                        two,
+                        ones(8)}),
+            (Values{3, 9, 1, 1, 1, 1, 5, 8}));
+}
+
+TEST(Descriptor, ProductsOtherThanTotals) {
+  HistoDescriptor descriptor = describe(HistoEven, HistoF32);
+  Data samples(kF32, {0.7, 5, -3}), lo = Data::scalar(kF64, 0),
+                                    hi = Data::scalar(kF64, 1);
+  descriptor.product = HistoBinNumbers;
+  descriptor.batchAxes = 1;
+  EXPECT_EQ(run(descriptor, {samples, lo, hi, Data::scalar(kI64, 4), ones(3)}),
+            (Values{3, 0, 0}));
+  descriptor.batchAxes = 0;
+  descriptor.totalType = HistoF32;
+  descriptor.product = HistoExtremes;
+  EXPECT_EQ(run(descriptor, {samples, {kF32, {0, 0}}}), (Values{-3, 5}));
+  descriptor.product = HistoEvenEdges;
+  EXPECT_EQ(run(descriptor, {hi, hi, {kF32, {0, 0, 0}}}),
+            (Values{0.5, 1, 1.5}));
+}
+
 TEST(Descriptor, AFaultIsNamed) {
   auto expectFault = [](const char *text, auto spoil) {
     HistoDescriptor descriptor = describe(HistoEven, HistoF32);
@@ -147,6 +187,8 @@ TEST(Descriptor, AFaultIsNamed) {
   expectFault("rank is 99", [](auto &d) { d.rank = 99; });
   expectFault("batchAxes is 2", [](auto &d) { d.batchAxes = 2; });
   expectFault("activeChannels is 0", [](auto &d) { d.channels = 4; });
+  expectFault("combiner is 1", [](auto &d) { d.combiner = HistoMin; });
+  expectFault("over 64 dimensions", [](auto &d) { d.next = &d; });
   expectFault("has float samples", [](auto &d) { d.rule = HistoRuleExact; });
 }
 

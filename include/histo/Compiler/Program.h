@@ -114,6 +114,8 @@ public:
 
   /// Whether the same arguments always give the same bits.
   bool isDeterministic() const;
+  /// Whether a GPU may have been given any of its kernels.
+  bool hasKernels() const;
   /// Whether a kernel may set a call's status word.
   bool mayFaultOnDevice() const;
 

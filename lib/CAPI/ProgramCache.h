@@ -1,0 +1,26 @@
+//===- ProgramCache.h - Programs in memory ----------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CAPI_PROGRAMCACHE_H
+#define HISTO_LIB_CAPI_PROGRAMCACHE_H
+
+#include "histo/Compiler/Program.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <memory>
+
+namespace mlir::histo {
+
+using SharedProgram = std::shared_ptr<const Program>;
+
+/// The program under `key`, or else what `compile` gives, which may be null.
+/// Threads that miss together compile once.
+SharedProgram findOrCompile(const std::string &key,
+                            llvm::function_ref<SharedProgram()> compile);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CAPI_PROGRAMCACHE_H
