@@ -14,7 +14,11 @@ histo_find_python_package(jaxlib_ROOT jaxlib)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(HistoPython STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
+  src/Calls.cpp
   src/Interpreter.cpp
+  src/Job.cpp
+  src/Kind.cpp
+  src/Layout.cpp
   src/Module.cpp
   src/Program.cpp
   src/Xla.cpp)

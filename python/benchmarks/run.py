@@ -244,9 +244,15 @@ def time_on_gpu(case: str, bins: int, shape: str, samples: int) -> tuple[float, 
 
 
 def run_latency() -> None:
-    print_head("32,768 ids, µs", "Bins", "Shape", *GPU_COLUMNS, "Times the fastest")
-    for shape in SHAPES:
-        time_on_gpu("bincount", 256, shape, 32768)
+    import torch
+    from grid import get_calls
+
+    ids = torch.from_numpy(make_ids("uniform", 256, 4096)).cuda()
+    wait = torch.cuda.current_stream().synchronize
+    print_head("4,096 samples, 256 bins", "histo, µs", "PyTorch")
+    for case, ours, peers in get_calls("torch", torch, ids, (ids + 0.5) / 256, 256):
+        times = [1e6 * measure(lambda c=c: (c(), wait())) for c in (ours, *peers)]  # type: ignore[misc]
+        print_row(case, f"{times[0]:.1f}", " or ".join(f"{t:.1f}" for t in times[1:]))
 
 
 def run_gpu() -> None:

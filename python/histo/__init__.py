@@ -4,7 +4,16 @@ The functions have NumPy's signatures, or PyTorch's, and these keywords besides:
 
 axis
     The axes to count over; all by default. The result has the other axes, and
-    then the bins, which they share.
+    then the bins.
+per_entry
+    Give each entry of that batch its own automatic range. The edges then have the
+    batch's axes too, as they do for bounds that are arrays of the batch's shape.
+where
+    A mask of the samples to count, which may be broadcast.
+dtype
+    That of the totals: int32, int64, float32 or float64.
+outliers
+    "drop"; "clamp", which puts them in the end bins; or "flow".
 out
     An array to add the result to. It is returned in the result's place.
 flow
@@ -14,6 +23,9 @@ deterministic
     For tensors, PyTorch's deterministic mode turns it on too.
 group
     A `torch.distributed` group whose members each pass a part of the samples.
+
+`weights` may be a tuple of arrays, which are summed in one pass. The result then has
+a first axis for them.
 """
 
 from histo._core import VERSION as __version__
@@ -23,12 +35,16 @@ from histo._explain import explain
 from histo._histc import histc
 from histo._histograms import histogram, histogram2d, histogramdd
 from histo._program import Program, compile
+from histo._statistics import binned_statistic, binned_statistic_2d, binned_statistic_dd
 
 __all__ = [
     "CompileError",
     "Program",
     "__version__",
     "bincount",
+    "binned_statistic",
+    "binned_statistic_2d",
+    "binned_statistic_dd",
     "compile",
     "count_nonzero",
     "explain",

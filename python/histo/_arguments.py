@@ -9,10 +9,11 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from histo import _core, _prepared
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
-from histo._job import MOST_BINS, TYPES, Array
+from histo._job import DTYPES, MOST_BINS, Array
 from histo._subclasses import is_masked, overrides_numpy
 
 Axis: TypeAlias = int | Sequence[int] | None
@@ -22,7 +23,8 @@ _R = TypeVar("_R")
 
 ARGUMENT_ERRORS = (TypeError, ValueError, IndexError, OverflowError)
 
-_EXTRAS = {"axis", "dim", "out", "length", "flow", "deterministic", "group"}
+_NUMPY_KEYWORDS = {"a", "x", "y", "sample", "bins", "range", "density", "weights"}
+_NUMPY_KEYWORDS |= {"minlength", "keepdims"}
 
 
 class UnsupportedType(TypeError):
@@ -43,9 +45,22 @@ def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
 
     def numpy_takes(values: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
         """NumPy lacks histo's keywords, and would ignore a mask."""
-        return hasattr(np, name) and not (
-            _EXTRAS & keywords.keys() or is_masked(values)
-        )
+        is_known = hasattr(np, name) and keywords.keys() <= _NUMPY_KEYWORDS
+        return is_known and not is_masked(values)
+
+    def check_and_run(*args: Any, **kwargs: Any) -> Any:
+        values = (*args, *kwargs.values())
+        if overrides_numpy(values) and numpy_takes(values, kwargs):
+            return getattr(np, name)(*args, **kwargs)
+        try:
+            return function(*args, **kwargs)
+        except UnsupportedType as error:
+            if not (error.is_numpy and numpy_takes(values, kwargs)):
+                raise TypeError(str(error)) from None
+            try:
+                return getattr(np, name)(*args, **kwargs)
+            except (TypeError, ValueError) as refusal:
+                raise blame(str(error), refusal) from None
 
     @functools.wraps(function)
     def wrapper(*args: _P.args, **kwargs: _P.kwargs) -> _R:
@@ -53,19 +68,11 @@ def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
         if torch is not None and torch.compiler.is_dynamo_compiling():
             from histo import _dynamo
 
-            return cast(_R, _dynamo.call(name, *args, **kwargs))
-        values = (*args, *kwargs.values()) if kwargs else args
-        if overrides_numpy(values) and numpy_takes(values, kwargs):
-            return cast(_R, getattr(np, name)(*args, **kwargs))
-        try:
-            return function(*args, **kwargs)
-        except UnsupportedType as error:
-            if not (error.is_numpy and numpy_takes(values, kwargs)):
-                raise TypeError(str(error)) from None
-            try:
-                return cast(_R, getattr(np, name)(*args, **kwargs))
-            except (TypeError, ValueError) as refusal:
-                raise blame(str(error), refusal) from None
+            return cast(_R, _dynamo.trace(name, args, kwargs))
+        result: _R = _core.repeat(_prepared.calls, check_and_run, args, kwargs)
+        if result is None:
+            result = _prepared.call_and_prepare(check_and_run, args, kwargs)
+        return result
 
     return wrapper
 
@@ -98,7 +105,7 @@ def convert(backend: Backend, name: str, value: object) -> Array:
 
 def get_dtype(backend: Backend, name: str, array: Array) -> str:
     dtype = backend.get_dtype(array)
-    if dtype not in TYPES:
+    if dtype not in DTYPES:
         raise UnsupportedType(name, dtype, backend)
     return dtype
 
@@ -112,13 +119,6 @@ def check_same_shape(name: str, array: Array, other_name: str, other: Array) -> 
             f"`{name}` has the shape {tuple(array.shape)}, but should have the same "
             f"shape as `{other_name}`, {tuple(other.shape)}"
         )
-
-
-def convert_weights(backend: Backend, weights: Array, name: str, like: Array) -> Array:
-    weights = convert(backend, "weights", weights)
-    get_dtype(backend, "weights", weights)
-    check_same_shape("weights", weights, name, like)
-    return weights
 
 
 def to_integer(name: str, value: Any) -> int:

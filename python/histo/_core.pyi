@@ -1,17 +1,13 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from histo._job import Array, Job, Shape
 
 VERSION: str
 CPU: int
 """Stands for the CPU among the ordinals of GPUs."""
 
 class CompileError(ValueError): ...
-
-class Arrays:
-    def __init__(self, exported: list[object], device: int, /) -> None:
-        """Borrows DLPack capsules, or objects that make one, for its lifetime."""
-    def get_addresses(self) -> list[int]: ...
-    def get_layouts(self) -> bytes:
-        """Words: for each array, its type code, bits, rank, sizes and strides."""
 
 class Parameter:
     dtype: str
@@ -24,27 +20,75 @@ class Parameter:
 class Program:
     """`words` has a word for each scalar, and each array's sizes and strides."""
 
+    source: str
     remarks: str
     sizes_depend_on_data: bool
     def __init__(
-        self, source: str, device: int, function: str, plan: str, explain: bool, /
+        self,
+        source: str | bytes,
+        device: int,
+        function: str,
+        plan: str,
+        explain: bool,
+        /,
     ) -> None: ...
     def get_parameters(self) -> list[Parameter]: ...
-    def get_result_sizes(
-        self, addresses: list[int], words: bytes, stream: int, /
-    ) -> list[int]: ...
-    def get_plan(self, words: bytes, stream: int, /) -> str: ...
-    def run(
+    def get_plan(self, words: bytes, /) -> str: ...
+
+class Runner:
+    """Runs programs on one framework's arrays on one device."""
+
+    def __init__(
         self,
-        addresses: list[int],
-        words: bytes,
-        stream: int,
-        allocate_scratch: Callable[[int], object],
-        threads: int,
-        marks_faults: bool,
+        device: int,
+        export: Callable[[Array], object] | None,
+        empty: Callable[[Shape, str], Array],
+        get_stream: Callable[[int], int] | None,
+        get_thread_limit: Callable[[], int],
         /,
     ) -> None:
-        """The last two are the fields of a HistoCall."""
+        """`export` gives a DLPack capsule, unless the array can."""
+    def run(
+        self,
+        job: Job,
+        arrays: Sequence[Array],
+        tables: Sequence[Array],
+        bounds: Sequence[float],
+        marks_faults: bool,
+        out: Array,
+        noted: list[Any] | None,
+        /,
+    ) -> Array:
+        """Returns the result. With `out` it adds to that, or returns None if it cannot.
+
+        Faults in bounds that are arrays are always marked.
+        """
+    def call(
+        self, program: Program, arrays: Sequence[Array], words: bytes, /
+    ) -> None: ...
+    def measure(
+        self, program: Program, arrays: Sequence[Array], words: bytes, /
+    ) -> list[int]:
+        """Every size of each result. It needs the arrays only if the data decide."""
+    def get_strides(self, array: Array, /) -> Shape: ...
+
+def prepare(
+    job: Job, forms: Sequence[tuple[str, Shape]], tables: int, /
+) -> tuple[bytes, bytes, list[int]]:
+    """For dense operands: the descriptors, the words, and the order to pass them in."""
+
+def split_call(
+    function: object, args: tuple[Any, ...], kwargs: dict[str, Any], /
+) -> tuple[object, list[Array]] | None:
+    """A call's kind and its arrays, if those have one shape and the rest is plain."""
 
 def get_xla_cpu_handler() -> object: ...
 def get_xla_cuda_handler() -> object: ...
+def repeat(
+    calls: dict[object, Any],
+    function: object,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    /,
+) -> Any:
+    """Makes a call that has been prepared, or else returns None."""

@@ -19,9 +19,35 @@ def _run(name: str, /, *args: Any, **kwargs: Any) -> Any:
 _run_untraced = torch.compiler.disable(_run)
 
 
-def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
+def _call(name: str, /, *args: Any, **kwargs: Any) -> Any:
     # Dynamo enters after all if a graph cannot hold an argument, such as a group.
     return _run_untraced(name, *args, **kwargs)
 
 
-torch.compiler.allow_in_graph(call)
+torch.compiler.allow_in_graph(_call)
+
+
+def trace(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """A call that has to read its samples breaks the graph."""
+    has_estimator = any(isinstance(arg, str) for arg in (*args, kwargs.get("bins")))
+    lacks_length = name == "bincount" and kwargs.get("length") is None
+    if has_estimator or lacks_length or name.startswith("binned_statistic"):
+        return _run_untraced(name, *args, **kwargs)
+    return _call(name, *args, **kwargs)
+
+
+@torch.compiler.disable  # type: ignore[untyped-decorator]
+def _run_program(program: histo.Program, arguments: tuple[Any, ...]) -> Any:
+    return program._run(arguments)
+
+
+def trace_program(program: histo.Program, arguments: tuple[Any, ...]) -> Any:
+    """One that writes to an argument, or measures its results, breaks the graph."""
+    tensors = [value for value in arguments if isinstance(value, torch.Tensor)]
+    numbers = [value for value in arguments if isinstance(value, int | float)]
+    is_traceable = program._is_pure and program._is_scalar == tuple(
+        not isinstance(value, torch.Tensor) for value in arguments
+    )
+    if not (is_traceable and tensors and len(tensors + numbers) == len(arguments)):
+        return _run_program(program, arguments)
+    return histo.torch_ops.call([t.detach() for t in tensors], numbers, *program._code)

@@ -2,27 +2,26 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from histo import _prepared
 from histo._arguments import (
     ARGUMENT_ERRORS,
     UnsupportedType,
     blame,
-    check_bins,
     get_dtype,
-    to_integer,
 )
 from histo._backends import get_backend
-from histo._backends.base import Backend
+from histo._backends.base import Backend, get_name
 from histo._backends.numpy import NUMPY
-from histo._estimators import estimate_bins
+from histo._counting import Counting
 from histo._foreign import find_positions, is_foreign
-from histo._job import TYPES, Array, Job, get_precision, is_float
-from histo._subclasses import get_mask, is_masked, overrides_numpy
+from histo._job import DTYPES, Array, get_precision, is_float
+from histo._subclasses import get_mask, is_masked
 
 Finder: TypeAlias = Callable[[NDArray[Any], Any, Any], NDArray[Any]]
 """NumPy's edges for some samples, `bins` and `range`."""
@@ -33,14 +32,15 @@ class Binning(NamedTuple):
 
     rule: str
     edges: Array
-    """They are NumPy's, unless they are traced."""
+    """They are NumPy's, unless the backend made them. They may have batch axes."""
     bounds: tuple[float, ...] = ()
+    bound_arrays: Sequence[Array] = ()
     takes_positions: bool = False
     """Whether the rule bins each sample's position, which only NumPy can find."""
 
     def place(self, backend: Backend) -> Array:
         if isinstance(self.edges, np.ndarray):
-            return backend.place_edges(self.edges, self.bounds[:2])
+            return backend.place_edges(self.edges)
         return backend.astype(self.edges, backend.get_dtype(self.edges))
 
     def get_countable(self, backend: Backend, samples: Array) -> Array:
@@ -51,14 +51,11 @@ class Binning(NamedTuple):
         return backend.map(function, [samples], "float64")
 
 
-def find_extremes(backend: Backend, samples: Array, dtype: str) -> Array:
-    return backend.run(Job("extremes", (), (2,), (), dtype), [samples])
-
-
 def read_extremes(backend: Backend, extremes: Array) -> NDArray[Any]:
     """Two samples that span all, or none if there are none."""
-    pairs = backend.to_numpy(extremes).reshape(-1, 2)
-    pair = np.array([pairs[:, 0].min(), pairs[:, 1].max()])
+    pair = backend.to_numpy(extremes).ravel()
+    if len(pair) > 2:
+        pair = np.array([pair[0::2].min(), pair[1::2].max()])
     return pair[:0] if pair[0] > pair[1] else pair
 
 
@@ -76,10 +73,14 @@ def get_host_dtype(backend: Backend, name: str, samples: Array) -> np.dtype[Any]
     return np.dtype(get_precision(dtype) if is_float(dtype) else dtype)
 
 
-def _to_host(name: str, value: Any) -> Any:
+def to_host(name: str, value: Any) -> Any:
     """Replaces a framework's arrays with NumPy's."""
+    if value is None or value.__class__ in (int, float):
+        return value
     if isinstance(value, tuple | list):
-        return [_to_host(name, item) for item in value]
+        return [to_host(name, item) for item in value]
+    if type(value).__name__ in ("SymInt", "SymFloat"):
+        return int(value) if type(value).__name__ == "SymInt" else float(value)
     backend = get_backend(value)
     if backend.is_traced(value):
         raise TypeError(f"`{name}` cannot be traced; pass numbers, or edges as `bins`")
@@ -90,14 +91,19 @@ def _to_host(name: str, value: Any) -> Any:
     return value
 
 
-def _read_all(backend: Backend, samples: Array, what: str) -> NDArray[Any]:
+def read_all(counting: Counting, samples: Array, what: str) -> NDArray[Any]:
+    backend = counting.backend
+    _prepared.forget()
     if not backend.holds_all_samples or backend.is_traced(samples):
         raise TypeError(f"{what} needs to read all samples at once")
     values, mask = backend.to_numpy(samples), get_mask(samples)
+    for where in counting.where:
+        left_out = ~np.broadcast_to(backend.to_numpy(where), values.shape)
+        mask = left_out if mask is None else mask | left_out
     return values if mask is None else values[~mask]
 
 
-def _get_table_rule(dtype: str) -> str:
+def get_table_rule(dtype: str) -> str:
     """For edges that were computed from a range.
 
     They are rounded, so the samples must be too, or the outermost could be lost.
@@ -105,7 +111,7 @@ def _get_table_rule(dtype: str) -> str:
     return "rounded" if dtype in ("int64", "uint64") else "explicit"
 
 
-def _ask(
+def ask(
     finder: Finder, name: str, samples: NDArray[Any], bins: Any, range: Any
 ) -> NDArray[Any]:
     try:
@@ -119,12 +125,12 @@ def _ask(
         raise blame(f"`{culprit}`", error) from None
 
 
-def _choose_rule(edges: NDArray[Any], dtype: str, range: Any) -> Binning:
+def choose_rule(edges: NDArray[Any], dtype: str, range: Any) -> Binning:
     """The even rule if it has these very edges, since it needs no table.
 
     NumPy works them out in float32 from bounds of that type, and the rule does not.
     """
-    explicit = Binning(_get_table_rule(dtype), edges)
+    explicit = Binning(get_table_rule(dtype), edges)
     is_given = range is not None and range[0] != range[1]
     if edges.dtype != np.float64 and (
         range is None or edges.dtype != get_precision(dtype)
@@ -140,7 +146,7 @@ def _choose_rule(edges: NDArray[Any], dtype: str, range: Any) -> Binning:
     return Binning(f"edges{8 * edges.itemsize}", edges, (lo, hi))
 
 
-def _keep_integer_bounds(binning: Binning, dtype: str, range: Any) -> Binning:
+def keep_integer_bounds(binning: Binning, dtype: str, range: Any) -> Binning:
     """`numpy.histogram` compares integers with the range before it rounds them."""
     if binning.rule != "edges64" or range is None or dtype not in ("int64", "uint64"):
         return binning
@@ -156,68 +162,12 @@ def _keep_integer_bounds(binning: Binning, dtype: str, range: Any) -> Binning:
     return binning._replace(rule="within64", bounds=(*binning.bounds, *halves))
 
 
-def _check_edges(backend: Backend, edges: NDArray[Any]) -> NDArray[Any]:
+def check_edges(backend: Backend, edges: NDArray[Any]) -> NDArray[Any]:
     edges = np.asarray(NUMPY.convert(edges))
-    if edges.dtype.name not in TYPES and not (
+    if get_name(edges.dtype) not in DTYPES and not (
         backend.holds_numpy and is_foreign(edges.dtype)
     ):
         raise UnsupportedType("bins", edges.dtype.name, backend)
     if (edges != edges).any():
         raise ValueError("`bins` must increase monotonically, and has a NaN")
     return edges
-
-
-def find_binning(
-    backend: Backend,
-    finder: Finder,
-    name: str,
-    samples: Array,
-    host_dtype: np.dtype[Any],
-    bins: Any,
-    range: Any,
-) -> Binning:
-    """NumPy sees two samples that stand for all, unless it estimates the bins."""
-    if get_backend(bins).is_traced(bins) and bins.ndim == 1:
-        return Binning("explicit", backend.convert(bins))
-    if backend is NUMPY and overrides_numpy([bins, range]):
-        # They may be in other units than the samples.
-        bins, range = np.asarray(np.histogram_bin_edges(samples, bins, range)), None
-    bins, range = _to_host("bins", bins), _to_host("range", range)
-    if not isinstance(range, list | None) and np.iterable(range):
-        range = _to_host("range", list(range))
-    dtype = backend.get_dtype(samples)
-    seen = np.empty(0)
-    is_count = not isinstance(bins, list | str) and np.ndim(bins) == 0
-    if is_count:
-        bins = to_integer("bins", bins)
-        check_bins("bins", (bins,))
-
-    if isinstance(bins, str):
-        seen = _read_all(backend, samples, f"`bins` of {bins!r}")
-        seen = seen.astype(host_dtype, copy=False)
-        count = estimate_bins(seen, bins, range)
-        check_bins("bins", (count,))
-        # With a range, NumPy may keep other samples than it did for the estimate.
-        if count and range is None:
-            bins, is_count = count, True
-    elif is_count and range is None and is_foreign(samples.dtype):
-        seen = _read_all(backend, samples, f"with no `range`, `{name}` of {dtype}")
-    elif is_count and range is None and bins > 0:
-        extremes = find_extremes(backend, samples, get_extremes_dtype(dtype))
-        if not backend.is_traced(extremes):
-            seen = read_extremes(backend, extremes)
-        elif 0 not in samples.shape:
-            job = Job("edges", (), (bins + 1,), (), get_precision(host_dtype.name))
-            edges = backend.run(job, [extremes[0], extremes[1]])
-            return Binning(_get_table_rule(dtype), edges)
-
-    seen = seen.astype(host_dtype, copy=False)
-    edges = _check_edges(backend, _ask(finder, name, seen, bins, range))
-    if is_foreign(edges.dtype) or is_foreign(samples.dtype):
-        return Binning("edges64", edges, (0, len(edges) - 1), takes_positions=True)
-    if is_count or isinstance(bins, str):
-        binning = _choose_rule(edges, dtype, range)
-        if finder is np.histogram_bin_edges:
-            return _keep_integer_bounds(binning, dtype, range)
-        return binning
-    return Binning("explicit", edges)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import ParamSpec
 
 from histo import _core
-from histo._launch import Launch, launches
+from histo._launch import Code, launches
 
 _P = ParamSpec("_P")
 
@@ -14,13 +14,13 @@ _CPU_PLAN = (
 )
 
 
-def _describe(launch: Launch, device: int) -> str:
-    source = launch.code.source.strip()
+def _describe(code: Code | bytes, words: bytes, device: int) -> str:
+    code = code if isinstance(code, Code) else Code(code)
+    program = code.compile(device, explain=device != _core.CPU)
+    source = program.source.strip()
     if device == _core.CPU:
         return f"{source}\n\nOn the CPU:\n{_CPU_PLAN}"
-    program = launch.code.compile(device, explain=True)
-    plan = program.get_plan(launch.words, 0)
-    return f"{source}\n\n{program.remarks}\nOn GPU {device}:\n{plan}"
+    return f"{source}\n\n{program.remarks}\nOn GPU {device}:\n{program.get_plan(words)}"
 
 
 def explain(
@@ -28,11 +28,12 @@ def explain(
 ) -> str:
     """Calls a function, and returns the IR and the plan of each histogram it ran.
 
-    For example, `print(histo.explain(histo.bincount, ids, length=256))`.
+    >>> "histo.bincount" in explain(histo.bincount, [0, 1, 1], length=2)
+    True
     """
     if not callable(function):
         raise TypeError("`function` must be callable, like histo.bincount or a Program")
-    noted: list[tuple[Launch, int]] = []
+    noted: list[tuple[Code | bytes, bytes, int]] = []
     token = launches.set(noted)
     try:
         function(*args, **kwargs)

@@ -2,26 +2,29 @@
 
 import math
 import numbers
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from histo import _prepared
 from histo._arguments import (
     Axis,
     check_bins,
     choose_backend,
     convert,
-    get_batch,
     get_dtype,
     public,
     to_integer,
 )
 from histo._backends.base import Backend
-from histo._edges import find_extremes, read_extremes
-from histo._job import FLOW_BINS, Array, Job, get_precision, is_float
-from histo._out import add_to
+from histo._bounds import check_no_bounds, find_bound_arrays, split_pairs
+from histo._counting import Counting, Outliers
+from histo._edges import read_extremes
+from histo._job import FLOW_BINS, Array, get_precision, is_float
 from histo._subclasses import is_masked
 
+_LARGEST_FLOAT32 = 3e38
 _EXACT_BITS = {"bool": 0, "bfloat16": 8, "float16": 11, "float32": 24, "float64": 53}
 
 
@@ -43,6 +46,10 @@ def _to_float(name: str, value: Any) -> float:
 
 
 def _check_range(culprit: str, lo: float, hi: float, precision: str) -> None:
+    # Most ranges are plainly wide enough, and NumPy takes microseconds to say so.
+    size = abs(lo) + abs(hi)
+    if size < _LARGEST_FLOAT32 and hi - lo > 1e-6 * size + 1e-30:
+        return
     with np.errstate(all="ignore"):
         first, last = np.array([lo, hi]).astype(precision)
         width = last - first
@@ -53,16 +60,47 @@ def _check_range(culprit: str, lo: float, hi: float, precision: str) -> None:
         raise RuntimeError(f"{culprit}: max must be larger than min, in {precision}")
 
 
+def _find_bounds(
+    counting: Counting, lo: Any, hi: Any, precision: str
+) -> tuple[list[float], Sequence[Array]]:
+    """They are numbers, or else arrays."""
+    backend, (samples,) = counting.backend, counting.samples
+    narrowed = backend.narrow(precision)
+    if arrays := find_bound_arrays(counting, "`min` and `max`", lo, hi, narrowed):
+        if arrays[0].shape:
+            return [], arrays
+        # Only the device knows whether they are equal.
+        found = split_pairs(counting.find_extremes(samples, narrowed))
+        with backend.on_device():
+            are_equal = arrays[0] == arrays[1]
+            return [], [
+                backend.xp.where(are_equal, *pair) for pair in zip(found, arrays)
+            ]
+
+    culprit, bounds = "`min` and `max`", [_to_float("min", lo), _to_float("max", hi)]
+    if bounds[0] == bounds[1]:
+        culprit, extremes = "`input`", counting.find_extremes(samples, precision)
+        if backend.is_traced(extremes):
+            return [], split_pairs(extremes)
+        bounds = read_extremes(backend, extremes).tolist() or bounds
+    _check_range(culprit, bounds[0], bounds[1], precision)
+    return bounds, []
+
+
 @public
 def histc(
     input: Array,
     bins: int = 100,
-    min: float = 0,
-    max: float = 0,
+    min: float | Array = 0,
+    max: float | Array = 0,
     *,
     axis: Axis = None,
+    per_entry: bool = False,
     out: Array = None,
+    where: Array = None,
+    dtype: Any = None,
     flow: bool = False,
+    outliers: Outliers = "drop",
     group: object = None,
 ) -> Array:
     """Counts in even bins from `min` to `max`, as `torch.histc` does.
@@ -70,33 +108,45 @@ def histc(
     If they are equal, the range is that of the input. The result has the input's
     dtype if that can hold every count, and otherwise 64 bits. `help(histo)`
     explains the keywords.
+
+    >>> histc([1.0, 2.0, 1.0], 4, 0, 3).tolist()
+    [0.0, 2.0, 1.0, 0.0]
     """
-    backend = choose_backend(group, input)
+    backend = choose_backend(group, input, where)
     input = convert(backend, "input", input)
-    dtype = get_dtype(backend, "input", input)
-    precision = get_precision(dtype)
-    batch = get_batch(axis, input.ndim)
+    sample_dtype = get_dtype(backend, "input", input)
+    precision = get_precision(sample_dtype)
+    counting = Counting(
+        backend,
+        "input",
+        [input],
+        axis,
+        where=where,
+        out=out,
+        dtype=dtype,
+        flow=flow,
+        outliers=outliers,
+    )
     bins = to_integer("bins", bins)
     if bins <= 0:
         raise RuntimeError(f"`bins` must be > 0, but got {bins}")
-    bins += FLOW_BINS * bool(flow)
-    check_bins("bins", (bins,))
+    check_bins("bins", (bins + FLOW_BINS * counting.flow,))
 
-    culprit, tables = "`min` and `max`", []
-    bounds = [_to_float("min", min), _to_float("max", max)]
-    if bounds[0] == bounds[1]:
-        culprit, extremes = "`input`", find_extremes(backend, input, precision)
-        if backend.is_traced(extremes):
-            tables, bounds = [extremes], []
-        else:
-            bounds = read_extremes(backend, extremes).tolist() or bounds
-    if bounds:
-        _check_range(culprit, bounds[0], bounds[1], precision)
-
-    rule = f"histc{precision[-2:]}"
-    job = Job("count", (rule,), (bins,), batch, "int64", bool(flow))
-    counts = backend.run(job, [input], tables, bounds)
-    if out is not None:
-        return add_to(backend, out, counts)
-    samples = math.prod(n for i, n in enumerate(input.shape) if i not in batch)
-    return backend.astype(counts, _get_result_dtype(backend, dtype, samples))
+    if per_entry:
+        check_no_bounds(all(b.__class__ in (int, float) and b == 0 for b in (min, max)))
+        extremes = counting.find_extremes(input, precision, per_entry=True)
+        bounds, arrays = list[float](), split_pairs(extremes)
+    else:
+        bounds, arrays = _find_bounds(counting, min, max, precision)
+    if counting.batch:
+        # The dtype depends on the size of an entry.
+        _prepared.forget()
+    samples = math.prod(n for i, n in enumerate(input.shape) if i not in counting.batch)
+    return counting.count(
+        (f"{'each-' * bool(arrays)}histc{precision[-2:]}",),
+        (bins,),
+        "int64",
+        _get_result_dtype(backend, sample_dtype, samples),
+        bounds=bounds,
+        bound_arrays=list(map(counting.spread, arrays)),
+    )

@@ -14,42 +14,13 @@ from histo._arguments import (
     check_same_shape,
     choose_backend,
     convert,
-    convert_weights,
-    get_batch,
     public,
 )
 from histo._backends.base import Backend
-from histo._edges import Binning, find_binning, get_host_dtype
-from histo._job import FLOW_BINS, Array, Job, get_precision, is_float
-from histo._out import add_to, get_sum_dtype
-
-
-def _count(
-    backend: Backend,
-    samples: Sequence[Array],
-    weights: Array,
-    binnings: Sequence[Binning],
-    batch: tuple[int, ...],
-    dtype: str,
-    flow: bool,
-    deterministic: bool,
-) -> Array:
-    bins = tuple(max(len(binning.edges) - 1, 0) for binning in binnings)
-    if 0 in bins and flow:
-        raise ValueError("`flow` needs `bins` to have at least two edges")
-    bins = tuple(size + FLOW_BINS * bool(flow) for size in bins)
-    check_bins("bins", bins)
-    rules = tuple(binning.rule for binning in binnings)
-    job = Job("count", rules, bins, batch, dtype, bool(flow), bool(deterministic))
-    if 0 in bins:
-        return backend.zeros(job.get_result_shape(samples[0].shape), dtype)
-    samples = [b.get_countable(backend, s) for b, s in zip(binnings, samples)]
-    return backend.run(
-        job,
-        samples if weights is None else [*samples, weights],
-        [binning.edges for binning in binnings if not binning.bounds],
-        [bound for binning in binnings for bound in binning.bounds],
-    )
+from histo._counting import Counting, Outliers
+from histo._dimension import Dimension
+from histo._edges import Binning, get_host_dtype
+from histo._job import FLOW_BINS, Array, get_precision, is_float
 
 
 def _check_limit(bins: Sequence[Any], flow: bool) -> None:
@@ -67,38 +38,53 @@ def _check_limit(bins: Sequence[Any], flow: bool) -> None:
     )
 
 
-def _check_density(density: bool | None, out: Array, flow: bool) -> None:
-    if density and (flow or out is not None):
+def _check_density(density: bool | None, counting: Counting) -> None:
+    if density and (counting.flow or counting.out is not None):
         raise ValueError("`density` goes with neither `out` nor `flow`")
+    if density and "int" in counting.dtype:
+        raise TypeError("`density` needs a `dtype` of floats")
 
 
 def _to_density(backend: Backend, counts: Array, widths: Sequence[Array]) -> Array:
-    counts = backend.astype(counts, "float64")
-    axes = range(counts.ndim - len(widths), counts.ndim)
-    total = counts.sum(axis=tuple(axes), keepdims=True)
-    for axis, along in zip(axes, widths):
-        shape = [len(along) if i == axis else 1 for i in range(counts.ndim)]
-        counts = counts / along.reshape(shape)
+    total = counts.sum(axis=tuple(range(-len(widths), 0)), keepdims=True)
+    for dim, along in enumerate(widths):
+        axes = (slice(None) if i == dim else None for i in range(len(widths)))
+        lacking = counts.ndim - along.ndim - len(widths) + 1
+        counts = counts / along[(*[None] * lacking, ..., *axes)]
     return counts / total
 
 
-def _finish(
-    backend: Backend,
-    counts: Array,
+def _count(
+    counting: Counting,
     binnings: Sequence[Binning],
     density: bool | None,
-    out: Array,
-    dtype: str,
+    total: str,
+    result: str,
 ) -> tuple[Array, list[Array]]:
     """The result in the form that the caller asked for, and the edges."""
+    backend = counting.backend
+    bins = tuple(max(binning.edges.shape[-1] - 1, 0) for binning in binnings)
+    if 0 in bins and counting.flow:
+        raise ValueError("`flow` needs `bins` to have at least two edges")
+    if 0 not in bins:
+        pairs = zip(binnings, counting.samples)
+        counting.samples = [b.get_countable(backend, s) for b, s in pairs]
+    counts = counting.count(
+        tuple(binning.rule for binning in binnings),
+        bins,
+        total,
+        "float64" if density else result,
+        tables=[b.edges for b in binnings if not (b.bounds or b.bound_arrays)],
+        bounds=[bound for b in binnings for bound in b.bounds],
+        bound_arrays=[array for b in binnings for array in b.bound_arrays],
+    )
     edges = [binning.place(backend) for binning in binnings]
-    if density:
-        with backend.on_device():
-            widths = [backend.get_widths(b.edges, e) for b, e in zip(binnings, edges)]
-            return _to_density(backend, counts, widths), edges
-    if out is not None:
-        return add_to(backend, out, counts), edges
-    return backend.astype(counts, dtype), edges
+    if not density:
+        return counts, edges
+    with backend.on_device():
+        widths = [backend.get_widths(b.edges, e) for b, e in zip(binnings, edges)]
+        shares = _to_density(backend, counts, widths)
+    return backend.astype(shares, counting.dtype or "float64"), edges
 
 
 @public
@@ -110,37 +96,54 @@ def histogram(
     weights: Array = None,
     *,
     axis: Axis = None,
+    per_entry: bool = False,
     out: Array = None,
+    where: Array = None,
+    dtype: Any = None,
     flow: bool = False,
+    outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
 ) -> tuple[Array, Array]:
     """Returns the counts and the edges, as `numpy.histogram` does.
 
     Integer weights are summed in 64 bits. `help(histo)` explains the keywords.
-    """
-    backend = choose_backend(group, a, weights)
-    a = convert(backend, "a", a)
-    dtype = get_host_dtype(backend, "a", a)
-    batch = get_batch(axis, a.ndim)
-    _check_density(density, out, flow)
-    total = result_dtype = "int64"
-    if weights is not None:
-        weights = convert_weights(backend, weights, "a", a)
-        a, weights = backend.share_masks([a, weights])
-        if isinstance(bins, str):
-            raise TypeError("automated estimation of `bins` does not support `weights`")
-        kind = backend.get_dtype(weights)
-        if is_float(kind):
-            total, result_dtype = "float64", get_precision(kind)
-        elif kind in ("uint64", backend.narrow("uint64")):
-            total = result_dtype = "uint64"
 
-    _check_limit([bins], flow)
-    binning = find_binning(backend, np.histogram_bin_edges, "a", a, dtype, bins, range)
-    counts = _count(backend, [a], weights, [binning], batch, total, flow, deterministic)
-    result, (edges,) = _finish(backend, counts, [binning], density, out, result_dtype)
-    return result, edges
+    >>> counts, edges = histogram([0.1, 0.2, 0.9], 2, (0, 1))
+    >>> counts.tolist(), edges.tolist()
+    ([2, 1], [0.0, 0.5, 1.0])
+    """
+    backend = choose_backend(group, a, weights, where)
+    a = convert(backend, "a", a)
+    host_dtype = get_host_dtype(backend, "a", a)
+    counting = Counting(
+        backend,
+        "a",
+        [a],
+        axis,
+        weights=weights,
+        where=where,
+        out=out,
+        dtype=dtype,
+        flow=flow,
+        outliers=outliers,
+        deterministic=deterministic,
+    )
+    _check_density(density, counting)
+    total = result = "int64"
+    if counting.weights and isinstance(bins, str):
+        raise TypeError("automated estimation of `bins` does not support `weights`")
+    if is_float(counting.weight_dtype):
+        total, result = "float64", get_precision(counting.weight_dtype)
+    elif counting.weight_dtype in ("uint64", backend.narrow("uint64")):
+        total = result = "uint64"
+
+    _check_limit([bins], counting.flow)
+    (a,) = counting.samples
+    dimension = Dimension(counting, np.histogram_bin_edges, "a", a, host_dtype)
+    binning = dimension.find_binning(bins, range, per_entry)
+    counts, (edges,) = _count(counting, [binning], density, total, result)
+    return counts, edges
 
 
 def _find_dd_edges(samples: NDArray[Any], bins: Any, range: Any) -> NDArray[Any]:
@@ -169,13 +172,11 @@ def _histogramdd(
     bins: Any,
     range: Any,
     density: bool | None,
-    weights: Array,
     axis: Axis,
-    out: Array,
-    flow: bool,
-    deterministic: bool,
+    per_entry: bool,
+    **keywords: Any,
 ) -> tuple[Array, list[Array]]:
-    (name, first), samples = next(iter(columns.items())), list(columns.values())
+    name, first = next(iter(columns.items()))
     for other, column in columns.items():
         check_same_shape(other, column, name, first)
     if axis is None and first.ndim != 1:
@@ -184,14 +185,9 @@ def _histogramdd(
     # NumPy sees all coordinates that are numbers in one dtype.
     numeric = [dtype for dtype in dtypes if dtype.kind in "biuf"]
     dtypes = [np.result_type(*numeric) if d in numeric else d for d in dtypes]
-    batch = get_batch(axis, first.ndim)
-    _check_density(density, out, flow)
-    if weights is None:
-        samples, total = list(backend.share_masks(samples)), "int64"
-    else:
-        weights = convert_weights(backend, weights, name, first)
-        *samples, weights = backend.share_masks([*samples, weights])
-        total = get_sum_dtype(backend, weights, out)
+    counting = Counting(backend, name, list(columns.values()), axis, **keywords)
+    _check_density(density, counting)
+    total = counting.get_sum_dtype()
 
     count = len(columns)
     if isinstance(bins, str):
@@ -202,15 +198,16 @@ def _histogramdd(
     range = _for_each_dimension(
         "range", [None] * count if range is None else range, count
     )
-    _check_limit(bins, flow)
-    binnings = [
-        find_binning(backend, _find_dd_edges, *arguments)
-        for arguments in zip(columns, samples, dtypes, bins, range)
-    ]
-    counts = _count(
-        backend, samples, weights, binnings, batch, total, flow, deterministic
+    _check_limit(bins, counting.flow)
+    dimensions = (
+        Dimension(counting, _find_dd_edges, *fields)
+        for fields in zip(columns, counting.samples, dtypes)
     )
-    return _finish(backend, counts, binnings, density, out, "float64")
+    binnings = [
+        dimension.find_binning(its_bins, its_range, per_entry)
+        for dimension, its_bins, its_range in zip(dimensions, bins, range)
+    ]
+    return _count(counting, binnings, density, total, "float64")
 
 
 @public
@@ -222,8 +219,12 @@ def histogramdd(
     weights: Array = None,
     *,
     axis: Axis = None,
+    per_entry: bool = False,
     out: Array = None,
+    where: Array = None,
+    dtype: Any = None,
     flow: bool = False,
+    outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
 ) -> tuple[Array, list[Array]]:
@@ -232,6 +233,9 @@ def histogramdd(
     `sample` is an array whose last axis holds the coordinates, or a sequence with
     an array for each. `axis` numbers the axes of one coordinate. `help(histo)`
     explains the keywords.
+
+    >>> histogramdd([[0, 0, 1], [0, 1, 1]], 2)[0].tolist()
+    [[1.0, 1.0], [0.0, 1.0]]
     """
     if isinstance(sample, tuple | list) and sample and _is_sequence(sample[0]):
         backend = choose_backend(group, *sample, weights)
@@ -251,7 +255,20 @@ def histogramdd(
     if not columns:
         raise ValueError("`sample` must have at least one coordinate")
     return _histogramdd(
-        backend, columns, bins, range, density, weights, axis, out, flow, deterministic
+        backend,
+        columns,
+        bins,
+        range,
+        density,
+        axis,
+        per_entry,
+        weights=weights,
+        where=where,
+        out=out,
+        dtype=dtype,
+        flow=flow,
+        outliers=outliers,
+        deterministic=deterministic,
     )
 
 
@@ -265,14 +282,21 @@ def histogram2d(
     weights: Array = None,
     *,
     axis: Axis = None,
+    per_entry: bool = False,
     out: Array = None,
+    where: Array = None,
+    dtype: Any = None,
     flow: bool = False,
+    outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
 ) -> tuple[Array, Array, Array]:
     """Returns the counts and the edges of x and y, as `numpy.histogram2d` does.
 
     `help(histo)` explains the keywords.
+
+    >>> histogram2d([0, 0, 1], [0, 1, 1], 2)[0].tolist()
+    [[1.0, 1.0], [0.0, 1.0]]
     """
     backend = choose_backend(group, x, y, weights)
     columns = {"x": convert(backend, "x", x), "y": convert(backend, "y", y)}
@@ -282,6 +306,19 @@ def histogram2d(
     if _is_sequence(bins) and not isinstance(bins, str) and len(bins) not in (1, 2):
         bins = [bins, bins]
     counts, (x_edges, y_edges) = _histogramdd(
-        backend, columns, bins, range, density, weights, axis, out, flow, deterministic
+        backend,
+        columns,
+        bins,
+        range,
+        density,
+        axis,
+        per_entry,
+        weights=weights,
+        where=where,
+        out=out,
+        dtype=dtype,
+        flow=flow,
+        outliers=outliers,
+        deterministic=deterministic,
     )
     return counts, x_edges, y_edges

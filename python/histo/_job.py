@@ -11,17 +11,11 @@ Shape: TypeAlias = tuple[int, ...]
 FLOW_BINS = 3
 MOST_BINS = 2**31 - 1
 
-TABLE_RULES = ("explicit", "rounded")
-"""The second rounds a sample to float64 before it compares it with the edges."""
-
-TYPES = {
-    "bool": "i1",
-    **{f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)},
-    **{f"uint{bits}": f"ui{bits}" for bits in (8, 16, 32, 64)},
-    **{f"float{bits}": f"f{bits}" for bits in (16, 32, 64)},
-    "bfloat16": "bf16",
-}
-"""The IR's name for each dtype that histo takes."""
+DTYPES = frozenset(
+    [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+    + ["bool", "bfloat16", "float16", "float32", "float64"]
+)
+"""Those that histo takes."""
 
 
 def is_float(dtype: str) -> bool:
@@ -33,34 +27,35 @@ def get_precision(dtype: str) -> str:
     return "float32" if is_float(dtype) and dtype != "float64" else "float64"
 
 
+def count_bound_arrays(rule: str) -> int:
+    return 0 if not rule.startswith("each-") else 4 if "within" in rule else 2
+
+
 class Job(NamedTuple):
     """One compiled function's work, apart from its operands.
 
-    Those are `arrays`, `tables` and `bounds`. The arrays have one shape: there
-    is one of samples for each rule, then perhaps the weights, and then perhaps a
-    mask. There is a table of edges for each rule in `TABLE_RULES`. The bounds are
-    two numbers for each even rule; or there are none, and one more table holds them.
+    The extension makes a `HistoDescriptor` of it, and has its fields in this order.
+    The operands are:
 
-    The operations:
-
-    count
-        The histogram.
-    locate
-        For each sample, 1 more than its row-major bin, or 0 if it is dropped.
-    extremes
-        The least and the greatest sample; the wrong way round if there are none.
-    edges
-        Even edges between two arrays of rank 0.
-    convert
-        Each element of an array, or the difference of two, by way of float64.
+    arrays
+        Samples for each rule; any weights; the masks that `options` name; and the
+        bounds of each rule that has arrays for them. All but the first may have 1
+        for a size, or no axes.
+    tables
+        The edges of each table rule.
+    bounds
+        Those of each other even rule, as numbers.
     """
 
     operation: str
+    """count; or locate, extremes or edges, which are the other `HistoProduct`s."""
     rules: tuple[str, ...]
-    """ids, nonzero, a table rule, or the even edges32, edges64, histc32 or histc64.
+    """ids or nonzero; a table rule; or an even rule, with its precision.
 
-    within64 is edges64 for integers that must also lie between two 64-bit ones. It
-    has four more bounds: the high and the low 32 bits of each.
+    The table rules are explicit, and rounded, which first rounds a sample to float64.
+    The even ones are edges32, edges64, histc32, histc64 and within64, after `each-`
+    if their bounds are arrays. within64 is edges64 with two more, exact, bounds; as
+    numbers, each is its high and its low 32 bits.
     """
     bins: Shape
     """With the flow bins."""
@@ -69,12 +64,36 @@ class Job(NamedTuple):
     dtype: str
     flow: bool = False
     deterministic: bool = False
-    masked: bool = False
-    """Whether the last array is true for the samples to leave out."""
+    options: tuple[str, ...] = ()
+    """Any of:
 
-    def is_weighted(self, arrays: Sequence[object]) -> bool:
-        return self.operation == "count" and len(arrays) - self.masked > len(self.rules)
+    where, masked
+        A mask of the samples to keep, and then one of those to leave out.
+    clamp
+        Outliers go to the end bins.
+    min, max
+        What a bin does with its weights, in place of adding them.
+    stacked
+        The last of `bins` is the number of arrays of weights.
+    """
+
+    def get_combiner(self) -> str:
+        return next((name for name in ("min", "max") if name in self.options), "sum")
+
+    def find_bounds(self, arrays: Sequence[object]) -> int:
+        """Where they start among the arrays."""
+        return len(arrays) - sum(map(count_bound_arrays, self.rules))
+
+    def find_summed(self, arrays: Sequence[object]) -> range:
+        """The positions of the weights, if the result is linear in them."""
+        if self.operation != "count" or self.get_combiner() != "sum":
+            return range(0)
+        masks = ("where" in self.options) + ("masked" in self.options)
+        return range(len(self.rules), self.find_bounds(arrays) - masks)
 
     def get_result_shape(self, shape: Sequence[int]) -> Shape:
         kept = tuple(shape[axis] for axis in self.batch)
         return kept if self.operation == "locate" else kept + self.bins
+
+    def add_batch_axis(self) -> "Job":
+        return self._replace(batch=(0, *(axis + 1 for axis in self.batch)))

@@ -9,7 +9,7 @@ from histo._arguments import convert
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
-from histo._job import TYPES, Array, is_float
+from histo._job import DTYPES, Array
 from histo._subclasses import is_masked
 
 
@@ -20,17 +20,6 @@ def check_out(backend: Backend, out: Array) -> None:
         raise TypeError(f"`out` must be an array of {backend.xp.__name__}")
     if is_masked(out):
         raise ValueError("`out` has masked elements, which would lose their counts")
-
-
-def get_sum_dtype(backend: Backend, weights: Array, out: Array) -> str:
-    """It is float64 as in NumPy, unless integers are to be added to integers."""
-    kind = backend.get_dtype(weights)
-    if out is None or is_float(kind):
-        return "float64"
-    check_out(backend, out)
-    if "int" not in backend.get_dtype(out):
-        return "float64"
-    return "uint64" if kind == "uint64" else "int64"
 
 
 def _is_lost(old: NDArray[Any], added: NDArray[Any], new: NDArray[Any]) -> bool:
@@ -54,7 +43,7 @@ def add_to(backend: Backend, out: Array, result: Array) -> Array:
             f"`out` has the shape {tuple(out.shape)}, not {tuple(result.shape)}"
         )
     wanted, given = backend.get_dtype(out), backend.get_dtype(result)
-    if wanted not in TYPES or wanted == "bool" or "float" in given and "int" in wanted:
+    if wanted not in DTYPES or wanted == "bool" or "float" in given and "int" in wanted:
         raise TypeError(f"`out` has the dtype {wanted}, which cannot take {given}")
     if backend is NUMPY and not out.flags.writeable:
         raise ValueError("`out` is read-only")

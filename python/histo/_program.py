@@ -1,7 +1,10 @@
 """Histograms that the user writes in IR."""
 
+import functools
 import itertools
 import operator
+import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +15,7 @@ from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
 from histo._job import Array, is_float
-from histo._launch import Code, Launch, get_program
-from histo._layout import Layout
+from histo._launch import Code, Launch, pack_layout
 from histo._subclasses import is_masked
 
 _WORD_BYTES = 8
@@ -65,15 +67,36 @@ class Program:
 
     def __init__(self, code: Code) -> None:
         self._code = code
-        parameters = get_program(code, _core.CPU).get_parameters()
+        self._get_compiled = functools.cache(code.compile)
+        on_cpu = self._get_compiled(_core.CPU)
+        parameters = on_cpu.get_parameters()
         self._inputs = [p for p in parameters if not p.is_result]
         self._results = [p for p in parameters if p.is_result]
+        self._is_scalar = tuple(p.is_scalar for p in self._inputs)
+        self._is_measured = on_cpu.sizes_depend_on_data
+        self._is_pure = not (
+            self._is_measured or any(p.is_written for p in self._inputs)
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self._code,)
 
     def __call__(self, *arguments: Any) -> Any:
         """Returns the function's result, a tuple if it has several, or None."""
+        torch = sys.modules.get("torch")
+        if torch is not None and torch.compiler.is_dynamo_compiling():
+            from histo import _dynamo
+
+            results = _dynamo.trace_program(self, arguments)
+        else:
+            results = self._run(arguments)
+        return results[0] if len(results) == 1 else tuple(results) or None
+
+    def _run(self, arguments: Sequence[Any]) -> list[Array]:
+        backend, arrays, launch = self._prepare(arguments)
+        return backend.call(launch, arrays, self._get_compiled)
+
+    def _prepare(self, arguments: Sequence[Any]) -> tuple[Backend, list[Array], Launch]:
         if len(arguments) != len(self._inputs):
             raise TypeError(
                 f"the program takes {len(self._inputs)} arguments, not {len(arguments)}"
@@ -86,24 +109,21 @@ class Program:
             if parameter.is_scalar:
                 words += _pack_scalar(name, parameter.dtype, value)
             else:
-                arrays.append(_convert_array(backend, name, parameter, value))
-                words += backend.get_layout(arrays[-1]).pack()
+                array = _convert_array(backend, name, parameter, value)
+                arrays.append(array)
+                words += pack_layout(array.shape, backend.get_strides(array))
 
-        on_cpu = get_program(self._code, _core.CPU)
         sizes = iter(
-            backend.measure(self._code, words, arrays)
-            if on_cpu.sizes_depend_on_data
-            else on_cpu.get_result_sizes([], words, 0)
+            backend.measure(self._get_compiled, words, arrays)
+            if self._is_measured
+            else NUMPY.measure(self._get_compiled, words, [])
         )
         forms = tuple(
             (tuple(itertools.islice(sizes, len(result.shape))), result.dtype)
             for result in self._results
         )
-        words += b"".join(Layout.dense(dtype, shape).pack() for shape, dtype in forms)
-        results = backend.call(
-            Launch(self._code, words, forms, marks_faults=True), arrays
-        )
-        return results[0] if len(results) == 1 else tuple(results) or None
+        words += b"".join(pack_layout(shape) for shape, _ in forms)
+        return backend, arrays, Launch(self._code, words, forms)
 
 
 def compile(source: str, *, function: str = "", plan: str = "") -> Program:
@@ -111,6 +131,13 @@ def compile(source: str, *, function: str = "", plan: str = "") -> Program:
 
     `function` names the one to take if there are several. `plan` forces fields of
     the plan on a GPU, such as "tier=global".
+
+    >>> twice = compile('''func.func @f(%x: tensor<?xi64>) -> tensor<?xi64> {
+    ...   %y = arith.addi %x, %x : tensor<?xi64>
+    ...   return %y : tensor<?xi64>
+    ... }''')
+    >>> twice([1, 2]).tolist()
+    [2, 4]
     """
     for name, text in (("source", source), ("function", function), ("plan", plan)):
         if not isinstance(text, str):

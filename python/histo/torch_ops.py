@@ -1,28 +1,40 @@
-"""The custom op `histo::run`, through which PyTorch sees histo's functions.
+"""The custom ops through which PyTorch sees histo's functions and programs.
 
 histo imports this module when it needs it. Import it yourself before you load
-an exported program that holds the op.
+an exported program that holds `histo::run` or `histo::call`.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 
-from histo._backends.torch import DTYPES, get_backend, has_tangents
+from histo._backends.torch import TORCH_DTYPES, get_backend, has_tangents
 from histo._job import Array, Job
+from histo._launch import Code
+from histo._program import Program
 
 _SCHEMA = (
     "(Tensor[] arrays, Tensor[] tables, float[] bounds, str operation, str rules,"
-    " int[] bins, int[] batch, str dtype, bool flow, bool deterministic) -> Tensor"
+    " int[] bins, int[] batch, str dtype, bool flow, bool deterministic,"
+    ' str options="") -> Tensor'
 )
 
 
 def _get_job(
-    operation: str, rules: str, bins: list[int], batch: list[int], *rest: Any
+    operation: str,
+    rules: str,
+    bins: list[int],
+    batch: list[int],
+    dtype: str,
+    flow: bool,
+    deterministic: bool,
+    options: str = "",
 ) -> Job:
-    return Job(operation, tuple(rules.split()), tuple(bins), tuple(batch), *rest)
+    shapes = tuple(rules.split()), tuple(bins), tuple(batch)
+    return Job(operation, *shapes, dtype, flow, deterministic, tuple(options.split()))
 
 
 def _run(
@@ -31,14 +43,21 @@ def _run(
     if any(tensor.device != arrays[0].device for tensor in (*arrays, *tables)):
         raise ValueError("the tensors are not all on one device")
     job = _get_job(*fields)
+    # Version 1 gave edges no rule, and had histc's bounds in a table.
+    if job.operation == "edges" and not job.rules:
+        is_narrow = arrays[0].dtype == torch.float32 and job.dtype == "float32"
+        job = job._replace(rules=("each-edges32" if is_narrow else "each-edges64",))
+    elif tables and job.rules[0].startswith("histc"):
+        job = job._replace(rules=(f"each-{job.rules[0]}",))
+        arrays, tables = [*arrays, *tables[0]], []
     # PyTorch would drop it in silence.
-    if has_tangents() and job.is_weighted(arrays):
-        if forward_ad.unpack_dual(arrays[-1]).tangent is not None:
+    for position in job.find_summed(arrays) if has_tangents() else ():
+        if forward_ad.unpack_dual(arrays[position]).tangent is not None:
             raise NotImplementedError(
                 "histo::run has no forward derivative once it is in a graph; "
                 "call histo's function itself"
             )
-    return get_backend(arrays[0]).run_now(job, arrays, tables, bounds, bool(tables))
+    return get_backend(arrays[0]).start(job, arrays, tables, bounds)
 
 
 def _run_fake(
@@ -46,7 +65,7 @@ def _run_fake(
 ) -> Array:
     job = _get_job(*fields)
     shape = job.get_result_shape(arrays[0].shape)
-    return arrays[0].new_empty(shape, dtype=DTYPES[job.dtype])
+    return arrays[0].new_empty(shape, dtype=TORCH_DTYPES[job.dtype])
 
 
 def _run_batched(
@@ -65,10 +84,10 @@ def _run_batched(
 
     job = _get_job(*fields)
     arrays = put_first(arrays, dims[0])
-    if job.rules and all(dim is None for dim in dims[1]):
-        job = job._replace(batch=(0, *(axis + 1 for axis in job.batch)))
-        return _call(job, arrays, tables, bounds), 0
-    # Each entry has a range of its own.
+    if all(dim is None for dim in dims[1]):
+        arrays = [a[(..., *[None] * (arrays[0].ndim - a.ndim))] for a in arrays]
+        return _call(job.add_batch_axis(), arrays, tables, bounds), 0
+    # Each entry has edges of its own.
     tables = put_first(tables, dims[1])
     results = [
         _call(job, [a[entry] for a in arrays], [t[entry] for t in tables], bounds)
@@ -79,30 +98,35 @@ def _run_batched(
 
 def _save(
     ctx: Any, job: Job, arrays: Sequence[Array], tables: Sequence[Array], bounds: Any
-) -> None:
-    ctx.job, ctx.bounds = job, bounds
-    ctx.save_for_backward(*arrays[: len(job.rules)], *tables)
+) -> list[Array]:
+    ctx.job, ctx.bounds, ctx.count = job, bounds, len(arrays)
+    ctx.summed = job.find_summed(arrays)
+    saved = [None if i in ctx.summed else a for i, a in enumerate([*arrays, *tables])]
+    ctx.save_for_backward(*saved)
+    return saved
 
 
-def _get_gradient(ctx: Any, gradient: Array) -> Array:
-    count = len(ctx.job.rules)
-    samples, tables = ctx.saved_tensors[:count], ctx.saved_tensors[count:]
-    backend = get_backend(gradient)
-    return backend.get_gradient(ctx.job, samples, tables, ctx.bounds, gradient)
+def _get_gradients(ctx: Any, gradient: Array) -> list[Array]:
+    """One for each array and table. That of a weight is that of its sample's bin."""
+    saved, gradients = ctx.saved_tensors, [None] * len(ctx.saved_tensors)
+    if ctx.summed:
+        places, is_kept = get_backend(gradient).locate(
+            ctx.job, saved[: ctx.count], saved[ctx.count :], ctx.bounds
+        )
+        for position, row in zip(ctx.summed, gradient.reshape(-1, len(ctx.summed)).T):
+            gradients[position] = torch.where(is_kept, row[places], 0)
+    return gradients
 
 
 def _set_up(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
     _save(ctx, _get_job(*inputs[3:]), *inputs[:3])
-    ctx.counts = len(inputs[0]), len(inputs[1])
 
 
 def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
-    arrays, tables = ([None] * count for count in ctx.counts)
-    if ctx.job.is_weighted(arrays):
-        arrays[-1] = _get_gradient(ctx, gradient)
+    gradients = _get_gradients(ctx, gradient)
     # PyTorch takes an empty list of numbers for one of tensors.
     rest: list[Any] = [[] if need == [] else None for need in ctx.needs_input_grad[2:]]
-    return arrays, tables, *rest
+    return gradients[: ctx.count], gradients[ctx.count :], *rest
 
 
 run = torch.library.custom_op("histo::run", _run, mutates_args=(), schema=_SCHEMA)
@@ -123,52 +147,89 @@ def _call(
         job.dtype,
         job.flow,
         job.deterministic,
+        " ".join(job.options),
     )
 
 
 class _Weighted(torch.autograd.Function):  # type: ignore[misc]
-    """For `torch.func` and forward mode, which cannot use a custom op's gradient."""
+    """Derivatives without the op's, whose first use imports Dynamo for seconds, and
+    which `torch.func` and forward mode cannot use."""
 
     generate_vmap_rule = True
 
     @staticmethod
     def forward(unpack: Any, *tensors: Array) -> Array:
-        return _call(*unpack(tensors))
+        job, arrays, tables, bounds, is_watched = unpack(tensors)
+        start = _call if is_watched else get_backend(arrays[0]).start
+        return start(job, arrays, tables, bounds)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
-        job, arrays, tables, bounds = inputs[0](inputs[1:])
-        _save(ctx, job, arrays, tables, bounds)
-        ctx.save_for_forward(*arrays[:-1], *tables)
+        ctx.save_for_forward(*_save(ctx, *inputs[0](inputs[1:])[:-1]))
 
     @staticmethod
-    def jvp(ctx: Any, *tangents: Array) -> Array:
+    def jvp(ctx: Any, _: None, *tangents: Array) -> Array:
         # The sums are linear in the weights.
-        count = len(ctx.job.rules)
-        samples, tables = ctx.saved_tensors[:count], ctx.saved_tensors[count:]
-        return dispatch(ctx.job, [*samples, tangents[1 + count]], tables, ctx.bounds)
+        operands = [
+            tangents[i] if i in ctx.summed else saved
+            for i, saved in enumerate(ctx.saved_tensors)
+        ]
+        arrays, tables = operands[: ctx.count], operands[ctx.count :]
+        return get_backend(arrays[0]).run(ctx.job, arrays, tables, ctx.bounds)
 
     @staticmethod
     def backward(ctx: Any, gradient: Array) -> tuple[Any, ...]:
-        gradients = [None] * len(ctx.needs_input_grad)
-        gradients[1 + len(ctx.job.rules)] = _get_gradient(ctx, gradient)
-        return tuple(gradients)
+        return None, *_get_gradients(ctx, gradient)
 
 
 def dispatch(
-    job: Job, arrays: Sequence[Array], tables: Sequence[Array], bounds: Sequence[float]
+    job: Job,
+    arrays: Sequence[Array],
+    tables: Sequence[Array],
+    bounds: Sequence[float],
+    is_watched: bool,
 ) -> Array:
-    """Calls the op. Only weights get a gradient."""
-    count = len(arrays)
-    weights = arrays[-1:] if job.is_weighted(arrays) else []
-    arrays = [*(array.detach() for array in arrays[: count - len(weights)]), *weights]
+    """Runs a job where PyTorch can see it. Only weights get a gradient."""
+    count, summed = len(arrays), job.find_summed(arrays)
+    arrays = [a if i in summed else a.detach() for i, a in enumerate(arrays)]
     tables = [table.detach() for table in tables]
-    if not (
-        weights and (torch._C._are_functorch_transforms_active() or has_tangents())
-    ):
+    is_transformed = torch._C._are_functorch_transforms_active() or has_tangents()
+    if is_watched and not (summed and is_transformed):
         return _call(job, arrays, tables, bounds)
 
     def unpack(tensors: Sequence[Array]) -> tuple[Any, ...]:
-        return job, tensors[:count], tensors[count:], bounds
+        return job, tensors[:count], tensors[count:], bounds, is_watched
 
     return _Weighted.apply(unpack, *arrays, *tables)
+
+
+_get_program = functools.lru_cache(maxsize=16)(Program)
+
+
+def _bind(
+    tensors: list[Array], numbers: list[float], *code: str
+) -> tuple[Program, list[Any]]:
+    program = _get_program(Code(*code))
+    arrays, scalars = iter(tensors), iter(numbers)
+    return program, [next(scalars if s else arrays) for s in program._is_scalar]
+
+
+def _call_program(*operands: Any) -> list[Array]:
+    program, arguments = _bind(*operands)
+    return program._run(arguments)
+
+
+def _call_fake(*operands: Any) -> list[Array]:
+    program, arguments = _bind(*operands)
+    _, arrays, launch = program._prepare(arguments)
+    return [arrays[0].new_empty(s, dtype=TORCH_DTYPES[d]) for s, d in launch.results]
+
+
+call = torch.library.custom_op(
+    "histo::call",
+    _call_program,
+    mutates_args=(),
+    schema="(Tensor[] tensors, Scalar[] numbers, str source, str function, str plan)"
+    " -> Tensor[]",
+)
+call.register_fake(_call_fake)

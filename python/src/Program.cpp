@@ -8,6 +8,7 @@
 
 #include "histo/Runtime/Driver.h"
 
+#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -70,13 +71,26 @@ private:
 };
 } // namespace
 
-Program::Program(const std::string &source, int device,
-                 const std::string &function, const std::string &plan,
-                 bool explain)
+static HistoStatus compile(const Source &source, const HistoOptions &options,
+                           HistoProgram *&compiled) {
+  if (!source.isDescribed)
+    return histoCompile(source.text.c_str(), &options, &compiled);
+  std::vector<HistoDescriptor> chain(source.text.size() /
+                                     sizeof(HistoDescriptor));
+  std::memcpy(chain.data(), source.text.data(),
+              chain.size() * sizeof(HistoDescriptor));
+  for (size_t i = 0; i < chain.size(); ++i)
+    chain[i].next = i + 1 < chain.size() ? &chain[i + 1] : nullptr;
+  return histoCompileDescriptor(chain.data(), &options, &compiled);
+}
+
+Program::Program(const Source &source, int device, const std::string &function,
+                 const std::string &plan, bool explain)
     : device(device),
       context(device == kCpu ? nullptr : getPrimaryContext(device)),
       program(nullptr, histoDestroy) {
-  if ((source + function + plan).find('\0') != std::string::npos)
+  if (((source.isDescribed ? "" : source.text) + function + plan).find('\0') !=
+      std::string::npos)
     throw CompileError("the source or an option has a null character");
   HistoOptions options{};
   options.chip = device == kCpu ? "cpu" : nullptr;
@@ -89,8 +103,8 @@ Program::Program(const std::string &source, int device,
   };
   ContextScope scope(context, device);
   HistoProgram *compiled;
-  HistoStatus status = histoCompile(source.c_str(), &options, &compiled);
-  if (status == HistoCompileError)
+  HistoStatus status = compile(source, options, compiled);
+  if (status == HistoCompileError || status == HistoInvalidArgument)
     throw CompileError(remarks);
   if (status != HistoSuccess)
     throw std::runtime_error(remarks);
@@ -153,11 +167,10 @@ std::vector<int64_t> Program::getResultSizes(const std::vector<void *> &arrays,
   return sizes;
 }
 
-std::string Program::getPlan(CallWords words, void *stream) const {
+std::string Program::getPlan(CallWords words) const {
   std::vector<HistoArgument> arguments = bind({}, words);
   ContextScope scope(context, device);
   HistoCall call{};
-  call.stream = stream;
   HistoQuery query;
   histoQuery(program.get(), arguments.data(), arguments.size(), &query, &call);
   check(call);
@@ -199,4 +212,27 @@ void Program::run(const std::vector<void *> &arrays, CallWords words,
   }
   histoRun(program.get(), arguments.data(), arguments.size(), &call);
   check(call);
+}
+
+std::shared_ptr<const Program> histo::python::findProgram(std::string_view kind,
+                                                          int device) {
+  constexpr size_t mostKinds = 256;
+  using Programs =
+      std::map<std::string, std::shared_ptr<const Program>, std::less<>>;
+  static std::mutex mutex;
+  // Never destroyed, since other threads may be running at exit.
+  static auto *devices = new std::map<int, Programs>;
+  std::unique_lock lock(mutex);
+  Programs &programs = (*devices)[device];
+  if (auto found = programs.find(kind); found != programs.end())
+    return found->second;
+  lock.unlock();
+  auto program = std::make_shared<const Program>(
+      Source{std::string(kind), /*isDescribed=*/true}, device, "", "",
+      /*explain=*/false);
+  lock.lock();
+  // The caches of the C API soon give back those that are still in use.
+  if (programs.size() >= mostKinds)
+    programs.clear();
+  return programs.emplace(kind, program).first->second;
 }

@@ -37,6 +37,11 @@ struct OutOfMemory : std::bad_alloc {
 /// What a call passes besides addresses: a word for each scalar, and for each
 /// array its sizes and then its strides, in the order of the parameters.
 struct CallWords {
+  static CallWords of(const void *data, size_t bytes) {
+    const auto *begin = static_cast<const int64_t *>(data);
+    return {begin, begin + bytes / sizeof(int64_t)};
+  }
+
   const int64_t *begin, *end;
 };
 
@@ -46,13 +51,20 @@ struct Parameter {
   std::vector<int64_t> shape;
 };
 
+struct Source {
+  /// IR, or the bytes of a descriptor for each dimension.
+  std::string text;
+  bool isDescribed;
+};
+
 /// Its methods throw: invalid_argument if the arguments are at fault.
 class Program {
 public:
   /// With `explain`, it compiles afresh and keeps the remarks.
-  Program(const std::string &source, int device, const std::string &function,
+  Program(const Source &source, int device, const std::string &function,
           const std::string &plan, bool explain);
 
+  const char *getSource() const { return histoGetSource(program.get()); }
   std::vector<Parameter> getParameters() const;
   /// Every size of each result, given the words of the parameters before them.
   /// It needs the arrays only if the sizes depend on the data.
@@ -62,7 +74,7 @@ public:
     return histoSizesDependOnData(program.get());
   }
   /// The variants that a call would launch, a line each.
-  std::string getPlan(CallWords words, void *stream) const;
+  std::string getPlan(CallWords words) const;
 
   /// `call` has the stream and other settings, but no memory. `allocate` gives
   /// device memory that lasts until the stream has used it.
@@ -80,6 +92,9 @@ private:
   void *context = nullptr;
   std::unique_ptr<HistoProgram, decltype(&histoDestroy)> program;
 };
+
+/// The program for the bytes of some descriptors, from a bounded cache.
+std::shared_ptr<const Program> findProgram(std::string_view kind, int device);
 
 } // namespace histo::python
 

@@ -16,11 +16,13 @@ static ffi::Error run(int device, void *stream,
                       const std::function<void *(int64_t)> &allocate,
                       ffi::RemainingArgs inputs, ffi::RemainingRets results,
                       ffi::Dictionary attributes) {
+  // A call has descriptors, or else a function in IR.
+  auto kind = attributes.get<ffi::Span<const uint8_t>>("kind");
   auto source = attributes.get<std::string_view>("source");
   auto function = attributes.get<std::string_view>("function");
   auto plan = attributes.get<std::string_view>("plan");
   auto words = attributes.get<ffi::Span<const int64_t>>("words");
-  if (!source || !function || !plan || !words)
+  if (!words || (!kind && (!source || !function || !plan)))
     return ffi::Error::InvalidArgument("histo: the call lacks an attribute");
 
   std::vector<void *> arrays;
@@ -33,9 +35,15 @@ static ffi::Error run(int device, void *stream,
   call.stream = stream;
   call.markFaults = !attributes.contains("is_checked");
   try {
-    Program(std::string(*source), device, std::string(*function),
-            std::string(*plan), /*explain=*/false)
-        .run(arrays, {words->begin(), words->end()}, call, allocate);
+    std::shared_ptr<const Program> program =
+        kind ? findProgram({reinterpret_cast<const char *>(kind->begin()),
+                            kind->size()},
+                           device)
+             : std::make_shared<const Program>(
+                   Source{std::string(*source), /*isDescribed=*/false}, device,
+                   std::string(*function), std::string(*plan),
+                   /*explain=*/false);
+    program->run(arrays, {words->begin(), words->end()}, call, allocate);
   } catch (const std::exception &error) {
     return ffi::Error::InvalidArgument(std::string("histo: ") + error.what());
   }

@@ -1,6 +1,7 @@
 """Samples that are spread over processes."""
 
 import datetime
+import os
 import weakref
 from unittest import mock
 
@@ -38,6 +39,28 @@ def check_counts(rank, group, device):
         assert_same([r.cpu() for r in results], everything(X, IDS, WEIGHTS), 1e-14)
     with pytest.raises(ValueError, match="not finite"):
         histo.histogram(torch.tensor([np.nan if rank else 1.0]), group=group)
+
+
+def check_dtensors(rank, store):
+    import torch
+    import torch.distributed as dist
+    from torch.distributed.tensor import DeviceMesh, Shard, distribute_tensor
+
+    dist.init_process_group("gloo", f"file://{store}", world_size=2, rank=rank)
+    mesh = DeviceMesh("cpu", [0, 1])
+    for axis in (0, 1):
+        arrays = (torch.tensor(a) for a in (X, IDS, WEIGHTS))
+        results = everything(
+            *(distribute_tensor(a, mesh, [Shard(axis)]) for a in arrays)
+        )
+        wholes = [result.full_tensor() for result in results]
+        assert_same(wholes, everything(*map(torch.tensor, (X, IDS, WEIGHTS))), 1e-14)
+    nan = distribute_tensor(torch.tensor([1.0, np.nan]), mesh, [Shard(0)])
+    with pytest.raises(ValueError, match="not finite"):
+        histo.histogram(nan)
+    dist.barrier()
+    # DTensor's caches keep the group alive, and its threads could abort an exit.
+    os._exit(0)
 
 
 def check_transforms(rank, group, device):
@@ -94,6 +117,12 @@ def test_a_group_of_two_processes(tmp_path, device):
     import torch.multiprocessing
 
     torch.multiprocessing.spawn(run_member, (tmp_path, device), nprocs=2)
+
+
+def test_dtensors(tmp_path):
+    import torch.multiprocessing
+
+    torch.multiprocessing.spawn(check_dtensors, (tmp_path / "store",), nprocs=2)
 
 
 @pytest.fixture(scope="module")

@@ -135,7 +135,7 @@ def test_strides(framework, name, axis):
 
 def test_explain(framework):
     text = histo.explain(histo.bincount, framework.put(IDS), length=50)
-    assert "histo.generic" in text
+    assert "histo.bincount" in text
     assert ("On the CPU" if framework.device == "cpu" else "tier=shared") in text
 
 

@@ -69,8 +69,50 @@ def test_what_cannot_be_traced():
         jax.jit(histo.bincount)(ids)
     with pytest.raises(TypeError, match="`bins`"):
         jax.jit(lambda x: histo.histogram(x, "auto"))(ids)
-    with pytest.raises(TypeError, match="`range`"):
-        jax.jit(lambda x: histo.histogram(x, 2, (0, x.max())))(ids)
+
+
+def test_traced_bounds():
+    x = np.float32([0.1, 0.7, 2.3, 0.9])
+    count = jax.jit(lambda x: histo.histogram(x, 3, (0, x.max())))
+    assert_same(count(x), narrow(np.histogram(x, 3, (0, x.max()))))
+
+
+def test_vmap_is_one_call():
+    ids, weights = np.arange(12).reshape(4, 3) % 5, np.float32([1, 2, 4])
+    count = jax.vmap(lambda i, w: histo.bincount(i, w, length=5), (0, None))
+    assert count(ids, weights).tolist() == [
+        np.bincount(i, weights, 5).tolist() for i in ids
+    ]
+    assert "while" not in jax.jit(count).lower(ids, weights).as_text()
+
+
+def test_vmap_gives_each_entry_its_range():
+    rows = np.float32([[0, 1, 1], [0, 10, 40]])
+    counts, edges = jax.vmap(lambda row: histo.histogram(row, 2))(rows)
+    assert (counts.tolist(), edges[1].tolist()) == ([[1, 2], [2, 1]], [0, 20, 40])
+
+
+def test_forward_and_second_derivatives():
+    ids, weights = jnp.array([0, 1, 1, 9]), jnp.array([1.0, 2.0, 3.0, 4.0])
+    sums = functools.partial(histo.bincount, ids, length=2)
+    assert jax.jvp(sums, (weights,), (2 * weights,))[1].tolist() == [2, 10]
+    hessian = jax.hessian(lambda w: jnp.square(sums(w)).sum())(weights)
+    assert hessian.tolist() == [[2, 0, 0, 0], [0, 2, 2, 0], [0, 2, 2, 0], [0, 0, 0, 0]]
+    gradient = jax.grad(lambda w: sums((w, w * w), where=ids > 0).sum())(weights)
+    assert gradient.tolist() == [0, 5, 7, 0]
+
+
+@pytest.mark.parametrize("spec", [("x", None), (None, "x")])
+def test_shards_are_counted_where_they_lie(spec):
+    mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")), ("x",))
+    sharding = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec(*spec))
+    x = np.arange(24, dtype=np.float32).reshape(4, 6) ** 2
+    sharded = jax.device_put(x, sharding)
+    assert_same(histo.histogram(sharded, 5), narrow(np.histogram(x, 5)))
+    options = dict(bins=3, range=(0, 400), axis=1)
+    sums = histo.histogram(sharded, weights=sharded, **options)[0]
+    assert_same(sums, histo.histogram(x, weights=x, **options)[0])
+    assert sums.sharding.is_fully_replicated == (spec[0] is None)
 
 
 TIMES = np.int32([1700000100, 1700000500, 1700001050])

@@ -2,9 +2,10 @@
 
 import concurrent.futures
 
+import numpy as np
 import pytest
 import torch
-from checks import check_cannot_pass
+from checks import assert_same, check_cannot_pass
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
@@ -321,3 +322,66 @@ def test_in_a_green_context(cuda, bins):
             assert torch.equal(histo.bincount(ids, length=bins), expected)
         finally:
             green.pop_context()
+
+
+def test_new_float_bounds_in_a_compiled_function(device):
+    x = torch.tensor([0.1, 0.6, 1.7], device=device)
+    count = torch.compile(
+        lambda x, m: histo.histogram(x, 2, (0, m))[0], backend="aot_eager"
+    )
+    assert [count(x, m).tolist() for m in (1.0, 2.0, 4.0)] == [[1, 1], [2, 1], [3, 0]]
+
+
+def test_a_call_that_reads_its_samples_breaks_the_graph(device):
+    def count(ids):
+        return histo.bincount(ids + 1, minlength=3) * 2, histo.histogram(ids, "sqrt")[0]
+
+    results = torch.compile(count, backend="aot_eager")(
+        torch.tensor([0, 2], device=device)
+    )
+    assert [result.tolist() for result in results] == [[0, 2, 0, 2], [1, 1]]
+
+
+def test_keywords_in_a_graph(device):
+    def count(x, weights):
+        top = x.abs().max()
+        return (
+            *histo.histogram(
+                x, 4, (0, top), weights=(weights, weights**2), where=x < 1
+            ),
+            *histo.histogram(x, 4, axis=1, per_entry=True),
+            histo.histc(x, 4, -top, top, dtype=torch.int32),
+            histo.histogram(x, 4, (np.float32(0), np.float32(0.3)), outliers="clamp")[
+                0
+            ],
+        )
+
+    x = torch.linspace(-1, 2, 12, device=device).reshape(2, 6)
+    weights = torch.full_like(x, 3, requires_grad=True)
+    expected = count(x.cpu(), weights.cpu())
+    results = torch.compile(count, fullgraph=True, backend="aot_eager")(x, weights)
+    assert_same([r.detach().cpu() for r in results], [e.detach() for e in expected])
+    results[0].sum().backward()
+    assert torch.equal(weights.grad, 7.0 * ((x >= 0) & (x < 1)))
+    if device == "cuda":
+        with torch.no_grad():
+            count(x, weights)
+            with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+                results = count(x, weights)
+        graph.replay()
+        assert_same([r.cpu() for r in results], [e.detach() for e in expected])
+
+
+def test_a_program_in_a_graph(device):
+    program = histo.compile("""
+        func.func @f(%ids: tensor<?xi64>, %n: index) -> tensor<?xi32> {
+          %init = tensor.empty(%n) : tensor<?xi32>
+          %counts = histo.bincount overwrite ins(%ids : tensor<?xi64>)
+              outs(%init : tensor<?xi32>) -> tensor<?xi32>
+          return %counts : tensor<?xi32>
+        }""")
+    count = torch.compile(
+        lambda ids: program(ids, 3) + 1, fullgraph=True, backend="aot_eager"
+    )
+    for ids, expected in (([0, 2], [2, 1, 2]), ([1, 1, 1], [1, 4, 1])):
+        assert count(torch.tensor(ids, device=device)).tolist() == expected

@@ -5,24 +5,21 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from histo import _core
 from histo._job import Array, Job, Shape
-from histo._launch import Code, Launch
-from histo._layout import Layout
+from histo._launch import Launch
 
-REPEATERS: dict[type, Callable[[object, Array], Array]] = {}
-"""By the type of an array: makes a remembered call again, or returns None.
-
-Checking the arguments of a small histogram takes longer than the GPU does.
-"""
+Compiler: TypeAlias = Callable[[int], _core.Program]
+"""Gives a user's function for a device."""
 
 
 @functools.lru_cache
-def _get_name(dtype: Any) -> str:
+def get_name(dtype: Any) -> str:
     """NumPy takes microseconds to work it out."""
     return str(dtype.name)
 
@@ -36,6 +33,10 @@ class Backend(ABC):
     holds_all_samples = True
     holds_numpy = False
     """Whether its arrays are made of NumPy's, and so have their masks and dtypes."""
+    has_free_zeros = False
+    """Whether pages of zeros cost nothing until they are touched."""
+    makes_edges = False
+    """Whether even edges are better computed where the arrays are than copied there."""
 
     @abstractmethod
     def convert(self, value: object) -> Array:
@@ -51,19 +52,31 @@ class Backend(ABC):
     ) -> Array:
         """Tables may be NumPy's."""
 
-    def call(self, launch: Launch, inputs: Sequence[Array]) -> list[Array]:
+    def add_into(
+        self,
+        out: Array,
+        job: Job,
+        arrays: Sequence[Array],
+        tables: Sequence[Array],
+        bounds: Sequence[float],
+    ) -> bool:
+        """Runs a job with `out` for its totals so far, if it can."""
+        return False
+
+    def call(
+        self, launch: Launch, inputs: Sequence[Array], compiler: Compiler
+    ) -> list[Array]:
         """Runs a user's function, and returns its results."""
         raise TypeError("a compiled program takes no Dask arrays; map it over chunks")
 
-    def measure(self, code: Code, words: bytes, inputs: Sequence[Array]) -> list[int]:
+    def measure(
+        self, compiler: Compiler, words: bytes, inputs: Sequence[Array]
+    ) -> list[int]:
         """Waits for the sizes of such a function's results, which the data decide."""
         raise TypeError(
             "the size of a result depends on the data, so the program takes only "
             "arrays of NumPy, PyTorch or CuPy"
         )
-
-    def remember(self, call: object, job: Job, x: Array) -> None:  # noqa: B027
-        """Notes that `call` of any array like `x` comes to just this job."""
 
     def map(
         self, function: Callable[..., Array], arrays: Sequence[Array], dtype: Any
@@ -83,17 +96,22 @@ class Backend(ABC):
         """The dtype that the framework gives where it is asked for this one."""
         return dtype
 
-    def get_layout(self, array: Array) -> Layout:
-        return Layout.dense(self.get_dtype(array), array.shape)
+    def get_strides(self, array: Array) -> Shape | None:
+        """In elements; or None, if a program always gets it dense."""
+        return None
 
     def get_dtype(self, array: Array) -> str:
-        return _get_name(array.dtype)
+        return get_name(array.dtype)
 
     def astype(self, array: Array, dtype: str) -> Array:
         return array if self.get_dtype(array) == dtype else array.astype(dtype)
 
     def zeros(self, shape: Shape, dtype: str) -> Array:
         return self.convert(np.zeros(shape, dtype))
+
+    def make_scalar(self, value: float, dtype: str) -> Array:
+        with self.on_device():
+            return self.xp.full((), value, dtype=dtype)
 
     def is_traced(self, array: Array) -> bool:
         """Whether the host cannot know the array's values."""
@@ -106,36 +124,41 @@ class Backend(ABC):
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
-    def place_edges(self, edges: NDArray[Any], bounds: Sequence[float]) -> Array:
-        """Edges for the caller. If they are even, `bounds` has their bounds."""
+    def place_edges(self, edges: NDArray[Any]) -> Array:
+        """The host's edges, for the caller."""
         return self.convert(edges)
 
     def get_widths(self, edges: Array, placed: Array) -> Array:
         """Those of the bins, as float64. `placed` is the caller's copy of `edges`."""
         dtype = self.get_dtype(placed)
         if dtype != "bool" and "int" not in dtype:
-            return self.astype(placed[1:] - placed[:-1], "float64")
+            return self.astype(placed[..., 1:] - placed[..., :-1], "float64")
         # Floats would round large edges. A width of 2^63 or more wraps, and back.
         placed = self.astype(placed, "int64")
-        return self.astype(placed[1:] - placed[:-1], "float64") % 2.0**64
+        return self.astype(placed[..., 1:] - placed[..., :-1], "float64") % 2.0**64
 
-    def get_gradient(
+    def locate(
         self,
         job: Job,
-        samples: Sequence[Array],
+        arrays: Sequence[Array],
         tables: Sequence[Array],
         bounds: Sequence[float],
-        gradient: Array,
-    ) -> Array:
-        """That of each weight, which is the gradient of its sample's bin."""
-        shape = samples[0].shape
-        axes = tuple(range(len(shape)))
-        locate = Job("locate", job.rules, job.bins, axes, "int64", job.flow)
-        numbers = self.run(locate, samples, tables, bounds)
+    ) -> tuple[Array, Array]:
+        """For each sample of a count: its flat place, and whether it has one."""
+        shape, summed = arrays[0].shape, job.find_summed(arrays)
+        axes, bins = tuple(range(len(shape))), job.bins[: len(job.rules)]
+        options = tuple(option for option in job.options if option != "stacked")
+        numbering = Job(
+            "locate", job.rules, bins, axes, "int64", job.flow, options=options
+        )
+        others = [array for i, array in enumerate(arrays) if i not in summed]
+        numbers = self.run(numbering, others, tables, bounds)
         batch = [shape[axis] if axis in job.batch else 1 for axis in axes]
-        rows = self.arange(math.prod(batch)).reshape(batch)
-        table = gradient.reshape(math.prod(batch), math.prod(job.bins))
-        return self.xp.where(numbers > 0, table[rows, numbers - 1], 0)
+        starts = self.arange(math.prod(batch)).reshape(batch) * math.prod(bins)
+        return starts + numbers - 1, numbers > 0
+
+    def take(self, table: Array, positions: Array) -> Array:
+        return table[positions]
 
     def arange(self, size: int) -> Array:
         return self.xp.arange(size)

@@ -1,6 +1,7 @@
 """CuPy arrays."""
 
 import functools
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from histo._backends.eager import EagerBackend
 from histo._job import Array, Shape
+from histo._launch import launches
 
 _NO_SYNCHRONISATION = -1
 
@@ -17,7 +19,21 @@ class CuPyBackend(EagerBackend):
     xp = cupy
 
     def __init__(self, ordinal: int) -> None:
-        self.ordinal = ordinal
+        def empty(shape: Shape, dtype: str) -> Array:
+            with cupy.cuda.Device(ordinal):
+                return cupy.empty(shape, dtype)
+
+        super().__init__(
+            empty,
+            ordinal,
+            lambda array: array.__dlpack__(stream=_NO_SYNCHRONISATION),
+            lambda ordinal: int(cupy.cuda.get_current_stream(ordinal).ptr),
+        )
+
+    def are_direct(self, arrays: Sequence[Array]) -> bool:
+        return launches.get() is None and all(
+            type(a) is cupy.ndarray and a.device.id == self.ordinal for a in arrays
+        )
 
     def on_device(self) -> AbstractContextManager[object]:
         scope: AbstractContextManager[object] = cupy.cuda.Device(self.ordinal)
@@ -32,16 +48,6 @@ class CuPyBackend(EagerBackend):
     def astype(self, array: Array, dtype: str) -> Array:
         with self.on_device():
             return super().astype(array, dtype)
-
-    def empty(self, shape: Shape, dtype: str) -> Array:
-        with self.on_device():
-            return cupy.empty(shape, dtype)
-
-    def export(self, array: Array) -> object:
-        return array.__dlpack__(stream=_NO_SYNCHRONISATION)
-
-    def get_stream(self) -> int:
-        return int(cupy.cuda.get_current_stream(self.ordinal).ptr)
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         host: NDArray[Any] = array.get()

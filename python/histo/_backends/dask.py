@@ -16,12 +16,14 @@ from histo._subclasses import apply_mask, is_masked
 
 
 def _run_on_chunk(
-    job: Job, tables: Sequence[Array], bounds: Sequence[float], *chunks: Array
+    job: Job, count: int, bounds: Sequence[float], *chunks: Array
 ) -> Array:
+    """`count` of the chunks are the job's arrays, and the rest are its tables."""
     backend = _backends.get_backend(*chunks)
-    result = backend.run(job, list(map(backend.convert, chunks)), tables, bounds)
+    arrays = list(map(backend.convert, chunks[:count]))
+    result = backend.run(job, arrays, chunks[count:], bounds)
     shape = [n if axis in job.batch else 1 for axis, n in enumerate(chunks[0].shape)]
-    return result.reshape((*shape, *job.bins))
+    return result.reshape((*shape, *result.shape[len(job.batch) :]))
 
 
 def _share_masks(chunk: Array, *chunks: Array) -> Array:
@@ -52,13 +54,25 @@ class DaskBackend(Backend):
             return arrays
         return [self.map(_share_masks, [a, *arrays], a.dtype) for a in arrays]
 
+    def take(self, table: Array, positions: Array) -> Array:
+        return da.blockwise(
+            np.take,
+            "i",
+            table,
+            "j",
+            positions,
+            "i",
+            concatenate=True,
+            dtype=table.dtype,
+        )
+
     def to_numpy(self, array: Array) -> NDArray[Any]:
         computed = array.compute()
         if is_masked(computed):
             return cast(NDArray[Any], computed)
         return _backends.get_backend(computed).to_numpy(computed)
 
-    def place_edges(self, edges: NDArray[Any], bounds: Sequence[float]) -> Array:
+    def place_edges(self, edges: NDArray[Any]) -> Array:
         return edges
 
     def run(
@@ -70,13 +84,22 @@ class DaskBackend(Backend):
     ) -> Array:
         axes = tuple(range(arrays[0].ndim))
         counted = tuple(axis for axis in axes if axis not in job.batch)
-        bins = dict(enumerate(job.bins, start=len(axes)))
+        bins = dict(enumerate(job.bins * (job.operation != "locate"), start=len(axes)))
         like = da.utils.meta_from_array(arrays[0])
         like = like.data if isinstance(like, np.ma.MaskedArray) else like
         partial = da.blockwise(
-            functools.partial(_run_on_chunk, job, tuple(tables), tuple(bounds)),
+            functools.partial(_run_on_chunk, job, len(arrays), tuple(bounds)),
             (*axes, *bins),
-            *(item for array in arrays for item in (array, axes)),
+            *(item for array in arrays for item in (array, axes[: array.ndim])),
+            *(
+                item
+                for number, table in enumerate(tables)
+                for item in (
+                    table,
+                    (-1 - number,) if isinstance(table, da.Array) else None,
+                )
+            ),
+            concatenate=True,
             token=f"histo-{job.operation}",
             new_axes=bins,
             adjust_chunks=dict.fromkeys(counted, 1),
@@ -85,7 +108,10 @@ class DaskBackend(Backend):
             ),
         )
         if job.operation == "extremes":
-            return partial
+            pairs = partial[..., 0].min(counted), partial[..., 1].max(counted)
+            return da.stack(pairs, -1)
+        if job.get_combiner() != "sum":
+            return getattr(partial, job.get_combiner())(axis=counted)
         return partial.sum(axis=counted, dtype=job.dtype)
 
 

@@ -47,6 +47,9 @@ class _Total(torch.autograd.Function):  # type: ignore[misc]
 class GroupBackend(TorchBackend):
     holds_all_samples = False
 
+    def are_direct(self, arrays: Sequence[Array]) -> bool:
+        return False
+
     def __init__(self, device: torch.device, group: object) -> None:
         super().__init__(device)
         if not isinstance(group, dist.ProcessGroup):
@@ -61,14 +64,19 @@ class GroupBackend(TorchBackend):
         bounds: Sequence[float] = (),
     ) -> Array:
         local = super().run(job, arrays, tables, bounds)
+        if job.operation == "edges":
+            return local
         if job.operation == "count":
             if local.dtype != torch.uint64:
                 return _Total.apply(local, self.group)
             return _Total.apply(local.view(torch.int64), self.group).view(local.dtype)
         # A reduction to the minimum may lose a NaN, so every member gets every
         # pair of extremes. They then all raise the same error, and none waits.
-        if self.is_traced(local):
-            raise ValueError("with `group`, a traced call needs its range or `length`")
+        if self.is_traced(local) or job.batch:
+            raise ValueError(
+                "with `group`, a traced call needs its range or `length`, "
+                "and `per_entry` does not work"
+            )
         pair = local.view(torch.uint8)
         pairs = [torch.empty_like(pair) for _ in range(self.group.size())]
         dist.all_gather(pairs, pair, group=self.group)

@@ -1,85 +1,76 @@
 """Frameworks that lend their memory through DLPack, for histo to run on at once."""
 
-import functools
-import os
 import sys
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from histo import _core
-from histo._backends.base import Backend
+from histo._backends.base import Backend, Compiler
 from histo._job import Array, Job, Shape
-from histo._launch import Code, Launch, get_program, launches, prepare
-from histo._layout import Layout, unpack_layouts
-
-
-@functools.lru_cache(maxsize=4096)
-def _prepare(job: Job, layouts: bytes, arrays: int) -> Launch:
-    unpacked = list(unpack_layouts(layouts))
-    return prepare(job, unpacked[:arrays], unpacked[arrays:])
+from histo._launch import Launch, launches
 
 
 def _get_thread_limit() -> int:
     """PyTorch's, which a data loader's workers set. With 0, the runtime decides."""
     torch = sys.modules.get("torch")
-    if torch is None or os.environ.get("HISTO_NUM_THREADS"):
-        return 0
-    return int(torch.get_num_threads())
+    return 0 if torch is None else int(torch.get_num_threads())
 
 
 class EagerBackend(Backend):
-    ordinal = _core.CPU
+    makes_edges = True
 
-    @abstractmethod
-    def empty(self, shape: Shape, dtype: str) -> Array: ...
-
-    @abstractmethod
-    def export(self, array: Array) -> object:
-        """A DLPack capsule, or an object that makes one."""
-
-    def get_stream(self) -> int:
-        return 0
-
-    def allocate_scratch(self, size: int) -> object:
-        return self.export(self.empty((size,), "uint8"))
-
-    def borrow(self, arrays: Sequence[Array]) -> _core.Arrays:
-        return _core.Arrays(list(map(self.export, arrays)), self.ordinal)
-
-    def get_layout(self, array: Array) -> Layout:
-        return next(unpack_layouts(self.borrow([array]).get_layouts()))
-
-    def prepare(
-        self, job: Job, arrays: Sequence[Array], tables: Sequence[Array]
-    ) -> Launch:
-        layouts = self.borrow([*arrays, *tables]).get_layouts()
-        return _prepare(job, layouts, len(arrays))
-
-    def start(self, launch: Launch, addresses: list[int]) -> None:
-        get_program(launch.code, self.ordinal).run(
-            addresses,
-            launch.words,
-            self.get_stream(),
-            self.allocate_scratch,
-            _get_thread_limit() if self.ordinal == _core.CPU else 0,
-            launch.marks_faults,
+    def __init__(
+        self,
+        empty: Callable[[Shape, str], Array],
+        ordinal: int = _core.CPU,
+        export: Callable[[Array], object] | None = None,
+        get_stream: Callable[[int], int] | None = None,
+    ) -> None:
+        """See `_core.Runner`."""
+        self.empty, self.ordinal = empty, ordinal
+        self.runner = _core.Runner(
+            ordinal, export, empty, get_stream, _get_thread_limit
         )
-        if (noted := launches.get()) is not None:
-            noted.append((launch, self.ordinal))
 
-    def _call(self, launch: Launch, inputs: _core.Arrays) -> list[Array]:
+    @abstractmethod
+    def are_direct(self, arrays: Sequence[Array]) -> bool:
+        """Whether `convert` and `run` would only hand them to the runner."""
+
+    def get_strides(self, array: Array) -> Shape:
+        return self.runner.get_strides(array)
+
+    def call(
+        self, launch: Launch, inputs: Sequence[Array], compiler: Compiler
+    ) -> list[Array]:
         results = [self.empty(*result) for result in launch.results]
-        borrowed = self.borrow(results)
-        self.start(launch, inputs.get_addresses() + borrowed.get_addresses())
+        self.runner.call(compiler(self.ordinal), [*inputs, *results], launch.words)
+        if (noted := launches.get()) is not None:
+            noted.append((launch.code, launch.words, self.ordinal))
         return results
 
-    def call(self, launch: Launch, inputs: Sequence[Array]) -> list[Array]:
-        return self._call(launch, self.borrow(inputs))
+    def measure(
+        self, compiler: Compiler, words: bytes, inputs: Sequence[Array]
+    ) -> list[int]:
+        return self.runner.measure(compiler(self.ordinal), inputs, words)
 
-    def measure(self, code: Code, words: bytes, inputs: Sequence[Array]) -> list[int]:
-        borrowed = self.borrow(inputs)
-        return get_program(code, self.ordinal).get_result_sizes(
-            borrowed.get_addresses(), words, self.get_stream()
+    def start(
+        self,
+        job: Job,
+        arrays: Sequence[Array],
+        tables: Sequence[Array],
+        bounds: Sequence[float],
+        out: Array = None,
+    ) -> Array:
+        """See `_core.Runner.run`."""
+        marks_faults = False
+        if tables:
+            # The host has checked those that are NumPy's.
+            marks_faults = not all(isinstance(table, np.ndarray) for table in tables)
+            tables = list(map(self.convert, tables))
+        return self.runner.run(
+            job, arrays, tables, bounds, marks_faults, out, launches.get()
         )
 
     def run(
@@ -89,6 +80,16 @@ class EagerBackend(Backend):
         tables: Sequence[Array] = (),
         bounds: Sequence[float] = (),
     ) -> Array:
-        inputs = self.borrow([*arrays, *map(self.convert, tables)])
-        launch = _prepare(job, inputs.get_layouts(), len(arrays))
-        return self._call(launch.with_bounds(bounds), inputs)[0]
+        return self.start(job, arrays, tables, bounds)
+
+    def add_into(
+        self,
+        out: Array,
+        job: Job,
+        arrays: Sequence[Array],
+        tables: Sequence[Array],
+        bounds: Sequence[float],
+    ) -> bool:
+        if not self.are_direct([out, *arrays]) or self.get_dtype(out) != job.dtype:
+            return False
+        return self.start(job, arrays, tables, bounds, out) is not None

@@ -1,12 +1,17 @@
 """NumPy arrays, and whatever NumPy can make one of."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from histo._backends.eager import EagerBackend
-from histo._job import Array, Job, Shape
+from histo._job import Array, Job
+from histo._launch import launches
 from histo._subclasses import apply_mask, is_masked, join_masks, overrides_numpy
+
+_USER_DEFINED = 2
+"""The `isbuiltin` of a dtype such as bfloat16."""
 
 
 def _to_array(value: object) -> Array:
@@ -20,25 +25,33 @@ def _to_array(value: object) -> Array:
     return np.asarray(value)
 
 
+def _take_masks(job: Job, arrays: Sequence[Array]) -> tuple[Job, Sequence[Array]]:
+    end = job.find_bounds(arrays)
+    if (mask := join_masks(arrays[:end])) is None:
+        return job, arrays
+    job = job._replace(options=(*job.options, "masked"))
+    return job, [*arrays[:end], np.asarray(mask), *arrays[end:]]
+
+
 class NumPyBackend(EagerBackend):
     xp = np
-    holds_numpy = True
+    holds_numpy = has_free_zeros = True
 
     def convert(self, value: object) -> Array:
         array: Array = value if type(value) is np.ndarray else _to_array(value)
         dtype = array.dtype
         # DLPack cannot describe these.
-        if dtype.kind == "V" and dtype.name == "bfloat16":
+        if dtype.isbuiltin == _USER_DEFINED and "float" in dtype.name:
             return array.astype(np.float32)
         if dtype.kind in "iuf" and not (dtype.isnative and array.flags.aligned):
             return array.astype(dtype.newbyteorder("="))
         return array
 
-    def empty(self, shape: Shape, dtype: str) -> Array:
-        return np.empty(shape, dtype)
-
-    def export(self, array: Array) -> object:
-        return array
+    def are_direct(self, arrays: Sequence[Array]) -> bool:
+        for array in arrays:
+            if type(array) is not np.ndarray or not array.flags.aligned:
+                return False
+        return launches.get() is None
 
     def is_on_host(self, array: Array) -> bool:
         return True
@@ -46,16 +59,23 @@ class NumPyBackend(EagerBackend):
     def share_masks(self, arrays: Sequence[Array]) -> Sequence[Array]:
         return [apply_mask(a, arrays) for a in arrays] if len(arrays) > 1 else arrays
 
-    def run(
+    def add_into(self, out: Array, job: Job, *operands: Any) -> bool:
+        is_ready = out.flags.writeable and out.dtype.isnative
+        return is_ready and super().add_into(out, job, *operands)
+
+    def start(
         self,
         job: Job,
         arrays: Sequence[Array],
-        tables: Sequence[Array] = (),
-        bounds: Sequence[float] = (),
+        tables: Sequence[Array],
+        bounds: Sequence[float],
+        out: Array = None,
     ) -> Array:
-        if (mask := join_masks(arrays)) is not None:
-            job, arrays = job._replace(masked=True), [*arrays, np.asarray(mask)]
-        return super().run(job, arrays, tables, bounds)
+        for array in arrays:
+            if type(array) is not np.ndarray:
+                job, arrays = _take_masks(job, arrays)
+                break
+        return super().start(job, arrays, tables, bounds, out)
 
 
-NUMPY = NumPyBackend()
+NUMPY = NumPyBackend(np.empty)

@@ -1,7 +1,7 @@
 """PyTorch tensors."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,57 +11,72 @@ from torch._subclasses.fake_tensor import is_fake
 from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
-from histo._backends.base import REPEATERS
+from histo import _core
 from histo._backends.eager import EagerBackend
 from histo._backends.numpy import NUMPY
-from histo._job import TYPES, Array, Job, Shape
-from histo._launch import Launch, get_program, launches
+from histo._job import DTYPES, Array, Job, Shape
+from histo._launch import launches
 
-DTYPES = {name: getattr(torch, name) for name in TYPES}
-_NAMES = {dtype: name for name, dtype in DTYPES.items()}
-_MOST_PREPARED = 4096
+TORCH_DTYPES = {name: getattr(torch, name) for name in DTYPES}
+_NAMES = {dtype: name for name, dtype in TORCH_DTYPES.items()}
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 _is_transformed = torch._C._are_functorch_transforms_active
 _count_dispatch_modes = torch._C._len_torch_dispatch_stack
 _is_jit_tracing = torch._C._is_tracing
 
-_repeats: dict[object, tuple[Any, ...]] = {}
-
 
 def has_tangents() -> bool:
     return bool(forward_ad._current_level >= 0)
 
 
-def _is_watched() -> bool:
+def _is_watched(arrays: Sequence[Array]) -> bool:
+    """Whether anything would see an op that goes through the dispatcher."""
+    for array in arrays:
+        if type(array) not in _PLAIN:
+            return True
     return bool(_count_dispatch_modes() or _is_transformed() or _is_jit_tracing())
 
 
-def _repeat(call: object, x: Array) -> Array:
-    if not x.is_cuda or x.layout is not torch.strided or _is_watched():
-        return None
-    device = x.get_device()
-    found = _repeats.get((call, x.dtype, x.shape, x.stride(), device))
-    if found is None or launches.get() is not None:
-        return None
-    run, words, allocate, allocate_scratch = found
-    result = allocate()
-    stream = torch._C._cuda_getCurrentRawStream(device)
-    run([x.data_ptr(), result.data_ptr()], words, stream, allocate_scratch, 0, False)
-    return result
+def _needs_derivative(job: Job, arrays: Sequence[Array]) -> bool:
+    if len(arrays) == 1:
+        return False
+    weights = [arrays[position] for position in job.find_summed(arrays)]
+    is_recorded = torch.is_grad_enabled() and any(w.requires_grad for w in weights)
+    return is_recorded or bool(weights and has_tangents())
 
 
 class TorchBackend(EagerBackend):
     xp = torch
-    export = staticmethod(to_dlpack)
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
         self.is_cuda = device.type == "cuda"
         self.has_memory = device.type != "meta"
-        if self.is_cuda:
-            self.ordinal = device.index
-        self._prepared: dict[object, tuple[Launch, Callable[[], Array]]] = {}
+        get_stream = torch._C._cuda_getCurrentRawStream if self.is_cuda else None
+        super().__init__(
+            lambda shape, dtype: torch.empty(
+                shape, dtype=TORCH_DTYPES[dtype], device=device
+            ),
+            device.index if self.is_cuda else _core.CPU,
+            to_dlpack,
+            get_stream,
+        )
+
+    def are_direct(self, arrays: Sequence[Array]) -> bool:
+        if _is_watched(arrays) or not self.has_memory or launches.get() is not None:
+            return False
+        for array in arrays:
+            if array.device != self.device or array.layout is not torch.strided:
+                return False
+            if array.is_neg():
+                return False
+        # Only weights, which come after samples, have derivatives and an order.
+        return len(arrays) == 1 or not (
+            has_tangents()
+            or torch.are_deterministic_algorithms_enabled()
+            or (torch.is_grad_enabled() and any([a.requires_grad for a in arrays]))
+        )
 
     def convert(self, value: Any) -> Array:
         if not isinstance(value, torch.Tensor):
@@ -71,22 +86,26 @@ class TorchBackend(EagerBackend):
             raise ValueError(f"it is on {value.device}, not {self.device}")
         if value.layout is not torch.strided:
             raise TypeError(f"its layout is {value.layout}; make it dense")
+        if value.dtype not in _NAMES and "float8" in str(value.dtype):
+            return value.bfloat16()
         return value.resolve_neg() if value.is_neg() else value
 
     def get_dtype(self, array: Array) -> str:
         return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")
 
     def astype(self, array: Array, dtype: str) -> Array:
-        return array.to(DTYPES[dtype])
+        wanted = TORCH_DTYPES[dtype]
+        return array if array.dtype is wanted else array.to(wanted)
 
-    def empty(self, shape: Shape, dtype: str) -> Array:
-        return torch.empty(shape, dtype=DTYPES[dtype], device=self.device)
+    def make_scalar(self, value: float, dtype: str) -> Array:
+        # A copy from the host would wait for the stream, and break a capture.
+        return self.empty((), dtype).fill_(value)
+
+    def get_strides(self, array: Array) -> Shape:
+        return tuple(array.stride())
 
     def arange(self, size: int) -> Array:
         return torch.arange(size, device=self.device)
-
-    def get_stream(self) -> int:
-        return torch._C._cuda_getCurrentRawStream(self.ordinal) if self.is_cuda else 0
 
     def _is_capturing(self) -> bool:
         if not self.is_cuda:
@@ -112,14 +131,6 @@ class TorchBackend(EagerBackend):
         host: NDArray[Any] = array.numpy(force=True)
         return host
 
-    def place_edges(self, edges: NDArray[Any], bounds: Sequence[float]) -> Array:
-        if not (bounds and self.is_cuda):
-            return self.convert(edges)
-        # A copy from the host would wait for the stream, and break a capture.
-        ends = [self.empty((), "float64").fill_(bound) for bound in bounds]
-        job = Job("edges", (), edges.shape, (), edges.dtype.name)
-        return TorchBackend.run(self, job, ends)
-
     def run(
         self,
         job: Job,
@@ -127,73 +138,39 @@ class TorchBackend(EagerBackend):
         tables: Sequence[Array] = (),
         bounds: Sequence[float] = (),
     ) -> Array:
-        # The dispatcher takes longer than a small histogram, so skip it unless
-        # something is watching.
-        is_watched = _is_watched() or has_tangents()
-        for array in arrays:
-            if type(array) not in _PLAIN or array.requires_grad:
-                is_watched = True
-        # The host has checked those that are NumPy's.
-        marks_faults = False
-        if tables:
-            marks_faults = any(map(torch.is_tensor, tables))
-            tables = list(map(self.convert, tables))
-        if self.has_memory and not is_watched:
-            return self.run_now(job, arrays, tables, bounds, marks_faults)
+        # The dispatcher takes longer than a small histogram, so skip it if possible.
+        is_watched = _is_watched(arrays) or not self.has_memory
+        if not (is_watched or _needs_derivative(job, arrays)):
+            return self.start(job, arrays, tables, bounds)
         from histo import torch_ops
 
-        return torch_ops.dispatch(job, arrays, tables, bounds)
+        if not arrays:
+            job = job._replace(rules=(f"each-{job.rules[0]}",))
+            arrays, bounds = [self.make_scalar(b, "float64") for b in bounds], ()
+        tables = list(map(self.convert, tables))
+        return torch_ops.dispatch(job, arrays, tables, bounds, is_watched)
 
-    def _get_allocator(self, launch: Launch) -> Callable[[], Array]:
-        ((shape, dtype),) = launch.results
-        return functools.partial(self.empty((0,), dtype).new_empty, *shape or [()])
+    def start(self, job: Job, arrays: Sequence[Array], *rest: Any) -> Array:
+        if len(arrays) > 1 and torch.are_deterministic_algorithms_enabled():
+            job = job._replace(deterministic=bool(job.find_summed(arrays)))
+        return EagerBackend.start(self, job, arrays, *rest)
 
-    def remember(self, call: object, job: Job, x: Array) -> None:
-        if not (self.is_cuda and type(x) is torch.Tensor) or _is_watched():
-            return
-        if len(_repeats) >= _MOST_PREPARED:
-            _repeats.clear()
-        launch = self.prepare(job, [x], [])
-        _repeats[call, x.dtype, x.shape, x.stride(), self.ordinal] = (
-            get_program(launch.code, self.ordinal).run,
-            launch.words,
-            self._get_allocator(launch),
-            self.allocate_scratch,
-        )
-        REPEATERS[torch.Tensor] = _repeat
-
-    def run_now(
-        self,
-        job: Job,
-        arrays: Sequence[Array],
-        tables: Sequence[Array],
-        bounds: Sequence[float],
-        marks_faults: bool,
-    ) -> Array:
-        if job.is_weighted(arrays) and torch.are_deterministic_algorithms_enabled():
-            job = job._replace(deterministic=True)
-        # Microseconds count here, so a call like an earlier one skips DLPack.
-        key: tuple[object, ...] = (job,)
-        addresses = []
-        for tensor in (*arrays, *tables):
-            key += (tensor.dtype, tensor.shape, tensor.stride())
-            addresses.append(tensor.data_ptr())
-        if (prepared := self._prepared.get(key)) is None:
-            if len(self._prepared) >= _MOST_PREPARED:
-                self._prepared.clear()
-            launch = self.prepare(job, arrays, tables)
-            prepared = self._prepared[key] = launch, self._get_allocator(launch)
-        launch, allocate = prepared
-        if marks_faults:
-            launch = launch._replace(marks_faults=True)
-        result = allocate()
-        addresses.append(result.data_ptr())
-        self.start(launch.with_bounds(bounds) if bounds else launch, addresses)
-        return result
+    def add_into(
+        self, out: Array, job: Job, arrays: Sequence[Array], *rest: Any
+    ) -> bool:
+        if out.is_inference():
+            return False
+        if is_done := super().add_into(out, job, arrays, *rest):
+            torch.autograd.graph.increment_version(out)
+        return is_done
 
 
 _get_for_device = functools.cache(TorchBackend)
 
 
 def get_backend(array: Array) -> TorchBackend:
+    if type(array) not in _PLAIN and hasattr(array, "device_mesh"):
+        from histo._backends.dtensor import DTensorBackend
+
+        return DTensorBackend(array)
     return _get_for_device(array.device)

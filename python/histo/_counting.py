@@ -1,0 +1,214 @@
+"""The arrays and the keywords that the functions share, checked, and their count."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from histo import _prepared
+from histo._arguments import (
+    Axis,
+    check_bins,
+    check_same_shape,
+    convert,
+    get_batch,
+    get_dtype,
+)
+from histo._backends.base import Backend
+from histo._job import FLOW_BINS, Array, Job, Shape, is_float
+from histo._out import add_to, check_out
+
+Outliers: TypeAlias = Literal["drop", "clamp", "flow"]
+
+_TOTAL_DTYPES = ("int32", "int64", "float32", "float64")
+_MANY_BINS = 2**20
+_FEW_SAMPLES = 2**16
+"""Up to so many, counting in floats is quicker than converting the counts."""
+
+
+def _get_total_dtype(dtype: Any) -> str:
+    try:
+        name = str(dtype).removeprefix("torch.")
+        name = name if name in _TOTAL_DTYPES else np.dtype(dtype).name
+    except TypeError:
+        name = ""
+    if name not in _TOTAL_DTYPES:
+        raise TypeError(
+            f"`dtype` must be one of {', '.join(_TOTAL_DTYPES)}, not {dtype}"
+        )
+    return name
+
+
+class Counting:
+    """`samples` has an array for each dimension, and `name` is that of the first."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        name: str,
+        samples: Sequence[Array],
+        axis: Axis,
+        *,
+        weights: Array = None,
+        where: Array = None,
+        out: Array = None,
+        dtype: Any = None,
+        flow: bool = False,
+        outliers: Outliers = "drop",
+        deterministic: bool = False,
+    ) -> None:
+        self.backend, self.name, self.out = backend, name, out
+        self.shape: Shape = tuple(samples[0].shape)
+        self.batch = get_batch(axis, len(self.shape))
+        self.deterministic = bool(deterministic)
+        if outliers not in ("drop", "clamp", "flow"):
+            raise ValueError(
+                f"`outliers` must be drop, clamp or flow, not {outliers!r}"
+            )
+        if flow and outliers == "clamp":
+            raise ValueError("`flow` keeps the outliers, so they cannot be clamped too")
+        self.flow = bool(flow) or outliers == "flow"
+        self.clamp = outliers == "clamp"
+        self.where = [] if where is None else [self._convert_mask(where)]
+
+        self.is_stacked = self._are_several(weights)
+        given = weights if self.is_stacked else [] if weights is None else [weights]
+        given = self._convert_weights(given, samples[0])
+        shared = backend.share_masks([*samples, *given])
+        self.samples, self.weights = shared[: len(samples)], shared[len(samples) :]
+        self.weight_dtype = backend.get_dtype(given[0]) if given else ""
+
+        self.dtype = "" if dtype is None else _get_total_dtype(dtype)
+        if self.dtype and out is not None:
+            raise ValueError("`dtype` does not go with `out`, which has its own")
+        if "int" in self.dtype and is_float(self.weight_dtype):
+            raise TypeError(f"`dtype` is {self.dtype}, which cannot sum float weights")
+
+    def _are_several(self, weights: Array) -> bool:
+        """One list of weights has the samples' rank only as a whole."""
+        if not (isinstance(weights, tuple | list) and weights):
+            return False
+        first = weights[0]
+        rank = first.ndim if hasattr(first, "ndim") else np.ndim(first)
+        return bool(rank == len(self.shape) > 0)
+
+    def _convert_weights(self, given: Sequence[Array], like: Array) -> list[Array]:
+        backend = self.backend
+        arrays = [convert(backend, "weights", array) for array in given]
+        dtypes = {get_dtype(backend, "weights", array) for array in arrays}
+        for array in arrays:
+            check_same_shape("weights", array, self.name, like)
+        if len(dtypes) > 1:
+            common = "float64" if any(map(is_float, dtypes)) else "int64"
+            return [backend.astype(array, common) for array in arrays]
+        return arrays
+
+    def _convert_mask(self, where: Array) -> Array:
+        mask = convert(self.backend, "where", where)
+        if (dtype := self.backend.get_dtype(mask)) != "bool":
+            raise TypeError(f"`where` has the dtype {dtype}, but must hold bools")
+        lacking = len(self.shape) - mask.ndim
+        sizes = zip(mask.shape, self.shape[max(lacking, 0) :])
+        if lacking < 0 or any(a not in (1, b) and a == a for a, b in sizes):
+            raise ValueError(
+                f"`where` has the shape {tuple(mask.shape)}, which does not "
+                f"broadcast to that of `{self.name}`, {self.shape}"
+            )
+        return mask[(None,) * lacking] if lacking else mask
+
+    def get_sum_dtype(self) -> str:
+        """Sums are float64 as in NumPy, unless integers are added to integers."""
+        if not self.weights:
+            return "int64"
+        if self.out is None or is_float(self.weight_dtype):
+            return "float64"
+        check_out(self.backend, self.out)
+        if "int" not in self.backend.get_dtype(self.out):
+            return "float64"
+        return "uint64" if self.weight_dtype == "uint64" else "int64"
+
+    def find_extremes(
+        self, samples: Array, dtype: str, per_entry: bool = False
+    ) -> Array:
+        batch, options = self.batch * per_entry, ("where",) * len(self.where)
+        job = Job("extremes", (), (2,), batch, dtype, options=options)
+        _prepared.forget()
+        return self.backend.run(job, [samples, *self.where])
+
+    def spread(self, bound: Array) -> Array:
+        """Gives an array of the batch's shape an axis for each that is counted over."""
+        if not bound.shape:
+            return bound
+        axes = range(len(self.shape))
+        return bound[tuple(slice(None) if a in self.batch else None for a in axes)]
+
+    def count(
+        self,
+        rules: tuple[str, ...],
+        bins: Shape,
+        total: str,
+        result: str = "",
+        *,
+        tables: Sequence[Array] = (),
+        bounds: Sequence[float] = (),
+        bound_arrays: Sequence[Array] = (),
+    ) -> Array:
+        """Sums in `total`, and gives `result`, unless the keywords say otherwise.
+
+        The bins are without the flow bins.
+        """
+        backend, out = self.backend, self.out
+        bins = tuple(size + FLOW_BINS * self.flow for size in bins)
+        bins += (len(self.weights),) * self.is_stacked
+        check_bins("bins", bins)
+        result = self.dtype or result or total
+        size = math.prod(self.shape)
+        if self.dtype and (self.weights or "int" in result):
+            total = result
+        elif not self.weights and out is None and result in ("float32", "float64"):
+            total = result if isinstance(size, int) and size <= _FEW_SAMPLES else total
+
+        options = ("where",) * len(self.where) + ("clamp",) * self.clamp
+        options += ("stacked",) * self.is_stacked
+        job = Job(
+            "count",
+            rules,
+            bins,
+            self.batch,
+            total,
+            self.flow,
+            self.deterministic,
+            options,
+        )
+        arrays = [*self.samples, *self.weights, *self.where, *bound_arrays]
+        if 0 in bins:
+            totals = backend.zeros(job.get_result_shape(self.shape), total)
+        elif self._adds_in_place(job, size) and backend.add_into(
+            out, job, arrays, tables, bounds
+        ):
+            return out
+        elif (
+            totals := self._add_into_zeros(job, size, arrays, tables, bounds)
+        ) is None:
+            totals = _prepared.run(backend, job, arrays, tables, bounds)
+        if self.is_stacked:
+            totals = backend.xp.moveaxis(totals, -1, 0)
+        if out is not None:
+            return add_to(backend, out, totals)
+        return _prepared.astype(backend, totals, result)
+
+    def _add_into_zeros(self, job: Job, size: int, *operands: Any) -> Array:
+        """For a result that is mostly zeros, and so need not be cleared."""
+        if self.backend.has_free_zeros and math.prod(job.bins) > max(size, _MANY_BINS):
+            zeros = self.backend.zeros(job.get_result_shape(self.shape), job.dtype)
+            if self.backend.add_into(zeros, job, *operands):
+                return zeros
+        return None
+
+    def _adds_in_place(self, job: Job, size: int) -> bool:
+        """A long call must not, as `out` stays as it was if it is interrupted."""
+        if self.out is None or self.is_stacked or self.deterministic:
+            return False
+        check_out(self.backend, self.out)
+        return isinstance(size, int) and size < math.prod(self.out.shape)

@@ -1,0 +1,203 @@
+"""Chooses how one dimension of a histogram is binned, and who makes its edges."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from histo import _prepared
+from histo._arguments import (
+    check_bins,
+    to_integer,
+)
+from histo._backends import get_backend
+from histo._backends.base import Backend, get_name
+from histo._backends.numpy import NUMPY
+from histo._bounds import check_no_bounds, find_bound_arrays, split_pairs
+from histo._counting import Counting
+from histo._edges import (
+    Binning,
+    Finder,
+    ask,
+    check_edges,
+    choose_rule,
+    get_extremes_dtype,
+    get_table_rule,
+    keep_integer_bounds,
+    read_all,
+    read_extremes,
+    to_host,
+)
+from histo._estimators import estimate_bins
+from histo._foreign import is_foreign
+from histo._job import Array, Job, get_precision
+from histo._subclasses import overrides_numpy
+
+_PLAIN_BOUNDS = (int, float, np.int32, np.int64, np.float32, np.float64)
+
+
+def _make_edges(
+    backend: Backend, bins: int, real: str, dtype: str, bounds: Sequence[Any]
+) -> Array:
+    """Those of numpy.linspace in the arithmetic of `real`, from numbers or arrays."""
+    rule = f"edges{real[-2:]}"
+    if not isinstance(bounds[0], float):
+        batch = tuple(range(len(bounds[0].shape)))
+        job = Job("edges", (f"each-{rule}",), (bins + 1,), batch, dtype)
+        return backend.run(job, bounds)
+    if not backend.makes_edges:
+        lo, hi = np.array(bounds, real)
+        return np.linspace(lo, hi, bins + 1).astype(dtype)
+    job = Job("edges", (rule,), (bins + 1,), (), dtype)
+    return _prepared.run(backend, job, [], (), bounds)
+
+
+class Dimension(NamedTuple):
+    """The samples of one dimension of a histogram."""
+
+    counting: Counting
+    finder: Finder
+    name: str
+    samples: Array
+    host_dtype: np.dtype[Any]
+
+    def find_binning(self, bins: Any, range: Any, per_entry: bool) -> Binning:
+        backend = self.counting.backend
+        if get_backend(bins).is_traced(bins) and bins.ndim == 1:
+            return Binning("explicit", backend.convert(bins))
+        if backend is NUMPY and overrides_numpy([bins, range]):
+            # They may be in other units than the samples.
+            edges = np.histogram_bin_edges(self.samples, bins, range)
+            bins, range = np.asarray(edges), None
+        if not isinstance(range, list | tuple | None) and np.iterable(range):
+            range = list(range)
+        bins = to_host("bins", bins)
+        if isinstance(bins, int) or not (isinstance(bins, list | str) or np.ndim(bins)):
+            bins = to_integer("bins", bins)
+            check_bins("bins", (bins,))
+        is_even = isinstance(bins, int) and bins > 0
+        is_even = is_even and not is_foreign(self.samples.dtype)
+        if per_entry:
+            check_no_bounds(range is None)
+            if not is_even:
+                raise ValueError("`per_entry` needs a number of `bins`, above 0")
+            dtype = get_precision(self.host_dtype.name)
+            extremes = self.counting.find_extremes(self.samples, dtype, per_entry=True)
+            return self._bin_each_entry(bins, split_pairs(extremes))
+        if is_even and (binning := self._bin_without_host(bins, range)):
+            return binning
+        return self._bin_on_host(bins, to_host("range", range))
+
+    def _get_dtypes(self, lo: Any, hi: Any) -> tuple[str, str]:
+        """That of NumPy's arithmetic with such bounds, and that of its edges."""
+        real = get_name(np.result_type(lo, hi, 1.0))
+        if self.finder is not np.histogram_bin_edges:
+            return real, real
+        return real, get_name(np.result_type(lo, hi, self.host_dtype, 1.0))
+
+    def _bin_each_entry(self, bins: int, bounds: Sequence[Array]) -> Binning:
+        _, dtype = self._get_dtypes(0.0, 1.0)
+        edges = _make_edges(self.counting.backend, bins, "float64", dtype, bounds)
+        arrays = list(map(self.counting.spread, bounds))
+        return Binning(f"each-edges{dtype[-2:]}", edges, bound_arrays=arrays)
+
+    def _bin_by_table(self, edges: Array) -> Binning:
+        dtype = self.counting.backend.get_dtype(self.samples)
+        return Binning(get_table_rule(dtype), edges)
+
+    def _bin_without_host(self, bins: int, range: Any) -> Binning | None:
+        """For a plain range, and for bounds that are arrays."""
+        if not isinstance(range, list | tuple) or len(range) != 2:
+            return None
+        if all(bound.__class__ in (int, float) for bound in range):
+            return self._bin_plain_range(bins, *range)
+        backend = self.counting.backend
+        kinds = [
+            get_backend(b).get_dtype(b) if hasattr(b, "dtype") else "" for b in range
+        ]
+        real, dtype = self._get_dtypes(
+            *(np.dtype(get_precision(kind)) if kind else 0.0 for kind in kinds)
+        )
+        is_each = any(
+            np.ndim(bound) if isinstance(bound, list) else getattr(bound, "ndim", 0)
+            for bound in range
+        )
+        narrowed = backend.narrow("float64" if is_each else real)
+        bounds = find_bound_arrays(
+            self.counting, "`range`", range[0], range[1], narrowed
+        )
+        if not bounds:
+            return None
+        if is_each:
+            return self._bin_each_entry(bins, bounds)
+        return self._bin_by_table(_make_edges(backend, bins, real, dtype, bounds))
+
+    def _bin_plain_range(self, bins: int, lo: Any, hi: Any) -> Binning | None:
+        """If the edges are sure to increase, the host need not make them."""
+        if not all(type(b) in _PLAIN_BOUNDS and abs(b) < 2**53 for b in (lo, hi)):
+            return None
+        real, dtype = self._get_dtypes(lo, hi)
+        bounds = float(lo), float(hi)
+        epsilon = 2.0**-21 if "float32" in (real, dtype) else 2.0**-50
+        step = (bounds[1] - bounds[0]) / bins
+        if not step > epsilon * max(map(abs, bounds)) + 1e-30:
+            return None
+        edges = _make_edges(self.counting.backend, bins, real, dtype, bounds)
+        if real == "float32":
+            return self._bin_by_table(edges)
+        return Binning(f"edges{dtype[-2:]}", edges, bounds)
+
+    def _bin_on_host(self, bins: Any, range: Any) -> Binning:
+        """NumPy sees two samples that stand for all, unless it estimates the bins."""
+        counting, finder, name, samples, host_dtype = self
+        backend = counting.backend
+        dtype = backend.get_dtype(samples)
+        seen = np.empty(0)
+        is_count = isinstance(bins, int)
+        if isinstance(bins, str):
+            seen = read_all(counting, samples, f"`bins` of {bins!r}")
+            seen = seen.astype(host_dtype, copy=False)
+            count = estimate_bins(seen, bins, range)
+            check_bins("bins", (count,))
+            # With a range, NumPy may keep other samples than it did for the estimate.
+            if count and range is None:
+                bins, is_count = count, True
+        elif is_count and is_foreign(samples.dtype):
+            if range is None:
+                seen = read_all(
+                    counting, samples, f"with no `range`, `{name}` of {dtype}"
+                )
+        elif is_count and bins > 0:
+            if range is None:
+                extremes = counting.find_extremes(samples, get_extremes_dtype(dtype))
+                if not backend.is_traced(extremes):
+                    seen = read_extremes(backend, extremes)
+                else:
+                    real, pair = get_precision(host_dtype.name), split_pairs(extremes)
+                    if 0 not in samples.shape:
+                        return self._bin_by_table(
+                            _make_edges(backend, bins, real, real, pair)
+                        )
+            seen = seen.astype(host_dtype, copy=False)
+            given = seen if range is None else range
+            if isinstance(given, list | np.ndarray) and len(given) == 2:
+                if binning := self._bin_plain_range(bins, given[0], given[1]):
+                    return binning
+
+        _prepared.forget()
+        seen = seen.astype(host_dtype, copy=False)
+        edges = check_edges(backend, ask(finder, name, seen, bins, range))
+        if is_foreign(edges.dtype) or is_foreign(samples.dtype):
+            return Binning("edges64", edges, (0, len(edges) - 1), takes_positions=True)
+        if not (is_count or isinstance(bins, str)):
+            return Binning("explicit", edges)
+        binning = choose_rule(edges, dtype, range)
+        if binning.bounds and backend.makes_edges:
+            # A copy from the host would wait for the stream, and break a capture.
+            made = _make_edges(
+                backend, len(edges) - 1, "float64", edges.dtype.name, binning.bounds
+            )
+            binning = binning._replace(edges=made)
+        if finder is np.histogram_bin_edges:
+            return keep_integer_bounds(binning, dtype, range)
+        return binning

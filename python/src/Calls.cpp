@@ -1,0 +1,307 @@
+//===- Calls.cpp - The path of an eager call ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Calls.h"
+
+#include "Interpreter.h"
+#include "Job.h"
+#include "Kind.h"
+#include "Program.h"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+namespace nb = nanobind;
+using namespace histo::python;
+
+using Tensor = nb::ndarray<nb::ro>;
+
+static int getDevice(const Tensor &tensor) {
+  switch (tensor.device_type()) {
+  case nb::device::cpu::value:
+  case nb::device::cuda_host::value:
+    return kCpu;
+  case nb::device::cuda::value:
+  case nb::device::cuda_managed::value:
+    return tensor.device_id();
+  default:
+    throw nb::value_error("an array is on neither the CPU nor an NVIDIA GPU");
+  }
+}
+
+static HistoType getElementType(const Tensor &tensor) {
+  using Code = nb::dlpack::dtype_code;
+  int bytes = tensor.dtype().bits / 8, step = bytes == 8 ? 3 : bytes / 2;
+  switch (static_cast<Code>(tensor.dtype().code)) {
+  case Code::Bool:
+    return HistoBool;
+  case Code::Int:
+    return static_cast<HistoType>(HistoI8 + step);
+  case Code::UInt:
+    return static_cast<HistoType>(HistoU8 + step);
+  case Code::Bfloat:
+    return HistoBF16;
+  case Code::Float:
+    return bytes == 2 ? HistoF16 : bytes == 4 ? HistoF32 : HistoF64;
+  default:
+    throw nb::type_error("histo has no such dtype");
+  }
+}
+
+static Layout getLayout(const Tensor &tensor) {
+  return {getElementType(tensor),
+          {tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim()},
+          {tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim()}};
+}
+
+static void *getAddress(const Tensor &tensor) {
+  return const_cast<void *>(tensor.data());
+}
+
+/// Whether the stretches of memory that two arrays span meet.
+static bool mayOverlap(const Tensor &a, const Tensor &b) {
+  auto getSpan = [](const Tensor &tensor) {
+    const char *first = static_cast<const char *>(tensor.data()), *last = first;
+    for (size_t axis = 0; axis < tensor.ndim(); ++axis)
+      (tensor.stride(axis) < 0 ? first : last) +=
+          (tensor.shape_ptr()[axis] - 1) * tensor.stride(axis) *
+          static_cast<int64_t>(tensor.itemsize());
+    return std::pair(first, last + tensor.itemsize());
+  };
+  return getSpan(a).first < getSpan(b).second &&
+         getSpan(b).first < getSpan(a).second;
+}
+
+static nb::tuple toTuple(const Sizes &sizes) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(sizes.size()));
+  for (size_t i = 0; i < sizes.size(); ++i)
+    PyTuple_SetItem(tuple.ptr(), i, PyLong_FromLongLong(sizes[i]));
+  return tuple;
+}
+
+static nb::bytes pack(const Sizes &words) {
+  return nb::bytes(words.data(), words.size() * sizeof(int64_t));
+}
+
+static nb::bytes pack(std::string_view text) {
+  return nb::bytes(text.data(), text.size());
+}
+
+namespace {
+/// Runs programs on one framework's arrays on one device.
+class Runner {
+public:
+  Runner(int device, nb::object exporter, nb::object allocator,
+         nb::object streamGetter, nb::object threadGetter)
+      : device(device), exporter(std::move(exporter)),
+        allocator(std::move(allocator)), streamGetter(std::move(streamGetter)),
+        threadGetter(std::move(threadGetter)) {}
+
+  nb::object run(nb::handle job, nb::handle arrays, nb::handle tables,
+                 nb::handle bounds, bool marksFaults, nb::handle out,
+                 nb::handle noted) const;
+  void call(const Program &program, nb::handle arrays,
+            const nb::bytes &words) const;
+  Sizes measure(const Program &program, nb::handle arrays,
+                const nb::bytes &words) const;
+  nb::tuple getStrides(nb::handle array) const {
+    return toTuple(getLayout(borrow(array)).strides);
+  }
+
+private:
+  Tensor borrow(nb::handle array) const;
+  /// Appends to `tensors`, and returns the addresses.
+  std::vector<void *> borrowAll(nb::handle arrays,
+                                std::vector<Tensor> &tensors) const;
+  void *getStream() const;
+  /// `find` runs without the GIL.
+  void start(const std::function<const Program &()> &find,
+             const std::vector<void *> &addresses, CallWords words,
+             bool marksFaults) const;
+
+  int device;
+  nb::object exporter, allocator, streamGetter, threadGetter;
+};
+} // namespace
+
+Tensor Runner::borrow(nb::handle array) const {
+  auto tensor =
+      nb::cast<Tensor>(exporter.is_none() ? nb::borrow(array) : exporter(array),
+                       /*convert=*/false);
+  if (tensor.size() != 0 && getDevice(tensor) != device)
+    throw nb::value_error("the arrays are not all on one device");
+  return tensor;
+}
+
+std::vector<void *> Runner::borrowAll(nb::handle arrays,
+                                      std::vector<Tensor> &tensors) const {
+  std::vector<void *> addresses;
+  for (nb::handle array : arrays)
+    addresses.push_back(getAddress(tensors.emplace_back(borrow(array))));
+  return addresses;
+}
+
+void *Runner::getStream() const {
+  return device == kCpu
+             ? nullptr
+             : PyLong_AsVoidPtr(nb::int_(streamGetter(device)).ptr());
+}
+
+void Runner::start(const std::function<const Program &()> &find,
+                   const std::vector<void *> &addresses, CallWords words,
+                   bool marksFaults) const {
+  HistoCall call{};
+  call.stream = getStream();
+  if (device == kCpu) {
+    // The runtime reads that variable itself, if it is given no limit.
+    const char *chosen = std::getenv("HISTO_NUM_THREADS");
+    call.threads = chosen && *chosen ? 0 : nb::cast<int64_t>(threadGetter());
+  }
+  call.isInterrupted = checkSignals;
+  call.markFaults = marksFaults;
+  Tensor scratch;
+  auto allocateScratch = [&](int64_t bytes) {
+    runWithGil([&] { scratch = borrow(allocator(toTuple({bytes}), "uint8")); });
+    return getAddress(scratch);
+  };
+  runWithoutGil([&] { find().run(addresses, words, call, allocateScratch); });
+}
+
+nb::object Runner::run(nb::handle job, nb::handle arrays, nb::handle tables,
+                       nb::handle bounds, bool marksFaults, nb::handle out,
+                       nb::handle noted) const {
+  std::vector<Tensor> tensors;
+  std::vector<Layout> layouts;
+  for (nb::handle group : {arrays, tables})
+    for (nb::handle array : group)
+      layouts.push_back(getLayout(tensors.emplace_back(borrow(array))));
+  Launch launch(job, std::move(layouts), nb::len(tables), bounds,
+                !out.is_none());
+
+  HistoType type = launch.descriptors.front().totalType;
+  nb::object result =
+      out.is_none() ? allocator(toTuple(launch.resultShape), getName(type))
+                    : nb::borrow(out);
+  Tensor written = borrow(result);
+  if (!out.is_none()) {
+    Layout given = getLayout(written);
+    if (given.type != type || given.shape != launch.resultShape ||
+        classify(given) != HistoContiguous ||
+        std::any_of(tensors.begin(), tensors.end(), [&](const Tensor &read) {
+          return mayOverlap(read, written);
+        }))
+      return nb::none();
+  }
+  std::vector<void *> addresses;
+  addresses.reserve(launch.order.size() + 1);
+  for (size_t operand : launch.order)
+    addresses.push_back(getAddress(tensors[operand]));
+  addresses.push_back(getAddress(written));
+
+  for (const HistoDescriptor &dimension : launch.descriptors)
+    marksFaults |= dimension.bounds == HistoArrayBounds;
+  std::shared_ptr<const Program> program;
+  start(
+      [&]() -> const Program & {
+        return *(program = findProgram(launch.getKind(), device));
+      },
+      addresses,
+      {launch.words.data(), launch.words.data() + launch.words.size()},
+      marksFaults);
+  if (!noted.is_none())
+    noted.attr("append")(
+        nb::make_tuple(pack(launch.getKind()), pack(launch.words), device));
+  return result;
+}
+
+void Runner::call(const Program &program, nb::handle arrays,
+                  const nb::bytes &words) const {
+  std::vector<Tensor> tensors;
+  start([&]() -> const Program & { return program; },
+        borrowAll(arrays, tensors), CallWords::of(words.data(), words.size()),
+        /*marksFaults=*/true);
+}
+
+Sizes Runner::measure(const Program &program, nb::handle arrays,
+                      const nb::bytes &packed) const {
+  std::vector<Tensor> tensors;
+  std::vector<void *> addresses = borrowAll(arrays, tensors);
+  CallWords words = CallWords::of(packed.data(), packed.size());
+  void *stream = getStream();
+  Sizes sizes;
+  runWithoutGil(
+      [&] { sizes = program.getResultSizes(addresses, words, stream); });
+  return sizes;
+}
+
+static nb::tuple
+prepare(nb::handle job,
+        const std::vector<std::tuple<std::string_view, Sizes>> &forms,
+        size_t tables) {
+  std::vector<Layout> layouts;
+  layouts.reserve(forms.size());
+  for (const auto &[dtype, shape] : forms)
+    layouts.push_back(Layout::dense(getType(dtype), shape));
+  Launch launch(job, std::move(layouts), tables, nb::tuple(),
+                /*accumulates=*/false);
+  return nb::make_tuple(pack(launch.getKind()), pack(launch.words),
+                        launch.order);
+}
+
+/// `places` is a place among the arrays, or a nest of tuples and lists of them.
+static nb::object pick(nb::handle places, const nb::list &arrays) {
+  if (PyLong_CheckExact(places.ptr()))
+    return arrays[nb::cast<size_t>(places)];
+  nb::list picked;
+  for (nb::handle place : places)
+    picked.append(pick(place, arrays));
+  return PyList_CheckExact(places.ptr()) ? nb::object(picked)
+                                         : nb::tuple(picked);
+}
+
+/// See histo/_prepared.py.
+static nb::object repeat(const nb::dict &calls, nb::handle function,
+                         const nb::tuple &args, const nb::dict &keywords) {
+  nb::object split = splitCall(function, args, keywords);
+  nb::object byBackend =
+      split.is_none() ? split : calls.get(split[0], nb::none());
+  if (byBackend.is_none())
+    return nb::none();
+  auto arrays = nb::borrow<nb::list>(split[1]);
+  // A copy, as other threads may change it meanwhile.
+  for (nb::handle prepared : nb::borrow<nb::dict>(byBackend).values()) {
+    if (prepared.is_none() || !nb::cast<bool>(prepared[0](arrays)))
+      continue;
+    const auto &runner = nb::cast<const Runner &>(prepared[1]);
+    nb::object steps = prepared[2], results = prepared[3];
+    for (nb::handle step : steps) {
+      nb::object task = step[0], taken = pick(step[1], arrays);
+      arrays.append(PyTuple_Check(task.ptr())
+                        ? runner.run(task, taken, nb::tuple(), step[2],
+                                     /*marksFaults=*/false, nb::none(),
+                                     nb::none())
+                        : task(taken[0]));
+    }
+    return pick(results, arrays);
+  }
+  return nb::none();
+}
+
+void histo::python::defineCalls(nb::module_ &module) {
+  auto any = nb::arg().none();
+  nb::class_<Runner>(module, "Runner")
+      .def(nb::init<int, nb::object, nb::object, nb::object, nb::object>(),
+           nb::arg(), any, any, any, any)
+      .def("run", &Runner::run, any, any, any, any, nb::arg(), any, any)
+      .def("call", &Runner::call)
+      .def("measure", &Runner::measure)
+      .def("get_strides", &Runner::getStrides);
+  module.def("prepare", prepare);
+  module.def("split_call", splitCall);
+  module.def("repeat", repeat);
+}

@@ -1,0 +1,200 @@
+//===- Job.cpp - From a job and its operands to a call --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Job.h"
+
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace nb = nanobind;
+using namespace histo::python;
+
+static constexpr size_t kMostAxes = 8;
+
+/// The fields of a histo._job.Job.
+static constexpr int kOperation = 0, kRules = 1, kBins = 2, kBatch = 3,
+                     kDtype = 4, kFlow = 5, kDeterministic = 6, kOptions = 7;
+
+static bool consume(std::string_view &text, std::string_view prefix) {
+  bool isThere = text.substr(0, prefix.size()) == prefix;
+  text.remove_prefix(isThere ? prefix.size() : 0);
+  return isThere;
+}
+
+static void setRule(HistoDescriptor &d, std::string_view rule) {
+  d.bounds = consume(rule, "each-") ? HistoArrayBounds : HistoScalarBounds;
+  if (rule == "ids" || rule == "nonzero") {
+    d.binning = rule == "ids" ? HistoIds : HistoNonZero;
+  } else if (rule == "explicit" || rule == "rounded") {
+    d.binning = HistoEdges;
+    d.roundSamples = rule == "rounded";
+  } else {
+    d.binning = HistoEven;
+    d.exactBounds = consume(rule, "within");
+    d.rule = consume(rule, "histc") ? HistoRuleHistc : HistoRuleEdges;
+    consume(rule, "edges");
+    if (rule != "32" && rule != "64")
+      throw nb::value_error("histo has no such rule");
+    d.narrow = rule == "32";
+    d.widen = rule == "64";
+    d.fit = d.rule == HistoRuleHistc || d.bounds == HistoArrayBounds;
+  }
+}
+
+static size_t countBoundArrays(const HistoDescriptor &d) {
+  return d.bounds != HistoArrayBounds ? 0 : d.exactBounds ? 4 : 2;
+}
+
+/// All that the job says without its operands.
+static std::vector<HistoDescriptor> describe(nb::handle job) {
+  auto getText = [&](int field) {
+    return nb::cast<std::string_view>(job[field]);
+  };
+  std::vector<HistoDescriptor> descriptors(
+      std::max<size_t>(nb::len(nb::handle(job[kRules])), 1));
+  HistoDescriptor &d = descriptors.front();
+  std::string_view task = getText(kOperation);
+  if (task != "count")
+    d.product = task == "locate"  ? HistoBinNumbers
+                : task == "edges" ? HistoEvenEdges
+                                  : HistoExtremes;
+  d.totalType = getType(getText(kDtype));
+  d.deterministic = nb::cast<bool>(job[kDeterministic]);
+  HistoOutliers outliers = nb::cast<bool>(job[kFlow]) ? HistoFlow : HistoDrop;
+  for (nb::handle item : job[kOptions]) {
+    auto option = nb::cast<std::string_view>(item);
+    d.masked |= option == "where";
+    d.skipped |= option == "masked";
+    d.stackedWeights |= option == "stacked";
+    if (option == "clamp")
+      outliers = HistoClamp;
+    if (option == "min" || option == "max")
+      d.combiner = option == "min" ? HistoMin : HistoMax;
+  }
+  HistoDescriptor *dimension = &d;
+  for (nb::handle rule : job[kRules]) {
+    dimension->outliers = outliers;
+    setRule(*dimension++, nb::cast<std::string_view>(rule));
+  }
+  return descriptors;
+}
+
+Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
+               nb::handle bounds, bool accumulates)
+    : descriptors(describe(job)) {
+  HistoDescriptor &d = descriptors.front();
+  d.accumulate = accumulates;
+  words.reserve(32);
+  bool makesEdges = d.product == HistoEvenEdges,
+       locates = d.product == HistoBinNumbers;
+  size_t arrays = operands.size() - tables,
+         samples = makesEdges ? 0 : descriptors.size();
+  size_t boundArrays = 0;
+  for (const HistoDescriptor &dimension : descriptors)
+    boundArrays += countBoundArrays(dimension);
+  size_t others = samples + d.masked + d.skipped + boundArrays;
+  if (arrays < others)
+    throw nb::value_error("the job lacks an array");
+  size_t inputs = arrays - boundArrays, weights = arrays - others;
+  d.weightType = weights ? operands[samples].type : HistoNoType;
+  d.stackedWeights *= static_cast<int32_t>(weights);
+  std::vector<Layout> edges(operands.end() - tables, operands.end());
+  operands.resize(arrays);
+
+  // The result has the axes that are kept, and then all its bins in one.
+  Sizes shape = arrays ? operands.front().shape : Sizes();
+  auto bins = nb::cast<Sizes>(job[kBins]), batch = nb::cast<Sizes>(job[kBatch]);
+  for (int64_t axis : batch)
+    resultShape.push_back(shape.at(axis));
+  bool hasBins = !locates && !bins.empty();
+  int64_t totals = !hasBins ? 1
+                            : std::accumulate(bins.begin(), bins.end(),
+                                              int64_t{1}, std::multiplies());
+  Layout result{d.totalType, shape, Sizes(shape.size())};
+  uint64_t kept = 0;
+  for (int64_t stride = totals, i = batch.size(); i-- != 0;) {
+    result.strides[batch[i]] = stride;
+    stride *= std::max<int64_t>(resultShape[i], 1);
+    kept |= uint64_t{1} << batch[i];
+  }
+  if (hasBins)
+    resultShape.insert(resultShape.end(), bins.begin(), bins.end());
+
+  bool isEmpty = std::count(shape.begin(), shape.end(), 0) != 0;
+  for (size_t i = 0; i < arrays; ++i) {
+    if (isEmpty && i < inputs)
+      operands[i] = Layout::dense(operands[i].type, shape);
+    broadcast(operands[i], shape);
+  }
+  operands.push_back(result);
+  Space space(shape, kept, operands);
+  // A lone sample has its place in the result too.
+  space.axes.front().isKept |= locates;
+  d.rank = static_cast<int32_t>(space.axes.size());
+  Layout out = space.get(result, /*onlyKept=*/true);
+  if (std::max(space.axes.size(), out.shape.size() + hasBins) > kMostAxes)
+    throw nb::value_error(
+        "`axis` and the strides of the samples leave more than 8 "
+        "axes that cannot be merged; make the counted axes contiguous");
+  for (size_t axis = 0; axis < space.axes.size(); ++axis)
+    d.batchAxes |= static_cast<uint32_t>(space.axes[axis].isKept) << axis;
+
+  auto pass = [&](const Layout &array) {
+    words.insert(words.end(), array.shape.begin(), array.shape.end());
+    words.insert(words.end(), array.strides.begin(), array.strides.end());
+  };
+  auto passOther = [&](const Layout &array) {
+    d.stridedRest |= classify(array) != HistoContiguous;
+    pass(array);
+    return array.type;
+  };
+  for (size_t i = 0; i < inputs; ++i) {
+    Layout array = space.get(operands[i], /*onlyKept=*/false);
+    d.layout = std::max(d.layout, classify(array));
+    if (i < samples)
+      descriptors[i].sampleType = array.type;
+    order.push_back(i);
+    pass(array);
+  }
+
+  auto numbers = nb::cast<std::vector<double>>(bounds);
+  size_t nextArray = inputs, nextTable = 0, nextNumber = 0;
+  for (size_t i = 0; i < descriptors.size(); ++i) {
+    HistoDescriptor &dimension = descriptors[i];
+    if (dimension.binning == HistoEdges) {
+      order.push_back(arrays + nextTable);
+      dimension.boundType = passOther(edges.at(nextTable++));
+    } else if (dimension.bounds == HistoArrayBounds) {
+      dimension.boundType = operands[nextArray].type;
+      for (size_t bound = 0; bound < countBoundArrays(dimension); ++bound) {
+        order.push_back(nextArray);
+        passOther(space.get(operands[nextArray++], /*onlyKept=*/true));
+      }
+    } else if (dimension.binning == HistoEven) {
+      dimension.boundType = HistoF64;
+      for (int bound = 0; bound < 2; ++bound)
+        std::memcpy(&words.emplace_back(), &numbers.at(nextNumber++),
+                    sizeof(double));
+      for (int bound = 0; bound < 2 * dimension.exactBounds;
+           ++bound, nextNumber += 2)
+        words.push_back(
+            static_cast<uint64_t>(static_cast<int64_t>(numbers.at(nextNumber)))
+                << 32 |
+            static_cast<uint64_t>(numbers.at(nextNumber + 1)));
+    }
+    if (descriptors.size() > 1 || locates)
+      words.push_back(bins.at(i));
+  }
+  if (hasBins) {
+    out.shape.push_back(totals);
+    out.strides.push_back(1);
+  }
+  passOther(out);
+}

@@ -1,0 +1,43 @@
+//===- Job.h - From a job and its operands to a call ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_PYTHON_SRC_JOB_H
+#define HISTO_PYTHON_SRC_JOB_H
+
+#include "Layout.h"
+
+#include <nanobind/nanobind.h>
+
+#include <string_view>
+#include <vector>
+
+namespace histo::python {
+
+/// What a histo._job.Job comes to for operands of certain layouts.
+struct Launch {
+  /// `operands` are the job's arrays, and then its `tables`. With
+  /// `accumulates`, the program adds to a dense result.
+  Launch(nanobind::handle job, std::vector<Layout> operands, size_t tables,
+         nanobind::handle bounds, bool accumulates);
+
+  /// One for each dimension, not yet linked. They say nothing of sizes, so they
+  /// name the kind of call.
+  std::string_view getKind() const {
+    return {reinterpret_cast<const char *>(descriptors.data()),
+            descriptors.size() * sizeof(HistoDescriptor)};
+  }
+
+  std::vector<HistoDescriptor> descriptors;
+  /// See CallWords.
+  Sizes words;
+  /// The operand that each of the program's arrays is, but for the result.
+  std::vector<size_t> order;
+  Sizes resultShape;
+};
+
+} // namespace histo::python
+
+#endif // HISTO_PYTHON_SRC_JOB_H
