@@ -21,6 +21,7 @@ nanobind_add_module(HistoPython STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
   src/Layout.cpp
   src/Module.cpp
   src/Program.cpp
+  src/Tensor.cpp
   src/Xla.cpp)
 target_include_directories(HistoPython SYSTEM PRIVATE ${jaxlib_ROOT}/include)
 target_compile_definitions(HistoPython PRIVATE HISTO_VERSION="${PROJECT_VERSION}")

@@ -40,7 +40,7 @@ static bool isFloat(HistoType type) { return type >= HistoF16; }
 bool histo::isNamedOp(const HistoDescriptor &d) {
   return d.product == HistoTotals && !d.channels && !d.next &&
          !d.stackedWeights && !d.skipped && d.combiner == HistoSum &&
-         !d.exactBounds && !d.roundSamples &&
+         !d.exactBounds && !d.roundSamples && !d.inPieces &&
          (d.binning != HistoIds || !d.outliers) &&
          (d.weightType || !isFloat(d.totalType));
 }
@@ -53,6 +53,15 @@ static bool hasUnsigned(Value array) {
 static Value convert(ImplicitLocOpBuilder &b, Value element, Value array,
                      Type type) {
   return convertScalarToDtype(b, b.getLoc(), element, type, hasUnsigned(array));
+}
+
+static Value loadSignless(ImplicitLocOpBuilder &b, Value array,
+                          ValueRange indices) {
+  Value element = memref::LoadOp::create(b, array, indices);
+  Type bits = getSignlessType(element.getType());
+  if (bits == element.getType())
+    return element;
+  return UnrealizedConversionCastOp::create(b, bits, element).getResult(0);
 }
 
 static Value getFloat(ImplicitLocOpBuilder &b, Type type, double value) {
@@ -84,6 +93,7 @@ private:
   Value declare(const Twine &name, Type type);
   Type getStridedType(Type element, size_t rank, int64_t innermost);
   Value declareInput(const Twine &name, HistoType type);
+  Value declareSamples(HistoType type);
   void declareWeightsAndMasks();
   void declareLimits(Dimension &dimension);
   Value declareOutput(std::optional<int64_t> bins);
@@ -92,6 +102,7 @@ private:
   RuleAttr getRule(const HistoDescriptor &of);
   TypeAttr getPrecision(const HistoDescriptor &of);
   HintAttr getHint();
+  Value readSample(GenericBuilder &generic, Value samples);
   Value readBound(GenericBuilder &generic, Value bound);
   Value excludeBeyond(GenericBuilder &generic, const Dimension &dimension,
                       Value sample);
@@ -111,6 +122,8 @@ private:
   Loops axes, batch;
   Values weights;
   Value mask, skipped;
+  /// For samples in pieces. The last is a value of the region.
+  Value positions, starts, ends, isInPiece;
 };
 } // namespace
 
@@ -160,6 +173,18 @@ Value FunctionBuilder::declareInput(const Twine &name, HistoType type) {
   constexpr int64_t innermost[] = {0, 1, kDynamic};
   return declare(
       name, getStridedType(getType(type), axes.size(), innermost[d.layout]));
+}
+
+Value FunctionBuilder::declareSamples(HistoType type) {
+  if (!d.inPieces)
+    return declareInput("samples", type);
+  positions = declareInput("positions", HistoI32);
+  Value samples = declare("samples", MemRefType::get(kDynamic, getType(type)));
+  Type offsets = getStridedType(b.getI64Type(), batch.size(),
+                                d.stridedRest ? kDynamic : 0);
+  starts = declare("starts", offsets);
+  ends = declare("ends", offsets);
+  return samples;
 }
 
 void FunctionBuilder::declareWeightsAndMasks() {
@@ -250,6 +275,21 @@ HintAttr FunctionBuilder::getHint() {
   return hint ? b.getAttr<HintAttr>(*hint) : nullptr;
 }
 
+Value FunctionBuilder::readSample(GenericBuilder &generic, Value samples) {
+  if (!d.inPieces)
+    return generic.addInput(samples, axes);
+  ImplicitLocOpBuilder &region = generic.b;
+  Value position =
+      ExtUIOp::create(region, b.getI64Type(), generic.addInput(positions, axes));
+  position = AddIOp::create(region, readBound(generic, starts), position);
+  isInPiece = CmpIOp::create(region, CmpIPredicate::ult, position,
+                             readBound(generic, ends));
+  position = SelectOp::create(region, isInPiece, position,
+                              ConstantIntOp::create(b, 0, 64));
+  Value index = IndexCastOp::create(region, b.getIndexType(), position);
+  return loadSignless(region, generic.addParam(samples), index);
+}
+
 Value FunctionBuilder::readBound(GenericBuilder &generic, Value bound) {
   return isa<MemRefType>(bound.getType()) ? generic.addBound(bound, batch)
                                           : bound;
@@ -277,7 +317,7 @@ std::pair<Value, Value> FunctionBuilder::locate(GenericBuilder &generic,
                                                 const Dimension &dimension) {
   ImplicitLocOpBuilder &region = generic.b;
   const HistoDescriptor &of = dimension.d;
-  Value sample = generic.addInput(dimension.samples, axes);
+  Value sample = readSample(generic, dimension.samples);
   if (of.binning == HistoNonZero)
     return {nullptr, generic.isNonZero(sample)};
   if (of.binning == HistoIds && !of.outliers) {
@@ -323,6 +363,7 @@ std::pair<Value, Value> FunctionBuilder::locate(GenericBuilder &generic,
 /// Applies the masks, and puts the op in the function.
 void FunctionBuilder::create(GenericBuilder &generic, bool overwrites) {
   Value &keep = generic.groups.front().keep;
+  keep = generic.conjoin(keep, isInPiece);
   if (mask)
     keep = generic.conjoin(keep, generic.addInput(mask, axes));
   if (skipped)
@@ -390,7 +431,7 @@ void FunctionBuilder::buildNamedOp() {
 void FunctionBuilder::buildGeneric() {
   std::vector<Dimension> dimensions;
   for (const HistoDescriptor *of = &d; of; of = of->next)
-    dimensions.push_back({*of, declareInput("samples", of->sampleType)});
+    dimensions.push_back({*of, declareSamples(of->sampleType)});
   declareWeightsAndMasks();
   bool numbersBins = d.product == HistoBinNumbers;
   for (Dimension &dimension : dimensions) {
@@ -433,11 +474,11 @@ void FunctionBuilder::buildGeneric() {
 
 /// `histo.minmax` has only floats, which would round 64-bit integers.
 void FunctionBuilder::buildExtremes() {
-  Value samples = declareInput("samples", d.sampleType);
+  Value samples = declareSamples(d.sampleType);
   declareWeightsAndMasks();
   Value out = declareOutput(2);
   GenericBuilder generic(b.getLoc(), axes.size());
-  Value sample = convert(generic.b, generic.addInput(samples, axes), samples,
+  Value sample = convert(generic.b, readSample(generic, samples), samples,
                          getSignlessType(getType(d.totalType)));
   Values outputs;
   for (int64_t lane : {0, 1})
@@ -515,10 +556,7 @@ void FunctionBuilder::buildEdges() {
     auto read = [&](Value bound) {
       Value value = bound;
       if (isa<MemRefType>(bound.getType()))
-        value = memref::LoadOp::create(body, bound, entry);
-      if (Type bits = getSignlessType(value.getType()); bits != value.getType())
-        value =
-            UnrealizedConversionCastOp::create(body, bits, value).getResult(0);
+        value = loadSignless(body, bound, entry);
       return convert(body, value, bound, real);
     };
     auto toReal = [&](Value index) {

@@ -87,6 +87,8 @@ static llvm::Error checkWhole(const HistoDescriptor &d) {
       {"masked", d.masked != 0, 0, hasSamples},
       {"skipped", d.skipped != 0, 0, hasSamples},
       {"next", d.next != nullptr, 0, hasTotals || numbersBins},
+      {"inPieces", d.inPieces != 0, 0,
+       hasSamples && !d.weightType && !d.masked && !d.skipped && !d.next},
       {"hint", d.hint, 0, HistoSorted},
       {"rank", d.rank, 0, kMaxRank},
       {"batchAxes", d.batchAxes, numbersBins ? allAxes : 0,

@@ -8,6 +8,9 @@ axis
 per_entry
     Give each entry of that batch its own automatic range. The edges then have the
     batch's axes too, as they do for bounds that are arrays of the batch's shape.
+each
+    The samples are a list of arrays of any shapes. The result has a row for each, and
+    each has its own automatic range. On a GPU, one launch reads them all.
 where
     A mask of the samples to count, which may be broadcast.
 dtype

@@ -35,6 +35,12 @@ class Program:
     def get_parameters(self) -> list[Parameter]: ...
     def get_plan(self, words: bytes, /) -> str: ...
 
+class Span:
+    """A table for a job: one long array, of which several others are stretches."""
+
+    starts: list[int]
+    ends: list[int]
+
 class Runner:
     """Runs programs on one framework's arrays on one device."""
 
@@ -70,6 +76,8 @@ class Runner:
         self, program: Program, arrays: Sequence[Array], words: bytes, /
     ) -> list[int]:
         """Every size of each result. It needs the arrays only if the data decide."""
+    def cover(self, arrays: Sequence[Array], /) -> Span | None:
+        """They have one dtype. None if they are all empty, or if one has gaps."""
     def get_strides(self, array: Array, /) -> Shape: ...
 
 def prepare(
@@ -79,8 +87,8 @@ def prepare(
 
 def split_call(
     function: object, args: tuple[Any, ...], kwargs: dict[str, Any], /
-) -> tuple[object, list[Array]] | None:
-    """A call's kind and its arrays, if those have one shape and the rest is plain."""
+) -> tuple[object, list[Array], list[float]] | None:
+    """A call's kind, its arrays, and its floats but for 0; if the rest is plain."""
 
 def get_xla_cpu_handler() -> object: ...
 def get_xla_cuda_handler() -> object: ...

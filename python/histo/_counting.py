@@ -16,7 +16,8 @@ from histo._arguments import (
     get_dtype,
 )
 from histo._backends.base import Backend
-from histo._job import FLOW_BINS, Array, Job, Shape, is_float
+from histo._job import FLOW_BINS, MOST_BINS, Array, Job, Shape, is_float
+from histo._lists import ArrayList
 from histo._out import add_to, check_out
 
 Outliers: TypeAlias = Literal["drop", "clamp", "flow"]
@@ -82,6 +83,9 @@ class Counting:
         self.dtype = "" if dtype is None else _get_total_dtype(dtype)
         if self.dtype and out is not None:
             raise ValueError("`dtype` does not go with `out`, which has its own")
+        if getattr(out, "shape", None) == self.shape:
+            # The kind of the call then lacks the sizes of `out`.
+            _prepared.forget()
         if "int" in self.dtype and is_float(self.weight_dtype):
             raise TypeError(f"`dtype` is {self.dtype}, which cannot sum float weights")
 
@@ -133,8 +137,18 @@ class Counting:
     ) -> Array:
         batch, options = self.batch * per_entry, ("where",) * len(self.where)
         job = Job("extremes", (), (2,), batch, dtype, options=options)
-        _prepared.forget()
-        return self.backend.run(job, [samples, *self.where])
+        return self._run(job, [samples, *self.where])
+
+    def _run(self, job: Job, arrays: Sequence[Array], *rest: Any) -> Array:
+        if isinstance(arrays[0], ArrayList):
+            return arrays[0].run(job, arrays[1:], *rest)
+        return _prepared.run(self.backend, job, arrays, *rest)
+
+    def get_usual_bins(self) -> int:
+        """From 1 to so many, `count` takes the same steps."""
+        if not self.backend.has_free_zeros:
+            return MOST_BINS
+        return min(max(math.prod(self.shape), _MANY_BINS), MOST_BINS)
 
     def spread(self, bound: Array) -> Array:
         """Gives an array of the batch's shape an axis for each that is counted over."""
@@ -159,8 +173,10 @@ class Counting:
         The bins are without the flow bins.
         """
         backend, out = self.backend, self.out
-        bins = tuple(size + FLOW_BINS * self.flow for size in bins)
-        bins += (len(self.weights),) * self.is_stacked
+        if self.flow:
+            bins = tuple(size + FLOW_BINS for size in bins)
+        if self.is_stacked:
+            bins += (len(self.weights),)
         check_bins("bins", bins)
         result = self.dtype or result or total
         size = math.prod(self.shape)
@@ -184,23 +200,23 @@ class Counting:
         arrays = [*self.samples, *self.weights, *self.where, *bound_arrays]
         if 0 in bins:
             totals = backend.zeros(job.get_result_shape(self.shape), total)
-        elif self._adds_in_place(job, size) and backend.add_into(
-            out, job, arrays, tables, bounds
+        elif self._adds_in_place(job, size) and _prepared.add_into(
+            backend, out, job, arrays, tables, bounds
         ):
             return out
         elif (
-            totals := self._add_into_zeros(job, size, arrays, tables, bounds)
+            totals := self._add_into_zeros(job, arrays, tables, bounds)
         ) is None:
-            totals = _prepared.run(backend, job, arrays, tables, bounds)
+            totals = self._run(job, arrays, tables, bounds)
         if self.is_stacked:
             totals = backend.xp.moveaxis(totals, -1, 0)
         if out is not None:
             return add_to(backend, out, totals)
         return _prepared.astype(backend, totals, result)
 
-    def _add_into_zeros(self, job: Job, size: int, *operands: Any) -> Array:
+    def _add_into_zeros(self, job: Job, *operands: Any) -> Array:
         """For a result that is mostly zeros, and so need not be cleared."""
-        if self.backend.has_free_zeros and math.prod(job.bins) > max(size, _MANY_BINS):
+        if math.prod(job.bins) > self.get_usual_bins():
             zeros = self.backend.zeros(job.get_result_shape(self.shape), job.dtype)
             if self.backend.add_into(zeros, job, *operands):
                 return zeros

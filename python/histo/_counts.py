@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from histo import _prepared
 from histo._arguments import (
     Axis,
     check_bins,
-    choose_backend,
-    convert,
     get_batch,
     get_dtype,
     public,
@@ -16,7 +15,8 @@ from histo._arguments import (
 )
 from histo._counting import Counting, Outliers
 from histo._edges import get_extremes_dtype, read_extremes
-from histo._job import DTYPES, FLOW_BINS, Array, is_float
+from histo._job import DTYPES, FLOW_BINS, Array, Shape, is_float
+from histo._lists import take_samples
 from histo._out import add_to, check_out
 from histo._subclasses import apply_mask, is_nonzero
 
@@ -28,16 +28,27 @@ def _to_size(name: str, value: object) -> int:
     return size
 
 
-def _find_length(counting: Counting, dtype: str) -> int:
-    backend = counting.backend
+def _find_bins(counting: Counting, dtype: str, minlength: int) -> Shape:
+    backend, most = counting.backend, counting.get_usual_bins()
     extremes = counting.find_extremes(counting.samples[0], get_extremes_dtype(dtype))
     if backend.is_traced(extremes):
         raise ValueError("a traced call needs `length`, as `x` cannot be read")
-    least, greatest = map(int, read_extremes(backend, extremes).tolist() or (0, -1))
-    if least < 0:
-        raise ValueError("`x` must have no negative elements, unless `length` is given")
-    check_bins("x", (greatest + 1,))
-    return greatest + 1
+
+    def read_length(extremes: Array) -> int:
+        least, greatest = read_extremes(backend, extremes) or (0, -1)
+        if least < 0:
+            raise ValueError(
+                "`x` must have no negative elements, unless `length` is given"
+            )
+        return int(greatest + 1 if greatest >= minlength else minlength)
+
+    def read_usual_bins(extremes: Array) -> Shape | None:
+        length = read_length(extremes)
+        return (length,) if 0 < length <= most else None
+
+    bins = _prepared.apply(read_usual_bins, extremes) or (read_length(extremes),)
+    check_bins("x", bins)
+    return bins
 
 
 def _find_nonzero(array: Array) -> Array:
@@ -53,6 +64,7 @@ def bincount(
     *,
     length: int | None = None,
     axis: Axis = None,
+    each: bool = False,
     out: Array = None,
     where: Array = None,
     dtype: Any = None,
@@ -69,10 +81,9 @@ def bincount(
     >>> bincount([0, 1, 1, 7], length=3).tolist()
     [1, 2, 0]
     """
-    backend = choose_backend(group, x, weights, where)
     if x.__class__ in (list, tuple, range) and not x:
         x = np.empty(0, np.int64)
-    x = convert(backend, "x", x)
+    backend, x, axis = take_samples("x", x, each, axis, group, weights, where)
     id_dtype = get_dtype(backend, "x", x)
     if axis is None and x.ndim != 1:
         depth = "too deep" if x.ndim else "of too small depth"
@@ -102,7 +113,7 @@ def bincount(
         if out is not None:
             check_out(backend, out)
             minlength = max(minlength, *out.shape[-1:], 0)
-        length = max(minlength, _find_length(counting, id_dtype))
+        bins = _find_bins(counting, id_dtype, minlength)
     else:
         length = _to_size("length", length)
         check_bins("length", (length + FLOW_BINS * counting.flow,))
@@ -110,7 +121,8 @@ def bincount(
             raise ValueError(
                 "`length` must be at least `minlength`, and 1 with `flow` or `outliers`"
             )
-    return counting.count(("ids",), (length,), counting.get_sum_dtype())
+        bins = (length,)
+    return counting.count(("ids",), bins, counting.get_sum_dtype())
 
 
 @public
@@ -120,6 +132,7 @@ def count_nonzero(
     *,
     keepdims: bool = False,
     dim: Axis = None,
+    each: bool = False,
     out: Array = None,
     where: Array = None,
     dtype: Any = None,
@@ -137,8 +150,7 @@ def count_nonzero(
             raise TypeError("`dim` is another name for `axis`; pass one of them")
         # To PyTorch, no dimensions are all of them.
         axis = None if isinstance(dim, tuple | list) and not dim else dim
-    backend = choose_backend(group, a, where)
-    a = convert(backend, "a", a)
+    backend, a, axis = take_samples("a", a, each, axis, group, where)
     if backend.get_dtype(a) not in DTYPES:
         a = (
             backend.map(_find_nonzero, [a], "bool")

@@ -1,9 +1,11 @@
 """Chooses how one dimension of a histogram is binned, and who makes its edges."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from histo import _prepared
 from histo._arguments import (
@@ -30,7 +32,7 @@ from histo._edges import (
 )
 from histo._estimators import estimate_bins
 from histo._foreign import is_foreign
-from histo._job import Array, Job, get_precision
+from histo._job import DTYPES, Array, Job, get_precision
 from histo._subclasses import overrides_numpy
 
 _PLAIN_BOUNDS = (int, float, np.int32, np.int64, np.float32, np.float64)
@@ -44,12 +46,27 @@ def _make_edges(
     if not isinstance(bounds[0], float):
         batch = tuple(range(len(bounds[0].shape)))
         job = Job("edges", (f"each-{rule}",), (bins + 1,), batch, dtype)
+        _prepared.forget()
         return backend.run(job, bounds)
     if not backend.makes_edges:
         lo, hi = np.array(bounds, real)
         return np.linspace(lo, hi, bins + 1).astype(dtype)
     job = Job("edges", (rule,), (bins + 1,), (), dtype)
     return _prepared.run(backend, job, [], (), bounds)
+
+
+def _check_plain(bins: int, epsilon: float, lo: float, hi: float) -> list[Any] | None:
+    """Gives None unless the edges are sure to increase."""
+    size = max(abs(lo), abs(hi))
+    return [] if size < 2**53 and (hi - lo) / bins > epsilon * size + 1e-30 else None
+
+
+def _check_table(edges: NDArray[Any]) -> list[Any] | None:
+    return [] if np.count_nonzero(edges[:-1] <= edges[1:]) == len(edges) - 1 else None
+
+
+def _get_epsilon(dtypes: tuple[str, str]) -> float:
+    return 2.0**-21 if "float32" in dtypes else 2.0**-50
 
 
 class Dimension(NamedTuple):
@@ -65,6 +82,8 @@ class Dimension(NamedTuple):
         backend = self.counting.backend
         if get_backend(bins).is_traced(bins) and bins.ndim == 1:
             return Binning("explicit", backend.convert(bins))
+        if not per_entry and self._is_plain_table(bins):
+            return Binning("explicit", bins)
         if backend is NUMPY and overrides_numpy([bins, range]):
             # They may be in other units than the samples.
             edges = np.histogram_bin_edges(self.samples, bins, range)
@@ -87,6 +106,20 @@ class Dimension(NamedTuple):
         if is_even and (binning := self._bin_without_host(bins, range)):
             return binning
         return self._bin_on_host(bins, to_host("range", range))
+
+    def _is_plain_table(self, bins: Any) -> bool:
+        """Whether they are edges that NumPy would return as they are."""
+        samples = self.samples
+        if not (type(bins) is type(samples) is np.ndarray and bins.ndim == 1):
+            return False
+        if len(bins) < 2 or is_foreign(samples.dtype):
+            return False
+        if get_name(bins.dtype) not in DTYPES or NUMPY.convert(bins) is not bins:
+            return False
+        if bins.shape == samples.shape:
+            # The kind of the call then lacks their number.
+            _prepared.forget()
+        return _prepared.apply(_check_table, bins) is not None
 
     def _get_dtypes(self, lo: Any, hi: Any) -> tuple[str, str]:
         """That of NumPy's arithmetic with such bounds, and that of its edges."""
@@ -136,12 +169,28 @@ class Dimension(NamedTuple):
         """If the edges are sure to increase, the host need not make them."""
         if not all(type(b) in _PLAIN_BOUNDS and abs(b) < 2**53 for b in (lo, hi)):
             return None
-        real, dtype = self._get_dtypes(lo, hi)
-        bounds = float(lo), float(hi)
-        epsilon = 2.0**-21 if "float32" in (real, dtype) else 2.0**-50
-        step = (bounds[1] - bounds[0]) / bins
-        if not step > epsilon * max(map(abs, bounds)) + 1e-30:
+        dtypes, bounds = self._get_dtypes(lo, hi), (float(lo), float(hi))
+        check = functools.partial(_check_plain, bins, _get_epsilon(dtypes))
+        if _prepared.apply(check, *bounds) is None:
             return None
+        return self._bin_evenly(bins, *dtypes, bounds)
+
+    def _bin_plain_extremes(self, bins: int, extremes: Array) -> Binning | None:
+        """The same, for the samples' own range."""
+        backend, sample = self.counting.backend, self.host_dtype.type(0)
+        dtypes = self._get_dtypes(sample, sample)
+        epsilon = _get_epsilon(dtypes)
+
+        def read_bounds(extremes: Array) -> list[float] | None:
+            lo, hi = map(float, read_extremes(backend, extremes) or (0, 0))
+            return None if _check_plain(bins, epsilon, lo, hi) is None else [lo, hi]
+
+        bounds = _prepared.apply(read_bounds, extremes)
+        return self._bin_evenly(bins, *dtypes, tuple(bounds)) if bounds else None
+
+    def _bin_evenly(
+        self, bins: int, real: str, dtype: str, bounds: tuple[float, ...]
+    ) -> Binning:
         edges = _make_edges(self.counting.backend, bins, real, dtype, bounds)
         if real == "float32":
             return self._bin_by_table(edges)
@@ -171,17 +220,17 @@ class Dimension(NamedTuple):
             if range is None:
                 extremes = counting.find_extremes(samples, get_extremes_dtype(dtype))
                 if not backend.is_traced(extremes):
-                    seen = read_extremes(backend, extremes)
+                    if binning := self._bin_plain_extremes(bins, extremes):
+                        return binning
+                    seen = np.array(read_extremes(backend, extremes), host_dtype)
                 else:
                     real, pair = get_precision(host_dtype.name), split_pairs(extremes)
                     if 0 not in samples.shape:
                         return self._bin_by_table(
                             _make_edges(backend, bins, real, real, pair)
                         )
-            seen = seen.astype(host_dtype, copy=False)
-            given = seen if range is None else range
-            if isinstance(given, list | np.ndarray) and len(given) == 2:
-                if binning := self._bin_plain_range(bins, given[0], given[1]):
+            elif isinstance(range, list) and len(range) == 2:
+                if binning := self._bin_plain_range(bins, *range):
                     return binning
 
         _prepared.forget()

@@ -51,12 +51,14 @@ class Binning(NamedTuple):
         return backend.map(function, [samples], "float64")
 
 
-def read_extremes(backend: Backend, extremes: Array) -> NDArray[Any]:
-    """Two samples that span all, or none if there are none."""
-    pair = backend.to_numpy(extremes).ravel()
-    if len(pair) > 2:
-        pair = np.array([pair[0::2].min(), pair[1::2].max()])
-    return pair[:0] if pair[0] > pair[1] else pair
+def read_extremes(backend: Backend, extremes: Array) -> list[Any]:
+    """Two numbers that span all samples, or none if there are none."""
+    pairs = backend.to_numpy(extremes)
+    if pairs.shape != (2,):
+        pairs = pairs.reshape(-1, 2)
+        pairs = np.array([pairs[:, 0].min(), pairs[:, 1].max()])
+    pair: list[Any] = pairs.tolist()
+    return [] if pair[0] > pair[1] else pair
 
 
 def get_extremes_dtype(dtype: str) -> str:

@@ -11,8 +11,6 @@ from histo import _prepared
 from histo._arguments import (
     Axis,
     check_bins,
-    choose_backend,
-    convert,
     get_dtype,
     public,
     to_integer,
@@ -22,6 +20,7 @@ from histo._bounds import check_no_bounds, find_bound_arrays, split_pairs
 from histo._counting import Counting, Outliers
 from histo._edges import read_extremes
 from histo._job import FLOW_BINS, Array, get_precision, is_float
+from histo._lists import take_samples
 from histo._subclasses import is_masked
 
 _LARGEST_FLOAT32 = 3e38
@@ -60,6 +59,10 @@ def _check_range(culprit: str, lo: float, hi: float, precision: str) -> None:
         raise RuntimeError(f"{culprit}: max must be larger than min, in {precision}")
 
 
+def _are_equal_numbers(lo: Any, hi: Any) -> bool:
+    return all(isinstance(bound, numbers.Real) for bound in (lo, hi)) and lo == hi
+
+
 def _find_bounds(
     counting: Counting, lo: Any, hi: Any, precision: str
 ) -> tuple[list[float], Sequence[Array]]:
@@ -77,14 +80,24 @@ def _find_bounds(
                 backend.xp.where(are_equal, *pair) for pair in zip(found, arrays)
             ]
 
-    culprit, bounds = "`min` and `max`", [_to_float("min", lo), _to_float("max", hi)]
-    if bounds[0] == bounds[1]:
-        culprit, extremes = "`input`", counting.find_extremes(samples, precision)
-        if backend.is_traced(extremes):
-            return [], split_pairs(extremes)
-        bounds = read_extremes(backend, extremes).tolist() or bounds
-    _check_range(culprit, bounds[0], bounds[1], precision)
-    return bounds, []
+    def check_given(lo: float, hi: float) -> list[Any] | None:
+        if lo == hi:
+            return None
+        _check_range("`min` and `max`", lo, hi, precision)
+        return []
+
+    def read_found(extremes: Array) -> list[float]:
+        found = read_extremes(backend, extremes) or given
+        _check_range("`input`", found[0], found[1], precision)
+        return found
+
+    given = [_to_float("min", lo), _to_float("max", hi)]
+    if any(given) and _prepared.apply(check_given, *given) is not None:
+        return given, []
+    extremes = counting.find_extremes(samples, precision)
+    if backend.is_traced(extremes):
+        return [], split_pairs(extremes)
+    return _prepared.apply(read_found, extremes), []
 
 
 @public
@@ -96,6 +109,7 @@ def histc(
     *,
     axis: Axis = None,
     per_entry: bool = False,
+    each: bool = False,
     out: Array = None,
     where: Array = None,
     dtype: Any = None,
@@ -112,8 +126,7 @@ def histc(
     >>> histc([1.0, 2.0, 1.0], 4, 0, 3).tolist()
     [0.0, 2.0, 1.0, 0.0]
     """
-    backend = choose_backend(group, input, where)
-    input = convert(backend, "input", input)
+    backend, input, axis = take_samples("input", input, each, axis, group, where)
     sample_dtype = get_dtype(backend, "input", input)
     precision = get_precision(sample_dtype)
     counting = Counting(
@@ -132,8 +145,8 @@ def histc(
         raise RuntimeError(f"`bins` must be > 0, but got {bins}")
     check_bins("bins", (bins + FLOW_BINS * counting.flow,))
 
-    if per_entry:
-        check_no_bounds(all(b.__class__ in (int, float) and b == 0 for b in (min, max)))
+    if per_entry or each and _are_equal_numbers(min, max):
+        check_no_bounds(_are_equal_numbers(min, max) and (each or min == 0))
         extremes = counting.find_extremes(input, precision, per_entry=True)
         bounds, arrays = list[float](), split_pairs(extremes)
     else:

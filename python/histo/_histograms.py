@@ -1,6 +1,6 @@
 """numpy.histogram, histogram2d and histogramdd."""
 
-import builtins
+import functools
 import numbers
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from histo import _prepared
 from histo._arguments import (
     Axis,
     check_bins,
@@ -21,6 +22,7 @@ from histo._counting import Counting, Outliers
 from histo._dimension import Dimension
 from histo._edges import Binning, get_host_dtype
 from histo._job import FLOW_BINS, Array, get_precision, is_float
+from histo._lists import take_samples
 
 
 def _check_limit(bins: Sequence[Any], flow: bool) -> None:
@@ -45,13 +47,18 @@ def _check_density(density: bool | None, counting: Counting) -> None:
         raise TypeError("`density` needs a `dtype` of floats")
 
 
-def _to_density(backend: Backend, counts: Array, widths: Sequence[Array]) -> Array:
-    total = counts.sum(axis=tuple(range(-len(widths), 0)), keepdims=True)
-    for dim, along in enumerate(widths):
-        axes = (slice(None) if i == dim else None for i in range(len(widths)))
-        lacking = counts.ndim - along.ndim - len(widths) + 1
-        counts = counts / along[(*[None] * lacking, ..., *axes)]
-    return counts / total
+def _to_density(
+    backend: Backend, dtype: str, counts: Array, edges: list[Array], placed: list[Array]
+) -> Array:
+    """`placed` are the caller's copies of the edges."""
+    rank = len(edges)
+    with backend.on_device():
+        total = counts.sum(axis=tuple(range(-rank, 0)), keepdims=True)
+        for dim, widths in enumerate(map(backend.get_widths, edges, placed)):
+            axes = (slice(None) if i == dim else None for i in range(rank))
+            lacking = counts.ndim - widths.ndim - rank + 1
+            counts = counts / widths[(*[None] * lacking, ..., *axes)]
+        return backend.astype(counts / total, dtype)
 
 
 def _count(
@@ -81,10 +88,8 @@ def _count(
     edges = [binning.place(backend) for binning in binnings]
     if not density:
         return counts, edges
-    with backend.on_device():
-        widths = [backend.get_widths(b.edges, e) for b, e in zip(binnings, edges)]
-        shares = _to_density(backend, counts, widths)
-    return backend.astype(shares, counting.dtype or "float64"), edges
+    finish = functools.partial(_to_density, backend, counting.dtype or "float64")
+    return _prepared.apply(finish, counts, [b.edges for b in binnings], edges), edges
 
 
 @public
@@ -97,6 +102,7 @@ def histogram(
     *,
     axis: Axis = None,
     per_entry: bool = False,
+    each: bool = False,
     out: Array = None,
     where: Array = None,
     dtype: Any = None,
@@ -113,8 +119,7 @@ def histogram(
     >>> counts.tolist(), edges.tolist()
     ([2, 1], [0.0, 0.5, 1.0])
     """
-    backend = choose_backend(group, a, weights, where)
-    a = convert(backend, "a", a)
+    backend, a, axis = take_samples("a", a, each, axis, group, weights, where)
     host_dtype = get_host_dtype(backend, "a", a)
     counting = Counting(
         backend,
@@ -131,8 +136,10 @@ def histogram(
     )
     _check_density(density, counting)
     total = result = "int64"
-    if counting.weights and isinstance(bins, str):
-        raise TypeError("automated estimation of `bins` does not support `weights`")
+    if (counting.weights or each) and isinstance(bins, str):
+        other = "each" if each else "weights"
+        raise TypeError(f"automated estimation of `bins` does not support `{other}`")
+    per_entry = per_entry or (each and range is None and not _is_sequence(bins))
     if is_float(counting.weight_dtype):
         total, result = "float64", get_precision(counting.weight_dtype)
     elif counting.weight_dtype in ("uint64", backend.narrow("uint64")):
@@ -164,6 +171,13 @@ def _for_each_dimension(name: str, values: Any, dimensions: int) -> Sequence[Any
 
 def _is_sequence(value: Any) -> bool:
     return hasattr(value, "__len__") and getattr(value, "ndim", 1) != 0
+
+
+def _split(count: int, sample: Array) -> list[Array] | None:
+    """Its coordinates, if it has so many."""
+    if sample.shape[-1] != count:
+        return None
+    return [sample[..., dim] for dim in range(count)]
 
 
 def _histogramdd(
@@ -248,10 +262,8 @@ def histogramdd(
         sample = convert(backend, "sample", sample)
         if sample.ndim < 2:
             sample = sample.reshape(-1, 1)
-        columns = {
-            f"sample[..., {dim}]": sample[..., dim]
-            for dim in builtins.range(sample.shape[-1])
-        }
+        split = _prepared.apply(functools.partial(_split, sample.shape[-1]), sample)
+        columns = {f"sample[..., {dim}]": c for dim, c in enumerate(split or ())}
     if not columns:
         raise ValueError("`sample` must have at least one coordinate")
     return _histogramdd(

@@ -75,6 +75,9 @@ class Job(NamedTuple):
         What a bin does with its weights, in place of adding them.
     stacked
         The last of `bins` is the number of arrays of weights.
+    pieces
+        The samples are positions, and the last tables are the array that they refer
+        to, and the pieces' starts and ends. See `HistoDescriptor`.
     """
 
     def get_combiner(self) -> str:

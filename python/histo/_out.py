@@ -1,10 +1,12 @@
 """Adds a result to the caller's `out`."""
 
+import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from histo import _prepared
 from histo._arguments import convert
 from histo._backends import get_backend
 from histo._backends.base import Backend
@@ -36,6 +38,11 @@ def _is_lost(old: NDArray[Any], added: NDArray[Any], new: NDArray[Any]) -> bool:
 
 def add_to(backend: Backend, out: Array, result: Array) -> Array:
     """Leaves `out` as it was if there is an error."""
+    _prepared.apply(functools.partial(_add, backend), out, result)
+    return out
+
+
+def _add(backend: Backend, out: Array, result: Array) -> list[Any]:
     check_out(backend, out)
     convert(backend, "out", out)
     if out.shape != result.shape:
@@ -58,4 +65,4 @@ def add_to(backend: Backend, out: Array, result: Array) -> Array:
                         f"`out` has the dtype {wanted}, which cannot hold the totals"
                     )
         out += addend
-    return out
+    return []

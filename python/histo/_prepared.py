@@ -1,14 +1,14 @@
 """Makes a call again without checking its arguments, which takes longer than a GPU.
 
-A call's kind is its arguments, but for the sizes, strides and contents of its arrays.
-If all that a call does is to take its arrays through `run` and `astype` below, then
-any call of that kind comes to the same steps.
+A call's kind is its arguments, but for the samples' sizes, the strides and contents of
+all arrays, and the floats other than 0. If a call takes those only through `run` and
+`apply` below, then any call of that kind comes to the same steps.
 """
 
 import functools
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from histo import _core
 from histo._backends import get_backend
@@ -18,29 +18,32 @@ from histo._job import Array, Job
 
 _MOST_KINDS = 1024
 
+_R = TypeVar("_R")
+_Task: TypeAlias = Job | Callable[..., Any]
+
 
 class _Step(NamedTuple):
-    task: Job | Callable[[Array], Array]
-    arrays: Sequence[Array]
-    bounds: Sequence[float]
-    result: Array
+    task: _Task
+    operands: tuple[Any, ...]
+    results: list[Any]
 
 
 class _Prepared(NamedTuple):
     """What `_core.repeat` follows.
 
-    Its arrays are places in a list of the arguments and then the steps' results.
+    It names values by their places in a list: the arrays, the floats, and then the
+    steps' results. A step has a task, its operands, and the bins if they vary.
     """
 
     applies: Callable[[Sequence[Array]], bool]
     runner: _core.Runner
-    steps: list[tuple[Job | Callable[[Array], Array], list[int], Sequence[float]]]
+    steps: list[tuple[_Task, Any, int | None]]
     results: Any
 
 
 _steps: ContextVar[list[_Step | None] | None] = ContextVar("steps", default=None)
 calls: dict[object, dict[Backend, _Prepared | None]] = {}
-"""By kind."""
+"""By kind. None is for one that can never be prepared."""
 
 
 def _note(step: _Step | None) -> None:
@@ -60,18 +63,33 @@ def run(
     tables: Sequence[Array] = (),
     bounds: Sequence[float] = (),
 ) -> Array:
+    """Tables must have been checked, or be made from bounds that have."""
     result = backend.run(job, arrays, tables, bounds)
-    _note(None if tables else _Step(job, arrays, bounds, result))
+    _note(_Step(job, (list(arrays), list(tables), list(bounds)), [result]))
     return result
+
+
+def apply(function: Callable[..., _R], *operands: Any) -> _R:
+    """The function gives a value, or a list of them; or None, to take other steps."""
+    result = function(*operands)
+    results = result if isinstance(result, list) else [result]
+    _note(_Step(function, operands, list(results)))
+    return result
+
+
+def add_into(backend: Backend, out: Array, job: Job, *operands: Sequence[Any]) -> bool:
+    """See `Backend.add_into`."""
+
+    def attempt(out: Array, *operands: Any) -> list[Any] | None:
+        return [] if backend.add_into(out, job, *operands) else None
+
+    return apply(attempt, out, *map(list, operands)) is not None
 
 
 def astype(backend: Backend, array: Array, dtype: str) -> Array:
-    result = backend.astype(array, dtype)
-    if result is not array:
-        _note(
-            _Step(functools.partial(backend.astype, dtype=dtype), [array], (), result)
-        )
-    return result
+    if backend.get_dtype(array) == dtype:
+        return backend.astype(array, dtype)
+    return apply(functools.partial(backend.astype, dtype=dtype), array)
 
 
 def _map(function: Callable[[Any], Any], nest: Any) -> Any:
@@ -81,26 +99,38 @@ def _map(function: Callable[[Any], Any], nest: Any) -> Any:
 
 
 def _prepare(
-    backend: EagerBackend, arrays: list[Array], noted: list[_Step | None], results: Any
+    backend: EagerBackend, given: list[Any], steps: list[_Step], results: Any
 ) -> _Prepared | None:
-    steps = [step for step in noted if step]
-    known = [*arrays, *(step.result for step in steps)]
-    places = {id(array): place for place, array in enumerate(known)}
+    known = [*given, *(result for step in steps for result in step.results)]
+    places = {id(value): place for place, value in enumerate(known)}
     used = set()
 
-    def find(array: Array) -> int | None:
-        used.add(id(array))
-        return places.get(id(array))
+    def find(value: Any) -> int | float | None:
+        if id(value) not in places and value.__class__ is float:
+            return float(value)
+        used.add(id(value))
+        return places.get(id(value))
 
+    def find_bins(task: _Task) -> Any:
+        if isinstance(task, Job) and id(task.bins) in places:
+            return find(task.bins)
+        return None
+
+    # A check of constants need not be made again.
+    steps = [s for s in steps if s.results or places.keys() & map(id, s.operands)]
     prepared = _Prepared(
         backend.are_direct,
         backend.runner,
-        [(step.task, _map(find, list(step.arrays)), step.bounds) for step in steps],
+        [(s.task, _map(find, s.operands), find_bins(s.task)) for s in steps],
         _map(find, results),
     )
-    # The host has read an array that is left over, or made one that is unknown.
-    is_whole = len(steps) == len(noted) and used == places.keys()
+    # The host has read a value that is left over, or made an array that is unknown.
+    is_whole = used == places.keys() and len(places) == len(known)
     return prepared if is_whole else None
+
+
+def _copy_float(value: Any) -> Any:
+    return value * 1.0 if value.__class__ is float else value
 
 
 def call_and_prepare(
@@ -109,13 +139,16 @@ def call_and_prepare(
     split = _core.split_call(function, args, kwargs)
     if split is None:
         return function(*args, **kwargs)
-    kind, arrays = split
+    kind, arrays, _ = split
     backend = get_backend(*arrays)
     if backend in calls.get(kind, ()) or not isinstance(backend, EagerBackend):
         return function(*args, **kwargs)
-    # One array in two places would hide which of them a step takes.
+    # One value in two places would hide which of them a step takes.
     if len(set(map(id, arrays))) < len(arrays) or not backend.are_direct(arrays):
         return function(*args, **kwargs)
+    args = _map(_copy_float, args)
+    kwargs = {name: _map(_copy_float, value) for name, value in kwargs.items()}
+    _, _, floats = _core.split_call(function, args, kwargs) or split
 
     noted: list[_Step | None] = []
     token = _steps.set(noted)
@@ -123,7 +156,15 @@ def call_and_prepare(
         results = function(*args, **kwargs)
     finally:
         _steps.reset(token)
+    steps = [step for step in noted if step]
+    # Other values of this kind may take the usual steps.
+    if any(result is None for step in steps for result in step.results):
+        return results
     if len(calls) >= _MOST_KINDS:
         calls.clear()
-    calls.setdefault(kind, {})[backend] = _prepare(backend, arrays, noted, results)
+    calls.setdefault(kind, {})[backend] = (
+        _prepare(backend, [*arrays, *floats], steps, results)
+        if len(steps) == len(noted)
+        else None
+    )
     return results

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from histo import _prepared
 from histo._arguments import (
     check_bins,
     check_same_shape,
@@ -61,7 +62,7 @@ def _find_edges(
             )
             if backend.is_traced(extremes):
                 raise ValueError("a traced call needs `range`, or edges as `bins`")
-            range = read_extremes(backend, extremes).tolist() or (0, 1)
+            range = read_extremes(backend, extremes) or (0, 1)
         lo, hi = map(float, range)
         if not (math.isfinite(hi - lo) and lo <= hi):
             raise ValueError(
@@ -134,6 +135,7 @@ def _compute(
     range: Any,
 ) -> tuple[Array, list[Array], Array, list[Array]]:
     """The statistic, the edges, and the samples' bins, flat and by dimension."""
+    _prepared.forget()
     statistic = _FUNCTIONS.get(statistic, statistic)
     if statistic not in _STATISTICS:
         raise ValueError(

@@ -10,72 +10,15 @@
 #include "Job.h"
 #include "Kind.h"
 #include "Program.h"
+#include "Tensor.h"
 
-#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 namespace nb = nanobind;
 using namespace histo::python;
-
-using Tensor = nb::ndarray<nb::ro>;
-
-static int getDevice(const Tensor &tensor) {
-  switch (tensor.device_type()) {
-  case nb::device::cpu::value:
-  case nb::device::cuda_host::value:
-    return kCpu;
-  case nb::device::cuda::value:
-  case nb::device::cuda_managed::value:
-    return tensor.device_id();
-  default:
-    throw nb::value_error("an array is on neither the CPU nor an NVIDIA GPU");
-  }
-}
-
-static HistoType getElementType(const Tensor &tensor) {
-  using Code = nb::dlpack::dtype_code;
-  int bytes = tensor.dtype().bits / 8, step = bytes == 8 ? 3 : bytes / 2;
-  switch (static_cast<Code>(tensor.dtype().code)) {
-  case Code::Bool:
-    return HistoBool;
-  case Code::Int:
-    return static_cast<HistoType>(HistoI8 + step);
-  case Code::UInt:
-    return static_cast<HistoType>(HistoU8 + step);
-  case Code::Bfloat:
-    return HistoBF16;
-  case Code::Float:
-    return bytes == 2 ? HistoF16 : bytes == 4 ? HistoF32 : HistoF64;
-  default:
-    throw nb::type_error("histo has no such dtype");
-  }
-}
-
-static Layout getLayout(const Tensor &tensor) {
-  return {getElementType(tensor),
-          {tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim()},
-          {tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim()}};
-}
-
-static void *getAddress(const Tensor &tensor) {
-  return const_cast<void *>(tensor.data());
-}
-
-/// Whether the stretches of memory that two arrays span meet.
-static bool mayOverlap(const Tensor &a, const Tensor &b) {
-  auto getSpan = [](const Tensor &tensor) {
-    const char *first = static_cast<const char *>(tensor.data()), *last = first;
-    for (size_t axis = 0; axis < tensor.ndim(); ++axis)
-      (tensor.stride(axis) < 0 ? first : last) +=
-          (tensor.shape_ptr()[axis] - 1) * tensor.stride(axis) *
-          static_cast<int64_t>(tensor.itemsize());
-    return std::pair(first, last + tensor.itemsize());
-  };
-  return getSpan(a).first < getSpan(b).second &&
-         getSpan(b).first < getSpan(a).second;
-}
 
 static nb::tuple toTuple(const Sizes &sizes) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(sizes.size()));
@@ -112,6 +55,11 @@ public:
   nb::tuple getStrides(nb::handle array) const {
     return toTuple(getLayout(borrow(array)).strides);
   }
+  std::optional<Span> cover(nb::handle arrays) const {
+    std::vector<Tensor> tensors;
+    borrowAll(arrays, tensors);
+    return Span::cover(std::move(tensors));
+  }
 
 private:
   Tensor borrow(nb::handle array) const;
@@ -130,6 +78,8 @@ private:
 } // namespace
 
 Tensor Runner::borrow(nb::handle array) const {
+  if (nb::isinstance<Span>(array))
+    return nb::cast<const Span &>(array).whole;
   auto tensor =
       nb::cast<Tensor>(exporter.is_none() ? nb::borrow(array) : exporter(array),
                        /*convert=*/false);
@@ -253,15 +203,40 @@ prepare(nb::handle job,
                         launch.order);
 }
 
-/// `places` is a place among the arrays, or a nest of tuples and lists of them.
-static nb::object pick(nb::handle places, const nb::list &arrays) {
+/// `places` is a place among the values, a float that stands for itself, or a
+/// nest of tuples and lists of them.
+static nb::object pick(nb::handle places, const nb::list &values) {
   if (PyLong_CheckExact(places.ptr()))
-    return arrays[nb::cast<size_t>(places)];
+    return values[nb::cast<size_t>(places)];
+  if (PyFloat_CheckExact(places.ptr()))
+    return nb::borrow(places);
   nb::list picked;
   for (nb::handle place : places)
-    picked.append(pick(place, arrays));
+    picked.append(pick(place, values));
   return PyList_CheckExact(places.ptr()) ? nb::object(picked)
                                          : nb::tuple(picked);
+}
+
+/// Takes a step of a prepared call, and appends what it gives to `values`.
+/// False if the call turns out to be unlike the one that was prepared.
+static bool take(nb::handle step, const Runner &runner, nb::list &values) {
+  nb::object task = step[0], operands = pick(step[1], values);
+  if (PyTuple_Check(task.ptr())) {
+    nb::object bins = step[2];
+    if (!bins.is_none())
+      task = replaceBins(task, pick(bins, values));
+    values.append(runner.run(task, operands[0], operands[1], operands[2],
+                             /*marksFaults=*/false, nb::none(), nb::none()));
+    return true;
+  }
+  nb::object given = nb::steal(PyObject_CallObject(task.ptr(), operands.ptr()));
+  if (!given)
+    throw nb::python_error();
+  if (PyList_CheckExact(given.ptr()))
+    values.extend(given);
+  else
+    values.append(given);
+  return !given.is_none();
 }
 
 /// See histo/_prepared.py.
@@ -272,33 +247,33 @@ static nb::object repeat(const nb::dict &calls, nb::handle function,
       split.is_none() ? split : calls.get(split[0], nb::none());
   if (byBackend.is_none())
     return nb::none();
-  auto arrays = nb::borrow<nb::list>(split[1]);
+  auto values = nb::borrow<nb::list>(split[1]);
   // A copy, as other threads may change it meanwhile.
   for (nb::handle prepared : nb::borrow<nb::dict>(byBackend).values()) {
-    if (prepared.is_none() || !nb::cast<bool>(prepared[0](arrays)))
+    if (prepared.is_none() || !nb::cast<bool>(prepared[0](values)))
       continue;
+    values.extend(split[2]);
     const auto &runner = nb::cast<const Runner &>(prepared[1]);
     nb::object steps = prepared[2], results = prepared[3];
-    for (nb::handle step : steps) {
-      nb::object task = step[0], taken = pick(step[1], arrays);
-      arrays.append(PyTuple_Check(task.ptr())
-                        ? runner.run(task, taken, nb::tuple(), step[2],
-                                     /*marksFaults=*/false, nb::none(),
-                                     nb::none())
-                        : task(taken[0]));
-    }
-    return pick(results, arrays);
+    for (nb::handle step : steps)
+      if (!take(step, runner, values))
+        return nb::none();
+    return pick(results, values);
   }
   return nb::none();
 }
 
 void histo::python::defineCalls(nb::module_ &module) {
   auto any = nb::arg().none();
+  nb::class_<Span>(module, "Span")
+      .def_ro("starts", &Span::starts)
+      .def_ro("ends", &Span::ends);
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<int, nb::object, nb::object, nb::object, nb::object>(),
            nb::arg(), any, any, any, any)
       .def("run", &Runner::run, any, any, any, any, nb::arg(), any, any)
       .def("call", &Runner::call)
+      .def("cover", &Runner::cover)
       .def("measure", &Runner::measure)
       .def("get_strides", &Runner::getStrides);
   module.def("prepare", prepare);

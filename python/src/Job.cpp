@@ -22,6 +22,12 @@ static constexpr size_t kMostAxes = 8;
 static constexpr int kOperation = 0, kRules = 1, kBins = 2, kBatch = 3,
                      kDtype = 4, kFlow = 5, kDeterministic = 6, kOptions = 7;
 
+nb::object histo::python::replaceBins(nb::handle job, nb::handle bins) {
+  nb::list fields(job);
+  fields[kBins] = bins;
+  return nb::tuple(fields);
+}
+
 static bool consume(std::string_view &text, std::string_view prefix) {
   bool isThere = text.substr(0, prefix.size()) == prefix;
   text.remove_prefix(isThere ? prefix.size() : 0);
@@ -73,6 +79,7 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
     d.masked |= option == "where";
     d.skipped |= option == "masked";
     d.stackedWeights |= option == "stacked";
+    d.inPieces |= option == "pieces";
     if (option == "clamp")
       outliers = HistoClamp;
     if (option == "min" || option == "max")
@@ -162,6 +169,15 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
       descriptors[i].sampleType = array.type;
     order.push_back(i);
     pass(array);
+  }
+
+  if (d.inPieces) {
+    size_t memory = tables - 3;
+    d.sampleType = passOther(edges.at(memory));
+    for (size_t offsets : {memory + 1, memory + 2})
+      passOther(space.get(edges[offsets], /*onlyKept=*/true));
+    order.resize(4);
+    std::iota(order.begin() + 1, order.end(), arrays + memory);
   }
 
   auto numbers = nb::cast<std::vector<double>>(bounds);

@@ -38,6 +38,9 @@ struct Launch {
   Sizes resultShape;
 };
 
+/// A tuple with the fields of `job`, but for its bins.
+nanobind::object replaceBins(nanobind::handle job, nanobind::handle bins);
+
 } // namespace histo::python
 
 #endif // HISTO_PYTHON_SRC_JOB_H

@@ -16,7 +16,7 @@ namespace nb = nanobind;
 static constexpr size_t kLongestList = 8;
 
 namespace {
-/// Parts a call's arguments into its arrays and its kind.
+/// Parts a call's arguments into its arrays, its floats and its kind.
 struct Splitter {
   /// False if the call has no kind.
   bool add(nb::handle value, int depth = 0);
@@ -29,7 +29,7 @@ struct Splitter {
   }
 
   std::string kind;
-  nb::list arrays, types;
+  nb::list arrays, floats, types;
   nb::object shape;
 };
 } // namespace
@@ -39,12 +39,19 @@ bool Splitter::addArray(nb::handle array) {
                           kDtypeName = nb::str("dtype").release();
   nb::object dtype = nb::getattr(array, kDtypeName, nb::handle()),
              sizes = nb::getattr(array, kShape, nb::handle());
+  // A dtype, or a type that stands for one.
+  if (PyType_Check(array.ptr()) || (!dtype && nb::hasattr(array, "itemsize") &&
+                                    !PyObject_CheckBuffer(array.ptr()))) {
+    kind.push_back('d');
+    types.append(array);
+    return true;
+  }
   if (!dtype || !sizes || !PyTuple_Check(sizes.ptr()))
     return false;
-  // Sizes matter only as far as which types can hold a count.
   for (nb::handle size : sizes)
     if (!PyLong_CheckExact(size.ptr()))
       return false;
+  // The samples' sizes matter only as far as which types can hold a count.
   if (!shape) {
     shape = sizes;
     uint64_t count = 1;
@@ -55,10 +62,15 @@ bool Splitter::addArray(nb::handle array) {
       append('n', number ? __builtin_clzll(number) : 64);
   }
   kind.push_back('a');
+  if (!shape.equal(sizes)) {
+    append('r', nb::len(sizes));
+    for (nb::handle size : sizes)
+      append('n', nb::cast<int64_t>(size));
+  }
   arrays.append(array);
   types.append(array.type());
   types.append(dtype);
-  return shape.equal(sizes);
+  return true;
 }
 
 bool Splitter::add(nb::handle value, int depth) {
@@ -69,7 +81,11 @@ bool Splitter::add(nb::handle value, int depth) {
   } else if (PyLong_CheckExact(object)) {
     append('i', PyLong_AsLongLongAndOverflow(object, &overflows));
   } else if (PyFloat_CheckExact(object)) {
-    append('f', PyFloat_AsDouble(object));
+    // Bounds of 0 and 0 ask for another range.
+    double number = PyFloat_AsDouble(object);
+    append('f', number == 0 ? number : 1);
+    if (number != 0)
+      floats.append(value);
   } else if (PyUnicode_CheckExact(object)) {
     std::string_view text;
     if (!nb::try_cast(value, text))
@@ -93,6 +109,9 @@ nb::object histo::python::splitCall(nb::handle function, const nb::tuple &args,
                                     const nb::dict &keywords) {
   Splitter splitter;
   splitter.kind.reserve(128);
+  // Among keywords, there is no telling which array holds the samples.
+  if (args.size() == 0)
+    splitter.shape = nb::none();
   for (nb::handle value : args)
     if (!splitter.add(value))
       return nb::none();
@@ -104,5 +123,5 @@ nb::object histo::python::splitCall(nb::handle function, const nb::tuple &args,
     return nb::none();
   splitter.types.append(function);
   splitter.types.append(nb::bytes(splitter.kind.data(), splitter.kind.size()));
-  return nb::make_tuple(nb::tuple(splitter.types), splitter.arrays);
+  return nb::make_tuple(nb::tuple(splitter.types), splitter.arrays, splitter.floats);
 }

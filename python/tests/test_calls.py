@@ -20,7 +20,88 @@ def test_one_kind_serves_other_sizes_and_strides(framework, random):
     prepared = [
         call for each in _prepared.calls.values() for call in each.values() if call
     ]
-    assert len(prepared) == (framework.name != "jax")
+    assert len(prepared) == 2 * (framework.name != "jax")
+
+
+def add_twice(x, bins, range):
+    out = histo.histogram(x, bins, (0, 1))[0]
+    return histo.histogram(x, bins, range, out=out)
+
+
+# Each takes floats, ids, and two floats.
+CALLS = {
+    "histc": lambda x, i, a, b: histo.histc(x, 7, a, b),
+    "histc of 0 and a float": lambda x, i, a, b: histo.histc(x, 7, 0, b),
+    "histc with no range": lambda x, i, a, b: histo.histc(x, 7, dtype=np.int32),
+    "histc by keywords": lambda x, i, a, b: histo.histc(max=b, input=x, min=a),
+    "bincount": lambda x, i, a, b: histo.bincount(i),
+    "bincount with weights": lambda x, i, a, b: histo.bincount(i, x, 3),
+    "bincount with a mask": lambda x, i, a, b: histo.bincount(i, where=x > a),
+    "histogram": lambda x, i, a, b: histo.histogram(x, 4, (a, b)),
+    "histogram with no range": lambda x, i, a, b: histo.histogram(x),
+    "histogram of ids": lambda x, i, a, b: histo.histogram(i, 3, flow=True),
+    "histogram into out": lambda x, i, a, b: add_twice(x, 4, None),
+    "histogram in place": lambda x, i, a, b: add_twice(x, 200, (a, b)),
+    "density": lambda x, i, a, b: histo.histogram(x, 4, density=True),
+    "histogram2d": lambda x, i, a, b: histo.histogram2d(x, i, 2, [(a, b), None]),
+    "histogram2d, one range": lambda x, i, a, b: histo.histogram2d(
+        x, i, 2, [(a, b)] * 2
+    ),
+    "histogramdd": lambda x, i, a, b: histo.histogramdd(
+        x[:48].reshape(-1, 2 + (a > 0)), 2
+    ),
+}
+
+RAMP = np.linspace(0, 1, 60, dtype=np.float32)
+VALUES = [
+    (RAMP, np.arange(60) % 5, 0.25, 0.75),
+    (RAMP[:50] * 3, np.arange(50) % 11, -1.0, 2.5),
+    (RAMP * 0, np.zeros(60, int), 0.5, 0.5),
+    (RAMP, np.arange(60) - 1, 0.75, 0.25),
+    (RAMP + np.float32(1e7), np.arange(60) << 15, 1e7, 1e7 + 1),
+    (np.where(RAMP > 0.5, np.nan, RAMP), np.arange(60), 0.5, np.inf),
+    (RAMP, np.arange(60), np.nan, 1.0),
+    (RAMP, np.arange(60), 0.0, 0.0),
+    (RAMP[:55] - 9, np.arange(55) % 2, 9.0, 10.0),
+]
+
+
+def get_outcome(framework, call, *arguments):
+    try:
+        with np.errstate(all="ignore"):
+            return fetch(framework, call(*arguments))
+    except (ValueError, RuntimeError) as error:
+        return np.array(repr(error))
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_prepared_call_does_as_a_new_one(each_device, name):
+    cases = [(*map(each_device.put, case[:2]), *case[2:]) for case in VALUES]
+    expected = []
+    for case in cases:
+        _prepared.calls.clear()
+        expected.append(get_outcome(each_device, CALLS[name], *case))
+    for first in reversed(cases):
+        _prepared.calls.clear()
+        get_outcome(each_device, CALLS[name], *first)
+        prepared = [list(each.values()) for each in _prepared.calls.values()]
+        outcomes = [get_outcome(each_device, CALLS[name], *case) for case in cases]
+        assert_same(outcomes, expected)
+    assert prepared and all(map(all, prepared))
+
+
+def test_prepared_edges_are_checked():
+    x = np.arange(5.0)
+    for edges in ([0, 1, 4], [1, 3, 3], [0, 1, 2, 3, 4], [0, 1, 2, 4]):
+        edges = np.array(edges, float)
+        assert_same(histo.histogram(x, edges), np.histogram(x, edges))
+        assert_same(histo.histogram(bins=edges, a=x), np.histogram(x, edges))
+    for edges in ([0, 2, 1.0], [0, np.nan, 1]):
+        with pytest.raises(ValueError, match="monotonic"):
+            histo.histogram(x, np.array(edges))
+    for size in (5, 6, 7):
+        x = np.arange(float(size))
+        assert_same(histo.histogram(x, x + 0), np.histogram(x, x))
 
 
 def test_equal_arguments_of_other_types_are_other_kinds():

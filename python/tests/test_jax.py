@@ -115,6 +115,40 @@ def test_shards_are_counted_where_they_lie(spec):
     assert sums.sharding.is_fully_replicated == (spec[0] is None)
 
 
+@pytest.mark.parametrize("kind", ["Auto", "Explicit"])
+@pytest.mark.parametrize("spec", [("x",), (None, "x")])
+def test_shards_stay_where_they_lie_under_jit(kind, spec):
+    types = (getattr(jax.sharding.AxisType, kind),)
+    mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")), ("x",), axis_types=types)
+    x = np.arange(6000, dtype=np.float32).reshape(4, 1500) % 77
+
+    def count(x):
+        return (
+            *histo.histogram(x, 5),
+            histo.histogram(x, 3, (0, 70), weights=x, axis=1)[0],
+            histo.histc(x.astype("int32"), 4, axis=1, per_entry=True, where=x < 9),
+            histo.count_nonzero(x),
+        )
+
+    sharded = jax.device_put(x, jax.sharding.NamedSharding(mesh, jax.P(*spec)))
+    compiled = jax.jit(count).lower(sharded).compile()
+    assert_same(compiled(sharded), narrow(count(x)))
+    assert_same(count(sharded), narrow(count(x)))
+    assert "[4,1500]" not in compiled.as_text()
+
+
+def test_uneven_shards_have_no_padding_counted():
+    mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")), ("x",))
+    sharding = jax.sharding.NamedSharding(mesh, jax.P("x"))
+    ids = jax.device_put(np.ones(10, np.int32), sharding)
+    assert jax.jit(lambda i: histo.bincount(i[:7], length=2))(ids).tolist() == [0, 7]
+
+    def total(weights):
+        return (histo.bincount(ids, weights, length=2) ** 2).sum()
+
+    assert jax.jit(jax.grad(total))(ids * 0.5).tolist() == [10] * 10
+
+
 TIMES = np.int32([1700000100, 1700000500, 1700001050])
 
 

@@ -8,6 +8,8 @@
 
 #include "histo/Histo.h"
 
+#include <numeric>
+
 using namespace test;
 using testing::IsSubstring;
 
@@ -68,6 +70,29 @@ TEST(Descriptor, EvenBinsWithEachKindOfBounds) {
   descriptor.outliers = HistoFlow;
   EXPECT_EQ(run(descriptor, {samples, bound(0), bound(2), ones(5)}),
             (Values{1, 1, 1, 2, 0}));
+}
+
+TEST(Descriptor, Pieces) {
+  HistoDescriptor descriptor = describe(HistoIds, HistoU8);
+  descriptor.inPieces = true;
+  descriptor.rank = 2;
+  descriptor.batchAxes = 1;
+  descriptor.layout = HistoPaddedRows;
+  for (int64_t longest : {5, 70, 9001}) {
+    Values memory(2 * longest + 3, 1), numbers(longest);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    memory[3] = 0;
+    memory.back() = 200;
+    Data positions(kI32, numbers, {3, longest});
+    positions.strides = {0, 1};
+    Number length = longest, end = memory.size();
+    EXPECT_EQ(run(descriptor, {positions,
+                               {kU8, memory},
+                               {kI64, {end - length, 1, 2}},
+                               {kI64, {end, 1, 5}},
+                               {kI32, Values(6, 7), {3, 2}}}),
+              (Values{0, length - 1, 0, 0, 1, 2}));
+  }
 }
 
 TEST(Descriptor, Rules) {

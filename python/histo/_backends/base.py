@@ -160,5 +160,8 @@ class Backend(ABC):
     def take(self, table: Array, positions: Array) -> Array:
         return table[positions]
 
+    def concatenate(self, arrays: Sequence[Array]) -> Array:
+        return arrays[0] if len(arrays) == 1 else self.xp.concatenate(arrays)
+
     def arange(self, size: int) -> Array:
         return self.xp.arange(size)

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from histo._backends.eager import EagerBackend
 from histo._job import Array, Shape
-from histo._launch import launches
 
 _NO_SYNCHRONISATION = -1
 
@@ -30,8 +29,8 @@ class CuPyBackend(EagerBackend):
             lambda ordinal: int(cupy.cuda.get_current_stream(ordinal).ptr),
         )
 
-    def are_direct(self, arrays: Sequence[Array]) -> bool:
-        return launches.get() is None and all(
+    def are_plain(self, arrays: Sequence[Array]) -> bool:
+        return all(
             type(a) is cupy.ndarray and a.device.id == self.ordinal for a in arrays
         )
 
@@ -48,6 +47,10 @@ class CuPyBackend(EagerBackend):
     def astype(self, array: Array, dtype: str) -> Array:
         with self.on_device():
             return super().astype(array, dtype)
+
+    def arange(self, size: int) -> Array:
+        with self.on_device():
+            return cupy.arange(size)
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         host: NDArray[Any] = array.get()

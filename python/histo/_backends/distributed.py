@@ -47,7 +47,7 @@ class _Total(torch.autograd.Function):  # type: ignore[misc]
 class GroupBackend(TorchBackend):
     holds_all_samples = False
 
-    def are_direct(self, arrays: Sequence[Array]) -> bool:
+    def are_plain(self, arrays: Sequence[Array]) -> bool:
         return False
 
     def __init__(self, device: torch.device, group: object) -> None:

@@ -17,7 +17,7 @@ class DTensorBackend(TorchBackend):
         self.mesh = array.device_mesh
         self.local = TorchBackend(array.device)
 
-    def are_direct(self, arrays: Sequence[Array]) -> bool:
+    def are_plain(self, arrays: Sequence[Array]) -> bool:
         return False
 
     def convert(self, value: Any) -> Array:

@@ -3,8 +3,10 @@
 import sys
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from histo import _core
 from histo._backends.base import Backend, Compiler
@@ -35,8 +37,16 @@ class EagerBackend(Backend):
         )
 
     @abstractmethod
+    def are_plain(self, arrays: Sequence[Array]) -> bool:
+        """Whether the runner may read them as they are, unseen by the framework."""
+
     def are_direct(self, arrays: Sequence[Array]) -> bool:
         """Whether `convert` and `run` would only hand them to the runner."""
+        return launches.get() is None and self.are_plain(arrays)
+
+    def send(self, array: NDArray[Any]) -> Array:
+        """Like `convert`, but does not wait for the stream."""
+        return self.convert(array)
 
     def get_strides(self, array: Array) -> Shape:
         return self.runner.get_strides(array)

@@ -6,11 +6,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.sharding import NamedSharding
 from numpy.typing import NDArray
 
 from histo import _core
-from histo._backends import xla
+from histo._backends import jax_shards, xla
 from histo._backends.base import Backend, Compiler
 from histo._backends.jax_rules import trace
 from histo._backends.numpy import NUMPY
@@ -62,6 +61,9 @@ class JaxBackend(Backend):
         # Integers wrap to their exact difference.
         return jnp.diff(edges.astype(jnp.uint32)).astype(jnp.float32)
 
+    def concatenate(self, arrays: Sequence[Array]) -> Array:
+        return xla.restore(arrays[0], jnp.concatenate(list(map(xla.get_bits, arrays))))
+
     def is_traced(self, array: Array) -> bool:
         bits = array.halves if isinstance(array, xla.Wide) else array
         return isinstance(bits, jax.core.Tracer)
@@ -112,16 +114,12 @@ class JaxBackend(Backend):
 
     def start(self, job: Job, operands: Sequence[Array], count: int) -> Array:
         """Gives the bits of the result."""
-        first = operands[0]
-        is_summed = job.operation == "count" and job.get_combiner() == "sum"
-        can_combine = is_summed or (job.operation == "extremes" and not job.batch)
-        if can_combine and not any(map(self.is_traced, operands)):
-            sharding = getattr(first, "sharding", None)
-            if isinstance(sharding, NamedSharding) and not sharding.is_fully_replicated:
-                return xla.start_on_shards(job, operands, count)
-        launch, order = xla.prepare(job, operands, count, [o.shape for o in operands])
+        forms, bits = xla.get_forms(operands), list(map(xla.get_bits, operands))
+        if (result := jax_shards.start(job, forms, count, bits)) is not None:
+            return result
+        launch, order = xla.prepare(job, forms, count)
         self._note(launch)
-        return xla.call(launch, *(xla.get_bits(operands[i]) for i in order))[0]
+        return xla.call(launch, *(bits[i] for i in order))[0]
 
 
 def get_backend(array: Array) -> JaxBackend:

@@ -7,7 +7,6 @@ import numpy as np
 
 from histo._backends.eager import EagerBackend
 from histo._job import Array, Job
-from histo._launch import launches
 from histo._subclasses import apply_mask, is_masked, join_masks, overrides_numpy
 
 _USER_DEFINED = 2
@@ -47,11 +46,11 @@ class NumPyBackend(EagerBackend):
             return array.astype(dtype.newbyteorder("="))
         return array
 
-    def are_direct(self, arrays: Sequence[Array]) -> bool:
+    def are_plain(self, arrays: Sequence[Array]) -> bool:
         for array in arrays:
             if type(array) is not np.ndarray or not array.flags.aligned:
                 return False
-        return launches.get() is None
+        return True
 
     def is_on_host(self, array: Array) -> bool:
         return True

@@ -63,14 +63,19 @@ class TorchBackend(EagerBackend):
             get_stream,
         )
 
-    def are_direct(self, arrays: Sequence[Array]) -> bool:
-        if _is_watched(arrays) or not self.has_memory or launches.get() is not None:
+    def are_plain(self, arrays: Sequence[Array]) -> bool:
+        if _is_watched(arrays) or not self.has_memory:
             return False
         for array in arrays:
             if array.device != self.device or array.layout is not torch.strided:
                 return False
             if array.is_neg():
                 return False
+        return True
+
+    def are_direct(self, arrays: Sequence[Array]) -> bool:
+        if launches.get() is not None or not self.are_plain(arrays):
+            return False
         # Only weights, which come after samples, have derivatives and an order.
         return len(arrays) == 1 or not (
             has_tangents()
@@ -89,6 +94,9 @@ class TorchBackend(EagerBackend):
         if value.dtype not in _NAMES and "float8" in str(value.dtype):
             return value.bfloat16()
         return value.resolve_neg() if value.is_neg() else value
+
+    def send(self, array: NDArray[Any]) -> Array:
+        return torch.from_numpy(array).to(self.device, non_blocking=True)
 
     def get_dtype(self, array: Array) -> str:
         return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")

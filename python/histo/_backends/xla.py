@@ -4,11 +4,10 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jax.sharding import NamedSharding, PartitionSpec
 
 from histo import _core
 from histo._backends.base import get_name
@@ -109,23 +108,6 @@ def call(launch: Launch, *inputs: Array) -> list[Array]:
     return vary_alike(results, inputs)
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1, 2, 3, 4))
-def _call_on_shards(
-    launch: Launch,
-    mesh: Any,
-    specs: tuple[Any, ...],
-    result_spec: Any,
-    summed_over: tuple[Any, ...],
-    *inputs: Array,
-) -> Array:
-    def count(*shards: Array) -> Array:
-        return jax.lax.psum(call(launch, *shards)[0], summed_over)
-
-    return jax.shard_map(count, mesh=mesh, in_specs=specs, out_specs=result_spec)(
-        *inputs
-    )
-
-
 def narrow(dtype: str) -> str:
     """JAX has no 64-bit types unless they are turned on."""
     return get_name(jax.dtypes.canonicalize_dtype(dtype))
@@ -144,43 +126,24 @@ def subtract(a: Wide, b: Wide) -> Array:
     return call(launch, a.halves, b.halves)[0]
 
 
-def prepare(
-    job: Job, operands: Sequence[Array], count: int, shapes: Sequence[Shape]
-) -> tuple[Launch, list[int]]:
+class Form(NamedTuple):
+    """An operand, apart from its elements."""
+
+    dtype: str
+    shape: Shape
+    is_on_host: bool = False
+
+
+def get_forms(operands: Sequence[Array]) -> tuple[Form, ...]:
+    return tuple(
+        Form(get_name(o.dtype), o.shape, isinstance(o, np.ndarray)) for o in operands
+    )
+
+
+def prepare(job: Job, forms: Sequence[Form], count: int) -> tuple[Launch, list[int]]:
     """`count` of the operands are arrays. The launch takes them in a new order."""
-    forms = [(get_name(o.dtype), shape) for o, shape in zip(operands, shapes)]
-    kind, words, order = _core.prepare(job, forms, len(operands) - count)
-    shape = job.get_result_shape(shapes[0])
+    kind, words, order = _core.prepare(job, [f[:2] for f in forms], len(forms) - count)
+    shape = job.get_result_shape(forms[0].shape)
     form = ((*shape, 2), "uint32") if is_wide(job.dtype) else (shape, job.dtype)
-    # The host has checked those that are NumPy's.
-    limits = operands[job.find_bounds(operands[:count]) :]
-    is_checked = all(isinstance(limit, np.ndarray) for limit in limits)
+    is_checked = all(f.is_on_host for f in forms[job.find_bounds(forms[:count]) :])
     return Launch(Code(kind), words, (form,), not is_checked), order
-
-
-def start_on_shards(job: Job, operands: Sequence[Array], count: int) -> Array:
-    whole, mesh = operands[0].shape, operands[0].sharding.mesh
-    names = [*operands[0].sharding.spec, *[None] * len(whole)][: len(whole)]
-    shardings = [
-        NamedSharding(
-            mesh,
-            PartitionSpec(
-                *(
-                    name if position < count and size == full else None
-                    for name, size, full in zip(names, operand.shape, whole)
-                )
-            ),
-        )
-        for position, operand in enumerate(operands)
-    ]
-    shapes = [s.shard_shape(o.shape) for s, o in zip(shardings, operands)]
-    launch, order = prepare(job, operands, count, shapes)
-    counted = [name for axis, name in enumerate(names) if axis not in job.batch]
-    over = tuple(jax.tree.leaves(counted))
-    spec = PartitionSpec(*(names[axis] for axis in job.batch))
-    if job.operation == "extremes":
-        # The host takes the pair of each shard.
-        spec, over = PartitionSpec(over), ()
-    inputs = [jax.device_put(get_bits(operands[i]), shardings[i]) for i in order]
-    specs = tuple(shardings[i].spec for i in order)
-    return _call_on_shards(launch, mesh, specs, spec, over, *inputs)
