@@ -10,6 +10,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -22,10 +23,21 @@ static bool isPortableType(Type type) {
   return type.isIntOrIndex();
 }
 
+/// `arith` takes only signless integers, and arrays may hold unsigned ones.
+static bool isSignCast(Operation *op) {
+  if (!isa<UnrealizedConversionCastOp>(op) || op->getNumOperands() != 1 ||
+      op->getNumResults() != 1)
+    return false;
+  auto result = dyn_cast<IntegerType>(op->getResult(0).getType());
+  return result && op->getOperand(0).getType().isInteger(result.getWidth());
+}
+
 /// Whatever needs a math library is left out.
 bool histo::isPortable(Operation *op) {
   if (!llvm::all_of(op->getResultTypes(), isPortableType))
     return false;
+  if (isSignCast(op))
+    return true;
   if (isa_and_present<arith::ArithDialect>(op->getDialect()))
     return !isa<arith::RemFOp, arith::ScalingExtFOp, arith::ScalingTruncFOp>(
         op);

@@ -73,10 +73,6 @@ Value histo::castSign(OpBuilder &builder, Value value, Type type) {
 }
 
 bool histo::canMoveToRegion(Operation &op) {
-  auto cast = dyn_cast<UnrealizedConversionCastOp>(op);
-  if (cast && cast.getNumOperands() == 1 && cast.getNumResults() == 1)
-    return getSignlessType(cast.getOperand(0).getType()) ==
-           getSignlessType(cast.getType(0));
   return op.getNumRegions() == 0 && runsOnGpu(&op) &&
          llvm::none_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>);
 }

@@ -134,9 +134,8 @@ Refusal Raiser::addUpdate(const LoopNest::Update &update, Value condition) {
 Refusal Raiser::copy(Operation *op, Value condition) {
   Refusal refusal;
   op->walk([&](Operation *nested) {
-    auto cast = dyn_cast<UnrealizedConversionCastOp>(nested);
     if (llvm::any_of(nested->getResultTypes(), llvm::IsaPred<ShapedType>) ||
-        !(runsOnGpu(nested) || cast))
+        !runsOnGpu(nested))
       refusal =
           "it also has a '" + nested->getName().getStringRef().str() + "'";
   });

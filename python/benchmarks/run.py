@@ -325,6 +325,36 @@ def run_layouts() -> None:
         )
 
 
+def run_lists() -> None:
+    """A histogram of each parameter of a model, over that parameter's own range."""
+    import torch
+
+    def make_parameters(layers: int, width: int) -> list[Any]:
+        """Those of GPT-2."""
+        shapes: list[tuple[int, ...]] = [(50257, width), (1024, width)]
+        for rows, columns in [(1, 3), (1, 1), (1, 4), (4, 1)] * layers:
+            shapes += [(rows * width, columns * width), (columns * width,)]
+        shapes += [(width,)] * (4 * layers + 2)
+        return [0.02 * torch.randn(shape, device="cuda") for shape in shapes]
+
+    def report(arrays: list[Any]) -> None:
+        calls: list[Call] = [
+            lambda: histo.histc(arrays, 64, each=True),
+            lambda: [histo.histc(array, 64) for array in arrays],
+            lambda: [torch.histc(array, 64) for array in arrays],
+        ]
+        for ours, theirs in zip(calls[0](), calls[2]()):
+            torch.testing.assert_close(ours.float(), theirs, rtol=1e-4, atol=0)
+        wait = torch.cuda.synchronize
+        times = [1e3 * measure(lambda c=c: (c(), wait())) for c in calls]  # type: ignore[misc]
+        samples = sum(array.numel() for array in arrays)
+        print_row(len(arrays), f"{samples:,}", *(f"{t:.2f}" for t in times))
+
+    print_head("Arrays", "Samples", "`each`, ms", "A loop of histo's", "Of PyTorch's")
+    report(make_parameters(24, 1024))
+    report(make_parameters(24, 64))
+
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ELEMENTWISE = """
 func.func @f(%x: tensor<?x?x{0}>) -> tensor<?x?x{0}> {{
@@ -399,6 +429,7 @@ SUITES: dict[str, Call] = {
     "gpu-functions": run_functions,
     "gpu-latency": run_latency,
     "gpu-layouts": run_layouts,
+    "gpu-lists": run_lists,
     "gpu-startup": functools.partial(run_startup, on_gpu=True),
 }
 

@@ -5,7 +5,7 @@ import math
 import operator
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeAlias, TypeVar, cast
+from typing import Any, ParamSpec, TypeGuard, TypeVar, cast
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
 from histo._job import DTYPES, MOST_BINS, Array
 from histo._subclasses import is_masked, overrides_numpy
-
-Axis: TypeAlias = int | Sequence[int] | None
+from histo._types import Axis
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -119,6 +118,11 @@ def check_same_shape(name: str, array: Array, other_name: str, other: Array) -> 
             f"`{name}` has the shape {tuple(array.shape)}, but should have the same "
             f"shape as `{other_name}`, {tuple(other.shape)}"
         )
+
+
+def is_sequence(value: object) -> TypeGuard[Sequence[Any]]:
+    """An array with an axis counts as one."""
+    return hasattr(value, "__len__") and getattr(value, "ndim", 1) != 0
 
 
 def to_integer(name: str, value: Any) -> int:

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from histo import _prepared
 from histo._arguments import (
-    Axis,
     check_bins,
     check_same_shape,
     convert,
@@ -19,8 +18,7 @@ from histo._backends.base import Backend
 from histo._job import FLOW_BINS, MOST_BINS, Array, Job, Shape, is_float
 from histo._lists import ArrayList
 from histo._out import add_to, check_out
-
-Outliers: TypeAlias = Literal["drop", "clamp", "flow"]
+from histo._types import Axis, Outliers
 
 _TOTAL_DTYPES = ("int32", "int64", "float32", "float64")
 _MANY_BINS = 2**20
@@ -204,9 +202,7 @@ class Counting:
             backend, out, job, arrays, tables, bounds
         ):
             return out
-        elif (
-            totals := self._add_into_zeros(job, arrays, tables, bounds)
-        ) is None:
+        elif (totals := self._add_into_zeros(job, arrays, tables, bounds)) is None:
             totals = self._run(job, arrays, tables, bounds)
         if self.is_stacked:
             totals = backend.xp.moveaxis(totals, -1, 0)

@@ -1,24 +1,25 @@
 """numpy.bincount and numpy.count_nonzero."""
 
-from typing import Any
+import operator
+from typing import cast
 
 import numpy as np
 
 from histo import _prepared
 from histo._arguments import (
-    Axis,
     check_bins,
     get_batch,
     get_dtype,
     public,
     to_integer,
 )
-from histo._counting import Counting, Outliers
+from histo._counting import Counting
 from histo._edges import get_extremes_dtype, read_extremes
 from histo._job import DTYPES, FLOW_BINS, Array, Shape, is_float
 from histo._lists import take_samples
 from histo._out import add_to, check_out
 from histo._subclasses import apply_mask, is_nonzero
+from histo._types import ArrayLike, Axis, Outliers, Same, Samples, Total
 
 
 def _to_size(name: str, value: object) -> int:
@@ -57,22 +58,22 @@ def _find_nonzero(array: Array) -> Array:
 
 @public
 def bincount(
-    x: Array,
+    x: Samples[Same],
     /,
-    weights: Array = None,
+    weights: ArrayLike | None = None,
     minlength: int = 0,
     *,
     length: int | None = None,
     axis: Axis = None,
     each: bool = False,
     out: Array = None,
-    where: Array = None,
-    dtype: Any = None,
+    where: ArrayLike | None = None,
+    dtype: Total = None,
     flow: bool = False,
     outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
-) -> Array:
+) -> Same:
     """Counts how often each id occurs, as `numpy.bincount` does.
 
     With `length`, the result has that many bins and ids outside them are dropped,
@@ -122,22 +123,23 @@ def bincount(
                 "`length` must be at least `minlength`, and 1 with `flow` or `outliers`"
             )
         bins = (length,)
-    return counting.count(("ids",), bins, counting.get_sum_dtype())
+    totals: Same = counting.count(("ids",), bins, counting.get_sum_dtype())
+    return totals
 
 
 @public
 def count_nonzero(
-    a: Array,
+    a: Samples[Same],
     axis: Axis = None,
     *,
     keepdims: bool = False,
     dim: Axis = None,
     each: bool = False,
     out: Array = None,
-    where: Array = None,
-    dtype: Any = None,
+    where: ArrayLike | None = None,
+    dtype: Total = None,
     group: object = None,
-) -> Array:
+) -> Same:
     """Counts the elements that are not zero, as `numpy.count_nonzero` does.
 
     `dim` is PyTorch's name for `axis`. `help(histo)` explains the other keywords.
@@ -163,10 +165,11 @@ def count_nonzero(
         backend, "a", [a], axis if a.ndim else None, where=where, dtype=dtype
     )
     counts = counting.count(("nonzero",), (), "int64")
-    if keepdims:
-        counts = counts[
-            tuple(slice(None) if i in batch else None for i in range(a.ndim))
-        ]
+    if keepdims and a.ndim:
+        index = tuple(slice(None) if i in batch else None for i in range(a.ndim))
+        counts = _prepared.apply(operator.itemgetter(index), counts)
     if out is not None:
-        return add_to(backend, out, counts)
-    return counts[()] if isinstance(counts, np.ndarray) else counts
+        counts = add_to(backend, out, counts)
+    elif isinstance(counts, np.ndarray) and counts.ndim == 0:
+        counts = _prepared.apply(operator.itemgetter(()), counts)
+    return cast(Same, counts)

@@ -9,7 +9,6 @@ import numpy as np
 
 from histo import _prepared
 from histo._arguments import (
-    Axis,
     check_bins,
     get_dtype,
     public,
@@ -17,11 +16,12 @@ from histo._arguments import (
 )
 from histo._backends.base import Backend
 from histo._bounds import check_no_bounds, find_bound_arrays, split_pairs
-from histo._counting import Counting, Outliers
+from histo._counting import Counting
 from histo._edges import read_extremes
 from histo._job import FLOW_BINS, Array, get_precision, is_float
 from histo._lists import take_samples
 from histo._subclasses import is_masked
+from histo._types import ArrayLike, Axis, Outliers, Same, Samples, Total
 
 _LARGEST_FLOAT32 = 3e38
 _EXACT_BITS = {"bool": 0, "bfloat16": 8, "float16": 11, "float32": 24, "float64": 53}
@@ -102,21 +102,21 @@ def _find_bounds(
 
 @public
 def histc(
-    input: Array,
+    input: Samples[Same],
     bins: int = 100,
-    min: float | Array = 0,
-    max: float | Array = 0,
+    min: float | ArrayLike = 0,
+    max: float | ArrayLike = 0,
     *,
     axis: Axis = None,
     per_entry: bool = False,
     each: bool = False,
     out: Array = None,
-    where: Array = None,
-    dtype: Any = None,
+    where: ArrayLike | None = None,
+    dtype: Total = None,
     flow: bool = False,
     outliers: Outliers = "drop",
     group: object = None,
-) -> Array:
+) -> Same:
     """Counts in even bins from `min` to `max`, as `torch.histc` does.
 
     If they are equal, the range is that of the input. The result has the input's
@@ -155,7 +155,7 @@ def histc(
         # The dtype depends on the size of an entry.
         _prepared.forget()
     samples = math.prod(n for i, n in enumerate(input.shape) if i not in counting.batch)
-    return counting.count(
+    counts: Same = counting.count(
         (f"{'each-' * bool(arrays)}histc{precision[-2:]}",),
         (bins,),
         "int64",
@@ -163,3 +163,4 @@ def histc(
         bounds=bounds,
         bound_arrays=list(map(counting.spread, arrays)),
     )
+    return counts

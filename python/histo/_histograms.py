@@ -10,19 +10,20 @@ from numpy.typing import NDArray
 
 from histo import _prepared
 from histo._arguments import (
-    Axis,
     check_bins,
     check_same_shape,
     choose_backend,
     convert,
+    is_sequence,
     public,
 )
 from histo._backends.base import Backend
-from histo._counting import Counting, Outliers
+from histo._counting import Counting
 from histo._dimension import Dimension
 from histo._edges import Binning, get_host_dtype
 from histo._job import FLOW_BINS, Array, get_precision, is_float
 from histo._lists import take_samples
+from histo._types import ArrayLike, Axis, Bins, Outliers, Range, Same, Samples, Total
 
 
 def _check_limit(bins: Sequence[Any], flow: bool) -> None:
@@ -32,7 +33,7 @@ def _check_limit(bins: Sequence[Any], flow: bool) -> None:
         if isinstance(given, numbers.Integral):
             return int(given)
         return (
-            len(given) - 1 if _is_sequence(given) and not isinstance(given, str) else 1
+            len(given) - 1 if is_sequence(given) and not isinstance(given, str) else 1
         )
 
     check_bins(
@@ -94,23 +95,23 @@ def _count(
 
 @public
 def histogram(
-    a: Array,
-    bins: Any = 10,
-    range: Any = None,
+    a: Samples[Same],
+    bins: Bins = 10,
+    range: Range = None,
     density: bool | None = None,
-    weights: Array = None,
+    weights: ArrayLike | None = None,
     *,
     axis: Axis = None,
     per_entry: bool = False,
     each: bool = False,
     out: Array = None,
-    where: Array = None,
-    dtype: Any = None,
+    where: ArrayLike | None = None,
+    dtype: Total = None,
     flow: bool = False,
     outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
-) -> tuple[Array, Array]:
+) -> tuple[Same, Same]:
     """Returns the counts and the edges, as `numpy.histogram` does.
 
     Integer weights are summed in 64 bits. `help(histo)` explains the keywords.
@@ -139,7 +140,7 @@ def histogram(
     if (counting.weights or each) and isinstance(bins, str):
         other = "each" if each else "weights"
         raise TypeError(f"automated estimation of `bins` does not support `{other}`")
-    per_entry = per_entry or (each and range is None and not _is_sequence(bins))
+    per_entry = per_entry or (each and range is None and not is_sequence(bins))
     if is_float(counting.weight_dtype):
         total, result = "float64", get_precision(counting.weight_dtype)
     elif counting.weight_dtype in ("uint64", backend.narrow("uint64")):
@@ -167,10 +168,6 @@ def _for_each_dimension(name: str, values: Any, dimensions: int) -> Sequence[Any
             f"`{name}` must have an entry for each of the {dimensions} dimensions"
         )
     return [values[dim] for dim in range(dimensions)]
-
-
-def _is_sequence(value: Any) -> bool:
-    return hasattr(value, "__len__") and getattr(value, "ndim", 1) != 0
 
 
 def _split(count: int, sample: Array) -> list[Array] | None:
@@ -207,7 +204,7 @@ def _histogramdd(
     if isinstance(bins, str):
         raise ValueError("`bins` cannot be estimated in several dimensions")
     bins = _for_each_dimension(
-        "bins", bins if _is_sequence(bins) else [bins] * count, count
+        "bins", bins if is_sequence(bins) else [bins] * count, count
     )
     range = _for_each_dimension(
         "range", [None] * count if range is None else range, count
@@ -226,22 +223,22 @@ def _histogramdd(
 
 @public
 def histogramdd(
-    sample: Array,
-    bins: Any = 10,
-    range: Any = None,
+    sample: Samples[Same],
+    bins: Bins = 10,
+    range: Range = None,
     density: bool | None = None,
-    weights: Array = None,
+    weights: ArrayLike | None = None,
     *,
     axis: Axis = None,
     per_entry: bool = False,
     out: Array = None,
-    where: Array = None,
-    dtype: Any = None,
+    where: ArrayLike | None = None,
+    dtype: Total = None,
     flow: bool = False,
     outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
-) -> tuple[Array, list[Array]]:
+) -> tuple[Same, list[Same]]:
     """Returns the counts and a list of edges, as `numpy.histogramdd` does.
 
     `sample` is an array whose last axis holds the coordinates, or a sequence with
@@ -251,7 +248,7 @@ def histogramdd(
     >>> histogramdd([[0, 0, 1], [0, 1, 1]], 2)[0].tolist()
     [[1.0, 1.0], [0.0, 1.0]]
     """
-    if isinstance(sample, tuple | list) and sample and _is_sequence(sample[0]):
+    if isinstance(sample, tuple | list) and sample and is_sequence(sample[0]):
         backend = choose_backend(group, *sample, weights)
         columns = {
             f"sample[{dim}]": convert(backend, "sample", column)
@@ -286,23 +283,23 @@ def histogramdd(
 
 @public
 def histogram2d(
-    x: Array,
-    y: Array,
-    bins: Any = 10,
-    range: Any = None,
+    x: Samples[Same],
+    y: ArrayLike,
+    bins: Bins = 10,
+    range: Range = None,
     density: bool | None = None,
-    weights: Array = None,
+    weights: ArrayLike | None = None,
     *,
     axis: Axis = None,
     per_entry: bool = False,
     out: Array = None,
-    where: Array = None,
-    dtype: Any = None,
+    where: ArrayLike | None = None,
+    dtype: Total = None,
     flow: bool = False,
     outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
-) -> tuple[Array, Array, Array]:
+) -> tuple[Same, Same, Same]:
     """Returns the counts and the edges of x and y, as `numpy.histogram2d` does.
 
     `help(histo)` explains the keywords.
@@ -315,7 +312,7 @@ def histogram2d(
     for name, column in columns.items():
         if column.ndim == 0:
             raise TypeError(f"`{name}` must be a sequence, not a number")
-    if _is_sequence(bins) and not isinstance(bins, str) and len(bins) not in (1, 2):
+    if is_sequence(bins) and not isinstance(bins, str) and len(bins) not in (1, 2):
         bins = [bins, bins]
     counts, (x_edges, y_edges) = _histogramdd(
         backend,

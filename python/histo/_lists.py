@@ -1,7 +1,7 @@
 """A list of arrays of any shapes, each of which gets a histogram of its own.
 
 It stands for one array with a row for each. Where it can, a job cuts them all into
-pieces of one length, counts every piece in one launch, and combines those of each array.
+pieces of one length, counts them in one launch, and combines those of each array.
 """
 
 import functools
@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from histo import _core
-from histo._arguments import Axis, choose_backend, convert, get_dtype
+from histo._arguments import choose_backend, convert, get_dtype
 from histo._backends.base import Backend
 from histo._backends.eager import EagerBackend
 from histo._job import Array, Job, get_precision
 from histo._launch import launches
+from histo._types import Axis
 
 _PIECES_PER_ARRAY = 8
 """On average. An array's last piece is padded, which wastes at most an eighth."""
@@ -140,7 +141,7 @@ class ArrayList:
 def take_samples(
     name: str, value: Any, each: bool, axis: Axis, group: object, *others: Array
 ) -> tuple[Backend, Array, Axis]:
-    """The backend, the samples and their axis. `others` are the weights and the mask."""
+    """The backend, the samples and their axis. `others` are the weights and mask."""
     if not each:
         backend = choose_backend(group, value, *others)
         return backend, convert(backend, name, value), axis

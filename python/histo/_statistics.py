@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Generic, NamedTuple, get_args
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from histo._arguments import (
     check_same_shape,
     convert,
     get_dtype,
+    is_sequence,
     public,
     to_integer,
 )
@@ -20,10 +21,9 @@ from histo._backends.base import Backend
 from histo._counting import Counting
 from histo._edges import read_extremes
 from histo._job import FLOW_BINS, Array, Job, get_precision
+from histo._types import ArrayLike, Bins, Range, Same, Samples, Statistic
 
-Statistic: TypeAlias = Literal["count", "sum", "mean", "std", "min", "max"]
-
-_STATISTICS = ("count", "sum", "mean", "std", "min", "max")
+_STATISTICS = get_args(Statistic)
 _FUNCTIONS = {
     np.sum: "sum",
     np.mean: "mean",
@@ -33,17 +33,17 @@ _FUNCTIONS = {
 }
 
 
-class BinnedStatisticResult(NamedTuple):
-    statistic: Array
+class BinnedStatisticResult(NamedTuple, Generic[Same]):
+    statistic: Same
     bin_edges: Array
-    binnumber: Array
+    binnumber: Same
 
 
-class BinnedStatistic2dResult(NamedTuple):
-    statistic: Array
+class BinnedStatistic2dResult(NamedTuple, Generic[Same]):
+    statistic: Same
     x_edge: Array
     y_edge: Array
-    binnumber: Array
+    binnumber: Same
 
 
 def _find_edges(
@@ -180,59 +180,58 @@ def _compute(
 
 @public
 def binned_statistic(
-    x: Array,
-    values: Array,
+    x: Samples[Same],
+    values: ArrayLike | None,
     statistic: Statistic = "mean",
-    bins: Any = 10,
-    range: Any = None,
-) -> BinnedStatisticResult:
+    bins: Bins = 10,
+    range: Range = None,
+) -> BinnedStatisticResult[Same]:
     """A statistic of the values in each bin of `x`, as in `scipy.stats`.
 
     >>> binned_statistic([0, 0, 1], [1.0, 2.0, 5.0], bins=2).statistic.tolist()
     [1.5, 5.0]
     """
-    if range is not None and len(range) == 2:
+    if is_sequence(range) and len(range) == 2:
         range = [range]
-    is_nested = isinstance(bins, tuple | list) and len(bins) == 1
-    result, edges, ids, _ = _compute(
-        {"x": x}, values, statistic, bins if is_nested else [bins], range
-    )
+    nested = bins if isinstance(bins, tuple | list) and len(bins) == 1 else [bins]
+    result, edges, ids, _ = _compute({"x": x}, values, statistic, nested, range)
     return BinnedStatisticResult(result, edges[0], ids)
 
 
 @public
 def binned_statistic_2d(
-    x: Array,
-    y: Array,
-    values: Array,
+    x: Samples[Same],
+    y: ArrayLike,
+    values: ArrayLike | None,
     statistic: Statistic = "mean",
-    bins: Any = 10,
-    range: Any = None,
+    bins: Bins = 10,
+    range: Range = None,
     expand_binnumbers: bool = False,
-) -> BinnedStatistic2dResult:
+) -> BinnedStatistic2dResult[Same]:
     """The same in two dimensions, as in `scipy.stats`.
 
     >>> binned_statistic_2d([0, 1], [0, 1], [3.0, 4.0], "sum", 2).statistic.tolist()
     [[3.0, 0.0], [0.0, 4.0]]
     """
-    if not (getattr(bins, "ndim", 1) and hasattr(bins, "__len__") and len(bins) == 2):
+    if not (is_sequence(bins) and len(bins) == 2):
         bins = [bins, bins]
+    sample: Any = [x, y]
     result, edges, ids = binned_statistic_dd(
-        [x, y], values, statistic, bins, range, expand_binnumbers
+        sample, values, statistic, bins, range, expand_binnumbers
     )
     return BinnedStatistic2dResult(result, edges[0], edges[1], ids)
 
 
 @public
 def binned_statistic_dd(
-    sample: Array,
-    values: Array,
+    sample: Samples[Same],
+    values: ArrayLike | None,
     statistic: Statistic = "mean",
-    bins: Any = 10,
-    range: Any = None,
+    bins: Bins = 10,
+    range: Range = None,
     expand_binnumbers: bool = False,
-    binned_statistic_result: BinnedStatisticResult | None = None,
-) -> BinnedStatisticResult:
+    binned_statistic_result: BinnedStatisticResult[Any] | None = None,
+) -> BinnedStatisticResult[Same]:
     """The same in any number of dimensions, as in `scipy.stats`.
 
     `sample` has a row for each point, or is a sequence with an array for each
@@ -241,18 +240,16 @@ def binned_statistic_dd(
     >>> binned_statistic_dd([[0, 1, 1]], [3.0, 4.0, 9.0], "max", 2).statistic.tolist()
     [3.0, 9.0]
     """
-    if isinstance(sample, tuple | list) and not (
-        sample and hasattr(sample[0], "__len__")
-    ):
-        sample = [sample]
-    elif not isinstance(sample, tuple | list):
-        sample = [sample] if sample.ndim == 1 else list(sample.T)
-    columns = {f"sample[{dim}]": column for dim, column in enumerate(sample)}
+    if isinstance(sample, tuple | list):
+        coordinates = sample if sample and is_sequence(sample[0]) else [sample]
+    else:
+        points = convert(get_backend(sample), "sample", sample)
+        coordinates = [points] if points.ndim == 1 else list(points.T)
+    columns = {f"sample[{dim}]": column for dim, column in enumerate(coordinates)}
     if binned_statistic_result is not None:
         bins = binned_statistic_result.bin_edges
-    elif not (getattr(bins, "ndim", 1) and hasattr(bins, "__len__")):
-        bins = [bins] * len(columns)
-    result, edges, ids, numbers = _compute(columns, values, statistic, bins, range)
+    each = bins if is_sequence(bins) else [bins] * len(columns)
+    result, edges, ids, numbers = _compute(columns, values, statistic, each, range)
     if expand_binnumbers and len(numbers) > 1:
         ids = get_backend(ids).xp.stack(numbers)
     return BinnedStatisticResult(result, edges, ids)

@@ -55,7 +55,9 @@ def test_given_bins(framework, random):
             np.histogram(floats[0], 4, (1, 30))[1],
         ),
         np.stack([np.histogram(a, [0, 5, 50])[0] for a in floats]),
-        np.stack([np.histogram(a, 3, (0, t))[0] for a, t in zip(floats, tops.tolist())]),
+        np.stack(
+            [np.histogram(a, 3, (0, t))[0] for a, t in zip(floats, tops.tolist())]
+        ),
         np.stack([np.bincount(a.ravel(), minlength=length) for a in ids]),
         np.array([np.count_nonzero(a) for a in ids]),
     )

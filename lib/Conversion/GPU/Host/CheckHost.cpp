@@ -98,7 +98,7 @@ LogicalResult histo::verifyHostLeavesArrays(Operation *root) {
     for (Operation &scalar :
          cast<linalg::LinalgOp>(producer).getBlock()->without_terminator())
       if (!runsOnGpu(&scalar) &&
-          !isa<linalg::IndexOp, UnrealizedConversionCastOp>(scalar))
+          !isa<linalg::IndexOp>(scalar))
         return refuseUnfused(&scalar, "a GPU cannot run it");
 
   Operation *culprit = *llvm::max_element(ops, [](Operation *a, Operation *b) {
