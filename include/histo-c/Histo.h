@@ -197,11 +197,11 @@ typedef struct HistoDescriptor {
   /// numbers: the bins, flow bins included. The output has them all in
   /// row-major order.
   const struct HistoDescriptor *next;
-  /// Whether each batch entry is a piece of one long array, with its own length.
-  /// In the samples' place, the program takes i32 positions from 0 to at least
-  /// the longest length; that array; and i64 starts and ends of the pieces. It
-  /// reads only the pieces and the first element, so the rest may be unmapped.
-  /// Pieces go with neither weights, masks nor `next`.
+  /// Whether each batch entry is a piece of one long array, with its own
+  /// length. In the samples' place, the program takes i32 positions from 0 to
+  /// at least the longest length; that array; and i64 starts and ends of the
+  /// pieces. It reads only the pieces and the first element, so the rest may be
+  /// unmapped. Pieces go with neither weights, masks nor `next`.
   int32_t inPieces;
   int32_t reserved[3];
 } HistoDescriptor;

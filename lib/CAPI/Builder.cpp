@@ -279,8 +279,8 @@ Value FunctionBuilder::readSample(GenericBuilder &generic, Value samples) {
   if (!d.inPieces)
     return generic.addInput(samples, axes);
   ImplicitLocOpBuilder &region = generic.b;
-  Value position =
-      ExtUIOp::create(region, b.getI64Type(), generic.addInput(positions, axes));
+  Value position = ExtUIOp::create(region, b.getI64Type(),
+                                   generic.addInput(positions, axes));
   position = AddIOp::create(region, readBound(generic, starts), position);
   isInPiece = CmpIOp::create(region, CmpIPredicate::ult, position,
                              readBound(generic, ends));

@@ -41,6 +41,9 @@ class Span:
     starts: list[int]
     ends: list[int]
 
+class LastLaunch:
+    """Spares a step of a prepared call the work that its last launch has done."""
+
 class Runner:
     """Runs programs on one framework's arrays on one device."""
 

@@ -50,18 +50,34 @@ def _cut(backend: EagerBackend, span: _core.Span, numbers: Sequence[int]) -> _Pi
     return _Pieces(positions, (span, starts, ends), owners)
 
 
+def _are_plain(backend: Backend, arrays: Sequence[Any]) -> bool:
+    return isinstance(backend, EagerBackend) and backend.are_plain(arrays)
+
+
+def _group(arrays: Sequence[Array]) -> dict[Any, list[int]]:
+    """The numbers of those that have each dtype."""
+    by_dtype: dict[Any, list[int]] = {}
+    for number, array in enumerate(arrays):
+        by_dtype.setdefault(array.dtype, []).append(number)
+    return by_dtype
+
+
 class ArrayList:
     ndim = 2
 
     def __init__(self, backend: Backend, name: str, values: Sequence[Any]) -> None:
         self.backend = backend
-        self.arrays = [convert(backend, name, value) for value in values]
+        self.arrays, self.are_plain = list(values), _are_plain(backend, values)
+        self.by_dtype = _group(values) if self.are_plain else {}
+        # Of plain arrays, only the dtype can call for a conversion.
+        firsts = [values[numbers[0]] for numbers in self.by_dtype.values()]
+        if not firsts or any(convert(backend, name, a) is not a for a in firsts):
+            self.arrays = [convert(backend, name, value) for value in values]
+            self.are_plain = _are_plain(backend, self.arrays)
+            self.by_dtype = _group(self.arrays)
         sizes = [math.prod(array.shape) for array in self.arrays]
         self.shape = len(sizes), max(sizes)
         self.are_small = sum(sizes) < _SMALL_ON_CPU * len(sizes)
-        self.by_dtype: dict[Any, list[int]] = {}
-        for number, array in enumerate(self.arrays):
-            self.by_dtype.setdefault(array.dtype, []).append(number)
         examples = [self.arrays[numbers[0]] for numbers in self.by_dtype.values()]
         dtypes = sorted(get_dtype(backend, name, array) for array in examples)
         self.dtype = examples[0].dtype
@@ -77,7 +93,7 @@ class ArrayList:
     def _pieces(self) -> list[_Pieces]:
         """Empty if the arrays are to be counted one at a time."""
         backend, first = self.backend, self.arrays[0]
-        if not (isinstance(backend, EagerBackend) and backend.are_plain(self.arrays)):
+        if not (isinstance(backend, EagerBackend) and self.are_plain):
             return []
         if backend.is_traced(first) or backend.is_on_host(first) and not self.are_small:
             return []

@@ -32,12 +32,13 @@ class _Prepared(NamedTuple):
     """What `_core.repeat` follows.
 
     It names values by their places in a list: the arrays, the floats, and then the
-    steps' results. A step has a task, its operands, and the bins if they vary.
+    steps' results. A step has a task, its operands, the bins if they vary, and its
+    last launch.
     """
 
     applies: Callable[[Sequence[Array]], bool]
     runner: _core.Runner
-    steps: list[tuple[_Task, Any, int | None]]
+    steps: list[tuple[_Task, Any, int | None, _core.LastLaunch]]
     results: Any
 
 
@@ -121,7 +122,10 @@ def _prepare(
     prepared = _Prepared(
         backend.are_direct,
         backend.runner,
-        [(s.task, _map(find, s.operands), find_bins(s.task)) for s in steps],
+        [
+            (s.task, _map(find, s.operands), find_bins(s.task), _core.LastLaunch())
+            for s in steps
+        ],
         _map(find, results),
     )
     # The host has read a value that is left over, or made an array that is unknown.

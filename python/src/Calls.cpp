@@ -17,6 +17,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <cstring>
+
 namespace nb = nanobind;
 using namespace histo::python;
 
@@ -35,7 +37,42 @@ static nb::bytes pack(std::string_view text) {
   return nb::bytes(text.data(), text.size());
 }
 
+/// All that a Launch takes from its operands.
+static Sizes getSignature(const std::vector<Tensor> &tensors,
+                          nb::handle bounds) {
+  Sizes words;
+  words.reserve(32);
+  for (const Tensor &tensor : tensors) {
+    words.push_back(tensor.ndim() << 16 | tensor.dtype().code << 8 |
+                    tensor.dtype().bits);
+    for (size_t axis = 0; axis < tensor.ndim(); ++axis)
+      words.insert(words.end(),
+                   {tensor.shape_ptr()[axis], tensor.stride(axis)});
+  }
+  for (size_t i = 0, count = nb::len(bounds); i < count; ++i) {
+    auto bound = nb::cast<double>(bounds[i]);
+    std::memcpy(&words.emplace_back(), &bound, sizeof(bound));
+  }
+  return words;
+}
+
 namespace {
+/// A launch, with what it was made from and all that it needs to start.
+struct ReadyLaunch {
+  nb::object job;
+  Sizes signature;
+  Launch launch;
+  nb::object resultShape, resultType;
+  std::shared_ptr<const Program> program;
+};
+
+/// The last launch of one step of a prepared call. In a loop, the next is
+/// usually the same.
+struct LastLaunch {
+  /// Shared, as another thread may replace it while this one lacks the GIL.
+  std::shared_ptr<const ReadyLaunch> ready;
+};
+
 /// Runs programs on one framework's arrays on one device.
 class Runner {
 public:
@@ -47,7 +84,7 @@ public:
 
   nb::object run(nb::handle job, nb::handle arrays, nb::handle tables,
                  nb::handle bounds, bool marksFaults, nb::handle out,
-                 nb::handle noted) const;
+                 nb::handle noted, LastLaunch *last) const;
   void call(const Program &program, nb::handle arrays,
             const nb::bytes &words) const;
   Sizes measure(const Program &program, nb::handle arrays,
@@ -67,10 +104,11 @@ private:
   std::vector<void *> borrowAll(nb::handle arrays,
                                 std::vector<Tensor> &tensors) const;
   void *getStream() const;
-  /// `find` runs without the GIL.
-  void start(const std::function<const Program &()> &find,
-             const std::vector<void *> &addresses, CallWords words,
-             bool marksFaults) const;
+  std::shared_ptr<const ReadyLaunch>
+  makeReady(nb::handle job, const std::vector<Tensor> &tensors, size_t tables,
+            nb::handle bounds, bool accumulates) const;
+  void start(const Program &program, const std::vector<void *> &addresses,
+             CallWords words, bool marksFaults) const;
 
   int device;
   nb::object exporter, allocator, streamGetter, threadGetter;
@@ -102,9 +140,8 @@ void *Runner::getStream() const {
              : PyLong_AsVoidPtr(nb::int_(streamGetter(device)).ptr());
 }
 
-void Runner::start(const std::function<const Program &()> &find,
-                   const std::vector<void *> &addresses, CallWords words,
-                   bool marksFaults) const {
+void Runner::start(const Program &program, const std::vector<void *> &addresses,
+                   CallWords words, bool marksFaults) const {
   HistoCall call{};
   call.stream = getStream();
   if (device == kCpu) {
@@ -119,28 +156,48 @@ void Runner::start(const std::function<const Program &()> &find,
     runWithGil([&] { scratch = borrow(allocator(toTuple({bytes}), "uint8")); });
     return getAddress(scratch);
   };
-  runWithoutGil([&] { find().run(addresses, words, call, allocateScratch); });
+  runWithoutGil([&] { program.run(addresses, words, call, allocateScratch); });
+}
+
+std::shared_ptr<const ReadyLaunch>
+Runner::makeReady(nb::handle job, const std::vector<Tensor> &tensors,
+                  size_t tables, nb::handle bounds, bool accumulates) const {
+  std::vector<Layout> layouts(tensors.size());
+  std::transform(tensors.begin(), tensors.end(), layouts.begin(), getLayout);
+  Launch launch(job, std::move(layouts), tables, bounds, accumulates);
+  std::shared_ptr<const Program> program;
+  runWithoutGil([&] { program = findProgram(launch.getKind(), device); });
+  nb::tuple shape = toTuple(launch.resultShape);
+  nb::str type(getName(launch.descriptors.front().totalType));
+  return std::make_shared<const ReadyLaunch>(
+      ReadyLaunch{nb::borrow(job), getSignature(tensors, bounds),
+                  std::move(launch), shape, type, program});
 }
 
 nb::object Runner::run(nb::handle job, nb::handle arrays, nb::handle tables,
                        nb::handle bounds, bool marksFaults, nb::handle out,
-                       nb::handle noted) const {
+                       nb::handle noted, LastLaunch *last) const {
   std::vector<Tensor> tensors;
-  std::vector<Layout> layouts;
+  tensors.reserve(nb::len(arrays) + nb::len(tables));
   for (nb::handle group : {arrays, tables})
-    for (nb::handle array : group)
-      layouts.push_back(getLayout(tensors.emplace_back(borrow(array))));
-  Launch launch(job, std::move(layouts), nb::len(tables), bounds,
-                !out.is_none());
+    for (size_t i = 0, count = nb::len(group); i < count; ++i)
+      tensors.push_back(borrow(group[i]));
+  std::shared_ptr<const ReadyLaunch> ready = last ? last->ready : nullptr;
+  if (!ready || !ready->job.equal(job) ||
+      ready->signature != getSignature(tensors, bounds))
+    ready = makeReady(job, tensors, nb::len(tables), bounds, !out.is_none());
+  if (last)
+    last->ready = ready;
+  const Launch &launch = ready->launch;
 
-  HistoType type = launch.descriptors.front().totalType;
-  nb::object result =
-      out.is_none() ? allocator(toTuple(launch.resultShape), getName(type))
-                    : nb::borrow(out);
+  nb::object result = out.is_none()
+                          ? allocator(ready->resultShape, ready->resultType)
+                          : nb::borrow(out);
   Tensor written = borrow(result);
   if (!out.is_none()) {
     Layout given = getLayout(written);
-    if (given.type != type || given.shape != launch.resultShape ||
+    if (given.type != launch.descriptors.front().totalType ||
+        given.shape != launch.resultShape ||
         classify(given) != HistoContiguous ||
         std::any_of(tensors.begin(), tensors.end(), [&](const Tensor &read) {
           return mayOverlap(read, written);
@@ -155,14 +212,9 @@ nb::object Runner::run(nb::handle job, nb::handle arrays, nb::handle tables,
 
   for (const HistoDescriptor &dimension : launch.descriptors)
     marksFaults |= dimension.bounds == HistoArrayBounds;
-  std::shared_ptr<const Program> program;
-  start(
-      [&]() -> const Program & {
-        return *(program = findProgram(launch.getKind(), device));
-      },
-      addresses,
-      {launch.words.data(), launch.words.data() + launch.words.size()},
-      marksFaults);
+  start(*ready->program, addresses,
+        {launch.words.data(), launch.words.data() + launch.words.size()},
+        marksFaults);
   if (!noted.is_none())
     noted.attr("append")(
         nb::make_tuple(pack(launch.getKind()), pack(launch.words), device));
@@ -172,8 +224,8 @@ nb::object Runner::run(nb::handle job, nb::handle arrays, nb::handle tables,
 void Runner::call(const Program &program, nb::handle arrays,
                   const nb::bytes &words) const {
   std::vector<Tensor> tensors;
-  start([&]() -> const Program & { return program; },
-        borrowAll(arrays, tensors), CallWords::of(words.data(), words.size()),
+  start(program, borrowAll(arrays, tensors),
+        CallWords::of(words.data(), words.size()),
         /*marksFaults=*/true);
 }
 
@@ -210,11 +262,13 @@ static nb::object pick(nb::handle places, const nb::list &values) {
     return values[nb::cast<size_t>(places)];
   if (PyFloat_CheckExact(places.ptr()))
     return nb::borrow(places);
-  nb::list picked;
-  for (nb::handle place : places)
-    picked.append(pick(place, values));
-  return PyList_CheckExact(places.ptr()) ? nb::object(picked)
-                                         : nb::tuple(picked);
+  bool isList = PyList_CheckExact(places.ptr());
+  auto count = static_cast<Py_ssize_t>(nb::len(places));
+  nb::object picked = nb::steal((isList ? PyList_New : PyTuple_New)(count));
+  for (Py_ssize_t i = 0; i < count; ++i)
+    (isList ? PyList_SetItem : PyTuple_SetItem)(
+        picked.ptr(), i, pick(places[i], values).release().ptr());
+  return picked;
 }
 
 /// Takes a step of a prepared call, and appends what it gives to `values`.
@@ -226,7 +280,8 @@ static bool take(nb::handle step, const Runner &runner, nb::list &values) {
     if (!bins.is_none())
       task = replaceBins(task, pick(bins, values));
     values.append(runner.run(task, operands[0], operands[1], operands[2],
-                             /*marksFaults=*/false, nb::none(), nb::none()));
+                             /*marksFaults=*/false, nb::none(), nb::none(),
+                             nb::cast<LastLaunch *>(step[3])));
     return true;
   }
   nb::object given = nb::steal(PyObject_CallObject(task.ptr(), operands.ptr()));
@@ -268,10 +323,12 @@ void histo::python::defineCalls(nb::module_ &module) {
   nb::class_<Span>(module, "Span")
       .def_ro("starts", &Span::starts)
       .def_ro("ends", &Span::ends);
+  nb::class_<LastLaunch>(module, "LastLaunch").def(nb::init<>());
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<int, nb::object, nb::object, nb::object, nb::object>(),
            nb::arg(), any, any, any, any)
-      .def("run", &Runner::run, any, any, any, any, nb::arg(), any, any)
+      .def("run", &Runner::run, any, any, any, any, nb::arg(), any, any,
+           nb::arg().none() = nb::none())
       .def("call", &Runner::call)
       .def("cover", &Runner::cover)
       .def("measure", &Runner::measure)

@@ -123,5 +123,6 @@ nb::object histo::python::splitCall(nb::handle function, const nb::tuple &args,
     return nb::none();
   splitter.types.append(function);
   splitter.types.append(nb::bytes(splitter.kind.data(), splitter.kind.size()));
-  return nb::make_tuple(nb::tuple(splitter.types), splitter.arrays, splitter.floats);
+  return nb::make_tuple(nb::tuple(splitter.types), splitter.arrays,
+                        splitter.floats);
 }

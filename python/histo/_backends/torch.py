@@ -55,8 +55,9 @@ class TorchBackend(EagerBackend):
         self.has_memory = device.type != "meta"
         get_stream = torch._C._cuda_getCurrentRawStream if self.is_cuda else None
         super().__init__(
+            # PyTorch parses a size with a keyword a microsecond sooner.
             lambda shape, dtype: torch.empty(
-                shape, dtype=TORCH_DTYPES[dtype], device=device
+                size=shape, dtype=TORCH_DTYPES[dtype], device=device
             ),
             device.index if self.is_cuda else _core.CPU,
             to_dlpack,

@@ -97,8 +97,7 @@ LogicalResult histo::verifyHostLeavesArrays(Operation *root) {
        llvm::make_filter_range(ops, llvm::IsaPred<linalg::LinalgOp>))
     for (Operation &scalar :
          cast<linalg::LinalgOp>(producer).getBlock()->without_terminator())
-      if (!runsOnGpu(&scalar) &&
-          !isa<linalg::IndexOp>(scalar))
+      if (!runsOnGpu(&scalar) && !isa<linalg::IndexOp>(scalar))
         return refuseUnfused(&scalar, "a GPU cannot run it");
 
   Operation *culprit = *llvm::max_element(ops, [](Operation *a, Operation *b) {
