@@ -1,22 +1,33 @@
-"""Times every function across sizes and bins, and prints the cells that lose.
+"""Times every function across sizes and bins, and prints the cells that lose."""
 
-usage: grid.py numpy|torch|cupy|jax [--sizes BITS...] [--bins N...]
-"""
-
-import argparse
 import functools
+import itertools
 import statistics
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from run import SHAPES, Call, print_head, print_row, repeat
+from timing import SHAPES, Call, print_head, print_row, repeat
 
 import histo
 
-ALLOWED = {"histogram": 1.2, "histogram2d": 1.5}
-"""These also make edges, which the peer `torch.histc` does not."""
+FRAMEWORKS = ("numpy", "torch", "cupy", "jax")
+SIZES = [10, 12, 16, 20, 24, 28]
+BINS = [10, 256, 2**16, 2**20, 2**24]
+ALLOWED = {"histogram": 1.2, "histogram2d": 1.5, "histogramdd": 1.5}
+"""These also make edges, which their peer on tensors, `torch.histc`, does not."""
 SLOW_SECONDS = 0.02
+
+
+def bind(name: str, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Call:
+    """The call as a framework's users make it, which for JAX is under `jit`."""
+    if name != "jax":
+        return functools.partial(function, *args, **kwargs)
+    import jax
+
+    arrays = [arg for arg in args if isinstance(arg, jax.Array)]
+    jitted = jax.jit(lambda *given: function(*given, *args[len(arrays) :], **kwargs))
+    return functools.partial(jitted, *arrays)
 
 
 def get_calls(
@@ -25,39 +36,36 @@ def get_calls(
     """Each function, with histo's call and its peers'. The first gives the truth."""
     side = round(bins**0.5)
     y, square = 1 - x, [(0, 1), (0, 1)]
+    points = xp.stack([x, y], 1)
+
+    def ours(function: str, *args: Any, **kwargs: Any) -> Call:
+        return bind(name, getattr(histo, function), *args, **kwargs)
 
     def both(function: str, *args: Any, **kwargs: Any) -> tuple[Call, list[Call]]:
-        ours = functools.partial(getattr(histo, function), *args, **kwargs)
-        return ours, [functools.partial(getattr(xp, function), *args, **kwargs)]
+        theirs = bind(name, getattr(xp, function), *args, **kwargs)
+        return ours(function, *args, **kwargs), [theirs]
 
+    scatter = []
     if name == "torch":
         index, one = ids.long(), ids.new_ones(1).expand(len(ids))
-        histc = functools.partial(xp.histc, x, bins, 0, 1)
-        with_length = [lambda: ids.new_zeros(bins).scatter_add_(0, index, one)]
+        scatter = [lambda: ids.new_zeros(bins).scatter_add_(0, index, one)]
+        histc = [bind(name, xp.histc, x, bins, 0, 1)]
         yield "histc", *both("histc", x, bins, 0, 1)
         yield "histc, no range", *both("histc", x, bins)
-        yield "histogram", lambda: histo.histogram(x, bins, (0, 1)), [histc]
-        yield "histogram2d", lambda: histo.histogram2d(x, y, side, square), [histc]
+        yield "histogram", ours("histogram", x, bins, (0, 1)), histc
+        yield "histogram2d", ours("histogram2d", x, y, side, square), histc
+        yield "histogramdd", ours("histogramdd", points, side, square), histc
     else:
-        with_length = []
-        if name == "jax":
-            import jax
-
-            def both(
-                function: str, *args: Any, **kwargs: Any
-            ) -> tuple[Call, list[Call]]:
-                arrays = [arg for arg in args if isinstance(arg, jax.Array)]
-
-                def compile(module: Any) -> Call:
-                    call, rest = getattr(module, function), args[len(arrays) :]
-                    jitted = jax.jit(lambda *given: call(*given, *rest, **kwargs))
-                    return functools.partial(jitted, *arrays)
-
-                return compile(histo), [compile(xp)]
-
         yield "histogram", *both("histogram", x, bins, (0, 1))
         yield "histogram, no range", *both("histogram", x, bins)
         yield "histogram2d", *both("histogram2d", x, y, side, square)
+        yield "histogramdd", *both("histogramdd", points, side, square)
+    if name == "numpy":
+        import scipy.stats
+
+        mean = x, y, "mean", bins, (0, 1)
+        peer = bind(name, scipy.stats.binned_statistic, *mean)
+        yield "binned_statistic", ours("binned_statistic", *mean), [peer]
     yield "count_nonzero", *both("count_nonzero", ids)
     if name == "jax":
         yield "bincount, length", *both("bincount", ids, length=bins)
@@ -65,11 +73,7 @@ def get_calls(
         return
     plain, peers = both("bincount", ids, minlength=bins)
     yield "bincount", plain, peers
-    yield (
-        "bincount, length",
-        lambda: histo.bincount(ids, length=bins),
-        peers + with_length,
-    )
+    yield "bincount, length", ours("bincount", ids, length=bins), peers + scatter
     yield "bincount, weights", *both("bincount", ids, x, minlength=bins)
 
 
@@ -110,64 +114,43 @@ def time_call(call: Call, wait: Callable[[Any], Any]) -> float:
 def check(case: str, ours: Any, theirs: Any) -> None:
     """The peers round near edges, and some count in float32."""
     ours, theirs = (r[0] if isinstance(r, tuple) else r for r in (ours, theirs))
+    if case == "binned_statistic":
+        ours, theirs = np.nan_to_num(ours), np.nan_to_num(theirs)
     if ours.shape == theirs.shape and float(theirs.max()) < 2**24:
         error = float(abs(ours - theirs).sum())
-        is_exact = "hist" not in case and "weights" not in case
+        is_exact = "count" in case and "weights" not in case
         assert error <= (not is_exact) * (2 + 0.05 * float(theirs.sum())), case
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("framework", choices=("numpy", "torch", "cupy", "jax"))
-    parser.add_argument(
-        "--sizes", nargs="+", type=int, default=[10, 12, 16, 20, 24, 28]
-    )
-    parser.add_argument(
-        "--bins", nargs="+", type=int, default=[10, 256, 2**16, 2**20, 2**24]
-    )
-    options = parser.parse_args()
-    xp, put, wait = load(options.framework)
+def run_grid(name: str, sizes: list[int], bin_counts: list[int]) -> None:
+    xp, put, wait = load(name)
     random = np.random.default_rng(0)
-    uniform, chance = random.random((2, 2 ** max(options.sizes)), dtype=np.float32)
+    uniform, chance = random.random((2, 2 ** max(sizes)), dtype=np.float32)
+    inputs = uniform, np.where(chance < 0.9, np.float32(0.53), uniform)
 
-    for shape in SHAPES:
-        floats = put(
-            uniform
-            if shape == "uniform"
-            else np.where(chance < 0.9, np.float32(0.53), uniform)
-        )
-        print_head(
-            f"Losses on `{shape}`", "Samples", "Bins", "histo, µs", "The best peer"
-        )
-        ratios = []
-        for bits, bins in (
-            (bits, bins) for bits in options.sizes for bins in options.bins
-        ):
+    for shape, floats in zip(SHAPES, map(put, inputs)):
+        print_head(f"Losses on `{shape}`", "Samples", "Bins", "histo, µs", "Best peer")
+        ratios, losses = [], 0
+        for bits, bins in itertools.product(sizes, bin_counts):
             x = floats[: 2**bits]
             ids = xp.asarray(x * (bins - 1), dtype=xp.int32)
-            for case, ours, peers in get_calls(options.framework, xp, ids, x, bins):
+            for case, ours, peers in get_calls(name, xp, ids, x, bins):
+                cell = case, f"2^{bits}", f"{bins:,}"
                 try:
                     result = ours()
                 except ValueError as error:
                     # As in NumPy, float32 may have too few numbers for the edges.
-                    print_row(case, f"2^{bits}", f"{bins:,}", "refused", error)
+                    print_row(*cell, "refused", error)
                     continue
                 check(case, result, [peer() for peer in peers][0])
                 wait(result)
-                mine, best = (
-                    time_call(ours, wait),
-                    min(time_call(p, wait) for p in peers),
-                )
-                ratios.append(best / mine)
-                if mine > best * (
-                    ALLOWED.get(case, 1) if options.framework == "torch" else 1
-                ):
-                    print_row(
-                        case, f"2^{bits}", f"{bins:,}", f"{mine:,.1f}", f"{best:,.1f}"
-                    )
-        mean = statistics.geometric_mean(ratios)
-        print(f"\nOver {len(ratios)} cells, histo is {mean:.2f} times the best peer.")
-
-
-if __name__ == "__main__":
-    main()
+                mine, *theirs = (time_call(call, wait) for call in (ours, *peers))
+                ratios.append(min(theirs) / mine)
+                if ratios[-1] * (ALLOWED.get(case, 1) if name == "torch" else 1) < 1:
+                    print_row(*cell, f"{mine:,.1f}", f"{min(theirs):,.1f}")
+                    losses += 1
+        print(
+            f"\n{losses} of {len(ratios)} cells lose. histo's speed is at least "
+            f"{min(ratios):.2f} times the best peer's, and as a geometric mean "
+            f"{statistics.geometric_mean(ratios):.2f} times."
+        )

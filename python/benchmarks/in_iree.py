@@ -34,7 +34,7 @@ def compile(folder: Path) -> None:
 def time(folder: Path) -> None:
     import iree.runtime as runtime
     import torch
-    from run import Call, make_ids, measure, print_head, print_row
+    from timing import Call, make_ids, measure, print_head, print_row
 
     import histo
 

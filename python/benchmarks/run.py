@@ -7,56 +7,16 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from grid import BINS, FRAMEWORKS, SIZES, get_calls, run_grid
 from numpy.typing import NDArray
+from timing import SAMPLES, SHAPES, Call, make_ids, measure, print_head, print_row
 
 import histo
-
-SAMPLES = 2**26
-SHAPES = ("uniform", "hot90")
-
-Call = Callable[[], Any]
-
-
-def repeat(call: Call, runs: int, seconds: float) -> list[float]:
-    """Times at least that many calls, for at least that long."""
-    times: list[float] = []
-    end = time.perf_counter() + seconds
-    while len(times) < runs or time.perf_counter() < end:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return times
-
-
-def measure(call: Call) -> float:
-    """The median in seconds, once code is compiled and an idle GPU has woken."""
-    call()
-    repeat(call, 1, 0.1)
-    return statistics.median(repeat(call, 5, 0.2))
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_head(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print("|" + "---|" * len(cells))
-
-
-def make_ids(shape: str, bins: int, samples: int = SAMPLES) -> NDArray[Any]:
-    random = np.random.default_rng(bins)
-    ids = random.integers(0, bins, samples, dtype=np.int32)
-    if shape == "hot90":
-        ids[random.random(samples, dtype=np.float32) < 0.9] = bins // 2
-    return ids
 
 
 def make_floats(shape: str, bins: int) -> NDArray[Any]:
@@ -245,7 +205,6 @@ def time_on_gpu(case: str, bins: int, shape: str, samples: int) -> tuple[float, 
 
 def run_latency() -> None:
     import torch
-    from grid import get_calls
 
     ids = torch.from_numpy(make_ids("uniform", 256, 4096)).cuda()
     wait = torch.cuda.current_stream().synchronize
@@ -436,6 +395,15 @@ SUITES: dict[str, Call] = {
 if __name__ == "__main__":
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="+", choices=SUITES)
-    for suite in parser.parse_args().suites:
-        SUITES[suite]()
+    grids = {f"grid-{name}": name for name in FRAMEWORKS}
+    parser.add_argument("suites", nargs="+", choices=[*SUITES, *grids])
+    parser.add_argument(
+        "--sizes", nargs="+", type=int, default=SIZES, help="of a grid, as powers of 2"
+    )
+    parser.add_argument("--bins", nargs="+", type=int, default=BINS, help="of a grid")
+    options = parser.parse_args()
+    for suite in options.suites:
+        if suite in grids:
+            run_grid(grids[suite], options.sizes, options.bins)
+        else:
+            SUITES[suite]()
