@@ -38,6 +38,11 @@ from histo._subclasses import overrides_numpy
 _PLAIN_BOUNDS = (int, float, np.int32, np.int64, np.float32, np.float64)
 
 
+def _make_host_edges(bins: int, real: str, dtype: str, *bounds: float) -> NDArray[Any]:
+    lo, hi = np.array(bounds, real)
+    return np.linspace(lo, hi, bins + 1).astype(dtype)
+
+
 def _make_edges(
     backend: Backend, bins: int, real: str, dtype: str, bounds: Sequence[Any]
 ) -> Array:
@@ -49,24 +54,31 @@ def _make_edges(
         _prepared.forget()
         return backend.run(job, bounds)
     if not backend.makes_edges:
-        lo, hi = np.array(bounds, real)
-        return np.linspace(lo, hi, bins + 1).astype(dtype)
+        return _make_host_edges(bins, real, dtype, *bounds)
     job = Job("edges", (rule,), (bins + 1,), (), dtype)
     return _prepared.run(backend, job, [], (), bounds)
 
 
-def _check_plain(bins: int, epsilon: float, lo: float, hi: float) -> list[Any] | None:
-    """Gives None unless the edges are sure to increase."""
-    size = max(abs(lo), abs(hi))
-    return [] if size < 2**53 and (hi - lo) / bins > epsilon * size + 1e-30 else None
+@functools.lru_cache(maxsize=64)
+def _try_edges(bins: int, dtypes: tuple[str, str], lo: float, hi: float) -> bool:
+    """Whether they increase. Millions take far longer to make than a GPU to count."""
+    edges = _make_host_edges(bins, *dtypes, lo, hi)
+    return bool((edges[:-1] < edges[1:]).all())
+
+
+def _check_plain(
+    bins: int, dtypes: tuple[str, str], lo: float, hi: float
+) -> list[Any] | None:
+    """Gives None unless the edges increase, and are neither huge nor denormal."""
+    size, step = max(abs(lo), abs(hi)), (hi - lo) / bins
+    if not (size < 2**53 and step > 1e-30):
+        return None
+    rounding = size * (2.0**-21 if "float32" in dtypes else 2.0**-50)
+    return [] if step > rounding or _try_edges(bins, dtypes, lo, hi) else None
 
 
 def _check_table(edges: NDArray[Any]) -> list[Any] | None:
     return [] if np.count_nonzero(edges[:-1] <= edges[1:]) == len(edges) - 1 else None
-
-
-def _get_epsilon(dtypes: tuple[str, str]) -> float:
-    return 2.0**-21 if "float32" in dtypes else 2.0**-50
 
 
 class Dimension(NamedTuple):
@@ -170,7 +182,7 @@ class Dimension(NamedTuple):
         if not all(type(b) in _PLAIN_BOUNDS and abs(b) < 2**53 for b in (lo, hi)):
             return None
         dtypes, bounds = self._get_dtypes(lo, hi), (float(lo), float(hi))
-        check = functools.partial(_check_plain, bins, _get_epsilon(dtypes))
+        check = functools.partial(_check_plain, bins, dtypes)
         if _prepared.apply(check, *bounds) is None:
             return None
         return self._bin_evenly(bins, *dtypes, bounds)
@@ -179,11 +191,10 @@ class Dimension(NamedTuple):
         """The same, for the samples' own range."""
         backend, sample = self.counting.backend, self.host_dtype.type(0)
         dtypes = self._get_dtypes(sample, sample)
-        epsilon = _get_epsilon(dtypes)
 
         def read_bounds(extremes: Array) -> list[float] | None:
             lo, hi = map(float, read_extremes(backend, extremes) or (0, 0))
-            return None if _check_plain(bins, epsilon, lo, hi) is None else [lo, hi]
+            return None if _check_plain(bins, dtypes, lo, hi) is None else [lo, hi]
 
         bounds = _prepared.apply(read_bounds, extremes)
         return self._bin_evenly(bins, *dtypes, tuple(bounds)) if bounds else None

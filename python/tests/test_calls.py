@@ -104,6 +104,24 @@ def test_prepared_edges_are_checked():
         assert_same(histo.histogram(x, x + 0), np.histogram(x, x))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("is_given", [True, False])
+def test_edges_a_few_floats_apart_are_prepared(each_device, dtype, is_given):
+    def count(floats, bins):
+        x = 1 + np.arange(floats + 1, dtype=dtype) * np.finfo(dtype).eps
+        range = (1.0, float(x[-1])) if is_given else None
+        result = histo.histogram(each_device.put(x), bins, range)
+        edges = np.histogram_bin_edges(x, bins, range)
+        assert_same(fetch(each_device, result), np.histogram(x, edges))
+
+    for floats in (64, 65, 100, 255):
+        _prepared.calls.clear()
+        count(floats, 64)
+        assert [all(each.values()) for each in _prepared.calls.values()] == [True]
+    with pytest.raises(ValueError, match="`bins`: Too many"):
+        count(63, 64)
+
+
 def test_equal_arguments_of_other_types_are_other_kinds():
     ids = np.arange(3)
     assert histo.bincount(ids, length=2).tolist() == [1, 1]
