@@ -1,7 +1,6 @@
 """numpy.bincount and numpy.count_nonzero."""
 
 import operator
-from typing import cast
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from histo._job import DTYPES, FLOW_BINS, Array, Shape, is_float
 from histo._lists import take_samples
 from histo._out import add_to, check_out
 from histo._subclasses import apply_mask, is_nonzero
-from histo._types import ArrayLike, Axis, Outliers, Same, Samples, Total
+from histo._types import ArrayLike, Axis, Outliers, Total
 
 
 def _to_size(name: str, value: object) -> int:
@@ -58,7 +57,7 @@ def _find_nonzero(array: Array) -> Array:
 
 @public
 def bincount(
-    x: Samples[Same],
+    x: ArrayLike,
     /,
     weights: ArrayLike | None = None,
     minlength: int = 0,
@@ -73,7 +72,7 @@ def bincount(
     outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
-) -> Same:
+) -> Array:
     """Counts how often each id occurs, as `numpy.bincount` does.
 
     With `length`, the result has that many bins and ids outside them are dropped,
@@ -123,13 +122,12 @@ def bincount(
                 "`length` must be at least `minlength`, and 1 with `flow` or `outliers`"
             )
         bins = (length,)
-    totals: Same = counting.count(("ids",), bins, counting.get_sum_dtype())
-    return totals
+    return counting.count(("ids",), bins, counting.get_sum_dtype())
 
 
 @public
 def count_nonzero(
-    a: Samples[Same],
+    a: ArrayLike,
     axis: Axis = None,
     *,
     keepdims: bool = False,
@@ -139,7 +137,7 @@ def count_nonzero(
     where: ArrayLike | None = None,
     dtype: Total = None,
     group: object = None,
-) -> Same:
+) -> Array:
     """Counts the elements that are not zero, as `numpy.count_nonzero` does.
 
     `dim` is PyTorch's name for `axis`. `help(histo)` explains the other keywords.
@@ -172,4 +170,4 @@ def count_nonzero(
         counts = add_to(backend, out, counts)
     elif isinstance(counts, np.ndarray) and counts.ndim == 0:
         counts = _prepared.apply(operator.itemgetter(()), counts)
-    return cast(Same, counts)
+    return counts

@@ -177,8 +177,14 @@ class Dimension(NamedTuple):
             return self._bin_each_entry(bins, bounds)
         return self._bin_by_table(_make_edges(backend, bins, real, dtype, bounds))
 
+    def _draws_warning(self) -> bool:
+        """Whether NumPy has one for these samples, and so must be asked."""
+        return self.host_dtype.kind == "b" and self.finder is np.histogram_bin_edges
+
     def _bin_plain_range(self, bins: int, lo: Any, hi: Any) -> Binning | None:
         """If the edges are sure to increase, the host need not make them."""
+        if self._draws_warning():
+            return None
         if not all(type(b) in _PLAIN_BOUNDS and abs(b) < 2**53 for b in (lo, hi)):
             return None
         dtypes, bounds = self._get_dtypes(lo, hi), (float(lo), float(hi))
@@ -189,6 +195,8 @@ class Dimension(NamedTuple):
 
     def _bin_plain_extremes(self, bins: int, extremes: Array) -> Binning | None:
         """The same, for the samples' own range."""
+        if self._draws_warning():
+            return None
         backend, sample = self.counting.backend, self.host_dtype.type(0)
         dtypes = self._get_dtypes(sample, sample)
 

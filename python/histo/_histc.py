@@ -21,7 +21,7 @@ from histo._edges import read_extremes
 from histo._job import FLOW_BINS, Array, get_precision, is_float
 from histo._lists import take_samples
 from histo._subclasses import is_masked
-from histo._types import ArrayLike, Axis, Outliers, Same, Samples, Total
+from histo._types import ArrayLike, Axis, Outliers, Total
 
 _LARGEST_FLOAT32 = 3e38
 _EXACT_BITS = {"bool": 0, "bfloat16": 8, "float16": 11, "float32": 24, "float64": 53}
@@ -102,7 +102,7 @@ def _find_bounds(
 
 @public
 def histc(
-    input: Samples[Same],
+    input: ArrayLike,
     bins: int = 100,
     min: float | ArrayLike = 0,
     max: float | ArrayLike = 0,
@@ -116,7 +116,7 @@ def histc(
     flow: bool = False,
     outliers: Outliers = "drop",
     group: object = None,
-) -> Same:
+) -> Array:
     """Counts in even bins from `min` to `max`, as `torch.histc` does.
 
     If they are equal, the range is that of the input. The result has the input's
@@ -155,7 +155,7 @@ def histc(
         # The dtype depends on the size of an entry.
         _prepared.forget()
     samples = math.prod(n for i, n in enumerate(input.shape) if i not in counting.batch)
-    counts: Same = counting.count(
+    return counting.count(
         (f"{'each-' * bool(arrays)}histc{precision[-2:]}",),
         (bins,),
         "int64",
@@ -163,4 +163,3 @@ def histc(
         bounds=bounds,
         bound_arrays=list(map(counting.spread, arrays)),
     )
-    return counts

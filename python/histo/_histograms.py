@@ -23,7 +23,7 @@ from histo._dimension import Dimension
 from histo._edges import Binning, get_host_dtype
 from histo._job import FLOW_BINS, Array, get_precision, is_float
 from histo._lists import take_samples
-from histo._types import ArrayLike, Axis, Bins, Outliers, Range, Same, Samples, Total
+from histo._types import ArrayLike, Axis, Bins, Outliers, Range, Total
 
 
 def _check_limit(bins: Sequence[Any], flow: bool) -> None:
@@ -95,7 +95,7 @@ def _count(
 
 @public
 def histogram(
-    a: Samples[Same],
+    a: ArrayLike,
     bins: Bins = 10,
     range: Range = None,
     density: bool | None = None,
@@ -111,7 +111,7 @@ def histogram(
     outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
-) -> tuple[Same, Same]:
+) -> tuple[Array, Array]:
     """Returns the counts and the edges, as `numpy.histogram` does.
 
     Integer weights are summed in 64 bits. `help(histo)` explains the keywords.
@@ -223,7 +223,7 @@ def _histogramdd(
 
 @public
 def histogramdd(
-    sample: Samples[Same],
+    sample: ArrayLike,
     bins: Bins = 10,
     range: Range = None,
     density: bool | None = None,
@@ -238,7 +238,7 @@ def histogramdd(
     outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
-) -> tuple[Same, list[Same]]:
+) -> tuple[Array, list[Array]]:
     """Returns the counts and a list of edges, as `numpy.histogramdd` does.
 
     `sample` is an array whose last axis holds the coordinates, or a sequence with
@@ -283,7 +283,7 @@ def histogramdd(
 
 @public
 def histogram2d(
-    x: Samples[Same],
+    x: ArrayLike,
     y: ArrayLike,
     bins: Bins = 10,
     range: Range = None,
@@ -299,7 +299,7 @@ def histogram2d(
     outliers: Outliers = "drop",
     deterministic: bool = False,
     group: object = None,
-) -> tuple[Same, Same, Same]:
+) -> tuple[Array, Array, Array]:
     """Returns the counts and the edges of x and y, as `numpy.histogram2d` does.
 
     `help(histo)` explains the keywords.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Generic, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from histo._backends.base import Backend
 from histo._counting import Counting
 from histo._edges import read_extremes
 from histo._job import FLOW_BINS, Array, Job, get_precision
-from histo._types import ArrayLike, Bins, Range, Same, Samples, Statistic
+from histo._types import ArrayLike, Bins, Range, Statistic
 
 _STATISTICS = get_args(Statistic)
 _FUNCTIONS = {
@@ -33,17 +33,17 @@ _FUNCTIONS = {
 }
 
 
-class BinnedStatisticResult(NamedTuple, Generic[Same]):
-    statistic: Same
+class BinnedStatisticResult(NamedTuple):
+    statistic: Array
     bin_edges: Array
-    binnumber: Same
+    binnumber: Array
 
 
-class BinnedStatistic2dResult(NamedTuple, Generic[Same]):
-    statistic: Same
+class BinnedStatistic2dResult(NamedTuple):
+    statistic: Array
     x_edge: Array
     y_edge: Array
-    binnumber: Same
+    binnumber: Array
 
 
 def _find_edges(
@@ -180,12 +180,12 @@ def _compute(
 
 @public
 def binned_statistic(
-    x: Samples[Same],
+    x: ArrayLike,
     values: ArrayLike | None,
     statistic: Statistic = "mean",
     bins: Bins = 10,
     range: Range = None,
-) -> BinnedStatisticResult[Same]:
+) -> BinnedStatisticResult:
     """A statistic of the values in each bin of `x`, as in `scipy.stats`.
 
     >>> binned_statistic([0, 0, 1], [1.0, 2.0, 5.0], bins=2).statistic.tolist()
@@ -200,14 +200,14 @@ def binned_statistic(
 
 @public
 def binned_statistic_2d(
-    x: Samples[Same],
+    x: ArrayLike,
     y: ArrayLike,
     values: ArrayLike | None,
     statistic: Statistic = "mean",
     bins: Bins = 10,
     range: Range = None,
     expand_binnumbers: bool = False,
-) -> BinnedStatistic2dResult[Same]:
+) -> BinnedStatistic2dResult:
     """The same in two dimensions, as in `scipy.stats`.
 
     >>> binned_statistic_2d([0, 1], [0, 1], [3.0, 4.0], "sum", 2).statistic.tolist()
@@ -224,14 +224,14 @@ def binned_statistic_2d(
 
 @public
 def binned_statistic_dd(
-    sample: Samples[Same],
+    sample: ArrayLike,
     values: ArrayLike | None,
     statistic: Statistic = "mean",
     bins: Bins = 10,
     range: Range = None,
     expand_binnumbers: bool = False,
-    binned_statistic_result: BinnedStatisticResult[Any] | None = None,
-) -> BinnedStatisticResult[Same]:
+    binned_statistic_result: BinnedStatisticResult | None = None,
+) -> BinnedStatisticResult:
     """The same in any number of dimensions, as in `scipy.stats`.
 
     `sample` has a row for each point, or is a sequence with an array for each

@@ -1,9 +1,7 @@
 """The types in the public signatures. None of them needs a framework to be there."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypeAlias
-
-from numpy.typing import NDArray
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 
 class _Shaped(Protocol):
@@ -11,26 +9,6 @@ class _Shaped(Protocol):
     def shape(self) -> Any: ...
 
 
-class _Column(Protocol):
-    """Such as a Series of pandas."""
-
-    def to_numpy(self, *args: Any, **kwargs: Any) -> Any: ...
-
-
-_Host: TypeAlias = NDArray[Any] | _Column | complex | Sequence["_Host"]
-
-if TYPE_CHECKING:
-    from typing_extensions import TypeVar
-
-    Same = TypeVar("Same", default=NDArray[Any])
-    """The framework's array that the samples are, or else NumPy's."""
-else:
-    from typing import TypeVar
-
-    # Type checkers all know defaults, but Python itself only from 3.13.
-    Same = TypeVar("Same")
-
-Samples: TypeAlias = _Host | Same | Sequence[Same]
 ArrayLike: TypeAlias = _Shaped | complex | Iterable[Any]
 
 Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None

@@ -74,9 +74,11 @@ def test_signatures_extend_numpys(name):
     assert describe(histo)[: len(describe(np))] == describe(np)
 
 
-def test_bools_warn_as_in_numpy():
-    with pytest.warns(RuntimeWarning, match="Converting input"):
-        assert_same(histo.histogram([True, False, True], 2)[0], [1, 2])
+@pytest.mark.parametrize("range", [None, (0, 1)])
+def test_bools_warn_as_in_numpy(range):
+    for given in (list, np.array, np.array):
+        with pytest.warns(RuntimeWarning, match="Converting input"):
+            assert_same(histo.histogram(given([True, False]), 2, range)[0], [1, 1])
 
 
 def test_sums_do_not_wrap():
