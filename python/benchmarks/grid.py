@@ -37,6 +37,8 @@ def get_calls(
     side = round(bins**0.5)
     y, square = 1 - x, [(0, 1), (0, 1)]
     points = xp.stack([x, y], 1)
+    # These have exact sums even in a peer's float32.
+    weights = xp.asarray(xp.cumsum(xp.ones_like(ids), 0) % 2, dtype=x.dtype) - 0.5
 
     def ours(function: str, *args: Any, **kwargs: Any) -> Call:
         return bind(name, getattr(histo, function), *args, **kwargs)
@@ -69,12 +71,12 @@ def get_calls(
     yield "count_nonzero", *both("count_nonzero", ids)
     if name == "jax":
         yield "bincount, length", *both("bincount", ids, length=bins)
-        yield "bincount, weights", *both("bincount", ids, x, length=bins)
+        yield "bincount, weights", *both("bincount", ids, weights, length=bins)
         return
     plain, peers = both("bincount", ids, minlength=bins)
     yield "bincount", plain, peers
     yield "bincount, length", ours("bincount", ids, length=bins), peers + scatter
-    yield "bincount, weights", *both("bincount", ids, x, minlength=bins)
+    yield "bincount, weights", *both("bincount", ids, weights, minlength=bins)
 
 
 def load(name: str) -> tuple[Any, Callable[[Any], Any], Callable[[Any], Any]]:
@@ -118,8 +120,7 @@ def check(case: str, ours: Any, theirs: Any) -> None:
         ours, theirs = np.nan_to_num(ours), np.nan_to_num(theirs)
     if ours.shape == theirs.shape and float(theirs.max()) < 2**24:
         error = float(abs(ours - theirs).sum())
-        is_exact = "count" in case and "weights" not in case
-        assert error <= (not is_exact) * (2 + 0.05 * float(theirs.sum())), case
+        assert error <= ("count" not in case) * (2 + 0.05 * float(theirs.sum())), case
 
 
 def run_grid(name: str, sizes: list[int], bin_counts: list[int]) -> None:
