@@ -117,7 +117,9 @@ def test_shards_are_counted_where_they_lie(spec):
 
 @pytest.mark.parametrize("kind", ["Auto", "Explicit"])
 @pytest.mark.parametrize("spec", [("x",), (None, "x")])
-def test_shards_stay_where_they_lie_under_jit(kind, spec):
+def test_shards_stay_where_they_lie_under_jit(kind, spec, monkeypatch):
+    # As on a machine with one GPU.
+    monkeypatch.setattr(jax, "device_count", lambda: 1)
     types = (getattr(jax.sharding.AxisType, kind),)
     mesh = jax.sharding.Mesh(np.array(jax.devices("cpu")), ("x",), axis_types=types)
     x = np.arange(6000, dtype=np.float32).reshape(4, 1500) % 77

@@ -128,7 +128,7 @@ def start(
 ) -> Array:
     """Gives the bits of the result, or None if the samples are sure to be whole."""
     first, work = bits[0], _Work(job, forms, count)
-    if jax.device_count() == 1 or forms[0].is_on_host or 0 in forms[0].shape:
+    if forms[0].is_on_host or 0 in forms[0].shape:
         return None
     is_traced = isinstance(first, jax.core.Tracer)
     sharding = jax.typeof(first).sharding if is_traced else first.sharding
@@ -136,4 +136,6 @@ def start(
         return None
     if isinstance(sharding, NamedSharding) and any(sharding.spec):
         return _run_on_known_shards(work, sharding.mesh, sharding.spec, *bits)
-    return _run_on_chosen_shards(work, *bits) if is_traced else None
+    # The count is only that of the default platform.
+    may_be_sharded = is_traced and max(jax.device_count(), sharding.mesh.size) > 1
+    return _run_on_chosen_shards(work, *bits) if may_be_sharded else None
