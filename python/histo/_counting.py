@@ -23,7 +23,10 @@ from histo._types import Axis, Outliers
 _TOTAL_DTYPES = ("int32", "int64", "float32", "float64")
 _MANY_BINS = 2**20
 _FEW_SAMPLES = 2**16
-"""Up to so many, counting in floats is quicker than converting the counts."""
+"""Up to so many, a second pass over the totals costs more than it can save."""
+_SPARSE = 4
+"""So it does with so many bins for each sample."""
+_EXACT_FLOAT32 = 2**24
 
 
 def _get_total_dtype(dtype: Any) -> str:
@@ -181,7 +184,7 @@ class Counting:
         if self.dtype and (self.weights or "int" in result):
             total = result
         elif not self.weights and out is None and result in ("float32", "float64"):
-            total = result if isinstance(size, int) and size <= _FEW_SAMPLES else total
+            total = self._choose_counter(size, bins, result) or total
 
         options = ("where",) * len(self.where) + ("clamp",) * self.clamp
         options += ("stacked",) * self.is_stacked
@@ -210,6 +213,14 @@ class Counting:
             return add_to(backend, out, totals)
         return _prepared.astype(backend, totals, result)
 
+    def _choose_counter(self, size: int, bins: Shape, result: str) -> str | None:
+        """The quickest dtype that is sure to hold counts which end as floats."""
+        if not isinstance(size, int):
+            return None
+        if size <= max(_FEW_SAMPLES, min(math.prod(bins) // _SPARSE, _EXACT_FLOAT32)):
+            return result
+        return "int32" if size < 2**31 and self.backend.holds_all_samples else None
+
     def _add_into_zeros(self, job: Job, *operands: Any) -> Array:
         """For a result that is mostly zeros, and so need not be cleared."""
         if math.prod(job.bins) > self.get_usual_bins():
@@ -223,4 +234,8 @@ class Counting:
         if self.out is None or self.is_stacked or self.deterministic:
             return False
         check_out(self.backend, self.out)
-        return isinstance(size, int) and size < math.prod(self.out.shape)
+        # Floats lose less if they are summed before they meet a large total.
+        most = max(
+            math.prod(self.out.shape), 0 if is_float(job.dtype) else _FEW_SAMPLES
+        )
+        return isinstance(size, int) and size < most
