@@ -42,7 +42,7 @@ def find_bound_arrays(
             continue
         if is_masked(bound):
             raise ValueError(f"{name}: a bound is masked")
-        array = convert(backend, name.strip("`"), bound)
+        array = convert(backend, name.strip("`"), backend.fetch_scalar(bound))
         get_dtype(backend, name.strip("`"), array)
         arrays.append(backend.astype(array, dtype))
     if not (arrays[0].shape or arrays[1].shape):

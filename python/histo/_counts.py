@@ -46,7 +46,8 @@ def _find_bins(counting: Counting, dtype: str, minlength: int) -> Shape:
         length = read_length(extremes)
         return (length,) if 0 < length <= most else None
 
-    bins = _prepared.apply(read_usual_bins, extremes) or (read_length(extremes),)
+    bins = _prepared.apply(read_usual_bins, extremes, waits=True)
+    bins = bins or (read_length(extremes),)
     check_bins("x", bins)
     return bins
 

@@ -204,7 +204,7 @@ class Dimension(NamedTuple):
             lo, hi = map(float, read_extremes(backend, extremes) or (0, 0))
             return None if _check_plain(bins, dtypes, lo, hi) is None else [lo, hi]
 
-        bounds = _prepared.apply(read_bounds, extremes)
+        bounds = _prepared.apply(read_bounds, extremes, waits=True)
         return self._bin_evenly(bins, *dtypes, tuple(bounds)) if bounds else None
 
     def _bin_evenly(

@@ -97,7 +97,7 @@ def _find_bounds(
     extremes = counting.find_extremes(samples, precision)
     if backend.is_traced(extremes):
         return [], split_pairs(extremes)
-    return _prepared.apply(read_found, extremes), []
+    return _prepared.apply(read_found, extremes, waits=True), []
 
 
 @public

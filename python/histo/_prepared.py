@@ -26,6 +26,7 @@ class _Step(NamedTuple):
     task: _Task
     operands: tuple[Any, ...]
     results: list[Any]
+    waits: bool = False
 
 
 class _Prepared(NamedTuple):
@@ -70,11 +71,14 @@ def run(
     return result
 
 
-def apply(function: Callable[..., _R], *operands: Any) -> _R:
-    """The function gives a value, or a list of them; or None, to take other steps."""
+def apply(function: Callable[..., _R], *operands: Any, waits: bool = False) -> _R:
+    """The function gives a value, or a list of them; or None, to take other steps.
+
+    It `waits` if it brings an array's values to the host.
+    """
     result = function(*operands)
     results = result if isinstance(result, list) else [result]
-    _note(_Step(function, operands, list(results)))
+    _note(_Step(function, operands, list(results), waits))
     return result
 
 
@@ -120,7 +124,7 @@ def _prepare(
     # A check of constants need not be made again.
     steps = [s for s in steps if s.results or places.keys() & map(id, s.operands)]
     prepared = _Prepared(
-        backend.are_direct,
+        backend.are_readable if any(s.waits for s in steps) else backend.are_direct,
         backend.runner,
         [
             (s.task, _map(find, s.operands), find_bins(s.task), _core.LastLaunch())
@@ -148,7 +152,7 @@ def call_and_prepare(
     if backend in calls.get(kind, ()) or not isinstance(backend, EagerBackend):
         return function(*args, **kwargs)
     # One value in two places would hide which of them a step takes.
-    if len(set(map(id, arrays))) < len(arrays) or not backend.are_direct(arrays):
+    if len(set(map(id, arrays))) < len(arrays) or not backend.are_readable(arrays):
         return function(*args, **kwargs)
     args = _map(_copy_float, args)
     kwargs = {name: _map(_copy_float, value) for name, value in kwargs.items()}

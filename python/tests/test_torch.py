@@ -12,6 +12,7 @@ from torch.testing import assert_close
 
 import histo
 from histo import torch_ops
+from histo._backends.torch import TorchBackend
 
 
 @pytest.fixture(autouse=True)
@@ -340,6 +341,23 @@ def test_a_call_that_reads_its_samples_breaks_the_graph(device):
         torch.tensor([0, 2], device=device)
     )
     assert [result.tolist() for result in results] == [[0, 2, 0, 2], [1, 1]]
+
+
+def test_traced_bounds_may_be_scalars_on_the_cpu():
+    with torch._subclasses.FakeTensorMode():
+        x, lo, hi = torch.empty(9, device="meta"), torch.zeros(()), torch.ones(())
+        assert histo.histogram(x, 4, (lo, hi))[1].device == x.device
+
+
+@pytest.mark.parametrize("count", [histo.histc, lambda x, n: histo.histogram(x, n)[0]])
+def test_a_prepared_call_does_not_wait_in_a_capture(count, monkeypatch):
+    x = torch.tensor([0.0, 1, 2])
+    assert count(x, 2).tolist() == [1, 2]
+    with monkeypatch.context() as patch:
+        patch.setattr(TorchBackend, "is_capturing", lambda self: True)
+        patch.setattr(TorchBackend, "to_numpy", None)
+        counts = count(x, 2)
+    assert counts.tolist() == [1, 2]
 
 
 def test_keywords_in_a_graph(device):

@@ -113,6 +113,10 @@ class Backend(ABC):
         with self.on_device():
             return self.xp.full((), value, dtype=dtype)
 
+    def fetch_scalar(self, value: Any) -> Any:
+        """Moves one of the framework's from the host to this device."""
+        return value
+
     def is_traced(self, array: Array) -> bool:
         """Whether the host cannot know the array's values."""
         return False

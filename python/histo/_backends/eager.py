@@ -44,6 +44,14 @@ class EagerBackend(Backend):
         """Whether `convert` and `run` would only hand them to the runner."""
         return launches.get() is None and self.are_plain(arrays)
 
+    def is_capturing(self) -> bool:
+        """Whether launches only go into a CUDA graph."""
+        return False
+
+    def are_readable(self, arrays: Sequence[Array]) -> bool:
+        """Whether the host can also wait for what the runner makes of them."""
+        return self.are_direct(arrays) and not self.is_capturing()
+
     def send(self, array: NDArray[Any]) -> Array:
         """Like `convert`, but does not wait for the stream."""
         return self.convert(array)

@@ -110,13 +110,19 @@ class TorchBackend(EagerBackend):
         # A copy from the host would wait for the stream, and break a capture.
         return self.empty((), dtype).fill_(value)
 
+    def fetch_scalar(self, value: Any) -> Any:
+        # Dynamo turns a scalar of NumPy's into such a tensor.
+        if isinstance(value, torch.Tensor) and value.is_cpu and not value.ndim:
+            return value.to(self.device)
+        return value
+
     def get_strides(self, array: Array) -> Shape:
         return tuple(array.stride())
 
     def arange(self, size: int) -> Array:
         return torch.arange(size, device=self.device)
 
-    def _is_capturing(self) -> bool:
+    def is_capturing(self) -> bool:
         if not self.is_cuda:
             return False
         with torch.cuda.device(self.ordinal):
@@ -131,7 +137,7 @@ class TorchBackend(EagerBackend):
             or not self.has_memory
             or _is_transformed()
             or _is_jit_tracing()
-            or self._is_capturing()
+            or self.is_capturing()
         )
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
