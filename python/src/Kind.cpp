@@ -110,7 +110,7 @@ nb::object histo::python::splitCall(nb::handle function, const nb::tuple &args,
   Splitter splitter;
   splitter.kind.reserve(128);
   // Among keywords, there is no telling which array holds the samples.
-  if (args.size() == 0)
+  if (args.empty())
     splitter.shape = nb::none();
   for (nb::handle value : args)
     if (!splitter.add(value))
@@ -119,7 +119,7 @@ nb::object histo::python::splitCall(nb::handle function, const nb::tuple &args,
   for (auto [name, value] : keywords)
     if (!splitter.add(name) || !splitter.add(value))
       return nb::none();
-  if (splitter.arrays.size() == 0)
+  if (splitter.arrays.empty())
     return nb::none();
   splitter.types.append(function);
   splitter.types.append(nb::bytes(splitter.kind.data(), splitter.kind.size()));

@@ -39,7 +39,8 @@ struct OutOfMemory : std::bad_alloc {
 struct CallWords {
   static CallWords of(const void *data, size_t bytes) {
     const auto *begin = static_cast<const int64_t *>(data);
-    return {begin, begin + bytes / sizeof(int64_t)};
+    size_t count = bytes / sizeof(int64_t);
+    return {begin, begin + count};
   }
 
   const int64_t *begin, *end;
