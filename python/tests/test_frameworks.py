@@ -160,6 +160,20 @@ def test_a_custom_region(framework):
     assert_same(framework.get(program(framework.put(X), 2.0, 3)), np.array(expected))
 
 
+def test_cupy_finds_a_range_in_a_cuda_graph(cuda):
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        x = cupy.asarray(X)
+        for _ in range(2):
+            histo.histogram(x, 7)
+        stream.begin_capture()
+        results = histo.histogram(x, 7)
+        graph = stream.end_capture()
+        cupy.multiply(x, x, out=x)
+        graph.launch(stream)
+        assert_same(tuple(result.get() for result in results), np.histogram(X * X, 7))
+
+
 def test_any_byte_but_zero_is_true(framework):
     bytes = np.tile(np.uint8([0, 255, 2]), 100)
     if framework.name == "jax":

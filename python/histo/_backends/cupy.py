@@ -34,6 +34,11 @@ class CuPyBackend(EagerBackend):
             type(a) is cupy.ndarray and a.device.id == self.ordinal for a in arrays
         )
 
+    def is_capturing(self) -> bool:
+        # The default stream cannot capture, and refuses the question while others do.
+        stream = cupy.cuda.get_current_stream(self.ordinal)
+        return bool(stream.ptr and stream.is_capturing())
+
     def on_device(self) -> AbstractContextManager[object]:
         scope: AbstractContextManager[object] = cupy.cuda.Device(self.ordinal)
         return scope

@@ -48,6 +48,9 @@ class EagerBackend(Backend):
         """Whether launches only go into a CUDA graph."""
         return False
 
+    def is_traced(self, array: Array) -> bool:
+        return self.is_capturing()
+
     def are_readable(self, arrays: Sequence[Array]) -> bool:
         """Whether the host can also wait for what the runner makes of them."""
         return self.are_direct(arrays) and not self.is_capturing()
