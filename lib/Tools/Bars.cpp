@@ -18,6 +18,7 @@ using namespace mlir::histo;
 
 static constexpr int64_t kMostSingleBars = 128;
 static constexpr int64_t kMergedBars = 64;
+static constexpr int64_t kMostEmptyBars = 3;
 static constexpr int64_t kMostCharts = 8;
 
 namespace {
@@ -51,8 +52,13 @@ static std::vector<Bar> collectBars(const HostArray &array, int64_t start,
   int64_t width = span > kMostSingleBars ? divideCeil(span, kMergedBars) : 1;
 
   std::vector<Bar> bars;
-  for (; first < end; first += width) {
-    int64_t last = std::min(first + width, end) - 1;
+  for (int64_t last; first < end; first = last + 1) {
+    int64_t empty = 0;
+    while (getElement(array, start + first + empty) == 0)
+      ++empty;
+    int64_t emptyBars = empty / width;
+    int64_t taken = emptyBars > kMostEmptyBars ? emptyBars * width : width;
+    last = std::min(first + taken, end) - 1;
     Bar bar{itostr(first) + (last > first ? "-" + itostr(last) : ""), 0, ""};
     for (int64_t bin : seq_inclusive(first, last))
       bar.value += getElement(array, start + bin);

@@ -12,7 +12,8 @@
 namespace mlir::histo {
 
 /// Draws a bar for each bin of the last dimension, `columns` wide. It leaves
-/// out empty bins at the ends, and sums neighbours if there are still many.
+/// out empty bins at the ends, and sums neighbours if there are still many. A
+/// long run of empty bins takes one line.
 void drawBars(llvm::raw_ostream &os, const HostArray &array, unsigned columns);
 
 } // namespace mlir::histo
