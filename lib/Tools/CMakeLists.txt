@@ -4,6 +4,7 @@ add_histo_component(HistoTools LIGHT
   CompileMain.cpp
   Gpu.cpp
   HostArray.cpp
+  Input.cpp
   Npy.cpp
   OptMain.cpp
   RunMain.cpp

@@ -31,11 +31,6 @@ struct HostArray {
 /// Null for an integer.
 const llvm::fltSemantics *getSemantics(ElementType type);
 
-/// Makes the argument for `parameter` from a command-line word: a number for a
-/// scalar, or the path of a .npy file or of raw elements.
-llvm::Expected<HostArray> readArgument(llvm::StringRef word,
-                                       const Parameter &parameter);
-
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_TOOLS_HOSTARRAY_H

@@ -6,6 +6,7 @@
 
 #include "Bars.h"
 #include "CommandLine.h"
+#include "Input.h"
 #include "Npy.h"
 #include "histo/Tools/Gpu.h"
 #include "histo/Tools/Output.h"
@@ -24,7 +25,8 @@ enum class Device { Auto, CPU, CUDA };
 struct Flags : CompileFlags {
   cl::list<std::string> inputs{
       "input", cl::cat(category), cl::value_desc("A"),
-      cl::desc("The next argument: a .npy file, raw elements, or a number")};
+      cl::desc("The next argument: a .npy file, raw elements, a number, or an "
+               "array such as 4xf32=1,2,3,4")};
   cl::list<std::string> outputs{
       "output", cl::cat(category), cl::value_desc("OUT.npy"),
       cl::desc("Save the next result instead of drawing it")};

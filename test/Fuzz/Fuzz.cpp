@@ -4,12 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// $HISTO_FUZZ names the target: npy, plan, tuning, cache or ir.
+// $HISTO_FUZZ names the target: npy, inline, plan, tuning, cache or ir.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Compiler/DiskCache.h"
 #include "Compiler/Signature.h"
+#include "Tools/Input.h"
 #include "Tools/Npy.h"
 #include "histo/Compiler/AheadOfTime.h"
 #include "histo/IR/Variant.h"
@@ -63,6 +64,16 @@ static void fuzzNpy(StringRef input) {
     require(cantFail(HostArray::getBytes(array->type, array->shape)) ==
                 static_cast<int64_t>(array->bytes.size()),
             "an array has the bytes that its shape says");
+}
+
+static void fuzzInline(StringRef input) {
+  Parameter parameter;
+  parameter.shape = {2, 3};
+  for (auto kind : {ElementType::Signed, ElementType::Float}) {
+    parameter.type = {kind, 4};
+    if (auto array = expectedToOptional(readInline(input, parameter)))
+      require(array->bytes.size() == 24, "an array fits its parameter");
+  }
 }
 
 static void fuzzPlan(StringRef input) {
@@ -152,11 +163,9 @@ extern "C" HISTO_EXPORT size_t LLVMFuzzerCustomMutator(uint8_t *data,
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  static const StringMap<void (*)(StringRef)> targets = {{"npy", fuzzNpy},
-                                                         {"plan", fuzzPlan},
-                                                         {"tuning", fuzzTuning},
-                                                         {"cache", fuzzCache},
-                                                         {"ir", fuzzIR}};
+  static const StringMap<void (*)(StringRef)> targets = {
+      {"npy", fuzzNpy},       {"inline", fuzzInline}, {"plan", fuzzPlan},
+      {"tuning", fuzzTuning}, {"cache", fuzzCache},   {"ir", fuzzIR}};
   require(targets.contains(getTarget()), "HISTO_FUZZ names a target");
   targets.at(getTarget())(toStringRef(ArrayRef(data, size)));
   return 0;

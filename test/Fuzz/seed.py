@@ -28,6 +28,7 @@ def get_ir():
 MATRIX = np.arange(6).reshape(2, 3)
 SEEDS = {
     "npy": [save(MATRIX, (1, 0)), save(MATRIX.T.astype(">f2"), (3, 0))],
+    "inline": [b"2x3xi32=[1 2 3] [4,5,-6]", b"2x3xf32=1.5e3"],
     "plan": [
         b"tier=cached,cache=cuckoo,slots=64,replicas=2,aggregate=warp,spill=private",
         b"tier=packed,bits=4,slice=1024,threads=64,items=8,blocks_per_sm=2",
