@@ -4,15 +4,15 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ArgumentBuilder.h"
 #include "Descriptor.h"
+#include "EvenEdges.h"
 
 #include "Transforms/GenericBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
 
@@ -20,7 +20,6 @@ using namespace mlir;
 using namespace mlir::arith;
 using namespace mlir::histo;
 
-using Loops = GenericBuilder::Loops;
 using Values = SmallVector<Value>;
 
 static constexpr int64_t kDynamic = ShapedType::kDynamic;
@@ -35,8 +34,6 @@ static constexpr std::optional<Hint> kHints[] = {std::nullopt, Hint::Flat,
 static constexpr Combiner kCombiners[] = {Combiner::Add, Combiner::Min,
                                           Combiner::Max};
 
-static bool isFloat(HistoType type) { return type >= HistoF16; }
-
 bool histo::isNamedOp(const HistoDescriptor &d) {
   return d.product == HistoTotals && !d.channels && !d.next &&
          !d.stackedWeights && !d.skipped && d.combiner == HistoSum &&
@@ -45,60 +42,17 @@ bool histo::isNamedOp(const HistoDescriptor &d) {
          (d.weightType || !isFloat(d.totalType));
 }
 
-static bool hasUnsigned(Value array) {
-  return isUnsignedElement(getElementTypeOrSelf(array));
-}
-
-/// An element of `array`, as another type.
-static Value convert(ImplicitLocOpBuilder &b, Value element, Value array,
-                     Type type) {
-  return convertScalarToDtype(b, b.getLoc(), element, type, hasUnsigned(array));
-}
-
-static Value loadSignless(ImplicitLocOpBuilder &b, Value array,
-                          ValueRange indices) {
-  Value element = memref::LoadOp::create(b, array, indices);
-  Type bits = getSignlessType(element.getType());
-  if (bits == element.getType())
-    return element;
-  return UnrealizedConversionCastOp::create(b, bits, element).getResult(0);
-}
-
-static Value getFloat(ImplicitLocOpBuilder &b, Type type, double value) {
-  return ConstantOp::create(b, b.getFloatAttr(type, value));
-}
-
 static Upper getUpper(const HistoDescriptor &d) {
   return d.upperOpen ? Upper::Open : Upper::Closed;
 }
 
 namespace {
-/// The arguments that bin one dimension or channel.
-struct Dimension {
-  const HistoDescriptor &d;
-  Value samples;
-  /// The bounds, or the edges.
-  Values limits = {};
-  /// With the flow bins.
-  Value bins = nullptr;
-};
-
-class FunctionBuilder {
+class FunctionBuilder : ArgumentBuilder {
 public:
-  FunctionBuilder(const HistoDescriptor &d, func::FuncOp function);
+  using ArgumentBuilder::ArgumentBuilder;
   void build();
 
 private:
-  Type getType(HistoType type);
-  Value declare(const Twine &name, Type type);
-  Type getStridedType(Type element, size_t rank, int64_t innermost);
-  Value declareInput(const Twine &name, HistoType type);
-  Value declareSamples(HistoType type);
-  void declareWeightsAndMasks();
-  void declareLimits(Dimension &dimension);
-  Value declareOutput(std::optional<int64_t> bins);
-  Value getLane(Value array, int64_t lane, int64_t lanes, bool dropsDimension);
-
   RuleAttr getRule(const HistoDescriptor &of);
   TypeAttr getPrecision(const HistoDescriptor &of);
   HintAttr getHint();
@@ -114,146 +68,11 @@ private:
   void buildGeneric();
   void buildExtremes();
   void buildChannels();
-  void buildEdges();
 
-  const HistoDescriptor &d;
-  func::FuncOp function;
-  ImplicitLocOpBuilder b;
-  Loops axes, batch;
-  Values weights;
-  Value mask, skipped;
-  /// For samples in pieces. The last is a value of the region.
-  Value positions, starts, ends, isInPiece;
+  /// For samples in pieces, a value of the region.
+  Value isInPiece;
 };
 } // namespace
-
-FunctionBuilder::FunctionBuilder(const HistoDescriptor &d,
-                                 func::FuncOp function)
-    : d(d), function(function), b(function.getLoc(), function.getContext()),
-      axes(llvm::to_vector(llvm::seq<unsigned>(std::max(d.rank, 1)))),
-      batch(llvm::filter_to_vector(
-          axes, [&](unsigned axis) { return d.batchAxes >> axis & 1; })) {
-  b.setInsertionPointToStart(function.addEntryBlock());
-  b.setInsertionPoint(func::ReturnOp::create(b));
-}
-
-//===----------------------------------------------------------------------===//
-// Arguments
-//===----------------------------------------------------------------------===//
-
-Type FunctionBuilder::getType(HistoType type) {
-  if (isFloat(type))
-    return std::array<Type, 4>{b.getF16Type(), b.getBF16Type(), b.getF32Type(),
-                               b.getF64Type()}[type - HistoF16];
-  if (type >= HistoU8)
-    return b.getIntegerType(8 << (type - HistoU8), /*isSigned=*/false);
-  return b.getIntegerType(type == HistoBool ? 1 : 8 << (type - HistoI8));
-}
-
-Value FunctionBuilder::declare(const Twine &name, Type type) {
-  Value argument =
-      function.front().addArgument(type, NameLoc::get(b.getStringAttr(name)));
-  function.setType(b.getFunctionType(function.front().getArgumentTypes(), {}));
-  return argument;
-}
-
-/// An array of any sizes. It is contiguous if `innermost` is 0, and otherwise
-/// that is its last stride.
-Type FunctionBuilder::getStridedType(Type element, size_t rank,
-                                     int64_t innermost) {
-  SmallVector<int64_t> sizes(rank, kDynamic), strides = sizes;
-  if (rank == 0 || innermost == 0)
-    return MemRefType::get(sizes, element);
-  strides.back() = innermost;
-  return MemRefType::get(sizes, element,
-                         b.getAttr<StridedLayoutAttr>(0, strides));
-}
-
-Value FunctionBuilder::declareInput(const Twine &name, HistoType type) {
-  constexpr int64_t innermost[] = {0, 1, kDynamic};
-  return declare(
-      name, getStridedType(getType(type), axes.size(), innermost[d.layout]));
-}
-
-Value FunctionBuilder::declareSamples(HistoType type) {
-  if (!d.inPieces)
-    return declareInput("samples", type);
-  positions = declareInput("positions", HistoI32);
-  Value samples = declare("samples", MemRefType::get(kDynamic, getType(type)));
-  Type offsets = getStridedType(b.getI64Type(), batch.size(),
-                                d.stridedRest ? kDynamic : 0);
-  starts = declare("starts", offsets);
-  ends = declare("ends", offsets);
-  return samples;
-}
-
-void FunctionBuilder::declareWeightsAndMasks() {
-  weights.resize(d.weightType ? std::max(d.stackedWeights, 1) : 0);
-  for (Value &array : weights)
-    array = declareInput("weights", d.weightType);
-  mask = d.masked ? declareInput("mask", HistoBool) : nullptr;
-  skipped = d.skipped ? declareInput("skipped", HistoBool) : nullptr;
-}
-
-void FunctionBuilder::declareLimits(Dimension &dimension) {
-  const HistoDescriptor &of = dimension.d;
-  int64_t innermost = d.stridedRest ? kDynamic : 0;
-  auto declareBounds = [&](Type type) {
-    if (of.bounds == HistoArrayBounds)
-      type = getStridedType(type, batch.size(), innermost);
-    for (const char *name : {"lo", "hi"})
-      dimension.limits.push_back(declare(name, type));
-  };
-  if (of.binning == HistoEdges)
-    dimension.limits = {
-        declare("edges", getStridedType(getType(of.boundType), 1, innermost))};
-  if (of.binning != HistoEven || of.bounds == HistoAutoBounds)
-    return;
-  Type type = getType(of.boundType);
-  if (of.typedBounds && type.isSignlessInteger() && !type.isInteger(1))
-    type = b.getIntegerType(type.getIntOrFloatBitWidth(), /*isSigned=*/true);
-  // Only the edges convert their bounds, and so need the sign.
-  bool keepsSign = of.typedBounds || (d.product == HistoEvenEdges &&
-                                      of.bounds == HistoArrayBounds);
-  declareBounds(keepsSign ? type : getSignlessType(type));
-  if (of.exactBounds)
-    declareBounds(getSignlessType(getType(of.sampleType)));
-}
-
-/// It has the batch axes, and then any bins, which are dynamic if 0.
-Value FunctionBuilder::declareOutput(std::optional<int64_t> bins) {
-  bool isStrided = d.stridedRest && !batch.empty();
-  auto type = cast<MemRefType>(getStridedType(getType(d.totalType),
-                                              batch.size() + bins.has_value(),
-                                              !isStrided ? 0
-                                              : bins     ? 1
-                                                         : kDynamic));
-  SmallVector<int64_t> shape(type.getShape());
-  if (bins.value_or(0) != 0)
-    shape.back() = *bins;
-  return declare("out", MemRefType::Builder(type).setShape(shape));
-}
-
-/// Element `lane` of each `lanes` along the last dimension.
-Value FunctionBuilder::getLane(Value array, int64_t lane, int64_t lanes,
-                               bool dropsDimension) {
-  auto type = cast<MemRefType>(array.getType());
-  SmallVector<OpFoldResult> offsets(type.getRank(), b.getIndexAttr(0)),
-      sizes = memref::getMixedSizes(b, b.getLoc(), array),
-      strides(type.getRank(), b.getIndexAttr(1));
-  offsets.back() = b.getIndexAttr(lane);
-  if (dropsDimension) {
-    sizes.back() = b.getIndexAttr(1);
-    type = memref::SubViewOp::inferRankReducedResultType(
-        type.getShape().drop_back(), type, offsets, sizes, strides);
-    return memref::SubViewOp::create(b, type, array, offsets, sizes, strides);
-  }
-  sizes.back() = b.createOrFold<DivUIOp>(
-      getValueOrCreateConstantIndexOp(b, b.getLoc(), sizes.back()),
-      ConstantIndexOp::create(b, lanes));
-  strides.back() = b.getIndexAttr(lanes);
-  return memref::SubViewOp::create(b, array, offsets, sizes, strides);
-}
 
 //===----------------------------------------------------------------------===//
 // Binning
@@ -382,11 +201,6 @@ void FunctionBuilder::create(GenericBuilder &generic, bool overwrites) {
 
 static Value getOne(ImplicitLocOpBuilder &b, Type type) {
   return ConstantOp::create(b, b.getOneAttr(getSignlessType(type)));
-}
-
-static Value getLastSize(ImplicitLocOpBuilder &b, Value array) {
-  return b.createOrFold<memref::DimOp>(
-      array, cast<MemRefType>(array.getType()).getRank() - 1);
 }
 
 void FunctionBuilder::buildNamedOp() {
@@ -538,66 +352,13 @@ void FunctionBuilder::buildChannels() {
   }
 }
 
-/// The arithmetic of numpy.linspace, which a framework's compiler would
-/// contract.
-void FunctionBuilder::buildEdges() {
-  Dimension dimension{d, nullptr};
-  declareLimits(dimension);
-  Value out = declareOutput(0);
-  Value bins =
-      SubIOp::create(b, getLastSize(b, out), ConstantIndexOp::create(b, 1));
-  Type real = getType(d.narrow ? HistoF32 : HistoF64);
-  auto buildBody = [&](OpBuilder &builder, Location loc, ValueRange) {
-    ImplicitLocOpBuilder body(loc, builder);
-    Values entry;
-    for (size_t loop : llvm::seq(batch.size() + 1))
-      entry.push_back(linalg::IndexOp::create(body, loop));
-    Value number = entry.pop_back_val();
-    auto read = [&](Value bound) {
-      Value value = bound;
-      if (isa<MemRefType>(bound.getType()))
-        value = loadSignless(body, bound, entry);
-      return convert(body, value, bound, real);
-    };
-    auto toReal = [&](Value index) {
-      return SIToFPOp::create(body, real,
-                              IndexCastOp::create(body, b.getI64Type(), index));
-    };
-    auto constant = [&](double value) { return getFloat(body, real, value); };
-    auto equal = [&](Value lhs, Value rhs) {
-      return CmpFOp::create(body, CmpFPredicate::OEQ, lhs, rhs);
-    };
-    Value lo = read(dimension.limits[0]), hi = read(dimension.limits[1]);
-    Value isEmpty = AndIOp::create(body, equal(lo, constant(HUGE_VAL)),
-                                   equal(hi, constant(-HUGE_VAL)));
-    Value margin =
-        SelectOp::create(body, equal(lo, hi), constant(0.5), constant(0));
-    lo = SelectOp::create(body, isEmpty, constant(0),
-                          SubFOp::create(body, lo, margin));
-    hi = SelectOp::create(body, isEmpty, constant(1),
-                          AddFOp::create(body, hi, margin));
-    Value step =
-        DivFOp::create(body, SubFOp::create(body, hi, lo), toReal(bins));
-    Value edge =
-        AddFOp::create(body, MulFOp::create(body, toReal(number), step), lo);
-    edge = SelectOp::create(
-        body, CmpIOp::create(body, CmpIPredicate::eq, number, bins), hi, edge);
-    linalg::YieldOp::create(body,
-                            convert(body, edge, edge, getType(d.totalType)));
-  };
-  size_t loops = batch.size() + 1;
-  linalg::GenericOp::create(
-      b, ValueRange(), out, b.getMultiDimIdentityMap(loops),
-      SmallVector(loops, utils::IteratorType::parallel), buildBody);
-}
-
 void FunctionBuilder::build() {
   if (isNamedOp(d))
     return buildNamedOp();
   if (d.channels)
     return buildChannels();
   if (d.product == HistoEvenEdges)
-    return buildEdges();
+    return buildEvenEdges(*this);
   return d.product == HistoExtremes ? buildExtremes() : buildGeneric();
 }
 

@@ -1,7 +1,9 @@
 add_histo_component(HistoCAPI
+  ArgumentBuilder.cpp
   Builder.cpp
   Call.cpp
   Compile.cpp
   Descriptor.cpp
+  EvenEdges.cpp
   ProgramCache.cpp
   USES HistoCompiler)

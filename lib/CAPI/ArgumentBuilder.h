@@ -1,0 +1,69 @@
+//===- ArgumentBuilder.h - A descriptor's arguments -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CAPI_ARGUMENTBUILDER_H
+#define HISTO_LIB_CAPI_ARGUMENTBUILDER_H
+
+#include "Descriptor.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Builders.h"
+
+namespace mlir::histo {
+
+inline bool isFloat(HistoType type) { return type >= HistoF16; }
+
+/// The arguments that bin one dimension or channel.
+struct Dimension {
+  const HistoDescriptor &d;
+  Value samples;
+  /// The bounds, or the edges.
+  SmallVector<Value> limits = {};
+  /// With the flow bins.
+  Value bins = nullptr;
+};
+
+/// Appends a descriptor's arguments to an empty function, in the order of the
+/// calls to `declare...`.
+struct ArgumentBuilder {
+  ArgumentBuilder(const HistoDescriptor &d, func::FuncOp function);
+
+  Type getType(HistoType type);
+  Value declare(const Twine &name, Type type);
+  Value declareInput(const Twine &name, HistoType type);
+  Value declareSamples(HistoType type);
+  void declareWeightsAndMasks();
+  void declareLimits(Dimension &dimension);
+  /// It has the batch axes, and then any bins, which are dynamic if 0.
+  Value declareOutput(std::optional<int64_t> bins);
+  /// Element `lane` of each `lanes` along the last dimension.
+  Value getLane(Value array, int64_t lane, int64_t lanes, bool dropsDimension);
+
+  const HistoDescriptor &d;
+  func::FuncOp function;
+  /// Inserts at the end of the function.
+  ImplicitLocOpBuilder b;
+  SmallVector<unsigned> axes, batch;
+  SmallVector<Value> weights;
+  Value mask, skipped;
+  /// For samples in pieces.
+  Value positions, starts, ends;
+
+private:
+  Type getStridedType(Type element, size_t rank, int64_t innermost);
+};
+
+bool hasUnsigned(Value array);
+
+/// An element of `array`, as another type.
+Value convert(ImplicitLocOpBuilder &b, Value element, Value array, Type type);
+
+Value loadSignless(ImplicitLocOpBuilder &b, Value array, ValueRange indices);
+Value getFloat(ImplicitLocOpBuilder &b, Type type, double value);
+Value getLastSize(ImplicitLocOpBuilder &b, Value array);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CAPI_ARGUMENTBUILDER_H
