@@ -17,7 +17,8 @@ using namespace llvm;
 using namespace mlir::histo;
 
 /// The bits of the element that `word` spells, if it does.
-static std::optional<uint64_t> parseElement(StringRef word, ElementType type) {
+static std::optional<uint64_t> parseElement(StringRef word, ElementType type,
+                                            bool isSigned) {
   if (const fltSemantics *semantics = getSemantics(type)) {
     APFloat value(*semantics);
     if (!expectedToOptional(
@@ -26,7 +27,7 @@ static std::optional<uint64_t> parseElement(StringRef word, ElementType type) {
     return value.bitcastToAPInt().getZExtValue();
   }
   unsigned bits = type.kind == ElementType::Bool ? 1 : 8 * type.bytes;
-  if (type.kind == ElementType::Signed) {
+  if (isSigned) {
     if (int64_t value; to_integer(word, value, 10) && isIntN(bits, value))
       return value;
   } else if (uint64_t value;
@@ -34,16 +35,6 @@ static std::optional<uint64_t> parseElement(StringRef word, ElementType type) {
     return value;
   }
   return std::nullopt;
-}
-
-/// Integer scalars are signless, so either reading of the bits will do.
-static std::optional<uint64_t> parseScalar(StringRef word, ElementType type) {
-  if (type.kind == ElementType::Bool && word == "-1")
-    return 1;
-  if (type.kind == ElementType::Signed || type.kind == ElementType::Unsigned)
-    type.kind =
-        word.starts_with("-") ? ElementType::Signed : ElementType::Unsigned;
-  return parseElement(word, type);
 }
 
 /// Repeats `elements` until the array is full.
@@ -92,7 +83,8 @@ Expected<HostArray> mlir::histo::readInline(StringRef word,
                              Twine(numbers.size()));
   SmallVector<uint64_t> elements;
   for (StringRef number : numbers) {
-    std::optional<uint64_t> bits = parseElement(number, type);
+    std::optional<uint64_t> bits =
+        parseElement(number, type, type.kind == ElementType::Signed);
     if (!bits)
       return createStringError("'" + number + "' is not a value of type " +
                                type.str());
@@ -154,8 +146,10 @@ static Expected<HostArray> readFile(StringRef path,
 
 Expected<HostArray> mlir::histo::readArgument(StringRef word,
                                               const Parameter &parameter) {
+  // Integer scalars are signless, so either reading of the bits will do.
   if (parameter.shape.empty())
-    if (std::optional<uint64_t> bits = parseScalar(word, parameter.type))
+    if (std::optional<uint64_t> bits =
+            parseElement(word, parameter.type, word.starts_with("-")))
       return fill(parameter.type, {}, *bits);
   // A file may have any name.
   bool exists = sys::fs::exists(word);
