@@ -20,7 +20,7 @@ function(generate_ops definitions name)
   mlir_tablegen(${generated}/${name}.cpp.inc -gen-op-defs)
   set(TABLEGEN_OUTPUT ${TABLEGEN_OUTPUT} PARENT_SCOPE)
 endfunction()
-generate_ops(NamedOps.td HistoOps)
+generate_ops(AfterCountOps.td HistoOps)
 generate_ops(LoweredOps.td LoweredOps)
 
 foreach(stage Transform Planning Conversion)

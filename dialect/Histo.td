@@ -7,7 +7,7 @@
 #ifndef HISTO_TD
 #define HISTO_TD
 
-include "NamedOps.td"
+include "AfterCountOps.td"
 include "LoweredOps.td"
 include "Variant.td"
 include "TransformPasses.td"

@@ -38,6 +38,29 @@ def Histo_Hint : Histo_Enum<"Hint", "how the samples spread over the bins", [
   I32EnumAttrCase<"Skewed", 1, "skewed">,
   I32EnumAttrCase<"Sorted", 2, "sorted">]>;
 
+// From `lower` on, each picks one sample.
+def Histo_QuantileMethod : Histo_Enum<"QuantileMethod", "how a quantile is estimated", [
+  I32EnumAttrCase<"Linear", 0, "linear">,
+  I32EnumAttrCase<"Midpoint", 1, "midpoint">,
+  I32EnumAttrCase<"Mean", 2, "mean">,
+  I32EnumAttrCase<"AveragedInvertedCdf", 3, "averaged_inverted_cdf">,
+  I32EnumAttrCase<"InterpolatedInvertedCdf", 4, "interpolated_inverted_cdf">,
+  I32EnumAttrCase<"Hazen", 5, "hazen">,
+  I32EnumAttrCase<"Weibull", 6, "weibull">,
+  I32EnumAttrCase<"MedianUnbiased", 7, "median_unbiased">,
+  I32EnumAttrCase<"NormalUnbiased", 8, "normal_unbiased">,
+  I32EnumAttrCase<"Lower", 9, "lower">,
+  I32EnumAttrCase<"Higher", 10, "higher">,
+  I32EnumAttrCase<"Nearest", 11, "nearest">,
+  I32EnumAttrCase<"InvertedCdf", 12, "inverted_cdf">,
+  I32EnumAttrCase<"ClosestObservation", 13, "closest_observation">,
+  I32EnumAttrCase<"Rank", 14, "rank">]>;
+
+def Histo_Nans : Histo_Enum<"Nans", "what NaN does to a quantile", [
+  I32EnumAttrCase<"Propagate", 0, "propagate">,
+  I32EnumAttrCase<"Omit", 1, "omit">,
+  I32EnumAttrCase<"Last", 2, "last">]>;
+
 def Histo_GroupAttr : Histo_Attr<"Group", "group"> {
   let summary = "Outputs that share a bin";
   let description = [{
@@ -80,6 +103,22 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
     ArrayRef<Variant> getVariants() const;
   }];
 }
+
+def Histo_SortPlan : Histo_Enum<"SortPlan", "how a GPU sorts", [
+  I32EnumAttrCase<"Block", 0, "block">,
+  I32EnumAttrCase<"SmallTiles", 1, "small_tiles">,
+  I32EnumAttrCase<"LargeTiles", 2, "large_tiles">]>;
+
+def Histo_SegmentPlan : Histo_Enum<"SegmentPlan", "how a GPU combines rows", [
+  I32EnumAttrCase<"Gather", 0, "gather">,
+  I32EnumAttrCase<"Shared", 1, "shared">,
+  I32EnumAttrCase<"Atomics", 2, "atomics">]>;
+
+def Histo_QuantilePlan : Histo_Enum<"QuantilePlan", "who selects from an entry", [
+  I32EnumAttrCase<"Thread", 0, "thread">,
+  I32EnumAttrCase<"Warp", 1, "warp">,
+  I32EnumAttrCase<"Block", 2, "block">,
+  I32EnumAttrCase<"Grid", 3, "grid">]>;
 
 def Histo_CostAttr : Histo_Attr<"Cost", "cost"> {
   let summary = "What one tier for many bins takes on a GPU";

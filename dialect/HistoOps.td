@@ -12,14 +12,11 @@ include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
-// What the generic op and the named ops have in common.
-class Histo_HistogramOp<string mnemonic, list<Trait> traits = []>
+// An op that reads arrays, and writes its outputs.
+class Histo_ArrayOp<string mnemonic, list<Trait> traits = []>
     : Histo_Op<mnemonic, traits # [
         DestinationStyleOpInterface,
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
-  dag histogramAttrs = (ins UnitAttr:$overwrite, UnitAttr:$deterministic,
-                            OptionalAttr<Histo_Hint>:$hint,
-                            OptionalAttr<Histo_PlanAttr>:$plan);
   let hasVerifier = 1;
   let extraClassDefinition = [{
     void $cppClass::getEffects(
@@ -27,6 +24,14 @@ class Histo_HistogramOp<string mnemonic, list<Trait> traits = []>
       getHistogramEffects(*this, getOverwrite(), effects);
     }
   }];
+}
+
+// What the generic op and the named ops have in common.
+class Histo_HistogramOp<string mnemonic, list<Trait> traits = []>
+    : Histo_ArrayOp<mnemonic, traits> {
+  dag histogramAttrs = (ins UnitAttr:$overwrite, UnitAttr:$deterministic,
+                            OptionalAttr<Histo_Hint>:$hint,
+                            OptionalAttr<Histo_PlanAttr>:$plan);
 }
 
 // What happens at and beyond the ends of a range.
@@ -260,43 +265,6 @@ def Histo_RangeBinOp : Histo_Op<"range_bin", [HasParent<"GenericOp">]> {
   let extraClassDeclaration = [{
     /// The operand of the generic op that the edges stand for, or null.
     Value getParam();
-  }];
-}
-
-//===----------------------------------------------------------------------===//
-// After the count
-//===----------------------------------------------------------------------===//
-
-def Histo_ScanOp : Histo_Op<"scan", [DestinationStyleOpInterface,
-    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
-  let summary = "Running sums along the bins";
-  let description = [{
-    Overwrites element `j` of each row of the output with the sum of that row of
-    the input up to `j`: with it, or if `exclusive`, without it. A row is the last
-    dimension. An exclusive scan may have one more element, which gets the total.
-
-    Sums are taken in the output's type, which is the input's or a wider one of its
-    kind, and integers wrap. Floats are added in an order that depends only on the
-    device and the shape. The arrays must not overlap.
-
-    The offset of each of 8 bins, and then the total:
-
-    ```mlir
-    %offsets = histo.scan exclusive ins(%counts : tensor<8xi32>)
-        outs(%init : tensor<9xi64>) -> tensor<9xi64>
-    ```
-  }];
-  let arguments = (ins Arg<Histo_ArrayOf<Histo_Total>, "the totals">:$input,
-                       Arg<Histo_ArrayOf<Histo_Total>, "their sums">:$output,
-                       UnitAttr:$exclusive);
-  let results = (outs Optional<AnyRankedTensor>:$result);
-  let assemblyFormat = [{
-    (`exclusive` $exclusive^)? `ins` `(` $input `:` type($input) `)`
-    `outs` `(` $output `:` type($output) `)` attr-dict (`->` type($result)^)?
-  }];
-  let hasVerifier = 1;
-  let extraClassDeclaration = [{
-    MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
   }];
 }
 

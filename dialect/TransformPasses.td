@@ -57,6 +57,17 @@ def HistoTakeReductionsPass : Pass<"histo-take-reductions"> {
   let dependentDialects = ["arith::ArithDialect", "histo::HistoDialect"];
 }
 
+def HistoTakeRowsPass : Pass<"histo-take-rows"> {
+  let summary = "Rewrite scatters of whole rows to histo.segment";
+  let description = [{
+    Takes a `histo.generic` on tensors that has a histogram for each column of a
+    matrix, bins that depend only on the row, and a result that is transposed. One
+    that has a plan stays, and so does one into which the rows' producer has fused.
+    Canonicalization removes the old ops.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "linalg::LinalgDialect"];
+}
+
 def HistoFuseLinalgPass : Pass<"histo-fuse-linalg"> {
   let summary = "Fuse chains of elementwise ops that will be kernels";
   let description = [{

@@ -73,7 +73,11 @@ typedef enum HistoBinning {
   HistoIds = 0,
   HistoEven,
   HistoEdges,
-  HistoNonZero
+  HistoNonZero,
+  /// Two u64 bounds: a key, and a shift. A sample's bin is its own key less
+  /// that one, shifted right. Keys have the samples' order and width, and the
+  /// greatest is NaN's.
+  HistoDigits
 } HistoBinning;
 
 typedef enum HistoRule {
@@ -122,8 +126,44 @@ typedef enum HistoProduct {
   HistoExtremes,
   /// The edges of the rule `edges` with `fit`, in the place of the bins. There
   /// are no samples, and `narrow` computes them in f32.
-  HistoEvenEdges
+  HistoEvenEdges,
+  /// `histo.sort_by_bin`. The program takes ids, two indices for the bins and
+  /// the alignment, and an output that holds the parts that are not `omitted`,
+  /// one after another. The order takes what the others leave.
+  HistoOrder,
+  /// `histo.segment`. It takes rows of `weightType`, ids of `sampleType`, and
+  /// the output.
+  HistoRows,
+  /// `histo.quantile`. It takes the samples, the `fractions`, and the output.
+  HistoQuantiles
 } HistoProduct;
+
+/// The parts of a HistoOrder, as bits.
+typedef enum HistoOrderPart {
+  HistoPartCounts = 1,
+  HistoPartOffsets = 2,
+  HistoPartOrder = 4,
+  HistoPartPosition = 8
+} HistoOrderPart;
+
+typedef enum HistoMethod {
+  HistoMethodLinear = 0,
+  HistoMethodMidpoint,
+  HistoMethodMean,
+  HistoMethodAveragedInvertedCdf,
+  HistoMethodInterpolatedInvertedCdf,
+  HistoMethodHazen,
+  HistoMethodWeibull,
+  HistoMethodMedianUnbiased,
+  HistoMethodNormalUnbiased,
+  HistoMethodLower,
+  HistoMethodHigher,
+  HistoMethodNearest,
+  HistoMethodInvertedCdf,
+  HistoMethodClosestObservation,
+  /// It also locates the sample, and ranks NaN last.
+  HistoMethodRank
+} HistoMethod;
 
 typedef enum HistoCombiner { HistoSum = 0, HistoMin, HistoMax } HistoCombiner;
 
@@ -203,7 +243,13 @@ typedef struct HistoDescriptor {
   /// pieces. It reads only the pieces and the first element, so the rest may be
   /// unmapped. Pieces go with neither weights, masks nor `next`.
   int32_t inPieces;
-  int32_t reserved[3];
+  /// For HistoOrder: bits of HistoOrderPart.
+  uint8_t omitted;
+  /// For HistoQuantiles: a HistoMethod; whether to leave out NaN; and the
+  /// number of f64 scalars that are the fractions, or 0 for an array of
+  /// `boundType`.
+  uint8_t method, omitsNans, fractions;
+  int32_t reserved[2];
 } HistoDescriptor;
 
 /// Compiles a function in MLIR's syntax, or finds it in the caches. `options`

@@ -37,6 +37,18 @@ Type ArgumentBuilder::getType(HistoType type) {
   return b.getIntegerType(type == HistoBool ? 1 : 8 << (type - HistoI8));
 }
 
+Combiner ArgumentBuilder::getCombiner() const {
+  return std::array{Combiner::Add, Combiner::Min, Combiner::Max}[d.combiner];
+}
+
+DenseI64ArrayAttr ArgumentBuilder::getCountedAxes() {
+  SmallVector<int64_t> counted;
+  llvm::copy_if(axes, std::back_inserter(counted), [&](unsigned axis) {
+    return !llvm::is_contained(batch, axis);
+  });
+  return b.getDenseI64ArrayAttr(counted);
+}
+
 Value ArgumentBuilder::declare(const Twine &name, Type type) {
   Value argument =
       function.front().addArgument(type, NameLoc::get(b.getStringAttr(name)));
@@ -44,8 +56,6 @@ Value ArgumentBuilder::declare(const Twine &name, Type type) {
   return argument;
 }
 
-/// An array of any sizes. It is contiguous if `innermost` is 0, and otherwise
-/// that is its last stride.
 Type ArgumentBuilder::getStridedType(Type element, size_t rank,
                                      int64_t innermost) {
   SmallVector<int64_t> sizes(rank, kDynamic), strides = sizes;
@@ -94,6 +104,8 @@ void ArgumentBuilder::declareLimits(Dimension &dimension) {
   if (of.binning == HistoEdges)
     dimension.limits = {
         declare("edges", getStridedType(getType(of.boundType), 1, innermost))};
+  if (of.binning == HistoDigits)
+    declareBounds(b.getI64Type());
   if (of.binning != HistoEven || of.bounds == HistoAutoBounds)
     return;
   Type type = getType(of.boundType);

@@ -8,6 +8,7 @@
 #define HISTO_LIB_CAPI_ARGUMENTBUILDER_H
 
 #include "Descriptor.h"
+#include "histo/IR/HistoDialect.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 
@@ -31,6 +32,11 @@ struct ArgumentBuilder {
   ArgumentBuilder(const HistoDescriptor &d, func::FuncOp function);
 
   Type getType(HistoType type);
+  Combiner getCombiner() const;
+  DenseI64ArrayAttr getCountedAxes();
+  /// An array of any sizes. It is contiguous if `innermost` is 0, and otherwise
+  /// that is its last stride.
+  Type getStridedType(Type element, size_t rank, int64_t innermost);
   Value declare(const Twine &name, Type type);
   Value declareInput(const Twine &name, HistoType type);
   Value declareSamples(HistoType type);
@@ -50,9 +56,6 @@ struct ArgumentBuilder {
   Value mask, skipped;
   /// For samples in pieces.
   Value positions, starts, ends;
-
-private:
-  Type getStridedType(Type element, size_t rank, int64_t innermost);
 };
 
 bool hasUnsigned(Value array);

@@ -4,10 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "AfterCount.h"
 #include "ArgumentBuilder.h"
 #include "Descriptor.h"
 #include "EvenEdges.h"
 
+#include "Conversion/Common/Keys.h"
 #include "Transforms/GenericBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -31,14 +33,12 @@ static constexpr Outliers kOutliers[] = {Outliers::Drop, Outliers::Clamp,
                                          Outliers::Flow};
 static constexpr std::optional<Hint> kHints[] = {std::nullopt, Hint::Flat,
                                                  Hint::Skewed, Hint::Sorted};
-static constexpr Combiner kCombiners[] = {Combiner::Add, Combiner::Min,
-                                          Combiner::Max};
 
 bool histo::isNamedOp(const HistoDescriptor &d) {
   return d.product == HistoTotals && !d.channels && !d.next &&
          !d.stackedWeights && !d.skipped && d.combiner == HistoSum &&
          !d.exactBounds && !d.roundSamples && !d.inPieces &&
-         (d.binning != HistoIds || !d.outliers) &&
+         d.binning != HistoDigits && (d.binning != HistoIds || !d.outliers) &&
          (d.weightType || !isFloat(d.totalType));
 }
 
@@ -60,6 +60,8 @@ private:
   Value readBound(GenericBuilder &generic, Value bound);
   Value excludeBeyond(GenericBuilder &generic, const Dimension &dimension,
                       Value sample);
+  std::pair<Value, Value> findDigit(GenericBuilder &generic,
+                                    const Dimension &dimension, Value sample);
   std::pair<Value, Value> locate(GenericBuilder &generic,
                                  const Dimension &dimension);
   void create(GenericBuilder &generic, bool overwrites);
@@ -131,6 +133,20 @@ Value FunctionBuilder::excludeBeyond(GenericBuilder &generic,
   return real;
 }
 
+std::pair<Value, Value> FunctionBuilder::findDigit(GenericBuilder &generic,
+                                                   const Dimension &dimension,
+                                                   Value sample) {
+  Value first = readBound(generic, dimension.limits[0]),
+        shift = readBound(generic, dimension.limits[1]);
+  Emitter e(function);
+  e.restoreInsertionPoint(generic.b.saveInsertionPoint());
+  Expr key = Keys(e, getType(dimension.d.sampleType))
+                 .encode(e.wrap(sample))
+                 .to(e.getI64Type());
+  Expr digit = (key - e.wrap(first)) >> (e.wrap(shift) % 64);
+  return {digit.to(e.getIndexType()), key >= e.wrap(first)};
+}
+
 /// A sample's bin, and whether to keep it. Either may be null.
 std::pair<Value, Value> FunctionBuilder::locate(GenericBuilder &generic,
                                                 const Dimension &dimension) {
@@ -139,6 +155,8 @@ std::pair<Value, Value> FunctionBuilder::locate(GenericBuilder &generic,
   Value sample = readSample(generic, dimension.samples);
   if (of.binning == HistoNonZero)
     return {nullptr, generic.isNonZero(sample)};
+  if (of.binning == HistoDigits)
+    return findDigit(generic, dimension, sample);
   if (of.binning == HistoIds && !of.outliers) {
     Value bin = generic.toBin(sample, dimension.samples);
     // The op itself drops a bin that is beyond the output.
@@ -209,19 +227,15 @@ void FunctionBuilder::buildNamedOp() {
   declareLimits(dimension);
   Value out = declareOutput(d.binning == HistoNonZero ? std::nullopt
                                                       : std::optional(d.bins));
-  SmallVector<int64_t> counted;
-  llvm::copy_if(axes, std::back_inserter(counted), [&](unsigned axis) {
-    return !llvm::is_contained(batch, axis);
-  });
   // The ops differ in what comes before and after the operands that they share.
   auto make = [&](auto kind, auto limits, auto... clauses) {
     std::apply(
         [&](auto... limit) {
           decltype(kind)::create(b, Type(), dimension.samples, limit...,
                                  weights.empty() ? Value() : weights.front(),
-                                 mask, out, b.getDenseI64ArrayAttr(counted),
-                                 d.accumulate == 0, d.deterministic != 0,
-                                 getHint(), PlanAttr(), clauses...);
+                                 mask, out, getCountedAxes(), d.accumulate == 0,
+                                 d.deterministic != 0, getHint(), PlanAttr(),
+                                 clauses...);
         },
         limits);
   };
@@ -232,6 +246,8 @@ void FunctionBuilder::buildNamedOp() {
     return make(BincountOp(), std::tuple());
   case HistoNonZero:
     return make(CountNonzeroOp(), std::tuple());
+  case HistoDigits:
+    llvm_unreachable("digits have no named op");
   case HistoEdges:
     return make(RangeOp(), std::tuple(limits[0]), getUpper(d),
                 kOutliers[d.outliers]);
@@ -282,7 +298,7 @@ void FunctionBuilder::buildGeneric() {
                                 updates[0]);
   generic.groups.push_back(
       {batch, Values(hasBins, bin), keep, outputs, updates,
-       SmallVector<Combiner>(outputs.size(), kCombiners[d.combiner])});
+       SmallVector<Combiner>(outputs.size(), getCombiner())});
   create(generic, !d.accumulate);
 }
 
@@ -355,6 +371,8 @@ void FunctionBuilder::buildChannels() {
 void FunctionBuilder::build() {
   if (isNamedOp(d))
     return buildNamedOp();
+  if (d.product >= HistoOrder)
+    return buildAfterCount(*this);
   if (d.channels)
     return buildChannels();
   if (d.product == HistoEvenEdges)

@@ -1,4 +1,5 @@
 add_histo_component(HistoCAPI
+  AfterCount.cpp
   ArgumentBuilder.cpp
   Builder.cpp
   Call.cpp

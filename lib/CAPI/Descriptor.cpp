@@ -52,7 +52,7 @@ static llvm::Error checkDimension(const HistoDescriptor &d,
   return check({
       {"binning", d.binning, makesEdges ? HistoEven : 0,
        makesEdges ? HistoEven
-       : isAlone  ? HistoNonZero
+       : isAlone  ? HistoDigits
                   : HistoEdges},
       {"sampleType", d.sampleType, !makesEdges, HistoF64},
       {"boundType", d.boundType, hasBounds, HistoF64},
@@ -99,7 +99,42 @@ static llvm::Error checkWhole(const HistoDescriptor &d) {
   });
 }
 
+static llvm::Error checkAfterCount(const HistoDescriptor &d) {
+  bool sorts = d.product == HistoOrder, folds = d.product == HistoRows,
+       selects = d.product == HistoQuantiles;
+  return check({
+      {"product", d.product, HistoOrder, HistoQuantiles},
+      {"binning", d.binning, 0, 0},
+      {"sampleType", d.sampleType, 1, HistoF64},
+      {"totalType", d.totalType, 1, HistoF64},
+      {"weightType", d.weightType, folds, folds ? HistoF64 : 0},
+      {"boundType", d.boundType, selects && !d.fractions ? HistoF32 : 0,
+       HistoF64},
+      {"combiner", d.combiner, 0, folds ? HistoMax : 0},
+      {"accumulate", d.accumulate != 0, 0, folds},
+      {"rank", d.rank, 0, selects ? kMaxRank : 1},
+      {"batchAxes", d.batchAxes, 0,
+       selects ? (1 << std::clamp<int>(d.rank, 1, kMaxRank)) - 1 : 0},
+      {"layout", d.layout, 0, HistoStrided},
+      {"omitted", d.omitted, 0, sorts ? 2 * HistoPartPosition - 2 : 0},
+      {"method", d.method, 0, selects ? HistoMethodRank : 0},
+      {"bins", d.bins, 0, 0},
+      {"outliers", d.outliers, 0, 0},
+      {"masked", d.masked, 0, 0},
+      {"skipped", d.skipped, 0, 0},
+      {"channels", d.channels, 0, 0},
+      {"stackedWeights", d.stackedWeights, 0, 0},
+      {"inPieces", d.inPieces, 0, 0},
+      {"next", d.next != nullptr, 0, 0},
+  });
+}
+
 llvm::Expected<std::string> histo::getSource(const HistoDescriptor &whole) {
+  if (whole.product >= HistoOrder) {
+    if (llvm::Error error = checkAfterCount(whole))
+      return error;
+    return buildFunction(whole);
+  }
   int dimensions = 0;
   for (const HistoDescriptor *d = &whole; d; d = d->next) {
     if (++dimensions > kMostDimensions)

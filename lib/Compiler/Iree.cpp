@@ -229,7 +229,7 @@ histo::compileForIree(const std::string &source,
 
   SmallVector<Operation *> ops;
   model->walk([&](Operation *op) {
-    if (isa<HISTO_HISTOGRAM_OPS, ScanOp>(op))
+    if (isa<HISTO_ARRAY_OPS>(op))
       ops.push_back(op);
   });
   if (ops.empty())

@@ -6,9 +6,13 @@ add_histo_component(HistoConversion EXPORTED
   Common/FlatView.cpp
   Common/Guards.cpp
   Common/IndexSpace.cpp
+  Common/Keys.cpp
   Common/LoadBoolsAsBytes.cpp
   Common/Logarithms.cpp
+  Common/Quantiles.cpp
+  Common/Rows.cpp
   Common/RowScan.cpp
+  Common/Sorting.cpp
   CPU/CallLibm.cpp
   CPU/CheckAllocations.cpp
   CPU/Counters.cpp
@@ -17,11 +21,24 @@ add_histo_component(HistoConversion EXPORTED
   CPU/HistoToCPU.cpp
   CPU/Loops.cpp
   CPU/Poller.cpp
+  CPU/Quantile.cpp
   CPU/Schedule.cpp
+  CPU/Segment.cpp
+  CPU/SortByBin.cpp
   CPU/Threads.cpp
+  CPU/Workers.cpp
   FixedPoint/Bands.cpp
   FixedPoint/Format.cpp
   FixedPoint/HistoToFixedPoint.cpp
+  GPU/AfterCount/Launches.cpp
+  GPU/AfterCount/Quantile.cpp
+  GPU/AfterCount/RadixSort.cpp
+  GPU/AfterCount/Scan.cpp
+  GPU/AfterCount/Segment.cpp
+  GPU/AfterCount/SelectInGrid.cpp
+  GPU/AfterCount/SelectInTeams.cpp
+  GPU/AfterCount/Selection.cpp
+  GPU/AfterCount/SortByBin.cpp
   GPU/Binner/EdgeTable.cpp
   GPU/Binner/KernelBinner.cpp
   GPU/Binner/Sampling.cpp
@@ -42,7 +59,6 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Host/Launcher.cpp
   GPU/Host/OrderLaunches.cpp
   GPU/Host/Placement.cpp
-  GPU/Host/ScanLaunch.cpp
   GPU/Host/Temporaries.cpp
   GPU/Offload/Linalg.cpp
   GPU/Offload/Offload.cpp

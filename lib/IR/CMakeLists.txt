@@ -1,4 +1,5 @@
 add_histo_component(HistoIR EXPORTED
+  AfterCountOps.cpp
   BinningOps.cpp
   Canonicalization.cpp
   Chips.cpp
@@ -11,7 +12,6 @@ add_histo_component(HistoIR EXPORTED
   LoweredOps.cpp
   NamedOps.cpp
   Portability.cpp
-  ScanOp.cpp
   Source.cpp
   Variant.cpp
   Verification.cpp

@@ -149,10 +149,41 @@ FailureOr<GenericOp> histo::keepOutputs(RewriterBase &rewriter, GenericOp op,
   return smaller;
 }
 
+static bool isPartlyUsed(Operation *op) {
+  return !op->use_empty() &&
+         llvm::any_of(op->getResults(), [](Value r) { return r.use_empty(); });
+}
+
+static LogicalResult removeUnusedOutputs(SortByBinOp op,
+                                         PatternRewriter &rewriter) {
+  if (!isPartlyUsed(op))
+    return rewriter.notifyMatchFailure(op, "all results are used, or none");
+  SmallVector<Value> outputs{op.getCounts(), op.getOffsets(), op.getOrder(),
+                             op.getPosition()},
+      used;
+  auto next = op->result_begin();
+  for (Value &output : outputs) {
+    if (!output)
+      continue;
+    Value result = *next++;
+    if (result.use_empty())
+      output = nullptr;
+    else
+      used.push_back(result);
+  }
+  auto smaller = SortByBinOp::create(
+      rewriter, op.getLoc(), ValueRange(used).getTypes(), op.getInput(),
+      op.getLo(), op.getHi(), op.getEdges(), op.getBins(), op.getAlign(),
+      outputs[0], outputs[1], outputs[2], outputs[3], op.getPlanAttr(),
+      op.getRuleAttr(), op.getPrecisionAttr(), op.getUpper(), op.getOutliers());
+  rewriter.replaceAllUsesWith(used, smaller.getResults());
+  rewriter.eraseOp(op);
+  return success();
+}
+
 static LogicalResult removeUnusedResults(GenericOp op,
                                          PatternRewriter &rewriter) {
-  if (op->use_empty() ||
-      llvm::none_of(op.getResults(), [](Value r) { return r.use_empty(); }))
+  if (!isPartlyUsed(op))
     return rewriter.notifyMatchFailure(op, "all results are used, or none");
   return keepOutputs(rewriter, op, [&](unsigned output) {
     return !op.getResult(output).use_empty();
@@ -168,5 +199,6 @@ static void addRemoveEmpty(RewritePatternSet &patterns) {
 void HistoDialect::getCanonicalizationPatterns(
     RewritePatternSet &patterns) const {
   addRemoveEmpty<HISTO_HISTOGRAM_OPS>(patterns);
+  patterns.add(removeUnusedOutputs);
   patterns.add(removeUnusedResults);
 }

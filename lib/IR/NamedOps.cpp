@@ -30,36 +30,11 @@ static Shape getBatchShape(OpTy op) {
                              [&](unsigned axis) { return shape[axis]; });
 }
 
-/// `array` may be null.
-static LogicalResult verifyShape(Operation *op, StringRef role, Value array,
-                                 ArrayRef<int64_t> expected) {
-  if (!array)
-    return success();
-  auto type = cast<ShapedType>(array.getType());
-  if (succeeded(verifyCompatibleShape(type.getShape(), expected)))
-    return success();
-  return op->emitOpError("needs ")
-         << role << " of the shape of "
-         << RankedTensorType::get(expected, type.getElementType()) << ", not "
-         << type;
-}
-
 template <typename OpTy>
 static LogicalResult verifyInput(OpTy op) {
   ShapedType input = op.getInput().getType();
-  int64_t rank = input.getRank();
-  llvm::SmallBitVector seen(rank);
-  ArrayRef<int64_t> listed = op.getAxes().value_or(ArrayRef<int64_t>());
-  for (int64_t axis : listed) {
-    if (axis < -rank || axis >= rank)
-      return op.emitOpError("has no axis ")
-             << axis << " in its input of rank " << rank;
-    int64_t position = axis < 0 ? axis + rank : axis;
-    if (seen.test(position))
-      return op.emitOpError("names axis ") << position << " twice";
-    seen.set(position);
-  }
   return failure(
+      failed(verifyAxes(op, input.getRank(), op.getAxes())) ||
       failed(verifyArrays(op)) ||
       failed(verifyShape(op, "a mask", op.getMask(), input.getShape())));
 }

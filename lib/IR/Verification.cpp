@@ -8,6 +8,7 @@
 #include "histo/IR/HistoOps.h"
 
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -29,6 +30,35 @@ LogicalResult histo::verifyArrays(Operation *op) {
     for (int64_t size : array.getShape())
       if (llvm::MulOverflow(bytes, std::max<int64_t>(size, 1), bytes))
         return op->emitOpError("has an operand of 2^60 elements or more");
+  }
+  return success();
+}
+
+LogicalResult histo::verifyShape(Operation *op, StringRef role, Value array,
+                                 ArrayRef<int64_t> expected) {
+  if (!array)
+    return success();
+  auto type = cast<ShapedType>(array.getType());
+  if (succeeded(verifyCompatibleShape(type.getShape(), expected)))
+    return success();
+  return op->emitOpError("needs ")
+         << role << " of the shape of "
+         << RankedTensorType::get(expected, type.getElementType()) << ", not "
+         << type;
+}
+
+LogicalResult histo::verifyAxes(Operation *op, int64_t rank,
+                                std::optional<ArrayRef<int64_t>> axes) {
+  llvm::SmallBitVector seen(rank);
+  ArrayRef<int64_t> listed = axes.value_or(ArrayRef<int64_t>());
+  for (int64_t axis : listed) {
+    if (axis < -rank || axis >= rank)
+      return op->emitOpError("has no axis ")
+             << axis << " in its input of rank " << rank;
+    int64_t position = axis < 0 ? axis + rank : axis;
+    if (seen.test(position))
+      return op->emitOpError("names axis ") << position << " twice";
+    seen.set(position);
   }
   return success();
 }

@@ -14,6 +14,14 @@ namespace mlir::histo {
 /// Checks that the arrays are all tensors or all memrefs, of a supported rank.
 LogicalResult verifyArrays(Operation *op);
 
+/// `array` may be null.
+LogicalResult verifyShape(Operation *op, StringRef role, Value array,
+                          ArrayRef<int64_t> expected);
+
+/// Checks the axes that an op counts over, in an input of that rank.
+LogicalResult verifyAxes(Operation *op, int64_t rank,
+                         std::optional<ArrayRef<int64_t>> axes);
+
 /// Checks a number of bins, which may be dynamic.
 LogicalResult verifyBinCount(Operation *op, int64_t bins);
 

@@ -65,6 +65,7 @@ void histo::buildFront(OpPassManager &pm, FrontOptions options) {
   pm.addPass(createHistoDecomposePass());
   pm.addPass(createHistoTakeReductionsPass());
   pm.addPass(createHistoFusePass({options.explain}));
+  pm.addPass(createHistoTakeRowsPass());
   pm.addPass(createHistoElementwiseToLinalgPass());
   pm.addPass(createHistoFuseLinalgPass());
   // No CSE: it would make two outputs share one empty tensor.

@@ -33,12 +33,6 @@ static void bufferizeArguments(RewriterBase &rewriter, Block &body) {
   }
 }
 
-template <typename OpTy>
-static bool overwrites(OpTy op) {
-  return op.getOverwrite();
-}
-static bool overwrites(ScanOp) { return true; }
-
 namespace {
 template <typename OpTy>
 struct HistogramModel
@@ -46,7 +40,7 @@ struct HistogramModel
   bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
                               const AnalysisState &) const {
     return !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand) ||
-           !overwrites(cast<OpTy>(op));
+           !cast<OpTy>(op).getOverwrite();
   }
 
   bool isWritable(Operation *, Value value, const AnalysisState &) const {
@@ -127,7 +121,7 @@ static void attachModels(MLIRContext &context) {
 void histo::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, HistoDialect *) {
-    attachModels<HISTO_HISTOGRAM_OPS, ScanOp>(*context);
+    attachModels<HISTO_ARRAY_OPS>(*context);
     RangeBinOp::attachInterface<RangeBinModel>(*context);
   });
 }

@@ -21,6 +21,7 @@ add_histo_component(HistoTransforms EXPORTED
   ResultsToArguments.cpp
   ShapeInterfaceImpl.cpp
   TakeReductions.cpp
+  TakeRows.cpp
   TilingInterfaceImpl.cpp
   USES HistoIR
   MLIR MLIRAffineDialect MLIRAnalysis MLIRArithUtils MLIRBufferizationDialect

@@ -173,12 +173,61 @@ static void generalize(EvenOp op) {
   generic.replaceWithSum(bin.getBin(), bin.getKeep());
 }
 
+/// Gives the sort ids, which a generic op makes of its samples.
+static void binFirst(SortByBinOp op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  auto axes =
+      llvm::to_vector(llvm::seq<unsigned>(op.getInput().getType().getRank()));
+  auto shape = llvm::map_to_vector(
+      axes, [&](unsigned axis) { return getSize(b, op.getInput(), axis); });
+  Type i32 = b.getI32Type();
+  Value ids = op.hasPureTensorSemantics()
+                  ? b.createOrFold<tensor::EmptyOp>(shape, i32)
+                  : b.createOrFold<memref::AllocOp>(shape, i32);
+  Value bins = b.createOrFold<arith::SubIOp>(
+      op.getBins(), arith::ConstantIndexOp::create(
+                        b, op.getOutliers() == Outliers::Flow ? kFlowBins : 0));
+
+  GenericBuilder generic(op.getLoc(), axes.size());
+  Value sample = generic.addInput(op.getInput(), axes);
+  Operation *rule;
+  if (op.getEdges())
+    rule = RangeBinOp::create(
+        generic.b, sample, generic.addParam(op.getEdges()), bins,
+        hasUnsignedInput(op), op.getUpper(), op.getOutliers());
+  else
+    rule = EvenBinOp::create(generic.b, sample, op.getLo(), op.getHi(), bins,
+                             hasUnsignedInput(op), op.getRuleAttr(),
+                             op.getPrecisionAttr(), /*fit=*/false,
+                             op.getUpper(), op.getOutliers());
+  // A sample that is dropped keeps the maximum's identity, which is negative.
+  Value id = arith::IndexCastOp::create(generic.b, i32, rule->getResult(0));
+  generic.groups.push_back(
+      {axes, {}, rule->getResult(1), {ids}, {id}, {Combiner::Max}});
+  GenericOp binning = generic.create(op);
+  binning.setOverwrite(true);
+
+  op.getInputMutable().assign(
+      binning.getResults().empty() ? ids : binning.getResult(0));
+  op.getLoMutable().clear();
+  op.getHiMutable().clear();
+  op.getEdgesMutable().clear();
+  op.setRuleAttr(nullptr);
+  op.setPrecisionAttr(nullptr);
+  op.setUpper(Upper::Closed);
+  op.setOutliers(Outliers::Drop);
+}
+
 namespace {
 struct GeneralizePass : histo::impl::HistoGeneralizePassBase<GeneralizePass> {
   void runOnOperation() override {
     getOperation()->walk([&](Operation *op) {
-      TypeSwitch<Operation *>(op).Case<HISTO_NAMED_OPS>(
-          [&](auto named) { generalize(named); });
+      TypeSwitch<Operation *>(op)
+          .Case<HISTO_NAMED_OPS>([&](auto named) { generalize(named); })
+          .Case([](SortByBinOp sort) {
+            if (!sort.takesIds())
+              binFirst(sort);
+          });
     });
   }
 };

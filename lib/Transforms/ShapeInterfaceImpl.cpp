@@ -35,6 +35,6 @@ static void attachModels(MLIRContext &context) {
 
 void histo::registerShapeInterfaceExternalModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, HistoDialect *) {
-    attachModels<HISTO_HISTOGRAM_OPS, ScanOp>(*context);
+    attachModels<HISTO_ARRAY_OPS>(*context);
   });
 }

@@ -1,6 +1,7 @@
 """Exact histograms at the speed of memory, for NumPy, PyTorch, CuPy and JAX.
 
-The functions have NumPy's signatures, or PyTorch's, and these keywords besides:
+The functions have NumPy's signatures, PyTorch's or JAX's. Those that count have these
+keywords besides:
 
 axis
     The axes to count over; all by default. The result has the other axes, and
@@ -37,12 +38,26 @@ from histo._counts import bincount, count_nonzero
 from histo._explain import explain
 from histo._histc import histc
 from histo._histograms import histogram, histogram2d, histogramdd
+from histo._order import Sorted, sort_by_bin
 from histo._program import Program, compile
+from histo._quantiles import (
+    Kth,
+    kthvalue,
+    median,
+    nanmedian,
+    nanpercentile,
+    nanquantile,
+    percentile,
+    quantile,
+)
+from histo._segments import segment_max, segment_min, segment_sum
 from histo._statistics import binned_statistic, binned_statistic_2d, binned_statistic_dd
 
 __all__ = [
     "CompileError",
+    "Kth",
     "Program",
+    "Sorted",
     "__version__",
     "bincount",
     "binned_statistic",
@@ -55,4 +70,15 @@ __all__ = [
     "histogram",
     "histogram2d",
     "histogramdd",
+    "kthvalue",
+    "median",
+    "nanmedian",
+    "nanpercentile",
+    "nanquantile",
+    "percentile",
+    "quantile",
+    "segment_max",
+    "segment_min",
+    "segment_sum",
+    "sort_by_bin",
 ]

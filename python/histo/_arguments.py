@@ -24,6 +24,7 @@ ARGUMENT_ERRORS = (TypeError, ValueError, IndexError, OverflowError)
 
 _NUMPY_KEYWORDS = {"a", "x", "y", "sample", "bins", "range", "density", "weights"}
 _NUMPY_KEYWORDS |= {"minlength", "keepdims"}
+_QUANTILE_KEYWORDS = {"a", "q", "axis", "out", "overwrite_input", "method", "keepdims"}
 
 
 class UnsupportedType(TypeError):
@@ -41,10 +42,12 @@ class UnsupportedType(TypeError):
 def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
     """Lets `torch.compile` trace a function, and NumPy do what only it can."""
     name = function.__name__
+    selects = name.endswith(("quantile", "percentile", "median"))
+    known = _QUANTILE_KEYWORDS if selects else _NUMPY_KEYWORDS
 
     def numpy_takes(values: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
         """NumPy lacks histo's keywords, and would ignore a mask."""
-        is_known = hasattr(np, name) and keywords.keys() <= _NUMPY_KEYWORDS
+        is_known = hasattr(np, name) and keywords.keys() <= known
         return is_known and not is_masked(values)
 
     def check_and_run(*args: Any, **kwargs: Any) -> Any:
@@ -109,6 +112,16 @@ def get_dtype(backend: Backend, name: str, array: Array) -> str:
     return dtype
 
 
+def convert_plain(backend: Backend, name: str, value: object) -> tuple[Array, str]:
+    """An array and its dtype, for a function that has no use for a mask."""
+    if is_masked(value):
+        raise TypeError(f"`{name}` has masked elements; fill them or take them out")
+    array = convert(backend, name, value)
+    if isinstance(array, np.ma.MaskedArray):
+        array = array.data
+    return array, get_dtype(backend, name, array)
+
+
 def check_same_shape(name: str, array: Array, other_name: str, other: Array) -> None:
     # Dask has NaN for a size that it does not know yet.
     if array.ndim != other.ndim or any(
@@ -130,6 +143,13 @@ def to_integer(name: str, value: Any) -> int:
         return operator.index(value)
     except TypeError:
         raise TypeError(f"`{name}` must be an integer, not {value!r}") from None
+
+
+def to_size(name: str, value: object) -> int:
+    size = to_integer(name, value)
+    if size < 0:
+        raise ValueError(f"`{name}` must not be negative")
+    return size
 
 
 def check_bins(name: str, bins: Sequence[float]) -> None:

@@ -29,7 +29,7 @@ _SPARSE = 4
 _EXACT_FLOAT32 = 2**24
 
 
-def _get_total_dtype(dtype: Any) -> str:
+def get_total_dtype(dtype: Any) -> str:
     try:
         name = str(dtype).removeprefix("torch.")
         name = name if name in _TOTAL_DTYPES else np.dtype(dtype).name
@@ -81,7 +81,7 @@ class Counting:
         self.samples, self.weights = shared[: len(samples)], shared[len(samples) :]
         self.weight_dtype = backend.get_dtype(given[0]) if given else ""
 
-        self.dtype = "" if dtype is None else _get_total_dtype(dtype)
+        self.dtype = "" if dtype is None else get_total_dtype(dtype)
         if self.dtype and out is not None:
             raise ValueError("`dtype` does not go with `out`, which has its own")
         if getattr(out, "shape", None) == self.shape:

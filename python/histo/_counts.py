@@ -10,7 +10,7 @@ from histo._arguments import (
     get_batch,
     get_dtype,
     public,
-    to_integer,
+    to_size,
 )
 from histo._counting import Counting
 from histo._edges import get_extremes_dtype, read_extremes
@@ -19,13 +19,6 @@ from histo._lists import take_samples
 from histo._out import add_to, check_out
 from histo._subclasses import apply_mask, is_nonzero
 from histo._types import ArrayLike, Axis, Outliers, Total
-
-
-def _to_size(name: str, value: object) -> int:
-    size = to_integer(name, value)
-    if size < 0:
-        raise ValueError(f"`{name}` must not be negative")
-    return size
 
 
 def _find_bins(counting: Counting, dtype: str, minlength: int) -> Shape:
@@ -106,7 +99,7 @@ def bincount(
     )
     keeps_outliers = counting.flow or counting.clamp
 
-    minlength = _to_size("minlength", minlength)
+    minlength = to_size("minlength", minlength)
     check_bins("minlength", (minlength,))
     if length is None:
         if keeps_outliers:
@@ -116,7 +109,7 @@ def bincount(
             minlength = max(minlength, *out.shape[-1:], 0)
         bins = _find_bins(counting, id_dtype, minlength)
     else:
-        length = _to_size("length", length)
+        length = to_size("length", length)
         check_bins("length", (length + FLOW_BINS * counting.flow,))
         if minlength > length or (keeps_outliers and length == 0):
             raise ValueError(

@@ -30,7 +30,7 @@ from histo._edges import (
     read_extremes,
     to_host,
 )
-from histo._estimators import estimate_bins
+from histo._estimators import BY_RANKS, estimate_bins, estimate_by_ranks
 from histo._foreign import is_foreign
 from histo._job import DTYPES, Array, Job, get_precision
 from histo._subclasses import overrides_numpy
@@ -215,12 +215,22 @@ class Dimension(NamedTuple):
             return self._bin_by_table(edges)
         return Binning(f"edges{dtype[-2:]}", edges, bounds)
 
+    def _can_rank(self) -> bool:
+        """Whether an estimator can do without the host. NumPy knows its own arrays best."""
+        backend = self.counting.backend
+        is_real = self.host_dtype.kind in "iuf" and not is_foreign(self.samples.dtype)
+        return is_real and backend is not NUMPY and not backend.is_traced(self.samples)
+
     def _bin_on_host(self, bins: Any, range: Any) -> Binning:
         """NumPy sees two samples that stand for all, unless it estimates the bins."""
         counting, finder, name, samples, host_dtype = self
         backend = counting.backend
         dtype = backend.get_dtype(samples)
         seen = np.empty(0)
+        if isinstance(bins, str) and bins in BY_RANKS and self._can_rank():
+            _prepared.forget()
+            bins = estimate_by_ranks(counting, samples, host_dtype, bins, range)
+            check_bins("bins", (bins,))
         is_count = isinstance(bins, int)
         if isinstance(bins, str):
             seen = read_all(counting, samples, f"`bins` of {bins!r}")

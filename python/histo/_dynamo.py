@@ -30,7 +30,11 @@ torch.compiler.allow_in_graph(_call)
 def trace(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """A call that has to read its samples breaks the graph."""
     has_estimator = any(isinstance(arg, str) for arg in (*args, kwargs.get("bins")))
-    lacks_length = name == "bincount" and kwargs.get("length") is None
+    lacks_length = name in ("bincount", "sort_by_bin") and kwargs.get("length") is None
+    lacks_length = lacks_length and kwargs.get("bins") is None
+    if name.startswith("segment_"):
+        sizes = (*args[2:3], kwargs.get("num_segments"), kwargs.get("out"))
+        lacks_length = all(size is None for size in sizes)
     if has_estimator or lacks_length or name.startswith("binned_statistic"):
         return _run_untraced(name, *args, **kwargs)
     return _call(name, *args, **kwargs)

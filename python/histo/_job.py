@@ -10,6 +10,7 @@ Shape: TypeAlias = tuple[int, ...]
 
 FLOW_BINS = 3
 MOST_BINS = 2**31 - 1
+ORDER_PARTS = ("counts", "offsets", "order", "position")
 
 DTYPES = frozenset(
     [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
@@ -48,9 +49,17 @@ class Job(NamedTuple):
     """
 
     operation: str
-    """count; or locate, extremes or edges, which are the other `HistoProduct`s."""
+    """count; or one of the other `HistoProduct`s: locate, extremes, edges, and
+
+    order
+        Of flat ids. `bins` are their number and the alignment.
+    rows
+        The arrays are the rows and their ids.
+    quantiles
+        The fractions are the bounds, or else a table. `bins` is their shape.
+    """
     rules: tuple[str, ...]
-    """ids or nonzero; a table rule; or an even rule, with its precision.
+    """ids, nonzero or each-digits; a table rule; or an even rule, with its precision.
 
     The table rules are explicit, and rounded, which first rounds a sample to float64.
     The even ones are edges32, edges64, histc32, histc64 and within64, after `each-`
@@ -78,6 +87,12 @@ class Job(NamedTuple):
     pieces
         The samples are positions, and the last tables are the array that they refer
         to, and the pieces' starts and ends. See `HistoDescriptor`.
+    wide
+        The result is for the host, so JAX must not narrow it.
+    no-PART
+        One of `ORDER_PARTS` that is not wanted.
+    method-NAME, omit
+        That of quantiles, and whether they leave out NaN.
     """
 
     def get_combiner(self) -> str:
@@ -88,13 +103,34 @@ class Job(NamedTuple):
         return len(arrays) - sum(map(count_bound_arrays, self.rules))
 
     def find_summed(self, arrays: Sequence[object]) -> range:
-        """The positions of the weights, if the result is linear in them."""
+        """The positions of the weights, if the result has a derivative by them."""
+        if self.operation == "rows":
+            return range(is_float(self.dtype))
         if self.operation != "count" or self.get_combiner() != "sum":
             return range(0)
         masks = ("where" in self.options) + ("masked" in self.options)
         return range(len(self.rules), self.find_bounds(arrays) - masks)
 
+    def get_part_sizes(self, samples: int) -> dict[str, int]:
+        """Those that an order has, one after another."""
+        bins, align = self.bins
+        sizes = bins, bins + 1, samples + bins * (align - 1), samples
+        return {
+            p: n for p, n in zip(ORDER_PARTS, sizes) if f"no-{p}" not in self.options
+        }
+
+    def adds_up(self) -> bool:
+        """Whether parts of the samples can be run apart."""
+        return self.operation not in ("order", "rows", "quantiles")
+
+    def takes_batch(self) -> bool:
+        return self.operation not in ("order", "rows")
+
     def get_result_shape(self, shape: Sequence[int]) -> Shape:
+        if self.operation == "order":
+            return (sum(self.get_part_sizes(shape[0]).values()),)
+        if self.operation == "rows":
+            return (*self.bins, shape[1])
         kept = tuple(shape[axis] for axis in self.batch)
         return kept if self.operation == "locate" else kept + self.bins
 

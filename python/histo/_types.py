@@ -20,3 +20,18 @@ Total: TypeAlias = Literal["int32", "int64", "float32", "float64"] | object
 """One of these, or a framework's dtype for it."""
 Outliers: TypeAlias = Literal["drop", "clamp", "flow"]
 Statistic: TypeAlias = Literal["count", "sum", "mean", "std", "min", "max"]
+Method: TypeAlias = Literal[
+    "linear",
+    "lower",
+    "higher",
+    "midpoint",
+    "nearest",
+    "inverted_cdf",
+    "averaged_inverted_cdf",
+    "closest_observation",
+    "interpolated_inverted_cdf",
+    "hazen",
+    "weibull",
+    "median_unbiased",
+    "normal_unbiased",
+]

@@ -84,10 +84,10 @@ def _run_batched(
 
     job = _get_job(*fields)
     arrays = put_first(arrays, dims[0])
-    if all(dim is None for dim in dims[1]):
+    if all(dim is None for dim in dims[1]) and job.takes_batch():
         arrays = [a[(..., *[None] * (arrays[0].ndim - a.ndim))] for a in arrays]
         return _call(job.add_batch_axis(), arrays, tables, bounds), 0
-    # Each entry has edges of its own.
+    # Each entry is a job of its own.
     tables = put_first(tables, dims[1])
     results = [
         _call(job, [a[entry] for a in arrays], [t[entry] for t in tables], bounds)
@@ -97,18 +97,36 @@ def _run_batched(
 
 
 def _save(
-    ctx: Any, job: Job, arrays: Sequence[Array], tables: Sequence[Array], bounds: Any
+    ctx: Any,
+    output: Array,
+    job: Job,
+    arrays: Sequence[Array],
+    tables: Sequence[Array],
+    bounds: Any,
 ) -> list[Array]:
     ctx.job, ctx.bounds, ctx.count = job, bounds, len(arrays)
     ctx.summed = job.find_summed(arrays)
     saved = [None if i in ctx.summed else a for i, a in enumerate([*arrays, *tables])]
+    if job.operation == "rows":
+        is_sum = job.get_combiner() == "sum"
+        saved = [None, arrays[1], None] if is_sum else [*arrays, output]
     ctx.save_for_backward(*saved)
     return saved
+
+
+def _scale(rows: Array, shares: Array) -> Array:
+    """Where a share is 0, so is the result, even of NaN."""
+    return torch.where(
+        shares != 0, rows if shares.dtype == torch.bool else rows * shares, 0
+    )
 
 
 def _get_gradients(ctx: Any, gradient: Array) -> list[Array]:
     """One for each array and table. That of a weight is that of its sample's bin."""
     saved, gradients = ctx.saved_tensors, [None] * len(ctx.saved_tensors)
+    if ctx.job.operation == "rows":
+        bins, shares = get_backend(gradient).share_rows(ctx.job, *saved)
+        return [_scale(gradient[bins], shares), None]
     if ctx.summed:
         places, is_kept = get_backend(gradient).locate(
             ctx.job, saved[: ctx.count], saved[ctx.count :], ctx.bounds
@@ -119,7 +137,7 @@ def _get_gradients(ctx: Any, gradient: Array) -> list[Array]:
 
 
 def _set_up(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
-    _save(ctx, _get_job(*inputs[3:]), *inputs[:3])
+    _save(ctx, output, _get_job(*inputs[3:]), *inputs[:3])
 
 
 def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
@@ -165,10 +183,16 @@ class _Weighted(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
-        ctx.save_for_forward(*_save(ctx, *inputs[0](inputs[1:])[:-1]))
+        ctx.save_for_forward(*_save(ctx, output, *inputs[0](inputs[1:])[:-1]))
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: Array) -> Array:
+        if ctx.job.operation == "rows":
+            backend = get_backend(tangents[0])
+            bins, shares = backend.share_rows(ctx.job, *ctx.saved_tensors)
+            return backend.run(
+                ctx.job._replace(options=()), [_scale(tangents[0], shares), bins]
+            )
         # The sums are linear in the weights.
         operands = [
             tangents[i] if i in ctx.summed else saved

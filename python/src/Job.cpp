@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 namespace nb = nanobind;
 using namespace histo::python;
@@ -34,10 +35,44 @@ static bool consume(std::string_view &text, std::string_view prefix) {
   return isThere;
 }
 
+/// Each is in the order of its enum in C.
+static constexpr std::string_view kOperations[] = {"count",    "locate",
+                                                   "extremes", "edges",
+                                                   "order",    "rows",
+                                                   "quantiles"},
+                                  kParts[] = {"counts", "offsets", "order",
+                                              "position"},
+                                  kMethods[] = {"linear",
+                                                "midpoint",
+                                                "mean",
+                                                "averaged_inverted_cdf",
+                                                "interpolated_inverted_cdf",
+                                                "hazen",
+                                                "weibull",
+                                                "median_unbiased",
+                                                "normal_unbiased",
+                                                "lower",
+                                                "higher",
+                                                "nearest",
+                                                "inverted_cdf",
+                                                "closest_observation",
+                                                "rank"};
+
+template <size_t Size>
+static size_t findIn(const std::string_view (&names)[Size],
+                     std::string_view name) {
+  size_t position = std::find(names, names + Size, name) - names;
+  if (position == Size)
+    throw nb::value_error("histo has no such job");
+  return position;
+}
+
 static void setRule(HistoDescriptor &d, std::string_view rule) {
   d.bounds = consume(rule, "each-") ? HistoArrayBounds : HistoScalarBounds;
   if (rule == "ids" || rule == "nonzero") {
     d.binning = rule == "ids" ? HistoIds : HistoNonZero;
+  } else if (rule == "digits") {
+    d.binning = HistoDigits;
   } else if (rule == "explicit" || rule == "rounded") {
     d.binning = HistoEdges;
     d.roundSamples = rule == "rounded";
@@ -67,10 +102,7 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
       std::max<size_t>(nb::len(nb::handle(job[kRules])), 1));
   HistoDescriptor &d = descriptors.front();
   std::string_view task = getText(kOperation);
-  if (task != "count")
-    d.product = task == "locate"  ? HistoBinNumbers
-                : task == "edges" ? HistoEvenEdges
-                                  : HistoExtremes;
+  d.product = static_cast<HistoProduct>(findIn(kOperations, task));
   d.totalType = getType(getText(kDtype));
   d.deterministic = nb::cast<bool>(job[kDeterministic]);
   HistoOutliers outliers = nb::cast<bool>(job[kFlow]) ? HistoFlow : HistoDrop;
@@ -80,6 +112,11 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
     d.skipped |= option == "masked";
     d.stackedWeights |= option == "stacked";
     d.inPieces |= option == "pieces";
+    d.omitsNans |= option == "omit";
+    if (consume(option, "no-"))
+      d.omitted |= 1 << findIn(kParts, option);
+    if (consume(option, "method-"))
+      d.method = findIn(kMethods, option);
     if (option == "clamp")
       outliers = HistoClamp;
     if (option == "min" || option == "max")
@@ -93,12 +130,66 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
   return descriptors;
 }
 
+void Launch::pass(const Layout &array) {
+  words.insert(words.end(), array.shape.begin(), array.shape.end());
+  words.insert(words.end(), array.strides.begin(), array.strides.end());
+}
+
+HistoType Launch::passOther(const Layout &array) {
+  descriptors.front().stridedRest |= classify(array) != HistoContiguous;
+  pass(array);
+  return array.type;
+}
+
+void Launch::passNumber(double number) {
+  std::memcpy(&words.emplace_back(), &number, sizeof(number));
+}
+
+void Launch::describeOrder(const Layout &ids, int64_t bins, int64_t align) {
+  HistoDescriptor &d = descriptors.front();
+  d.sampleType = ids.type;
+  d.layout = classify(ids);
+  pass(ids);
+  words.insert(words.end(), {bins, align});
+  int64_t samples = ids.shape.at(0), size = 0, part = 1;
+  for (int64_t length : {bins, bins + 1, samples + bins * (align - 1), samples})
+    size += d.omitted & std::exchange(part, part * 2) ? 0 : length;
+  order = {0};
+  resultShape = {size};
+}
+
+void Launch::describeRows(const Layout &rows, const Layout &ids, int64_t bins) {
+  HistoDescriptor &d = descriptors.front();
+  d.weightType = rows.type;
+  d.layout = classify(rows);
+  pass(rows);
+  d.sampleType = passOther(ids);
+  order = {0, 1};
+  resultShape = {bins, rows.shape.at(1)};
+}
+
 Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
                nb::handle bounds, bool accumulates)
     : descriptors(describe(job)) {
   HistoDescriptor &d = descriptors.front();
   d.accumulate = accumulates;
   words.reserve(32);
+  auto bins = nb::cast<Sizes>(job[kBins]);
+  if (d.product == HistoOrder)
+    describeOrder(operands.at(0), bins.at(0), bins.at(1));
+  else if (d.product == HistoRows)
+    describeRows(operands.at(0), operands.at(1), bins.at(0));
+  else
+    describeBatch(std::move(operands), tables, nb::cast<Sizes>(job[kBatch]),
+                  bins, nb::cast<std::vector<double>>(bounds));
+  if (d.product == HistoOrder || d.product == HistoRows)
+    pass(Layout::dense(d.totalType, resultShape));
+}
+
+void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
+                           const Sizes &batch, const Sizes &bins,
+                           const std::vector<double> &numbers) {
+  HistoDescriptor &d = descriptors.front();
   bool makesEdges = d.product == HistoEvenEdges,
        locates = d.product == HistoBinNumbers;
   size_t arrays = operands.size() - tables,
@@ -117,10 +208,9 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
 
   // The result has the axes that are kept, and then all its bins in one.
   Sizes shape = arrays ? operands.front().shape : Sizes();
-  auto bins = nb::cast<Sizes>(job[kBins]), batch = nb::cast<Sizes>(job[kBatch]);
   for (int64_t axis : batch)
     resultShape.push_back(shape.at(axis));
-  bool hasBins = !locates && !bins.empty();
+  bool hasBins = !locates && (!bins.empty() || d.product == HistoQuantiles);
   int64_t totals = !hasBins ? 1
                             : std::accumulate(bins.begin(), bins.end(),
                                               int64_t{1}, std::multiplies());
@@ -153,15 +243,6 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
   for (size_t axis = 0; axis < space.axes.size(); ++axis)
     d.batchAxes |= static_cast<uint32_t>(space.axes[axis].isKept) << axis;
 
-  auto pass = [&](const Layout &array) {
-    words.insert(words.end(), array.shape.begin(), array.shape.end());
-    words.insert(words.end(), array.strides.begin(), array.strides.end());
-  };
-  auto passOther = [&](const Layout &array) {
-    d.stridedRest |= classify(array) != HistoContiguous;
-    pass(array);
-    return array.type;
-  };
   for (size_t i = 0; i < inputs; ++i) {
     Layout array = space.get(operands[i], /*onlyKept=*/false);
     d.layout = std::max(d.layout, classify(array));
@@ -180,7 +261,15 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
     std::iota(order.begin() + 1, order.end(), arrays + memory);
   }
 
-  auto numbers = nb::cast<std::vector<double>>(bounds);
+  if (d.product == HistoQuantiles) {
+    d.fractions = numbers.size();
+    for (double fraction : numbers)
+      passNumber(fraction);
+    if (numbers.empty()) {
+      order.push_back(arrays);
+      d.boundType = passOther(edges.at(0));
+    }
+  }
   size_t nextArray = inputs, nextTable = 0, nextNumber = 0;
   for (size_t i = 0; i < descriptors.size(); ++i) {
     HistoDescriptor &dimension = descriptors[i];
@@ -196,8 +285,7 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
     } else if (dimension.binning == HistoEven) {
       dimension.boundType = HistoF64;
       for (int bound = 0; bound < 2; ++bound)
-        std::memcpy(&words.emplace_back(), &numbers.at(nextNumber++),
-                    sizeof(double));
+        passNumber(numbers.at(nextNumber++));
       for (int bound = 0; bound < 2 * dimension.exactBounds;
            ++bound, nextNumber += 2)
         words.push_back(

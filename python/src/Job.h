@@ -36,6 +36,18 @@ struct Launch {
   /// The operand that each of the program's arrays is, but for the result.
   std::vector<size_t> order;
   Sizes resultShape;
+
+private:
+  void pass(const Layout &array);
+  /// For an array whose layout is not that of the samples. Returns its type.
+  HistoType passOther(const Layout &array);
+  void passNumber(double number);
+  void describeOrder(const Layout &ids, int64_t bins, int64_t align);
+  void describeRows(const Layout &rows, const Layout &ids, int64_t bins);
+  /// For a job whose arrays have one shape.
+  void describeBatch(std::vector<Layout> operands, size_t tables,
+                     const Sizes &batch, const Sizes &bins,
+                     const std::vector<double> &numbers);
 };
 
 /// A tuple with the fields of `job`, but for its bins.

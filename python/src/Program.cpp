@@ -71,7 +71,7 @@ private:
 };
 } // namespace
 
-static HistoStatus compile(const Source &source, const HistoOptions &options,
+static HistoStatus compile(const Source &source, HistoOptions options,
                            HistoProgram *&compiled) {
   if (!source.isDescribed)
     return histoCompile(source.text.c_str(), &options, &compiled);
@@ -81,6 +81,10 @@ static HistoStatus compile(const Source &source, const HistoOptions &options,
               chain.size() * sizeof(HistoDescriptor));
   for (size_t i = 0; i < chain.size(); ++i)
     chain[i].next = i + 1 < chain.size() ? &chain[i + 1] : nullptr;
+  // These may need as much as their input, and the framework's allocator is
+  // their limit.
+  if (chain.front().product == HistoOrder || chain.front().product == HistoRows)
+    options.scratchLimit = uint64_t{1} << 60;
   return histoCompileDescriptor(chain.data(), &options, &compiled);
 }
 

@@ -63,6 +63,18 @@ def check_dtensors(rank, store):
     os._exit(0)
 
 
+def check_quantiles(rank, group, device):
+    import torch
+
+    whole = np.random.default_rng(0).normal(size=(3, 50)).astype(np.float32)
+    part = torch.tensor(whole[:, 7:] if rank else whole[:, :7], device=device)
+    for axis in (None, 1):
+        result = histo.quantile(part, [0.1, 0.5], axis, group=group)
+        assert_same(result.cpu(), np.quantile(whole, [0.1, 0.5], axis))
+    counts, _ = histo.histogram(part, "fd", group=group)
+    assert_same(counts.cpu(), np.histogram(whole, "fd")[0])
+
+
 def check_transforms(rank, group, device):
     import torch
 
@@ -108,6 +120,7 @@ def check_in_group(check, rank, store, device):
 
 def run_member(rank, directory, device):
     check_in_group(check_counts, rank, directory / "counts", device)
+    check_in_group(check_quantiles, rank, directory / "quantiles", device)
     import torch.distributed.nn  # noqa: F401 (as docs/python.md advises)
 
     check_in_group(check_transforms, rank, directory / "transforms", device)

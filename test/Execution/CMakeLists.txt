@@ -38,14 +38,17 @@ add_executable(histo-execution-tests
   NamedOp.cpp
   OutliersTest.cpp
   PlansTest.cpp
+  QuantileTest.cpp
   RaiseTest.cpp
   RangeTest.cpp
   Reference.cpp
   RulesTest.cpp
   Samples.cpp
   ScanTest.cpp
+  SegmentTest.cpp
   SharingTest.cpp
   SimulatorTest.cpp
+  SortByBinTest.cpp
   ThreadsTest.cpp
   Tiers.cpp
   TiersTest.cpp

@@ -10,7 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Harness.h"
+#include "Dice.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -25,27 +25,6 @@ using mlir::histo::Shape;
 static constexpr int kLaunchesPerOp = 20;
 
 namespace {
-class Dice {
-public:
-  explicit Dice(uint64_t seed) : random(seed) {}
-
-  int64_t below(int64_t end) { return random() % end; }
-  bool oneIn(int64_t cases) { return below(cases) == 0; }
-  template <typename T>
-  T among(const std::vector<T> &choices) {
-    return choices[below(choices.size())];
-  }
-  /// At or beside a multiple of a power of two, where tiles and tiers end.
-  int64_t nearBoundary(int64_t most) {
-    int64_t size = int64_t{1} << below(llvm::Log2_64(most) + 1);
-    size *= among<int64_t>({1, 1, 3, 7});
-    return std::clamp<int64_t>(size + below(3) - 1, 0, most);
-  }
-
-private:
-  std::mt19937_64 random;
-};
-
 /// A named op on a matrix.
 struct Op {
   explicit Op(Dice &dice);
@@ -276,16 +255,9 @@ static Values getPool(const Histogram &histogram) {
 }
 
 TEST(Differential, RandomOpsMatchTheReference) {
-  uint64_t first = 0, count = getSimulator() ? 10 : 30;
-  if (const char *seeds = std::getenv("HISTO_SEEDS")) {
-    auto [before, after] = llvm::StringRef(seeds).split(',');
-    ASSERT_TRUE(llvm::to_integer(before, first) &&
-                llvm::to_integer(after, count))
-        << "HISTO_SEEDS must be FIRST,COUNT";
-  }
   int64_t launches = 0;
   std::set<std::string> kernels;
-  for (uint64_t seed = first; seed < first + count; ++seed) {
+  for (uint64_t seed : getSeeds(getSimulator() ? 10 : 30)) {
     Dice dice(seed);
     Op op(dice);
     std::string source = op.getSource();

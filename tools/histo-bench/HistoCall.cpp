@@ -37,11 +37,17 @@ Aim PreparedHisto::getAim(const Job &job) const {
 std::optional<PreparedHisto> HistoPrograms::prepare(const Job &job,
                                                     const std::string &plan,
                                                     const Buffers &buffers) {
-  std::string source = getSource(job);
+  return prepare(getSource(job), plan, job.spelling != Spelling::Op,
+                 getArguments(job, buffers));
+}
+
+std::optional<PreparedHisto>
+HistoPrograms::prepare(const std::string &source, const std::string &plan,
+                       bool raises, const std::vector<Argument> &arguments) {
   auto [entry, isNew] = programs.try_emplace(plan + source);
   if (isNew) {
     options.plan = plan;
-    options.raise = job.spelling != Spelling::Op;
+    options.raise = raises;
     options.diagnose = [](auto, const std::string &text) {
       llvm::errs() << text;
     };
@@ -52,7 +58,6 @@ std::optional<PreparedHisto> HistoPrograms::prepare(const Job &job,
     return std::nullopt;
 
   PreparedHisto prepared;
-  std::vector<Argument> arguments = getArguments(job, buffers);
   HistoCall query{};
   query.queryOnly = true;
   query.explainData = &prepared.variant;

@@ -33,6 +33,9 @@ public:
   /// Returns nothing, after a diagnostic, if `plan` does not suit the job.
   std::optional<PreparedHisto> prepare(const Job &job, const std::string &plan,
                                        const Buffers &buffers);
+  std::optional<PreparedHisto>
+  prepare(const std::string &source, const std::string &plan, bool raises,
+          const std::vector<mlir::histo::Argument> &arguments);
 
 private:
   mlir::histo::CompileOptions options;

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "AfterCount.h"
 #include "CallCost.h"
 #include "HistoCall.h"
 #include "Report.h"
@@ -23,7 +24,8 @@ using namespace llvm;
 static cl::OptionCategory category("histo options");
 static cl::list<std::string>
     suiteNames("suite", cl::CommaSeparated,
-               cl::desc("The suites to run (default all)"), cl::cat(category));
+               cl::desc("The suites to run (default all that count)"),
+               cl::cat(category));
 static cl::opt<std::string>
     filter("filter", cl::init("."), cl::cat(category),
            cl::desc("A regex for the cases to run, which are named "
@@ -147,6 +149,15 @@ static bool runCase(Result result, HistoPrograms &programs,
   return calls.size() == plans.size();
 }
 
+/// They run only when they are named.
+static std::vector<std::string> getAfterCountSuites() {
+  std::vector<std::string> named;
+  copy_if(suiteNames, std::back_inserter(named), [](const std::string &name) {
+    return is_contained(kAfterCountSuites, name);
+  });
+  return named;
+}
+
 /// A result, as yet without figures, for each case that the flags select.
 static Expected<std::vector<Result>> selectCases() {
   Regex pattern(filter);
@@ -161,6 +172,7 @@ static Expected<std::vector<Result>> selectCases() {
         if (pattern.match(getLabel(cell)))
           selected.push_back({suite.name, cell, "", "", ""});
   }
+  append_range(known, kAfterCountSuites);
   for (const std::string &name : suiteNames)
     if (!is_contained(known, name))
       return createStringError("unknown suite '" + name + "'; use one of " +
@@ -169,7 +181,7 @@ static Expected<std::vector<Result>> selectCases() {
     if (name != "none" &&
         none_of(kPeers, [&](const Peer &peer) { return peer.name == name; }))
       return createStringError("this build has no peer '" + name + "'");
-  if (selected.empty())
+  if (selected.empty() && getAfterCountSuites().empty())
     return createStringError("no case matches --filter");
   return selected;
 }
@@ -210,6 +222,11 @@ int main(int argc, char **argv) {
     errs() << "wrote " << path << '\n';
     return EXIT_SUCCESS;
   }
+  for (const std::string &suite : getAfterCountSuites())
+    if (!runAfterCount(suite, options, [](const std::string &label) {
+          return Regex(filter).match(label);
+        }))
+      return fail("histo's results differ from its peers'");
   std::vector<Result> results;
   bool compiled = true;
   for (auto [done, pending] : enumerate(*cases)) {

@@ -60,11 +60,19 @@ bool runsOnGpu(Operation *op);
 /// The ops that take inputs, outputs and a plan.
 #define HISTO_NAMED_OPS BincountOp, CountNonzeroOp, EvenOp, MinMaxOp, RangeOp
 #define HISTO_HISTOGRAM_OPS GenericOp, HISTO_NAMED_OPS
+/// The ops that have one more step than a count, and lowerings of their own.
+#define HISTO_AFTER_COUNT_OPS QuantileOp, ScanOp, SegmentOp, SortByBinOp
+#define HISTO_ARRAY_OPS HISTO_HISTOGRAM_OPS, HISTO_AFTER_COUNT_OPS
 
 #define GET_OP_CLASSES
 #include "histo/HistoOps.h.inc"
 
 namespace mlir::histo {
+
+/// Whether `op` is one that histo lowers to loops or kernels.
+inline bool isLowerable(Operation *op) {
+  return isa<GenericOp, HISTO_AFTER_COUNT_OPS>(op);
+}
 
 /// Replaces `op` with one that has only some outputs, and the groups that those
 /// are in. It fails, and changes nothing, if the op depends on another output.

@@ -44,6 +44,17 @@ constexpr int64_t kCellsPerBin = 16, kMostCells = 4096;
 /// A search of a cell in this many steps is unrolled, and so vectorised.
 constexpr int kUnrolledSteps = 2;
 
+/// Each task of a segment op reads every id, which this much of a row repays.
+constexpr int64_t kColumnsPerTask = 8;
+
+/// A quantile's digits have a counter for about this many samples, within these
+/// bits.
+constexpr int64_t kLog2SamplesPerDigit = 3, kFewestDigitBits = 4,
+                  kMostDigitBits = 16;
+/// The samples whose digits are found in vectors. If none of them is still in
+/// the running, none is counted.
+constexpr int64_t kDigitBlockSamples = 64;
+
 /// Two cache lines, since they are fetched in pairs.
 constexpr int64_t kApartBytes = 128;
 

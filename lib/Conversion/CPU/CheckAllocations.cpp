@@ -22,9 +22,11 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
-template <typename OpTy>
-static bool holds(Operation *op) {
-  return op->walk([](OpTy) { return WalkResult::interrupt(); })
+template <typename... OpTys>
+static bool holds(Operation *root) {
+  return root
+      ->walk(
+          [](Operation *op) { return WalkResult(failure(isa<OpTys...>(op))); })
       .wasInterrupted();
 }
 
@@ -80,7 +82,7 @@ struct CheckAllocationsPass
   void runOnOperation() override {
     getOperation()->walk([](FunctionOpInterface function) {
       if (holds<FailOp>(function) ||
-          ((holds<GenericOp>(function) || holds<ScanOp>(function)) &&
+          (holds<GenericOp, HISTO_AFTER_COUNT_OPS>(function) &&
            holds<memref::AllocOp>(function)))
         guardWithin(function);
     });

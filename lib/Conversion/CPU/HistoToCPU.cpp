@@ -5,12 +5,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/Lowerings.h"
+#include "CPU/Workers.h"
 #include "Common/RowScan.h"
 #include "histo/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOTOLOOPSPASS
@@ -39,16 +41,23 @@ static void lower(GenericOp op, Lowering count) {
   op.erase();
 }
 
+void histo::emitOnCpu(ScanOp op, const Workers &workers) {
+  Emitter &e = workers.e;
+  RowScan scan(e, op);
+  requireArguments(e, scan.requirements, [&] {
+    e.loop(0, scan.rows, 1, [&](Expr row) { scan.scanInOrder(row); });
+  });
+}
+
 static LogicalResult lowerAll(Operation *root, Lowering count) {
   if (failed(verifyReadyToLower(root)))
     return failure();
-  root->walk([](ScanOp op) {
-    Emitter e(op);
-    RowScan scan(e, op);
-    requireArguments(e, scan.requirements, [&] {
-      e.loop(0, scan.rows, 1, [&](Expr row) { scan.scanInOrder(row); });
+  root->walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op).Case<HISTO_AFTER_COUNT_OPS>([&](auto after) {
+      Emitter e(op);
+      emitOnCpu(after, Workers(e, /*areThreads=*/count == countInThreads));
+      op->erase();
     });
-    op.erase();
   });
   WalkResult result = root->walk([&](GenericOp op) -> WalkResult {
     if (op.getDeterministic())

@@ -98,6 +98,13 @@ Expr Expr::mulHigh(Term rhs) const {
 
 Expr Expr::abs() const { return emitter->emit<math::AbsFOp>(value); }
 
+Expr Expr::bitWidth() const {
+  Expr bits = getType().isIndex() ? to(emitter->getI64Type()) : *this;
+  return (bits.like(bits.getType().getIntOrFloatBitWidth()) -
+          emitter->emit<math::CountLeadingZerosOp>(bits))
+      .to(getType());
+}
+
 Expr Expr::isFinite() const {
   return abs() < std::numeric_limits<double>::infinity();
 }
@@ -186,6 +193,14 @@ Expr Array::countElements() const {
   for (Expr size : getShape())
     count = count * size;
   return count;
+}
+
+Array Array::slice(Expr first, Expr count) const {
+  Emitter &e = *emitter;
+  return {e, memref::SubViewOp::create(
+                 e, memref, ArrayRef<OpFoldResult>{Value(first)},
+                 ArrayRef<OpFoldResult>{Value(count)},
+                 ArrayRef<OpFoldResult>{e.getIndexAttr(1)})};
 }
 
 Expr Array::load(ArrayRef<Expr> indices) const {

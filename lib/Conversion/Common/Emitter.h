@@ -67,10 +67,14 @@ public:
   Expr min(Term rhs) const;
   Expr max(Term rhs) const;
   Expr abs() const;
+  /// The bits that it takes to write an integer.
+  Expr bitWidth() const;
   Expr isFinite() const;
   /// The upper half of the product, which is twice as wide.
   Expr mulHigh(Term rhs) const;
   Expr ceilDiv(Term rhs) const { return (*this + (like(rhs) - 1)) / rhs; }
+
+  Expr roundUp(Term rhs) const { return ceilDiv(rhs) * rhs; }
 
   /// `*this ? ifTrue : ifFalse`, with both evaluated.
   Expr select(Expr ifTrue, Term ifFalse) const;
@@ -112,6 +116,9 @@ public:
   SmallVector<Expr> getShape() const;
   Expr countElements() const;
 
+  /// Of an array of rank 1.
+  Array slice(Expr first, Expr count) const;
+
   Expr load(ArrayRef<Expr> indices = {}) const;
   void store(ArrayRef<Expr> indices, Term value) const;
 
@@ -146,6 +153,13 @@ struct Requirement {
   Expr holds;
   std::string message;
 };
+
+/// A temporary array that is yet to be made.
+struct Room {
+  Type element;
+  Expr count;
+};
+using RoomUser = function_ref<void(ArrayRef<Array>)>;
 
 /// A builder with structured control flow.
 class Emitter : public ImplicitLocOpBuilder {

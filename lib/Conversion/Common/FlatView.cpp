@@ -39,6 +39,38 @@ FlatView::FlatView(Emitter &e, Value memref, int64_t lane, int64_t lanes)
   address = address + offset * getStorageBytes(element);
 }
 
+RowMajor::RowMajor(Emitter &e, Value memref, ArrayRef<unsigned> rowAxes)
+    : view(e, memref), rows(e.index(1)), columns(rows) {
+  auto type = cast<MemRefType>(memref.getType());
+  const Dims *previous = nullptr;
+  for (unsigned axis : llvm::reverse(llvm::seq<unsigned>(type.getRank()))) {
+    bool isOfRows = llvm::is_contained(rowAxes, axis);
+    Dims &dims = isOfRows ? rowDims : columnDims;
+    Expr size = Array(e, memref).size(axis), &count = isOfRows ? rows : columns;
+    count = count * size;
+    if (std::exchange(previous, &dims) == &dims &&
+        type.getLayout().isIdentity()) {
+      dims.sizes.back() = dims.sizes.back() * size;
+    } else {
+      dims.sizes.push_back(size);
+      dims.strides.push_back(view.strides[axis]);
+    }
+  }
+}
+
+Expr RowMajor::Dims::advance(Expr place, Expr index) const {
+  for (auto [digit, stride] :
+       llvm::zip(delinearize(index.to(place.getType()), sizes), strides))
+    place = place + digit * stride;
+  return place;
+}
+
+Expr histo::toBin(Emitter &e, Expr id, Value array) {
+  return id.to(
+      e.getIndexType(),
+      !isUnsignedElement(cast<MemRefType>(array.getType()).getElementType()));
+}
+
 Expr histo::getAddress(Emitter &e, Value memref, ValueRange indices) {
   auto metadata = memref::ExtractStridedMetadataOp::create(e, memref);
   Expr offset = e.index(metadata.getConstifiedMixedOffset());

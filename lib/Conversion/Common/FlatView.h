@@ -26,6 +26,42 @@ struct FlatView {
   SmallVector<Expr> strides;
 };
 
+/// A memref as rows, each of which has its elements in row-major order.
+class RowMajor {
+public:
+  /// `rowAxes` number the rows. With none, there is one.
+  RowMajor(Emitter &e, Value memref, ArrayRef<unsigned> rowAxes = {});
+
+  /// These give places in `view`.
+  Expr locateRow(Expr row) const { return rowDims.advance(view.origin, row); }
+  Expr locate(Expr rowStart, Expr column) const {
+    return columnDims.advance(rowStart, column);
+  }
+  Expr locate(Expr column) const { return locate(view.origin, column); }
+
+  /// These are for the first row. An integer is converted as a signed one.
+  Expr load(Expr column) const { return view.elements.load(locate(column)); }
+  void store(Expr column, Expr value) const {
+    view.elements.store(locate(column), value.to(view.elements.getElementType(),
+                                                 /*isSigned=*/true));
+  }
+
+  FlatView view;
+  Expr rows, columns;
+
+private:
+  struct Dims {
+    Expr advance(Expr place, Expr index) const;
+
+    /// Innermost first, with neighbours in a dense array as one.
+    SmallVector<Expr> sizes, strides;
+  };
+  Dims rowDims, columnDims;
+};
+
+/// An element of an array of ids as an index, which is huge if it is negative.
+Expr toBin(Emitter &e, Expr id, Value array);
+
 /// The address of an element of a strided memref, in bytes.
 Expr getAddress(Emitter &e, Value memref, ValueRange indices);
 

@@ -42,7 +42,8 @@ LogicalResult histo::verifyReadyToLower(Operation *root) {
       root->walk([](DestinationStyleOpInterface op) -> WalkResult {
         if (!isa_and_present<HistoDialect>(op->getDialect()))
           return WalkResult::advance();
-        if (!isa<GenericOp, ScanOp>(op))
+        auto sort = dyn_cast<SortByBinOp>(*op);
+        if (!isLowerable(op) || (sort && !sort.takesIds()))
           return op->emitOpError("is a named op; run --histo-generalize first");
         if (!op.hasPureBufferSemantics())
           return op->emitOpError("is on tensors; bufferize it first");

@@ -22,7 +22,7 @@ struct IndexSpace {
 };
 
 /// Emits an error unless `root` has only ops that the lowerings take: generic
-/// ones and scans, on memrefs.
+/// ones and those after the count, on memrefs.
 LogicalResult verifyReadyToLower(Operation *root);
 
 /// Runs `body` if the requirements hold, and otherwise fails the call.

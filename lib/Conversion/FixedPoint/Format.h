@@ -17,6 +17,8 @@
 namespace mlir::histo {
 
 constexpr int64_t kDigitBits = 28;
+/// The sum of so many digits fits in an i64.
+constexpr int64_t kMostAddends = int64_t{1} << (62 - kDigitBits);
 
 /// The arithmetic, for f32 or f64.
 class Format {

@@ -43,8 +43,6 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
-static constexpr int64_t kMaxSamples = int64_t{1} << (62 - kDigitBits);
-
 namespace {
 /// An output, and the temporaries that stand for it.
 struct Output {
@@ -214,7 +212,7 @@ void Expansion::run() {
   for (Expr size : space.sizes)
     samples = samples * size;
   space.requirements.push_back(
-      {samples <= kMaxSamples,
+      {samples <= kMostAddends,
        "a deterministic sum takes at most 2^34 samples"});
   requireArguments(e, space.requirements, [&] {
     for (const OutputGroup &group : op.getOutputGroups()) {

@@ -1,6 +1,7 @@
 """What histo needs of a framework."""
 
 import functools
+import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -31,6 +32,8 @@ class Backend(ABC):
     """The framework's functions, under NumPy's names."""
     is_mutable = True
     holds_all_samples = True
+    is_sharded = False
+    """Whether its arrays are in parts, which only `Job.adds_up` leaves where they lie."""
     holds_numpy = False
     """Whether its arrays are made of NumPy's, and so have their masks and dtypes."""
     has_free_zeros = False
@@ -160,6 +163,30 @@ class Backend(ABC):
         batch = [shape[axis] if axis in job.batch else 1 for axis in axes]
         starts = self.arange(math.prod(batch)).reshape(batch) * math.prod(bins)
         return starts + numbers - 1, numbers > 0
+
+    def share_rows(
+        self, job: Job, rows: Array, ids: Array, totals: Array
+    ) -> tuple[Array, Array]:
+        """For derivatives: each row's bin, and each element's share in its total.
+
+        Elements that tie for a minimum or a maximum share it equally.
+        """
+        ids = self.astype(ids, "int64")
+        is_kept = (ids >= 0) & (ids < job.bins[0])
+        bins, shares = self.xp.where(is_kept, ids, 0), is_kept[:, None]
+        if job.get_combiner() == "sum":
+            return bins, shares
+        wins = shares & (rows == totals[bins])
+        ties = self.run(job._replace(dtype="int32", options=()), [wins, ids])
+        return bins, self.xp.where(wins, 1 / self.astype(ties, job.dtype)[bins], 0)
+
+    def split(self, array: Array, sizes: Sequence[int]) -> Sequence[Array]:
+        ends = itertools.accumulate(sizes)
+        return [array[end - size : end] for size, end in zip(sizes, ends)]
+
+    def take_along(self, array: Array, positions: Array, axis: int) -> Array:
+        with self.on_device():
+            return self.xp.take_along_axis(array, positions, axis)
 
     def take(self, table: Array, positions: Array) -> Array:
         return table[positions]

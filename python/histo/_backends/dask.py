@@ -34,7 +34,7 @@ class DaskBackend(Backend):
     xp = da
     is_mutable = False
     holds_all_samples = False
-    holds_numpy = True
+    holds_numpy = is_sharded = True
 
     def convert(self, value: object) -> Array:
         # Dask would drop the mask of a list or an array that it converts itself.
@@ -66,6 +66,17 @@ class DaskBackend(Backend):
             dtype=table.dtype,
         )
 
+    def take_along(self, array: Array, positions: Array, axis: int) -> Array:
+        axes, take = (
+            tuple(range(array.ndim)),
+            functools.partial(np.take_along_axis, axis=axis),
+        )
+        along = tuple(-1 if a == axis else a for a in axes)
+        meta = da.utils.meta_from_array(array)
+        return da.blockwise(
+            take, axes, array, along, positions, axes, concatenate=True, meta=meta
+        )
+
     def to_numpy(self, array: Array) -> NDArray[Any]:
         computed = array.compute()
         if is_masked(computed):
@@ -87,6 +98,16 @@ class DaskBackend(Backend):
         bins = dict(enumerate(job.bins * (job.operation != "locate"), start=len(axes)))
         like = da.utils.meta_from_array(arrays[0])
         like = like.data if isinstance(like, np.ma.MaskedArray) else like
+        if not job.adds_up():
+            whole = arrays[0].rechunk(
+                {a: "auto" if a in job.batch else -1 for a in axes}
+            )
+            arrays = [whole]
+            bins = dict(
+                enumerate(
+                    job.get_result_shape(whole.shape)[len(job.batch) :], len(axes)
+                )
+            )
         partial = da.blockwise(
             functools.partial(_run_on_chunk, job, len(arrays), tuple(bounds)),
             (*axes, *bins),

@@ -46,6 +46,7 @@ class _Total(torch.autograd.Function):  # type: ignore[misc]
 
 class GroupBackend(TorchBackend):
     holds_all_samples = False
+    is_sharded = True
 
     def are_plain(self, arrays: Sequence[Array]) -> bool:
         return False

@@ -12,6 +12,8 @@ from histo._job import Array, Job
 
 
 class DTensorBackend(TorchBackend):
+    is_sharded = True
+
     def __init__(self, array: DTensor) -> None:
         super().__init__(array.device)
         self.mesh = array.device_mesh
@@ -44,6 +46,10 @@ class DTensorBackend(TorchBackend):
     ) -> Array:
         if not arrays:
             return self.convert(self.local.run(job, [], (), bounds))
+        tables = [t.full_tensor() if isinstance(t, DTensor) else t for t in tables]
+        if not job.adds_up():
+            gathered = [array.full_tensor() for array in arrays]
+            return self.convert(self.local.run(job, gathered, tables, bounds))
         whole = arrays[0].shape
         axes = [p.dim if type(p) is Shard else None for p in arrays[0].placements]
 
@@ -56,7 +62,6 @@ class DTensorBackend(TorchBackend):
             ]
             return array.redistribute(self.mesh, placements).to_local()
 
-        tables = [t.full_tensor() if isinstance(t, DTensor) else t for t in tables]
         local = self.local.run(job, list(map(get_shard, arrays)), tables, bounds)
 
         def combine(part: Array, combiner: str, shape: Sequence[int]) -> Array:

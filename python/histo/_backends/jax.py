@@ -101,9 +101,11 @@ class JaxBackend(Backend):
         tables: Sequence[Array] = (),
         bounds: Sequence[float] = (),
     ) -> Array:
-        if job.operation not in ("extremes", "edges"):
+        if job.operation not in ("extremes", "edges") and "wide" not in job.options:
             job = job._replace(dtype=self.narrow(job.dtype))
-        if bounds:
+        if bounds and job.operation == "quantiles":
+            tables = [np.array(bounds, np.float64)]
+        elif bounds:
             job, arrays = xla.pass_as_arrays(job, arrays, bounds)
         operands = [*arrays, *tables]
         if any(map(self.is_traced, operands)):

@@ -33,8 +33,8 @@ def trace(
     def start_many(
         size: int, flags: list[bool], bits: list[Array]
     ) -> tuple[Array, bool]:
-        if any(flags[count:]):
-            # Each entry has edges of its own.
+        if any(flags[count:]) or not job.takes_batch():
+            # Each entry is a job of its own.
             return jax.lax.map(
                 lambda i: start_one(
                     [jnp.asarray(b)[i] if f else b for b, f in zip(bits, flags)]
@@ -66,6 +66,14 @@ def trace(
     def go_forward(primals: Any, tangents: Any) -> tuple[Array, Array]:
         # XLA's own scatter, since JAX can transpose that into the gradient.
         totals, known = add_up(*primals), restore(primals[1])
+        if job.operation == "rows":
+            bins, shares = backend.share_rows(
+                job, known[0], known[1], jax.lax.stop_gradient(totals)
+            )
+            updates = jnp.where(shares != 0, tangents[0][0] * shares, 0)
+            return totals, jnp.zeros_like(totals).at[bins].add(
+                updates.astype(totals.dtype)
+            )
         places, is_kept = backend.locate(job, known[:count], known[count:], ())
         lanes = job.find_summed(known[:count])
         change = jnp.zeros(totals.size, totals.dtype).reshape(-1, len(lanes))

@@ -126,9 +126,9 @@ def _run_on_chosen_shards(work: _Work, *bits: Array) -> Array:
 def start(
     job: Job, forms: tuple[xla.Form, ...], count: int, bits: Sequence[Array]
 ) -> Array:
-    """Gives the bits of the result, or None if the samples are sure to be whole."""
+    """Gives the bits of the result, or None if the samples are to be run whole."""
     first, work = bits[0], _Work(job, forms, count)
-    if forms[0].is_on_host or 0 in forms[0].shape:
+    if forms[0].is_on_host or 0 in forms[0].shape or not job.adds_up():
         return None
     is_traced = isinstance(first, jax.core.Tracer)
     sharding = jax.typeof(first).sharding if is_traced else first.sharding

@@ -122,6 +122,12 @@ class TorchBackend(EagerBackend):
     def arange(self, size: int) -> Array:
         return torch.arange(size, device=self.device)
 
+    def split(self, array: Array, sizes: Sequence[int]) -> Sequence[Array]:
+        return tuple(array.split_with_sizes(sizes))
+
+    def take_along(self, array: Array, positions: Array, axis: int) -> Array:
+        return array.gather(axis, positions)
+
     def is_capturing(self) -> bool:
         if not self.is_cuda:
             return False

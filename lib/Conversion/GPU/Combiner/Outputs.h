@@ -12,17 +12,6 @@
 
 namespace mlir::histo {
 
-struct Output {
-  Output(Emitter &e, Value memref);
-
-  /// The place of a key in `view`.
-  Expr locate(Expr key) const;
-
-  FlatView view;
-  /// Innermost first, with those of a dense array as one.
-  SmallVector<Expr> sizes, strides;
-};
-
 /// Those of one group. A key numbers the bins of all of its entries.
 struct GroupOutputs {
   /// For a key that no other thread touches.
@@ -34,7 +23,7 @@ struct GroupOutputs {
 
   Emitter &e;
   Totals totals;
-  std::vector<Output> outputs;
+  std::vector<RowMajor> outputs;
   SmallVector<Expr> binShape;
   /// The bins of one entry, and of all.
   Expr bins, keys;

@@ -8,7 +8,6 @@
 
 #include "Common/FlatView.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -49,9 +48,7 @@ Expr Sizes::emit(const Size::Operation &operation) {
   case Size::Operator::ShiftLeft:
     return lhs << rhs;
   case Size::Operator::BitWidth:
-    return e.index(64) -
-           e.emit<math::CountLeadingZerosOp>(lhs.to(e.getI64Type()))
-               .to(e.getIndexType());
+    return lhs.bitWidth();
   }
   llvm_unreachable("unknown operator");
 }

@@ -25,7 +25,7 @@ static constexpr StringLiteral kAdvice =
 static SmallVector<Operation *> findArrayOps(Operation *root) {
   SmallVector<Operation *> found;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<GenericOp, ScanOp>(op))
+    if (isLowerable(op))
       return WalkResult::skip();
     auto isArray = llvm::IsaPred<TensorType, BaseMemRefType>;
     if ((llvm::none_of(op->getOperandTypes(), isArray) &&

@@ -32,7 +32,7 @@ static Expr getMark(Emitter &e, Type type) {
 }
 
 static void fill(Emitter &e, Value memref) {
-  Output output(e, memref);
+  RowMajor output(e, memref);
   Array elements = output.view.elements;
   Expr thread = e.emit<gpu::ThreadIdOp>(gpu::Dimension::x);
   e.loop(thread, Array(e, memref).countElements(), kThreads, [&](Expr key) {

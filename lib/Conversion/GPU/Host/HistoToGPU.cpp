@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/IndexSpace.h"
+#include "GPU/AfterCount/Launches.h"
 #include "GPU/Host/Dispatcher.h"
 #include "GPU/Host/FaultMarks.h"
-#include "GPU/Host/ScanLaunch.h"
 #include "GPU/Host/Temporaries.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/LoweredOps.h"
@@ -19,6 +19,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOTOGPUPASS
@@ -69,6 +70,20 @@ static bool outline(gpu::LaunchOp op, KernelModule &kernels) {
       args, [](Value arg) { return arg.getDefiningOp<StatusWordOp>(); });
 }
 
+/// Returns whether a kernel may set the status word.
+static bool emit(Operation *op, TargetAttr target, KernelModule &kernels) {
+  return TypeSwitch<Operation *, bool>(op)
+      .Case([&](GenericOp histogram) {
+        return emitDispatch(histogram, target, kernels);
+      })
+      .Case([&](gpu::LaunchOp launch) { return outline(launch, kernels); })
+      .Case<HISTO_AFTER_COUNT_OPS>([&](auto after) {
+        Launches launches(op, target, kernels);
+        emitOnGpu(after, launches);
+        return launches.mayFault;
+      });
+}
+
 static SmallVector<Value> getOutputs(Operation *op) {
   if (auto structured = dyn_cast<DestinationStyleOpInterface>(op))
     return structured.getDpsInits();
@@ -85,7 +100,7 @@ static SmallVector<Value> getOutputs(Operation *op) {
 static LogicalResult lowerModule(ModuleOp module) {
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
-    if (isa<GenericOp, ScanOp>(op) ||
+    if (isLowerable(op) ||
         (isa<gpu::LaunchOp, memref::AllocOp>(op) && isOnDevice(op)))
       ops.push_back(op);
   });
@@ -108,14 +123,9 @@ static LogicalResult lowerModule(ModuleOp module) {
   lowerTemporaries(module, *target);
   KernelModule kernels(module, *target);
   DenseSet<Operation *> mayFault;
-  for (Operation *op : ops) {
-    if (auto scan = dyn_cast<ScanOp>(op))
-      emitScan(scan, *target, kernels);
-    else if (isa<GenericOp>(op)
-                 ? emitDispatch(cast<GenericOp>(op), *target, kernels)
-                 : outline(cast<gpu::LaunchOp>(op), kernels))
+  for (Operation *op : ops)
+    if (emit(op, *target, kernels))
       mayFault.insert(op->getParentOfType<FunctionOpInterface>());
-  }
   for (Operation *op : ops) {
     // One op's fault spoils the outputs of those that read its own.
     if (mayFault.contains(op->getParentOfType<FunctionOpInterface>()))

@@ -32,11 +32,12 @@ bool histo::isTemporary(Operation *op) {
   if (!alloc || !alloc.getType().getLayout().isIdentity())
     return false;
   SmallVector<Operation *> users = collectUsers(alloc);
-  return llvm::any_of(users, llvm::IsaPred<GenericOp, ScanOp>) &&
+  return llvm::any_of(users, isLowerable) &&
          llvm::all_of(users, [&](Operation *user) {
            return op->getBlock()->findAncestorOpInBlock(*user) &&
-                  isa<GenericOp, ScanOp, ViewLikeOpInterface, memref::DimOp,
-                      memref::DeallocOp>(user);
+                  (isLowerable(user) ||
+                   isa<ViewLikeOpInterface, memref::DimOp, memref::DeallocOp>(
+                       user));
          });
 }
 

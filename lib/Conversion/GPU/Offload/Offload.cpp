@@ -99,9 +99,9 @@ static LogicalResult checkPlace(Operation *op) {
                              : refuse(op, "histo has no lowering of it");
   if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>) ||
       isViewOrShape(op) || op->getParentOfType<GenericOp>() ||
-      op->hasTrait<OpTrait::IsTerminator>() ||
-      isa<arith::SelectOp, CallOpInterface, GenericOp, memref::DeallocOp,
-          memref::LoadOp, RegionBranchOpInterface, ScanOp>(op))
+      op->hasTrait<OpTrait::IsTerminator>() || isLowerable(op) ||
+      isa<arith::SelectOp, CallOpInterface, memref::DeallocOp, memref::LoadOp,
+          RegionBranchOpInterface>(op))
     return success();
   return refuse(op, "the host would touch the GPU's memory");
 }

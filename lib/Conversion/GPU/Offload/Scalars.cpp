@@ -44,8 +44,8 @@ static bool isDeviceAccess(Operation *op) {
 
 /// Whether only the host can run `op`, and so all the control flow round it.
 static bool needsHost(Operation *op) {
-  return isa<CallOpInterface, GenericOp, ScanOp, gpu::LaunchOp,
-             memref::AllocOp>(op);
+  return isLowerable(op) ||
+         isa<CallOpInterface, gpu::LaunchOp, memref::AllocOp>(op);
 }
 
 //===----------------------------------------------------------------------===//

@@ -18,7 +18,7 @@ static Array getCopies(Kernel &kernel, size_t group, size_t output) {
 static void gatherOutput(Kernel &kernel, unsigned number, size_t which) {
   Emitter &e = kernel.e;
   const GroupOutputs &group = kernel.histogram.groups[number];
-  const Output &output = group.outputs[which];
+  const RowMajor &output = group.outputs[which];
   Array elements = output.view.elements,
         copies = getCopies(kernel, number, which);
   Type type = elements.getElementType();

@@ -33,7 +33,7 @@ void KeySpace::add(Expr key, Expr count) const {
   for (unsigned number : kernel.getGroupNumbers()) {
     const GroupOutputs &group = kernel.histogram.groups[number];
     State state;
-    for (const Output &output : group.outputs)
+    for (const RowMajor &output : group.outputs)
       state.push_back(
           count.to(output.view.elements.getElementType(), /*isSigned=*/true));
     Expr bin = key - firstKeys[number];

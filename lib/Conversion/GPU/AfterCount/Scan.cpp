@@ -1,4 +1,4 @@
-//===- ScanLaunch.cpp - The kernels of histo.scan -------------------------===//
+//===- Scan.cpp - The kernels of histo.scan -------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,14 +11,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Host/ScanLaunch.h"
-
+#include "GPU/Device/Scan.h"
 #include "Common/IndexSpace.h"
 #include "Common/RowScan.h"
-#include "GPU/Device/Scan.h"
-#include "GPU/Host/Temporaries.h"
+#include "GPU/AfterCount/Launches.h"
 #include "histo/IR/Chips.h"
-#include "histo/IR/LoweredOps.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -33,8 +30,8 @@ static constexpr int64_t kBlocks = 512;
 namespace {
 class ScanLauncher {
 public:
-  ScanLauncher(ScanOp op, TargetAttr target, KernelModule &kernels)
-      : e(op), scan(e, op), op(op), target(target), kernels(kernels) {}
+  ScanLauncher(ScanOp op, Launches &launches)
+      : e(launches.e), scan(e, op), launches(launches) {}
 
   void emit();
 
@@ -43,31 +40,22 @@ private:
               function_ref<void(ThreadBlock &, const BlockScan &)> body);
   void scanColumns(ThreadBlock &block, const BlockScan &sum, Expr row,
                    Expr first, Expr end, Expr before);
-  void launchInParts(Expr parts);
+  void launchInParts(Expr parts, Array totals);
 
-  Emitter e;
+  Emitter &e;
   RowScan scan;
-  ScanOp op;
-  TargetAttr target;
-  KernelModule &kernels;
+  Launches &launches;
 };
 } // namespace
 
 void ScanLauncher::launch(
     StringRef role, Expr blocks,
     function_ref<void(ThreadBlock &, const BlockScan &)> body) {
-  auto getShared = [&] {
-    return Buffers(Sizes(e, nullptr),
-                   {{{"sums"}, scan.type, kThreads / kWarpSize}});
-  };
-  Grid grid{kThreads, blocks.min(INT32_MAX)};
-  SymbolRefAttr name = kernels.declare(op, role, kThreads, 1);
-  SmallVector<Value> args = kernels.define(e, name, [&] {
-    ThreadBlock block(grid, getShared());
-    body(block, BlockScan(block, block.shared.view({"sums"})));
-  });
-  LaunchOp::create(e, name, /*cooperative=*/false, kThreads,
-                   getShared().getBytes(), grid.blocks, args);
+  launches.launch(role, {kThreads, blocks.min(INT32_MAX)}, 1,
+                  {{{"sums"}, scan.type, kThreads / kWarpSize}},
+                  [&](ThreadBlock &block) {
+                    body(block, BlockScan(block, block.shared.view({"sums"})));
+                  });
 }
 
 void ScanLauncher::scanColumns(ThreadBlock &block, const BlockScan &sum,
@@ -84,20 +72,9 @@ void ScanLauncher::scanColumns(ThreadBlock &block, const BlockScan &sum,
   });
 }
 
-void ScanLauncher::launchInParts(Expr parts) {
+void ScanLauncher::launchInParts(Expr parts, Array totals) {
   Expr blocks = scan.rows * parts, zero = e.constant(scan.type, 0);
   Expr share = scan.columns.ceilDiv(parts * kThreads) * kThreads;
-  Buffers scratch(Sizes(e, nullptr), {{{"parts"}, scan.type, kBlocks}});
-  Expr bytes = scratch.getBytes();
-  e.whenAll(
-      requireScratch(e, target, bytes, "a scan"), [] {},
-      [&](StringRef message) {
-        FailOp::create(e, Status::Unsupported, message);
-      });
-  Value memory = AcquireScratchOp::create(
-      e, MemRefType::get(ShapedType::kDynamic, e.getI8Type()), bytes);
-  scratch.placeIn(memory);
-  Array totals = scratch.view({"parts"});
 
   launch("sum_parts", blocks, [&](ThreadBlock &block, const BlockScan &sum) {
     Expr row = block.block / parts, first = block.block % parts * share;
@@ -114,7 +91,6 @@ void ScanLauncher::launchInParts(Expr parts) {
     scanColumns(block, sum, row, first, (first + share).min(scan.columns),
                 sum((block.thread < part).select(earlier, zero)).total);
   });
-  ReleaseScratchOp::create(e, memory);
 }
 
 void ScanLauncher::emit() {
@@ -135,15 +111,20 @@ void ScanLauncher::emit() {
   };
   Expr parts =
       (e.index(kBlocks) / scan.rows.max(1)).min(scan.columns.ceilDiv(kThreads));
+  auto byParts = [&] {
+    launches.withRooms(
+        {{scan.type, e.index(kBlocks)}}, "a scan",
+        [&](ArrayRef<Array> rooms) { launchInParts(parts, rooms.front()); });
+  };
   Expr isSplit = (scan.columns > kBlockColumns) & (parts > 1);
   requireArguments(e, scan.requirements, [&] {
     e.when(scan.rows != 0, [&] {
       e.when(scan.columns <= kThreadColumns, byThreads,
-             [&] { e.when(isSplit, [&] { launchInParts(parts); }, byBlocks); });
+             [&] { e.when(isSplit, byParts, byBlocks); });
     });
   });
 }
 
-void histo::emitScan(ScanOp op, TargetAttr target, KernelModule &kernels) {
-  ScanLauncher(op, target, kernels).emit();
+void histo::emitOnGpu(ScanOp op, Launches &launches) {
+  ScanLauncher(op, launches).emit();
 }

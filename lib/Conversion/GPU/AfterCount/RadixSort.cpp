@@ -1,0 +1,506 @@
+//===- RadixSort.cpp - A stable sort of ids, a digit at a time ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A pass sorts by one digit, the lowest first. Each block has a part of the
+// input:
+//
+//   count:    table[digit][part] = the part's samples with that digit
+//   scan:     running sums along the parts, unless they are few
+//   scatter:  for each tile of the part, in order:
+//               a warp ranks its samples among those with the same digit
+//               scan the warps' counts, for each sample's place in the tile
+//               move the tile to shared memory, and write its runs
+//
+// The tiers' TileSort takes its places from atomics, and so is not stable.
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/AfterCount/RadixSort.h"
+
+#include "GPU/Device/Scan.h"
+#include "histo/IR/Chips.h"
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// A thread for each digit, and in the scan for each part.
+static constexpr int64_t kThreads = RadixSort::kMostDigits,
+                         kWarps = kThreads / kWarpSize;
+/// The samples that a thread has in a small tile. A large one has as many as
+/// shared memory allows.
+static constexpr int64_t kFewItems = 4, kManyItems = 16;
+static constexpr int64_t kBlocksPerSM = 2;
+/// Each block sums the table of up to so many parts itself.
+static constexpr int64_t kFewParts = 16;
+static constexpr int64_t kLoadsInFlight = 8;
+/// The key of a sample that is dropped.
+static constexpr int64_t kNoKey = -1;
+
+static int64_t knob(const char *name, int64_t usual) {
+  const char *v = getenv(name);
+  return v ? atoll(v) : usual;
+} // KNOB
+
+struct RadixSort::Pass {
+  Expr getDigit(Expr key) const { return key >> shift & mask; }
+
+  /// Of a key's digit, as i32. `digits` is the number that occur.
+  Expr shift, mask, digits;
+  /// Null for the ids.
+  const SortedIds *source = nullptr;
+  SortedIds sorted = {};
+  /// Whether it writes `order` and `position`, and whether the other outputs
+  /// too.
+  Expr isFinal, isOnly;
+  /// With no table, there is one tile.
+  Array table = {}, totals = {};
+  Expr parts = {}, share = {};
+};
+
+static Expr countPasses(Expr bins) {
+  return (bins - 1).bitWidth().ceilDiv(RadixSort::kDigitBits).max(1);
+}
+
+RadixSort::RadixSort(Launches &launches, const RowMajor &ids, Expr bins,
+                     const Sorting *outputs)
+    : passes(countPasses(bins)), launches(launches), e(launches.e), ids(ids),
+      samples(ids.columns), bins(bins), outputs(outputs) {}
+
+Expr RadixSort::hasFewSamples() const {
+  return samples <= knob("K_FEW", 2) * launches.countBlocks(kBlocksPerSM) *
+                        kThreads * kFewItems;
+}
+
+/// Of the samples that the pass sorts.
+std::pair<Expr, Expr> RadixSort::getPart(const Pass &pass, Expr block) const {
+  Expr all = pass.source
+                 ? pass.source->kept.load(e.index(0)).to(e.getIndexType())
+                 : samples;
+  Expr first = block * pass.share;
+  return {first, (first + pass.share).min(all)};
+}
+
+/// `sample` is an i32. It may be past `end`, which is not 0.
+Expr RadixSort::readKey(const Pass &pass, Expr sample, Expr end) const {
+  end = end.to(sample.getType());
+  Expr inside = sample.min(end - 1), isKept = sample < end;
+  if (pass.source)
+    return isKept.select(pass.source->bins.load(inside), kNoKey);
+  Expr id = ids.load(inside);
+  bool isSigned = !isUnsignedElement(
+      cast<MemRefType>(Value(ids.view.elements).getType()).getElementType());
+  Expr bin = id.getType().isInteger(64) ? id : id.to(e.getI32Type(), isSigned);
+  return (isKept & (bin < bins.to(bin.getType())))
+      .select(bin.to(e.getI32Type()), kNoKey);
+}
+
+void RadixSort::countDigits(const Pass &pass) {
+  Type i32 = e.getI32Type(), index = e.getIndexType();
+  launches.launch(
+      "count_digits", {kThreads, pass.parts}, kBlocksPerSM,
+      {{{"counts"}, i32, kMostDigits}}, [&](ThreadBlock &block) {
+        Array counts = block.shared.view({"counts"});
+        counts.store(block.thread, 0);
+        block.syncBlock();
+        std::pair<Expr, Expr> part = getPart(pass, block.block);
+        int64_t depth = knob("K_DEPTH", kLoadsInFlight);
+        e.loop(part.first + block.thread, part.second, kThreads * depth,
+               [&](Expr first) {
+                 SmallVector<Expr> keys;
+                 for (int64_t load : llvm::seq(depth))
+                   keys.push_back(readKey(pass, first.to(i32) + load * kThreads,
+                                          part.second));
+                 for (Expr key : keys)
+                   e.when(key != kNoKey, [&] {
+                     AtomicAddOp::create(e, Scope::Block, e.i32(1), counts,
+                                         pass.getDigit(key).to(index));
+                   });
+               });
+        block.syncBlock();
+        e.when(block.thread < pass.digits.to(index), [&] {
+          pass.table.store(block.thread * pass.parts + block.block,
+                           counts.load(block.thread));
+        });
+      });
+}
+
+void RadixSort::scanParts(const Pass &pass) {
+  launches.launch(
+      "scan_parts", {kThreads, pass.digits.to(e.getIndexType())}, 1,
+      {{{"sums"}, e.getI32Type(), kWarps}}, [&](ThreadBlock &block) {
+        Expr isPart = block.thread < pass.parts,
+             cell = block.block * pass.parts + block.thread;
+        Variable count = e.variable(e.i32(0));
+        e.when(isPart, [&] { count.set(pass.table.load(cell)); });
+        BlockScan::Sums sums =
+            BlockScan(block, block.shared.view({"sums"}))(count.get());
+        e.when(isPart, [&] { pass.table.store(cell, sums.before); });
+        e.when(block.thread == 0,
+               [&] { pass.totals.store(block.block, sums.total); });
+      });
+}
+
+//===----------------------------------------------------------------------===//
+// The kernel that moves the samples
+//===----------------------------------------------------------------------===//
+
+/// All its numbers are i32. A thread stands for the digit of its own number.
+class RadixSort::Scatter {
+public:
+  Scatter(const RadixSort &sort, const Pass &pass, int64_t items,
+          ThreadBlock &block)
+      : sort(sort), pass(pass), items(items), block(block), e(block.e),
+        i32(e.getI32Type()), outputs(sort.outputs),
+        thread(block.thread.to(i32)), warp(thread / kWarpSize),
+        lane(block.getLane()), isDigit(thread < pass.digits),
+        pairs(block.shared.view({"counters"})),
+        counters(block.shared.viewAs({"counters"}, e.getI16Type())),
+        shifts(block.shared.view({"shifts"})),
+        scan(block, block.shared.view({"sums"})), cursor(e.variable(e.i32(0))) {
+  }
+
+  static BufferList getShared(Type i32, int64_t staged) {
+    return {{{"counters"}, i32, kWarps * kMostDigits / 2},
+            {{"shifts"}, i32, kMostDigits},
+            {{"sums"}, i32, kWarps},
+            {{"keys"}, i32, staged},
+            {{"indices"}, i32, staged}};
+  }
+  void emit();
+
+private:
+  bool isAlone() const { return !Value(pass.table); }
+  /// A warp has neighbouring samples, so that its ranks are in their order.
+  Expr getSample(Expr tile, int64_t item) const {
+    return tile + warp * (items * kWarpSize) + lane + item * kWarpSize;
+  }
+  Expr rank(Expr key) const;
+  void readTable();
+  void placeDigits(Expr total, Expr earlier);
+  void pad(Expr start, Expr total, Expr end);
+  Expr placeWarps();
+  void writeRuns(Expr count);
+  void sortTile(Expr tile, Expr end);
+
+  const RadixSort &sort;
+  const Pass &pass;
+  int64_t items;
+  ThreadBlock &block;
+  Emitter &e;
+  Type i32;
+  const Sorting *outputs;
+  Expr thread, warp, lane, isDigit;
+  /// For each warp, an i16 for each digit.
+  Array pairs, counters;
+  /// For each digit: from a place in the tile to one in the output.
+  Array shifts;
+  BlockScan scan;
+  /// Where the block's next sample with the thread's digit goes.
+  Variable cursor;
+};
+
+/// The warp's earlier samples that have the same digit.
+Expr RadixSort::Scatter::rank(Expr key) const {
+  // A ballot for each bit is faster than the hardware's match.
+  auto getAgreeing = [&](Expr holds) {
+    Expr lanes = block.ballot(holds);
+    return holds.select(lanes, lanes ^ -1);
+  };
+  Expr isKept = key != kNoKey, digit = pass.getDigit(key),
+       peers = getAgreeing(isKept);
+  for (int64_t bit : llvm::seq(kDigitBits))
+    peers = peers & getAgreeing((digit & 1 << bit) != 0);
+  Expr leader = peers.bitWidth() - 1, half = digit % 2 * 16;
+  Expr before = e.emit<math::CtPopOp>(peers & ((e.i32(1) << lane) - 1));
+  Variable old = e.variable(e.i32(0));
+  e.when(isKept & (lane == leader), [&] {
+    Expr pair = warp * (kMostDigits / 2) + digit / 2;
+    old.set(e.emit<AtomicFetchAddOp>(i32, Scope::Block, (before + 1) << half,
+                                     pairs, pair.to(e.getIndexType())));
+  });
+  return (readLane(block, old.get(), leader) >> half & 0xffff) + before;
+}
+
+/// `start` and `total` are those of the thread's digit, and `end` is that of
+/// the last.
+void RadixSort::Scatter::pad(Expr start, Expr total, Expr end) {
+  const RowMajor &order = *outputs->order;
+  Expr none = e.i32(-1), used = end.to(e.getIndexType());
+  block.forEachInGrid(order.columns - used,
+                      [&](Expr spare) { order.store(used + spare, none); });
+  e.when(outputs->align != 1, [&] {
+    shifts.store(thread, start + total);
+    block.syncBlock();
+    Expr first = block.block.to(i32) * kWarps + warp;
+    e.loop(first, pass.digits, block.grid.blocks.to(i32) * kWarps,
+           [&](Expr digit) {
+             Expr full = shifts.load(digit).to(e.getIndexType());
+             e.loop(full + lane.to(full.getType()),
+                    full.roundUp(outputs->align), kWarpSize,
+                    [&](Expr place) { order.store(place, none); });
+           });
+    block.syncBlock();
+  });
+}
+
+/// `earlier` is how many of the digit's samples earlier blocks have.
+void RadixSort::Scatter::placeDigits(Expr total, Expr earlier) {
+  Expr padded =
+      outputs ? total.roundUp(pass.isOnly.select(outputs->align.to(i32), 1))
+              : total;
+  BlockScan::Sums sums = scan(padded);
+  cursor.set(sums.before + earlier);
+  Expr isFirstBlock = block.block == 0;
+  if (!pass.source && !isAlone())
+    e.when(isFirstBlock & (thread == 0),
+           [&] { pass.sorted.kept.store(e.index(0), sums.total); });
+  if (!outputs)
+    return;
+  e.when(pass.isOnly & isFirstBlock & isDigit, [&] {
+    storeIfWanted(outputs->counts, thread, total);
+    storeIfWanted(outputs->offsets, thread + 1, sums.before + padded);
+    e.when(thread == 0,
+           [&] { storeIfWanted(outputs->offsets, thread, thread); });
+  });
+  if (outputs->order)
+    e.when(pass.isFinal, [&] { pad(sums.before, total, sums.total); });
+}
+
+void RadixSort::Scatter::readTable() {
+  Variable total = e.variable(e.i32(0)), earlier = e.variable(e.i32(0));
+  Expr row = block.thread * pass.parts;
+  auto sumParts = [&] {
+    for (int64_t number : llvm::seq(kFewParts)) {
+      Expr part = e.index(number),
+           count = pass.table.load(row + part.min(pass.parts - 1));
+      total.set(total.get() + (part < pass.parts).select(count, 0));
+      earlier.set(earlier.get() + (part < block.block).select(count, 0));
+    }
+  };
+  e.when(isDigit, [&] {
+    e.when(pass.parts <= kFewParts, sumParts, [&] {
+      total.set(pass.totals.load(thread));
+      earlier.set(pass.table.load(row + block.block));
+    });
+  });
+  placeDigits(total.get(), earlier.get());
+}
+
+/// Turns each warp's counts into the places of its first samples, and returns
+/// the tile's samples.
+Expr RadixSort::Scatter::placeWarps() {
+  SmallVector<Expr> before{e.i32(0)};
+  for (int64_t other : llvm::seq(kWarps))
+    before.push_back(before.back() +
+                     counters.load(thread + other * kMostDigits).to(i32));
+  Expr count = before.pop_back_val();
+  BlockScan::Sums inTile{e.i32(0), e.i32(0)};
+  if (isAlone())
+    placeDigits(count, e.i32(0));
+  else
+    inTile = scan(count);
+  e.when(isDigit, [&] {
+    for (auto [other, sum] : llvm::enumerate(before))
+      counters.store(thread + other * kMostDigits,
+                     (inTile.before + sum).to(e.getI16Type()));
+  });
+  shifts.store(thread, cursor.get() - inTile.before);
+  cursor.set(cursor.get() + count);
+  return inTile.total;
+}
+
+void RadixSort::Scatter::writeRuns(Expr count) {
+  Array keys = block.shared.view({"keys"}),
+        indices = block.shared.view({"indices"});
+  auto forEachPlace =
+      [&](function_ref<void(Expr place, Expr key, Expr index)> write) {
+        for (int64_t item : llvm::seq(items)) {
+          Expr inTile = thread + item * kThreads;
+          e.when(inTile < count, [&] {
+            Expr key = keys.load(inTile);
+            write(shifts.load(pass.getDigit(key)) + inTile, key,
+                  indices.load(inTile));
+          });
+        }
+      };
+  auto toScratch = [&] {
+    forEachPlace([&](Expr place, Expr key, Expr index) {
+      pass.sorted.bins.store(place, key);
+      pass.sorted.indices.store(place, index);
+    });
+  };
+  auto toOutputs = [&] {
+    forEachPlace([&](Expr place, Expr key, Expr index) {
+      storeIfWanted(outputs->order, place, index);
+      if (pass.source && (outputs->counts || outputs->offsets))
+        pass.sorted.bins.store(place, key);
+    });
+  };
+  e.when(pass.isFinal, toOutputs, toScratch);
+}
+
+void RadixSort::Scatter::sortTile(Expr tile, Expr end) {
+  SmallVector<Expr> keys, ranks, indices;
+  for (int64_t item : llvm::seq(items))
+    keys.push_back(sort.readKey(pass, getSample(tile, item), end));
+  for (int64_t step : llvm::seq(kWarps / 2))
+    pairs.store(thread + step * kThreads, 0);
+  block.syncBlock();
+  for (Expr key : keys)
+    ranks.push_back(rank(key));
+  block.syncBlock();
+  Expr count = placeWarps();
+  for (int64_t item : llvm::seq(items)) {
+    Expr sample = getSample(tile, item);
+    indices.push_back(
+        pass.source ? pass.source->indices.load(sample.min(end.to(i32) - 1))
+                    : sample);
+  }
+  block.syncBlock();
+
+  Array stagedKeys = block.shared.view({"keys"}),
+        stagedIndices = block.shared.view({"indices"});
+  bool wantsPosition = outputs && outputs->position;
+  for (int64_t item : llvm::seq(items)) {
+    Expr key = keys[item], index = indices[item], digit = pass.getDigit(key);
+    auto move = [&] {
+      Expr inTile =
+          counters.load(warp * kMostDigits + digit).to(i32) + ranks[item];
+      if (wantsPosition)
+        e.when(pass.isFinal, [&] {
+          outputs->position->store(index, shifts.load(digit) + inTile);
+        });
+      if (isAlone())
+        return storeIfWanted(outputs->order, shifts.load(digit) + inTile,
+                             index);
+      stagedKeys.store(inTile, key);
+      stagedIndices.store(inTile, index);
+    };
+    e.when(key != kNoKey, move, [&] {
+      if (wantsPosition && !pass.source)
+        e.when(index < end.to(i32),
+               [&] { outputs->position->store(index, key); });
+    });
+  }
+  if (isAlone())
+    return;
+  block.syncBlock();
+  writeRuns(count);
+}
+
+void RadixSort::Scatter::emit() {
+  if (isAlone())
+    return sortTile(e.i32(0), sort.samples);
+  readTable();
+  std::pair<Expr, Expr> part = sort.getPart(pass, block.block);
+  bool wantsPlaces = !outputs || outputs->order || outputs->position;
+  e.when(wantsPlaces ? e.boolean(true) : !pass.isOnly, [&] {
+    e.loop(part.first, part.second, items * kThreads,
+           [&](Expr tile) { sortTile(tile.to(i32), part.second); });
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// The launches
+//===----------------------------------------------------------------------===//
+
+void RadixSort::scatter(const Pass &pass, int64_t items) {
+  bool isAlone = !Value(pass.table);
+  launches.launch(
+      isAlone ? "sort_block" : "scatter_digits", {kThreads, pass.parts},
+      isAlone ? 1 : knob("K_SB", kBlocksPerSM),
+      Scatter::getShared(e.getI32Type(), isAlone ? 0 : items * kThreads),
+      [&](ThreadBlock &block) { Scatter(*this, pass, items, block).emit(); });
+}
+
+void RadixSort::sortInBlock() {
+  Pass pass{e.i32(0), e.i32(kMostDigits - 1), bins.to(e.getI32Type())};
+  pass.isFinal = pass.isOnly = e.boolean(true);
+  pass.parts = e.index(1);
+  e.when(
+      samples <= kThreads, [&] { scatter(pass, 1); },
+      [&] { scatter(pass, kBlockSamples / kThreads); });
+}
+
+void RadixSort::run(Pass pass, Expr hasSmallTiles) {
+  int64_t manyItems = knob("K_ITEMS", kManyItems);
+  while (2 * sizeof(int32_t) * kThreads * manyItems >
+         launches.target.getDevice().sharedBytesPerBlock / 2u)
+    manyItems /= 2;
+  Expr tile = hasSmallTiles.select(e.index(kFewItems), manyItems) * kThreads;
+  pass.share =
+      samples.max(1).ceilDiv(
+          tile * std::min(launches.countBlocks(knob("K_SB", kBlocksPerSM)),
+                          kThreads)) *
+      tile;
+  pass.parts = samples.max(1).ceilDiv(pass.share);
+  countDigits(pass);
+  e.when(pass.parts > kFewParts, [&] { scanParts(pass); });
+  e.when(
+      hasSmallTiles, [&] { scatter(pass, kFewItems); },
+      [&] { scatter(pass, manyItems); });
+}
+
+/// The table, the totals, the number kept, and then two halves of bins and of
+/// indices, which passes take in turn.
+SmallVector<Room> RadixSort::getRooms() const {
+  Type i32 = e.getI32Type();
+  Expr halves = passes.min(2);
+  if (outputs)
+    halves = (passes == 1).select(e.index(0), halves);
+  Expr parts = samples.max(1).ceilDiv(kFewItems * kThreads).min(kThreads);
+  return {{i32, parts * kMostDigits},
+          {i32, e.index(kMostDigits)},
+          {i32, e.index(1)},
+          {i32, halves * samples},
+          {i32, halves * samples}};
+}
+
+SmallVector<Requirement> RadixSort::requireRooms() {
+  return launches.requireRooms(getRooms(), "a sort");
+}
+
+void RadixSort::sort(Expr hasSmallTiles,
+                     function_ref<void(const SortedIds &)> use) {
+  Type i32 = e.getI32Type();
+  launches.withRooms(getRooms(), "a sort", [&](ArrayRef<Array> rooms) {
+    auto getSorted = [&](Expr number) -> SortedIds {
+      Expr first = number % 2 * samples;
+      return {rooms[3].slice(first, samples), rooms[4].slice(first, samples),
+              rooms[2]};
+    };
+    Expr bits = (bins - 1).bitWidth().ceilDiv(passes).to(i32),
+         mask = (e.i32(1) << bits) - 1;
+    auto getPass = [&](Expr number) {
+      Expr shift = number.to(i32) * bits;
+      Pass pass{shift, mask, ((bins - 1).to(i32) >> shift).min(mask) + 1};
+      pass.sorted = getSorted(number);
+      pass.isFinal = pass.isOnly = e.boolean(false);
+      pass.table = rooms[0];
+      pass.totals = rooms[1];
+      return pass;
+    };
+    Pass first = getPass(e.index(0));
+    if (outputs)
+      first.isFinal = first.isOnly = passes == 1;
+    run(first, hasSmallTiles);
+    e.when(passes > 1, [&] {
+      e.loop(1, passes, 1, [&](Expr number) {
+        Pass pass = getPass(number);
+        SortedIds source = getSorted(number - 1);
+        pass.source = &source;
+        if (outputs) {
+          Expr isLast = number == passes - 1;
+          pass.isFinal = isLast & (outputs->align == 1);
+        }
+        run(pass, hasSmallTiles);
+      });
+    });
+    use(getSorted(passes - 1));
+  });
+}

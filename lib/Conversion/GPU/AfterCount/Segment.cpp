@@ -1,0 +1,451 @@
+//===- Segment.cpp - The kernels of histo.segment -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Wide rows are put in the order of their bins, so that a thread combines a run
+// of them in registers. For narrow ones that costs more than atomics do. There
+// a thread keeps one column of its most frequent bin in registers.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/IndexSpace.h"
+#include "Common/Rows.h"
+#include "GPU/AfterCount/RadixSort.h"
+#include "GPU/Combiner/Totals.h"
+#include "histo/IR/Chips.h"
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static constexpr int64_t kThreads = 512, kVectorBytes = 16;
+/// The rows that a thread loads together.
+static constexpr int64_t kRowsInFlight = 8;
+/// Sorting pays from this width, and for this many elements in all.
+static constexpr int64_t kSortedWidth = 16, kSortedElements = 1 << 21;
+/// The sorted rows that a thread takes. Each stretch ends in an atomic.
+static constexpr int64_t kLongestStretch = 128;
+/// A block's totals take up to so much, and are worth it for so many rows of
+/// each bin.
+static constexpr int64_t kSharedBytes = 48 << 10, kSharedRowsPerBin = 64;
+/// The misses that a thread's bin outlasts.
+static constexpr int64_t kMostCredit = 8;
+
+static int64_t knob(const char *name, int64_t usual) {
+  const char *v = getenv(name);
+  return v ? atoll(v) : usual;
+} // KNOB
+
+namespace {
+/// The states of a thread's neighbouring columns.
+using Strip = SmallVector<State, 4>;
+
+/// The kernels of one fold.
+class FoldKernels {
+public:
+  FoldKernels(Launches &launches, const Rows &rows, const Fold &fold)
+      : launches(launches), e(launches.e), rows(rows), fold(fold),
+        totals(e, fold.totals) {}
+
+  void gather(const SortedIds &sorted);
+  void scatter(bool isShared);
+
+private:
+  using Sink = function_ref<void(Expr bin, Expr column, const State &)>;
+
+  std::string getRole(StringRef step) const {
+    return (step + "_" + fold.role).str();
+  }
+  State getState(Expr element, Expr bin, Expr column) const {
+    return totals.fromUpdates(fold.getUpdates(element, bin, column));
+  }
+  void mergeInto(Expr bin, Expr column, const State &state) const;
+  void storeStrip(Expr bin, Expr column, const Strip &strip) const;
+  SmallVector<Expr> loadStrip(Expr row, Expr column, int64_t size) const;
+  void withStripSize(function_ref<void(int64_t)> body) const;
+  void clear(int64_t size);
+  void gatherStretch(const SortedIds &sorted, Expr first, Expr end, Expr column,
+                     int64_t size) const;
+  void walkColumn(Expr first, Expr step, Expr column, Sink sink) const;
+  void scatterInBlock(ThreadBlock &block, Expr walkers) const;
+
+  Launches &launches;
+  Emitter &e;
+  const Rows &rows;
+  const Fold &fold;
+  Totals totals;
+};
+
+class GpuFolder : public RowFolder {
+public:
+  GpuFolder(Launches &launches, const Rows &rows,
+            function_ref<void(FoldKernels &)> run)
+      : launches(launches), rows(rows), run(run) {}
+
+  void fold(const Fold &fold) override {
+    FoldKernels kernels(launches, rows, fold);
+    run(kernels);
+  }
+  void withRooms(ArrayRef<Room> rooms, RoomUser use) override {
+    launches.withRooms(rooms, "a deterministic sum", use);
+  }
+  void forEachTotal(function_ref<void(Expr, Expr)> body) override {
+    launches.forEach("finish_rows", rows.bins * rows.width, [&](Expr total) {
+      body(total / rows.width, total % rows.width);
+    });
+  }
+
+private:
+  Launches &launches;
+  const Rows &rows;
+  function_ref<void(FoldKernels &)> run;
+};
+} // namespace
+
+static int64_t getBytes(const Matrix &matrix) {
+  return getStorageBytes(matrix.elements.getElementType());
+}
+
+void FoldKernels::mergeInto(Expr bin, Expr column, const State &state) const {
+  for (auto [number, output] : llvm::enumerate(fold.outputs))
+    totals.mergeInto(number, Scope::Device, output.elements,
+                     output.locate(bin, column), state[number]);
+}
+
+//===----------------------------------------------------------------------===//
+// Strips
+//===----------------------------------------------------------------------===//
+
+/// Emits `body` for the columns of a vector, if all rows are aligned to those,
+/// and else for one.
+void FoldKernels::withStripSize(function_ref<void(int64_t)> body) const {
+  int64_t size = std::min<int64_t>(4, kVectorBytes / getBytes(rows.input));
+  Expr areAligned = rows.width % size == 0;
+  for (const Matrix &matrix :
+       llvm::concat<const Matrix>(ArrayRef(rows.input), fold.outputs)) {
+    Expr address = getAddress(e, matrix.elements, Value(matrix.origin));
+    areAligned = areAligned & (matrix.columnStride == 1);
+    areAligned = areAligned & (matrix.rowStride % size == 0);
+    areAligned =
+        areAligned &
+        (address % std::min(size * getBytes(matrix), kVectorBytes) == 0);
+  }
+  e.when(areAligned, [&] { body(size); }, [&] { body(1); });
+}
+
+SmallVector<Expr> FoldKernels::loadStrip(Expr row, Expr column,
+                                         int64_t size) const {
+  const Matrix &input = rows.input;
+  if (size == 1)
+    return {input.load(row, column)};
+  int64_t bits = 8 * getBytes(input);
+  Value words = WideLoadOp::create(
+      e, VectorType::get(size * bits / 32, e.getI32Type()), input.elements,
+      input.locate(row, column), e.boolean(true));
+  SmallVector<Expr> elements;
+  for (int64_t first = 0; first < size * bits; first += bits) {
+    Expr stored = (e.emit<vector::ExtractOp>(words, first / 32) >> first % 32)
+                      .to(e.getIntegerType(bits));
+    if (bits == 64)
+      stored =
+          stored |
+          e.emit<vector::ExtractOp>(words, first / 32 + 1).to(stored.getType())
+              << 32;
+    elements.push_back(stored.fromStored(input.elements.getElementType()));
+  }
+  return elements;
+}
+
+void FoldKernels::storeStrip(Expr bin, Expr column, const Strip &strip) const {
+  for (auto [number, output] : llvm::enumerate(fold.outputs)) {
+    Type type = output.elements.getElementType();
+    SmallVector<Value> values;
+    for (const State &state : strip)
+      values.push_back(state[number].to(type));
+    if (values.size() == 1) {
+      output.store(bin, column, e.wrap(values.front()));
+      continue;
+    }
+    Value signless = e.castSign(
+        output.elements,
+        cast<MemRefType>(Value(output.elements).getType()).clone(type));
+    size_t size =
+        std::min<size_t>(values.size(), kVectorBytes / getBytes(output));
+    for (size_t first = 0; first < values.size(); first += size)
+      vector::StoreOp::create(
+          e,
+          vector::FromElementsOp::create(e, VectorType::get(size, type),
+                                         ArrayRef(values).slice(first, size)),
+          signless, Value(output.locate(bin, column + first)),
+          /*nontemporal=*/false, llvm::Align(size * getBytes(output)));
+  }
+}
+
+void FoldKernels::clear(int64_t size) {
+  if (!fold.overwrites)
+    return;
+  Expr strips = rows.width / size;
+  launches.forEach(getRole("clear"), rows.bins * strips, [&](Expr strip) {
+    storeStrip(strip / strips, strip % strips * size,
+               Strip(size, totals.getIdentity()));
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Rows in the order of their bins
+//===----------------------------------------------------------------------===//
+
+/// Other threads may share only the stretch's first bin and its last.
+void FoldKernels::gatherStretch(const SortedIds &sorted, Expr first, Expr end,
+                                Expr column, int64_t size) const {
+  Type index = e.getIndexType();
+  using Variables = SmallVector<SmallVector<Variable>>;
+  Variables head, run;
+  for (Variables *strip : {&head, &run})
+    for (int64_t i = 0; i < size; ++i)
+      strip->push_back(e.variables(totals.getIdentity()));
+  Expr firstBin = sorted.bins.load(first);
+  Variable bin = e.variable(firstBin);
+  auto store = [&] {
+    Strip strip;
+    for (auto [offset, variables] : llvm::enumerate(run)) {
+      State &state = strip.emplace_back(getValues(variables));
+      if (!fold.overwrites)
+        state =
+            totals.merge(state, totals.fromUpdates(fold.outputs.front().load(
+                                    bin.get().to(index), column + offset)));
+    }
+    storeStrip(bin.get().to(index), column, strip);
+  };
+  auto endRun = [&] {
+    e.when(bin.get() != firstBin, store, [&] {
+      for (auto [to, from] : llvm::zip(head, run))
+        setValues(to, getValues(from));
+    });
+    for (ArrayRef<Variable> variables : run)
+      setValues(variables, totals.getIdentity());
+  };
+
+  int64_t depth = knob("K_ROWS", kRowsInFlight);
+  e.loop(first, end, depth, [&](Expr start) {
+    SmallVector<Expr> bins, indices;
+    for (int64_t step : llvm::seq(depth)) {
+      Expr place = (start + step).min(end - 1);
+      bins.push_back(sorted.bins.load(place));
+      indices.push_back(sorted.indices.load(place));
+    }
+    auto strips = llvm::map_to_vector(indices, [&](Expr row) {
+      return loadStrip(row.to(index), column, size);
+    });
+    for (int64_t step : llvm::seq(depth)) {
+      e.when(bins[step] != bin.get(), endRun);
+      bin.set(bins[step]);
+      for (auto [offset, variables] : llvm::enumerate(run)) {
+        State old = getValues(variables),
+              update = getState(strips[step][offset], bins[step].to(index),
+                                column + offset);
+        setValues(variables,
+                  select(start + step < end, totals.merge(old, update), old));
+      }
+    }
+  });
+  auto mergeStrip = [&](Expr into, const Variables &strip) {
+    for (auto [offset, variables] : llvm::enumerate(strip))
+      mergeInto(into.to(index), column + offset, getValues(variables));
+  };
+  mergeStrip(bin.get(), run);
+  e.when(bin.get() != firstBin, [&] { mergeStrip(firstBin, head); });
+}
+
+void FoldKernels::gather(const SortedIds &sorted) {
+  withStripSize([&](int64_t size) {
+    clear(size);
+    Expr strips = rows.width / size;
+    Expr stretch = (rows.count * strips /
+                    (launches.countBlocks(knob("K_FILL", 4)) * kThreads))
+                       .max(1)
+                       .roundUp(kRowsInFlight)
+                       .min(knob("K_STRETCH", kLongestStretch));
+    launches.forEach(
+        getRole("gather"), rows.count.ceilDiv(stretch) * strips,
+        [&](Expr thread) {
+          Expr first = thread / strips * stretch,
+               kept = sorted.kept.load(e.index(0)).to(e.getIndexType());
+          e.when(first < kept, [&] {
+            gatherStretch(sorted, first, (first + stretch).min(kept),
+                          thread % strips * size, size);
+          });
+        });
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Rows as they come
+//===----------------------------------------------------------------------===//
+
+/// The bin in registers is chosen by a majority vote.
+void FoldKernels::walkColumn(Expr first, Expr step, Expr column,
+                             Sink sink) const {
+  Variable held = e.variable(rows.bins), credit = e.variable(e.i32(0));
+  SmallVector<Variable> sum = e.variables(totals.getIdentity());
+  auto take = [&](Expr bin, Expr element) {
+    State update = getState(element, bin, column), old = getValues(sum);
+    auto hit = [&] {
+      setValues(sum, totals.merge(old, update));
+      credit.set((credit.get() + 1).min(kMostCredit));
+    };
+    e.when(bin == held.get(), hit, [&] {
+      Expr stays = credit.get() != 0, leaving = stays.select(bin, held.get());
+      held.set(stays.select(held.get(), bin));
+      setValues(sum, select(stays, old, update));
+      credit.set(credit.get().max(1) - 1);
+      e.when(leaving < rows.bins,
+             [&] { sink(leaving, column, select(stays, update, old)); });
+    });
+  };
+  constexpr int64_t depth = kRowsInFlight / 2;
+  e.loop(first, rows.count, step * depth, [&](Expr start) {
+    SmallVector<std::pair<Expr, Expr>> loaded;
+    for (int64_t ahead : llvm::seq(depth)) {
+      Expr row = start + step * ahead, inside = row.min(rows.count - 1),
+           bin = rows.readBin(inside);
+      loaded.emplace_back((row == inside).select(bin, rows.bins),
+                          rows.input.load(inside, column));
+    }
+    for (const std::pair<Expr, Expr> &sample : loaded)
+      e.when(sample.first < rows.bins,
+             [&] { take(sample.first, sample.second); });
+  });
+  e.when(held.get() < rows.bins,
+         [&] { sink(held.get(), column, getValues(sum)); });
+}
+
+static int64_t getSharedCells(ArrayRef<Total> totals) {
+  int64_t bytes = 0;
+  for (const Total &total : totals)
+    bytes += getStorageBytes(total.getStateType());
+  return kSharedBytes / bytes;
+}
+
+void FoldKernels::scatterInBlock(ThreadBlock &block, Expr walkers) const {
+  auto arrays =
+      llvm::map_to_vector(llvm::seq(totals.size()), [&](size_t number) {
+        return block.shared.view({"totals", number});
+      });
+  Expr cells = rows.bins * rows.width,
+       copies = (e.index(getSharedCells(fold.totals)) / cells).min(kWarpSize);
+  block.forEachInBlock(cells * copies, [&](Expr cell) {
+    for (auto [array, identity] : llvm::zip(arrays, totals.getIdentity()))
+      array.store(cell, identity);
+  });
+  block.syncBlock();
+  block.forEachInGrid(walkers * rows.width, [&](Expr thread) {
+    Expr walker = thread / rows.width, copy = walker % copies * cells;
+    walkColumn(walker, walkers, thread % rows.width,
+               [&](Expr bin, Expr column, const State &state) {
+                 for (auto [number, array] : llvm::enumerate(arrays))
+                   totals.mergeInto(number, Scope::Block, array,
+                                    copy + bin * rows.width + column,
+                                    state[number]);
+               });
+  });
+  block.syncBlock();
+  block.forEachInBlock(cells, [&](Expr cell) {
+    SmallVector<Variable> sum = e.variables(totals.getIdentity());
+    e.loop(cell, cells * copies, cells, [&](Expr copy) {
+      State state = llvm::map_to_vector<1>(
+          arrays, [&](const Array &array) { return array.load(copy); });
+      setValues(sum, totals.merge(getValues(sum), state));
+    });
+    mergeInto(cell / rows.width, cell % rows.width, getValues(sum));
+  });
+}
+
+void FoldKernels::scatter(bool isShared) {
+  withStripSize([&](int64_t size) { clear(size); });
+  Expr threads = (rows.count * rows.width)
+                     .ceilDiv(kRowsInFlight / 2)
+                     .min(launches.countBlocks(2) * kThreads);
+  if (isShared)
+    threads = threads.min((rows.count / (rows.bins * 2)).max(1) * kThreads);
+  Expr walkers = (threads / rows.width).max(1);
+  Grid grid{kThreads, (walkers * rows.width).ceilDiv(kThreads).min(INT32_MAX)};
+  BufferList shared;
+  for (size_t number : llvm::seq(isShared ? totals.size() : 0))
+    shared.push_back({{"totals", number},
+                      totals[number].getStateType(),
+                      getSharedCells(fold.totals)});
+  launches.launch(getRole(isShared ? "share" : "scatter"), grid, 2, shared,
+                  [&](ThreadBlock &block) {
+                    if (isShared)
+                      return scatterInBlock(block, walkers);
+                    block.forEachInGrid(walkers * rows.width, [&](Expr thread) {
+                      walkColumn(
+                          thread / rows.width, walkers, thread % rows.width,
+                          [&](Expr bin, Expr column, const State &state) {
+                            mergeInto(bin, column, state);
+                          });
+                    });
+                  });
+}
+
+//===----------------------------------------------------------------------===//
+// The plans
+//===----------------------------------------------------------------------===//
+
+void histo::emitOnGpu(SegmentOp op, Launches &launches) {
+  Emitter &e = launches.e;
+  Rows rows(e, op);
+  auto run = [&](function_ref<void(FoldKernels &)> body) {
+    GpuFolder folder(launches, rows, body);
+    rows.emit(folder);
+  };
+  RadixSort sort(launches, rows.ids, rows.bins.max(1));
+  auto gather = [&] {
+    sort.sort(sort.hasFewSamples(), [&](const SortedIds &sorted) {
+      run([&](FoldKernels &kernels) { kernels.gather(sorted); });
+    });
+  };
+  auto scatter = [&](bool isShared) {
+    run([&](FoldKernels &kernels) { kernels.scatter(isShared); });
+  };
+
+  SmallVector<Requirement> sortNeeds = sort.requireRooms();
+  sortNeeds.push_back({rows.count <= kMaxBins, "there are over 2^31 - 1 rows"});
+  bool isExact = sumsInFixedPoint(op);
+  int64_t cells = getSharedCells(SmallVector<Total>(
+      isExact ? 2 : 1,
+      {op.getCombiner(),
+       isExact ? e.getI64Type() : op.getOutput().getType().getElementType(),
+       /*isCount=*/false}));
+  requireArguments(e, rows.requirements, [&] {
+    e.when(rows.bins * rows.width != 0, [&] {
+      launches.choose(
+          {{"gather",
+            "sort the ids, and combine each run of rows in registers",
+            sortNeeds,
+            {{rows.width >= kSortedWidth,
+              llvm::formatv("a row has fewer than {0} elements", kSortedWidth)},
+             {rows.count * rows.width >= kSortedElements,
+              "there is too little input to repay a sort"}},
+            gather},
+           {"shared",
+            "each block has the totals in shared memory",
+            {{rows.bins * rows.width <= cells,
+              llvm::formatv("there are over {0} totals", cells)}},
+            {{rows.count >= rows.bins * kSharedRowsPerBin,
+              "there are too few rows for each bin"}},
+            [&] { scatter(true); }},
+           {"atomics",
+            "atomics on the output, with a frequent bin in registers",
+            {},
+            {},
+            [&] { scatter(false); }}},
+          getForcedPlan(op));
+    });
+  });
+}

@@ -1,0 +1,166 @@
+"""Exact quantiles of samples that are in parts, whose counts of digits add up.
+
+The parts count a digit of their keys, and the host picks the wanted rank's. The keys
+are those of `HistoDigits`, and the arithmetic is that of `histo.quantile`.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from histo._backends.base import Backend
+from histo._job import Array, Job, is_float
+
+_Numbers: TypeAlias = NDArray[Any]
+
+
+def _plot(alpha: float, beta: float) -> Callable[[_Numbers, float], _Numbers]:
+    return lambda n, q: n * q + (alpha + q * (1 - alpha - beta)) - 1
+
+
+def _find_closest(n: _Numbers, q: float) -> _Numbers:
+    between = n * q - 1 - 0.5
+    return np.where(between % 2 == 1, between, np.floor(between) + 1)
+
+
+RANKS: dict[str, Callable[[_Numbers, float], _Numbers]] = {
+    "lower": lambda n, q: np.floor((n - 1) * q),
+    "higher": lambda n, q: np.ceil((n - 1) * q),
+    "nearest": lambda n, q: np.around((n - 1) * q),
+    "inverted_cdf": lambda n, q: np.ceil(n * q - 1),
+    "closest_observation": _find_closest,
+    "linear": lambda n, q: (n - 1) * q,
+    "midpoint": lambda n, q: (np.floor((n - 1) * q) + np.ceil((n - 1) * q)) / 2,
+    "averaged_inverted_cdf": lambda n, q: n * q - 1,
+    "interpolated_inverted_cdf": _plot(0, 1),
+    "hazen": _plot(0.5, 0.5),
+    "weibull": _plot(0, 0),
+    "median_unbiased": _plot(1 / 3, 1 / 3),
+    "normal_unbiased": _plot(3 / 8, 3 / 8),
+}
+"""For each of NumPy's methods, where fraction `q` lies among `n` sorted samples."""
+
+PICKING_METHODS = tuple(RANKS)[:5]
+"""Those whose quantiles are always samples."""
+
+_MOST_COUNTERS = 2**20
+
+
+def _decode(keys: _Numbers, dtype: str, bits: int) -> _Numbers:
+    stored, sign = keys.astype(f"uint{bits}"), 1 << (bits - 1)
+    if is_float(dtype):
+        stored = np.where(stored >= sign, stored ^ sign, ~stored)
+    elif dtype.startswith("int"):
+        stored = stored ^ sign
+    if dtype == "bfloat16":
+        return np.asarray(stored.astype(np.uint32) << 16).view(np.float32)
+    return np.asarray(stored).view(dtype)
+
+
+class Digits:
+    """Its arrays have the batch's shape."""
+
+    def __init__(
+        self, backend: Backend, samples: Array, batch: tuple[int, ...]
+    ) -> None:
+        self.backend, self.samples, self.batch = backend, samples, batch
+        self.dtype = backend.get_dtype(samples)
+        self.bits: int = 8 * samples.dtype.itemsize
+        self.shape = tuple(samples.shape[axis] for axis in batch)
+        affordable = (_MOST_COUNTERS // max(math.prod(self.shape), 1)).bit_length()
+        self.step = next(
+            n for n in (16, 8, 4) if n == 4 or n <= min(affordable, self.bits)
+        )
+        self._passes: dict[tuple[bytes, int], _Numbers] = {}
+
+    def _count(self, first: _Numbers, shift: int, digits: int) -> _Numbers:
+        backend = self.backend
+        shape = [n if a in self.batch else 1 for a, n in enumerate(self.samples.shape)]
+        bounds = first.view(np.int64).reshape(shape), np.full(shape, shift)
+        job = Job("count", ("each-digits",), (digits,), self.batch, "int64")
+        return backend.to_numpy(
+            backend.run(job, [self.samples, *map(backend.convert, bounds)])
+        )
+
+    def count_nans(self) -> _Numbers:
+        if not is_float(self.dtype):
+            return np.zeros(self.shape, np.int64)
+        return self._count(np.full(self.shape, 2**self.bits - 1, np.uint64), 0, 1)[
+            ..., 0
+        ]
+
+    def _get_sums(self, first: _Numbers, shift: int) -> _Numbers:
+        """Nearby ranks share their passes."""
+        if (key := (first.tobytes(), shift)) not in self._passes:
+            self._passes[key] = self._count(first, shift, 2**self.step).cumsum(-1)
+        return self._passes[key]
+
+    def count_all(self) -> _Numbers:
+        return self._get_sums(np.zeros(self.shape, np.uint64), self.bits - self.step)[
+            ..., -1
+        ]
+
+    def select(self, rank: _Numbers) -> _Numbers:
+        first = np.zeros(self.shape, np.uint64)
+        for shift in range(self.bits - self.step, -1, -self.step):
+            sums = self._get_sums(first, shift)
+            are_below = sums <= rank[..., None]
+            rank = np.asarray(rank - np.where(are_below, sums, 0).max(-1))
+            digit = np.minimum(are_below.sum(-1), 2**self.step - 1).astype(np.uint64)
+            first = np.asarray(first + (digit << np.uint64(shift)))
+        return _decode(first, self.dtype, self.bits)
+
+
+def _interpolate(a: _Numbers, b: _Numbers, weight: _Numbers, dtype: str) -> _Numbers:
+    unsigned = f"uint{8 * a.itemsize}"
+    span = b - a if a.dtype.kind == "f" else b.view(unsigned) - a.view(unsigned)
+    before, after = weight.astype(dtype), (1 - weight).astype(dtype)
+    return np.where(weight >= 0.5, b - span * after, a + span * before)
+
+
+def _select_one(
+    digits: Digits, count: _Numbers, q: float, method: str, dtype: str
+) -> _Numbers:
+    last = np.maximum(count - 1, 0)
+    between = RANKS["midpoint" if method == "mean" else method](count, q)
+    below = np.floor(between)
+    lower = digits.select(np.asarray(below.clip(0, last), np.int64))
+    if method in PICKING_METHODS:
+        return lower
+    weight = np.asarray(between - below)
+    after = np.ceil(between) if method == "mean" else below + 1
+    upper = digits.select(np.asarray(after.clip(0, last), np.int64))
+    if method == "mean":
+        return np.where(weight == 0, lower, np.mean([lower, upper], 0))
+    if method == "averaged_inverted_cdf":
+        weight = np.where(weight == 0, 0.5, 1)
+    return _interpolate(lower, upper, weight, dtype)
+
+
+def select(
+    backend: Backend, job: Job, samples: Array, fractions: list[float], method: str
+) -> Array:
+    """Does what a job of quantiles would, and waits for each pass."""
+    if backend.is_traced(samples):
+        raise ValueError("quantiles of samples that are in parts cannot be traced")
+    digits = Digits(backend, samples, job.batch)
+    nans, count = digits.count_nans(), digits.count_all()
+    if "omit" in job.options:
+        count, nans = count - nans, nans * 0
+    is_void = (count == 0) | (nans != 0)
+    if is_void.any() and not is_float(job.dtype):
+        raise ValueError("there are no samples to pick from")
+    dtype = "float32" if job.dtype == "bfloat16" else job.dtype
+    results = np.empty((*digits.shape, len(fractions)), dtype)
+    with np.errstate(all="ignore"):
+        for number, q in enumerate(fractions):
+            found = _select_one(digits, count, q, method, dtype)
+            results[..., number] = (
+                np.where(is_void, np.nan, found) if is_void.any() else found
+            )
+    return backend.astype(
+        backend.convert(results.reshape(digits.shape + job.bins)), job.dtype
+    )

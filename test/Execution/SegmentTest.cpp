@@ -1,0 +1,183 @@
+//===- SegmentTest.cpp - Rows that are combined by bin --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dice.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace test;
+using llvm::formatv;
+
+namespace {
+struct Segment {
+  Segment(Type from, Type to, const std::string &mode, const std::string &plan,
+          bool isStrided = false)
+      : from(from), to(to), mode(mode), isStrided(isStrided),
+        source(formatv(R"(
+    !rows = memref<?x?x{0}{4}>
+    func.func @f(%rows: !rows, %ids: memref<?xi32>, %out: memref<?x?x{1}>) {{
+      histo.segment {2} ins(%rows : !rows) ids(%ids : memref<?xi32>) outs(%out : memref<?x?x{1}>) {3}
+      return
+    })",
+                       from.name, to.name, mode, getPlanClause(plan),
+                       isStrided ? ", strided<[?, ?]>" : "")),
+        function(source) {}
+
+  Number combine(Number a, Number b) const {
+    if (mode.starts_with("add"))
+      return to.isInteger() ? fromBits(to, static_cast<int64_t>(a + b) &
+                                               llvm::maxUIntN(to.bits))
+                            : a + b;
+    return mode.starts_with("min") ? std::min(a, b) : std::max(a, b);
+  }
+  Number getStart() const {
+    if (!mode.contains("overwrite"))
+      return 3;
+    if (mode.starts_with("add"))
+      return 0;
+    if (mode.starts_with("min"))
+      return to.isInteger() ? to.highest() : INFINITY;
+    return to.isInteger() ? to.lowest() : -INFINITY;
+  }
+
+  /// The elements are small integers, whose sums are exact in any order.
+  /// Returns the plan that ran.
+  std::string check(int64_t count, int64_t width, int64_t bins,
+                    int misalignment = 0) const {
+    SCOPED_TRACE(
+        formatv("{0} rows of {1} in {2} bins\n{3}", count, width, bins, source)
+            .str());
+    Values ids = getRandomIds(count, bins), expected(bins * width, getStart());
+    Data rows(from, getRandomIds(count * width, 6), {count, width});
+    rows.misalignment = misalignment;
+    if (isStrided)
+      rows.strides = {1, count};
+    Values elements = rows.values();
+    for (int64_t row = 0; row < count; ++row)
+      for (int64_t column = 0;
+           ids[row] >= 0 && ids[row] < bins && column < width; ++column) {
+        Number &total =
+            expected[static_cast<int64_t>(ids[row]) * width + column];
+        total = combine(
+            total,
+            elements[isStrided ? column * count + row : row * width + column]);
+      }
+    std::vector<Data> arguments{
+        rows, {kI32, ids}, {to, Values(bins * width, 3), {bins, width}}};
+    Outcome outcome = function.tryRun(arguments);
+    EXPECT_EQ(outcome.status, HistoSuccess) << outcome.message;
+    EXPECT_EQ(arguments.back().values(), expected);
+    return getPlanName(outcome);
+  }
+
+  Type from, to;
+  llvm::SmallString<32> mode;
+  bool isStrided;
+  std::string source;
+  Function function;
+};
+} // namespace
+
+static const std::vector<std::string> kPlans = {"gather", "shared", "atomics"};
+
+TEST(Segment, EveryPlan) {
+  for (const std::string &plan : kPlans) {
+    Segment segment(kF32, kF32, "add overwrite", plan);
+    segment.check(0, 4, 3);
+    segment.check(5, 0, 3);
+    segment.check(700, 8, 40);
+    segment.check(700, 8, 40, /*misalignment=*/1);
+    segment.check(300, 3, 600);
+    segment.check(9, 1030, 2);
+  }
+}
+
+TEST(Segment, CombinersAndTypes) {
+  for (const std::string &plan : kPlans) {
+    Segment(kBF16, kF32, "max", plan).check(400, 12, 30);
+    Segment(kI8, kI8, "min overwrite", plan).check(400, 4, 300);
+    Segment(kU8, kU8, "add", plan).check(900, 4, 3);
+    Segment(kF64, kF64, "add", plan, /*isStrided=*/plan != "gather")
+        .check(400, 6, 30);
+  }
+}
+
+TEST(Segment, DeterministicSumsHaveTheBitsOfTheGenericOp) {
+  constexpr int64_t count = 500, width = 4, bins = 7;
+  Dice dice(0);
+  Values elements(count * width);
+  for (Number &element : elements)
+    element = std::ldexp(Number(dice.below(1 << 24) - (1 << 23)),
+                         dice.below(60) - 40);
+  Data rows(kF32, elements, {count, width}),
+      ids(kI32, getRandomIds(count, bins));
+  Data sums(kF32, Values(bins * width, 3), {bins, width});
+  Data expected = Function::onCpu(R"(
+  func.func @f(%rows: memref<?x?xf32>, %ids: memref<?xi32>, %out: memref<7x4xf32>) {
+    %columns = memref.transpose %out (i, j) -> (j, i) : memref<7x4xf32> to memref<4x7xf32, strided<[1, 4]>>
+    histo.generic deterministic maps [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>]
+        groups [#histo.group<(i, j) -> (j), add>] ins(%rows, %ids : memref<?x?xf32>, memref<?xi32>)
+        outs(%columns : memref<4x7xf32, strided<[1, 4]>>) {
+    ^bb0(%element: f32, %id: i32):
+      %bin = arith.index_cast %id : i32 to index
+      %always = arith.constant true
+      histo.yield bin[%bin] if %always with(%element : f32)
+    }
+    return
+  })")
+                      .run({rows, ids, sums});
+  for (const std::string &plan : kPlans) {
+    Segment segment(kF32, kF32, "add deterministic", plan);
+    EXPECT_EQ(segment.function.run({rows, ids, sums}).bytes, expected.bytes)
+        << plan;
+    EXPECT_TRUE(segment.function.program->isDeterministic());
+  }
+  EXPECT_FALSE(
+      Segment(kF32, kF32, "add", "").function.program->isDeterministic());
+}
+
+TEST(Large, RowsGetThePlanThatSuits) {
+  Segment segment(kF32, kF32, "add overwrite", "");
+  EXPECT_EQ(segment.check(70000, 32, 5000), getGpu() ? "gather" : "");
+  EXPECT_EQ(segment.check(70000, 3, 100), getGpu() ? "shared" : "");
+  EXPECT_EQ(segment.check(70000, 3, 50000), getGpu() ? "atomics" : "");
+}
+
+TEST(Segment, WrongSizesFailTheCall) {
+  Segment segment(kI32, kI32, "add overwrite", "");
+  for (auto [ids, width] : {std::pair(3, 2), {2, 3}}) {
+    std::vector<Data> arguments{{kI32, Values(4, 1), {2, 2}},
+                                {kI32, Values(ids, 0)},
+                                {kI32, Values(width, 7), {1, width}}};
+    EXPECT_EQ(segment.function.tryRun(arguments).status, HistoInvalidArgument);
+    EXPECT_EQ(arguments.back().values(), Values(width, 7));
+  }
+}
+
+TEST(Differential, RandomRowsMatchTheReference) {
+  for (uint64_t seed : getSeeds(getSimulator() ? 3 : 8)) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    bool isFloat = dice.oneIn(2);
+    Type from = dice.among(isFloat ? kFloatTypes : kIntegerTypes);
+    Type to = dice.among<Type>(isFloat ? std::vector{kF32, kF64}
+                                       : std::vector{kI16, kI32, kI64, kF32});
+    auto mode = dice.among<std::string>({"add", "add", "min", "max"});
+    mode +=
+        dice.among<std::string>({"", " overwrite", " overwrite deterministic"});
+    auto plan =
+        dice.among<std::string>({"", "gather", "gather", "shared", "atomics"});
+    Segment segment(from, to, mode, plan, dice.oneIn(4));
+    for (int call = 0; call < (getSimulator() ? 4 : 20); ++call) {
+      int64_t most = getSimulator() ? 1 << 12 : 1 << 18,
+              width = 1 + dice.nearBoundary(200);
+      int64_t bins = 1 + dice.nearBoundary((plan == "shared" ? 2048 : most) /
+                                           width),
+              count = dice.nearBoundary(most / width);
+      segment.check(count, width, bins, dice.oneIn(4));
+    }
+  }
+}
