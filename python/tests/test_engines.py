@@ -41,6 +41,11 @@ def check_counts(rank, group, device):
         histo.histogram(torch.tensor([np.nan if rank else 1.0]), group=group)
 
 
+def after_the_count(rows, ids):
+    sums = histo.segment_sum(rows, ids, 4)
+    return [*histo.sort_by_bin(ids, length=4), sums, histo.median(rows, 0), *histo.kthvalue(rows, 2)]
+
+
 def check_dtensors(rank, store):
     import torch
     import torch.distributed as dist
@@ -55,6 +60,10 @@ def check_dtensors(rank, store):
         )
         wholes = [result.full_tensor() for result in results]
         assert_same(wholes, everything(*map(torch.tensor, (X, IDS, WEIGHTS))), 1e-14)
+        rows, ids = (distribute_tensor(torch.tensor(a), mesh, [Shard(0)]) for a in (X, IDS[:, 0]))
+        rows = rows.redistribute(mesh, [Shard(axis)])
+        wholes = [result.full_tensor() for result in after_the_count(rows, ids)]
+        assert_same(wholes, after_the_count(X, IDS[:, 0]), 1e-14)
     nan = distribute_tensor(torch.tensor([1.0, np.nan]), mesh, [Shard(0)])
     with pytest.raises(ValueError, match="not finite"):
         histo.histogram(nan)

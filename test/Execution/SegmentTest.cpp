@@ -34,7 +34,7 @@ struct Segment {
     return mode.starts_with("min") ? std::min(a, b) : std::max(a, b);
   }
   Number getStart() const {
-    if (!mode.contains("overwrite"))
+    if (!mode.str().contains("overwrite"))
       return 3;
     if (mode.starts_with("add"))
       return 0;
