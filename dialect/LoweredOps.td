@@ -208,6 +208,22 @@ def Histo_WarpMatchOp : Histo_WarpOp<"warp_match", I32> {
   }];
 }
 
+def Histo_WarpMatchBitsOp : Histo_Op<"warp_match_bits"> {
+  let summary = "Kernel op: a match of small values, among all the lanes";
+  let description = [{
+    As `histo.warp_match`, for values of at most so many bits. It takes a ballot for
+    each, which is quicker where the lanes have many different values.
+
+    ```mlir
+    %peers = histo.warp_match_bits %digit bits 8
+    ```
+  }];
+  let arguments = (ins I32:$value,
+      ConfinedAttr<I32Attr, [IntPositive, IntMaxValue<32>]>:$bits);
+  let results = (outs I32:$lanes);
+  let assemblyFormat = "$value `bits` $bits attr-dict";
+}
+
 def Histo_WarpShuffleOp : Histo_Op<"warp_shuffle"> {
   let summary = "Kernel op: the value of another lane";
   let description = [{

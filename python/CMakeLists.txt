@@ -36,8 +36,11 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${source}
     ${CMAKE_CURRENT_BINARY_DIR}/${source} SYMBOLIC)
 endforeach()
+# This is how PyTorch finds the backend there.
+file(CONFIGURE OUTPUT histo_mlir.dist-info/METADATA
+  CONTENT "Name: histo-mlir\nVersion: ${PROJECT_VERSION}\n")
+file(CONFIGURE OUTPUT histo_mlir.dist-info/entry_points.txt
+  CONTENT "[torch_dynamo_backends]\nhisto = histo._pytorch.backend:compile\n")
 
-install(TARGETS HistoPython
-  LIBRARY DESTINATION histo COMPONENT Python EXCLUDE_FROM_ALL)
-install(TARGETS Histo HistoRuntime
-  LIBRARY DESTINATION histo/lib COMPONENT Python EXCLUDE_FROM_ALL)
+# In a wheel, the package's directory is the prefix of a whole installation.
+install(TARGETS HistoPython LIBRARY DESTINATION . COMPONENT Python EXCLUDE_FROM_ALL)

@@ -249,7 +249,11 @@ typedef struct HistoDescriptor {
   /// number of f64 scalars that are the fractions, or 0 for an array of
   /// `boundType`.
   uint8_t method, omitsNans, fractions;
-  int32_t reserved[2];
+  /// If not null, the text of a `func.func` of `arith` and `math` ops that
+  /// makes each sample. Its scalars are floats or signed integers. In the
+  /// samples' place, the program takes an array for each of its arguments. It
+  /// goes with neither channels, pieces nor `next`.
+  const char *producer;
 } HistoDescriptor;
 
 /// Compiles a function in MLIR's syntax, or finds it in the caches. `options`

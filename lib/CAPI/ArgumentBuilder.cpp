@@ -66,13 +66,19 @@ Type ArgumentBuilder::getStridedType(Type element, size_t rank,
                          b.getAttr<StridedLayoutAttr>(0, strides));
 }
 
-Value ArgumentBuilder::declareInput(const Twine &name, HistoType type) {
+Value ArgumentBuilder::declareInput(const Twine &name, Type element) {
   constexpr int64_t innermost[] = {0, 1, kDynamic};
-  return declare(
-      name, getStridedType(getType(type), axes.size(), innermost[d.layout]));
+  return declare(name,
+                 getStridedType(element, axes.size(), innermost[d.layout]));
 }
 
 Value ArgumentBuilder::declareSamples(HistoType type) {
+  if (producer) {
+    for (Type element : producer.getArgumentTypes())
+      producerInputs.push_back(declareInput("input", element));
+    // It has the samples' shape and their sign.
+    return producerInputs.front();
+  }
   if (!d.inPieces)
     return declareInput("samples", type);
   positions = declareInput("positions", HistoI32);

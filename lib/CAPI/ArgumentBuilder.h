@@ -38,7 +38,10 @@ struct ArgumentBuilder {
   /// that is its last stride.
   Type getStridedType(Type element, size_t rank, int64_t innermost);
   Value declare(const Twine &name, Type type);
-  Value declareInput(const Twine &name, HistoType type);
+  Value declareInput(const Twine &name, Type element);
+  Value declareInput(const Twine &name, HistoType type) {
+    return declareInput(name, getType(type));
+  }
   Value declareSamples(HistoType type);
   void declareWeightsAndMasks();
   void declareLimits(Dimension &dimension);
@@ -54,6 +57,9 @@ struct ArgumentBuilder {
   SmallVector<unsigned> axes, batch;
   SmallVector<Value> weights;
   Value mask, skipped;
+  /// Null, or what makes the samples of these arrays.
+  func::FuncOp producer;
+  SmallVector<Value> producerInputs;
   /// For samples in pieces.
   Value positions, starts, ends;
 };

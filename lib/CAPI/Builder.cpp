@@ -8,6 +8,7 @@
 #include "ArgumentBuilder.h"
 #include "Descriptor.h"
 #include "EvenEdges.h"
+#include "Producer.h"
 
 #include "Conversion/Common/Keys.h"
 #include "Transforms/GenericBuilder.h"
@@ -37,7 +38,7 @@ static constexpr std::optional<Hint> kHints[] = {std::nullopt, Hint::Flat,
 bool histo::isNamedOp(const HistoDescriptor &d) {
   return d.product == HistoTotals && !d.channels && !d.next &&
          !d.stackedWeights && !d.skipped && d.combiner == HistoSum &&
-         !d.exactBounds && !d.roundSamples && !d.inPieces &&
+         !d.exactBounds && !d.roundSamples && !d.inPieces && !d.producer &&
          d.binning != HistoDigits && (d.binning != HistoIds || !d.outliers) &&
          (d.weightType || !isFloat(d.totalType));
 }
@@ -47,7 +48,7 @@ static Upper getUpper(const HistoDescriptor &d) {
 }
 
 namespace {
-class FunctionBuilder : ArgumentBuilder {
+class FunctionBuilder : public ArgumentBuilder {
 public:
   using ArgumentBuilder::ArgumentBuilder;
   void build();
@@ -97,6 +98,11 @@ HintAttr FunctionBuilder::getHint() {
 }
 
 Value FunctionBuilder::readSample(GenericBuilder &generic, Value samples) {
+  if (producer)
+    return inlineProducer(generic.b, producer,
+                          llvm::map_to_vector(producerInputs, [&](Value input) {
+                            return generic.addInput(input, axes);
+                          }));
   if (!d.inPieces)
     return generic.addInput(samples, axes);
   ImplicitLocOpBuilder &region = generic.b;
@@ -380,7 +386,8 @@ void FunctionBuilder::build() {
   return d.product == HistoExtremes ? buildExtremes() : buildGeneric();
 }
 
-std::string histo::buildFunction(const HistoDescriptor &descriptor) {
+llvm::Expected<std::string>
+histo::buildFunction(const HistoDescriptor &descriptor) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<ArithDialect, func::FuncDialect, HistoDialect,
                       memref::MemRefDialect>();
@@ -389,7 +396,16 @@ std::string histo::buildFunction(const HistoDescriptor &descriptor) {
   OwningOpRef<func::FuncOp> function =
       func::FuncOp::create(UnknownLoc::get(&context), "histogram",
                            FunctionType::get(&context, {}, {}));
-  FunctionBuilder(descriptor, *function).build();
+  FunctionBuilder builder(descriptor, *function);
+  OwningOpRef<func::FuncOp> producer;
+  if (descriptor.producer)
+    if (llvm::Error error =
+            parseProducer(descriptor.producer,
+                          builder.getType(descriptor.sampleType))
+                .moveInto(producer))
+      return error;
+  builder.producer = producer.get();
+  builder.build();
   // As text, it is the key of the caches, and what diagnostics point into.
   std::string source;
   llvm::raw_string_ostream stream(source);

@@ -6,5 +6,6 @@ add_histo_component(HistoCAPI
   Compile.cpp
   Descriptor.cpp
   EvenEdges.cpp
+  Producer.cpp
   ProgramCache.cpp
   USES HistoCompiler)

@@ -89,6 +89,8 @@ static llvm::Error checkWhole(const HistoDescriptor &d) {
       {"next", d.next != nullptr, 0, hasTotals || numbersBins},
       {"inPieces", d.inPieces != 0, 0,
        hasSamples && !d.weightType && !d.masked && !d.skipped && !d.next},
+      {"producer", d.producer != nullptr, 0,
+       hasSamples && !d.inPieces && !d.next},
       {"hint", d.hint, 0, HistoSorted},
       {"rank", d.rank, 0, kMaxRank},
       {"batchAxes", d.batchAxes, numbersBins ? allAxes : 0,
@@ -125,6 +127,7 @@ static llvm::Error checkAfterCount(const HistoDescriptor &d) {
       {"channels", d.channels, 0, 0},
       {"stackedWeights", d.stackedWeights, 0, 0},
       {"inPieces", d.inPieces, 0, 0},
+      {"producer", d.producer != nullptr, 0, 0},
       {"next", d.next != nullptr, 0, 0},
   });
 }

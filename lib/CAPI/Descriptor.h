@@ -19,7 +19,7 @@ llvm::Expected<std::string> getSource(const HistoDescriptor &descriptor);
 bool isNamedOp(const HistoDescriptor &descriptor);
 
 /// The function that a descriptor stands for, once that has been checked.
-std::string buildFunction(const HistoDescriptor &descriptor);
+llvm::Expected<std::string> buildFunction(const HistoDescriptor &descriptor);
 
 HistoType toHistoType(ElementType type);
 

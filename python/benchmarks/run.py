@@ -11,8 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import after_count
 import numpy as np
 from grid import BINS, FRAMEWORKS, SIZES, get_calls, run_grid
+from jobs import run_jobs
 from numpy.typing import NDArray
 from timing import SAMPLES, SHAPES, Call, make_ids, measure, print_head, print_row
 
@@ -383,12 +385,17 @@ def run_functions() -> None:
 
 SUITES: dict[str, Call] = {
     "cpu": run_cpu,
+    "cpu-quantiles": after_count.run_cpu_quantiles,
     "cpu-startup": functools.partial(run_startup, on_gpu=False),
     "gpu": run_gpu,
     "gpu-functions": run_functions,
+    "gpu-jobs": run_jobs,
     "gpu-latency": run_latency,
     "gpu-layouts": run_layouts,
     "gpu-lists": run_lists,
+    "gpu-order": after_count.run_order,
+    "gpu-quantiles": after_count.run_quantiles,
+    "gpu-rows": after_count.run_rows,
     "gpu-startup": functools.partial(run_startup, on_gpu=True),
 }
 

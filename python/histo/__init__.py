@@ -32,6 +32,7 @@ group
 a first axis for them.
 """
 
+from histo._accelerate import accelerate
 from histo._core import VERSION as __version__
 from histo._core import CompileError
 from histo._counts import bincount, count_nonzero
@@ -59,6 +60,7 @@ __all__ = [
     "Program",
     "Sorted",
     "__version__",
+    "accelerate",
     "bincount",
     "binned_statistic",
     "binned_statistic_2d",

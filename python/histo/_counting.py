@@ -16,7 +16,7 @@ from histo._arguments import (
 )
 from histo._backends.base import Backend
 from histo._job import FLOW_BINS, MOST_BINS, Array, Job, Shape, is_float
-from histo._lists import ArrayList
+from histo._lists import StandIn
 from histo._out import add_to, check_out
 from histo._types import Axis, Outliers
 
@@ -141,7 +141,7 @@ class Counting:
         return self._run(job, [samples, *self.where])
 
     def _run(self, job: Job, arrays: Sequence[Array], *rest: Any) -> Array:
-        if isinstance(arrays[0], ArrayList):
+        if isinstance(arrays[0], StandIn):
             return arrays[0].run(job, arrays[1:], *rest)
         return _prepared.run(self.backend, job, arrays, *rest)
 
@@ -208,7 +208,7 @@ class Counting:
         elif (totals := self._add_into_zeros(job, arrays, tables, bounds)) is None:
             totals = self._run(job, arrays, tables, bounds)
         if self.is_stacked:
-            totals = backend.xp.moveaxis(totals, -1, 0)
+            totals = backend.put_last_first(totals)
         if out is not None:
             return add_to(backend, out, totals)
         return _prepared.astype(backend, totals, result)

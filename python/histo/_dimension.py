@@ -216,7 +216,7 @@ class Dimension(NamedTuple):
         return Binning(f"edges{dtype[-2:]}", edges, bounds)
 
     def _can_rank(self) -> bool:
-        """Whether an estimator can do without the host. NumPy knows its own arrays best."""
+        """Whether an estimator can do without NumPy, which is best for its own."""
         backend = self.counting.backend
         is_real = self.host_dtype.kind in "iuf" and not is_foreign(self.samples.dtype)
         return is_real and backend is not NUMPY and not backend.is_traced(self.samples)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import ParamSpec
 
 from histo import _core
-from histo._launch import Code, launches
+from histo._launch import Code, Note, launches
 
 _P = ParamSpec("_P")
 
@@ -28,16 +28,19 @@ def explain(
 ) -> str:
     """Calls a function, and returns the IR and the plan of each histogram it ran.
 
+    Under `accelerate` or the backend "histo", it also says which of PyTorch's ops
+    histo took, and why.
+
     >>> "histo.bincount" in explain(histo.bincount, [0, 1, 1], length=2)
     True
     """
     if not callable(function):
         raise TypeError("`function` must be callable, like histo.bincount or a Program")
-    noted: list[tuple[Code | bytes, bytes, int]] = []
+    noted: list[Note] = []
     token = launches.set(noted)
     try:
         function(*args, **kwargs)
     finally:
         launches.reset(token)
-    parts = [_describe(*item) for item in noted]
+    parts = [f"{n}\n" if isinstance(n, str) else _describe(*n) for n in noted]
     return "\n".join(parts) or "No histogram ran: there are no bins, or it is lazy.\n"

@@ -87,6 +87,8 @@ class Job(NamedTuple):
     pieces
         The samples are positions, and the last tables are the array that they refer
         to, and the pieces' starts and ends. See `HistoDescriptor`.
+    gives-DTYPE
+        The result of the producer.
     wide
         The result is for the host, so JAX must not narrow it.
     no-PART
@@ -94,6 +96,9 @@ class Job(NamedTuple):
     method-NAME, omit
         That of quantiles, and whether they leave out NaN.
     """
+
+    producer: str = ""
+    """See `HistoDescriptor`. The arrays are then its inputs, and any bounds."""
 
     def get_combiner(self) -> str:
         return next((name for name in ("min", "max") if name in self.options), "sum")
@@ -106,7 +111,7 @@ class Job(NamedTuple):
         """The positions of the weights, if the result has a derivative by them."""
         if self.operation == "rows":
             return range(is_float(self.dtype))
-        if self.operation != "count" or self.get_combiner() != "sum":
+        if self.operation != "count" or self.get_combiner() != "sum" or self.producer:
             return range(0)
         masks = ("where" in self.options) + ("masked" in self.options)
         return range(len(self.rules), self.find_bounds(arrays) - masks)

@@ -4,7 +4,7 @@ import math
 import struct
 from collections.abc import Sequence
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from histo import _core
 from histo._job import Shape
@@ -30,10 +30,11 @@ class Launch(NamedTuple):
     """Whether only a GPU can see a fault, which must then show in the results."""
 
 
-launches: ContextVar[list[tuple[Code | bytes, bytes, int]] | None] = ContextVar(
-    "launches", default=None
-)
-"""While `explain` runs: the code, the words and the device of each launch so far."""
+Note: TypeAlias = tuple[Code | bytes, bytes, int] | str
+"""A launch's code, words and device; or what became of an op of PyTorch."""
+
+launches: ContextVar[list[Note] | None] = ContextVar("launches", default=None)
+"""The notes so far, while `explain` runs."""
 
 
 def pack_layout(shape: Sequence[int], strides: Sequence[int] | None = None) -> bytes:

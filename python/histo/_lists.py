@@ -6,6 +6,7 @@ pieces of one length, counts them in one launch, and combines those of each arra
 
 import functools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -62,7 +63,22 @@ def _group(arrays: Sequence[Array]) -> dict[Any, list[int]]:
     return by_dtype
 
 
-class ArrayList:
+class StandIn(ABC):
+    """It takes the place of an array of samples, which is never made."""
+
+    backend: Backend
+
+    @abstractmethod
+    def run(
+        self,
+        job: Job,
+        bound_arrays: Sequence[Array] = (),
+        tables: Sequence[Array] = (),
+        bounds: Sequence[float] = (),
+    ) -> Array: ...
+
+
+class ArrayList(StandIn):
     ndim = 2
 
     def __init__(self, backend: Backend, name: str, values: Sequence[Any]) -> None:
@@ -158,6 +174,8 @@ def take_samples(
     name: str, value: Any, each: bool, axis: Axis, group: object, *others: Array
 ) -> tuple[Backend, Array, Axis]:
     """The backend, the samples and their axis. `others` are the weights and mask."""
+    if isinstance(value, StandIn):
+        return value.backend, value, axis
     if not each:
         backend = choose_backend(group, value, *others)
         return backend, convert(backend, name, value), axis

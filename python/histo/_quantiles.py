@@ -119,7 +119,7 @@ class _Selection:
         """The axes of `q` come first."""
         shape = tuple(result.shape[: len(self.batch)])
         if q_shape:
-            result = self.backend.xp.moveaxis(result, -1, 0)
+            result = self.backend.put_last_first(result)
         if self.keepdims:
             sizes = dict(zip(self.batch, shape))
             shape = tuple(sizes.get(axis, 1) for axis in range(self.rank))

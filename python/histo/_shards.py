@@ -118,7 +118,8 @@ def _interpolate(a: _Numbers, b: _Numbers, weight: _Numbers, dtype: str) -> _Num
     unsigned = f"uint{8 * a.itemsize}"
     span = b - a if a.dtype.kind == "f" else b.view(unsigned) - a.view(unsigned)
     before, after = weight.astype(dtype), (1 - weight).astype(dtype)
-    return np.where(weight >= 0.5, b - span * after, a + span * before)
+    found: _Numbers = np.where(weight >= 0.5, b - span * after, a + span * before)
+    return found
 
 
 def _select_one(

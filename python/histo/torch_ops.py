@@ -11,10 +11,11 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
-from histo._backends.torch import TORCH_DTYPES, get_backend, has_tangents
+from histo._backends.torch import TORCH_DTYPES, get_backend
 from histo._job import Array, Job
 from histo._launch import Code
 from histo._program import Program
+from histo._pytorch.private import has_tangents, is_transformed
 
 _SCHEMA = (
     "(Tensor[] arrays, Tensor[] tables, float[] bounds, str operation, str rules,"
@@ -217,8 +218,7 @@ def dispatch(
     count, summed = len(arrays), job.find_summed(arrays)
     arrays = [a if i in summed else a.detach() for i, a in enumerate(arrays)]
     tables = [table.detach() for table in tables]
-    is_transformed = torch._C._are_functorch_transforms_active() or has_tangents()
-    if is_watched and not (summed and is_transformed):
+    if is_watched and not (summed and (is_transformed() or has_tangents())):
         return _call(job, arrays, tables, bounds)
 
     def unpack(tensors: Sequence[Array]) -> tuple[Any, ...]:

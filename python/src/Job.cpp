@@ -6,6 +6,8 @@
 
 #include "Job.h"
 
+#include "Program.h"
+
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
@@ -21,7 +23,8 @@ static constexpr size_t kMostAxes = 8;
 
 /// The fields of a histo._job.Job.
 static constexpr int kOperation = 0, kRules = 1, kBins = 2, kBatch = 3,
-                     kDtype = 4, kFlow = 5, kDeterministic = 6, kOptions = 7;
+                     kDtype = 4, kFlow = 5, kDeterministic = 6, kOptions = 7,
+                     kProducer = 8;
 
 nb::object histo::python::replaceBins(nb::handle job, nb::handle bins) {
   nb::list fields(job);
@@ -113,6 +116,8 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
     d.stackedWeights |= option == "stacked";
     d.inPieces |= option == "pieces";
     d.omitsNans |= option == "omit";
+    if (consume(option, "gives-"))
+      d.sampleType = getType(option);
     if (consume(option, "no-"))
       d.omitted |= 1 << findIn(kParts, option);
     if (consume(option, "method-"))
@@ -128,6 +133,12 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
     setRule(*dimension++, nb::cast<std::string_view>(rule));
   }
   return descriptors;
+}
+
+std::string Launch::getKind() const {
+  std::string kind(reinterpret_cast<const char *>(descriptors.data()),
+                   descriptors.size() * sizeof(HistoDescriptor));
+  return producer.empty() ? kind : kind + producer + '\0' + kProducerMark;
 }
 
 void Launch::pass(const Layout &array) {
@@ -170,7 +181,8 @@ void Launch::describeRows(const Layout &rows, const Layout &ids, int64_t bins) {
 
 Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
                nb::handle bounds, bool accumulates)
-    : descriptors(describe(job)) {
+    : descriptors(describe(job)),
+      producer(nb::cast<std::string_view>(job[kProducer])) {
   HistoDescriptor &d = descriptors.front();
   d.accumulate = accumulates;
   words.reserve(32);
@@ -197,6 +209,8 @@ void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
   size_t boundArrays = 0;
   for (const HistoDescriptor &dimension : descriptors)
     boundArrays += countBoundArrays(dimension);
+  if (!producer.empty())
+    samples = arrays - boundArrays;
   size_t others = samples + d.masked + d.skipped + boundArrays;
   if (arrays < others)
     throw nb::value_error("the job lacks an array");
@@ -246,7 +260,7 @@ void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
   for (size_t i = 0; i < inputs; ++i) {
     Layout array = space.get(operands[i], /*onlyKept=*/false);
     d.layout = std::max(d.layout, classify(array));
-    if (i < samples)
+    if (i < samples && producer.empty())
       descriptors[i].sampleType = array.type;
     order.push_back(i);
     pass(array);

@@ -11,7 +11,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include <string_view>
+#include <string>
 #include <vector>
 
 namespace histo::python {
@@ -23,14 +23,12 @@ struct Launch {
   Launch(nanobind::handle job, std::vector<Layout> operands, size_t tables,
          nanobind::handle bounds, bool accumulates);
 
-  /// One for each dimension, not yet linked. They say nothing of sizes, so they
-  /// name the kind of call.
-  std::string_view getKind() const {
-    return {reinterpret_cast<const char *>(descriptors.data()),
-            descriptors.size() * sizeof(HistoDescriptor)};
-  }
+  /// See Source. It says nothing of sizes, so it names the kind of call.
+  std::string getKind() const;
 
+  /// One for each dimension, not yet linked.
   std::vector<HistoDescriptor> descriptors;
+  std::string producer;
   /// See CallWords.
   Sizes words;
   /// The operand that each of the program's arrays is, but for the result.

@@ -75,12 +75,19 @@ static HistoStatus compile(const Source &source, HistoOptions options,
                            HistoProgram *&compiled) {
   if (!source.isDescribed)
     return histoCompile(source.text.c_str(), &options, &compiled);
-  std::vector<HistoDescriptor> chain(source.text.size() /
-                                     sizeof(HistoDescriptor));
+  bool hasProducer =
+      !source.text.empty() && source.text.back() == kProducerMark;
+  std::vector<HistoDescriptor> chain(
+      std::min(source.text.size() / sizeof(HistoDescriptor),
+               hasProducer ? 1 : SIZE_MAX));
+  if (chain.empty())
+    return HistoInvalidArgument;
   std::memcpy(chain.data(), source.text.data(),
               chain.size() * sizeof(HistoDescriptor));
   for (size_t i = 0; i < chain.size(); ++i)
     chain[i].next = i + 1 < chain.size() ? &chain[i + 1] : nullptr;
+  chain.front().producer =
+      hasProducer ? source.text.c_str() + sizeof(HistoDescriptor) : nullptr;
   // These may need as much as their input, and the framework's allocator is
   // their limit.
   if (chain.front().product == HistoOrder || chain.front().product == HistoRows)

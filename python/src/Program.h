@@ -52,8 +52,12 @@ struct Parameter {
   std::vector<int64_t> shape;
 };
 
+/// No descriptor whose pointers are null ends with this.
+constexpr char kProducerMark = 'P';
+
 struct Source {
-  /// IR, or the bytes of a descriptor for each dimension.
+  /// IR; or the bytes of a descriptor for each dimension; or those of one, its
+  /// producer as a C string, and kProducerMark.
   std::string text;
   bool isDescribed;
 };

@@ -43,7 +43,12 @@ def check_counts(rank, group, device):
 
 def after_the_count(rows, ids):
     sums = histo.segment_sum(rows, ids, 4)
-    return [*histo.sort_by_bin(ids, length=4), sums, histo.median(rows, 0), *histo.kthvalue(rows, 2)]
+    return [
+        *histo.sort_by_bin(ids, length=4),
+        sums,
+        histo.median(rows, 0),
+        *histo.kthvalue(rows, 2),
+    ]
 
 
 def check_dtensors(rank, store):
@@ -60,7 +65,9 @@ def check_dtensors(rank, store):
         )
         wholes = [result.full_tensor() for result in results]
         assert_same(wholes, everything(*map(torch.tensor, (X, IDS, WEIGHTS))), 1e-14)
-        rows, ids = (distribute_tensor(torch.tensor(a), mesh, [Shard(0)]) for a in (X, IDS[:, 0]))
+        rows, ids = (
+            distribute_tensor(torch.tensor(a), mesh, [Shard(0)]) for a in (X, IDS[:, 0])
+        )
         rows = rows.redistribute(mesh, [Shard(axis)])
         wholes = [result.full_tensor() for result in after_the_count(rows, ids)]
         assert_same(wholes, after_the_count(X, IDS[:, 0]), 1e-14)

@@ -288,3 +288,47 @@ TEST(Descriptor, HistcOfALargeConstant) {
         << value;
   }
 }
+
+TEST(Descriptor, AProducerMakesTheSamples) {
+  HistoDescriptor descriptor = describe(HistoIds, HistoI32);
+  descriptor.producer = R"(
+  func.func @difference(%a: i32, %b: i8) -> i32 {
+    %wide = arith.extsi %b : i8 to i32
+    %id = arith.subi %a, %wide : i32
+    return %id : i32
+  })";
+  EXPECT_EQ(run(descriptor, {{kI32, {3, 0, 0}}, {kI8, {2, -1, 1}}, ones(2)}),
+            (Values{0, 2}));
+}
+
+TEST(Descriptor, AWrongProducerIsRefused) {
+  HistoDescriptor descriptor = describe(HistoIds, HistoI32);
+  for (auto [producer, fault] :
+       {std::pair("(", "expected operation"),
+        {"", "one func.func"},
+        {"func.func private @f(i32) -> i32", "one block"},
+        {"func.func @f(%a: i64) -> i64 { return %a : i64 }", "the sampleType"},
+        {"func.func @f(%a: i32, %b: index) -> i32 { return %a : i32 }",
+         "signed integers"},
+        {"func.func @f(%a: i32) -> i32 { %b = call @f(%a) : (i32) -> i32 "
+         "return %b : i32 }",
+         "func.call"}}) {
+    descriptor.producer = producer;
+    histo::Program program;
+    EXPECT_PRED_FORMAT2(IsSubstring, fault,
+                        compile(descriptor, program).message);
+  }
+}
+
+TEST(Descriptor, AnOrderHasItsPartsInOneArray) {
+  HistoDescriptor descriptor = describe(HistoIds, HistoU8);
+  descriptor.product = HistoOrder;
+  descriptor.omitted = HistoPartOffsets;
+  Data two = Data::scalar(kI64, 2), one = Data::scalar(kI64, 1);
+  EXPECT_EQ(run(descriptor, {{kU8, {1, 0, 9}}, two, one, ones(8)}),
+            (Values{1, 1, 1, 0, -1, 1, 0, -1}));
+  descriptor.masked = true;
+  histo::Program program;
+  EXPECT_PRED_FORMAT2(IsSubstring, "masked",
+                      compile(descriptor, program).message);
+}

@@ -73,7 +73,12 @@ public:
   Value lower(WarpMatchOp op) {
     return call("match", op->getOperands(), op.getType());
   }
-
+  Value lower(WarpMatchBitsOp op) {
+    return call(
+        "match",
+        {e.wrap(op.getValue()) & llvm::maxUIntN(op.getBits()), e.i32(-1)},
+        op.getType());
+  }
   Value lower(WarpShuffleOp op) {
     return call("shuffle", op->getOperands(), op.getType());
   }
@@ -194,8 +199,8 @@ static void lowerOp(Operation *op) {
       .Case<gpu::BarrierOp, gpu::BlockIdOp, gpu::DynamicSharedMemoryOp,
             gpu::ReturnOp, gpu::ThreadIdOp, AtomicAddOp, AtomicCasOp,
             AtomicFetchAddOp, AtomicLoadOp, AwaitOp, GridArriveOp, GridSyncOp,
-            PinOp, RollCallOp, SignalOp, WarpBallotOp, WarpMatchOp,
-            WarpShuffleOp, WideLoadOp>([&](auto kernelOp) {
+            PinOp, RollCallOp, SignalOp, WarpBallotOp, WarpMatchBitsOp,
+            WarpMatchOp, WarpShuffleOp, WideLoadOp>([&](auto kernelOp) {
         if (Value result = lowering.lower(kernelOp))
           op->getResult(0).replaceAllUsesWith(result);
         op->erase();

@@ -348,6 +348,23 @@ static LogicalResult lowerMatch(WarpMatchOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// LLVM would spend twice the instructions on each bit.
+static LogicalResult lowerMatchBits(WarpMatchBitsOp op,
+                                    PatternRewriter &rewriter) {
+  std::string ptx =
+      "{ .reg .pred set; .reg .b32 lanes, all; mov.b32 all, -1;\n";
+  for (uint32_t bit : llvm::seq(op.getBits()))
+    ptx +=
+        llvm::formatv("and.b32 lanes, $1, {0}; setp.ne.u32 set, lanes, 0; "
+                      "vote.sync.ballot.b32 lanes, set, -1; "
+                      "@!set not.b32 lanes, lanes; and.b32 all, all, lanes;\n",
+                      1U << bit);
+  rewriter.replaceOp(op, emitPTX(rewriter, op.getLoc(), op.getType(),
+                                 ptx + "mov.b32 $0, all; }", "=r,r",
+                                 op.getValue()));
+  return success();
+}
+
 static LogicalResult lowerShuffle(WarpShuffleOp op, PatternRewriter &rewriter) {
   Value lastLane = LLVM::ConstantOp::create(rewriter, op.getLoc(), op.getType(),
                                             kWarpSize - 1);
@@ -370,6 +387,7 @@ void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                SignalLowering, WideLoadLowering>(converter);
   patterns.add(lowerBallot);
   patterns.add(lowerMatch);
+  patterns.add(lowerMatchBits);
   patterns.add(lowerPin);
   patterns.add(lowerShuffle);
 }

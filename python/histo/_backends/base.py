@@ -33,7 +33,7 @@ class Backend(ABC):
     is_mutable = True
     holds_all_samples = True
     is_sharded = False
-    """Whether its arrays are in parts, which only `Job.adds_up` leaves where they lie."""
+    """Whether its arrays are in parts, which a job that `adds_up` leaves in place."""
     holds_numpy = False
     """Whether its arrays are made of NumPy's, and so have their masks and dtypes."""
     has_free_zeros = False
@@ -179,6 +179,9 @@ class Backend(ABC):
         wins = shares & (rows == totals[bins])
         ties = self.run(job._replace(dtype="int32", options=()), [wins, ids])
         return bins, self.xp.where(wins, 1 / self.astype(ties, job.dtype)[bins], 0)
+
+    def put_last_first(self, array: Array) -> Array:
+        return self.xp.moveaxis(array, -1, 0)
 
     def split(self, array: Array, sizes: Sequence[int]) -> Sequence[Array]:
         ends = itertools.accumulate(sizes)

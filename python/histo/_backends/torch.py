@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch._subclasses.fake_tensor import is_fake
-from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack
 
 from histo import _core
@@ -16,26 +14,26 @@ from histo._backends.eager import EagerBackend
 from histo._backends.numpy import NUMPY
 from histo._job import DTYPES, Array, Job, Shape
 from histo._launch import launches
+from histo._pytorch.private import (
+    count_dispatch_modes,
+    get_stream_getter,
+    has_tangents,
+    is_fake,
+    is_jit_tracing,
+    is_transformed,
+)
 
 TORCH_DTYPES = {name: getattr(torch, name) for name in DTYPES}
 _NAMES = {dtype: name for name, dtype in TORCH_DTYPES.items()}
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
 
-_is_transformed = torch._C._are_functorch_transforms_active
-_count_dispatch_modes = torch._C._len_torch_dispatch_stack
-_is_jit_tracing = torch._C._is_tracing
 
-
-def has_tangents() -> bool:
-    return bool(forward_ad._current_level >= 0)
-
-
-def _is_watched(arrays: Sequence[Array]) -> bool:
+def are_watched(arrays: Sequence[Array]) -> bool:
     """Whether anything would see an op that goes through the dispatcher."""
     for array in arrays:
         if type(array) not in _PLAIN:
             return True
-    return bool(_count_dispatch_modes() or _is_transformed() or _is_jit_tracing())
+    return bool(count_dispatch_modes() or is_transformed() or is_jit_tracing())
 
 
 def _needs_derivative(job: Job, arrays: Sequence[Array]) -> bool:
@@ -53,7 +51,7 @@ class TorchBackend(EagerBackend):
         self.device = device
         self.is_cuda = device.type == "cuda"
         self.has_memory = device.type != "meta"
-        get_stream = torch._C._cuda_getCurrentRawStream if self.is_cuda else None
+        get_stream = get_stream_getter() if self.is_cuda else None
         super().__init__(
             # PyTorch parses a size with a keyword a microsecond sooner.
             lambda shape, dtype: torch.empty(
@@ -65,7 +63,7 @@ class TorchBackend(EagerBackend):
         )
 
     def are_plain(self, arrays: Sequence[Array]) -> bool:
-        if _is_watched(arrays) or not self.has_memory:
+        if are_watched(arrays) or not self.has_memory:
             return False
         for array in arrays:
             if array.device != self.device or array.layout is not torch.strided:
@@ -122,6 +120,10 @@ class TorchBackend(EagerBackend):
     def arange(self, size: int) -> Array:
         return torch.arange(size, device=self.device)
 
+    def put_last_first(self, array: Array) -> Array:
+        # `vmap` has no rule for its other name.
+        return array.movedim(-1, 0)
+
     def split(self, array: Array, sizes: Sequence[int]) -> Sequence[Array]:
         return tuple(array.split_with_sizes(sizes))
 
@@ -141,8 +143,8 @@ class TorchBackend(EagerBackend):
         return bool(
             is_fake(array)
             or not self.has_memory
-            or _is_transformed()
-            or _is_jit_tracing()
+            or is_transformed()
+            or is_jit_tracing()
             or self.is_capturing()
         )
 
@@ -160,7 +162,7 @@ class TorchBackend(EagerBackend):
         bounds: Sequence[float] = (),
     ) -> Array:
         # The dispatcher takes longer than a small histogram, so skip it if possible.
-        is_watched = _is_watched(arrays) or not self.has_memory
+        is_watched = are_watched(arrays) or not self.has_memory
         if not (is_watched or _needs_derivative(job, arrays)):
             return self.start(job, arrays, tables, bounds)
         from histo import torch_ops

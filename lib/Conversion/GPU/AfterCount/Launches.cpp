@@ -18,6 +18,21 @@ static constexpr int64_t kThreads = 256, kRoomAlignment = 16;
 /// An H100's, for a target that does not say.
 static constexpr int64_t kUsualSMs = 132;
 
+void histo::loopInBatches(Emitter &e, Expr first, Expr end, int64_t step,
+                          int64_t depth, function_ref<Expr(Expr)> read,
+                          function_ref<void(Expr, Expr)> use) {
+  Variable rest = e.variable(first);
+  e.loop(first, end - (depth - 1) * step, depth * step, [&](Expr start) {
+    auto values = llvm::map_to_vector(llvm::seq(depth), [&](int64_t ahead) {
+      return read(start + ahead * step);
+    });
+    for (auto [ahead, value] : llvm::enumerate(values))
+      use(value, start + ahead * step);
+    rest.set(start + depth * step);
+  });
+  e.loop(rest.get(), end, step, [&](Expr index) { use(read(index), index); });
+}
+
 void Launches::choose(ArrayRef<Plan> plans, StringRef forced) {
   const Plan &plan = plans.front();
   bool isForced = plan.name == forced;
@@ -68,10 +83,10 @@ void Launches::launch(StringRef role, const Grid &grid, int64_t blocksPerSM,
   });
 }
 
-void Launches::forEach(StringRef role, Expr count,
-                       ThreadBlock::IndexBody body) {
-  launch(role, {kThreads, count.ceilDiv(kThreads).min(INT32_MAX)}, 1, {},
-         [&](ThreadBlock &block) { block.forEachInGrid(count, body); });
+void Launches::forEach(StringRef role, Expr count, ThreadBlock::IndexBody body,
+                       int64_t blocksPerSM) {
+  launch(role, {kThreads, count.ceilDiv(kThreads).min(INT32_MAX)}, blocksPerSM,
+         {}, [&](ThreadBlock &block) { block.forEachInGrid(count, body); });
 }
 
 /// Where each room starts, and then where the last ends.

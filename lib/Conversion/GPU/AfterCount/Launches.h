@@ -40,7 +40,8 @@ public:
               const BufferList &shared, KernelBody body);
   /// Launches a thread for each index. If `count` is a multiple of a warp,
   /// whole warps run.
-  void forEach(StringRef role, Expr count, ThreadBlock::IndexBody body);
+  void forEach(StringRef role, Expr count, ThreadBlock::IndexBody body,
+               int64_t blocksPerSM = 1);
 
   /// What must hold for the rooms to fit in scratch memory.
   SmallVector<Requirement> requireRooms(ArrayRef<Room> rooms, StringRef what);
@@ -59,6 +60,12 @@ private:
   Operation *op;
   KernelModule &kernels;
 };
+
+/// Calls `use` for every `step`th index, with several of `read`'s loads in
+/// flight.
+void loopInBatches(Emitter &e, Expr first, Expr end, int64_t step,
+                   int64_t depth, function_ref<Expr(Expr index)> read,
+                   function_ref<void(Expr value, Expr index)> use);
 
 /// The name of an op's plan, or nothing if it has none.
 template <typename OpTy>

@@ -85,18 +85,32 @@ std::pair<Expr, Expr> RadixSort::getPart(const Pass &pass, Expr block) const {
   return {first, (first + pass.share).min(all)};
 }
 
-/// `sample` is an i32. It may be past `end`, which is not 0.
-Expr RadixSort::readKey(const Pass &pass, Expr sample, Expr end) const {
-  end = end.to(sample.getType());
-  Expr inside = sample.min(end - 1), isKept = sample < end;
+Expr RadixSort::readKey(const Pass &pass, Expr sample) const {
   if (pass.source)
-    return isKept.select(pass.source->bins.load(inside), kNoKey);
-  Expr id = ids.load(inside);
+    return pass.source->bins.load(sample);
+  Expr id = ids.load(sample);
   bool isSigned = !isUnsignedElement(
       cast<MemRefType>(Value(ids.view.elements).getType()).getElementType());
   Expr bin = id.getType().isInteger(64) ? id : id.to(e.getI32Type(), isSigned);
-  return (isKept & (bin < bins.to(bin.getType())))
-      .select(bin.to(e.getI32Type()), kNoKey);
+  return (bin < bins.to(bin.getType())).select(bin.to(e.getI32Type()), kNoKey);
+}
+
+/// Reads `count` samples, `step` apart, of which those from `end` on give no
+/// key. If `areInside`, none does, and the addresses are a constant apart.
+static SmallVector<Expr> readSeveral(Emitter &e, Expr first, int64_t step,
+                                     int64_t count, Expr end, Expr areInside,
+                                     function_ref<Expr(Expr sample)> read) {
+  SmallVector<Variable> values =
+      e.variables(SmallVector<Expr>(count, e.i32(kNoKey)));
+  auto readAll = [&](bool checks) {
+    Expr left = (end.max(first) - first).to(e.getI32Type());
+    for (int64_t number : llvm::seq(count)) {
+      e.when(checks ? left > number * step : e.boolean(true),
+             [&] { values[number].set(read(first + number * step)); });
+    }
+  };
+  e.when(areInside, [&] { readAll(false); }, [&] { readAll(true); });
+  return getValues(values);
 }
 
 void RadixSort::countDigits(const Pass &pass) {
@@ -111,10 +125,10 @@ void RadixSort::countDigits(const Pass &pass) {
         int64_t depth = knob("K_DEPTH", kLoadsInFlight);
         e.loop(part.first + block.thread, part.second, kThreads * depth,
                [&](Expr first) {
-                 SmallVector<Expr> keys;
-                 for (int64_t load : llvm::seq(depth))
-                   keys.push_back(readKey(pass, first.to(i32) + load * kThreads,
-                                          part.second));
+                 Expr areInside = first + (depth - 1) * kThreads < part.second;
+                 SmallVector<Expr> keys = readSeveral(
+                     e, first, kThreads, depth, part.second, areInside,
+                     [&](Expr sample) { return readKey(pass, sample); });
                  for (Expr key : keys)
                    e.when(key != kNoKey, [&] {
                      AtomicAddOp::create(e, Scope::Block, e.i32(1), counts,
@@ -175,10 +189,6 @@ public:
 
 private:
   bool isAlone() const { return !Value(pass.table); }
-  /// A warp has neighbouring samples, so that its ranks are in their order.
-  Expr getSample(Expr tile, int64_t item) const {
-    return tile + warp * (items * kWarpSize) + lane + item * kWarpSize;
-  }
   Expr rank(Expr key) const;
   void readTable();
   void placeDigits(Expr total, Expr earlier);
@@ -204,17 +214,14 @@ private:
   Variable cursor;
 };
 
-/// The warp's earlier samples that have the same digit.
+/// The key's digit, above 16 bits for the warp's earlier samples that have it
+/// too.
 Expr RadixSort::Scatter::rank(Expr key) const {
-  // A ballot for each bit is faster than the hardware's match.
-  auto getAgreeing = [&](Expr holds) {
-    Expr lanes = block.ballot(holds);
-    return holds.select(lanes, lanes ^ -1);
-  };
-  Expr isKept = key != kNoKey, digit = pass.getDigit(key),
-       peers = getAgreeing(isKept);
-  for (int64_t bit : llvm::seq(kDigitBits))
-    peers = peers & getAgreeing((digit & 1 << bit) != 0);
+  Expr isKept = key != kNoKey,
+       digit = isKept.select(pass.getDigit(key), kMostDigits);
+  Expr peers = knob("K_MATCH", 0)
+                   ? e.emit<WarpMatchOp>(digit, e.i32(-1))
+                   : e.emit<WarpMatchBitsOp>(digit, kDigitBits + 1);
   Expr leader = peers.bitWidth() - 1, half = digit % 2 * 16;
   Expr before = e.emit<math::CtPopOp>(peers & ((e.i32(1) << lane) - 1));
   Variable old = e.variable(e.i32(0));
@@ -223,7 +230,8 @@ Expr RadixSort::Scatter::rank(Expr key) const {
     old.set(e.emit<AtomicFetchAddOp>(i32, Scope::Block, (before + 1) << half,
                                      pairs, pair.to(e.getIndexType())));
   });
-  return (readLane(block, old.get(), leader) >> half & 0xffff) + before;
+  Expr earlier = (readLane(block, old.get(), leader) >> half & 0xffff) + before;
+  return e.emit<PinOp>(digit % kMostDigits << 16 | earlier);
 }
 
 /// `start` and `total` are those of the thread's digit, and `end` is that of
@@ -319,14 +327,13 @@ void RadixSort::Scatter::writeRuns(Expr count) {
         indices = block.shared.view({"indices"});
   auto forEachPlace =
       [&](function_ref<void(Expr place, Expr key, Expr index)> write) {
-        for (int64_t item : llvm::seq(items)) {
-          Expr inTile = thread + item * kThreads;
-          e.when(inTile < count, [&] {
-            Expr key = keys.load(inTile);
-            write(shifts.load(pass.getDigit(key)) + inTile, key,
-                  indices.load(inTile));
-          });
-        }
+        loopInBatches(
+            e, thread, count, kThreads, kFewItems,
+            [&](Expr inTile) { return keys.load(inTile); },
+            [&](Expr key, Expr inTile) {
+              write(shifts.load(pass.getDigit(key)) + inTile, key,
+                    indices.load(inTile));
+            });
       };
   auto toScratch = [&] {
     forEachPlace([&](Expr place, Expr key, Expr index) {
@@ -345,63 +352,87 @@ void RadixSort::Scatter::writeRuns(Expr count) {
 }
 
 void RadixSort::Scatter::sortTile(Expr tile, Expr end) {
-  SmallVector<Expr> keys, ranks, indices;
-  for (int64_t item : llvm::seq(items))
-    keys.push_back(sort.readKey(pass, getSample(tile, item), end));
+  // A warp has neighbouring samples, so that its ranks are in their order.
+  Expr first = tile + (warp * (items * kWarpSize) + lane).to(tile.getType());
+  auto readAll = [&](function_ref<Expr(Expr sample)> read) {
+    return readSeveral(
+        e, first, kWarpSize, items, end,
+        isAlone() ? e.boolean(false) : tile + items * kThreads <= end, read);
+  };
+  SmallVector<Expr> keys =
+      readAll([&](Expr sample) { return sort.readKey(pass, sample); });
   for (int64_t step : llvm::seq(kWarps / 2))
     pairs.store(thread + step * kThreads, 0);
   block.syncBlock();
-  for (Expr key : keys)
-    ranks.push_back(rank(key));
+  auto ranks = llvm::map_to_vector(keys, [&](Expr key) { return rank(key); });
   block.syncBlock();
   Expr count = placeWarps();
-  for (int64_t item : llvm::seq(items)) {
-    Expr sample = getSample(tile, item);
-    indices.push_back(
-        pass.source ? pass.source->indices.load(sample.min(end.to(i32) - 1))
-                    : sample);
-  }
   block.syncBlock();
 
   Array stagedKeys = block.shared.view({"keys"}),
         stagedIndices = block.shared.view({"indices"});
-  bool wantsPosition = outputs && outputs->position;
-  for (int64_t item : llvm::seq(items)) {
-    Expr key = keys[item], index = indices[item], digit = pass.getDigit(key);
-    auto move = [&] {
-      Expr inTile =
-          counters.load(warp * kMostDigits + digit).to(i32) + ranks[item];
-      if (wantsPosition)
-        e.when(pass.isFinal, [&] {
-          outputs->position->store(index, shifts.load(digit) + inTile);
-        });
-      if (isAlone())
-        return storeIfWanted(outputs->order, shifts.load(digit) + inTile,
-                             index);
+  SmallVector<Expr> places, indices;
+  for (auto [key, ranked] : llvm::zip(keys, ranks)) {
+    Expr inTile = counters.load(warp * kMostDigits + (ranked >> 16)).to(i32) +
+                  (ranked & 0xffff);
+    // A sample that is dropped goes to the thread's spare place, which costs
+    // less than a branch.
+    inTile = (key != kNoKey).select(inTile, thread + items * kThreads);
+    places.push_back(e.emit<PinOp>((ranked & ~0xffff) | inTile));
+    if (!isAlone())
       stagedKeys.store(inTile, key);
-      stagedIndices.store(inTile, index);
-    };
-    e.when(key != kNoKey, move, [&] {
-      if (wantsPosition && !pass.source)
-        e.when(index < end.to(i32),
-               [&] { outputs->position->store(index, key); });
-    });
   }
+  if (pass.source)
+    indices =
+        readAll([&](Expr sample) { return pass.source->indices.load(sample); });
+  for (int64_t item : llvm::seq(pass.source ? 0 : items))
+    indices.push_back(first.to(i32) + item * kWarpSize);
+
+  auto forEachKept = [&](function_ref<void(Expr index, Expr place)> write,
+                         function_ref<void(Expr index)> drop) {
+    for (int64_t item : llvm::seq(items)) {
+      Expr inTile = places[item] & 0xffff;
+      e.when(
+          inTile < items * kThreads,
+          [&] {
+            write(indices[item], shifts.load(places[item] >> 16) + inTile);
+          },
+          [&] { drop(indices[item]); });
+    }
+  };
+  if (outputs && outputs->position)
+    e.when(pass.source ? pass.isFinal : e.boolean(true), [&] {
+      forEachKept(
+          [&](Expr index, Expr place) {
+            e.when(pass.isFinal,
+                   [&] { outputs->position->store(index, place); });
+          },
+          [&](Expr index) {
+            e.when(index < end.to(i32),
+                   [&] { outputs->position->store(index, e.i32(-1)); });
+          });
+    });
   if (isAlone())
-    return;
+    return forEachKept(
+        [&](Expr index, Expr place) {
+          storeIfWanted(outputs->order, place, index);
+        },
+        [](Expr) {});
+  for (auto [place, index] : llvm::zip(places, indices))
+    stagedIndices.store(place & 0xffff, index);
   block.syncBlock();
   writeRuns(count);
 }
 
 void RadixSort::Scatter::emit() {
   if (isAlone())
-    return sortTile(e.i32(0), sort.samples);
+    return sortTile(e.index(0), sort.samples);
   readTable();
   std::pair<Expr, Expr> part = sort.getPart(pass, block.block);
   bool wantsPlaces = !outputs || outputs->order || outputs->position;
   e.when(wantsPlaces ? e.boolean(true) : !pass.isOnly, [&] {
     e.loop(part.first, part.second, items * kThreads,
-           [&](Expr tile) { sortTile(tile.to(i32), part.second); });
+           [&](Expr tile) { sortTile(tile, part.second); });
   });
 }
 
@@ -414,7 +445,7 @@ void RadixSort::scatter(const Pass &pass, int64_t items) {
   launches.launch(
       isAlone ? "sort_block" : "scatter_digits", {kThreads, pass.parts},
       isAlone ? 1 : knob("K_SB", kBlocksPerSM),
-      Scatter::getShared(e.getI32Type(), isAlone ? 0 : items * kThreads),
+      Scatter::getShared(e.getI32Type(), isAlone ? 0 : (items + 1) * kThreads),
       [&](ThreadBlock &block) { Scatter(*this, pass, items, block).emit(); });
 }
 

@@ -49,7 +49,7 @@ private:
   class Scatter;
 
   SmallVector<Room> getRooms() const;
-  Expr readKey(const Pass &pass, Expr sample, Expr end) const;
+  Expr readKey(const Pass &pass, Expr sample) const;
   std::pair<Expr, Expr> getPart(const Pass &pass, Expr block) const;
   void countDigits(const Pass &pass);
   void scanParts(const Pass &pass);

@@ -230,11 +230,12 @@ void FoldKernels::gatherStretch(const SortedIds &sorted, Expr first, Expr end,
       setValues(variables, totals.getIdentity());
   };
 
+  Expr last = (end - 1).to(e.getI32Type());
   int64_t depth = knob("K_ROWS", kRowsInFlight);
   e.loop(first, end, depth, [&](Expr start) {
     SmallVector<Expr> bins, indices;
     for (int64_t step : llvm::seq(depth)) {
-      Expr place = (start + step).min(end - 1);
+      Expr place = (start + step).to(e.getI32Type()).min(last);
       bins.push_back(sorted.bins.load(place));
       indices.push_back(sorted.indices.load(place));
     }
@@ -248,8 +249,8 @@ void FoldKernels::gatherStretch(const SortedIds &sorted, Expr first, Expr end,
         State old = getValues(variables),
               update = getState(strips[step][offset], bins[step].to(index),
                                 column + offset);
-        setValues(variables,
-                  select(start + step < end, totals.merge(old, update), old));
+        setValues(variables, select((start + step).to(e.getI32Type()) <= last,
+                                    totals.merge(old, update), old));
       }
     }
   });
@@ -279,7 +280,8 @@ void FoldKernels::gather(const SortedIds &sorted) {
             gatherStretch(sorted, first, (first + stretch).min(kept),
                           thread % strips * size, size);
           });
-        });
+        },
+        knob("K_GB", 4));
   });
 }
 

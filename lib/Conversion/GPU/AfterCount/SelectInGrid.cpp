@@ -140,7 +140,7 @@ GridSelector::Part GridSelector::getPart(Expr block, Expr jobsPerEntry) const {
 
 void GridSelector::forEachInPart(const ThreadBlock &block, const Part &part,
                                  function_ref<void(Expr, Expr)> use) const {
-  forEachKey(
+  loopInBatches(
       e, part.first + block.thread, part.end, kThreads,
       knob("K_QD", kLoadsInFlight),
       [&](Expr column) { return quantiles.readKey(part.start, column); }, use);
@@ -258,7 +258,7 @@ void GridSelector::countPart(ThreadBlock &block, const Part &part,
   e.when(
       keptHere.get() > room, [&] { forEachInPart(block, part, take); },
       [&] {
-        forEachKey(
+        loopInBatches(
             e, firstKept + block.thread, firstKept + keptHere.get(), kThreads,
             kLoadsInFlight / 2, [&](Expr place) { return kept.load(place); },
             take);

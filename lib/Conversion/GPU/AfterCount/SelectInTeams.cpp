@@ -46,7 +46,7 @@ public:
 
 private:
   void forEach(function_ref<void(Expr key, Expr column)> use) const {
-    forEachKey(
+    loopInBatches(
         e, member, quantiles.length, size, kLoadsInFlight,
         [&](Expr column) { return quantiles.readKey(start, column); }, use);
   }

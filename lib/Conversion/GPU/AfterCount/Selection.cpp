@@ -12,21 +12,6 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-void histo::forEachKey(Emitter &e, Expr first, Expr end, int64_t step,
-                       int64_t depth, function_ref<Expr(Expr)> read,
-                       function_ref<void(Expr, Expr)> use) {
-  Variable rest = e.variable(first);
-  e.loop(first, end - (depth - 1) * step, depth * step, [&](Expr start) {
-    auto keys = llvm::map_to_vector(llvm::seq(depth), [&](int64_t ahead) {
-      return read(start + ahead * step);
-    });
-    for (auto [ahead, key] : llvm::enumerate(keys))
-      use(key, start + ahead * step);
-    rest.set(start + depth * step);
-  });
-  e.loop(rest.get(), end, step, [&](Expr index) { use(read(index), index); });
-}
-
 Expr histo::findLeastInWarp(const ThreadBlock &block, Expr value) {
   for (int64_t distance = 1; distance < kWarpSize; distance *= 2)
     value = value.min(readLane(block, value, block.getLane() ^ distance));

@@ -12,12 +12,6 @@
 
 namespace mlir::histo {
 
-/// Calls `use` for every `step`th index, with several of `read`'s loads in
-/// flight.
-void forEachKey(Emitter &e, Expr first, Expr end, int64_t step, int64_t depth,
-                function_ref<Expr(Expr index)> read,
-                function_ref<void(Expr key, Expr index)> use);
-
 /// The least of an unsigned integer over a warp, all of which calls this.
 Expr findLeastInWarp(const ThreadBlock &block, Expr value);
 /// The same over a block, with a barrier. `ofWarps` is shared memory for an i64

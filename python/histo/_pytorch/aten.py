@@ -1,0 +1,273 @@
+"""PyTorch's ops, computed by histo. Both switches end in these.
+
+Each `check_` function raises `Declined` unless its op has PyTorch's results.
+It reads only dtypes and ranks, so it takes fake tensors too.
+"""
+
+import builtins
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+import histo
+from histo._job import MOST_BINS, Array
+from histo._pytorch.costs import require
+from histo._pytorch.private import assert_on_device, get_hint
+
+REALS = (torch.float32, torch.float64)
+FLOATS = (*REALS, torch.float16, torch.bfloat16)
+INTEGERS = (torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64)
+INDICES = (torch.int32, torch.int64)
+REFUSALS = (TypeError, ValueError, IndexError, RuntimeError)
+"""Whatever histo raises for bad input, PyTorch is then asked for its own error."""
+
+_LONGEST_QUANTILE = 2**24
+_OUT_OF_RANGE = "index out of range"
+
+
+def check_histc(input: Array, bins: Any, min: Any, max: Any) -> None:
+    require(
+        input.dtype in REALS or input.is_cuda and input.dtype in INTEGERS,
+        "PyTorch refuses the dtype",
+    )
+    require(
+        type(bins) is int and 0 < bins <= MOST_BINS, "the bins are not a plain number"
+    )
+    require({type(min), type(max)} <= {int, float}, "the bounds are not plain numbers")
+    if input.dtype not in REALS:
+        # PyTorch divides integers, which a double does exactly only for small ones.
+        limit = builtins.min(torch.iinfo(input.dtype).max, 2**50 // bins)
+        are_whole = min % 1 == max % 1 == 0
+        require(
+            are_whole and 0 <= min < max <= limit, "integers need small, whole bounds"
+        )
+    require(
+        not torch.are_deterministic_algorithms_enabled(),
+        "PyTorch's deterministic mode may refuse it",
+    )
+
+
+def histc(input: Array, bins: int, min: float, max: float) -> Array:
+    counts = histo.histc(input, bins, min, max)
+    return counts if counts.dtype is input.dtype else counts.to(input.dtype)
+
+
+def check_bincount(input: Array, weights: Array) -> None:
+    require(input.dtype in INTEGERS and input.ndim == 1, "PyTorch refuses the ids")
+    if weights is not None:
+        require(
+            weights.dtype in REALS and not weights.requires_grad,
+            "the weights are not plain floats",
+        )
+        require(
+            not torch.are_deterministic_algorithms_enabled(),
+            "PyTorch's deterministic mode may refuse it",
+        )
+
+
+def bincount(input: Array, weights: Array, minlength: int) -> Array:
+    if weights is None:
+        return histo.bincount(input, minlength=minlength)
+    if not len(input):
+        raise ValueError("PyTorch then gives integers")
+    return histo.bincount(input, weights, minlength, dtype=weights.dtype)
+
+
+def check_target(input: Array, ids: Array) -> None:
+    """For an array whose rows are added to."""
+    require(input.dtype in FLOATS + INTEGERS, "histo does not sum the dtype")
+    require(
+        ids.dtype in INDICES and ids.device == input.device,
+        "PyTorch refuses the indices, or copies them",
+    )
+    require(
+        input.ndim and 0 < get_hint(input.shape[0]) <= MOST_BINS,
+        "there are no rows, or too many",
+    )
+
+
+def assert_all_counted(total: Array, samples: int) -> None:
+    """As in PyTorch, a bad index is an error on a CPU, and an assertion on a GPU."""
+    assert_on_device(total == samples, _OUT_OF_RANGE)
+
+
+def count_ids(ids: Array, bins: int, checks: bool) -> Array:
+    counts = histo.bincount(ids, length=bins)
+    if checks:
+        assert_all_counted(counts.sum(), ids.shape[0])
+    return counts
+
+
+def sum_rows(rows: Array, ids: Array, bins: int) -> Array:
+    """The ids have one axis."""
+    if len(ids):
+        least, greatest = ids.aminmax()
+        assert_on_device((least >= 0) & (greatest < bins), _OUT_OF_RANGE)
+    return histo.segment_sum(rows, ids, bins)
+
+
+def check_selection(input: Array, dim: Any) -> None:
+    require(input.dtype in FLOATS + INTEGERS, "histo does not select from the dtype")
+    require(input.ndim and get_hint(input.numel()), "there are no samples, or no axes")
+    require(
+        dim is None or type(dim) is int and -input.ndim <= dim < input.ndim,
+        "there is no such axis",
+    )
+
+
+def median(input: Array) -> Array:
+    return histo.quantile(input, 0.5, method="lower")
+
+
+def nanmedian(input: Array) -> Array:
+    return histo.nanquantile(input, 0.5, method="lower")
+
+
+def median_along(input: Array, dim: int, keepdim: bool = False) -> tuple[Array, Array]:
+    values, indices = histo.kthvalue(input, (input.shape[dim] + 1) // 2, dim, keepdim)
+    if not input.is_floating_point():
+        return values, indices
+    # A NaN is the maximum, and then the median too.
+    top = input.max(dim, keepdim)
+    is_nan = top.values.isnan()
+    return top.values.where(is_nan, values), top.indices.where(is_nan, indices)
+
+
+def check_quantile(input: Array, q: Any, dim: Any, interpolation: Any) -> None:
+    check_selection(input, dim)
+    require(input.dtype in REALS, "PyTorch refuses the dtype")
+    require(
+        interpolation in ("linear", "lower", "higher", "midpoint", "nearest"),
+        "there is no such interpolation",
+    )
+    length = input.numel() if dim is None else input.shape[dim]
+    # A comparison with a symbolic size holds for all that the graph is used for.
+    require(
+        get_hint(length) <= _LONGEST_QUANTILE and length <= _LONGEST_QUANTILE,
+        "PyTorch refuses so many samples",
+    )
+    if isinstance(q, torch.Tensor):
+        require(
+            q.ndim <= 1 and (q.dtype, q.device) == (input.dtype, input.device),
+            "PyTorch refuses `q`",
+        )
+    else:
+        require(type(q) in (int, float) and 0 <= q <= 1, "`q` is not a plain fraction")
+    tensors = [t for t in (input, q) if isinstance(t, torch.Tensor)]
+    require(
+        not any(t.requires_grad for t in tensors), "histo's quantiles have no gradient"
+    )
+
+
+def quantile(
+    input: Array, q: Any, dim: int | None, keepdim: bool, interpolation: str
+) -> Array:
+    """PyTorch finds the ranks in the samples' dtype, so it does that here too."""
+    last = (input.numel() if dim is None else input.shape[dim]) - 1
+    if not isinstance(q, torch.Tensor):
+        q = torch.tensor(q, dtype=input.dtype, device="cpu")
+    ranks = q.reshape(-1) * last
+    rounding = {"higher": torch.ceil, "nearest": torch.round}.get(
+        interpolation, torch.floor
+    )
+    picks = interpolation not in ("linear", "midpoint")
+    wanted = rounding(ranks) if picks else torch.cat([ranks.floor(), ranks.ceil()])
+    fractions = wanted.double() / max(last, 1)
+    if q.is_cpu:
+        assert_on_device(
+            ((q >= 0) & (q <= 1)).all(),
+            "quantile() q values must be in the range [0, 1]",
+        )
+        fractions = fractions.tolist()
+    found = histo.quantile(input, fractions, dim, method="nearest", keepdims=keepdim)
+    if not picks:
+        weights = (ranks - ranks.floor()).reshape(-1, *[1] * (found.ndim - 1))
+        if interpolation == "midpoint":
+            weights = 0.5
+        elif not q.ndim and q.is_cpu:
+            weights = weights.item()
+        found = torch.lerp(found[: len(ranks)], found[len(ranks) :], weights)
+    return found if q.ndim else found[0]
+
+
+def _find_stand_in(points: Array, range: Sequence[float] | None) -> Array:
+    """A few points on the CPU, for which PyTorch makes the same edges and errors."""
+    if points.ndim < 2 or not points.numel():
+        return torch.zeros_like(points, device="cpu")
+    points = points.reshape(-1, points.shape[-1])
+    if range is not None:
+        return points.new_zeros((2, points.shape[1]), device="cpu")
+    return torch.stack(points.aminmax(dim=0)).cpu()
+
+
+def find_edges(
+    input: Array,
+    bins: Sequence[int],
+    *,
+    range: Sequence[float] | None = None,
+    weight: Array = None,
+    density: bool = False,
+) -> list[Array]:
+    edges = torch.ops.aten._histogramdd_bin_edges(
+        _find_stand_in(input, range), bins, range=range
+    )
+    return [own.to(input.device) for own in edges]
+
+
+def count_between(
+    input: Array, bins: Sequence[Array], *, weight: Array = None, density: bool = False
+) -> Array:
+    if any(t is not None and t.device != input.device for t in (*bins, weight)):
+        raise RuntimeError("Expected all tensors to be on the same device")
+    edges = [own.detach().cpu() for own in bins]
+    stand_in = _find_stand_in(input, ())
+    # Two edges of each dimension draw the same errors, with no large result.
+    torch.ops.aten._histogramdd_from_bin_tensors(
+        stand_in, [e[:2] if e.ndim else e for e in edges]
+    )
+    if weight is not None:
+        if weight.dtype != input.dtype or weight.numel() * len(bins) != input.numel():
+            raise RuntimeError(
+                "torch.histogramdd: `weight` must have the dtype of the input, "
+                "and an element for each point"
+            )
+        weight = weight.detach().reshape(-1)
+    points = input.detach().reshape(-1, len(bins))
+    if not math.prod(len(own) - 1 for own in edges):
+        return input.new_zeros([len(own) - 1 for own in edges])
+    counts, _ = histo.histogramdd(
+        points, [own.double().numpy() for own in edges], weights=weight, density=density
+    )
+    return counts.to(input.dtype)
+
+
+def count_evenly(
+    input: Array,
+    bins: Sequence[int],
+    *,
+    range: Sequence[float] | None = None,
+    weight: Array = None,
+    density: bool = False,
+) -> Array:
+    return count_between(
+        input, find_edges(input, bins, range=range), weight=weight, density=density
+    )
+
+
+def histogram(
+    input: Array,
+    bins: Any = 100,
+    *,
+    range: Sequence[float] | None = None,
+    weight: Array = None,
+    density: bool = False,
+) -> tuple[Array, Array]:
+    points = input.reshape(-1, 1)
+    edges = (
+        bins.clone()
+        if isinstance(bins, torch.Tensor)
+        else find_edges(points, [bins], range=range)[0]
+    )
+    return count_between(points, [edges], weight=weight, density=density), edges

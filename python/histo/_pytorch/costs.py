@@ -1,0 +1,46 @@
+"""When histo is expected to beat PyTorch's own kernels.
+
+Below these sizes, the host takes most of a call's time on an H100, and histo adds some.
+"""
+
+from typing import NamedTuple
+
+_FEWEST = {
+    # PyTorch waits for two reductions here, and histo for one.
+    "bincount": 1,
+    "histc with no range": 1,
+    "histc": 2**20,
+    "histogram": 2**16,
+    "counts": 2**21,
+    "one_hot": 2**25,
+    "rows": 2**23,
+    # Inductor sorts fewer in a kernel of its own.
+    "order": 513,
+    "selection": 2**17,
+    # Inductor's kernel for the producers is then quicker than histo's slower path.
+    "fusion": 2**23,
+}
+
+
+class Declined(Exception):
+    """Its message says why an op is left to PyTorch."""
+
+
+class Costs(NamedTuple):
+    takes_all: bool
+
+    def pays(self, work: str, elements: int) -> bool:
+        return self.takes_all or elements >= _FEWEST[work]
+
+    def weigh(self, work: str, elements: int) -> str:
+        """Says why the op is taken, or raises `Declined`."""
+        if not self.pays(work, elements):
+            raise Declined(f"{elements:,} elements are too few to gain from")
+        if self.takes_all:
+            return "`always` is set"
+        return f"a gain is expected for {elements:,} elements"
+
+
+def require(holds: object, reason: str) -> None:
+    if not holds:
+        raise Declined(reason)

@@ -1,0 +1,63 @@
+"""All that histo uses of PyTorch's private APIs. Any release may change them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch._subclasses import fake_tensor
+from torch.autograd import forward_ad
+
+is_fake = fake_tensor.is_fake
+is_transformed = torch._C._are_functorch_transforms_active
+count_dispatch_modes = torch._C._len_torch_dispatch_stack
+is_jit_tracing = torch._C._is_tracing
+assert_on_device = torch._assert_async
+
+
+def has_tangents() -> bool:
+    return bool(forward_ad._current_level >= 0)
+
+
+def get_stream_getter() -> Callable[[int], int]:
+    """A build without CUDA lacks it."""
+    getter: Callable[[int], int] = torch._C._cuda_getCurrentRawStream
+    return getter
+
+
+def remove(library: Any) -> None:
+    """Takes back the kernels of a `torch.library.Library`."""
+    library._destroy()
+
+
+def get_example(node: Any) -> Any:
+    """The fake value that Dynamo gave a node. Anything else stands for itself."""
+    return node.meta.get("example_value") if isinstance(node, torch.fx.Node) else node
+
+
+def set_example(node: Any, value: Any) -> None:
+    node.meta["example_value"] = value
+
+
+def get_hint(size: Any) -> int:
+    """What a symbolic size was when it was traced, or 0 if the data decide it."""
+    return int(size.node.hint or 0) if isinstance(size, torch.SymInt) else int(size)
+
+
+def are_surely_equal(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    """Compares shapes without making the graph depend on the answer."""
+    from torch.fx.experimental.symbolic_shapes import statically_known_true
+
+    pairs = zip(first, second)
+    return len(first) == len(second) and all(
+        statically_known_true(a == b) for a, b in pairs
+    )
+
+
+def compile_with_inductor(
+    graph: Any, inputs: Sequence[Any], mode: str | None, options: dict[str, Any]
+) -> Callable[..., Any]:
+    """As `torch.compile` does with its own backend."""
+    compiled: Callable[..., Any] = torch._TorchCompileInductorWrapper(
+        mode, options, None
+    )(graph, inputs)
+    return compiled

@@ -1,0 +1,187 @@
+"""torch.compile(backend="histo")."""
+
+import pytest
+
+import histo
+
+torch = pytest.importorskip("torch")
+one_hot = torch.nn.functional.one_hot
+
+
+@pytest.fixture(autouse=True)
+def fresh():
+    torch.compiler.reset()
+    torch.manual_seed(0)
+
+
+def compile(function, **keywords):
+    options = {"histo.always": True, **keywords.pop("options", {})}
+    return torch.compile(
+        function, backend="histo", fullgraph=True, options=options, **keywords
+    )
+
+
+def check(function, *args, compiled=None):
+    """Returns what histo says of it."""
+    compiled = compiled or compile(function)
+    expected = function(*(arg.clone() for arg in args))
+    torch.testing.assert_close(compiled(*(arg.clone() for arg in args)), expected)
+    return histo.explain(compiled, *args)
+
+
+def draw(device, count=60):
+    return torch.randint(7, (count,), device=device), torch.randn(
+        count, 3, device=device
+    )
+
+
+def everything(ids, x):
+    return (
+        torch.histc(x, 5, -1, 1),
+        x.histc(),
+        torch.bincount(ids, x[:, 0]),
+        ids.new_zeros(9).scatter_add_(0, ids, torch.ones_like(ids)),
+        x.new_ones(8, 3).scatter_add(0, ids[:, None].expand(-1, 3), x),
+        torch.index_add(x.new_ones(8, 3), 0, ids, x, alpha=2),
+        x.new_ones(8).index_put_((ids - 3,), x.new_ones(()), accumulate=True),
+        one_hot(ids, 10).float().sum(0),
+        x.quantile(0.3, 0),
+        x.median(),
+        x.median(0).indices,
+    )
+
+
+def test_each_op_is_taken_at_any_size(device):
+    compiled = compile(everything, dynamic=True)
+    told = check(everything, *draw(device), compiled=compiled)
+    names = "histc bincount scatter_add_ scatter_add index_add index_put_ sum quantile"
+    for name in [*names.split(), "median"]:
+        assert f"Took {name}:" in told
+    assert "Left" not in told
+    with torch.compiler.set_stance("fail_on_recompile"):
+        check(everything, *draw(device, 90), compiled=compiled)
+
+
+def test_small_ops_are_left_and_it_says_why(device):
+    def count(x):
+        return torch.histc(x, 4, 0, 1)
+
+    compiled = torch.compile(count, backend="histo")
+    assert "Left histc to Inductor: 9 elements are too few" in check(
+        count, torch.rand(9, device=device), compiled=compiled
+    )
+
+
+def test_producers_are_fused(device):
+    def count(x, scales, ids, labels):
+        sizes = ((x * scales).abs() / 3 + 1e-3).sqrt().clamp(max=0.9)
+        halves = (x.bfloat16() * 3).relu().square().float()
+        pairs = (labels * 7 + ids).flatten()
+        return sizes.histc(16, 0, 1), halves.histc(9), pairs.bincount(minlength=49)
+
+    ids, x = draw(device)
+    told = check(count, x, torch.rand(3, device=device), ids, ids.flip(0).short())
+    assert told.count("are fused into it") == 3
+    assert "math.sqrt" in told and "bf16" in told and "arith.muli" in told
+
+
+def test_a_producer_stays_if_its_input_changes(device):
+    def count(x):
+        sizes = x.abs()
+        x.mul_(2)
+        return sizes.histc(4, 0, 2)
+
+    assert "fused" not in check(count, draw(device)[1])
+
+
+@pytest.mark.parametrize(
+    "count",
+    [
+        lambda ids: ids.flatten().bincount(minlength=16),
+        lambda ids: torch.histc(ids.float(), 16, 0, 15),
+        lambda ids: one_hot(ids, 16).sum((0, 1)),
+    ],
+)
+def test_a_router_sorts_and_counts_at_once(device, count):
+    def route(scores):
+        ids = scores.topk(2).indices
+        return count(ids), *ids.view(-1).sort(stable=True)
+
+    told = check(route, torch.rand(40, 16, device=device))
+    assert told.count("histo.sort_by_bin") == 1 and "histo.bincount" not in told
+
+
+def test_only_ids_with_a_bound_are_sorted(device):
+    def counted(ids):
+        return ids.argsort(stable=True), ids.new_zeros(7).index_add_(
+            0, ids, torch.ones_like(ids)
+        )
+
+    def unbounded(ids):
+        return ids.argsort(stable=True), ids.float().histc(4, 0, 3)
+
+    ids = draw(device)[0]
+    assert "Took argsort" in check(counted, ids)
+    assert "Left argsort to Inductor: no count or `topk` bounds" in check(
+        unbounded, ids - 2
+    )
+
+
+def test_gradients(device):
+    def loss(ids, x):
+        sums = x.new_zeros(7, 3).index_add_(0, ids, x)
+        return sums.square().sum() + x.median(0).values.sum() + x.quantile(0.5)
+
+    ids, x = draw(device)
+    x.requires_grad_()
+    compiled = compile(loss)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(f(ids, x), x) for f in (compiled, loss))
+    )
+    assert "Took index_add_" in histo.explain(compiled, ids, x)
+
+
+def test_histogram(device):
+    x = torch.randn(99)
+    expected = torch.histogram(x, 5, weight=x.abs())
+    compiled = compile(lambda x: tuple(torch.histogram(x, 5, weight=x.abs())))
+    torch.testing.assert_close(
+        [part.cpu() for part in compiled(x.to(device))], expected
+    )
+    assert "Took histogram" in histo.explain(compiled, x.to(device))
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (
+            lambda ids: ids.new_zeros(2).scatter_add_(0, ids, torch.ones_like(ids)),
+            "out of range",
+        ),
+        (
+            lambda ids: torch.zeros(2, 2).index_add(0, ids, torch.rand(2, 2)),
+            "out of range",
+        ),
+        (lambda ids: ids.bincount(), "non-negative"),
+    ],
+)
+def test_bad_ids_are_errors(function, message):
+    with pytest.raises(RuntimeError, match=message):
+        compile(function)(torch.tensor([0, -1]))
+
+
+def test_cuda_graphs(cuda):
+    compiled = compile(everything, options={"triton.cudagraphs": True})
+    router = torch.compile(
+        lambda ids: (one_hot(ids, 7).sum(0), ids.argsort(stable=True)),
+        backend="histo",
+        mode="reduce-overhead",
+    )
+    for _ in range(4):
+        ids, x = draw(cuda, 5000)
+        torch.testing.assert_close(
+            compiled(ids, x), everything(ids, x), rtol=1e-4, atol=1e-3
+        )
+        torch.testing.assert_close(
+            router(ids), (ids.bincount(), ids.argsort(stable=True))
+        )
