@@ -28,6 +28,6 @@ if __name__ == "__main__":
     expected = run(*inputs)
     with histo.accelerate(device=device):
         torch.testing.assert_close(run(*inputs), expected)
-    compiled = torch.compile(run, backend="histo", fullgraph=False)
+    compiled = torch.compile(run, backend="histo")
     torch.testing.assert_close(compiled(*inputs), expected)
     print(histo.explain(compiled, *inputs))

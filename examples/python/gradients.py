@@ -23,6 +23,6 @@ if __name__ == "__main__":
     expected = run(*inputs)
     with histo.accelerate(device=device):
         torch.testing.assert_close(run(*inputs), expected)
-    compiled = torch.compile(run, backend="histo", fullgraph=True)
+    compiled = torch.compile(run, backend="histo")
     torch.testing.assert_close(compiled(*inputs), expected)
     print(histo.explain(compiled, *inputs))

@@ -28,6 +28,7 @@ if __name__ == "__main__":
     expected = run(*inputs)
     with histo.accelerate(device=device):
         torch.testing.assert_close(run(*inputs), expected)
+    # Without `fullgraph`, Dynamo ends its graph at `bincount`.
     compiled = torch.compile(run, backend="histo", fullgraph=True)
     torch.testing.assert_close(compiled(*inputs), expected)
     print(histo.explain(compiled, *inputs))

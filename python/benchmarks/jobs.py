@@ -42,7 +42,7 @@ def time_job(
     run, inputs = job["run"], job["make_inputs"]("cuda", size)
     expected = run(*inputs)
     # Without `fullgraph`, either backend breaks the router's graph at `bincount`.
-    compile = functools.partial(torch.compile, run, fullgraph=name != "confusion")
+    compile = functools.partial(torch.compile, run, fullgraph=name == "router")
 
     def check_and_time(function: Callable[..., object]) -> float:
         torch.testing.assert_close(function(*inputs), expected)

@@ -45,7 +45,7 @@ def everything(ids, x):
         torch.index_add(x.new_ones(8, 3), 0, ids, x, alpha=2),
         x.new_ones(8).index_put_((ids - 3,), x.new_ones(()), accumulate=True),
         one_hot(ids, 10).float().sum(0),
-        x.quantile(0.3, 0),
+        x.new_ones(8, 3).scatter_add(0, (ids[:, None] + (x > 0)), x),
         x.median(),
         x.median(0).indices,
     )
@@ -54,7 +54,7 @@ def everything(ids, x):
 def test_each_op_is_taken_at_any_size(device):
     compiled = compile(everything, dynamic=True)
     told = check(everything, *draw(device), compiled=compiled)
-    names = "histc bincount scatter_add_ scatter_add index_add index_put_ sum quantile"
+    names = "histc bincount scatter_add_ scatter_add index_add index_put_ sum"
     for name in [*names.split(), "median"]:
         assert f"Took {name}:" in told
     assert "Left" not in told
@@ -130,7 +130,8 @@ def test_only_ids_with_a_bound_are_sorted(device):
 def test_gradients(device):
     def loss(ids, x):
         sums = x.new_zeros(7, 3).index_add_(0, ids, x)
-        return sums.square().sum() + x.median(0).values.sum() + x.quantile(0.5)
+        sums = sums.scatter_add(0, (ids[:, None] + (x > 0)) % 7, x)
+        return sums.square().sum() + x.median(0).values.sum()
 
     ids, x = draw(device)
     x.requires_grad_()
@@ -139,6 +140,17 @@ def test_gradients(device):
         *(torch.autograd.grad(f(ids, x), x) for f in (compiled, loss))
     )
     assert "Took index_add_" in histo.explain(compiled, ids, x)
+
+
+def test_quantiles(cuda):
+    """On a CPU, Dynamo cannot trace them."""
+
+    def find(x):
+        return x.quantile(0.3, 0), x.abs().quantile(
+            0.5, keepdim=True, interpolation="higher"
+        )
+
+    assert check(find, draw(cuda)[1]).count("Took quantile") == 2
 
 
 def test_histogram(device):

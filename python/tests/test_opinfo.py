@@ -28,20 +28,14 @@ def get_calls(name, device, dtypes=(torch.float32, torch.float64, torch.int64)):
             yield (sample.input, *sample.args), sample.kwargs
 
 
-def assert_same(name, found, expected, args):
+def assert_same(name, found, expected, args, kwargs):
     # Of equal medians, PyTorch may give the place of any.
     if name == "median" and isinstance(expected, tuple):
-        if args[0].ndim:
-            keep = (
-                (lambda t: t)
-                if found[1].ndim == args[0].ndim
-                else (lambda t: t.unsqueeze(args[1]))
-            )
-            torch.testing.assert_close(
-                args[0].gather(args[1], keep(found[1])), keep(expected[0])
-            )
-        found, expected = found[0], expected[0]
-    torch.testing.assert_close(found, expected, equal_nan=True, check_device=False)
+        dim = args[1] if args[1:] else kwargs["dim"]
+        places = found[1] if found[1].ndim == args[0].ndim else found[1].unsqueeze(dim)
+        found = found[0], args[0].gather(dim, places).view_as(found[0])
+        expected = expected[0], expected[0]
+    torch.testing.assert_close(found, expected, equal_nan=True)
 
 
 @pytest.mark.parametrize("name", REPLACED)
@@ -52,7 +46,7 @@ def test_accelerate(device, name):
     ]
     with histo.accelerate(device=device, always=True):
         for args, kwargs, expected in calls:
-            assert_same(name, op(*args, **kwargs), expected, args)
+            assert_same(name, op(*args, **kwargs), expected, args, kwargs)
             told += "" if "Took" in told else histo.explain(op, *args, **kwargs)
     assert "Took" in told or name == "index_put"
 
@@ -75,6 +69,8 @@ def test_the_backends_rewriting(device, name):
 
     if (name, device) == ("histogram", "cuda"):
         pytest.skip("PyTorch has no result to compare with")
+    if (name, device) == ("quantile", "cpu"):
+        pytest.skip("Dynamo cannot trace it")
     notes = []
 
     def rewrite(graph, inputs):
@@ -91,15 +87,19 @@ def test_the_backends_rewriting(device, name):
     for args, kwargs in calls[:: 1 + len(calls) // 25]:
         torch.compiler.reset()
         compiled = torch.compile(
-            lambda args, kwargs: op(*args, **kwargs), backend=rewrite, fullgraph=True
+            lambda args, kwargs: op(*args, **kwargs),
+            backend=rewrite,
+            fullgraph=True,
         )
-        assert_same(name, compiled(args, kwargs), op(*args, **kwargs), args)
+        assert_same(name, compiled(args, kwargs), op(*args, **kwargs), args, kwargs)
     assert notes or name == "nanmedian"
 
 
 @pytest.mark.parametrize("name", ["histogram", "histogramdd"])
 def test_the_kernels_that_cuda_lacks(device, name):
     """On a CPU, the same functions are called directly."""
+    from torch.utils._pytree import tree_map_only
+
     from histo._pytorch import aten
 
     def histogramdd(x, bins, **keywords):
@@ -117,10 +117,10 @@ def test_the_kernels_that_cuda_lacks(device, name):
         else histogramdd
     )
     with histo.accelerate():
-        for args, kwargs in get_calls(name, "cpu"):
-            moved = torch.utils._pytree.tree_map_only(
-                torch.Tensor, lambda t: t.to(device), (args, kwargs)
-            )
+        for (x, bins), kwargs in get_calls(name, "cpu"):
+            # Some samples have edges in no order, which mean nothing.
+            args = x, tree_map_only(torch.Tensor, lambda edges: edges.sort()[0], bins)
+            moved = tree_map_only(torch.Tensor, lambda t: t.to(device), (args, kwargs))
             found, expected = ours(*moved[0], **moved[1]), op(*args, **kwargs)
             torch.testing.assert_close(
                 tuple(found),

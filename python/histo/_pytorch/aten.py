@@ -14,7 +14,7 @@ import torch
 import histo
 from histo._job import MOST_BINS, Array
 from histo._pytorch.costs import require
-from histo._pytorch.private import assert_on_device, get_hint
+from histo._pytorch.private import are_surely_equal, assert_on_device, get_hint
 
 REALS = (torch.float32, torch.float64)
 FLOATS = (*REALS, torch.float16, torch.bfloat16)
@@ -100,12 +100,47 @@ def count_ids(ids: Array, bins: int, checks: bool) -> Array:
     return counts
 
 
-def sum_rows(rows: Array, ids: Array, bins: int) -> Array:
-    """The ids have one axis."""
-    if len(ids):
+def _assert_in_range(ids: Array, bins: int) -> None:
+    if ids.numel():
         least, greatest = ids.aminmax()
         assert_on_device((least >= 0) & (greatest < bins), _OUT_OF_RANGE)
+
+
+def sum_rows(rows: Array, ids: Array, bins: int) -> Array:
+    """The ids have one axis."""
+    _assert_in_range(ids, bins)
     return histo.segment_sum(rows, ids, bins)
+
+
+def scatters_rows(input: Array, dim: Any, index: Array, src: Array) -> bool:
+    """Checks a `scatter_add`. False if each element has an index of its own."""
+    check_target(input, index)
+    require(
+        type(dim) is int and -input.ndim <= dim < input.ndim, "there is no such axis"
+    )
+    require(
+        (src.dtype, src.device) == (input.dtype, input.device), "PyTorch refuses `src`"
+    )
+    shape = list(input.shape)
+    if index.ndim == input.ndim:
+        shape[dim] = index.shape[dim]
+    is_whole = are_surely_equal(index.shape, shape) and are_surely_equal(
+        src.shape, shape
+    )
+    require(is_whole and get_hint(index.numel()), "it leaves out some of its arrays")
+    return dim % input.ndim == 0 and are_surely_equal(
+        index.stride()[1:], [0] * (index.ndim - 1)
+    )
+
+
+def sum_along(src: Array, index: Array, dim: int, bins: int) -> Array:
+    """What a `scatter_add` adds."""
+    _assert_in_range(index, bins)
+    dtype = torch.promote_types(
+        src.dtype, torch.float32 if src.is_floating_point() else torch.int64
+    )
+    sums = histo.bincount(index, src, length=bins, axis=dim, dtype=dtype)
+    return sums.to(src.dtype).movedim(-1, dim)
 
 
 def check_selection(input: Array, dim: Any) -> None:

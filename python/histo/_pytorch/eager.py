@@ -49,6 +49,14 @@ def _bincount(
     )
 
 
+def _check_apart(input: Array, *others: Array) -> None:
+    storage = input.untyped_storage()
+    require(
+        not any(t.untyped_storage() is storage for t in others),
+        "the arrays may overlap",
+    )
+
+
 def _add_rows(
     costs: Costs,
     add: Any,
@@ -69,10 +77,7 @@ def _add_rows(
         ids.ndim == 1 and rows.shape == (len(ids), *input.shape[1:]),
         "these are not whole rows",
     )
-    require(
-        not any(t.untyped_storage() is input.untyped_storage() for t in (ids, rows)),
-        "the arrays overlap",
-    )
+    _check_apart(input, ids, rows)
 
     def compute() -> Array:
         bins = len(input)
@@ -85,17 +90,14 @@ def _add_rows(
 def _scatter_add(
     add: Any, costs: Costs, input: Array, dim: int, index: Array, src: Array
 ) -> _Taken:
-    costs.weigh("counts", index.numel())
-    require(
-        index.ndim and dim in (0, -input.ndim) and index.shape == src.shape,
-        "these are not whole rows",
-    )
-    require(
-        not any(index.stride()[1:]) and index.numel(),
-        "each element has an index of its own",
-    )
-    return _add_rows(
-        costs, add, input, index[(slice(None), *[0] * (index.ndim - 1))], src
+    reason = costs.weigh("counts", index.numel())
+    if aten.scatters_rows(input, dim, index, src):
+        return _add_rows(
+            costs, add, input, index[(slice(None), *[0] * (index.ndim - 1))], src
+        )
+    _check_apart(input, index, src)
+    return reason, lambda: add(
+        input, aten.sum_along(src.detach(), index, dim, input.shape[dim])
     )
 
 

@@ -120,6 +120,27 @@ torch.library.register_autograd(
     setup_context=lambda ctx, inputs, output: ctx.save_for_backward(inputs[1]),
     lib=_library,
 )
+_sum_along = _define(
+    "sum_along",
+    "(Tensor src, Tensor index, int dim, SymInt bins) -> Tensor",
+    lambda src, *rest: aten.sum_along(src.detach(), *rest).contiguous(),
+    lambda src, index, dim, bins: src.new_empty(
+        (*src.shape[:dim], bins, *src.shape[dim + 1 :])
+    ),
+)
+
+
+def _save_index(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
+    ctx.save_for_backward(inputs[1])
+    ctx.dim = inputs[2]
+
+
+torch.library.register_autograd(
+    _sum_along,
+    lambda ctx, gradient: (gradient.gather(ctx.dim, *ctx.saved_tensors), *[None] * 3),
+    setup_context=_save_index,
+    lib=_library,
+)
 quantile = _define(
     "quantile",
     "(Tensor input, Tensor? qs, float q, int? dim, bool keepdim, "
@@ -129,6 +150,14 @@ quantile = _define(
     ).contiguous(),
     lambda input, qs, q, dim, keepdim, interpolation: input.new_empty(
         (*(() if qs is None else qs.shape), *input.sum(dim, keepdim).shape)
+    ),
+)
+_place_median = _define(
+    "place_median",
+    "(Tensor input, int dim) -> Tensor",
+    lambda input, dim: aten.median_along(input, dim, keepdim=True)[1].contiguous(),
+    lambda input, dim: input.new_empty(
+        input.narrow(dim, 0, 1).shape, dtype=torch.int64
     ),
 )
 
@@ -165,9 +194,16 @@ def keep(value: Any) -> Any:
     return value
 
 
-def name_parts(op: str, parts: Sequence[Array]) -> Any:
-    """As the named tuple that an op of PyTorch's returns."""
-    return getattr(torch.return_types, op)(parts)
+def name_parts(parts: Sequence[Array]) -> Any:
+    return torch.return_types.histogram(parts)
+
+
+def median_along(input: Array, dim: int, keepdim: bool) -> Any:
+    places = _place_median(input.detach(), dim)
+    parts = input.gather(dim, places), places
+    return torch.return_types.median(
+        parts if keepdim else [p.squeeze(dim) for p in parts]
+    )
 
 
 def count_rows(tensor: Array) -> Any:
@@ -202,6 +238,10 @@ def add(input: Array, totals: Array, alpha: Any, in_place: bool) -> Array:
     return (
         input.add_(totals, alpha=alpha) if in_place else input.add(totals, alpha=alpha)
     )
+
+
+def sum_along(src: Array, index: Array, dim: int, like: Array) -> Array:
+    return _sum_along(src, index, dim % like.ndim, like.shape[dim])
 
 
 def sum_rows(rows: Array, ids: Array, like: Array) -> Array:

@@ -133,12 +133,10 @@ class _Writer:
             )
             with np.errstate(all="ignore"):
                 named = [("mul", [float(1 / real(rest[0]))])]
-        steps = [(_OPS[op][1 if is_float else 2], operands) for op, operands in named]
-        return (
-            [(op, operands) for op, operands in steps if op]
-            if all(op for op, _ in steps)
-            else None
-        )
+        steps = [
+            ((_OPS[op][1] if is_float else _OPS[op][2]) or "", own) for op, own in named
+        ]
+        return steps if all(op for op, _ in steps) else None
 
     def _can_read(self, operand: Any, result: Any) -> bool:
         if type(operand) in (int, float):

@@ -270,7 +270,7 @@ class Rewriter:
         pair = self._call(
             graph_ops.histogram, input, edges, bins, range, weight, density
         )
-        return self._call(graph_ops.name_parts, "histogram", pair)
+        return self._call(graph_ops.name_parts, pair)
 
     def take_sum(
         self,
@@ -359,27 +359,22 @@ class Rewriter:
                 alpha *= filling
             else:
                 totals = self._call(graph_ops.sum_rows, rows, places, input)
+        return self._add(input, totals, alpha)
+
+    def _add(self, input: Node, totals: Node, alpha: Any) -> Node:
         in_place = get_name(self.node).endswith("_")
         return self._call(
             graph_ops.add, input, totals, alpha, in_place, writes=in_place
         )
 
     def take_scatter_add(self, input: Any, dim: Any, index: Any, src: Any) -> Node:
-        ids = _get_tensor(index)
-        require(
-            dim in (0, -_get_tensor(input).ndim) and ids.ndim,
-            "it is not along the first axis",
-        )
-        require(
-            are_surely_equal(ids.shape, _get_tensor(src).shape),
-            "these are not whole rows",
-        )
-        if ids.ndim > 1:
-            require(
-                are_surely_equal(ids.stride()[1:], [0] * (ids.ndim - 1))
-                and _count(index),
-                "each element has an index of its own",
+        target, ids = _get_tensor(input), _get_tensor(index)
+        if not aten.scatters_rows(target, dim, ids, _get_tensor(src)):
+            self._weigh("counts", _count(index))
+            return self._add(
+                input, self._call(graph_ops.sum_along, src, index, dim, input), 1
             )
+        if ids.ndim > 1:
             first = (slice(None), *[0] * (ids.ndim - 1))
             index = self._call(operator.getitem, index, first)
             set_example(index, ids[first])
@@ -423,10 +418,6 @@ class Rewriter:
         self._weigh("selection", _count(input))
         aten.check_selection(example, dim)
         if dim is not None:
-            return self._call(
-                graph_ops.name_parts,
-                "median",
-                self._call(aten.median_along, input, dim, keepdim),
-            )
+            return self._call(graph_ops.median_along, input, dim, keepdim)
         require(not example.requires_grad, "histo's median has no gradient")
         return self._call(aten.median, input)
