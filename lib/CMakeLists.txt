@@ -36,6 +36,7 @@ target_link_libraries(Histo PRIVATE HistoCAPI HistoTools PUBLIC HistoRuntime)
 target_link_options(Histo PRIVATE
   LINKER:--gc-sections,--as-needed ${HISTO_NO_UNDEFINED})
 if(HISTO_STATIC_LLVM)
+  target_sources(Histo PRIVATE OlderGlibc.cpp)
   # A process may have another LLVM in it, so this one stays hidden.
   target_link_options(Histo PRIVATE -s
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -103,6 +103,8 @@ void Selector::count(Expr start, Expr begin, Expr end, const Bucket &bucket,
           above.set(
               (key > bucket.low + span).select(key, greatest).min(above.get()));
         });
+        prefetch(e, quantiles.input.view.elements,
+                 quantiles.input.locate(start, first), cpu::kDigitBlockSamples);
         nans.set(nans.get() + nansHere.get().to(index));
         e.when(hits.get() != 0, [&] {
           e.loop(0, size, 1, [&](Expr turn) {

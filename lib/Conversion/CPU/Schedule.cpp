@@ -9,6 +9,7 @@
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CpuTuning.h"
 #include "histo/Planning/Layout.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -98,6 +99,18 @@ std::pair<Expr, Expr> histo::getShare(Expr size, Expr task, Expr tasks) {
   Expr share = size.ceilDiv(tasks);
   Expr begin = (task * share).min(size);
   return {begin, (begin + share).min(size)};
+}
+
+void histo::prefetch(Emitter &e, const Array &elements, Expr position,
+                     int64_t count) {
+  int64_t width = getStorageBytes(elements.getElementType());
+  Expr ahead = position + cpu::kPrefetchBytes / width;
+  e.when(ahead + count <= elements.size(), [&] {
+    for (int64_t at = 0; at < count; at += cpu::kLineBytes / width)
+      memref::PrefetchOp::create(e, elements, Value(ahead + at),
+                                 /*isWrite=*/false, /*localityHint=*/3,
+                                 /*isDataCache=*/true);
+  });
 }
 
 void histo::runTasks(Emitter &e, Expr tasks, function_ref<void(Expr)> body) {

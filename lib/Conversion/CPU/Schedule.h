@@ -50,6 +50,9 @@ private:
 /// The part of `size` that a task takes.
 std::pair<Expr, Expr> getShare(Expr size, Expr task, Expr tasks);
 
+/// Fetches `count` elements some way after `position`, if there are that many.
+void prefetch(Emitter &e, const Array &elements, Expr position, int64_t count);
+
 /// Emits `body` for each task, on the threads of the runtime.
 void runTasks(Emitter &e, Expr tasks, function_ref<void(Expr task)> body);
 

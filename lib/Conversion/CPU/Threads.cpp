@@ -16,7 +16,6 @@
 #include "Common/FlatView.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CpuTuning.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -155,16 +154,7 @@ void Task::prefetchAfter(Point block) const {
   for (auto [input, view] : llvm::enumerate(inputs)) {
     if (!schedule.changesInRow(maps[input]))
       continue;
-    int64_t width = getStorageBytes(view.elements.getElementType());
-    Expr ahead = getPosition(input, block) + cpu::kPrefetchBytes / width;
-    const Array &elements = view.elements;
-    e.when(ahead + cpu::kBlockSamples <= elements.size(), [&] {
-      for (int64_t at = 0; at < cpu::kBlockSamples;
-           at += cpu::kLineBytes / width)
-        memref::PrefetchOp::create(e, elements, Value(ahead + at),
-                                   /*isWrite=*/false, /*localityHint=*/3,
-                                   /*isDataCache=*/true);
-    });
+    prefetch(e, view.elements, getPosition(input, block), cpu::kBlockSamples);
   }
 }
 
