@@ -124,11 +124,12 @@ TEST(SortByBin, EachOutputAlone) {
   }
 }
 
-TEST(Large, SortsOfSeveralTilesForEachBlock) {
-  Sort sort(kI32, kI32);
+TEST(Large, SortsOfManyParts) {
+  Sort sort(kI32, kI32, "small_tiles");
   Values ids = getRandomIds(3000000, 70000);
   sort.check(ids, 70000);
   sort.check(ids, 300, 16);
+  sort.check(getRandomIds(100000, 9000000), 9000000);
 }
 
 TEST(SortByBin, SamplesInEvenBinsOfAStridedMatrix) {

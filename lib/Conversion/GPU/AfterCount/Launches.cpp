@@ -83,10 +83,10 @@ void Launches::launch(StringRef role, const Grid &grid, int64_t blocksPerSM,
   });
 }
 
-void Launches::forEach(StringRef role, Expr count, ThreadBlock::IndexBody body,
-                       int64_t blocksPerSM) {
-  launch(role, {kThreads, count.ceilDiv(kThreads).min(INT32_MAX)}, blocksPerSM,
-         {}, [&](ThreadBlock &block) { block.forEachInGrid(count, body); });
+void Launches::forEach(StringRef role, Expr count,
+                       ThreadBlock::IndexBody body) {
+  launch(role, {kThreads, count.ceilDiv(kThreads).min(INT32_MAX)}, 1, {},
+         [&](ThreadBlock &block) { block.forEachInGrid(count, body); });
 }
 
 /// Where each room starts, and then where the last ends.

@@ -40,8 +40,7 @@ public:
               const BufferList &shared, KernelBody body);
   /// Launches a thread for each index. If `count` is a multiple of a warp,
   /// whole warps run.
-  void forEach(StringRef role, Expr count, ThreadBlock::IndexBody body,
-               int64_t blocksPerSM = 1);
+  void forEach(StringRef role, Expr count, ThreadBlock::IndexBody body);
 
   /// What must hold for the rooms to fit in scratch memory.
   SmallVector<Requirement> requireRooms(ArrayRef<Room> rooms, StringRef what);

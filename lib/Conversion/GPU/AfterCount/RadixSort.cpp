@@ -28,23 +28,21 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-/// A thread for each digit, and in the scan for each part.
+/// A thread for each digit.
 static constexpr int64_t kThreads = RadixSort::kMostDigits,
                          kWarps = kThreads / kWarpSize;
 /// The samples that a thread has in a small tile. A large one has as many as
 /// shared memory allows.
 static constexpr int64_t kFewItems = 4, kManyItems = 16;
 static constexpr int64_t kBlocksPerSM = 2;
+/// Up to so many, a part is one tile. Blocks that run together then write next
+/// to each other.
+static constexpr int64_t kMostParts = 16384;
 /// Each block sums the table of up to so many parts itself.
 static constexpr int64_t kFewParts = 16;
 static constexpr int64_t kLoadsInFlight = 8;
 /// The key of a sample that is dropped.
 static constexpr int64_t kNoKey = -1;
-
-static int64_t knob(const char *name, int64_t usual) {
-  const char *v = getenv(name);
-  return v ? atoll(v) : usual;
-} // KNOB
 
 struct RadixSort::Pass {
   Expr getDigit(Expr key) const { return key >> shift & mask; }
@@ -72,8 +70,7 @@ RadixSort::RadixSort(Launches &launches, const RowMajor &ids, Expr bins,
       samples(ids.columns), bins(bins), outputs(outputs) {}
 
 Expr RadixSort::hasFewSamples() const {
-  return samples <= knob("K_FEW", 2) * launches.countBlocks(kBlocksPerSM) *
-                        kThreads * kFewItems;
+  return samples <= launches.countBlocks(kBlocksPerSM) * kThreads * kFewItems;
 }
 
 /// Of the samples that the pass sorts.
@@ -122,12 +119,12 @@ void RadixSort::countDigits(const Pass &pass) {
         counts.store(block.thread, 0);
         block.syncBlock();
         std::pair<Expr, Expr> part = getPart(pass, block.block);
-        int64_t depth = knob("K_DEPTH", kLoadsInFlight);
-        e.loop(part.first + block.thread, part.second, kThreads * depth,
-               [&](Expr first) {
-                 Expr areInside = first + (depth - 1) * kThreads < part.second;
+        e.loop(part.first + block.thread, part.second,
+               kThreads * kLoadsInFlight, [&](Expr first) {
+                 Expr areInside =
+                     first + (kLoadsInFlight - 1) * kThreads < part.second;
                  SmallVector<Expr> keys = readSeveral(
-                     e, first, kThreads, depth, part.second, areInside,
+                     e, first, kThreads, kLoadsInFlight, part.second, areInside,
                      [&](Expr sample) { return readKey(pass, sample); });
                  for (Expr key : keys)
                    e.when(key != kNoKey, [&] {
@@ -147,15 +144,21 @@ void RadixSort::scanParts(const Pass &pass) {
   launches.launch(
       "scan_parts", {kThreads, pass.digits.to(e.getIndexType())}, 1,
       {{{"sums"}, e.getI32Type(), kWarps}}, [&](ThreadBlock &block) {
-        Expr isPart = block.thread < pass.parts,
-             cell = block.block * pass.parts + block.thread;
-        Variable count = e.variable(e.i32(0));
-        e.when(isPart, [&] { count.set(pass.table.load(cell)); });
-        BlockScan::Sums sums =
-            BlockScan(block, block.shared.view({"sums"}))(count.get());
-        e.when(isPart, [&] { pass.table.store(cell, sums.before); });
+        BlockScan scan(block, block.shared.view({"sums"}));
+        Variable total = e.variable(e.i32(0));
+        e.loop(0, pass.parts, kThreads, [&](Expr first) {
+          Expr part = first + block.thread,
+               cell = block.block * pass.parts + part;
+          Variable count = e.variable(e.i32(0));
+          e.when(part < pass.parts, [&] { count.set(pass.table.load(cell)); });
+          block.syncBlock();
+          BlockScan::Sums sums = scan(count.get());
+          e.when(part < pass.parts,
+                 [&] { pass.table.store(cell, total.get() + sums.before); });
+          total.set(total.get() + sums.total);
+        });
         e.when(block.thread == 0,
-               [&] { pass.totals.store(block.block, sums.total); });
+               [&] { pass.totals.store(block.block, total.get()); });
       });
 }
 
@@ -189,9 +192,11 @@ public:
 
 private:
   bool isAlone() const { return !Value(pass.table); }
+  /// Few samples are quicker written as they are.
+  bool isStaged() const { return items > 1; }
   Expr rank(Expr key) const;
   void readTable();
-  void placeDigits(Expr total, Expr earlier);
+  BlockScan::Sums placeDigits(Expr total, Expr earlier);
   void pad(Expr start, Expr total, Expr end);
   Expr placeWarps();
   void writeRuns(Expr count);
@@ -219,9 +224,7 @@ private:
 Expr RadixSort::Scatter::rank(Expr key) const {
   Expr isKept = key != kNoKey,
        digit = isKept.select(pass.getDigit(key), kMostDigits);
-  Expr peers = knob("K_MATCH", 0)
-                   ? e.emit<WarpMatchOp>(digit, e.i32(-1))
-                   : e.emit<WarpMatchBitsOp>(digit, kDigitBits + 1);
+  Expr peers = e.emit<WarpMatchBitsOp>(digit, kDigitBits + 1);
   Expr leader = peers.bitWidth() - 1, half = digit % 2 * 16;
   Expr before = e.emit<math::CtPopOp>(peers & ((e.i32(1) << lane) - 1));
   Variable old = e.variable(e.i32(0));
@@ -257,7 +260,7 @@ void RadixSort::Scatter::pad(Expr start, Expr total, Expr end) {
 }
 
 /// `earlier` is how many of the digit's samples earlier blocks have.
-void RadixSort::Scatter::placeDigits(Expr total, Expr earlier) {
+BlockScan::Sums RadixSort::Scatter::placeDigits(Expr total, Expr earlier) {
   Expr padded =
       outputs ? total.roundUp(pass.isOnly.select(outputs->align.to(i32), 1))
               : total;
@@ -268,7 +271,7 @@ void RadixSort::Scatter::placeDigits(Expr total, Expr earlier) {
     e.when(isFirstBlock & (thread == 0),
            [&] { pass.sorted.kept.store(e.index(0), sums.total); });
   if (!outputs)
-    return;
+    return sums;
   e.when(pass.isOnly & isFirstBlock & isDigit, [&] {
     storeIfWanted(outputs->counts, thread, total);
     storeIfWanted(outputs->offsets, thread + 1, sums.before + padded);
@@ -277,6 +280,7 @@ void RadixSort::Scatter::placeDigits(Expr total, Expr earlier) {
   });
   if (outputs->order)
     e.when(pass.isFinal, [&] { pad(sums.before, total, sums.total); });
+  return sums;
 }
 
 void RadixSort::Scatter::readTable() {
@@ -307,19 +311,32 @@ Expr RadixSort::Scatter::placeWarps() {
     before.push_back(before.back() +
                      counters.load(thread + other * kMostDigits).to(i32));
   Expr count = before.pop_back_val();
-  BlockScan::Sums inTile{e.i32(0), e.i32(0)};
-  if (isAlone())
-    placeDigits(count, e.i32(0));
-  else
-    inTile = scan(count);
+  Variable start = e.variable(e.i32(0)), total = e.variable(e.i32(0));
+  auto note = [&](BlockScan::Sums sums) {
+    start.set(sums.before);
+    total.set(sums.total);
+  };
+  if (isAlone()) {
+    // With no padding, a place in the tile is that in the output.
+    BlockScan::Sums inOutput = placeDigits(count, e.i32(0));
+    if (isStaged())
+      e.when(
+          outputs->align == 1, [&] { note(inOutput); },
+          [&] {
+            block.syncBlock();
+            note(scan(count));
+          });
+  } else {
+    note(scan(count));
+  }
   e.when(isDigit, [&] {
     for (auto [other, sum] : llvm::enumerate(before))
       counters.store(thread + other * kMostDigits,
-                     (inTile.before + sum).to(e.getI16Type()));
+                     (start.get() + sum).to(e.getI16Type()));
   });
-  shifts.store(thread, cursor.get() - inTile.before);
+  shifts.store(thread, cursor.get() - start.get());
   cursor.set(cursor.get() + count);
-  return inTile.total;
+  return total.get();
 }
 
 void RadixSort::Scatter::writeRuns(Expr count) {
@@ -379,7 +396,7 @@ void RadixSort::Scatter::sortTile(Expr tile, Expr end) {
     // less than a branch.
     inTile = (key != kNoKey).select(inTile, thread + items * kThreads);
     places.push_back(e.emit<PinOp>((ranked & ~0xffff) | inTile));
-    if (!isAlone())
+    if (isStaged())
       stagedKeys.store(inTile, key);
   }
   if (pass.source)
@@ -412,7 +429,7 @@ void RadixSort::Scatter::sortTile(Expr tile, Expr end) {
                    [&] { outputs->position->store(index, e.i32(-1)); });
           });
     });
-  if (isAlone())
+  if (!isStaged())
     return forEachKept(
         [&](Expr index, Expr place) {
           storeIfWanted(outputs->order, place, index);
@@ -444,8 +461,8 @@ void RadixSort::scatter(const Pass &pass, int64_t items) {
   bool isAlone = !Value(pass.table);
   launches.launch(
       isAlone ? "sort_block" : "scatter_digits", {kThreads, pass.parts},
-      isAlone ? 1 : knob("K_SB", kBlocksPerSM),
-      Scatter::getShared(e.getI32Type(), isAlone ? 0 : (items + 1) * kThreads),
+      isAlone ? 1 : kBlocksPerSM,
+      Scatter::getShared(e.getI32Type(), (items + 1) * kThreads),
       [&](ThreadBlock &block) { Scatter(*this, pass, items, block).emit(); });
 }
 
@@ -459,16 +476,12 @@ void RadixSort::sortInBlock() {
 }
 
 void RadixSort::run(Pass pass, Expr hasSmallTiles) {
-  int64_t manyItems = knob("K_ITEMS", kManyItems);
+  int64_t manyItems = kManyItems;
   while (2 * sizeof(int32_t) * kThreads * manyItems >
          launches.target.getDevice().sharedBytesPerBlock / 2u)
     manyItems /= 2;
   Expr tile = hasSmallTiles.select(e.index(kFewItems), manyItems) * kThreads;
-  pass.share =
-      samples.max(1).ceilDiv(
-          tile * std::min(launches.countBlocks(knob("K_SB", kBlocksPerSM)),
-                          kThreads)) *
-      tile;
+  pass.share = samples.max(1).ceilDiv(tile * kMostParts) * tile;
   pass.parts = samples.max(1).ceilDiv(pass.share);
   countDigits(pass);
   e.when(pass.parts > kFewParts, [&] { scanParts(pass); });
@@ -484,7 +497,7 @@ SmallVector<Room> RadixSort::getRooms() const {
   Expr halves = passes.min(2);
   if (outputs)
     halves = (passes == 1).select(e.index(0), halves);
-  Expr parts = samples.max(1).ceilDiv(kFewItems * kThreads).min(kThreads);
+  Expr parts = samples.max(1).ceilDiv(kFewItems * kThreads).min(kMostParts);
   return {{i32, parts * kMostDigits},
           {i32, e.index(kMostDigits)},
           {i32, e.index(1)},

@@ -23,8 +23,9 @@ using namespace mlir;
 using namespace mlir::histo;
 
 static constexpr int64_t kThreads = 512, kVectorBytes = 16;
-/// The rows that a thread loads together.
-static constexpr int64_t kRowsInFlight = 8;
+static constexpr int64_t kGatherThreads = 256, kGatherBlocksPerSM = 4;
+/// What a thread loads together, of sorted rows and of others.
+static constexpr int64_t kStripsInFlight = 4, kElementsInFlight = 8;
 /// Sorting pays from this width, and for this many elements in all.
 static constexpr int64_t kSortedWidth = 16, kSortedElements = 1 << 21;
 /// The sorted rows that a thread takes. Each stretch ends in an atomic.
@@ -34,11 +35,6 @@ static constexpr int64_t kLongestStretch = 128;
 static constexpr int64_t kSharedBytes = 48 << 10, kSharedRowsPerBin = 64;
 /// The misses that a thread's bin outlasts.
 static constexpr int64_t kMostCredit = 8;
-
-static int64_t knob(const char *name, int64_t usual) {
-  const char *v = getenv(name);
-  return v ? atoll(v) : usual;
-} // KNOB
 
 namespace {
 /// The states of a thread's neighbouring columns.
@@ -63,12 +59,19 @@ private:
   State getState(Expr element, Expr bin, Expr column) const {
     return totals.fromUpdates(fold.getUpdates(element, bin, column));
   }
+  BufferList declareTotals(int64_t cells) const;
+  /// Views them, and clears the first `cells`. It is a block barrier.
+  SmallVector<Array> clearTotals(ThreadBlock &block, Expr cells) const;
+  void mergeInShared(ArrayRef<Array> arrays, Expr cell,
+                     const State &state) const;
   void mergeInto(Expr bin, Expr column, const State &state) const;
   void storeStrip(Expr bin, Expr column, const Strip &strip) const;
   SmallVector<Expr> loadStrip(Expr row, Expr column, int64_t size) const;
   void withStripSize(function_ref<void(int64_t)> body) const;
   void clear(int64_t size);
   void gatherStretch(const SortedIds &sorted, Expr first, Expr end, Expr column,
+                     int64_t size, Sink sink) const;
+  void gatherInBlock(ThreadBlock &block, const SortedIds &sorted, Expr stretch,
                      int64_t size) const;
   void walkColumn(Expr first, Expr step, Expr column, Sink sink) const;
   void scatterInBlock(ThreadBlock &block, Expr walkers) const;
@@ -108,6 +111,38 @@ private:
 
 static int64_t getBytes(const Matrix &matrix) {
   return getStorageBytes(matrix.elements.getElementType());
+}
+
+BufferList FoldKernels::declareTotals(int64_t cells) const {
+  BufferList shared;
+  for (size_t number : llvm::seq(totals.size()))
+    shared.push_back(
+        {{"totals", number}, totals[number].getStateType(), cells});
+  return shared;
+}
+
+SmallVector<Array> FoldKernels::clearTotals(ThreadBlock &block,
+                                            Expr cells) const {
+  SmallVector<Array> arrays;
+  for (size_t number : llvm::seq(totals.size()))
+    arrays.push_back(block.shared.view({"totals", number}));
+  block.forEachInBlock(cells, [&](Expr cell) {
+    for (auto [array, identity] : llvm::zip(arrays, totals.getIdentity()))
+      array.store(cell, identity);
+  });
+  block.syncBlock();
+  return arrays;
+}
+
+void FoldKernels::mergeInShared(ArrayRef<Array> arrays, Expr cell,
+                                const State &state) const {
+  for (auto [number, array] : llvm::enumerate(arrays))
+    totals.mergeInto(number, Scope::Block, array, cell, state[number]);
+}
+
+static State loadState(ArrayRef<Array> arrays, Expr cell) {
+  return llvm::map_to_vector<1>(
+      arrays, [&](const Array &array) { return array.load(cell); });
 }
 
 void FoldKernels::mergeInto(Expr bin, Expr column, const State &state) const {
@@ -199,9 +234,10 @@ void FoldKernels::clear(int64_t size) {
 // Rows in the order of their bins
 //===----------------------------------------------------------------------===//
 
-/// Other threads may share only the stretch's first bin and its last.
+/// The stretch's first bin and its last go to `sink`, as other threads may
+/// share them.
 void FoldKernels::gatherStretch(const SortedIds &sorted, Expr first, Expr end,
-                                Expr column, int64_t size) const {
+                                Expr column, int64_t size, Sink sink) const {
   Type index = e.getIndexType();
   using Variables = SmallVector<SmallVector<Variable>>;
   Variables head, run;
@@ -231,7 +267,7 @@ void FoldKernels::gatherStretch(const SortedIds &sorted, Expr first, Expr end,
   };
 
   Expr last = (end - 1).to(e.getI32Type());
-  int64_t depth = knob("K_ROWS", kRowsInFlight);
+  constexpr int64_t depth = kStripsInFlight;
   e.loop(first, end, depth, [&](Expr start) {
     SmallVector<Expr> bins, indices;
     for (int64_t step : llvm::seq(depth)) {
@@ -256,10 +292,42 @@ void FoldKernels::gatherStretch(const SortedIds &sorted, Expr first, Expr end,
   });
   auto mergeStrip = [&](Expr into, const Variables &strip) {
     for (auto [offset, variables] : llvm::enumerate(strip))
-      mergeInto(into.to(index), column + offset, getValues(variables));
+      sink(into.to(index), column + offset, getValues(variables));
   };
   mergeStrip(bin.get(), run);
   e.when(bin.get() != firstBin, [&] { mergeStrip(firstBin, head); });
+}
+
+/// A frequent bin has many whole blocks, so a block merges its first in shared
+/// memory.
+void FoldKernels::gatherInBlock(ThreadBlock &block, const SortedIds &sorted,
+                                Expr stretch, int64_t size) const {
+  Type index = e.getIndexType();
+  Expr strips = rows.width / size,
+       kept = sorted.kept.load(e.index(0)).to(index),
+       leader = block.block * kGatherThreads;
+  auto getFirst = [&](Expr thread) { return thread / strips * stretch; };
+  e.when(getFirst(leader) < kept, [&] {
+    Expr shares = strips < kGatherThreads, cells = shares.select(rows.width, 0);
+    Expr common =
+        sorted.bins.load((getFirst(leader) + stretch).min(kept) - 1).to(index);
+    SmallVector<Array> arrays = clearTotals(block, cells);
+    Expr thread = leader + block.thread, first = getFirst(thread);
+    e.when(first < kept, [&] {
+      gatherStretch(sorted, first, (first + stretch).min(kept),
+                    thread % strips * size, size,
+                    [&](Expr bin, Expr column, const State &state) {
+                      e.when(
+                          shares & (bin == common),
+                          [&] { mergeInShared(arrays, column, state); },
+                          [&] { mergeInto(bin, column, state); });
+                    });
+    });
+    block.syncBlock();
+    block.forEachInBlock(cells, [&](Expr column) {
+      mergeInto(common, column, loadState(arrays, column));
+    });
+  });
 }
 
 void FoldKernels::gather(const SortedIds &sorted) {
@@ -267,21 +335,18 @@ void FoldKernels::gather(const SortedIds &sorted) {
     clear(size);
     Expr strips = rows.width / size;
     Expr stretch = (rows.count * strips /
-                    (launches.countBlocks(knob("K_FILL", 4)) * kThreads))
+                    (launches.countBlocks(kGatherBlocksPerSM) * kThreads))
                        .max(1)
-                       .roundUp(kRowsInFlight)
-                       .min(knob("K_STRETCH", kLongestStretch));
-    launches.forEach(
-        getRole("gather"), rows.count.ceilDiv(stretch) * strips,
-        [&](Expr thread) {
-          Expr first = thread / strips * stretch,
-               kept = sorted.kept.load(e.index(0)).to(e.getIndexType());
-          e.when(first < kept, [&] {
-            gatherStretch(sorted, first, (first + stretch).min(kept),
-                          thread % strips * size, size);
-          });
-        },
-        knob("K_GB", 4));
+                       .roundUp(2 * kStripsInFlight)
+                       .min(kLongestStretch);
+    launches.launch(
+        getRole("gather"),
+        {kGatherThreads,
+         (rows.count.ceilDiv(stretch) * strips).ceilDiv(kGatherThreads)},
+        kGatherBlocksPerSM / totals.size(),
+        declareTotals(kGatherThreads * size), [&](ThreadBlock &block) {
+          gatherInBlock(block, sorted, stretch, size);
+        });
   });
 }
 
@@ -292,10 +357,13 @@ void FoldKernels::gather(const SortedIds &sorted) {
 /// The bin in registers is chosen by a majority vote.
 void FoldKernels::walkColumn(Expr first, Expr step, Expr column,
                              Sink sink) const {
-  Variable held = e.variable(rows.bins), credit = e.variable(e.i32(0));
+  Type index = e.getIndexType();
+  Expr none = rows.bins.to(e.getI32Type());
+  Variable held = e.variable(none), credit = e.variable(e.i32(0));
   SmallVector<Variable> sum = e.variables(totals.getIdentity());
   auto take = [&](Expr bin, Expr element) {
-    State update = getState(element, bin, column), old = getValues(sum);
+    State update = getState(element, bin.to(index), column),
+          old = getValues(sum);
     auto hit = [&] {
       setValues(sum, totals.merge(old, update));
       credit.set((credit.get() + 1).min(kMostCredit));
@@ -305,25 +373,25 @@ void FoldKernels::walkColumn(Expr first, Expr step, Expr column,
       held.set(stays.select(held.get(), bin));
       setValues(sum, select(stays, old, update));
       credit.set(credit.get().max(1) - 1);
-      e.when(leaving < rows.bins,
-             [&] { sink(leaving, column, select(stays, update, old)); });
+      e.when(leaving < none, [&] {
+        sink(leaving.to(index), column, select(stays, update, old));
+      });
     });
   };
-  constexpr int64_t depth = kRowsInFlight / 2;
+  constexpr int64_t depth = kElementsInFlight;
   e.loop(first, rows.count, step * depth, [&](Expr start) {
     SmallVector<std::pair<Expr, Expr>> loaded;
     for (int64_t ahead : llvm::seq(depth)) {
       Expr row = start + step * ahead, inside = row.min(rows.count - 1),
-           bin = rows.readBin(inside);
-      loaded.emplace_back((row == inside).select(bin, rows.bins),
+           bin = rows.readBin(inside).min(rows.bins).to(none.getType());
+      loaded.emplace_back((row == inside).select(bin, none),
                           rows.input.load(inside, column));
     }
     for (const std::pair<Expr, Expr> &sample : loaded)
-      e.when(sample.first < rows.bins,
-             [&] { take(sample.first, sample.second); });
+      e.when(sample.first < none, [&] { take(sample.first, sample.second); });
   });
-  e.when(held.get() < rows.bins,
-         [&] { sink(held.get(), column, getValues(sum)); });
+  e.when(held.get() < none,
+         [&] { sink(held.get().to(index), column, getValues(sum)); });
 }
 
 static int64_t getSharedCells(ArrayRef<Total> totals) {
@@ -334,34 +402,21 @@ static int64_t getSharedCells(ArrayRef<Total> totals) {
 }
 
 void FoldKernels::scatterInBlock(ThreadBlock &block, Expr walkers) const {
-  auto arrays =
-      llvm::map_to_vector(llvm::seq(totals.size()), [&](size_t number) {
-        return block.shared.view({"totals", number});
-      });
   Expr cells = rows.bins * rows.width,
        copies = (e.index(getSharedCells(fold.totals)) / cells).min(kWarpSize);
-  block.forEachInBlock(cells * copies, [&](Expr cell) {
-    for (auto [array, identity] : llvm::zip(arrays, totals.getIdentity()))
-      array.store(cell, identity);
-  });
-  block.syncBlock();
+  SmallVector<Array> arrays = clearTotals(block, cells * copies);
   block.forEachInGrid(walkers * rows.width, [&](Expr thread) {
     Expr walker = thread / rows.width, copy = walker % copies * cells;
     walkColumn(walker, walkers, thread % rows.width,
                [&](Expr bin, Expr column, const State &state) {
-                 for (auto [number, array] : llvm::enumerate(arrays))
-                   totals.mergeInto(number, Scope::Block, array,
-                                    copy + bin * rows.width + column,
-                                    state[number]);
+                 mergeInShared(arrays, copy + bin * rows.width + column, state);
                });
   });
   block.syncBlock();
   block.forEachInBlock(cells, [&](Expr cell) {
     SmallVector<Variable> sum = e.variables(totals.getIdentity());
     e.loop(cell, cells * copies, cells, [&](Expr copy) {
-      State state = llvm::map_to_vector<1>(
-          arrays, [&](const Array &array) { return array.load(copy); });
-      setValues(sum, totals.merge(getValues(sum), state));
+      setValues(sum, totals.merge(getValues(sum), loadState(arrays, copy)));
     });
     mergeInto(cell / rows.width, cell % rows.width, getValues(sum));
   });
@@ -370,17 +425,14 @@ void FoldKernels::scatterInBlock(ThreadBlock &block, Expr walkers) const {
 void FoldKernels::scatter(bool isShared) {
   withStripSize([&](int64_t size) { clear(size); });
   Expr threads = (rows.count * rows.width)
-                     .ceilDiv(kRowsInFlight / 2)
+                     .ceilDiv(kElementsInFlight)
                      .min(launches.countBlocks(2) * kThreads);
   if (isShared)
     threads = threads.min((rows.count / (rows.bins * 2)).max(1) * kThreads);
   Expr walkers = (threads / rows.width).max(1);
   Grid grid{kThreads, (walkers * rows.width).ceilDiv(kThreads).min(INT32_MAX)};
-  BufferList shared;
-  for (size_t number : llvm::seq(isShared ? totals.size() : 0))
-    shared.push_back({{"totals", number},
-                      totals[number].getStateType(),
-                      getSharedCells(fold.totals)});
+  BufferList shared =
+      isShared ? declareTotals(getSharedCells(fold.totals)) : BufferList();
   launches.launch(getRole(isShared ? "share" : "scatter"), grid, 2, shared,
                   [&](ThreadBlock &block) {
                     if (isShared)

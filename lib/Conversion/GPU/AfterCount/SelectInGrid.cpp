@@ -40,11 +40,6 @@ static constexpr int64_t kSamplesPerKept = 8, kMostKeptBytes = 64 << 20;
 /// A witness is one more than the bits that its keys agree on, or one of these.
 static constexpr int64_t kNoKeys = 0, kMixed = -1;
 
-static int64_t knob(const char *name, int64_t usual) {
-  const char *v = getenv(name);
-  return v ? atoll(v) : usual;
-} // KNOB
-
 namespace {
 /// A job is one quantile of one entry, and a slot is a job's part.
 class GridSelector {
@@ -98,9 +93,9 @@ GridSelector::GridSelector(Launches &launches, const Quantiles &quantiles)
       index(e.getIndexType()), topBits(std::min(keys.bits, kTopBits)),
       topDigits(std::max(int64_t{1} << topBits, kThreads)),
       jobs(quantiles.entries * quantiles.fractions) {
-  Expr wanted = (e.index(launches.countBlocks(knob("K_QG", kBlocksPerSM))) /
-                 quantiles.entries.max(1))
-                    .max(1);
+  Expr wanted =
+      (e.index(launches.countBlocks(kBlocksPerSM)) / quantiles.entries.max(1))
+          .max(1);
   share = quantiles.length.ceilDiv(wanted)
               .max(kShortestPart)
               .roundUp(kThreads)
@@ -141,8 +136,7 @@ GridSelector::Part GridSelector::getPart(Expr block, Expr jobsPerEntry) const {
 void GridSelector::forEachInPart(const ThreadBlock &block, const Part &part,
                                  function_ref<void(Expr, Expr)> use) const {
   loopInBatches(
-      e, part.first + block.thread, part.end, kThreads,
-      knob("K_QD", kLoadsInFlight),
+      e, part.first + block.thread, part.end, kThreads, kLoadsInFlight,
       [&](Expr column) { return quantiles.readKey(part.start, column); }, use);
 }
 
@@ -195,9 +189,8 @@ void GridSelector::clear() {
 
 void GridSelector::countTop() {
   launches.launch(
-      "count_top", {kThreads, quantiles.entries * parts},
-      knob("K_QB", kBlocksPerSM), {{{"counts"}, i32, topDigits}},
-      [&](ThreadBlock &block) {
+      "count_top", {kThreads, quantiles.entries * parts}, kBlocksPerSM,
+      {{{"counts"}, i32, topDigits}}, [&](ThreadBlock &block) {
         Array own = block.shared.view({"counts"});
         block.forEachInBlock(e.index(topDigits),
                              [&](Expr digit) { own.store(digit, 0); });
@@ -279,7 +272,7 @@ void GridSelector::countPart(ThreadBlock &block, const Part &part,
 }
 
 void GridSelector::countNext(Expr freeBits, Expr shift) {
-  launches.launch("count_next", {kThreads, jobs * parts}, knob("K_QB2", 2),
+  launches.launch("count_next", {kThreads, jobs * parts}, kBlocksPerSM,
                   {{{"least"}, i64, kWarps},
                    {{"witnesses"}, keys.type, kDigits},
                    {{"counts"}, i32, kDigits},

@@ -18,36 +18,62 @@
 using namespace mlir;
 using namespace mlir::histo;
 
+/// A warp's last lane only finds where the bin before it ends.
+static constexpr int64_t kBinsPerStep = kWarpSize - 1;
+/// So many bins fill the device. With more, a warp takes several steps, whose
+/// searches are short.
+static constexpr int64_t kBinsInParallel = 1 << 18;
+
+/// The first place from `first` to `end` that has at least that bin.
+static Expr search(Emitter &e, const SortedIds &sorted, Expr bin, Expr first,
+                   Expr end) {
+  Variable low = e.variable(first), high = e.variable(end);
+  e.loopWhile([&] { return low.get() < high.get(); },
+              [&] {
+                Expr middle = (low.get() + high.get()) / 2,
+                     isBefore =
+                         sorted.bins.load(middle) < bin.to(e.getI32Type());
+                low.set(isBefore.select(middle + 1, low.get()));
+                high.set(isBefore.select(high.get(), middle));
+              });
+  return low.get();
+}
+
 /// Calls `use` in a kernel, for each bin and for one more, which is empty.
 static void findBins(Launches &launches, const Sorting &sorting,
                      const SortedIds &sorted,
                      function_ref<void(Expr bin, Expr start, Expr count)> use) {
   Emitter &e = launches.e;
-  // A warp's last lane only finds where the bin before it ends.
-  constexpr int64_t binsPerWarp = kWarpSize - 1;
+  Expr steps = sorting.bins.ceilDiv(kBinsInParallel).min(kBinsPerStep),
+       binsPerWarp = steps * kBinsPerStep;
   launches.forEach(
       "find_bins", (sorting.bins + 1).ceilDiv(binsPerWarp) * kWarpSize,
       [&](Expr thread) {
+        auto readLane = [&](Expr value, Expr lane) {
+          return shuffle(e, value, lane.to(e.getI32Type()) % kWarpSize,
+                         e.i32(-1));
+        };
         Expr lane = thread % kWarpSize,
-             bin = thread / kWarpSize * binsPerWarp + lane;
-        Variable low = e.variable(e.i32(0)),
-                 high = e.variable(sorted.kept.load(e.index(0)));
-        e.loopWhile([&] { return low.get() < high.get(); },
-                    [&] {
-                      Expr middle = (low.get() + high.get()) / 2,
-                           isBefore = sorted.bins.load(middle) <
-                                      bin.to(e.getI32Type());
-                      low.set(isBefore.select(middle + 1, low.get()));
-                      high.set(isBefore.select(high.get(), middle));
-                    });
-        Expr start = low.get(),
-             end = shuffle(e, start, (lane.to(e.getI32Type()) + 1) % kWarpSize,
-                           e.i32(-1));
-        Expr isOwn = lane < binsPerWarp;
-        e.when(isOwn & (bin <= sorting.bins), [&] {
-          e.when(bin < sorting.bins,
-                 [&] { storeIfWanted(sorting.counts, bin, end - start); });
-          use(bin, start, end - start);
+             first = thread / kWarpSize * binsPerWarp,
+             kept = sorted.kept.load(e.index(0));
+        // Each lane first finds where the step of its own number starts.
+        Variable bracket = e.variable((lane == 0).select(e.i32(0), kept));
+        e.when(steps > 1, [&] {
+          bracket.set(search(e, sorted, first + lane.min(steps) * kBinsPerStep,
+                             e.i32(0), kept));
+        });
+        e.loop(0, steps, 1, [&](Expr step) {
+          Expr bin = first + step * kBinsPerStep + lane,
+               low = readLane(bracket.get(), step);
+          Expr start =
+              search(e, sorted, bin, low, readLane(bracket.get(), step + 1));
+          Expr count = readLane(start, lane + 1) - start,
+               isOwn = lane < kBinsPerStep;
+          e.when(isOwn & (bin <= sorting.bins), [&] {
+            e.when(bin < sorting.bins,
+                   [&] { storeIfWanted(sorting.counts, bin, count); });
+            use(bin, start, count);
+          });
         });
       });
 }
