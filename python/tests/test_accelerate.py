@@ -55,7 +55,7 @@ def test_small_ops_are_left_and_it_says_why(device, data):
             CASES["histc"], *data
         )
         assert "Took histc" in histo.explain(
-            torch.histc, torch.rand(2**20, device=device), 4, 0, 1
+            torch.histc, torch.rand(2**23, device=device), 4, 0, 1
         )
 
 

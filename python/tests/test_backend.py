@@ -109,6 +109,7 @@ def test_a_router_sorts_and_counts_at_once(device, count):
 
     told = check(route, torch.rand(40, 16, device=device))
     assert told.count("histo.sort_by_bin") == 1 and "histo.bincount" not in told
+    assert "Took sort" in told
 
 
 def test_only_ids_with_a_bound_are_sorted(device):
@@ -168,11 +169,11 @@ def test_histogram(device):
     [
         (
             lambda ids: ids.new_zeros(2).scatter_add_(0, ids, torch.ones_like(ids)),
-            "out of range",
+            "out of bounds",
         ),
         (
             lambda ids: torch.zeros(2, 2).index_add(0, ids, torch.rand(2, 2)),
-            "out of range",
+            "out of bounds",
         ),
         (lambda ids: ids.bincount(), "non-negative"),
     ],

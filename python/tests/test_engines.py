@@ -186,4 +186,4 @@ def test_a_given_range_computes_nothing(da):
     with pytest.raises(ZeroDivisionError):
         counts.compute()
     with pytest.raises(TypeError, match="`bins`"):
-        histo.histogram(da.ones(4), "auto")
+        histo.histogram(da.ones(4), "scott")

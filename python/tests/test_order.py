@@ -105,3 +105,11 @@ def test_dask(random):
     ids = random.integers(0, 9, 100)
     result = histo.sort_by_bin(da.from_array(ids, 30), length=8, align=2)
     assert_same(da.compute(*result), sort(ids, 8, 2))
+
+
+def test_blocks_that_take_several_tiles(cuda):
+    torch = pytest.importorskip("torch")
+    ids = torch.randint(1000, (2**27 + 12345,), dtype=torch.int16, device=cuda)
+    assert torch.equal(
+        histo.sort_by_bin(ids, length=1000).order, ids.argsort(stable=True)
+    )

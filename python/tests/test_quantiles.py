@@ -201,3 +201,11 @@ def test_estimators_leave_the_samples_where_they_are(
         for range in (None, (10, 50)):
             result = histo.histogram(framework.put(x), bins, range)
             assert_same(fetch(framework, result), np.histogram(x, bins, range))
+
+
+@pytest.mark.parametrize("range", [None, (-20, 50)])
+def test_an_estimator_on_dask(random, range):
+    da = pytest.importorskip("dask.array")
+    x = draw(random, "float64", (30, 20))
+    counts, edges = histo.histogram(da.from_array(x, 16), "fd", range)
+    assert_same((counts.compute(), edges), np.histogram(x, "fd", range))

@@ -34,6 +34,9 @@ class DTensorBackend(TorchBackend):
     def make_scalar(self, value: float, dtype: str) -> Array:
         return self.convert(self.local.make_scalar(value, dtype))
 
+    def take_along(self, array: Array, positions: Array, axis: int) -> Array:
+        return self.convert(array.full_tensor().gather(axis, positions.full_tensor()))
+
     def to_numpy(self, array: Array) -> NDArray[Any]:
         return super().to_numpy(array.full_tensor())
 

@@ -9,10 +9,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
 import histo
-from histo._job import MOST_BINS, Array
+from histo._backends.torch import get_backend
+from histo._job import MOST_BINS, Array, Job
 from histo._pytorch.costs import require
 from histo._pytorch.private import are_surely_equal, assert_on_device, get_hint
 
@@ -23,8 +25,16 @@ INDICES = (torch.int32, torch.int64)
 REFUSALS = (TypeError, ValueError, IndexError, RuntimeError)
 """Whatever histo raises for bad input, PyTorch is then asked for its own error."""
 
+_EXTREMES = Job("extremes", (), (2,), (), "int64")
 _LONGEST_QUANTILE = 2**24
-_OUT_OF_RANGE = "index out of range"
+_OUT_OF_RANGE = "an index is out of bounds"
+_ROUNDINGS = {
+    "linear": ("floor", "ceil"),
+    "midpoint": ("floor", "ceil"),
+    "lower": ("floor",),
+    "higher": ("ceil",),
+    "nearest": ("round",),
+}
 
 
 def check_histc(input: Array, bins: Any, min: Any, max: Any) -> None:
@@ -101,9 +111,10 @@ def count_ids(ids: Array, bins: int, checks: bool) -> Array:
 
 
 def _assert_in_range(ids: Array, bins: int) -> None:
+    """Has PyTorch's own kernel check the least and the greatest."""
     if ids.numel():
-        least, greatest = ids.aminmax()
-        assert_on_device((least >= 0) & (greatest < bins), _OUT_OF_RANGE)
+        extremes = get_backend(ids).run(_EXTREMES, [ids])
+        extremes[0].expand(bins).gather(0, extremes)
 
 
 def sum_rows(rows: Array, ids: Array, bins: int) -> Array:
@@ -174,7 +185,7 @@ def check_quantile(input: Array, q: Any, dim: Any, interpolation: Any) -> None:
     check_selection(input, dim)
     require(input.dtype in REALS, "PyTorch refuses the dtype")
     require(
-        interpolation in ("linear", "lower", "higher", "midpoint", "nearest"),
+        interpolation in _ROUNDINGS,
         "there is no such interpolation",
     )
     length = input.numel() if dim is None else input.shape[dim]
@@ -201,30 +212,27 @@ def quantile(
 ) -> Array:
     """PyTorch finds the ranks in the samples' dtype, so it does that here too."""
     last = (input.numel() if dim is None else input.shape[dim]) - 1
-    if not isinstance(q, torch.Tensor):
-        q = torch.tensor(q, dtype=input.dtype, device="cpu")
-    ranks = q.reshape(-1) * last
-    rounding = {"higher": torch.ceil, "nearest": torch.round}.get(
-        interpolation, torch.floor
+    is_tensor = isinstance(q, torch.Tensor)
+    if is_tensor and q.is_cpu:
+        is_valid = ((q >= 0) & (q <= 1)).all()
+        assert_on_device(is_valid, "quantile() q values must be in the range [0, 1]")
+    xp: Any = torch if is_tensor else np
+    ranks = (q.reshape(-1) if is_tensor else np.array([q], f"f{input.itemsize}")) * last
+    roundings = _ROUNDINGS[interpolation]
+    wanted = xp.concatenate([getattr(xp, name)(ranks) for name in roundings])
+    step = max(last, 1)
+    fractions = (
+        wanted.double() / step if is_tensor else [r / step for r in wanted.tolist()]
     )
-    picks = interpolation not in ("linear", "midpoint")
-    wanted = rounding(ranks) if picks else torch.cat([ranks.floor(), ranks.ceil()])
-    fractions = wanted.double() / max(last, 1)
-    if q.is_cpu:
-        assert_on_device(
-            ((q >= 0) & (q <= 1)).all(),
-            "quantile() q values must be in the range [0, 1]",
-        )
-        fractions = fractions.tolist()
     found = histo.quantile(input, fractions, dim, method="nearest", keepdims=keepdim)
-    if not picks:
-        weights = (ranks - ranks.floor()).reshape(-1, *[1] * (found.ndim - 1))
-        if interpolation == "midpoint":
-            weights = 0.5
-        elif not q.ndim and q.is_cpu:
-            weights = weights.item()
-        found = torch.lerp(found[: len(ranks)], found[len(ranks) :], weights)
-    return found if q.ndim else found[0]
+    if len(roundings) == 2:
+        weights = ranks - xp.floor(ranks)
+        weights = (
+            weights.view(-1, *[1] * (found.ndim - 1)) if is_tensor else weights.item()
+        )
+        below, above = found.split(len(ranks)) if len(ranks) else (found, found)
+        found = below.lerp(above, 0.5 if interpolation == "midpoint" else weights)
+    return found if is_tensor and q.ndim else found[0]
 
 
 def _find_stand_in(points: Array, range: Sequence[float] | None) -> Array:

@@ -8,18 +8,30 @@ from typing import NamedTuple
 _FEWEST = {
     # PyTorch waits for two reductions here, and histo for one.
     "bincount": 1,
-    "histc with no range": 1,
-    "histc": 2**20,
+    "histc with no range": 2**17,
+    "histc": 2**23,
     "histogram": 2**16,
-    "counts": 2**21,
+    "counts": 2**20,
+    # On flat ids, these only come near PyTorch's atomics. On skewed ones they win.
+    "counts in many bins": 2**22,
+    "rows": 2**24,
     "one_hot": 2**25,
-    "rows": 2**23,
     # Inductor sorts fewer in a kernel of its own.
     "order": 513,
-    "selection": 2**17,
+    "median": 2**12,
+    "median along an axis": 2**22,
+    "quantile": 2**17,
     # Inductor's kernel for the producers is then quicker than histo's slower path.
     "fusion": 2**23,
 }
+_FEW_BINS = 4096
+
+
+def name_scatter(bins: int, has_rows: bool = False) -> str:
+    """The kind of work that adds to so many bins."""
+    return (
+        "rows" if has_rows else "counts" if bins <= _FEW_BINS else "counts in many bins"
+    )
 
 
 class Declined(Exception):

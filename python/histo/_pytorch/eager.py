@@ -12,7 +12,7 @@ from histo._backends.torch import are_watched
 from histo._job import Array
 from histo._launch import launches
 from histo._pytorch import aten, private
-from histo._pytorch.costs import Costs, Declined, require
+from histo._pytorch.costs import Costs, Declined, name_scatter, require
 
 _Taken: TypeAlias = tuple[str, Callable[[], Any]]
 """Why an op is taken, and what computes it."""
@@ -67,8 +67,9 @@ def _add_rows(
     wraps: bool = False,
 ) -> _Taken:
     """`rows` has one for each id."""
-    reason = costs.weigh("counts" if rows.ndim == 1 else "rows", rows.numel())
+    costs.weigh("counts", rows.numel())
     aten.check_target(input, ids)
+    reason = costs.weigh(name_scatter(len(input), rows.ndim > 1), rows.numel())
     require(
         (rows.dtype, rows.device) == (input.dtype, input.device),
         "PyTorch refuses the rows",
@@ -90,11 +91,12 @@ def _add_rows(
 def _scatter_add(
     add: Any, costs: Costs, input: Array, dim: int, index: Array, src: Array
 ) -> _Taken:
-    reason = costs.weigh("counts", index.numel())
+    costs.weigh("counts", index.numel())
     if aten.scatters_rows(input, dim, index, src):
         return _add_rows(
             costs, add, input, index[(slice(None), *[0] * (index.ndim - 1))], src
         )
+    reason = costs.weigh(name_scatter(input.shape[dim]), index.numel())
     _check_apart(input, index, src)
     return reason, lambda: add(
         input, aten.sum_along(src.detach(), index, dim, input.shape[dim])
@@ -138,7 +140,7 @@ def _index_put(
 
 
 def _median(select: Any, costs: Costs, input: Array, *along: Any) -> _Taken:
-    reason = costs.weigh("selection", input.numel())
+    reason = costs.weigh("median along an axis" if along else "median", input.numel())
     aten.check_selection(input, along[0] if along else None)
     return reason, lambda: select(input.detach(), *along)
 
@@ -152,7 +154,7 @@ def _quantile(
     *,
     interpolation: str = "linear",
 ) -> _Taken:
-    reason = costs.weigh("selection", input.numel())
+    reason = costs.weigh("quantile", input.numel())
     # This kernel stands above autograd, and so sees what traces or transforms.
     require(not (are_watched([input]) or private.has_tangents()), "it is being traced")
     aten.check_quantile(input, q, dim, interpolation)

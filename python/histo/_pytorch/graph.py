@@ -27,6 +27,8 @@ _WRITING_OPERATORS = {operator.setitem} | {
     getattr(operator, f"i{name}")
     for name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".split()
 }
+_GET_SIZE = torch.ops.aten.sym_size.int
+"""Dynamo adds it after an op whose size the data decide."""
 WRITES = "histo_writes"
 """In the `meta` of histo's own nodes: whether one writes to its first operand."""
 
@@ -75,7 +77,7 @@ def _may_change(node: Node, read: Node) -> bool:
     if getattr(torch.nn.functional, name, None) is node.target:
         return any(argument is True for argument in node.args)
     # Who knows what a module, a custom op or a subgraph does?
-    is_known = name or WRITES in node.meta
+    is_known = name or WRITES in node.meta or node.target is _GET_SIZE
     return not is_known and any(map(is_tensor, node.all_input_nodes))
 
 

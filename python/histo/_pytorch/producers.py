@@ -78,7 +78,7 @@ class _Writer:
         self.values: dict[Node, str] = {}
 
     def _emit(self, text: str) -> str:
-        self.lines.append(f"  %{len(self.lines)} = {text}\n")
+        self.lines.append(f"%{len(self.lines)} = {text}")
         return f"%{len(self.lines) - 1}"
 
     def _convert(self, value: str, source: str, target: str) -> str:
@@ -228,8 +228,9 @@ def fuse(samples: Node, reader: Node) -> tuple[list[Node], str] | None:
         f"%in{i}: {_TYPES[get_example(inputs[i]).dtype]}" for i in order
     )
     type = _TYPES[writer.like.dtype]
-    body = "".join(writer.lines) + f"  return {result} : {type}\n"
-    text = f"func.func @sample({arguments}) -> {type} {{\n{body}}}"
+    # Inductor puts an op's arguments in a comment, which a new line would end.
+    body = " ".join([*writer.lines, f"return {result} : {type}"])
+    text = f"func.func @sample({arguments}) -> {type} {{ {body} }}"
     return [inputs[i] for i in order], text
 
 

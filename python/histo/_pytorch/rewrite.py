@@ -9,7 +9,7 @@ import torch
 from torch.fx import Node
 
 from histo._pytorch import aten, graph_ops
-from histo._pytorch.costs import Costs, Declined, require
+from histo._pytorch.costs import Costs, Declined, name_scatter, require
 from histo._pytorch.graph import (
     CASTS,
     VIEWS,
@@ -344,13 +344,14 @@ class Rewriter:
             if type(target.shape[0]) is int
             else self._call(graph_ops.count_rows, input)
         )
+        work = name_scatter(get_hint(target.shape[0]), target.ndim > 1)
         if counts and not wraps:
             totals, alpha = (
-                self._count_ids(ids, size, "counts", elements),
+                self._count_ids(ids, size, work, elements),
                 alpha * filling,
             )
         else:
-            self._weigh("counts" if target.ndim == 1 else "rows", elements)
+            self._weigh(work, elements)
             places = self._call(graph_ops.wrap, ids, size) if wraps else ids
             if counts:
                 totals = self._call(
@@ -370,7 +371,7 @@ class Rewriter:
     def take_scatter_add(self, input: Any, dim: Any, index: Any, src: Any) -> Node:
         target, ids = _get_tensor(input), _get_tensor(index)
         if not aten.scatters_rows(target, dim, ids, _get_tensor(src)):
-            self._weigh("counts", _count(index))
+            self._weigh(name_scatter(get_hint(target.shape[dim])), _count(index))
             return self._add(
                 input, self._call(graph_ops.sum_along, src, index, dim, input), 1
             )
@@ -406,7 +407,7 @@ class Rewriter:
         interpolation: Any = "linear",
     ) -> Node:
         example = _get_tensor(input)
-        self._weigh("selection", _count(input))
+        self._weigh("quantile", _count(input))
         aten.check_quantile(example, get_example(q), dim, interpolation)
         fractions = (q, 0.0) if is_tensor(q) else (None, q)
         return self._call(
@@ -415,7 +416,7 @@ class Rewriter:
 
     def take_median(self, input: Any, dim: Any = None, keepdim: Any = False) -> Node:
         example = _get_tensor(input)
-        self._weigh("selection", _count(input))
+        self._weigh("median" if dim is None else "median along an axis", _count(input))
         aten.check_selection(example, dim)
         if dim is not None:
             return self._call(graph_ops.median_along, input, dim, keepdim)
