@@ -6,8 +6,9 @@ Below these sizes, the host takes most of a call's time on an H100, and histo ad
 from typing import NamedTuple
 
 _FEWEST = {
-    # PyTorch waits for two reductions here, and histo for one.
-    "bincount": 1,
+    "bincount": 2**16,
+    # PyTorch waits for two reductions here.
+    "bincount of a known length": 1,
     "histc with no range": 2**17,
     "histc": 2**23,
     "histogram": 2**16,

@@ -234,7 +234,11 @@ class Rewriter:
         bound = self._find_sure_bound(input)
         if weights is None and bound is not None and bound <= minlength:
             counts = self._count_ids(
-                input, minlength, "bincount", _count(input), checks=False
+                input,
+                minlength,
+                "bincount of a known length",
+                _count(input),
+                checks=False,
             )
             self.reasons.append("`topk` bounds its length, so it need not wait")
             return self._call(graph_ops.convert, counts, torch.int64)

@@ -13,9 +13,12 @@
 #include "Common/IndexSpace.h"
 #include "Common/Rows.h"
 #include "GPU/AfterCount/RadixSort.h"
+#include "GPU/Combiner/SlotCache.h"
 #include "GPU/Combiner/Totals.h"
+#include "Planning/Parts/Counters.h"
 #include "histo/IR/Chips.h"
 #include "histo/IR/LoweredOps.h"
+#include "histo/Planning/CacheHash.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -33,6 +36,8 @@ static constexpr int64_t kLongestStretch = 128;
 /// A block's totals take up to so much, and are worth it for so many rows of
 /// each bin.
 static constexpr int64_t kSharedBytes = 48 << 10, kSharedRowsPerBin = 64;
+/// The totals that a block caches, if it cannot hold all.
+static constexpr int64_t kCacheSlots = 2048;
 /// The misses that a thread's bin outlasts.
 static constexpr int64_t kMostCredit = 8;
 
@@ -73,8 +78,10 @@ private:
                      int64_t size, Sink sink) const;
   void gatherInBlock(ThreadBlock &block, const SortedIds &sorted, Expr stretch,
                      int64_t size) const;
-  void walkColumn(Expr first, Expr step, Expr column, Sink sink) const;
+  void walkColumn(Expr first, Expr step, Expr column, int64_t depth,
+                  Sink sink) const;
   void scatterInBlock(ThreadBlock &block, Expr walkers) const;
+  void scatterThroughCache(ThreadBlock &block, Expr walkers) const;
 
   Launches &launches;
   Emitter &e;
@@ -355,7 +362,7 @@ void FoldKernels::gather(const SortedIds &sorted) {
 //===----------------------------------------------------------------------===//
 
 /// The bin in registers is chosen by a majority vote.
-void FoldKernels::walkColumn(Expr first, Expr step, Expr column,
+void FoldKernels::walkColumn(Expr first, Expr step, Expr column, int64_t depth,
                              Sink sink) const {
   Type index = e.getIndexType();
   Expr none = rows.bins.to(e.getI32Type());
@@ -378,7 +385,6 @@ void FoldKernels::walkColumn(Expr first, Expr step, Expr column,
       });
     });
   };
-  constexpr int64_t depth = kElementsInFlight;
   e.loop(first, rows.count, step * depth, [&](Expr start) {
     SmallVector<std::pair<Expr, Expr>> loaded;
     for (int64_t ahead : llvm::seq(depth)) {
@@ -407,7 +413,7 @@ void FoldKernels::scatterInBlock(ThreadBlock &block, Expr walkers) const {
   SmallVector<Array> arrays = clearTotals(block, cells * copies);
   block.forEachInGrid(walkers * rows.width, [&](Expr thread) {
     Expr walker = thread / rows.width, copy = walker % copies * cells;
-    walkColumn(walker, walkers, thread % rows.width,
+    walkColumn(walker, walkers, thread % rows.width, kElementsInFlight,
                [&](Expr bin, Expr column, const State &state) {
                  mergeInShared(arrays, copy + bin * rows.width + column, state);
                });
@@ -422,6 +428,30 @@ void FoldKernels::scatterInBlock(ThreadBlock &block, Expr walkers) const {
   });
 }
 
+/// The cache takes the frequent bins, on which atomics would queue.
+void FoldKernels::scatterThroughCache(ThreadBlock &block, Expr walkers) const {
+  SlotCache cache(block, totals, /*number=*/0, kCacheSlots, /*replicas=*/1);
+  block.syncBlock();
+  Type i32 = e.getI32Type();
+  Expr hasKeys = rows.bins * rows.width <= kMaxBins,
+       probe = e.i32(static_cast<int32_t>(kProbeMultipliers[0]));
+  block.forEachInGrid(walkers * rows.width, [&](Expr thread) {
+    // The cache needs the registers of the other half.
+    walkColumn(thread / rows.width, walkers, thread % rows.width,
+               kElementsInFlight / 2,
+               [&](Expr bin, Expr column, const State &state) {
+                 Expr key = bin.to(i32) * rows.width.to(i32) + column.to(i32);
+                 e.when(!cache.tryAdd({0, key, hasKeys, state}, probe),
+                        [&] { mergeInto(bin, column, state); });
+               });
+  });
+  block.syncBlock();
+  cache.flush(0, [&](const Update &update) {
+    Expr cell = update.bin.to(e.getIndexType());
+    mergeInto(cell / rows.width, cell % rows.width, update.state);
+  });
+}
+
 void FoldKernels::scatter(bool isShared) {
   withStripSize([&](int64_t size) { clear(size); });
   Expr threads = (rows.count * rows.width)
@@ -431,19 +461,16 @@ void FoldKernels::scatter(bool isShared) {
     threads = threads.min((rows.count / (rows.bins * 2)).max(1) * kThreads);
   Expr walkers = (threads / rows.width).max(1);
   Grid grid{kThreads, (walkers * rows.width).ceilDiv(kThreads).min(INT32_MAX)};
-  BufferList shared =
-      isShared ? declareTotals(getSharedCells(fold.totals)) : BufferList();
+  BufferList shared;
+  if (isShared)
+    shared = declareTotals(getSharedCells(fold.totals));
+  else
+    declareCache(shared, /*number=*/0, fold.totals, kCacheSlots,
+                 /*replicas=*/1);
   launches.launch(getRole(isShared ? "share" : "scatter"), grid, 2, shared,
                   [&](ThreadBlock &block) {
-                    if (isShared)
-                      return scatterInBlock(block, walkers);
-                    block.forEachInGrid(walkers * rows.width, [&](Expr thread) {
-                      walkColumn(
-                          thread / rows.width, walkers, thread % rows.width,
-                          [&](Expr bin, Expr column, const State &state) {
-                            mergeInto(bin, column, state);
-                          });
-                    });
+                    isShared ? scatterInBlock(block, walkers)
+                             : scatterThroughCache(block, walkers);
                   });
 }
 
@@ -495,7 +522,7 @@ void histo::emitOnGpu(SegmentOp op, Launches &launches) {
               "there are too few rows for each bin"}},
             [&] { scatter(true); }},
            {"atomics",
-            "atomics on the output, with a frequent bin in registers",
+            "atomics on the output, behind a cache of frequent bins",
             {},
             {},
             [&] { scatter(false); }}},
