@@ -3,7 +3,6 @@
 import functools
 import math
 import operator
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any, ParamSpec, TypeGuard, TypeVar, cast
 
@@ -13,6 +12,7 @@ from histo import _core, _prepared
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
+from histo._imported import is_dynamo_compiling
 from histo._job import DTYPES, MOST_BINS, Array
 from histo._subclasses import is_masked, overrides_numpy
 from histo._types import Axis
@@ -66,8 +66,7 @@ def public(function: Callable[_P, _R]) -> Callable[_P, _R]:
 
     @functools.wraps(function)
     def wrapper(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-        torch = sys.modules.get("torch")
-        if torch is not None and torch.compiler.is_dynamo_compiling():
+        if is_dynamo_compiling():
             from histo import _dynamo
 
             return cast(_R, _dynamo.trace(name, args, kwargs))

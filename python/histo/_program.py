@@ -3,7 +3,6 @@
 import functools
 import itertools
 import operator
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from histo._arguments import blame, convert
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
+from histo._imported import is_dynamo_compiling
 from histo._job import Array, is_float
 from histo._launch import Code, Launch, pack_layout
 from histo._subclasses import is_masked
@@ -83,8 +83,7 @@ class Program:
 
     def __call__(self, *arguments: Any) -> Any:
         """Returns the function's result, a tuple if it has several, or None."""
-        torch = sys.modules.get("torch")
-        if torch is not None and torch.compiler.is_dynamo_compiling():
+        if is_dynamo_compiling():
             from histo import _dynamo
 
             results = _dynamo.trace_program(self, arguments)

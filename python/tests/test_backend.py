@@ -82,7 +82,8 @@ def test_producers_are_fused(device):
     ids, x = draw(device)
     told = check(count, x, torch.rand(3, device=device), ids, ids.flip(0).short())
     assert told.count("are fused into it") == 3
-    assert "math.sqrt" in told and "bf16" in told and "arith.muli" in told
+    assert "math.sqrt" in told and "arith.muli" in told
+    assert "to bf16" in told and "arith.maximumf" in told and "xbf16" not in told
 
 
 def test_a_producer_stays_if_its_input_changes(device):

@@ -1,6 +1,7 @@
 """The custom op, under each of PyTorch's transforms."""
 
 import concurrent.futures
+import gc
 
 import numpy as np
 import pytest
@@ -180,6 +181,8 @@ def test_cuda_graph(cuda):
 
     inputs, many = get_inputs(cuda, 10**5), torch.randint(2**20, (2**26,), device=cuda)
     graph = torch.cuda.CUDAGraph()
+    # To free an earlier test's graph would end the capture.
+    gc.collect()
     with torch.cuda.graph(graph):
         results = step()
     for _ in range(2):

@@ -44,7 +44,7 @@ static Memory makeMultiples(int count, int step) {
 
 /// `call` takes temporary storage as CUB's functions do.
 template <typename Call>
-static Work withStorage(Call call) {
+static Work withStorage(const Call &call) {
   size_t bytes = 0;
   check(call(nullptr, bytes, nullptr));
   return [=, storage = allocate(bytes)](cudaStream_t stream) {

@@ -119,7 +119,7 @@ class _Writer:
             given = dict(zip(_BOUNDS[name], rest)) | node.kwargs
             ends = (("maximum", given.get("min")), ("minimum", given.get("max")))
             named = [(op, [bound]) for op, bound in ends if bound is not None]
-        elif name in _OPS and _OPS[name][0] == len(node.args) and not node.kwargs:
+        elif name in _OPS and _OPS[name][0] == 1 + len(rest) and not node.kwargs:
             named = [(name, rest)]
         else:
             return None
