@@ -51,7 +51,7 @@ public:
   LogicalResult run(TargetAttr target, StringRef name);
 
 private:
-  LogicalResult dispatch(const Schedule::Launch &launch);
+  LogicalResult dispatch(const LaunchSchedule::Launch &launch);
   Value castElements(Value tensor, Type element);
   Attribute parse(StringRef text) {
     return parseAttribute(text, b.getContext());
@@ -84,7 +84,7 @@ Value Replacer::castElements(Value tensor, Type element) {
   return static_cast<OpBuilder &>(b).create(cast)->getResult(0);
 }
 
-LogicalResult Replacer::dispatch(const Schedule::Launch &launch) {
+LogicalResult Replacer::dispatch(const LaunchSchedule::Launch &launch) {
   auto module = *launch.kernel.get().getOps<gpu::GPUModuleOp>().begin();
   StringAttr name = b.getStringAttr(getKernelNames(module).front());
   FailureOr<std::string> ptx = session.compileKernels(module);
@@ -163,8 +163,8 @@ LogicalResult Replacer::run(TargetAttr target, StringRef name) {
         pm.addPass(createCanonicalizerPass());
       })))
     return failure();
-  FailureOr<Schedule> schedule =
-      Schedule::get(function, target.getSms().value_or(kSMs));
+  FailureOr<LaunchSchedule> schedule =
+      LaunchSchedule::get(function, target.getSms().value_or(kSMs));
   if (failed(schedule))
     return failure();
 
@@ -189,7 +189,7 @@ LogicalResult Replacer::run(TargetAttr target, StringRef name) {
         tensor::EmptyOp::create(b, ArrayRef(bytes), b.getI8Type()));
     isWritten.push_back(true);
   }
-  for (const Schedule::Launch &launch : schedule->launches)
+  for (const LaunchSchedule::Launch &launch : schedule->launches)
     if (failed(dispatch(launch)))
       return failure();
 

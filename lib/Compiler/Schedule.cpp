@@ -37,7 +37,7 @@ public:
 
   LogicalResult run(Block &block);
 
-  Schedule schedule;
+  LaunchSchedule schedule;
 
 private:
   LogicalResult run(Operation *op);
@@ -246,7 +246,8 @@ LogicalResult Interpreter::launch(LaunchOp op) {
   return success();
 }
 
-FailureOr<Schedule> Schedule::get(func::FuncOp function, int64_t sms) {
+FailureOr<LaunchSchedule> LaunchSchedule::get(func::FuncOp function,
+                                              int64_t sms) {
   Interpreter interpreter(function, sms);
   if (failed(interpreter.run(function.front())))
     return failure();

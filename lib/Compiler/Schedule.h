@@ -13,7 +13,7 @@
 namespace mlir::histo {
 
 /// What a function launches, for a runtime that has no host code of ours.
-struct Schedule {
+struct LaunchSchedule {
   struct Launch {
     /// A GPU module with one kernel, which takes a pointer for each buffer.
     OwningOpRef<ModuleOp> kernel;
@@ -23,7 +23,7 @@ struct Schedule {
 
   /// Runs the host code of a function that histo-to-gpu has lowered, for a GPU
   /// of so many SMs, and for buffers that are aligned to 16 bytes.
-  static FailureOr<Schedule> get(func::FuncOp function, int64_t sms);
+  static FailureOr<LaunchSchedule> get(func::FuncOp function, int64_t sms);
 
   /// The buffers are the function's arguments, and then these.
   SmallVector<int64_t> scratchBytes;
