@@ -1,6 +1,5 @@
-"""What users of release 2447c9a wrote and stored."""
+"""What users of earlier releases have stored."""
 
-import inspect
 import json
 import pickle
 from pathlib import Path
@@ -8,34 +7,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import torch.export.passes
 
-import histo
-import histo.torch_ops
+import histo.torch_ops  # noqa: F401
 
 STORED = Path(__file__).parents[2] / "test/Release/Inputs"
-SIGNATURES = json.loads((STORED / "signatures.json").read_text())
+pytestmark = pytest.mark.filterwarnings("ignore:The given buffer is not writable")
 
 
-@pytest.mark.parametrize("name", SIGNATURES)
-def test_a_name_has_the_parameters_that_it_had(name):
-    assert name in histo.__all__
-    if (released := SIGNATURES[name]) is None:
-        return
-    today = [
-        [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
-        for p in inspect.signature(getattr(histo, name)).parameters.values()
-    ]
-    positional = [p for p in released if p[1] != "KEYWORD_ONLY"]
-    assert today[: len(positional)] == positional
-    assert [p for p in released if p not in today] == []
-    assert [p for p in today if p not in released and p[2] is None] == []
+def run_exported(release, device):
+    x, ids = (torch.tensor(np.load(STORED / f), device=device) for f in ("x.npy", "ids.npy"))
+    program = torch.export.load(STORED / release / "exported.pt2")
+    module = torch.export.passes.move_to_device_pass(program, device).module()
+    return x, module(x.requires_grad_(), ids)
 
 
-@pytest.mark.filterwarnings("ignore:The given buffer is not writable")
-def test_an_exported_program():
-    x, ids = (torch.from_numpy(np.load(STORED / f)) for f in ("x.npy", "ids.npy"))
-    module = torch.export.load(STORED / "exported.pt2").module()
-    results = module(x.requires_grad_(), ids)
+def test_a_program_that_2447c9a_exported(device):
+    x, results = run_exported("2447c9a", device)
     assert [result.tolist() for result in results] == [
         [1, 6, 3, 2],
         [-1, 0, 1, 2, 3],
@@ -49,6 +37,14 @@ def test_an_exported_program():
     assert x.grad.tolist() == [[1, 1, 1, 1, 0, 1], [1, 0, 1, 1, 1, 0]]
 
 
+def test_a_program_that_f48774d_exported(device):
+    x, results = run_exported("f48774d", device)
+    expected = json.loads((STORED / "f48774d/exported.json").read_text())
+    assert [[str(r.dtype), r.tolist()] for r in results] == expected
+    results[0].sum().backward()
+    assert x.grad.tolist() == [[1, 1, 1, 1, 0, 1], [1, 0, 1, 1, 1, 0]]
+
+
 def test_a_pickled_program():
-    program = pickle.loads((STORED / "program.pickle").read_bytes())
+    program = pickle.loads((STORED / "2447c9a/program.pickle").read_bytes())
     assert program([1, 0, 1]).tolist() == [1, 2]

@@ -1,4 +1,7 @@
-"""Runs the stored IR on a device, and prints every result."""
+"""Runs the IR that a release stored, and prints every result.
+
+The arguments are the release, and flags for histo-run.
+"""
 
 import subprocess
 import sys
@@ -12,16 +15,23 @@ FUNCTIONS = [
     ("ops", "named", ["x", "ids"], 10),
     ("ops", "generic", ["x", "ids"], 3),
     ("planned", "planned", ["x", "ids", "bytes"], 8),
+    ("ops", "sorted", ["x", "ids"], 8),
+    ("ops", "rows", ["x", "ids"], 4),
+    ("ops", "quantiles", ["x", "ids"], 15),
 ]
 
+release, *flags = sys.argv[1:]
 for file, function, inputs, count in FUNCTIONS:
+    source = INPUTS / release / f"{file}.mlir"
+    if f"@{function}(" not in source.read_text():
+        continue
     with tempfile.TemporaryDirectory() as directory:
         outputs = [f"{directory}/{number}.npy" for number in range(count)]
         subprocess.check_call(
-            ["histo-run", INPUTS / f"{file}.mlir", f"--function={function}"]
+            ["histo-run", source, f"--function={function}"]
             + [f"--input={INPUTS / name}.npy" for name in inputs]
             + [f"--output={output}" for output in outputs]
-            + sys.argv[1:]
+            + flags
         )
         for array in map(np.load, outputs):
             nonzero = {int(i): array.flat[i].item() for i in np.flatnonzero(array)}

@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.24)
+project(compiler-example LANGUAGES C CXX)
+
+find_package(Histo REQUIRED COMPONENTS MLIR)
+
+add_executable(compiler-example main.cpp)
+target_link_libraries(compiler-example PRIVATE Histo::Pipelines)
+
+find_package(CUDAToolkit 12.8 QUIET)
+if(CUDAToolkit_FOUND)
+  add_custom_command(OUTPUT digits.o
+    COMMAND compiler-example ${CMAKE_CURRENT_SOURCE_DIR}/digits.mlir digits.o > digits.txt
+    DEPENDS compiler-example digits.mlir)
+  add_executable(compiler-example-runner runner.cpp wrappers.cpp digits.o)
+  target_link_libraries(compiler-example-runner
+    PRIVATE Histo::Runtime CUDA::cudart_static)
+endif()
