@@ -188,7 +188,7 @@ static bool fromJSON(const json::Value &value, Signature &s, json::Path path) {
          object.map("outputs", s.outputs) &&
          object.map("deterministic", s.isDeterministic) &&
          object.map("faults", s.mayFaultOnDevice) &&
-         object.mapOptional("measures", s.measures);
+         object.map("measures", s.measures);
 }
 
 } // namespace mlir::histo

@@ -24,11 +24,9 @@ int mlir::histo::finish(Error error) {
 Error mlir::histo::alreadyReported() { return createStringError(""); }
 
 std::optional<std::string> RaiseFlag::getOptions() const {
-  // It also takes a truth value.
-  std::string text = StringRef(flag).lower();
-  if (!flag.getNumOccurrences() || text == "false" || text == "0")
+  if (!flag.getNumOccurrences())
     return std::nullopt;
-  return text == "true" || text == "1" ? "" : flag.getValue();
+  return flag.getValue();
 }
 
 void CompileFlags::parse(int argc, char **argv, StringRef overview) {

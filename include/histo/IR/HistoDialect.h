@@ -86,9 +86,4 @@ bool hasTarget(Operation *module);
 
 } // namespace mlir::histo
 
-// histo's own libraries include this only where they read a plan.
-#ifndef HISTO_NARROW_INCLUDES
-#include "histo/IR/Variant.h"
-#endif
-
 #endif // HISTO_IR_HISTODIALECT_H

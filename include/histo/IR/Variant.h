@@ -56,8 +56,6 @@ struct Variant : VariantAttr::Values {
   }
   /// Leaves only the guard that the kernel checks, `maxRepeats`.
   Variant withoutSizeGuards() const;
-  /// The former name of `withoutSizeGuards`.
-  Variant withoutGuards() const { return withoutSizeGuards(); }
 
   bool operator==(const Variant &other) const { return tie() == other.tie(); }
 
