@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(histo VERSION 0.1.0 LANGUAGES C CXX)
+project(histo VERSION 0.2.0 LANGUAGES C CXX)
 
 option(HISTO_STATIC_LLVM "Link LLVM and MLIR statically into libhisto" OFF)
 option(HISTO_BUILD_TESTS "Build the tests, the examples and the benchmark"

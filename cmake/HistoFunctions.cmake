@@ -10,9 +10,18 @@ function(histo_export target name set)
     target_include_directories(${target} PUBLIC
       $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   endif()
+  if(type STREQUAL "SHARED_LIBRARY")
+    # A program that was linked with another release does not load this one.
+    set_target_properties(${target} PROPERTIES
+      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  endif()
+  # A wheel would hold a whole copy of the library in place of a link.
+  if(SKBUILD)
+    set(namelink NAMELINK_SKIP)
+  endif()
   if(set)
     install(TARGETS ${target} EXPORT ${set}
-      LIBRARY DESTINATION lib ARCHIVE DESTINATION lib RUNTIME DESTINATION bin
+      LIBRARY DESTINATION lib ${namelink} ARCHIVE DESTINATION lib RUNTIME DESTINATION bin
       INCLUDES DESTINATION include)
   endif()
 endfunction()
@@ -25,7 +34,6 @@ function(histo_compile_inside target)
   target_include_directories(${target} SYSTEM PUBLIC
     "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS}>"
     $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
-  target_compile_definitions(${target} PRIVATE HISTO_NARROW_INCLUDES)
 endfunction()
 
 # add_histo_component(Histo<name> <source>... [EXPORTED] [LIGHT]

@@ -13,8 +13,8 @@ install(FILES
   DESTINATION ${package})
 install(EXPORT HistoTargets NAMESPACE Histo:: DESTINATION ${package})
 install(DIRECTORY include/ DESTINATION include)
-install(DIRECTORY docs examples DESTINATION share/histo)
-install(FILES LICENSE README.md DESTINATION share/histo)
+install(DIRECTORY docs examples licenses DESTINATION share/histo)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/histo)
 
 if(NOT HISTO_STATIC_LLVM)
   install(EXPORT HistoMLIRTargets NAMESPACE Histo:: DESTINATION ${package})

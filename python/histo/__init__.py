@@ -15,11 +15,13 @@ each
 where
     A mask of the samples to count, which may be broadcast.
 dtype
-    That of the totals: int32, int64, float32 or float64.
+    That of the totals: int32, int64, float32 or float64. Sums are then in its
+    arithmetic, as with `numpy.sum`.
 outliers
     "drop"; "clamp", which puts them in the end bins; or "flow".
 out
-    An array to add the result to. It is returned in the result's place.
+    An array to add the result to. It is returned in the result's place. `histc`
+    overwrites it instead, as PyTorch's does.
 flow
     Keep the outliers: n bins become underflow, the n bins, overflow and NaN.
 deterministic

@@ -16,7 +16,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:The given buffer is not writable
 
 
 def run_exported(release, device):
-    x, ids = (torch.tensor(np.load(STORED / f), device=device) for f in ("x.npy", "ids.npy"))
+    x, ids = (
+        torch.tensor(np.load(STORED / f), device=device) for f in ("x.npy", "ids.npy")
+    )
     program = torch.export.load(STORED / release / "exported.pt2")
     module = torch.export.passes.move_to_device_pass(program, device).module()
     return x, module(x.requires_grad_(), ids)
