@@ -8,6 +8,7 @@
 
 #include "DiskCache.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/BLAKE3.h"
@@ -18,6 +19,7 @@
 #include "llvm/TargetParser/Host.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace mlir::histo;
@@ -59,8 +61,24 @@ std::string mlir::histo::getCacheKey(const std::string &source,
                 options.translateKernel != nullptr);
 }
 
+static std::optional<StringRef> findDanger(const sys::fs::file_status &file) {
+  if (file.getUser() != geteuid())
+    return "belongs to another user";
+  if (file.permissions() & (sys::fs::group_write | sys::fs::others_write))
+    return "can be written by other users";
+  return std::nullopt;
+}
+
+std::optional<StringRef>
+mlir::histo::findCacheDanger(const std::string &directory) {
+  sys::fs::file_status folder;
+  return sys::fs::status(directory, folder) ? std::nullopt : findDanger(folder);
+}
+
 DiskCache::DiskCache(const std::string &source, const CompileOptions &options)
-    : directory(options.cacheDirectory),
+    : directory(findCacheDanger(options.cacheDirectory)
+                    ? ""
+                    : options.cacheDirectory),
       key(directory.empty() ? "" : getCacheKey(source, options)) {}
 
 std::string DiskCache::getPath(StringRef part) const {
@@ -71,9 +89,17 @@ std::string DiskCache::getPath(StringRef part) const {
 std::optional<std::string> DiskCache::read(StringRef part) const {
   if (directory.empty())
     return std::nullopt;
-  auto file = MemoryBuffer::getFile(getPath(part), /*IsText=*/false,
-                                    /*RequiresNullTerminator=*/false,
-                                    /*IsVolatile=*/true);
+  int descriptor;
+  if (sys::fs::openFileForRead(getPath(part), descriptor))
+    return std::nullopt;
+  scope_exit closer([&] { close(descriptor); });
+  // The open file is checked, since its folder may have been swapped by now.
+  sys::fs::file_status status;
+  if (sys::fs::status(descriptor, status) || findDanger(status))
+    return std::nullopt;
+  auto file = MemoryBuffer::getOpenFile(descriptor, part, status.getSize(),
+                                        /*RequiresNullTerminator=*/false,
+                                        /*IsVolatile=*/true);
   if (!file)
     return std::nullopt;
   auto [check, contents] = (*file)->getBuffer().split('\n');
@@ -92,13 +118,15 @@ void DiskCache::write(StringRef part, StringRef contents) const {
   policy.MaxSizeBytes = kMostBytes;
   policy.MaxSizePercentageOfAvailableSpace = 0;
   pruneCache(directory, policy);
-  consumeError(writeToOutput(getPath(part), [&](raw_ostream &os) {
-    os << digest(key, part, contents) << '\n' << contents;
-    // Left set, an error such as a full disk would end the process.
-    auto &file = static_cast<raw_fd_ostream &>(os);
-    file.flush();
-    std::error_code error = file.error();
-    file.clear_error();
-    return errorCodeToError(error);
-  }));
+  Expected<sys::fs::TempFile> temporary = sys::fs::TempFile::create(
+      getPath(part) + "-%%%%%%", sys::fs::owner_read | sys::fs::owner_write);
+  if (!temporary)
+    return consumeError(temporary.takeError());
+  raw_fd_ostream os(temporary->FD, /*shouldClose=*/false);
+  os << digest(key, part, contents) << '\n' << contents;
+  os.flush();
+  consumeError(os.has_error() ? temporary->discard()
+                              : temporary->keep(getPath(part)));
+  // Left set, an error such as a full disk would end the process.
+  os.clear_error();
 }

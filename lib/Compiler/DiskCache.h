@@ -16,6 +16,9 @@ namespace mlir::histo {
 std::string getCacheKey(const std::string &source,
                         const CompileOptions &options);
 
+/// Why another user could put code in this folder, if one could.
+std::optional<llvm::StringRef> findCacheDanger(const std::string &directory);
+
 /// The files of one program. A cache that cannot be read or written only costs
 /// time, so nothing here fails.
 class DiskCache {

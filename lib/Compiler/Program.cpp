@@ -172,9 +172,10 @@ const std::vector<size_t> &Program::getOutputs() const {
   return impl->signature.outputs;
 }
 
-bool Program::hasKernels() const {
+bool Program::isInGraph() const {
   std::unique_lock lock(impl->kernelMutex, std::try_to_lock);
-  return !lock || !impl->compiledKernels.empty();
+  return !lock || llvm::any_of(llvm::make_first_range(impl->compiledKernels),
+                               histoIsKernelInGraph);
 }
 
 bool Program::isDeterministic() const {

@@ -115,3 +115,13 @@ int32_t histo::python::checkSignals(HistoCall *) {
   }
   return isExiting || stretch.raisedBySignal;
 }
+
+void histo::python::warnSoon(const char *text) {
+  auto warn = [](void *data) {
+    std::unique_ptr<std::string> message(static_cast<std::string *>(data));
+    return PyErr_WarnEx(PyExc_RuntimeWarning, message->c_str(), 1);
+  };
+  auto message = std::make_unique<std::string>(text);
+  if (Py_AddPendingCall(warn, message.get()) == 0)
+    std::ignore = message.release();
+}

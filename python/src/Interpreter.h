@@ -28,6 +28,10 @@ void runWithGil(const std::function<void()> &work);
 /// signal handlers now and then; if one raises, so does runWithoutGil.
 int32_t checkSignals(HistoCall *call);
 
+/// Has the main thread give a RuntimeWarning. It needs no GIL, so that XLA's
+/// threads can call it.
+void warnSoon(const char *text);
+
 } // namespace histo::python
 
 #endif // HISTO_PYTHON_SRC_INTERPRETER_H

@@ -22,6 +22,7 @@ struct Cache : testing::Test {
     llvm::SmallString<128> path;
     ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("histo-cache", path));
     directory = options.cacheDirectory = path.str();
+    fs::permissions(directory, fs::perms::owner_all);
   }
   void TearDown() override { fs::remove_all(directory); }
 
@@ -121,4 +122,20 @@ TEST_F(Cache, AKernelThatFailsToCompileLaterSaysWhy) {
             HistoCompileError);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "cannot read the tuning file",
                       call.message);
+}
+
+TEST_F(Cache, NothingThatOthersCanWriteIsUsed) {
+  run();
+  auto entries = getEntries();
+  for (const auto &[path, id] : entries)
+    fs::permissions(path, fs::perms::group_write, fs::perm_options::add);
+  run();
+  for (const auto &[path, id] : getEntries())
+    EXPECT_NE(id, entries[path]) << "it should have been compiled again";
+
+  for (const auto &[path, id] : entries)
+    fs::remove(path);
+  fs::permissions(directory, fs::perms::all);
+  run();
+  EXPECT_TRUE(getEntries().empty());
 }

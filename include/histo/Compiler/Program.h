@@ -104,7 +104,7 @@ public:
   /// Returns null after an error.
   static std::unique_ptr<Program> compile(const std::string &source,
                                           const CompileOptions &options);
-  /// The GPU must have finished the program's calls.
+  /// A graph that holds its kernels must not be launched afterwards.
   ~Program();
 
   const std::vector<Parameter> &getParameters() const;
@@ -114,8 +114,9 @@ public:
 
   /// Whether the same arguments always give the same bits.
   bool isDeterministic() const;
-  /// Whether a GPU may have been given any of its kernels.
-  bool hasKernels() const;
+  /// Whether a CUDA graph holds any of its kernels.
+  bool isInGraph() const;
+
   /// Whether a kernel may set a call's status word.
   bool mayFaultOnDevice() const;
 
