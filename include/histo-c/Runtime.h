@@ -52,7 +52,9 @@ typedef struct HistoCall {
   /// that of the thread's current context.
   void *stream;
   /// Optional, in device memory. Kernels store a HistoStatus here if they find
-  /// a fault that the host cannot see, and otherwise leave it alone.
+  /// a fault that the host cannot see, and otherwise leave it alone. Without
+  /// it, one more launch marks the outputs that such a fault touches: floats
+  /// become NaN, and integers the least value of their signed type.
   int32_t *statusWord;
 
   /// Optional device memory, aligned to 16 bytes, that the call may overwrite
@@ -94,12 +96,9 @@ typedef struct HistoCall {
   /// Optional. A long call on the CPU asks this often, on the caller's thread.
   /// If it gives other than 0, the call stops, and its outputs are unspecified.
   int32_t (*isInterrupted)(struct HistoCall *call);
-  /// For a caller that cannot wait to read `statusWord`, which must start as 0.
-  /// After a fault, float outputs are NaN, and the bytes of the others are
-  /// 0x80, so that counts are negative. It costs a launch.
+  /// Whether to mark the outputs even though there is a `statusWord`, which
+  /// must then start as 0. A failed `cf.assert` is marked only in this way.
   int32_t markFaults;
-  /// Room for later versions, so that the size never changes.
-  int64_t reserved[1];
 } HistoCall;
 
 // The rest is for compiled code to call.
@@ -192,8 +191,11 @@ HISTO_EXPORT int32_t *histoGetStatusWord(HistoCall *call);
 
 HISTO_EXPORT int32_t histoMarksFaults(HistoCall *call);
 
-/// Frees what loading the kernel took, in every context. No launch of it may be
-/// pending, and no graph that holds one may be launched afterwards.
+/// Whether a graph that has captured a launch of the kernel still exists.
+HISTO_EXPORT int32_t histoIsKernelInGraph(HistoKernel *kernel);
+
+/// Frees what loading the kernel took, in every context. The driver waits for
+/// its pending launches. No graph that holds one may be launched afterwards.
 HISTO_EXPORT void histoUnloadKernel(HistoKernel *kernel);
 
 #ifdef __cplusplus

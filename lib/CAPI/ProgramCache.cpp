@@ -67,7 +67,7 @@ mlir::histo::findOrCompile(const std::string &key,
     cache.entries.push_front({key, program});
   int unused = 0;
   cache.entries.remove_if([&](const Cache::Entry &entry) {
-    return entry.program.use_count() == 1 && !entry.program->hasKernels() &&
+    return entry.program.use_count() == 1 && !entry.program->isInGraph() &&
            ++unused > kMostUnused;
   });
   return program;

@@ -12,6 +12,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <tuple>
 
 using namespace mlir::histo::cuda;
 
@@ -33,6 +34,9 @@ struct LoadedKernel {
   Handle library = nullptr;
   /// By context id, which unlike a context's handle is never reused.
   std::map<unsigned long long, Function> functions;
+  /// Each graph that has captured the kernel owns a copy of this, and may
+  /// outlive the kernel.
+  std::shared_ptr<char> graphToken = std::make_shared<char>();
 };
 
 /// A kernel in the context of a call's stream, where it is loaded on first use.
@@ -42,6 +46,8 @@ public:
 
   int64_t getResidentBlocks(bool cooperative, int threads, int64_t sharedBytes,
                             int perSM);
+  /// If the stream is being captured, notes that its graph holds the kernel.
+  bool noteCapture();
 
   StreamContext context;
   /// Null if the call has failed. Only its occupancy ever changes.
@@ -150,6 +156,30 @@ int64_t KernelInContext::getResidentBlocks(bool cooperative, int threads,
          function->multiprocessors;
 }
 
+bool KernelInContext::noteCapture() {
+  constexpr int isActive = 1;
+  constexpr unsigned noDestructorSync = 1, moveReference = 1;
+  int status;
+  Handle graph, object;
+  if (!check(driver->getCaptureInfo(call.stream, &status, nullptr, &graph,
+                                    nullptr, nullptr),
+             "ask whether the stream is being captured"))
+    return false;
+  if (status != isActive)
+    return true;
+  using Token = std::shared_ptr<char>;
+  auto token = std::make_unique<Token>(loaded.graphToken);
+  auto destroy = [](void *copy) { delete static_cast<Token *>(copy); };
+  if (!check(driver->createUserObject(&object, token.get(), destroy, 1,
+                                      noDestructorSync),
+             "tie a kernel to a graph"))
+    return false;
+  // The driver destroys it with the last graph or copy of the graph.
+  std::ignore = token.release();
+  return check(driver->giveUserObject(graph, object, 1, moveReference),
+               "tie a kernel to a graph");
+}
+
 int64_t histoGetResidentBlocks(HistoCall *call, HistoKernel *kernel,
                                int32_t cooperative, int32_t threads,
                                int64_t sharedBytes, int32_t perSM) {
@@ -167,7 +197,8 @@ void histoLaunch(HistoCall *call, HistoKernel *kernel, int32_t cooperative,
   KernelInContext loaded(*call, *kernel);
   StreamContext &context = loaded.context;
   const Function *function = loaded.function;
-  if (!function || call->queryOnly || call->isRehearsal || !context.enter())
+  if (!function || call->queryOnly || call->isRehearsal || !context.enter() ||
+      !loaded.noteCapture())
     return;
   const Driver &driver = *context.driver;
   context.check(
@@ -179,11 +210,22 @@ void histoLaunch(HistoCall *call, HistoKernel *kernel, int32_t cooperative,
       "launch a kernel");
 }
 
+int32_t histoIsKernelInGraph(HistoKernel *kernel) {
+  return getLoaded(*kernel).graphToken.use_count() > 1;
+}
+
 void histoUnloadKernel(HistoKernel *kernel) {
   std::unique_ptr<LoadedKernel> loaded(
       static_cast<LoadedKernel *>(kernel->loaded));
   kernel->loaded = nullptr;
+  if (!loaded || !loaded->library)
+    return;
   HistoCall ignored{};
-  if (loaded && loaded->library)
-    Driver::get(ignored)->unloadLibrary(loaded->library);
+  const Driver *driver = Driver::get(ignored);
+  // Unloading frees memory, which would otherwise abort a graph capture.
+  CaptureMode mode = CaptureMode::Relaxed;
+  bool isRelaxed = driver->exchangeCaptureMode(&mode) == 0;
+  driver->unloadLibrary(loaded->library);
+  if (isRelaxed)
+    driver->exchangeCaptureMode(&mode);
 }

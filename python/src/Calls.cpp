@@ -108,7 +108,7 @@ private:
   makeReady(nb::handle job, const std::vector<Tensor> &tensors, size_t tables,
             nb::handle bounds, bool accumulates) const;
   void start(const Program &program, const std::vector<void *> &addresses,
-             CallWords words, bool marksFaults) const;
+             CallWords words, bool marksFaults, bool isInterruptible) const;
 
   int device;
   nb::object exporter, allocator, streamGetter, threadGetter;
@@ -141,7 +141,8 @@ void *Runner::getStream() const {
 }
 
 void Runner::start(const Program &program, const std::vector<void *> &addresses,
-                   CallWords words, bool marksFaults) const {
+                   CallWords words, bool marksFaults,
+                   bool isInterruptible) const {
   HistoCall call{};
   call.stream = getStream();
   if (device == kCpu) {
@@ -149,7 +150,7 @@ void Runner::start(const Program &program, const std::vector<void *> &addresses,
     const char *chosen = std::getenv("HISTO_NUM_THREADS");
     call.threads = chosen && *chosen ? 0 : nb::cast<int64_t>(threadGetter());
   }
-  call.isInterrupted = checkSignals;
+  call.isInterrupted = isInterruptible ? checkSignals : nullptr;
   call.markFaults = marksFaults;
   Tensor scratch;
   auto allocateScratch = [&](int64_t bytes) {
@@ -212,9 +213,10 @@ nb::object Runner::run(nb::handle job, nb::handle arrays, nb::handle tables,
 
   for (const HistoDescriptor &dimension : launch.descriptors)
     marksFaults |= dimension.bounds == HistoArrayBounds;
+  // An interruption would leave `out` half written.
   start(*ready->program, addresses,
         {launch.words.data(), launch.words.data() + launch.words.size()},
-        marksFaults);
+        marksFaults, /*isInterruptible=*/out.is_none());
   if (!noted.is_none())
     noted.attr("append")(
         nb::make_tuple(pack(launch.getKind()), pack(launch.words), device));
@@ -226,7 +228,7 @@ void Runner::call(const Program &program, nb::handle arrays,
   std::vector<Tensor> tensors;
   start(program, borrowAll(arrays, tensors),
         CallWords::of(words.data(), words.size()),
-        /*marksFaults=*/true);
+        /*marksFaults=*/true, /*isInterruptible=*/true);
 }
 
 Sizes Runner::measure(const Program &program, nb::handle arrays,

@@ -6,6 +6,7 @@
 
 #include "Program.h"
 
+#include "Interpreter.h"
 #include "histo/Runtime/Driver.h"
 
 #include <cstring>
@@ -39,6 +40,27 @@ static void *getPrimaryContext(int ordinal) {
                     "open the GPU");
   check(call);
   return context;
+}
+
+/// A status word that no one reads, for calls whose arrays the host has
+/// checked. It spares them the launch that marks faults. It is never freed.
+static int32_t *getUnreadWord(int ordinal) {
+  static std::mutex mutex;
+  static std::map<int, void *> words;
+  std::scoped_lock lock(mutex);
+  void *&word = words[ordinal];
+  if (!word) {
+    HistoCall call{};
+    const Driver *driver = Driver::get(call);
+    // Allocating would otherwise abort a graph capture.
+    auto mode = mlir::histo::cuda::CaptureMode::Relaxed;
+    driver->exchangeCaptureMode(&mode);
+    driver->check(call, driver->allocate(&word, sizeof(int32_t)),
+                  "allocate a status word");
+    driver->exchangeCaptureMode(&mode);
+    check(call);
+  }
+  return static_cast<int32_t *>(word);
 }
 
 namespace {
@@ -97,7 +119,7 @@ static HistoStatus compile(const Source &source, HistoOptions options,
 
 Program::Program(const Source &source, int device, const std::string &function,
                  const std::string &plan, bool explain)
-    : device(device),
+    : device(device), isDescribed(source.isDescribed),
       context(device == kCpu ? nullptr : getPrimaryContext(device)),
       program(nullptr, histoDestroy) {
   if (((source.isDescribed ? "" : source.text) + function + plan).find('\0') !=
@@ -109,8 +131,11 @@ Program::Program(const Source &source, int device, const std::string &function,
   options.plan = plan.c_str();
   options.explain = explain;
   options.diagnoseData = &remarks;
-  options.diagnose = [](void *data, HistoSeverity, const char *text) {
-    static_cast<std::string *>(data)->append(text);
+  options.diagnose = [](void *data, HistoSeverity severity, const char *text) {
+    if (severity == HistoWarning)
+      warnSoon(text);
+    else
+      static_cast<std::string *>(data)->append(text);
   };
   ContextScope scope(context, device);
   HistoProgram *compiled;
@@ -193,7 +218,12 @@ void Program::run(const std::vector<void *> &arrays, CallWords words,
                   const std::function<void *(int64_t)> &allocate) const {
   std::vector<HistoArgument> arguments = bind(arrays, words);
   ContextScope scope(context, device);
-  call.markFaults = call.markFaults && histoMayFaultOnDevice(program.get());
+  bool mayFault = histoMayFaultOnDevice(program.get());
+  if (mayFault && !call.markFaults)
+    call.statusWord = getUnreadWord(device);
+  // Only an assertion needs a status word for its marks, and a descriptor has
+  // none.
+  call.markFaults = call.markFaults && mayFault && !isDescribed;
   if (!call.markFaults) {
     // Most calls need no scratch memory. One that does is refused, and has then
     // launched nothing.

@@ -94,6 +94,7 @@ private:
   std::vector<HistoArgument> bind(const std::vector<void *> &arrays,
                                   CallWords words) const;
 
+  bool isDescribed;
   void *context = nullptr;
   std::unique_ptr<HistoProgram, decltype(&histoDestroy)> program;
 };

@@ -8,6 +8,8 @@
 #define HISTO_TEST_SIMULATOR_DEVICE_H
 
 #include <cstdint>
+#include <memory>
+#include <vector>
 
 namespace simulator {
 
@@ -22,6 +24,8 @@ struct Device {
   bool cooperativeLaunch = true;
   bool memoryPools = true;
   bool isCapturing = false;
+  /// What the captured graph owns. Clearing it stands for destroying that.
+  std::vector<std::shared_ptr<void>> graph;
   /// Unless it is 0, streams are those of a green context with so many SMs, and
   /// are treated as CUDA 12 treats them.
   int greenMultiprocessors = 0;

@@ -261,6 +261,22 @@ Result cuStreamIsCapturing(Handle, int *status) {
   return give(status, device.isCapturing);
 }
 
+Result cuStreamGetCaptureInfo_v2(Handle, int *status, uint64_t *, Handle *graph,
+                                 const Handle **, size_t *) {
+  *graph = &device;
+  return give(status, device.isCapturing);
+}
+
+Result cuUserObjectCreate(Handle *object, void *data, void (*destroy)(void *),
+                          unsigned, unsigned) {
+  device.graph.emplace_back(data, destroy);
+  return give(object, data);
+}
+
+Result cuGraphRetainUserObject(Handle, Handle, unsigned, unsigned) {
+  return injectFault();
+}
+
 Result cuStreamSynchronize(Handle) {
   ++device.waits;
   return injectFault();

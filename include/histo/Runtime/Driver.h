@@ -13,6 +13,7 @@
 #include "histo-c/Runtime.h"
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace mlir::histo::cuda {
@@ -77,6 +78,12 @@ struct alignas(8) Resource {
   X(copyToDevice, cuMemcpyHtoD_v2, void *, const void *, size_t)               \
   X(copyToHost, cuMemcpyDtoH_v2, void *, const void *, size_t)                 \
   X(getCaptureStatus, cuStreamIsCapturing, Handle, int *)                      \
+  X(getCaptureInfo, cuStreamGetCaptureInfo_v2, Handle, int *, uint64_t *,      \
+    Handle *, const Handle **, size_t *)                                       \
+  X(createUserObject, cuUserObjectCreate, Handle *, void *, void (*)(void *),  \
+    unsigned, unsigned)                                                        \
+  X(giveUserObject, cuGraphRetainUserObject, Handle, Handle, unsigned,         \
+    unsigned)                                                                  \
   X(synchronize, cuStreamSynchronize, Handle)                                  \
   X(copyToHostOnStream, cuMemcpyDtoHAsync_v2, void *, const void *, size_t,    \
     Handle)
