@@ -15,6 +15,10 @@
 extern "C" {
 #endif
 
+/// It changes with each release that lays out any of these structs anew. The
+/// library refuses a program that was built with another.
+#define HISTO_ABI_VERSION 2
+
 typedef struct HistoProgram HistoProgram;
 
 typedef enum HistoType {
@@ -38,7 +42,11 @@ typedef enum HistoType {
 // Compiling
 //===----------------------------------------------------------------------===//
 
-typedef enum HistoSeverity { HistoError, HistoRemark } HistoSeverity;
+typedef enum HistoSeverity {
+  HistoError,
+  HistoRemark,
+  HistoWarning
+} HistoSeverity;
 
 /// Zero it, then set what you need.
 typedef struct HistoOptions {
@@ -60,13 +68,15 @@ typedef struct HistoOptions {
   const char *cacheDirectory;
   /// Whether to give the reason for each choice in a remark.
   int32_t explain;
-  /// Receives whole lines, and is not called once compiling has returned.
+  /// Its place and its type never change, so that any version can be told
+  /// that it is refused. It receives whole lines, and is not called once
+  /// compiling has returned. Without it, warnings go to the standard error
+  /// stream.
   void (*diagnose)(void *diagnoseData, HistoSeverity severity,
                    const char *text);
   void *diagnoseData;
   /// With `raise`, options of histo-raise: "reassociate,distinct-arguments".
   const char *raiseOptions;
-  int64_t reserved[7];
 } HistoOptions;
 
 typedef enum HistoBinning {
@@ -249,6 +259,10 @@ typedef struct HistoDescriptor {
   /// number of f64 scalars that are the fractions, or 0 for an array of
   /// `boundType`.
   uint8_t method, omitsNans, fractions;
+  /// For HistoQuantiles: whether that array goes from 0 to 100.
+  int32_t inPercent;
+  /// Whether f32 sums are taken in f64, in scratch memory, and rounded once.
+  int32_t wideSums;
   /// If not null, the text of a `func.func` of `arith` and `math` ops that
   /// makes each sample. Its scalars are floats or signed integers. In the
   /// samples' place, the program takes an array for each of its arguments. It
@@ -256,22 +270,36 @@ typedef struct HistoDescriptor {
   const char *producer;
 } HistoDescriptor;
 
+/// What the two functions below call. A binding for another language calls
+/// these, with the HISTO_ABI_VERSION whose structs it mirrors.
+HISTO_EXPORT HistoStatus histoCompileForAbi(int32_t version, const char *source,
+                                            const HistoOptions *options,
+                                            HistoProgram **program);
+HISTO_EXPORT HistoStatus histoCompileDescriptorForAbi(
+    int32_t version, const HistoDescriptor *descriptor,
+    const HistoOptions *options, HistoProgram **program);
+
 /// Compiles a function in MLIR's syntax, or finds it in the caches. `options`
 /// may be null. After a failure, `*program` is null.
-HISTO_EXPORT HistoStatus histoCompile(const char *source,
-                                      const HistoOptions *options,
-                                      HistoProgram **program);
+static inline HistoStatus histoCompile(const char *source,
+                                       const HistoOptions *options,
+                                       HistoProgram **program) {
+  return histoCompileForAbi(HISTO_ABI_VERSION, source, options, program);
+}
 
-HISTO_EXPORT HistoStatus
+static inline HistoStatus
 histoCompileDescriptor(const HistoDescriptor *descriptor,
-                       const HistoOptions *options, HistoProgram **program);
+                       const HistoOptions *options, HistoProgram **program) {
+  return histoCompileDescriptorForAbi(HISTO_ABI_VERSION, descriptor, options,
+                                      program);
+}
 
 /// The cache in memory keeps the 32 latest programs that are not in use, and
-/// any that has run on a GPU, since a graph may hold its kernels.
+/// any whose kernels a CUDA graph holds.
 HISTO_EXPORT void histoDestroy(HistoProgram *program);
 
 /// Frees the programs that have been destroyed, and each other one once it is.
-/// By then the GPU must have finished their calls, and their graphs.
+/// A graph that holds their kernels must not be launched afterwards.
 HISTO_EXPORT void histoClearMemoryCache(void);
 
 //===----------------------------------------------------------------------===//

@@ -7,7 +7,9 @@
 #include "AfterCount.h"
 
 #include "Conversion/Common/Emitter.h"
+#include "Transforms/GenericBuilder.h"
 #include "histo/IR/HistoOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -54,6 +56,22 @@ static void buildRows(ArgumentBuilder &a) {
                     d.accumulate == 0, d.deterministic != 0, /*plan=*/nullptr);
 }
 
+/// Frameworks multiply by 0.01 on a GPU, which can give another rank.
+static Value divideBy100(ArgumentBuilder &a, Value percents) {
+  Type f64 = a.b.getF64Type();
+  Value fractions = memref::AllocOp::create(
+      a.b, ArrayRef<OpFoldResult>(getLastSize(a.b, percents)), f64);
+  GenericBuilder generic(a.b.getLoc(), 1);
+  Value percent =
+      convert(generic.b, generic.addInput(percents, {0}), percents, f64);
+  Value fraction =
+      arith::DivFOp::create(generic.b, percent, getFloat(generic.b, f64, 100));
+  generic.groups.push_back(
+      {{0}, {}, nullptr, {fractions}, {fraction}, {Combiner::Add}});
+  generic.create(a.function.front().getTerminator()).setOverwrite(true);
+  return fractions;
+}
+
 static void buildQuantiles(ArgumentBuilder &a) {
   const HistoDescriptor &d = a.d;
   Value samples = a.declareInput("samples", d.sampleType);
@@ -65,6 +83,8 @@ static void buildQuantiles(ArgumentBuilder &a) {
                  : a.getStridedType(a.getType(d.boundType), 1,
                                     d.stridedRest ? ShapedType::kDynamic : 0));
   Value out = a.declareOutput(d.fractions);
+  if (d.inPercent)
+    fractions = {divideBy100(a, fractions.front())};
   bool locates = d.method == HistoMethodRank;
   Nans nans = d.omitsNans ? Nans::Omit : Nans::Propagate;
   QuantileOp::create(a.b, Type(), static_cast<QuantileMethod>(d.method),

@@ -52,6 +52,8 @@ class FunctionBuilder : public ArgumentBuilder {
 public:
   using ArgumentBuilder::ArgumentBuilder;
   void build();
+  /// Moves the f64 output to a temporary, and rounds that into one of f32.
+  void roundOutput(bool overwrites);
 
 private:
   RuleAttr getRule(const HistoDescriptor &of);
@@ -66,6 +68,8 @@ private:
   std::pair<Value, Value> locate(GenericBuilder &generic,
                                  const Dimension &dimension);
   void create(GenericBuilder &generic, bool overwrites);
+
+  void round(Value totals, Value out, bool overwrites);
 
   void buildNamedOp();
   void buildGeneric();
@@ -363,15 +367,31 @@ void FunctionBuilder::buildChannels() {
   create(generic, rounds || !d.accumulate);
   if (!rounds)
     return;
-  for (auto [group, out] : llvm::zip(generic.groups, outputs)) {
-    GenericBuilder rounding(b.getLoc(), 1);
-    Value count = UIToFPOp::create(
-        rounding.b, total, rounding.addInput(group.outputs.front(), {0}));
-    rounding.groups.push_back(
-        {{0}, {}, nullptr, {out}, {count}, {Combiner::Add}});
-    rounding.create(function.front().getTerminator())
-        .setOverwrite(!d.accumulate);
-  }
+  for (auto [group, out] : llvm::zip(generic.groups, outputs))
+    round(group.outputs.front(), out, !d.accumulate);
+}
+
+void FunctionBuilder::round(Value totals, Value out, bool overwrites) {
+  auto type = cast<MemRefType>(out.getType());
+  auto loops = llvm::to_vector(llvm::seq<unsigned>(type.getRank()));
+  GenericBuilder rounding(b.getLoc(), loops.size());
+  Value total = convert(rounding.b, rounding.addInput(totals, loops), totals,
+                        type.getElementType());
+  rounding.groups.push_back(
+      {loops, {}, nullptr, {out}, {total}, {Combiner::Add}});
+  rounding.create(function.front().getTerminator()).setOverwrite(overwrites);
+}
+
+void FunctionBuilder::roundOutput(bool overwrites) {
+  BlockArgument wide = function.getArguments().back();
+  auto type = cast<MemRefType>(wide.getType());
+  Value out = declare("out", type.clone(b.getF32Type()));
+  b.setInsertionPointToStart(&function.front());
+  Value sums = memref::AllocOp::create(
+      b, memref::getMixedSizes(b, b.getLoc(), out), b.getF64Type());
+  wide.replaceAllUsesWith(b.createOrFold<memref::CastOp>(type, sums));
+  std::ignore = function.eraseArgument(wide.getArgNumber());
+  round(sums, out, overwrites);
 }
 
 void FunctionBuilder::build() {
@@ -396,7 +416,12 @@ histo::buildFunction(const HistoDescriptor &descriptor) {
   OwningOpRef<func::FuncOp> function =
       func::FuncOp::create(UnknownLoc::get(&context), "histogram",
                            FunctionType::get(&context, {}, {}));
-  FunctionBuilder builder(descriptor, *function);
+  HistoDescriptor built = descriptor;
+  if (descriptor.wideSums) {
+    built.totalType = HistoF64;
+    built.accumulate = false;
+  }
+  FunctionBuilder builder(built, *function);
   OwningOpRef<func::FuncOp> producer;
   if (descriptor.producer)
     if (llvm::Error error =
@@ -406,6 +431,8 @@ histo::buildFunction(const HistoDescriptor &descriptor) {
       return error;
   builder.producer = producer.get();
   builder.build();
+  if (descriptor.wideSums)
+    builder.roundOutput(/*overwrites=*/!descriptor.accumulate);
   // As text, it is the key of the caches, and what diagnostics point into.
   std::string source;
   llvm::raw_string_ostream stream(source);

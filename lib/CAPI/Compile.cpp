@@ -15,6 +15,8 @@
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 
+#include <cstdio>
+
 using namespace mlir;
 using namespace mlir::histo;
 
@@ -48,6 +50,22 @@ static std::string getCacheDirectory(const char *given) {
   return std::string(path);
 }
 
+/// Turns the disk cache off if another user could put code in it.
+static void dropUnsafeCache(std::string &directory,
+                            const HistoOptions &options) {
+  std::optional<StringRef> danger = findCacheDanger(directory);
+  if (!danger)
+    return;
+  std::string text = ("warning: histo does not use its disk cache, as " +
+                      Twine(std::exchange(directory, "")) + " " + *danger +
+                      "; set HISTO_CACHE_DIR to a folder of your own\n")
+                         .str();
+  if (options.diagnose)
+    options.diagnose(options.diagnoseData, HistoWarning, text.c_str());
+  else
+    std::fputs(text.c_str(), stderr);
+}
+
 static SharedProgram compile(const std::string &source, CompileOptions options,
                              const HistoOptions &given) {
   // The program outlives the caller's callback.
@@ -79,10 +97,25 @@ static std::vector<HistoParameter> describeParameters(const Program &program) {
   return described;
 }
 
-HistoStatus histoCompile(const char *source, const HistoOptions *options,
-                         HistoProgram **program) {
+/// Clears `*program`, and refuses a caller whose structs are not the library's.
+static HistoStatus checkVersion(int32_t version, const HistoOptions *options,
+                                HistoProgram **program) {
   if (program)
     *program = nullptr;
+  if (version == HISTO_ABI_VERSION)
+    return HistoSuccess;
+  return refuse(options, HistoUnsupported,
+                "this program was built with the headers of another release of "
+                "histo (ABI " +
+                    Twine(version) + ", not " + Twine(HISTO_ABI_VERSION) +
+                    "); rebuild it");
+}
+
+HistoStatus histoCompileForAbi(int32_t version, const char *source,
+                               const HistoOptions *options,
+                               HistoProgram **program) {
+  if (HistoStatus status = checkVersion(version, options, program))
+    return status;
   if (!source || !program)
     return refuse(options, HistoInvalidArgument,
                   "the source and the place for the program cannot be null");
@@ -102,6 +135,7 @@ HistoStatus histoCompile(const char *source, const HistoOptions *options,
   converted.raise = given.raise;
   converted.raiseOptions = StringRef(given.raiseOptions);
   converted.cacheDirectory = getCacheDirectory(given.cacheDirectory);
+  dropUnsafeCache(converted.cacheDirectory, given);
   converted.explain = given.explain;
 
   auto compileNow = [&] { return compile(source, converted, given); };
@@ -118,18 +152,30 @@ HistoStatus histoCompile(const char *source, const HistoOptions *options,
   return HistoSuccess;
 }
 
-HistoStatus histoCompileDescriptor(const HistoDescriptor *descriptor,
-                                   const HistoOptions *options,
-                                   HistoProgram **program) {
+HistoStatus histoCompileDescriptorForAbi(int32_t version,
+                                         const HistoDescriptor *descriptor,
+                                         const HistoOptions *options,
+                                         HistoProgram **program) {
+  if (HistoStatus status = checkVersion(version, options, program))
+    return status;
   llvm::Expected<std::string> source =
       descriptor ? getSource(*descriptor)
                  : llvm::createStringError("the descriptor is null");
   if (source)
     return histoCompile(source->c_str(), options, program);
-  if (program)
-    *program = nullptr;
   return refuse(options, HistoInvalidArgument,
                 llvm::toString(source.takeError()));
 }
+
+// The headers of ABI 1 passed no version, and called these two symbols.
+HISTO_EXPORT HistoStatus refuseAbi1(const void *, const HistoOptions *options,
+                                    HistoProgram **program) asm("histoCompile");
+HistoStatus refuseAbi1(const void *, const HistoOptions *options,
+                       HistoProgram **program) {
+  return checkVersion(1, options, program);
+}
+HISTO_EXPORT decltype(refuseAbi1)
+    refuseDescriptorOfAbi1 asm("histoCompileDescriptor")
+        __attribute__((alias("histoCompile")));
 
 void histoDestroy(HistoProgram *program) { delete program; }

@@ -120,6 +120,7 @@ static llvm::Error checkAfterCount(const HistoDescriptor &d) {
       {"layout", d.layout, 0, HistoStrided},
       {"omitted", d.omitted, 0, sorts ? 2 * HistoPartPosition - 2 : 0},
       {"method", d.method, 0, selects ? HistoMethodRank : 0},
+      {"inPercent", d.inPercent != 0, 0, selects && !d.fractions},
       {"bins", d.bins, 0, 0},
       {"outliers", d.outliers, 0, 0},
       {"masked", d.masked, 0, 0},
@@ -133,6 +134,11 @@ static llvm::Error checkAfterCount(const HistoDescriptor &d) {
 }
 
 llvm::Expected<std::string> histo::getSource(const HistoDescriptor &whole) {
+  bool sumsInF32 = whole.totalType == HistoF32 && whole.weightType &&
+                   whole.combiner == HistoSum && !whole.channels;
+  if (llvm::Error error =
+          check({{"wideSums", whole.wideSums != 0, 0, sumsInF32}}))
+    return error;
   if (whole.product >= HistoOrder) {
     if (llvm::Error error = checkAfterCount(whole))
       return error;

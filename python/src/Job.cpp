@@ -116,6 +116,7 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
     d.stackedWeights |= option == "stacked";
     d.inPieces |= option == "pieces";
     d.omitsNans |= option == "omit";
+    d.inPercent |= option == "percent";
     if (consume(option, "gives-"))
       d.sampleType = getType(option);
     if (consume(option, "no-"))
@@ -179,6 +180,26 @@ void Launch::describeRows(const Layout &rows, const Layout &ids, int64_t bins) {
   resultShape = {bins, rows.shape.at(1)};
 }
 
+static int64_t multiply(const Sizes &sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), int64_t{1},
+                         std::multiplies());
+}
+
+/// A GPU's atomics round each time, so long sums in f32 drift. With this many
+/// addends for each total, a table of f64 adds little to what a call reads.
+static constexpr int64_t kAddendsPerWideTotal = 64, kFewestWideAddends = 4096,
+                         kMostWideTotals = 1 << 23;
+
+bool Launch::hasLongSums(int64_t addends) const {
+  const HistoDescriptor &d = descriptors.front();
+  if (d.totalType != HistoF32 || !d.weightType || d.combiner != HistoSum ||
+      d.deterministic)
+    return false;
+  int64_t totals = multiply(resultShape);
+  return totals <= kMostWideTotals && !resultShape.empty() &&
+         addends >= std::max(totals * kAddendsPerWideTotal, kFewestWideAddends);
+}
+
 Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
                nb::handle bounds, bool accumulates)
     : descriptors(describe(job)),
@@ -187,6 +208,7 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
   d.accumulate = accumulates;
   words.reserve(32);
   auto bins = nb::cast<Sizes>(job[kBins]);
+  int64_t addends = operands.empty() ? 0 : multiply(operands.front().shape);
   if (d.product == HistoOrder)
     describeOrder(operands.at(0), bins.at(0), bins.at(1));
   else if (d.product == HistoRows)
@@ -196,6 +218,7 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
                   bins, nb::cast<std::vector<double>>(bounds));
   if (d.product == HistoOrder || d.product == HistoRows)
     pass(Layout::dense(d.totalType, resultShape));
+  d.wideSums = hasLongSums(addends);
 }
 
 void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
@@ -225,9 +248,7 @@ void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
   for (int64_t axis : batch)
     resultShape.push_back(shape.at(axis));
   bool hasBins = !locates && (!bins.empty() || d.product == HistoQuantiles);
-  int64_t totals = !hasBins ? 1
-                            : std::accumulate(bins.begin(), bins.end(),
-                                              int64_t{1}, std::multiplies());
+  int64_t totals = hasBins ? multiply(bins) : 1;
   Layout result{d.totalType, shape, Sizes(shape.size())};
   uint64_t kept = 0;
   for (int64_t stride = totals, i = batch.size(); i-- != 0;) {

@@ -8,6 +8,7 @@
 
 #include "histo/Histo.h"
 
+#include <dlfcn.h>
 #include <thread>
 
 using namespace test;
@@ -93,7 +94,10 @@ TEST_F(CAPI, AQueryNeedsNoArrays) {
             HistoSuccess)
       << call.message;
   EXPECT_EQ(query.scratchBytes > 0, getGpu() != nullptr);
-  EXPECT_PRED_FORMAT2(IsSubstring, getGpu() ? "tier=" : "", query.plan);
+  if (getGpu())
+    EXPECT_PRED_FORMAT2(IsSubstring, "tier=", query.plan);
+  else
+    EXPECT_STREQ(query.plan, "");
 }
 
 TEST_F(CAPI, WrongArgumentsLeaveTheOutput) {
@@ -174,6 +178,40 @@ TEST_F(CAPI, ThreadsShareTheCacheInMemory) {
   options.plan = "tier=global";
   EXPECT_TRUE(programs[1].compile(kSource, options));
   EXPECT_NE(identify(programs[1]), identify(programs[0]));
+}
+
+TEST_F(CAPI, AProgramBuiltWithOtherHeadersIsRefused) {
+  std::string told;
+  options.diagnoseData = &told;
+  options.diagnose = [](void *data, HistoSeverity, const char *text) {
+    static_cast<std::string *>(data)->append(text);
+  };
+  HistoProgram *compiled;
+  EXPECT_EQ(
+      histoCompileForAbi(HISTO_ABI_VERSION + 1, kSource, &options, &compiled),
+      HistoUnsupported);
+  EXPECT_PRED_FORMAT2(IsSubstring, "rebuild it", std::exchange(told, ""));
+  // The first headers called this symbol, with no version.
+  auto *unversioned = reinterpret_cast<decltype(histoCompile) *>(
+      dlsym(RTLD_DEFAULT, "histoCompileDescriptor"));
+  ASSERT_NE(unversioned, nullptr);
+  EXPECT_EQ(unversioned(kSource, &options, &compiled), HistoUnsupported);
+  EXPECT_PRED_FORMAT2(IsSubstring, "rebuild it", told);
+}
+
+using Graphs = SimulatorTest;
+
+TEST_F(Graphs, HoldAKernelOnlyWhileTheyExist) {
+  simulator::Device &device = *getSimulator();
+  NamedOp op({kI32, 300});
+  op.check(getRandomIds(200, 300));
+  EXPECT_FALSE(op.function.program->isInGraph());
+  device.isCapturing = true;
+  op.check(getRandomIds(200, 300));
+  device.isCapturing = false;
+  EXPECT_TRUE(op.function.program->isInGraph());
+  device.graph.clear();
+  EXPECT_FALSE(op.function.program->isInGraph());
 }
 
 using Rehearsal = GpuTest;
