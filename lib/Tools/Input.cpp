@@ -21,8 +21,9 @@ static std::optional<uint64_t> parseElement(StringRef word, ElementType type,
                                             bool isSigned) {
   if (const fltSemantics *semantics = getSemantics(type)) {
     APFloat value(*semantics);
-    if (!expectedToOptional(
-            value.convertFromString(word, APFloat::rmNearestTiesToEven)))
+    std::optional<APFloat::opStatus> status = expectedToOptional(
+        value.convertFromString(word, APFloat::rmNearestTiesToEven));
+    if (!status || *status & APFloat::opOverflow)
       return std::nullopt;
     return value.bitcastToAPInt().getZExtValue();
   }
@@ -57,6 +58,37 @@ static bool isInline(StringRef word) {
   return Regex("^([0-9?]+x)*([su]?i|b?f)[0-9]+=").match(word);
 }
 
+static constexpr StringLiteral kSeparators = ",[] \t\r\n";
+
+/// Brackets may hold the whole array. Otherwise the innermost hold a row, those
+/// round them a matrix, and so on.
+static Error checkBrackets(StringRef values, const Shape &shape, size_t count) {
+  // For each open bracket: where it is, and the depth of the brackets in it.
+  SmallVector<std::pair<size_t, size_t>> open;
+  for (auto [position, character] : enumerate(values)) {
+    if (character == '[')
+      open.emplace_back(position, 0);
+    if (character != ']')
+      continue;
+    if (open.empty())
+      return createStringError("has a ']' with no '['");
+    auto [start, depth] = open.pop_back_val();
+    if (!open.empty())
+      open.back().second = std::max(open.back().second, depth + 1);
+    SmallVector<StringRef> numbers;
+    SplitString(values.slice(start, position), numbers, kSeparators);
+    size_t wanted = 1;
+    for (int64_t size : ArrayRef(shape).take_back(depth + 1))
+      wanted *= size;
+    if (numbers.size() != wanted && numbers.size() != count)
+      return createStringError("has brackets round " + Twine(numbers.size()) +
+                               " values, where its shape needs " +
+                               Twine(wanted));
+  }
+  return open.empty() ? Error::success()
+                      : createStringError("has a '[' with no ']'");
+}
+
 Expected<HostArray> mlir::histo::readInline(StringRef word,
                                             const Parameter &parameter) {
   auto [spelling, values] = word.split('=');
@@ -75,12 +107,14 @@ Expected<HostArray> mlir::histo::readInline(StringRef word,
     return bytes.takeError();
 
   SmallVector<StringRef> numbers;
-  SplitString(values, numbers, ",[] \t\r\n");
+  SplitString(values, numbers, kSeparators);
   size_t count = *bytes / type.bytes;
   bool isLone = numbers.size() == 1 && !values.contains(',');
   if (numbers.size() != count && !isLone)
     return createStringError("needs " + Twine(count) + " values, not " +
                              Twine(numbers.size()));
+  if (Error error = checkBrackets(values, shape, count))
+    return error;
   SmallVector<uint64_t> elements;
   for (StringRef number : numbers) {
     std::optional<uint64_t> bits =
@@ -117,6 +151,39 @@ static Expected<HostArray> readRaw(std::unique_ptr<WritableMemoryBuffer> file,
   return HostArray{parameter.type, shape, file->getBuffer(), std::move(file)};
 }
 
+/// What a file is, if its first bytes or its name show that it has more in it
+/// than raw elements.
+static std::optional<std::string> findFormat(StringRef contents,
+                                             StringRef extension) {
+  static constexpr std::pair<StringLiteral, StringLiteral> kSignatures[] = {
+      {"SIMPLE  =", "FITS"}, {"\x89HDF", "HDF5"},
+      {"CDF\x01", "NetCDF"}, {"CDF\x02", "NetCDF"},
+      {"MATLAB ", "MATLAB"}, {"PAR1", "Parquet"},
+      {"ARROW1", "Arrow"},   {"PK\x03\x04", "ZIP"},
+      {"\x89PNG", "PNG"},    {"GIF8", "GIF"},
+      {"RIFF", "RIFF"},      {"fLaC", "FLAC"},
+      {"%PDF", "PDF"},       {"NRRD", "NRRD"},
+      {"GGUF", "GGUF"},      {"SQLite format", "SQLite"}};
+  for (auto [signature, name] : kSignatures)
+    if (contents.starts_with(signature))
+      return ("in the format " + name).str();
+
+  StringRef start = contents.take_front(4096);
+  if (is_contained<StringRef>({".csv", ".tsv", ".txt", ".json"}, extension) ||
+      (start.contains('\n') && start.size() > 4 &&
+       all_of(start, [](char c) { return isPrint(c) || isSpace(c); })))
+    return "text";
+  static constexpr StringLiteral kExtensions =
+      " .7z .aiff .arrow .avro .bmp .bz2 .ckpt .dcm .exr .feather .fit .fits"
+      " .fts .gif .gz .h5 .hdf .hdf5 .jpeg .jpg .lz4 .mat .mha .mp3 .mp4 .nc"
+      " .nii .ogg .onnx .orc .parquet .pgm .pickle .pkl .png .ppm .pt .pth .rds"
+      " .root .safetensors .tar .tif .tiff .wav .webp .xls .xlsx .xml .xz .zip"
+      " .zst ";
+  if (kExtensions.contains((" " + extension + " ").str()))
+    return ("a " + extension + " file").str();
+  return std::nullopt;
+}
+
 static Expected<HostArray> readFile(StringRef path,
                                     const Parameter &parameter) {
   auto file = WritableMemoryBuffer::getFile(path);
@@ -126,9 +193,11 @@ static Expected<HostArray> readFile(StringRef path,
   if (extension == ".npz")
     return createStringError("is an archive; save one array with numpy.save");
   if (extension != ".npy" && !isNpy((*file)->getMemBufferRef().getBuffer())) {
-    if (parameter.type.bytes > 1 &&
-        is_contained<StringRef>({".csv", ".tsv", ".txt", ".json"}, extension))
-      return createStringError("is text, not raw " + parameter.type.str() +
+    std::optional<std::string> format =
+        findFormat((*file)->getMemBufferRef().getBuffer(), extension);
+    if (parameter.type.bytes > 1 && format)
+      return createStringError("is " + *format + ", not raw " +
+                               parameter.type.str() +
                                " elements; save the numbers with numpy.save");
     return readRaw(std::move(*file), parameter);
   }
