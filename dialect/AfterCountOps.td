@@ -16,9 +16,9 @@ def Histo_ScanOp : Histo_ArrayOp<"scan"> {
     the input up to `j`: with it, or if `exclusive`, without it. A row is the last
     dimension. An exclusive scan may have one more element, which gets the total.
 
-    Sums are taken in the output's type, which is the input's or a wider one of its
-    kind, and integers wrap. Floats are added in an order that depends only on the
-    device and the shape. The arrays must not overlap.
+    The output's type is the input's or a wider one of its kind, and integers wrap.
+    Floats are added in `f64`, in an order that depends only on the device and the
+    shape. The arrays must not overlap.
 
     The offset of each of 8 bins, and then the total:
 

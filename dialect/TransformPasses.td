@@ -25,7 +25,8 @@ def HistoRaisePass : Pass<"histo-raise"> {
     - Sums of a one-hot array, in `linalg` or StableHLO: a comparison of ids with
       each bin's number, which may be converted, masked or weighed.
 
-    A scatter that cannot be raised safely stays, and a remark says why.
+    A scatter that cannot be raised safely stays, and a remark says why. Raising
+    never makes a function write to a tensor that it takes.
   }];
   let options = [
     Option<"reassociate", "reassociate", "bool", "false",
@@ -33,7 +34,8 @@ def HistoRaisePass : Pass<"histo-raise"> {
     Option<"distinctArguments", "distinct-arguments", "bool", "false",
            "Take it that no two memref arguments of a function overlap">];
   let dependentDialects = Histo_TensorDialects # [
-    "histo::HistoDialect", "memref::MemRefDialect", "scf::SCFDialect"];
+    "bufferization::BufferizationDialect", "histo::HistoDialect",
+    "memref::MemRefDialect", "scf::SCFDialect"];
 }
 
 def HistoImportStableHLOPass : Pass<"histo-import-stablehlo"> {
@@ -53,7 +55,14 @@ def HistoTakeReductionsPass : Pass<"histo-take-reductions"> {
     In a function marked `histo.on_device`, a sum, minimum or maximum becomes a
     histogram with no binned dimension, if one input has an element for each point.
     So a matmul stays.
+
+    A float sum stalls once it dwarfs its addends. So on tensors, one of `f16` or
+    `bf16` is taken in `f32`. One that stays is taken in `f64` if it may have over
+    1,024 addends, and has up to 2^20 results.
   }];
+  let options = [
+    Option<"all", "all", "bool", "false",
+           "Take those of every function, whether it is marked or not">];
   let dependentDialects = ["arith::ArithDialect", "histo::HistoDialect"];
 }
 

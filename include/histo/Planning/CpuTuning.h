@@ -47,6 +47,10 @@ constexpr int kUnrolledSteps = 2;
 /// Each task of a segment op reads every id, which this much of a row repays.
 constexpr int64_t kColumnsPerTask = 8;
 
+/// So many adds in f32 err by less than 4e-6 of the sum of their sizes. A total
+/// that gets more goes on in f64, as it would otherwise stall.
+constexpr int64_t kMostNarrowAdds = 64;
+
 /// A quantile's digits have a counter for about this many samples, within these
 /// bits.
 constexpr int64_t kLog2SamplesPerDigit = 3, kFewestDigitBits = 4,

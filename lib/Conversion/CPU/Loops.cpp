@@ -6,19 +6,13 @@
 
 #include "CPU/Lowerings.h"
 #include "CPU/Poller.h"
+#include "CPU/Workers.h"
 #include "histo/IR/Combiners.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::histo;
-
-static SmallVector<Expr> project(AffineMap map, ArrayRef<Expr> point) {
-  SmallVector<Expr> indices;
-  for (unsigned position : llvm::seq(map.getNumResults()))
-    indices.push_back(point[map.getDimPosition(position)]);
-  return indices;
-}
 
 template <typename Looper>
 static void clearOutputs(Emitter &e, GenericOp op, Looper &looper) {
@@ -34,16 +28,19 @@ static void clearOutputs(Emitter &e, GenericOp op, Looper &looper) {
   }
 }
 
-static void countSample(Emitter &e, GenericOp op, const Binner &binner,
-                        ArrayRef<Expr> point) {
+/// Takes one sample's update to an element of an output.
+using UpdateBody = function_ref<void(Value output, Combiner,
+                                     ArrayRef<Expr> position, Expr update)>;
+
+static void visitSample(Emitter &e, GenericOp op, const Binner &binner,
+                        ArrayRef<Expr> point, UpdateBody body) {
   SmallVector<Expr> samples;
   for (auto [input, map] :
        llvm::zip(op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
     samples.push_back(Array(e, input).load(project(map, point)));
   for (const OutputGroup &group : op.getOutputGroups()) {
-    Expr &entry = samples.emplace_back(e.index(0));
-    for (auto [dim, index] : llvm::enumerate(project(group.batchMap, point)))
-      entry = entry * Array(e, group.outputs.front()).size(dim) + index;
+    samples.push_back(linearize(e, Array(e, group.outputs.front()),
+                                project(group.batchMap, point)));
   }
   SmallVector<Contribution> contributions =
       binner.evaluate(samples, [&](const Requirement &requirement) {
@@ -57,23 +54,60 @@ static void countSample(Emitter &e, GenericOp op, const Binner &binner,
     auto updates =
         llvm::zip(group.outputs, group.combiners, contribution.updates);
     e.when(contribution.keep, [&] {
-      for (auto [memref, combiner, update] : updates) {
-        Array output(e, memref);
-        output.store(position, e.wrap(combine(e, e.getLoc(), combiner,
-                                              getElementTypeOrSelf(memref),
-                                              output.load(position), update)));
-      }
+      for (auto [output, combiner, update] : updates)
+        body(output, combiner, position, update);
     });
   }
 }
 
+/// A long sum in f32 would stall, so each such output has a twin in f64. Only
+/// the elements that samples reach are ever touched there.
 template <typename Looper>
 static void count(Emitter &e, GenericOp op, const IndexSpace &space,
                   const Binner &binner, Looper &looper) {
-  if (op.getOverwrite())
-    clearOutputs(e, op, looper);
-  looper.loopNest(space.sizes, [&](ArrayRef<Expr> point) {
-    countSample(e, op, binner, point);
+  SmallVector<Value> narrow;
+  SmallVector<Room> rooms;
+  for (const OutputGroup &group : op.getOutputGroups()) {
+    for (auto [output, combiner] : llvm::zip(group.outputs, group.combiners)) {
+      if (combiner == Combiner::Add && getElementTypeOrSelf(output).isF32()) {
+        narrow.push_back(output);
+        rooms.push_back({e.getF64Type(), Array(e, output).countElements()});
+      }
+    }
+  }
+  auto forEachUpdate = [&](UpdateBody body) {
+    looper.loopNest(space.sizes, [&](ArrayRef<Expr> point) {
+      visitSample(e, op, binner, point, body);
+    });
+  };
+  Workers(e, /*areThreads=*/false).withRooms(rooms, [&](ArrayRef<Array> twins) {
+    auto findTwin = [&](Value output) {
+      size_t number = llvm::find(narrow, output) - narrow.begin();
+      return number < twins.size() ? &twins[number] : nullptr;
+    };
+    if (op.getOverwrite())
+      clearOutputs(e, op, looper);
+    if (!twins.empty())
+      forEachUpdate([&](Value memref, Combiner, ArrayRef<Expr> position, Expr) {
+        Array output(e, memref);
+        if (const Array *twin = findTwin(memref))
+          twin->store(linearize(e, output, position),
+                      output.load(position).to(e.getF64Type()));
+      });
+    forEachUpdate([&](Value memref, Combiner combiner, ArrayRef<Expr> position,
+                      Expr update) {
+      Array output(e, memref);
+      const Array *twin = findTwin(memref);
+      if (!twin)
+        return output.store(position,
+                            e.wrap(combine(e, e.getLoc(), combiner,
+                                           getElementTypeOrSelf(memref),
+                                           output.load(position), update)));
+      Expr key = linearize(e, output, position),
+           sum = twin->load(key) + update.to(e.getF64Type());
+      twin->store(key, sum);
+      output.store(position, sum.to(output.getElementType()));
+    });
   });
 }
 

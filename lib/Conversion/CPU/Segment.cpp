@@ -40,7 +40,11 @@ public:
   }
 
 private:
+  using RowBody = function_ref<void(Expr row, Expr bin)>;
+
+  void forEachRow(RowBody body) const;
   void addRow(const Fold &fold, Expr row, Expr bin) const;
+  void sumInF64(const Fold &fold, Array adds, Matrix wide) const;
 
   Emitter &e;
   const Rows &rows;
@@ -61,6 +65,60 @@ void CpuFolder::addRow(const Fold &fold, Expr row, Expr bin) const {
   });
 }
 
+void CpuFolder::forEachRow(RowBody body) const {
+  workers.run(tasks, [&](Expr task, Workers::Loop loop) {
+    std::pair<Expr, Expr> own = getShare(rows.bins, task, tasks);
+    Expr owned = own.second - own.first;
+    loop(e.index(0), rows.count, [&](Expr row) {
+      Expr bin = rows.readBin(row);
+      e.when(bin - own.first < owned, [&] { body(row, bin); });
+    });
+  });
+}
+
+/// A bin moves to `wide` once it has had many rows. The others never touch that
+/// array, so a large table with few rows takes little more memory or time.
+void CpuFolder::sumInF64(const Fold &fold, Array adds, Matrix wide) const {
+  const Matrix &output = fold.outputs.front();
+  Type f64 = e.getF64Type();
+  constexpr int64_t most = cpu::kMostNarrowAdds;
+  // It visits at least each bin that has a row, in as few steps as it can.
+  auto forEachBin = [&](RowBody body) {
+    e.when(
+        rows.bins <= rows.count, [&] { workers.share(rows.bins, tasks, body); },
+        [&] { forEachRow(body); });
+  };
+  forEachBin([&](Expr, Expr bin) { adds.store(bin, 0); });
+  forEachRow([&](Expr row, Expr bin) {
+    Expr earlier = adds.load(bin);
+    e.when(earlier <= most, [&] {
+      adds.store(bin, earlier + 1);
+      e.when(
+          earlier < most, [&] { addRow(fold, row, bin); },
+          [&] {
+            e.loop(0, rows.width, 1, [&](Expr column) {
+              wide.store(bin, column, output.load(bin, column));
+            });
+          });
+    });
+    e.when(earlier >= most, [&] {
+      e.loop(0, rows.width, 1, [&](Expr column) {
+        Expr update =
+            fold.getUpdates(rows.input.load(row, column), bin, column).front();
+        wide.store(bin, column, wide.load(bin, column) + update.to(f64));
+      });
+    });
+  });
+  forEachBin([&](Expr, Expr bin) {
+    e.when(adds.load(bin) > most, [&] {
+      adds.store(bin, 0);
+      e.loop(0, rows.width, 1, [&](Expr column) {
+        output.store(bin, column, wide.load(bin, column));
+      });
+    });
+  });
+}
+
 void CpuFolder::fold(const Fold &fold) {
   if (fold.overwrites)
     forEachTotal([&](Expr bin, Expr column) {
@@ -69,14 +127,15 @@ void CpuFolder::fold(const Fold &fold) {
                      e.emit<arith::ConstantOp>(
                          getIdentity(total.combiner, total.element)));
     });
-  workers.run(tasks, [&](Expr task, Workers::Loop loop) {
-    std::pair<Expr, Expr> own = getShare(rows.bins, task, tasks);
-    Expr owned = own.second - own.first;
-    loop(e.index(0), rows.count, [&](Expr row) {
-      Expr bin = rows.readBin(row);
-      e.when(bin - own.first < owned, [&] { addRow(fold, row, bin); });
-    });
-  });
+  const Total &total = fold.totals.front();
+  if (total.combiner != Combiner::Add || !total.element.isF32())
+    return forEachRow([&](Expr row, Expr bin) { addRow(fold, row, bin); });
+  withRooms(
+      {{e.getI8Type(), rows.bins}, {e.getF64Type(), rows.bins * rows.width}},
+      [&](ArrayRef<Array> rooms) {
+        sumInF64(fold, rooms[0],
+                 {rooms[1], e.index(0), rows.width, e.index(1)});
+      });
 }
 
 void histo::emitOnCpu(SegmentOp op, const Workers &workers) {

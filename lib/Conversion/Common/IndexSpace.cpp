@@ -60,3 +60,17 @@ void histo::requireArguments(Emitter &e, ArrayRef<Requirement> requirements,
     FailOp::create(e, Status::InvalidArgument, message);
   });
 }
+
+SmallVector<Expr> histo::project(AffineMap map, ArrayRef<Expr> point) {
+  SmallVector<Expr> indices;
+  for (unsigned position : llvm::seq(map.getNumResults()))
+    indices.push_back(point[map.getDimPosition(position)]);
+  return indices;
+}
+
+Expr histo::linearize(Emitter &e, Array array, ArrayRef<Expr> position) {
+  Expr key = e.index(0);
+  for (auto [dim, index] : llvm::enumerate(position))
+    key = key * array.size(dim) + index;
+  return key;
+}

@@ -21,6 +21,12 @@ struct IndexSpace {
   SmallVector<Requirement> requirements;
 };
 
+/// The indices that a map takes from a point of the index space.
+SmallVector<Expr> project(AffineMap map, ArrayRef<Expr> point);
+
+/// The row-major number of a position in the leading dimensions of `array`.
+Expr linearize(Emitter &e, Array array, ArrayRef<Expr> position);
+
 /// Emits an error unless `root` has only ops that the lowerings take: generic
 /// ones and those after the count, on memrefs.
 LogicalResult verifyReadyToLower(Operation *root);

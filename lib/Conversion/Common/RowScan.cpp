@@ -11,8 +11,14 @@
 using namespace mlir;
 using namespace mlir::histo;
 
+/// A long sum in f32 would stall once it dwarfs its addends.
+static Type getSumType(Type element) {
+  return element.isF32() ? Float64Type::get(element.getContext())
+                         : getSignlessType(element);
+}
+
 RowScan::RowScan(Emitter &e, ScanOp op)
-    : type(getSignlessType(op.getOutput().getType().getElementType())),
+    : type(getSumType(op.getOutput().getType().getElementType())),
       rows(e.index(1)), e(e), input(e, op.getInput()),
       output(e, op.getOutput()), isExclusive(op.getExclusive()),
       isSigned(!isUnsignedElement(op.getInput().getType().getElementType())) {
@@ -43,7 +49,8 @@ Expr RowScan::read(Expr row, Expr column) const {
 }
 
 void RowScan::write(Expr row, Expr column, Expr before, Expr element) const {
-  output.store(locate(row, column), isExclusive ? before : before + element);
+  Expr sum = isExclusive ? before : before + element;
+  output.store(locate(row, column), sum.to(output.getElementType()));
 }
 
 void RowScan::scanInOrder(Expr row) const {
