@@ -82,7 +82,29 @@ std::string GuardedCopy::read() {
   return bytes.substr(start, end - start);
 }
 
-Outcome Function::tryRun(std::vector<Data> &arguments, HistoCall call) const {
+static void listen(HistoCall &call, Outcome &outcome) {
+  call.explainData = &outcome;
+  call.explain = [](void *data, const char *variant, const char *skipped) {
+    auto *told = static_cast<Outcome *>(data);
+    (skipped ? told->skipped : told->variant) = skipped ? skipped : variant;
+  };
+}
+
+Outcome Function::query(const std::vector<Shape> &shapes) const {
+  std::vector<Argument> arguments;
+  arguments.reserve(shapes.size());
+  for (const Shape &shape : shapes)
+    arguments.push_back({nullptr, shape});
+  Outcome outcome{};
+  HistoCall call{};
+  call.queryOnly = true;
+  listen(call, outcome);
+  EXPECT_EQ(program->run(arguments, call), HistoSuccess) << call.message;
+  return outcome;
+}
+
+Outcome Function::tryRun(std::vector<Data> &arguments, HistoCall call,
+                         bool hasStatusWord) const {
   if (!program)
     return {HistoCompileError, "", "", "", 0};
   HistoCall transfers{};
@@ -99,12 +121,9 @@ Outcome Function::tryRun(std::vector<Data> &arguments, HistoCall call) const {
   GuardedCopy word(Data::scalar(kI32, 0), /*onHost=*/false, transfers);
 
   Outcome outcome{};
-  call.statusWord = static_cast<int32_t *>(word.get());
-  call.explainData = &outcome;
-  call.explain = [](void *data, const char *variant, const char *skipped) {
-    auto *told = static_cast<Outcome *>(data);
-    (skipped ? told->skipped : told->variant) = skipped ? skipped : variant;
-  };
+  call.statusWord =
+      hasStatusWord ? static_cast<int32_t *>(word.get()) : nullptr;
+  listen(call, outcome);
   outcome.status = program->run(passed, call);
   outcome.message = call.message;
   outcome.scratchNeeded = call.scratchNeeded;

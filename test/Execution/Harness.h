@@ -100,8 +100,12 @@ public:
   static Function onCpu(const std::string &source);
 
   /// Runs the function on copies of `arguments` that lie between guard bytes,
-  /// and copies the outputs back. A fault that a kernel found is the status.
-  Outcome tryRun(std::vector<Data> &arguments, HistoCall call = {}) const;
+  /// and copies the outputs back. A fault that a kernel found is the status,
+  /// if the call has a status word.
+  Outcome tryRun(std::vector<Data> &arguments, HistoCall call = {},
+                 bool hasStatusWord = true) const;
+  /// The last variant that a call with arrays of these shapes would launch.
+  Outcome query(const std::vector<mlir::histo::Shape> &shapes) const;
   /// Fails the test unless the call succeeds. Returns the last argument.
   Data run(std::vector<Data> arguments) const;
 

@@ -139,11 +139,24 @@ TEST(Segment, DeterministicSumsHaveTheBitsOfTheGenericOp) {
       Segment(kF32, kF32, "add", "").function.program->isDeterministic());
 }
 
-TEST(Large, RowsGetThePlanThatSuits) {
+TEST(Large, RowsOfEachShape) {
   Segment segment(kF32, kF32, "add overwrite", "");
-  EXPECT_EQ(segment.check(70000, 32, 5000), getGpu() ? "gather" : "");
-  EXPECT_EQ(segment.check(70000, 3, 100), getGpu() ? "shared" : "");
-  EXPECT_EQ(segment.check(70000, 3, 50000), getGpu() ? "atomics" : "");
+  segment.check(70000, 32, 5000);
+  segment.check(70000, 3, 100);
+  segment.check(70000, 3, 50000);
+}
+
+using SegmentPlans = GpuTest;
+
+TEST_F(SegmentPlans, SuitTheShape) {
+  Segment segment(kF32, kF32, "add overwrite", "");
+  auto getPlan = [&](int64_t width, int64_t bins) {
+    return getPlanName(
+        segment.function.query({{70000, width}, {70000}, {bins, width}}));
+  };
+  EXPECT_EQ(getPlan(32, 5000), "gather");
+  EXPECT_EQ(getPlan(3, 100), "shared");
+  EXPECT_EQ(getPlan(3, 50000), "atomics");
 }
 
 TEST(Segment, WrongSizesFailTheCall) {
