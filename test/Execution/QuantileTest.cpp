@@ -188,16 +188,43 @@ TEST(Quantile, ABadFractionFailsTheCall) {
   }
 }
 
-TEST(Large, QuantilesGetThePlanThatSuits) {
+TEST(Large, QuantilesOfEachShape) {
   Quantile quantile(kF32, "mean", "omit", "");
   for (Spread spread : kSpreads) {
     Values samples = draw(kF32, spread, 600000);
-    for (auto [entries, plan] : {std::pair(1, "grid"),
-                                 {100, "block"},
-                                 {1000, "warp"},
-                                 {30000, "thread"}})
-      EXPECT_EQ(quantile.check(samples, entries), getGpu() ? plan : "");
+    for (int64_t entries : {1, 100, 1000, 30000})
+      quantile.check(samples, entries);
   }
+}
+
+using QuantilePlans = GpuTest;
+
+TEST_F(QuantilePlans, SuitTheShape) {
+  Quantile quantile(kF32, "mean", "omit", "");
+  for (auto [entries, plan] : {std::pair(1, "grid"),
+                               {100, "block"},
+                               {1000, "warp"},
+                               {30000, "thread"}})
+    EXPECT_EQ(getPlanName(quantile.function.query(
+                  {{entries, 600000 / entries}, {3}, {entries, 3}})),
+              plan);
+}
+
+TEST(Quantile, InterpolationNeitherOverflowsNorMakesNaN) {
+  auto find = [](const std::string &method, const Values &samples) {
+    Quantile quantile(kF32, method, "propagate", "");
+    return quantile.function
+        .run({{kF32, samples, {1, static_cast<int64_t>(samples.size())}},
+              {kF64, Values{0.5}},
+              {quantile.result, {7}, {1, 1}}})
+        .values()
+        .front();
+  };
+  constexpr Number huge = 0x1.8p127;
+  EXPECT_EQ(find("linear", {8, INFINITY, 2}), 8);
+  EXPECT_EQ(find("linear", {8, INFINITY}), INFINITY);
+  EXPECT_EQ(find("linear", {-huge, huge}), 0);
+  EXPECT_EQ(find("mean", {huge, huge}), huge);
 }
 
 TEST(Differential, RandomQuantilesMatchTheReference) {

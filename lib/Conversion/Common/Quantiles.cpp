@@ -4,7 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The arithmetic is NumPy's, step by step, so that the results have its bits.
+// The arithmetic is NumPy's, step by step, so that the results have its bits,
+// except where one of its steps overflows or meets an infinity.
 //
 //===----------------------------------------------------------------------===//
 
@@ -144,6 +145,13 @@ static Expr roundToOdd(Emitter &e, Expr wide) {
       .fromStored(near.getType());
 }
 
+/// A weighted mean that cannot overflow, and ignores a side of no weight.
+static Expr blend(Expr a, Expr b, Expr weight) {
+  Expr mean = a * (weight.like(1) - weight) + b * weight;
+  mean = (weight == 1).select(b, mean);
+  return ((weight == 0) | (a == b)).select(a, mean);
+}
+
 Expr Quantiles::interpolate(const Target &target, Expr lower,
                             Expr upper) const {
   Type from = op.getInput().getType().getElementType(),
@@ -152,8 +160,13 @@ Expr Quantiles::interpolate(const Target &target, Expr lower,
   Type wide =
       from.isInteger() || to.isF64() ? Type(e.getF64Type()) : e.getF32Type();
   Expr a = lower.to(wide, isSigned), b = upper.to(wide, isSigned);
+  auto rescue = [&](Expr found) {
+    Expr safe =
+        blend(a.to(e.getF64Type()), b.to(e.getF64Type()), target.weight);
+    return found.to(to).to(wide).isFinite().select(found, safe.to(wide)).to(to);
+  };
   if (op.getMethod() == QuantileMethod::Mean)
-    return target.needsNext.select((a + b) / 2, a).to(to);
+    return rescue(target.needsNext.select((a + b) / 2, a));
 
   // NumPy rounds each step to its type. It has no bf16.
   auto roundTo = [&](Expr value, Type type) {
@@ -169,7 +182,7 @@ Expr Quantiles::interpolate(const Target &target, Expr lower,
   };
   Expr fromAbove = b - scale(target.weight.like(1) - target.weight),
        fromBelow = a + scale(target.weight);
-  return (target.weight >= 0.5).select(fromAbove, fromBelow).to(to);
+  return rescue((target.weight >= 0.5).select(fromAbove, fromBelow));
 }
 
 void Quantiles::write(const Target &target, Expr key, Expr next) const {
