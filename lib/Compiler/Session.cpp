@@ -7,12 +7,14 @@
 #include "Session.h"
 
 #include "Checks.h"
+#include "Transforms/Arrays.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/Source.h"
 #include "histo/Pipelines/Pipelines.h"
 #include "histo/Planning/Passes.h"
 #include "histo/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
@@ -87,6 +89,9 @@ LogicalResult Session::read(StringRef source) {
     chosen.setPublic();
   }
 
+  // This comes first, as a raised op is not one that the user wrote.
+  context.loadDialect<bufferization::BufferizationDialect>();
+  module->walk(protectUnnamedArguments);
   return options.raise ? raise() : success();
 }
 
@@ -137,8 +142,9 @@ LogicalResult Session::bufferize() {
       markOnDevice(function);
   return failure(failed(run(*module,
                             [&](OpPassManager &pm) {
-                              buildFront(
-                                  pm, {options.explain, /*allResults=*/true});
+                              buildFrontPipeline(pm, {options.explain,
+                                                      /*allResults=*/true,
+                                                      /*allReductions=*/true});
                             })) ||
                  failed(checkConstantSize(*module)));
 }

@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
@@ -38,15 +39,61 @@ bool histo::isInDeviceFunction(Operation *op) {
   return function && isOnDevice(function);
 }
 
-void histo::protectArguments(FunctionOpInterface function) {
+static constexpr StringLiteral kWritable =
+    bufferization::BufferizationDialect::kWritableAttrName;
+
+static void protectIf(FunctionOpInterface function,
+                      function_ref<bool(BlockArgument)> isReadOnly) {
   if (function.isExternal())
     return;
   for (BlockArgument argument : function.getArguments())
-    if (isa<TensorType>(argument.getType()))
-      function.setArgAttr(
-          argument.getArgNumber(),
-          bufferization::BufferizationDialect::kWritableAttrName,
-          BoolAttr::get(function.getContext(), false));
+    if (isa<TensorType>(argument.getType()) && isReadOnly(argument))
+      function.setArgAttr(argument.getArgNumber(), kWritable,
+                          BoolAttr::get(function.getContext(), false));
+}
+
+void histo::protectArguments(FunctionOpInterface function) {
+  protectIf(function, [](BlockArgument) { return true; });
+}
+
+/// Whether one of histo's ops updates `tensor`, or a later form or a view of
+/// it.
+static bool isNamed(Value tensor) {
+  SetVector<Value> forms;
+  forms.insert(tensor);
+  for (size_t next = 0; next < forms.size(); ++next) {
+    for (OpOperand &use : Value(forms[next]).getUses()) {
+      Operation *user = use.getOwner();
+      if (auto update = dyn_cast<DestinationStyleOpInterface>(user)) {
+        if (!update.isDpsInit(&use))
+          continue;
+        if (isa<histo::HistoDialect>(user->getDialect()))
+          return true;
+        forms.insert_range(user->getResults());
+      } else if (auto loop = dyn_cast<LoopLikeOpInterface>(user)) {
+        if (Value carried = loop.getTiedLoopRegionIterArg(&use))
+          forms.insert(carried);
+        if (Value result = loop.getTiedLoopResult(&use))
+          forms.insert(result);
+      } else if (auto call = dyn_cast<CallOpInterface>(user)) {
+        auto callee =
+            dyn_cast_if_present<FunctionOpInterface>(call.resolveCallable());
+        if (callee && !callee.isExternal())
+          forms.insert(callee.getArgument(use.getOperandNumber()));
+      } else if (isa<tensor::CastOp, tensor::CollapseShapeOp,
+                     tensor::ExpandShapeOp, tensor::ExtractSliceOp>(user)) {
+        forms.insert(user->getResult(0));
+      }
+    }
+  }
+  return false;
+}
+
+void histo::protectUnnamedArguments(FunctionOpInterface function) {
+  protectIf(function, [&](BlockArgument argument) {
+    return !function.getArgAttr(argument.getArgNumber(), kWritable) &&
+           !isNamed(argument);
+  });
 }
 
 Value histo::getDestination(Value tensor) {

@@ -25,6 +25,10 @@ bool isInDeviceFunction(Operation *op);
 /// Keeps bufferization from writing to the tensors that `function` takes.
 void protectArguments(FunctionOpInterface function);
 
+/// The same, but for those that are the destination of one of histo's ops, and
+/// those that are marked writable.
+void protectUnnamedArguments(FunctionOpInterface function);
+
 /// The tensor that `tensor` is an update of, through any number of ops.
 Value getDestination(Value tensor);
 

@@ -9,6 +9,7 @@
 #include "histo/IR/Combiners.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -135,6 +136,16 @@ struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
   using Base::Base;
 
   void runOnOperation() override {
+    // After raising, nothing would tell the user's own ops from raised ones.
+    getOperation()->walk([](FunctionOpInterface function) {
+      auto findScatter = [](Operation *op) {
+        return isForeignScatter(op) || isScatterLoop(op)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      };
+      if (function->walk(findScatter).wasInterrupted())
+        protectUnnamedArguments(function);
+    });
     raiseWithin(getOperation());
     // Raising one erases only ops that come before it.
     SmallVector<Operation *> reductions;
