@@ -130,11 +130,37 @@ static void explainLeftovers(Operation *root) {
 }
 
 namespace {
+/// Folds in the driver's place. Upstream folds `xori %x, %x` and its like to a
+/// constant even if the shape is dynamic, which no constant's can be.
+struct FoldSafely : RewritePattern {
+  explicit FoldSafely(MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/100, context) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    auto isDynamic = [](Type type) {
+      return isa<TensorType>(type) && !cast<TensorType>(type).hasStaticShape();
+    };
+    SmallVector<Value> folded;
+    if (op->hasTrait<OpTrait::ConstantLike>() ||
+        (op->hasTrait<OpTrait::Elementwise>() &&
+         llvm::any_of(op->getResultTypes(), isDynamic)) ||
+        failed(rewriter.tryFold(op, folded)))
+      return failure();
+    if (folded.empty())
+      rewriter.modifyOpInPlace(op, [] {});
+    else
+      rewriter.replaceOp(op, folded);
+    return success();
+  }
+};
+
 struct FusePass : histo::impl::HistoFusePassBase<FusePass> {
   using Base::Base;
 
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
+    patterns.add<FoldSafely>(&getContext());
     patterns.add(fuseFills);
     patterns.add(unshareOutputs);
     patterns.add(removeRepeatedInput);
@@ -146,7 +172,7 @@ struct FusePass : histo::impl::HistoFusePassBase<FusePass> {
     patterns.add(resolveElementwiseDim);
     // Each round fuses one more of a chain of producers, however long it is.
     GreedyRewriteConfig config;
-    config.setUseTopDownTraversal().setMaxIterations(
+    config.setUseTopDownTraversal().enableFolding(false).setMaxIterations(
         GreedyRewriteConfig::kNoLimit);
     if (failed(
             applyPatternsGreedily(getOperation(), std::move(patterns), config)))
