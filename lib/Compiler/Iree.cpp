@@ -25,6 +25,7 @@
 #include "histo/Transforms/Passes.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
@@ -220,7 +221,9 @@ histo::compileForIree(const std::string &source,
                       const CompileOptions &options) {
   Session session(options);
   session.context.allowUnregisteredDialects();
-  session.context.loadDialect<HistoDialect, LLVM::LLVMDialect>();
+  session.context
+      .loadDialect<arith::ArithDialect, func::FuncDialect, HistoDialect,
+                   LLVM::LLVMDialect, tensor::TensorDialect>();
   TargetAttr target =
       succeeded(session.read(source)) ? takeTarget(session) : nullptr;
   if (!target)
@@ -240,6 +243,11 @@ histo::compileForIree(const std::string &source,
     if (failed(
             Replacer(session, op).run(target, "op" + std::to_string(number))))
       return std::nullopt;
+  model->walk([](FunctionOpInterface function) {
+    for (unsigned position : llvm::seq(function.getNumArguments()))
+      function.removeArgAttr(
+          position, bufferization::BufferizationDialect::kWritableAttrName);
+  });
   expandTopK(*model);
 
   // Only the generic form is the same in every version of MLIR and of IREE.

@@ -8,6 +8,11 @@
 // run here, by folding each op. A kernel's arguments then are constants and
 // views of buffers, which the kernel can work out for itself.
 //
+// Only the buffers' addresses are not known, and IREE may pass a slice that
+// starts at any element. What follows from an address is left to the kernel
+// too. A branch on one asks whether a faster kernel's alignment holds, so the
+// other side is taken.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Schedule.h"
@@ -85,6 +90,21 @@ FailureOr<int64_t> Interpreter::getNumber(Value value) const {
                    "IREE needs launches that do not depend on run-time values");
 }
 
+/// `values`, and all that they are computed from.
+static SetVector<Value> collectSources(ValueRange values) {
+  auto sources = SetVector<Value>(llvm::from_range, values);
+  for (size_t next = 0; next < sources.size(); ++next)
+    if (Operation *source = sources[next].getDefiningOp())
+      sources.insert_range(source->getOperands());
+  return sources;
+}
+
+static bool dependsOnAddress(Value value) {
+  return llvm::any_of(collectSources(value), [](Value source) {
+    return source.getDefiningOp<memref::ExtractAlignedPointerAsIndexOp>();
+  });
+}
+
 LogicalResult Interpreter::run(Block &block) {
   for (Operation &op : block.without_terminator())
     if (failed(run(&op)))
@@ -142,7 +162,10 @@ LogicalResult Interpreter::runPure(Operation *op) {
 LogicalResult Interpreter::run(Operation *op) {
   return TypeSwitch<Operation *, LogicalResult>(op)
       .Case([&](scf::IfOp branch) -> LogicalResult {
-        FailureOr<int64_t> condition = getNumber(branch.getCondition());
+        FailureOr<int64_t> condition =
+            dependsOnAddress(values.lookup(branch.getCondition()))
+                ? FailureOr<int64_t>(0)
+                : getNumber(branch.getCondition());
         if (failed(condition))
           return failure();
         Block *taken = *condition ? branch.thenBlock() : branch.elseBlock();
@@ -163,8 +186,7 @@ LogicalResult Interpreter::run(Operation *op) {
         return give(op, sms * query.getPerSm());
       })
       .Case([&](HasScratchOp) { return give(op, 1); })
-      .Case<HasFailedOp, HeldScratchOp, MarksFaultsOp,
-            memref::ExtractAlignedPointerAsIndexOp>(
+      .Case<HasFailedOp, HeldScratchOp, MarksFaultsOp>(
           [&](Operation *) { return give(op, int64_t{0}); })
       .Case([&](StatusWordOp) {
         return give(
@@ -191,10 +213,7 @@ LogicalResult Interpreter::run(Operation *op) {
 
 SmallVector<unsigned> Interpreter::specialize(gpu::GPUFuncOp kernel,
                                               ValueRange arguments) {
-  auto needed = llvm::SetVector<Value>(llvm::from_range, arguments);
-  for (size_t next = 0; next < needed.size(); ++next)
-    if (Operation *source = needed[next].getDefiningOp())
-      needed.insert_range(source->getOperands());
+  SetVector<Value> needed = collectSources(arguments);
 
   Block &entry = kernel.front();
   auto inside = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &entry);

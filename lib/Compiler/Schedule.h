@@ -22,7 +22,7 @@ struct LaunchSchedule {
   };
 
   /// Runs the host code of a function that histo-to-gpu has lowered, for a GPU
-  /// of so many SMs, and for buffers that are aligned to 16 bytes.
+  /// of so many SMs. A buffer may start at any element.
   static FailureOr<LaunchSchedule> get(func::FuncOp function, int64_t sms);
 
   /// The buffers are the function's arguments, and then these.

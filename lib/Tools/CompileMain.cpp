@@ -18,10 +18,10 @@ namespace {
 enum class Format { PTX, Object, Header, IREE };
 
 struct Flags : CompileFlags {
-  cl::list<std::string> chips{
-      "chip", cl::CommaSeparated, cl::cat(category),
-      cl::desc("The GPU to compile for (default sm_90); an object may have "
-               "several, or cpu")};
+  cl::list<std::string> chips{"chip", cl::CommaSeparated, cl::cat(category),
+                              cl::desc("The GPU to compile for (default sm_90, "
+                                       "or sm_80 for IREE); an object may have "
+                                       "several, or cpu")};
   cl::opt<Format> emit{
       "emit", cl::desc("What to produce"), cl::cat(category),
       cl::values(
@@ -46,7 +46,8 @@ static Error compile(const Flags &flags) {
   if (!source)
     return source.takeError();
   CompileOptions options = flags.getOptions();
-  Library library{{"sm_90"}, flags.name};
+  // IREE has no newer target than sm_80, whose code also runs on later GPUs.
+  Library library{{flags.emit == Format::IREE ? "sm_80" : "sm_90"}, flags.name};
   if (!flags.chips.empty())
     library.chips.assign(flags.chips.begin(), flags.chips.end());
   replace(library.chips, std::string("cpu"), std::string());

@@ -36,6 +36,13 @@ def get_jax_programs():
         counts = jnp.bincount(experts.ravel(), length=8)
         return counts, jnp.cumsum(counts), shares
 
+    def count_in_the_middle(x):
+        # IREE passes the slices as offsets into the buffer of `ids`.
+        ids = (x * x).astype(jnp.int32)
+        rest, rows = ids[1:], ids[3 : 3 + 4096 * 16].reshape(4096, 16)
+        sums = jax.ops.segment_sum(rows, rest[:4096], 32)
+        return jnp.bincount(rest, length=32), sums, rest.max(), ids.min(), rows.max()
+
     def zeros(*shape):
         return jnp.zeros(shape, jnp.int32)
 
@@ -56,6 +63,7 @@ def get_jax_programs():
             wild.reshape(7, -1),
         ),
         "bincount, a slice": (lambda i: jnp.bincount(i[1:], length=64), wild),
+        "slices of an intermediate": (count_in_the_middle, x),
         "at[].add": (lambda i: zeros(64).at[i].add(1), wild),
         "at[].add, into counts": (lambda c, i: c.at[i].add(1) * 2, bins, wild),
         "at[].max": (lambda i, j: zeros(64).at[i].max(j), ids, wild),

@@ -26,9 +26,13 @@ Division::Division(Emitter &e, const Input &input, const Variant &variant,
     entriesPerWindow = input.entries.ceilDiv(windows.max(1));
 }
 
+/// It does not depend on the arrays' alignment, which IREE tells only kernels.
 Expr Division::getWantedParts() const {
-  return ((input.chunks + input.stragglers) * entriesPerWindow)
-      .ceilDiv(readers);
+  int64_t perChunk = input.layout.getColumnsPerChunk();
+  Expr columns = input.getColumns();
+  Expr loads = input.samples / columns.max(1) *
+               (columns / perChunk + columns % perChunk);
+  return (loads * entriesPerWindow).ceilDiv(readers);
 }
 
 void Division::setParts(Expr count) {
