@@ -244,7 +244,7 @@ def Histo_RangeBinOp : Histo_Op<"range_bin", [HasParent<"GenericOp">]> {
     with `bins`, exactly one more than that value, which is defined outside the
     region. They may repeat or be infinite, but must not decrease or be NaN.
     Constants that do are an error. Other edges that do fail the call on the
-    CPU; on a GPU they set the status word, and leave the counts unspecified.
+    CPU; on a GPU they set the status word, or else the outputs are marked.
 
     ```mlir
     %bin, %keep = histo.range_bin %x edges(%edges) : f32, tensor<101xf64>

@@ -34,7 +34,9 @@ add_executable(histo-execution-tests
   Inputs.cpp
   KnownCasesTest.cpp
   Main.cpp
+  LongSumsTest.cpp
   ManyBinsTest.cpp
+  MarksTest.cpp
   NamedOp.cpp
   OutliersTest.cpp
   PlansTest.cpp

@@ -70,37 +70,3 @@ TEST(Failures, ALongCallIsInterrupted) {
     }
   }
 }
-
-using DeviceFaults = GpuTest;
-
-TEST_F(DeviceFaults, ShowInTheOutputsIfTheCallerAsks) {
-  Function function(R"(
-    func.func @f(%x: memref<?xf32>, %counts: memref<2xi32, strided<[2]>>, %sums: memref<?xf64>) {
-      histo.even overwrite ins(%x : memref<?xf32>) range(auto)
-          outs(%counts : memref<2xi32, strided<[2]>>)
-      histo.even overwrite deterministic ins(%x : memref<?xf32>) weights(%x : memref<?xf32>)
-          range(auto) outs(%sums : memref<?xf64>)
-      return
-    })");
-  EXPECT_TRUE(function.program->mayFaultOnDevice());
-  EXPECT_FALSE(NamedOp({kF32, 2, "edges", 0, 1}, {Form::Scalar})
-                   .function.program->mayFaultOnDevice());
-  auto run = [&](Number first, bool marks) {
-    std::vector<Data> arguments{
-        {kF32, {first, 1, 2}}, {kI32, {7, 7, 7}, {2}}, {kF64, Values(300, 7)}};
-    arguments[1].strides = {2};
-    HistoCall call{};
-    call.markFaults = marks;
-    EXPECT_EQ(function.tryRun(arguments, call).status,
-              std::isfinite(first) ? HistoSuccess : HistoInvalidArgument);
-    return std::pair(arguments[1].values(),
-                     llvm::count_if(arguments[2].values(), [](Number sum) {
-                       return std::isnan(sum);
-                     }));
-  };
-  constexpr Number mark = static_cast<int32_t>(0x80808080);
-  for (Number fault : {NAN, INFINITY})
-    EXPECT_EQ(run(fault, true), std::pair(Values{mark, 7, mark}, 300L));
-  EXPECT_EQ(run(1, true), std::pair(Values{2, 7, 1}, 0L));
-  EXPECT_EQ(run(NAN, false).first, (Values{0, 7, 0}));
-}

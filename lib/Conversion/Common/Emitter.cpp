@@ -8,6 +8,7 @@
 
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -221,7 +222,8 @@ Array Emitter::localArray(ArrayRef<int64_t> shape, Type element) {
   // At the top, so that a loop does not grow the stack.
   InsertionGuard guard(*this);
   Region *region = getInsertionBlock()->getParent();
-  while (!isa<FunctionOpInterface, RunTasksOp>(region->getParentOp()) &&
+  while (!isa<FunctionOpInterface, RunTasksOp, gpu::LaunchOp>(
+             region->getParentOp()) &&
          region->getParentRegion())
     region = region->getParentRegion();
   setInsertionPointToStart(&region->front());

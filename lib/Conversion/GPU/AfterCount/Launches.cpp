@@ -46,12 +46,13 @@ void Launches::choose(ArrayRef<Plan> plans, StringRef forced) {
   llvm::append_range(guards, plan.needs);
   bool isLast = isForced || plans.size() == 1;
   Variable isSkipped = e.variable(e.boolean(false));
-  bool mayBeSkipped = false;
+  bool mayRun = false, mayBeSkipped = false;
   e.whenAll(
       guards,
       [&] {
         ExplainOp::create(e, description, /*skipped=*/nullptr);
         plan.emit();
+        mayRun = true;
       },
       [&](StringRef reason) {
         if (isLast)
@@ -64,7 +65,8 @@ void Launches::choose(ArrayRef<Plan> plans, StringRef forced) {
         mayBeSkipped = true;
       });
   if (mayBeSkipped && !isLast)
-    e.when(isSkipped.get(), [&] { choose(plans.drop_front(), forced); });
+    e.when(mayRun ? isSkipped.get() : e.boolean(true),
+           [&] { choose(plans.drop_front(), forced); });
 }
 
 void Launches::launch(StringRef role, const Grid &grid, int64_t blocksPerSM,

@@ -52,8 +52,6 @@ public:
 
   Emitter e;
   const TargetAttr target;
-  /// Whether a kernel may set the status word.
-  bool mayFault = false;
 
 private:
   Operation *op;

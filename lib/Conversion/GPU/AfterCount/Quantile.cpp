@@ -23,7 +23,6 @@ static void checkFractions(Launches &launches, const Quantiles &quantiles) {
   Emitter &e = launches.e;
   Array word(e, StatusWordOp::create(
                     e, MemRefType::get(ShapedType::kDynamic, e.getI32Type())));
-  launches.mayFault = true;
   launches.forEach("check_fractions", word.size(), [&](Expr first) {
     e.loop(0, quantiles.fractions, 1, [&](Expr number) {
       e.when(!quantiles.checkFraction(number).holds, [&] {

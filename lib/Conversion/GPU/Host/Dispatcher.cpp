@@ -116,7 +116,7 @@ static void attempt(GenericOp op, const Call &call, TargetAttr target,
   e.whenAll(guards, [&] { e.whenAll(launcher.prepare(), take, skip); }, skip);
 }
 
-bool histo::emitDispatch(GenericOp op, TargetAttr target,
+void histo::emitDispatch(GenericOp op, TargetAttr target,
                          KernelModule &kernels) {
   Emitter e(op);
   Workload flat(op, Variant());
@@ -138,5 +138,4 @@ bool histo::emitDispatch(GenericOp op, TargetAttr target,
       });
     }
   });
-  return !Value(histogram.statusWord).use_empty();
 }

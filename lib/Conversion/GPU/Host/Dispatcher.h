@@ -12,9 +12,8 @@
 
 namespace mlir::histo {
 
-/// Emits the kernels of a planned op and, before it, the host code. Returns
-/// whether a kernel may set the status word.
-bool emitDispatch(GenericOp op, TargetAttr target, KernelModule &kernels);
+/// Emits the kernels of a planned op and, before it, the host code.
+void emitDispatch(GenericOp op, TargetAttr target, KernelModule &kernels);
 
 } // namespace mlir::histo
 

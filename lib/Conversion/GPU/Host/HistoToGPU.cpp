@@ -7,7 +7,6 @@
 #include "Common/IndexSpace.h"
 #include "GPU/AfterCount/Launches.h"
 #include "GPU/Host/Dispatcher.h"
-#include "GPU/Host/FaultMarks.h"
 #include "GPU/Host/Temporaries.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/LoweredOps.h"
@@ -49,9 +48,8 @@ static LogicalResult verifyPlan(GenericOp op, TargetAttr target) {
   return success();
 }
 
-/// Makes a kernel of what histo-offload left, and returns whether that may set
-/// the status word.
-static bool outline(gpu::LaunchOp op, KernelModule &kernels) {
+/// Makes a kernel of what histo-offload or histo-mark-faults left.
+static void outline(gpu::LaunchOp op, KernelModule &kernels) {
   Emitter e(op);
   int64_t threads = getConstantIntValue(op.getBlockSizeX()).value_or(1);
   SymbolRefAttr name =
@@ -66,35 +64,18 @@ static bool outline(gpu::LaunchOp op, KernelModule &kernels) {
     LaunchOp::create(e, name, /*cooperative=*/false, threads, e.index(0),
                      blocks, args);
   });
-  return llvm::any_of(
-      args, [](Value arg) { return arg.getDefiningOp<StatusWordOp>(); });
 }
 
-/// Returns whether a kernel may set the status word.
-static bool emit(Operation *op, TargetAttr target, KernelModule &kernels) {
-  return TypeSwitch<Operation *, bool>(op)
+static void emit(Operation *op, TargetAttr target, KernelModule &kernels) {
+  TypeSwitch<Operation *>(op)
       .Case([&](GenericOp histogram) {
-        return emitDispatch(histogram, target, kernels);
+        emitDispatch(histogram, target, kernels);
       })
-      .Case([&](gpu::LaunchOp launch) { return outline(launch, kernels); })
+      .Case([&](gpu::LaunchOp launch) { outline(launch, kernels); })
       .Case<HISTO_AFTER_COUNT_OPS>([&](auto after) {
         Launches launches(op, target, kernels);
         emitOnGpu(after, launches);
-        return launches.mayFault;
       });
-}
-
-static SmallVector<Value> getOutputs(Operation *op) {
-  if (auto structured = dyn_cast<DestinationStyleOpInterface>(op))
-    return structured.getDpsInits();
-  SetVector<Value> outputs;
-  op->walk([&](memref::StoreOp store) {
-    Value array = store.getMemref();
-    if (!op->getRegion(0).isAncestor(array.getParentRegion()) &&
-        !array.getDefiningOp<StatusWordOp>())
-      outputs.insert(array);
-  });
-  return outputs.takeVector();
 }
 
 static LogicalResult lowerModule(ModuleOp module) {
@@ -122,14 +103,8 @@ static LogicalResult lowerModule(ModuleOp module) {
   llvm::erase_if(ops, llvm::IsaPred<memref::AllocOp>);
   lowerTemporaries(module, *target);
   KernelModule kernels(module, *target);
-  DenseSet<Operation *> mayFault;
-  for (Operation *op : ops)
-    if (emit(op, *target, kernels))
-      mayFault.insert(op->getParentOfType<FunctionOpInterface>());
   for (Operation *op : ops) {
-    // One op's fault spoils the outputs of those that read its own.
-    if (mayFault.contains(op->getParentOfType<FunctionOpInterface>()))
-      emitFaultMarks(op, getOutputs(op), kernels);
+    emit(op, *target, kernels);
     op->erase();
   }
   return success();
