@@ -134,6 +134,38 @@ def HistoToThreadsPass : Pass<"histo-to-threads"> {
   let dependentDialects = Histo_EmittedDialects;
 }
 
+def HistoDropAddressSpacesPass : Pass<"histo-drop-address-spaces", "ModuleOp"> {
+  let summary = "Make plain memrefs of those in the GPU's global memory";
+  let description = [{
+    histo's kernels take a memref with no memory space to be in global memory. In a
+    function marked `histo.on_device`, `#gpu.address_space<global>` and NVVM's
+    number for it, 1, are dropped from every type. Elsewhere, the operands of
+    histo's ops are cast.
+  }];
+  let dependentDialects = ["memref::MemRefDialect"];
+}
+
+def HistoMarkFaultsPass : Pass<"histo-mark-faults", "ModuleOp"> {
+  let summary = "Make the faults that only a GPU can see show in the outputs";
+  let description = [{
+    After each op whose bounds, edges or fractions are in the GPU's memory, a
+    `gpu.launch` checks those again. It fills the batch entries that a fault touches
+    with NaN, or with the least signed integer. If later ops read those outputs, or
+    follow a `cf.assert`, a fault fills all of theirs.
+
+    A call that has a status word skips these launches, unless it sets `markFaults`.
+  }];
+  let dependentDialects = Histo_EmittedDialects # ["gpu::GPUDialect"];
+}
+
+def HistoCheckScratchPass : Pass<"histo-check-scratch", "ModuleOp"> {
+  let summary = "Refuse a function that no call could run";
+  let description = [{
+    Runs after `histo-to-gpu` and canonicalization. With static sizes, scratch
+    memory past the limit is then known, and gets a diagnostic.
+  }];
+}
+
 def HistoToGPUPass : Pass<"histo-to-gpu", "ModuleOp"> {
   let summary = "Lower planned histo.generic ops to kernels and launches";
   let description = [{

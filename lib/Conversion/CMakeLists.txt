@@ -52,11 +52,13 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Device/Scan.cpp
   GPU/Device/ThreadBlock.cpp
   GPU/Host/CheckHost.cpp
+  GPU/Host/CheckScratch.cpp
   GPU/Host/Dispatcher.cpp
-  GPU/Host/FaultMarks.cpp
+  GPU/Host/DropAddressSpaces.cpp
   GPU/Host/HistoToGPU.cpp
   GPU/Host/KernelModule.cpp
   GPU/Host/Launcher.cpp
+  GPU/Host/MarkFaults.cpp
   GPU/Host/OrderLaunches.cpp
   GPU/Host/Placement.cpp
   GPU/Host/Temporaries.cpp

@@ -60,10 +60,10 @@ LogicalResult histo::buildRaisePipeline(OpPassManager &pm, StringRef options,
   return success();
 }
 
-void histo::buildFront(OpPassManager &pm, FrontOptions options) {
+void histo::buildFrontPipeline(OpPassManager &pm, FrontOptions options) {
   pm.addPass(createHistoGeneralizePass());
   pm.addPass(createHistoDecomposePass());
-  pm.addPass(createHistoTakeReductionsPass());
+  pm.addPass(createHistoTakeReductionsPass({options.allReductions}));
   pm.addPass(createHistoFusePass({options.explain}));
   pm.addPass(createHistoTakeRowsPass());
   pm.addPass(createHistoElementwiseToLinalgPass());
@@ -87,15 +87,11 @@ void histo::buildFront(OpPassManager &pm, FrontOptions options) {
   pm.addPass(createHistoResultsToArgumentsPass({options.allResults}));
 }
 
-void histo::buildFrontPipeline(OpPassManager &pm) { buildFront(pm, {}); }
-
-void histo::buildExplainingFrontPipeline(OpPassManager &pm) {
-  buildFront(pm, {/*explain=*/true});
-}
-
 void histo::buildKernelPipeline(OpPassManager &pm,
                                 const LowerToNVVMOptions &options) {
+  pm.addPass(createHistoDropAddressSpacesPass());
   pm.addPass(createHistoOffloadPass());
+  pm.addPass(createHistoMarkFaultsPass());
   pm.addPass(createHistoConfigurePass(
       {options.chip, options.plan, options.scratchLimit, options.tuning}));
   pm.addPass(createHistoToFixedPointPass());
@@ -105,6 +101,7 @@ void histo::buildKernelPipeline(OpPassManager &pm,
   pm.addPass(createHistoToGPUPass());
   pm.addPass(createHistoLoadBoolsAsBytesPass());
   addCleanUp(pm);
+  pm.addPass(createHistoCheckScratchPass());
 }
 
 static void finishForCpu(OpPassManager &pm) {
@@ -130,7 +127,7 @@ void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
                                      const LowerToNVVMOptions &options) {
   if (options.front) {
     pm.addPass(createHistoPlacePass());
-    buildFront(pm, {options.explain});
+    buildFrontPipeline(pm, {options.explain});
   } else {
     pm.addPass(createHistoGeneralizePass());
   }
@@ -159,7 +156,9 @@ void histo::buildHostToLLVMPipeline(OpPassManager &pm) {
 
 template <void BuildMiddle(OpPassManager &)>
 static void buildLowerForCpuPipeline(OpPassManager &pm) {
-  buildFrontPipeline(pm);
+  FrontOptions options;
+  options.allReductions = true;
+  buildFrontPipeline(pm, options);
   BuildMiddle(pm);
   pm.addPass(createHistoToRuntimePass());
 }
@@ -168,17 +167,30 @@ void histo::registerPasses() {
   registerHistoTransformPasses();
   registerHistoPlanningPasses();
   registerHistoConversionPasses();
+  // A reproducer names each pass of a pipeline, so all must be here.
   registerCanonicalizerPass();
   registerCSEPass();
   registerInlinerPass();
+  registerSymbolDCEPass();
   registerConvertLinalgToLoopsPass();
-  registerPass([] { return createLowerAffinePass(); });
+  arith::registerArithExpandOpsPass();
+  memref::registerExpandReallocPass();
+  memref::registerExpandStridedMetadataPass();
   memref::registerResolveRankedShapeTypeResultDimsPass();
+  bufferization::registerBufferDeallocationSimplificationPass();
+  bufferization::registerEmptyTensorToAllocTensorPass();
+  bufferization::registerLowerDeallocationsPass();
   bufferization::registerOneShotBufferizePass();
+  bufferization::registerOwnershipBasedBufferDeallocationPass();
+  registerPass([] { return createConvertBufferizationToMemRefPass(); });
+  registerPass([] { return createConvertToLLVMPass(); });
+  registerPass([] { return createLowerAffinePass(); });
+  registerPass([] { return createReconcileUnrealizedCastsPass(); });
+  registerPass([] { return createSCFToControlFlowPass(); });
 
   PassPipelineRegistration<>("histo-front",
                              "Generalize, fuse and bufferize histo ops",
-                             buildFrontPipeline);
+                             [](OpPassManager &pm) { buildFrontPipeline(pm); });
   PassPipelineRegistration<LowerToNVVMOptions>(
       "histo-lower-to-nvvm", "Lower histo ops to PTX and calls of the runtime",
       buildLowerToNVVMPipeline);

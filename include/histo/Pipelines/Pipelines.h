@@ -48,13 +48,13 @@ struct FrontOptions {
   /// Whether every result becomes an argument: scalars and views too, and those
   /// whose size depends on the data.
   bool allResults = false;
+  /// Whether histo takes the reductions of every function, and not only of
+  /// those that are marked for the GPU.
+  bool allReductions = false;
 };
 
 /// Named ops on tensors to generic ops on memrefs that the caller owns.
-void buildFront(OpPassManager &pm, FrontOptions options);
-/// The same with no option, and with `explain`.
-void buildFrontPipeline(OpPassManager &pm);
-void buildExplainingFrontPipeline(OpPassManager &pm);
+void buildFrontPipeline(OpPassManager &pm, FrontOptions options = {});
 
 /// After the front: plans each op and turns it into kernels and host ops.
 void buildKernelPipeline(OpPassManager &pm, const LowerToNVVMOptions &options);

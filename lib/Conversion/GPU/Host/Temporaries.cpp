@@ -9,6 +9,7 @@
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -27,6 +28,11 @@ static SmallVector<Operation *> collectUsers(Value array) {
   return users;
 }
 
+static bool isInOwnLaunch(Operation *op) {
+  auto launch = op->getParentOfType<gpu::LaunchOp>();
+  return launch && isOnDevice(launch);
+}
+
 bool histo::isTemporary(Operation *op) {
   auto alloc = dyn_cast<memref::AllocOp>(op);
   if (!alloc || !alloc.getType().getLayout().isIdentity())
@@ -35,7 +41,7 @@ bool histo::isTemporary(Operation *op) {
   return llvm::any_of(users, isLowerable) &&
          llvm::all_of(users, [&](Operation *user) {
            return op->getBlock()->findAncestorOpInBlock(*user) &&
-                  (isLowerable(user) ||
+                  (isLowerable(user) || isInOwnLaunch(user) ||
                    isa<ViewLikeOpInterface, memref::DimOp, memref::DeallocOp>(
                        user));
          });
@@ -43,11 +49,13 @@ bool histo::isTemporary(Operation *op) {
 
 SmallVector<Requirement, 2> histo::requireScratch(Emitter &e, TargetAttr target,
                                                   Expr bytes, StringRef what) {
-  return {{e.emit<HasScratchOp>(),
-           "the device has no memory pools; pass scratch memory"},
-          {e.emit<HeldScratchOp>() + bytes <= target.getScratchLimit(),
+  int64_t limit = target.getScratchLimit();
+  // The first test is implied by the second, but folds if the size is static.
+  return {{(bytes <= limit) & (e.emit<HeldScratchOp>() + bytes <= limit),
            llvm::formatv("{0} would pass the scratch limit of {1} bytes", what,
-                         target.getScratchLimit())}};
+                         limit)},
+          {e.emit<HasScratchOp>(),
+           "the device has no memory pools; pass scratch memory"}};
 }
 
 static void lower(memref::AllocOp alloc, TargetAttr target) {
