@@ -1,6 +1,7 @@
 """Chooses how one dimension of a histogram is binned, and who makes its edges."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from histo import _prepared
 from histo._arguments import (
     check_bins,
+    is_sequence,
     to_integer,
 )
 from histo._backends import get_backend
@@ -30,9 +32,10 @@ from histo._edges import (
     read_extremes,
     to_host,
 )
-from histo._estimators import BY_RANKS, estimate_bins, estimate_by_ranks
+from histo._estimators import BY_RANKS, bound_bins, estimate_by_ranks
 from histo._foreign import is_foreign
 from histo._job import DTYPES, Array, Job, get_precision
+from histo._lists import ArrayList, StandIn
 from histo._subclasses import overrides_numpy
 
 _PLAIN_BOUNDS = (int, float, np.int32, np.int64, np.float32, np.float64)
@@ -93,7 +96,7 @@ class Dimension(NamedTuple):
     def find_binning(self, bins: Any, range: Any, per_entry: bool) -> Binning:
         backend = self.counting.backend
         if get_backend(bins).is_traced(bins) and bins.ndim == 1:
-            return Binning("explicit", backend.convert(bins))
+            return Binning("explicit", backend.convert(bins), is_checked=False)
         if not per_entry and self._is_plain_table(bins):
             return Binning("explicit", bins)
         if backend is NUMPY and overrides_numpy([bins, range]):
@@ -104,6 +107,12 @@ class Dimension(NamedTuple):
             range = list(range)
         bins = to_host("bins", bins)
         if isinstance(bins, int) or not (isinstance(bins, list | str) or np.ndim(bins)):
+            if (
+                self.finder is not np.histogram_bin_edges
+                and bins is not None
+                and bins < 1
+            ):
+                raise ValueError("`bins` must be positive, when an integer")
             bins = to_integer("bins", bins)
             check_bins("bins", (bins,))
         is_even = isinstance(bins, int) and bins > 0
@@ -118,6 +127,50 @@ class Dimension(NamedTuple):
         if is_even and (binning := self._bin_without_host(bins, range)):
             return binning
         return self._bin_on_host(bins, to_host("range", range))
+
+    def tie_edges(self, edges: Array, bins: Any, range: Any) -> Array:
+        """Gives the caller's edges their derivatives, by what they were made from."""
+        backend, xp = self.counting.backend, self.counting.backend.xp
+        if is_sequence(bins) and not isinstance(bins, str):
+            return backend.derive(edges, lambda given: given, bins)
+        last = edges.shape[-1] - 1
+
+        def space(lo: Array, hi: Array) -> Array:
+            steps = backend.astype(backend.arange(last + 1), "float64") / last
+            return lo[..., None] * (1 - steps) + hi[..., None] * steps
+
+        def space_extremes(samples: Array) -> Array:
+            batch = self.counting.batch if edges.ndim > 1 else ()
+            axes = tuple(a for a, _ in enumerate(samples.shape) if a not in batch)
+            kept = self.counting.where[0] if self.counting.where else samples == samples
+            lo = xp.amin(xp.where(kept, samples, math.inf), axes)
+            return space(lo, xp.amax(xp.where(kept, samples, -math.inf), axes))
+
+        sources = self.get_sources(bins, range)
+        if backend.is_sharded or isinstance(self.samples, StandIn):
+            return backend.refuse_derivative(
+                edges, "an edge of these samples", *sources
+            )
+        if range is None:
+            is_empty = 0 in self.samples.shape
+            return (
+                edges if is_empty else backend.derive(edges, space_extremes, *sources)
+            )
+        pair = [backend.convert(backend.fetch_scalar(bound)) for bound in range]
+        pair = [backend.astype(bound, "float64") for bound in pair]
+        return backend.derive(edges, space, *pair)
+
+    def get_sources(self, bins: Any, range: Any) -> list[Array]:
+        """The framework's arrays that the edges are made from."""
+        if is_sequence(bins) and not isinstance(bins, str):
+            given = [bins]
+        elif range is None:
+            is_list = isinstance(self.samples, ArrayList)
+            given = self.samples.arrays if is_list else [self.samples]
+        else:
+            given = list(range) if isinstance(range, list | tuple) else [range]
+        xp = self.counting.backend.xp
+        return [a for a in given if xp is not np and get_backend(a).xp is xp]
 
     def _is_plain_table(self, bins: Any) -> bool:
         """Whether they are edges that NumPy would return as they are."""
@@ -144,11 +197,11 @@ class Dimension(NamedTuple):
         _, dtype = self._get_dtypes(0.0, 1.0)
         edges = _make_edges(self.counting.backend, bins, "float64", dtype, bounds)
         arrays = list(map(self.counting.spread, bounds))
-        return Binning(f"each-edges{dtype[-2:]}", edges, bound_arrays=arrays)
+        return Binning(f"each-edges{dtype[-2:]}", edges, (), arrays, is_checked=False)
 
-    def _bin_by_table(self, edges: Array) -> Binning:
+    def _bin_by_table(self, edges: Array, is_checked: bool = False) -> Binning:
         dtype = self.counting.backend.get_dtype(self.samples)
-        return Binning(get_table_rule(dtype), edges)
+        return Binning(get_table_rule(dtype), edges, is_checked=is_checked)
 
     def _bin_without_host(self, bins: int, range: Any) -> Binning | None:
         """For a plain range, and for bounds that are arrays."""
@@ -212,7 +265,7 @@ class Dimension(NamedTuple):
     ) -> Binning:
         edges = _make_edges(self.counting.backend, bins, real, dtype, bounds)
         if real == "float32":
-            return self._bin_by_table(edges)
+            return self._bin_by_table(edges, is_checked=True)
         return Binning(f"edges{dtype[-2:]}", edges, bounds)
 
     def _can_rank(self) -> bool:
@@ -235,11 +288,7 @@ class Dimension(NamedTuple):
         if isinstance(bins, str):
             seen = read_all(counting, samples, f"`bins` of {bins!r}")
             seen = seen.astype(host_dtype, copy=False)
-            count = estimate_bins(seen, bins, range)
-            check_bins("bins", (count,))
-            # With a range, NumPy may keep other samples than it did for the estimate.
-            if count and range is None:
-                bins, is_count = count, True
+            check_bins("bins", (bound_bins(seen, bins, range),))
         elif is_count and is_foreign(samples.dtype):
             if range is None:
                 seen = read_all(

@@ -37,6 +37,8 @@ class Binning(NamedTuple):
     bound_arrays: Sequence[Array] = ()
     takes_positions: bool = False
     """Whether the rule bins each sample's position, which only NumPy can find."""
+    is_checked: bool = True
+    """Whether the host has seen that the bounds or the edges are valid."""
 
     def place(self, backend: Backend) -> Array:
         if isinstance(self.edges, np.ndarray):

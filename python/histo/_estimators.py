@@ -8,46 +8,13 @@ from numpy.typing import NDArray
 
 from histo import _shards
 from histo._backends.base import Backend
+from histo._backends.numpy import NUMPY
 from histo._counting import Counting
 from histo._edges import get_extremes_dtype, read_extremes
-from histo._job import Array, Job
+from histo._job import MOST_BINS, Array, Job
 
 BY_RANKS = ("auto", "fd", "rice", "sqrt", "sturges")
 """These need only the samples' number, extremes and quartiles."""
-
-
-class _Estimate(Exception):
-    """Its argument is the number of bins."""
-
-
-class _Bound(np.ndarray[Any, Any]):
-    """NumPy has no function for the estimate, and one outlier can make it 10^12.
-
-    A bound like this stops NumPy as it is about to allocate the edges.
-    """
-
-    def __array_function__(
-        self, function: Any, types: Any, args: Any, kwargs: Any
-    ) -> Any:
-        if function is np.linspace:
-            raise _Estimate(args[2] - 1)
-        return super().__array_function__(function, types, args, kwargs)
-
-
-def estimate_bins(samples: NDArray[Any], name: str, range: Any) -> float:
-    """It is 0 for arguments that NumPy refuses, and may be infinite."""
-    try:
-        bounds = (samples.min(), samples.max()) if range is None else range
-        watched: Any = [np.asarray(bound).view(_Bound) for bound in bounds]
-        with np.errstate(all="ignore"):
-            np.histogram_bin_edges(samples, name, watched)
-    except _Estimate as estimate:
-        return int(estimate.args[0])
-    except OverflowError:
-        return np.inf
-    except (TypeError, ValueError):
-        pass
-    return 0
 
 
 def _subtract(high: Any, low: Any) -> Any:
@@ -78,10 +45,59 @@ def _count(backend: Backend, samples: Array) -> int:
 def _find_quartiles(backend: Backend, samples: Array) -> NDArray[Any]:
     job = Job("quantiles", (), (2,), (), "float64", options=("method-linear", "wide"))
     if backend.is_sharded:
-        return backend.to_numpy(
-            _shards.select(backend, job, samples, [0.25, 0.75], "linear")
-        )
+        return backend.to_numpy(_shards.select(backend, job, samples, [0.25, 0.75]))
     return backend.to_numpy(backend.run(job, [samples], (), [0.25, 0.75]))
+
+
+def _fit(range: Any) -> tuple[Any, Any] | None:
+    """As NumPy takes it. It raises an error where NumPy would."""
+    if range is None:
+        return None
+    first, last = range
+    if not (first <= last and math.isfinite(first) and math.isfinite(last)):
+        raise ValueError(range)
+    return (first - 0.5, last + 0.5) if first == last else (first, last)
+
+
+def _find_width(samples: NDArray[Any], name: str) -> Any:
+    """That of a bin, to within a few percent. The samples are not all equal."""
+    size, span = samples.size, np.ptp(samples)
+    if name == "fd" or name == "auto" and np.lib.NumpyVersion(np.__version__) < "2.3.0":
+        lower, upper = _find_quartiles(NUMPY, samples)
+        return 2 * (upper - lower) / np.cbrt(size)
+    if name == "stone":
+        # It could ask for too many only if all samples share a bin, and then takes
+        # the most that it tries.
+        return span / max(100, math.isqrt(size))
+    # The others ask for at most a bin for each sample, over the samples' own range.
+    return span / (len(np.histogram_bin_edges(samples, name)) - 1)
+
+
+def bound_bins(samples: NDArray[Any], name: str, range: Any) -> float:
+    """Roughly the bins that NumPy would make, if they could be too many; else 0.
+
+    NumPy cannot be asked, as it would allocate them, and one outlier can make 10^12.
+    """
+    if range is None and name not in ("auto", "fd"):
+        return 0
+    try:
+        range, values = _fit(range), samples.astype(np.float64, copy=False).ravel()
+        if range is not None:
+            values = values[(values >= range[0]) & (values <= range[1])]
+        with np.errstate(all="ignore"):
+            if not 0 < (span := np.ptp(values)) < math.inf:
+                return 0
+            whole = span if range is None else float(range[1]) - float(range[0])
+            is_modest = whole / span * max(values.size, 100) < MOST_BINS
+            if is_modest and name not in ("auto", "fd"):
+                return 0
+            if not (width := _find_width(values, name)):
+                return 0
+            count = whole / (max(width, 1) if samples.dtype.kind in "biu" else width)
+    except (TypeError, ValueError):
+        # NumPy refuses these too, in its own words.
+        return 0
+    return int(count) if np.isfinite(count) else math.inf
 
 
 def estimate_by_ranks(
@@ -93,11 +109,7 @@ def estimate_by_ranks(
     """
     backend = counting.backend
     try:
-        if range is not None:
-            first, last = range
-            if not (first <= last and math.isfinite(first) and math.isfinite(last)):
-                return 1
-            range = (first - 0.5, last + 0.5) if first == last else (first, last)
+        range = _fit(range)
     except (TypeError, ValueError):
         return 1
     samples = _keep(counting, backend.astype(samples, host_dtype.name), range)
