@@ -25,6 +25,7 @@ ARGUMENT_ERRORS = (TypeError, ValueError, IndexError, OverflowError)
 _NUMPY_KEYWORDS = {"a", "x", "y", "sample", "bins", "range", "density", "weights"}
 _NUMPY_KEYWORDS |= {"minlength", "keepdims"}
 _QUANTILE_KEYWORDS = {"a", "q", "axis", "out", "overwrite_input", "method", "keepdims"}
+_QUANTILE_KEYWORDS |= {"weights"}
 
 
 class UnsupportedType(TypeError):
@@ -113,9 +114,10 @@ def get_dtype(backend: Backend, name: str, array: Array) -> str:
 
 def convert_plain(backend: Backend, name: str, value: object) -> tuple[Array, str]:
     """An array and its dtype, for a function that has no use for a mask."""
+    error = TypeError(f"`{name}` has masked elements; fill them or take them out")
     if is_masked(value):
-        raise TypeError(f"`{name}` has masked elements; fill them or take them out")
-    array = convert(backend, name, value)
+        raise error
+    array = backend.refuse_masks(convert(backend, name, value), error)
     if isinstance(array, np.ma.MaskedArray):
         array = array.data
     return array, get_dtype(backend, name, array)

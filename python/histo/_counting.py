@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from histo import _prepared
+from histo import _marks, _prepared
 from histo._arguments import (
     check_bins,
     check_same_shape,
@@ -17,7 +17,7 @@ from histo._arguments import (
 from histo._backends.base import Backend
 from histo._job import FLOW_BINS, MOST_BINS, Array, Job, Shape, is_float
 from histo._lists import StandIn
-from histo._out import add_to, check_out
+from histo._out import add_in_place, add_to, check_out, write_to
 from histo._types import Axis, Outliers
 
 _TOTAL_DTYPES = ("int32", "int64", "float32", "float64")
@@ -168,10 +168,13 @@ class Counting:
         tables: Sequence[Array] = (),
         bounds: Sequence[float] = (),
         bound_arrays: Sequence[Array] = (),
+        is_checked: bool = True,
+        overwrites: bool = False,
     ) -> Array:
         """Sums in `total`, and gives `result`, unless the keywords say otherwise.
 
-        The bins are without the flow bins.
+        The bins are without the flow bins. Unless the host has checked the tables and
+        bounds, a GPU may mark the totals.
         """
         backend, out = self.backend, self.out
         if self.flow:
@@ -195,23 +198,44 @@ class Counting:
             self.batch,
             total,
             self.flow,
-            self.deterministic,
+            self.deterministic
+            and bool(self.weights)
+            and is_float(backend.narrow(total)),
             options,
         )
         arrays = [*self.samples, *self.weights, *self.where, *bound_arrays]
         if 0 in bins:
             totals = backend.zeros(job.get_result_shape(self.shape), total)
-        elif self._adds_in_place(job, size) and _prepared.add_into(
-            backend, out, job, arrays, tables, bounds
+        elif (
+            not overwrites
+            and self._suits_in_place(job, size)
+            and add_in_place(backend, out, job, size, arrays, tables, bounds)
         ):
             return out
         elif (totals := self._add_into_zeros(job, arrays, tables, bounds)) is None:
             totals = self._run(job, arrays, tables, bounds)
+        if 0 not in bins and self._may_wrap(total):
+            rough = self._run(job._replace(dtype="float64"), arrays, tables, bounds)
+            totals = _marks.check_sums(backend, totals, rough)
         if self.is_stacked:
             totals = backend.put_last_first(totals)
-        if out is not None:
-            return add_to(backend, out, totals)
-        return _prepared.astype(backend, totals, result)
+        if backend.marks_faults and not is_checked:
+            totals = _marks.convert(backend, totals, result if out is None else total)
+        if out is None:
+            return _prepared.astype(backend, totals, result)
+        if not overwrites:
+            return add_to(backend, out, totals, are_counts=not self.weights)
+        write_to(backend, [out], [totals], resizes=True)
+        return out
+
+    def _may_wrap(self, total: str) -> bool:
+        """With `dtype`, the caller has asked for that type's own arithmetic."""
+        if self.dtype or is_float(total):
+            return False
+        if self.weights:
+            return self.weight_dtype.endswith("64")
+        counted = [n for axis, n in enumerate(self.shape) if axis not in self.batch]
+        return self.backend.narrow("int64") == "int32" and math.prod(counted) >= 2**31
 
     def _choose_counter(self, size: int, bins: Shape, result: str) -> str | None:
         """The quickest dtype that is sure to hold counts which end as floats."""
@@ -229,11 +253,12 @@ class Counting:
                 return zeros
         return None
 
-    def _adds_in_place(self, job: Job, size: int) -> bool:
-        """A long call must not, as `out` stays as it was if it is interrupted."""
+    def _suits_in_place(self, job: Job, size: int) -> bool:
         if self.out is None or self.is_stacked or self.deterministic:
             return False
         check_out(self.backend, self.out)
+        if self.weights and not is_float(job.dtype):
+            return False
         # Floats lose less if they are summed before they meet a large total.
         most = max(
             math.prod(self.out.shape), 0 if is_float(job.dtype) else _FEW_SAMPLES

@@ -161,7 +161,7 @@ def count_nonzero(
         index = tuple(slice(None) if i in batch else None for i in range(a.ndim))
         counts = _prepared.apply(operator.itemgetter(index), counts)
     if out is not None:
-        counts = add_to(backend, out, counts)
+        counts = add_to(backend, out, counts, are_counts=True)
     elif isinstance(counts, np.ndarray) and counts.ndim == 0:
         counts = _prepared.apply(operator.itemgetter(()), counts)
     return counts

@@ -120,8 +120,8 @@ def histc(
     """Counts in even bins from `min` to `max`, as `torch.histc` does.
 
     If they are equal, the range is that of the input. The result has the input's
-    dtype if that can hold every count, and otherwise 64 bits. `help(histo)`
-    explains the keywords.
+    dtype if that can hold every count, and otherwise 64 bits. `out` is overwritten.
+    `help(histo)` explains the other keywords.
 
     >>> histc([1.0, 2.0, 1.0], 4, 0, 3).tolist()
     [0.0, 2.0, 1.0, 0.0]
@@ -154,6 +154,8 @@ def histc(
     if counting.batch:
         # The dtype depends on the size of an entry.
         _prepared.forget()
+    # The extremes of integers are always a valid range.
+    is_valid = _are_equal_numbers(min, max) and not is_float(sample_dtype)
     samples = math.prod(n for i, n in enumerate(input.shape) if i not in counting.batch)
     return counting.count(
         (f"{'each-' * bool(arrays)}histc{precision[-2:]}",),
@@ -162,4 +164,6 @@ def histc(
         _get_result_dtype(backend, sample_dtype, samples),
         bounds=bounds,
         bound_arrays=list(map(counting.spread, arrays)),
+        is_checked=is_valid or not arrays,
+        overwrites=True,
     )

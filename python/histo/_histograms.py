@@ -20,7 +20,7 @@ from histo._arguments import (
 from histo._backends.base import Backend
 from histo._counting import Counting
 from histo._dimension import Dimension
-from histo._edges import Binning, get_host_dtype
+from histo._edges import get_host_dtype
 from histo._job import FLOW_BINS, Array, get_precision, is_float
 from histo._lists import take_samples
 from histo._types import ArrayLike, Axis, Bins, Outliers, Range, Total
@@ -63,14 +63,21 @@ def _to_density(
 
 
 def _count(
-    counting: Counting,
-    binnings: Sequence[Binning],
+    requests: Sequence[tuple[Dimension, Any, Any]],
+    per_entry: bool,
     density: bool | None,
     total: str,
     result: str,
 ) -> tuple[Array, list[Array]]:
-    """The result in the form that the caller asked for, and the edges."""
+    """The result in the form that the caller asked for, and the edges.
+
+    Each request is a dimension, its `bins` and its `range`.
+    """
+    counting = requests[0][0].counting
     backend = counting.backend
+    sources = [dimension.get_sources(*given) for dimension, *given in requests]
+    are_tied = [own and _prepared.needs_derivative(backend, *own) for own in sources]
+    binnings = [d.find_binning(bins, range, per_entry) for d, bins, range in requests]
     bins = tuple(max(binning.edges.shape[-1] - 1, 0) for binning in binnings)
     if 0 in bins and counting.flow:
         raise ValueError("`flow` needs `bins` to have at least two edges")
@@ -85,8 +92,12 @@ def _count(
         tables=[b.edges for b in binnings if not (b.bounds or b.bound_arrays)],
         bounds=[bound for b in binnings for bound in b.bounds],
         bound_arrays=[array for b in binnings for array in b.bound_arrays],
+        is_checked=all(binning.is_checked for binning in binnings),
     )
     edges = [binning.place(backend) for binning in binnings]
+    for dim, (dimension, *given) in enumerate(requests):
+        if are_tied[dim]:
+            edges[dim] = dimension.tie_edges(edges[dim], *given)
     if not density:
         return counts, edges
     finish = functools.partial(_to_density, backend, counting.dtype or "float64")
@@ -143,14 +154,18 @@ def histogram(
     per_entry = per_entry or (each and range is None and not is_sequence(bins))
     if is_float(counting.weight_dtype):
         total, result = "float64", get_precision(counting.weight_dtype)
-    elif counting.weight_dtype in ("uint64", backend.narrow("uint64")):
+    elif counting.weights and backend.narrow("int64") != "int64":
+        # 32 bits would soon wrap, so these are floats, as in `jax.numpy.histogram`.
+        total = result = "float64"
+    elif counting.weight_dtype == "uint64":
         total = result = "uint64"
 
     _check_limit([bins], counting.flow)
     (a,) = counting.samples
     dimension = Dimension(counting, np.histogram_bin_edges, "a", a, host_dtype)
-    binning = dimension.find_binning(bins, range, per_entry)
-    counts, (edges,) = _count(counting, [binning], density, total, result)
+    counts, (edges,) = _count(
+        [(dimension, bins, range)], per_entry, density, total, result
+    )
     return counts, edges
 
 
@@ -214,11 +229,8 @@ def _histogramdd(
         Dimension(counting, _find_dd_edges, *fields)
         for fields in zip(columns, counting.samples, dtypes)
     )
-    binnings = [
-        dimension.find_binning(its_bins, its_range, per_entry)
-        for dimension, its_bins, its_range in zip(dimensions, bins, range)
-    ]
-    return _count(counting, binnings, density, total, "float64")
+    requests = list(zip(dimensions, bins, range))
+    return _count(requests, per_entry, density, total, "float64")
 
 
 @public

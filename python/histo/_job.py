@@ -73,6 +73,7 @@ class Job(NamedTuple):
     dtype: str
     flow: bool = False
     deterministic: bool = False
+    """It is only for sums of floats."""
     options: tuple[str, ...] = ()
     """Any of:
 
@@ -93,8 +94,9 @@ class Job(NamedTuple):
         The result is for the host, so JAX must not narrow it.
     no-PART
         One of `ORDER_PARTS` that is not wanted.
-    method-NAME, omit
-        That of quantiles, and whether they leave out NaN.
+    method-NAME, omit, percent
+        That of quantiles; whether they leave out NaN; and whether a table of
+        fractions goes to 100.
     """
 
     producer: str = ""
@@ -107,11 +109,19 @@ class Job(NamedTuple):
         """Where they start among the arrays."""
         return len(arrays) - sum(map(count_bound_arrays, self.rules))
 
-    def find_summed(self, arrays: Sequence[object]) -> range:
-        """The positions of the weights, if the result has a derivative by them."""
-        if self.operation == "rows":
+    def as_sum(self) -> "Job":
+        kept = tuple(option for option in self.options if option not in ("min", "max"))
+        return self._replace(options=kept)
+
+    def get_method(self) -> str:
+        (name,) = (option for option in self.options if option.startswith("method-"))
+        return name.removeprefix("method-")
+
+    def find_differentiable(self, arrays: Sequence[object]) -> range:
+        """The positions of the weights or rows, or of the samples of quantiles."""
+        if self.operation in ("rows", "quantiles"):
             return range(is_float(self.dtype))
-        if self.operation != "count" or self.get_combiner() != "sum" or self.producer:
+        if self.operation != "count" or self.producer:
             return range(0)
         masks = ("where" in self.options) + ("masked" in self.options)
         return range(len(self.rules), self.find_bounds(arrays) - masks)
@@ -126,7 +136,8 @@ class Job(NamedTuple):
 
     def adds_up(self) -> bool:
         """Whether parts of the samples can be run apart."""
-        return self.operation not in ("order", "rows", "quantiles")
+        is_whole = self.operation in ("order", "rows", "quantiles")
+        return not (is_whole or self.deterministic)
 
     def takes_batch(self) -> bool:
         return self.operation not in ("order", "rows")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from histo import _core
+from histo import _core, _marks
 from histo._arguments import choose_backend, convert, get_dtype
 from histo._backends.base import Backend
 from histo._backends.eager import EagerBackend
@@ -148,9 +148,11 @@ class ArrayList(StandIn):
                         job, *operands, bool(tables), None, launches.get()
                     )
                 )
-            return self._combine(job, backend.concatenate(rows))
+            return self._combine(
+                job, backend.concatenate(rows), bool(bound_arrays or tables)
+            )
 
-    def _combine(self, job: Job, rows: Array) -> Array:
+    def _combine(self, job: Job, rows: Array, has_bounds: bool) -> Array:
         """From a row for each piece to one for each array."""
         backend, xp, count = self.backend, self.backend.xp, len(self.arrays)
         owners = backend.concatenate([pieces.owners for pieces in self._pieces])
@@ -165,8 +167,12 @@ class ArrayList(StandIn):
         by_bin = by_owner._replace(rules=("ids", "ids"), bins=(count, rows.shape[1]))
         ids = xp.broadcast_to(owners, rows.shape), backend.arange(rows.shape[1])[None]
         totals = backend.run(by_bin, [*ids, rows])
-        # The sum of a fault's marks could wrap to one that looks like a count.
-        totals = xp.where(rows[:1] < 0, rows[:1], totals)
+        if has_bounds and backend.marks_faults:
+            # All of an array's pieces have its bounds, and so the same marks.
+            least = backend.run(
+                by_owner._replace(options=("min",)), [owners[:, 0], rows[:, 0]]
+            )
+            totals = _marks.keep(backend, totals, least[:, None])
         return totals.reshape(count, *job.bins)
 
 

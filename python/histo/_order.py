@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from histo import _prepared
+from histo import _marks, _prepared
 from histo._arguments import choose_backend, convert_plain, public, to_size
 from histo._backends.base import Backend
 from histo._counting import Counting, get_total_dtype
@@ -34,8 +34,11 @@ class Sorted(NamedTuple):
 
 def _find_ids(
     backend: Backend, samples: Array, bins: Any, range: Any, outliers: Outliers
-) -> tuple[Array, int]:
-    """The bins that `histogram` would count them in, and their number."""
+) -> tuple[Array, int, Array]:
+    """The bins that `histogram` would count them in, and their number.
+
+    Last comes whether a GPU has found a fault, or None if it cannot have.
+    """
     _prepared.forget()
     counting = Counting(backend, "ids", [samples], None, outliers=outliers)
     dtype = get_host_dtype(backend, "ids", samples)
@@ -55,7 +58,10 @@ def _find_ids(
     tables = [] if binning.bounds or binning.bound_arrays else [binning.edges]
     numbers = backend.run(job, [samples, *binning.bound_arrays], tables, binning.bounds)
     with backend.on_device():
-        return numbers - 1, length
+        is_faulty = None
+        if backend.marks_faults and not binning.is_checked and 0 not in samples.shape:
+            is_faulty = _marks.find(backend, numbers.reshape(-1)[0])
+        return numbers - 1, length, is_faulty
 
 
 def _flatten(ids: Array) -> Array:
@@ -107,6 +113,7 @@ def sort_by_bin(
     if "int" not in total:
         raise TypeError(f"`dtype` must be int32 or int64, not {total}")
     given: Array
+    is_faulty = None
     if bins is None:
         if range is not None or outliers != "drop":
             raise ValueError("`range` and `outliers` need `bins`")
@@ -114,7 +121,7 @@ def sort_by_bin(
         count = find_length(backend, given, "length", length)
         count = max(count, length is None)
     elif length is None:
-        given, count = _find_ids(
+        given, count, is_faulty = _find_ids(
             backend, convert_plain(backend, "ids", ids)[0], bins, range, outliers
         )
     else:
@@ -128,4 +135,9 @@ def sort_by_bin(
     job = Job("order", (), (count, align), (), total, options=omitted)
     flat = given if given.ndim == 1 else _prepared.apply(_flatten, given)
     packed = _prepared.run(backend, job, [flat])
+    if is_faulty is not None:
+        with backend.on_device():
+            packed = _marks.mark(
+                backend, packed, is_faulty, ValueError(_marks.BAD_OPERANDS)
+            )
     return _prepared.apply(functools.partial(_split, backend, job), packed, given)

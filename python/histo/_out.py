@@ -1,18 +1,25 @@
-"""Adds a result to the caller's `out`."""
+"""Puts a result in the caller's `out`, which stays as it was after any error."""
 
 import functools
+import math
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from histo import _prepared
+from histo import _marks, _prepared
 from histo._arguments import convert
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
-from histo._job import DTYPES, Array
+from histo._job import DTYPES, Array, Job, is_float
 from histo._subclasses import is_masked
+
+_FEW_UPDATES = 2**16
+"""A CPU makes so many in well under a millisecond."""
+_TOTALS_PER_UPDATE = 4
+"""A CPU adds about so many neighbouring totals in the time of one scattered update."""
 
 
 def check_out(backend: Backend, out: Array) -> None:
@@ -24,45 +31,140 @@ def check_out(backend: Backend, out: Array) -> None:
         raise ValueError("`out` has masked elements, which would lose their counts")
 
 
-def _is_lost(old: NDArray[Any], added: NDArray[Any], new: NDArray[Any]) -> bool:
-    """Whether a total has wrapped or overflowed, or a count has been rounded."""
-    exact = old.astype(np.float64) + added
-    if new.dtype.kind in "iu":
-        # What float64 rounds away is far less than what a wrap takes.
-        return bool((abs(new - exact) > 2.0 ** (8 * new.itemsize - 1)).any())
-    is_lost = np.isinf(new) & np.isfinite(exact)
-    if added.dtype.kind in "iu":
-        is_lost |= (new != exact) & (old == np.trunc(old))
-    return bool(is_lost.any())
-
-
-def add_to(backend: Backend, out: Array, result: Array) -> Array:
-    """Leaves `out` as it was if there is an error."""
-    _prepared.apply(functools.partial(_add, backend), out, result)
-    return out
-
-
-def _add(backend: Backend, out: Array, result: Array) -> list[Any]:
+def _check_fit(backend: Backend, out: Array, shape: Sequence[int], given: str) -> None:
     check_out(backend, out)
     convert(backend, "out", out)
-    if out.shape != result.shape:
-        raise ValueError(
-            f"`out` has the shape {tuple(out.shape)}, not {tuple(result.shape)}"
-        )
-    wanted, given = backend.get_dtype(out), backend.get_dtype(result)
-    if wanted not in DTYPES or wanted == "bool" or "float" in given and "int" in wanted:
+    if tuple(out.shape) != tuple(shape):
+        raise ValueError(f"`out` has the shape {tuple(out.shape)}, not {tuple(shape)}")
+    wanted = backend.get_dtype(out)
+    loses_kind = wanted == "bool" or is_float(given) and "int" in wanted
+    if wanted not in DTYPES or loses_kind and wanted != given:
         raise TypeError(f"`out` has the dtype {wanted}, which cannot take {given}")
     if backend is NUMPY and not out.flags.writeable:
         raise ValueError("`out` is read-only")
 
+
+def _add_integers(backend: Backend, old: Array, added: Array) -> tuple[Array, Array]:
+    """The sums in int64, and which of them the dtype of `old` cannot hold."""
+    wanted, given = backend.get_dtype(old), backend.get_dtype(added)
+    old, added = backend.astype(old, "int64"), backend.astype(added, "int64")
+    total = old + added
+    # With their top bits flipped, unsigned numbers compare as signed ones.
+    top = -(2**63)
+    before, after = (old ^ top, total ^ top) if wanted == "uint64" else (old, total)
+    is_lost = after < before
+    if given != "uint64":
+        is_lost = is_lost != (added < 0)
+    if not wanted.endswith("64"):
+        limits = np.iinfo(wanted)
+        is_lost = is_lost | (total < limits.min) | (total > limits.max)
+    return total, is_lost
+
+
+def _add_floats(backend: Backend, old: Array, added: Array) -> tuple[Array, Array]:
+    """The sums, and where one has overflowed or has rounded a count."""
+    xp, wide = backend.xp, backend.astype(old, "float64")
+    exact = wide + backend.astype(added, "float64")
+    total = backend.astype(exact, backend.get_dtype(old))
+    is_lost = xp.isinf(total) & xp.isfinite(exact)
+    if not is_float(backend.get_dtype(added)):
+        is_lost = is_lost | (total != exact) & (wide == xp.trunc(wide))
+    return total, is_lost
+
+
+def _get_sum(backend: Backend, old: Array, added: Array) -> Array:
+    """In the dtype of `old`. A total that this cannot hold raises, or is marked."""
+    wanted, given = backend.get_dtype(old), backend.get_dtype(added)
+    with np.errstate(all="ignore"):
+        add = _add_floats if is_float(wanted) else _add_integers
+        total, is_lost = add(backend, old, added)
+    if not backend.is_on_host(old):
+        for array, dtype in ((old, wanted), (added, given)):
+            if dtype.startswith("int"):
+                is_lost = is_lost | _marks.find(backend, array)
+    error = OverflowError(f"`out` has the dtype {wanted}, which cannot hold the totals")
+    return _marks.mark(backend, backend.astype(total, wanted), is_lost, error)
+
+
+def _add(backend: Backend, are_counts: bool, out: Array, result: Array) -> list[Any]:
+    given = backend.get_dtype(result)
+    _check_fit(backend, out, result.shape, given)
+    wanted, is_on_host = backend.get_dtype(out), backend.is_on_host(out)
     with backend.on_device():
-        addend = backend.astype(result, wanted) if "int" in wanted else result
-        if wanted not in (given, "float64") and backend.is_on_host(out):
-            with np.errstate(all="ignore"):
-                total = backend.astype(out + addend, wanted)
-                if _is_lost(*map(backend.to_numpy, (out, result, total))):
-                    raise OverflowError(
-                        f"`out` has the dtype {wanted}, which cannot hold the totals"
-                    )
-        out += addend
+        if is_float(given) and (wanted in (given, "float64") or not is_on_host):
+            # NaN stays by itself, and an overflow shows as an infinity.
+            out += result
+        elif are_counts and wanted == given == "int64" and not is_on_host:
+            # No count can overflow, so this takes fewer launches.
+            is_marked = _marks.find(backend, backend.xp.minimum(out, result))
+            out += result
+            backend.fill_where(out, is_marked, _marks.get_mark(wanted))
+        else:
+            out[...] = _get_sum(backend, out, result)
     return []
+
+
+def add_to(
+    backend: Backend, out: Array, result: Array, are_counts: bool = False
+) -> Array:
+    _prepared.apply(functools.partial(_add, backend, are_counts), out, result)
+    return out
+
+
+def add_in_place(
+    backend: Backend, out: Array, job: Job, updates: int, *operands: Sequence[Any]
+) -> bool:
+    """Runs a job with `out` for its totals so far, if it can and that is quick.
+
+    Ctrl-C cannot stop that half-way. So on a CPU it must take no longer than adding
+    a result to `out` would. Integer sums must not come here, as they could wrap.
+    """
+    is_on_host = backend.is_on_host(out)
+    most = max(math.prod(out.shape) // _TOTALS_PER_UPDATE, _FEW_UPDATES)
+    if not isinstance(updates, int) or is_on_host and updates > most:
+        return False
+    keeps_marks = job.operation == "count" and job.dtype == "int64" and not is_on_host
+
+    def attempt(out: Array, *operands: Any) -> list[Any] | None:
+        with backend.on_device():
+            is_marked = _marks.find(backend, out) if keeps_marks else None
+            if not backend.add_into(out, job, *operands):
+                return None
+            if keeps_marks:
+                backend.fill_where(out, is_marked, _marks.get_mark(job.dtype))
+        return []
+
+    if backend.get_dtype(out) != job.dtype:
+        return False
+    return _prepared.apply(attempt, out, *map(list, operands)) is not None
+
+
+def _write(backend: Backend, resizes: bool, *pairs: Array) -> list[Any]:
+    """`pairs` are each `out` and then its result. It writes all, or none."""
+    converted = []
+    for out, result in zip(pairs[::2], pairs[1::2]):
+        check_out(backend, out)
+        may_resize = resizes and hasattr(out, "resize_")
+        given, wanted = backend.get_dtype(result), backend.get_dtype(out)
+        _check_fit(backend, out, (out if may_resize else result).shape, given)
+        if wanted != given and not is_float(given):
+            with backend.on_device():
+                zeros = backend.astype(backend.xp.zeros_like(result), wanted)
+                result = _get_sum(backend, zeros, result)
+        if out.shape != result.shape and math.prod(out.shape):
+            warnings.warn("an `out` that has elements is resized", stacklevel=2)
+        converted.append((out, result))
+    with backend.on_device():
+        for out, result in converted:
+            if out.shape != result.shape:
+                out.resize_(result.shape)
+            out[...] = result
+    return []
+
+
+def write_to(
+    backend: Backend, outs: Sequence[Array], results: Sequence[Array], resizes: bool
+) -> None:
+    """Overwrites them. It `resizes` tensors for the functions that PyTorch has."""
+    pairs = [array for pair in zip(outs, results, strict=True) for array in pair]
+    _prepared.apply(functools.partial(_write, backend, resizes), *pairs)

@@ -82,13 +82,13 @@ def apply(function: Callable[..., _R], *operands: Any, waits: bool = False) -> _
     return result
 
 
-def add_into(backend: Backend, out: Array, job: Job, *operands: Sequence[Any]) -> bool:
-    """See `Backend.add_into`."""
+def needs_derivative(backend: Backend, *arrays: Array) -> bool:
+    """The steps are repeated only for arrays that need none, so ask this first."""
 
-    def attempt(out: Array, *operands: Any) -> list[Any] | None:
-        return [] if backend.add_into(out, job, *operands) else None
+    def check(*arrays: Array) -> list[Any] | None:
+        return None if backend.needs_derivative(*arrays) else []
 
-    return apply(attempt, out, *map(list, operands)) is not None
+    return not backend.holds_numpy and apply(check, *arrays) is None
 
 
 def astype(backend: Backend, array: Array, dtype: str) -> Array:

@@ -3,12 +3,12 @@
 import functools
 import math
 
-from histo import _prepared
+from histo import _marks, _prepared
 from histo._arguments import choose_backend, convert_plain, public
 from histo._backends.base import Backend
 from histo._ids import convert_ids, find_length
 from histo._job import Array, Job, Shape, get_precision, is_float
-from histo._out import add_to, check_out
+from histo._out import add_in_place, add_to, check_out
 from histo._types import ArrayLike
 
 _DROPPING_MODES = ("none", "drop", "fill", "fill_or_drop", "promise_in_bounds")
@@ -33,7 +33,7 @@ def _check_ids(data: Array, ids: Array) -> list[Array]:
     return []
 
 
-def _run(backend: Backend, job: Job, data: Array, ids: Array) -> Array:
+def combine_rows(backend: Backend, job: Job, data: Array, ids: Array) -> Array:
     """The totals, with one row for each bin."""
     if data.ndim == ids.ndim and job.get_combiner() == "sum":
         return _prepared.run(
@@ -58,15 +58,22 @@ def _merge(backend: Backend, combiner: str, out: Array, totals: Array) -> list[A
             f"`out` must have the shape {tuple(totals.shape)} and the dtype of `data`"
         )
     with backend.on_device():
-        out[...] = getattr(backend.xp, f"{combiner}imum")(out, totals)
+        # A gradient needs the old values, which are about to change.
+        old = out * 1 if backend.needs_derivative(out, totals) else out
+        out[...] = getattr(backend.xp, f"{combiner}imum")(old, totals)
     return []
 
 
-def _get_dtypes(combiner: str, dtype: str) -> tuple[str, str]:
+def _get_dtypes(combiner: str, dtype: str, out_dtype: str) -> tuple[str, str]:
     """That in which rows are combined, and that of the result."""
     if dtype == "bool":
         return ("int64", "int64") if combiner == "sum" else ("uint8", dtype)
-    return get_precision(dtype) if is_float(dtype) else dtype, dtype
+    if is_float(dtype):
+        is_wide = combiner == "sum" and out_dtype == "float64"
+        return "float64" if is_wide else get_precision(dtype), dtype
+    if combiner == "sum" and out_dtype and dtype != "uint64":
+        return "int64", dtype
+    return dtype, dtype
 
 
 def _combine(
@@ -92,14 +99,25 @@ def _combine(
     length = find_length(backend, ids, "num_segments", length)
     name = str(getattr(mode, "name", mode)).lower()
     if name == "clip":
-        with backend.on_device():
-            ids = backend.astype(ids, "int64").clip(0, length - 1)
+        ids = backend.clip_ids(ids, 0, length - 1)
     elif name not in _DROPPING_MODES:
         raise ValueError(f"`mode` must be drop, fill, clip or None, not {mode!r}")
 
-    total, result = _get_dtypes(combiner, dtype)
+    total, result = _get_dtypes(
+        combiner, dtype, "" if out is None else backend.get_dtype(out)
+    )
+    sums_floats = combiner == "sum" and is_float(dtype)
     options = () if combiner == "sum" else (combiner,)
-    job = Job("rows", (), (length,), (), total, False, bool(deterministic), options)
+    job = Job(
+        "rows",
+        (),
+        (length,),
+        (),
+        total,
+        False,
+        bool(deterministic) and sums_floats,
+        options,
+    )
     if length == 0:
         _prepared.forget()
         shape: Shape = (0, *data.shape[ids.ndim :])
@@ -107,12 +125,16 @@ def _combine(
     elif (
         out is not None
         and (data.ndim, ids.ndim) == (2, 1)
-        and _prepared.add_into(backend, out, job, [data, ids], [], [])
+        and (sums_floats or combiner != "sum")
+        and add_in_place(backend, out, job, math.prod(data.shape), [data, ids], [], [])
     ):
         return out
     else:
-        totals = _run(backend, job, data, ids)
+        totals = combine_rows(backend, job, data, ids)
     if out is not None and combiner == "sum":
+        if length and dtype.endswith("int64"):
+            rough = combine_rows(backend, job._replace(dtype="float64"), data, ids)
+            totals = _marks.check_sums(backend, totals, rough)
         return add_to(backend, out, totals)
     totals = _prepared.astype(backend, totals, result)
     if out is None:

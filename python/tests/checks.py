@@ -29,4 +29,28 @@ def check_cannot_pass(count, device):
         with pytest.raises((ValueError, RuntimeError), match="finite|decrease"):
             count().tolist()
     else:
-        assert not (np.array(count().tolist()) >= 0).any()
+        assert find_marks(count()).all()
+
+
+def find_marks(array):
+    """A mark is NaN, or the least value of a signed type."""
+    if hasattr(array, "cpu"):
+        array = array.cpu()
+    array = np.asarray(array.get() if hasattr(array, "get") else array)
+    if array.dtype.kind == "f":
+        return np.isnan(array)
+    return array == np.iinfo(array.dtype).min
+
+
+def check_overflows(framework, add, out, lost):
+    """It raises, and leaves `out` alone. A GPU marks the totals instead, if it can."""
+    before = framework.get(out).copy()
+    if framework.device == "cpu" or before.dtype.kind == "u":
+        with pytest.raises(OverflowError, match="cannot hold"):
+            add(out)
+        assert_same(framework.get(out), before)
+        return
+    add(out)
+    assert find_marks(framework.get(out)).tolist() == lost
+    add(out)
+    assert find_marks(framework.get(out))[lost].all()

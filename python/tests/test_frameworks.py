@@ -90,8 +90,7 @@ def test_out_accumulates(framework):
         return
     assert histo.bincount(ids, out=out) is out
     assert histo.histogram(ids, 60, (0, 60), out=out)[0] is out
-    assert histo.histc(ids, 60, 0, 60, out=out) is out
-    assert framework.get(out).tolist() == (1 + 3 * np.bincount(IDS, None, 60)).tolist()
+    assert framework.get(out).tolist() == (1 + 2 * np.bincount(IDS, None, 60)).tolist()
 
 
 def test_deterministic_sums_are_the_same_everywhere(framework):

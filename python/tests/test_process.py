@@ -160,6 +160,7 @@ def test_cupy_works_on_the_device_of_its_arrays():
         stream = types.SimpleNamespace(ptr=0)
         cupy = sys.modules["cupy"] = types.ModuleType("cupy")
         cupy.ndarray = ndarray
+        cupy.where = lambda *operands: cupy.asarray(np.where(*operands))
         cupy.asarray = lambda value: np.asarray(value).view(ndarray)
         cupy.empty = lambda *form: cupy.asarray(np.empty(*form))
         cupy.cuda = types.SimpleNamespace(Device=Device)
@@ -170,3 +171,74 @@ def test_cupy_works_on_the_device_of_its_arrays():
         print(*histo.histogram(x, 2, out=out)[0].get())
     """
     assert run(script) == ["1.0", "3.0", "0.25", "0.75", "2", "4"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "histo.segment_sum(rows, ids, out=out)",
+        "histo.segment_max(rows, ids, out=out)",
+        "histo.bincount(ids, rows[:, 0], length=16, out=out[0])",
+    ],
+)
+def test_ctrl_c_leaves_out_as_it_was(call):
+    script = f"""
+        out = np.zeros((1, 16))
+        def call(count):
+            rows = np.broadcast_to(np.float64(1), (count, 16))
+            ids = np.broadcast_to(np.int32(0), count)
+            {call}
+        call(9)
+        before = out.copy()
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.alarm(2)
+        try:
+            call(2**40)
+        except KeyboardInterrupt:
+            print((out == before).all())
+    """
+    assert run(script) == ["True"]
+
+
+def test_a_cache_that_others_can_write_is_not_used(tmp_path):
+    tmp_path.chmod(0o777)
+    script = """
+        import warnings
+        with warnings.catch_warnings(record=True) as caught:
+            print(histo.bincount([1, 1], length=2)[1])
+        print("can be written by other users" in str(caught[0].message))
+    """
+    assert run(script, HISTO_CACHE_DIR=str(tmp_path)) == ["2", "True"]
+    assert not list(tmp_path.iterdir())
+
+
+def test_programs_are_freed_unless_a_graph_holds_them(cuda):
+    script = """
+        import ctypes, torch
+        def make(number):
+            return histo.compile(f'''
+            func.func @f(%x: tensor<?xi32>) -> tensor<{number}xi32> {{
+              %e = tensor.empty() : tensor<{number}xi32>
+              %c = histo.bincount overwrite ins(%x : tensor<?xi32>)
+                  outs(%e : tensor<{number}xi32>) -> tensor<{number}xi32>
+              return %c : tensor<{number}xi32>
+            }}''')
+        def get_mebibytes():
+            ctypes.CDLL(None).malloc_trim(0)
+            return int(open("/proc/self/statm").read().split()[1]) / 256
+        ids = torch.ones(5, dtype=torch.int32, device="cuda")
+        held = make(2)
+        held(ids)
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            counts = held(ids)
+        del held
+        for number in range(3, 80):
+            if number == 40:
+                before = get_mebibytes()
+            # Kernels are still pending as their programs are freed.
+            torch.cuda._sleep(10**8)
+            assert make(number)(ids).shape == (number,)
+        graph.replay()
+        print(get_mebibytes() - before < 25, counts[1].item())
+    """
+    assert run(script, HISTO_CACHE_DIR="") == ["True", "5"]
