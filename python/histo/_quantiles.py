@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from histo import _prepared, _shards
+from histo import _marks, _prepared, _ranks, _shards
 from histo._arguments import (
     choose_backend,
     convert,
@@ -19,7 +19,7 @@ from histo._arguments import (
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._job import Array, Job, Shape, is_float
-from histo._out import check_out
+from histo._out import write_to
 from histo._types import ArrayLike, Axis, Method
 
 _MOST_SCALARS = 16
@@ -36,9 +36,10 @@ class Kth(NamedTuple):
 def _check(method: str, weights: object) -> None:
     if weights is not None:
         raise TypeError("histo's quantiles take no `weights`")
-    if not isinstance(method, str) or method not in _shards.RANKS:
+    if not isinstance(method, str) or method not in _ranks.METHODS:
         raise ValueError(
-            f"{method!r} is not a valid `method`; use one of {', '.join(_shards.RANKS)}"
+            f"{method!r} is not a valid `method`; "
+            f"use one of {', '.join(_ranks.METHODS)}"
         )
 
 
@@ -55,19 +56,6 @@ def _check_not_empty(name: str, samples: Array) -> list[Any]:
     return []
 
 
-def _write(backend: Backend, out: Array, result: Array) -> list[Any]:
-    check_out(backend, out)
-    if out.shape != result.shape:
-        raise ValueError(
-            f"`out` has the shape {tuple(out.shape)}, not {tuple(result.shape)}"
-        )
-    if is_float(backend.get_dtype(result)) and not is_float(backend.get_dtype(out)):
-        raise TypeError("`out` must hold floats, as the result does")
-    with backend.on_device():
-        out[...] = result
-    return []
-
-
 class _Selection:
     """The samples of a quantile function, and what it is to do with them."""
 
@@ -76,22 +64,40 @@ class _Selection:
     ) -> None:
         self.backend = choose_backend(group, a)
         self.samples, self.dtype = convert_plain(self.backend, "a", a)
+        self.is_sharded = self.backend.is_sharded
         self.rank: int = self.samples.ndim
         self.batch = get_batch(axis, self.rank)
         self.keepdims, self.omits = bool(keepdims), omits
 
-    def _take_fractions(
-        self, q: Any, scale: int
-    ) -> tuple[list[float] | Array, Shape, str]:
-        """Numbers, or an array that stays on its device; their shape; and q's dtype."""
+    def _stays_array(self, q: Any, method: str) -> bool:
+        """Whether `q` is an array that the host must not read, or need not."""
         backend = self.backend
-        if get_backend(q).xp is not np and not backend.is_sharded:
+        if get_backend(q).xp is np or backend.holds_numpy or self.is_sharded:
+            return False
+        if backend.is_on_host(convert(backend, "q", q)):
+            return backend.needs_derivative(q)
+        has_mark = _marks.get_mark(self.dtype) is not None
+        if has_mark or not backend.marks_faults or method not in _ranks.PICKING_METHODS:
+            return True
+        if backend.is_traced(q):
+            raise TypeError(
+                f"a traced call cannot pick {self.dtype} by an array of `q`, as it "
+                "could not show that one is out of range; pass numbers"
+            )
+        return False
+
+    def _take_fractions(
+        self, q: Any, scale: int, method: str
+    ) -> tuple[list[float] | Array, Shape, str]:
+        """Numbers from 0 to 1, or an array that stays on its device, unscaled; their
+        shape; and q's dtype."""
+        backend = self.backend
+        if self._stays_array(q, method):
+            _prepared.forget()
             table = convert(backend, "q", q)
-            if not backend.is_on_host(table):
-                _prepared.forget()
-                with backend.on_device():
-                    flat = backend.astype(table, "float64").reshape(-1)
-                    return flat / scale, tuple(table.shape), backend.get_dtype(table)
+            with backend.on_device():
+                flat = backend.astype(table, "float64").reshape(-1)
+                return flat, tuple(table.shape), backend.get_dtype(table)
         given = get_backend(q).to_numpy(q)
         if given.dtype.kind not in "biuf":
             raise TypeError(f"`q` must hold real numbers, not {given.dtype}")
@@ -105,7 +111,7 @@ class _Selection:
         return fractions, given.shape, given.dtype.name
 
     def _get_result_dtype(self, method: str, is_weak: bool, q_dtype: str) -> str:
-        if method in _shards.PICKING_METHODS:
+        if method in _ranks.PICKING_METHODS:
             return self.dtype
         if not is_float(self.dtype):
             return "float64"
@@ -128,7 +134,7 @@ class _Selection:
 
     def _warn_if_void(self, result: Array, samples: Array) -> list[Any]:
         """As NumPy does. On a GPU, that would be a wait."""
-        if samples.size == 0:
+        if samples.size == 0 and result.size:
             warnings.warn("Mean of empty slice", RuntimeWarning, stacklevel=2)
         elif self.omits and np.isnan(result).any():
             counted = tuple(a for a in range(samples.ndim) if a not in self.batch)
@@ -139,9 +145,17 @@ class _Selection:
     def find(self, q: Any, scale: int, method: str, out: Array) -> Array:
         # The steps of a prepared call must not keep these samples alive.
         backend, samples, self.samples = self.backend, self.samples, None
-        fractions, q_shape, q_dtype = self._take_fractions(q, scale)
-        if method == "linear" and scale == 1 and not is_float(q_dtype):
+        # A DTensor is gathered for a derivative, which counts of digits do not have.
+        if _prepared.needs_derivative(backend, samples) or backend.needs_derivative(q):
+            self.is_sharded = not backend.holds_all_samples
+        is_whole = not is_float(
+            get_backend(q).get_dtype(q)
+            if hasattr(q, "dtype")
+            else np.asarray(q).dtype.name
+        )
+        if method == "linear" and scale == 1 and is_whole:
             method = "lower"
+        fractions, q_shape, q_dtype = self._take_fractions(q, scale, method)
         dtype = self._get_result_dtype(method, type(q) in (int, float), q_dtype)
         if backend.holds_all_samples and 0 in samples.shape:
             _prepared.forget()
@@ -154,9 +168,13 @@ class _Selection:
 
         bins = (math.prod(q_shape),) if q_shape else ()
         options = (f"method-{method}", *["omit"] * self.omits)
+        if scale == 100 and not isinstance(fractions, list):
+            options += ("percent",)
         job = Job("quantiles", (), bins, self.batch, dtype, options=options)
-        if backend.is_sharded:
-            result = _shards.select(backend, job, samples, fractions, method)
+        if self.is_sharded:
+            result = _shards.select(backend, job, samples, fractions)
+            if get_backend(q).xp is backend.xp:
+                result = backend.refuse_derivative(result, "a quantile over a group", q)
         elif isinstance(fractions, list) and 0 < len(fractions) <= _MOST_SCALARS:
             result = _prepared.run(backend, job, [samples], (), fractions)
         else:
@@ -177,7 +195,10 @@ class _Selection:
             result = _prepared.apply(functools.partial(self._arrange, q_shape), result)
         if out is None:
             return result
-        _prepared.apply(functools.partial(_write, backend), out, result)
+        if isinstance(out, np.ndarray) and out.size == 1 and not result.ndim:
+            # NumPy broadcasts a lone result.
+            result = np.reshape(result, out.shape)
+        write_to(backend, [out], [result], resizes=False)
         return out
 
 
@@ -360,6 +381,5 @@ def kthvalue(
     if out is None:
         return found
     _prepared.forget()
-    for target, result in zip(out, found, strict=True):
-        _write(backend, target, result)
+    write_to(backend, out, found, resizes=True)
     return Kth(*out)

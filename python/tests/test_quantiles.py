@@ -72,7 +72,12 @@ def test_nans_and_infinities(framework, name):
     x = np.array(
         [[1, nan, 2, 7], [nan] * 4, [-inf, inf, 0, 1], [inf] * 4, [1, 2, 3, inf]]
     )
-    check(framework, name, x, *[FRACTIONS] * ("quantile" in name), axis=1)
+    args = [FRACTIONS] * ("quantile" in name)
+    # NumPy gives NaN beside an infinity, so a huge number stands in for one here.
+    expected = getattr(np, name)(x.clip(-1e300, 1e300), *args, axis=1)
+    expected = np.where(abs(expected) > 1e200, expected * inf, expected)
+    result = getattr(histo, name)(framework.put(x), *args, axis=1)
+    assert_same(framework.get(result), expected)
 
 
 def test_empty_input(framework):
