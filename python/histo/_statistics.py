@@ -19,8 +19,8 @@ from histo._arguments import (
 from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._counting import Counting
-from histo._edges import read_extremes
-from histo._job import FLOW_BINS, Array, Job, get_precision
+from histo._edges import get_table_rule, read_extremes
+from histo._job import FLOW_BINS, Array, Job, get_precision, is_float
 from histo._types import ArrayLike, Bins, Range, Statistic
 
 _STATISTICS = get_args(Statistic)
@@ -47,10 +47,9 @@ class BinnedStatistic2dResult(NamedTuple):
 
 
 def _find_edges(
-    backend: Backend, name: str, samples: Array, bins: Any, range: Any
+    backend: Backend, dtype: str, name: str, samples: Array, bins: Any, range: Any
 ) -> np.ndarray[Any, Any]:
-    """SciPy's, which have the precision of the samples."""
-    dtype = get_precision(get_dtype(backend, name, samples))
+    """SciPy's, in that dtype."""
     if np.ndim(bins) != 0:
         edges = get_backend(bins).to_numpy(bins).astype(dtype)
     else:
@@ -75,12 +74,26 @@ def _find_edges(
     return edges
 
 
+def _find_last_counted(edges: np.ndarray[Any, Any]) -> Any:
+    """The greatest number that SciPy rounds to the last edge, and so counts."""
+    last = edges[-1]
+    with np.errstate(all="ignore"):
+        if not np.isfinite(digits := -np.log10(np.diff(edges).min())):
+            return last
+        decimals = int(digits) + 6
+        if not np.isfinite(rounded := np.around(last, decimals)):
+            return last
+        tie = edges.dtype.type(float(rounded) + 0.5 * 10.0**-decimals)
+        near = tie + np.spacing(tie) * np.arange(-16, 17, dtype=edges.dtype)
+        return near[np.around(near, decimals) == rounded].max(initial=last)
+
+
 def _number_bins(backend: Backend, samples: Array, edges: Array) -> Array:
     """0 is below the edges, and the last number is above them, or NaN."""
-    job = Job(
-        "locate", ("explicit",), (len(edges) - 1 + FLOW_BINS,), (0,), "int64", True
-    )
-    return (backend.run(job, [samples], [edges]) - 1).clip(0, len(edges))
+    rule = get_table_rule(backend.get_dtype(samples))
+    job = Job("locate", (rule,), (len(edges) - 1 + FLOW_BINS,), (0,), "int64", True)
+    table = np.append(edges[:-1], _find_last_counted(edges))
+    return (backend.run(job, [samples], [table]) - 1).clip(0, len(edges))
 
 
 def _reduce(
@@ -96,22 +109,25 @@ def _reduce(
     counts = total()
     if statistic == "count":
         return counts
-    # An empty bin gives NaN, with no warning from NumPy.
-    counts = backend.xp.where(counts > 0, counts, math.nan)
+    xp, is_filled = backend.xp, counts > 0
+    if statistic == "min":
+        # SciPy's minimum passes over NaN, unless there is nothing else.
+        is_known = values == values
+        is_filled = total(is_known) > 0
+        values = xp.where(is_known, values, math.inf)
     if statistic in ("min", "max"):
-        if statistic == "min":
-            # SciPy's minimum passes over NaN, unless there is nothing else.
-            is_known = values == values
-            counts = backend.xp.where(total(is_known) > 0, counts, math.nan)
-            values = backend.xp.where(is_known, values, math.inf)
-        return total(values, options=(statistic,)) + 0 * counts
-    means = total(values) / counts
-    if statistic == "mean":
-        return means
-    # Sums of squares would cancel if the mean is far larger than the deviation.
-    deviations = backend.astype(values, "float64") - backend.take(means, ids)
-    error = total(deviations) / counts
-    return (total(deviations * deviations) / counts - error * error).clip(0) ** 0.5
+        return xp.where(is_filled, total(values, options=(statistic,)), math.nan)
+    # No step makes a NaN or an infinity of its own, which a derivative would spread.
+    counts = counts.clip(1)
+    result = total(values) / counts
+    if statistic == "std":
+        # Sums of squares would cancel if the mean is far larger than the deviation.
+        deviations = backend.astype(values, "float64") - backend.take(result, ids)
+        error = total(deviations) / counts
+        variances = total(deviations * deviations) / counts - error * error
+        is_flat = variances <= 0
+        result = xp.where(is_flat, 0.0, xp.where(is_flat, 1.0, variances) ** 0.5)
+    return xp.where(is_filled, result, math.nan)
 
 
 def _check_arrays(
@@ -127,12 +143,25 @@ def _check_arrays(
     return dict(zip(columns, backend.share_masks([*columns.values(), *rows])))
 
 
+def _expand(
+    backend: Backend, given: Array, sizes: Sequence[int], column: Array
+) -> list[Array]:
+    """The `binnumber` of an earlier call, as a number for each dimension."""
+    name = "binned_statistic_result"
+    ids = convert(backend, name, given)
+    check_same_shape(name, ids[0] if ids.ndim == 2 else ids, "sample", column)
+    if ids.ndim == 2:
+        return list(ids)
+    return [ids // math.prod(sizes[dim + 1 :]) % size for dim, size in enumerate(sizes)]
+
+
 def _compute(
     columns: dict[str, Array],
     values: Array,
     statistic: Any,
     bins: Sequence[Any],
     range: Any,
+    known_ids: Array = None,
 ) -> tuple[Array, list[Array], Array, list[Array]]:
     """The statistic, the edges, and the samples' bins, flat and by dimension."""
     _prepared.forget()
@@ -158,24 +187,42 @@ def _compute(
             f"`bins` and `range` need an entry for each of {len(columns)} dimensions"
         )
 
+    # Half precision would collapse the bins.
+    dtypes = [backend.get_dtype(column) for column in columns.values()]
+    common = np.result_type(*(get_precision(d) if is_float(d) else d for d in dtypes))
     edges = [
-        _find_edges(backend, *item, *given)
+        _find_edges(backend, get_precision(common.name), *item, *given)
         for item, given in zip(columns.items(), zip(bins, range))
     ]
     sizes = [len(along) + 1 for along in edges]
     check_bins("bins", sizes)
     with backend.on_device():
-        numbers = [
-            _number_bins(backend, *pair) for pair in zip(columns.values(), edges)
-        ]
-        ids = numbers[0]
+        numbers = (
+            [_number_bins(backend, *pair) for pair in zip(columns.values(), edges)]
+            if known_ids is None
+            else _expand(backend, known_ids, sizes, next(iter(columns.values())))
+        )
+        ids, is_inside = numbers[0], True
         for number, size in zip(numbers[1:], sizes[1:]):
             ids = ids * size + number
+        if backend.needs_derivative(*rows):
+            # The value of an outlier must not reach a derivative, even if it is NaN.
+            for number, size in zip(numbers, sizes):
+                is_inside = is_inside & (number > 0) & (number < size - 1)
+            rows = [backend.xp.where(is_inside, row, 0.0) for row in rows]
         inside = (slice(1, -1),) * len(sizes)
         results = [_reduce(backend, statistic, ids, r, math.prod(sizes)) for r in rows]
         results = [result.reshape(sizes)[inside] for result in results]
         result = backend.xp.stack(results) if is_list else results[0]
-        return result, list(map(backend.place_edges, edges)), ids, numbers
+        placed = [
+            backend.refuse_derivative(
+                backend.place_edges(along), "an edge of a binned statistic", column
+            )
+            if given is None and np.ndim(count) == 0
+            else backend.place_edges(along)
+            for along, column, count, given in zip(edges, columns.values(), bins, range)
+        ]
+        return result, placed, ids, numbers
 
 
 @public
@@ -235,7 +282,8 @@ def binned_statistic_dd(
     """The same in any number of dimensions, as in `scipy.stats`.
 
     `sample` has a row for each point, or is a sequence with an array for each
-    coordinate. `binned_statistic_result` gives the edges of an earlier call.
+    coordinate. `binned_statistic_result` gives the edges and each sample's bin, from
+    an earlier call.
 
     >>> binned_statistic_dd([[0, 1, 1]], [3.0, 4.0, 9.0], "max", 2).statistic.tolist()
     [3.0, 9.0]
@@ -246,10 +294,13 @@ def binned_statistic_dd(
         points = convert(get_backend(sample), "sample", sample)
         coordinates = [points] if points.ndim == 1 else list(points.T)
     columns = {f"sample[{dim}]": column for dim, column in enumerate(coordinates)}
+    known_ids = None
     if binned_statistic_result is not None:
-        bins = binned_statistic_result.bin_edges
+        _, bins, known_ids = binned_statistic_result
     each = bins if is_sequence(bins) else [bins] * len(columns)
-    result, edges, ids, numbers = _compute(columns, values, statistic, each, range)
+    result, edges, ids, numbers = _compute(
+        columns, values, statistic, each, range, known_ids
+    )
     if expand_binnumbers and len(numbers) > 1:
         ids = get_backend(ids).xp.stack(numbers)
     return BinnedStatisticResult(result, edges, ids)
