@@ -5,46 +5,17 @@ are those of `HistoDigits`, and the arithmetic is that of `histo.quantile`.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from histo import _ranks
 from histo._backends.base import Backend
 from histo._job import Array, Job, is_float
 
 _Numbers: TypeAlias = NDArray[Any]
 
-
-def _plot(alpha: float, beta: float) -> Callable[[_Numbers, float], _Numbers]:
-    return lambda n, q: n * q + (alpha + q * (1 - alpha - beta)) - 1
-
-
-def _find_closest(n: _Numbers, q: float) -> _Numbers:
-    between = n * q - 1 - 0.5
-    return np.where(between % 2 == 1, between, np.floor(between) + 1)
-
-
-RANKS: dict[str, Callable[[_Numbers, float], _Numbers]] = {
-    "lower": lambda n, q: np.floor((n - 1) * q),
-    "higher": lambda n, q: np.ceil((n - 1) * q),
-    "nearest": lambda n, q: np.around((n - 1) * q),
-    "inverted_cdf": lambda n, q: np.ceil(n * q - 1),
-    "closest_observation": _find_closest,
-    "linear": lambda n, q: (n - 1) * q,
-    "midpoint": lambda n, q: (np.floor((n - 1) * q) + np.ceil((n - 1) * q)) / 2,
-    "averaged_inverted_cdf": lambda n, q: n * q - 1,
-    "interpolated_inverted_cdf": _plot(0, 1),
-    "hazen": _plot(0.5, 0.5),
-    "weibull": _plot(0, 0),
-    "median_unbiased": _plot(1 / 3, 1 / 3),
-    "normal_unbiased": _plot(3 / 8, 3 / 8),
-}
-"""For each of NumPy's methods, where fraction `q` lies among `n` sorted samples."""
-
-PICKING_METHODS = tuple(RANKS)[:5]
-"""Those whose quantiles are always samples."""
 
 _MOST_COUNTERS = 2**20
 
@@ -122,28 +93,32 @@ def _interpolate(a: _Numbers, b: _Numbers, weight: _Numbers, dtype: str) -> _Num
     return found
 
 
+def _blend(a: _Numbers, b: _Numbers, weight: _Numbers) -> _Numbers:
+    """A weighted mean that cannot overflow, and ignores a side of no weight."""
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    mean = np.where(weight == 1, b, a * (1 - weight) + b * weight)
+    return np.where((weight == 0) | (a == b), a, mean)
+
+
 def _select_one(
     digits: Digits, count: _Numbers, q: float, method: str, dtype: str
 ) -> _Numbers:
-    last = np.maximum(count - 1, 0)
-    between = RANKS["midpoint" if method == "mean" else method](count, q)
-    below = np.floor(between)
-    lower = digits.select(np.asarray(below.clip(0, last), np.int64))
-    if method in PICKING_METHODS:
+    ranks = _ranks.find_neighbours(np, method, np.asarray(count, np.float64), q)
+    lower = digits.select(np.asarray(ranks.lower, np.int64))
+    if method in _ranks.PICKING_METHODS:
         return lower
-    weight = np.asarray(between - below)
-    after = np.ceil(between) if method == "mean" else below + 1
-    upper = digits.select(np.asarray(after.clip(0, last), np.int64))
+    upper, weight = (
+        digits.select(np.asarray(ranks.upper, np.int64)),
+        np.asarray(ranks.weight),
+    )
     if method == "mean":
-        return np.where(weight == 0, lower, np.mean([lower, upper], 0))
-    if method == "averaged_inverted_cdf":
-        weight = np.where(weight == 0, 0.5, 1)
-    return _interpolate(lower, upper, weight, dtype)
+        found = np.where(weight == 0, lower, np.mean([lower, upper], 0))
+    else:
+        found = _interpolate(lower, upper, weight, dtype)
+    return np.where(np.isfinite(found), found, _blend(lower, upper, weight))
 
 
-def select(
-    backend: Backend, job: Job, samples: Array, fractions: list[float], method: str
-) -> Array:
+def select(backend: Backend, job: Job, samples: Array, fractions: list[float]) -> Array:
     """Does what a job of quantiles would, and waits for each pass."""
     if backend.is_traced(samples):
         raise ValueError("quantiles of samples that are in parts cannot be traced")
@@ -158,10 +133,11 @@ def select(
     results = np.empty((*digits.shape, len(fractions)), dtype)
     with np.errstate(all="ignore"):
         for number, q in enumerate(fractions):
-            found = _select_one(digits, count, q, method, dtype)
+            found = _select_one(digits, count, q, job.get_method(), dtype)
             results[..., number] = (
                 np.where(is_void, np.nan, found) if is_void.any() else found
             )
-    return backend.astype(
-        backend.convert(results.reshape(digits.shape + job.bins)), job.dtype
+    result = backend.convert(results.reshape(digits.shape + job.bins))
+    return backend.refuse_derivative(
+        backend.astype(result, job.dtype), "a quantile over a group", samples
     )

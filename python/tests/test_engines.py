@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from checks import assert_same
+from checks import assert_same, find_marks
 
 import histo
 
@@ -51,6 +51,46 @@ def after_the_count(rows, ids):
     ]
 
 
+def draw_hard_weights(shape):
+    random = np.random.default_rng(1)
+    weights = random.standard_normal(shape) * 10.0 ** random.integers(-9, 9, shape)
+    weights.flat[:4] = np.inf, -np.inf, np.nan, 5e-324
+    return weights
+
+
+def sum_deterministically(x, ids, weights, **options):
+    options["deterministic"] = True
+    tiny = weights * 1e-315
+    return [
+        histo.bincount(ids, weights, length=39, axis=(0, 1), **options),
+        histo.bincount(ids, (weights, tiny), length=40, axis=1, **options),
+        histo.bincount(ids, weights, length=40, axis=1, dtype="float32", **options),
+        histo.histogram(x, 9, (-1, 1), weights=weights, where=ids > 3, **options)[0],
+    ]
+
+
+def assert_same_bits(results, expected):
+    assert [np.asarray(r).tobytes() for r in results] == [e.tobytes() for e in expected]
+
+
+HARD = draw_hard_weights(X.shape)
+
+
+def check_derivatives_of_dtensors(distribute):
+    import torch
+
+    rows, ids = (
+        distribute(torch.tensor([[9.0], [1], [4], [7]])),
+        distribute(torch.zeros(4).long()),
+    )
+    for function, expected in (
+        (lambda x: histo.segment_max(x, ids, 1), [1, 0, 0, 0]),
+        (histo.median, [0, 0, 0.5, 0.5]),
+    ):
+        (gradient,) = torch.autograd.grad(function(rows.requires_grad_()).sum(), rows)
+        assert gradient.full_tensor().ravel().tolist() == expected
+
+
 def check_dtensors(rank, store):
     import torch
     import torch.distributed as dist
@@ -71,6 +111,13 @@ def check_dtensors(rank, store):
         rows = rows.redistribute(mesh, [Shard(axis)])
         wholes = [result.full_tensor() for result in after_the_count(rows, ids)]
         assert_same(wholes, after_the_count(X, IDS[:, 0]), 1e-14)
+        arrays = (
+            distribute_tensor(torch.tensor(a), mesh, [Shard(axis)])
+            for a in (X, IDS, HARD)
+        )
+        wholes = [result.full_tensor() for result in sum_deterministically(*arrays)]
+        assert_same_bits(wholes, sum_deterministically(X, IDS, HARD))
+    check_derivatives_of_dtensors(lambda t: distribute_tensor(t, mesh, [Shard(0)]))
     nan = distribute_tensor(torch.tensor([1.0, np.nan]), mesh, [Shard(0)])
     with pytest.raises(ValueError, match="not finite"):
         histo.histogram(nan)
@@ -89,6 +136,29 @@ def check_quantiles(rank, group, device):
         assert_same(result.cpu(), np.quantile(whole, [0.1, 0.5], axis))
     counts, _ = histo.histogram(part, "fd", group=group)
     assert_same(counts.cpu(), np.histogram(whole, "fd")[0])
+
+
+def check_exactness(rank, group, device):
+    import torch
+
+    parts = [
+        torch.tensor(a[:, 70:] if rank else a[:, :70], device=device)
+        for a in (X, IDS, HARD)
+    ]
+    results = sum_deterministically(*parts, group=group)
+    assert_same_bits([r.cpu() for r in results], sum_deterministically(X, IDS, HARD))
+
+    x, ids = parts[0].requires_grad_(), parts[1]
+    histo.bincount(
+        ids, x, length=40, axis=1, group=group, deterministic=True
+    ).sum().backward()
+    assert (x.grad == 2).all()
+    with pytest.raises(NotImplementedError, match="over a group has no derivative"):
+        histo.median(x, group=group).backward()
+    if device == "cuda":
+        nan = x.new_tensor(np.nan)
+        counts, _ = histo.histogram(ids, 2, (0, nan), group=group)
+        assert find_marks(counts.cpu()).all()
 
 
 def check_transforms(rank, group, device):
@@ -123,9 +193,9 @@ def check_in_group(check, rank, store, device):
     group = weakref.ref(dist.group.WORLD)
     all_reduce, operands = dist.all_reduce, []
 
-    def hold_like_a_slow_thread(operand, group):
+    def hold_like_a_slow_thread(operand, *args, **kwargs):
         operands.append(operand)
-        all_reduce(operand, group=group)
+        all_reduce(operand, *args, **kwargs)
 
     with mock.patch.object(dist, "all_reduce", hold_like_a_slow_thread):
         check(rank, group(), device)
@@ -137,6 +207,7 @@ def check_in_group(check, rank, store, device):
 def run_member(rank, directory, device):
     check_in_group(check_counts, rank, directory / "counts", device)
     check_in_group(check_quantiles, rank, directory / "quantiles", device)
+    check_in_group(check_exactness, rank, directory / "exactness", device)
     import torch.distributed.nn  # noqa: F401 (as docs/python.md advises)
 
     check_in_group(check_transforms, rank, directory / "transforms", device)
@@ -187,3 +258,32 @@ def test_a_given_range_computes_nothing(da):
         counts.compute()
     with pytest.raises(TypeError, match="`bins`"):
         histo.histogram(da.ones(4), "scott")
+
+
+@pytest.mark.parametrize("chunk", [37, 300])
+def test_deterministic_sums_of_chunks(chunk):
+    da = pytest.importorskip("dask.array")
+
+    def add_up(x, ids, weights):
+        rows = histo.segment_sum(weights.T.clip(-1, 1), ids[0], 40, deterministic=True)
+        narrow = histo.segment_sum(x.T, ids[0], 40, deterministic=True)
+        return [*sum_deterministically(x, ids, weights), rows, narrow]
+
+    chunked = (da.from_array(a, (4, chunk)) for a in (X, IDS, HARD))
+    assert_same_bits(da.compute(*add_up(*chunked)), add_up(X, IDS, HARD))
+
+
+def test_deterministic_sums_of_jaxs_shards():
+    jax = pytest.importorskip("jax")
+    mesh = jax.sharding.Mesh(jax.devices("cpu")[:2], ("x",))
+    sharding = jax.NamedSharding(mesh, jax.P(None, "x"))
+
+    def add_up(ids, weights):
+        return [
+            histo.bincount(ids, weights, length=40, axis=(0, 1), deterministic=True)
+        ]
+
+    with jax.enable_x64(True):
+        shards = jax.device_put((IDS, HARD), sharding)
+        for run in (add_up, jax.jit(add_up)):
+            assert_same_bits(run(*shards), add_up(IDS, HARD))

@@ -8,7 +8,7 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from histo import _backends
+from histo import _backends, _fixed_point, _marks
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
 from histo._job import Array, Job
@@ -26,6 +26,12 @@ def _run_on_chunk(
     return result.reshape((*shape, *result.shape[len(job.batch) :]))
 
 
+def _refuse_masks(error: Exception, chunk: Array) -> Array:
+    if is_masked(chunk):
+        raise error
+    return chunk.data if isinstance(chunk, np.ma.MaskedArray) else chunk
+
+
 def _share_masks(chunk: Array, *chunks: Array) -> Array:
     return apply_mask(chunk, chunks)
 
@@ -35,6 +41,9 @@ class DaskBackend(Backend):
     is_mutable = False
     holds_all_samples = False
     holds_numpy = is_sharded = True
+
+    def __init__(self, marks_faults: bool) -> None:
+        self.marks_faults = marks_faults
 
     def convert(self, value: object) -> Array:
         # Dask would drop the mask of a list or an array that it converts itself.
@@ -48,6 +57,10 @@ class DaskBackend(Backend):
         meta = np.empty((0,) * len(axes), dtype)
         return da.blockwise(function, axes, *operands, meta=meta)
 
+    def refuse_masks(self, array: Array, error: Exception) -> Array:
+        refuse = functools.partial(_refuse_masks, error)
+        return array.map_blocks(refuse, meta=refuse(da.utils.meta_from_array(array)))
+
     def share_masks(self, arrays: Sequence[Array]) -> Sequence[Array]:
         metas = map(da.utils.meta_from_array, arrays)
         if not any(isinstance(meta, np.ma.MaskedArray) for meta in metas):
@@ -55,15 +68,10 @@ class DaskBackend(Backend):
         return [self.map(_share_masks, [a, *arrays], a.dtype) for a in arrays]
 
     def take(self, table: Array, positions: Array) -> Array:
+        axes = tuple(range(positions.ndim))
+        operands = table, (-1,), positions, axes
         return da.blockwise(
-            np.take,
-            "i",
-            table,
-            "j",
-            positions,
-            "i",
-            concatenate=True,
-            dtype=table.dtype,
+            np.take, axes, *operands, concatenate=True, dtype=table.dtype
         )
 
     def take_along(self, array: Array, positions: Array, axis: int) -> Array:
@@ -93,6 +101,8 @@ class DaskBackend(Backend):
         tables: Sequence[Array] = (),
         bounds: Sequence[float] = (),
     ) -> Array:
+        if job.deterministic:
+            return _fixed_point.sum_in_parts(self, job, arrays, tables, bounds)
         axes = tuple(range(arrays[0].ndim))
         counted = tuple(axis for axis in axes if axis not in job.batch)
         bins = dict(enumerate(job.bins * (job.operation != "locate"), start=len(axes)))
@@ -133,8 +143,12 @@ class DaskBackend(Backend):
             return da.stack(pairs, -1)
         if job.get_combiner() != "sum":
             return getattr(partial, job.get_combiner())(axis=counted)
-        return partial.sum(axis=counted, dtype=job.dtype)
+        total = partial.sum(axis=counted, dtype=job.dtype)
+        if self.marks_faults and job.operation == "count":
+            return _marks.keep(self, total, partial.min(axis=counted))
+        return total
 
 
 def get_backend(array: Array) -> DaskBackend:
-    return DaskBackend()
+    chunk = da.utils.meta_from_array(array)
+    return DaskBackend(_backends.get_backend(chunk).marks_faults)

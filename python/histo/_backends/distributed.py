@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from histo import _fixed_point, _marks
 from histo._backends.torch import TorchBackend
 from histo._job import Array, Job
 
@@ -64,13 +65,26 @@ class GroupBackend(TorchBackend):
         tables: Sequence[Array] = (),
         bounds: Sequence[float] = (),
     ) -> Array:
+        if job.deterministic:
+            plain = [array.detach() for array in arrays]
+            return self.derive(
+                _fixed_point.sum_in_parts(self, job, plain, tables, bounds),
+                lambda *own: self.run(
+                    job._replace(deterministic=False), own, tables, bounds
+                ),
+                *arrays,
+            )
         local = super().run(job, arrays, tables, bounds)
-        if job.operation == "edges":
+        if job.operation in ("edges", "locate"):
+            return local
+        if job.operation == "count" and job.get_combiner() == "max":
+            dist.all_reduce(local, dist.ReduceOp.MAX, self.group)
             return local
         if job.operation == "count":
-            if local.dtype != torch.uint64:
-                return _Total.apply(local, self.group)
-            return _Total.apply(local.view(torch.int64), self.group).view(local.dtype)
+            bits = local.view(torch.int64) if local.dtype == torch.uint64 else local
+            total = _Total.apply(bits, self.group)
+            total = _marks.keep(self, total, bits) if self.marks_faults else total
+            return total if bits is local else total.view(local.dtype)
         # A reduction to the minimum may lose a NaN, so every member gets every
         # pair of extremes. They then all raise the same error, and none waits.
         if self.is_traced(local) or job.batch:

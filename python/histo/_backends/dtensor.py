@@ -7,6 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
 
+from histo import _marks
 from histo._backends.torch import TorchBackend
 from histo._job import Array, Job
 
@@ -31,6 +32,9 @@ class DTensorBackend(TorchBackend):
             else DTensor.from_local(tensor, self.mesh)
         )
 
+    def convert_table(self, table: Array) -> Array:
+        return self.convert(table)
+
     def make_scalar(self, value: float, dtype: str) -> Array:
         return self.convert(self.local.make_scalar(value, dtype))
 
@@ -50,7 +54,9 @@ class DTensorBackend(TorchBackend):
         if not arrays:
             return self.convert(self.local.run(job, [], (), bounds))
         tables = [t.full_tensor() if isinstance(t, DTensor) else t for t in tables]
-        if not job.adds_up():
+        # Each shard's own minimum would get the gradient of the whole one.
+        is_extreme = job.get_combiner() != "sum" and self.needs_derivative(*arrays)
+        if is_extreme or not job.adds_up():
             gathered = [array.full_tensor() for array in arrays]
             return self.convert(self.local.run(job, gathered, tables, bounds))
         whole = arrays[0].shape
@@ -89,7 +95,14 @@ class DTensorBackend(TorchBackend):
 
         shape = job.get_result_shape(whole)
         if job.operation != "extremes":
-            return combine(local, job.get_combiner(), shape)
+            total = combine(local, job.get_combiner(), shape)
+            if (
+                self.marks_faults
+                and job.dtype.startswith("int")
+                and job.rules != ("ids",)
+            ):
+                return _marks.keep(self, total, combine(local, "min", shape))
+            return total
         # A reduction to the minimum may lose a NaN, so it is also summed apart.
         least = combine(local[..., 0], "min", shape[:-1])
         if local.is_floating_point():

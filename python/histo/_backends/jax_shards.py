@@ -65,7 +65,11 @@ class _Division:
         if not self.counted:
             return local
         if job.operation == "count" and job.get_combiner() == "sum":
-            return jax.lax.psum(local, self.counted)
+            total = jax.lax.psum(local, self.counted)
+            if not job.dtype.startswith("int"):
+                return total
+            # Every shard marks the same faults, and a sum of marks would wrap.
+            return jnp.where(local == jnp.iinfo(job.dtype).min, local, total)
         # XLA's own minimum over devices may lose a NaN.
         parts = jax.lax.all_gather(local, self.counted)
         if job.operation == "count":
