@@ -54,4 +54,4 @@ def trace_program(program: histo.Program, arguments: tuple[Any, ...]) -> Any:
     )
     if not (is_traceable and tensors and len(tensors + numbers) == len(arguments)):
         return _run_program(program, arguments)
-    return histo.torch_ops.call([t.detach() for t in tensors], numbers, *program._code)
+    return histo.torch_ops.call(tensors, numbers, *program._code)

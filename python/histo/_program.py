@@ -18,7 +18,16 @@ from histo._job import Array, is_float
 from histo._launch import Code, Launch, pack_layout
 from histo._subclasses import is_masked
 
+NAME_IN_ERRORS = "a program from histo.compile"
 _WORD_BYTES = 8
+
+
+def _narrow(name: str, numbers: Any, dtype: str) -> Any:
+    with np.errstate(over="ignore"):
+        narrowed = np.asarray(numbers).astype(dtype)
+    if is_float(dtype) and (np.isinf(narrowed) & (narrowed != numbers)).any():
+        raise OverflowError(f"`{name}` has a number that is too large for {dtype}")
+    return narrowed
 
 
 def _pack_scalar(name: str, dtype: str, value: Any) -> bytes:
@@ -26,7 +35,8 @@ def _pack_scalar(name: str, dtype: str, value: Any) -> bytes:
         if dtype == "bfloat16":
             raise TypeError("a bf16 cannot be passed; take an f32 and truncate it")
         if is_float(dtype):
-            return np.array(float(value), dtype).tobytes().ljust(_WORD_BYTES, b"\0")
+            real = _narrow(name, np.float64(float(value)), dtype)
+            return bytes(real.tobytes().ljust(_WORD_BYTES, b"\0"))
         number = operator.index(value)
     except (TypeError, ValueError) as error:
         raise blame(f"`{name}`", error) from None
@@ -45,7 +55,7 @@ def _convert_array(
     array = value
     if isinstance(value, list | tuple) and parameter.dtype != "bfloat16":
         array = np.asarray(value)
-        typed = array.astype(parameter.dtype)
+        typed = _narrow(name, array, parameter.dtype)
         if is_float(parameter.dtype) or (typed == array).all():
             array = typed
     array = convert(backend, name, array)
@@ -93,7 +103,16 @@ class Program:
 
     def _run(self, arguments: Sequence[Any]) -> list[Array]:
         backend, arrays, launch = self._prepare(arguments)
-        return backend.call(launch, arrays, self._get_compiled)
+        written = [p for p in self._inputs if p.is_written and is_float(p.dtype)]
+        if written and backend.needs_derivative(*arrays):
+            raise NotImplementedError(
+                f"{NAME_IN_ERRORS} has no derivative, and this one writes to an "
+                "argument; detach its input"
+            )
+        return [
+            backend.refuse_derivative(result, NAME_IN_ERRORS, *arrays)
+            for result in backend.call(launch, arrays, self._get_compiled)
+        ]
 
     def _prepare(self, arguments: Sequence[Any]) -> tuple[Backend, list[Array], Launch]:
         if len(arguments) != len(self._inputs):

@@ -8,13 +8,17 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch.autograd import forward_ad
 
-from histo._backends.torch import TORCH_DTYPES, get_backend
+from histo import _derivatives
+from histo._backends.base import Backend
+from histo._backends.torch import TORCH_DTYPES, TorchBackend, get_backend
 from histo._job import Array, Job
 from histo._launch import Code
-from histo._program import Program
+from histo._program import NAME_IN_ERRORS, Program
+from histo._pytorch import autograd
 from histo._pytorch.private import has_tangents, is_transformed
 
 _SCHEMA = (
@@ -38,6 +42,14 @@ def _get_job(
     return Job(operation, *shapes, dtype, flow, deterministic, tuple(options.split()))
 
 
+def _find_differentiable(
+    job: Job, arrays: Sequence[Array], tables: Sequence[Array]
+) -> range:
+    """Their positions among the arrays and then the tables."""
+    found = job.find_differentiable(arrays)
+    return range(1 + len(tables)) if found and job.operation == "quantiles" else found
+
+
 def _run(
     arrays: list[Array], tables: list[Array], bounds: list[float], *fields: Any
 ) -> Array:
@@ -48,12 +60,12 @@ def _run(
     if job.operation == "edges" and not job.rules:
         is_narrow = arrays[0].dtype == torch.float32 and job.dtype == "float32"
         job = job._replace(rules=("each-edges32" if is_narrow else "each-edges64",))
-    elif tables and job.rules[0].startswith("histc"):
+    elif tables and job.rules and job.rules[0].startswith("histc"):
         job = job._replace(rules=(f"each-{job.rules[0]}",))
         arrays, tables = [*arrays, *tables[0]], []
     # PyTorch would drop it in silence.
-    for position in job.find_summed(arrays) if has_tangents() else ():
-        if forward_ad.unpack_dual(arrays[position]).tangent is not None:
+    for operand in _find_differentiable(job, arrays, tables) if has_tangents() else ():
+        if forward_ad.unpack_dual([*arrays, *tables][operand]).tangent is not None:
             raise NotImplementedError(
                 "histo::run has no forward derivative once it is in a graph; "
                 "call histo's function itself"
@@ -106,34 +118,68 @@ def _save(
     bounds: Any,
 ) -> list[Array]:
     ctx.job, ctx.bounds, ctx.count = job, bounds, len(arrays)
-    ctx.summed = job.find_summed(arrays)
-    saved = [None if i in ctx.summed else a for i, a in enumerate([*arrays, *tables])]
-    if job.operation == "rows":
-        is_sum = job.get_combiner() == "sum"
-        saved = [None, arrays[1], None] if is_sum else [*arrays, output]
+    ctx.differentiable = _find_differentiable(job, arrays, tables)
+    saved = [*arrays, *tables, None if job.get_combiner() == "sum" else output]
+    if job.operation != "quantiles" and job.get_combiner() == "sum":
+        # A sum is linear in its weights, so they need not be kept.
+        saved = [None if i in ctx.differentiable else a for i, a in enumerate(saved)]
     ctx.save_for_backward(*saved)
     return saved
 
 
-def _scale(rows: Array, shares: Array) -> Array:
-    """Where a share is 0, so is the result, even of NaN."""
-    return torch.where(
-        shares != 0, rows if shares.dtype == torch.bool else rows * shares, 0
+def _share(ctx: Any, backend: Backend) -> tuple[Array, Array]:
+    """Where each weight or row goes, and its share in the total there."""
+    *operands, totals = ctx.saved_tensors
+    if ctx.job.operation == "rows":
+        return _derivatives.share_rows(backend, ctx.job, *operands, totals=totals)
+    arrays, tables = operands[: ctx.count], operands[ctx.count :]
+    return _derivatives.share_weights(
+        backend, ctx.job, arrays, tables, ctx.bounds, totals
     )
+
+
+def _share_quantiles(ctx: Any, backend: TorchBackend) -> _derivatives.QuantileShares:
+    samples, *tables, _ = ctx.saved_tensors
+    fractions = tables[0] if tables else backend.convert_table(np.array(ctx.bounds))
+    return _derivatives.share_quantiles(backend, ctx.job, samples, fractions)
+
+
+def _pull_quantiles(ctx: Any, gradient: Array) -> list[Array]:
+    backend, job = get_backend(gradient), ctx.job
+    samples, *tables, _ = ctx.saved_tensors
+    if 0 in samples.shape:
+        return [torch.zeros_like(operand) for operand in (samples, *tables)]
+    found = _share_quantiles(ctx, backend)
+    gradient = gradient if job.bins else gradient[..., None]
+    rows = torch.zeros_like(
+        _derivatives.to_rows(backend, job, samples), dtype=gradient.dtype
+    )
+    for places, shares in zip(found.places, found.shares):
+        rows = rows.scatter_add(
+            -1, places, _derivatives.scale(backend, gradient, shares)
+        )
+    axes = _derivatives.get_row_axes(job, samples.ndim)
+    moved = rows.reshape([samples.shape[axis] for axis in axes])
+    by_fraction = _derivatives.scale(backend, found.slopes, gradient)
+    return [
+        moved.permute([axes.index(axis) for axis in range(samples.ndim)]),
+        *(by_fraction.sum_to_size(table.shape) for table in tables),
+    ]
 
 
 def _get_gradients(ctx: Any, gradient: Array) -> list[Array]:
     """One for each array and table. That of a weight is that of its sample's bin."""
-    saved, gradients = ctx.saved_tensors, [None] * len(ctx.saved_tensors)
-    if ctx.job.operation == "rows":
-        bins, shares = get_backend(gradient).share_rows(ctx.job, *saved)
-        return [_scale(gradient[bins], shares), None]
-    if ctx.summed:
-        places, is_kept = get_backend(gradient).locate(
-            ctx.job, saved[: ctx.count], saved[ctx.count :], ctx.bounds
-        )
-        for position, row in zip(ctx.summed, gradient.reshape(-1, len(ctx.summed)).T):
-            gradients[position] = torch.where(is_kept, row[places], 0)
+    gradients = [None] * (len(ctx.saved_tensors) - 1)
+    if not ctx.differentiable:
+        return gradients
+    if ctx.job.operation == "quantiles":
+        return _pull_quantiles(ctx, gradient)
+    backend = get_backend(gradient)
+    places, shares = _share(ctx, backend)
+    is_rows = ctx.job.operation == "rows"
+    lanes = [gradient] if is_rows else gradient.reshape(-1, len(ctx.differentiable)).T
+    for position, lane in zip(ctx.differentiable, lanes):
+        gradients[position] = _derivatives.scale(backend, lane[places], shares)
     return gradients
 
 
@@ -141,11 +187,14 @@ def _set_up(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
     _save(ctx, output, _get_job(*inputs[3:]), *inputs[:3])
 
 
+def _get_rest(ctx: Any, first: int) -> list[Any]:
+    """No gradients. PyTorch takes an empty list of numbers for one of tensors."""
+    return [[] if need == [] else None for need in ctx.needs_input_grad[first:]]
+
+
 def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
     gradients = _get_gradients(ctx, gradient)
-    # PyTorch takes an empty list of numbers for one of tensors.
-    rest: list[Any] = [[] if need == [] else None for need in ctx.needs_input_grad[2:]]
-    return gradients[: ctx.count], gradients[ctx.count :], *rest
+    return gradients[: ctx.count], gradients[ctx.count :], *_get_rest(ctx, 2)
 
 
 run = torch.library.custom_op("histo::run", _run, mutates_args=(), schema=_SCHEMA)
@@ -170,7 +219,7 @@ def _call(
     )
 
 
-class _Weighted(torch.autograd.Function):  # type: ignore[misc]
+class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
     """Derivatives without the op's, whose first use imports Dynamo for seconds, and
     which `torch.func` and forward mode cannot use."""
 
@@ -188,19 +237,31 @@ class _Weighted(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: Array) -> Array:
-        if ctx.job.operation == "rows":
-            backend = get_backend(tangents[0])
-            bins, shares = backend.share_rows(ctx.job, *ctx.saved_tensors)
-            return backend.run(
-                ctx.job._replace(options=()), [_scale(tangents[0], shares), bins]
+        *operands, _ = ctx.saved_tensors
+        backend, job = get_backend(tangents[ctx.differentiable[0]]), ctx.job
+        if job.operation == "quantiles":
+            if 0 in operands[0].shape:
+                shape = job.get_result_shape(operands[0].shape)
+                return backend.zeros(shape, job.dtype)
+            found, fractions = _share_quantiles(ctx, backend), None
+            if len(tangents) > 1:
+                # Zeros stand for no tangent, and must not meet an infinite slope.
+                fractions = tangents[1]
+                slopes = _derivatives.scale(backend, found.slopes, fractions != 0)
+                found = found._replace(slopes=slopes)
+            return _derivatives.push_quantiles(
+                backend, job, found, tangents[0], fractions
             )
-        # The sums are linear in the weights.
-        operands = [
-            tangents[i] if i in ctx.summed else saved
-            for i, saved in enumerate(ctx.saved_tensors)
-        ]
+        # The totals are sums of the weights, each times its share.
+        for position in ctx.differentiable:
+            operands[position] = tangents[position]
+            if job.get_combiner() != "sum":
+                _, shares = _share(ctx, backend)
+                operands[position] = _derivatives.scale(
+                    backend, tangents[position], shares
+                )
         arrays, tables = operands[: ctx.count], operands[ctx.count :]
-        return get_backend(arrays[0]).run(ctx.job, arrays, tables, ctx.bounds)
+        return backend.run(job.as_sum(), arrays, tables, ctx.bounds)
 
     @staticmethod
     def backward(ctx: Any, gradient: Array) -> tuple[Any, ...]:
@@ -214,17 +275,19 @@ def dispatch(
     bounds: Sequence[float],
     is_watched: bool,
 ) -> Array:
-    """Runs a job where PyTorch can see it. Only weights get a gradient."""
-    count, summed = len(arrays), job.find_summed(arrays)
-    arrays = [a if i in summed else a.detach() for i, a in enumerate(arrays)]
-    tables = [table.detach() for table in tables]
-    if is_watched and not (summed and (is_transformed() or has_tangents())):
+    """Runs a job where PyTorch can see it."""
+    count, kept = len(arrays), _find_differentiable(job, arrays, tables)
+    operands = [
+        a if i in kept else a.detach() for i, a in enumerate([*arrays, *tables])
+    ]
+    arrays, tables = operands[:count], operands[count:]
+    if is_watched and not (kept and (is_transformed() or has_tangents())):
         return _call(job, arrays, tables, bounds)
 
     def unpack(tensors: Sequence[Array]) -> tuple[Any, ...]:
         return job, tensors[:count], tensors[count:], bounds, is_watched
 
-    return _Weighted.apply(unpack, *arrays, *tables)
+    return _Differentiable.apply(unpack, *arrays, *tables)
 
 
 _get_program = functools.lru_cache(maxsize=16)(Program)
@@ -240,7 +303,8 @@ def _bind(
 
 def _call_program(*operands: Any) -> list[Array]:
     program, arguments = _bind(*operands)
-    return program._run(arguments)
+    with torch.no_grad():
+        return program._run(arguments)
 
 
 def _call_fake(*operands: Any) -> list[Array]:
@@ -257,3 +321,14 @@ call = torch.library.custom_op(
     " -> Tensor[]",
 )
 call.register_fake(_call_fake)
+
+
+def _save_forms(ctx: Any, inputs: tuple[Any, ...], output: list[Array]) -> None:
+    ctx.forms = autograd.get_forms(inputs[0])
+
+
+def _refuse_call(ctx: Any, gradients: list[Array]) -> tuple[Any, ...]:
+    return autograd.refuse(gradients, NAME_IN_ERRORS, ctx.forms), *_get_rest(ctx, 1)
+
+
+call.register_autograd(_refuse_call, setup_context=_save_forms)

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -38,6 +37,8 @@ class Backend(ABC):
     """Whether its arrays are made of NumPy's, and so have their masks and dtypes."""
     has_free_zeros = False
     """Whether pages of zeros cost nothing until they are touched."""
+    marks_faults = False
+    """Whether it runs on a GPU, where bad bounds or edges cannot raise an error."""
     makes_edges = False
     """Whether even edges are better computed where the arrays are than copied there."""
 
@@ -86,6 +87,10 @@ class Backend(ABC):
     ) -> Array:
         """Applies an elementwise function of NumPy's arrays, if it `holds_numpy`."""
         return function(*arrays)
+
+    def refuse_masks(self, array: Array, error: Exception) -> Array:
+        """The array, which raises that once it turns out to have masked elements."""
+        return array
 
     def share_masks(self, arrays: Sequence[Array]) -> Sequence[Array]:
         """Masks each array wherever any is, so that no range sees those samples."""
@@ -144,41 +149,38 @@ class Backend(ABC):
         placed = self.astype(placed, "int64")
         return self.astype(placed[..., 1:] - placed[..., :-1], "float64") % 2.0**64
 
-    def locate(
-        self,
-        job: Job,
-        arrays: Sequence[Array],
-        tables: Sequence[Array],
-        bounds: Sequence[float],
-    ) -> tuple[Array, Array]:
-        """For each sample of a count: its flat place, and whether it has one."""
-        shape, summed = arrays[0].shape, job.find_summed(arrays)
-        axes, bins = tuple(range(len(shape))), job.bins[: len(job.rules)]
-        options = tuple(option for option in job.options if option != "stacked")
-        numbering = Job(
-            "locate", job.rules, bins, axes, "int64", job.flow, options=options
-        )
-        others = [array for i, array in enumerate(arrays) if i not in summed]
-        numbers = self.run(numbering, others, tables, bounds)
-        batch = [shape[axis] if axis in job.batch else 1 for axis in axes]
-        starts = self.arange(math.prod(batch)).reshape(batch) * math.prod(bins)
-        return starts + numbers - 1, numbers > 0
+    def needs_derivative(self, *arrays: Array) -> bool:
+        """Whether the framework may ask for one by any of these, later."""
+        return False
 
-    def share_rows(
-        self, job: Job, rows: Array, ids: Array, totals: Array
-    ) -> tuple[Array, Array]:
-        """For derivatives: each row's bin, and each element's share in its total.
+    def derive(
+        self, value: Array, function: Callable[..., Array], *inputs: Array
+    ) -> Array:
+        """`value`, with the derivatives of a function that roughly gives it."""
+        return value
 
-        Elements that tie for a minimum or a maximum share it equally.
-        """
-        ids = self.astype(ids, "int64")
-        is_kept = (ids >= 0) & (ids < job.bins[0])
-        bins, shares = self.xp.where(is_kept, ids, 0), is_kept[:, None]
-        if job.get_combiner() == "sum":
-            return bins, shares
-        wins = shares & (rows == totals[bins])
-        ties = self.run(job._replace(dtype="int32", options=()), [wins, ids])
-        return bins, self.xp.where(wins, 1 / self.astype(ties, job.dtype)[bins], 0)
+    def refuse_derivative(self, value: Array, what: str, *inputs: Array) -> Array:
+        """`value`, for which a derivative by these inputs raises an error."""
+        return value
+
+    def with_float64(self) -> AbstractContextManager[object]:
+        """Inside it, the framework narrows no dtype."""
+        return nullcontext()
+
+    def clip_ids(self, ids: Array, least: int, greatest: int) -> Array:
+        """As signed integers, with no wrap on the way."""
+        signed = self.narrow("int64")
+        is_unsigned = self.get_dtype(ids) == f"u{signed}"
+        with self.on_device():
+            ids = self.astype(ids, signed)
+            ids = self.xp.where(ids < 0, greatest, ids) if is_unsigned else ids
+            return ids.clip(least, greatest)
+
+    def fill_where(self, array: Array, condition: Array, value: float | None) -> None:
+        self.xp.copyto(array, value, where=condition)
+
+    def permute(self, array: Array, axes: Sequence[int]) -> Array:
+        return array.transpose(axes)
 
     def put_last_first(self, array: Array) -> Array:
         return self.xp.moveaxis(array, -1, 0)

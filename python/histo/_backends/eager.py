@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from histo import _core
-from histo._backends.base import Backend, Compiler
+from histo._backends.base import Backend, Compiler, get_name
 from histo._job import Array, Job, Shape
 from histo._launch import Launch, launches
 
@@ -32,6 +32,7 @@ class EagerBackend(Backend):
     ) -> None:
         """See `_core.Runner`."""
         self.empty, self.ordinal = empty, ordinal
+        self.marks_faults = ordinal != _core.CPU
         self.runner = _core.Runner(
             ordinal, export, empty, get_stream, _get_thread_limit
         )
@@ -56,8 +57,25 @@ class EagerBackend(Backend):
         return self.are_direct(arrays) and not self.is_capturing()
 
     def send(self, array: NDArray[Any]) -> Array:
-        """Like `convert`, but does not wait for the stream."""
+        """Like `convert`, but does not wait for the stream, and can be captured."""
+        if not self.is_capturing():
+            return self.copy_to_device(array)
+        # A graph would hold the host's address, so the numbers go in its launches.
+        table = self.empty((array.size,), get_name(array.dtype))
+        with self.on_device():
+            for position, number in enumerate(array.ravel().tolist()):
+                table[position : position + 1] = number
+        return table.reshape(array.shape)
+
+    def copy_to_device(self, array: NDArray[Any]) -> Array:
         return self.convert(array)
+
+    def convert_table(self, table: Array) -> Array:
+        is_remote = self.marks_faults and isinstance(table, np.ndarray)
+        return self.send(table) if is_remote else self.convert(table)
+
+    def place_edges(self, edges: NDArray[Any]) -> Array:
+        return self.convert_table(edges)
 
     def get_strides(self, array: Array) -> Shape:
         return self.runner.get_strides(array)
@@ -89,7 +107,7 @@ class EagerBackend(Backend):
         if tables:
             # The host has checked those that are NumPy's.
             marks_faults = not all(isinstance(table, np.ndarray) for table in tables)
-            tables = list(map(self.convert, tables))
+            tables = list(map(self.convert_table, tables))
         return self.runner.run(
             job, arrays, tables, bounds, marks_faults, out, launches.get()
         )
@@ -111,6 +129,6 @@ class EagerBackend(Backend):
         tables: Sequence[Array],
         bounds: Sequence[float],
     ) -> bool:
-        if not self.are_direct([out, *arrays]) or self.get_dtype(out) != job.dtype:
+        if not self.are_direct([out, *arrays]):
             return False
         return self.start(job, arrays, tables, bounds, out) is not None

@@ -1,6 +1,7 @@
 """JAX arrays. Every call goes through XLA, which owns their memory and stream."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import jax
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from histo import _core
 from histo._backends import jax_shards, xla
 from histo._backends.base import Backend, Compiler
-from histo._backends.jax_rules import trace
+from histo._backends.jax_rules import substitute, trace
 from histo._backends.numpy import NUMPY
 from histo._job import Array, Job, Shape, is_float
 from histo._launch import Launch, launches
@@ -24,6 +25,8 @@ class JaxBackend(Backend):
     def __init__(self, device: Any) -> None:
         """The device is None where XLA chooses it."""
         self.device = device
+        platform = jax.default_backend() if device is None else device.platform
+        self.marks_faults = platform != "cpu"
 
     def convert(self, value: object) -> Array:
         """An array of the host stays there if JAX would narrow it."""
@@ -50,6 +53,25 @@ class JaxBackend(Backend):
     def place_edges(self, edges: NDArray[Any]) -> Array:
         return jax.device_put(edges, self.device)
 
+    def needs_derivative(self, *arrays: Array) -> bool:
+        return any(self.is_traced(a) and is_float(self.get_dtype(a)) for a in arrays)
+
+    def derive(
+        self, value: Array, function: Callable[..., Array], *inputs: Array
+    ) -> Array:
+        if not self.needs_derivative(*inputs):
+            return value
+        return substitute(value, function, inputs)
+
+    def with_float64(self) -> AbstractContextManager[object]:
+        scope: AbstractContextManager[object] = jax.enable_x64(True)
+        return scope
+
+    def clip_ids(self, ids: Array, least: int, greatest: int) -> Array:
+        if isinstance(ids, np.ndarray):
+            return jnp.asarray(NUMPY.clip_ids(ids, least, greatest))
+        return super().clip_ids(ids, least, greatest)
+
     def get_widths(self, edges: Array, placed: Array) -> Array:
         dtype = self.get_dtype(edges)
         if not xla.is_wide("float64") or (is_float(dtype) and dtype != "float64"):
@@ -57,7 +79,8 @@ class JaxBackend(Backend):
         if isinstance(edges, np.ndarray):
             return self.astype(NUMPY.get_widths(edges, edges), "float64")
         if isinstance(edges, xla.Wide):
-            return xla.subtract(edges[..., 1:], edges[..., :-1])
+            widths = xla.subtract(edges[..., 1:], edges[..., :-1])
+            return self.derive(widths, jnp.diff, placed)
         # Integers wrap to their exact difference.
         return jnp.diff(edges.astype(jnp.uint32)).astype(jnp.float32)
 

@@ -1,28 +1,79 @@
 """A job among tracers: what `vmap` and derivatives do with it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from histo import _derivatives
 from histo._backends import xla
-from histo._job import Array, Job, is_float
+from histo._job import Array, Job
 
 if TYPE_CHECKING:
     from histo._backends.jax import JaxBackend
+
+
+def substitute(
+    value: Array, function: Callable[..., Array], inputs: Sequence[Array]
+) -> Array:
+    """See `Backend.derive`. The function runs only for a derivative."""
+
+    def go_forward(primals: Any, tangents: Any) -> tuple[Array, Array]:
+        _, change = jax.jvp(function, primals[1:], tangents[1:])
+        return take(*primals), change.astype(value.dtype)
+
+    take = jax.custom_jvp(lambda value, *inputs: value)
+    take.defjvp(go_forward)
+    return take(value, *inputs)
+
+
+def _push(
+    backend: "JaxBackend",
+    job: Job,
+    arrays: Sequence[Array],
+    tables: Sequence[Array],
+    totals: Array,
+    tangents: dict[int, Array],
+) -> Array:
+    """The tangent of the totals, from those of the operands at some positions.
+
+    It uses XLA's own gathers and scatters, which JAX can transpose into the gradient.
+    """
+    change, totals = jnp.zeros_like(totals), jax.lax.stop_gradient(totals)
+    if 0 in arrays[0].shape:
+        return change
+    if job.operation == "quantiles":
+        found = _derivatives.share_quantiles(backend, job, arrays[0], tables[0])
+        return _derivatives.push_quantiles(
+            backend, job, found, tangents.get(0), tangents.get(1)
+        )
+    if job.operation == "rows":
+        bins, shares = _derivatives.share_rows(
+            backend, job, arrays[0], arrays[1], totals
+        )
+        updates = _derivatives.scale(backend, tangents[0], shares)
+        return change.at[bins].add(updates.astype(totals.dtype))
+    places, shares = _derivatives.share_weights(
+        backend, job, arrays, tables, (), totals
+    )
+    lanes = job.find_differentiable(arrays)
+    change = change.reshape(-1, len(lanes))
+    for position, tangent in tangents.items():
+        updates = _derivatives.scale(backend, tangent, shares).astype(totals.dtype)
+        change = change.at[places, lanes.index(position)].add(updates)
+    return change.reshape(totals.shape)
 
 
 def trace(
     backend: "JaxBackend", job: Job, operands: Sequence[Array], count: int
 ) -> Array:
     """The same as `backend.start`, with rules."""
-    summed = [
-        i
-        for i in job.find_summed(operands[:count])
-        if backend.is_traced(operands[i]) and is_float(backend.get_dtype(operands[i]))
-    ]
+    summed = [*job.find_differentiable(operands[:count])]
+    if summed and job.operation == "quantiles":
+        summed.append(count)
+    summed = [i for i in summed if backend.needs_derivative(operands[i])]
 
     def restore(bits: Sequence[Array]) -> list[Array]:
         return list(map(xla.restore, operands, bits))
@@ -64,24 +115,10 @@ def trace(
     add_up = jax.custom_jvp(add_up_now)
 
     def go_forward(primals: Any, tangents: Any) -> tuple[Array, Array]:
-        # XLA's own scatter, since JAX can transpose that into the gradient.
-        totals, known = add_up(*primals), restore(primals[1])
-        if job.operation == "rows":
-            bins, shares = backend.share_rows(
-                job, known[0], known[1], jax.lax.stop_gradient(totals)
-            )
-            updates = jnp.where(shares != 0, tangents[0][0] * shares, 0)
-            return totals, jnp.zeros_like(totals).at[bins].add(
-                updates.astype(totals.dtype)
-            )
-        places, is_kept = backend.locate(job, known[:count], known[count:], ())
-        lanes = job.find_summed(known[:count])
-        change = jnp.zeros(totals.size, totals.dtype).reshape(-1, len(lanes))
-        places = jnp.where(is_kept, places, len(change))
-        for position, tangent in zip(summed, tangents[0]):
-            update = tangent.astype(totals.dtype)
-            change = change.at[places, lanes.index(position)].add(update, mode="drop")
-        return totals, change.reshape(totals.shape)
+        totals, given = add_up(*primals), dict(zip(summed, primals[0]))
+        known = restore([given.get(i, other) for i, other in enumerate(primals[1])])
+        moved = dict(zip(summed, tangents[0]))
+        return totals, _push(backend, job, known[:count], known[count:], totals, moved)
 
     add_up.defjvp(go_forward)
     # Weights that all shards share then get the sum of their gradients.

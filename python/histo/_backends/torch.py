@@ -1,7 +1,7 @@
 """PyTorch tensors."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,14 +34,6 @@ def are_watched(arrays: Sequence[Array]) -> bool:
         if type(array) not in _PLAIN:
             return True
     return bool(count_dispatch_modes() or is_transformed() or is_jit_tracing())
-
-
-def _needs_derivative(job: Job, arrays: Sequence[Array]) -> bool:
-    if len(arrays) == 1:
-        return False
-    weights = [arrays[position] for position in job.find_summed(arrays)]
-    is_recorded = torch.is_grad_enabled() and any(w.requires_grad for w in weights)
-    return is_recorded or bool(weights and has_tangents())
 
 
 class TorchBackend(EagerBackend):
@@ -94,8 +86,39 @@ class TorchBackend(EagerBackend):
             return value.bfloat16()
         return value.resolve_neg() if value.is_neg() else value
 
-    def send(self, array: NDArray[Any]) -> Array:
-        return torch.from_numpy(array).to(self.device, non_blocking=True)
+    def copy_to_device(self, array: NDArray[Any]) -> Array:
+        if are_watched(()):
+            return self.convert(array)
+        return torch.from_numpy(np.array(array)).to(self.device, non_blocking=True)
+
+    def needs_derivative(self, *arrays: Array) -> bool:
+        for array in arrays:
+            if isinstance(array, torch.Tensor) and array.is_floating_point():
+                if array.requires_grad and torch.is_grad_enabled() or has_tangents():
+                    return True
+        return False
+
+    def derive(
+        self, value: Array, function: Callable[..., Array], *inputs: Array
+    ) -> Array:
+        if not self.needs_derivative(*inputs):
+            return value
+        from histo._pytorch.autograd import Substitute
+
+        return Substitute.apply(function(*inputs).to(value.dtype), value.detach())
+
+    def refuse_derivative(self, value: Array, what: str, *inputs: Array) -> Array:
+        if not (value.is_floating_point() and self.needs_derivative(*inputs)):
+            return value
+        from histo._pytorch.autograd import Refusal
+
+        return Refusal.apply(value, what, *inputs)
+
+    def fill_where(self, array: Array, condition: Array, value: float | None) -> None:
+        array.masked_fill_(condition, value)
+
+    def permute(self, array: Array, axes: Sequence[int]) -> Array:
+        return array.permute(axes)
 
     def get_dtype(self, array: Array) -> str:
         return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")
@@ -163,19 +186,22 @@ class TorchBackend(EagerBackend):
     ) -> Array:
         # The dispatcher takes longer than a small histogram, so skip it if possible.
         is_watched = are_watched(arrays) or not self.has_memory
-        if not (is_watched or _needs_derivative(job, arrays)):
+        inputs = [arrays[position] for position in job.find_differentiable(arrays)]
+        if job.operation == "quantiles":
+            inputs += tables
+        if not (is_watched or self.needs_derivative(*inputs)):
             return self.start(job, arrays, tables, bounds)
         from histo import torch_ops
 
         if not arrays:
             job = job._replace(rules=(f"each-{job.rules[0]}",))
             arrays, bounds = [self.make_scalar(b, "float64") for b in bounds], ()
-        tables = list(map(self.convert, tables))
+        tables = list(map(self.convert_table, tables))
         return torch_ops.dispatch(job, arrays, tables, bounds, is_watched)
 
     def start(self, job: Job, arrays: Sequence[Array], *rest: Any) -> Array:
         if len(arrays) > 1 and torch.are_deterministic_algorithms_enabled():
-            job = job._replace(deterministic=bool(job.find_summed(arrays)))
+            job = job._replace(deterministic=bool(job.find_differentiable(arrays)))
         return EagerBackend.start(self, job, arrays, *rest)
 
     def add_into(
