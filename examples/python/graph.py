@@ -24,7 +24,7 @@ def make_inputs(device: str, edges: int = 2**22) -> tuple[Any, ...]:
 
 if __name__ == "__main__":
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    inputs = make_inputs(device, edges=2**18)
+    inputs = make_inputs(device, edges=2**19)
     expected = run(*inputs)
     with histo.accelerate(device=device):
         torch.testing.assert_close(run(*inputs), expected)

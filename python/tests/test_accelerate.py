@@ -31,10 +31,10 @@ CASES = {
     "scatter_add_": lambda ids, x: ids.new_ones(7).scatter_add_(
         0, ids, torch.ones_like(ids)
     ),
-    "index_add": lambda ids, x: x[:7].clone().index_add(0, ids.int(), x, alpha=-2),
+    "index_add": lambda ids, x: x[:7].clone().index_add(0, ids.int(), x),
     "index_add_": lambda ids, x: x.new_ones(7, 3).index_add_(0, ids, x),
-    "_index_put_impl_": lambda ids, x: x.new_ones(7, 3).index_put_(
-        (ids - 3,), x, accumulate=True
+    "_index_put_impl_": lambda ids, x: ids.new_ones(7).index_put_(
+        (ids - 3,), ids, accumulate=True
     ),
     "median": lambda ids, x: x.median(),
     "median.dim": lambda ids, x: tuple(x.median(0)),
@@ -75,7 +75,7 @@ def test_gradients(device, data):
 
     told = run_both(device, derive, x)
     assert "Took index_add_" in told and "Took median" in told
-    assert "histo's quantiles have no gradient" in told
+    assert "PyTorch picks among ties for the gradient" in told
 
 
 @pytest.mark.parametrize(
@@ -120,3 +120,90 @@ def test_it_nests_reaches_other_threads_and_is_undone_in_any_order(data, device)
 def test_a_wrong_device():
     with pytest.raises(ValueError, match="'cuda' or 'cpu'"):
         histo.accelerate(device="cuda:0")
+
+
+def test_a_sum_is_rounded_only_at_the_end(device):
+    ids = torch.arange(2**16, device=device) % 256
+    rows = torch.full(ids.shape, 512.0, dtype=torch.float16, device=device)
+    with histo.accelerate(device=device, always=True):
+        scaled = rows.new_zeros(256).index_add(0, ids, rows, alpha=1 / 256)
+        # These sums alone are too large for float16.
+        shifted = rows.new_full((256,), -49152).index_add(0, ids, rows / 2)
+        scattered = rows.new_full((256,), -49152).scatter_add(0, ids, rows / 2)
+    assert scaled.unique().tolist() == [512]
+    assert shifted.unique().tolist() == scattered.unique().tolist() == [16384]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda ids, x: x.new_zeros(3, 7).t().index_add(0, ids, x),
+        lambda ids, x: x.new_zeros(3, 7).t().index_put((ids,), x, accumulate=True),
+        lambda ids, x: x.new_zeros(7, 3).t().scatter_add(1, ids.repeat(3, 1), x.t()),
+        lambda ids, x: x.new_zeros(7, 3).scatter_add(0, ids[:, None].repeat(1, 3), x),
+        lambda ids, x: x.view(5, 10, 3).permute(2, 1, 0).median(1).values,
+    ],
+)
+def test_results_have_pytorchs_strides(device, data, function):
+    with histo.accelerate(device=device, always=True):
+        result = function(*data)
+    torch.testing.assert_close(result, function(*data), check_stride=True)
+
+
+def test_a_repeatable_op_stays_so(cuda):
+    table = torch.randn(1000, 64, device=cuda, requires_grad=True)
+    ids = torch.randint(1000, (2**19,), device=cuda)
+    upstream = torch.randn(len(ids), 64, device=cuda)
+    (expected,) = torch.autograd.grad(table[ids], table, upstream)
+    with histo.accelerate(always=True):
+        for _ in range(5):
+            assert torch.equal(
+                torch.autograd.grad(table[ids], table, upstream)[0], expected
+            )
+
+
+@pytest.mark.parametrize(
+    "function, reason",
+    [
+        (
+            lambda x: x.new_zeros(2**18, 128).index_add_(0, x[:, 0].long(), x),
+            "too few for a second table",
+        ),
+        (lambda x: x[:1024].quantile(x[:1000, 0]), "one sort is quicker"),
+        (lambda x: x[:1024].quantile(0.5, 1), "a sort is quicker for rows"),
+    ],
+)
+def test_a_loss_is_left_alone(device, function, reason):
+    with histo.accelerate(device=device):
+        said = histo.explain(function, torch.rand(2**17, 128, device=device))
+    assert "Took" not in said
+    assert reason in said or "finds ranks in another way" in said
+
+
+def test_ranks_are_those_of_the_installed_pytorch(device):
+    x = torch.arange(200001.0, device=device)
+    for q in (x.new_tensor([0.7, 0.9]), 0.7):
+        expected = x.quantile(q, interpolation="lower")
+        with histo.accelerate(device=device):
+            assert torch.equal(x.quantile(q, interpolation="lower"), expected)
+
+
+def test_histogramdd_has_the_results_of_the_cpu(device):
+    from histo._pytorch import aten
+
+    torch.manual_seed(0)
+    for case in range(150):
+        dtype = torch.float32 if case % 3 else torch.float64
+        spread, offset = 10.0 ** torch.randint(-3, 9, (2, 2), dtype=dtype)
+        points = torch.randn(40, 2, dtype=dtype) * spread * (case % 5 > 0) + offset
+        bins = torch.randint(1, 60, (2,)).tolist()
+        keywords = {"density": case % 7 == 0}
+        expected = torch.histogramdd(points, bins, **keywords).hist
+        with histo.accelerate(device=device):
+            # On the CPU, PyTorch would use its own kernel.
+            result = (
+                torch.histogramdd(points.cuda(), bins, **keywords).hist.cpu()
+                if device == "cuda"
+                else aten.count_evenly(points, bins, **keywords)
+            )
+        torch.testing.assert_close(result, expected, equal_nan=True, rtol=1e-5, atol=0)

@@ -1,5 +1,8 @@
 """torch.compile(backend="histo")."""
 
+import subprocess
+import sys
+
 import pytest
 
 import histo
@@ -42,7 +45,7 @@ def everything(ids, x):
         torch.bincount(ids, x[:, 0]),
         ids.new_zeros(9).scatter_add_(0, ids, torch.ones_like(ids)),
         x.new_ones(8, 3).scatter_add(0, ids[:, None].expand(-1, 3), x),
-        torch.index_add(x.new_ones(8, 3), 0, ids, x, alpha=2),
+        torch.index_add(x.new_ones(8, 3), 0, ids, x),
         x.new_ones(8).index_put_((ids - 3,), x.new_ones(()), accumulate=True),
         one_hot(ids, 10).float().sum(0),
         x.new_ones(8, 3).scatter_add(0, (ids[:, None] + (x > 0)), x),
@@ -199,3 +202,94 @@ def test_cuda_graphs(cuda):
         torch.testing.assert_close(
             router(ids), (ids.bincount(), ids.argsort(stable=True))
         )
+
+
+def count_along_the_first_axis(scores):
+    return torch.bincount(scores.topk(2, axis=0).indices.flatten(), minlength=4)
+
+
+def count_before_a_renorm(table):
+    sizes = table.abs()
+    ids = torch.arange(len(table), device=table.device)
+    torch.nn.functional.embedding(ids, table, max_norm=0.1)
+    return torch.histc(sizes, 4, 0, 2)
+
+
+def count_before_a_batch_norm(x):
+    means = x[0].clone()
+    sizes = means.abs()
+    torch.nn.functional.batch_norm(x, means, x[1].abs(), training=True, momentum=1.0)
+    return torch.histc(sizes, 40, 0, 2)
+
+
+def count_bytes(x):
+    return torch.bincount(x.flatten().bfloat16().view(torch.uint8), minlength=256)
+
+
+def count_reinterpreted_ids(scores):
+    ids = scores.topk(2).indices.flatten().view(torch.int32)
+    return torch.bincount(ids, minlength=4)
+
+
+def add_under_grad(x):
+    ids = torch.arange(len(x), device=x.device) % 3
+    return torch.func.grad(
+        lambda x: x.new_zeros(3, 4).index_add(0, ids, x).square().sum()
+    )(x)
+
+
+def add_under_vmap(x):
+    ids = torch.arange(4, device=x.device) % 3
+    return torch.vmap(lambda row: row.new_zeros(3).index_add(0, ids, row))(x)
+
+
+def add_under_autocast(x):
+    ids = torch.arange(len(x), device=x.device)
+    with torch.autocast(x.device.type, torch.bfloat16):
+        table = torch.zeros_like(x, dtype=torch.bfloat16 if x.is_cuda else x.dtype)
+        return table.index_put((ids,), x, accumulate=True)
+
+
+def add_with_alpha(x):
+    ids = torch.arange(1024, device=x.device) % 4
+    rows = torch.full_like(ids, 512, dtype=torch.float16) + (x[0, 0] > 99)
+    return rows.new_zeros(4).index_add(0, ids, rows, alpha=1 / 256)
+
+
+def add_to_a_transpose(x):
+    ids = torch.arange(len(x), device=x.device) % 3
+    return x.new_zeros(4, 3).t().index_add(0, ids, x).view(-1)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        count_along_the_first_axis,
+        count_before_a_renorm,
+        count_before_a_batch_norm,
+        count_bytes,
+        count_reinterpreted_ids,
+        add_under_grad,
+        add_under_vmap,
+        add_under_autocast,
+        add_with_alpha,
+        add_to_a_transpose,
+    ],
+)
+def test_a_program_keeps_its_meaning(device, function):
+    check(function, torch.randn(32, 4, device=device))
+
+
+def test_nothing_changes_outside_the_compiled_function():
+    script = """if True:
+        import torch
+        def dump():
+            names = ("bincount", "histogram.bin_ct", "_histogramdd_bin_edges")
+            return [torch._C._dispatch_dump(f"aten::{name}") for name in names]
+        torch.compile(lambda x: x + 1, backend="eager")(torch.ones(1))
+        before = dump()
+        torch.compile(lambda x: x, backend="histo")
+        import sys
+        assert "histo._pytorch.backend" in sys.modules and dump() == before
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)

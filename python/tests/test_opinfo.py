@@ -25,7 +25,11 @@ def get_calls(name, device, dtypes=(torch.float32, torch.float64, torch.int64)):
     info = get_info(name)
     for dtype in set(dtypes) & info.supported_dtypes(device):
         for sample in info.sample_inputs(device, dtype):
-            yield (sample.input, *sample.args), sample.kwargs
+            args, kwargs = (sample.input, *sample.args), sample.kwargs
+            yield args, kwargs
+            # The switches leave a call with `alpha` alone.
+            if "alpha" in kwargs:
+                yield args, {}
 
 
 def assert_same(name, found, expected, args, kwargs):

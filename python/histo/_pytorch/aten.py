@@ -5,7 +5,7 @@ It reads only dtypes and ranks, so it takes fake tensors too.
 """
 
 import builtins
-import math
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,8 +15,14 @@ import torch
 import histo
 from histo._backends.torch import get_backend
 from histo._job import MOST_BINS, Array, Job
-from histo._pytorch.costs import require
-from histo._pytorch.private import are_surely_equal, assert_on_device, get_hint
+from histo._pytorch.costs import Costs, require
+from histo._pytorch.private import (
+    are_surely_equal,
+    assert_on_device,
+    get_hint,
+    outside_tracing,
+)
+from histo._segments import combine_rows
 
 REALS = (torch.float32, torch.float64)
 FLOATS = (*REALS, torch.float16, torch.bfloat16)
@@ -117,10 +123,48 @@ def _assert_in_range(ids: Array, bins: int) -> None:
         extremes[0].expand(bins).gather(0, extremes)
 
 
+def get_sum_dtype(dtype: torch.dtype) -> torch.dtype:
+    """Narrow floats are rounded only once their sums have met the target."""
+    return torch.promote_types(dtype, torch.float32) if dtype in FLOATS else dtype
+
+
+def wrap(ids: Array, bins: int) -> Array:
+    return torch.where(ids < 0, ids + bins, ids)
+
+
 def sum_rows(rows: Array, ids: Array, bins: int) -> Array:
     """The ids have one axis."""
     _assert_in_range(ids, bins)
-    return histo.segment_sum(rows, ids, bins)
+    dtype = str(get_sum_dtype(rows.dtype)).removeprefix("torch.")
+    job = Job("rows", (), (bins,), (), dtype)
+    return combine_rows(get_backend(rows), job, rows, ids)
+
+
+def add(input: Array, totals: Array, factor: Any, in_place: bool) -> Array:
+    """Only counts come with a factor."""
+    if totals.dtype is torch.int64 and input.is_floating_point():
+        totals = totals.double()
+    totals = totals if factor == 1 else totals * factor
+    if in_place:
+        return input.add_(totals)
+    return (input + totals).to(input.dtype).contiguous()
+
+
+def check_addition(input: Array, values: Array, alpha: Any, in_place: bool) -> None:
+    require(
+        (values.dtype, values.device) == (input.dtype, input.device),
+        "PyTorch refuses the values, or converts them",
+    )
+    require(type(alpha) in (int, float) and alpha == 1, "PyTorch scales each value")
+    require(in_place or input.is_contiguous(), "PyTorch chooses the result's strides")
+
+
+def check_unordered(input: Array) -> None:
+    """For the ops that PyTorch makes repeatable on a GPU, by sorting."""
+    require(
+        not (input.is_cuda and input.is_floating_point()),
+        "PyTorch gives the same bits in every run",
+    )
 
 
 def scatters_rows(input: Array, dim: Any, index: Array, src: Array) -> bool:
@@ -151,7 +195,7 @@ def sum_along(src: Array, index: Array, dim: int, bins: int) -> Array:
         src.dtype, torch.float32 if src.is_floating_point() else torch.int64
     )
     sums = histo.bincount(index, src, length=bins, axis=dim, dtype=dtype)
-    return sums.to(src.dtype).movedim(-1, dim)
+    return sums.to(get_sum_dtype(src.dtype)).movedim(-1, dim)
 
 
 def check_selection(input: Array, dim: Any) -> None:
@@ -174,16 +218,32 @@ def nanmedian(input: Array) -> Array:
 def median_along(input: Array, dim: int, keepdim: bool = False) -> tuple[Array, Array]:
     values, indices = histo.kthvalue(input, (input.shape[dim] + 1) // 2, dim, keepdim)
     if not input.is_floating_point():
-        return values, indices
+        return values.contiguous(), indices.contiguous()
     # A NaN is the maximum, and then the median too.
     top = input.max(dim, keepdim)
     is_nan = top.values.isnan()
-    return top.values.where(is_nan, values), top.indices.where(is_nan, indices)
+    values, indices = (
+        top.values.where(is_nan, values),
+        top.indices.where(is_nan, indices),
+    )
+    return values.contiguous(), indices.contiguous()
+
+
+@functools.cache
+def _ranks_in_own_dtype() -> bool:
+    """Whether PyTorch does as `quantile` below. Later releases use float64."""
+    # 10 times this q is 7 only in float32. histo never replaces `nanquantile`.
+    with outside_tracing():
+        samples = torch.arange(11, dtype=torch.float32, device="cpu")
+        q = samples.new_tensor(0.7)
+        found = torch.ops.aten.nanquantile(samples, q, interpolation="lower")
+        return bool(found == 7)
 
 
 def check_quantile(input: Array, q: Any, dim: Any, interpolation: Any) -> None:
     check_selection(input, dim)
     require(input.dtype in REALS, "PyTorch refuses the dtype")
+    require(_ranks_in_own_dtype(), "this PyTorch finds ranks in another way")
     require(
         interpolation in _ROUNDINGS,
         "there is no such interpolation",
@@ -203,8 +263,15 @@ def check_quantile(input: Array, q: Any, dim: Any, interpolation: Any) -> None:
         require(type(q) in (int, float) and 0 <= q <= 1, "`q` is not a plain fraction")
     tensors = [t for t in (input, q) if isinstance(t, torch.Tensor)]
     require(
-        not any(t.requires_grad for t in tensors), "histo's quantiles have no gradient"
+        not any(t.requires_grad for t in tensors),
+        "PyTorch picks among ties for the gradient",
     )
+
+
+def weigh_quantile(costs: Costs, input: Array, q: Any, dim: Any) -> None:
+    length = input.numel() if dim is None else input.shape[dim]
+    fractions = q.numel() if isinstance(q, torch.Tensor) else 1
+    costs.weigh_quantiles(get_hint(fractions), get_hint(length))
 
 
 def quantile(
@@ -232,7 +299,7 @@ def quantile(
         )
         below, above = found.split(len(ranks)) if len(ranks) else (found, found)
         found = below.lerp(above, 0.5 if interpolation == "midpoint" else weights)
-    return found if is_tensor and q.ndim else found[0]
+    return (found if is_tensor and q.ndim else found[0]).contiguous()
 
 
 def _find_stand_in(points: Array, range: Sequence[float] | None) -> Array:
@@ -259,6 +326,28 @@ def find_edges(
     return [own.to(input.device) for own in edges]
 
 
+def _are_increasing(edges: Array) -> bool:
+    return len(edges) > 1 and bool((edges.diff() > 0).all() and edges.isfinite().all())
+
+
+def _are_well_apart(edges: Array) -> bool:
+    """Whether PyTorch's first guess at an even bin is never off by more than one."""
+    limits, size = torch.finfo(edges.dtype), float(edges.abs().max())
+    narrowest = max(16 * size * limits.eps, limits.tiny / limits.eps)
+    is_finite = 2 * size * len(edges) < limits.max
+    return is_finite and len(edges) > 1 and bool((edges.diff() > narrowest).all())
+
+
+def _count_on_cpu(
+    op: Any, input: Array, bins: Any, weight: Array, density: bool, **rest: Any
+) -> Array:
+    """Where edges collapse, a sample's bin depends on how PyTorch searches them."""
+    weight = None if weight is None else weight.detach().cpu()
+    weight = None if weight is None else weight.reshape(input.shape[:-1])
+    counts = op(input.detach().cpu(), bins, weight=weight, density=density, **rest)
+    return counts.to(input.device)
+
+
 def count_between(
     input: Array, bins: Sequence[Array], *, weight: Array = None, density: bool = False
 ) -> Array:
@@ -278,8 +367,10 @@ def count_between(
             )
         weight = weight.detach().reshape(-1)
     points = input.detach().reshape(-1, len(bins))
-    if not math.prod(len(own) - 1 for own in edges):
-        return input.new_zeros([len(own) - 1 for own in edges])
+    if not all(map(_are_increasing, edges)):
+        return _count_on_cpu(
+            torch.ops.aten._histogramdd_from_bin_tensors, input, edges, weight, density
+        )
     counts, _ = histo.histogramdd(
         points, [own.double().numpy() for own in edges], weights=weight, density=density
     )
@@ -294,9 +385,17 @@ def count_evenly(
     weight: Array = None,
     density: bool = False,
 ) -> Array:
-    return count_between(
-        input, find_edges(input, bins, range=range), weight=weight, density=density
-    )
+    edges = find_edges(input, bins, range=range)
+    return _count_evenly(input, edges, range, weight, density)
+
+
+def _count_evenly(
+    input: Array, edges: list[Array], range: Any, weight: Array, density: bool
+) -> Array:
+    if all(_are_well_apart(own.cpu()) for own in edges):
+        return count_between(input, edges, weight=weight, density=density)
+    op, bins = torch.ops.aten._histogramdd_from_bin_cts, [len(e) - 1 for e in edges]
+    return _count_on_cpu(op, input, bins, weight, density, range=range)
 
 
 def histogram(
@@ -308,9 +407,9 @@ def histogram(
     density: bool = False,
 ) -> tuple[Array, Array]:
     points = input.reshape(-1, 1)
-    edges = (
-        bins.clone()
-        if isinstance(bins, torch.Tensor)
-        else find_edges(points, [bins], range=range)[0]
-    )
-    return count_between(points, [edges], weight=weight, density=density), edges
+    if isinstance(bins, torch.Tensor):
+        return count_between(
+            points, [bins], weight=weight, density=density
+        ), bins.clone()
+    edges = find_edges(points, [bins], range=range)
+    return _count_evenly(points, edges, range, weight, density), edges[0]

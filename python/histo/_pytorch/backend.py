@@ -7,12 +7,13 @@ import torch
 
 from histo._launch import launches
 from histo._pytorch.costs import Costs
-from histo._pytorch.eager import ADDED, Acceleration
-from histo._pytorch.private import compile_with_inductor
+from histo._pytorch.graph_ops import make_fake_histogram
+from histo._pytorch.private import compile_with_inductor, is_transform, teach_tracer
 from histo._pytorch.rewrite import Rewriter
 
-# Dynamo ends a graph at `bincount`, and cannot trace `histogram` with no kernel.
-Acceleration("cuda", always=False, names=("bincount", *ADDED))
+# Dynamo cannot trace `histogram` on CUDA, where PyTorch has no kernel for it.
+for _op in (torch.ops.aten.histogram.bin_ct, torch.ops.aten.histogram.bins_tensor):
+    teach_tracer(_op, make_fake_histogram)
 
 
 def compile(
@@ -24,12 +25,15 @@ def compile(
     """The option "histo.always" takes ops of any size. Inductor gets the rest."""
     options = dict(options or {})
     costs, notes = Costs(bool(options.pop("histo.always", False))), []
-    for module in graph.modules():
-        if isinstance(module, torch.fx.GraphModule):
-            rewriter = Rewriter(module.graph, costs)
-            rewriter.run()
-            notes += rewriter.notes
-            module.recompile()
+    modules = [m for m in graph.modules() if isinstance(m, torch.fx.GraphModule)]
+    if any(is_transform(node) for module in modules for node in module.graph.nodes):
+        notes.append("Left the graph to Inductor: it has a transform of torch.func.")
+        modules = []
+    for module in modules:
+        rewriter = Rewriter(module.graph, costs)
+        rewriter.run()
+        notes += rewriter.notes
+        module.recompile()
     compiled = compile_with_inductor(graph, inputs, mode, options)
 
     def run(*args: Any) -> Any:

@@ -26,6 +26,12 @@ _FEWEST = {
     "fusion": 2**23,
 }
 _FEW_BINS = 4096
+_FEWEST_IDS_PER_BIN = 4
+"""histo sums into a table of its own, which must be small beside what it reads."""
+_MOST_FRACTIONS = 8
+"""Each quantile reads the samples again, where PyTorch sorts them once."""
+_SHORTEST_QUANTILE = 2**12
+"""PyTorch sorts shorter rows on the chip."""
 
 
 def name_scatter(bins: int, has_rows: bool = False) -> str:
@@ -52,6 +58,22 @@ class Costs(NamedTuple):
         if self.takes_all:
             return "`always` is set"
         return f"a gain is expected for {elements:,} elements"
+
+    def weigh_table(self, bins: int, ids: int) -> None:
+        require(
+            self.takes_all or ids >= _FEWEST_IDS_PER_BIN * bins,
+            f"{ids:,} ids are too few for a second table of {bins:,} bins",
+        )
+
+    def weigh_quantiles(self, fractions: int, length: int) -> None:
+        require(
+            self.takes_all or fractions <= _MOST_FRACTIONS,
+            f"one sort is quicker for {fractions:,} quantiles",
+        )
+        require(
+            self.takes_all or length >= _SHORTEST_QUANTILE,
+            f"a sort is quicker for rows of {length:,}",
+        )
 
 
 def require(holds: object, reason: str) -> None:

@@ -3,7 +3,7 @@
 import functools
 import threading
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any, Self, TypeAlias
 
 import torch
@@ -59,7 +59,7 @@ def _check_apart(input: Array, *others: Array) -> None:
 
 def _add_rows(
     costs: Costs,
-    add: Any,
+    in_place: bool,
     input: Array,
     ids: Array,
     rows: Array,
@@ -70,41 +70,41 @@ def _add_rows(
     costs.weigh("counts", rows.numel())
     aten.check_target(input, ids)
     reason = costs.weigh(name_scatter(len(input), rows.ndim > 1), rows.numel())
-    require(
-        (rows.dtype, rows.device) == (input.dtype, input.device),
-        "PyTorch refuses the rows",
-    )
+    aten.check_addition(input, rows, alpha, in_place)
     require(
         ids.ndim == 1 and rows.shape == (len(ids), *input.shape[1:]),
         "these are not whole rows",
     )
+    costs.weigh_table(len(input), len(ids))
     _check_apart(input, ids, rows)
 
     def compute() -> Array:
-        bins = len(input)
-        places = torch.where(ids < 0, ids + bins, ids) if wraps else ids
-        return add(input, aten.sum_rows(rows.detach(), places, bins), alpha=alpha)
+        places = aten.wrap(ids, len(input)) if wraps else ids
+        totals = aten.sum_rows(rows.detach(), places, len(input))
+        return aten.add(input, totals, 1, in_place)
 
     return reason, compute
 
 
 def _scatter_add(
-    add: Any, costs: Costs, input: Array, dim: int, index: Array, src: Array
+    in_place: bool, costs: Costs, input: Array, dim: int, index: Array, src: Array
 ) -> _Taken:
     costs.weigh("counts", index.numel())
     if aten.scatters_rows(input, dim, index, src):
         return _add_rows(
-            costs, add, input, index[(slice(None), *[0] * (index.ndim - 1))], src
+            costs, in_place, input, index[(slice(None), *[0] * (index.ndim - 1))], src
         )
     reason = costs.weigh(name_scatter(input.shape[dim]), index.numel())
+    costs.weigh_table(input.shape[dim], index.shape[dim])
+    aten.check_addition(input, src, 1, in_place)
     _check_apart(input, index, src)
-    return reason, lambda: add(
-        input, aten.sum_along(src.detach(), index, dim, input.shape[dim])
+    return reason, lambda: aten.add(
+        input, aten.sum_along(src.detach(), index, dim, input.shape[dim]), 1, in_place
     )
 
 
 def _index_add(
-    add: Any,
+    in_place: bool,
     costs: Costs,
     input: Array,
     dim: int,
@@ -114,11 +114,7 @@ def _index_add(
     alpha: Any = 1,
 ) -> _Taken:
     require(dim in (0, -input.ndim), "it is not along the first axis")
-    require(
-        type(alpha) is int or type(alpha) is float and input.is_floating_point(),
-        "PyTorch converts `alpha`",
-    )
-    return _add_rows(costs, add, input, index, source, alpha)
+    return _add_rows(costs, in_place, input, index, source, alpha)
 
 
 def _index_put(
@@ -130,13 +126,14 @@ def _index_put(
     unsafe: bool = False,
 ) -> _Taken:
     require(accumulate, "it does not accumulate")
+    aten.check_unordered(input)
     require(
         len(indices) == 1 and indices[0] is not None and indices[0].ndim == 1,
         "it has other indices than one for each row",
     )
     if not values.ndim:
         values = values.expand(len(indices[0]), *input.shape[1:])
-    return _add_rows(costs, torch.Tensor.add_, input, indices[0], values, wraps=True)
+    return _add_rows(costs, True, input, indices[0], values, wraps=True)
 
 
 def _median(select: Any, costs: Costs, input: Array, *along: Any) -> _Taken:
@@ -158,6 +155,7 @@ def _quantile(
     # This kernel stands above autograd, and so sees what traces or transforms.
     require(not (are_watched([input]) or private.has_tangents()), "it is being traced")
     aten.check_quantile(input, q, dim, interpolation)
+    aten.weigh_quantile(costs, input, q, dim)
     return reason, lambda: aten.quantile(input, q, dim, keepdim, interpolation)
 
 
@@ -165,10 +163,10 @@ _REPLACED: dict[str, Callable[..., _Taken]] = {
     "histc": _histc,
     "histc.out": _histc,
     "bincount": _bincount,
-    "scatter_add": functools.partial(_scatter_add, torch.add),
-    "scatter_add_": functools.partial(_scatter_add, torch.Tensor.add_),
-    "index_add": functools.partial(_index_add, torch.add),
-    "index_add_": functools.partial(_index_add, torch.Tensor.add_),
+    "scatter_add": functools.partial(_scatter_add, False),
+    "scatter_add_": functools.partial(_scatter_add, True),
+    "index_add": functools.partial(_index_add, False),
+    "index_add_": functools.partial(_index_add, True),
     "_index_put_impl_": _index_put,
     "median": functools.partial(_median, aten.median),
     "median.dim": functools.partial(_median, aten.median_along),
@@ -187,7 +185,7 @@ def _write_histogram(
     return tuple(out.resize_(result.shape).copy_(result) for out, result in results)
 
 
-ADDED: dict[str, Callable[..., Any]] = {
+_ADDED: dict[str, Callable[..., Any]] = {
     "histogram.bin_ct": aten.histogram,
     "histogram.bins_tensor": aten.histogram,
     "histogram.bin_ct_out": _write_histogram,
@@ -227,18 +225,18 @@ def _install() -> None:
     """Replaces all of histo's kernels with those that are wanted now."""
     while _libraries:
         private.remove(_libraries.pop())
-    wanted = {(name, a.key): a.costs for a in _active for name in a.names}
+    wanted = {(name, a.key): a.costs for a in _active for name in _REPLACED | _ADDED}
     if not wanted:
         return
     library = torch.library.Library("aten", "IMPL")
     _libraries.append(library)
     kernels = []
     for (name, key), costs in wanted.items():
-        if name not in ADDED:
+        if name not in _ADDED:
             keys = (key, f"Autograd{key}") if name in _COMPOSITE else (key,)
             kernels += [(name, _make_kernel(name, own, costs), own) for own in keys]
         elif key == "CUDA":
-            library.impl(name, ADDED[name], key)
+            library.impl(name, _ADDED[name], key)
     with warnings.catch_warnings(action="ignore"):
         for kernel in kernels:
             library.impl(*kernel, with_keyset=True, allow_override=True)
@@ -247,12 +245,10 @@ def _install() -> None:
 class Acceleration:
     """What `histo.accelerate` returns. It lasts until `undo`, or its `with` ends."""
 
-    def __init__(
-        self, device: str, always: bool, names: Collection[str] = (*_REPLACED, *ADDED)
-    ) -> None:
+    def __init__(self, device: str, always: bool) -> None:
         if device not in ("cuda", "cpu"):
             raise ValueError(f"`device` must be 'cuda' or 'cpu', not {device!r}")
-        self.key, self.costs, self.names = device.upper(), Costs(bool(always)), names
+        self.key, self.costs = device.upper(), Costs(bool(always))
         with _lock:
             _active.append(self)
             _install()

@@ -23,6 +23,20 @@ VIEWS = (
 CASTS = ("to", "float", "double", "half", "bfloat16", "long", "int", "type", "type_as")
 
 _FACTORIES = ("zeros", "ones", "full", "empty", "clone")
+_PURE = {*VIEWS, *CASTS, *_FACTORIES} | {
+    *(f"new_{name}" for name in _FACTORIES),
+    *(f"{name}_like" for name in _FACTORIES),
+    *"""
+    getitem size numel dim expand expand_as t transpose permute view_dtype cat stack
+    add sub mul div truediv floordiv mod pow neg abs square sqrt rsqrt exp log log2
+    log10 log1p floor ceil trunc round tanh sigmoid relu gelu silu softmax log_softmax
+    clamp clip clamp_min clamp_max maximum minimum where eq ne lt le gt ge matmul mm
+    bmm linear sum mean min max amin amax cumsum argmax argmin topk sort argsort
+    gather index_select one_hot bincount histc histogram median quantile scatter_add
+    index_add index_put
+    """.split(),
+}
+"""These never write to an operand. Others may, as `embedding` and `batch_norm` do."""
 _WRITING_OPERATORS = {operator.setitem} | {
     getattr(operator, f"i{name}")
     for name in "add sub mul truediv floordiv mod pow and or xor lshift rshift".split()
@@ -33,12 +47,17 @@ WRITES = "histo_writes"
 """In the `meta` of histo's own nodes: whether one writes to its first operand."""
 
 
+def _is_bit_cast(node: Node) -> bool:
+    given = (*node.args, *node.kwargs.values())
+    return node.target == "view" and any(isinstance(a, torch.dtype) for a in given)
+
+
 def get_name(node: Any) -> str:
     """That of a method, or of a function of PyTorch's or Python's; or nothing."""
     if not isinstance(node, Node):
         return ""
     if node.op == "call_method":
-        return str(node.target)
+        return "view_dtype" if _is_bit_cast(node) else str(node.target)
     name = getattr(node.target, "__name__", "") if node.op == "call_function" else ""
     modules = torch, torch.nn.functional, operator
     return name if any(getattr(m, name, None) is node.target for m in modules) else ""
@@ -74,11 +93,12 @@ def _may_change(node: Node, read: Node) -> bool:
     if name.endswith("_") or node.target in _WRITING_OPERATORS or node.meta.get(WRITES):
         return not (node.args and _is_apart(node.args[0], read))
     # Such as the `inplace` of an activation.
-    if getattr(torch.nn.functional, name, None) is node.target:
-        return any(argument is True for argument in node.args)
-    # Who knows what a module, a custom op or a subgraph does?
-    is_known = name or WRITES in node.meta or node.target is _GET_SIZE
-    return not is_known and any(map(is_tensor, node.all_input_nodes))
+    if getattr(torch.nn.functional, name, None) is node.target and any(
+        argument is True for argument in node.args
+    ):
+        return True
+    is_pure = name in _PURE or WRITES in node.meta or node.target is _GET_SIZE
+    return not is_pure and any(map(is_tensor, node.all_input_nodes))
 
 
 def are_unchanged(first: Node, last: Node) -> bool:
@@ -98,7 +118,9 @@ def find_filling(node: Any) -> Any:
     if name == "ones":
         return 1
     is_plain = name in ("full", "tensor") and len(source.args) > (name == "full")
-    return source.args[-1] if is_plain and type(source.args[-1]) is int else None
+    number = source.args[-1] if is_plain else None
+    # Every dtype holds these exactly.
+    return number if type(number) is int and 0 <= number < 128 else None
 
 
 def find_ids(node: Any) -> Any:
@@ -118,6 +140,9 @@ def find_bound(ids: Node) -> int | None:
     """A number that the ids are sure to be below, as they are places along an axis."""
     ranking = ids.args[0] if get_name(ids) == "getitem" and ids.args[1] == 1 else None
     if ranking is None or get_name(ranking) != "topk" or not ranking.args:
+        return None
+    # PyTorch also takes NumPy's names, such as `axis`.
+    if not ranking.kwargs.keys() <= {"k", "dim", "largest", "sorted"}:
         return None
     dim = ranking.kwargs.get("dim", ranking.args[2] if len(ranking.args) > 2 else -1)
     shape = get_example(ranking.args[0]).shape

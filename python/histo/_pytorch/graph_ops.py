@@ -112,7 +112,9 @@ _sum_rows = _define(
     "sum_rows",
     "(Tensor rows, Tensor ids, SymInt bins) -> Tensor",
     lambda rows, ids, bins: aten.sum_rows(rows.detach(), ids, bins),
-    lambda rows, ids, bins: rows.new_empty(bins, *rows.shape[1:]),
+    lambda rows, ids, bins: rows.new_empty(
+        bins, *rows.shape[1:], dtype=aten.get_sum_dtype(rows.dtype)
+    ),
 )
 torch.library.register_autograd(
     _sum_rows,
@@ -125,7 +127,8 @@ _sum_along = _define(
     "(Tensor src, Tensor index, int dim, SymInt bins) -> Tensor",
     lambda src, *rest: aten.sum_along(src.detach(), *rest).contiguous(),
     lambda src, index, dim, bins: src.new_empty(
-        (*src.shape[:dim], bins, *src.shape[dim + 1 :])
+        (*src.shape[:dim], bins, *src.shape[dim + 1 :]),
+        dtype=aten.get_sum_dtype(src.dtype),
     ),
 )
 
@@ -162,10 +165,10 @@ _place_median = _define(
 )
 
 
-def _make_histogram(
-    input: Array, edges: Array, bins: int, *rest: Any
-) -> tuple[Array, Array]:
-    bins = bins if edges is None else edges.shape[0] - 1
+def make_fake_histogram(
+    input: Array, bins: Any = 100, **rest: Any
+) -> tuple[Array, ...]:
+    bins = bins.shape[0] - 1 if isinstance(bins, torch.Tensor) else bins
     return input.new_empty(bins), input.new_empty(bins + 1)
 
 
@@ -180,7 +183,9 @@ histogram = _define(
         weight=weight,
         density=density,
     ),
-    _make_histogram,
+    lambda input, edges, bins, *rest: make_fake_histogram(
+        input, bins if edges is None else edges
+    ),
     waits=True,
 )
 
@@ -227,17 +232,6 @@ def take_in_order(ids: Array, order: Array) -> Any:
 def convert(counts: Array, dtype: torch.dtype, shape: Sequence[int] = (-1,)) -> Array:
     """A copy, since several ops may have the same counts."""
     return counts.to(dtype, copy=True).reshape(shape)
-
-
-def wrap(ids: Array, bins: int) -> Array:
-    return torch.where(ids < 0, ids + bins, ids)
-
-
-def add(input: Array, totals: Array, alpha: Any, in_place: bool) -> Array:
-    totals = totals.to(input.dtype)
-    return (
-        input.add_(totals, alpha=alpha) if in_place else input.add(totals, alpha=alpha)
-    )
 
 
 def sum_along(src: Array, index: Array, dim: int, like: Array) -> Array:

@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch._subclasses import fake_tensor
+from torch._subclasses import fake_impls, fake_tensor
 from torch.autograd import forward_ad
+from torch.utils import _python_dispatch
 
 is_fake = fake_tensor.is_fake
 is_transformed = torch._C._are_functorch_transforms_active
 count_dispatch_modes = torch._C._len_torch_dispatch_stack
 is_jit_tracing = torch._C._is_tracing
+outside_tracing = _python_dispatch._disable_current_modes
 assert_on_device = torch._assert_async
 
 
@@ -27,6 +29,21 @@ def get_stream_getter() -> Callable[[int], int]:
 def remove(library: Any) -> None:
     """Takes back the kernels of a `torch.library.Library`."""
     library._destroy()
+
+
+def is_transform(node: Any) -> bool:
+    """Whether a node belongs to a transform of `torch.func`, or to forward mode."""
+    module = getattr(node.target, "__module__", None) or ""
+    return "_functorch" in module or "dual" in getattr(node.target, "__name__", "")
+
+
+def teach_tracer(op: Any, fake: Callable[..., Any]) -> None:
+    """Tells fake tensors what an op gives on CUDA, without touching the dispatcher."""
+
+    def run(mode: Any, op: Any, input: Any, *args: Any, **kwargs: Any) -> Any:
+        return fake(input, *args, **kwargs) if input.is_cuda else NotImplemented
+
+    fake_impls.register_op_impl(lambda given: given is op)(run)
 
 
 def get_example(node: Any) -> Any:

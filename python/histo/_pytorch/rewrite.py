@@ -321,11 +321,7 @@ class Rewriter:
     ) -> Node:
         target, given = _get_tensor(input), _get_tensor(rows)
         aten.check_target(target, _get_tensor(ids))
-        require(given.device == target.device, "the rows are on another device")
-        require(
-            type(alpha) is int or type(alpha) is float and target.is_floating_point(),
-            "`alpha` is not a plain number",
-        )
+        self._check_addition(target, given, alpha)
         shape = (*get_example(ids).shape, *target.shape[1:])
         require(
             get_example(ids).ndim == 1, "it has other indices than one for each row"
@@ -349,33 +345,38 @@ class Rewriter:
             else self._call(graph_ops.count_rows, input)
         )
         work = name_scatter(get_hint(target.shape[0]), target.ndim > 1)
+        self.costs.weigh_table(get_hint(target.shape[0]), _count(ids))
         if counts and not wraps:
-            totals, alpha = (
-                self._count_ids(ids, size, work, elements),
-                alpha * filling,
-            )
+            totals = self._count_ids(ids, size, work, elements)
         else:
             self._weigh(work, elements)
-            places = self._call(graph_ops.wrap, ids, size) if wraps else ids
+            places = self._call(aten.wrap, ids, size) if wraps else ids
             if counts:
                 totals = self._call(
                     graph_ops.call, "count_ids", [places], "", torch.int64, size, True
                 )
-                alpha *= filling
             else:
                 totals = self._call(graph_ops.sum_rows, rows, places, input)
-        return self._add(input, totals, alpha)
+        return self._add(input, totals, filling if counts else 1)
 
-    def _add(self, input: Node, totals: Node, alpha: Any) -> Node:
-        in_place = get_name(self.node).endswith("_")
-        return self._call(
-            graph_ops.add, input, totals, alpha, in_place, writes=in_place
-        )
+    def _is_in_place(self) -> bool:
+        return get_name(self.node).endswith("_")
+
+    def _check_addition(self, target: Any, values: Any, alpha: Any) -> None:
+        aten.check_addition(target, values, alpha, self._is_in_place())
+        require(get_example(self.node).dtype == target.dtype, "autocast converts it")
+
+    def _add(self, input: Node, totals: Node, factor: int) -> Node:
+        in_place = self._is_in_place()
+        return self._call(aten.add, input, totals, factor, in_place, writes=in_place)
 
     def take_scatter_add(self, input: Any, dim: Any, index: Any, src: Any) -> Node:
         target, ids = _get_tensor(input), _get_tensor(index)
         if not aten.scatters_rows(target, dim, ids, _get_tensor(src)):
-            self._weigh(name_scatter(get_hint(target.shape[dim])), _count(index))
+            bins = get_hint(target.shape[dim])
+            self._weigh(name_scatter(bins), _count(index))
+            self.costs.weigh_table(bins, get_hint(ids.shape[dim]))
+            self._check_addition(target, get_example(src), 1)
             return self._add(
                 input, self._call(graph_ops.sum_along, src, index, dim, input), 1
             )
@@ -413,6 +414,7 @@ class Rewriter:
         example = _get_tensor(input)
         self._weigh("quantile", _count(input))
         aten.check_quantile(example, get_example(q), dim, interpolation)
+        aten.weigh_quantile(self.costs, example, get_example(q), dim)
         fractions = (q, 0.0) if is_tensor(q) else (None, q)
         return self._call(
             graph_ops.quantile, input, *fractions, dim, keepdim, interpolation
@@ -424,5 +426,5 @@ class Rewriter:
         aten.check_selection(example, dim)
         if dim is not None:
             return self._call(graph_ops.median_along, input, dim, keepdim)
-        require(not example.requires_grad, "histo's median has no gradient")
+        require(not example.requires_grad, "PyTorch shares its gradient among ties")
         return self._call(aten.median, input)
