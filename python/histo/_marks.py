@@ -63,6 +63,10 @@ def keep(backend: Backend, total: Array, part: Array) -> Array:
     return backend.xp.where(find(backend, least), least, total)
 
 
+def _make_overflow(dtype: str) -> OverflowError:
+    return OverflowError(f"a total overflows {dtype}")
+
+
 def check_sums(backend: Backend, sums: Array, rough: Array) -> Array:
     """Finds the integer sums that have wrapped, given the same sums as floats."""
     dtype = backend.get_dtype(sums)
@@ -70,6 +74,12 @@ def check_sums(backend: Backend, sums: Array, rough: Array) -> Array:
         # What floats round away is far less than what a wrap takes.
         error = abs(backend.astype(sums, "float64") - rough)
         has_wrapped = error > float(np.iinfo(dtype).max // 2)
-        return mark(
-            backend, sums, has_wrapped, OverflowError(f"a total overflows {dtype}")
-        )
+        return mark(backend, sums, has_wrapped, _make_overflow(dtype))
+
+
+def fit(backend: Backend, dtype: str, sums: Array) -> Array:
+    """Converts exact sums to a narrower integer dtype."""
+    with backend.on_device():
+        narrow = backend.astype(sums, dtype)
+        has_wrapped = backend.astype(narrow, backend.get_dtype(sums)) != sums
+        return mark(backend, narrow, has_wrapped, _make_overflow(dtype))

@@ -64,14 +64,18 @@ def _merge(backend: Backend, combiner: str, out: Array, totals: Array) -> list[A
     return []
 
 
-def _get_dtypes(combiner: str, dtype: str, out_dtype: str) -> tuple[str, str]:
+def _get_dtypes(
+    backend: Backend, combiner: str, dtype: str, out: Array
+) -> tuple[str, str]:
     """That in which rows are combined, and that of the result."""
     if dtype == "bool":
         return ("int64", "int64") if combiner == "sum" else ("uint8", dtype)
     if is_float(dtype):
-        is_wide = combiner == "sum" and out_dtype == "float64"
-        return "float64" if is_wide else get_precision(dtype), dtype
-    if combiner == "sum" and out_dtype and dtype != "uint64":
+        is_wide = out is not None and backend.get_dtype(out) == "float64"
+        return "float64" if is_wide and combiner == "sum" else get_precision(
+            dtype
+        ), dtype
+    if combiner == "sum" and dtype != "uint64" and backend.narrow("int64") == "int64":
         return "int64", dtype
     return dtype, dtype
 
@@ -103,9 +107,7 @@ def _combine(
     elif name not in _DROPPING_MODES:
         raise ValueError(f"`mode` must be drop, fill, clip or None, not {mode!r}")
 
-    total, result = _get_dtypes(
-        combiner, dtype, "" if out is None else backend.get_dtype(out)
-    )
+    total, result = _get_dtypes(backend, combiner, dtype, out)
     sums_floats = combiner == "sum" and is_float(dtype)
     options = () if combiner == "sum" else (combiner,)
     job = Job(
@@ -131,11 +133,16 @@ def _combine(
         return out
     else:
         totals = combine_rows(backend, job, data, ids)
+    sums_integers = combiner == "sum" and "int" in dtype
+    if sums_integers and length and total == dtype:
+        # No wider type holds these sums.
+        rough = combine_rows(backend, job._replace(dtype="float64"), data, ids)
+        check = functools.partial(_marks.check_sums, backend)
+        totals = _prepared.apply(check, totals, rough)
     if out is not None and combiner == "sum":
-        if length and dtype.endswith("int64"):
-            rough = combine_rows(backend, job._replace(dtype="float64"), data, ids)
-            totals = _marks.check_sums(backend, totals, rough)
         return add_to(backend, out, totals)
+    if sums_integers and total != result:
+        return _prepared.apply(functools.partial(_marks.fit, backend, result), totals)
     totals = _prepared.astype(backend, totals, result)
     if out is None:
         return totals
@@ -159,7 +166,8 @@ def segment_sum(
     """Adds up the rows that have the same id, as `jax.ops.segment_sum` does.
 
     Ids outside the segments are dropped, unless `mode` is "clip". Narrow floats are
-    summed in float32. The hints are ignored. `help(histo)` explains the keywords.
+    summed in float32. A sum of integers that their dtype cannot hold is an overflow;
+    a wider `out` takes it. The hints are ignored. `help(histo)` explains the keywords.
 
     >>> segment_sum([[1, 2], [3, 4], [5, 0]], [1, 0, 1], 2).tolist()
     [[3, 4], [6, 2]]

@@ -114,6 +114,31 @@ def test_integer_weights_that_would_wrap(framework):
         assert framework.get(sums).tolist() == [-(2**63), 2**62]
 
 
+@pytest.mark.parametrize("shape", [(4,), (4, 1)])
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.int64])
+def test_rows_whose_sum_would_wrap(framework, dtype, shape):
+    half = np.iinfo(dtype).max // 2
+    data = framework.put(np.full(shape, half, dtype))
+    for _ in range(2):
+        sums = histo.segment_sum(data, framework.put(np.array([0, 0, 1, 1])), 2)
+        assert_same(framework.get(sums).ravel(), np.full(2, 2 * half, dtype))
+    try:
+        sums = histo.segment_sum(data, framework.put(np.array([0, 0, 0, 1])), 2)
+    except OverflowError:
+        assert framework.device == "cpu" or dtype is np.uint8
+    else:
+        assert framework.get(sums).ravel().tolist() == [np.iinfo(dtype).min, half]
+        assert dtype is not np.uint8
+
+
+def test_jax_without_64_bits_marks_rows_that_wrap():
+    jax = pytest.importorskip("jax")
+    with jax.enable_x64(False):
+        data, ids = jax.numpy.full((4, 1), 2**30 + 1), jax.numpy.array([0, 0, 0, 1])
+        sums = jax.jit(lambda data: histo.segment_sum(data, ids, 2))(data)
+        assert sums.ravel().tolist() == [-(2**31), 2**30 + 1]
+
+
 def test_jax_without_64_bits_sums_integers_as_floats():
     jax = pytest.importorskip("jax")
     x, weights = jax.numpy.zeros(3), jax.numpy.full(3, 2**30)

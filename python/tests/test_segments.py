@@ -38,7 +38,7 @@ def call(name, *args, **kwargs):
 )
 def test_types_and_shapes(framework, random, name, dtype, shape):
     for _ in range(2):
-        data = random.integers(0, 90, shape).astype(dtype)
+        data = random.integers(0, 3 if dtype == "int8" else 90, shape).astype(dtype)
         ids = random.integers(-1, 21, shape[0]) // 2 * 2
         totals = call(name, framework.put(data), framework.put(ids), 20)
         assert_same(framework.get(totals), combine(name, data, ids, 20))
