@@ -9,6 +9,7 @@
 #include "Descriptor.h"
 #include "EvenEdges.h"
 #include "Producer.h"
+#include "WideSums.h"
 
 #include "Conversion/Common/Keys.h"
 #include "Transforms/GenericBuilder.h"
@@ -52,8 +53,6 @@ class FunctionBuilder : public ArgumentBuilder {
 public:
   using ArgumentBuilder::ArgumentBuilder;
   void build();
-  /// Moves the f64 output to a temporary, and rounds that into one of f32.
-  void roundOutput(bool overwrites);
 
 private:
   RuleAttr getRule(const HistoDescriptor &of);
@@ -68,8 +67,6 @@ private:
   std::pair<Value, Value> locate(GenericBuilder &generic,
                                  const Dimension &dimension);
   void create(GenericBuilder &generic, bool overwrites);
-
-  void round(Value totals, Value out, bool overwrites);
 
   void buildNamedOp();
   void buildGeneric();
@@ -368,30 +365,7 @@ void FunctionBuilder::buildChannels() {
   if (!rounds)
     return;
   for (auto [group, out] : llvm::zip(generic.groups, outputs))
-    round(group.outputs.front(), out, !d.accumulate);
-}
-
-void FunctionBuilder::round(Value totals, Value out, bool overwrites) {
-  auto type = cast<MemRefType>(out.getType());
-  auto loops = llvm::to_vector(llvm::seq<unsigned>(type.getRank()));
-  GenericBuilder rounding(b.getLoc(), loops.size());
-  Value total = convert(rounding.b, rounding.addInput(totals, loops), totals,
-                        type.getElementType());
-  rounding.groups.push_back(
-      {loops, {}, nullptr, {out}, {total}, {Combiner::Add}});
-  rounding.create(function.front().getTerminator()).setOverwrite(overwrites);
-}
-
-void FunctionBuilder::roundOutput(bool overwrites) {
-  BlockArgument wide = function.getArguments().back();
-  auto type = cast<MemRefType>(wide.getType());
-  Value out = declare("out", type.clone(b.getF32Type()));
-  b.setInsertionPointToStart(&function.front());
-  Value sums = memref::AllocOp::create(
-      b, memref::getMixedSizes(b, b.getLoc(), out), b.getF64Type());
-  wide.replaceAllUsesWith(b.createOrFold<memref::CastOp>(type, sums));
-  std::ignore = function.eraseArgument(wide.getArgNumber());
-  round(sums, out, overwrites);
+    roundTotals(*this, group.outputs.front(), out, !d.accumulate);
 }
 
 void FunctionBuilder::build() {
@@ -411,16 +385,13 @@ histo::buildFunction(const HistoDescriptor &descriptor) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<ArithDialect, func::FuncDialect, HistoDialect,
                       memref::MemRefDialect>();
-  if (descriptor.product == HistoEvenEdges)
+  if (descriptor.product == HistoEvenEdges || descriptor.wideSums)
     context.loadDialect<linalg::LinalgDialect>();
   OwningOpRef<func::FuncOp> function =
       func::FuncOp::create(UnknownLoc::get(&context), "histogram",
                            FunctionType::get(&context, {}, {}));
-  HistoDescriptor built = descriptor;
-  if (descriptor.wideSums) {
-    built.totalType = HistoF64;
-    built.accumulate = false;
-  }
+  HistoDescriptor built =
+      descriptor.wideSums ? widenTotals(descriptor) : descriptor;
   FunctionBuilder builder(built, *function);
   OwningOpRef<func::FuncOp> producer;
   if (descriptor.producer)
@@ -432,7 +403,7 @@ histo::buildFunction(const HistoDescriptor &descriptor) {
   builder.producer = producer.get();
   builder.build();
   if (descriptor.wideSums)
-    builder.roundOutput(/*overwrites=*/!descriptor.accumulate);
+    narrowOutput(builder, descriptor);
   // As text, it is the key of the caches, and what diagnostics point into.
   std::string source;
   llvm::raw_string_ostream stream(source);

@@ -8,4 +8,5 @@ add_histo_component(HistoCAPI
   EvenEdges.cpp
   Producer.cpp
   ProgramCache.cpp
+  WideSums.cpp
   USES HistoCompiler)

@@ -134,10 +134,13 @@ static llvm::Error checkAfterCount(const HistoDescriptor &d) {
 }
 
 llvm::Expected<std::string> histo::getSource(const HistoDescriptor &whole) {
-  bool sumsInF32 = whole.totalType == HistoF32 && whole.weightType &&
-                   whole.combiner == HistoSum && !whole.channels;
+  bool isSum = (whole.product == HistoTotals || whole.product == HistoRows) &&
+               whole.combiner == HistoSum && !whole.channels;
+  bool canWiden = whole.totalType == HistoF32 ? whole.weightType != 0
+                                              : whole.totalType == HistoI32 ||
+                                                    whole.totalType == HistoI64;
   if (llvm::Error error =
-          check({{"wideSums", whole.wideSums != 0, 0, sumsInF32}}))
+          check({{"wideSums", whole.wideSums != 0, 0, isSum && canWiden}}))
     return error;
   if (whole.product >= HistoOrder) {
     if (llvm::Error error = checkAfterCount(whole))

@@ -17,7 +17,7 @@ from histo._arguments import (
 from histo._backends.base import Backend
 from histo._job import FLOW_BINS, MOST_BINS, Array, Job, Shape, is_float
 from histo._lists import StandIn
-from histo._out import add_in_place, add_to, check_out, write_to
+from histo._out import add_checked, add_in_place, add_to, check_out, write_to
 from histo._types import Axis, Outliers
 
 _TOTAL_DTYPES = ("int32", "int64", "float32", "float64")
@@ -204,12 +204,15 @@ class Counting:
             options,
         )
         arrays = [*self.samples, *self.weights, *self.where, *bound_arrays]
+        adds = out is not None and not overwrites
         if 0 in bins:
             totals = backend.zeros(job.get_result_shape(self.shape), total)
-        elif (
-            not overwrites
-            and self._suits_in_place(job, size)
-            and add_in_place(backend, out, job, size, arrays, tables, bounds)
+        elif adds and (
+            (is_checked and self._add_checked(job, arrays, tables, bounds))
+            or (
+                self._suits_in_place(job, size)
+                and add_in_place(backend, out, job, size, arrays, tables, bounds)
+            )
         ):
             return out
         elif (totals := self._add_into_zeros(job, arrays, tables, bounds)) is None:
@@ -223,7 +226,7 @@ class Counting:
             totals = _marks.convert(backend, totals, result if out is None else total)
         if out is None:
             return _prepared.astype(backend, totals, result)
-        if not overwrites:
+        if adds:
             return add_to(backend, out, totals, are_counts=not self.weights)
         write_to(backend, [out], [totals], resizes=True)
         return out
@@ -253,8 +256,13 @@ class Counting:
                 return zeros
         return None
 
+    def _add_checked(self, job: Job, *operands: Any) -> bool:
+        if self.is_stacked or self._may_wrap(job.dtype):
+            return False
+        return add_checked(self.backend, self.out, job, *operands)
+
     def _suits_in_place(self, job: Job, size: int) -> bool:
-        if self.out is None or self.is_stacked or self.deterministic:
+        if self.is_stacked or self.deterministic:
             return False
         check_out(self.backend, self.out)
         if self.weights and not is_float(job.dtype):

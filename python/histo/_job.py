@@ -83,6 +83,8 @@ class Job(NamedTuple):
         Outliers go to the end bins.
     min, max
         What a bin does with its weights, in place of adding them.
+    checked
+        A total of signed integers that does not fit is marked. See `wideSums`.
     stacked
         The last of `bins` is the number of arrays of weights.
     pieces

@@ -20,6 +20,8 @@ _FEW_UPDATES = 2**16
 """A CPU makes so many in well under a millisecond."""
 _TOTALS_PER_UPDATE = 4
 """A CPU adds about so many neighbouring totals in the time of one scattered update."""
+_MOST_CHECKED_TOTALS = 2**23
+"""Their sums in 64 bits take a quarter of the scratch limit."""
 
 
 def check_out(backend: Backend, out: Array) -> None:
@@ -136,6 +138,28 @@ def add_in_place(
 
     if backend.get_dtype(out) != job.dtype:
         return False
+    return _prepared.apply(attempt, out, *map(list, operands)) is not None
+
+
+def add_checked(
+    backend: Backend, out: Array, job: Job, *operands: Sequence[Any]
+) -> bool:
+    """On a GPU, adds exact sums in int64 to `out` with the job's own kernels.
+
+    It gives what `add_to` would, in far fewer launches. The job must mark nothing.
+    """
+    if not backend.marks_faults or job.dtype != "int64":
+        return False
+    check_out(backend, out)
+    dtype = backend.get_dtype(out)
+    if dtype not in ("int32", "int64"):
+        return False
+    checked = job._replace(dtype=dtype, options=(*job.options, "checked"))
+
+    def attempt(out: Array, *operands: Any) -> list[Any] | None:
+        is_small = math.prod(out.shape) <= _MOST_CHECKED_TOTALS
+        return [] if is_small and backend.add_into(out, checked, *operands) else None
+
     return _prepared.apply(attempt, out, *map(list, operands)) is not None
 
 

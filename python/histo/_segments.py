@@ -8,7 +8,7 @@ from histo._arguments import choose_backend, convert_plain, public
 from histo._backends.base import Backend
 from histo._ids import convert_ids, find_length
 from histo._job import Array, Job, Shape, get_precision, is_float
-from histo._out import add_in_place, add_to, check_out
+from histo._out import add_checked, add_in_place, add_to, check_out
 from histo._types import ArrayLike
 
 _DROPPING_MODES = ("none", "drop", "fill", "fill_or_drop", "promise_in_bounds")
@@ -80,6 +80,19 @@ def _get_dtypes(
     return dtype, dtype
 
 
+def _add_directly(
+    backend: Backend, out: Array, job: Job, data: Array, ids: Array
+) -> bool:
+    """Lets the job's own kernels update `out`, if they can."""
+    if (data.ndim, ids.ndim) != (2, 1):
+        return False
+    operands: list[list[Array]] = [[data, ids], [], []]
+    if job.get_combiner() != "sum" or is_float(job.dtype):
+        return add_in_place(backend, out, job, math.prod(data.shape), *operands)
+    is_exact = not backend.get_dtype(data).endswith("64")
+    return is_exact and add_checked(backend, out, job, *operands)
+
+
 def _combine(
     combiner: str,
     data: Array,
@@ -124,12 +137,7 @@ def _combine(
         _prepared.forget()
         shape: Shape = (0, *data.shape[ids.ndim :])
         totals = backend.zeros(shape, total)
-    elif (
-        out is not None
-        and (data.ndim, ids.ndim) == (2, 1)
-        and (sums_floats or combiner != "sum")
-        and add_in_place(backend, out, job, math.prod(data.shape), [data, ids], [], [])
-    ):
+    elif out is not None and _add_directly(backend, out, job, data, ids):
         return out
     else:
         totals = combine_rows(backend, job, data, ids)

@@ -131,7 +131,8 @@ def _share(ctx: Any, backend: Backend) -> tuple[Array, Array]:
     """Where each weight or row goes, and its share in the total there."""
     *operands, totals = ctx.saved_tensors
     if ctx.job.operation == "rows":
-        return _derivatives.share_rows(backend, ctx.job, *operands, totals=totals)
+        rows, ids = operands
+        return _derivatives.share_rows(backend, ctx.job, rows, ids, totals)
     arrays, tables = operands[: ctx.count], operands[ctx.count :]
     return _derivatives.share_weights(
         backend, ctx.job, arrays, tables, ctx.bounds, totals

@@ -116,6 +116,7 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
     d.stackedWeights |= option == "stacked";
     d.inPieces |= option == "pieces";
     d.omitsNans |= option == "omit";
+    d.wideSums |= option == "checked";
     d.inPercent |= option == "percent";
     if (consume(option, "gives-"))
       d.sampleType = getType(option);
@@ -218,7 +219,7 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
                   bins, nb::cast<std::vector<double>>(bounds));
   if (d.product == HistoOrder || d.product == HistoRows)
     pass(Layout::dense(d.totalType, resultShape));
-  d.wideSums = hasLongSums(addends);
+  d.wideSums |= hasLongSums(addends);
 }
 
 void Launch::describeBatch(std::vector<Layout> operands, size_t tables,

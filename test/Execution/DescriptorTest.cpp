@@ -58,6 +58,26 @@ TEST(Descriptor, IdsWithWeightsAndAMask) {
             (Values{1.5, 1, 3}));
 }
 
+TEST(Descriptor, WideSumsMarkTheTotalsThatDoNotFit) {
+  for (auto [totalType, type, least] :
+       {std::tuple<HistoType, Type, Number>(HistoI32, kI32, INT32_MIN),
+        {HistoI64, kI64, INT64_MIN}}) {
+    HistoDescriptor descriptor = describe(HistoIds, HistoU8);
+    descriptor.weightType = HistoI8;
+    descriptor.totalType = totalType;
+    descriptor.wideSums = descriptor.accumulate = true;
+    Number most = -(least + 1);
+    std::vector<Data> arguments{
+        {kU8, {0, 1, 2, 3, 4, 4}},
+        {kI8, {1, 2, -3, 5, 100, 100}},
+        {type, {most - 1, most - 1, least + 1, least, -7}}};
+    EXPECT_EQ(run(descriptor, arguments),
+              (Values{most, least, least, least, 193}));
+    descriptor.accumulate = false;
+    EXPECT_EQ(run(descriptor, arguments), (Values{1, 2, -3, 5, 200}));
+  }
+}
+
 TEST(Descriptor, EvenBinsWithEachKindOfBounds) {
   HistoDescriptor descriptor = describe(HistoEven, HistoF32);
   Data samples(kF32, {-2, 0, 1, 2, 2});
