@@ -1,8 +1,6 @@
 """Draws the plots from `histo-bench --suite=sweep,latency --json RUN`.
 
-usage: plot.py RUN PAGE DIRECTORY
-
-PAGE is Markdown that holds the table which the Python suite `gpu-jobs` prints.
+usage: plot.py RUN DIRECTORY
 """
 
 import json
@@ -110,29 +108,7 @@ def draw_latency(grid: Grid) -> Any:
     return axes
 
 
-def draw_jobs(page: str) -> Any:
-    table = page[page.index("| Job |") : page.index("| Geometric mean |")]
-    rows = [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
-    ratios = np.array([row[-1].split(" / ") for row in rows], dtype=np.float64).T
-    axes = start("Unchanged jobs: times as fast as the better of eager and Inductor")
-    places = np.arange(len(rows))
-    for label, own, shift, colour in zip(
-        ("histo.accelerate()", 'backend="histo"'),
-        ratios,
-        (-0.2, 0.2),
-        ("#8fc1e3", COLOURS["histo"]),
-    ):
-        bars = axes.barh(places + shift, own, 0.4, label=label, color=colour)
-        axes.bar_label(bars, fmt="%.2f", padding=3, size=8)
-    axes.axvline(1, color=COLOURS["read"], linestyle="--", linewidth=1)
-    axes.set_yticks(places, [row[0] for row in rows])
-    axes.invert_yaxis()
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.figure.legend(frameon=False, loc="outside right center")
-    return axes
-
-
-def main(path: Path, page: Path, directory: Path) -> None:
+def main(path: Path, directory: Path) -> None:
     run = [json.loads(line) for line in path.read_text().splitlines()]
     if not all(result["correct"] for result in run):
         sys.exit(f"{path} has a wrong result")
@@ -141,7 +117,6 @@ def main(path: Path, page: Path, directory: Path) -> None:
         "bins": draw_bins(sweep),
         "speedup": draw_speedup(sweep),
         "latency": draw_latency(Grid(run, "latency", "elements")),
-        "jobs": draw_jobs(page.read_text()),
     }.items():
         axes.figure.savefig(directory / f"{name}.png", dpi=110)
 
