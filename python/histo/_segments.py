@@ -72,9 +72,9 @@ def _get_dtypes(
         return ("int64", "int64") if combiner == "sum" else ("uint8", dtype)
     if is_float(dtype):
         is_wide = out is not None and backend.get_dtype(out) == "float64"
-        return "float64" if is_wide and combiner == "sum" else get_precision(
-            dtype
-        ), dtype
+        if is_wide and combiner == "sum":
+            return "float64", dtype
+        return get_precision(dtype), dtype
     if combiner == "sum" and dtype != "uint64" and backend.narrow("int64") == "int64":
         return "int64", dtype
     return dtype, dtype
