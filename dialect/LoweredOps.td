@@ -541,6 +541,10 @@ def Histo_StatusWordOp : Histo_Op<"status_word", [Pure]> {
     ```
   }];
   let results = (outs MemRefRankOf<[I32], [1]>:$word);
+  let builders = [OpBuilder<(ins), [{
+    build($_builder, $_state,
+          MemRefType::get(ShapedType::kDynamic, $_builder.getI32Type()));
+  }]>];
   let assemblyFormat = "attr-dict `:` type($word)";
 }
 

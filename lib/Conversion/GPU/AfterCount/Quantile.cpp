@@ -21,8 +21,7 @@ static constexpr int64_t kGridTargets = 2048;
 
 static void checkFractions(Launches &launches, const Quantiles &quantiles) {
   Emitter &e = launches.e;
-  Array word(e, StatusWordOp::create(
-                    e, MemRefType::get(ShapedType::kDynamic, e.getI32Type())));
+  Array word(e, StatusWordOp::create(e));
   launches.forEach("check_fractions", word.size(), [&](Expr first) {
     e.loop(0, quantiles.fractions, 1, [&](Expr number) {
       e.when(!quantiles.checkFraction(number).holds, [&] {

@@ -17,6 +17,7 @@
 #include "Common/Quantiles.h"
 #include "GPU/Offload/Offload.h"
 #include "histo/Conversion/Passes.h"
+#include "histo/IR/Chips.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -33,12 +34,7 @@ using namespace mlir;
 using namespace mlir::histo;
 
 /// These kernels almost always find nothing to mark, so their grids are small.
-static constexpr int64_t kThreads = 1024, kMostBlocks = 128, kWarpLanes = 32;
-
-static Array getStatusWord(Emitter &e) {
-  return {e, StatusWordOp::create(
-                 e, MemRefType::get(ShapedType::kDynamic, e.getI32Type()))};
-}
+static constexpr int64_t kThreads = 1024, kMostBlocks = 128;
 
 static Expr getThread(Emitter &e) {
   return e.emit<gpu::BlockIdOp>(gpu::Dimension::x) * kThreads +
@@ -188,7 +184,7 @@ void Checker::checkEdges(GenericOp op, RangeBinOp rule) const {
     whenFaulty(e.emit<WarpBallotOp>(isFaulty.get(), e.i32(-1)) != 0, [&] {
       for (const OutputGroup &group : findGroups(op, rule))
         for (Value output : group.outputs)
-          fill(e, output, {}, thread % kWarpLanes, e.index(kWarpLanes));
+          fill(e, output, {}, thread % kWarpSize, e.index(kWarpSize));
     });
   });
 }
@@ -359,7 +355,7 @@ findDependents(Operation *source, ArrayRef<Operation *> later,
 }
 
 static Expr wantsMarks(Emitter &e) {
-  Expr hasNoWord = getStatusWord(e).size() == 0;
+  Expr hasNoWord = Array(e, StatusWordOp::create(e)).size() == 0;
   return e.emit<MarksFaultsOp>() | hasNoWord;
 }
 
@@ -435,7 +431,7 @@ static void markFaults(FunctionOpInterface function) {
       Emitter e(op);
       e.setInsertionPointAfter(op);
       e.when(e.emit<MarksFaultsOp>(), [&, op = op] {
-        Array word = getStatusWord(e);
+        Array word(e, StatusWordOp::create(e));
         markWhole(e, op, [&] { return word.load(e.index(0)); });
       });
     }

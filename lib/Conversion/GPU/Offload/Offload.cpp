@@ -195,8 +195,7 @@ static void reportFault(Emitter &e, StringRef message) {
     return;
   }
   ImplicitLocOpBuilder host(e.getLoc(), launch);
-  Array word(e, StatusWordOp::create(host, MemRefType::get(ShapedType::kDynamic,
-                                                           e.getI32Type())));
+  Array word(e, StatusWordOp::create(host));
   e.when(word.size() != 0, [&] {
     word.store(e.index(0), llvm::to_underlying(Status::InvalidArgument));
   });

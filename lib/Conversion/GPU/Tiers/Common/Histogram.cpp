@@ -37,6 +37,5 @@ Histogram::Histogram(Emitter &e, GenericOp op, const Workload &workload)
     bins = bins + group.bins;
     keys = keys + group.keys;
   }
-  statusWord = {e, StatusWordOp::create(e, MemRefType::get(ShapedType::kDynamic,
-                                                           e.getI32Type()))};
+  statusWord = {e, StatusWordOp::create(e)};
 }
