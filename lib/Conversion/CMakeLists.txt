@@ -59,6 +59,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Host/KernelModule.cpp
   GPU/Host/Launcher.cpp
   GPU/Host/MarkFaults.cpp
+  GPU/Host/MarkKernels.cpp
   GPU/Host/OrderLaunches.cpp
   GPU/Host/Placement.cpp
   GPU/Host/Temporaries.cpp
