@@ -119,10 +119,15 @@ class Job(NamedTuple):
         (name,) = (option for option in self.options if option.startswith("method-"))
         return name.removeprefix("method-")
 
-    def find_differentiable(self, arrays: Sequence[object]) -> range:
-        """The positions of the weights or rows, or of the samples of quantiles."""
+    def find_differentiable(
+        self, arrays: Sequence[object], tables: Sequence[object] = ()
+    ) -> range:
+        """The positions of the weights, the rows, or a quantile's samples and `q`.
+
+        They count through the arrays and then the tables.
+        """
         if self.operation in ("rows", "quantiles"):
-            return range(is_float(self.dtype))
+            return range(1 + len(tables) if is_float(self.dtype) else 0)
         if self.operation != "count" or self.producer:
             return range(0)
         masks = ("where" in self.options) + ("masked" in self.options)

@@ -42,14 +42,6 @@ def _get_job(
     return Job(operation, *shapes, dtype, flow, deterministic, tuple(options.split()))
 
 
-def _find_differentiable(
-    job: Job, arrays: Sequence[Array], tables: Sequence[Array]
-) -> range:
-    """Their positions among the arrays and then the tables."""
-    found = job.find_differentiable(arrays)
-    return range(1 + len(tables)) if found and job.operation == "quantiles" else found
-
-
 def _run(
     arrays: list[Array], tables: list[Array], bounds: list[float], *fields: Any
 ) -> Array:
@@ -64,7 +56,7 @@ def _run(
         job = job._replace(rules=(f"each-{job.rules[0]}",))
         arrays, tables = [*arrays, *tables[0]], []
     # PyTorch would drop it in silence.
-    for operand in _find_differentiable(job, arrays, tables) if has_tangents() else ():
+    for operand in job.find_differentiable(arrays, tables) if has_tangents() else ():
         if forward_ad.unpack_dual([*arrays, *tables][operand]).tangent is not None:
             raise NotImplementedError(
                 "histo::run has no forward derivative once it is in a graph; "
@@ -118,7 +110,7 @@ def _save(
     bounds: Any,
 ) -> list[Array]:
     ctx.job, ctx.bounds, ctx.count = job, bounds, len(arrays)
-    ctx.differentiable = _find_differentiable(job, arrays, tables)
+    ctx.differentiable = job.find_differentiable(arrays, tables)
     saved = [*arrays, *tables, None if job.get_combiner() == "sum" else output]
     if job.operation != "quantiles" and job.get_combiner() == "sum":
         # A sum is linear in its weights, so they need not be kept.
@@ -277,7 +269,7 @@ def dispatch(
     is_watched: bool,
 ) -> Array:
     """Runs a job where PyTorch can see it."""
-    count, kept = len(arrays), _find_differentiable(job, arrays, tables)
+    count, kept = len(arrays), job.find_differentiable(arrays, tables)
     operands = [
         a if i in kept else a.detach() for i, a in enumerate([*arrays, *tables])
     ]

@@ -70,10 +70,8 @@ def trace(
     backend: "JaxBackend", job: Job, operands: Sequence[Array], count: int
 ) -> Array:
     """The same as `backend.start`, with rules."""
-    summed = [*job.find_differentiable(operands[:count])]
-    if summed and job.operation == "quantiles":
-        summed.append(count)
-    summed = [i for i in summed if backend.needs_derivative(operands[i])]
+    differentiable = job.find_differentiable(operands[:count], operands[count:])
+    summed = [i for i in differentiable if backend.needs_derivative(operands[i])]
 
     def restore(bits: Sequence[Array]) -> list[Array]:
         return list(map(xla.restore, operands, bits))

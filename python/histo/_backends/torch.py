@@ -186,9 +186,8 @@ class TorchBackend(EagerBackend):
     ) -> Array:
         # The dispatcher takes longer than a small histogram, so skip it if possible.
         is_watched = are_watched(arrays) or not self.has_memory
-        inputs = [arrays[position] for position in job.find_differentiable(arrays)]
-        if job.operation == "quantiles":
-            inputs += tables
+        operands = [*arrays, *tables]
+        inputs = [operands[i] for i in job.find_differentiable(arrays, tables)]
         if not (is_watched or self.needs_derivative(*inputs)):
             return self.start(job, arrays, tables, bounds)
         from histo import torch_ops
