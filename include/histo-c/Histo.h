@@ -68,10 +68,9 @@ typedef struct HistoOptions {
   const char *cacheDirectory;
   /// Whether to give the reason for each choice in a remark.
   int32_t explain;
-  /// Its place and its type never change, so that any version can be told
-  /// that it is refused. It receives whole lines, and is not called once
-  /// compiling has returned. Without it, warnings go to the standard error
-  /// stream.
+  /// Receives whole lines, and is not called once compiling has returned.
+  /// Without it, warnings go to the standard error stream. This field never
+  /// moves, so that a program of another ABI can be told why it is refused.
   void (*diagnose)(void *diagnoseData, HistoSeverity severity,
                    const char *text);
   void *diagnoseData;

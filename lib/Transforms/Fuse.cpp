@@ -130,8 +130,9 @@ static void explainLeftovers(Operation *root) {
 }
 
 namespace {
-/// Folds in the driver's place. Upstream folds `xori %x, %x` and its like to a
-/// constant even if the shape is dynamic, which no constant's can be.
+/// Stands in for the greedy rewriter's own folding. That turns `xori %x, %x`
+/// and its like into a constant even if the shape is dynamic, which is invalid
+/// IR.
 struct FoldSafely : RewritePattern {
   explicit FoldSafely(MLIRContext *context)
       : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/100, context) {}

@@ -107,10 +107,8 @@ def _select_one(
     lower = digits.select(np.asarray(ranks.lower, np.int64))
     if method in _ranks.PICKING_METHODS:
         return lower
-    upper, weight = (
-        digits.select(np.asarray(ranks.upper, np.int64)),
-        np.asarray(ranks.weight),
-    )
+    upper = digits.select(np.asarray(ranks.upper, np.int64))
+    weight = np.asarray(ranks.weight)
     if method == "mean":
         found = np.where(weight == 0, lower, np.mean([lower, upper], 0))
     else:

@@ -82,7 +82,8 @@ void CpuFolder::sumInF64(const Fold &fold, Array adds, Matrix wide) const {
   const Matrix &output = fold.outputs.front();
   Type f64 = e.getF64Type();
   constexpr int64_t most = cpu::kMostNarrowAdds;
-  // It visits at least each bin that has a row, in as few steps as it can.
+  // Only bins that have a row matter. So this walks the bins or the rows,
+  // whichever are fewer, and may visit a bin more than once.
   auto forEachBin = [&](RowBody body) {
     e.when(
         rows.bins <= rows.count, [&] { workers.share(rows.bins, tasks, body); },

@@ -222,10 +222,8 @@ def median_along(input: Array, dim: int, keepdim: bool = False) -> tuple[Array, 
     # A NaN is the maximum, and then the median too.
     top = input.max(dim, keepdim)
     is_nan = top.values.isnan()
-    values, indices = (
-        top.values.where(is_nan, values),
-        top.indices.where(is_nan, indices),
-    )
+    values = top.values.where(is_nan, values)
+    indices = top.indices.where(is_nan, indices)
     return values.contiguous(), indices.contiguous()
 
 
@@ -408,8 +406,7 @@ def histogram(
 ) -> tuple[Array, Array]:
     points = input.reshape(-1, 1)
     if isinstance(bins, torch.Tensor):
-        return count_between(
-            points, [bins], weight=weight, density=density
-        ), bins.clone()
+        counts = count_between(points, [bins], weight=weight, density=density)
+        return counts, bins.clone()
     edges = find_edges(points, [bins], range=range)
     return _count_evenly(points, edges, range, weight, density), edges[0]

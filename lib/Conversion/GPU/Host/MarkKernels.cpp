@@ -239,8 +239,9 @@ static SmallVector<unsigned> findLoops(GenericOp op,
                                 });
 }
 
-/// Each thread checks some of the points at which the bounds differ, and marks
-/// the entries of a faulty one alone. If there is one point, they share that.
+/// The threads stride over the sets of bounds, and one that finds a bad set
+/// marks the batch entries which use it. If all entries have the same bounds,
+/// every thread checks those, and the block marks the outputs together.
 void Checker::checkBounds(GenericOp op, EvenBinOp rule) const {
   SetVector<Value> sources =
       collectSources(op, rule->getOperands().drop_front());

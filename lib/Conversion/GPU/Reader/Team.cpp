@@ -26,7 +26,8 @@ Division::Division(Emitter &e, const Input &input, const Variant &variant,
     entriesPerWindow = input.entries.ceilDiv(windows.max(1));
 }
 
-/// It does not depend on the arrays' alignment, which IREE tells only kernels.
+/// The loads are counted as if each row were aligned. IREE fixes the grid at
+/// compile time, when the arrays' addresses are not known.
 Expr Division::getWantedParts() const {
   int64_t perChunk = input.layout.getColumnsPerChunk();
   Expr columns = input.getColumns();
