@@ -54,3 +54,9 @@ def check_overflows(framework, add, out, lost):
     assert find_marks(framework.get(out)).tolist() == lost
     add(out)
     assert find_marks(framework.get(out))[lost].all()
+
+
+def capture(graph):
+    """By default, what JAX's threads still do for an earlier test would spoil it."""
+    torch = pytest.importorskip("torch")
+    return torch.cuda.graph(graph, capture_error_mode="thread_local")

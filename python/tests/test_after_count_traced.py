@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checks import assert_same
+from checks import assert_same, capture
 
 import histo
 
@@ -64,7 +64,7 @@ def test_graph_capture(cuda, random):
     torch = pytest.importorskip("torch")
     given = [torch.tensor(a, device=cuda) for a in draw(random, 50_000)]
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with capture(graph):
         results = route(*given)
     for _ in range(2):
         arrays = draw(random, 50_000)

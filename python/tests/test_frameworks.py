@@ -165,7 +165,7 @@ def test_cupy_finds_a_range_in_a_cuda_graph(cuda):
         x = cupy.asarray(X)
         for _ in range(2):
             histo.histogram(x, 7)
-        stream.begin_capture()
+        stream.begin_capture(cupy.cuda.runtime.streamCaptureModeThreadLocal)
         results = histo.histogram(x, 7)
         graph = stream.end_capture()
         cupy.multiply(x, x, out=x)

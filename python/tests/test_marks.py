@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checks import find_marks
+from checks import capture, find_marks
 from conftest import Framework
 
 import histo
@@ -123,7 +123,7 @@ def test_a_table_from_the_host_needs_no_wait(cuda, function):
         function(x)
     finally:
         torch.cuda.set_sync_debug_mode("default")
-    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+    with capture(graph := torch.cuda.CUDAGraph()):
         result = function(x)
     x.uniform_()
     graph.replay()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from checks import assert_same, fetch
+from checks import assert_same, capture, fetch
 from conftest import Framework
 from random_functions import Function
 
@@ -73,7 +73,7 @@ def test_a_graph_captures_a_whole_function(cuda, random):
     program = histo.compile((EXAMPLES / "equalize.mlir").read_text())
     image = torch.zeros(500, 600, dtype=torch.uint8, device=cuda)
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with capture(graph):
         result = program(image)
     for brightest in (50, 200):
         pixels = random.integers(0, brightest, image.shape, np.uint8)

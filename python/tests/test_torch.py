@@ -6,7 +6,7 @@ import gc
 import numpy as np
 import pytest
 import torch
-from checks import assert_same, check_cannot_pass
+from checks import assert_same, capture, check_cannot_pass
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
@@ -183,7 +183,7 @@ def test_cuda_graph(cuda):
     graph = torch.cuda.CUDAGraph()
     # To free an earlier test's graph would end the capture.
     gc.collect()
-    with torch.cuda.graph(graph):
+    with capture(graph):
         results = step()
     for _ in range(2):
         for tensor, fresh in zip(inputs, get_inputs(cuda, 10**5)):
@@ -292,7 +292,7 @@ def test_a_fault_that_only_the_device_sees(device, count, fault):
         return
 
     graph, x = torch.cuda.CUDAGraph(), bad.clone()
-    with torch.cuda.graph(graph):
+    with capture(graph):
         counts = count(x)
     graph.replay()
     check_cannot_pass(lambda: counts, device)
@@ -387,7 +387,7 @@ def test_keywords_in_a_graph(device):
     if device == "cuda":
         with torch.no_grad():
             count(x, weights)
-            with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            with capture(graph := torch.cuda.CUDAGraph()):
                 results = count(x, weights)
         graph.replay()
         assert_same([r.cpu() for r in results], [e.detach() for e in expected])
