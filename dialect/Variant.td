@@ -59,7 +59,12 @@ def Histo_Aggregate : Histo_Enum<"Aggregate", "how misses are merged", [
 
 def Histo_Spill : Histo_Enum<"Spill", "where misses are counted", [
   I32EnumAttrCase<"Output", 0, "output">,
-  I32EnumAttrCase<"Private", 1, "private">]>;
+  I32EnumAttrCase<"Private", 1, "private">,
+  I32EnumAttrCase<"Wide", 2, "wide">]>;
+
+def Histo_Sums : Histo_Enum<"Sums", "the type of partial sums of f32", [
+  I32EnumAttrCase<"Narrow", 0, "narrow">,
+  I32EnumAttrCase<"Wide", 1, "wide">]>;
 
 def Histo_Memory : Histo_Enum<"Memory", "where a table is read from", [
   I32EnumAttrCase<"Shared", 0, "shared">,
@@ -118,7 +123,10 @@ defvar histoFields = [
   Histo_Choice<"aggregate", Histo_Aggregate,
     "whether misses merge in a thread's run, or in a warp">,
   Histo_Choice<"spill", Histo_Spill,
-    "whether misses go to the output, or to a copy for each block">,
+    "whether misses go to the output, to a copy for each block, or to one copy "
+    "of the f32 sums in f64">,
+  Histo_Choice<"sums", Histo_Sums, "whether a block keeps its part of an f32 "
+    "sum in f64; by default it does not">,
   Histo_Choice<"edges", Histo_Memory, "where explicit edges are read from">,
   Histo_Number<"cells",
     "the most cells in the table that finds a sample's edges">,
@@ -126,6 +134,8 @@ defvar histoFields = [
     "unless the mapping is `flat`", "maxSamples">,
   Histo_Number<"max_bins", "the same on the bins", "maxBins">,
   Histo_Number<"min_bins", "a guard that there are so many bins", "minBins">,
+  Histo_Number<"min_samples_per_bin", "a guard that there are so many samples "
+    "for each bin, on average", "minSamplesPerBin">,
   Histo_Number<"max_points", "a guard on the samples of all entries together",
     "maxPoints">,
   Histo_Number<"max_entries", "a guard on the batch entries", "maxEntries">,

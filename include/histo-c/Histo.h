@@ -260,10 +260,10 @@ typedef struct HistoDescriptor {
   uint8_t method, omitsNans, fractions;
   /// For HistoQuantiles: whether that array goes from 0 to 100.
   int32_t inPercent;
-  /// Whether sums are taken in 64 bits, in scratch memory. Totals of f32 are
-  /// then rounded once. One of i32 or i64 that does not fit becomes the least
-  /// value of its type, and later calls leave it so.
-  int32_t wideSums;
+  /// For totals of i32 or i64: whether to sum them in 64 bits, in scratch
+  /// memory. One that does not fit becomes the least value of its type, and
+  /// later calls leave it so.
+  int32_t checkedSums;
   /// If not null, the text of a `func.func` of `arith` and `math` ops that
   /// makes each sample. Its scalars are floats or signed integers. In the
   /// samples' place, the program takes an array for each of its arguments. It

@@ -6,10 +6,10 @@
 
 #include "AfterCount.h"
 #include "ArgumentBuilder.h"
+#include "CheckedSums.h"
 #include "Descriptor.h"
 #include "EvenEdges.h"
 #include "Producer.h"
-#include "WideSums.h"
 
 #include "Conversion/Common/Keys.h"
 #include "Transforms/GenericBuilder.h"
@@ -329,6 +329,20 @@ void FunctionBuilder::buildExtremes() {
   create(generic, !d.accumulate);
 }
 
+/// Rounds `totals` into the floats of `out`, at the end of the function.
+static void roundTotals(ArgumentBuilder &arguments, Value totals, Value out,
+                        bool overwrites) {
+  auto type = cast<MemRefType>(out.getType());
+  auto loops = llvm::to_vector(llvm::seq<unsigned>(type.getRank()));
+  GenericBuilder rounding(arguments.b.getLoc(), loops.size());
+  Value total = convert(rounding.b, rounding.addInput(totals, loops), totals,
+                        type.getElementType());
+  rounding.groups.push_back(
+      {loops, {}, nullptr, {out}, {total}, {Combiner::Add}});
+  rounding.create(arguments.function.front().getTerminator())
+      .setOverwrite(overwrites);
+}
+
 void FunctionBuilder::buildChannels() {
   SmallVector<int64_t> shape(axes.size(), kDynamic), strides = shape;
   if (d.layout != HistoStrided)
@@ -385,13 +399,13 @@ histo::buildFunction(const HistoDescriptor &descriptor) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<ArithDialect, func::FuncDialect, HistoDialect,
                       memref::MemRefDialect>();
-  if (descriptor.product == HistoEvenEdges || descriptor.wideSums)
+  if (descriptor.product == HistoEvenEdges || descriptor.checkedSums)
     context.loadDialect<linalg::LinalgDialect>();
   OwningOpRef<func::FuncOp> function =
       func::FuncOp::create(UnknownLoc::get(&context), "histogram",
                            FunctionType::get(&context, {}, {}));
   HistoDescriptor built =
-      descriptor.wideSums ? widenTotals(descriptor) : descriptor;
+      descriptor.checkedSums ? widenTotals(descriptor) : descriptor;
   FunctionBuilder builder(built, *function);
   OwningOpRef<func::FuncOp> producer;
   if (descriptor.producer)
@@ -402,7 +416,7 @@ histo::buildFunction(const HistoDescriptor &descriptor) {
       return error;
   builder.producer = producer.get();
   builder.build();
-  if (descriptor.wideSums)
+  if (descriptor.checkedSums)
     narrowOutput(builder, descriptor);
   // As text, it is the key of the caches, and what diagnostics point into.
   std::string source;

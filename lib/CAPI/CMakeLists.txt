@@ -3,10 +3,10 @@ add_histo_component(HistoCAPI
   ArgumentBuilder.cpp
   Builder.cpp
   Call.cpp
+  CheckedSums.cpp
   Compile.cpp
   Descriptor.cpp
   EvenEdges.cpp
   Producer.cpp
   ProgramCache.cpp
-  WideSums.cpp
   USES HistoCompiler)

@@ -136,11 +136,9 @@ static llvm::Error checkAfterCount(const HistoDescriptor &d) {
 llvm::Expected<std::string> histo::getSource(const HistoDescriptor &whole) {
   bool isSum = (whole.product == HistoTotals || whole.product == HistoRows) &&
                whole.combiner == HistoSum && !whole.channels;
-  bool canWiden = whole.totalType == HistoF32 ? whole.weightType != 0
-                                              : whole.totalType == HistoI32 ||
-                                                    whole.totalType == HistoI64;
-  if (llvm::Error error =
-          check({{"wideSums", whole.wideSums != 0, 0, isSum && canWiden}}))
+  bool canCheck = whole.totalType == HistoI32 || whole.totalType == HistoI64;
+  if (llvm::Error error = check(
+          {{"checkedSums", whole.checkedSums != 0, 0, isSum && canCheck}}))
     return error;
   if (whole.product >= HistoOrder) {
     if (llvm::Error error = checkAfterCount(whole))

@@ -30,6 +30,7 @@ add_histo_component(HistoConversion EXPORTED
   FixedPoint/Bands.cpp
   FixedPoint/Format.cpp
   FixedPoint/HistoToFixedPoint.cpp
+  GPU/AfterCount/FoldKernels.cpp
   GPU/AfterCount/Launches.cpp
   GPU/AfterCount/Quantile.cpp
   GPU/AfterCount/RadixSort.cpp

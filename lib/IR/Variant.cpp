@@ -69,8 +69,8 @@ void Variant::overrideWith(const Variant &other) {
 
 Variant Variant::withoutSizeGuards() const {
   Variant copy = *this;
-  copy.maxSamples = copy.maxBins = copy.minBins = copy.maxPoints =
-      copy.maxEntries = std::nullopt;
+  copy.maxSamples = copy.maxBins = copy.minBins = copy.minSamplesPerBin =
+      copy.maxPoints = copy.maxEntries = std::nullopt;
   return copy;
 }
 

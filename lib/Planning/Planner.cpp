@@ -16,8 +16,8 @@ using namespace mlir;
 using namespace mlir::histo;
 
 const Workload &Planner::getWorkload(const Variant &variant) const {
-  std::pair key(variant.mapping.value_or(Mapping::Flat),
-                variant.width.value_or(1));
+  std::tuple key(variant.mapping.value_or(Mapping::Flat),
+                 variant.width.value_or(1), variant.sums == Sums::Wide);
   return workloads.try_emplace(key, op, variant).first->second;
 }
 
@@ -66,7 +66,9 @@ int64_t Planner::getLargestSlice(Variant variant) const {
 
 /// Each guard on a size, and that size if it is static.
 static auto getSizeGuards(const Workload &workload) {
-  std::optional<int64_t> points;
+  std::optional<int64_t> points, samplesPerBin;
+  if (workload.samples && workload.bins)
+    samplesPerBin = *workload.samples / std::max<int64_t>(*workload.bins, 1);
   if (workload.samples && workload.entries)
     points = std::min<uint64_t>(llvm::SaturatingMultiply<uint64_t>(
                                     *workload.samples, *workload.entries),
@@ -74,17 +76,20 @@ static auto getSizeGuards(const Workload &workload) {
   return std::array{std::pair(&Variant::maxSamples, workload.samples),
                     std::pair(&Variant::maxBins, workload.bins),
                     std::pair(&Variant::minBins, workload.bins),
+                    std::pair(&Variant::minSamplesPerBin, samplesPerBin),
                     std::pair(&Variant::maxPoints, points),
                     std::pair(&Variant::maxEntries, workload.entries)};
 }
 
 bool Planner::admits(const Variant &variant) const {
   const Workload &workload = getWorkload(variant);
-  for (auto [guard, size] : getSizeGuards(workload))
+  for (auto [guard, size] : getSizeGuards(workload)) {
+    bool isLeast =
+        guard == &Variant::minBins || guard == &Variant::minSamplesPerBin;
     if (size && variant.*guard &&
-        (guard == &Variant::minBins ? size < variant.*guard
-                                    : size > variant.*guard))
+        (isLeast ? size < variant.*guard : size > variant.*guard))
       return false;
+  }
   return std::max(workload.getFewestBins(), variant.minBins.value_or(0)) <=
          variant.maxBins.value_or(INT64_MAX);
 }
@@ -99,8 +104,8 @@ Variant Planner::resolve(Variant variant) const {
 bool Planner::covers(const Variant &part, const Variant &whole) const {
   auto getGuards = [](const Variant &variant) {
     return std::tuple(variant.maxSamples, variant.maxBins, variant.minBins,
-                      variant.maxPoints, variant.maxEntries,
-                      variant.maxRepeats);
+                      variant.minSamplesPerBin, variant.maxPoints,
+                      variant.maxEntries, variant.maxRepeats);
   };
   return admits(part) && getGuards(resolve(part)) == getGuards(resolve(whole));
 }

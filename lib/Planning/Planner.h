@@ -104,7 +104,7 @@ private:
   Variant resolve(Variant variant) const;
 
   /// By mapping and width.
-  mutable std::map<std::pair<Mapping, int64_t>, Workload> workloads;
+  mutable std::map<std::tuple<Mapping, int64_t, bool>, Workload> workloads;
   mutable TuningAttr tuning;
   std::vector<Variant> variants;
   SmallVector<std::string> reasons;

@@ -41,6 +41,10 @@ constexpr int64_t kBinThreads = 256, kBinsPerThread = 4;
 /// The private copies that a thread of the merge has loads in flight for.
 constexpr int64_t kCopiesInFlight = 8;
 
+/// With fewer samples for each bin, clearing and rounding a copy of its sum in
+/// f64 would take a large part of the time.
+constexpr int64_t kWideSamplesPerBin = 4;
+
 /// The pairs of samples that a guard on the data looks at, and how far apart
 /// those of a pair are: as far as the samples of neighbouring lanes may be.
 constexpr int64_t kSampledPairs = 1024, kPairDistance = 20;

@@ -40,7 +40,7 @@ std::optional<StringRef> Variant::findFieldForeignTo(Tier candidate) const {
     if (!own.contains(name) && !llvm::is_contained(kFieldsOfEveryTier, name) &&
         !llvm::is_contained(kFieldsForEdges, name) &&
         !name.starts_with("max_") && !name.starts_with("min_") &&
-        name != "fill" && !(name == "mapping" && isFlat()))
+        name != "fill" && name != "sums" && !(name == "mapping" && isFlat()))
       return name;
   return std::nullopt;
 }

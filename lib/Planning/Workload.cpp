@@ -17,6 +17,8 @@ using namespace mlir::histo;
 Type Total::getStateType() const {
   if (isCount || element.getIntOrFloatBitWidth() < 32)
     return IntegerType::get(element.getContext(), 32);
+  if (isWide && isF32Sum())
+    return Float64Type::get(element.getContext());
   return getSignlessType(element);
 }
 
@@ -68,16 +70,18 @@ static SmallVector<int64_t> getLoopSizes(GenericOp op) {
 }
 
 static Workload::Group getGroup(const OutputGroup &outputs, ValueRange updates,
-                                bool isFlat) {
+                                const Variant &variant) {
   Workload::Group group{{}, 1};
   for (auto [output, combiner, update] :
        llvm::zip(outputs.outputs, outputs.combiners, updates))
     group.totals.push_back(
         {combiner, getElementTypeOrSelf(output),
          combiner == Combiner::Add && (matchPattern(update, m_One()) ||
-                                       matchPattern(update, m_OneFloat()))});
+                                       matchPattern(update, m_OneFloat())),
+         variant.sums == Sums::Wide});
   auto type = cast<ShapedType>(outputs.outputs.front().getType());
-  for (int64_t size : isFlat ? type.getShape() : outputs.getBinShape())
+  for (int64_t size :
+       variant.isFlat() ? type.getShape() : outputs.getBinShape())
     multiply(group.bins, size);
   return group;
 }
@@ -115,7 +119,7 @@ Workload::Workload(GenericOp op, const Variant &variant)
 
   for (auto [index, outputs] : llvm::enumerate(op.getOutputGroups())) {
     const Group &group = groups.emplace_back(
-        getGroup(outputs, op.getYield().getUpdates()[index], variant.isFlat()));
+        getGroup(outputs, op.getYield().getUpdates()[index], variant));
     bins =
         bins && group.bins ? std::optional(*bins + *group.bins) : std::nullopt;
   }

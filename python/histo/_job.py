@@ -84,7 +84,7 @@ class Job(NamedTuple):
     min, max
         What a bin does with its weights, in place of adding them.
     checked
-        A total of signed integers that does not fit is marked. See `wideSums`.
+        A total of signed integers that does not fit is marked. See `checkedSums`.
     stacked
         The last of `bins` is the number of arrays of weights.
     pieces

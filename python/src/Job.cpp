@@ -116,7 +116,7 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
     d.stackedWeights |= option == "stacked";
     d.inPieces |= option == "pieces";
     d.omitsNans |= option == "omit";
-    d.wideSums |= option == "checked";
+    d.checkedSums |= option == "checked";
     d.inPercent |= option == "percent";
     if (consume(option, "gives-"))
       d.sampleType = getType(option);
@@ -186,21 +186,6 @@ static int64_t multiply(const Sizes &sizes) {
                          std::multiplies());
 }
 
-/// A GPU's atomics round each time, so long sums in f32 drift. With this many
-/// addends for each total, a table of f64 adds little to what a call reads.
-static constexpr int64_t kAddendsPerWideTotal = 64, kFewestWideAddends = 4096,
-                         kMostWideTotals = 1 << 23;
-
-bool Launch::hasLongSums(int64_t addends) const {
-  const HistoDescriptor &d = descriptors.front();
-  if (d.totalType != HistoF32 || !d.weightType || d.combiner != HistoSum ||
-      d.deterministic)
-    return false;
-  int64_t totals = multiply(resultShape);
-  return totals <= kMostWideTotals && !resultShape.empty() &&
-         addends >= std::max(totals * kAddendsPerWideTotal, kFewestWideAddends);
-}
-
 Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
                nb::handle bounds, bool accumulates)
     : descriptors(describe(job)),
@@ -209,7 +194,6 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
   d.accumulate = accumulates;
   words.reserve(32);
   auto bins = nb::cast<Sizes>(job[kBins]);
-  int64_t addends = operands.empty() ? 0 : multiply(operands.front().shape);
   if (d.product == HistoOrder)
     describeOrder(operands.at(0), bins.at(0), bins.at(1));
   else if (d.product == HistoRows)
@@ -219,7 +203,6 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
                   bins, nb::cast<std::vector<double>>(bounds));
   if (d.product == HistoOrder || d.product == HistoRows)
     pass(Layout::dense(d.totalType, resultShape));
-  d.wideSums |= hasLongSums(addends);
 }
 
 void Launch::describeBatch(std::vector<Layout> operands, size_t tables,

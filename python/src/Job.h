@@ -40,7 +40,6 @@ private:
   /// For an array whose layout is not that of the samples. Returns its type.
   HistoType passOther(const Layout &array);
   void passNumber(double number);
-  bool hasLongSums(int64_t addends) const;
   void describeOrder(const Layout &ids, int64_t bins, int64_t align);
   void describeRows(const Layout &rows, const Layout &ids, int64_t bins);
   /// For a job whose arrays have one shape.

@@ -1,5 +1,7 @@
 """Inputs on which a careless histogram, sum or quantile gives a wrong number."""
 
+import math
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -47,6 +49,21 @@ def test_long_sums_of_weights_in_float32(each_device, bins):
     np.testing.assert_allclose(
         each_device.get(sums), np.bincount(ids, weights, bins), 1e-5
     )
+
+
+@pytest.mark.parametrize("hot", [0, 0.9])
+@pytest.mark.parametrize("segments", [1, 300, 40_000, 2**17, 2**20])
+@pytest.mark.parametrize("width", [(), (4,), (64,)])
+def test_the_longest_sums_of_float32(cuda, width, segments, hot):
+    torch = pytest.importorskip("torch")
+    rows = 2**27 // math.prod(width)
+    ids = torch.randint(segments, (rows,), dtype=torch.int32, device=cuda)
+    ids[torch.rand(rows, device=cuda) < hot] = segments // 2
+    sums = histo.segment_sum(
+        torch.full((rows, *width), 0.1, device=cuda), ids, segments
+    )
+    exact = histo.bincount(ids, length=segments).double()[:, None] * 0.1
+    assert ((sums.reshape(segments, -1) - exact).abs() <= 1e-5 * exact).all()
 
 
 @pytest.mark.parametrize("width", [(), (2,)])

@@ -58,14 +58,14 @@ TEST(Descriptor, IdsWithWeightsAndAMask) {
             (Values{1.5, 1, 3}));
 }
 
-TEST(Descriptor, WideSumsMarkTheTotalsThatDoNotFit) {
+TEST(Descriptor, CheckedSumsMarkTheTotalsThatDoNotFit) {
   for (auto [totalType, type, least] :
        {std::tuple<HistoType, Type, Number>(HistoI32, kI32, INT32_MIN),
         {HistoI64, kI64, INT64_MIN}}) {
     HistoDescriptor descriptor = describe(HistoIds, HistoU8);
     descriptor.weightType = HistoI8;
     descriptor.totalType = totalType;
-    descriptor.wideSums = descriptor.accumulate = true;
+    descriptor.checkedSums = descriptor.accumulate = true;
     Number most = -(least + 1);
     std::vector<Data> arguments{
         {kU8, {0, 1, 2, 3, 4, 4}},

@@ -92,6 +92,9 @@ TEST(Segment, EveryPlan) {
     segment.check(700, 8, 40, /*misalignment=*/1);
     segment.check(300, 3, 600);
     segment.check(9, 1030, 2);
+    // Enough rows for partial sums of their own, and for a copy in f64.
+    segment.check(4100, 4, 2);
+    Segment(kF32, kF32, "add", plan).check(4100, 3, 70);
   }
 }
 

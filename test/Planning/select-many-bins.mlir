@@ -48,12 +48,12 @@ func.func @by_hint(%x: !ids, %out: memref<262144xi32>) {
 // CHECK: <{tier = sliced,
 // CHECK: <{tier = sliced,
 // CHECK: <{tier = cached,
-func.func @weights(%x: !ids, %w: memref<?xf32>, %few: memref<100000xf32>,
-                   %out: memref<262144xf32>) {
-  histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%few : memref<100000xf32>)
-  histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%out : memref<262144xf32>)
+func.func @weights(%x: !ids, %w: memref<?xf32>, %few: memref<50000xf32>,
+                   %out: memref<131072xf32>) {
+  histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%few : memref<50000xf32>)
+  histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%out : memref<131072xf32>)
       hint flat
-  histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%out : memref<262144xf32>)
+  histo.bincount overwrite ins(%x : !ids) weights(%w : memref<?xf32>) outs(%out : memref<131072xf32>)
   return
 }
 

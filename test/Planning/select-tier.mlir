@@ -84,3 +84,21 @@ func.func @forced(%x: memref<?xi32>, %out: memref<100xi32>) {
       plan #histo.plan<{slots = 64}>
   return
 }
+
+// -----
+
+// CHECK-LABEL: func @sums_of_f32
+// CHECK: plan #histo.plan<{tier = cached, launch = plain, spill = wide, sums = wide},
+// CHECK-SAME: {tier = cached, launch = plain, fill = 75, sums = wide}
+// CHECK: plan #histo.plan<{tier = shared, launch = plain, fill = 75}>
+// WHY: remark: sums wide: a long sum would drift in f32
+// WHY: remark: tier cached: its misses are summed in f64
+func.func @sums_of_f32(%x: memref<4194304xi32>, %w: memref<4194304xf32>,
+                       %many: memref<1048576xf32>, %fewer: memref<50000xf32>) {
+  histo.bincount ins(%x : memref<4194304xi32>) weights(%w : memref<4194304xf32>)
+      outs(%many : memref<1048576xf32>)
+  // So many bins would not fit in f64.
+  histo.bincount ins(%x : memref<4194304xi32>) weights(%w : memref<4194304xf32>)
+      outs(%fewer : memref<50000xf32>) plan #histo.plan<{tier = shared}>
+  return
+}

@@ -22,11 +22,15 @@ constexpr int64_t kMaxCellsPerBin = 8;
 struct Total {
   /// The type in which a block keeps a part of it.
   Type getStateType() const;
+  /// Such a sum drifts once it has taken a few hundred addends, one by one.
+  bool isF32Sum() const { return combiner == Combiner::Add && element.isF32(); }
 
   Combiner combiner;
   Type element;
   /// Whether every update adds one, so that a block can count in 32 bits.
   bool isCount;
+  /// Whether a block keeps its part in f64, if this is a sum of f32.
+  bool isWide = false;
 };
 
 /// Memory that grows linearly with the number of bins and edges.

@@ -42,3 +42,14 @@ BufferList histo::getPrivateCopies(const Workload &workload) {
   }
   return buffers;
 }
+
+BufferList histo::getWideSums(const Workload &workload) {
+  BufferList buffers;
+  for (auto [number, group] : llvm::enumerate(workload.groups))
+    for (auto [output, total] : llvm::enumerate(group.totals))
+      if (total.isF32Sum())
+        buffers.push_back({{"wide sums", number, output},
+                           Float64Type::get(workload.getContext()),
+                           Size(Size::Unknown::Bins, number)});
+  return buffers;
+}

@@ -30,6 +30,9 @@ void declareCache(BufferList &buffers, size_t number, ArrayRef<Total> totals,
 /// Scratch memory for each block's own copy of each output: "copies".
 BufferList getPrivateCopies(const Workload &workload);
 
+/// Scratch memory for one copy in f64 of each sum of f32: "wide sums".
+BufferList getWideSums(const Workload &workload);
+
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_PLANNING_PARTS_COUNTERS_H

@@ -64,6 +64,19 @@ static void choose(Planner &planner, Variant variant, Tier tier,
     getModel(tier).selectLaunch(planner, variant);
 }
 
+/// Each miss of a cache would round an f32 sum in the output once more.
+static void selectWideSpill(Planner &planner, Variant variant) {
+  if (variant.sums != Sums::Wide || variant.spill || variant.launch)
+    return;
+  variant.tier = Tier::Cached;
+  variant.spill = Spill::Wide;
+  variant.minSamplesPerBin = std::max(variant.minSamplesPerBin.value_or(0),
+                                      tuning::kWideSamplesPerBin);
+  if (planner.admits(variant))
+    choose(planner, variant, Tier::Cached,
+           "its misses are summed in f64, if scratch memory holds the bins");
+}
+
 /// Adds the tiers that take any number of bins, from the fastest to the one
 /// that needs nothing of the device.
 static void selectLargeTiers(Planner &planner, const Variant &variant,
@@ -73,9 +86,11 @@ static void selectLargeTiers(Planner &planner, const Variant &variant,
     if (planner.admits(candidate.variant))
       choose(planner, candidate.variant, *candidate.variant.tier,
              candidate.reason);
-  if (!variant.findFieldForeignTo(Tier::Cached))
+  if (!variant.findFieldForeignTo(Tier::Cached)) {
+    selectWideSpill(planner, variant);
     choose(planner, variant, Tier::Cached,
            "takes any number of bins, with no scratch memory");
+  }
   if (variant.findFieldForeignTo(Tier::Global))
     return;
 
@@ -120,7 +135,7 @@ static void selectValues(Planner &planner, const Variant &variant) {
 static void selectHandful(Planner &planner, Variant variant) {
   const Workload &workload = planner.getWorkload(variant);
   if (!workload.overwrite || !workload.onlyCounts() ||
-      workload.groups.size() > 1 || !(variant == Variant()))
+      workload.groups.size() > 1 || planner.op.getPlanAttr())
     return;
   variant.tier = Tier::Sliced;
   variant.launch = Launch::SingleBlock;
@@ -161,7 +176,12 @@ static void selectSparse(Planner &planner, const Variant &variant) {
                            samples));
 }
 
-static void selectTier(Planner &planner, const Variant &variant) {
+static void selectTier(Planner &planner, Variant variant) {
+  // The fields of a given plan may leave no room for wider counters.
+  if (!planner.op.getPlanAttr() &&
+      planner.getWorkload(variant).hasTotal(std::mem_fn(&Total::isF32Sum)))
+    planner.choose(variant.sums, Sums::Wide,
+                   "sums wide: a long sum would drift in f32");
   if (variant.tier && !variant.isOnChip())
     return choose(planner, variant, *variant.tier, "forced");
   if (std::optional<StringRef> field = variant.findFieldForeignTo(Tier::Shared);

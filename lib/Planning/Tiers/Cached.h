@@ -44,6 +44,13 @@ class CachedModel final : public TierModel {
     return traits;
   }
 
+  llvm::Error verifyFields(const Variant &variant) const override {
+    if (variant.spill == Spill::Wide &&
+        variant.launch.value_or(Launch::Plain) != Launch::Plain)
+      return llvm::createStringError("spill=wide needs launch=plain");
+    return llvm::Error::success();
+  }
+
   BufferList getShared(const Workload &workload,
                        const Variant &variant) const override {
     BufferList buffers;
@@ -61,6 +68,8 @@ class CachedModel final : public TierModel {
   }
   BufferList getScratch(const Workload &workload,
                         const Variant &variant) const override {
+    if (variant.spill == Spill::Wide)
+      return getWideSums(workload);
     return hasPrivateCopies(variant) ? getPrivateCopies(workload)
                                      : BufferList();
   }
@@ -72,6 +81,9 @@ class CachedModel final : public TierModel {
   }
 
   void selectLaunch(Planner &planner, const Variant &variant) const override {
+    if (variant.spill == Spill::Wide)
+      return planner.addLaunch(variant, Launch::Plain,
+                               "kernels of their own clear and round the sums");
     if (!hasFewSamples(planner, variant) || !variant.isFlat() ||
         variant.hasPrivateCopies())
       return TierModel::selectLaunch(planner, variant);

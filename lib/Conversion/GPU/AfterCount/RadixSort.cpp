@@ -505,10 +505,6 @@ SmallVector<Room> RadixSort::getRooms() const {
           {i32, halves * samples}};
 }
 
-SmallVector<Requirement> RadixSort::requireRooms() {
-  return launches.requireRooms(getRooms(), "a sort");
-}
-
 void RadixSort::sort(Expr hasSmallTiles,
                      function_ref<void(const SortedIds &)> use) {
   Type i32 = e.getI32Type();

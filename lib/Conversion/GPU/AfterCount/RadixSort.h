@@ -35,7 +35,8 @@ public:
 
   /// Whether tiles of the smaller size are better.
   Expr hasFewSamples() const;
-  SmallVector<Requirement> requireRooms();
+  /// The scratch memory that `sort` holds.
+  SmallVector<Room> getRooms() const;
 
   /// Fills the outputs, for one digit and up to `kBlockSamples`.
   void sortInBlock();
@@ -48,7 +49,6 @@ private:
   struct Pass;
   class Scatter;
 
-  SmallVector<Room> getRooms() const;
   Expr readKey(const Pass &pass, Expr sample) const;
   std::pair<Expr, Expr> getPart(const Pass &pass, Expr block) const;
   void countDigits(const Pass &pass);

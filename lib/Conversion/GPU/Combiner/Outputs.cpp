@@ -17,19 +17,18 @@ void GroupOutputs::store(Expr key, const State &state) const {
   }
 }
 
+void GroupOutputs::mergeInto(size_t output, Expr key, Expr value) const {
+  totals.mergeInto(output, Scope::Device, outputs[output].view.elements,
+                   outputs[output].locate(key), value);
+}
+
 void GroupOutputs::mergeInto(Expr key, const State &state) const {
-  for (auto [index, output] : llvm::enumerate(outputs))
-    totals.mergeInto(index, Scope::Device, output.view.elements,
-                     output.locate(key), state[index]);
+  for (auto [output, value] : llvm::enumerate(state))
+    mergeInto(output, key, value);
 }
 
 void GroupOutputs::mergeUnlessEmpty(Expr key, const State &state) const {
-  for (size_t index : llvm::seq(outputs.size())) {
-    const RowMajor &output = outputs[index];
-    e.when(state[index] != totals.getIdentity(index, state[index].getType()),
-           [&] {
-             totals.mergeInto(index, Scope::Device, output.view.elements,
-                              output.locate(key), state[index]);
-           });
-  }
+  for (size_t output : llvm::seq(outputs.size()))
+    e.when(state[output] != totals.getIdentity(output, state[output].getType()),
+           [&] { mergeInto(output, key, state[output]); });
 }

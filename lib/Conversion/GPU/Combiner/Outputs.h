@@ -18,6 +18,8 @@ struct GroupOutputs {
   void store(Expr key, const State &state) const;
   /// Merges `state` into a key that other threads may be merging into.
   void mergeInto(Expr key, const State &state) const;
+  /// The same, for one output.
+  void mergeInto(size_t output, Expr key, Expr value) const;
   /// The same, but it leaves out each total that is the identity.
   void mergeUnlessEmpty(Expr key, const State &state) const;
 

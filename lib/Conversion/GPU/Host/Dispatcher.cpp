@@ -59,6 +59,11 @@ static SmallVector<Requirement> getSizeGuards(const Call &call) {
     guards.push_back(
         {bins >= *variant.minBins,
          formatv("there are fewer than {0} bins", *variant.minBins)});
+  if (variant.minSamplesPerBin)
+    guards.push_back(
+        {call.input.samples / bins.max(1) >= *variant.minSamplesPerBin,
+         formatv("there are fewer than {0} samples for each bin",
+                 *variant.minSamplesPerBin)});
   return guards;
 }
 
@@ -119,9 +124,11 @@ static void attempt(GenericOp op, const Call &call, TargetAttr target,
 void histo::emitDispatch(GenericOp op, TargetAttr target,
                          KernelModule &kernels) {
   Emitter e(op);
-  Workload flat(op, Variant());
-  Histogram histogram(e, op, flat);
   ArrayRef<Variant> variants = op.getPlanAttr().getVariants();
+  Variant shared;
+  shared.sums = variants.front().sums;
+  Workload flat(op, shared);
+  Histogram histogram(e, op, flat);
   requireArguments(e, histogram.requirements, [&] {
     // An empty batch leaves nothing to do.
     Progress progress{e.variable(histogram.keys != 0), std::nullopt};

@@ -38,6 +38,8 @@ static LogicalResult verifyPlan(GenericOp op, TargetAttr target) {
     if (samples && !variant.isFlat())
       return op.emitOpError("needs mapping=flat in each variant from the first "
                             "with 'max_repeats' on");
+    if (variant.sums != plan.getVariants().front().sums)
+      return op.emitOpError("needs the same 'sums' in each variant");
     if (std::optional<StringRef> field =
             variant.findMissingField(!op.getOps<RangeBinOp>().empty()))
       return op.emitOpError("has a plan without '")

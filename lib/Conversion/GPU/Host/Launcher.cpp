@@ -180,7 +180,9 @@ void Launcher::launchOverBins(StringRef role, Split &split, KernelBody body) {
 
 void Launcher::launchOnce(Split &split) {
   bool isPlain = variant.launch == Launch::Plain;
-  if (isPlain && !needs.merge && call.histogram.overwrite)
+  if (isPlain && needs.clear)
+    launchOverBins("clear", split, needs.clear);
+  else if (isPlain && !needs.merge && call.histogram.overwrite)
     launchOverBins("clear", split,
                    [](Kernel &kernel) { kernel.clearOutputs(); });
   Grid grid{*variant.threads, split.division.blocks, variant.runsTogether()};

@@ -96,18 +96,6 @@ static bool writesOnlyTemporaries(Operation *op,
   });
 }
 
-/// Whether `op` only rounds an array of floats, which keeps each NaN in place.
-static bool onlyRounds(Operation *op) {
-  auto generic = dyn_cast<GenericOp>(op);
-  if (!generic || generic.getInputs().size() != 1 ||
-      generic.getOutputs().size() != 1)
-    return false;
-  auto rounding =
-      generic.getYield().getUpdates()[0][0].getDefiningOp<arith::TruncFOp>();
-  return rounding && rounding.getIn() == generic.getSampleArguments()[0] &&
-         generic.getOutputGroups()[0].getBinShape().empty();
-}
-
 /// A word of scratch memory that starts as 0, in the scope of all these ops.
 static Value makeFlag(Operation *source, ArrayRef<Operation *> dependents) {
   Operation *first = source;
@@ -150,10 +138,6 @@ static void markFaults(FunctionOpInterface function) {
     SmallVector<Operation *> dependents =
         findDependents(op, ArrayRef(ops).drop_front(number + 1), flow);
     bool marks = llvm::is_contained(visible, op);
-    if (dependents.size() == 1 && onlyRounds(dependents.front())) {
-      dependents.clear();
-      marks = true;
-    }
     llvm::erase_if(dependents, [&](Operation *dependent) {
       return !llvm::is_contained(visible, dependent);
     });

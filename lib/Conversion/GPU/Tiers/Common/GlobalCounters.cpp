@@ -47,8 +47,52 @@ static void gatherCopies(Kernel &kernel) {
       gatherOutput(kernel, group, output);
 }
 
+/// The copy in f64 of an output, if the variant has one.
+static std::optional<Array> findWideSums(Kernel &kernel, size_t group,
+                                         size_t output) {
+  Buffer::Name name{"wide sums", group, output};
+  if (!kernel.scratch.has(name))
+    return std::nullopt;
+  return kernel.scratch.view(name);
+}
+
+/// Shares the elements of those copies among the grid.
+static void forEachWideSum(
+    Kernel &kernel,
+    function_ref<void(Array sums, const RowMajor &output, Expr key)> body) {
+  for (unsigned number : kernel.getGroupNumbers()) {
+    const GroupOutputs &group = kernel.histogram.groups[number];
+    for (size_t output : llvm::seq(group.outputs.size()))
+      if (std::optional<Array> sums = findWideSums(kernel, number, output))
+        kernel.forEachInGrid(group.keys, [&](Expr key) {
+          body(*sums, group.outputs[output], key);
+        });
+  }
+}
+
+static void clearWideSums(Kernel &kernel) {
+  if (kernel.histogram.overwrite)
+    kernel.clearOutputs();
+  forEachWideSum(kernel, [](Array sums, const RowMajor &, Expr key) {
+    sums.store(key, 0);
+  });
+}
+
+static void roundWideSums(Kernel &kernel) {
+  forEachWideSum(kernel, [](Array sums, const RowMajor &output, Expr key) {
+    output.store(key,
+                 output.load(key).to(sums.getElementType()) + sums.load(key));
+  });
+}
+
 LaunchNeeds GlobalCounters::getNeeds(const Call &call) {
   LaunchNeeds needs;
+  if (call.variant.spill == Spill::Wide) {
+    needs.scratchUse = "the sums in f64";
+    needs.clear = clearWideSums;
+    needs.merge = roundWideSums;
+    return needs;
+  }
   if (!call.variant.hasPrivateCopies()) {
     needs.growsWithBins = true;
     return needs;
@@ -80,8 +124,17 @@ GlobalCounters::GlobalCounters(Kernel &kernel) : kernel(kernel) {
 void GlobalCounters::add(const Update &update) const {
   const GroupOutputs &group = kernel.histogram.groups[update.group];
   kernel.e.when(update.keep, [&] {
-    if (!kernel.variant.hasPrivateCopies())
-      return group.mergeInto(update.bin, update.state);
+    if (!kernel.variant.hasPrivateCopies()) {
+      for (auto [number, part] : llvm::enumerate(update.state)) {
+        if (std::optional<Array> sums =
+                findWideSums(kernel, update.group, number))
+          group.totals.mergeInto(number, Scope::Device, *sums, update.bin,
+                                 part);
+        else
+          group.mergeInto(number, update.bin, part);
+      }
+      return;
+    }
     Expr index = kernel.block * group.keys;
     index = index + update.bin.to(index.getType());
     for (size_t output : llvm::seq(group.totals.size()))

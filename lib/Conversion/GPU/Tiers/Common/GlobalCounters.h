@@ -11,8 +11,8 @@
 
 namespace mlir::histo {
 
-/// The counters in global memory that a block adds to: the outputs or, if the
-/// variant has private copies, its own.
+/// The counters in global memory that a block adds to: the outputs, a copy of
+/// their sums in f64 or, if the variant has private copies, its own.
 class GlobalCounters {
 public:
   static LaunchNeeds getNeeds(const Call &call);

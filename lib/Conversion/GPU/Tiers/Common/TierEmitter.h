@@ -23,8 +23,9 @@ struct LaunchNeeds {
   /// What the scratch memory is for, in the message that it does not fit.
   StringRef scratchUse = "the words of a roll call";
   /// For a plain launch, a kernel that follows it and writes the outputs.
-  /// Without one, a kernel that clears them comes first.
   void (*merge)(Kernel &) = nullptr;
+  /// And one that comes first. Without either, the outputs are cleared first.
+  void (*clear)(Kernel &) = nullptr;
 };
 
 inline Requirement requireAtMost(Expr size, int64_t most, StringRef what) {

@@ -1,12 +1,11 @@
-//===- WideSums.cpp - Totals that are summed in a wider type --------------===//
+//===- CheckedSums.cpp - Integer totals that may not fit ------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "WideSums.h"
+#include "CheckedSums.h"
 
-#include "Transforms/GenericBuilder.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -14,19 +13,6 @@
 using namespace mlir;
 using namespace mlir::arith;
 using namespace mlir::histo;
-
-void histo::roundTotals(ArgumentBuilder &arguments, Value totals, Value out,
-                        bool overwrites) {
-  auto type = cast<MemRefType>(out.getType());
-  auto loops = llvm::to_vector(llvm::seq<unsigned>(type.getRank()));
-  GenericBuilder rounding(arguments.b.getLoc(), loops.size());
-  Value total = convert(rounding.b, rounding.addInput(totals, loops), totals,
-                        type.getElementType());
-  rounding.groups.push_back(
-      {loops, {}, nullptr, {out}, {total}, {Combiner::Add}});
-  rounding.create(arguments.function.front().getTerminator())
-      .setOverwrite(overwrites);
-}
 
 /// `old` plus the i64 `sum`, in the type of `old`. It is the least value of
 /// that type if it does not fit, or if `old` already is.
@@ -71,7 +57,7 @@ static void fitTotals(ArgumentBuilder &arguments, Value sums, Value out,
 
 HistoDescriptor histo::widenTotals(const HistoDescriptor &narrow) {
   HistoDescriptor wide = narrow;
-  wide.totalType = narrow.totalType == HistoF32 ? HistoF64 : HistoI64;
+  wide.totalType = HistoI64;
   wide.accumulate = false;
   return wide;
 }
@@ -89,6 +75,5 @@ void histo::narrowOutput(ArgumentBuilder &arguments,
       b, memref::getMixedSizes(b, b.getLoc(), out), type.getElementType());
   wide.replaceAllUsesWith(b.createOrFold<memref::CastOp>(type, sums));
   std::ignore = function.eraseArgument(wide.getArgNumber());
-  auto finish = narrow.totalType == HistoF32 ? roundTotals : fitTotals;
-  finish(arguments, sums, out, /*overwrites=*/!narrow.accumulate);
+  fitTotals(arguments, sums, out, /*overwrites=*/!narrow.accumulate);
 }
