@@ -12,6 +12,7 @@ from histo import _marks, _prepared
 from histo._arguments import convert
 from histo._backends import get_backend
 from histo._backends.base import Backend
+from histo._backends.eager import EagerBackend
 from histo._backends.numpy import NUMPY
 from histo._job import DTYPES, Array, Job, is_float
 from histo._subclasses import is_masked
@@ -141,6 +142,12 @@ def add_in_place(
     return _prepared.apply(attempt, out, *map(list, operands)) is not None
 
 
+def can_check(backend: Backend, totals: int, *arrays: Array) -> bool:
+    """Whether a job on these arrays, with so many totals, can be "checked"."""
+    is_direct = isinstance(backend, EagerBackend) and backend.are_direct(arrays)
+    return is_direct and backend.marks_faults and totals <= _MOST_CHECKED_TOTALS
+
+
 def add_checked(
     backend: Backend, out: Array, job: Job, *operands: Sequence[Any]
 ) -> bool:
@@ -157,8 +164,8 @@ def add_checked(
     checked = job._replace(dtype=dtype, options=(*job.options, "checked"))
 
     def attempt(out: Array, *operands: Any) -> list[Any] | None:
-        is_small = math.prod(out.shape) <= _MOST_CHECKED_TOTALS
-        return [] if is_small and backend.add_into(out, checked, *operands) else None
+        is_able = can_check(backend, math.prod(out.shape), out)
+        return [] if is_able and backend.add_into(out, checked, *operands) else None
 
     return _prepared.apply(attempt, out, *map(list, operands)) is not None
 

@@ -8,7 +8,7 @@ from histo._arguments import choose_backend, convert_plain, public
 from histo._backends.base import Backend
 from histo._ids import convert_ids, find_length
 from histo._job import Array, Job, Shape, get_precision, is_float
-from histo._out import add_checked, add_in_place, add_to, check_out
+from histo._out import add_checked, add_in_place, add_to, can_check, check_out
 from histo._types import ArrayLike
 
 _DROPPING_MODES = ("none", "drop", "fill", "fill_or_drop", "promise_in_bounds")
@@ -93,6 +93,13 @@ def _add_directly(
     return is_exact and add_checked(backend, out, job, *operands)
 
 
+def _may_check(
+    backend: Backend, length: int, data: Array, ids: Array
+) -> list[Array] | None:
+    totals = length * math.prod(data.shape[ids.ndim :])
+    return [] if can_check(backend, totals, data, ids) else None
+
+
 def _combine(
     combiner: str,
     data: Array,
@@ -139,6 +146,15 @@ def _combine(
         totals = backend.zeros(shape, total)
     elif out is not None and _add_directly(backend, out, job, data, ids):
         return out
+    elif (
+        out is None
+        and backend.marks_faults
+        and (combiner, dtype) == ("sum", "int32")
+        and _prepared.apply(functools.partial(_may_check, backend, length), data, ids)
+        is not None
+    ):
+        checked = job._replace(dtype=dtype, options=("checked",))
+        return combine_rows(backend, checked, data, ids)
     else:
         totals = combine_rows(backend, job, data, ids)
     sums_integers = combiner == "sum" and "int" in dtype
