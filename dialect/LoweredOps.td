@@ -143,6 +143,22 @@ def Histo_AtomicFetchAddOp : Histo_Op<"atomic_fetch_add",
   }];
 }
 
+def Histo_AtomicSwapOp : Histo_Op<"atomic_swap",
+    [Histo_IsElementOfMemRef<"value">, Histo_IsElementOfMemRef<"result">]> {
+  let summary = "Kernel op: a relaxed atomic store that returns the old word";
+  let description = [{
+    ```mlir
+    %sum = histo.atomic_swap block %zero, %sums[%bin] : memref<?xf64>
+    ```
+  }];
+  let arguments = !con((ins Histo_Scope:$scope, Histo_Total:$value),
+                       Histo_AtomicTarget);
+  let results = (outs Histo_Total:$result);
+  let assemblyFormat = [{
+    $scope $value `,` $memref `[` $index `]` attr-dict `:` type($memref)
+  }];
+}
+
 def Histo_AtomicLoadOp : Histo_Op<"atomic_load",
     [Histo_IsElementOfMemRef<"result">]> {
   let summary = "Kernel op: a relaxed atomic load";

@@ -38,6 +38,13 @@ gpu.module @histo attributes {histo.target = #histo.target<chip = "sm_90">} {
     gpu.return
   }
 
+  // CHECK-LABEL: llvm.func @swap
+  // CHECK: llvm.atomicrmw xchg {{.*}} syncscope("block") monotonic : !llvm.ptr, f64
+  gpu.func @swap(%sums: memref<?xf64>, %i: index, %sum: f64) kernel {
+    %old = histo.atomic_swap block %sum, %sums[%i] : memref<?xf64>
+    gpu.return
+  }
+
   // CHECK-LABEL: llvm.func @no_libdevice
   // CHECK: llvm.intr.fabs
   // CHECK: llvm.intr.maxnum

@@ -99,6 +99,11 @@ public:
     store(op, old + e.wrap(op.getValue()));
     return old;
   }
+  Value lower(AtomicSwapOp op) {
+    Expr old = loadChecked(op);
+    store(op, e.wrap(op.getValue()));
+    return old;
+  }
   Value lower(AtomicCasOp op) {
     Type bits = e.getIntegerType(op.getType().getIntOrFloatBitWidth());
     Expr old = loadChecked(op),
@@ -198,13 +203,14 @@ static void lowerOp(Operation *op) {
       })
       .Case<gpu::BarrierOp, gpu::BlockIdOp, gpu::DynamicSharedMemoryOp,
             gpu::ReturnOp, gpu::ThreadIdOp, AtomicAddOp, AtomicCasOp,
-            AtomicFetchAddOp, AtomicLoadOp, AwaitOp, GridArriveOp, GridSyncOp,
-            PinOp, RollCallOp, SignalOp, WarpBallotOp, WarpMatchBitsOp,
-            WarpMatchOp, WarpShuffleOp, WideLoadOp>([&](auto kernelOp) {
-        if (Value result = lowering.lower(kernelOp))
-          op->getResult(0).replaceAllUsesWith(result);
-        op->erase();
-      });
+            AtomicFetchAddOp, AtomicLoadOp, AtomicSwapOp, AwaitOp, GridArriveOp,
+            GridSyncOp, PinOp, RollCallOp, SignalOp, WarpBallotOp,
+            WarpMatchBitsOp, WarpMatchOp, WarpShuffleOp, WideLoadOp>(
+          [&](auto kernelOp) {
+            if (Value result = lowering.lower(kernelOp))
+              op->getResult(0).replaceAllUsesWith(result);
+            op->erase();
+          });
 }
 
 /// Moves the contents of the gpu.module into `module`, with the kernel as a

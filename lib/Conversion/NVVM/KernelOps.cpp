@@ -192,14 +192,15 @@ struct AtomicCasLowering : AccessLowering<AtomicCasOp> {
   }
 };
 
-struct AtomicFetchAddLowering : AccessLowering<AtomicFetchAddOp> {
-  using AccessLowering::AccessLowering;
+template <typename OpTy, LLVM::AtomicBinOp Operation>
+struct AtomicRMWLowering : AccessLowering<OpTy> {
+  using AccessLowering<OpTy>::AccessLowering;
 
   LogicalResult
-  matchAndRewrite(AtomicFetchAddOp op, OpAdaptor adaptor,
+  matchAndRewrite(OpTy op, typename OpTy::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
     rewriter.replaceOpWithNewOp<LLVM::AtomicRMWOp>(
-        op, LLVM::AtomicBinOp::add, getPointer(op, adaptor, rewriter),
+        op, Operation, this->getPointer(op, adaptor, rewriter),
         adaptor.getValue(), LLVM::AtomicOrdering::monotonic,
         getSyncScope(op.getScope()));
     return success();
@@ -382,7 +383,9 @@ static LogicalResult lowerPin(PinOp op, PatternRewriter &rewriter) {
 
 void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                                      RewritePatternSet &patterns) {
-  patterns.add<AtomicAddLowering, AtomicCasLowering, AtomicFetchAddLowering,
+  patterns.add<AtomicAddLowering, AtomicCasLowering,
+               AtomicRMWLowering<AtomicFetchAddOp, LLVM::AtomicBinOp::add>,
+               AtomicRMWLowering<AtomicSwapOp, LLVM::AtomicBinOp::xchg>,
                AtomicLoadLowering, AwaitLowering, PrefetchLowering,
                SignalLowering, WideLoadLowering>(converter);
   patterns.add(lowerBallot);

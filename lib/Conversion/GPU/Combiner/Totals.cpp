@@ -88,11 +88,21 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
   if (totals[output].combiner != Combiner::Add || width < 32)
     return compareAndSwap();
 
-  bool mayFlush = type.isF32() &&
-                  !cast<MemRefType>(Value(array).getType()).getMemorySpace();
-  e.when(mayFlush ? value.abs() < kAboveSubnormals : e.boolean(false),
-         compareAndSwap,
-         [&] { AtomicAddOp::create(e, scope, value, array, index); });
+  auto add = [&] { AtomicAddOp::create(e, scope, value, array, index); };
+  bool isShared =
+      cast<MemRefType>(Value(array).getType()).getMemorySpace() != nullptr;
+  if (isShared && isa<FloatType>(type)) {
+    // Shared memory adds floats in a loop that retries even on a bank conflict.
+    // It is faster to take the sum out, and to put a larger one back. That
+    // displaces whatever another thread has put there meanwhile.
+    auto swap = [&](Expr with) {
+      return e.emit<AtomicSwapOp>(type, scope, with, array, index);
+    };
+    value = swap(swap(value.like(0)) + value);
+    return e.when(value != 0, add);
+  }
+  e.when(type.isF32() ? value.abs() < kAboveSubnormals : e.boolean(false),
+         compareAndSwap, add);
 }
 
 bool histo::isSingleCount(const Totals &totals, const State &state) {
