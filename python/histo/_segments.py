@@ -93,11 +93,15 @@ def _add_directly(
     return is_exact and add_checked(backend, out, job, *operands)
 
 
-def _may_check(
-    backend: Backend, length: int, data: Array, ids: Array
-) -> list[Array] | None:
-    totals = length * math.prod(data.shape[ids.ndim :])
-    return [] if can_check(backend, totals, data, ids) else None
+def _can_check(backend: Backend, length: int, data: Array, ids: Array) -> bool:
+    """Whether the kernels that sum can also mark overflows, in far fewer launches."""
+
+    def ask(data: Array, ids: Array) -> list[Array] | None:
+        totals = length * math.prod(data.shape[ids.ndim :])
+        return [] if can_check(backend, totals, data, ids) else None
+
+    is_int32 = backend.get_dtype(data) == "int32"
+    return is_int32 and backend.marks_faults and _prepared.apply(ask, data, ids) == []
 
 
 def _combine(
@@ -146,13 +150,7 @@ def _combine(
         totals = backend.zeros(shape, total)
     elif out is not None and _add_directly(backend, out, job, data, ids):
         return out
-    elif (
-        out is None
-        and backend.marks_faults
-        and (combiner, dtype) == ("sum", "int32")
-        and _prepared.apply(functools.partial(_may_check, backend, length), data, ids)
-        is not None
-    ):
+    elif out is None and combiner == "sum" and _can_check(backend, length, data, ids):
         checked = job._replace(dtype=dtype, options=("checked",))
         return combine_rows(backend, checked, data, ids)
     else:
