@@ -60,8 +60,8 @@ class Framework:
         return array.get() if self.name == "cupy" else np.asarray(array)
 
 
+# With a wider scope, JAX would keep its 64 bits in tests that do not ask for them.
 @pytest.fixture(
-    scope="module",
     params=["numpy-cpu", "torch-cpu", "torch-cuda", "cupy-cuda", "jax-cpu", "jax-gpu"],
 )
 def framework(request):
