@@ -103,7 +103,7 @@ private:
   /// Removes the guards that static sizes have decided.
   Variant resolve(Variant variant) const;
 
-  /// By mapping and width.
+  /// By mapping, width and whether sums are wide.
   mutable std::map<std::tuple<Mapping, int64_t, bool>, Workload> workloads;
   mutable TuningAttr tuning;
   std::vector<Variant> variants;

@@ -148,7 +148,7 @@ TEST_F(WideSums, TakeACopyOfManyBinsIfThatPays) {
                       "", scratchLimit);
     return function.query({{samples}, {samples}, {1 << 20}}).variant;
   };
-  for (auto [variant, expected] :
+  for (const auto &[variant, expected] :
        {std::pair(getVariant(1 << 22, std::nullopt), "spill=wide,sums=wide"),
         {getVariant((1 << 22) - 1, std::nullopt), "spill=output,sums=wide"},
         {getVariant(1 << 22, 1 << 20), "spill=output,sums=wide"}})
@@ -197,4 +197,20 @@ TEST_F(WideSums, OfNarrowRowsAreRoundedOnce) {
                       {kF32, Values(bins * width, 8), {bins, width}}})
                 .values(),
             Values(bins * width, each * kJustOverOne));
+}
+
+TEST_F(WideSums, KeepBatchEntriesApart) {
+  Function function(R"(
+    func.func @f(%x: memref<?x?xf32>, %ids: memref<?x?xi32>, %out: memref<?x?xf32>) {
+      histo.bincount ins(%ids : memref<?x?xi32>) weights(%x : memref<?x?xf32>) axes [1]
+          outs(%out : memref<?x?xf32>)
+      return
+    })",
+                    "spill=wide,sums=wide");
+  EXPECT_EQ(function
+                .run({{kF32, {1, 2, 4, 8, 16, 32}, {2, 3}},
+                      {kI32, {0, 0, 2, 1, 0, 1}, {2, 3}},
+                      {kF32, {1, 1, 1, 1}, {2, 2}}})
+                .values(),
+            (Values{4, 1, 17, 41}));
 }

@@ -29,6 +29,7 @@ public:
         totals(e, fold.totals) {}
 
   void gather(const SortedIds &sorted);
+  /// The same, for a sum of f32.
   void gatherInParts(const SortedIds &sorted, const Parts &cut);
   void scatter(bool isShared);
 
@@ -38,7 +39,6 @@ public:
 private:
   /// The states of a thread's neighbouring columns.
   using Strip = SmallVector<State, 4>;
-
   using Sink = function_ref<void(Expr bin, Expr column, const State &)>;
 
   std::string getRole(StringRef step) const {

@@ -93,8 +93,8 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
       cast<MemRefType>(Value(array).getType()).getMemorySpace() != nullptr;
   if (isShared && isa<FloatType>(type)) {
     // Shared memory adds floats in a loop that retries even on a bank conflict.
-    // It is faster to take the sum out, and to put a larger one back. That
-    // displaces whatever another thread has put there meanwhile.
+    // It is faster to take the sum out, add to it, and swap it back. Only what
+    // another thread has put there meanwhile is left for that loop.
     auto swap = [&](Expr with) {
       return e.emit<AtomicSwapOp>(type, scope, with, array, index);
     };

@@ -125,9 +125,9 @@ void histo::emitDispatch(GenericOp op, TargetAttr target,
                          KernelModule &kernels) {
   Emitter e(op);
   ArrayRef<Variant> variants = op.getPlanAttr().getVariants();
-  Variant shared;
-  shared.sums = variants.front().sums;
-  Workload flat(op, shared);
+  Variant common;
+  common.sums = variants.front().sums;
+  Workload flat(op, common);
   Histogram histogram(e, op, flat);
   requireArguments(e, histogram.requirements, [&] {
     // An empty batch leaves nothing to do.
