@@ -100,6 +100,7 @@ def _can_check(backend: Backend, length: int, data: Array, ids: Array) -> bool:
         totals = length * math.prod(data.shape[ids.ndim :])
         return [] if can_check(backend, totals, data, ids) else None
 
+    # A step that gives None keeps a call from being prepared, so a CPU must not ask.
     is_int32 = backend.get_dtype(data) == "int32"
     return is_int32 and backend.marks_faults and _prepared.apply(ask, data, ids) == []
 

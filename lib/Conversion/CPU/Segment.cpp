@@ -134,8 +134,7 @@ void CpuFolder::fold(const Fold &fold) {
   withRooms(
       {{e.getI8Type(), rows.bins}, {e.getF64Type(), rows.bins * rows.width}},
       [&](ArrayRef<Array> rooms) {
-        sumInF64(fold, rooms[0],
-                 {rooms[1], e.index(0), rows.width, e.index(1)});
+        sumInF64(fold, rooms[0], rows.viewTotals(rooms[1]));
       });
 }
 

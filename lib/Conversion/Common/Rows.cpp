@@ -44,11 +44,8 @@ Expr Rows::convert(Expr element) const {
 
 /// The steps of HistoToFixedPoint.cpp, and so the same bits.
 void Rows::sumInFixedPoint(RowFolder &folder, ArrayRef<Array> rooms) const {
-  auto getTemporary = [&](size_t number) {
-    return Matrix{rooms[number], e.index(0), width, e.index(1)};
-  };
-  Matrix peaks = getTemporary(0), highs = getTemporary(1),
-         lows = getTemporary(2);
+  Matrix peaks = viewTotals(rooms[0]), highs = viewTotals(rooms[1]),
+         lows = viewTotals(rooms[2]);
   Format format(e, output.elements.getElementType());
   Total peak{Combiner::Max, e.getI32Type(), /*isCount=*/false},
       digit{Combiner::Add, e.getI64Type(), /*isCount=*/false};

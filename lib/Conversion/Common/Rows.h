@@ -61,6 +61,11 @@ public:
     return toBin(e, ids.load(row), ids.view.elements);
   }
 
+  /// Views a temporary that has a total for each element of the output.
+  Matrix viewTotals(Array totals) const {
+    return {totals, e.index(0), width, e.index(1)};
+  }
+
   /// Emits the op as one fold or, for a deterministic sum, as two.
   void emit(RowFolder &folder) const;
 

@@ -18,7 +18,6 @@
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CacheHash.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -29,7 +28,8 @@ static constexpr int64_t kGatherThreads = 256, kGatherBlocksPerSM = 4;
 static constexpr int64_t kStripsInFlight = 4, kElementsInFlight = 8;
 /// The sorted rows that a thread takes. Each stretch ends in an atomic.
 static constexpr int64_t kLongestStretch = 128;
-/// A block has as many totals as take so much in the output's type.
+/// The shared memory for a block's totals. Sums of f32 take twice as much,
+/// since they are kept in f64.
 static constexpr int64_t kSharedBytes = 48 << 10;
 /// The totals that a block caches, if it cannot hold all.
 static constexpr int64_t kCacheSlots = 2048;
@@ -225,8 +225,9 @@ void FoldKernels::gatherStretch(const SortedIds &sorted, Expr first, Expr end,
   e.when(bin.get() != firstBin, [&] { mergeStrip(firstBin, head); });
 }
 
-void FoldKernels::mergeSorted(const SortedIds &sorted, Expr first, Expr bin,
-                              Expr column, const State &state) const {
+void FoldKernels::mergeSorted(const SortedIds &sorted, const Parts *parts,
+                              Expr first, Expr bin, Expr column,
+                              const State &state) const {
   if (!parts)
     return mergeInto(bin, column, state);
   Expr part = first / parts->rows;
@@ -242,7 +243,8 @@ void FoldKernels::mergeSorted(const SortedIds &sorted, Expr first, Expr bin,
 /// A frequent bin has many whole blocks, so a block merges its first in shared
 /// memory.
 void FoldKernels::gatherInBlock(ThreadBlock &block, const SortedIds &sorted,
-                                Expr stretch, int64_t size) const {
+                                const Parts *parts, Expr stretch,
+                                int64_t size) const {
   Type index = e.getIndexType();
   Expr strips = rows.width / size,
        kept = sorted.kept.load(e.index(0)).to(index),
@@ -261,18 +263,18 @@ void FoldKernels::gatherInBlock(ThreadBlock &block, const SortedIds &sorted,
             e.when(
                 shares & (bin == common),
                 [&] { mergeInShared(arrays, column, state); },
-                [&] { mergeSorted(sorted, first, bin, column, state); });
+                [&] { mergeSorted(sorted, parts, first, bin, column, state); });
           });
     });
     block.syncBlock();
     block.forEachInBlock(cells, [&](Expr column) {
-      mergeSorted(sorted, getFirst(leader), common, column,
+      mergeSorted(sorted, parts, getFirst(leader), common, column,
                   loadState(arrays, column));
     });
   });
 }
 
-void FoldKernels::gather(const SortedIds &sorted) {
+void FoldKernels::gather(const SortedIds &sorted, const Parts *parts) {
   withStripSize([&](int64_t size) {
     clear(size);
     Expr strips = rows.width / size;
@@ -287,23 +289,22 @@ void FoldKernels::gather(const SortedIds &sorted) {
          (rows.count.ceilDiv(stretch) * strips).ceilDiv(kGatherThreads)},
         kGatherBlocksPerSM / totals.size(),
         declareTotals(kGatherThreads * size), [&](ThreadBlock &block) {
-          gatherInBlock(block, sorted, stretch, size);
+          gatherInBlock(block, sorted, parts, stretch, size);
         });
   });
 }
 
-void FoldKernels::gatherInParts(const SortedIds &sorted, const Parts &cut) {
-  Expr cells = cut.count * rows.width;
+void FoldKernels::gatherInParts(const SortedIds &sorted, const Parts &parts) {
+  Expr cells = parts.count * rows.width;
   launches.forEach("clear_parts", cells,
-                   [&](Expr cell) { cut.sums.store(cell, 0); });
-  llvm::SaveAndRestore useParts(parts, &cut);
-  gather(sorted);
+                   [&](Expr cell) { parts.sums.store(cell, 0); });
+  gather(sorted, &parts);
   launches.forEach("merge_parts", cells, [&](Expr cell) {
     Type index = e.getIndexType();
-    Expr first = cell / rows.width * cut.rows;
+    Expr first = cell / rows.width * parts.rows;
     e.when(first < sorted.kept.load(e.index(0)).to(index), [&] {
       mergeInto(sorted.bins.load(first).to(index), cell % rows.width,
-                {cut.sums.load(cell)});
+                {parts.sums.load(cell)});
     });
   });
 }

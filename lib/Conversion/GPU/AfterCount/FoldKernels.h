@@ -13,8 +13,9 @@
 
 namespace mlir::histo {
 
-/// Equal parts of the sorted rows. Each has its own sums for the bin that it
-/// starts with, so that not all the blocks of a frequent bin add to its output.
+/// Equal parts of the sorted rows. Thousands of blocks may have rows of one
+/// frequent bin, and an f32 output would drift under all their atomics. So each
+/// part first sums the bin of its first row apart, and then adds that once.
 struct Parts {
   Expr count, rows;
   /// A row for each part.
@@ -28,9 +29,9 @@ public:
       : launches(launches), e(launches.e), rows(rows), fold(fold),
         totals(e, fold.totals) {}
 
-  void gather(const SortedIds &sorted);
+  void gather(const SortedIds &sorted) { gather(sorted, /*parts=*/nullptr); }
   /// The same, for a sum of f32.
-  void gatherInParts(const SortedIds &sorted, const Parts &cut);
+  void gatherInParts(const SortedIds &sorted, const Parts &parts);
   void scatter(bool isShared);
 
   /// The most totals with which `scatter` can be shared.
@@ -53,17 +54,19 @@ private:
   void mergeInShared(ArrayRef<Array> arrays, Expr cell,
                      const State &state) const;
   void mergeInto(Expr bin, Expr column, const State &state) const;
-  /// The same, for a total of the sorted rows from `first` on.
-  void mergeSorted(const SortedIds &sorted, Expr first, Expr bin, Expr column,
-                   const State &state) const;
+  /// Merges into the sums of the part that has the sorted row `first`, if they
+  /// are those of `bin`, and otherwise into the output. `parts` may be null.
+  void mergeSorted(const SortedIds &sorted, const Parts *parts, Expr first,
+                   Expr bin, Expr column, const State &state) const;
   void storeStrip(Expr bin, Expr column, const Strip &strip) const;
   SmallVector<Expr> loadStrip(Expr row, Expr column, int64_t size) const;
   void withStripSize(function_ref<void(int64_t)> body) const;
   void clear(int64_t size);
   void gatherStretch(const SortedIds &sorted, Expr first, Expr end, Expr column,
                      int64_t size, Sink sink) const;
-  void gatherInBlock(ThreadBlock &block, const SortedIds &sorted, Expr stretch,
-                     int64_t size) const;
+  void gatherInBlock(ThreadBlock &block, const SortedIds &sorted,
+                     const Parts *parts, Expr stretch, int64_t size) const;
+  void gather(const SortedIds &sorted, const Parts *parts);
   void walkColumn(Expr first, Expr step, Expr column, int64_t depth,
                   Sink sink) const;
   void scatterInBlock(ThreadBlock &block, Expr walkers) const;
@@ -74,7 +77,6 @@ private:
   const Rows &rows;
   const Fold &fold;
   Totals totals;
-  const Parts *parts = nullptr;
 };
 
 } // namespace mlir::histo

@@ -21,8 +21,8 @@ using namespace mlir::histo;
 static constexpr int64_t kSortedWidth = 16, kSortedElements = 1 << 21;
 /// Totals in shared memory are worth it for so many rows of each bin.
 static constexpr int64_t kSharedRowsPerBin = 64;
-/// Sorted rows of f32 are cut into so many parts, of about so many rows or
-/// more.
+/// A part of the sorted rows gets partial sums of its own; see `Parts`. There
+/// is one for every kShortestPart rows, up to kMostParts.
 static constexpr int64_t kMostParts = 64, kShortestPart = 1024;
 /// Fewer rows than this are not worth a copy of the output in f64.
 static constexpr int64_t kWideRows = 4096;
@@ -80,10 +80,9 @@ static void scatter(Launches &launches, const Rows &rows, Fold fold,
 /// Sums the rows in a copy of the output in f64, and then rounds that.
 static void scatterWide(Launches &launches, const Rows &rows, const Fold &fold,
                         Array sums) {
-  Emitter &e = launches.e;
   Fold wide = fold;
   wide.role = "wide_rows";
-  wide.outputs = {Matrix{sums, e.index(0), rows.width, e.index(1)}};
+  wide.outputs = {rows.viewTotals(sums)};
   wide.overwrites = true;
   scatter(launches, rows, wide, /*isShared=*/false);
   launches.forEach("round_rows", rows.bins * rows.width, [&](Expr total) {

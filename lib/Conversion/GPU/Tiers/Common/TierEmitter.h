@@ -24,7 +24,8 @@ struct LaunchNeeds {
   StringRef scratchUse = "the words of a roll call";
   /// For a plain launch, a kernel that follows it and writes the outputs.
   void (*merge)(Kernel &) = nullptr;
-  /// And one that comes first. Without either, the outputs are cleared first.
+  /// For a plain launch, a kernel that clears the tier's memory and the outputs
+  /// before it. With neither of these, a kernel clears only the outputs.
   void (*clear)(Kernel &) = nullptr;
 };
 
