@@ -9,11 +9,6 @@ mlir_tablegen(${generated}/HistoEnums.h.inc -gen-enum-decls)
 mlir_tablegen(${generated}/HistoEnums.cpp.inc -gen-enum-defs)
 mlir_tablegen(${generated}/HistoAttrs.h.inc -gen-attrdef-decls)
 
-set(LLVM_TARGET_DEFINITIONS Variant.td)
-mlir_tablegen(${generated}/VariantEnums.h.inc -gen-enum-decls)
-mlir_tablegen(${generated}/VariantEnums.cpp.inc -gen-enum-defs)
-mlir_tablegen(${generated}/Variant.h.inc -gen-attrdef-decls)
-
 function(generate_ops definitions name)
   set(LLVM_TARGET_DEFINITIONS ${definitions})
   mlir_tablegen(${generated}/${name}.h.inc -gen-op-decls)

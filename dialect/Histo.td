@@ -9,7 +9,6 @@
 
 include "AfterCountOps.td"
 include "LoweredOps.td"
-include "Variant.td"
 include "TransformPasses.td"
 include "PlanningPasses.td"
 include "ConversionPasses.td"

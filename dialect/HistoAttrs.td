@@ -81,8 +81,27 @@ def Histo_GroupAttr : Histo_Attr<"Group", "group"> {
 // How it is computed
 //===----------------------------------------------------------------------===//
 
+def Histo_VariantAttr : Histo_Attr<"Variant", "variant"> {
+  let summary = "One way to run an op on a GPU";
+  let description = [{
+    An element of a [plan](#planattr): fields that each hold a word or a number.
+    `tier` names the algorithm, and each algorithm defines its own fields.
+    [Tiers and dispatch](../tiers.md#fields) lists them.
+
+    ```mlir
+    #histo.plan<{tier = cached, threads = 512, slots = 4096}>
+    ```
+  }];
+  let parameters = (ins ArrayRefParameter<"NamedAttribute">:$fields);
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = [{
+    /// The value of a field, or null if it is not set.
+    Attribute lookup(StringRef name) const;
+  }];
+}
+
 def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
-  let summary = "How a histogram runs on a GPU";
+  let summary = "How an op runs on a GPU";
   let description = [{
     A list of [variants](#variantattr). A call takes the first whose guards hold
     and which the device can launch; the last has no guards. The planning passes
@@ -92,16 +111,9 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
     #histo.plan<{tier = shared, max_bins = 4096}, {tier = global}>
     ```
   }];
-  let parameters = (ins
-      OptionalArrayRefParameter<"VariantAttr">:$variant_attrs);
-  let builders = [AttrBuilder<(ins "ArrayRef<Variant>":$variants)>];
-  let assemblyFormat = "`<` (`>`) : ($variant_attrs^ `>`)?";
+  let parameters = (ins ArrayRefParameter<"VariantAttr">:$variants);
+  let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
-  // The storage also holds each variant as a struct.
-  let genStorageClass = 0;
-  let extraClassDeclaration = [{
-    ArrayRef<Variant> getVariants() const;
-  }];
 }
 
 def Histo_SortPlan : Histo_Enum<"SortPlan", "how a GPU sorts", [
@@ -149,8 +161,8 @@ def Histo_TuningAttr : Histo_Attr<"Tuning", "tuning"> {
   }];
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
-    /// Null if there is none.
-    CostAttr getCost(Tier tier) const;
+    /// The cost of the tier with that name, or null.
+    CostAttr getCost(StringRef tier) const;
   }];
 }
 

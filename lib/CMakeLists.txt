@@ -1,5 +1,4 @@
-# Parsing these took three quarters of the build. None of them includes
-# Variant.h, so a new tier or field leaves the precompiled header as it is.
+# Parsing these took three quarters of the build.
 file(CONFIGURE OUTPUT Empty.cpp CONTENT "")
 add_library(HistoHeaders OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp)
 histo_compile_inside(HistoHeaders)

@@ -42,7 +42,6 @@ add_histo_component(HistoConversion EXPORTED
   GPU/AfterCount/SortByBin.cpp
   GPU/Binner/EdgeTable.cpp
   GPU/Binner/KernelBinner.cpp
-  GPU/Binner/Sampling.cpp
   GPU/Combiner/Merging.cpp
   GPU/Combiner/Outputs.cpp
   GPU/Combiner/SharedCounters.cpp

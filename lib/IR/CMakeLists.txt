@@ -13,8 +13,8 @@ add_histo_component(HistoIR EXPORTED
   NamedOps.cpp
   Portability.cpp
   Source.cpp
-  Variant.cpp
   Verification.cpp
+  Versions.cpp
   MLIR MLIRArithDialect MLIRDestinationStyleOpInterface MLIRFunctionInterfaces
        MLIRInferTypeOpInterface MLIRIR MLIRMathDialect MLIRMemRefDialect
        MLIRSCFDialect MLIRSideEffectInterfaces MLIRTensorDialect

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "PlanFields.h"
+#include "Versions.h"
 #include "histo/IR/Chips.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -12,40 +12,6 @@
 
 using namespace mlir;
 using namespace mlir::histo;
-
-template <typename T>
-static FailureOr<std::optional<T>> parseField(AsmParser &parser,
-                                              StringRef name) {
-  SMLoc loc = parser.getCurrentLocation();
-  std::string text;
-  if (parser.parseOptionalKeywordOrString(&text)) {
-    int64_t number;
-    if (parser.parseInteger(number))
-      return failure();
-    text = llvm::itostr(number);
-  }
-  llvm::Expected<T> value = readField<T>(text, name);
-  if (!value)
-    return parser.emitError(loc, llvm::toString(value.takeError()));
-  return std::optional(*value);
-}
-
-struct histo::detail::PlanAttrStorage : AttributeStorage {
-  using KeyTy = ArrayRef<VariantAttr>;
-
-  static PlanAttrStorage *construct(AttributeStorageAllocator &allocator,
-                                    KeyTy attrs) {
-    std::vector<Variant> variants;
-    for (VariantAttr attr : attrs)
-      variants.push_back({attr.getValues()});
-    return new (allocator.allocate<PlanAttrStorage>()) PlanAttrStorage{
-        {}, allocator.copyInto(attrs), allocator.copyInto(ArrayRef(variants))};
-  }
-  bool operator==(KeyTy other) const { return attrs == other; }
-
-  ArrayRef<VariantAttr> attrs;
-  ArrayRef<Variant> variants;
-};
 
 #include "histo/HistoEnums.cpp.inc"
 
@@ -60,8 +26,8 @@ void HistoDialect::registerAttributes() {
 }
 
 /// Null if the context has no planner.
-static const TierRules *getTierRules(Attribute attribute) {
-  return attribute.getDialect().getRegisteredInterface<TierRules>();
+static const PlanVerifier *getPlanVerifier(Attribute attribute) {
+  return attribute.getDialect().getRegisteredInterface<PlanVerifier>();
 }
 
 //===----------------------------------------------------------------------===//
@@ -92,47 +58,74 @@ void GroupAttr::print(AsmPrinter &printer) const {
 }
 
 //===----------------------------------------------------------------------===//
-// PlanAttr
+// VariantAttr and PlanAttr
 //===----------------------------------------------------------------------===//
 
-static SmallVector<VariantAttr> getAttrs(MLIRContext *context,
-                                         ArrayRef<Variant> variants) {
-  return llvm::map_to_vector(variants, [&](const Variant &variant) {
-    return variant.getAttr(context);
+Attribute VariantAttr::parse(AsmParser &parser, Type) {
+  Builder &builder = parser.getBuilder();
+  SmallVector<NamedAttribute> fields;
+  auto parseField = [&]() -> ParseResult {
+    StringRef name;
+    std::string word;
+    int64_t number = 0;
+    if (parser.parseKeyword(&name) || parser.parseEqual())
+      return failure();
+    if (succeeded(parser.parseOptionalKeywordOrString(&word)))
+      fields.emplace_back(name, builder.getStringAttr(word));
+    else if (succeeded(parser.parseInteger(number)))
+      fields.emplace_back(name, builder.getI64IntegerAttr(number));
+    else
+      return failure();
+    return success();
+  };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Braces, parseField))
+    return {};
+  return get(parser.getContext(), fields);
+}
+
+void VariantAttr::print(AsmPrinter &printer) const {
+  printer << '{';
+  llvm::interleaveComma(getFields(), printer, [&](NamedAttribute field) {
+    printer << field.getName().getValue() << " = ";
+    if (auto word = dyn_cast<StringAttr>(field.getValue()))
+      printer.printKeywordOrString(word.getValue());
+    else
+      printer.printAttributeWithoutType(field.getValue());
   });
+  printer << '}';
 }
 
-PlanAttr PlanAttr::get(MLIRContext *context, ArrayRef<Variant> variants) {
-  return get(context, getAttrs(context, variants));
+Attribute VariantAttr::lookup(StringRef name) const {
+  for (NamedAttribute field : getFields())
+    if (field.getName() == name)
+      return field.getValue();
+  return nullptr;
 }
 
-PlanAttr PlanAttr::getChecked(function_ref<InFlightDiagnostic()> emitError,
-                              MLIRContext *context,
-                              ArrayRef<Variant> variants) {
-  return Base::getChecked(emitError, context,
-                          ArrayRef(getAttrs(context, variants)));
+Attribute PlanAttr::parse(AsmParser &parser, Type) {
+  SMLoc loc = parser.getCurrentLocation();
+  SmallVector<VariantAttr> variants;
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater, [&] {
+        return parser.parseCustomAttributeWithFallback(variants.emplace_back());
+      }))
+    return {};
+  upgradePlan(variants);
+  return parser.getChecked<PlanAttr>(loc, parser.getContext(), variants);
 }
 
-ArrayRef<VariantAttr> PlanAttr::getVariantAttrs() const {
-  return getImpl()->attrs;
+void PlanAttr::print(AsmPrinter &printer) const {
+  printer << '<';
+  printer.printStrippedAttrOrType(getVariants());
+  printer << '>';
 }
-
-ArrayRef<Variant> PlanAttr::getVariants() const { return getImpl()->variants; }
 
 LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                               ArrayRef<VariantAttr> attrs) {
-  if (attrs.empty())
+                               ArrayRef<VariantAttr> variants) {
+  if (variants.empty())
     return emitError() << "a plan needs at least one variant";
-  if (Variant{attrs.back().getValues()}.hasGuards())
-    return emitError() << "the last variant of a plan must always run; remove "
-                          "its 'max_' and 'min_' guards";
-  const TierRules *rules = getTierRules(attrs.front());
-  for (VariantAttr attr : attrs) {
-    Variant variant{attr.getValues()};
-    if (llvm::Error error =
-            rules ? rules->verify(variant) : variant.verifyValues())
+  if (const PlanVerifier *planner = getPlanVerifier(variants.front()))
+    if (llvm::Error error = planner->verify(variants))
       return emitError() << llvm::toString(std::move(error));
-  }
   return success();
 }
 
@@ -143,21 +136,23 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 LogicalResult CostAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                PlanAttr plan, int64_t start, int64_t bin,
                                int64_t flat, int64_t hot) {
-  if (plan.getVariants().size() != 1 || !plan.getVariants().front().tier)
+  if (plan.getVariants().size() != 1 ||
+      !plan.getVariants().front().lookup("tier"))
     return emitError() << "a cost needs a plan of one variant, with a tier";
   if (std::min({start, bin, flat, hot}) < 0)
     return emitError() << "a cost cannot be negative";
   return success();
 }
 
-static CostAttr findCost(ArrayRef<CostAttr> costs, Tier tier) {
+static CostAttr findCost(ArrayRef<CostAttr> costs, StringRef tier) {
   for (CostAttr cost : costs)
-    if (cost.getPlan().getVariants().front().tier == tier)
+    if (cost.getPlan().getVariants().front().lookup("tier") ==
+        StringAttr::get(cost.getContext(), tier))
       return cost;
   return nullptr;
 }
 
-CostAttr TuningAttr::getCost(Tier tier) const {
+CostAttr TuningAttr::getCost(StringRef tier) const {
   return findCost(getCosts(), tier);
 }
 
@@ -171,13 +166,12 @@ LogicalResult TuningAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     return emitError() << "a cost cannot be negative";
   if (costs.empty())
     return emitError() << "the tuning has no costs";
-  const TierRules *rules = getTierRules(costs.front());
-  if (!rules)
+  const PlanVerifier *planner = getPlanVerifier(costs.front());
+  if (!planner)
     return success();
-  for (Tier tier : rules->getTunedTiers())
+  for (StringRef tier : planner->getTunedTiers())
     if (!findCost(costs, tier))
-      return emitError() << "the tuning has no cost for tier '"
-                         << stringifyTier(tier) << "'";
+      return emitError() << "the tuning has no cost for tier '" << tier << "'";
   return success();
 }
 

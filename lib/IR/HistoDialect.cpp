@@ -6,6 +6,7 @@
 
 #include "histo/IR/HistoDialect.h"
 
+#include "Versions.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -38,6 +39,7 @@ void HistoDialect::initialize() {
 #include "histo/LoweredOps.cpp.inc"
       >();
   addInterfaces<HistoInlinerInterface>();
+  addBytecodeVersion(*this);
 }
 
 LogicalResult HistoDialect::verifyOperationAttribute(Operation *op,

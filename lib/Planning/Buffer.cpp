@@ -38,7 +38,7 @@ BufferList histo::getScratchBuffers(const Workload &workload,
 Footprint Workload::getSharedMemory(const Variant &variant) const {
   BufferList buffers = getSharedBuffers(*this, variant);
   bool hasSlices = variant.tier && getModel(*variant.tier).hasSlices();
-  int64_t slice = hasSlices ? variant.slice.value_or(1) : 0;
+  int64_t slice = hasSlices ? variant.get(field::kSlice).value_or(1) : 0;
   // The bytes of a lone slice that has no bins and no edges, but for `one`.
   auto sum = [&](std::optional<Size::Variable> one) {
     auto getValue = [&](Size::Variable variable) -> int64_t {
@@ -55,7 +55,7 @@ Footprint Workload::getSharedMemory(const Variant &variant) const {
     int64_t bytes = 0;
     for (const Buffer &buffer : buffers)
       bytes += buffer.padding + getStorageBytes(buffer.element) *
-                                    buffer.count.evaluate(getValue);
+                                    *buffer.count.evaluate(getValue);
     return bytes;
   };
 
@@ -63,7 +63,7 @@ Footprint Workload::getSharedMemory(const Variant &variant) const {
   auto getGrowth = [&](Unknown unknown, unsigned number) {
     return sum(Size::Variable{unknown, number}) - footprint.fixed;
   };
-  if (variant.edges == Memory::Shared)
+  if (variant.get(field::kEdges) == Memory::Shared)
     for (unsigned table : llvm::seq(tables.size()))
       footprint.perEdge.push_back(getGrowth(Unknown::Edges, table));
   SmallVector<int64_t> perBin;

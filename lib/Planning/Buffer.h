@@ -12,6 +12,15 @@
 
 namespace mlir::histo {
 
+/// The bound of a field that sizes shared memory. It is far more than any chip
+/// holds, and small enough for sizes not to overflow.
+constexpr bool fitsSomeChip(int64_t count) { return count <= 1 << 20; }
+
+namespace field {
+/// The most bins that a block has counters for at a time.
+inline constexpr Field<> kSlice{{"slice", "", fitsSomeChip, "at most 1048576"}};
+} // namespace field
+
 /// An array in shared or in scratch memory. The planner sums a kernel's
 /// buffers, and the kernel takes its views of the same ones, by name.
 struct Buffer {
@@ -42,8 +51,8 @@ using BufferList = std::vector<Buffer>;
 /// counts as its cheapest value.
 BufferList getSharedBuffers(const Workload &workload, const Variant &variant);
 
-/// What a block has instead while it finds out whether to run, by a look at the
-/// data or by a roll call: a "verdict".
+/// What a block has instead while it finds out by a roll call whether to run: a
+/// "verdict".
 inline BufferList getPreludeBuffers(MLIRContext *context) {
   return {{{"verdict"}, IntegerType::get(context, 32), 1}};
 }

@@ -5,7 +5,7 @@ add_histo_component(HistoPlanning EXPORTED
   Planner.cpp
   SelectFields.cpp
   Size.cpp
-  VariantRules.cpp
+  Variant.cpp
   Verify.cpp
   Workload.cpp
   Parts/Counters.cpp
@@ -20,9 +20,6 @@ add_histo_component(HistoPlanning EXPORTED
   Tiers/Table.cpp
   USES HistoIR
   MLIR MLIRAsmParser MLIRMathDialect MLIRMemRefDialect MLIRPass MLIRTensorDialect)
-
-# Released programs link the dialect alone, and call any member of Variant.
-target_link_libraries(HistoIR INTERFACE HistoPlanning)
 
 # The built-in tuning is a file like any other, in a string literal.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS h100.tuning)

@@ -19,17 +19,13 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
-template <typename OpTy>
-static LogicalResult force(OpTy op, const Variant &forced) {
-  std::vector<Variant> variants(1);
-  if (PlanAttr plan = op.getPlanAttr())
-    variants = plan.getVariants();
-  for (Variant &variant : variants)
+static LogicalResult force(Operation *op, const Variant &forced) {
+  FailureOr<std::vector<Variant>> variants = getPlan(op);
+  if (failed(variants))
+    return failure();
+  for (Variant &variant : *variants)
     variant.overrideWith(forced);
-  auto plan = PlanAttr::getChecked([&] { return op.emitError(); },
-                                   op.getContext(), ArrayRef(variants));
-  op.setPlanAttr(plan);
-  return success(plan != nullptr);
+  return setPlan(op, *variants);
 }
 
 namespace {

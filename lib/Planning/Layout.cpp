@@ -6,7 +6,6 @@
 
 #include "histo/Planning/Layout.h"
 
-#include "histo/IR/Variant.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

@@ -6,6 +6,8 @@
 
 #include "Planning/Planner.h"
 
+#include "Planning/Buffer.h"
+#include "Planning/Guards.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/DebugLog.h"
@@ -17,7 +19,8 @@ using namespace mlir::histo;
 
 const Workload &Planner::getWorkload(const Variant &variant) const {
   std::tuple key(variant.mapping.value_or(Mapping::Flat),
-                 variant.width.value_or(1), variant.sums == Sums::Wide);
+                 variant.width.value_or(1),
+                 variant.get(field::kSums) == Sums::Wide);
   return workloads.try_emplace(key, op, variant).first->second;
 }
 
@@ -41,9 +44,15 @@ static TuningAttr getBuiltInTuning(MLIRContext *context) {
 }
 
 CostAttr Planner::getCost(Tier tier) const {
-  if (CostAttr cost = getTuning().getCost(tier))
+  std::string name = field::kTier.print(tier);
+  if (CostAttr cost = getTuning().getCost(name))
     return cost;
-  return getBuiltInTuning(op.getContext()).getCost(tier);
+  return getBuiltInTuning(op.getContext()).getCost(name);
+}
+
+Variant Planner::getTuned(Tier tier) const {
+  return llvm::cantFail(
+      Variant::read(getCost(tier).getPlan().getVariants().front()));
 }
 
 TuningAttr Planner::getTuning() const {
@@ -56,7 +65,7 @@ TuningAttr Planner::getTuning() const {
 
 int64_t Planner::getLargestSlice(Variant variant) const {
   auto fits = [&](int64_t slice) {
-    variant.slice = slice;
+    variant.set(field::kSlice, slice);
     // Shared edges of a run-time number get room for as many bins as a slice.
     return getSpareBytes(variant, getWorkload(variant).bins.value_or(slice)) >=
            0;
@@ -64,30 +73,30 @@ int64_t Planner::getLargestSlice(Variant variant) const {
   return *llvm::partition_point(llvm::seq<int64_t>(2, 1 << 20), fits) - 1;
 }
 
-/// Each guard on a size, and that size if it is static.
-static auto getSizeGuards(const Workload &workload) {
-  std::optional<int64_t> points, samplesPerBin;
-  if (workload.samples && workload.bins)
-    samplesPerBin = *workload.samples / std::max<int64_t>(*workload.bins, 1);
-  if (workload.samples && workload.entries)
-    points = std::min<uint64_t>(llvm::SaturatingMultiply<uint64_t>(
-                                    *workload.samples, *workload.entries),
-                                INT64_MAX);
-  return std::array{std::pair(&Variant::maxSamples, workload.samples),
-                    std::pair(&Variant::maxBins, workload.bins),
-                    std::pair(&Variant::minBins, workload.bins),
-                    std::pair(&Variant::minSamplesPerBin, samplesPerBin),
-                    std::pair(&Variant::maxPoints, points),
-                    std::pair(&Variant::maxEntries, workload.entries)};
+/// The size that `guard` bounds, if that is static.
+static std::optional<int64_t> getStaticSize(const Guard &guard,
+                                            const Workload &workload) {
+  return guard.size.evaluate(
+      [&](Size::Variable variable) -> std::optional<int64_t> {
+        switch (variable.unknown) {
+        case Size::Unknown::Entries:
+          return workload.entries;
+        case Size::Unknown::Samples:
+          return workload.samples;
+        case Size::Unknown::AllBins:
+          return workload.bins;
+        default:
+          return std::nullopt;
+        }
+      });
 }
 
 bool Planner::admits(const Variant &variant) const {
   const Workload &workload = getWorkload(variant);
-  for (auto [guard, size] : getSizeGuards(workload)) {
-    bool isLeast =
-        guard == &Variant::minBins || guard == &Variant::minSamplesPerBin;
-    if (size && variant.*guard &&
-        (isLeast ? size < variant.*guard : size > variant.*guard))
+  for (const Guard &guard : getGuards()) {
+    std::optional<int64_t> limit = variant.*guard.limit;
+    std::optional<int64_t> size = getStaticSize(guard, workload);
+    if (size && limit && (guard.isLowerBound() ? size < limit : size > limit))
       return false;
   }
   return std::max(workload.getFewestBins(), variant.minBins.value_or(0)) <=
@@ -95,19 +104,17 @@ bool Planner::admits(const Variant &variant) const {
 }
 
 Variant Planner::resolve(Variant variant) const {
-  for (auto [guard, size] : getSizeGuards(getWorkload(variant)))
-    if (size)
-      (variant.*guard).reset();
+  for (const Guard &guard : getGuards())
+    if (getStaticSize(guard, getWorkload(variant)))
+      (variant.*guard.limit).reset();
   return variant;
 }
 
 bool Planner::covers(const Variant &part, const Variant &whole) const {
-  auto getGuards = [](const Variant &variant) {
-    return std::tuple(variant.maxSamples, variant.maxBins, variant.minBins,
-                      variant.minSamplesPerBin, variant.maxPoints,
-                      variant.maxEntries, variant.maxRepeats);
-  };
-  return admits(part) && getGuards(resolve(part)) == getGuards(resolve(whole));
+  Variant left = resolve(part), right = resolve(whole);
+  return admits(part) && llvm::all_of(getGuards(), [&](const Guard &guard) {
+           return left.*guard.limit == right.*guard.limit;
+         });
 }
 
 void Planner::add(const Variant &variant, const Twine &reason) {
@@ -123,7 +130,7 @@ void Planner::add(const Variant &variant, const Twine &reason) {
 
 void Planner::addLaunch(Variant variant, Launch launch, const Twine &reason) {
   variant.launch = launch;
-  add(variant, "launch " + stringifyLaunch(launch) + ": " + reason);
+  add(variant, "launch " + field::kLaunch.print(launch) + ": " + reason);
 }
 
 int64_t Planner::getSpareBytes(const Variant &variant, int64_t bins) const {
@@ -148,10 +155,10 @@ Planner::run(ModuleOp module, bool explain, Selector select,
     if (failed(target))
       return failure();
     Planner planner(op, *target);
-    std::vector<Variant> given(1);
-    if (PlanAttr plan = op.getPlanAttr())
-      given = plan.getVariants();
-    for (const Variant &variant : given) {
+    FailureOr<std::vector<Variant>> given = getPlan(op);
+    if (failed(given))
+      return failure();
+    for (const Variant &variant : *given) {
       if (hasEarlierFields && !hasEarlierFields(variant))
         return op.emitError("the plan is not ready for this pass; run --")
                << earlierPass << " first";
@@ -163,12 +170,8 @@ Planner::run(ModuleOp module, bool explain, Selector select,
     for (const Variant &variant : planner.variants)
       if (failed(Workload::verify(op, variant, *target)))
         return failure();
-    auto plan =
-        PlanAttr::getChecked([&] { return op.emitError(); }, op.getContext(),
-                             ArrayRef(planner.variants));
-    if (!plan)
+    if (failed(setPlan(op, planner.variants)))
       return failure();
-    op.setPlanAttr(plan);
 
     // Variants often share a reason, which is worth saying once.
     if (explain)

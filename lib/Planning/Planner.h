@@ -52,6 +52,14 @@ public:
     explain(reason);
   }
 
+  template <typename T>
+  void choose(Variant &variant, const Field<T> &field,
+              llvm::type_identity_t<T> value, const Twine &reason) {
+    if (!variant.get(field))
+      explain(reason);
+    variant.setDefault(field, value);
+  }
+
   /// Gives the reason for a choice that several variants may share.
   void explain(const Twine &reason) { reasons.push_back(reason.str()); }
 
@@ -90,9 +98,7 @@ public:
   /// A tuning that is older than a tier gets its built-in cost.
   CostAttr getCost(Tier tier) const;
   /// What the tuning found best for a tier.
-  const Variant &getTuned(Tier tier) const {
-    return getCost(tier).getPlan().getVariants().front();
-  }
+  Variant getTuned(Tier tier) const;
   /// The largest `slice` that fits beside the other fields of `variant`.
   int64_t getLargestSlice(Variant variant) const;
 

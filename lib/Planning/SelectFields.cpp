@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Planning/Parts/Counters.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "histo/Planning/Passes.h"
 
@@ -22,11 +23,11 @@ static void selectTiling(Planner &planner, const Variant &variant) {
 
 static void selectCache(Planner &planner, Variant variant) {
   const TierModel &model = getModel(*variant.tier);
-  if (model.getFields(variant).contains("hold") &&
+  if (model.getFields(variant).contains(field::kHold) &&
       variant.mapping != Mapping::Thread &&
       !planner.getWorkload(variant).onlyCounts())
     planner.choose(
-        variant.hold, Hold::Hot,
+        variant, field::kHold, Hold::Hot,
         "hold hot: the hardware merges counts for one bin, but not weights");
   model.selectCache(planner, variant);
 }

@@ -21,22 +21,26 @@ Size Size::apply(Operator op, const Size &rhs) const {
   return Size(std::make_shared<Node>(Operation{op, *this, rhs}));
 }
 
-int64_t Size::evaluate(function_ref<int64_t(Variable)> getValue) const {
+std::optional<int64_t>
+Size::evaluate(function_ref<std::optional<int64_t>(Variable)> getValue) const {
   if (const auto *constant = std::get_if<int64_t>(node.get()))
     return *constant;
   if (const auto *variable = std::get_if<Variable>(node.get()))
     return getValue(*variable);
 
   const auto &operation = std::get<Operation>(*node);
-  uint64_t lhs = operation.lhs.evaluate(getValue),
-           rhs = operation.rhs.evaluate(getValue);
+  std::optional<int64_t> first = operation.lhs.evaluate(getValue),
+                         second = operation.rhs.evaluate(getValue);
+  if (!first || !second)
+    return std::nullopt;
+  uint64_t lhs = *first, rhs = *second;
   switch (operation.op) {
   case Operator::Add:
     return lhs + rhs;
   case Operator::Subtract:
     return lhs - rhs;
   case Operator::Multiply:
-    return lhs * rhs;
+    return std::min<uint64_t>(llvm::SaturatingMultiply(lhs, rhs), INT64_MAX);
   case Operator::Divide:
     return lhs / rhs;
   case Operator::CeilDivide:

@@ -22,6 +22,9 @@ class Size {
 public:
   /// What a formula can depend on.
   enum class Unknown {
+    /// The batch entries, and the samples of each.
+    Entries,
+    Samples,
     /// The bins of an entry: in one group, and in all.
     Bins,
     AllBins,
@@ -78,7 +81,9 @@ public:
   Size max(const Size &rhs) const { return apply(Operator::Max, rhs); }
   Size bitWidth() const { return apply(Operator::BitWidth, 0); }
 
-  int64_t evaluate(function_ref<int64_t(Variable)> getValue) const;
+  /// Empty if a variable that it depends on is. A product saturates.
+  std::optional<int64_t>
+  evaluate(function_ref<std::optional<int64_t>(Variable)> getValue) const;
 
   /// Copies of a size have the same node.
   const std::shared_ptr<const Node> &getNode() const { return node; }

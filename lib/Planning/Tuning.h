@@ -45,10 +45,6 @@ constexpr int64_t kCopiesInFlight = 8;
 /// f64 would take a large part of the time.
 constexpr int64_t kWideSamplesPerBin = 4;
 
-/// The pairs of samples that a guard on the data looks at, and how far apart
-/// those of a pair are: as far as the samples of neighbouring lanes may be.
-constexpr int64_t kSampledPairs = 1024, kPairDistance = 20;
-
 } // namespace mlir::histo::tuning
 
 #endif // HISTO_LIB_PLANNING_TUNING_H

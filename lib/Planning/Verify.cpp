@@ -6,6 +6,7 @@
 
 #include "histo/Planning/Workload.h"
 
+#include "Planning/Parts/EdgeTables.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -90,13 +91,11 @@ LogicalResult Workload::verify(GenericOp op, const Variant &variant,
                         *variant.items > kMaxChunksInFlight * chunk))
     return error() << "'items' must be a multiple of " << chunk << ", up to "
                    << kMaxChunksInFlight * chunk << ", for these samples";
-  if (workload.tables.empty() && (variant.edges || variant.cells))
+  if (workload.tables.empty() &&
+      (variant.get(field::kEdges) || variant.get(field::kCells)))
     return error()
            << "the op has no explicit edges; remove 'edges' and 'cells'";
 
-  if (variant.maxRepeats && !workload.tables.empty())
-    return error()
-           << "kernels do not sample explicit edges; remove 'max_repeats'";
   if (variant.runsTogether() && !chip.has(Feature::CooperativeLaunch))
     return error() << "the target has no cooperative launch";
   if (llvm::Error unsupported = checkTierSupports(workload, variant))

@@ -6,6 +6,7 @@
 
 #include "histo/Planning/Workload.h"
 
+#include "Planning/Parts/Counters.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -46,7 +47,8 @@ int64_t histo::getEntriesPerBlock(const Variant &variant) {
 }
 
 int64_t histo::getCopiesPerBlock(const Variant &variant) {
-  return getEntriesPerBlock(variant) * variant.replicas.value_or(1);
+  return getEntriesPerBlock(variant) *
+         variant.get(field::kReplicas).value_or(1);
 }
 
 /// Saturates, at a size that no device can hold.
@@ -78,7 +80,7 @@ static Workload::Group getGroup(const OutputGroup &outputs, ValueRange updates,
         {combiner, getElementTypeOrSelf(output),
          combiner == Combiner::Add && (matchPattern(update, m_One()) ||
                                        matchPattern(update, m_OneFloat())),
-         variant.sums == Sums::Wide});
+         variant.get(field::kSums) == Sums::Wide});
   auto type = cast<ShapedType>(outputs.outputs.front().getType());
   for (int64_t size :
        variant.isFlat() ? type.getShape() : outputs.getBinShape())

@@ -132,28 +132,6 @@ TEST(Large, ManyBinsOnEveryShape) {
   }
 }
 
-/// A second variant that runs shows where the counts accumulate.
-TEST_F(ManyBins, TheDataPicksExactlyOneVariant) {
-  for (const char *mode : {"", "overwrite"}) {
-    Function function(formatv(R"(
-      func.func @f(%x: memref<?xi32>, %out: memref<3001xi32>) {{
-        histo.bincount {0} ins(%x : memref<?xi32>) outs(%out : memref<3001xi32>)
-            plan #histo.plan<{{tier = packed, max_repeats = 2}, {{tier = sliced, max_repeats = 60},
-                             {{tier = partitioned, max_repeats = 95}, {{tier = private}>
-        return
-      })",
-                              mode),
-                      "threads=64");
-    for (int64_t count : {0, 100, 12001})
-      for (const Values &ids : getShapes(count, 3001))
-        EXPECT_EQ(
-            function
-                .run({{kI32, ids}, Data::filled(kI32, 3001, *mode ? 0x5a : 0)})
-                .counts(),
-            Histogram({kI32, 3001}).count(ids));
-  }
-}
-
 using ValuesTier = GpuTest;
 
 TEST_F(ValuesTier, EveryNarrowType) {

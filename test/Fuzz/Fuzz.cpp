@@ -13,7 +13,7 @@
 #include "Tools/Input.h"
 #include "Tools/Npy.h"
 #include "histo/Compiler/AheadOfTime.h"
-#include "histo/IR/Variant.h"
+#include "histo/Planning/Variant.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 

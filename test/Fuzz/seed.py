@@ -32,7 +32,7 @@ SEEDS = {
     "plan": [
         b"tier=cached,cache=cuckoo,slots=64,replicas=2,aggregate=warp,spill=private",
         b"tier=packed,bits=4,slice=1024,threads=64,items=8,blocks_per_sm=2",
-        b"tier=partitioned,launch=cooperative,hold=hot,max_samples=9,max_repeats=2",
+        b"tier=partitioned,launch=cooperative,hold=hot,max_samples=9",
         b"tier=shared,mapping=columns,window=8,edges=shared,cells=64,max_bins=99",
     ],
     "tuning": [(ROOT / "lib/Planning/h100.tuning").read_bytes()],

@@ -11,7 +11,7 @@ func.func @named(%ids: tensor<2x?xui8>, %x: memref<?xbf16>, %init: tensor<?xi64>
   // CHECK: histo.bincount overwrite ins(%arg0 : tensor<2x?xui8>) outs(%arg2 : tensor<?xi64>)
   // CHECK-SAME: plan #histo.plan<{tier = shared, threads = 64, max_bins = 9}, {}> -> tensor<?xi64>
   %0 = histo.bincount overwrite ins(%ids : tensor<2x?xui8>) outs(%init : tensor<?xi64>)
-      plan #histo.plan<{max_bins = 9, threads = 64, tier = shared}, {}> -> tensor<?xi64>
+      plan #histo.plan<{tier = shared, threads = 64, max_bins = 9}, {}> -> tensor<?xi64>
   // CHECK: histo.even ins(%arg1 : memref<?xbf16>) range(%arg4, %arg4 : memref<f32>)
   // CHECK-SAME: rule scale precision f64 upper open outliers clamp outs(%arg3 : memref<8xi32>){{$}}
   histo.even ins(%x : memref<?xbf16>) range(%lo, %lo : memref<f32>)

@@ -24,21 +24,15 @@ module attributes {histo.chip = "sm_90"} {}
 // expected-error @+1 {{the last variant of a plan must always run}}
 #plan = #histo.plan<{max_bins = 4}>
 // -----
-// expected-error @+2 {{failed to parse Histo_PlanAttr}}
-// expected-error @+1 {{duplicate or unknown struct parameter name: warps}}
+// expected-error @+1 {{unknown plan field 'warps'; use one of tier, mapping,}}
 #plan = #histo.plan<{warps = 4}>
 // -----
-// expected-error @+3 {{failed to parse Histo_VariantAttr}}
-// expected-error @+2 {{failed to parse Histo_PlanAttr}}
-// expected-error @+1 {{unknown tier 'fast'; use one of shared, global}}
+// expected-error @+1 {{unknown tier 'fast'; use one of register, shared,}}
 #plan = #histo.plan<{tier = fast}>
 // -----
-// expected-error @+2 {{failed to parse Histo_PlanAttr}}
-// expected-error @+1 {{duplicate or unknown struct parameter name: threads}}
+// expected-error @+1 {{'threads' is set twice}}
 #plan = #histo.plan<{threads = 32, threads = 64}>
 // -----
-// expected-error @+3 {{failed to parse Histo_VariantAttr}}
-// expected-error @+2 {{failed to parse Histo_PlanAttr}}
 // expected-error @+1 {{'items' must be a positive integer, not '0'}}
 #plan = #histo.plan<{items = 0}>
 // -----

@@ -18,9 +18,9 @@ func.func @replicas(%bytes: memref<?xui8>, %ids: memref<?xi32>, %out: memref<256
 
 // The slots are sized together with the replicas and the occupancy.
 // CHECK-LABEL: func @cache
-// CHECK: replicas = 1, cache = cuckoo, slots = 16384, aggregate = run, spill = output}
-// CHECK: replicas = 4, cache = single, slots = 4096, aggregate = run, spill = output}
-// CHECK: blocks_per_sm = 1, cache = none, aggregate = warp, spill = private}
+// CHECK: aggregate = run, cache = cuckoo, replicas = 1, slots = 16384, spill = output}
+// CHECK: aggregate = run, cache = single, replicas = 4, slots = 4096, spill = output}
+// CHECK: blocks_per_sm = 1, aggregate = warp, cache = none, spill = private}
 // WHY: remark: cache cuckoo
 // WHY: remark: 16384 slots: the most that fit
 // SMALL: remark: 8192 slots
@@ -35,8 +35,8 @@ func.func @cache(%x: memref<?xi32>, %out: memref<100000xi32>) {
 }
 
 // CHECK-LABEL: func @edges
-// CHECK: replicas = 1, edges = shared, cells = 800}>
-// CHECK: replicas = 1, spread = hashed, edges = global, cells = 4096}>
+// CHECK: cells = 800, edges = shared, replicas = 1}>
+// CHECK: cells = 4096, edges = global, replicas = 1, spread = hashed}>
 // WHY: remark: edges shared, 800 cells
 // WHY: remark: edges global, 4096 cells: for edges that do not fit beside the counters
 func.func @edges(%x: memref<?xf32>, %edges: memref<?xf32>, %few: memref<100xi32>,

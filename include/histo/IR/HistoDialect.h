@@ -11,18 +11,14 @@
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
+#include "mlir/IR/DialectInterface.h"
 #include "mlir/IR/Operation.h"
+#include "llvm/Support/Error.h"
 
 #include "histo/HistoEnums.h.inc"
 
 namespace mlir::histo {
 struct Chip;
-enum class Tier : uint8_t;
-struct Variant;
-class VariantAttr;
-namespace detail {
-struct PlanAttrStorage;
-} // namespace detail
 
 constexpr int64_t kDefaultScratchLimit = 256 << 20;
 } // namespace mlir::histo
@@ -75,6 +71,17 @@ inline int64_t getStorageBytes(Type type) {
   return type.isIndex() ? sizeof(int64_t)
                         : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
 }
+
+/// The tiers and their fields are the planner's, so it verifies plans and
+/// tunings. `registerTierModels` attaches this interface to the dialect.
+class PlanVerifier : public DialectInterface::Base<PlanVerifier> {
+public:
+  explicit PlanVerifier(Dialect *dialect) : Base(dialect) {}
+
+  virtual llvm::Error verify(ArrayRef<VariantAttr> plan) const = 0;
+  /// The names of the tiers that a tuning must have a cost for.
+  virtual SmallVector<StringRef> getTunedTiers() const = 0;
+};
 
 /// The target of the module round `op`. Emits an error if there is none.
 FailureOr<TargetAttr> getTarget(Operation *op);

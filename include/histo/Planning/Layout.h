@@ -8,6 +8,7 @@
 #define HISTO_PLANNING_LAYOUT_H
 
 #include "histo/IR/HistoOps.h"
+#include "histo/Planning/Variant.h"
 
 #include <numeric>
 

@@ -8,8 +8,8 @@
 #define HISTO_PLANNING_WORKLOAD_H
 
 #include "histo/IR/Chips.h"
-#include "histo/IR/Variant.h"
 #include "histo/Planning/Layout.h"
+#include "histo/Planning/Variant.h"
 
 namespace mlir::histo {
 
@@ -17,6 +17,13 @@ namespace mlir::histo {
 constexpr int64_t kCellBytes = 4;
 /// A table has no more cells than this for each bin, whatever the plan allows.
 constexpr int64_t kMaxCellsPerBin = 8;
+
+enum class Sums : uint8_t { Narrow, Wide };
+
+namespace field {
+/// Whether a block keeps its part of an f32 sum in f64. By default it does not.
+inline constexpr Field<Sums> kSums{{"sums", "narrow wide"}};
+} // namespace field
 
 /// What one output holds in each bin.
 struct Total {

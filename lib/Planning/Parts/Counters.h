@@ -11,6 +11,33 @@
 
 namespace mlir::histo {
 
+enum class Spread : uint8_t { None, Hashed };
+enum class Hold : uint8_t { None, Hot };
+enum class Spill : uint8_t { Output, Private, Wide };
+constexpr int64_t kMinSlots = 32;
+
+namespace field {
+/// The copies of each counter in shared memory.
+inline constexpr Field<> kReplicas{
+    {"replicas", "",
+     [](int64_t n) { return llvm::isPowerOf2_64(n) && n <= kWarpSize; },
+     "a power of two, up to 32"}};
+/// Whether those counters are shuffled, so that no stride keeps to one bank.
+inline constexpr Field<Spread> kSpread{{"spread", "none hashed"}};
+/// Whether a thread keeps the totals of a bin that repeats in registers.
+inline constexpr Field<Hold> kHold{{"hold", "none hot"}};
+/// The bins of each group that a cache in shared memory holds.
+inline constexpr Field<> kSlots{{"slots", "",
+                                 [](int64_t n) {
+                                   return llvm::isPowerOf2_64(n) &&
+                                          n >= kMinSlots && fitsSomeChip(n);
+                                 },
+                                 "a power of two, from 32 to 1048576"}};
+/// Where the updates that miss such a cache go: to the output, to a copy of it
+/// for each block, or to one copy of its f32 sums in f64.
+inline constexpr Field<Spill> kSpill{{"spill", "output private wide"}};
+} // namespace field
+
 /// Declares shared memory for `count` states of a group: "counters" for each
 /// total, and "high words" for each 64-bit sum. Such a sum is kept in two
 /// words, because a shared add of its width would retry.
@@ -20,7 +47,7 @@ void declareCounters(BufferList &buffers, size_t group, ArrayRef<Total> totals,
 /// `spread = hashed` shuffles each run of 32 counters, so the last run needs up
 /// to this many more.
 inline int64_t getSpreadPadding(const Variant &variant) {
-  return variant.spread == Spread::Hashed ? kWarpSize - 1 : 0;
+  return variant.get(field::kSpread) == Spread::Hashed ? kWarpSize - 1 : 0;
 }
 
 /// Declares a cache of `slots` bins: their "owners", and counters.

@@ -21,14 +21,14 @@ void histo::declareEdgeTables(BufferList &buffers, const Workload &workload,
   constexpr int64_t padding = 8;
   Type cell = IntegerType::get(workload.getContext(), 8 * kCellBytes);
   for (auto [number, table] : llvm::enumerate(workload.tables)) {
-    if (variant.edges == Memory::Shared)
+    if (variant.get(field::kEdges) == Memory::Shared)
       buffers.push_back({{"edges", number},
                          table.edgeType,
                          Size(Size::Unknown::Edges, number),
                          /*padding=*/0});
     buffers.push_back({{"cells", number},
                        cell,
-                       variant.cells.value_or(kFewestCells) + 1,
+                       variant.get(field::kCells).value_or(kFewestCells) + 1,
                        padding});
   }
 }
@@ -41,44 +41,46 @@ TableUse histo::getTableUse(const Workload &workload, const Variant &variant,
                  workload.layout.pointsPerChunk;
   Size affordable = samples / kSamplesPerCell + 1;
   Size cells = (bins * kMaxCellsPerBin).min(affordable);
-  if (variant.edges == Memory::Shared || *variant.cells < 2)
-    return {cells.min(*variant.cells), std::nullopt};
-  return {cells.min(*variant.cells / 2), affordable};
+  if (variant.get(field::kEdges) == Memory::Shared ||
+      *variant.get(field::kCells) < 2)
+    return {cells.min(*variant.get(field::kCells)), std::nullopt};
+  return {cells.min(*variant.get(field::kCells) / 2), affordable};
 }
 
 void histo::addWithTables(Planner &planner, Variant variant,
                           const Twine &reason) {
   const Workload &workload = planner.getWorkload(variant);
   auto tables = static_cast<int64_t>(workload.tables.size());
-  if (tables == 0 || (variant.edges && variant.cells))
+  if (tables == 0 || (variant.get(field::kEdges) && variant.get(field::kCells)))
     return planner.add(variant, reason);
 
   auto add = [&](Variant copy, StringRef why) {
-    if (!copy.cells) {
-      copy.cells = 0;
+    if (!copy.get(field::kCells)) {
+      copy.set(field::kCells, 0);
       int64_t bins = planner.getExpectedBins(copy);
       int64_t room = planner.getSpareBytes(copy, bins) / kCellBytes / tables;
       int64_t wanted = kCheapCells;
-      if (copy.edges == Memory::Shared)
+      if (copy.get(field::kEdges) == Memory::Shared)
         wanted = std::max(wanted, kCellsPerBin * bins);
-      copy.cells = std::min(std::clamp(room, kFewestCells, wanted),
-                            kMaxCellsPerBin * bins);
+      copy.set(field::kCells, std::min(std::clamp(room, kFewestCells, wanted),
+                                       kMaxCellsPerBin * bins));
     }
     if (!planner.admits(copy))
       return;
     planner.explain(reason);
     planner.add(copy, formatv("edges {0}, {1} cells: {2}",
-                              stringifyMemory(*copy.edges), *copy.cells, why));
+                              field::kEdges.print(*copy.get(field::kEdges)),
+                              *copy.get(field::kCells), why));
   };
-  if (variant.edges)
+  if (variant.get(field::kEdges))
     return add(variant, "forced");
 
   // With run-time sizes, tiers that are not on chip are for many bins.
   if (variant.isOnChip() || workload.bins) {
     Variant copied = variant;
-    copied.edges = Memory::Shared;
+    copied.set(field::kEdges, Memory::Shared);
     int64_t mostBins = planner.getMostBins(
-        copied, variant.cells ? 0 : kCellsPerBin * kCellBytes);
+        copied, variant.get(field::kCells) ? 0 : kCellsPerBin * kCellBytes);
     tighten(copied.maxBins, mostBins);
     add(copied, "one cell and one edge then place most samples");
     if (planner.covers(copied, variant) &&
@@ -86,6 +88,6 @@ void histo::addWithTables(Planner &planner, Variant variant,
                      [](auto &table) { return table.edges.has_value(); }))
       return;
   }
-  variant.edges = Memory::Global;
+  variant.set(field::kEdges, Memory::Global);
   add(variant, "for edges that do not fit beside the counters");
 }

@@ -12,6 +12,15 @@
 
 namespace mlir::histo {
 
+enum class Memory : uint8_t { Shared, Global };
+
+namespace field {
+/// Where a kernel reads explicit edges from.
+inline constexpr Field<Memory> kEdges{{"edges", "shared global"}};
+/// The most cells in the table that finds the edges near a sample.
+inline constexpr Field<> kCells{{"cells", "", fitsSomeChip, "at most 1048576"}};
+} // namespace field
+
 /// The counters leave room for this many cells over explicit edges.
 constexpr int64_t kFewestCells = 256;
 /// Then no cell has two edges, unless bins are under half their mean width.
@@ -22,7 +31,7 @@ constexpr int64_t kCheapCells = 4096;
 
 /// For working out what fits beside tables whose size is not yet chosen.
 inline Variant withCheapCells(Variant variant) {
-  variant.cells = variant.cells.value_or(kCheapCells);
+  variant.setDefault(field::kCells, kCheapCells);
   return variant;
 }
 

@@ -33,7 +33,8 @@ static Rates getRates(const Workload &workload, TuningAttr tuning,
       static_cast<double>(workload.layout.getWidestElementBytes());
   double states =
       static_cast<double>(workload.getBytesPerBin()) / Rates::kIdBytes;
-  double visit = fromFemtoseconds(tuning.getCost(Tier::Sliced).getFlatFs());
+  double visit = fromFemtoseconds(
+      tuning.getCost(field::kTier.print(Tier::Sliced)).getFlatFs());
 
   Rates rates;
   rates.update = fromFemtoseconds(updateTime) * groups * states;

@@ -6,6 +6,7 @@
 
 #include "Planning/Policy/Candidates.h"
 
+#include "Planning/Parts/Counters.h"
 #include "Planning/Tuning.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -45,7 +46,7 @@ static Candidate getShortRows(const Planner &planner, const Variant &given,
   tighten(variant.maxBins, planner.getMostBins(small));
   return {variant,
           formatv("mapping {0}: up to {1} samples are too few for more threads",
-                  stringifyMapping(mapping), mostSamples)};
+                  field::kMapping.print(mapping), mostSamples)};
 }
 
 static void addColumns(const Planner &planner, const Variant &given,
@@ -92,7 +93,7 @@ std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
 
   candidates.push_back(
       getShortRows(planner, variant, Mapping::Thread, kThreadSamples));
-  if (Layout::hasBatchInnermost(planner.op) && !variant.replicas) {
+  if (Layout::hasBatchInnermost(planner.op) && !variant.get(field::kReplicas)) {
     addColumns(planner, variant, candidates);
     return candidates;
   }

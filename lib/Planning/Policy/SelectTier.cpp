@@ -16,8 +16,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Planning/Parts/Counters.h"
 #include "Planning/Policy/Candidates.h"
 #include "Planning/Tiers/Common/TierModel.h"
+#include "Planning/Tiers/Packed.h"
 #include "Planning/Tuning.h"
 #include "histo/Planning/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -57,7 +59,7 @@ static int64_t getPortableSharedBytes(const Chip &chip) {
 static void choose(Planner &planner, Variant variant, Tier tier,
                    const Twine &reason) {
   variant.tier = tier;
-  planner.explain("tier " + stringifyTier(tier) + ": " + reason);
+  planner.explain("tier " + field::kTier.print(tier) + ": " + reason);
   if (variant.launch)
     planner.addLaunch(variant, *variant.launch, "forced");
   else
@@ -66,10 +68,11 @@ static void choose(Planner &planner, Variant variant, Tier tier,
 
 /// Each miss of a cache would round an f32 sum in the output once more.
 static void selectWideSpill(Planner &planner, Variant variant) {
-  if (variant.sums != Sums::Wide || variant.spill || variant.launch)
+  if (variant.get(field::kSums) != Sums::Wide || variant.get(field::kSpill) ||
+      variant.launch)
     return;
   variant.tier = Tier::Cached;
-  variant.spill = Spill::Wide;
+  variant.set(field::kSpill, Spill::Wide);
   variant.minSamplesPerBin = std::max(variant.minSamplesPerBin.value_or(0),
                                       tuning::kWideSamplesPerBin);
   if (planner.admits(variant))
@@ -140,12 +143,14 @@ static void selectHandful(Planner &planner, Variant variant) {
   variant.tier = Tier::Sliced;
   variant.launch = Launch::SingleBlock;
   int64_t bins = workload.bins.value_or(INT32_MAX);
-  variant.slice = std::clamp<int64_t>(
-      llvm::PowerOf2Ceil(bins / kHandfulBlocks),
-      std::min(bins / kFewestSlices + 1, kSparseBins / 4), kSparseBins);
+  variant.set(
+      field::kSlice,
+      std::clamp<int64_t>(llvm::PowerOf2Ceil(bins / kHandfulBlocks),
+                          std::min(bins / kFewestSlices + 1, kSparseBins / 4),
+                          kSparseBins));
   variant.maxSamples = kHandfulSamples;
   variant.minBins = workload.bins ? kHandfulBins : kSparseBins;
-  variant.maxBins = kHandfulBlocks * *variant.slice;
+  variant.maxBins = kHandfulBlocks * *variant.get(field::kSlice);
   planner.add(variant, "tier sliced: each block reads all of so few samples");
 }
 
@@ -180,16 +185,16 @@ static void selectTier(Planner &planner, Variant variant) {
   // The fields of a given plan may leave no room for wider counters.
   if (!planner.op.getPlanAttr() &&
       planner.getWorkload(variant).hasTotal(std::mem_fn(&Total::isF32Sum)))
-    planner.choose(variant.sums, Sums::Wide,
+    planner.choose(variant, field::kSums, Sums::Wide,
                    "sums wide: a long sum would drift in f32");
   if (variant.tier && !variant.isOnChip())
     return choose(planner, variant, *variant.tier, "forced");
   if (std::optional<StringRef> field = variant.findFieldForeignTo(Tier::Shared);
       field && !variant.tier && variant.isFlat())
     return choose(planner, variant,
-                  variant.bits    ? Tier::Packed
-                  : variant.slice ? Tier::Sliced
-                                  : Tier::Cached,
+                  variant.get(field::kBits)    ? Tier::Packed
+                  : variant.get(field::kSlice) ? Tier::Sliced
+                                               : Tier::Cached,
                   "'" + *field + "' is forced");
 
   bool isForced = variant.tier || !variant.isFlat();

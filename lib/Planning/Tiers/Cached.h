@@ -13,6 +13,17 @@
 
 namespace mlir::histo {
 
+enum class Cache : uint8_t { None, Single, Cuckoo };
+enum class Aggregate : uint8_t { None, Run, Warp };
+
+namespace field {
+/// Whether a bin tries no slot of the cache, one or two.
+inline constexpr Field<Cache> kCache{{"cache", "none single cuckoo"}};
+/// Whether misses are merged within a thread's run of one bin, or within a
+/// warp.
+inline constexpr Field<Aggregate> kAggregate{{"aggregate", "none run warp"}};
+} // namespace field
+
 class CachedModel final : public TierModel {
   /// It costs 2% at most, and is 15 times as fast as `warp` on one starved bin.
   static constexpr Aggregate kAggregate = Aggregate::Run;
@@ -25,15 +36,17 @@ class CachedModel final : public TierModel {
   static constexpr int64_t kFewerSamples = 1 << 17, kFewThreads = 256;
 
   static bool hasFewSamples(const Planner &planner, const Variant &variant) {
-    return planner.getExpectedSamples(variant) <= kFewSamples && !variant.cache;
+    return planner.getExpectedSamples(variant) <= kFewSamples &&
+           !variant.get(field::kCache);
   }
 
   Holds getHolds() const override { return Holds::Neither; }
 
   Fields getFields(const Variant &variant) const override {
-    Fields fields{{"cache", "aggregate", "spill"}, {"hold"}};
-    if (variant.cache != Cache::None)
-      fields.required.append({"replicas", "slots"});
+    Fields fields{{&field::kCache, &field::kAggregate, &field::kSpill},
+                  {&field::kHold}};
+    if (variant.get(field::kCache) != Cache::None)
+      fields.required.append({&field::kReplicas, &field::kSlots});
     return fields;
   }
 
@@ -45,7 +58,11 @@ class CachedModel final : public TierModel {
   }
 
   llvm::Error verifyFields(const Variant &variant) const override {
-    if (variant.spill == Spill::Wide &&
+    if (variant.get(field::kCache) == Cache::None &&
+        (variant.get(field::kSlots) || variant.get(field::kReplicas)))
+      return llvm::createStringError("cache=none has no 'slots' or 'replicas'; "
+                                     "remove them or choose a cache");
+    if (variant.get(field::kSpill) == Spill::Wide &&
         variant.launch.value_or(Launch::Plain) != Launch::Plain)
       return llvm::createStringError("spill=wide needs launch=plain");
     return llvm::Error::success();
@@ -54,21 +71,21 @@ class CachedModel final : public TierModel {
   BufferList getShared(const Workload &workload,
                        const Variant &variant) const override {
     BufferList buffers;
-    if (variant.cache == Cache::None)
+    if (variant.get(field::kCache) == Cache::None)
       return buffers;
     for (auto [number, group] : llvm::enumerate(workload.groups))
       declareCache(buffers, number, group.totals,
-                   variant.slots.value_or(kMinSlots),
-                   variant.replicas.value_or(1));
+                   variant.get(field::kSlots).value_or(kMinSlots),
+                   variant.get(field::kReplicas).value_or(1));
     return buffers;
   }
 
   bool hasPrivateCopies(const Variant &variant) const override {
-    return variant.spill == Spill::Private;
+    return variant.get(field::kSpill) == Spill::Private;
   }
   BufferList getScratch(const Workload &workload,
                         const Variant &variant) const override {
-    if (variant.spill == Spill::Wide)
+    if (variant.get(field::kSpill) == Spill::Wide)
       return getWideSums(workload);
     return hasPrivateCopies(variant) ? getPrivateCopies(workload)
                                      : BufferList();
@@ -81,7 +98,7 @@ class CachedModel final : public TierModel {
   }
 
   void selectLaunch(Planner &planner, const Variant &variant) const override {
-    if (variant.spill == Spill::Wide)
+    if (variant.get(field::kSpill) == Spill::Wide)
       return planner.addLaunch(variant, Launch::Plain,
                                "kernels of their own clear and round the sums");
     if (!hasFewSamples(planner, variant) || !variant.isFlat() ||
@@ -113,37 +130,41 @@ class CachedModel final : public TierModel {
 
   static int64_t countSlotsThatFit(const Planner &planner, Variant variant) {
     int64_t bins = planner.getWorkload(variant).bins.value_or(0);
-    for (variant.slots = 2 * kMinSlots;
-         planner.getSpareBytes(variant, bins) >= 0;)
-      *variant.slots *= 2;
-    return *variant.slots / 2;
+    int64_t slots = kMinSlots;
+    for (;; slots *= 2) {
+      variant.set(field::kSlots, 2 * slots);
+      if (planner.getSpareBytes(variant, bins) < 0)
+        return slots;
+    }
   }
 
   void selectCache(Planner &planner, Variant variant) const override {
     if (hasFewSamples(planner, variant)) {
-      planner.choose(variant.cache, Cache::Single, "");
+      planner.choose(variant, field::kCache, Cache::Single, "");
       planner.choose(
-          variant.slots,
+          variant, field::kSlots,
           std::min(countSlotsThatFit(planner, variant),
                    variant.threads == kFewThreads ? kFewThreads : kFewSlots),
           "a small cache: few samples do not pay for clearing a large one");
     }
-    Cache cache = planner.getTuned(Tier::Cached).cache.value_or(Cache::Cuckoo);
-    planner.choose(variant.cache, cache,
-                   "cache " + stringifyCache(cache) + ": as tuned");
+    Cache cache = planner.getTuned(Tier::Cached)
+                      .get(field::kCache)
+                      .value_or(Cache::Cuckoo);
+    planner.choose(variant, field::kCache, cache,
+                   "cache " + field::kCache.print(cache) + ": as tuned");
     planner.choose(
-        variant.aggregate, kAggregate,
+        variant, field::kAggregate, kAggregate,
         "aggregate run: a hot bin that has no slot costs one atomic for each "
         "run");
     planner.choose(
-        variant.spill, kSpill,
+        variant, field::kSpill, kSpill,
         "spill output: one copy of the bins stays in L2, and needs no scratch");
-    if (variant.hasCache()) {
-      planner.choose(variant.replicas, 1,
+    if (variant.get(field::kCache) != Cache::None) {
+      planner.choose(variant, field::kReplicas, 1,
                      "1 replica: more slots are worth more than shorter chains "
                      "of atomics");
       int64_t slots = countSlotsThatFit(planner, variant);
-      planner.choose(variant.slots, slots,
+      planner.choose(variant, field::kSlots, slots,
                      llvm::formatv("{0} slots: the most that fit", slots));
     }
     addWithTables(planner, variant);

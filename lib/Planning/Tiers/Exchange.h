@@ -86,12 +86,12 @@ private:
     return countReaders(variant);
   }
   Fields getFields(const Variant &) const override {
-    return {{"slice", "slots"}};
+    return {{&field::kSlice, &field::kSlots}};
   }
 
   TierTraits getTraits() const override {
     TierTraits traits;
-    traits.lacksLaunch = stringifyLaunch(Launch::Plain);
+    traits.lacksLaunch = field::kLaunch.print(Launch::Plain);
     traits.whyLacksLaunch = "the blocks of an exchange wait for each other, so "
                             "its launch cannot be plain";
     traits.sweep = {1 << 20, /*isUnsliced=*/true, {""}, /*mayBeMissing=*/true};
@@ -104,7 +104,7 @@ private:
     if (variant.items > kMostItems)
       return llvm::createStringError("an exchange's 'items' must be at most " +
                                      Twine(kMostItems));
-    if (variant.slice > kMostSlice)
+    if (variant.get(field::kSlice) > kMostSlice)
       return llvm::createStringError("an exchange's 'slice' must be at most " +
                                      Twine(kMostSlice));
     return llvm::Error::success();
@@ -144,7 +144,8 @@ private:
       buffers.push_back(
           {{"misses", number}, IntegerType::get(workload.getContext(), 32), 2});
       declareCache(buffers, workload.groups.size() + number, group.totals,
-                   variant.slots.value_or(kMinSlots), /*replicas=*/1);
+                   variant.get(field::kSlots).value_or(kMinSlots),
+                   /*replicas=*/1);
     }
     for (auto [number, group] : llvm::enumerate(workload.groups))
       declareCounters(buffers, number, group.totals, getOwnedBins(number) + 1);
@@ -186,8 +187,9 @@ private:
         std::clamp<int64_t>(items / points, 1, tuning::kElementsInFlight) *
         points);
     variant.blocksPerSM = variant.blocksPerSM.value_or(1);
-    variant.slots =
-        variant.slots.value_or(llvm::bit_floor<uint64_t>(std::max<int64_t>(
+    variant.setDefault(
+        field::kSlots,
+        llvm::bit_floor<uint64_t>(std::max<int64_t>(
             kSlots * 2 / getSentBytes(workload) / *variant.blocksPerSM,
             kMinSlots)));
     if (variant.threads)

@@ -7,13 +7,16 @@
 #ifndef HISTO_LIB_PLANNING_TIERS_GLOBAL_H
 #define HISTO_LIB_PLANNING_TIERS_GLOBAL_H
 
+#include "Planning/Parts/Counters.h"
 #include "Planning/Tiers/Common/TierModel.h"
 
 namespace mlir::histo {
 
 class GlobalModel final : public TierModel {
   Holds getHolds() const override { return Holds::Neither; }
-  Fields getFields(const Variant &) const override { return {{}, {"hold"}}; }
+  Fields getFields(const Variant &) const override {
+    return {{}, {&field::kHold}};
+  }
 
   BufferList getShared(const Workload &, const Variant &) const override {
     return {};

@@ -11,9 +11,15 @@
 
 namespace mlir::histo {
 
+namespace field {
+/// The width of a counter.
+inline constexpr Field<> kBits{
+    {"bits", "", [](int64_t n) { return n == 4 || n == 8; }, "4 or 8"}};
+} // namespace field
+
 class PackedModel final : public SlicesModel {
   Fields getFields(const Variant &) const override {
-    return {{"slice", "bits"}};
+    return {{&field::kSlice, &field::kBits}};
   }
 
   TierTraits getTraits() const override {
@@ -25,7 +31,7 @@ class PackedModel final : public SlicesModel {
 
   BufferList getShared(const Workload &workload,
                        const Variant &variant) const override {
-    int64_t perWord = 32 / variant.bits.value_or(4);
+    int64_t perWord = 32 / variant.get(field::kBits).value_or(4);
     return {{{"words"},
              IntegerType::get(workload.getContext(), 32),
              Size(Size::Unknown::AllBins)
@@ -34,13 +40,15 @@ class PackedModel final : public SlicesModel {
 
   std::optional<TierCost> getCost(const Planner &planner, Variant variant,
                                   const Rates &rates) const override {
-    variant.bits = planner.getTuned(Tier::Packed).bits;
+    variant.set(field::kBits,
+                planner.getTuned(Tier::Packed).get(field::kBits).value_or(4));
     return SlicesModel::getCost(planner, variant, rates);
   }
 
   void selectCache(Planner &planner, Variant variant) const override {
-    if (!variant.bits)
-      variant.bits = planner.getTuned(Tier::Packed).bits.value_or(8);
+    variant.setDefault(
+        field::kBits,
+        planner.getTuned(Tier::Packed).get(field::kBits).value_or(8));
     SlicesModel::selectCache(planner, variant);
   }
 };

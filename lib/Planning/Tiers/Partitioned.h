@@ -29,14 +29,14 @@ public:
   static TileSortShape getSort(const Workload &workload,
                                const Variant &variant) {
     return {variant.threads.value_or(kWarpSize), workload.getTileKeys(variant),
-            /*callerWords=*/variant.slice.value_or(1) + 1};
+            /*callerWords=*/variant.get(field::kSlice).value_or(1) + 1};
   }
 
   /// With more passes over the input, global atomics are as fast.
   static constexpr int64_t kMostPasses = 6;
   /// There are at most as many buckets as threads.
   static int64_t getKeysPerPass(const Variant &variant) {
-    return *variant.threads * *variant.slice;
+    return *variant.threads * *variant.get(field::kSlice);
   }
 
   /// How a call divides its keys and its tiles.
@@ -58,7 +58,8 @@ public:
         (Size(Size::Unknown::AllBins).min(getKeysPerPass(variant)) - 1)
             .bitWidth()
             .max(fewestBits);
-    Size shift = (keyBits - fewestBits).min(llvm::Log2_64(*variant.slice));
+    Size shift =
+        (keyBits - fewestBits).min(llvm::Log2_64(*variant.get(field::kSlice)));
     Size buckets = Size(1) << (keyBits - shift);
 
     // The fewest rounds that fit, of equal length.
@@ -89,12 +90,14 @@ private:
   static constexpr int64_t kKeysPerThread = 16, kMostBytesPerThread = 128;
 
   Holds getHolds() const override { return Holds::Neither; }
-  Fields getFields(const Variant &) const override { return {{"slice"}}; }
+  Fields getFields(const Variant &) const override {
+    return {{&field::kSlice}};
+  }
 
   TierTraits getTraits() const override {
     TierTraits traits;
     traits.takesWeights = false;
-    traits.lacksLaunch = stringifyLaunch(Launch::Plain);
+    traits.lacksLaunch = field::kLaunch.print(Launch::Plain);
     traits.whyLacksLaunch =
         "a partition has grid barriers, so its launch cannot be plain";
     traits.sweep = {1 << 20, /*isUnsliced=*/true, {""}};
@@ -102,7 +105,8 @@ private:
   }
 
   llvm::Error verifyFields(const Variant &variant) const override {
-    if (variant.slice && *variant.slice != toBucket(*variant.slice))
+    if (variant.get(field::kSlice) &&
+        *variant.get(field::kSlice) != toBucket(*variant.get(field::kSlice)))
       return llvm::createStringError(
           "a partition's 'slice' must be a power of two, up to 32768");
     if (variant.threads && !llvm::isPowerOf2_64(*variant.threads))
@@ -157,7 +161,8 @@ private:
     }
     variant.threads = variant.threads.value_or(tuning::kThreads);
     variant.items = std::max<int64_t>(kKeysPerThread / groups, 1);
-    variant.slice = toBucket(planner.getLargestSlice(withCheapCells(variant)));
+    variant.set(field::kSlice,
+                toBucket(planner.getLargestSlice(withCheapCells(variant))));
     cost.binsPerPass = getKeysPerPass(variant);
     cost.mostBins = kMostPasses * cost.binsPerPass;
     return cost;
@@ -169,8 +174,8 @@ private:
 
   void selectTiling(Planner &planner, Variant variant) const override {
     const Workload &workload = planner.getWorkload(variant);
-    if (!variant.threads && !variant.blocksPerSM && !variant.slice &&
-        !variant.items) {
+    if (!variant.threads && !variant.blocksPerSM &&
+        !variant.get(field::kSlice) && !variant.items) {
       for (const SmallBlock &shape : kSmallBlocks) {
         Variant small = variant;
         small.threads = shape.threads;
@@ -207,6 +212,8 @@ private:
     addWithSlice(planner, variant, toBucket);
   }
 
+  /// Sorted keys have 16 bits, and a bucket's counters must fit beside a tile.
+  static constexpr int64_t kMaxBucketBins = 32768;
   /// The largest bucket that has no more than `keys`.
   static int64_t toBucket(int64_t keys) {
     return llvm::bit_floor<uint64_t>(std::min(keys, kMaxBucketBins));

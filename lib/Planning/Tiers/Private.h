@@ -15,7 +15,9 @@ namespace mlir::histo {
 
 class PrivateModel final : public TierModel {
   Holds getHolds() const override { return Holds::Neither; }
-  Fields getFields(const Variant &) const override { return {{}, {"hold"}}; }
+  Fields getFields(const Variant &) const override {
+    return {{}, {&field::kHold}};
+  }
 
   BufferList getShared(const Workload &, const Variant &) const override {
     return {};

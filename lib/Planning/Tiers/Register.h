@@ -14,9 +14,9 @@ namespace mlir::histo {
 /// The threads of a block merge their registers in shared memory.
 class RegisterModel final : public OnChipModel {
   Fields getFields(const Variant &variant) const override {
-    Fields fields{{}, {"mapping", "width"}};
+    Fields fields{{}, {&field::kMapping, &field::kWidth}};
     if (variant.mapping == Mapping::Columns)
-      fields.required = {"window"};
+      fields.required = {&field::kWindow};
     return fields;
   }
 

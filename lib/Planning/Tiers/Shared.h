@@ -7,6 +7,7 @@
 #ifndef HISTO_LIB_PLANNING_TIERS_SHARED_H
 #define HISTO_LIB_PLANNING_TIERS_SHARED_H
 
+#include "Planning/Parts/Counters.h"
 #include "Planning/Parts/EdgeTables.h"
 #include "Planning/Tiers/Common/OnChip.h"
 #include "Planning/Tuning.h"
@@ -23,12 +24,16 @@ class SharedModel final : public OnChipModel {
   static constexpr int64_t kUnspreadBins = 256;
 
   Fields getFields(const Variant &variant) const override {
-    return {{variant.mapping == Mapping::Columns ? "window" : "replicas"},
-            {"mapping", "spread", "hold"}};
+    return {{variant.mapping == Mapping::Columns ? &field::kWindow
+                                                 : &field::kReplicas},
+            {&field::kMapping, &field::kSpread, &field::kHold}};
   }
 
   llvm::Error verifyFields(const Variant &variant) const override {
-    if (variant.spread == Spread::Hashed && !hasOneEntry(variant))
+    if (variant.get(field::kReplicas) && variant.mapping == Mapping::Columns)
+      return llvm::createStringError(
+          "mapping=columns has a 'window' in place of 'replicas'");
+    if (variant.get(field::kSpread) == Spread::Hashed && !hasOneEntry(variant))
       return llvm::createStringError("'spread' needs mapping=flat or block");
     return llvm::Error::success();
   }
@@ -42,12 +47,12 @@ class SharedModel final : public OnChipModel {
   static void addSpread(Planner &planner, const Variant &variant,
                         const Twine &reason) {
     Variant spread = variant;
-    spread.spread = Spread::Hashed;
+    spread.set(field::kSpread, Spread::Hashed);
     // Later variants take the few bins that the padding displaces.
     if (spread.maxBins)
       tighten(spread.maxBins, planner.getMostBins(spread));
-    if (!variant.spread && hasOneEntry(variant) &&
-        variant.replicas < kWarpSize &&
+    if (!variant.get(field::kSpread) && hasOneEntry(variant) &&
+        variant.get(field::kReplicas) < kWarpSize &&
         planner.getExpectedBins(spread) > kUnspreadBins &&
         planner.getSpareBytes(spread, planner.getExpectedBins(spread)) >= 0) {
       planner.explain("spread hashed: no stride then keeps to one bank");
@@ -64,10 +69,11 @@ class SharedModel final : public OnChipModel {
     for (int64_t replicas = most; replicas > 1;
          replicas /= workload.bins ? 2 : factor) {
       Variant replicated = variant;
-      replicated.replicas = replicas;
+      replicated.set(field::kReplicas, replicas);
       // The edges come first.
       Variant trial = replicated;
-      trial.edges = variant.edges.value_or(Memory::Shared);
+      trial.set(field::kEdges,
+                variant.get(field::kEdges).value_or(Memory::Shared));
       tighten(replicated.maxBins,
               planner.getMostBins(trial, workload.tables.size() * kCellsPerBin *
                                              kCellBytes));
@@ -80,11 +86,11 @@ class SharedModel final : public OnChipModel {
   }
 
   void selectCache(Planner &planner, Variant variant) const override {
-    if (variant.replicas || variant.window)
+    if (variant.get(field::kReplicas) || variant.window)
       return addWithTables(planner, variant);
     const Workload &workload = planner.getWorkload(variant);
     auto groups = static_cast<int64_t>(workload.groups.size());
-    variant.replicas = 1;
+    variant.set(field::kReplicas, 1);
     if (variant.mapping == Mapping::Thread)
       return addWithTables(planner, variant,
                            "1 replica: no other thread has these bins");

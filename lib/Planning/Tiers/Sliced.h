@@ -30,7 +30,7 @@ private:
   static constexpr double kFlatWeightVisits = 4, kWeightVisits = 10;
 
   Fields getFields(const Variant &) const override {
-    return {{"slice"}, {"spread", "hold"}};
+    return {{&field::kSlice}, {&field::kSpread, &field::kHold}};
   }
 
   TierTraits getTraits() const override {
@@ -52,7 +52,7 @@ private:
 
   std::optional<TierCost> getCost(const Planner &planner, Variant variant,
                                   const Rates &rates) const override {
-    variant.spread = variant.spread.value_or(Spread::Hashed);
+    variant.setDefault(field::kSpread, Spread::Hashed);
     Rates scaled = rates;
     if (!planner.getWorkload(variant).onlyCounts())
       scaled.update *= planner.op.getHint() == Hint::Flat ? kFlatWeightVisits
@@ -61,9 +61,9 @@ private:
   }
 
   void selectCache(Planner &planner, Variant variant) const override {
-    if (!variant.slice)
+    if (!variant.get(field::kSlice))
       planner.choose(
-          variant.spread, Spread::Hashed,
+          variant, field::kSpread, Spread::Hashed,
           "spread hashed: no stride or range then keeps to one bank, "
           "or to one slice");
     SlicesModel::selectCache(planner, variant);

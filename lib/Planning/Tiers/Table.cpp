@@ -1,17 +1,32 @@
-//===- Table.cpp - Look up a tier's model ---------------------------------===//
+//===- Table.cpp - The model of each tier ---------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planning/Tiers/Table.h"
+#include "Planning/Tiers/Cached.h"
+#include "Planning/Tiers/Exchange.h"
+#include "Planning/Tiers/Global.h"
+#include "Planning/Tiers/Packed.h"
+#include "Planning/Tiers/Partitioned.h"
+#include "Planning/Tiers/Private.h"
+#include "Planning/Tiers/Register.h"
+#include "Planning/Tiers/Shared.h"
+#include "Planning/Tiers/Sliced.h"
+#include "Planning/Tiers/Values.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
+ArrayRef<Tier> histo::getTiers() {
+#define TIER_VALUE(Name, word) Tier::Name,
+  static constexpr Tier tiers[] = {HISTO_FOR_EACH_TIER(TIER_VALUE)};
+  return tiers;
+}
+
 const TierModel &histo::getModel(Tier tier) {
   switch (tier) {
-#define MODEL_CASE(Name)                                                       \
+#define MODEL_CASE(Name, word)                                                 \
   case Tier::Name: {                                                           \
     static const Name##Model model;                                            \
     return model;                                                              \
@@ -21,21 +36,17 @@ const TierModel &histo::getModel(Tier tier) {
   llvm_unreachable("unknown tier");
 }
 
-#define TIER_VALUE(Name) Tier::Name,
-static constexpr Tier kTiers[] = {HISTO_FOR_EACH_TIER(TIER_VALUE)};
-static_assert(std::size(kTiers) == getMaxEnumValForTier() + 1,
-              "each tier needs a row in the table");
-
 const std::vector<TierTraits> &histo::getTierTraits() {
   static const std::vector<TierTraits> table = [] {
     std::vector<TierTraits> rows;
-    for (Tier tier : kTiers)
-      rows.emplace_back(getModel(tier).getTraits()).name = stringifyTier(tier);
+    for (Tier tier : getTiers())
+      rows.emplace_back(getModel(tier).getTraits()).name =
+          field::kTier.print(tier);
     return rows;
   }();
   return table;
 }
 
 const TierTraits &histo::getTraits(Tier tier) {
-  return getTierTraits()[llvm::find(kTiers, tier) - kTiers];
+  return getTierTraits()[llvm::to_underlying(tier)];
 }

@@ -21,7 +21,8 @@ public:
   }
   /// The values that one block counts.
   static int64_t getSlice(const Workload &workload, const Variant &variant) {
-    return std::min(variant.slice.value_or(1), countValues(workload));
+    return std::min(variant.get(field::kSlice).value_or(1),
+                    countValues(workload));
   }
   /// What a block has for each value.
   static Total getCount(const Workload &workload) {
@@ -31,7 +32,7 @@ public:
 
 private:
   Fields getFields(const Variant &) const override {
-    return {{"replicas", "slice"}};
+    return {{&field::kReplicas, &field::kSlice}};
   }
 
   TierTraits getTraits() const override {
@@ -47,7 +48,7 @@ private:
     // A spare counter takes the values of other slices.
     declareCounters(buffers, /*group=*/0, getCount(workload),
                     (getSlice(workload, variant) + 1) *
-                        variant.replicas.value_or(1));
+                        variant.get(field::kReplicas).value_or(1));
     return buffers;
   }
 
@@ -59,8 +60,8 @@ private:
 
   void selectCache(Planner &planner, Variant variant) const override {
     const Workload &workload = planner.getWorkload(variant);
-    if (!variant.replicas)
-      variant.replicas = workload.valueBits <= 8 ? tuning::kByteReplicas : 1;
+    variant.setDefault(field::kReplicas,
+                       workload.valueBits <= 8 ? tuning::kByteReplicas : 1);
     addWithSlice(planner, variant, [&](int64_t largest) -> int64_t {
       return llvm::bit_floor<uint64_t>(
           std::min(largest, countValues(workload)));

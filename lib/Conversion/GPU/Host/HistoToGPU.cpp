@@ -29,16 +29,13 @@ using namespace mlir;
 using namespace mlir::histo;
 
 static LogicalResult verifyPlan(GenericOp op, TargetAttr target) {
-  PlanAttr plan = op.getPlanAttr();
-  if (!plan)
+  if (!op.getPlanAttr())
     return op.emitOpError("has no plan; run the histo-select passes first");
-  bool samples = false;
-  for (const Variant &variant : plan.getVariants()) {
-    samples |= variant.maxRepeats.has_value();
-    if (samples && !variant.isFlat())
-      return op.emitOpError("needs mapping=flat in each variant from the first "
-                            "with 'max_repeats' on");
-    if (variant.sums != plan.getVariants().front().sums)
+  FailureOr<std::vector<Variant>> plan = getPlan(op);
+  if (failed(plan))
+    return failure();
+  for (const Variant &variant : *plan) {
+    if (variant.get(field::kSums) != plan->front().get(field::kSums))
       return op.emitOpError("needs the same 'sums' in each variant");
     if (std::optional<StringRef> field =
             variant.findMissingField(!op.getOps<RangeBinOp>().empty()))

@@ -21,8 +21,10 @@
 
 #include "Common/Edges.h"
 #include "GPU/Host/Temporaries.h"
+#include "Planning/Guards.h"
 #include "Planning/Tuning.h"
 #include "histo/IR/LoweredOps.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -32,10 +34,10 @@ using namespace mlir::histo;
 static constexpr int64_t kMaxSamplesPerBlock = int64_t{1} << 30;
 
 Launcher::Launcher(GenericOp op, const Call &call, TargetAttr target,
-                   KernelModule &kernels, DataGuard dataGuard)
+                   KernelModule &kernels)
     : op(op), call(call), e(call.e), variant(call.variant), target(target),
-      kernels(kernels), dataGuard(std::move(dataGuard)),
-      tier(getEmitter(*variant.tier)), needs(tier.getNeeds(call)),
+      kernels(kernels), tier(getEmitter(*variant.tier)),
+      needs(tier.getNeeds(call)),
       undivided(e, call.input, variant,
                 Value(needs.sliced) ? needs.sliced : call.histogram.keys),
       shared(getSharedBuffers(call.workload, variant)) {}
@@ -43,6 +45,10 @@ Launcher::Launcher(GenericOp op, const Call &call, TargetAttr target,
 Buffers Launcher::getBuffers(BufferList declared, const Division &divided) {
   auto getValue = [this, &divided](Size::Variable variable) {
     switch (variable.unknown) {
+    case Size::Unknown::Entries:
+      return call.input.entries * variant.width.value_or(1);
+    case Size::Unknown::Samples:
+      return call.input.samples;
     case Size::Unknown::Bins:
       return Histogram::getBins(call.histogram.groups[variable.number],
                                 variant);
@@ -75,7 +81,7 @@ Expr Launcher::getSharedBytes(const BufferList &declared) {
           bytes.getConstant() <=
               call.workload.getSharedBytes(variant, *call.workload.bins)) &&
          "the planner's sum must bound the layout");
-  if (!dataGuard && variant.launch != Launch::RollCall)
+  if (variant.launch != Launch::RollCall)
     return bytes;
   return bytes.max(
       getBuffers(getPreludeBuffers(e.getContext()), undivided).getBytes());
@@ -116,10 +122,29 @@ Launcher::Split::Split(Launcher &launcher, Expr blocks)
   division.setParts(isSingle ? one : wanted.min(most).max(fewest));
 }
 
+SmallVector<Requirement> Launcher::checkSizes() {
+  SmallVector<Requirement> requirements;
+  Sizes sizes = getBuffers({}, undivided).sizes;
+  for (const Guard &guard : getGuards()) {
+    std::optional<int64_t> limit = variant.*guard.limit;
+    if (limit && guard.isLowerBound())
+      requirements.push_back(
+          {sizes.emit(guard.size) >= *limit,
+           llvm::formatv("there are fewer than {0} {1}", *limit, guard.what)});
+    else if (limit)
+      requirements.push_back(
+          requireAtMost(sizes.emit(guard.size), *limit, guard.what));
+  }
+  llvm::append_range(requirements, needs.requirements);
+  llvm::append_range(requirements, call.input.requirements);
+  return requirements;
+}
+
 SmallVector<Requirement> Launcher::prepare() {
-  name = kernels.declare(
-      op, stringifyTier(*variant.tier) + "_" + stringifyLaunch(*variant.launch),
-      *variant.threads, *variant.blocksPerSM);
+  name = kernels.declare(op,
+                         field::kTier.print(*variant.tier) + "_" +
+                             field::kLaunch.print(*variant.launch),
+                         *variant.threads, *variant.blocksPerSM);
   Expr resident =
       e.emit<ResidentBlocksOp>(name, variant.runsTogether(), *variant.threads,
                                getSharedBytes(shared), *variant.blocksPerSM);
@@ -160,11 +185,9 @@ SmallVector<Value> Launcher::define(SymbolRefAttr kernel, Split &split,
   return kernels.define(e, kernel, [&] {
     Kernel inside(call, split.division, grid,
                   getBuffers(declared, split.division), split.scratch);
-    e.when(dataGuard ? dataGuard(inside) : e.boolean(true), [&] {
-      body(inside);
-      assert(inside.shared.areAllViewed() &&
-             "the model declares a buffer that the emitter does not use");
-    });
+    body(inside);
+    assert(inside.shared.areAllViewed() &&
+           "the model declares a buffer that the emitter does not use");
   });
 }
 

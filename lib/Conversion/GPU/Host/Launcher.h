@@ -15,17 +15,11 @@ namespace mlir::histo {
 /// Emits the kernels of one variant, and the host code that launches them.
 class Launcher {
 public:
-  /// Emits, in a kernel, whether it should count the data.
-  using DataGuard = std::function<Expr(Kernel &)>;
-
-  /// `dataGuard` may be null.
   Launcher(GenericOp op, const Call &call, TargetAttr target,
-           KernelModule &kernels, DataGuard dataGuard);
+           KernelModule &kernels);
 
-  /// What the tier requires of the arguments. These come first.
-  ArrayRef<Requirement> getTierRequirements() const {
-    return needs.requirements;
-  }
+  /// What the variant's guards and its tier require of the arguments.
+  SmallVector<Requirement> checkSizes();
   /// Asks the device how many blocks it can run, and returns what must hold of
   /// it, and of scratch memory.
   SmallVector<Requirement> prepare();
@@ -59,7 +53,6 @@ private:
   const Variant &variant;
   TargetAttr target;
   KernelModule &kernels;
-  DataGuard dataGuard;
   TierEmitter tier;
   LaunchNeeds needs;
   /// Before the number of blocks is known.

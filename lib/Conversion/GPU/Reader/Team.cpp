@@ -19,7 +19,7 @@ Division::Division(Emitter &e, const Input &input, const Variant &variant,
           e.index(variant.window.value_or(getEntriesPerBlock(variant)))),
       windows(input.entries.ceilDiv(entriesPerWindow)) {
   if (getModel(*variant.tier).hasSlices())
-    slices = keys.ceilDiv(*variant.slice);
+    slices = keys.ceilDiv(*variant.get(field::kSlice));
   if (variant.isSliced())
     windows = slices;
   if (variant.window)

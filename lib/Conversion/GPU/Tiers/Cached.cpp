@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Planning/Tiers/Cached.h"
 #include "GPU/Combiner/SlotCache.h"
 #include "GPU/Tiers/Common/GlobalCounters.h"
 #include "GPU/Tiers/Common/TierEmitter.h"
@@ -21,21 +22,23 @@ using namespace mlir::histo;
 static void emitBody(Kernel &kernel) {
   Reader reader(kernel.team);
   std::vector<SlotCache> caches;
-  if (kernel.variant.hasCache())
+  if (kernel.variant.get(field::kCache) != Cache::None)
     for (unsigned group : kernel.getGroupNumbers())
       caches.emplace_back(kernel, kernel.getTotals(group), group,
-                          *kernel.variant.slots, *kernel.variant.replicas);
+                          *kernel.variant.get(field::kSlots),
+                          *kernel.variant.get(field::kReplicas));
   kernel.setUpBinner(reader);
   GlobalCounters spill(kernel);
 
   SmallVector<Expr> probes;
   for (int32_t multiplier :
        ArrayRef(kProbeMultipliers)
-           .take_front(kernel.variant.cache == Cache::Cuckoo ? 2 : 1))
+           .take_front(kernel.variant.get(field::kCache) == Cache::Cuckoo ? 2
+                                                                          : 1))
     probes.push_back(kernel.e.i32(multiplier));
-  Aggregate aggregate = *kernel.variant.aggregate;
+  Aggregate aggregate = *kernel.variant.get(field::kAggregate);
   HeldBins runs = kernel.holdBins();
-  kernel.forEachUpdate(reader, [&](Update update) {
+  auto add = [&](Update update) {
     if (!caches.empty())
       update.keep = update.keep & !caches[update.group].tryAdd(update, probes);
     if (aggregate == Aggregate::Run)
@@ -43,7 +46,9 @@ static void emitBody(Kernel &kernel) {
     else
       spill.add(aggregate == Aggregate::Warp ? kernel.mergeInWarp(update)
                                              : update);
-  });
+  };
+  kernel.forEachUpdate(reader, add,
+                       /*needsLanes=*/aggregate == Aggregate::Warp);
   if (aggregate == Aggregate::Run)
     runs.release([&](const Update &update) { spill.add(update); });
 

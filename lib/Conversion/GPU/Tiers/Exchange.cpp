@@ -147,7 +147,7 @@ Channel::Channel(Kernel &kernel, const Crew &crew, unsigned group)
       turns(llvm::divideCeil(sectors, kernel.division.readers)),
       cursors(kernel.shared.view({"cursors", group})),
       overflow(kernel, totals, kernel.histogram.groups.size() + group,
-               *kernel.variant.slots, /*replicas=*/1),
+               *kernel.variant.get(field::kSlots), /*replicas=*/1),
       salt(e.variable(kernel.block.to(i32) * 2 *
                           static_cast<int32_t>(kProbeMultipliers[1]) +
                       static_cast<int32_t>(kProbeMultipliers[0]))),
@@ -505,7 +505,8 @@ static void emitBody(Kernel &kernel) {
 
 static LaunchNeeds getNeeds(const Call &call) {
   LaunchNeeds needs;
-  int64_t mostKeys = Model::getMostSlices(call.variant) * *call.variant.slice;
+  int64_t mostKeys =
+      Model::getMostSlices(call.variant) * *call.variant.get(field::kSlice);
   needs.requirements = {requireAtMost(call.histogram.keys, mostKeys, "bins")};
   needs.growsWithBins = true;
   needs.scratchUse = "the keys on their way";

@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Planning/Tiers/Packed.h"
 #include "GPU/Tiers/Common/KeySpace.h"
 #include "GPU/Tiers/Common/TierEmitter.h"
 #include "histo/IR/LoweredOps.h"
@@ -44,8 +45,9 @@ private:
 } // namespace
 
 PackedCounters::PackedCounters(Kernel &kernel, const KeySpace &keys)
-    : kernel(kernel), e(kernel.e), keys(keys), bits(*kernel.variant.bits),
-      perWord(32 / bits), full((1 << bits) - 1) {
+    : kernel(kernel), e(kernel.e), keys(keys),
+      bits(*kernel.variant.get(field::kBits)), perWord(32 / bits),
+      full((1 << bits) - 1) {
   Type i32 = e.getI32Type();
   words = kernel.shared.view({"words"});
   Expr count = words.size();

@@ -46,7 +46,7 @@ static constexpr int64_t kBankBits = 5;
 
 Slice::Slice(Kernel &kernel, unsigned group)
     : counters(kernel, kernel.getTotals(group), group, /*replicas=*/1),
-      isSpread(kernel.variant.spread == Spread::Hashed) {
+      isSpread(kernel.variant.get(field::kSpread) == Spread::Hashed) {
   Emitter &e = kernel.e;
   Type i32 = e.getI32Type();
   size = kernel.shared.sizes.emit(SlicedModel::getSliceOf(group)).to(i32) +

@@ -4,21 +4,19 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planning/Tiers/Table.h"
-
 #include "GPU/Tiers/Common/TierEmitter.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
-#define DECLARE_EMITTER(Name)                                                  \
+#define DECLARE_EMITTER(Name, word)                                            \
   template <>                                                                  \
   TierEmitter histo::getEmitter<Tier::Name>();
 HISTO_FOR_EACH_TIER(DECLARE_EMITTER)
 
 TierEmitter histo::getEmitter(Tier tier) {
   switch (tier) {
-#define EMITTER_CASE(Name)                                                     \
+#define EMITTER_CASE(Name, word)                                               \
   case Tier::Name:                                                             \
     return getEmitter<Tier::Name>();
     HISTO_FOR_EACH_TIER(EMITTER_CASE)

@@ -26,7 +26,7 @@ static void emitBody(Kernel &kernel) {
 
   Reader reader(kernel.team);
   SharedCounters counters(kernel, Totals(e, count), /*group=*/0,
-                          *kernel.variant.replicas);
+                          *kernel.variant.get(field::kReplicas));
   kernel.setUpBinner(reader);
   kernel.beginClearing();
 

@@ -14,7 +14,7 @@ using namespace mlir::histo;
 
 TierTraits SlicesModel::getTraits() const {
   TierTraits traits;
-  traits.lacksLaunch = stringifyLaunch(Launch::SingleBlock);
+  traits.lacksLaunch = field::kLaunch.print(Launch::SingleBlock);
   traits.whyLacksLaunch = "slices need a block each; use another launch";
   return traits;
 }

@@ -120,12 +120,14 @@ void TierModel::selectCache(Planner &planner, Variant variant) const {
 
 void TierModel::addWithSlice(Planner &planner, Variant variant,
                              function_ref<int64_t(int64_t)> shrink) {
-  if (!variant.slice) {
+  if (!variant.get(field::kSlice)) {
     // A table over edges is worth more than the bins that it displaces.
-    variant.slice = shrink(planner.getLargestSlice(
-        variant.blocksPerSM == 1 ? withCheapCells(variant) : variant));
-    planner.explain(
-        formatv("slices of {0}: the fewest that fit", *variant.slice));
+    variant.set(field::kSlice,
+                shrink(planner.getLargestSlice(variant.blocksPerSM == 1
+                                                   ? withCheapCells(variant)
+                                                   : variant)));
+    planner.explain(formatv("slices of {0}: the fewest that fit",
+                            *variant.get(field::kSlice)));
   }
   addWithTables(planner, variant);
 }

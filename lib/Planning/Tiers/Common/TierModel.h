@@ -49,13 +49,13 @@ public:
     Neither
   };
 
-  /// Names of fields, beside those that every tier has.
+  /// Its own fields, beside those that every tier has.
   struct Fields {
-    SmallVector<StringRef> required, optional = {};
+    SmallVector<const FieldInfo *> required, optional = {};
 
-    bool contains(StringRef name) const {
-      return llvm::is_contained(required, name) ||
-             llvm::is_contained(optional, name);
+    bool contains(const FieldInfo &field) const {
+      return llvm::is_contained(required, &field) ||
+             llvm::is_contained(optional, &field);
     }
   };
 
@@ -133,6 +133,7 @@ protected:
                            function_ref<int64_t(int64_t)> shrink);
 };
 
+ArrayRef<Tier> getTiers();
 const TierModel &getModel(Tier tier);
 /// With its name.
 const TierTraits &getTraits(Tier tier);

@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "GPU/Tiers/Common/BlockHistogram.h"
+#include "Planning/Parts/Counters.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -20,10 +21,11 @@ BlockHistogram::BlockHistogram(Kernel &kernel, const Reader &reader)
     : kernel(kernel), e(kernel.e), variant(kernel.variant),
       storesTotals(kernel.histogram.overwrite &&
                    variant.launch == Launch::SingleBlock) {
-  int64_t replicas = variant.window.value_or(variant.replicas.value_or(1));
+  int64_t replicas =
+      variant.window.value_or(variant.get(field::kReplicas).value_or(1));
   for (unsigned group : kernel.getGroupNumbers())
     counters.emplace_back(kernel, kernel.getTotals(group), group, replicas,
-                          variant.spread == Spread::Hashed);
+                          variant.get(field::kSpread) == Spread::Hashed);
   kernel.setUpBinner(reader);
   if (storesTotals)
     kernel.syncBlock();

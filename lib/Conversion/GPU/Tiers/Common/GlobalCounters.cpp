@@ -6,6 +6,7 @@
 
 #include "GPU/Tiers/Common/GlobalCounters.h"
 
+#include "Planning/Parts/Counters.h"
 #include "Planning/Tuning.h"
 
 using namespace mlir;
@@ -87,7 +88,7 @@ static void roundWideSums(Kernel &kernel) {
 
 LaunchNeeds GlobalCounters::getNeeds(const Call &call) {
   LaunchNeeds needs;
-  if (call.variant.spill == Spill::Wide) {
+  if (call.variant.get(field::kSpill) == Spill::Wide) {
     needs.scratchUse = "the sums in f64";
     needs.clear = clearWideSums;
     needs.merge = roundWideSums;

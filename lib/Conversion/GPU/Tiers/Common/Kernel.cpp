@@ -6,6 +6,7 @@
 
 #include "GPU/Tiers/Common/Kernel.h"
 
+#include "Planning/Parts/Counters.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
@@ -38,14 +39,14 @@ Update Kernel::mergeHot(const HeldBins &held, Update update,
   return mergeInWarpIf(crowded, *this, getTotals(update.group), update);
 }
 
-void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle) {
-  bool holds = variant.hold == Hold::Hot;
+void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
+                           bool needsLanes) {
+  bool holds = variant.get(field::kHold) == Hold::Hot;
   HeldBins hot = holdBins();
   reader.forEachTile([&](const Tile &tile) {
     // This also brings back together the lanes that a loop of retries split.
     Expr lanes;
-    if (variant.aggregate == Aggregate::Warp ||
-        (team.hasWholeWarps && !workload.onlyCounts()))
+    if (needsLanes || (team.hasWholeWarps && !workload.onlyCounts()))
       lanes = ballot(tile.mask);
     e.when(tile.mask, [&] {
       SmallVector<Expr> crowded(histogram.groups.size());

@@ -38,7 +38,9 @@ public:
   }
 
   /// Calls `handle` with what the thread's samples do to each group.
-  void forEachUpdate(Reader &reader, UpdateHandler handle);
+  /// `needsLanes` says that it may call `mergeInWarp`.
+  void forEachUpdate(Reader &reader, UpdateHandler handle,
+                     bool needsLanes = false);
 
   Update mergeInWarp(const Update &update) const {
     return histo::mergeInWarp(*this, getTotals(update.group), update);

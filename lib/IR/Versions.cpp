@@ -1,0 +1,63 @@
+//===- Versions.cpp - Reading what older releases stored ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Bytecode records the dialect's version from version 3 on. Text, and the
+// bytecode of versions 1 and 2, have none. So the upgrade recognises an old
+// form by its contents, and runs as that form is parsed.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Versions.h"
+
+#include "mlir/Bytecode/BytecodeImplementation.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// Raise this when an op's operands or attributes change. The op then reads its
+/// old form with `useCustomPropertiesEncoding`, which can ask for the version.
+static constexpr uint64_t kVersion = 3;
+
+namespace {
+struct HistoVersion : DialectVersion {
+  explicit HistoVersion(uint64_t number) : number(number) {}
+
+  uint64_t number;
+};
+
+struct VersionedBytecode : BytecodeDialectInterface {
+  explicit VersionedBytecode(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(kVersion);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t number;
+    if (failed(reader.readVarInt(number)))
+      return nullptr;
+    if (number <= kVersion)
+      return std::make_unique<HistoVersion>(number);
+    reader.emitError("this histo reads bytecode up to version ")
+        << kVersion << ", not " << number << "; use a later release";
+    return nullptr;
+  }
+};
+} // namespace
+
+void histo::addBytecodeVersion(HistoDialect &dialect) {
+  dialect.addInterface<VersionedBytecode>();
+}
+
+void histo::upgradePlan(SmallVectorImpl<VariantAttr> &variants) {
+  // Up to version 2, `max_repeats` let a kernel sample the data, and leave it
+  // to the next variant. Those later variants take any data, so they suffice.
+  llvm::erase_if(variants, [](VariantAttr variant) {
+    return variant.lookup("max_repeats");
+  });
+}

@@ -1,0 +1,48 @@
+//===- Guards.h - The sizes that a variant is for ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_GUARDS_H
+#define HISTO_LIB_PLANNING_GUARDS_H
+
+#include "Planning/Size.h"
+#include "histo/Planning/Variant.h"
+
+namespace mlir::histo {
+
+/// A field that bounds a size. The planner decides it if that size is static,
+/// and otherwise the host code of each call does.
+struct Guard {
+  bool isLowerBound() const { return field.name.starts_with("min_"); }
+
+  FieldInfo field;
+  std::optional<int64_t> Variant::*limit;
+  Size size;
+  /// The size in words.
+  StringLiteral what;
+};
+
+inline ArrayRef<Guard> getGuards() {
+  static const Size samples(Size::Unknown::Samples),
+      bins(Size::Unknown::AllBins), entries(Size::Unknown::Entries);
+  static const Guard guards[] = {
+      {{"max_samples"}, &Variant::maxSamples, samples, "samples"},
+      {{"max_bins"}, &Variant::maxBins, bins, "bins"},
+      {{"min_bins"}, &Variant::minBins, bins, "bins"},
+      {{"min_samples_per_bin"},
+       &Variant::minSamplesPerBin,
+       samples / bins.max(1),
+       "samples for each bin"},
+      {{"max_points"},
+       &Variant::maxPoints,
+       samples * entries,
+       "samples in all"},
+      {{"max_entries"}, &Variant::maxEntries, entries, "entries"}};
+  return guards;
+}
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_GUARDS_H
