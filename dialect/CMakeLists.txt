@@ -9,13 +9,17 @@ mlir_tablegen(${generated}/HistoEnums.h.inc -gen-enum-decls)
 mlir_tablegen(${generated}/HistoEnums.cpp.inc -gen-enum-defs)
 mlir_tablegen(${generated}/HistoAttrs.h.inc -gen-attrdef-decls)
 
+set(LLVM_TARGET_DEFINITIONS HistoInterfaces.td)
+mlir_tablegen(${generated}/HistoInterfaces.h.inc -gen-op-interface-decls)
+mlir_tablegen(${generated}/HistoInterfaces.cpp.inc -gen-op-interface-defs)
+
 function(generate_ops definitions name)
   set(LLVM_TARGET_DEFINITIONS ${definitions})
   mlir_tablegen(${generated}/${name}.h.inc -gen-op-decls)
   mlir_tablegen(${generated}/${name}.cpp.inc -gen-op-defs)
   set(TABLEGEN_OUTPUT ${TABLEGEN_OUTPUT} PARENT_SCOPE)
 endfunction()
-generate_ops(AfterCountOps.td HistoOps)
+generate_ops(OrderOps.td HistoOps)
 generate_ops(LoweredOps.td LoweredOps)
 
 foreach(stage Transform Planning Conversion)

@@ -7,7 +7,7 @@
 #ifndef HISTO_TD
 #define HISTO_TD
 
-include "AfterCountOps.td"
+include "OrderOps.td"
 include "LoweredOps.td"
 include "TransformPasses.td"
 include "PlanningPasses.td"

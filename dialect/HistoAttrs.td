@@ -68,12 +68,17 @@ def Histo_GroupAttr : Histo_Attr<"Group", "group"> {
     group's outputs; their other dimensions are *binned*. The group takes as
     many of the op's outputs as it has combiners (`add`, `min` or `max`).
 
+    With `row_dims`, so many of the batch dimensions come last, after the bins.
+    Each bin then holds a *row*, and there may be no bins at all.
+
     ```mlir
     #histo.group<(row, column) -> (column), add, max>
+    #histo.group<(row, column) -> (column), add, row_dims = 1>
     ```
   }];
   let parameters = (ins "AffineMap":$batchMap,
-                        ArrayRefParameter<"Combiner">:$combiners);
+                        ArrayRefParameter<"Combiner">:$combiners,
+                        "unsigned":$numRowDims);
   let hasCustomAssemblyFormat = 1;
 }
 
@@ -116,6 +121,7 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
   let genVerifyDecl = 1;
 }
 
+// A named op may give one of these words in place of a plan; see `expandPlan`.
 def Histo_SortPlan : Histo_Enum<"SortPlan", "how a GPU sorts", [
   I32EnumAttrCase<"Block", 0, "block">,
   I32EnumAttrCase<"SmallTiles", 1, "small_tiles">,
@@ -131,6 +137,9 @@ def Histo_QuantilePlan : Histo_Enum<"QuantilePlan", "who selects from an entry",
   I32EnumAttrCase<"Warp", 1, "warp">,
   I32EnumAttrCase<"Block", 2, "block">,
   I32EnumAttrCase<"Grid", 3, "grid">]>;
+
+class Histo_PlanOrWord<I32EnumAttr words>
+    : OptionalAttr<AnyAttrOf<[Histo_PlanAttr, words]>>;
 
 def Histo_CostAttr : Histo_Attr<"Cost", "cost"> {
   let summary = "What one tier for many bins takes on a GPU";

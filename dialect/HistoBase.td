@@ -17,13 +17,14 @@ def Histo_Dialect : Dialect {
   let summary = "Histograms on tensors and memrefs";
   let description = [{
     `histo.generic` is to histograms what `linalg.generic` is to loops: the
-    named ops are rewritten to it, and everything after that knows it alone.
+    named histograms are rewritten to it. Scans, sorts and quantiles each have such
+    a generic op too, and everything after that rewriting knows only those four.
 
     An array's element type states its signedness: `uiN` and `i1` are unsigned,
     `iN` and `siN` are signed. Scalars are signless, as in `arith`, though a
     bound may state its sign.
 
-    The kernel ops and the host ops are what `histo.generic` is lowered to.
+    The kernel ops and the host ops are what the generic ops are lowered to.
     Programs do not normally contain them.
   }];
   let dependentDialects = ["arith::ArithDialect", "tensor::TensorDialect"];

@@ -8,7 +8,7 @@
 #define HISTOOPS_TD
 
 include "HistoAttrs.td"
-include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "HistoInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -26,7 +26,22 @@ class Histo_ArrayOp<string mnemonic, list<Trait> traits = []>
   }];
 }
 
-// What the generic op and the named ops have in common.
+// The operands and the clauses that every StructuredOp starts with.
+defvar Histo_ReadOperands = (ins
+    Arg<Variadic<Histo_ArrayOf<Histo_Sample>>,
+        "arrays read an element at a time">:$inputs,
+    Arg<Variadic<Histo_ArrayOf<Histo_Sample>>,
+        "arrays that the region sees whole">:$params);
+defvar Histo_ReadFormat = [{
+  `ins` `(` $inputs `:` type($inputs) `)`
+  (`params` `(` $params^ `:` type($params) `)`)?
+}];
+defvar Histo_StructuredTraits =
+    [AttrSizedOperandSegments, SingleBlock, Histo_StructuredOpInterface];
+def Histo_InStructuredOp : ParentOneOf<
+    ["GenericOp", "GenericQuantileOp", "GenericScanOp", "GenericSortOp"]>;
+
+// What the generic histogram and the named ones have in common.
 class Histo_HistogramOp<string mnemonic, list<Trait> traits = []>
     : Histo_ArrayOp<mnemonic, traits> {
   dag histogramAttrs = (ins UnitAttr:$overwrite, UnitAttr:$deterministic,
@@ -49,8 +64,7 @@ defvar Histo_EvenAttrs = !con(
 // The generic op
 //===----------------------------------------------------------------------===//
 
-def Histo_GenericOp : Histo_HistogramOp<"generic",
-    [AttrSizedOperandSegments, SingleBlock]> {
+def Histo_GenericOp : Histo_HistogramOp<"generic", Histo_StructuredTraits> {
   let summary = "Any histogram, described by a region";
   let description = [{
     Walks an index space and reads each input through its map, a projected
@@ -87,11 +101,7 @@ def Histo_GenericOp : Histo_HistogramOp<"generic",
     } -> tensor<8x64xi32>
     ```
   }];
-  let arguments = !con((ins
-      Arg<Variadic<Histo_ArrayOf<Histo_Sample>>,
-          "arrays read an element at a time">:$inputs,
-      Arg<Variadic<Histo_ArrayOf<Histo_Sample>>,
-          "arrays that the region sees whole">:$params,
+  let arguments = !con(Histo_ReadOperands, (ins
       Arg<Variadic<Histo_ArrayOf<Histo_Total>>,
           "the histograms, in the order of their groups">:$outputs,
       AffineMapArrayAttr:$maps,
@@ -99,41 +109,27 @@ def Histo_GenericOp : Histo_HistogramOp<"generic",
     histogramAttrs);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = [{
+  let assemblyFormat = !strconcat([{
     (`overwrite` $overwrite^)? (`deterministic` $deterministic^)?
     `maps` $maps `groups` $groups
-    `ins` `(` $inputs `:` type($inputs) `)`
-    (`params` `(` $params^ `:` type($params) `)`)?
+  }], Histo_ReadFormat, [{
     `outs` `(` $outputs `:` type($outputs) `)`
     (`hint` $hint^)? (`plan` qualified($plan)^)? attr-dict-with-keyword
     $region (`->` type($results)^)?
-  }];
+  }]);
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() { return getOutputsMutable(); }
 
-    /// The rank of the index space.
-    unsigned getNumLoops();
     SmallVector<OutputGroup> getOutputGroups();
-    /// The inputs and then the outputs, each with the map that indexes it.
-    SmallVector<std::pair<Value, AffineMap>> getIndexedArrays();
-
-    Block::BlockArgListType getSampleArguments() {
-      return getBody()->getArguments().take_front(getInputs().size());
-    }
-    Block::BlockArgListType getParamArguments() {
-      return getBody()->getArguments().drop_front(getInputs().size());
-    }
-    YieldOp getYield();
-
-    /// The loops that every group keeps as batch dimensions, or nothing if the
-    /// groups differ in that.
-    std::optional<llvm::SmallBitVector> getBatchLoops();
+    bool isOrdered() { return false; }
+    /// The interface, which has the queries on loops and on the region.
+    StructuredOp getStructure() { return *this; }
   }];
 }
 
 def Histo_YieldOp : Histo_Op<"yield",
-    [Pure, Terminator, HasParent<"GenericOp">, AttrSizedOperandSegments]> {
+    [Pure, Terminator, Histo_InStructuredOp, AttrSizedOperandSegments]> {
   let summary = "The bins and updates of one sample";
   let description = [{
     Has one clause for each group: an index for each binned dimension, whether
@@ -173,7 +169,7 @@ def Histo_EntryOp : Histo_Op<"entry", [Pure, HasParent<"GenericOp">]> {
 //===----------------------------------------------------------------------===//
 
 def Histo_EvenBinOp : Histo_Op<"even_bin",
-    [Pure, HasParent<"GenericOp">, AllTypesMatch<["lo", "hi"]>]> {
+    [Pure, Histo_InStructuredOp, AllTypesMatch<["lo", "hi"]>]> {
   let summary = "The bin of a sample among bins of equal width";
   let description = [{
     Splits the range from `lo` to `hi` into `n` bins. Libraries disagree near
@@ -232,7 +228,7 @@ def Histo_EvenBinOp : Histo_Op<"even_bin",
   }];
 }
 
-def Histo_RangeBinOp : Histo_Op<"range_bin", [HasParent<"GenericOp">]> {
+def Histo_RangeBinOp : Histo_Op<"range_bin", [Histo_InStructuredOp]> {
   let summary = "The bin of a sample among explicit edges";
   let description = [{
     Bin `i` holds the samples with `edges[i] <= x < edges[i + 1]`, and the last
@@ -240,7 +236,7 @@ def Histo_RangeBinOp : Histo_Op<"range_bin", [HasParent<"GenericOp">]> {
     `unsigned` are as in `histo.even_bin`. Samples and edges may be of any two
     types, and are compared exactly.
 
-    The edges are a parameter of the `histo.generic`. There are at least two or,
+    The edges are a parameter of the op round it. There are at least two or,
     with `bins`, exactly one more than that value, which is defined outside the
     region. They may repeat or be infinite, but must not decrease or be NaN.
     Constants that do are an error. Other edges that do fail the call on the

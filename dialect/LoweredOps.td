@@ -326,6 +326,19 @@ def Histo_ResidentBlocksOp : Histo_KernelUserOp<"resident_blocks"> {
   let assemblyFormat = configurationFormat # "`per_sm` `(` $per_sm `)` attr-dict";
 }
 
+def Histo_SMCountOp : Histo_Op<"sm_count", [MemoryEffects<[MemRead]>]> {
+  let summary = "Host op: the SMs that the call's kernels run on";
+  let description = [{
+    It is at least 1, even if the call has failed.
+
+    ```mlir
+    %sms = histo.sm_count
+    ```
+  }];
+  let results = (outs Index:$sms);
+  let assemblyFormat = "attr-dict";
+}
+
 def Histo_LaunchOp : Histo_KernelUserOp<"launch"> {
   let summary = "Host op: launches a kernel on the caller's stream";
   let description = [{

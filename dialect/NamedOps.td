@@ -178,4 +178,37 @@ def Histo_RangeOp : Histo_NamedOp<"range"> {
   }] # outputFormat;
 }
 
+def Histo_SegmentOp : Histo_ArrayOp<"segment"> {
+  let summary = "Combines the rows that have the same id";
+  let description = [{
+    Combines row `i` of `rows` into row `ids[i]` of the output, element by element,
+    in the output's type. Ids that are negative or past its end are dropped. The
+    combiners, `overwrite` and `deterministic` are those of `histo.generic`,
+    which it becomes, with a group that has `row_dims = 1`.
+
+    ```mlir
+    %sums = histo.segment add overwrite ins(%rows : tensor<?x64xbf16>)
+        ids(%ids : tensor<?xi64>) outs(%init : tensor<1000x64xf32>)
+        -> tensor<1000x64xf32>
+    ```
+  }];
+  let arguments = (ins Histo_Combiner:$combiner,
+      Arg<Histo_ArrayOf<Histo_Sample>, "the rows">:$rows,
+      Arg<Histo_ArrayOf<Histo_Id>, "an id for each">:$ids,
+      Arg<Histo_ArrayOf<Histo_Total>, "a row for each bin">:$output,
+      UnitAttr:$overwrite, UnitAttr:$deterministic,
+      Histo_PlanOrWord<Histo_SegmentPlan>:$plan);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+  let assemblyFormat = [{
+    $combiner (`overwrite` $overwrite^)? (`deterministic` $deterministic^)?
+    `ins` `(` $rows `:` type($rows) `)` `ids` `(` $ids `:` type($ids) `)`
+    `outs` `(` $output `:` type($output) `)`
+    (`plan` custom<SegmentPlan>($plan)^)? attr-dict
+    (`->` type($result)^)?
+  }];
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
+  }];
+}
+
 #endif // NAMEDOPS_TD

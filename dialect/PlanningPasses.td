@@ -13,7 +13,7 @@ def HistoConfigurePass : Pass<"histo-configure", "ModuleOp"> {
   let summary = "Attach the target, and force fields of the plan";
   let description = [{
     Sets the module's `histo.target`, and the given fields in every variant of
-    every op's plan. An option that is left out changes nothing.
+    the plan of each op that has a tier with those fields. An option that is left out changes nothing.
   }];
   let options = [
     Option<"chip", "chip", "std::string", "", "The chip, such as sm_90">,

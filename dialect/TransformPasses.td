@@ -66,17 +66,6 @@ def HistoTakeReductionsPass : Pass<"histo-take-reductions"> {
   let dependentDialects = ["arith::ArithDialect", "histo::HistoDialect"];
 }
 
-def HistoTakeRowsPass : Pass<"histo-take-rows"> {
-  let summary = "Rewrite scatters of whole rows to histo.segment";
-  let description = [{
-    Takes a `histo.generic` on tensors that has a histogram for each column of a
-    matrix, bins that depend only on the row, and a result that is transposed. One
-    that has a plan stays, and so does one into which the rows' producer has fused.
-    Canonicalization removes the old ops.
-  }];
-  let dependentDialects = ["arith::ArithDialect", "linalg::LinalgDialect"];
-}
-
 def HistoFuseLinalgPass : Pass<"histo-fuse-linalg"> {
   let summary = "Fuse chains of elementwise ops that will be kernels";
   let description = [{
@@ -106,7 +95,7 @@ def HistoMeasureResultsPass : Pass<"histo-measure-results", "ModuleOp"> {
 }
 
 def HistoGeneralizePass : Pass<"histo-generalize"> {
-  let summary = "Rewrite the named ops to histo.generic";
+  let summary = "Rewrite the named ops to generic ones";
   let description = [{
     Bounds of rank 0 become parameters, and those of a batch become inputs. An
     automatic range becomes an op of its own, which fills temporary arrays.
@@ -116,16 +105,16 @@ def HistoGeneralizePass : Pass<"histo-generalize"> {
 }
 
 def HistoFusePass : Pass<"histo-fuse"> {
-  let summary = "Fold the ops round a histo.generic into it";
+  let summary = "Fold the ops round a generic op into it";
   let description = [{
     - An elementwise op on tensors, from `linalg` or not, moves into the region
-      if only histograms read its result and a GPU can run it. It may broadcast,
+      if only histo's ops read its result and a GPU can run it. It may broadcast,
       gather from other tensors, and have several results. Reshapes and slices of
       its result move to its operands.
-    - Samples that are concatenated are counted a piece at a time.
+    - Samples of a histogram that are concatenated are counted a piece at a time.
     - Outputs that are filled with their combiners' identities become an
       `overwrite`.
-    - Ops on tensors that read the same input over the same batch become one,
+    - Histograms on tensors that read the same input over the same batch become one,
       unless their bins would outgrow shared memory.
   }];
   let options = [

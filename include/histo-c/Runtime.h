@@ -123,6 +123,9 @@ HISTO_EXPORT void histoCheckArray(HistoCall *call, int32_t position,
                                   const void *data, int32_t elementBytes,
                                   int64_t leastSize);
 
+/// The SMs that the call's kernels run on, or 1 if the call has failed.
+HISTO_EXPORT int64_t histoCountSMs(HistoCall *call);
+
 /// How many blocks the device can run at once, counting at most `perSM` on each
 /// SM. Zero if it cannot launch the kernel like this, or the call has failed.
 HISTO_EXPORT int64_t histoGetResidentBlocks(HistoCall *call,

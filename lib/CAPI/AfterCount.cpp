@@ -46,9 +46,13 @@ static void buildOrder(ArgumentBuilder &a) {
 
 static void buildRows(ArgumentBuilder &a) {
   const HistoDescriptor &d = a.d;
+
   constexpr int64_t dynamic = ShapedType::kDynamic;
-  Value rows = a.declare("rows", a.getStridedType(a.getType(d.weightType), 2,
-                                                  d.layout ? dynamic : 0));
+  Value rows =
+      a.declare("rows", a.getStridedType(a.getType(d.weightType), 2,
+                                         d.layout == HistoPaddedRows ? 1
+                                         : d.layout                  ? dynamic
+                                                                     : 0));
   Value ids = a.declare("ids", a.getStridedType(a.getType(d.sampleType), 1,
                                                 d.stridedRest ? dynamic : 0));
   Value out = a.declare("out", a.getStridedType(a.getType(d.totalType), 2, 0));

@@ -185,6 +185,7 @@ LogicalResult Interpreter::run(Operation *op) {
       .Case([&](ResidentBlocksOp query) {
         return give(op, sms * query.getPerSm());
       })
+      .Case([&](SMCountOp) { return give(op, sms); })
       .Case([&](HasScratchOp) { return give(op, 1); })
       .Case<HasFailedOp, HeldScratchOp, MarksFaultsOp>(
           [&](Operation *) { return give(op, int64_t{0}); })

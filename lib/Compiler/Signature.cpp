@@ -6,7 +6,6 @@
 
 #include "Signature.h"
 
-#include "histo/IR/Combiners.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Transforms/Passes.h"
@@ -95,10 +94,6 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
     for (const OutputGroup &group : op.getOutputGroups())
       signature.isDeterministic &=
           op.getDeterministic() || !group.hasFloatSum();
-  });
-  function.walk([&](SegmentOp op) {
-    signature.isDeterministic &=
-        op.getDeterministic() || !isFloatSum(op.getOutput(), op.getCombiner());
   });
   std::map<int64_t, size_t> results;
   SmallVector<size_t> written;

@@ -6,11 +6,12 @@ add_histo_component(HistoConversion EXPORTED
   Common/FlatView.cpp
   Common/Guards.cpp
   Common/IndexSpace.cpp
+  Common/Input.cpp
   Common/Keys.cpp
   Common/LoadBoolsAsBytes.cpp
   Common/Logarithms.cpp
+  Common/Operands.cpp
   Common/Quantiles.cpp
-  Common/Rows.cpp
   Common/RowScan.cpp
   Common/Sorting.cpp
   CPU/CallLibm.cpp
@@ -22,24 +23,14 @@ add_histo_component(HistoConversion EXPORTED
   CPU/Loops.cpp
   CPU/Poller.cpp
   CPU/Quantile.cpp
+  CPU/Rows.cpp
   CPU/Schedule.cpp
-  CPU/Segment.cpp
   CPU/SortByBin.cpp
   CPU/Threads.cpp
   CPU/Workers.cpp
   FixedPoint/Bands.cpp
   FixedPoint/Format.cpp
   FixedPoint/HistoToFixedPoint.cpp
-  GPU/AfterCount/FoldKernels.cpp
-  GPU/AfterCount/Launches.cpp
-  GPU/AfterCount/Quantile.cpp
-  GPU/AfterCount/RadixSort.cpp
-  GPU/AfterCount/Scan.cpp
-  GPU/AfterCount/Segment.cpp
-  GPU/AfterCount/SelectInGrid.cpp
-  GPU/AfterCount/SelectInTeams.cpp
-  GPU/AfterCount/Selection.cpp
-  GPU/AfterCount/SortByBin.cpp
   GPU/Binner/EdgeTable.cpp
   GPU/Binner/KernelBinner.cpp
   GPU/Combiner/Merging.cpp
@@ -49,6 +40,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Combiner/TileSort.cpp
   GPU/Combiner/Totals.cpp
   GPU/Device/Buffers.cpp
+  GPU/Device/KernelModule.cpp
   GPU/Device/Scan.cpp
   GPU/Device/ThreadBlock.cpp
   GPU/Host/CheckHost.cpp
@@ -56,8 +48,6 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Host/Dispatcher.cpp
   GPU/Host/DropAddressSpaces.cpp
   GPU/Host/HistoToGPU.cpp
-  GPU/Host/KernelModule.cpp
-  GPU/Host/Launcher.cpp
   GPU/Host/MarkFaults.cpp
   GPU/Host/MarkKernels.cpp
   GPU/Host/OrderLaunches.cpp
@@ -67,23 +57,32 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Offload/Offload.cpp
   GPU/Offload/ParallelLoops.cpp
   GPU/Offload/Scalars.cpp
-  GPU/Reader/Input.cpp
+  GPU/Reader/Loader.cpp
   GPU/Reader/Reader.cpp
   GPU/Reader/Team.cpp
   GPU/Tiers/Cached.cpp
   GPU/Tiers/Common/BlockHistogram.cpp
   GPU/Tiers/Common/GlobalCounters.cpp
-  GPU/Tiers/Common/Histogram.cpp
+  GPU/Tiers/Common/HostValues.cpp
   GPU/Tiers/Common/Kernel.cpp
   GPU/Tiers/Common/KeySpace.cpp
+  GPU/Tiers/Common/Launcher.cpp
   GPU/Tiers/Exchange.cpp
   GPU/Tiers/Global.cpp
   GPU/Tiers/Packed.cpp
   GPU/Tiers/Partitioned.cpp
   GPU/Tiers/Private.cpp
   GPU/Tiers/Register.cpp
+  GPU/Tiers/Rows/ColumnWalk.cpp
+  GPU/Tiers/Rows/Gather.cpp
+  GPU/Tiers/Scan/Scan.cpp
+  GPU/Tiers/Select/GridSelect.cpp
+  GPU/Tiers/Select/Select.cpp
+  GPU/Tiers/Select/Selection.cpp
   GPU/Tiers/Shared.cpp
   GPU/Tiers/Sliced.cpp
+  GPU/Tiers/Sort/RadixSort.cpp
+  GPU/Tiers/Sort/SortByBin.cpp
   GPU/Tiers/Table.cpp
   GPU/Tiers/Values.cpp
   NVVM/EmbedPTX.cpp

@@ -39,7 +39,7 @@ Value RangeBinOp::getParam() {
   if (!argument || argument.getOwner() != (*this)->getBlock())
     return nullptr;
   // Inputs and parameters lead both the operands and the arguments.
-  OperandRange operands = getParentOp().getOperands();
+  OperandRange operands = (*this)->getParentOp()->getOperands();
   unsigned position = argument.getArgNumber();
   return position < operands.size() ? operands[position] : nullptr;
 }

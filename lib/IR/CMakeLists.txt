@@ -1,5 +1,4 @@
 add_histo_component(HistoIR EXPORTED
-  AfterCountOps.cpp
   BinningOps.cpp
   Canonicalization.cpp
   Chips.cpp
@@ -11,8 +10,10 @@ add_histo_component(HistoIR EXPORTED
   HistoOps.cpp
   LoweredOps.cpp
   NamedOps.cpp
+  OrderOps.cpp
   Portability.cpp
   Source.cpp
+  StructuredOp.cpp
   Verification.cpp
   Versions.cpp
   MLIR MLIRArithDialect MLIRDestinationStyleOpInterface MLIRFunctionInterfaces

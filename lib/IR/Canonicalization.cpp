@@ -8,6 +8,7 @@
 #include "histo/IR/HistoOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -81,7 +82,7 @@ static SetVector<Value> findDependents(EntryOp entry) {
 
 FailureOr<GenericOp> histo::keepOutputs(RewriterBase &rewriter, GenericOp op,
                                         function_ref<bool(unsigned)> isKept) {
-  YieldOp yield = op.getYield();
+  YieldOp yield = op.getStructure().getYield();
   SmallVector<Value> outputs, results, keeps;
   SmallVector<ValueRange> bins;
   SmallVector<SmallVector<Value>> updates;
@@ -107,7 +108,8 @@ FailureOr<GenericOp> histo::keepOutputs(RewriterBase &rewriter, GenericOp op,
     if (combiners.empty())
       continue;
     newNumbers.back() = groups.size();
-    groups.push_back(rewriter.getAttr<GroupAttr>(group.batchMap, combiners));
+    groups.push_back(rewriter.getAttr<GroupAttr>(group.batchMap, combiners,
+                                                 group.numRowDims));
     maps.push_back(group.batchMap);
     bins.push_back(yield.getBins()[number]);
     keeps.push_back(yield.getKeeps()[number]);
@@ -154,29 +156,27 @@ static bool isPartlyUsed(Operation *op) {
          llvm::any_of(op->getResults(), [](Value r) { return r.use_empty(); });
 }
 
-static LogicalResult removeUnusedOutputs(SortByBinOp op,
-                                         PatternRewriter &rewriter) {
+template <typename SortOp>
+static LogicalResult removeUnusedOutputs(SortOp op, PatternRewriter &rewriter) {
   if (!isPartlyUsed(op))
     return rewriter.notifyMatchFailure(op, "all results are used, or none");
-  SmallVector<Value> outputs{op.getCounts(), op.getOffsets(), op.getOrder(),
-                             op.getPosition()},
-      used;
+  SmallVector<Value> used;
   auto next = op->result_begin();
-  for (Value &output : outputs) {
-    if (!output)
+  for (auto getOutput :
+       {&SortOp::getCountsMutable, &SortOp::getOffsetsMutable,
+        &SortOp::getOrderMutable, &SortOp::getPositionMutable}) {
+    MutableOperandRange output = (op.*getOutput)();
+    if (output.empty())
       continue;
-    Value result = *next++;
-    if (result.use_empty())
-      output = nullptr;
-    else
+    if (Value result = *next++; !result.use_empty())
       used.push_back(result);
+    else
+      rewriter.modifyOpInPlace(op, [&] { output.clear(); });
   }
-  auto smaller = SortByBinOp::create(
-      rewriter, op.getLoc(), ValueRange(used).getTypes(), op.getInput(),
-      op.getLo(), op.getHi(), op.getEdges(), op.getBins(), op.getAlign(),
-      outputs[0], outputs[1], outputs[2], outputs[3], op.getPlanAttr(),
-      op.getRuleAttr(), op.getPrecisionAttr(), op.getUpper(), op.getOutliers());
-  rewriter.replaceAllUsesWith(used, smaller.getResults());
+  Operation *smaller =
+      mlir::clone(rewriter, op.getOperation(), ValueRange(used).getTypes(),
+                  op->getOperands());
+  rewriter.replaceAllUsesWith(used, smaller->getResults());
   rewriter.eraseOp(op);
   return success();
 }
@@ -198,7 +198,8 @@ static void addRemoveEmpty(RewritePatternSet &patterns) {
 
 void HistoDialect::getCanonicalizationPatterns(
     RewritePatternSet &patterns) const {
-  addRemoveEmpty<HISTO_HISTOGRAM_OPS>(patterns);
-  patterns.add(removeUnusedOutputs);
+  addRemoveEmpty<GenericOp, HISTO_NAMED_HISTOGRAMS>(patterns);
+  patterns.add(removeUnusedOutputs<GenericSortOp>);
+  patterns.add(removeUnusedOutputs<SortByBinOp>);
   patterns.add(removeUnusedResults);
 }

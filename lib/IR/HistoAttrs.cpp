@@ -37,7 +37,11 @@ static const PlanVerifier *getPlanVerifier(Attribute attribute) {
 Attribute GroupAttr::parse(AsmParser &parser, Type) {
   AffineMap batchMap;
   SmallVector<Combiner> combiners;
+  unsigned numRowDims = 0;
   auto parseCombiner = [&]() -> ParseResult {
+    if (!combiners.empty() &&
+        succeeded(parser.parseOptionalKeyword("row_dims")))
+      return failure(parser.parseEqual() || parser.parseInteger(numRowDims));
     FailureOr<Combiner> combiner = FieldParser<Combiner>::parse(parser);
     if (succeeded(combiner))
       combiners.push_back(*combiner);
@@ -47,13 +51,19 @@ Attribute GroupAttr::parse(AsmParser &parser, Type) {
       parser.parseComma() || parser.parseCommaSeparatedList(parseCombiner) ||
       parser.parseGreater())
     return {};
-  return get(parser.getContext(), batchMap, combiners);
+  if (numRowDims <= batchMap.getNumResults())
+    return get(parser.getContext(), batchMap, combiners, numRowDims);
+  parser.emitError(parser.getNameLoc(),
+                   "a group has more 'row_dims' than batch dimensions");
+  return {};
 }
 
 void GroupAttr::print(AsmPrinter &printer) const {
   printer << '<' << getBatchMap();
   for (Combiner combiner : getCombiners())
     printer << ", " << stringifyCombiner(combiner);
+  if (getNumRowDims() != 0)
+    printer << ", row_dims = " << getNumRowDims();
   printer << '>';
 }
 

@@ -49,6 +49,62 @@ static void printBounds(OpAsmPrinter &printer, Operation *, Value lo, Value hi,
     printer << "auto";
 }
 
+/// Parses a plan, or one of the `Words` that are short for one.
+template <typename Words>
+static ParseResult parsePlanOrWord(OpAsmParser &parser, Attribute &plan) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef word;
+  if (failed(parser.parseOptionalKeyword(&word)))
+    return parser.parseAttribute(plan);
+  std::optional<Words> known = symbolizeEnum<Words>(word);
+  if (!known)
+    return parser.emitError(loc, "this op has no plan '") << word << "'";
+  plan = parser.getBuilder().getI32IntegerAttr(llvm::to_underlying(*known));
+  return success();
+}
+
+template <typename Words>
+static void printPlanOrWord(OpAsmPrinter &printer, Operation *,
+                            Attribute plan) {
+  if (auto number = dyn_cast<IntegerAttr>(plan))
+    printer << stringifyEnum(static_cast<Words>(number.getInt()));
+  else
+    printer << plan;
+}
+
+static constexpr auto parseQuantilePlan = parsePlanOrWord<QuantilePlan>,
+                      parseSegmentPlan = parsePlanOrWord<SegmentPlan>,
+                      parseSortPlan = parsePlanOrWord<SortPlan>;
+static constexpr auto printQuantilePlan = printPlanOrWord<QuantilePlan>,
+                      printSegmentPlan = printPlanOrWord<SegmentPlan>,
+                      printSortPlan = printPlanOrWord<SortPlan>;
+
+PlanAttr histo::expandPlan(Operation *op) {
+  auto word = op->getAttrOfType<IntegerAttr>("plan");
+  if (!word)
+    return op->getAttrOfType<PlanAttr>("plan");
+  // The tier, and perhaps one more field, in the order of each op's words.
+  using Fields = std::array<StringRef, 3>;
+  static constexpr Fields sort[] = {{"block_sort"},
+                                    {"radix_sort", "tiles", "small"},
+                                    {"radix_sort", "tiles", "large"}},
+                          segment[] = {{"gather"},
+                                       {"shared_rows"},
+                                       {"atomics"}},
+                          quantile[] = {{"select", "mapping", "thread"},
+                                        {"select", "mapping", "warp"},
+                                        {"select", "mapping", "block"},
+                                        {"grid_select"}};
+  auto [tier, name, value] = (isa<SortByBinOp>(op) ? sort
+                              : isa<SegmentOp>(op) ? segment
+                                                   : quantile)[word.getInt()];
+  Builder b(op);
+  SmallVector<NamedAttribute> fields{{"tier", b.getStringAttr(tier)}};
+  if (!name.empty())
+    fields.emplace_back(name, b.getStringAttr(value));
+  return b.getAttr<PlanAttr>(b.getAttr<VariantAttr>(fields));
+}
+
 #define GET_OP_CLASSES
 #include "histo/HistoOps.cpp.inc"
 

@@ -141,3 +141,18 @@ LogicalResult MinMaxOp::verify() {
       failed(verifyShape(*this, "outputs", getHi(),
                          getLo().getType().getShape())));
 }
+
+LogicalResult SegmentOp::verify() {
+  ShapedType rows = getRows().getType(), output = getOutput().getType();
+  if (rows.getRank() != 2)
+    return emitOpError("needs rows of rank 2; collapse or expand them");
+  if (output.getElementType().isInteger() && !rows.getElementType().isInteger())
+    return emitOpError("has float rows, so it needs an output of f32 or f64");
+  if (failed(verifyArrays(*this)) ||
+      failed(verifyShape(*this, "ids", getIds(), rows.getDimSize(0))) ||
+      failed(verifyShape(*this, "an output", getOutput(),
+                         {ShapedType::kDynamic, rows.getDimSize(1)})))
+    return failure();
+  return verifyBinCount(*this,
+                        output.getDimSize(0) == 0 ? 1 : output.getDimSize(0));
+}

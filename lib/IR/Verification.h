@@ -7,12 +7,24 @@
 #ifndef HISTO_LIB_IR_VERIFICATION_H
 #define HISTO_LIB_IR_VERIFICATION_H
 
+#include "histo/IR/HistoOps.h"
 #include "mlir/IR/Operation.h"
 
 namespace mlir::histo {
 
 /// Checks that the arrays are all tensors or all memrefs, of a supported rank.
 LogicalResult verifyArrays(Operation *op);
+
+/// The checks of a generic op, in this order. The outputs' ranks are checked
+/// before the index space, and a group's clause of the yield after the region.
+LogicalResult verifyInputs(StructuredOp op);
+LogicalResult verifyIndexSpace(StructuredOp op);
+LogicalResult verifyRegion(StructuredOp op);
+LogicalResult verifyClause(StructuredOp op, unsigned group, size_t indices,
+                           ArrayRef<Type> updates);
+
+/// The types that the arrays' elements have in a region.
+SmallVector<Type> getScalarTypes(ValueRange arrays);
 
 /// `array` may be null.
 LogicalResult verifyShape(Operation *op, StringRef role, Value array,

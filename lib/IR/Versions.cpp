@@ -5,13 +5,14 @@
 //===----------------------------------------------------------------------===//
 //
 // Bytecode records the dialect's version from version 3 on. Text, and the
-// bytecode of versions 1 and 2, have none. So the upgrade recognises an old
-// form by its contents, and runs as that form is parsed.
+// bytecode of versions 1 and 2, have none. So each upgrade runs as the old form
+// is read: that of an op by the version, and that of a plan by its contents.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Versions.h"
 
+#include "histo/IR/HistoOps.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
 
 using namespace mlir;
@@ -52,6 +53,28 @@ struct VersionedBytecode : BytecodeDialectInterface {
 
 void histo::addBytecodeVersion(HistoDialect &dialect) {
   dialect.addInterface<VersionedBytecode>();
+}
+
+static uint64_t getVersion(DialectBytecodeReader &reader) {
+  FailureOr<const DialectVersion *> stored =
+      reader.getDialectVersion<HistoDialect>();
+  return succeeded(stored) ? static_cast<const HistoVersion *>(*stored)->number
+                           : 2;
+}
+
+/// A scan has had a plan since version 3.
+LogicalResult ScanOp::readProperties(DialectBytecodeReader &reader,
+                                     OperationState &state) {
+  Properties &properties = state.getOrAddProperties<Properties>();
+  if (failed(reader.readOptionalAttribute(properties.exclusive)))
+    return failure();
+  return getVersion(reader) < 3 ? success()
+                                : reader.readOptionalAttribute(properties.plan);
+}
+
+void ScanOp::writeProperties(DialectBytecodeWriter &writer) {
+  writer.writeOptionalAttribute(getExclusiveAttr());
+  writer.writeOptionalAttribute(getPlanAttr());
 }
 
 void histo::upgradePlan(SmallVectorImpl<VariantAttr> &variants) {

@@ -65,7 +65,6 @@ void histo::buildFrontPipeline(OpPassManager &pm, FrontOptions options) {
   pm.addPass(createHistoDecomposePass());
   pm.addPass(createHistoTakeReductionsPass({options.allReductions}));
   pm.addPass(createHistoFusePass({options.explain}));
-  pm.addPass(createHistoTakeRowsPass());
   pm.addPass(createHistoElementwiseToLinalgPass());
   pm.addPass(createHistoFuseLinalgPass());
   // No CSE: it would make two outputs share one empty tensor.

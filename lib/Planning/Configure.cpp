@@ -5,10 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Planning/Planner.h"
+#include "Planning/Tiers/Common/TierModel.h"
 #include "histo/IR/Source.h"
 #include "histo/Planning/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::histo {
@@ -114,13 +114,20 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
     if (!forced)
       return emitOptionError()
              << "bad plan: " << llvm::toString(forced.takeError());
-    WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
-      return TypeSwitch<Operation *, LogicalResult>(op)
-          .Case<HISTO_HISTOGRAM_OPS>(
-              [&](auto histogram) { return force(histogram, *forced); })
-          .Default(success());
+    SmallVector<Operation *> ops, followers;
+    getOperation().walk([&](Operation *op) {
+      if (!isa<HISTO_ARRAY_OPS>(op))
+        return;
+      ops.push_back(op);
+      if (llvm::any_of(getTiers(),
+                       [&](Tier tier) { return canFollow(op, tier, *forced); }))
+        followers.push_back(op);
     });
-    return failure(result.wasInterrupted());
+    // If no op can follow the plan, each gets it, so that the planner says why.
+    for (Operation *op : followers.empty() ? ops : followers)
+      if (failed(force(op, *forced)))
+        return failure();
+    return success();
   }
 };
 } // namespace

@@ -29,6 +29,7 @@ inline ArrayRef<Guard> getGuards() {
       bins(Size::Unknown::AllBins), entries(Size::Unknown::Entries);
   static const Guard guards[] = {
       {{"max_samples"}, &Variant::maxSamples, samples, "samples"},
+      {{"min_samples"}, &Variant::minSamples, samples, "samples"},
       {{"max_bins"}, &Variant::maxBins, bins, "bins"},
       {{"min_bins"}, &Variant::minBins, bins, "bins"},
       {{"min_samples_per_bin"},
@@ -39,7 +40,16 @@ inline ArrayRef<Guard> getGuards() {
        &Variant::maxPoints,
        samples * entries,
        "samples in all"},
-      {{"max_entries"}, &Variant::maxEntries, entries, "entries"}};
+      {{"min_points"},
+       &Variant::minPoints,
+       samples * entries,
+       "samples in all"},
+      {{"max_entries"}, &Variant::maxEntries, entries, "entries"},
+      {{"min_entries"}, &Variant::minEntries, entries, "entries"},
+      {{"max_results"},
+       &Variant::maxResults,
+       bins * entries,
+       "results in all"}};
   return guards;
 }
 

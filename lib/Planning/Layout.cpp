@@ -35,8 +35,7 @@ struct Walk {
   }
 
   AffineMap map;
-  ArrayRef<int64_t> shape;
-  SmallVector<int64_t> strides;
+  SmallVector<int64_t> shape, strides;
   /// Whether the strides are those of a dense array, though they be dynamic.
   bool isDense;
   /// The view that picks the input's channel, if it is one.
@@ -74,7 +73,7 @@ static OffsetSizeAndStrideOpInterface matchChannel(Value array) {
 }
 
 Walk::Walk(Value array, AffineMap map) : map(map), view(matchChannel(array)) {
-  shape = getBufferType(array).getShape();
+  llvm::append_range(shape, getBufferType(array).getShape());
   MemRefType type = getBufferType(view ? view->getOperand(0) : array);
   strides = type.getStridesAndOffset().first;
   isDense = !view && type.getLayout().isIdentity();
@@ -85,10 +84,11 @@ Walk::Walk(Value array, AffineMap map) : map(map), view(matchChannel(array)) {
 }
 
 Walk::Walk(const OutputGroup &group) : map(group.batchMap), isDense(true) {
-  MemRefType type = getBufferType(group.outputs.front());
-  shape = type.getShape().take_front(group.getNumBatchDims());
-  strides =
-      MemRefType::get(shape, type.getElementType()).getStridesAndOffset().first;
+  for (unsigned dim : llvm::seq(group.getNumBatchDims()))
+    shape.push_back(group.getShape()[group.getOutputDim(dim)]);
+  strides = MemRefType::get(shape, IndexType::get(map.getContext()))
+                .getStridesAndOffset()
+                .first;
 }
 
 bool Walk::continues(unsigned outer, unsigned inner) const {
@@ -116,7 +116,7 @@ static bool interleave(Walk &a, Walk &b) {
 }
 
 /// One for each input, and then for each group.
-static SmallVector<Walk> getWalks(GenericOp op) {
+static SmallVector<Walk> getWalks(StructuredOp op) {
   SmallVector<Walk> walks;
   for (auto [input, map] :
        llvm::zip(op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
@@ -126,8 +126,9 @@ static SmallVector<Walk> getWalks(GenericOp op) {
   return walks;
 }
 
-/// The loops that have work to do, with those of the shortest strides first.
-static SmallVector<unsigned> orderLoops(GenericOp op, ArrayRef<Walk> walks) {
+/// The loops that have work to do, innermost first: those of the shortest
+/// strides, unless the order matters.
+static SmallVector<unsigned> orderLoops(StructuredOp op, ArrayRef<Walk> walks) {
   SmallVector<unsigned> loops;
   for (unsigned loop : llvm::seq(op.getNumLoops()))
     if (llvm::none_of(walks, [&](const Walk &walk) {
@@ -135,6 +136,9 @@ static SmallVector<unsigned> orderLoops(GenericOp op, ArrayRef<Walk> walks) {
           return position && walk.shape[*position] == 1;
         }))
       loops.push_back(loop);
+
+  if (op.isOrdered())
+    return llvm::to_vector(llvm::reverse(loops));
 
   // The input of the highest rank has the most to read.
   const Walk &largest = *llvm::max_element(
@@ -151,7 +155,7 @@ static SmallVector<unsigned> orderLoops(GenericOp op, ArrayRef<Walk> walks) {
   return loops;
 }
 
-bool Layout::hasBatchInnermost(GenericOp op) {
+bool Layout::hasBatchInnermost(StructuredOp op) {
   SmallVector<unsigned> loops = orderLoops(op, getWalks(op));
   return !loops.empty() && op.getBatchLoops()->test(loops.front());
 }
@@ -217,23 +221,31 @@ static int64_t choosePointsPerChunk(ArrayRef<Source> sources) {
   return std::max(least, wanted.value_or(1));
 }
 
-Layout::Layout(GenericOp op) : Layout(op, Variant()) {}
+Layout::Layout(StructuredOp op) : Layout(op, Variant()) {}
 
-Layout::Layout(GenericOp op, const Variant &variant) {
+Layout::Layout(StructuredOp op, const Variant &variant)
+    : isOrdered(op.isOrdered()) {
+  llvm::SmallBitVector picksEntry(op.getNumLoops());
+  if (variant.mapping == Mapping::Rows)
+    picksEntry = op.getOutputGroups().front().getRowLoops();
+  else if (!variant.isFlat())
+    picksEntry = *op.getBatchLoops();
   SmallVector<Walk> walks = getWalks(op);
   SmallVector<unsigned> walked, batch;
   for (unsigned loop : orderLoops(op, walks))
-    (!variant.isFlat() && op.getBatchLoops()->test(loop) ? batch : walked)
-        .push_back(loop);
+    (picksEntry.test(loop) ? batch : walked).push_back(loop);
   collapse(walked, walks, dims);
   numWalked = dims.size();
   if (!variant.isFlat())
     collapse(batch, walks, dims);
 
   // Threads that each have an entry of their own cannot read vectors along it.
+  // Nor do those that have to know the index of each sample.
   int64_t width = variant.width.value_or(1);
   bool hasTeams =
-      variant.mapping != Mapping::Thread && variant.mapping != Mapping::Columns;
+      !isOrdered &&
+      !llvm::is_contained({Mapping::Thread, Mapping::Columns, Mapping::Rows},
+                          variant.mapping);
   chunkDim = width > 1 ? numWalked : 0;
 
   unsigned numInputs = op.getInputs().size();

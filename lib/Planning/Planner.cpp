@@ -51,8 +51,10 @@ CostAttr Planner::getCost(Tier tier) const {
 }
 
 Variant Planner::getTuned(Tier tier) const {
-  return llvm::cantFail(
-      Variant::read(getCost(tier).getPlan().getVariants().front()));
+  CostAttr cost = getCost(tier);
+  return cost ? llvm::cantFail(
+                    Variant::read(cost.getPlan().getVariants().front()))
+              : Variant();
 }
 
 TuningAttr Planner::getTuning() const {
@@ -150,7 +152,7 @@ LogicalResult
 Planner::run(ModuleOp module, bool explain, Selector select,
              StringRef earlierPass,
              function_ref<bool(const Variant &)> hasEarlierFields) {
-  WalkResult result = module.walk([&](GenericOp op) -> WalkResult {
+  WalkResult result = module.walk([&](StructuredOp op) -> WalkResult {
     FailureOr<TargetAttr> target = getTarget(op);
     if (failed(target))
       return failure();

@@ -82,7 +82,7 @@ public:
         variant.maxSamples.value_or(INT64_MAX));
   }
 
-  mutable GenericOp op;
+  mutable StructuredOp op;
   const TargetAttr target;
   const Chip chip;
 
@@ -103,7 +103,7 @@ public:
   int64_t getLargestSlice(Variant variant) const;
 
 private:
-  Planner(GenericOp op, TargetAttr target)
+  Planner(StructuredOp op, TargetAttr target)
       : op(op), target(target), chip(target.getDevice()) {}
 
   /// Removes the guards that static sizes have decided.

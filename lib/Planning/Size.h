@@ -25,7 +25,8 @@ public:
     /// The batch entries, and the samples of each.
     Entries,
     Samples,
-    /// The bins of an entry: in one group, and in all.
+    /// The bins of an entry: in one group, and in all. A scan has one for each
+    /// sum, and a quantile op one for each fraction.
     Bins,
     AllBins,
     /// The edges of one histo.range_bin.
@@ -33,6 +34,10 @@ public:
     /// The fewest slices that hold the bins.
     Slices,
     EntriesPerWindow,
+    /// What a sort pads its bins to a multiple of.
+    Alignment,
+    /// The SMs of the device.
+    SMs,
     /// The rest are known once the input is divided among the blocks.
     Blocks,
     Share,
@@ -79,6 +84,9 @@ public:
   }
   Size min(const Size &rhs) const { return apply(Operator::Min, rhs); }
   Size max(const Size &rhs) const { return apply(Operator::Max, rhs); }
+  Size roundUp(const Size &rhs) const { return ceilDiv(rhs) * rhs; }
+  /// 1 if this is greater than `rhs`, and otherwise 0.
+  Size exceeds(const Size &rhs) const { return (max(rhs) - rhs).min(1); }
   Size bitWidth() const { return apply(Operator::BitWidth, 0); }
 
   /// Empty if a variable that it depends on is. A product saturates.

@@ -170,7 +170,7 @@ VariantAttr Variant::getAttr(MLIRContext *context) const {
 }
 
 FailureOr<std::vector<Variant>> histo::getPlan(Operation *op) {
-  auto plan = op->getAttrOfType<PlanAttr>("plan");
+  PlanAttr plan = expandPlan(op);
   if (!plan)
     return std::vector<Variant>(1);
   std::vector<Variant> variants;
@@ -227,7 +227,8 @@ std::optional<StringRef> Variant::findFieldForeignTo(Tier candidate) const {
   TierModel::Fields own = getModel(candidate).getFields(*this);
   llvm::append_range(own.optional, kFieldsOfEveryTier);
   llvm::append_range(own.optional, kFieldsForEdges);
-  own.optional.append({&field::kFill, &field::kSums});
+  if (getTraits(candidate).work == Work::Histogram)
+    own.optional.append({&field::kFill, &field::kSums});
   if (isFlat())
     own.optional.push_back(&field::kMapping);
   for (auto [field, value] : withoutGuards().getFields())
@@ -254,7 +255,8 @@ Error Variant::verify() const {
         "'fill' must be at most 100, or 1000 for a plain launch");
   if (threads && (*threads % kWarpSize || *threads > kMaxThreadsPerBlock))
     return createStringError("'threads' must be a multiple of 32, up to 1024");
-  if ((window || width) && mapping != Mapping::Columns)
+  if ((window || (width && mapping != Mapping::Rows)) &&
+      mapping != Mapping::Columns)
     return createStringError("'window' and 'width' need mapping=columns");
   if (width && (!llvm::isPowerOf2_64(*width) || *width > 16))
     return createStringError("'width' must be a power of two, up to 16");

@@ -22,7 +22,7 @@ static LogicalResult refuse(Operation *op, const Twine &what) {
 
 /// A global is in the host's memory. Kernels take their own copy of one that is
 /// constant and a whole parameter.
-static LogicalResult checkMemory(GenericOp op, Value array, bool isParam) {
+static LogicalResult checkMemory(StructuredOp op, Value array, bool isParam) {
   if (auto type = dyn_cast<MemRefType>(array.getType());
       type && type.getMemorySpace())
     return refuse(op, "memrefs with a memory space");
@@ -40,19 +40,21 @@ static LogicalResult checkMemory(GenericOp op, Value array, bool isParam) {
                     "whole parameter");
 }
 
-static LogicalResult checkSupported(GenericOp op) {
-  if (op.getDeterministic())
+static LogicalResult checkSupported(StructuredOp op) {
+  if (auto histogram = dyn_cast<GenericOp>(*op);
+      histogram && histogram.getDeterministic())
     return op.emitOpError("is deterministic; run --histo-to-fixed-point first");
-  if (op.getInputs().size() > kMaxArrays || op.getOutputs().size() > kMaxArrays)
+  OperandRange outputs = op.getDpsInits();
+  if (op.getInputs().size() > kMaxArrays || outputs.size() > kMaxArrays)
     return refuse(op, "more than " + Twine(kMaxArrays) + " inputs or outputs");
-  for (Value array : llvm::concat<Value>(op.getInputs(), op.getOutputs()))
+  for (Value array : llvm::concat<Value>(op.getInputs(), outputs))
     if (failed(checkMemory(op, array, /*isParam=*/false)))
       return failure();
   for (Value array : op.getParams())
     if (failed(checkMemory(op, array, /*isParam=*/true)))
       return failure();
 
-  WalkResult result = op.getRegion().walk([](Operation *nested) -> WalkResult {
+  WalkResult result = op.getBody()->walk([](Operation *nested) -> WalkResult {
     if (runsOnGpu(nested))
       return WalkResult::advance();
     return refuse(nested, "this '" + nested->getName().getStringRef() + "'");
@@ -74,7 +76,7 @@ static llvm::Error checkTierSupports(const Workload &workload,
   return getModel(*variant.tier).verifySupport(workload, variant);
 }
 
-LogicalResult Workload::verify(GenericOp op, const Variant &variant,
+LogicalResult Workload::verify(StructuredOp op, const Variant &variant,
                                TargetAttr target) {
   if (failed(checkSupported(op)))
     return failure();
@@ -82,6 +84,12 @@ LogicalResult Workload::verify(GenericOp op, const Variant &variant,
   auto error = [&] {
     return op->emitError("cannot follow the plan ") << variant.str() << ": ";
   };
+  if (variant.tier && !isTierOf(op, *variant.tier))
+    return error() << "this tier is for another kind of op";
+  if (variant.mapping == Mapping::Rows && !isTierOf(op, Tier::Atomics))
+    return error() << "the op's bins do not hold rows";
+  if (variant.tier == Tier::Gather && !op.combinesRows())
+    return error() << "the elements of a row may have different bins";
   if (!variant.isFlat() && !op.getBatchLoops())
     return error() << "the groups have different batches; use mapping=flat";
 

@@ -35,6 +35,7 @@ int64_t histo::getEntriesPerBlock(const Variant &variant) {
   switch (variant.mapping.value_or(Mapping::Flat)) {
   case Mapping::Flat:
   case Mapping::Block:
+  case Mapping::Rows:
     return 1;
   case Mapping::Warp:
     return threads / kWarpSize;
@@ -61,13 +62,11 @@ static void multiply(std::optional<int64_t> &product, int64_t size) {
         std::min(llvm::SaturatingMultiply<uint64_t>(*product, size), huge);
 }
 
-static SmallVector<int64_t> getLoopSizes(GenericOp op) {
+static SmallVector<int64_t> getLoopSizes(StructuredOp op) {
   SmallVector<int64_t> sizes(op.getNumLoops(), ShapedType::kDynamic);
-  for (auto [array, map] : op.getIndexedArrays())
-    for (unsigned position : llvm::seq(map.getNumResults()))
-      if (auto type = cast<ShapedType>(array.getType());
-          !type.isDynamicDim(position))
-        sizes[map.getDimPosition(position)] = type.getDimSize(position);
+  for (const IndexedDim &dim : op.getIndexedDims())
+    if (ShapedType::isStatic(dim.getSize()))
+      sizes[dim.loop] = dim.getSize();
   return sizes;
 }
 
@@ -81,9 +80,12 @@ static Workload::Group getGroup(const OutputGroup &outputs, ValueRange updates,
          combiner == Combiner::Add && (matchPattern(update, m_One()) ||
                                        matchPattern(update, m_OneFloat())),
          variant.get(field::kSums) == Sums::Wide});
-  auto type = cast<ShapedType>(outputs.outputs.front().getType());
-  for (int64_t size :
-       variant.isFlat() ? type.getShape() : outputs.getBinShape())
+  ArrayRef<int64_t> shape = outputs.getBinShape();
+  if (variant.isFlat())
+    shape = outputs.getShape();
+  else if (variant.mapping == Mapping::Rows)
+    shape = outputs.getShape().drop_back(outputs.numRowDims);
+  for (int64_t size : shape)
     multiply(group.bins, size);
   return group;
 }
@@ -99,7 +101,7 @@ static Workload::Table getTable(RangeBinOp op) {
   return {getStorageBytes(edge), edges, edge};
 }
 
-static std::optional<int64_t> getValueBits(GenericOp op) {
+static std::optional<int64_t> getValueBits(StructuredOp op) {
   std::optional<llvm::SmallBitVector> batch = op.getBatchLoops();
   Value sample = op.getSampleArguments().front();
   int64_t width = sample.getType().getIntOrFloatBitWidth();
@@ -110,18 +112,36 @@ static std::optional<int64_t> getValueBits(GenericOp op) {
   return ignoresSign && !sample.use_empty() ? width - 1 : width;
 }
 
-Workload::Workload(GenericOp op, const Variant &variant)
+Work histo::getWork(Operation *op) {
+  if (isa<ScanOp, GenericScanOp>(op))
+    return Work::Scan;
+  if (isa<SortByBinOp, GenericSortOp>(op))
+    return Work::Sort;
+  return isa<QuantileOp, GenericQuantileOp>(op) ? Work::Quantile
+                                                : Work::Histogram;
+}
+
+Workload::Workload(StructuredOp op, const Variant &variant)
     : layout(op, variant),
-      tables(llvm::map_to_vector(op.getOps<RangeBinOp>(), getTable)),
-      overwrite(op.getOverwrite()) {
+      tables(llvm::map_to_vector(op.getBody()->getOps<RangeBinOp>(), getTable)),
+      context(op.getContext()) {
+  if (auto histogram = dyn_cast<GenericOp>(*op)) {
+    overwrite = histogram.getOverwrite();
+    hint = histogram.getHint();
+  } else if (ValueRange sample = op.getYield().getUpdates()[0];
+             !sample.empty()) {
+    sampleType = sample.front().getType();
+  }
   SmallVector<int64_t> sizes = getLoopSizes(op);
   for (auto [dim, loops] : llvm::enumerate(layout.dims))
     for (unsigned loop : loops)
       multiply(dim < layout.numWalked ? samples : entries, sizes[loop]);
 
   for (auto [index, outputs] : llvm::enumerate(op.getOutputGroups())) {
-    const Group &group = groups.emplace_back(
+    Group &group = groups.emplace_back(
         getGroup(outputs, op.getYield().getUpdates()[index], variant));
+    if (auto sort = dyn_cast<GenericSortOp>(*op))
+      group.bins = getConstantIntValue(sort.getBins());
     bins =
         bins && group.bins ? std::optional(*bins + *group.bins) : std::nullopt;
   }

@@ -180,6 +180,14 @@ bool KernelInContext::noteCapture() {
                "tie a kernel to a graph");
 }
 
+int64_t histoCountSMs(HistoCall *call) {
+  int count = 0;
+  return call->status == HistoSuccess &&
+                 StreamContext(*call).countMultiprocessors(count)
+             ? count
+             : 1;
+}
+
 int64_t histoGetResidentBlocks(HistoCall *call, HistoKernel *kernel,
                                int32_t cooperative, int32_t threads,
                                int64_t sharedBytes, int32_t perSM) {

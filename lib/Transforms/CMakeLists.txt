@@ -21,7 +21,6 @@ add_histo_component(HistoTransforms EXPORTED
   ResultsToArguments.cpp
   ShapeInterfaceImpl.cpp
   TakeReductions.cpp
-  TakeRows.cpp
   TilingInterfaceImpl.cpp
   USES HistoIR
   MLIR MLIRAffineDialect MLIRAnalysis MLIRArithUtils MLIRBufferizationDialect

@@ -85,8 +85,9 @@ static LogicalResult fuseFills(GenericOp op, PatternRewriter &rewriter) {
 }
 
 /// Bufferization would count into one buffer for all uses of an empty tensor.
-static LogicalResult unshareOutputs(GenericOp op, PatternRewriter &rewriter) {
-  for (OpOperand &output : op.getOutputsMutable()) {
+static LogicalResult unshareOutputs(StructuredOp op,
+                                    PatternRewriter &rewriter) {
+  for (OpOperand &output : op.getDpsInitsMutable()) {
     auto empty = output.get().getDefiningOp<tensor::EmptyOp>();
     if (!empty || empty->hasOneUse())
       continue;
@@ -121,11 +122,13 @@ static void explainLeftovers(Operation *root) {
   Explainer explainer;
   PatternRewriter rewriter(root->getContext());
   rewriter.setListener(&explainer);
-  root->walk([&](GenericOp op) {
-    for (auto *pattern : {fuseProducer, fuseFills, fuseSibling}) {
-      [[maybe_unused]] LogicalResult result = pattern(op, rewriter);
-      assert(failed(result) && "the rewriting has converged");
-    }
+  root->walk([&](StructuredOp op) {
+    auto histogram = dyn_cast<GenericOp>(*op);
+    [[maybe_unused]] bool hasFused =
+        succeeded(fuseProducer(op, rewriter)) ||
+        (histogram && (succeeded(fuseFills(histogram, rewriter)) ||
+                       succeeded(fuseSibling(histogram, rewriter))));
+    assert(!hasFused && "the rewriting has converged");
   });
 }
 
@@ -156,6 +159,17 @@ struct FoldSafely : RewritePattern {
   }
 };
 
+struct FuseOperands : OpInterfaceRewritePattern<StructuredOp> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(StructuredOp op,
+                                PatternRewriter &rewriter) const override {
+    return success(succeeded(unshareOutputs(op, rewriter)) ||
+                   succeeded(removeRepeatedInput(op, rewriter)) ||
+                   succeeded(fuseProducer(op, rewriter)));
+  }
+};
+
 struct FusePass : histo::impl::HistoFusePassBase<FusePass> {
   using Base::Base;
 
@@ -163,9 +177,9 @@ struct FusePass : histo::impl::HistoFusePassBase<FusePass> {
     RewritePatternSet patterns(&getContext());
     patterns.add<FoldSafely>(&getContext());
     patterns.add(fuseFills);
-    patterns.add(unshareOutputs);
-    patterns.add(removeRepeatedInput);
-    patterns.add(fuseProducer);
+
+    // Producers go first, as they may show that two ops read the same input.
+    patterns.add<FuseOperands>(&getContext(), /*benefit=*/2);
     patterns.add(fuseSibling);
     populateViewPatterns(patterns);
     // Asking for a producer's size must not keep it alive.

@@ -125,8 +125,8 @@ FailureOr<Recipe> histo::getRecipe(Value input, PatternRewriter &rewriter) {
 bool histo::isOnlyCounted(Value value) {
   return llvm::all_of(value.getUses(), [](OpOperand &use) {
     Operation *user = use.getOwner();
-    if (auto histogram = dyn_cast<GenericOp>(user))
-      return use.getOperandNumber() < histogram.getInputs().size();
+    if (auto reader = dyn_cast<StructuredOp>(user))
+      return use.getOperandNumber() < reader.getInputs().size();
     return isa<tensor::DimOp>(user) ||
            (isView(user) && isOnlyCounted(user->getResult(0)));
   });
@@ -158,12 +158,12 @@ static void dropStretchedDims(OpBuilder &builder, Value &array,
 }
 
 /// Replaces an input with the operands of `recipe`, if the op stays whole.
-static LogicalResult replaceInput(GenericOp op, unsigned position,
+static LogicalResult replaceInput(StructuredOp op, unsigned position,
                                   const Recipe &recipe,
                                   PatternRewriter &rewriter) {
   auto refuse = [&](const Twine &reason) {
     Operation *producer = op.getInputs()[position].getDefiningOp();
-    return decline(producer ? producer : op, rewriter, reason);
+    return decline(producer ? producer : op.getOperation(), rewriter, reason);
   };
   auto inputs = llvm::to_vector(op.getInputs());
   auto maps = llvm::to_vector(op.getMaps().getAsValueRange<AffineMapAttr>());
@@ -190,7 +190,9 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
   if (inputs.size() > kMaxArrays)
     return refuse("the histogram would have more than " + Twine(kMaxArrays) +
                   " inputs");
-  if (inputs.empty() || unused.test(single))
+  // A sort's `position` has a dimension for each loop.
+  if (inputs.empty() || unused.test(single) ||
+      (unused.any() && isa<GenericSortOp>(*op)))
     return refuse("nothing else gives the number of samples");
 
   rewriter.setInsertionPoint(op);
@@ -198,11 +200,11 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
     dropStretchedDims(rewriter, input, map);
     map = compressDims(map, unused);
   }
-  auto groups = llvm::map_to_vector(
-      op.getOutputGroups(), [&](const OutputGroup &group) -> Attribute {
-        return rewriter.getAttr<GroupAttr>(compressDims(group.batchMap, unused),
-                                           group.combiners);
-      });
+  SmallVector<Attribute> groups;
+  for (const OutputGroup &group : op.getOutputGroups())
+    groups.push_back(
+        rewriter.getAttr<GroupAttr>(compressDims(group.batchMap, unused),
+                                    group.combiners, group.numRowDims));
   rewriter.modifyOpInPlace(op, [&] {
     Block &body = *op.getBody();
     IRMapping tables;
@@ -224,13 +226,14 @@ static LogicalResult replaceInput(GenericOp op, unsigned position,
                                 recipe.compute(rewriter, scalars, tables));
     body.eraseArgument(position);
     op.getInputsMutable().assign(inputs);
-    op.setGroupsAttr(rewriter.getArrayAttr(groups));
+    if (auto histogram = dyn_cast<GenericOp>(*op))
+      histogram.setGroupsAttr(rewriter.getArrayAttr(groups));
     op.setMapsAttr(rewriter.getAffineMapArrayAttr(maps));
   });
   return success();
 }
 
-LogicalResult histo::fuseProducer(GenericOp op, PatternRewriter &rewriter) {
+LogicalResult histo::fuseProducer(StructuredOp op, PatternRewriter &rewriter) {
   for (auto [position, input] : llvm::enumerate(op.getInputs())) {
     FailureOr<Recipe> recipe = getRecipe(input, rewriter);
     if (failed(recipe))
@@ -247,7 +250,7 @@ LogicalResult histo::fuseProducer(GenericOp op, PatternRewriter &rewriter) {
   return failure();
 }
 
-LogicalResult histo::removeRepeatedInput(GenericOp op,
+LogicalResult histo::removeRepeatedInput(StructuredOp op,
                                          PatternRewriter &rewriter) {
   auto arrays = op.getIndexedArrays();
   for (unsigned position : llvm::seq<unsigned>(op.getInputs().size())) {

@@ -30,17 +30,24 @@ static int64_t countTotals(GenericOp op) {
 
 /// Whether the ops walk one input in the same way, and it has all their loops.
 static bool shareInput(GenericOp first, GenericOp second) {
-  auto theirs = second.getIndexedArrays();
+  auto theirs = second.getStructure().getIndexedArrays();
   theirs.truncate(second.getInputs().size());
-  return llvm::any_of(first.getIndexedArrays(), [&](const auto &array) {
-    return array.second.isPermutation() && llvm::is_contained(theirs, array);
-  });
+  return llvm::any_of(first.getStructure().getIndexedArrays(),
+                      [&](const auto &array) {
+                        return array.second.isPermutation() &&
+                               llvm::is_contained(theirs, array);
+                      });
 }
 
 /// What keeps apart two ops that share an input, or nothing.
 static StringRef findObstacle(GenericOp first, GenericOp second) {
-  if (!first.getBatchLoops() || first.getBatchLoops() != second.getBatchLoops())
+  if (!first.getStructure().getBatchLoops() ||
+      first.getStructure().getBatchLoops() !=
+          second.getStructure().getBatchLoops())
     return "has another batch";
+  if (first.getStructure().combinesRows() ||
+      second.getStructure().combinesRows())
+    return "combines rows, which are faster alone";
   if (first.getOverwrite() != second.getOverwrite() ||
       first.getDeterministic() != second.getDeterministic() ||
       first.getHintAttr() != second.getHintAttr() ||
@@ -80,8 +87,8 @@ static void fuse(ArrayRef<GenericOp> ops, PatternRewriter &rewriter) {
   Block *body = rewriter.createBlock(&fused.getRegion());
   IRMapping values;
   for (auto get :
-       {&GenericOp::getSampleArguments, &GenericOp::getParamArguments})
-    for (GenericOp op : ops)
+       {&StructuredOp::getSampleArguments, &StructuredOp::getParamArguments})
+    for (StructuredOp op : ops)
       for (BlockArgument argument : (op.*get)())
         values.map(argument,
                    body->addArgument(argument.getType(), argument.getLoc()));
@@ -93,7 +100,7 @@ static void fuse(ArrayRef<GenericOp> ops, PatternRewriter &rewriter) {
     for (Operation &nested : *op.getBody())
       if (auto entry = dyn_cast<EntryOp>(rewriter.clone(nested, values)))
         entry.setGroup(entry.getGroup() + keeps.size());
-    YieldOp yield = yields.emplace_back(fused.getYield());
+    YieldOp yield = yields.emplace_back(fused.getStructure().getYield());
     llvm::append_range(bins, yield.getBins());
     llvm::append_range(keeps, yield.getKeeps());
     llvm::append_range(updates, yield.getUpdates());

@@ -97,7 +97,7 @@ static LogicalResult countPieces(GenericOp op, PatternRewriter &rewriter) {
   auto concat = op.getInputs().front().getDefiningOp<tensor::ConcatOp>();
   if (!concat || !isOnlyCounted(concat))
     return failure();
-  auto arrays = op.getIndexedArrays();
+  auto arrays = op.getStructure().getIndexedArrays();
   unsigned loop = arrays.front().second.getDimPosition(concat.getDim());
   if (op.getDeterministic() ||
       llvm::any_of(llvm::make_second_range(llvm::drop_begin(arrays)),

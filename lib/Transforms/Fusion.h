@@ -44,10 +44,10 @@ bool isOnlyCounted(Value value);
 void populateViewPatterns(RewritePatternSet &patterns);
 
 /// Moves the elementwise op that makes an input into the region.
-LogicalResult fuseProducer(GenericOp op, PatternRewriter &rewriter);
+LogicalResult fuseProducer(StructuredOp op, PatternRewriter &rewriter);
 
 /// Removes an input that another repeats.
-LogicalResult removeRepeatedInput(GenericOp op, PatternRewriter &rewriter);
+LogicalResult removeRepeatedInput(StructuredOp op, PatternRewriter &rewriter);
 
 /// Takes the size of an elementwise op's result from its operand.
 LogicalResult resolveElementwiseDim(tensor::DimOp op,

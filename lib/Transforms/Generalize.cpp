@@ -23,6 +23,14 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
+/// An `element` of `input`, as one of `output`.
+static Value convert(GenericBuilder &generic, Value element, Value input,
+                     Value output) {
+  return convertScalarToDtype(generic.b, generic.b.getLoc(), element,
+                              getSignlessType(getElementTypeOrSelf(output)),
+                              isUnsignedElement(getElementTypeOrSelf(input)));
+}
+
 namespace {
 /// Puts together the generic op that replaces a named one.
 template <typename NamedOp>
@@ -70,15 +78,10 @@ public:
     Type total = getSignlessType(getElementTypeOrSelf(op.getOutput()));
     Value update;
     if (Value weights = op.getWeights())
-      update = convert(addInput(weights, axes), weights, total);
+      update = convert(*this, addInput(weights, axes), weights, op.getOutput());
     else
       update = arith::ConstantIntOp::create(b, total, 1);
     replace(bin, keep, update, Combiner::Add);
-  }
-
-  Value convert(Value element, Value array, Type type) {
-    return convertScalarToDtype(b, b.getLoc(), element, type,
-                                isUnsignedElement(getElementTypeOrSelf(array)));
   }
 
   Value sample;
@@ -89,17 +92,22 @@ private:
 };
 } // namespace
 
-/// Emits the number of bins other than flow bins, before `op`.
+/// Emits how many of `bins` are not flow bins, before `op`.
+template <typename NamedOp>
+static Value withoutFlowBins(NamedOp op, OpFoldResult bins) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value all = getValueOrCreateConstantIndexOp(b, b.getLoc(), bins);
+  if (op.getOutliers() != Outliers::Flow)
+    return all;
+  return b.createOrFold<arith::SubIOp>(
+      all, arith::ConstantIndexOp::create(b, kFlowBins));
+}
+
 template <typename NamedOp>
 static Value countBins(NamedOp op) {
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value bins = getValueOrCreateConstantIndexOp(
-      b, b.getLoc(),
-      getSize(b, op.getOutput(), op.getOutput().getType().getRank() - 1));
-  if (op.getOutliers() != Outliers::Flow)
-    return bins;
-  return b.createOrFold<arith::SubIOp>(
-      bins, arith::ConstantIndexOp::create(b, kFlowBins));
+  OpBuilder before(op);
+  return withoutFlowBins(op, getSize(before, op.getOutput(),
+                                     op.getOutput().getType().getRank() - 1));
 }
 
 template <typename NamedOp>
@@ -122,8 +130,7 @@ static void generalize(CountNonzeroOp op) {
 
 static void generalize(MinMaxOp op) {
   Replacement generic(op);
-  Value x = generic.convert(generic.sample, op.getInput(),
-                            getElementTypeOrSelf(op.getLo()));
+  Value x = convert(generic, generic.sample, op.getInput(), op.getLo());
   generic.replace({}, /*keep=*/nullptr, {x, x}, {Combiner::Min, Combiner::Max});
 }
 
@@ -173,61 +180,110 @@ static void generalize(EvenOp op) {
   generic.replaceWithSum(bin.getBin(), bin.getKeep());
 }
 
-/// Gives the sort ids, which a generic op makes of its samples.
-static void binFirst(SortByBinOp op) {
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  auto axes =
-      llvm::to_vector(llvm::seq<unsigned>(op.getInput().getType().getRank()));
-  auto shape = llvm::map_to_vector(
-      axes, [&](unsigned axis) { return getSize(b, op.getInput(), axis); });
-  Type i32 = b.getI32Type();
-  Value ids = op.hasPureTensorSemantics()
-                  ? b.createOrFold<tensor::EmptyOp>(shape, i32)
-                  : b.createOrFold<memref::AllocOp>(shape, i32);
-  Value bins = b.createOrFold<arith::SubIOp>(
-      op.getBins(), arith::ConstantIndexOp::create(
-                        b, op.getOutliers() == Outliers::Flow ? kFlowBins : 0));
-
-  GenericBuilder generic(op.getLoc(), axes.size());
-  Value sample = generic.addInput(op.getInput(), axes);
-  Operation *rule;
-  if (op.getEdges())
-    rule = RangeBinOp::create(
-        generic.b, sample, generic.addParam(op.getEdges()), bins,
-        hasUnsignedInput(op), op.getUpper(), op.getOutliers());
-  else
-    rule = EvenBinOp::create(generic.b, sample, op.getLo(), op.getHi(), bins,
-                             hasUnsignedInput(op), op.getRuleAttr(),
-                             op.getPrecisionAttr(), /*fit=*/false,
-                             op.getUpper(), op.getOutliers());
-  // A sample that is dropped keeps the maximum's identity, which is negative.
-  Value id = arith::IndexCastOp::create(generic.b, i32, rule->getResult(0));
+static void generalize(SegmentOp op) {
+  GenericBuilder generic(op.getLoc(), 2);
+  Value element = generic.addInput(op.getRows(), {0, 1}),
+        id = generic.addInput(op.getIds(), 0);
   generic.groups.push_back(
-      {axes, {}, rule->getResult(1), {ids}, {id}, {Combiner::Max}});
-  GenericOp binning = generic.create(op);
-  binning.setOverwrite(true);
+      {{1},
+       {generic.toBin(id, op.getIds())},
+       /*keep=*/nullptr,
+       {op.getOutput()},
+       {convert(generic, element, op.getRows(), op.getOutput())},
+       {op.getCombiner()},
+       /*numRowDims=*/1});
+  GenericOp rows = generic.create(op);
+  rows.setOverwrite(op.getOverwrite());
+  rows.setDeterministic(op.getDeterministic());
+  rows.setPlanAttr(expandPlan(op));
+  op->replaceAllUsesWith(rows);
+  op.erase();
+}
 
-  op.getInputMutable().assign(
-      binning.getResults().empty() ? ids : binning.getResult(0));
-  op.getLoMutable().clear();
-  op.getHiMutable().clear();
-  op.getEdgesMutable().clear();
-  op.setRuleAttr(nullptr);
-  op.setPrecisionAttr(nullptr);
-  op.setUpper(Upper::Closed);
-  op.setOutliers(Outliers::Drop);
+/// Reads the input of `op` along loops in the order of its axes.
+template <typename NamedOp>
+static Value readInOrder(GenericBuilder &generic, NamedOp op) {
+  return generic.addInput(
+      op.getInput(),
+      llvm::to_vector(llvm::seq<unsigned>(op.getInput().getType().getRank())));
+}
+
+/// Replaces `op` with what `build` makes, whose region yields these.
+static void
+replace(Operation *op, GenericBuilder &generic, ValueRange bin, Value keep,
+        ValueRange updates,
+        function_ref<Operation *(ValueRange, ValueRange, ArrayAttr)> build) {
+  generic.groups.push_back({{}, bin, keep, {}, updates, {}});
+  op->replaceAllUsesWith(generic.create(op, build));
+  op->erase();
+}
+
+static void generalize(ScanOp op) {
+  GenericBuilder generic(op.getLoc(), op.getInput().getType().getRank());
+  Value addend =
+      convert(generic, readInOrder(generic, op), op.getInput(), op.getOutput());
+  replace(op, generic, {}, /*keep=*/nullptr, addend,
+          [&](ValueRange inputs, ValueRange params, ArrayAttr maps) {
+            return GenericScanOp::create(
+                generic.b, op.getResultTypes(), inputs, params, op.getOutput(),
+                op.getExclusive(), maps, op.getPlanAttr());
+          });
+}
+
+static void generalize(SortByBinOp op) {
+  GenericBuilder generic(op.getLoc(), op.getInput().getType().getRank());
+  Value sample = readInOrder(generic, op), bin, keep;
+  if (op.takesIds()) {
+    bin = generic.toBin(sample, op.getInput());
+  } else {
+    Value bins = withoutFlowBins(op, op.getBins());
+    Operation *rule;
+    if (op.getEdges())
+      rule = RangeBinOp::create(
+          generic.b, sample, generic.addParam(op.getEdges()), bins,
+          hasUnsignedInput(op), op.getUpper(), op.getOutliers());
+    else
+      rule = EvenBinOp::create(generic.b, sample, op.getLo(), op.getHi(), bins,
+                               hasUnsignedInput(op), op.getRuleAttr(),
+                               op.getPrecisionAttr(), /*fit=*/false,
+                               op.getUpper(), op.getOutliers());
+    bin = rule->getResult(0);
+    keep = rule->getResult(1);
+  }
+  replace(op, generic, bin, keep, {},
+          [&](ValueRange inputs, ValueRange params, ArrayAttr maps) {
+            return GenericSortOp::create(
+                generic.b, op.getResultTypes(), inputs, params, op.getBins(),
+                op.getAlign(), op.getCounts(), op.getOffsets(), op.getOrder(),
+                op.getPosition(), maps, expandPlan(op));
+          });
+}
+
+static void generalize(QuantileOp op) {
+  // The batch's loops come first.
+  unsigned rank = op.getInput().getType().getRank();
+  SmallVector<unsigned> batch = getBatchAxes(rank, op.getAxes()), loops;
+  unsigned nextOfBatch = 0, nextCounted = batch.size();
+  for (unsigned axis : llvm::seq(rank))
+    loops.push_back(llvm::is_contained(batch, axis) ? nextOfBatch++
+                                                    : nextCounted++);
+  GenericBuilder generic(op.getLoc(), rank);
+  replace(op, generic, {}, /*keep=*/nullptr,
+          generic.addInput(op.getInput(), loops),
+          [&](ValueRange inputs, ValueRange params, ArrayAttr maps) {
+            return GenericQuantileOp::create(
+                generic.b, op.getResultTypes(), op.getMethod(), inputs, params,
+                op.getFractions(), op.getOutput(), op.getNans(), op.getLocate(),
+                hasUnsignedInput(op), maps, expandPlan(op));
+          });
 }
 
 namespace {
 struct GeneralizePass : histo::impl::HistoGeneralizePassBase<GeneralizePass> {
   void runOnOperation() override {
     getOperation()->walk([&](Operation *op) {
-      TypeSwitch<Operation *>(op)
-          .Case<HISTO_NAMED_OPS>([&](auto named) { generalize(named); })
-          .Case([](SortByBinOp sort) {
-            if (!sort.takesIds())
-              binFirst(sort);
-          });
+      TypeSwitch<Operation *>(op).Case<HISTO_NAMED_OPS>(
+          [](auto named) { generalize(named); });
     });
   }
 };

@@ -59,36 +59,52 @@ Value GenericBuilder::conjoin(Value lhs, Value rhs) {
   return lhs ? lhs : rhs;
 }
 
-GenericOp GenericBuilder::create(Operation *anchor) {
-  auto getMap = [&](ArrayRef<unsigned> loops) {
-    return AffineMap::getMultiDimMapWithTargets(numLoops, loops,
-                                                b.getContext());
-  };
+Operation *GenericBuilder::create(
+    Operation *anchor,
+    function_ref<Operation *(ValueRange, ValueRange, ArrayAttr)> build) {
   SmallVector<ValueRange> bins, updates;
-  SmallVector<Value> keeps, outputs;
-  SmallVector<Attribute> groupAttrs;
+  SmallVector<Value> keeps;
   for (const Group &group : groups) {
     bins.push_back(group.bin);
     updates.push_back(group.updates);
     keeps.push_back(group.keep
                         ? group.keep
                         : arith::ConstantIntOp::create(b, 1, /*width=*/1));
-    llvm::append_range(outputs, group.outputs);
-    groupAttrs.push_back(
-        b.getAttr<GroupAttr>(getMap(group.batch), group.combiners));
   }
   YieldOp::create(b, bins, keeps, updates);
 
   b.setInsertionPoint(anchor);
-  auto op = GenericOp::create(
-      b,
-      isa<TensorType>(outputs.front().getType())
-          ? TypeRange(ValueRange(outputs))
-          : TypeRange(),
-      inputs, params, outputs,
-      b.getAffineMapArrayAttr(llvm::map_to_vector(inputLoops, getMap)),
-      b.getArrayAttr(groupAttrs), /*overwrite=*/false, /*deterministic=*/false,
-      /*hint=*/nullptr, /*plan=*/nullptr);
-  op.getRegion().takeBody(region);
+  auto maps = llvm::map_to_vector(
+      inputLoops, [&](const Loops &loops) { return getMap(loops); });
+  Operation *op = build(inputs, params, b.getAffineMapArrayAttr(maps));
+  op->getRegion(0).takeBody(region);
   return op;
+}
+
+GenericOp GenericBuilder::create(Operation *anchor) {
+  SmallVector<Value> outputs;
+  SmallVector<Attribute> attrs;
+  for (const Group &group : groups) {
+    llvm::append_range(outputs, group.outputs);
+    attrs.push_back(b.getAttr<GroupAttr>(getMap(group.batch), group.combiners,
+                                         group.numRowDims));
+  }
+  ValueRange results;
+  if (isa<TensorType>(outputs.front().getType()))
+    results = outputs;
+  return cast<GenericOp>(
+      create(anchor, [&](ValueRange, ValueRange, ArrayAttr maps) {
+        return GenericOp::create(b, results.getTypes(), inputs, params, outputs,
+                                 maps, b.getArrayAttr(attrs),
+                                 /*overwrite=*/false, /*deterministic=*/false,
+                                 /*hint=*/nullptr, /*plan=*/nullptr);
+      }));
+}
+
+std::optional<unsigned> histo::countRowDims(ArrayRef<bool> isBatch) {
+  auto isSet = [](bool flag) { return flag; };
+  ArrayRef<bool> row = isBatch.drop_while(isSet).drop_until(isSet);
+  if (llvm::is_contained(row, false))
+    return std::nullopt;
+  return row.size();
 }

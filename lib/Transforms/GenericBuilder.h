@@ -12,6 +12,10 @@
 
 namespace mlir::histo {
 
+/// The `numRowDims` of an output, given which of its dimensions are batch
+/// dimensions. Empty if one of those lies between two binned ones.
+std::optional<unsigned> countRowDims(ArrayRef<bool> isBatch);
+
 /// Collects the operands of a generic op while its region is built. The IR does
 /// not change until `create`.
 class GenericBuilder {
@@ -25,6 +29,7 @@ public:
     Value keep;
     SmallVector<Value> outputs, updates;
     SmallVector<Combiner> combiners;
+    unsigned numRowDims = 0;
   };
 
   /// The index space starts with `numLoops` loops.
@@ -44,8 +49,15 @@ public:
   /// Either may be null, which stands for true.
   Value conjoin(Value lhs, Value rhs);
 
-  /// Creates the op just before `anchor`.
+  /// Creates a histogram just before `anchor`.
   GenericOp create(Operation *anchor);
+
+  /// Creates a scan, a sort or a quantile there instead. Of its one group, only
+  /// what the region yields matters. `build` takes the inputs, the parameters
+  /// and the maps.
+  Operation *
+  create(Operation *anchor,
+         function_ref<Operation *(ValueRange, ValueRange, ArrayAttr)> build);
 
   /// Inserts into the region.
   ImplicitLocOpBuilder b;
@@ -53,6 +65,11 @@ public:
   std::vector<Group> groups;
 
 private:
+  AffineMap getMap(ArrayRef<unsigned> loops) const {
+    return AffineMap::getMultiDimMapWithTargets(numLoops, loops,
+                                                b.getContext());
+  }
+
   unsigned numLoops;
   SmallVector<Loops> inputLoops;
   SmallVector<Value> params;

@@ -92,17 +92,21 @@ Value histo::createHistogram(GenericBuilder &generic, Operation *anchor,
                              Value output, const BatchLoops &batch,
                              ArrayRef<Value> bin, Value update,
                              Combiner combiner) {
-  // A histogram has its batch dimensions first, so the output may be
-  // transposed.
+  SmallVector<bool> isBatch;
   auto order = llvm::to_vector(llvm::make_first_range(batch));
   SmallVector<Value> indices;
   for (auto [dim, index] : llvm::enumerate(bin)) {
-    if (batch.count(dim))
+    if (isBatch.emplace_back(batch.count(dim)))
       continue;
     order.push_back(dim);
     indices.push_back(index ? index
                             : arith::ConstantIndexOp::create(generic.b, 0));
   }
+  // The binned dimensions of a histogram are neighbours. If those of the output
+  // are not, it is transposed to put its batch first.
+  std::optional<unsigned> numRowDims = countRowDims(isBatch);
+  if (numRowDims)
+    llvm::sort(order);
 
   auto type = cast<RankedTensorType>(output.getType());
   bool overwrite =
@@ -120,7 +124,8 @@ Value histo::createHistogram(GenericBuilder &generic, Operation *anchor,
                             /*keep=*/nullptr,
                             {output},
                             {update},
-                            {combiner}});
+                            {combiner},
+                            numRowDims.value_or(0)});
   GenericOp histogram = generic.create(anchor);
   histogram.setOverwrite(overwrite);
   return transpose(before, histogram.getResult(0),

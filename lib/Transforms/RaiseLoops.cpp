@@ -46,6 +46,12 @@ private:
   Refusal addUpdate(const LoopNest::Update &update, Value condition);
   Refusal copy(Operation *op, Value condition);
   Refusal checkRead(Value array) const;
+  std::optional<unsigned> countRowDims(const Access &output) const {
+    return histo::countRowDims(
+        llvm::map_to_vector(output.indices, [&](Value index) {
+          return nest.findLoop(index).has_value();
+        }));
+  }
 
   Value toValue(OpFoldResult value) {
     return getValueOrCreateConstantIndexOp(before, before.getLoc(), value);
@@ -119,11 +125,13 @@ Refusal Raiser::addUpdate(const LoopNest::Update &update, Value condition) {
       group.bin.push_back(values.lookupOrDefault(index));
     else if (llvm::is_contained(group.batch, *loop))
       return kUsesIndex;
-    else if (update.result && !group.bin.empty())
-      return "the output's batch dimensions do not come first";
     else
       group.batch.push_back(*loop);
   }
+  std::optional<unsigned> numRowDims = countRowDims(update.access);
+  if (update.result && !numRowDims)
+    return "the output has a batch dimension between two binned ones";
+  group.numRowDims = numRowDims.value_or(0);
   if (nest.findLoop(update.combination.update))
     return kUsesIndex;
   generic.groups.push_back(std::move(group));
@@ -284,7 +292,8 @@ SmallVector<Range> Raiser::getRanges(const Access &access, bool isOutput) {
   return isWhole ? SmallVector<Range>() : ranges;
 }
 
-/// The part of an output that the loops visit, with its batch in front.
+/// The part of an output that the loops visit, with its binned dimensions
+/// next to each other.
 Value Raiser::viewOutput(const Access &access, ArrayRef<Range> ranges) {
   Value view = ranges.empty()
                    ? access.array
@@ -293,7 +302,7 @@ Value Raiser::viewOutput(const Access &access, ArrayRef<Range> ranges) {
   for (auto [dim, index] : llvm::enumerate(access.indices))
     (nest.findLoop(index) ? order : binned).push_back(dim);
   order.append(binned);
-  if (llvm::is_sorted(order))
+  if (countRowDims(access))
     return view;
   return memref::TransposeOp::create(
       before, view,
@@ -305,8 +314,9 @@ static void joinGroups(std::vector<GenericBuilder::Group> &groups) {
   for (size_t i = groups.size(); i-- > 1;) {
     GenericBuilder::Group &first = groups[i - 1], &second = groups[i];
     auto type = cast<ShapedType>(first.outputs.front().getType());
-    if (std::tie(first.batch, first.bin, first.keep) !=
-            std::tie(second.batch, second.bin, second.keep) ||
+    if (std::tie(first.batch, first.bin, first.keep, first.numRowDims) !=
+            std::tie(second.batch, second.bin, second.keep,
+                     second.numRowDims) ||
         !cast<ShapedType>(second.outputs.front().getType())
              .hasStaticShape(type.getShape()))
       continue;

@@ -8,6 +8,7 @@
 #include "StableHLO.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -179,6 +180,88 @@ static Value getSqueezed(Value array) {
              : nullptr;
 }
 
+/// The piece that was inserted into `indices` as its column `column`, or null.
+static Value findColumn(Value indices, int64_t column) {
+  while (auto insert = indices.getDefiningOp<tensor::InsertSliceOp>()) {
+    SmallVector<int64_t> whole{getShape(indices).front(), 1};
+    if (insert.getStaticSizes() != ArrayRef(whole) ||
+        insert.getStaticOffsets()[0] != 0 || insert.getStaticOffsets()[1] < 0 ||
+        !insert.hasUnitStride())
+      break;
+    if (insert.getStaticOffsets()[1] == column)
+      return insert.getSource();
+    indices = insert.getDest();
+  }
+  return nullptr;
+}
+
+/// Whether `position` is that of element `linalg.index 0` in an array of
+/// `shape`, computed by a remainder and a division for each dimension.
+static bool isUnravelled(ValueRange position, ArrayRef<int64_t> shape) {
+  Value rest;
+  for (auto [index, size] : llvm::zip(position, shape)) {
+    auto digit = index.getDefiningOp<arith::RemSIOp>();
+    if (!digit || getConstantIntValue(digit.getRhs()) != size)
+      return false;
+    auto higher = rest ? rest.getDefiningOp<arith::DivSIOp>() : nullptr;
+    if (rest && (!higher || higher.getLhs() != digit.getLhs() ||
+                 higher.getRhs() != digit.getRhs()))
+      return false;
+    rest = digit.getLhs();
+  }
+  return rest && rest.getDefiningOp<linalg::IndexOp>();
+}
+
+/// torch-mlir flattens a scatter along one axis: a single `linalg.generic`
+/// lists each element of the updates, and its whole position in the output. If
+/// that is what `flat` is, this gives the scatter of the original arrays.
+static std::optional<Scatter> unflatten(const Scatter &flat) {
+  auto list = flat.updates.getDefiningOp<linalg::GenericOp>();
+  if (!list || list.getNumLoops() != 1 || flat.vectorDim != 1 ||
+      !flat.windowDims.empty() || !flat.outputBatchDims.empty())
+    return std::nullopt;
+  auto getYielded = [&](Value result) -> Operation * {
+    if (!result || result.getDefiningOp() != list)
+      return nullptr;
+    return list.getBody()
+        ->getTerminator()
+        ->getOperand(cast<OpResult>(result).getResultNumber())
+        .getDefiningOp();
+  };
+  auto update =
+      dyn_cast_if_present<tensor::ExtractOp>(getYielded(flat.updates));
+  if (!update || update.getTensor().getParentBlock() == list.getBody())
+    return std::nullopt;
+  ShapedType type = update.getTensor().getType();
+  if (type.getRank() != static_cast<int64_t>(getShape(flat.output).size()) ||
+      !isUnravelled(update.getIndices(), type.getShape()) ||
+      type.getNumElements() != getShape(flat.updates).front() ||
+      static_cast<int64_t>(flat.indexedDims.size()) != type.getRank())
+    return std::nullopt;
+
+  Scatter whole{flat.output, nullptr,     update.getTensor(),
+                flat.old,    flat.update, type.getRank(),
+                {},          {},          {},
+                {}};
+  for (auto [column, dim] : llvm::enumerate(flat.indexedDims)) {
+    Operation *index = getYielded(findColumn(flat.indices, column));
+    auto id = dyn_cast_if_present<tensor::ExtractOp>(index);
+    if (id && id.getIndices() == update.getIndices() &&
+        id.getTensor().getParentBlock() != list.getBody()) {
+      whole.indices = id.getTensor();
+      whole.indexedDims.push_back(dim);
+    } else if (isa_and_present<arith::IndexCastOp>(index) &&
+               index->getOperand(0) == update.getIndices()[dim]) {
+      whole.outputBatchDims.push_back(dim);
+      whole.indicesBatchDims.push_back(dim);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return whole.indices && isWellFormed(whole) ? std::optional(whole)
+                                              : std::nullopt;
+}
+
 static Refusal checkRegion(const Scatter &scatter, const Combination &match) {
   Block *body = scatter.old.getOwner();
   Operation *combine = *scatter.old.user_begin();
@@ -307,6 +390,7 @@ Refusal histo::raiseScatter(Operation *op, const RaisingOptions &options) {
       scatter->output.getType() != op->getResult(0).getType())
     return kMalformed;
 
+  scatter = unflatten(*scatter).value_or(*scatter);
   if (Refusal refusal = checkRows(*scatter))
     return refusal;
   Combination match;

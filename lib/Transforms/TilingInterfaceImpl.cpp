@@ -31,7 +31,7 @@ static size_t countKeepers(GenericOp op, unsigned loop) {
 }
 
 static OpFoldResult getLoopSize(OpBuilder &b, GenericOp op, unsigned loop) {
-  for (auto [array, map] : op.getIndexedArrays())
+  for (auto [array, map] : op.getStructure().getIndexedArrays())
     if (std::optional<unsigned> dim =
             map.getResultPosition(b.getAffineDimExpr(loop)))
       return getSize(b, array, *dim);
@@ -44,7 +44,7 @@ static SmallVector<Range> getRanges(OpBuilder &b, Value array, AffineMap map,
                                     ArrayRef<OpFoldResult> sizes) {
   SmallVector<Range> ranges;
   for (unsigned dim : llvm::seq(cast<ShapedType>(array.getType()).getRank()))
-    if (dim < map.getNumResults())
+    if (isa<AffineDimExpr>(map.getResult(dim)))
       ranges.push_back({offsets[map.getDimPosition(dim)],
                         sizes[map.getDimPosition(dim)], b.getIndexAttr(1)});
     else
@@ -75,7 +75,7 @@ struct TilingModel : TilingInterface::ExternalModel<TilingModel, GenericOp> {
   SmallVector<utils::IteratorType> getLoopIteratorTypes(Operation *op) const {
     auto generic = cast<GenericOp>(op);
     return llvm::map_to_vector(
-        llvm::seq(generic.getNumLoops()), [&](unsigned loop) {
+        llvm::seq(generic.getStructure().getNumLoops()), [&](unsigned loop) {
           return countKeepers(generic, loop) == generic.getGroups().size()
                      ? utils::IteratorType::parallel
                      : utils::IteratorType::reduction;
@@ -87,7 +87,7 @@ struct TilingModel : TilingInterface::ExternalModel<TilingModel, GenericOp> {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(op);
     SmallVector<Range> domain;
-    for (unsigned loop : llvm::seq(generic.getNumLoops())) {
+    for (unsigned loop : llvm::seq(generic.getStructure().getNumLoops())) {
       OpFoldResult size = getLoopSize(b, generic, loop),
                    one = b.getIndexAttr(1);
       // Even with no samples, one tile has to clear the outputs.
@@ -124,7 +124,7 @@ struct TilingModel : TilingInterface::ExternalModel<TilingModel, GenericOp> {
 
     TilingResult tiled;
     SmallVector<Value> arrays;
-    for (auto [array, map] : generic.getIndexedArrays())
+    for (auto [array, map] : generic.getStructure().getIndexedArrays())
       arrays.push_back(
           tiled.generatedSlices
               .emplace_back(createSlice(
@@ -168,7 +168,8 @@ struct TilingModel : TilingInterface::ExternalModel<TilingModel, GenericOp> {
                         SmallVector<OpFoldResult> &resultSizes) const {
     auto generic = cast<GenericOp>(op);
     auto [output, map] =
-        generic.getIndexedArrays()[generic.getInputs().size() + result];
+        generic.getStructure()
+            .getIndexedArrays()[generic.getInputs().size() + result];
     std::tie(resultOffsets, resultSizes, std::ignore) =
         getOffsetsSizesAndStrides(getRanges(b, output, map, offsets, sizes));
     return success();

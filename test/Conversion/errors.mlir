@@ -4,7 +4,6 @@
 // RUN: not histo-opt %t/tensors.mlir --histo-front --histo-to-gpu 2>&1 | FileCheck %s --check-prefix=TARGET
 // RUN: not histo-opt %t/tensors.mlir --histo-front --histo-configure=chip=sm_90 --histo-to-gpu 2>&1 | FileCheck %s --check-prefix=PLAN
 // RUN: not histo-opt %t/tensors.mlir --histo-front --histo-configure=chip=sm_90 --histo-select-tier --histo-to-gpu 2>&1 | FileCheck %s --check-prefix=FIELD
-// RUN: not histo-opt %t/sums.mlir --histo-lower-to-nvvm=chip=sm_90 2>&1 | FileCheck %s --check-prefix=SUMS
 // RUN: not histo-opt %t/clash.mlir --histo-to-runtime 2>&1 | FileCheck %s --check-prefix=CLASH
 // RUN: not histo-opt %t/indirect.mlir --histo-to-runtime 2>&1 | FileCheck %s --check-prefix=INDIRECT
 
@@ -13,7 +12,6 @@
 // TARGET: the module names no chip
 // PLAN: has no plan; run the histo-select passes first
 // FIELD: has a plan without 'threads'
-// SUMS: needs the same 'sums' in each variant
 // CLASH: 'histoFail' is a function of histo's runtime; rename this
 // INDIRECT: a function that runs a histogram can only be used by a func.call
 
@@ -21,12 +19,6 @@
 func.func @f(%x: tensor<?xi32>, %init: tensor<4xi32>) -> tensor<4xi32> {
   %0 = histo.bincount ins(%x : tensor<?xi32>) outs(%init : tensor<4xi32>) -> tensor<4xi32>
   return %0 : tensor<4xi32>
-}
-//--- sums.mlir
-func.func @f(%x: memref<?xi32>, %w: memref<?xf32>, %out: memref<4xf32>) {
-  histo.bincount ins(%x : memref<?xi32>) weights(%w : memref<?xf32>) outs(%out : memref<4xf32>)
-      plan #histo.plan<{tier = shared, max_samples = 9}, {tier = global, sums = wide}>
-  return
 }
 //--- clash.mlir
 func.func @histoFail() {

@@ -14,7 +14,7 @@ func.func @host_bounds(%x: memref<?xf32>, %lo: f32, %hi: f32, %out: memref<4xi32
 // CHECK:         histo.marks_faults
 // CHECK:           memref.store %{{.*}}, %[[FLAG]]
 // CHECK:           memref.store %c-2147483648_i32{{.*}}, %[[COUNTS]]
-// CHECK:         histo.scan
+// CHECK:         histo.generic_scan
 // CHECK:           memref.load %[[FLAG]]
 // CHECK:           memref.store %c-9223372036854775808_i64{{.*}}, %[[SUMS]]
 // CHECK:         outs(%[[OTHER]]

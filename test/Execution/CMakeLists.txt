@@ -28,6 +28,7 @@ add_executable(histo-execution-tests
   DispatchTest.cpp
   FailuresTest.cpp
   FaultsTest.cpp
+  GenericOpsTest.cpp
   FormsTest.cpp
   FunctionsTest.cpp
   Harness.cpp
@@ -43,6 +44,7 @@ add_executable(histo-execution-tests
   QuantileTest.cpp
   RaiseTest.cpp
   RangeTest.cpp
+  RowDimsTest.cpp
   Reference.cpp
   RulesTest.cpp
   Samples.cpp

@@ -47,18 +47,14 @@ inline auto getSeeds(uint64_t count) {
   return llvm::seq(first, first + count);
 }
 
-/// The clause that forces a plan of an op after the count, unless that is
-/// empty.
+/// The clause that forces a plan by its short name, unless that is empty.
 inline std::string getPlanClause(const std::string &plan) {
   return plan.empty() ? "" : "plan " + plan;
 }
 
-/// The name of the plan that ran, in the words of the IR.
-inline std::string getPlanName(const Outcome &outcome) {
-  return llvm::StringRef(outcome.variant)
-      .split(" plan ")
-      .second.split(':')
-      .first.str();
+/// The start of the variant that ran: its tier, and its mapping if it has one.
+inline std::string getTierAndMapping(const Outcome &outcome) {
+  return llvm::StringRef(outcome.variant).split(",launch").first.str();
 }
 
 } // namespace test

@@ -11,7 +11,7 @@
 #include "TileSortKernel.h"
 
 #include "GPU/Combiner/TileSort.h"
-#include "GPU/Host/KernelModule.h"
+#include "GPU/Device/KernelModule.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/Pipelines/Pipelines.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

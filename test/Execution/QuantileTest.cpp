@@ -96,7 +96,7 @@ struct Quantile {
     Outcome outcome = function.tryRun(arguments);
     EXPECT_EQ(outcome.status, HistoSuccess) << outcome.message;
     EXPECT_EQ(spell(arguments.back().values()), spell(expected));
-    return getPlanName(outcome);
+    return getTierAndMapping(outcome);
   }
 
   Type type;
@@ -201,11 +201,11 @@ using QuantilePlans = GpuTest;
 
 TEST_F(QuantilePlans, SuitTheShape) {
   Quantile quantile(kF32, "mean", "omit", "");
-  for (auto [entries, plan] : {std::pair(1, "grid"),
-                               {100, "block"},
-                               {1000, "warp"},
-                               {30000, "thread"}})
-    EXPECT_EQ(getPlanName(quantile.function.query(
+  for (auto [entries, plan] : {std::pair(1, "tier=grid_select,mapping=block"),
+                               {100, "tier=select,mapping=block"},
+                               {1000, "tier=select,mapping=warp"},
+                               {30000, "tier=select,mapping=thread"}})
+    EXPECT_EQ(getTierAndMapping(quantile.function.query(
                   {{entries, 600000 / entries}, {3}, {entries, 3}})),
               plan);
 }

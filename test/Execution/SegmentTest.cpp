@@ -70,7 +70,7 @@ struct Segment {
     Outcome outcome = function.tryRun(arguments);
     EXPECT_EQ(outcome.status, HistoSuccess) << outcome.message;
     EXPECT_EQ(arguments.back().values(), expected);
-    return getPlanName(outcome);
+    return getTierAndMapping(outcome);
   }
 
   Type from, to;
@@ -88,6 +88,7 @@ TEST(Segment, EveryPlan) {
     Segment segment(kF32, kF32, "add overwrite", plan);
     segment.check(0, 4, 3);
     segment.check(5, 0, 3);
+    segment.check(5, 4, 0);
     segment.check(700, 8, 40);
     segment.check(700, 8, 40, /*misalignment=*/1);
     segment.check(300, 3, 600);
@@ -154,12 +155,12 @@ using SegmentPlans = GpuTest;
 TEST_F(SegmentPlans, SuitTheShape) {
   Segment segment(kF32, kF32, "add overwrite", "");
   auto getPlan = [&](int64_t width, int64_t bins) {
-    return getPlanName(
+    return getTierAndMapping(
         segment.function.query({{70000, width}, {70000}, {bins, width}}));
   };
-  EXPECT_EQ(getPlan(32, 5000), "gather");
-  EXPECT_EQ(getPlan(3, 100), "shared");
-  EXPECT_EQ(getPlan(3, 50000), "atomics");
+  EXPECT_EQ(getPlan(32, 5000), "tier=gather,mapping=rows,width=4");
+  EXPECT_EQ(getPlan(3, 100), "tier=shared_rows,mapping=rows");
+  EXPECT_EQ(getPlan(3, 50000), "tier=atomics,mapping=rows");
 }
 
 TEST(Segment, WrongSizesFailTheCall) {

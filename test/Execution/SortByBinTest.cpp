@@ -58,7 +58,7 @@ public:
          llvm::enumerate(std::array{counts, offsets, order, position}))
       if (parts >> part & 1)
         EXPECT_EQ(arguments[3 + part].values(), expected) << kParts[part];
-    return getPlanName(outcome);
+    return getTierAndMapping(outcome);
   }
 
   static constexpr const char *kParts[] = {"counts", "offsets", "order",
@@ -87,13 +87,13 @@ private:
 
 TEST(SortByBin, EverySizeOfOneDigit) {
   Sort sort(kI32, kI32);
-  for (auto [samples, plan] : {std::pair(0, "small_tiles"),
-                               {1, "block"},
-                               {512, "block"},
-                               {513, "block"},
-                               {4096, "block"},
-                               {4097, "small_tiles"},
-                               {35000, "small_tiles"}})
+  for (auto [samples, plan] : {std::pair(0, "tier=radix_sort"),
+                               {1, "tier=block_sort"},
+                               {512, "tier=block_sort"},
+                               {513, "tier=block_sort"},
+                               {4096, "tier=block_sort"},
+                               {4097, "tier=radix_sort"},
+                               {35000, "tier=radix_sort"}})
     for (auto [bins, align] : {std::pair(512, 1), {37, 48}}) {
       std::string taken = sort.check(getRandomIds(samples, bins), bins, align);
       if (getGpu())

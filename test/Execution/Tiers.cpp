@@ -23,7 +23,8 @@ const std::vector<Tier> &test::getTiers() {
     const char *only = std::getenv("HISTO_TIER");
     std::vector<Tier> all;
     for (const auto &traits : mlir::histo::getTierTraits()) {
-      if (only && traits.name != only)
+      if ((only && traits.name != only) ||
+          traits.work != mlir::histo::Work::Histogram || traits.takesOnlyRows)
         continue;
       auto fields = harder.try_emplace(traits.name, 1, "").first;
       for (const std::string &field : fields->second)

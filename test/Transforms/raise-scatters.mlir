@@ -84,12 +84,11 @@ func.func @refused(%ids: !ids, %updates: !updates, %init: !bins, %rows: tensor<6
   return
 }
 
-// A row is a batch dimension, which a histogram has first.
+// A row is a batch dimension that follows the bins.
 // CHECK-LABEL: func @rows
-// CHECK:      %[[TURNED:.*]] = linalg.transpose ins(%arg2 : tensor<8x2xi32>)
-// CHECK:      %[[SUMS:.*]] = histo.generic {{.*}}#histo.group<(d0, d1, d2) -> (d2), add>
-// CHECK-SAME:   outs(%[[TURNED]] : tensor<2x8xi32>)
-// CHECK:      linalg.transpose ins(%[[SUMS]] : tensor<2x8xi32>)
+// CHECK-NEXT: histo.generic {{.*}}#histo.group<(d0, d1, d2) -> (d2), add, row_dims = 1>
+// CHECK-SAME:   outs(%arg2 : tensor<8x2xi32>)
+// CHECK-NOT:  linalg.transpose
 func.func @rows(%ids: !ids, %rows: tensor<64x2xi32>, %table: tensor<8x2xi32>) -> tensor<8x2xi32> {
   %0 = "tm_tensor.scatter"(%rows, %ids, %table) <{dimension_map = array<i64: 0>}> ({
   ^bb0(%update: i32, %old: i32):

@@ -1,6 +1,4 @@
 add_executable(histo-bench
-  AfterCount.cpp
-  AfterCountPeers.cu
   Atomic.cu
   CallCost.cu
   Cub.cu
@@ -8,6 +6,8 @@ add_executable(histo-bench
   HistoCall.cpp
   Input.cu
   Measure.cpp
+  OrderPeers.cu
+  OrderSuites.cpp
   Read.cu
   Reference.cu
   Report.cpp
@@ -19,7 +19,7 @@ add_executable(histo-bench
   histo-bench.cpp)
 target_compile_options(histo-bench PRIVATE
   $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-set_source_files_properties(AfterCountPeers.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
+set_source_files_properties(OrderPeers.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
 set_source_files_properties(Reference.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 target_link_libraries(histo-bench PRIVATE Histo HistoSupport CUDA::cudart_static)
 

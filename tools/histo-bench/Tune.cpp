@@ -6,6 +6,7 @@
 
 #include "Tune.h"
 
+#include "OrderSuites.h"
 #include "histo/Planning/TierTraits.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -48,6 +49,21 @@ static Expected<Timing> time(HistoPrograms &programs, const std::string &plan,
   return timing;
 }
 
+static bool countsIds(const TierTraits &tier) {
+  return tier.work == mlir::histo::Work::Histogram && !tier.takesOnlyRows;
+}
+
+/// For the other tiers.
+static Expected<Timing> time(HistoPrograms &programs, const TierTraits &tier,
+                             const std::string &plan, int64_t samples,
+                             Shape shape) {
+  errs() << plan << ": " << samples << ' ' << getName(shape) << " samples\n";
+  if (std::optional<double> microseconds =
+          timeOrderTier(programs, tier, plan, samples, shape))
+    return Timing{1e9 * *microseconds, 1};
+  return createStringError(Twine(plan) + " gave wrong results");
+}
+
 /// The plan with the least product of its times, on flat and on skewed data.
 static Expected<std::string> findBestPlan(HistoPrograms &programs,
                                           const TierTraits &tier) {
@@ -58,7 +74,10 @@ static Expected<std::string> findBestPlan(HistoPrograms &programs,
     double product = 1;
     for (Shape shape : {Shape::Normal, Shape::Zipf}) {
       Expected<Timing> timing =
-          time(programs, plan, getJob(tier.sweep.bins, kMany, shape));
+          countsIds(tier)
+              ? time(programs, plan, getJob(tier.sweep.size, kMany, shape))
+              : time(programs, tier, plan, tier.sweep.size,
+                     shape == Shape::Normal ? Shape::Uniform : shape);
       if (!timing)
         return timing.takeError();
       product *= timing->femtoseconds;
@@ -75,27 +94,36 @@ static Expected<std::string> measureCost(HistoPrograms &programs,
   Expected<std::string> plan = findBestPlan(programs, tier);
   if (!plan)
     return plan.takeError();
-  int64_t moreBins = sweep.isUnsliced ? 4 * sweep.bins : sweep.bins;
+  int64_t moreBins = sweep.isUnsliced ? 4 * sweep.size : sweep.size;
+  int64_t manySamples = countsIds(tier) ? kMany : sweep.size,
+          fewSamples = countsIds(tier) ? kFew : manySamples / 32;
   Timing few, many, hot, wider;
-  for (auto [timing, job] : {std::pair(&few, getJob(sweep.bins, kFew)),
-                             {&many, getJob(sweep.bins, kMany, Shape::Normal)},
-                             {&hot, getJob(sweep.bins, kMany, Shape::Sorted)},
-                             {&wider, getJob(moreBins, kFew)}})
-    if (Error error = time(programs, *plan, job).moveInto(*timing))
+  for (auto [timing, job] :
+       {std::pair(&few, getJob(sweep.size, fewSamples)),
+        {&many, getJob(sweep.size, manySamples,
+                       countsIds(tier) ? Shape::Normal : Shape::Uniform)},
+        {&hot, getJob(sweep.size, manySamples, Shape::Sorted)},
+        {&wider, getJob(moreBins, fewSamples)}})
+    if (Error error = (countsIds(tier) ? time(programs, *plan, job)
+                                       : time(programs, tier, *plan,
+                                              job.elements, job.shape))
+                          .moveInto(*timing))
       return error;
 
   double visits = sweep.isUnsliced ? 1 : many.visits;
-  double perSample = (many.femtoseconds - few.femtoseconds) / (kMany - kFew);
+  double perSample =
+      (many.femtoseconds - few.femtoseconds) / (manySamples - fewSamples);
   double perBin = sweep.isUnsliced ? (wider.femtoseconds - few.femtoseconds) /
-                                         (moreBins - sweep.bins)
+                                         (moreBins - sweep.size)
                                    : 0;
-  double start = few.femtoseconds - perSample * kFew - perBin * sweep.bins;
+  double start =
+      few.femtoseconds - perSample * fewSamples - perBin * sweep.size;
   auto round = [](double cost) { return std::llround(std::max(cost, 0.0)); };
   return formatv("<plan = <{{{0}}>, start_ns = {1}, bin_fs = {2}, flat_fs = "
                  "{3}, hot_fs = {4}>",
                  join(split(*plan, ','), ", "), round(start / 1e6),
                  round(perBin), round(perSample / visits),
-                 round((hot.femtoseconds - start) / kMany / visits));
+                 round((hot.femtoseconds - start) / manySamples / visits));
 }
 
 Error bench::tune(HistoPrograms &programs, const mlir::histo::Gpu &gpu,

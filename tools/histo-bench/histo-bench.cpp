@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "AfterCount.h"
 #include "CallCost.h"
 #include "HistoCall.h"
+#include "OrderSuites.h"
 #include "Report.h"
 #include "Tune.h"
 #include "histo/Tools/Gpu.h"
@@ -150,10 +150,10 @@ static bool runCase(Result result, HistoPrograms &programs,
 }
 
 /// They run only when they are named.
-static std::vector<std::string> getAfterCountSuites() {
+static std::vector<std::string> getOrderSuites() {
   std::vector<std::string> named;
   copy_if(suiteNames, std::back_inserter(named), [](const std::string &name) {
-    return is_contained(kAfterCountSuites, name);
+    return is_contained(kOrderSuites, name);
   });
   return named;
 }
@@ -172,7 +172,7 @@ static Expected<std::vector<Result>> selectCases() {
         if (pattern.match(getLabel(cell)))
           selected.push_back({suite.name, cell, "", "", ""});
   }
-  append_range(known, kAfterCountSuites);
+  append_range(known, kOrderSuites);
   for (const std::string &name : suiteNames)
     if (!is_contained(known, name))
       return createStringError("unknown suite '" + name + "'; use one of " +
@@ -181,7 +181,7 @@ static Expected<std::vector<Result>> selectCases() {
     if (name != "none" &&
         none_of(kPeers, [&](const Peer &peer) { return peer.name == name; }))
       return createStringError("this build has no peer '" + name + "'");
-  if (selected.empty() && getAfterCountSuites().empty())
+  if (selected.empty() && getOrderSuites().empty())
     return createStringError("no case matches --filter");
   return selected;
 }
@@ -222,11 +222,13 @@ int main(int argc, char **argv) {
     errs() << "wrote " << path << '\n';
     return EXIT_SUCCESS;
   }
-  for (const std::string &suite : getAfterCountSuites())
-    if (!runAfterCount(suite, options, [](const std::string &label) {
-          return Regex(filter).match(label);
-        }))
-      return fail("histo's results differ from its peers'");
+  for (const std::string &suite : getOrderSuites())
+    for (const std::string &plan :
+         plans.empty() ? std::vector<std::string>(1) : plans)
+      if (!runOrderSuite(suite, options, plan, [](const std::string &label) {
+            return Regex(filter).match(label);
+          }))
+        return fail("histo's results differ from its peers'");
   std::vector<Result> results;
   bool compiled = true;
   for (auto [done, pending] : enumerate(*cases)) {

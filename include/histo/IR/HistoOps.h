@@ -14,6 +14,7 @@
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallBitVector.h"
 
 namespace mlir {
@@ -22,22 +23,62 @@ class RewriterBase;
 
 namespace mlir::histo {
 
-/// A group of histo.generic together with its outputs.
+class YieldOp;
+
+/// Outputs that share a bin. Their dimensions are the leading batch dimensions,
+/// the binned ones, and then the row's, which are batch dimensions too. The
+/// output of a scan or a quantile counts as having one binned dimension.
 struct OutputGroup {
   AffineMap batchMap;
+  /// Only a histogram has these.
   ArrayRef<Combiner> combiners;
   OperandRange outputs;
+  unsigned numRowDims = 0;
 
+  ArrayRef<int64_t> getShape() const {
+    return cast<ShapedType>(outputs.front().getType()).getShape();
+  }
   unsigned getNumBatchDims() const { return batchMap.getNumResults(); }
+  unsigned getFirstBinDim() const { return getNumBatchDims() - numRowDims; }
+  ArrayRef<int64_t> getBinShape() const {
+    return getShape().drop_front(getFirstBinDim()).drop_back(numRowDims);
+  }
+  /// The dimension of the outputs that a result of `batchMap` indexes.
+  unsigned getOutputDim(unsigned batchDim) const {
+    return batchDim + (batchDim < getFirstBinDim() ? 0 : getBinShape().size());
+  }
+  /// Puts something for each batch dimension, and for each binned one, in the
+  /// order of the outputs' dimensions.
+  template <typename T>
+  SmallVector<T> arrange(ArrayRef<T> batch, ArrayRef<T> bin) const {
+    SmallVector<T> all(batch);
+    all.insert(all.begin() + getFirstBinDim(), bin.begin(), bin.end());
+    return all;
+  }
+  /// The loops that run along a row.
+  llvm::SmallBitVector getRowLoops() const;
   /// Whether the order of the updates can change an output.
   bool hasFloatSum() const;
-  /// The sizes of the binned dimensions.
-  ArrayRef<int64_t> getBinShape() const {
-    return cast<ShapedType>(outputs.front().getType())
-        .getShape()
-        .drop_front(getNumBatchDims());
-  }
 };
+
+/// A dimension of an operand, and the loop that runs along it.
+struct IndexedDim {
+  int64_t getSize() const {
+    return cast<ShapedType>(array.getType()).getDimSize(dim);
+  }
+
+  Value array;
+  unsigned dim, loop;
+};
+
+/// Whether a quantile may lie between two samples.
+inline bool interpolates(QuantileMethod method) {
+  return method < QuantileMethod::Lower;
+}
+
+/// The plan of any of histo's ops, or null. A word such as `plan gather` is
+/// short for a plan of one variant.
+PlanAttr expandPlan(Operation *op);
 
 /// The axes of a named op's input that it does not count over, in order.
 SmallVector<unsigned> getBatchAxes(int64_t rank,
@@ -57,22 +98,20 @@ bool runsOnGpu(Operation *op);
 
 } // namespace mlir::histo
 
-/// The ops that take inputs, outputs and a plan.
-#define HISTO_NAMED_OPS BincountOp, CountNonzeroOp, EvenOp, MinMaxOp, RangeOp
-#define HISTO_HISTOGRAM_OPS GenericOp, HISTO_NAMED_OPS
-/// The ops that have one more step than a count, and lowerings of their own.
-#define HISTO_AFTER_COUNT_OPS QuantileOp, ScanOp, SegmentOp, SortByBinOp
-#define HISTO_ARRAY_OPS HISTO_HISTOGRAM_OPS, HISTO_AFTER_COUNT_OPS
+#define HISTO_NAMED_HISTOGRAMS                                                 \
+  BincountOp, CountNonzeroOp, EvenOp, MinMaxOp, RangeOp
+#define HISTO_NAMED_OPS                                                        \
+  HISTO_NAMED_HISTOGRAMS, QuantileOp, ScanOp, SegmentOp, SortByBinOp
+/// All the ops that read arrays and write their outputs.
+#define HISTO_ARRAY_OPS                                                        \
+  HISTO_NAMED_OPS, GenericOp, GenericQuantileOp, GenericScanOp, GenericSortOp
+
+#include "histo/HistoInterfaces.h.inc"
 
 #define GET_OP_CLASSES
 #include "histo/HistoOps.h.inc"
 
 namespace mlir::histo {
-
-/// Whether `op` is one that histo lowers to loops or kernels.
-inline bool isLowerable(Operation *op) {
-  return isa<GenericOp, HISTO_AFTER_COUNT_OPS>(op);
-}
 
 /// Replaces `op` with one that has only some outputs, and the groups that those
 /// are in. It fails, and changes nothing, if the op depends on another output.

@@ -55,12 +55,12 @@ struct Source {
 /// The order in which a kernel walks the index space, and what it loads. It
 /// takes a chunk of neighbouring points at a time.
 struct Layout {
-  Layout(GenericOp op, const Variant &variant);
+  Layout(StructuredOp op, const Variant &variant);
   /// Under a flat mapping.
-  explicit Layout(GenericOp op);
+  explicit Layout(StructuredOp op);
 
   /// Whether neighbours in memory belong to different batch entries.
-  static bool hasBatchInnermost(GenericOp op);
+  static bool hasBatchInnermost(StructuredOp op);
 
   /// The loads that read one chunk of a source, and of all those in memory.
   int64_t getLoads(const Source &source) const;
@@ -79,6 +79,8 @@ struct Layout {
     return chunkDim == 0 ? pointsPerChunk : 1;
   }
 
+  /// Whether the samples of an entry are numbered in row-major order.
+  bool isOrdered;
   /// Loops that every source walks as one, innermost first, though a dimension
   /// may have no loop. A thread walks the first `numWalked`, at least one; the
   /// others pick its batch entry.

@@ -47,13 +47,22 @@ struct Field : FieldInfo {
   TIER(Global, "global")                                                       \
   TIER(Private, "private")                                                     \
   TIER(Cached, "cached")                                                       \
-  TIER(Exchange, "exchange")
+  TIER(Exchange, "exchange")                                                   \
+  TIER(Gather, "gather")                                                       \
+  TIER(SharedRows, "shared_rows")                                              \
+  TIER(Atomics, "atomics")                                                     \
+  TIER(Scan, "scan")                                                           \
+  TIER(BlockSort, "block_sort")                                                \
+  TIER(RadixSort, "radix_sort")                                                \
+  TIER(Select, "select")                                                       \
+  TIER(GridSelect, "grid_select")
 
 #define HISTO_TIER_CASE(Name, word) Name,
 enum class Tier : uint8_t { HISTO_FOR_EACH_TIER(HISTO_TIER_CASE) };
 /// Which threads read one batch entry. Under `Flat`, all of them do, and the
-/// entry is part of the bin.
-enum class Mapping : uint8_t { Flat, Block, Warp, Thread, Columns };
+/// entry is part of the bin. Under `Rows`, each column of a row is an entry,
+/// and neighbouring threads take neighbouring columns.
+enum class Mapping : uint8_t { Flat, Block, Warp, Thread, Columns, Rows };
 enum class Launch : uint8_t { SingleBlock, Cooperative, Plain, RollCall };
 
 namespace field {
@@ -61,7 +70,7 @@ namespace field {
 inline constexpr Field<Tier> kTier{
     {"tier", HISTO_FOR_EACH_TIER(HISTO_TIER_WORD)}};
 inline constexpr Field<Mapping> kMapping{
-    {"mapping", "flat block warp thread columns"}};
+    {"mapping", "flat block warp thread columns rows"}};
 inline constexpr Field<> kWindow{{"window"}}, kWidth{{"width"}};
 inline constexpr Field<Launch> kLaunch{
     {"launch", "single_block cooperative plain roll_call"}};
@@ -97,6 +106,10 @@ struct Variant {
   void setDefault(const Field<T> &field, llvm::type_identity_t<T> value) {
     tierFields.try_emplace(&field, static_cast<int64_t>(value));
   }
+  /// The same for each of the tier's own fields that `other` sets.
+  void setTierDefaults(const Variant &other) {
+    tierFields.insert(other.tierFields.begin(), other.tierFields.end());
+  }
   /// Takes the value of each field that `other` sets.
   void overrideWith(const Variant &other);
 
@@ -126,8 +139,9 @@ struct Variant {
   std::optional<Launch> launch;
   std::optional<int64_t> fill, threads, items, blocksPerSM;
   /// A call whose sizes are outside these skips the variant.
-  std::optional<int64_t> maxSamples, maxBins, minBins, minSamplesPerBin,
-      maxPoints, maxEntries;
+  std::optional<int64_t> maxSamples, minSamples, maxBins, minBins,
+      minSamplesPerBin, maxPoints, minPoints, maxEntries, minEntries,
+      maxResults;
 
 private:
   /// The fields that are set, in the order in which they are printed.

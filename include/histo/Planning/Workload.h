@@ -9,6 +9,7 @@
 
 #include "histo/IR/Chips.h"
 #include "histo/Planning/Layout.h"
+#include "histo/Planning/TierTraits.h"
 #include "histo/Planning/Variant.h"
 
 namespace mlir::histo {
@@ -58,7 +59,10 @@ constexpr int64_t kCursorsPerThread = 4;
 /// Places in a sorted tile are stored in 16 bits.
 constexpr int64_t kMaxTileKeys = 32768;
 
-/// The facts about a histo.generic that planning and GPU lowering agree on, as
+/// What a named or a generic op computes.
+Work getWork(Operation *op);
+
+/// The facts about a generic op that planning and GPU lowering agree on, as
 /// they are under the mapping of one variant. A flat mapping has one entry.
 /// Sizes are empty if they are known only at run time.
 struct Workload {
@@ -66,6 +70,7 @@ struct Workload {
     /// The bytes of a state for each total.
     int64_t getStateBytes() const;
 
+    /// Only a histogram has any.
     SmallVector<Total, 1> totals;
     /// Of one entry.
     std::optional<int64_t> bins;
@@ -81,10 +86,10 @@ struct Workload {
 
   /// Emits an error if the GPU lowering cannot run `op` with the fields of
   /// `variant` that are set.
-  static LogicalResult verify(GenericOp op, const Variant &variant,
+  static LogicalResult verify(StructuredOp op, const Variant &variant,
                               TargetAttr target);
 
-  Workload(GenericOp op, const Variant &variant);
+  Workload(StructuredOp op, const Variant &variant);
 
   /// The shared memory that a block needs. A field that the variant does not
   /// set counts as its cheapest value.
@@ -98,9 +103,7 @@ struct Workload {
   /// The same for the state of its totals.
   int64_t getBytesPerBin() const;
 
-  MLIRContext *getContext() const {
-    return groups.front().totals.front().element.getContext();
-  }
+  MLIRContext *getContext() const { return context; }
   int64_t getFewestBins() const { return bins.value_or(groups.size()); }
   /// The totals of all bins of an entry.
   std::optional<int64_t> countTotals() const;
@@ -122,7 +125,11 @@ struct Workload {
   SmallVector<Table> tables;
   /// The entries, and for each the points and the bins of all groups.
   std::optional<int64_t> entries = 1, samples = 1, bins = 0;
-  bool overwrite;
+  bool overwrite = true;
+  std::optional<Hint> hint;
+  /// For a scan or a quantile, the type of what its region yields.
+  Type sampleType;
+  MLIRContext *context;
 };
 
 } // namespace mlir::histo

@@ -82,8 +82,7 @@ struct CheckAllocationsPass
   void runOnOperation() override {
     getOperation()->walk([](FunctionOpInterface function) {
       if (holds<FailOp>(function) ||
-          (holds<GenericOp, HISTO_AFTER_COUNT_OPS>(function) &&
-           holds<memref::AllocOp>(function)))
+          (holds<StructuredOp>(function) && holds<memref::AllocOp>(function)))
         guardWithin(function);
     });
   }

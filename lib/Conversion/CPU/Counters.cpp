@@ -47,15 +47,14 @@ static Expr fromOrdinal(Emitter &e, Expr ordinal, Type real,
 }
 
 Counters::Counters(Emitter &e, GenericOp op, unsigned number,
-                   const Schedule &schedule, ArrayRef<Expr> binShape)
+                   const Schedule &schedule, const OutputShape &sizes)
     : group(op.getOutputGroups()[number]), e(e), schedule(schedule),
-      shape(Array(e, group.outputs.front()).getShape()), bins(e.index(1)),
-      keys(Array(e, group.outputs.front()).countElements()),
-      log2Replicas(e.index(0)) {
+      sizes(sizes), shape(Array(e, group.outputs.front()).getShape()),
+      keys(sizes.keys), log2Replicas(e.index(0)) {
   int64_t keyBytes = 0;
   for (auto [output, combiner, update] :
        llvm::zip(group.outputs, group.combiners,
-                 op.getYield().getUpdates()[number])) {
+                 op.getStructure().getYield().getUpdates()[number])) {
     bool isCount = combiner == Combiner::Add && matchPattern(update, m_One());
     Type type = getElementTypeOrSelf(output);
     bool isOrdinal = combiner != Combiner::Add && isa<FloatType>(type);
@@ -69,13 +68,11 @@ Counters::Counters(Emitter &e, GenericOp op, unsigned number,
     keyBytes += getStorageBytes(type);
   }
 
-  for (Expr size : binShape)
-    bins = bins * size;
   copies = schedule.ownsEntries.select(e.index(1), schedule.tasks);
-  Expr inUse = schedule.changesInRow(group.batchMap) ? keys : bins;
+  Expr inUse = schedule.changesInRow(group.batchMap) ? keys : sizes.bins;
   Expr hits = schedule.samples / (keys * copies).max(1);
   for (cpu::Replication replication : cpu::kReplications) {
-    if (binShape.empty())
+    if (sizes.binShape.empty())
       break;
     Expr fits = inUse <= (replication.mostBytes >> replication.log2) / keyBytes;
     fits = fits & (hits >= cpu::kSamplesPerReplica << replication.log2);
@@ -116,17 +113,15 @@ void Counters::clearCopy(Expr task) const {
 Expr Counters::getEntry(Schedule::Point point) const {
   SmallVector<Expr> strides(group.getNumBatchDims(), e.index(1));
   for (size_t dim = strides.size(); dim-- > 1;)
-    strides[dim - 1] = strides[dim] * shape[dim];
+    strides[dim - 1] = strides[dim] * shape[group.getOutputDim(dim)];
   return schedule.getOffset(point, group.batchMap, strides);
 }
 
 Expr Counters::getSlot(Expr task, Expr entry, const Contribution &contribution,
                        Expr turn) const {
   Type i32 = e.getI32Type();
-  Expr key = entry.to(i32);
-  for (auto [index, size] : llvm::zip(
-           contribution.bin, llvm::drop_begin(shape, group.getNumBatchDims())))
-    key = key * size.to(i32) + index.to(i32);
+  entry = entry.to(i32);
+  Expr key = sizes.getKey(entry, sizes.getRow(entry, contribution.bin));
   Expr spare = keys + (schedule.ownsEntries.select(task, 0) + 1) * kApartKeys;
   key = contribution.keep.select(key, spare.to(i32));
   Expr shift = log2Replicas.to(i32);

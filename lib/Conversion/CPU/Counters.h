@@ -19,7 +19,7 @@ namespace mlir::histo {
 class Counters {
 public:
   Counters(Emitter &e, GenericOp op, unsigned group, const Schedule &schedule,
-           ArrayRef<Expr> binShape);
+           const OutputShape &sizes);
 
   /// False if there is too little memory, or too many slots.
   Expr exist() const;
@@ -61,8 +61,9 @@ private:
   Emitter &e;
   const Schedule &schedule;
   SmallVector<Part> parts;
+  const OutputShape &sizes;
   SmallVector<Expr> shape;
-  Expr bins, keys, log2Replicas, copies, slotsPerCopy;
+  Expr keys, log2Replicas, copies, slotsPerCopy;
 };
 
 } // namespace mlir::histo

@@ -5,14 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/Lowerings.h"
-#include "CPU/Workers.h"
-#include "Common/RowScan.h"
 #include "histo/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOTOLOOPSPASS
@@ -23,47 +20,72 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
-using Lowering = decltype(&countInLoops);
-
-static void lower(GenericOp op, Lowering count) {
-  Emitter e(op);
-  IndexSpace space(e, op);
-  Binner binner(e, op);
-  // The parameters are read only once their sizes are known to be right.
-  llvm::append_range(space.requirements, binner.setUpScalars());
-  requireArguments(e, space.requirements, [&] {
-    auto setUpSearch = [&](RangeBinOp rule) {
-      return setUpEdgeSearch(e, rule);
-    };
-    requireArguments(e, binner.setUpParams(setUpSearch),
-                     [&] { count(e, op, space, binner); });
-  });
-  op.erase();
+static Variant withMapping(Mapping mapping) {
+  Variant variant;
+  variant.mapping = mapping;
+  return variant;
 }
 
-void histo::emitOnCpu(ScanOp op, const Workers &workers) {
+Samples::Samples(const Operands &operands, Mapping mapping)
+    : operands(operands), layout(operands.op, withMapping(mapping)),
+      input(operands.space.e, operands.op, layout, operands.space.sizes) {}
+
+Contribution Samples::read(Expr entry, Expr sample) const {
+  auto onFault = [&](const Requirement &requirement) {
+    requireArguments(operands.space.e, requirement, [] {});
+  };
+  return operands.binner.evaluate(input.load(entry, sample), onFault).front();
+}
+
+static void emitWork(const Operands &operands, const Workers &workers) {
   Emitter &e = workers.e;
-  RowScan scan(e, op);
-  requireArguments(e, scan.requirements, [&] {
-    e.loop(0, scan.rows, 1, [&](Expr row) { scan.scanInOrder(row); });
+  if (operands.quantiles)
+    return selectQuantiles(operands, workers);
+  if (operands.sorting)
+    return sortByBin(operands, workers);
+  if (operands.scan) {
+    Samples samples(operands, Mapping::Thread);
+    return e.loop(0, samples.input.entries, 1, [&](Expr entry) {
+      operands.scan->scanInOrder(
+          [&](Expr column) { return samples.read(entry, column); },
+          samples.input.getNumber(entry));
+    });
+  }
+
+  auto histogram = cast<GenericOp>(*operands.op);
+  // Rows may have no bins, and then nothing can be looked up by a bin.
+  Expr keys = e.index(0);
+  for (unsigned group : llvm::seq(histogram.getGroups().size()))
+    keys = keys + operands.binner.getShape(group).keys;
+  e.when(keys != 0, [&] {
+    if (!workers.areThreads)
+      countInLoops(e, histogram, operands.space, operands.binner);
+    else if (operands.op.combinesRows())
+      combineRows(operands, workers);
+    else
+      countInThreads(e, histogram, operands.space, operands.binner);
   });
 }
 
-static LogicalResult lowerAll(Operation *root, Lowering count) {
+static LogicalResult lowerAll(Operation *root, bool inThreads) {
   if (failed(verifyReadyToLower(root)))
     return failure();
-  root->walk([&](Operation *op) {
-    TypeSwitch<Operation *>(op).Case<HISTO_AFTER_COUNT_OPS>([&](auto after) {
-      Emitter e(op);
-      emitOnCpu(after, Workers(e, /*areThreads=*/count == countInThreads));
-      op->erase();
-    });
-  });
-  WalkResult result = root->walk([&](GenericOp op) -> WalkResult {
-    if (op.getDeterministic())
+  WalkResult result = root->walk([&](StructuredOp op) -> WalkResult {
+    if (auto histogram = dyn_cast<GenericOp>(*op);
+        histogram && histogram.getDeterministic())
       return op.emitOpError(
           "is deterministic; run --histo-to-fixed-point first");
-    lower(op, count);
+    Emitter e(op);
+    Operands operands(e, op);
+    // The parameters are read only once their sizes are known to be right.
+    requireArguments(e, operands.requirements, [&] {
+      auto setUpSearch = [&](RangeBinOp rule) {
+        return setUpEdgeSearch(e, rule);
+      };
+      requireArguments(e, operands.binner.setUpParams(setUpSearch),
+                       [&] { emitWork(operands, Workers(e, inThreads)); });
+    });
+    op.erase();
     return WalkResult::advance();
   });
   return failure(result.wasInterrupted());
@@ -72,7 +94,7 @@ static LogicalResult lowerAll(Operation *root, Lowering count) {
 namespace {
 struct HistoToLoopsPass : histo::impl::HistoToLoopsPassBase<HistoToLoopsPass> {
   void runOnOperation() override {
-    if (failed(lowerAll(getOperation(), countInLoops)))
+    if (failed(lowerAll(getOperation(), /*inThreads=*/false)))
       signalPassFailure();
   }
 };
@@ -80,7 +102,7 @@ struct HistoToLoopsPass : histo::impl::HistoToLoopsPassBase<HistoToLoopsPass> {
 struct HistoToThreadsPass
     : histo::impl::HistoToThreadsPassBase<HistoToThreadsPass> {
   void runOnOperation() override {
-    if (failed(lowerAll(getOperation(), countInThreads)))
+    if (failed(lowerAll(getOperation(), /*inThreads=*/true)))
       signalPassFailure();
   }
 };

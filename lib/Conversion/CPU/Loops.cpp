@@ -38,10 +38,8 @@ static void visitSample(Emitter &e, GenericOp op, const Binner &binner,
   for (auto [input, map] :
        llvm::zip(op.getInputs(), op.getMaps().getAsValueRange<AffineMapAttr>()))
     samples.push_back(Array(e, input).load(project(map, point)));
-  for (const OutputGroup &group : op.getOutputGroups()) {
-    samples.push_back(linearize(e, Array(e, group.outputs.front()),
-                                project(group.batchMap, point)));
-  }
+  for (const OutputGroup &group : op.getOutputGroups())
+    samples.push_back(getEntry(e, group, project(group.batchMap, point)));
   SmallVector<Contribution> contributions =
       binner.evaluate(samples, [&](const Requirement &requirement) {
         requireArguments(e, requirement, [] {});
@@ -49,8 +47,8 @@ static void visitSample(Emitter &e, GenericOp op, const Binner &binner,
 
   for (auto [index, group] : llvm::enumerate(op.getOutputGroups())) {
     const Contribution &contribution = contributions[index];
-    SmallVector<Expr> position = project(group.batchMap, point);
-    llvm::append_range(position, contribution.bin);
+    SmallVector<Expr> position =
+        group.arrange<Expr>(project(group.batchMap, point), contribution.bin);
     auto updates =
         llvm::zip(group.outputs, group.combiners, contribution.updates);
     e.when(contribution.keep, [&] {
@@ -60,18 +58,26 @@ static void visitSample(Emitter &e, GenericOp op, const Binner &binner,
   }
 }
 
+static Expr linearize(Emitter &e, Array array, ArrayRef<Expr> position) {
+  Expr key = e.index(0);
+  for (auto [dim, index] : llvm::enumerate(position))
+    key = key * array.size(dim) + index;
+  return key;
+}
+
 /// A long sum in f32 would stall, so each such output has a twin in f64. Only
 /// the elements that samples reach are ever touched there.
 template <typename Looper>
 static void count(Emitter &e, GenericOp op, const IndexSpace &space,
                   const Binner &binner, Looper &looper) {
   SmallVector<Value> narrow;
-  SmallVector<Room> rooms;
+  SmallVector<Temporary> temporaries;
   for (const OutputGroup &group : op.getOutputGroups()) {
     for (auto [output, combiner] : llvm::zip(group.outputs, group.combiners)) {
       if (combiner == Combiner::Add && getElementTypeOrSelf(output).isF32()) {
         narrow.push_back(output);
-        rooms.push_back({e.getF64Type(), Array(e, output).countElements()});
+        temporaries.push_back(
+            {e.getF64Type(), Array(e, output).countElements()});
       }
     }
   }
@@ -80,35 +86,37 @@ static void count(Emitter &e, GenericOp op, const IndexSpace &space,
       visitSample(e, op, binner, point, body);
     });
   };
-  Workers(e, /*areThreads=*/false).withRooms(rooms, [&](ArrayRef<Array> twins) {
-    auto findTwin = [&](Value output) {
-      size_t number = llvm::find(narrow, output) - narrow.begin();
-      return number < twins.size() ? &twins[number] : nullptr;
-    };
-    if (op.getOverwrite())
-      clearOutputs(e, op, looper);
-    if (!twins.empty())
-      forEachUpdate([&](Value memref, Combiner, ArrayRef<Expr> position, Expr) {
-        Array output(e, memref);
-        if (const Array *twin = findTwin(memref))
-          twin->store(linearize(e, output, position),
-                      output.load(position).to(e.getF64Type()));
+  Workers(e, /*areThreads=*/false)
+      .withTemporaries(temporaries, [&](ArrayRef<Array> twins) {
+        auto findTwin = [&](Value output) {
+          size_t number = llvm::find(narrow, output) - narrow.begin();
+          return number < twins.size() ? &twins[number] : nullptr;
+        };
+        if (op.getOverwrite())
+          clearOutputs(e, op, looper);
+        if (!twins.empty())
+          forEachUpdate(
+              [&](Value memref, Combiner, ArrayRef<Expr> position, Expr) {
+                Array output(e, memref);
+                if (const Array *twin = findTwin(memref))
+                  twin->store(linearize(e, output, position),
+                              output.load(position).to(e.getF64Type()));
+              });
+        forEachUpdate([&](Value memref, Combiner combiner,
+                          ArrayRef<Expr> position, Expr update) {
+          Array output(e, memref);
+          const Array *twin = findTwin(memref);
+          if (!twin)
+            return output.store(position,
+                                e.wrap(combine(e, e.getLoc(), combiner,
+                                               getElementTypeOrSelf(memref),
+                                               output.load(position), update)));
+          Expr key = linearize(e, output, position),
+               sum = twin->load(key) + update.to(e.getF64Type());
+          twin->store(key, sum);
+          output.store(position, sum.to(output.getElementType()));
+        });
       });
-    forEachUpdate([&](Value memref, Combiner combiner, ArrayRef<Expr> position,
-                      Expr update) {
-      Array output(e, memref);
-      const Array *twin = findTwin(memref);
-      if (!twin)
-        return output.store(position,
-                            e.wrap(combine(e, e.getLoc(), combiner,
-                                           getElementTypeOrSelf(memref),
-                                           output.load(position), update)));
-      Expr key = linearize(e, output, position),
-           sum = twin->load(key) + update.to(e.getF64Type());
-      twin->store(key, sum);
-      output.store(position, sum.to(output.getElementType()));
-    });
-  });
 }
 
 void histo::countInLoops(Emitter &e, GenericOp op, const IndexSpace &space,

@@ -7,8 +7,9 @@
 #ifndef HISTO_LIB_CONVERSION_CPU_LOWERINGS_H
 #define HISTO_LIB_CONVERSION_CPU_LOWERINGS_H
 
-#include "Common/Binner.h"
-#include "Common/IndexSpace.h"
+#include "CPU/Workers.h"
+#include "Common/Input.h"
+#include "Common/Operands.h"
 
 namespace mlir::histo {
 
@@ -22,6 +23,22 @@ void countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
 /// The plain loops, in a form that the caller can interrupt.
 void countInPolledLoops(Emitter &e, GenericOp op, const IndexSpace &space,
                         const Binner &binner);
+
+/// Reads any sample of any batch entry, for the lowerings below.
+struct Samples {
+  Samples(const Operands &operands, Mapping mapping);
+
+  Contribution read(Expr entry, Expr sample) const;
+
+  const Operands &operands;
+  const Layout layout;
+  const Input input;
+};
+
+/// For a histogram that `combinesRows`.
+void combineRows(const Operands &operands, const Workers &workers);
+void sortByBin(const Operands &operands, const Workers &workers);
+void selectQuantiles(const Operands &operands, const Workers &workers);
 
 /// Checks the edges, and finds out how they can be searched.
 BinRule setUpEdgeSearch(Emitter &e, RangeBinOp op);

@@ -11,9 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CPU/Lowerings.h"
 #include "CPU/Schedule.h"
-#include "CPU/Workers.h"
-#include "Common/Quantiles.h"
 #include "histo/Planning/CpuTuning.h"
 
 using namespace mlir;
@@ -21,8 +20,9 @@ using namespace mlir::histo;
 
 /// The words that follow the counters of a table: spare counters for the keys
 /// that are out of the running, and then what a pass finds out.
-static constexpr int64_t kSpares = 8, kNans = kSpares, kLeast = kNans + 1,
-                         kMost = kLeast + 1, kAbove = kMost + 1;
+static constexpr int64_t kSpares = 8, kNans = kSpares, kDropped = kNans + 1,
+                         kLeast = kDropped + 1, kMost = kLeast + 1,
+                         kAbove = kMost + 1;
 
 namespace {
 /// The keys that are in the running: from `low`, with any `freeBits` below.
@@ -32,7 +32,7 @@ struct Bucket {
 
 class Selector {
 public:
-  Selector(const Quantiles &quantiles, const Workers &workers);
+  Selector(const Samples &samples, const Workers &workers);
   void emit();
 
 private:
@@ -48,12 +48,14 @@ private:
   Expr loadKey(Expr table, int64_t word) const {
     return tables.load(getWord(table, word)).to(keys.type);
   }
-  void count(Expr start, Expr begin, Expr end, const Bucket &bucket, Expr table,
+  void count(Expr entry, Expr begin, Expr end, const Bucket &bucket, Expr table,
              Workers::Loop loop) const;
   void merge(Expr from, Expr into) const;
-  void select(const Target &target, Expr first, Expr later, Pass pass) const;
+  void select(Expr entry, const Target &target, Expr first, Expr later,
+              Pass pass) const;
   void selectAll(Expr entry, Expr first, Pass pass) const;
 
+  const Samples &samples;
   const Quantiles &quantiles;
   const Workers &workers;
   Emitter &e;
@@ -64,9 +66,9 @@ private:
 };
 } // namespace
 
-Selector::Selector(const Quantiles &quantiles, const Workers &workers)
-    : quantiles(quantiles), workers(workers), e(workers.e),
-      keys(quantiles.keys),
+Selector::Selector(const Samples &samples, const Workers &workers)
+    : samples(samples), quantiles(*samples.operands.quantiles),
+      workers(workers), e(workers.e), keys(quantiles.keys),
       digitBits((quantiles.length >> (cpu::kLog2SamplesPerDigit + 1))
                     .bitWidth()
                     .max(cpu::kFewestDigitBits)
@@ -74,15 +76,16 @@ Selector::Selector(const Quantiles &quantiles, const Workers &workers)
       counters(e.index(1) << digitBits),
       tableSize(counters + (kAbove + cpu::kApartBytes / sizeof(int64_t))) {}
 
-void Selector::count(Expr start, Expr begin, Expr end, const Bucket &bucket,
+void Selector::count(Expr entry, Expr begin, Expr end, const Bucket &bucket,
                      Expr table, Workers::Loop loop) const {
   Type i32 = e.getI32Type(), index = e.getIndexType();
   e.loop(0, counters, 1, [&](Expr digit) { tables.store(table + digit, 0); });
   Expr greatest = keys.getGreatest(),
        shift = (bucket.freeBits - getStep(bucket)).to(keys.type);
   Expr span = greatest >> (e.index(keys.bits) - bucket.freeBits).to(keys.type);
-  Variable nans = e.variable(e.index(0)), least = e.variable(greatest),
-           most = e.variable(greatest.like(0)), above = e.variable(greatest);
+  Variable nans = e.variable(e.index(0)), dropped = e.variable(e.index(0)),
+           least = e.variable(greatest), most = e.variable(greatest.like(0)),
+           above = e.variable(greatest);
   Array slots = e.localArray(cpu::kDigitBlockSamples, i32);
   loop(
       e.index(0), (end - begin).ceilDiv(cpu::kDigitBlockSamples),
@@ -91,8 +94,9 @@ void Selector::count(Expr start, Expr begin, Expr end, const Bucket &bucket,
              size = (end - first).min(cpu::kDigitBlockSamples);
         Variable hits = e.variable(e.i32(0)), nansHere = e.variable(e.i32(0));
         e.loop(0, size, 1, [&](Expr turn) {
-          Expr key = quantiles.readKey(start, first + turn),
-               isIn = key - bucket.low <= span;
+          Contribution sample = samples.read(entry, first + turn);
+          dropped.set(dropped.get() + (!sample.keep).to(index));
+          Expr key = quantiles.getKey(sample), isIn = key - bucket.low <= span;
           Expr spare = counters.to(i32) + turn.to(i32) % kSpares;
           slots.store(
               turn, isIn.select(((key - bucket.low) >> shift).to(i32), spare));
@@ -103,8 +107,13 @@ void Selector::count(Expr start, Expr begin, Expr end, const Bucket &bucket,
           above.set(
               (key > bucket.low + span).select(key, greatest).min(above.get()));
         });
-        prefetch(e, quantiles.input.view.elements,
-                 quantiles.input.locate(start, first), cpu::kDigitBlockSamples);
+        auto [row, column] = samples.input.locateSample(entry, first);
+        for (auto [stream, start] :
+             llvm::zip(samples.input.streams, row.starts))
+          if (Value(stream.view.elements))
+            prefetch(e, stream.view.elements,
+                     start + column * stream.strides.front(),
+                     cpu::kDigitBlockSamples);
         nans.set(nans.get() + nansHere.get().to(index));
         e.when(hits.get() != 0, [&] {
           e.loop(0, size, 1, [&](Expr turn) {
@@ -114,6 +123,7 @@ void Selector::count(Expr start, Expr begin, Expr end, const Bucket &bucket,
         });
       });
   for (auto [word, found] : {std::pair(kNans, nans),
+                             {kDropped, dropped},
                              {kLeast, least},
                              {kMost, most},
                              {kAbove, above}})
@@ -127,12 +137,13 @@ void Selector::merge(Expr from, Expr into) const {
   };
   e.loop(0, counters, 1, [&](Expr digit) { update(digit, &Expr::operator+); });
   update(counters + kNans, &Expr::operator+);
+  update(counters + kDropped, &Expr::operator+);
   update(counters + kLeast, &Expr::min);
   update(counters + kMost, &Expr::max);
   update(counters + kAbove, &Expr::min);
 }
 
-void Selector::select(const Target &target, Expr first, Expr later,
+void Selector::select(Expr entry, const Target &target, Expr first, Expr later,
                       Pass pass) const {
   Variable low = e.variable(e.constant(keys.type, 0)),
            freeBits = e.variable(e.index(keys.bits)),
@@ -190,12 +201,12 @@ void Selector::select(const Target &target, Expr first, Expr later,
   if (!quantiles.locates)
     return quantiles.write(
         target, key, (rank.get() + 1 < size.get()).select(key, above.get()));
-  Expr start = quantiles.input.locateRow(target.entry);
   Variable column = e.variable(e.index(0));
   e.loopWhile(
       [&] {
         Expr isLeft = column.get() + 1 < quantiles.length;
-        return isLeft & (quantiles.readKey(start, column.get()) != key);
+        Contribution sample = samples.read(entry, column.get());
+        return isLeft & !(sample.keep & (quantiles.getKey(sample) == key));
       },
       [&] { column.set(column.get() + 1); });
   quantiles.writePlace(target, column.get());
@@ -206,7 +217,10 @@ void Selector::select(const Target &target, Expr first, Expr later,
 void Selector::selectAll(Expr entry, Expr first, Pass pass) const {
   pass({e.constant(keys.type, 0), e.index(keys.bits)}, first);
   e.loop(0, quantiles.fractions, 1, [&](Expr number) {
-    select(quantiles.aim(entry, number, tables.load(getWord(first, kNans))),
+    select(entry,
+           quantiles.aim(samples.input.getNumber(entry), number,
+                         tables.load(getWord(first, kNans)),
+                         tables.load(getWord(first, kDropped))),
            first, first + tableSize, pass);
   });
 }
@@ -220,55 +234,55 @@ void Selector::emit() {
     workers.run(tasks, [&](Expr task, Workers::Loop loop) {
       auto [begin, end] = getShare(entries, task, tasks);
       loop(begin, end, [&](Expr entry) {
-        Expr start = quantiles.input.locateRow(entry);
         selectAll(entry, task * 2 * tableSize,
                   [&](const Bucket &bucket, Expr table) {
-                    count(start, zero, length, bucket, table, loop);
+                    count(entry, zero, length, bucket, table, loop);
                   });
       });
     });
   };
   auto sharePasses = [&](Expr entry) {
-    Expr start = quantiles.input.locateRow(entry);
     selectAll(entry, zero, [&](const Bucket &bucket, Expr table) {
       auto getTable = [&](Expr task) {
         return (task == 0).select(table, (task + 1) * tableSize);
       };
       workers.run(helpers, [&](Expr task, Workers::Loop loop) {
         auto [begin, end] = getShare(length, task, helpers);
-        count(start, begin, end, bucket, getTable(task), loop);
+        count(entry, begin, end, bucket, getTable(task), loop);
       });
       e.loop(1, helpers, 1, [&](Expr task) { merge(getTable(task), table); });
     });
   };
-  workers.withRooms(
-      {{e.getIndexType(), tasks * 2 * tableSize}}, [&](ArrayRef<Array> rooms) {
-        tables = rooms.front();
-        Expr areFew = entries < tasks * cpu::kStepsPerTask;
-        e.when(
-            areFew & (helpers > 1), [&] { e.loop(0, entries, 1, sharePasses); },
-            shareEntries);
-      });
+  workers.withTemporaries({{e.getIndexType(), tasks * 2 * tableSize}},
+                          [&](ArrayRef<Array> temporaries) {
+                            tables = temporaries.front();
+                            Expr areFew = entries < tasks * cpu::kStepsPerTask;
+                            e.when(
+                                areFew & (helpers > 1),
+                                [&] { e.loop(0, entries, 1, sharePasses); },
+                                shareEntries);
+                          });
 }
 
-void histo::emitOnCpu(QuantileOp op, const Workers &workers) {
+void histo::selectQuantiles(const Operands &operands, const Workers &workers) {
   Emitter &e = workers.e;
-  Quantiles quantiles(e, op);
-  requireArguments(e, quantiles.requirements, [&] {
-    Variable areValid = e.variable(e.boolean(true));
-    if (quantiles.fractionArray)
-      e.loop(0, quantiles.fractions, 1, [&](Expr number) {
-        Requirement requirement = quantiles.checkFraction(number);
-        requireArguments(e, requirement, [] {});
-        areValid.set(areValid.get() & requirement.holds);
-      });
-    e.when(areValid.get(), [&] {
-      if (workers.areThreads)
-        return Selector(quantiles, workers).emit();
-      e.loopNest({quantiles.entries, quantiles.fractions},
-                 [&](ArrayRef<Expr> point) {
-                   quantiles.selectInOrder(point[0], point[1]);
-                 });
+  const Quantiles &quantiles = *operands.quantiles;
+  Samples samples(operands, Mapping::Thread);
+  Variable areValid = e.variable(e.boolean(true));
+  if (quantiles.fractionArray)
+    e.loop(0, quantiles.fractions, 1, [&](Expr number) {
+      Requirement requirement = quantiles.checkFraction(number);
+      requireArguments(e, requirement, [] {});
+      areValid.set(areValid.get() & requirement.holds);
     });
+  e.when(areValid.get(), [&] {
+    if (workers.areThreads)
+      return Selector(samples, workers).emit();
+    e.loopNest(
+        {quantiles.entries, quantiles.fractions}, [&](ArrayRef<Expr> point) {
+          quantiles.selectInOrder(
+              [&](Expr column) { return samples.read(point[0], column); },
+              samples.input.getNumber(point[0]), point[1]);
+        });
   });
 }

@@ -10,9 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CPU/Workers.h"
-#include "Common/IndexSpace.h"
-#include "Common/Sorting.h"
+#include "CPU/Lowerings.h"
 #include "histo/Planning/CpuTuning.h"
 
 using namespace mlir;
@@ -20,8 +18,9 @@ using namespace mlir::histo;
 
 namespace {
 struct CountingSort : Sorting {
-  CountingSort(SortByBinOp op, const Workers &workers)
-      : Sorting(workers.e, op), e(workers.e), workers(workers),
+  CountingSort(const Operands &operands, const Workers &workers)
+      : Sorting(*operands.sorting), e(workers.e),
+        input(operands, Mapping::Thread), workers(workers),
         tasks(workers.countTasks(samples)
                   .min(samples / (bins.max(1) * cpu::kSamplesPerCounter))
                   .max(1)),
@@ -34,6 +33,7 @@ struct CountingSort : Sorting {
   void emit();
 
   Emitter &e;
+  Samples input;
   const Workers &workers;
   Expr tasks, stride;
   /// For each task, an i32 for each bin.
@@ -43,10 +43,10 @@ struct CountingSort : Sorting {
 
 void CountingSort::advance(function_ref<void(Expr, Expr)> use) const {
   workers.share(samples, tasks, [&](Expr task, Expr sample) {
-    Expr bin = toBin(e, ids.load(sample), ids.view.elements),
-         cursor = task * stride + bin;
+    Contribution found = input.read(e.index(0), sample);
+    Expr cursor = task * stride + found.bin.front();
     e.when(
-        bin < bins,
+        found.keep,
         [&] {
           Expr place = cursors.load(cursor);
           cursors.store(cursor, place + 1);
@@ -83,9 +83,9 @@ void CountingSort::placeBins() const {
 }
 
 void CountingSort::emit() {
-  workers.withRooms(
-      {{e.getI32Type(), tasks * stride}}, [&](ArrayRef<Array> rooms) {
-        cursors = rooms.front();
+  workers.withTemporaries(
+      {{e.getI32Type(), tasks * stride}}, [&](ArrayRef<Array> temporaries) {
+        cursors = temporaries.front();
         workers.share(tasks * stride, tasks,
                       [&](Expr, Expr cursor) { cursors.store(cursor, 0); });
         advance([](Expr, Expr) {});
@@ -100,7 +100,6 @@ void CountingSort::emit() {
       });
 }
 
-void histo::emitOnCpu(SortByBinOp op, const Workers &workers) {
-  CountingSort sort(op, workers);
-  requireArguments(workers.e, sort.requirements, [&] { sort.emit(); });
+void histo::sortByBin(const Operands &operands, const Workers &workers) {
+  CountingSort(operands, workers).emit();
 }

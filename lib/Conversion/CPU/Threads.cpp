@@ -20,8 +20,6 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-using Point = Schedule::Point;
-
 namespace {
 /// Takes one group's contributions, for one row, to its counters.
 class Tally {
@@ -59,17 +57,17 @@ public:
   void countRows(const Binner &binner) const;
 
 private:
-  void countRow(Binner binner, Point first, Expr end) const;
-  Expr getPosition(unsigned input, Point point) const {
+  void countRow(Binner binner, Schedule::Point first, Expr end) const;
+  Expr getPosition(unsigned input, Schedule::Point point) const {
     const FlatView &view = inputs[input];
     return view.origin + schedule.getOffset(point, maps[input], view.strides);
   }
-  Expr read(unsigned input, Point point) const {
+  Expr read(unsigned input, Schedule::Point point) const {
     return inputs[input].elements.load(getPosition(input, point));
   }
-  void prefetchAfter(Point block) const;
-  void countBlocks(const Binner &binner, Point first, Expr end) const;
-  void binBlock(const Binner &binner, Point first, Expr length,
+  void prefetchAfter(Schedule::Point block) const;
+  void countBlocks(const Binner &binner, Schedule::Point first, Expr end) const;
+  void binBlock(const Binner &binner, Schedule::Point first, Expr length,
                 ArrayRef<Tally> tallies) const;
 
   Emitter &e;
@@ -150,7 +148,7 @@ Task::Task(Emitter &e, GenericOp op, const Schedule &schedule,
     inputs.emplace_back(e, input);
 }
 
-void Task::prefetchAfter(Point block) const {
+void Task::prefetchAfter(Schedule::Point block) const {
   for (auto [input, view] : llvm::enumerate(inputs)) {
     if (!schedule.changesInRow(maps[input]))
       continue;
@@ -158,7 +156,7 @@ void Task::prefetchAfter(Point block) const {
   }
 }
 
-void Task::binBlock(const Binner &binner, Point first, Expr length,
+void Task::binBlock(const Binner &binner, Schedule::Point first, Expr length,
                     ArrayRef<Tally> tallies) const {
   e.loop(0, length, 1, [&](Expr turn) {
     SmallVector<Expr> point(first), elements;
@@ -177,7 +175,8 @@ void Task::binBlock(const Binner &binner, Point first, Expr length,
   });
 }
 
-void Task::countBlocks(const Binner &binner, Point first, Expr end) const {
+void Task::countBlocks(const Binner &binner, Schedule::Point first,
+                       Expr end) const {
   SmallVector<Tally, 1> tallies;
   for (const Counters &counters : groups)
     tallies.emplace_back(e, counters, schedule, task);
@@ -195,7 +194,7 @@ void Task::countBlocks(const Binner &binner, Point first, Expr end) const {
     tally.finishRow(counters.getEntry(first));
 }
 
-void Task::countRow(Binner binner, Point first, Expr end) const {
+void Task::countRow(Binner binner, Schedule::Point first, Expr end) const {
   // Such as the bounds of a batch entry, whose rule is then set up once.
   SmallVector<Expr> fixed(inputs.size());
   for (unsigned input : llvm::seq(inputs.size()))
@@ -206,7 +205,7 @@ void Task::countRow(Binner binner, Point first, Expr end) const {
 }
 
 void Task::countRows(const Binner &binner) const {
-  schedule.forEachRow(task, poller, [&](Point first, Expr end) {
+  schedule.forEachRow(task, poller, [&](Schedule::Point first, Expr end) {
     countRow(binner, first, end);
   });
 }
@@ -235,7 +234,7 @@ void histo::countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
   Variable hasCounters = e.variable(schedule.suitsCounters);
   e.when(schedule.suitsCounters, [&] {
     for (unsigned group : llvm::seq(op.getGroups().size())) {
-      groups.emplace_back(e, op, group, schedule, binner.getBinShape(group));
+      groups.emplace_back(e, op, group, schedule, binner.getShape(group));
       hasCounters.set(groups.back().exist() & hasCounters.get());
     }
     e.when(hasCounters.get(), count);

@@ -44,13 +44,14 @@ void Workers::share(Expr count, Expr tasks,
   });
 }
 
-void Workers::withRooms(ArrayRef<Room> rooms, RoomUser use) const {
+void Workers::withTemporaries(ArrayRef<Temporary> temporaries,
+                              function_ref<void(ArrayRef<Array>)> use) const {
   SmallVector<Array> arrays;
   Expr exist = e.boolean(true);
-  for (const Room &room : rooms) {
+  for (const Temporary &temporary : temporaries) {
     Value memory = memref::AllocOp::create(
-        e, MemRefType::get(ShapedType::kDynamic, room.element),
-        Value(room.count.max(1)));
+        e, MemRefType::get(ShapedType::kDynamic, temporary.element),
+        Value(temporary.count.max(1)));
     arrays.emplace_back(e, memory);
     exist =
         exist & (e.emit<memref::ExtractAlignedPointerAsIndexOp>(memory) != 0);

@@ -8,9 +8,14 @@
 #define HISTO_LIB_CONVERSION_CPU_WORKERS_H
 
 #include "Common/Emitter.h"
-#include "histo/IR/HistoOps.h"
 
 namespace mlir::histo {
+
+/// A temporary array that is yet to be allocated.
+struct Temporary {
+  Type element;
+  Expr count;
+};
 
 /// Runs tasks on the CPU's threads, or else as the plain loops that define an
 /// op.
@@ -30,17 +35,12 @@ public:
   void share(Expr count, Expr tasks,
              function_ref<void(Expr task, Expr index)> body) const;
   /// Fails the call if there is no memory.
-  void withRooms(ArrayRef<Room> rooms, RoomUser use) const;
+  void withTemporaries(ArrayRef<Temporary> temporaries,
+                       function_ref<void(ArrayRef<Array>)> use) const;
 
   Emitter &e;
   const bool areThreads;
 };
-
-/// These emit an op's work before it.
-void emitOnCpu(QuantileOp op, const Workers &workers);
-void emitOnCpu(ScanOp op, const Workers &workers);
-void emitOnCpu(SegmentOp op, const Workers &workers);
-void emitOnCpu(SortByBinOp op, const Workers &workers);
 
 } // namespace mlir::histo
 

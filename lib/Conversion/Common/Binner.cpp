@@ -15,18 +15,14 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Binner::Binner(Emitter &e, GenericOp op) : e(e), op(op) {
-  for (const OutputGroup &group : op.getOutputGroups()) {
-    SmallVector<Expr> &shape = binShapes.emplace_back();
-    Array output(e, group.outputs.front());
-    for (int64_t dim : llvm::seq<int64_t>(group.getBinShape().size()))
-      shape.push_back(output.size(group.getNumBatchDims() + dim));
-  }
+Binner::Binner(Emitter &e, StructuredOp op) : e(e), op(op) {
+  for (unsigned group : llvm::seq(op.getOutputGroups().size()))
+    shapes.emplace_back(e, op, group);
 }
 
 bool Binner::isAvailable(Value value) const {
   return hoisted.contains(value) ||
-         !op.getRegion().isAncestor(value.getParentRegion());
+         !op->getRegion(0).isAncestor(value.getParentRegion());
 }
 
 BinRule Binner::setUpRule(EvenBinOp rule, const IRMapping &values) const {
@@ -63,16 +59,7 @@ SmallVector<Requirement> Binner::hoist() {
 
 SmallVector<Requirement> Binner::setUpScalars() {
   SmallVector<Requirement> requirements;
-  for (ArrayRef<Expr> shape : binShapes) {
-    Expr product = e.index(1);
-    for (Expr bins : shape) {
-      product = product * bins;
-      Expr isInRange = bins - 1 < kMaxBins;
-      requirements.push_back({isInRange & (product <= kMaxBins),
-                              "an output needs from 1 to 2147483647 bins"});
-    }
-  }
-  for (RangeBinOp rule : op.getOps<RangeBinOp>())
+  for (RangeBinOp rule : op.getBody()->getOps<RangeBinOp>())
     requirements.push_back(Edges::checkSize(e, rule));
   llvm::append_range(requirements, hoist());
   return requirements;
@@ -88,7 +75,7 @@ SmallVector<Requirement>
 Binner::setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch) {
   hoisted.map(op.getParamArguments(), op.getParams());
   SmallVector<Requirement> requirements = hoist();
-  for (RangeBinOp rule : op.getOps<RangeBinOp>())
+  for (RangeBinOp rule : op.getBody()->getOps<RangeBinOp>())
     requirements.push_back((rules[rule] = setUpSearch(rule)).valid);
   return requirements;
 }
@@ -161,13 +148,13 @@ SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
 
   YieldOp yield = op.getYield();
   SmallVector<Contribution> contributions;
-  for (auto [group, shape] : llvm::enumerate(binShapes)) {
+  for (auto [group, shape] : llvm::enumerate(shapes)) {
     Contribution &result = contributions.emplace_back();
     result.bin = llvm::map_to_vector<1>(yield.getBins()[group], get);
     result.updates = llvm::map_to_vector<1>(yield.getUpdates()[group], get);
     result.keep = get(yield.getKeeps()[group]);
     // A select, as the bin of a sample that is not kept may be poison.
-    for (auto [index, size] : llvm::zip(result.bin, shape))
+    for (auto [index, size] : llvm::zip(result.bin, shape.binShape))
       result.keep = result.keep.select(isBelow(e, index, size), false);
   }
   return contributions;

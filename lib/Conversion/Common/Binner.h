@@ -8,6 +8,7 @@
 #define HISTO_LIB_CONVERSION_COMMON_BINNER_H
 
 #include "Common/BinRule.h"
+#include "Common/IndexSpace.h"
 #include "mlir/IR/IRMapping.h"
 
 namespace mlir::histo {
@@ -21,6 +22,9 @@ struct Contribution {
   SmallVector<Expr, 1> updates;
 };
 
+/// Gives the contribution of any sample of one batch entry, by its index.
+using SampleReader = function_ref<Contribution(Expr index)>;
+
 /// Emits an op's region: once whatever is the same for all samples, and the
 /// rest for each sample. A copy goes on from where the original is, so the host
 /// can begin the set-up and each kernel finish it.
@@ -28,7 +32,7 @@ class Binner {
 public:
   using FaultHandler = function_ref<void(const Requirement &)>;
 
-  Binner(Emitter &e, GenericOp op);
+  Binner(Emitter &e, StructuredOp op);
 
   /// Emits the set-up that reads no array, and returns its requirements.
   SmallVector<Requirement> setUpScalars();
@@ -55,16 +59,15 @@ public:
   SmallVector<Contribution> evaluate(ArrayRef<Expr> point, FaultHandler onFault,
                                      bool mayBranch = false) const;
 
-  ArrayRef<Expr> getBinShape(unsigned group) const { return binShapes[group]; }
+  const OutputShape &getShape(unsigned group) const { return shapes[group]; }
 
 private:
   bool isAvailable(Value value) const;
   BinRule setUpRule(EvenBinOp rule, const IRMapping &values) const;
 
   Emitter &e;
-  mutable GenericOp op;
-  /// The size of each binned dimension of each group.
-  SmallVector<SmallVector<Expr>> binShapes;
+  mutable StructuredOp op;
+  SmallVector<OutputShape, 1> shapes;
   IRMapping hoisted;
   DenseMap<Operation *, BinRule> rules;
 };

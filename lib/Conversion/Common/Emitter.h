@@ -154,13 +154,6 @@ struct Requirement {
   std::string message;
 };
 
-/// A temporary array that is yet to be made.
-struct Room {
-  Type element;
-  Expr count;
-};
-using RoomUser = function_ref<void(ArrayRef<Array>)>;
-
 /// A builder with structured control flow.
 class Emitter : public ImplicitLocOpBuilder {
 public:
@@ -195,6 +188,12 @@ public:
   }
 
   void when(Expr condition, Body body, Body otherwise = nullptr);
+  /// What `get` emits if the condition holds, and otherwise `fallback`.
+  Expr valueIf(Expr condition, function_ref<Expr()> get, Expr fallback) {
+    Variable value = variable(fallback);
+    when(condition, [&] { value.set(get()); });
+    return value.get();
+  }
   /// `for (i = begin; i < end; i += step)`, on signed indices.
   void loop(Term begin, Expr end, Term step, function_ref<void(Expr)> body);
   void loopWhile(function_ref<Expr()> condition, Body body);

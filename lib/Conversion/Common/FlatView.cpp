@@ -39,12 +39,12 @@ FlatView::FlatView(Emitter &e, Value memref, int64_t lane, int64_t lanes)
   address = address + offset * getStorageBytes(element);
 }
 
-RowMajor::RowMajor(Emitter &e, Value memref, ArrayRef<unsigned> rowAxes)
+RowMajor::RowMajor(Emitter &e, Value memref, unsigned numOuter)
     : view(e, memref), rows(e.index(1)), columns(rows) {
   auto type = cast<MemRefType>(memref.getType());
   const Dims *previous = nullptr;
   for (unsigned axis : llvm::reverse(llvm::seq<unsigned>(type.getRank()))) {
-    bool isOfRows = llvm::is_contained(rowAxes, axis);
+    bool isOfRows = axis < numOuter;
     Dims &dims = isOfRows ? rowDims : columnDims;
     Expr size = Array(e, memref).size(axis), &count = isOfRows ? rows : columns;
     count = count * size;
@@ -63,12 +63,6 @@ Expr RowMajor::Dims::advance(Expr place, Expr index) const {
        llvm::zip(delinearize(index.to(place.getType()), sizes), strides))
     place = place + digit * stride;
   return place;
-}
-
-Expr histo::toBin(Emitter &e, Expr id, Value array) {
-  return id.to(
-      e.getIndexType(),
-      !isUnsignedElement(cast<MemRefType>(array.getType()).getElementType()));
 }
 
 Expr histo::getAddress(Emitter &e, Value memref, ValueRange indices) {

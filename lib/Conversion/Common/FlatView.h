@@ -29,27 +29,41 @@ struct FlatView {
 /// A memref as rows, each of which has its elements in row-major order.
 class RowMajor {
 public:
-  /// `rowAxes` number the rows. With none, there is one.
-  RowMajor(Emitter &e, Value memref, ArrayRef<unsigned> rowAxes = {});
-
-  /// These give places in `view`.
-  Expr locateRow(Expr row) const { return rowDims.advance(view.origin, row); }
-  Expr locate(Expr rowStart, Expr column) const {
-    return columnDims.advance(rowStart, column);
+  /// The first `numOuter` dimensions number the rows. With none, there is one.
+  RowMajor(Emitter &e, Value memref, unsigned numOuter = 0);
+  static RowMajor byLastDim(Emitter &e, Value memref) {
+    return {e, memref,
+            static_cast<unsigned>(cast<MemRefType>(memref.getType()).getRank() -
+                                  1)};
   }
-  Expr locate(Expr column) const { return locate(view.origin, column); }
 
-  /// These are for the first row. An integer is converted as a signed one.
+  /// These give places in `view`. With no row, they are for the first.
+  Expr locate(Expr row, Expr column) const {
+    return columnDims.advance(rowDims.advance(view.origin, row), column);
+  }
+  Expr locate(Expr column) const {
+    return columnDims.advance(view.origin, column);
+  }
+
+  Expr load(Expr row, Expr column) const {
+    return view.elements.load(locate(row, column));
+  }
   Expr load(Expr column) const { return view.elements.load(locate(column)); }
-  void store(Expr column, Expr value) const {
-    view.elements.store(locate(column), value.to(view.elements.getElementType(),
-                                                 /*isSigned=*/true));
+  /// An integer is converted as a signed one.
+  void store(Expr row, Expr column, Expr value) const {
+    storeAt(locate(row, column), value);
   }
+  void store(Expr column, Expr value) const { storeAt(locate(column), value); }
 
   FlatView view;
   Expr rows, columns;
 
 private:
+  void storeAt(Expr place, Expr value) const {
+    view.elements.store(
+        place, value.to(view.elements.getElementType(), /*isSigned=*/true));
+  }
+
   struct Dims {
     Expr advance(Expr place, Expr index) const;
 
@@ -58,9 +72,6 @@ private:
   };
   Dims rowDims, columnDims;
 };
-
-/// An element of an array of ids as an index, which is huge if it is negative.
-Expr toBin(Emitter &e, Expr id, Value array);
 
 /// The address of an element of a strided memref, in bytes.
 Expr getAddress(Emitter &e, Value memref, ValueRange indices);

@@ -15,20 +15,42 @@ namespace mlir::histo {
 /// The size of each loop of a bufferized op, and what its operands must meet
 /// for those sizes to be safe.
 struct IndexSpace {
-  IndexSpace(Emitter &e, GenericOp op);
+  IndexSpace(Emitter &e, StructuredOp op);
 
+  /// The points that these loops span.
+  Expr countPoints(const llvm::SmallBitVector &loops) const;
+
+  Emitter &e;
   SmallVector<Expr> sizes;
   SmallVector<Requirement> requirements;
+};
+
+/// The sizes of a group's outputs. A *key* is the row-major number of one of
+/// their elements. A *row* is what one bin of one batch entry holds: a single
+/// element, unless the group has row dimensions.
+struct OutputShape {
+  OutputShape(Emitter &e, StructuredOp op, unsigned group);
+
+  /// These take the row-major number of a batch entry, and compute in its type.
+  Expr getRow(Expr entry, ArrayRef<Expr> bin) const;
+  Expr getKey(Expr entry, Expr row) const;
+
+  SmallVector<Expr> binShape;
+  /// The bins of one entry, the elements of a row, and the rows and keys in
+  /// all.
+  Expr bins, rowSize, rows, keys;
+  /// Whether batch dimensions come before the bins.
+  bool hasLeadingDims;
 };
 
 /// The indices that a map takes from a point of the index space.
 SmallVector<Expr> project(AffineMap map, ArrayRef<Expr> point);
 
-/// The row-major number of a position in the leading dimensions of `array`.
-Expr linearize(Emitter &e, Array array, ArrayRef<Expr> position);
+/// The row-major number of a batch entry of `group`, given its indices.
+Expr getEntry(Emitter &e, const OutputGroup &group, ArrayRef<Expr> indices);
 
 /// Emits an error unless `root` has only ops that the lowerings take: generic
-/// ones and those after the count, on memrefs.
+/// ones, on memrefs.
 LogicalResult verifyReadyToLower(Operation *root);
 
 /// Runs `body` if the requirements hold, and otherwise fails the call.

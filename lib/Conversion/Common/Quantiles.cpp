@@ -16,27 +16,17 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-static SmallVector<unsigned> getEntryAxes(QuantileOp op) {
-  return getBatchAxes(op.getInput().getType().getRank(), op.getAxes());
-}
-
-Quantiles::Quantiles(Emitter &e, QuantileOp op)
-    : e(e), keys(e, op.getInput().getType().getElementType()),
-      locates(op.getLocate()), interpolates(op.interpolates()),
-      input(e, op.getInput(), getEntryAxes(op)), entries(input.rows),
-      length(input.columns), fractions(e.index(op.getFractions().size())),
-      op(op),
-      output(e, op.getOutput(),
-             llvm::to_vector(llvm::seq<unsigned>(getEntryAxes(op).size()))) {
+Quantiles::Quantiles(GenericQuantileOp op, const IndexSpace &space)
+    : e(space.e), keys(e, op.getSampleType()), locates(op.getLocate()),
+      interpolates(histo::interpolates(op.getMethod())),
+      entries(space.countPoints(*StructuredOp(op).getBatchLoops())),
+      length(space.countPoints(~*StructuredOp(op).getBatchLoops())),
+      fractions(e.index(op.getFractions().size())), op(op),
+      output(RowMajor::byLastDim(e, op.getOutput())) {
   if (Value first = op.getFractions().front(); isa<MemRefType>(first.getType()))
     fractions = fractionArray.emplace(e, first).size();
-  Expr agree = output.columns == fractions;
-  for (auto [dim, axis] : llvm::enumerate(getEntryAxes(op))) {
-    Expr size = Array(e, op.getInput()).size(axis);
-    agree = agree & (size == Array(e, op.getOutput()).size(dim));
-  }
-  requirements.push_back({agree, "the output needs the input's other axes, and "
-                                 "then an element for each fraction"});
+  requirements.push_back({output.columns == fractions,
+                          "the output needs an element for each fraction"});
   Type result = output.view.elements.getElementType();
   if (result.isInteger()) {
     Expr isIdle = entries * fractions == 0;
@@ -113,8 +103,12 @@ Expr Quantiles::getVirtualRank(Expr fraction, Expr count) const {
   llvm_unreachable("unknown method");
 }
 
-Target Quantiles::aim(Expr entry, Expr number, Expr nans) const {
-  Expr ranked = op.getNans() == Nans::Omit ? length - nans : length;
+Target Quantiles::aim(Expr entry, Expr number, Expr greatest,
+                      Expr dropped) const {
+  Expr nans =
+           isa<FloatType>(op.getSampleType()) ? greatest - dropped : e.index(0),
+       kept = length - dropped;
+  Expr ranked = op.getNans() == Nans::Omit ? kept - nans : kept;
   Expr isVoid = ranked == 0;
   if (op.getNans() == Nans::Propagate)
     isVoid = isVoid | (nans != 0);
@@ -154,8 +148,7 @@ static Expr blend(Expr a, Expr b, Expr weight) {
 
 Expr Quantiles::interpolate(const Target &target, Expr lower,
                             Expr upper) const {
-  Type from = op.getInput().getType().getElementType(),
-       to = output.view.elements.getElementType();
+  Type from = op.getSampleType(), to = output.view.elements.getElementType();
   bool isSigned = !isUnsignedElement(from);
   Type wide =
       from.isInteger() || to.isF64() ? Type(e.getF64Type()) : e.getF32Type();
@@ -191,8 +184,7 @@ void Quantiles::write(const Target &target, Expr key, Expr next) const {
   value = interpolates
               ? interpolate(target, value,
                             keys.decode(target.needsNext.select(next, key)))
-              : value.to(type, !isUnsignedElement(
-                                   op.getInput().getType().getElementType()));
+              : value.to(type, !isUnsignedElement(op.getSampleType()));
   if (isa<FloatType>(type))
     value = target.isVoid.select(
         value.like(std::numeric_limits<double>::quiet_NaN()), value);
@@ -200,23 +192,26 @@ void Quantiles::write(const Target &target, Expr key, Expr next) const {
 }
 
 void Quantiles::writePlace(const Target &target, Expr column) const {
-  const Array &elements = output.view.elements;
-  elements.store(output.locate(output.locateRow(target.entry), target.number),
-                 column.to(elements.getElementType()));
+  output.store(target.entry, target.number, column);
 }
 
-void Quantiles::selectInOrder(Expr entry, Expr number) const {
-  Expr start = input.locateRow(entry);
-  auto countIf = [&](function_ref<Expr(Expr key)> holds) {
+void Quantiles::selectInOrder(SampleReader read, Expr entry,
+                              Expr number) const {
+  auto countSamples = [&](function_ref<Expr(const Contribution &)> holds) {
     Variable count = e.variable(e.index(0));
     e.loop(0, length, 1, [&](Expr column) {
-      count.set(count.get() +
-                holds(readKey(start, column)).to(e.getIndexType()));
+      count.set(count.get() + holds(read(column)).to(e.getIndexType()));
     });
     return count.get();
   };
-  Target target =
-      aim(entry, number, countIf([&](Expr key) { return keys.isNaN(key); }));
+  auto countIf = [&](function_ref<Expr(Expr key)> holds) {
+    return countSamples(
+        [&](const Contribution &sample) { return holds(getKey(sample)); });
+  };
+  Expr nans = countIf([&](Expr key) { return keys.isNaN(key); });
+  Target target = aim(
+      entry, number, nans,
+      countSamples([](const Contribution &sample) { return !sample.keep; }));
 
   // The greatest key that has at most `rank` keys below it.
   Variable found = e.variable(e.constant(keys.type, 0));
@@ -230,9 +225,11 @@ void Quantiles::selectInOrder(Expr entry, Expr number) const {
   Expr wanted = found.get();
   Variable above = e.variable(keys.getGreatest()), place = e.variable(length);
   e.loop(0, length, 1, [&](Expr column) {
-    Expr key = readKey(start, column);
+    Contribution sample = read(column);
+    Expr key = getKey(sample);
     above.set((key > wanted).select(key.min(above.get()), above.get()));
-    place.set((key == wanted).select(column.min(place.get()), place.get()));
+    place.set(((key == wanted) & sample.keep)
+                  .select(column.min(place.get()), place.get()));
   });
   if (locates)
     return writePlace(target, place.get());

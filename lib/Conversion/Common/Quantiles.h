@@ -7,9 +7,9 @@
 #ifndef HISTO_LIB_CONVERSION_COMMON_QUANTILES_H
 #define HISTO_LIB_CONVERSION_COMMON_QUANTILES_H
 
+#include "Common/Binner.h"
 #include "Common/FlatView.h"
 #include "Common/Keys.h"
-#include "histo/IR/HistoOps.h"
 
 namespace mlir::histo {
 
@@ -27,28 +27,31 @@ struct Target {
 /// The operands of a quantile op, on memrefs. Counts and ranks are indices.
 class Quantiles {
 public:
-  Quantiles(Emitter &e, QuantileOp op);
+  Quantiles(GenericQuantileOp op, const IndexSpace &space);
 
-  /// `start` is where `input` has the entry.
-  Expr readKey(Expr start, Expr column) const {
-    return keys.encode(input.view.elements.load(input.locate(start, column)));
+  /// A sample that is not kept gets the greatest key, as NaN does, so no rank
+  /// of one that is kept changes.
+  Expr getKey(const Contribution &sample) const {
+    return sample.keep.select(keys.encode(sample.updates.front()),
+                              keys.getGreatest());
   }
 
   Requirement checkFraction(Expr number) const;
-  /// `nans` is the number of the entry's samples that are NaN.
-  Target aim(Expr entry, Expr number, Expr nans) const;
+  /// `greatest` is how many of the entry's samples have the greatest key, and
+  /// `dropped` how many of those are not kept. Only floats need the first.
+  Target aim(Expr entry, Expr number, Expr greatest, Expr dropped) const;
   /// `next` is not used unless the target needs it.
   void write(const Target &target, Expr key, Expr next) const;
   /// The same for an op that locates.
   void writePlace(const Target &target, Expr column) const;
 
   /// Finds one quantile in plain loops, a bit at a time.
-  void selectInOrder(Expr entry, Expr number) const;
+  void selectInOrder(SampleReader read, Expr entry, Expr number) const;
 
   Emitter &e;
   const Keys keys;
   const bool locates, interpolates;
-  RowMajor input;
+
   /// The samples and the quantiles that each entry has.
   Expr entries, length, fractions;
   /// Unless it is set, `requirements` check the fractions.
@@ -60,7 +63,7 @@ private:
   Expr getVirtualRank(Expr fraction, Expr count) const;
   Expr interpolate(const Target &target, Expr lower, Expr upper) const;
 
-  mutable QuantileOp op;
+  mutable GenericQuantileOp op;
   RowMajor output;
 };
 

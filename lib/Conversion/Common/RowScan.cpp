@@ -1,4 +1,4 @@
-//===- RowScan.cpp - The definition of histo.scan -------------------------===//
+//===- RowScan.cpp - What a scan reads and writes -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,57 +6,39 @@
 
 #include "Common/RowScan.h"
 
-#include "Common/FlatView.h"
+#include "Planning/Tiers/Scan.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
-/// A long sum in f32 would stall once it dwarfs its addends.
-static Type getSumType(Type element) {
-  return element.isF32() ? Float64Type::get(element.getContext())
-                         : getSignlessType(element);
-}
-
-RowScan::RowScan(Emitter &e, ScanOp op)
-    : type(getSumType(op.getOutput().getType().getElementType())),
-      rows(e.index(1)), e(e), input(e, op.getInput()),
-      output(e, op.getOutput()), isExclusive(op.getExclusive()),
-      isSigned(!isUnsignedElement(op.getInput().getType().getElementType())) {
-  SmallVector<Expr> given = input.getShape(), wanted = output.getShape();
-  length = given.pop_back_val();
-  columns = wanted.pop_back_val();
-  Expr agree = columns - length <= int64_t{isExclusive};
-  for (auto [theirs, ours] : llvm::reverse(llvm::zip(given, wanted))) {
-    agree = agree & (theirs == ours);
-    rows = rows * radices.emplace_back(ours);
-  }
+RowScan::RowScan(GenericScanOp op, const IndexSpace &space)
+    : e(space.e), output(RowMajor::byLastDim(e, op.getOutput())),
+      type(ScanModel::getSumType(output.view.elements.getElementType())),
+      isExclusive(op.getExclusive()),
+      length(space.countPoints(~*StructuredOp(op).getBatchLoops())) {
   requirements.push_back(
-      {agree, "the output of a scan does not have the shape of its input"});
+      {output.columns - length <= int64_t{isExclusive},
+       "the output of a scan does not have the shape of its input"});
 }
 
-SmallVector<Expr> RowScan::locate(Expr row, Expr column) const {
-  auto indices = llvm::to_vector(llvm::reverse(delinearize(row, radices)));
-  indices.push_back(column);
-  return indices;
-}
-
-Expr RowScan::read(Expr row, Expr column) const {
-  Variable element = e.variable(e.constant(type, 0));
-  e.when(column < length, [&] {
-    element.set(input.load(locate(row, column)).to(type, isSigned));
-  });
-  return element.get();
+Expr RowScan::read(SampleReader reader, Expr column) const {
+  return e.valueIf(
+      column < length,
+      [&] {
+        Contribution sample = reader(column);
+        return sample.keep.select(sample.updates.front().to(type), 0);
+      },
+      e.constant(type, 0));
 }
 
 void RowScan::write(Expr row, Expr column, Expr before, Expr element) const {
-  Expr sum = isExclusive ? before : before + element;
-  output.store(locate(row, column), sum.to(output.getElementType()));
+  output.store(row, column, isExclusive ? before : before + element);
 }
 
-void RowScan::scanInOrder(Expr row) const {
+void RowScan::scanInOrder(SampleReader reader, Expr row) const {
   Variable sum = e.variable(e.constant(type, 0));
-  e.loop(0, columns, 1, [&](Expr column) {
-    Expr element = read(row, column);
+  e.loop(0, output.columns, 1, [&](Expr column) {
+    Expr element = read(reader, column);
     write(row, column, sum.get(), element);
     sum.set(sum.get() + element);
   });

@@ -9,9 +9,11 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Sorting::Sorting(Emitter &e, SortByBinOp op)
-    : ids(e, op.getInput()), samples(ids.columns), bins(e.wrap(op.getBins())),
-      align(op.getAlign() ? e.wrap(op.getAlign()) : e.index(1)) {
+Sorting::Sorting(GenericSortOp op, const IndexSpace &space) {
+  Emitter &e = space.e;
+  samples = space.countPoints(llvm::SmallBitVector(space.sizes.size(), true));
+  bins = e.wrap(op.getBins());
+  align = op.getAlign() ? e.wrap(op.getAlign()) : e.index(1);
   Expr places = samples + bins * (align - 1);
   requirements = {
       {bins - 1 < kMaxBins, "a sort needs from 1 to 2^31 - 1 bins"},
@@ -32,8 +34,8 @@ Sorting::Sorting(Emitter &e, SortByBinOp op)
   if (!op.getPosition())
     return;
   position.emplace(e, op.getPosition());
-  for (auto [theirs, ours] : llvm::zip(Array(e, op.getInput()).getShape(),
-                                       Array(e, op.getPosition()).getShape()))
+  for (auto [theirs, ours] :
+       llvm::zip(space.sizes, Array(e, op.getPosition()).getShape()))
     requirements.push_back(
         {theirs == ours, "the position needs the shape of the input"});
 }

@@ -8,15 +8,13 @@
 #define HISTO_LIB_CONVERSION_COMMON_SORTING_H
 
 #include "Common/FlatView.h"
-#include "histo/IR/HistoOps.h"
+#include "Common/IndexSpace.h"
 
 namespace mlir::histo {
 
-/// The operands of a sort of ids, on memrefs.
+/// The sizes and the outputs of a sort on memrefs.
 struct Sorting {
-  Sorting(Emitter &e, SortByBinOp op);
-
-  RowMajor ids;
+  Sorting(GenericSortOp op, const IndexSpace &space);
   Expr samples, bins, align;
   std::optional<RowMajor> counts, offsets, order, position;
   /// With these, every place fits in an i32.

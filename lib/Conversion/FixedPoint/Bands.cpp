@@ -91,13 +91,14 @@ static GenericOp emitBand(Emitter &e, GenericOp op, ArrayRef<Span> band) {
   OutputGroup group = op.getOutputGroups().front();
   unsigned batchDims = group.getNumBatchDims();
   SmallVector<const Span *> spans(llvm::make_pointer_range(band));
-  SmallVector<const Span *> ofLoop(op.getNumLoops());
+  SmallVector<const Span *> ofLoop(op.getStructure().getNumLoops());
   Expr firstEntry = e.index(0);
   for (unsigned dim : llvm::seq(batchDims)) {
-    firstEntry = firstEntry * Array(e, group.outputs.front()).size(dim);
-    if (dim < band.size()) {
-      firstEntry = firstEntry + band[dim].start;
-      ofLoop[group.batchMap.getDimPosition(dim)] = spans[dim];
+    unsigned outputDim = group.getOutputDim(dim);
+    firstEntry = firstEntry * Array(e, group.outputs.front()).size(outputDim);
+    if (outputDim < band.size()) {
+      firstEntry = firstEntry + band[outputDim].start;
+      ofLoop[group.batchMap.getDimPosition(dim)] = spans[outputDim];
     }
   }
   SmallVector<Value> inputs, outputs;
@@ -119,12 +120,13 @@ static GenericOp emitBand(Emitter &e, GenericOp op, ArrayRef<Span> band) {
     entry.erase();
   }
   // A bin before the band wraps round, and is dropped like one after it.
-  YieldOp yield = copy.getYield();
+  YieldOp yield = copy.getStructure().getYield();
   e.setInsertionPoint(yield);
-  for (size_t dim = batchDims; dim < band.size(); ++dim) {
-    OpOperand &bin = yield->getOpOperand(dim - batchDims);
-    bin.set(e.wrap(bin.get()) - band[dim].start);
-  }
+  for (auto [dim, bin] : llvm::enumerate(
+           yield->getOpOperands().take_front(group.getBinShape().size())))
+    if (size_t outputDim = group.getFirstBinDim() + dim;
+        outputDim < band.size())
+      bin.set(e.wrap(bin.get()) - band[outputDim].start);
   return copy;
 }
 
@@ -140,7 +142,9 @@ static GenericOp divideGroup(GenericOp op, int64_t limit) {
     SmallVector<Expr> sizes = Array(e, group.outputs.front()).getShape();
     SmallVector<Expr> steps(whole.numOuter), counts(whole.numOuter);
     Expr held = e.emit<HeldScratchOp>();
-    Expr room = getRoom(op, held, limit) / whole.bytes;
+    // Rows leave half of it for sorting them.
+    Expr room = getRoom(op, held, limit) /
+                (whole.bytes * (group.numRowDims != 0 ? 2 : 1));
     for (size_t dim : llvm::reverse(llvm::seq(whole.numOuter))) {
       steps[dim] = sizes[dim].min(room).max(1);
       room = room / steps[dim];

@@ -90,7 +90,7 @@ Value Expansion::allocateLike(Value output, Type element) {
 /// Emits a copy of the op that overwrites other outputs, with other updates.
 void Expansion::emitPass(Retarget retarget) {
   auto pass = cast<GenericOp>(e.clone(*op));
-  YieldOp yield = pass.getYield();
+  YieldOp yield = pass.getStructure().getYield();
   OpBuilder::InsertionGuard guard(e);
   e.setInsertionPoint(yield);
 
@@ -105,7 +105,8 @@ void Expansion::emitPass(Retarget retarget) {
       combiners.push_back(target.combiner);
       updates.back().push_back(target.update);
     }
-    attrs.push_back(e.getAttr<GroupAttr>(group.batchMap, combiners));
+    attrs.push_back(
+        e.getAttr<GroupAttr>(group.batchMap, combiners, group.numRowDims));
   }
   YieldOp::create(e, llvm::to_vector_of<ValueRange>(yield.getBins()),
                   yield.getKeeps(), llvm::to_vector_of<ValueRange>(updates));
@@ -118,8 +119,8 @@ void Expansion::emitPass(Retarget retarget) {
 SmallVector<Expansion::Target> Expansion::findPeaks(unsigned group,
                                                     GenericOp pass) {
   SmallVector<Target> targets;
-  for (auto [output, update] :
-       llvm::zip(groups[group], pass.getYield().getUpdates()[group]))
+  for (auto [output, update] : llvm::zip(
+           groups[group], pass.getStructure().getYield().getUpdates()[group]))
     targets.push_back(
         output.isFloatSum()
             ? Target{output.first, Combiner::Max,
@@ -134,28 +135,19 @@ SmallVector<Expansion::Target> Expansion::addDigits(unsigned group,
   if (llvm::none_of(groups[group], std::mem_fn(&Output::isFloatSum)))
     return findPeaks(group, pass);
 
-  YieldOp yield = pass.getYield();
-  OutputGroup original = op.getOutputGroups()[group];
-  unsigned batchDims = original.getNumBatchDims();
-  SmallVector<Expr> sizes;
-  Expr keys;
-  {
-    OpBuilder::InsertionGuard guard(e);
-    e.setInsertionPoint(pass);
-    keys = e.index(1);
-    for (OpFoldResult size :
-         memref::getMixedSizes(e, e.getLoc(), original.outputs.front()))
-      keys = keys * sizes.emplace_back(e.index(size));
-  }
+  YieldOp yield = pass.getStructure().getYield();
+  e.setInsertionPoint(pass);
+  OutputShape shape(e, op, group);
+  e.setInsertionPoint(yield);
 
-  Expr key = batchDims == 0 ? e.index(0) : e.emit<EntryOp>(group);
+  Expr entry = op.getOutputGroups()[group].getNumBatchDims() == 0
+                   ? e.index(0)
+                   : e.emit<EntryOp>(group);
   Expr keep = e.wrap(yield.getKeeps()[group]);
-  for (auto [bin, size] :
-       llvm::zip(yield.getBins()[group], llvm::drop_begin(sizes, batchDims))) {
-    keep = keep.select(e.wrap(bin) < size, false);
-    key = key * size + e.wrap(bin);
-  }
-  key = keep.select(key, 0);
+  SmallVector<Expr> bin;
+  for (auto [index, size] : llvm::zip(yield.getBins()[group], shape.binShape))
+    keep = keep.select(bin.emplace_back(e.wrap(index)) < size, false);
+  Expr key = keep.select(shape.getKey(entry, shape.getRow(entry, bin)), 0);
 
   SmallVector<Target> targets;
   for (auto [output, update] :
@@ -166,7 +158,7 @@ SmallVector<Expansion::Target> Expansion::addDigits(unsigned group,
     Value peaks = memref::ReinterpretCastOp::create(
         before, e.getLoc(),
         MemRefType::get(ShapedType::kDynamic, e.getI32Type()), output.first,
-        e.getIndexAttr(0), OpFoldResult(Value(keys)),
+        e.getIndexAttr(0), OpFoldResult(Value(shape.keys)),
         OpFoldResult(e.getIndexAttr(1)));
     pass.getParamsMutable().append(peaks);
     Array table(e, pass.getBody()->addArgument(peaks.getType(), e.getLoc()));
@@ -188,7 +180,8 @@ void Expansion::finish(const Output &output) {
   auto generic = GenericOp::create(
       e, TypeRange(), inputs, ValueRange(), output.memref,
       e.getAffineMapArrayAttr(SmallVector<AffineMap>(inputs.size(), each)),
-      e.getArrayAttr(e.getAttr<GroupAttr>(each, output.combiner)),
+      e.getArrayAttr(
+          e.getAttr<GroupAttr>(each, output.combiner, /*numRowDims=*/0)),
       op.getOverwrite(),
       /*deterministic=*/false, /*hint=*/nullptr, /*plan=*/nullptr);
 

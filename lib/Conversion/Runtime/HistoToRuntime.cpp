@@ -27,7 +27,7 @@ using namespace mlir::histo;
 #define HISTO_HOST_OPS                                                         \
   AcquireScratchOp, ExplainOp, FailOp, HasFailedOp, HasScratchOp,              \
       HeldScratchOp, LaunchOp, MarksFaultsOp, PollOp, ReleaseScratchOp,        \
-      ResidentBlocksOp, RewindScratchOp, RunTasksOp, StatusWordOp,             \
+      ResidentBlocksOp, RewindScratchOp, RunTasksOp, SMCountOp, StatusWordOp,  \
       ThreadCountOp, ReadBackOp, SwapStreamOp, WaitOp
 
 namespace {
@@ -46,6 +46,7 @@ private:
   LogicalResult passCallTo(func::FuncOp function);
 
   Value lower(ResidentBlocksOp op);
+  Value lower(SMCountOp) { return call("histoCountSMs", b.getI64Type(), {}); }
   Value lower(LaunchOp op);
   Value lower(AcquireScratchOp op);
   Value lower(ReleaseScratchOp op);

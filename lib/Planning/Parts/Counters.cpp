@@ -48,8 +48,9 @@ BufferList histo::getWideSums(const Workload &workload) {
   for (auto [number, group] : llvm::enumerate(workload.groups))
     for (auto [output, total] : llvm::enumerate(group.totals))
       if (total.isF32Sum())
-        buffers.push_back({{"wide sums", number, output},
-                           Float64Type::get(workload.getContext()),
-                           Size(Size::Unknown::Bins, number)});
+        buffers.push_back(
+            {{"wide sums", number, output},
+             Float64Type::get(workload.getContext()),
+             Size(Size::Unknown::Bins, number) * Size(Size::Unknown::Entries)});
   return buffers;
 }

@@ -44,6 +44,18 @@ inline constexpr Field<Spill> kSpill{{"spill", "output private wide"}};
 void declareCounters(BufferList &buffers, size_t group, ArrayRef<Total> totals,
                      const Size &count);
 
+/// A count of samples, such as that of one digit.
+inline Total getCountTotal(MLIRContext *context) {
+  return {Combiner::Add, IntegerType::get(context, 32), /*isCount=*/true};
+}
+
+/// Shared memory in which a block counts so many digits.
+inline BufferList getDigitCounters(MLIRContext *context, int64_t digits) {
+  BufferList buffers;
+  declareCounters(buffers, /*group=*/0, getCountTotal(context), digits);
+  return buffers;
+}
+
 /// `spread = hashed` shuffles each run of 32 counters, so the last run needs up
 /// to this many more.
 inline int64_t getSpreadPadding(const Variant &variant) {

@@ -14,7 +14,15 @@ namespace mlir::histo {
 struct Candidate {
   Variant variant;
   std::string reason;
+  /// Whether a call that meets its guards may yet lack the memory or the
+  /// alignment for it.
+  bool mayBeSkipped = false;
 };
+
+/// Adds the variants for rows, a scan, a sort or a quantile, each with the
+/// sizes that it suits. Returns false, and adds none, if the op is another
+/// histogram or `given` asks for a tier of those.
+bool selectByShape(Planner &planner, const Variant &given);
 
 /// `variant` in the register or the shared tier, with each mapping that is
 /// worth trying, in order. The last takes any number of samples.

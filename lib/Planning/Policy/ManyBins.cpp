@@ -155,5 +155,5 @@ std::vector<Candidate> histo::getManyBinCandidates(Planner &planner,
     planner.explain("the costs of tiers were measured on " + measured +
                     ", not on " + planner.chip.name +
                     "; histo-bench --tune measures them");
-  return Chooser(planner, variant).choose(planner.op.getHint());
+  return Chooser(planner, variant).choose(planner.getWorkload(variant).hint);
 }

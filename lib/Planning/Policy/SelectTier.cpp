@@ -7,6 +7,7 @@
 // The first variant whose guards hold runs, so this adds them from the fastest
 // to the one that needs least:
 //
+//   for rows, scans, sorts and quantiles: the tiers of ByShape.cpp
 //   if a tier, or a field that only one tier has, is forced: that tier
 //   for few samples in many bins: sliced with no barrier, and then cached
 //   for many narrow samples: values
@@ -138,7 +139,7 @@ static void selectValues(Planner &planner, const Variant &variant) {
 static void selectHandful(Planner &planner, Variant variant) {
   const Workload &workload = planner.getWorkload(variant);
   if (!workload.overwrite || !workload.onlyCounts() ||
-      workload.groups.size() > 1 || planner.op.getPlanAttr())
+      workload.groups.size() > 1 || expandPlan(planner.op))
     return;
   variant.tier = Tier::Sliced;
   variant.launch = Launch::SingleBlock;
@@ -182,8 +183,10 @@ static void selectSparse(Planner &planner, const Variant &variant) {
 }
 
 static void selectTier(Planner &planner, Variant variant) {
+  if (selectByShape(planner, variant))
+    return;
   // The fields of a given plan may leave no room for wider counters.
-  if (!planner.op.getPlanAttr() &&
+  if (!expandPlan(planner.op) &&
       planner.getWorkload(variant).hasTotal(std::mem_fn(&Total::isF32Sum)))
     planner.choose(variant, field::kSums, Sums::Wide,
                    "sums wide: a long sum would drift in f32");

@@ -40,8 +40,6 @@ class CachedModel final : public TierModel {
            !variant.get(field::kCache);
   }
 
-  Holds getHolds() const override { return Holds::Neither; }
-
   Fields getFields(const Variant &variant) const override {
     Fields fields{{&field::kCache, &field::kAggregate, &field::kSpill},
                   {&field::kHold}};

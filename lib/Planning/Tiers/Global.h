@@ -13,22 +13,12 @@
 namespace mlir::histo {
 
 class GlobalModel final : public TierModel {
-  Holds getHolds() const override { return Holds::Neither; }
   Fields getFields(const Variant &) const override {
     return {{}, {&field::kHold}};
   }
 
   BufferList getShared(const Workload &, const Variant &) const override {
     return {};
-  }
-  BufferList getScratch(const Workload &, const Variant &) const override {
-    return {};
-  }
-
-  /// It is the last resort.
-  std::optional<TierCost> getCost(const Planner &, Variant,
-                                  const Rates &) const override {
-    return std::nullopt;
   }
 };
 

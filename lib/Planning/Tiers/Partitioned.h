@@ -89,7 +89,6 @@ private:
   /// it loads for them.
   static constexpr int64_t kKeysPerThread = 16, kMostBytesPerThread = 128;
 
-  Holds getHolds() const override { return Holds::Neither; }
   Fields getFields(const Variant &) const override {
     return {{&field::kSlice}};
   }

@@ -14,7 +14,6 @@
 namespace mlir::histo {
 
 class PrivateModel final : public TierModel {
-  Holds getHolds() const override { return Holds::Neither; }
   Fields getFields(const Variant &) const override {
     return {{}, {&field::kHold}};
   }
@@ -26,12 +25,6 @@ class PrivateModel final : public TierModel {
   BufferList getScratch(const Workload &workload,
                         const Variant &) const override {
     return getPrivateCopies(workload);
-  }
-
-  /// It is only for devices that cannot run a faster tier.
-  std::optional<TierCost> getCost(const Planner &, Variant,
-                                  const Rates &) const override {
-    return std::nullopt;
   }
 
   void selectLaunch(Planner &planner, const Variant &variant) const override {

@@ -55,8 +55,9 @@ private:
     variant.setDefault(field::kSpread, Spread::Hashed);
     Rates scaled = rates;
     if (!planner.getWorkload(variant).onlyCounts())
-      scaled.update *= planner.op.getHint() == Hint::Flat ? kFlatWeightVisits
-                                                          : kWeightVisits;
+      scaled.update *= planner.getWorkload(variant).hint == Hint::Flat
+                           ? kFlatWeightVisits
+                           : kWeightVisits;
     return SlicesModel::getCost(planner, variant, scaled);
   }
 

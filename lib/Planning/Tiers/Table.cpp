@@ -11,8 +11,12 @@
 #include "Planning/Tiers/Partitioned.h"
 #include "Planning/Tiers/Private.h"
 #include "Planning/Tiers/Register.h"
+#include "Planning/Tiers/Rows.h"
+#include "Planning/Tiers/Scan.h"
+#include "Planning/Tiers/Select.h"
 #include "Planning/Tiers/Shared.h"
 #include "Planning/Tiers/Sliced.h"
+#include "Planning/Tiers/Sort.h"
 #include "Planning/Tiers/Values.h"
 
 using namespace mlir;
@@ -49,4 +53,20 @@ const std::vector<TierTraits> &histo::getTierTraits() {
 
 const TierTraits &histo::getTraits(Tier tier) {
   return getTierTraits()[llvm::to_underlying(tier)];
+}
+
+bool histo::isTierOf(Operation *op, Tier tier) {
+  const TierTraits &traits = getTraits(tier);
+  if (!traits.takesOnlyRows)
+    return traits.work == getWork(op);
+  auto histogram = dyn_cast<GenericOp>(op);
+  return isa<SegmentOp>(op) ||
+         (histogram && histogram.getGroups().size() == 1 &&
+          histogram.getOutputGroups().front().numRowDims != 0);
+}
+
+bool histo::canFollow(Operation *op, Tier tier, Variant forced) {
+  return isTierOf(op, tier) &&
+         std::exchange(forced.tier, tier).value_or(tier) == tier &&
+         !llvm::errorToBool(forced.verify());
 }

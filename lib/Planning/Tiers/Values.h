@@ -24,11 +24,6 @@ public:
     return std::min(variant.get(field::kSlice).value_or(1),
                     countValues(workload));
   }
-  /// What a block has for each value.
-  static Total getCount(const Workload &workload) {
-    return {Combiner::Add, IntegerType::get(workload.getContext(), 32),
-            /*isCount=*/true};
-  }
 
 private:
   Fields getFields(const Variant &) const override {
@@ -46,16 +41,10 @@ private:
                        const Variant &variant) const override {
     BufferList buffers;
     // A spare counter takes the values of other slices.
-    declareCounters(buffers, /*group=*/0, getCount(workload),
+    declareCounters(buffers, /*group=*/0, getCountTotal(workload.getContext()),
                     (getSlice(workload, variant) + 1) *
                         variant.get(field::kReplicas).value_or(1));
     return buffers;
-  }
-
-  /// It is chosen by the number of samples alone.
-  std::optional<TierCost> getCost(const Planner &, Variant,
-                                  const Rates &) const override {
-    return std::nullopt;
   }
 
   void selectCache(Planner &planner, Variant variant) const override {

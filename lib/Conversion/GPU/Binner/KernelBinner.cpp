@@ -38,23 +38,25 @@ void KernelBinner::setUp(ThreadBlock &block, const Point &fixed) {
     check(requirement);
 }
 
+SmallVector<Contribution> KernelBinner::run(const Point &point) const {
+  return binner.evaluate(
+      point, [&](const Requirement &requirement) { check(requirement); },
+      /*mayBranch=*/true);
+}
+
 SmallVector<Update, 1> KernelBinner::evaluate(const Point &point) const {
   Emitter &e = groups.front().e;
   Type i32 = e.getI32Type();
-  SmallVector<Contribution> contributions = binner.evaluate(
-      point, [&](const Requirement &requirement) { check(requirement); },
-      /*mayBranch=*/true);
+  SmallVector<Contribution> contributions = run(point);
   SmallVector<Update, 1> updates;
   for (unsigned group : llvm::seq<unsigned>(groups.size())) {
     const Contribution &contribution = contributions[group];
-    Expr bin = variant.isFlat()
-                   ? ArrayRef(point).take_back(groups.size())[group].to(i32)
-                   : e.i32(0);
-    for (auto [index, size] :
-         llvm::zip(contribution.bin, groups[group].binShape)) {
-      bin = bin * size.to(i32);
-      bin = bin + index.to(i32);
-    }
+    Expr entry = variant.isFlat() || variant.mapping == Mapping::Rows
+                     ? ArrayRef(point).take_back(groups.size())[group].to(i32)
+                     : e.i32(0);
+    Expr bin = groups[group].getRow(entry, contribution.bin);
+    if (variant.isFlat())
+      bin = groups[group].getKey(entry, bin);
     updates.push_back({group, bin, contribution.keep,
                        groups[group].totals.fromUpdates(contribution.updates)});
   }

@@ -31,8 +31,16 @@ public:
   /// What a point does to each group.
   SmallVector<Update, 1> evaluate(const Point &point) const;
 
-private:
+  /// The same, as the region yields it, for an op that has one group.
+  Contribution contribute(const Point &point) const {
+    return run(point).front();
+  }
+
+  /// Sets the status word unless the requirement holds.
   void check(const Requirement &requirement) const;
+
+private:
+  SmallVector<Contribution> run(const Point &point) const;
 
   Binner binner;
   ArrayRef<GroupOutputs> groups;

@@ -8,12 +8,13 @@
 #define HISTO_LIB_CONVERSION_GPU_COMBINER_OUTPUTS_H
 
 #include "Common/FlatView.h"
+#include "Common/IndexSpace.h"
 #include "GPU/Combiner/Totals.h"
 
 namespace mlir::histo {
 
-/// Those of one group. A key numbers the bins of all of its entries.
-struct GroupOutputs {
+/// Those of one group of a histogram. Other ops have only the shape.
+struct GroupOutputs : OutputShape {
   /// For a key that no other thread touches.
   void store(Expr key, const State &state) const;
   /// Merges `state` into a key that other threads may be merging into.
@@ -26,9 +27,6 @@ struct GroupOutputs {
   Emitter &e;
   Totals totals;
   std::vector<RowMajor> outputs;
-  SmallVector<Expr> binShape;
-  /// The bins of one entry, and of all.
-  Expr bins, keys;
 };
 
 } // namespace mlir::histo

@@ -9,6 +9,7 @@
 
 #include "GPU/Combiner/Totals.h"
 #include "GPU/Device/ThreadBlock.h"
+#include "Planning/Parts/Counters.h"
 
 namespace mlir::histo {
 
@@ -48,6 +49,28 @@ private:
   bool isSpread;
   Expr ownReplica;
   SmallVector<Arrays, 1> outputs;
+};
+
+/// A block's histogram of one digit, in the buffers of `getDigitCounters`.
+class DigitCounters {
+public:
+  /// Clears them. A block barrier must follow.
+  explicit DigitCounters(ThreadBlock &block)
+      : e(block.e), count(getCountTotal(e.getContext())),
+        counters(block, Totals(e, count), /*group=*/0, /*replicas=*/1) {}
+  DigitCounters(const DigitCounters &) = delete;
+
+  void add(Expr digit) const {
+    counters.mergeInto(digit.to(e.getI32Type()), {e.i32(1)});
+  }
+  Expr read(Expr digit) const {
+    return counters.read(digit.to(e.getI32Type())).front();
+  }
+
+private:
+  Emitter &e;
+  Total count;
+  SharedCounters counters;
 };
 
 } // namespace mlir::histo

@@ -20,6 +20,7 @@ class Totals {
 public:
   Totals(Emitter &e, ArrayRef<Total> totals) : e(e), totals(totals) {}
 
+  void assign(ArrayRef<Total> others) { totals = others; }
   size_t size() const { return totals.size(); }
   const Total &operator[](size_t output) const { return totals[output]; }
 

@@ -17,7 +17,7 @@ constexpr int64_t kNoBin = -1;
 /// What one or more samples do to one bin.
 struct Update {
   unsigned group;
-  /// An i32. Under a flat mapping, it is a key.
+  /// An i32. Under `mapping = flat` it is a key, and under `rows` a row.
   Expr bin;
   /// If not, `bin` and `state` may be poison.
   Expr keep;

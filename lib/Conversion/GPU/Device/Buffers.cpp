@@ -7,8 +7,10 @@
 #include "GPU/Device/Buffers.h"
 
 #include "Common/FlatView.h"
+#include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -121,4 +123,15 @@ bool Buffers::areAllViewed() const {
          llvm::all_of(placed, [](const Placed &buffer) {
            return Value(buffer.view) != nullptr;
          });
+}
+
+SmallVector<Requirement, 2> histo::requireScratch(Emitter &e, TargetAttr target,
+                                                  Expr bytes, StringRef what) {
+  int64_t limit = target.getScratchLimit();
+  // The first test is implied by the second, but folds if the size is static.
+  return {{(bytes <= limit) & (e.emit<HeldScratchOp>() + bytes <= limit),
+           llvm::formatv("{0} would pass the scratch limit of {1} bytes", what,
+                         limit)},
+          {e.emit<HasScratchOp>(),
+           "the device has no memory pools; pass scratch memory"}};
 }

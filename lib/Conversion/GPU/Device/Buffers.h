@@ -75,6 +75,10 @@ private:
   Value memory;
 };
 
+/// That the call can have `bytes` more of scratch memory, for `what`.
+SmallVector<Requirement, 2> requireScratch(Emitter &e, TargetAttr target,
+                                           Expr bytes, StringRef what);
+
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_CONVERSION_GPU_DEVICE_BUFFERS_H

@@ -54,6 +54,12 @@ private:
   std::optional<Variable> expected;
 };
 
+/// Calls `use` for every `step`th index, with `depth` of `read`'s loads in
+/// flight.
+void loopInBatches(Emitter &e, Expr first, Expr end, int64_t step,
+                   int64_t depth, function_ref<Expr(Expr index)> read,
+                   function_ref<void(Expr value, Expr index)> use);
+
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_CONVERSION_GPU_DEVICE_THREADBLOCK_H

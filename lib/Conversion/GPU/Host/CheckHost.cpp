@@ -25,7 +25,7 @@ static constexpr StringLiteral kAdvice =
 static SmallVector<Operation *> findArrayOps(Operation *root) {
   SmallVector<Operation *> found;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isLowerable(op))
+    if (isa<StructuredOp>(op))
       return WalkResult::skip();
     auto isArray = llvm::IsaPred<TensorType, BaseMemRefType>;
     if ((llvm::none_of(op->getOperandTypes(), isArray) &&
@@ -40,7 +40,7 @@ static SmallVector<Operation *> findArrayOps(Operation *root) {
 }
 
 static bool isSampleOf(OpOperand &use) {
-  auto histogram = dyn_cast<GenericOp>(use.getOwner());
+  auto histogram = dyn_cast<StructuredOp>(use.getOwner());
   return histogram && use.getOperandNumber() < histogram.getInputs().size();
 }
 

@@ -17,7 +17,7 @@
 
 #include "GPU/Host/Dispatcher.h"
 
-#include "GPU/Host/Launcher.h"
+#include "GPU/Tiers/Common/Launcher.h"
 #include "histo/IR/LoweredOps.h"
 #include "llvm/Support/DebugLog.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -26,11 +26,12 @@
 
 using namespace mlir;
 using namespace mlir::histo;
-/// Launches the variant, or says why it cannot. Clears `isPending` if it can.
-static void attempt(Launcher &launcher, const Call &call, bool isLast,
-                    const Variable &isPending) {
-  Emitter &e = call.e;
-  std::string description = call.variant.withoutGuards().str();
+/// Launches the variant, or says why it cannot. Returns whether any call may
+/// launch it.
+static bool attempt(Launcher &launcher, bool isLast,
+                    const Variable &isLaunched) {
+  Emitter &e = launcher.e;
+  std::string description = launcher.variant.withoutGuards().str();
   LDBG() << "emitting " << description;
   auto skip = [&](StringRef reason) {
     if (isLast)
@@ -40,36 +41,42 @@ static void attempt(Launcher &launcher, const Call &call, bool isLast,
     else
       ExplainOp::create(e, description, e.getStringAttr(reason));
   };
+  bool mayLaunch = false;
   auto take = [&] {
     ExplainOp::create(e, description, /*skipped=*/nullptr);
     launcher.launch();
-    isPending.set(false);
+    isLaunched.set(true);
+    mayLaunch = true;
   };
   e.whenAll(
       launcher.checkSizes(), [&] { e.whenAll(launcher.prepare(), take, skip); },
       skip);
+  return mayLaunch;
 }
 
-void histo::emitDispatch(GenericOp op, TargetAttr target,
+void histo::emitDispatch(StructuredOp op, TargetAttr target,
                          KernelModule &kernels) {
   Emitter e(op);
   std::vector<Variant> variants = *getPlan(op);
-  Variant common;
-  common.set(field::kSums,
-             variants.front().get(field::kSums).value_or(Sums::Narrow));
-  Workload flat(op, common);
-  Histogram histogram(e, op, flat);
-  requireArguments(e, histogram.requirements, [&] {
+  HostValues host(e, op);
+  requireArguments(e, host.requirements, [&] {
     // An empty batch leaves nothing to do.
-    Variable isPending = e.variable(histogram.keys != 0);
+    Expr isPending = host.keys != 0;
+    Variable isLaunched = e.variable(e.boolean(false));
     for (const Variant &variant : variants) {
-      e.when(isPending.get(), [&] {
+      // Where static sizes rule out every variant, the failure stays
+      // unconditional.
+      bool mayLaunch = false;
+      e.when(isPending, [&] {
         Workload workload(op, variant);
-        Input input(e, op, workload.layout, histogram.space.sizes);
-        Call call{e, histogram, workload, variant, input};
-        Launcher launcher(op, call, target, kernels);
-        attempt(launcher, call, &variant == &variants.back(), isPending);
+        host.setTotals(workload);
+        Input input(e, op, workload.layout, host.space.sizes);
+        Call call{e, host, workload, variant, input};
+        Launcher launcher(call, target, kernels);
+        mayLaunch = attempt(launcher, &variant == &variants.back(), isLaunched);
       });
+      if (mayLaunch)
+        isPending = isPending & !isLaunched.get();
     }
   });
 }

@@ -7,13 +7,13 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_HOST_DISPATCHER_H
 #define HISTO_LIB_CONVERSION_GPU_HOST_DISPATCHER_H
 
-#include "GPU/Host/KernelModule.h"
+#include "GPU/Device/KernelModule.h"
 #include "histo/IR/HistoOps.h"
 
 namespace mlir::histo {
 
 /// Emits the kernels of a planned op and, before it, the host code.
-void emitDispatch(GenericOp op, TargetAttr target, KernelModule &kernels);
+void emitDispatch(StructuredOp op, TargetAttr target, KernelModule &kernels);
 
 } // namespace mlir::histo
 

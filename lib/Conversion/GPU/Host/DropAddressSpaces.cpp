@@ -45,7 +45,7 @@ struct DropAddressSpacesPass
       if (isOnDevice(&function))
         dropWithin(&function);
     getOperation().walk([&](Operation *op) {
-      if (!isLowerable(op))
+      if (!isa<StructuredOp>(op))
         return;
       ImplicitLocOpBuilder b(op->getLoc(), op);
       for (OpOperand &operand : op->getOpOperands())

@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/IndexSpace.h"
-#include "GPU/AfterCount/Launches.h"
 #include "GPU/Host/Dispatcher.h"
 #include "GPU/Host/Temporaries.h"
 #include "histo/Conversion/Passes.h"
@@ -18,7 +17,6 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOTOGPUPASS
@@ -28,17 +26,15 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
-static LogicalResult verifyPlan(GenericOp op, TargetAttr target) {
-  if (!op.getPlanAttr())
+static LogicalResult verifyPlan(StructuredOp op, TargetAttr target) {
+  if (!expandPlan(op))
     return op.emitOpError("has no plan; run the histo-select passes first");
   FailureOr<std::vector<Variant>> plan = getPlan(op);
   if (failed(plan))
     return failure();
   for (const Variant &variant : *plan) {
-    if (variant.get(field::kSums) != plan->front().get(field::kSums))
-      return op.emitOpError("needs the same 'sums' in each variant");
-    if (std::optional<StringRef> field =
-            variant.findMissingField(!op.getOps<RangeBinOp>().empty()))
+    if (std::optional<StringRef> field = variant.findMissingField(
+            !op.getBody()->getOps<RangeBinOp>().empty()))
       return op.emitOpError("has a plan without '")
              << *field << "'; run the histo-select passes first";
     if (failed(Workload::verify(op, variant, target)))
@@ -65,22 +61,10 @@ static void outline(gpu::LaunchOp op, KernelModule &kernels) {
   });
 }
 
-static void emit(Operation *op, TargetAttr target, KernelModule &kernels) {
-  TypeSwitch<Operation *>(op)
-      .Case([&](GenericOp histogram) {
-        emitDispatch(histogram, target, kernels);
-      })
-      .Case([&](gpu::LaunchOp launch) { outline(launch, kernels); })
-      .Case<HISTO_AFTER_COUNT_OPS>([&](auto after) {
-        Launches launches(op, target, kernels);
-        emitOnGpu(after, launches);
-      });
-}
-
 static LogicalResult lowerModule(ModuleOp module) {
   SmallVector<Operation *> ops;
   module.walk([&](Operation *op) {
-    if (isLowerable(op) ||
+    if (isa<StructuredOp>(op) ||
         (isa<gpu::LaunchOp, memref::AllocOp>(op) && isOnDevice(op)))
       ops.push_back(op);
   });
@@ -92,8 +76,8 @@ static LogicalResult lowerModule(ModuleOp module) {
   for (Operation *op : ops) {
     if (op->getParentWithTrait<OpTrait::SymbolTable>() != module)
       return op->emitOpError("is in a nested module; run the pass on that one");
-    if (auto histogram = dyn_cast<GenericOp>(op);
-        histogram && failed(verifyPlan(histogram, *target)))
+    if (auto planned = dyn_cast<StructuredOp>(op);
+        planned && failed(verifyPlan(planned, *target)))
       return failure();
     if (!isa<gpu::LaunchOp>(op))
       reuseScratchInLoops(op);
@@ -103,7 +87,10 @@ static LogicalResult lowerModule(ModuleOp module) {
   lowerTemporaries(module, *target);
   KernelModule kernels(module, *target);
   for (Operation *op : ops) {
-    emit(op, *target, kernels);
+    if (auto launch = dyn_cast<gpu::LaunchOp>(op))
+      outline(launch, kernels);
+    else
+      emitDispatch(cast<StructuredOp>(op), *target, kernels);
     op->erase();
   }
   return success();

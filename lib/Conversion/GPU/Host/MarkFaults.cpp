@@ -113,7 +113,7 @@ static Value makeFlag(Operation *source, ArrayRef<Operation *> dependents) {
 static void markFaults(FunctionOpInterface function) {
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
-    if (isLowerable(op) || (isa<gpu::LaunchOp>(op) && isOnDevice(op)))
+    if (isa<StructuredOp>(op) || (isa<gpu::LaunchOp>(op) && isOnDevice(op)))
       ops.push_back(op);
   });
   BufferViewFlowAnalysis flow(function);

@@ -62,19 +62,8 @@ static void fill(Emitter &e, Value memref, SmallVector<Expr> fixed, Expr first,
   });
 }
 
-/// `values`, and those of the op's region that they are computed from.
-static SetVector<Value> collectSources(GenericOp op, ValueRange values) {
-  SetVector<Value> sources(llvm::from_range, values);
-  for (size_t next = 0; next < sources.size(); ++next)
-    if (Operation *source = sources[next].getDefiningOp();
-        source && op->isProperAncestor(source))
-      source->walk(
-          [&](Operation *part) { sources.insert_range(part->getOperands()); });
-  return sources;
-}
-
 /// Whether a rule has operands that neither the verifier nor the host can see.
-static bool isUnchecked(GenericOp op, Operation *rule) {
+static bool isUnchecked(StructuredOp op, Operation *rule) {
   if (auto range = dyn_cast<RangeBinOp>(rule))
     return !isHostConstant(range.getParam());
   auto isReadByKernel = [&](Value source) {
@@ -83,32 +72,38 @@ static bool isUnchecked(GenericOp op, Operation *rule) {
             isa<EntryOp, memref::LoadOp>(source.getDefiningOp()));
   };
   return isa<EvenBinOp>(rule) &&
-         llvm::any_of(collectSources(op, rule->getOperands().drop_front()),
+         llvm::any_of(op.getSources(rule->getOperands().drop_front()),
                       isReadByKernel);
 }
 
+static bool hasFractionArray(Operation *op) {
+  auto quantile = dyn_cast<GenericQuantileOp>(op);
+  return quantile && isa<MemRefType>(quantile.getFractions().front().getType());
+}
+
 bool histo::mayFault(Operation *op) {
-  if (auto quantile = dyn_cast<QuantileOp>(op))
-    return isa<MemRefType>(quantile.getFractions().front().getType());
-  auto histogram = dyn_cast<GenericOp>(op);
-  return histogram && llvm::any_of(*histogram.getBody(), [&](Operation &rule) {
-           return isUnchecked(histogram, &rule);
-         });
+  auto reader = dyn_cast<StructuredOp>(op);
+  return reader && (hasFractionArray(op) ||
+                    llvm::any_of(*reader.getBody(), [&](Operation &rule) {
+                      return isUnchecked(reader, &rule);
+                    }));
 }
 
 /// The groups whose totals depend on a rule.
-static SmallVector<OutputGroup> findGroups(GenericOp op, Operation *rule) {
+static SmallVector<OutputGroup> findGroups(StructuredOp op, Operation *rule) {
   SmallVector<OutputGroup> groups;
   YieldOp yield = op.getYield();
   for (auto [number, group] : llvm::enumerate(op.getOutputGroups())) {
     SmallVector<Value> yielded{yield.getKeeps()[number]};
     llvm::append_range(yielded, yield.getBins()[number]);
     llvm::append_range(yielded, yield.getUpdates()[number]);
-    if (llvm::any_of(collectSources(op, yielded), [&](Value source) {
+    if (llvm::any_of(op.getSources(yielded), [&](Value source) {
           return source.getDefiningOp() == rule;
         }))
       groups.push_back(group);
   }
+  if (isa<GenericSortOp>(*op) && !groups.empty())
+    groups.front().outputs = op.getDpsInits();
   return groups;
 }
 
@@ -120,14 +115,14 @@ public:
   Checker(Emitter &e, Value flag, bool marks)
       : e(e), flag(flag), marks(marks) {}
 
-  void check(QuantileOp op) const;
-  void check(GenericOp op) const;
+  void checkFractions(GenericQuantileOp op) const;
+  void checkRules(StructuredOp op) const;
 
 private:
-  void checkEdges(GenericOp op, RangeBinOp rule) const;
-  void checkBounds(GenericOp op, EvenBinOp rule) const;
+  void checkEdges(StructuredOp op, RangeBinOp rule) const;
+  void checkBounds(StructuredOp op, EvenBinOp rule) const;
   /// Whether the rule can run at a point, whose other loops are null.
-  Expr areBoundsValid(GenericOp op, EvenBinOp rule,
+  Expr areBoundsValid(StructuredOp op, EvenBinOp rule,
                       const SetVector<Value> &sources,
                       ArrayRef<Expr> point) const;
   void whenFaulty(Expr isFaulty, Emitter::Body mark) const {
@@ -145,9 +140,9 @@ private:
 };
 } // namespace
 
-void Checker::check(QuantileOp op) const {
+void Checker::checkFractions(GenericQuantileOp op) const {
   emitLaunch(e, e.index(1), kThreads, [&] {
-    Quantiles quantiles(e, op);
+    Quantiles quantiles(op, IndexSpace(e, op));
     e.loop(getThread(e), quantiles.fractions, kThreads, [&](Expr number) {
       whenFaulty(!quantiles.checkFraction(number).holds, [&] {
         SmallVector<Expr> fixed(op.getOutput().getType().getRank());
@@ -158,7 +153,7 @@ void Checker::check(QuantileOp op) const {
   });
 }
 
-void Checker::checkEdges(GenericOp op, RangeBinOp rule) const {
+void Checker::checkEdges(StructuredOp op, RangeBinOp rule) const {
   emitLaunch(e, e.index(1), kThreads, [&] {
     Edges edges(e, rule);
     Expr thread = getThread(e);
@@ -174,7 +169,7 @@ void Checker::checkEdges(GenericOp op, RangeBinOp rule) const {
   });
 }
 
-Expr Checker::areBoundsValid(GenericOp op, EvenBinOp rule,
+Expr Checker::areBoundsValid(StructuredOp op, EvenBinOp rule,
                              const SetVector<Value> &sources,
                              ArrayRef<Expr> point) const {
   IRMapping values;
@@ -197,8 +192,7 @@ Expr Checker::areBoundsValid(GenericOp op, EvenBinOp rule,
     if (auto entry = dyn_cast<EntryOp>(source)) {
       OutputGroup group = op.getOutputGroups()[entry.getGroup()];
       values.map(entry.getEntry(),
-                 Value(linearize(e, Array(e, group.outputs.front()),
-                                 project(group.batchMap, point))));
+                 Value(getEntry(e, group, project(group.batchMap, point))));
     } else if (isa<EvenBinOp, RangeBinOp>(source)) {
       // The bounds come from another rule's bin.
       auto search = [&](RangeBinOp range) {
@@ -220,32 +214,14 @@ Expr Checker::areBoundsValid(GenericOp op, EvenBinOp rule,
   return setUp(rule).valid.holds;
 }
 
-/// The loops along which the inputs and the entries among `sources` vary.
-static SmallVector<unsigned> findLoops(GenericOp op,
-                                       const SetVector<Value> &sources) {
-  SmallVector<AffineMap> maps;
-  for (auto [argument, indexed] :
-       llvm::zip(op.getSampleArguments(), op.getIndexedArrays()))
-    if (sources.contains(argument))
-      maps.push_back(indexed.second);
-  for (EntryOp entry : op.getOps<EntryOp>())
-    if (sources.contains(entry.getEntry()))
-      maps.push_back(op.getOutputGroups()[entry.getGroup()].batchMap);
-  return llvm::filter_to_vector(llvm::seq<unsigned>(op.getNumLoops()),
-                                [&](unsigned loop) {
-                                  return llvm::any_of(maps, [&](AffineMap map) {
-                                    return map.isFunctionOfDim(loop);
-                                  });
-                                });
-}
-
 /// The threads stride over the sets of bounds, and one that finds a bad set
 /// marks the batch entries which use it. If all entries have the same bounds,
 /// every thread checks those, and the block marks the outputs together.
-void Checker::checkBounds(GenericOp op, EvenBinOp rule) const {
-  SetVector<Value> sources =
-      collectSources(op, rule->getOperands().drop_front());
-  SmallVector<unsigned> loops = findLoops(op, sources);
+void Checker::checkBounds(StructuredOp op, EvenBinOp rule) const {
+  SetVector<Value> sources = op.getSources(rule->getOperands().drop_front());
+  llvm::SmallBitVector varying =
+      op.getVaryingLoops(rule->getOperands().drop_front());
+  auto loops = llvm::to_vector_of<unsigned>(varying.set_bits());
   SmallVector<Expr> sizes = IndexSpace(e, op).sizes, radices;
   Expr points = e.index(1);
   for (unsigned loop : loops)
@@ -266,10 +242,12 @@ void Checker::checkBounds(GenericOp op, EvenBinOp rule) const {
       whenFaulty(!areBoundsValid(op, rule, sources, point), [&] {
         for (auto [group, last] : llvm::zip(groups, lastMarked)) {
           SmallVector<Expr> fixed = project(group.batchMap, point);
-          Expr entry = linearize(e, Array(e, group.outputs.front()),
-                                 llvm::map_to_vector(fixed, [&](Expr index) {
-                                   return Value(index) ? index : e.index(0);
-                                 }));
+          Expr entry =
+              getEntry(e, group, llvm::map_to_vector(fixed, [&](Expr index) {
+                         return Value(index) ? index : e.index(0);
+                       }));
+          fixed = group.arrange<Expr>(
+              fixed, SmallVector<Expr>(group.getBinShape().size()));
           e.when(entry != last.get(), [&, outputs = group.outputs] {
             for (Value output : outputs)
               fill(e, output, fixed, thread % sharers, sharers);
@@ -281,7 +259,7 @@ void Checker::checkBounds(GenericOp op, EvenBinOp rule) const {
   });
 }
 
-void Checker::check(GenericOp op) const {
+void Checker::checkRules(StructuredOp op) const {
   for (Operation &rule : *op.getBody()) {
     if (!isUnchecked(op, &rule))
       continue;
@@ -295,10 +273,9 @@ void Checker::check(GenericOp op) const {
 void histo::emitOperandChecks(Emitter &e, Operation *op, Value flag,
                               bool marks) {
   Checker checker(e, flag, marks);
-  if (auto quantile = dyn_cast<QuantileOp>(op))
-    checker.check(quantile);
-  else
-    checker.check(cast<GenericOp>(op));
+  if (hasFractionArray(op))
+    checker.checkFractions(cast<GenericQuantileOp>(op));
+  checker.checkRules(cast<StructuredOp>(op));
 }
 
 void histo::emitMarksIf(Emitter &e, ArrayRef<Value> outputs,

@@ -41,7 +41,7 @@ static bool isHostKernel(Operation *op) {
 }
 
 static bool usesStream(Operation *op) {
-  return isLowerable(op) || isTemporary(op);
+  return isa<StructuredOp>(op) || isTemporary(op);
 }
 
 /// The nearest op before or after `op` that has an effect, or null.

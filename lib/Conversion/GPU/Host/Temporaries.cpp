@@ -6,6 +6,7 @@
 
 #include "GPU/Host/Temporaries.h"
 
+#include "GPU/Device/Buffers.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
@@ -38,24 +39,13 @@ bool histo::isTemporary(Operation *op) {
   if (!alloc || !alloc.getType().getLayout().isIdentity())
     return false;
   SmallVector<Operation *> users = collectUsers(alloc);
-  return llvm::any_of(users, isLowerable) &&
+  return llvm::any_of(users, llvm::IsaPred<StructuredOp>) &&
          llvm::all_of(users, [&](Operation *user) {
            return op->getBlock()->findAncestorOpInBlock(*user) &&
-                  (isLowerable(user) || isInOwnLaunch(user) ||
+                  (isa<StructuredOp>(user) || isInOwnLaunch(user) ||
                    isa<ViewLikeOpInterface, memref::DimOp, memref::DeallocOp>(
                        user));
          });
-}
-
-SmallVector<Requirement, 2> histo::requireScratch(Emitter &e, TargetAttr target,
-                                                  Expr bytes, StringRef what) {
-  int64_t limit = target.getScratchLimit();
-  // The first test is implied by the second, but folds if the size is static.
-  return {{(bytes <= limit) & (e.emit<HeldScratchOp>() + bytes <= limit),
-           llvm::formatv("{0} would pass the scratch limit of {1} bytes", what,
-                         limit)},
-          {e.emit<HasScratchOp>(),
-           "the device has no memory pools; pass scratch memory"}};
 }
 
 static void lower(memref::AllocOp alloc, TargetAttr target) {

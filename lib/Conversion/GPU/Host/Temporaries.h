@@ -12,10 +12,6 @@
 
 namespace mlir::histo {
 
-/// That the call can have `bytes` more of scratch memory, for `what`.
-SmallVector<Requirement, 2> requireScratch(Emitter &e, TargetAttr target,
-                                           Expr bytes, StringRef what);
-
 /// Replaces each temporary under `root` with scratch memory.
 void lowerTemporaries(Operation *root, TargetAttr target);
 

@@ -57,7 +57,8 @@ static bool isPlainArray(Type type) {
 static LogicalResult checkArrays(Operation *op) {
   // A histogram has its own checks, and the op that needs a tensor is the
   // cause.
-  if (isa<GenericOp, bufferization::ToBufferOp, bufferization::ToTensorOp>(op))
+  if (isa<StructuredOp, bufferization::ToBufferOp, bufferization::ToTensorOp>(
+          op))
     return success();
   SmallVector<Type> types(op->getOperandTypes());
   llvm::append_range(types, op->getResultTypes());
@@ -98,8 +99,8 @@ static LogicalResult checkPlace(Operation *op) {
     return canBeInKernel(op) ? success()
                              : refuse(op, "histo has no lowering of it");
   if (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>) ||
-      isViewOrShape(op) || op->getParentOfType<GenericOp>() ||
-      op->hasTrait<OpTrait::IsTerminator>() || isLowerable(op) ||
+      isViewOrShape(op) || op->getParentOfType<StructuredOp>() ||
+      op->hasTrait<OpTrait::IsTerminator>() || isa<StructuredOp>(op) ||
       isa<arith::SelectOp, CallOpInterface, memref::DeallocOp, memref::LoadOp,
           RegionBranchOpInterface>(op))
     return success();
@@ -124,9 +125,9 @@ static void stageConstant(memref::GetGlobalOp constant) {
   Block &entry = constant->getParentOfType<func::FuncOp>().front();
   constant->moveBefore(&entry, entry.begin());
   auto needsAddress = [](OpOperand &use) {
-    if (auto histogram = dyn_cast<GenericOp>(use.getOwner()))
-      return use.getOperandNumber() - histogram.getInputs().size() >=
-             histogram.getParams().size();
+    if (auto reader = dyn_cast<StructuredOp>(use.getOwner()))
+      return use.getOperandNumber() - reader.getInputs().size() >=
+             reader.getParams().size();
     return !isa<linalg::LinalgOp, memref::CopyOp, memref::DimOp,
                 memref::LoadOp>(use.getOwner());
   };

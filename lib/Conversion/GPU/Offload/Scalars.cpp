@@ -44,7 +44,7 @@ static bool isDeviceAccess(Operation *op) {
 
 /// Whether only the host can run `op`, and so all the control flow round it.
 static bool needsHost(Operation *op) {
-  return isLowerable(op) ||
+  return isa<StructuredOp>(op) ||
          isa<CallOpInterface, gpu::LaunchOp, memref::AllocOp>(op);
 }
 
@@ -149,7 +149,7 @@ static void walkHost(func::FuncOp function,
 /// Copies into `kernel` the ops of `chain` that it needs.
 static void sinkInto(Operation *kernel, const SetVector<Operation *> &chain) {
   Region &region = kernel->getRegion(0);
-  auto histogram = dyn_cast<GenericOp>(kernel);
+  auto reader = dyn_cast<StructuredOp>(kernel);
   SetVector<Value> used;
   getUsedValuesDefinedAbove(region, used);
   // The host lays out a table of edges.
@@ -165,12 +165,12 @@ static void sinkInto(Operation *kernel, const SetVector<Operation *> &chain) {
       llvm::filter_to_vector(llvm::drop_begin(used, captured), [](Value value) {
         return isa<MemRefType>(value.getType());
       });
-  if (histogram && !llvm::all_of(ValueRange(arrays).getTypes(), isSampleArray))
+  if (reader && !llvm::all_of(ValueRange(arrays).getTypes(), isSampleArray))
     return;
 
   IRMapping values;
-  for (Value array : histogram ? arrays : SmallVector<Value>()) {
-    histogram.getParamsMutable().append(array);
+  for (Value array : reader ? arrays : SmallVector<Value>()) {
+    reader.getParamsMutable().append(array);
     values.map(array, region.addArgument(array.getType(), array.getLoc()));
   }
   auto builder = OpBuilder::atBlockBegin(&region.front());
@@ -209,7 +209,7 @@ void histo::moveLoads(func::FuncOp function) {
     bool isArithmetic = op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
                         op->getNumResults() != 0 &&
                         (runsOnGpu(op) || isa<UnrealizedConversionCastOp>(op));
-    if (isa<gpu::LaunchOp, GenericOp>(op) && !chain.empty())
+    if (isa<gpu::LaunchOp, StructuredOp>(op) && !chain.empty())
       sinkInto(op, chain);
     else if (isDeviceAccess(op) ||
              (isArithmetic && !isa<memref::DimOp>(op) &&

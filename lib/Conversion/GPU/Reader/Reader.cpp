@@ -21,43 +21,18 @@
 
 #include "GPU/Reader/Reader.h"
 
-#include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
-Point histo::loadPoint(Emitter &e, const Input &input, const Input::Row &row,
-                       Expr column) {
-  Point point(input.numInputs + input.numGroups, e.index(0));
-  for (auto [source, stream, start] :
-       llvm::zip(input.layout.sources, input.streams, row.starts)) {
-    Expr element = start + column * stream.strides.front();
-    for (const Source::Channel &channel : source.channels)
-      point[channel.input] =
-          source.access == Source::Entry
-              ? element
-              : stream.view.elements.load(element + channel.lane);
-  }
-  return point;
-}
-
 Reader::Reader(const Team &team, bool runsAhead)
-    : e(team.e), division(team.division), input(division.input),
-      layout(input.layout), team(team),
-      entry(input.locateEntry(team.getEntry())),
-      firstRow(input.getRow({}, entry)), fixed(input.numInputs),
+    : Loader(team.e, team.division.input, team.getEntry()),
+      division(team.division), team(team),
       depth(*division.variant.items / layout.pointsPerChunk),
       runsAhead(runsAhead) {
   assert(depth * layout.pointsPerChunk == *division.variant.items &&
          "a thread loads whole chunks");
-  fixed.append(input.numGroups, e.index(0));
-  for (auto [source, stream, start] :
-       llvm::zip(layout.sources, input.streams, firstRow.starts))
-    if (source.access == Source::Fixed)
-      fixed[source.channels.front().input] = stream.view.elements.load(start);
-
   Type index = e.getIndexType();
   Expr chunks = input.isOneRow() ? input.countChunks(firstRow) : input.chunks;
   first = (team.part * division.share).min(chunks);
@@ -103,32 +78,6 @@ SmallVector<Expr> Reader::advanceCursor() {
   return place;
 }
 
-Expr Reader::loadElement(size_t source, Expr element, Expr mask) {
-  if (layout.sources[source].access == Source::Entry)
-    return element.to(e.getI32Type());
-  Array elements = input.streams[source].view.elements;
-  Variable value = e.variable(e.constant(elements.getElementType(), 0));
-  e.when(mask, [&] { value.set(elements.load(element)); });
-  return value.get();
-}
-
-Expr Reader::loadVector(size_t number, Expr element, Expr mask) {
-  const Source &source = layout.sources[number];
-  auto type = VectorType::get(source.loadBytes / 4, e.getI32Type());
-  auto loadIf = [&](Expr condition) {
-    return e.emit<WideLoadOp>(type, input.streams[number].view.elements,
-                              element, condition,
-                              /*keep=*/layout.getLoads(source) > 1);
-  };
-  if (runsAhead)
-    return loadIf(mask);
-  // ptxas keeps the result of a masked load in registers all through the loop,
-  // in case the mask is off. Starting from zero frees them.
-  Variable words = e.variable(e.emit<vector::BroadcastOp>(type, e.i32(0)));
-  e.when(mask, [&] { words.set(loadIf(e.boolean(true))); });
-  return words.get();
-}
-
 /// Loads the chunk that is `ahead` turns of the team after `chunk`.
 Reader::Loads Reader::load(Expr chunk, int64_t ahead) {
   Type index = e.getIndexType();
@@ -152,60 +101,7 @@ Reader::Loads Reader::load(Expr chunk, int64_t ahead) {
     skipped = e.index(0);
   }
 
-  Loads loads{mask};
-  for (auto [number, source] : llvm::enumerate(layout.sources)) {
-    const Input::Stream &stream = input.streams[number];
-    Expr stride = stream.strides.front();
-    Expr element = row.starts[number] + column * stride;
-    element = element + skipped * stride;
-    for (int64_t i : llvm::seq(layout.getLoads(source)))
-      loads.push_back(
-          source.access == Source::Contiguous
-              ? loadVector(number,
-                           element + i * source.loadBytes / source.elementBytes,
-                           mask)
-              : loadElement(number, element + stream.pointStride * i, mask));
-  }
-  return loads;
-}
-
-Tile Reader::unpack(ArrayRef<Expr> loads) {
-  Tile tile{{}, loads.consume_front()};
-  tile.points.assign(layout.pointsPerChunk, fixed);
-  for (auto [source, stream] : llvm::zip(layout.sources, input.streams)) {
-    SmallVector<Expr> elements(loads.take_front(layout.getLoads(source)));
-    loads = loads.drop_front(elements.size());
-    switch (source.access) {
-    case Source::Fixed:
-      continue;
-    case Source::Strided:
-      break;
-    case Source::Constant:
-      elements.assign(layout.pointsPerChunk, elements.front());
-      break;
-    case Source::Entry:
-      for (Expr number = elements.pop_back_val();
-           elements.size() < tile.points.size();
-           number = number + stream.pointStride.to(e.getI32Type()))
-        elements.push_back(number.to(e.getIndexType()));
-      break;
-    case Source::Contiguous:
-      Type type = stream.view.elements.getElementType();
-      auto stored = VectorType::get(source.loadBytes / source.elementBytes,
-                                    e.getIntegerType(8 * source.elementBytes));
-      for (Expr words : std::exchange(elements, {})) {
-        Expr vector = e.emit<vector::BitCastOp>(stored, words);
-        for (int64_t position : llvm::seq(stored.getNumElements())) {
-          Expr bits = e.emit<vector::ExtractOp>(vector, position);
-          elements.push_back(bits.fromStored(type));
-        }
-      }
-    }
-    for (auto [position, point] : llvm::enumerate(tile.points))
-      for (const Source::Channel &channel : source.channels)
-        point[channel.input] = elements[position * source.lanes + channel.lane];
-  }
-  return tile;
+  return loadChunk(row, column, skipped, mask, /*isKept=*/runsAhead);
 }
 
 void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
@@ -298,7 +194,6 @@ void Reader::forEachStraggler(function_ref<void(const Tile &)> consume) {
     Expr column = (place.front() < row.head).select(place.front(), inTail);
     Expr mask = straggler < stragglers;
     mask = mask & (column < input.getColumns());
-    consume(
-        {{loadPoint(e, input, row, column.min(input.getColumns() - 1))}, mask});
+    consume({{input.load(row, column.min(input.getColumns() - 1))}, mask});
   });
 }

@@ -7,34 +7,18 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_READER_READER_H
 #define HISTO_LIB_CONVERSION_GPU_READER_READER_H
 
+#include "GPU/Reader/Loader.h"
 #include "GPU/Reader/Team.h"
 
 namespace mlir::histo {
 
-/// An element of each input, and then the batch entry in each group.
-using Point = SmallVector<Expr, 2>;
-
-/// The samples that one thread takes from one chunk.
-struct Tile {
-  SmallVector<Point> points;
-  /// False if this thread has run out of input, and `points` are arbitrary.
-  Expr mask;
-};
-
-/// Loads one point, which must be inside the row.
-Point loadPoint(Emitter &e, const Input &input, const Input::Row &row,
-                Expr column);
-
 /// Gives each team one part of its entry's chunks. A part is short enough for
 /// 32-bit indices and, within one row, a thread's loads are a constant apart.
-class Reader {
+class Reader : public Loader {
 public:
   /// A reader that runs ahead starts the first loads, so that they overlap the
   /// kernel's set-up.
   explicit Reader(const Team &team, bool runsAhead = true);
-
-  /// What is the same for all of the thread's points. The rest is null.
-  const Point &getFixed() const { return fixed; }
 
   /// Calls `consume` for each of the thread's tiles, with the loads of later
   /// tiles in flight. A warp that is in one team makes each call together.
@@ -50,25 +34,13 @@ public:
   void forEachStraggler(function_ref<void(const Tile &)> consume);
 
 private:
-  /// The mask of a chunk, and then the result of each of its loads.
-  using Loads = SmallVector<Expr>;
-
   Loads load(Expr chunk, int64_t ahead);
-  Expr loadElement(size_t source, Expr element, Expr mask);
-  Expr loadVector(size_t source, Expr element, Expr mask);
   void prefetch(Expr chunk);
   SmallVector<Expr> advanceCursor();
   Expr getRotation() const;
-  Tile unpack(ArrayRef<Expr> loads);
 
-  Emitter &e;
   const Division &division;
-  const Input &input;
-  const Layout &layout;
   const Team &team;
-  SmallVector<Expr> entry;
-  Input::Row firstRow;
-  Point fixed;
   /// The chunks that a thread loads together.
   int64_t depth;
   bool runsAhead;

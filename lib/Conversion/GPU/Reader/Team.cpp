@@ -18,6 +18,8 @@ Division::Division(Emitter &e, const Input &input, const Variant &variant,
       entriesPerWindow(
           e.index(variant.window.value_or(getEntriesPerBlock(variant)))),
       windows(input.entries.ceilDiv(entriesPerWindow)) {
+  if (variant.mapping == Mapping::Rows)
+    windows = e.index(1);
   if (getModel(*variant.tier).hasSlices())
     slices = keys.ceilDiv(*variant.get(field::kSlice));
   if (variant.isSliced())
@@ -42,12 +44,12 @@ void Division::setParts(Expr count) {
   blocks = windows * parts;
 }
 
-Team::Team(const ThreadBlock &kernel, const Division &division)
-    : e(kernel.e), division(division), window(kernel.block % division.windows),
+Team::Team(const ThreadBlock &kernel, const Division &division, Expr block)
+    : e(kernel.e), division(division), window(block % division.windows),
       firstEntry(division.variant.isFlat()
                      ? e.index(0)
                      : window * division.entriesPerWindow),
-      part(kernel.block / division.windows), entries(e.i32(1)), local(e.i32(0)),
+      part(block / division.windows), entries(e.i32(1)), local(e.i32(0)),
       isActive(e.boolean(true)), hasWholeWarps(true) {
   const Variant &variant = division.variant;
   Type i32 = e.getI32Type();
@@ -57,7 +59,8 @@ Team::Team(const ThreadBlock &kernel, const Division &division)
     isActive = rank < size;
     rank = isActive.select(rank, kernel.getLane());
   }
-  if (variant.isFlat() || variant.mapping == Mapping::Block)
+  if (variant.isFlat() || variant.mapping == Mapping::Block ||
+      variant.mapping == Mapping::Rows)
     return;
 
   entries = (division.input.entries - firstEntry)

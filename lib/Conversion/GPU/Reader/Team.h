@@ -7,8 +7,8 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_READER_TEAM_H
 #define HISTO_LIB_CONVERSION_GPU_READER_TEAM_H
 
+#include "Common/Input.h"
 #include "GPU/Device/ThreadBlock.h"
-#include "GPU/Reader/Input.h"
 
 namespace mlir::histo {
 
@@ -38,7 +38,8 @@ struct Division {
 
 /// A thread's place among those of its block that count the same entry.
 struct Team {
-  Team(const ThreadBlock &kernel, const Division &division);
+  /// `block` says which window and part the block has.
+  Team(const ThreadBlock &kernel, const Division &division, Expr block);
 
   Emitter &e;
   const Division &division;

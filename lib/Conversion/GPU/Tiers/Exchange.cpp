@@ -146,7 +146,7 @@ Channel::Channel(Kernel &kernel, const Crew &crew, unsigned group)
       sectors(Model::getPlaces(kernel.workload, kernel.variant) / kSector),
       turns(llvm::divideCeil(sectors, kernel.division.readers)),
       cursors(kernel.shared.view({"cursors", group})),
-      overflow(kernel, totals, kernel.histogram.groups.size() + group,
+      overflow(kernel, totals, kernel.host.groups.size() + group,
                *kernel.variant.get(field::kSlots), /*replicas=*/1),
       salt(e.variable(kernel.block.to(i32) * 2 *
                           static_cast<int32_t>(kProbeMultipliers[1]) +
@@ -186,7 +186,7 @@ void Channel::resetCursors() const {
 
 void Channel::addToOutputs(const Update &update) const {
   e.when(update.keep, [&] {
-    kernel.histogram.groups[group].mergeInto(update.bin, update.state);
+    kernel.host.groups[group].mergeInto(update.bin, update.state);
   });
 }
 
@@ -389,7 +389,7 @@ void Channel::flush() const {
   overflow.flush(group, [&](const Update &update) { addToOutputs(update); });
   kernel.forEachInBlock(owned, [&](Expr local) {
     Expr sector = local / kSector * crew.size + crew.rank;
-    kernel.histogram.groups[group].mergeUnlessEmpty(
+    kernel.host.groups[group].mergeUnlessEmpty(
         shuffleRuns(sector * kSector | local % kSector, Model::kShuffleBits),
         counters.read(local));
   });
@@ -416,7 +416,7 @@ static SmallVector<SmallVector<Update>> evaluate(Kernel &kernel,
     }
   });
 
-  SmallVector<SmallVector<Update>> updates(kernel.histogram.groups.size());
+  SmallVector<SmallVector<Update>> updates(kernel.host.groups.size());
   for (auto [number, slot] : llvm::enumerate(slots)) {
     unsigned group = number % updates.size();
     State state = getValues(slot);
@@ -441,7 +441,7 @@ static void emitBody(Kernel &kernel) {
   kernel.setUpBinner(reader);
   Array signals = kernel.scratch.view({"signals"});
   kernel.forEachInGrid(signals.size(), [&](Expr i) { signals.store(i, 0); });
-  if (kernel.histogram.overwrite)
+  if (kernel.host.overwrite)
     kernel.clearOutputs();
   kernel.syncGrid();
 
@@ -507,7 +507,7 @@ static LaunchNeeds getNeeds(const Call &call) {
   LaunchNeeds needs;
   int64_t mostKeys =
       Model::getMostSlices(call.variant) * *call.variant.get(field::kSlice);
-  needs.requirements = {requireAtMost(call.histogram.keys, mostKeys, "bins")};
+  needs.requirements = {requireAtMost(call.host.keys, mostKeys, "bins")};
   needs.growsWithBins = true;
   needs.scratchUse = "the keys on their way";
   return needs;

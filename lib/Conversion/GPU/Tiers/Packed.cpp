@@ -115,7 +115,7 @@ static void emitBody(Kernel &kernel) {
 
 static LaunchNeeds getNeeds(const Call &call) {
   LaunchNeeds needs;
-  needs.requirements = {requireAtMost(call.histogram.keys, kMaxBins, "bins")};
+  needs.requirements = {requireAtMost(call.host.keys, kMaxBins, "bins")};
   return needs;
 }
 

@@ -323,7 +323,7 @@ static void emitBody(Kernel &kernel) {
   Partitioner partitioner(kernel, space,
                           Model::getShape(kernel.workload, kernel.variant));
   kernel.setUpBinner(reader);
-  if (kernel.histogram.overwrite)
+  if (kernel.host.overwrite)
     kernel.clearOutputs();
   kernel.syncGrid();
 
@@ -352,7 +352,7 @@ static void emitBody(Kernel &kernel) {
           kernel.variant.maxBins.value_or(kMaxBins)) <= perPass)
     countPass(e.i32(0));
   else
-    e.loop(0, kernel.histogram.keys.to(e.getI32Type()), perPass, countPass);
+    e.loop(0, kernel.host.keys.to(e.getI32Type()), perPass, countPass);
 
   reader.forEachStraggler([&](const Tile &tile) {
     for (Expr key : space.getKeys(tile, e.i32(kNoBin))) {
@@ -367,8 +367,8 @@ static void emitBody(Kernel &kernel) {
 static LaunchNeeds getNeeds(const Call &call) {
   LaunchNeeds needs;
   needs.requirements = {requireAtMost(
-      call.histogram.keys,
-      Model::kMostPasses * Model::getKeysPerPass(call.variant), "bins")};
+      call.host.keys, Model::kMostPasses * Model::getKeysPerPass(call.variant),
+      "bins")};
   needs.growsWithBins = true;
   needs.scratchUse = "a tile for each block";
   return needs;

@@ -85,8 +85,8 @@ static void emitBody(Kernel &kernel) {
     slices.emplace_back(kernel, group);
   kernel.setUpBinner(reader);
   // A block that is alone with its slice need not clear or add.
-  bool storesTotals = kernel.histogram.overwrite &&
-                      kernel.variant.launch == Launch::SingleBlock;
+  bool storesTotals =
+      kernel.host.overwrite && kernel.variant.launch == Launch::SingleBlock;
   if (storesTotals)
     kernel.syncBlock();
   else
@@ -96,7 +96,7 @@ static void emitBody(Kernel &kernel) {
     const Slice &slice = slices[update.group];
     // A sample that is dropped gets the key after the last, which costs
     // nothing.
-    Expr keys = kernel.histogram.groups[update.group].keys.to(e.getI32Type());
+    Expr keys = kernel.host.groups[update.group].keys.to(e.getI32Type());
     Expr place = slice.getPlace(update.keep.select(update.bin, keys));
     // Other slices' samples are counted in a spare counter, to save a branch.
     if (isSingleCount(kernel.getTotals(update.group), update.state))
@@ -111,7 +111,7 @@ static void emitBody(Kernel &kernel) {
     const Slice &slice = slices[group];
     kernel.forEachInBlock(slice.size, [&](Expr place) {
       Expr key = slice.getKey(place);
-      const GroupOutputs &outputs = kernel.histogram.groups[group];
+      const GroupOutputs &outputs = kernel.host.groups[group];
       State state = slice.counters.read(place);
       e.when(key.to(e.getIndexType()) < outputs.keys, [&] {
         if (storesTotals)

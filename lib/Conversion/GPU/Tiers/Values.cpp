@@ -22,7 +22,7 @@ static void emitBody(Kernel &kernel) {
   int64_t values = ValuesModel::countValues(kernel.workload),
           size = ValuesModel::getSlice(kernel.workload, kernel.variant);
   Expr first = size == values ? e.i32(0) : kernel.team.window.to(i32) * size;
-  Total count = ValuesModel::getCount(kernel.workload);
+  Total count = getCountTotal(kernel.e.getContext());
 
   Reader reader(kernel.team);
   SharedCounters counters(kernel, Totals(e, count), /*group=*/0,
@@ -56,8 +56,7 @@ static void emitBody(Kernel &kernel) {
         update.lanes = lanes;
         Update merged = kernel.mergeInWarp(update);
         e.when(merged.keep, [&] {
-          kernel.histogram.groups[merged.group].mergeInto(merged.bin,
-                                                          merged.state);
+          kernel.host.groups[merged.group].mergeInto(merged.bin, merged.state);
         });
       }
     });

@@ -17,16 +17,15 @@ class OnChipModel : public TierModel {
 public:
   Holds getHolds() const final { return Holds::AllBins; }
 
+  llvm::Error verifySupport(const Workload &,
+                            const Variant &variant) const override {
+    if (variant.mapping == Mapping::Rows)
+      return llvm::createStringError("this tier has no mapping=rows");
+    return llvm::Error::success();
+  }
+
   BufferList getShared(const Workload &workload,
                        const Variant &variant) const override;
-  BufferList getScratch(const Workload &, const Variant &) const override {
-    return {};
-  }
-  /// Where the bins fit on chip, nothing else is tried.
-  std::optional<TierCost> getCost(const Planner &, Variant,
-                                  const Rates &) const override {
-    return std::nullopt;
-  }
 
   void selectLaunch(Planner &planner, const Variant &variant) const override;
   void selectTiling(Planner &planner, Variant variant) const override;

@@ -17,9 +17,6 @@ public:
   Holds getHolds() const final { return Holds::Slice; }
   TierTraits getTraits() const override;
 
-  BufferList getScratch(const Workload &, const Variant &) const override {
-    return {};
-  }
   /// Each slice is a pass over the samples.
   std::optional<TierCost> getCost(const Planner &planner, Variant variant,
                                   const Rates &rates) const override;

@@ -63,7 +63,7 @@ public:
 
   // What it is, and what it supports.
 
-  virtual Holds getHolds() const = 0;
+  virtual Holds getHolds() const { return Holds::Neither; }
   bool hasSlices() const {
     return getHolds() == Holds::Slice || getHolds() == Holds::OwnedSlice;
   }
@@ -87,14 +87,24 @@ public:
   virtual BufferList getShared(const Workload &workload,
                                const Variant &variant) const = 0;
   virtual BufferList getScratch(const Workload &workload,
-                                const Variant &variant) const = 0;
+                                const Variant &variant) const {
+    return {};
+  }
   /// Whether its scratch memory is `getPrivateCopies`.
   virtual bool hasPrivateCopies(const Variant &variant) const { return false; }
 
+  /// The blocks that share the samples of an entry, if the device has room. By
+  /// default, enough for each thread to have one load.
+  virtual std::optional<Size> getParts(const Workload &workload,
+                                       const Variant &variant) const {
+    return std::nullopt;
+  }
+
   /// Empty if the dispatch policy does not weigh it against other tiers.
-  virtual std::optional<TierCost> getCost(const Planner &planner,
-                                          Variant variant,
-                                          const Rates &rates) const = 0;
+  virtual std::optional<TierCost>
+  getCost(const Planner &planner, Variant variant, const Rates &rates) const {
+    return std::nullopt;
+  }
 
   // One for each select pass. Each adds the variants that replace `variant`.
 
@@ -137,6 +147,11 @@ ArrayRef<Tier> getTiers();
 const TierModel &getModel(Tier tier);
 /// With its name.
 const TierTraits &getTraits(Tier tier);
+
+/// Whether `tier` is for ops of the kind of `op`, which may be a named one.
+bool isTierOf(Operation *op, Tier tier);
+/// Whether `tier` can run such an op with the fields that `forced` sets.
+bool canFollow(Operation *op, Tier tier, Variant forced);
 
 } // namespace mlir::histo
 

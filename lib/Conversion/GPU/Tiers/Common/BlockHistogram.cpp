@@ -19,7 +19,7 @@ using namespace mlir::histo;
 
 BlockHistogram::BlockHistogram(Kernel &kernel, const Reader &reader)
     : kernel(kernel), e(kernel.e), variant(kernel.variant),
-      storesTotals(kernel.histogram.overwrite &&
+      storesTotals(kernel.host.overwrite &&
                    variant.launch == Launch::SingleBlock) {
   int64_t replicas =
       variant.window.value_or(variant.get(field::kReplicas).value_or(1));
@@ -34,7 +34,7 @@ BlockHistogram::BlockHistogram(Kernel &kernel, const Reader &reader)
 }
 
 Expr BlockHistogram::getBins(unsigned group) const {
-  return Histogram::getBins(kernel.histogram.groups[group], variant)
+  return HostValues::getBins(kernel.host.groups[group], variant)
       .to(e.getI32Type());
 }
 
@@ -76,7 +76,7 @@ State BlockHistogram::read(unsigned group, Expr local, Expr bin,
 
 void BlockHistogram::flush(unsigned number) const {
   Type index = e.getIndexType();
-  const GroupOutputs &group = kernel.histogram.groups[number];
+  const GroupOutputs &group = kernel.host.groups[number];
   int64_t width = variant.width.value_or(1);
   Expr bins = getBins(number);
   kernel.forEachInBlock(kernel.team.entries * width * bins, [&](Expr i) {
@@ -84,11 +84,11 @@ void BlockHistogram::flush(unsigned number) const {
     Expr bin = hasOneEntry ? i : i % bins,
          column = hasOneEntry ? e.i32(0) : i / bins;
     Expr local = column / width, point = column % width, key = bin.to(index);
-    if (!variant.isFlat())
-      key = key + kernel.division.input.getNumberInGroup(
-                      number, kernel.team.firstEntry + local.to(index),
-                      point.to(index)) *
-                      group.bins;
+    if (!variant.isFlat()) {
+      Expr entry = kernel.division.input.getNumberInGroup(
+          number, kernel.team.firstEntry + local.to(index), point.to(index));
+      key = group.getKey(entry, key + group.getRow(entry, {}) * group.bins);
+    }
 
     State state = read(number, local, bin, point);
     if (storesTotals)

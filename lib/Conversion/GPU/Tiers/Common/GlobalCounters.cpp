@@ -18,7 +18,7 @@ static Array getCopies(Kernel &kernel, size_t group, size_t output) {
 
 static void gatherOutput(Kernel &kernel, unsigned number, size_t which) {
   Emitter &e = kernel.e;
-  const GroupOutputs &group = kernel.histogram.groups[number];
+  const GroupOutputs &group = kernel.host.groups[number];
   const RowMajor &output = group.outputs[which];
   Array elements = output.view.elements,
         copies = getCopies(kernel, number, which);
@@ -27,8 +27,8 @@ static void gatherOutput(Kernel &kernel, unsigned number, size_t which) {
        identity = group.totals.getIdentity(which, type);
   kernel.forEachInGrid(group.keys, [&](Expr key) {
     Expr element = output.locate(key);
-    Variable total = e.variable(
-        kernel.histogram.overwrite ? identity : elements.load(element));
+    Variable total =
+        e.variable(kernel.host.overwrite ? identity : elements.load(element));
     e.loop(0, count, tuning::kCopiesInFlight, [&](Expr first) {
       for (int64_t i : llvm::seq(tuning::kCopiesInFlight)) {
         Expr part =
@@ -62,7 +62,7 @@ static void forEachWideSum(
     Kernel &kernel,
     function_ref<void(Array sums, const RowMajor &output, Expr key)> body) {
   for (unsigned number : kernel.getGroupNumbers()) {
-    const GroupOutputs &group = kernel.histogram.groups[number];
+    const GroupOutputs &group = kernel.host.groups[number];
     for (size_t output : llvm::seq(group.outputs.size()))
       if (std::optional<Array> sums = findWideSums(kernel, number, output))
         kernel.forEachInGrid(group.keys, [&](Expr key) {
@@ -72,7 +72,7 @@ static void forEachWideSum(
 }
 
 static void clearWideSums(Kernel &kernel) {
-  if (kernel.histogram.overwrite)
+  if (kernel.host.overwrite)
     kernel.clearOutputs();
   forEachWideSum(kernel, [](Array sums, const RowMajor &, Expr key) {
     sums.store(key, 0);
@@ -111,8 +111,7 @@ GlobalCounters::GlobalCounters(Kernel &kernel) : kernel(kernel) {
   }
   // No other block adds to this copy, and the gather overwrites the outputs.
   for (unsigned group : kernel.getGroupNumbers()) {
-    Expr keys = kernel.histogram.groups[group].keys,
-         first = kernel.block * keys;
+    Expr keys = kernel.host.groups[group].keys, first = kernel.block * keys;
     kernel.forEachInBlock(keys, [&](Expr key) {
       for (auto [output, identity] :
            llvm::enumerate(kernel.getTotals(group).getIdentity()))
@@ -123,7 +122,7 @@ GlobalCounters::GlobalCounters(Kernel &kernel) : kernel(kernel) {
 }
 
 void GlobalCounters::add(const Update &update) const {
-  const GroupOutputs &group = kernel.histogram.groups[update.group];
+  const GroupOutputs &group = kernel.host.groups[update.group];
   kernel.e.when(update.keep, [&] {
     if (!kernel.variant.hasPrivateCopies()) {
       for (auto [number, part] : llvm::enumerate(update.state)) {

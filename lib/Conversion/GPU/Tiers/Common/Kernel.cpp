@@ -15,10 +15,10 @@ using namespace mlir::histo;
 
 Kernel::Kernel(const Call &call, const Division &division, const Grid &grid,
                Buffers shared, Buffers &scratch)
-    : ThreadBlock(grid, std::move(shared)), histogram(call.histogram),
+    : ThreadBlock(grid, std::move(shared)), host(call.host),
       workload(call.workload), division(division), variant(call.variant),
-      team(*this, division), binner(histogram.binner, histogram.groups,
-                                    histogram.statusWord, workload, variant),
+      team(*this, division, block),
+      binner(host.binner, host.groups, host.statusWord, workload, variant),
       scratch(scratch) {}
 
 Expr Kernel::computeOnHost(const Size &size) const {
@@ -49,7 +49,7 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
     if (needsLanes || (team.hasWholeWarps && !workload.onlyCounts()))
       lanes = ballot(tile.mask);
     e.when(tile.mask, [&] {
-      SmallVector<Expr> crowded(histogram.groups.size());
+      SmallVector<Expr> crowded(host.groups.size());
       for (auto [position, point] : llvm::enumerate(tile.points)) {
         for (Update &update : binner.evaluate(point)) {
           update.point = position;
@@ -64,7 +64,7 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
 }
 
 void Kernel::clearOutputs() {
-  for (const GroupOutputs &group : histogram.groups)
+  for (const GroupOutputs &group : host.groups)
     forEachInGrid(group.keys, [&](Expr key) {
       for (auto [number, output] : llvm::enumerate(group.outputs)) {
         Array elements = output.view.elements;
@@ -76,7 +76,7 @@ void Kernel::clearOutputs() {
 }
 
 bool Kernel::clearsOutputs() const {
-  return histogram.overwrite && variant.launch != Launch::Plain;
+  return host.overwrite && variant.launch != Launch::Plain;
 }
 
 void Kernel::beginClearing() {

@@ -9,14 +9,14 @@
 
 #include "GPU/Binner/KernelBinner.h"
 #include "GPU/Combiner/Merging.h"
-#include "GPU/Tiers/Common/Histogram.h"
+#include "GPU/Tiers/Common/HostValues.h"
 
 namespace mlir::histo {
 
 /// What the host knows of a call of one variant.
 struct Call {
   Emitter &e;
-  const Histogram &histogram;
+  const HostValues &host;
   const Workload &workload;
   const Variant &variant;
   const Input &input;
@@ -37,6 +37,11 @@ public:
     binner.setUp(*this, reader.getFixed());
   }
 
+  /// What any one sample of an entry contributes, in an op that has one group.
+  Contribution read(Expr entry, Expr sample) const {
+    return binner.contribute(division.input.load(entry, sample));
+  }
+
   /// Calls `handle` with what the thread's samples do to each group.
   /// `needsLanes` says that it may call `mergeInWarp`.
   void forEachUpdate(Reader &reader, UpdateHandler handle,
@@ -48,9 +53,7 @@ public:
   /// A thread holds one hot bin, and the warp merges any others. `crowded` is
   /// null for a tile's first update, which decides whether merging pays.
   Update mergeHot(const HeldBins &held, Update update, Expr &crowded) const;
-  HeldBins holdBins() const {
-    return {*this, histogram.groups, team.hasWholeWarps};
-  }
+  HeldBins holdBins() const { return {*this, host.groups, team.hasWholeWarps}; }
 
   /// Fills the outputs with their identities, sharing the work among the grid.
   void clearOutputs();
@@ -61,13 +64,13 @@ public:
   void awaitClearing();
 
   const Totals &getTotals(unsigned group) const {
-    return histogram.groups[group].totals;
+    return host.groups[group].totals;
   }
   auto getGroupNumbers() const {
-    return llvm::seq<unsigned>(histogram.groups.size());
+    return llvm::seq<unsigned>(host.groups.size());
   }
 
-  const Histogram &histogram;
+  const HostValues &host;
   const Workload &workload;
   const Division &division;
   const Variant &variant;

@@ -12,12 +12,12 @@ using namespace mlir::histo;
 KeySpace::KeySpace(Kernel &kernel)
     : kernel(kernel), e(kernel.e), firstKeys{e.i32(0)} {
   assert(kernel.workload.onlyCounts() && "a key carries no update");
-  for (const GroupOutputs &group : kernel.histogram.groups)
+  for (const GroupOutputs &group : kernel.host.groups)
     firstKeys.push_back(firstKeys.back() + group.keys.to(e.getI32Type()));
 }
 
 SmallVector<Expr> KeySpace::getKeys(const Tile &tile, Expr dropped) const {
-  size_t groups = kernel.histogram.groups.size();
+  size_t groups = kernel.host.groups.size();
   SmallVector<Variable> keys =
       e.variables(SmallVector<Expr>(tile.points.size() * groups, dropped));
   e.when(tile.mask, [&] {
@@ -31,7 +31,7 @@ SmallVector<Expr> KeySpace::getKeys(const Tile &tile, Expr dropped) const {
 
 void KeySpace::add(Expr key, Expr count) const {
   for (unsigned number : kernel.getGroupNumbers()) {
-    const GroupOutputs &group = kernel.histogram.groups[number];
+    const GroupOutputs &group = kernel.host.groups[number];
     State state;
     for (const RowMajor &output : group.outputs)
       state.push_back(

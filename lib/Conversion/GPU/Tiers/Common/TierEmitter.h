@@ -13,6 +13,12 @@ namespace mlir::histo {
 
 /// What a tier asks of the host, beside the memory that its model declares.
 struct LaunchNeeds {
+  static LaunchNeeds withScratchFor(StringRef use) {
+    LaunchNeeds needs;
+    needs.scratchUse = use;
+    return needs;
+  }
+
   /// What must hold of the call, beside the guards of the plan.
   SmallVector<Requirement> requirements = {};
   /// The number of things that slices divide, if those are not the keys.
@@ -34,12 +40,17 @@ inline Requirement requireAtMost(Expr size, int64_t most, StringRef what) {
           ("there are more than " + Twine(most) + " " + what).str()};
 }
 
+class Launcher;
+
 struct TierEmitter {
-  /// Emits the body of the kernel that reads the input.
+  /// Emits the body of the kernel that reads the input, for a tier that has one
+  /// such kernel. Its grid is as large as the device allows.
   void (*emitBody)(Kernel &);
   LaunchNeeds (*getNeeds)(const Call &) = [](const Call &) {
     return LaunchNeeds();
   };
+  /// In place of that, for a tier that is a series of launches.
+  void (*emitLaunches)(Launcher &) = nullptr;
 };
 
 /// The file of each tier specializes this.

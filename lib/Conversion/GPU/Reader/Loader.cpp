@@ -1,0 +1,114 @@
+//===- Loader.cpp - The loads of one chunk --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Reader/Loader.h"
+
+#include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+Loader::Loader(Emitter &e, const Input &input, Expr entry)
+    : e(e), input(input), layout(input.layout), entry(input.locateEntry(entry)),
+      firstRow(input.getRow({}, this->entry)), fixed(input.numInputs) {
+  fixed.append(input.numGroups, e.index(0));
+  for (auto [source, stream, start] :
+       llvm::zip(layout.sources, input.streams, firstRow.starts))
+    if (source.access == Source::Fixed)
+      fixed[source.channels.front().input] = stream.view.elements.load(start);
+}
+
+Expr Loader::loadElement(size_t source, Expr element, Expr mask) const {
+  if (layout.sources[source].access == Source::Entry)
+    return element.to(e.getI32Type());
+  Array elements = input.streams[source].view.elements;
+  return e.valueIf(
+      mask, [&] { return elements.load(element); },
+      e.constant(elements.getElementType(), 0));
+}
+
+Expr Loader::loadVector(size_t number, Expr element, Expr mask,
+                        bool isKept) const {
+  const Source &source = layout.sources[number];
+  auto type = VectorType::get(source.loadBytes / 4, e.getI32Type());
+  auto loadIf = [&](Expr condition) {
+    return e.emit<WideLoadOp>(type, input.streams[number].view.elements,
+                              element, condition,
+                              /*keep=*/layout.getLoads(source) > 1);
+  };
+  if (isKept)
+    return loadIf(mask);
+  // ptxas keeps the result of a masked load in registers all through the loop,
+  // in case the mask is off. Starting from zero frees them.
+  return e.valueIf(
+      mask, [&] { return loadIf(e.boolean(true)); },
+      e.emit<vector::BroadcastOp>(type, e.i32(0)));
+}
+
+Loader::Loads Loader::loadAt(Expr sample) const {
+  SmallVector<Expr> place = input.locateRow(sample, input.getColumns());
+  return loadChunk(input.getRow(ArrayRef(place).drop_front(), entry),
+                   place.front(), e.index(0), e.boolean(true), /*isKept=*/true);
+}
+
+Loader::Loads Loader::loadChunk(const Input::Row &row, Expr column,
+                                Expr skipped, Expr mask, bool isKept) const {
+  Loads loads{mask};
+  for (auto [number, source] : llvm::enumerate(layout.sources)) {
+    const Input::Stream &stream = input.streams[number];
+    Expr stride = stream.strides.front();
+    Expr element = row.starts[number] + column * stride;
+    element = element + skipped * stride;
+    for (int64_t i : llvm::seq(layout.getLoads(source)))
+      loads.push_back(
+          source.access == Source::Contiguous
+              ? loadVector(number,
+                           element + i * source.loadBytes / source.elementBytes,
+                           mask, isKept)
+              : loadElement(number, element + stream.pointStride * i, mask));
+  }
+  return loads;
+}
+
+Tile Loader::unpack(ArrayRef<Expr> loads) const {
+  Tile tile{{}, loads.consume_front()};
+  tile.points.assign(layout.pointsPerChunk, fixed);
+  for (auto [source, stream] : llvm::zip(layout.sources, input.streams)) {
+    SmallVector<Expr> elements(loads.take_front(layout.getLoads(source)));
+    loads = loads.drop_front(elements.size());
+    switch (source.access) {
+    case Source::Fixed:
+      continue;
+    case Source::Strided:
+      break;
+    case Source::Constant:
+      elements.assign(layout.pointsPerChunk, elements.front());
+      break;
+    case Source::Entry:
+      for (Expr number = elements.pop_back_val();
+           elements.size() < tile.points.size();
+           number = number + stream.pointStride.to(e.getI32Type()))
+        elements.push_back(number.to(e.getIndexType()));
+      break;
+    case Source::Contiguous:
+      Type type = stream.view.elements.getElementType();
+      auto stored = VectorType::get(source.loadBytes / source.elementBytes,
+                                    e.getIntegerType(8 * source.elementBytes));
+      for (Expr words : std::exchange(elements, {})) {
+        Expr vector = e.emit<vector::BitCastOp>(stored, words);
+        for (int64_t position : llvm::seq(stored.getNumElements())) {
+          Expr bits = e.emit<vector::ExtractOp>(vector, position);
+          elements.push_back(bits.fromStored(type));
+        }
+      }
+    }
+    for (auto [position, point] : llvm::enumerate(tile.points))
+      for (const Source::Channel &channel : source.channels)
+        point[channel.input] = elements[position * source.lanes + channel.lane];
+  }
+  return tile;
+}

@@ -1,0 +1,58 @@
+//===- Loader.h - The loads of one chunk ------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_READER_LOADER_H
+#define HISTO_LIB_CONVERSION_GPU_READER_LOADER_H
+
+#include "Common/Input.h"
+
+namespace mlir::histo {
+
+/// The samples that one thread takes from one chunk.
+struct Tile {
+  SmallVector<Point> points;
+  /// False if this thread has run out of input, and `points` are arbitrary.
+  Expr mask;
+};
+
+/// Loads chunks of one batch entry. Issuing the loads and unpacking them are
+/// two steps, so that a thread can have several chunks in flight.
+class Loader {
+public:
+  /// The mask of a chunk, and then the result of each of its loads.
+  using Loads = SmallVector<Expr>;
+
+  Loader(Emitter &e, const Input &input, Expr entry);
+
+  /// What is the same for all of the entry's points. The rest is null.
+  const Point &getFixed() const { return fixed; }
+
+  /// The chunk at a sample of the entry, where chunks lie across the entries.
+  Loads loadAt(Expr sample) const;
+  Tile unpack(ArrayRef<Expr> loads) const;
+
+protected:
+  /// The chunk at `column + skipped` of `row`. Unless `isKept`, which says that
+  /// the results stay in registers across a loop, a masked load gives zeros.
+  Loads loadChunk(const Input::Row &row, Expr column, Expr skipped, Expr mask,
+                  bool isKept) const;
+
+  Emitter &e;
+  const Input &input;
+  const Layout &layout;
+  SmallVector<Expr> entry;
+  Input::Row firstRow;
+
+private:
+  Expr loadElement(size_t source, Expr element, Expr mask) const;
+  Expr loadVector(size_t source, Expr element, Expr mask, bool isKept) const;
+
+  Point fixed;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_READER_LOADER_H

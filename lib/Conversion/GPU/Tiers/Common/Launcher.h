@@ -1,0 +1,104 @@
+//===- Launcher.h - The host code that launches a variant -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_LAUNCHER_H
+#define HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_LAUNCHER_H
+
+#include "GPU/Device/KernelModule.h"
+#include "GPU/Tiers/Common/TierEmitter.h"
+
+namespace mlir::histo {
+
+/// One launch of a series.
+struct Step {
+  /// It goes into the kernel's name.
+  StringRef role;
+  Grid grid;
+  BufferList shared = {};
+  /// The compiler leaves registers for so many blocks.
+  int64_t blocksPerSM = 1;
+  /// Whether the kernel runs the op's region, whose tables are then set up
+  /// first.
+  bool readsInput = false;
+};
+
+/// Emits the kernels of one variant, and the host code that launches them.
+class Launcher {
+public:
+  using KernelBody = function_ref<void(Kernel &)>;
+
+  Launcher(const Call &call, TargetAttr target, KernelModule &kernels);
+
+  /// What the variant's guards and its tier require of the arguments.
+  SmallVector<Requirement> checkSizes();
+  /// Asks the device how many blocks it can run, and returns what must hold of
+  /// it, and of scratch memory.
+  SmallVector<Requirement> prepare();
+  void launch();
+
+  // These are for a tier's `emitLaunches`.
+
+  void launch(const Step &step, KernelBody body);
+  /// Launches a thread for each index. If `count` is a multiple of a warp,
+  /// whole warps run.
+  void forEach(StringRef role, Expr count,
+               function_ref<void(Kernel &, Expr)> body);
+  /// The value of one of the planner's formulas in this call.
+  Expr compute(const Size &size) {
+    return getBuffers({}, getDivision()).sizes.emit(size);
+  }
+  Array getScratch(const Buffer::Name &name) {
+    return current->scratch.view(name);
+  }
+  const Division &getDivision() const {
+    return current ? current->division : undivided;
+  }
+
+  const Call &call;
+  Emitter &e;
+  const Variant &variant;
+
+private:
+  /// A grid: how it divides the input, and the scratch memory that it takes.
+  struct Split {
+    /// It has at most `blocks`, if those are enough. That is null for a series
+    /// of launches.
+    Split(Launcher &launcher, Expr blocks);
+    Split(const Split &) = delete;
+
+    Division division;
+    Buffers scratch;
+    SmallVector<Requirement> requirements;
+  };
+
+  Buffers getBuffers(BufferList declared, const Division &divided);
+  /// Of the kernel that `emitBody` makes.
+  Expr getSharedBytes();
+  SmallVector<Value> define(SymbolRefAttr kernel, const Grid &grid,
+                            const BufferList &declared, KernelBody body);
+  void launchOverBins(StringRef role, KernelBody body);
+  void launchOnce();
+  void launchWithRollCall(Value memory);
+
+  StructuredOp op;
+  TargetAttr target;
+  KernelModule &kernels;
+  TierEmitter tier;
+  LaunchNeeds needs;
+  /// Before the number of blocks is known.
+  Division undivided;
+  BufferList shared;
+
+  /// `prepare` sets these. Only a roll call has `fewerBlocks`, to fall back on.
+  SymbolRefAttr name;
+  Expr mostBlocks, fewerBlocks, scratchRoom, scratchBytes, sms;
+  /// Of the launches that are being emitted.
+  std::optional<Split> current;
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_LAUNCHER_H

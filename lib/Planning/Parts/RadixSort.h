@@ -1,0 +1,126 @@
+//===- RadixSort.h - The shape of a stable radix sort -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_PARTS_RADIXSORT_H
+#define HISTO_LIB_PLANNING_PARTS_RADIXSORT_H
+
+#include "Planning/Parts/Counters.h"
+#include "Planning/Planner.h"
+
+namespace mlir::histo {
+
+enum class Tiles : uint8_t { Small, Large };
+
+namespace field {
+/// The tiles that a radix sort moves through shared memory. By default, each
+/// call takes large ones if it has enough samples to fill the device with them.
+inline constexpr Field<Tiles> kTiles{{"tiles", "small large"}};
+/// The keys that a thread has of a large tile.
+inline constexpr Field<> kTileItems{
+    {"tile_items", "", [](int64_t n) { return n == 8 || n == 16; }, "8 or 16"}};
+} // namespace field
+
+/// A sort of the samples by their bins, with a pass for each digit. In a pass,
+/// each block has one part of the samples, which it takes a tile at a time.
+struct RadixSortShape {
+  /// A block has a thread for each value of a digit.
+  static constexpr int64_t kDigitBits = 9, kDigits = 1 << kDigitBits,
+                           kThreads = kDigits, kWarps = kThreads / kWarpSize,
+                           kBlocksPerSM = 2;
+  /// The keys that a thread has of a small tile.
+  static constexpr int64_t kSmallTileItems = 4;
+  /// The keys that a thread loads together to count them, and to write them
+  /// out.
+  static constexpr int64_t kLoadsInFlight = 8, kWritesInFlight = 4;
+  /// Up to this many parts, a part is one tile. Blocks that run at the same
+  /// time then write next to each other.
+  static constexpr int64_t kMostParts = 16384;
+  /// A call takes small tiles only if it has up to this many.
+  static constexpr int64_t kMostSmallTiles = 512;
+  /// Up to this many parts, each block sums the counts of all of them, which
+  /// saves the launch of a scan.
+  static constexpr int64_t kFewParts = 16;
+
+  /// A large tile may take half of a block's shared memory.
+  static void selectTileItems(const Planner &planner, Variant &variant) {
+    constexpr int64_t bytesOf16 = 16 * kThreads * 2 * sizeof(int32_t);
+    variant.setDefault(field::kTileItems,
+                       bytesOf16 <= planner.chip.sharedBytesPerBlock / 2 ? 16
+                                                                         : 8);
+  }
+
+  /// The keys that a thread has of each size of tile that a call may take.
+  static SmallVector<int64_t, 2> getItemChoices(const Variant &variant) {
+    int64_t large = variant.get(field::kTileItems).value_or(8);
+    if (std::optional<Tiles> tiles = variant.get(field::kTiles))
+      return {tiles == Tiles::Small ? kSmallTileItems : large};
+    return {kSmallTileItems, large};
+  }
+  /// The one of those that it does take.
+  static Size getItems(const Variant &variant) {
+    SmallVector<int64_t, 2> choices = getItemChoices(variant);
+    Size oneWave =
+        (Size(Size::Unknown::SMs) * kBlocksPerSM).min(kMostSmallTiles) *
+        (kThreads * kSmallTileItems);
+    return getSamples().exceeds(oneWave) * (choices.back() - choices.front()) +
+           choices.front();
+  }
+
+  static Size getPasses() {
+    return (Size(Size::Unknown::AllBins).max(1) - 1)
+        .bitWidth()
+        .ceilDiv(kDigitBits)
+        .max(1);
+  }
+  /// The samples of a part.
+  static Size getShare(const Variant &variant) {
+    Size tile = getItems(variant) * kThreads;
+    return getSamples().max(1).ceilDiv(tile * kMostParts) * tile;
+  }
+  static Size getParts(const Variant &variant) {
+    return getSamples().max(1).ceilDiv(getShare(variant));
+  }
+
+  /// For the kernel that moves a tile, of which a thread has `items` keys.
+  static BufferList getScatterShared(MLIRContext *context, int64_t items) {
+    Type i32 = IntegerType::get(context, 32);
+    // Each thread has a spare place, for samples that are dropped.
+    int64_t places = (items + 1) * kThreads;
+    return {{{"warp counts"}, i32, kWarps * kDigits / 2},
+            {{"shifts"}, i32, kDigits},
+            {{"sums"}, i32, kWarps},
+            {{"keys"}, i32, places},
+            {{"indices"}, i32, places}};
+  }
+
+  /// `copies` is how many arrays of sorted samples the passes need: up to two,
+  /// which they write in turn.
+  static BufferList getScratch(MLIRContext *context, const Variant &variant,
+                               const Size &copies) {
+    Type i32 = IntegerType::get(context, 32);
+    // A bound that holds on any device, so that the compiler can check it.
+    SmallVector<int64_t, 2> items = getItemChoices(variant);
+    Size parts = getSamples()
+                     .ceilDiv(items.front() * kThreads)
+                     .min(kMostSmallTiles)
+                     .max(getSamples()
+                              .max(1)
+                              .ceilDiv(items.back() * kThreads)
+                              .min(kMostParts));
+    return {{{"part counts"}, i32, parts * kDigits},
+            {{"digit counts"}, i32, kDigits},
+            {{"kept"}, i32, 1},
+            {{"sorted bins"}, i32, copies * getSamples()},
+            {{"sorted indices"}, i32, copies * getSamples()}};
+  }
+
+private:
+  static Size getSamples() { return Size(Size::Unknown::Samples); }
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_PARTS_RADIXSORT_H

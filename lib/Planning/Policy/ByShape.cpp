@@ -1,0 +1,239 @@
+//===- ByShape.cpp - Tiers for rows, scans, sorts and quantiles -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The time of these ops hardly depends on the data. So each has a short list of
+// variants, from the one for the smallest sizes to the one that takes any.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Guards.h"
+#include "Planning/Policy/Candidates.h"
+#include "Planning/Tiers/Rows.h"
+#include "Planning/Tiers/Select.h"
+#include "Planning/Tiers/Sort.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using Candidates = std::vector<Candidate>;
+
+/// Sorting rows pays from this width on, and for this many elements in all.
+static constexpr int64_t kSortedWidth = 16, kSortedElements = 1 << 21;
+/// The most columns whose totals a thread of `gather` has registers for.
+static constexpr int64_t kMostGatheredColumns = 4;
+/// Totals in shared memory pay for this many rows in each bin.
+static constexpr int64_t kSharedRowsPerBin = 64;
+/// Fewer rows than this are not worth a copy of the output in f64.
+static constexpr int64_t kWideRows = 4096;
+
+/// The longest rows that a thread, and that a block, scans alone; and the most
+/// rows that leave enough SMs idle for blocks to share them.
+static constexpr int64_t kThreadColumns = 16, kBlockColumns = 4096,
+                         kFewRows = 256;
+
+/// The most samples that a thread, a warp and a block select from.
+static constexpr int64_t kThreadSamples = 32, kWarpSamples = 2048,
+                         kBlockSamples = 32768;
+/// With more quantiles than this in all, a block for each fills the device.
+static constexpr int64_t kFewQuantiles = 2048;
+
+static Variant &add(Candidates &candidates, Tier tier, Mapping mapping,
+                    Launch launch, StringRef reason,
+                    bool mayBeSkipped = false) {
+  Variant variant;
+  variant.tier = tier;
+  variant.launch = launch;
+  if (mapping != Mapping::Flat)
+    variant.mapping = mapping;
+  candidates.push_back({variant, reason.str(), mayBeSkipped});
+  return candidates.back().variant;
+}
+
+/// The samples from which the tier `large`, which is slower to start, is faster
+/// than `small`. It is `otherwise` unless the tuning has the costs of both.
+static int64_t findCrossover(const Planner &planner, Tier small, Tier large,
+                             int64_t otherwise) {
+  CostAttr first = planner.getCost(small), second = planner.getCost(large);
+  if (!first || !second)
+    return otherwise;
+  double samples =
+      1e6 * static_cast<double>(second.getStartNs() - first.getStartNs()) /
+      static_cast<double>(
+          std::max<int64_t>(first.getFlatFs() - second.getFlatFs(), 1));
+  return static_cast<int64_t>(std::clamp(samples, 1.0, 1e15));
+}
+
+/// The columns that a vector load of the widest rows reads, or 1.
+static int64_t getGatheredColumns(const Planner &planner) {
+  Variant wide;
+  wide.mapping = Mapping::Rows;
+  wide.width = kMostGatheredColumns;
+  int64_t bytes = 0;
+  for (const Source &source : planner.getWorkload(wide).layout.sources)
+    if (source.access == Source::Contiguous)
+      bytes = std::max(bytes, source.elementBytes);
+  return bytes == 0 ? 1 : std::min(kMostGatheredColumns, kMaxLoadBytes / bytes);
+}
+
+static Candidates getRowCandidates(const Planner &planner,
+                                   const Variant &given) {
+  Candidates candidates;
+  auto addRows = [&](Tier tier, StringRef reason,
+                     bool mayBeSkipped = true) -> Variant & {
+    return add(candidates, tier, Mapping::Rows, Launch::Plain, reason,
+               mayBeSkipped);
+  };
+  auto addGather = [&](StringRef reason) -> Variant & {
+    Variant &gather = addRows(Tier::Gather, reason);
+    if (!given.tier) {
+      gather.minEntries = kSortedWidth;
+      gather.minPoints =
+          findCrossover(planner, Tier::Atomics, Tier::Gather, kSortedElements);
+    }
+    return gather;
+  };
+  if (planner.op.combinesRows() || given.tier) {
+    if (int64_t width = getGatheredColumns(planner); width > 1 && !given.width)
+      addGather("wide rows repay a sort, after which a thread combines runs of "
+                "them in registers")
+          .width = width;
+    addGather(
+        "the same a column at a time, for rows that are not aligned vectors");
+  }
+
+  // `gather` adds short sums in a tree. The others would drift in f32.
+  bool isWide =
+      given.get(field::kSums) != Sums::Narrow &&
+      planner.getWorkload(Variant()).hasTotal(std::mem_fn(&Total::isF32Sum));
+  auto addWide = [&](Tier tier, StringRef reason,
+                     bool mayBeSkipped = true) -> Variant & {
+    Variant &variant = addRows(tier, reason, mayBeSkipped);
+    if (isWide)
+      variant.set(field::kSums, Sums::Wide);
+    return variant;
+  };
+  Variant &shared = addWide(
+      Tier::SharedRows,
+      "a small output with many rows for each bin is kept in shared memory");
+  shared.maxResults =
+      given.get(field::kSlice)
+          .value_or(SharedRowsModel::countCounters(planner, shared));
+  shared.minSamplesPerBin = kSharedRowsPerBin;
+  if (isWide && !given.get(field::kSpill)) {
+    Variant &wide = addWide(
+        Tier::Atomics, "many rows are summed in a copy of the output in f64");
+    wide.set(field::kSpill, Spill::Wide);
+    wide.minSamples = kWideRows;
+    wide.minSamplesPerBin = tuning::kWideSamplesPerBin;
+  }
+  addWide(Tier::Atomics, "atomics on the output take any rows",
+          /*mayBeSkipped=*/false);
+  return candidates;
+}
+
+static Candidates getScanCandidates() {
+  Candidates candidates;
+  add(candidates, Tier::Scan, Mapping::Thread, Launch::SingleBlock,
+      "a thread scans a short row")
+      .maxBins = kThreadColumns;
+  Variant &shared =
+      add(candidates, Tier::Scan, Mapping::Block, Launch::Plain,
+          "blocks share each of a few long rows", /*mayBeSkipped=*/true);
+  shared.minBins = kBlockColumns + 1;
+  shared.maxEntries = kFewRows;
+  add(candidates, Tier::Scan, Mapping::Block, Launch::SingleBlock,
+      "a block scans each row");
+  return candidates;
+}
+
+static Candidates getSortCandidates() {
+  Candidates candidates;
+  for (int64_t items : {int64_t{1}, BlockSortModel::kMostItems}) {
+    Variant &block =
+        add(candidates, Tier::BlockSort, Mapping::Flat, Launch::SingleBlock,
+            "one block sorts few samples in one launch");
+    block.minSamples = 1;
+    block.maxSamples = items * RadixSortShape::kThreads;
+    block.maxBins = RadixSortShape::kDigits;
+  }
+  add(candidates, Tier::RadixSort, Mapping::Flat, Launch::Plain,
+      "a pass for each 9 bits of the bins takes any number of samples");
+  return candidates;
+}
+
+static Candidates getQuantileCandidates(const Planner &planner) {
+  Candidates candidates;
+  add(candidates, Tier::Select, Mapping::Thread, Launch::SingleBlock,
+      "a thread finds a quantile of few samples a bit at a time")
+      .maxSamples = kThreadSamples;
+  add(candidates, Tier::Select, Mapping::Warp, Launch::SingleBlock,
+      "a warp counts the digits of a short entry")
+      .maxSamples = kWarpSamples;
+  Variant &grid = add(
+      candidates, Tier::GridSelect, Mapping::Block, Launch::Plain,
+      "many blocks count the digits of a long entry", /*mayBeSkipped=*/true);
+  grid.minSamples =
+      findCrossover(planner, Tier::Select, Tier::GridSelect, kBlockSamples) + 1;
+  grid.maxResults = kFewQuantiles;
+  add(candidates, Tier::Select, Mapping::Block, Launch::SingleBlock,
+      "a block counts the digits of each quantile");
+  return candidates;
+}
+
+static Candidates getCandidates(const Planner &planner, const Variant &given) {
+  switch (getWork(planner.op)) {
+  case Work::Scan:
+    return getScanCandidates();
+  case Work::Sort:
+    return getSortCandidates();
+  case Work::Quantile:
+    return getQuantileCandidates(planner);
+  case Work::Histogram:
+    bool takesRows = given.tier ? getTraits(*given.tier).takesOnlyRows
+                                : planner.op.combinesRows() ||
+                                      given.mapping == Mapping::Rows;
+    return takesRows ? getRowCandidates(planner, given) : Candidates();
+  }
+  llvm_unreachable("unknown work");
+}
+
+/// `candidate` with the fields of `given`, for the sizes that both admit.
+static Variant combine(const Variant &candidate, const Variant &given) {
+  Variant both = candidate;
+  both.overrideWith(given);
+  for (const Guard &guard : getGuards())
+    if (std::optional<int64_t> own = candidate.*guard.limit)
+      both.*guard.limit = guard.isLowerBound()
+                              ? std::max(own, both.*guard.limit)
+                              : std::min(own, both.*guard.limit);
+  return both;
+}
+
+bool histo::selectByShape(Planner &planner, const Variant &given) {
+  Candidates candidates = getCandidates(planner, given);
+  llvm::erase_if(candidates, [&](const Candidate &candidate) {
+    return !canFollow(planner.op, *candidate.variant.tier, given) ||
+           (!given.isFlat() && given.mapping != candidate.variant.mapping);
+  });
+  if (candidates.empty()) {
+    if (getWork(planner.op) == Work::Histogram)
+      return false;
+    // The planner then says why the op cannot follow it.
+    planner.add(combine(getCandidates(planner, given).back().variant, given));
+    return true;
+  }
+  // What is forced runs whether or not it suits the sizes.
+  candidates.back().variant = candidates.back().variant.withoutGuards();
+  for (const Candidate &candidate : candidates) {
+    Variant variant = combine(candidate.variant, given);
+    planner.add(variant, "tier " + field::kTier.print(*variant.tier) + ": " +
+                             candidate.reason);
+    Variant mapped = given;
+    mapped.mapping = variant.mapping;
+    if (!candidate.mayBeSkipped && planner.covers(variant, mapped))
+      break;
+  }
+  return true;
+}

@@ -1,0 +1,217 @@
+//===- Rows.h - The models of the tiers for rows ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_PLANNING_TIERS_ROWS_H
+#define HISTO_LIB_PLANNING_TIERS_ROWS_H
+
+#include "Planning/Parts/RadixSort.h"
+#include "Planning/Tiers/Common/PlainModel.h"
+#include "Planning/Tuning.h"
+
+namespace mlir::histo {
+
+/// Neighbouring threads take neighbouring columns of a row. So the samples are
+/// rows, the entries are columns, and the bins are the rows of the output.
+class RowsModel : public PlainModel {
+protected:
+  virtual std::vector<std::string> getTuningChoices() const { return {}; }
+
+  TierTraits getTraits() const final {
+    TierTraits traits = getTraitsFor(Work::Histogram, getTuningChoices());
+    traits.takesOnlyRows = true;
+    traits.lacksLaunch = field::kLaunch.print(Launch::SingleBlock);
+    traits.whyLacksLaunch =
+        "blocks share the rows, so the launch must be plain";
+    return traits;
+  }
+  SmallVector<Mapping> getMappings() const final { return {Mapping::Rows}; }
+
+  static Size getRows() { return Size(Size::Unknown::Samples); }
+  static Size getColumns() { return Size(Size::Unknown::Entries); }
+};
+
+/// Sorts the rows by bin. A thread then combines a stretch of them in
+/// registers, for the `width` columns of one load.
+class GatherModel final : public RowsModel {
+public:
+  /// The sorted rows that one thread takes. Each stretch ends in an atomic, so
+  /// they are as long as two waves of blocks allow.
+  static Size getStretch(const Variant &variant) {
+    int64_t width = variant.width.value_or(1);
+    Size threads = Size(Size::Unknown::SMs) * (2 * kBlocksPerSM * kThreads);
+    return (getRows() * (getColumns() / width) / threads)
+        .max(1)
+        .roundUp(2 * *variant.items / width)
+        .min(kLongestStretch);
+  }
+
+  /// Thousands of blocks may have rows of one frequent bin, and an f32 output
+  /// would drift under all their atomics. So the sorted rows are cut into this
+  /// many sections, each of which sums the bin of its first row apart.
+  static Size getSections() {
+    return getRows().ceilDiv(kShortestSection).min(kMostSections).max(1);
+  }
+
+  /// A total for each column that the block's threads have.
+  BufferList getShared(const Workload &workload,
+                       const Variant &variant) const override {
+    BufferList buffers;
+    declareCounters(buffers, /*group=*/0, workload.groups.front().totals,
+                    variant.threads.value_or(kWarpSize) *
+                        variant.width.value_or(1));
+    return buffers;
+  }
+
+private:
+  static constexpr int64_t kThreads = 256, kBlocksPerSM = 4, kRowsInFlight = 4,
+                           kLongestStretch = 128;
+  static constexpr int64_t kShortestSection = 1024, kMostSections = 64;
+
+  std::vector<std::string> getTuningChoices() const override {
+    return {"", "blocks_per_sm=3"};
+  }
+  Fields getFields(const Variant &) const override {
+    return {{&field::kMapping, &field::kTileItems},
+            {&field::kWidth, &field::kTiles}};
+  }
+
+  std::optional<Size> getParts(const Workload &,
+                               const Variant &variant) const override {
+    return RadixSortShape::getParts(variant);
+  }
+
+  BufferList getScratch(const Workload &workload,
+                        const Variant &variant) const override {
+    BufferList buffers = RadixSortShape::getScratch(
+        workload.getContext(), variant, RadixSortShape::getPasses().min(2));
+    for (auto [output, total] : llvm::enumerate(workload.groups.front().totals))
+      if (total.isF32Sum())
+        buffers.push_back({{"section sums", 0, output},
+                           total.getStateType(),
+                           getSections() * getColumns()});
+    return buffers;
+  }
+
+  Tiling getTiling(const Planner &planner, Variant &variant) const override {
+    RadixSortShape::selectTileItems(planner, variant);
+    // Each total takes registers for each of a thread's columns.
+    int64_t totals = planner.getWorkload(variant).groups.front().totals.size();
+    return {kThreads, std::max<int64_t>(kBlocksPerSM / totals, 1),
+            kRowsInFlight,
+            "small blocks end their stretches at different times"};
+  }
+};
+
+/// A thread walks down one column, in the order of the input.
+class ColumnWalkModel : public RowsModel {
+public:
+  /// A thread keeps its most frequent bin in registers. This is how many other
+  /// bins it may see before it evicts that one.
+  static constexpr int64_t kMostCredit = 8;
+
+protected:
+  static constexpr int64_t kThreads = 512, kBlocksPerSM = 2;
+
+  std::optional<Size> getParts(const Workload &,
+                               const Variant &variant) const override {
+    return (getRows() * getColumns())
+        .ceilDiv(tuning::kElementsInFlight * *variant.threads);
+  }
+};
+
+/// Each block has the whole output in shared memory, in as many copies as its
+/// `slice` of counters holds.
+class SharedRowsModel final : public ColumnWalkModel {
+public:
+  /// The default `slice`.
+  static int64_t countCounters(const Planner &planner, const Variant &variant) {
+    int64_t narrow = 0, wide = 0;
+    for (const Total &total :
+         planner.getWorkload(variant).groups.front().totals) {
+      int64_t bytes = getStorageBytes(total.getStateType());
+      narrow += total.isF32Sum() ? sizeof(float) : bytes;
+      wide += bytes;
+    }
+    return std::min(kOutputBytes / narrow,
+                    (planner.chip.getSharedBytes(1) - kOtherBytes) / wide);
+  }
+
+private:
+  /// The most output that a block holds, and what it leaves for edges.
+  static constexpr int64_t kOutputBytes = 48 << 10, kOtherBytes = 4 << 10;
+
+  Fields getFields(const Variant &) const override {
+    return {{&field::kMapping, &field::kSlice}};
+  }
+
+  /// A block takes at least two rows for each bin that it has to flush.
+  std::optional<Size> getParts(const Workload &workload,
+                               const Variant &variant) const override {
+    return ColumnWalkModel::getParts(workload, variant)
+        ->min(getRows() / (Size(Size::Unknown::AllBins).max(1) * 2));
+  }
+
+  BufferList getShared(const Workload &workload,
+                       const Variant &variant) const override {
+    BufferList buffers;
+    declareCounters(buffers, /*group=*/0, workload.groups.front().totals,
+                    variant.get(field::kSlice).value_or(1));
+    return buffers;
+  }
+
+  Tiling getTiling(const Planner &planner, Variant &variant) const override {
+    variant.setDefault(field::kSlice, countCounters(planner, variant));
+    return {kThreads, kBlocksPerSM, tuning::kElementsInFlight,
+            "scalar loads need many in flight"};
+  }
+};
+
+/// Atomics on the output, behind a cache of the frequent bins in each block.
+class AtomicsModel final : public ColumnWalkModel {
+  static constexpr int64_t kSlots = 2048;
+
+  std::vector<std::string> getTuningChoices() const override {
+    return {"items=4", "items=8"};
+  }
+  Fields getFields(const Variant &) const override {
+    return {{&field::kMapping, &field::kSlots, &field::kSpill}};
+  }
+
+  llvm::Error verifyFields(const Variant &variant) const override {
+    if (variant.get(field::kSpill) == Spill::Private)
+      return llvm::createStringError("this tier has no spill=private");
+    return PlainModel::verifyFields(variant);
+  }
+
+  BufferList getShared(const Workload &workload,
+                       const Variant &variant) const override {
+    BufferList buffers;
+    declareCache(buffers, /*number=*/0, workload.groups.front().totals,
+                 variant.get(field::kSlots).value_or(kMinSlots),
+                 /*replicas=*/1);
+    return buffers;
+  }
+  BufferList getScratch(const Workload &workload,
+                        const Variant &variant) const override {
+    return variant.get(field::kSpill) == Spill::Wide ? getWideSums(workload)
+                                                     : BufferList();
+  }
+
+  Tiling getTiling(const Planner &planner, Variant &variant) const override {
+    // Fewer slots for many totals, so that they fit on any chip.
+    int64_t totals = planner.getWorkload(variant).groups.front().totals.size();
+    variant.setDefault(
+        field::kSlots,
+        kSlots / llvm::bit_ceil<uint64_t>(llvm::divideCeil(totals, 2)));
+    variant.setDefault(field::kSpill, Spill::Output);
+    return {kThreads, kBlocksPerSM, tuning::kElementsInFlight / 2,
+            "the cache needs the registers that more loads would take"};
+  }
+};
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_PLANNING_TIERS_ROWS_H
