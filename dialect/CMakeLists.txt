@@ -22,7 +22,7 @@ endfunction()
 generate_ops(OrderOps.td HistoOps)
 generate_ops(LoweredOps.td LoweredOps)
 
-foreach(stage Transform Planning Conversion)
+foreach(stage Import Transform Planning Conversion)
   set(LLVM_TARGET_DEFINITIONS ${stage}Passes.td)
   mlir_tablegen(${generated}/${stage}Passes.h.inc
     -gen-pass-decls -name Histo${stage})

@@ -55,6 +55,14 @@ def HistoCallLibmPass : Pass<"histo-call-libm", "ModuleOp"> {
                            "LLVM::LLVMDialect"];
 }
 
+def HistoExpandCopiesPass : Pass<"histo-expand-copies"> {
+  let summary = "Rewrite memref.copy to linalg";
+  let description = [{
+    Upstream would copy a strided array by calling its own runtime library.
+  }];
+  let dependentDialects = ["linalg::LinalgDialect"];
+}
+
 def HistoPlacePass : Pass<"histo-place", "ModuleOp"> {
   let summary = "Mark the functions whose arrays are all on the GPU";
   let description = [{
@@ -62,6 +70,7 @@ def HistoPlacePass : Pass<"histo-place", "ModuleOp"> {
     it to one that has. It does not if it places its own arrays: that is, if it is
     joined to an op of the `gpu` dialect, an unregistered op or an external function.
   }];
+  let options = [Option<"all", "all", "bool", "false", "Mark every function">];
   let dependentDialects = ["histo::HistoDialect"];
 }
 
@@ -92,15 +101,6 @@ def HistoOrderLaunchesPass : Pass<"histo-order-launches", "ModuleOp"> {
     before them, launch on its stream, and hand it on. Where the host's `gpu` ops,
     parallel loops or `linalg` ops on memrefs have no tokens, histo's ops wait for
     their launches. A function with none of those does not change.
-  }];
-}
-
-def HistoCheckHostPass : Pass<"histo-check-host", "ModuleOp"> {
-  let summary = "Refuse host code that would touch arrays on the GPU";
-  let description = [{
-    For a host that does not run `histo-offload`. It is an error if any other op
-    on arrays is left in a function that `histo-place` would mark. The diagnostic
-    names the op that did not fuse, and says why.
   }];
 }
 
@@ -142,6 +142,9 @@ def HistoDropAddressSpacesPass : Pass<"histo-drop-address-spaces", "ModuleOp"> {
     number for it, 1, are dropped from every type. Elsewhere, the operands of
     histo's ops are cast.
   }];
+  let options = [
+    Option<"all", "all", "bool", "false",
+           "Drop every memory space, in every function of the host">];
   let dependentDialects = ["memref::MemRefDialect"];
 }
 

@@ -9,6 +9,7 @@
 
 include "OrderOps.td"
 include "LoweredOps.td"
+include "ImportPasses.td"
 include "TransformPasses.td"
 include "PlanningPasses.td"
 include "ConversionPasses.td"

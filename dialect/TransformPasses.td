@@ -13,59 +13,6 @@ defvar Histo_TensorDialects = [
   "arith::ArithDialect", "linalg::LinalgDialect", "math::MathDialect",
   "tensor::TensorDialect"];
 
-def HistoRaisePass : Pass<"histo-raise"> {
-  let summary = "Rewrite scatters that are histograms to histo.generic";
-  let description = [{
-    - Nests of `scf.for` and `scf.parallel`, on tensors or memrefs, that load a
-      bin, combine an update with it and store it, or use `memref.atomic_rmw`.
-      An `scf.if` round an update becomes its mask.
-    - `stablehlo.scatter`, `tm_tensor.scatter` and `iree_linalg_ext.scatter` of
-      single values or whole rows, with an add, min or max region. Their dialects
-      need not be registered.
-    - Sums of a one-hot array, in `linalg` or StableHLO: a comparison of ids with
-      each bin's number, which may be converted, masked or weighed.
-
-    A scatter that cannot be raised safely stays, and a remark says why. Raising
-    never makes a function write to a tensor that it takes.
-  }];
-  let options = [
-    Option<"reassociate", "reassociate", "bool", "false",
-           "Let float sums that have an order be added in any other">,
-    Option<"distinctArguments", "distinct-arguments", "bool", "false",
-           "Take it that no two memref arguments of a function overlap">];
-  let dependentDialects = Histo_TensorDialects # [
-    "bufferization::BufferizationDialect", "histo::HistoDialect",
-    "memref::MemRefDialect", "scf::SCFDialect"];
-}
-
-def HistoImportStableHLOPass : Pass<"histo-import-stablehlo"> {
-  let summary = "Rewrite the StableHLO ops that surround histograms to linalg";
-  let description = [{
-    Takes these ops on static shapes, and leaves any other: elementwise arithmetic,
-    comparisons and conversions; `constant`, `iota`, `broadcast_in_dim`, `reshape`,
-    `transpose`, `slice` and `concatenate`; and a `reduce` by one such op. Their
-    dialect need not be registered. The arguments of such a model become read-only.
-  }];
-  let dependentDialects = Histo_TensorDialects;
-}
-
-def HistoTakeReductionsPass : Pass<"histo-take-reductions"> {
-  let summary = "Rewrite linalg's reductions to histo.generic";
-  let description = [{
-    In a function marked `histo.on_device`, a sum, minimum or maximum becomes a
-    histogram with no binned dimension, if one input has an element for each point.
-    So a matmul stays.
-
-    A float sum stalls once it dwarfs its addends. So on tensors, one of `f16` or
-    `bf16` is taken in `f32`. One that stays is taken in `f64` if it may have over
-    1,024 addends, and has up to 2^20 results.
-  }];
-  let options = [
-    Option<"all", "all", "bool", "false",
-           "Take those of every function, whether it is marked or not">];
-  let dependentDialects = ["arith::ArithDialect", "histo::HistoDialect"];
-}
-
 def HistoFuseLinalgPass : Pass<"histo-fuse-linalg"> {
   let summary = "Fuse chains of elementwise ops that will be kernels";
   let description = [{

@@ -20,11 +20,14 @@ target_precompile_headers(HistoHeaders PRIVATE
 
 add_subdirectory(IR)
 add_subdirectory(Transforms)
+add_subdirectory(Import)
 add_subdirectory(Planning)
 add_subdirectory(Conversion)
 add_subdirectory(Pipelines)
 add_subdirectory(Runtime)
 add_subdirectory(Compiler)
+add_subdirectory(Export)
+add_subdirectory(Builder)
 add_subdirectory(CAPI)
 add_subdirectory(Tools)
 

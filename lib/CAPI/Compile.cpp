@@ -6,8 +6,8 @@
 
 #include "histo-c/Histo.h"
 
+#include "Builder/Descriptor.h"
 #include "Compiler/DiskCache.h"
-#include "Descriptor.h"
 #include "Handle.h"
 #include "ProgramCache.h"
 #include "histo/Compiler/DeviceChip.h"

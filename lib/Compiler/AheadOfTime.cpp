@@ -10,7 +10,6 @@
 #include "Header.h"
 #include "HostCode.h"
 #include "Session.h"
-#include "histo/Conversion/Passes.h"
 #include "histo/IR/Chips.h"
 #include "histo/IR/HistoDialect.h"
 
@@ -26,8 +25,8 @@ using namespace mlir::histo;
 std::optional<std::string> histo::compileToPTX(const std::string &source,
                                                const CompileOptions &options) {
   Session session(options);
-  if (failed(session.parse(source)) || failed(session.bufferize()) ||
-      failed(session.lowerToKernels()))
+  if (failed(session.read(source)) ||
+      failed(session.run({Stage::Import, Stage::Front, Stage::Device})))
     return std::nullopt;
   for (auto kernels : session.module->getOps<gpu::GPUModuleOp>())
     if (hasTarget(kernels))
@@ -60,9 +59,7 @@ static FailureOr<Chips> getChips(const CompileOptions &options,
 /// Takes `source` through the front, if C can call its functions.
 static FailureOr<std::vector<Signature>>
 prepare(Session &session, StringRef source, const Library &library) {
-  if (failed(session.parse(source)))
-    return failure();
-  auto functions = session.getFunctions(/*onlyOne=*/!library.name.empty());
+  auto functions = session.import(source, /*onlyOne=*/!library.name.empty());
   if (failed(functions))
     return failure();
   for (func::FuncOp function : *functions) {
@@ -139,10 +136,7 @@ std::optional<std::string> histo::compileToObject(const std::string &source,
     Session session(forChip);
     signatures = prepare(session, source, library);
     if (failed(signatures) || failed(session.lowerForDevice(*signatures)) ||
-        failed(session.run(*session.module, [](OpPassManager &pm) {
-          pm.addNestedPass<gpu::GPUModuleOp>(createHistoToNVVMPass());
-          pm.addPass(createHistoEmbedPTXPass());
-        })))
+        failed(session.run(Stage::Kernels)))
       return std::nullopt;
     std::unique_ptr<llvm::Module> host = session.translateHost(context);
     if (!host)

@@ -1,19 +1,15 @@
 add_histo_component(HistoCompiler
   AheadOfTime.cpp
   Arguments.cpp
-  Checks.cpp
   DeviceChip.cpp
   DiskCache.cpp
   EntryPoints.cpp
   Header.cpp
   HostCode.cpp
-  Iree.cpp
   LoadedObject.cpp
   Program.cpp
-  Schedule.cpp
   Session.cpp
   Signature.cpp
-  TopK.cpp
   USES HistoPipelines HistoRuntime
   MLIR MLIRParser)
 set_source_files_properties(DiskCache.cpp PROPERTIES

@@ -33,6 +33,7 @@ Expected<std::unique_ptr<LoadedObject>> LoadedObject::load(StringRef object) {
                                           JITSymbolFlags::Exported}
   HISTO_LINK(histoAcquireScratch);
   HISTO_LINK(histoCheckArray);
+  HISTO_LINK(histoCountSMs);
   HISTO_LINK(histoExplain);
   HISTO_LINK(histoFail);
   HISTO_LINK(histoGetHeldScratch);

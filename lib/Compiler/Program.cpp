@@ -69,9 +69,7 @@ struct Program::Impl {
 /// Leaves the host code in the session, and the kernels beside it.
 FailureOr<Signature> Program::Impl::lower() {
   session = std::make_unique<Session>(options);
-  if (failed(session->parse(source)))
-    return failure();
-  auto functions = session->getFunctions(/*onlyOne=*/true);
+  auto functions = session->import(source, /*onlyOne=*/true);
   if (failed(functions))
     return failure();
   functions->front().setName(kFunctionName);

@@ -6,22 +6,13 @@
 
 #include "Session.h"
 
-#include "Checks.h"
-#include "Transforms/Arrays.h"
 #include "histo/Conversion/Passes.h"
-#include "histo/IR/HistoOps.h"
 #include "histo/IR/Source.h"
-#include "histo/Pipelines/Pipelines.h"
-#include "histo/Planning/Passes.h"
-#include "histo/Transforms/Passes.h"
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/Linalg/Utils/Utils.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/IR/Module.h"
 
 using namespace mlir;
@@ -79,49 +70,36 @@ LogicalResult Session::read(StringRef source) {
     return failure();
   }
 
-  if (!options.function.empty()) {
-    auto chosen = module->lookupSymbol<func::FuncOp>(options.function);
-    if (!chosen || chosen.isExternal())
-      return emitError() << options.sourceName << " defines no function @"
-                         << options.function;
-    for (auto function : module->getOps<func::FuncOp>())
-      function.setPrivate();
-    chosen.setPublic();
-  }
-
-  // This comes first, as a raised op is not one that the user wrote.
-  context.loadDialect<bufferization::BufferizationDialect>();
-  module->walk(protectUnnamedArguments);
-  return options.raise ? raise() : success();
-}
-
-LogicalResult Session::parse(StringRef source) {
-  if (failed(read(source)) || failed(run(*module, [](OpPassManager &pm) {
-        pm.addPass(createHistoImportStableHLOPass());
-      })))
-    return failure();
-  // The inliner crashes on an unregistered op with a region.
-  if (failed(checkOpsAreKnown(*module, /*onlyWithRegions=*/true)) ||
-      failed(checkInlinedSize(*module)))
-    return failure();
-  if (failed(run(*module, [](OpPassManager &pm) {
-        pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
-        pm.addPass(createSymbolDCEPass());
-      })))
-    return failure();
-  return checkOpsAreKnown(*module, /*onlyWithRegions=*/false);
-}
-
-LogicalResult Session::raise() {
-  LogicalResult built = success();
-  LogicalResult ran = run(*module, [&](OpPassManager &pm) {
+  LogicalResult built = run(Stage::Prepare);
+  if (failed(built) || !options.raise)
+    return built;
+  LogicalResult raised = run(*module, [&](OpPassManager &pm) {
     built =
         buildRaisePipeline(pm, options.raiseOptions, UnknownLoc::get(&context));
   });
-  return failure(failed(built) || failed(ran));
+  return failure(failed(built) || failed(raised));
 }
 
-FailureOr<SmallVector<func::FuncOp>> Session::getFunctions(bool onlyOne) {
+LogicalResult Session::run(ArrayRef<Stage> stages) {
+  ProgramOptions pipeline;
+  pipeline.chip = options.chip;
+  pipeline.plan = options.plan;
+  pipeline.tuning = options.tuning;
+  pipeline.explain = options.explain;
+  pipeline.function = options.function;
+  if (options.scratchLimit)
+    pipeline.scratchLimit =
+        std::min<uint64_t>(*options.scratchLimit, INT64_MAX);
+  return run(*module, [&](OpPassManager &pm) {
+    for (Stage stage : stages)
+      buildProgramStage(pm, stage, pipeline);
+  });
+}
+
+FailureOr<SmallVector<func::FuncOp>> Session::import(StringRef source,
+                                                     bool onlyOne) {
+  if (failed(read(source)) || failed(run(Stage::Import)))
+    return failure();
   auto functions = llvm::to_vector(module->getOps<func::FuncOp>());
   size_t candidates = llvm::count_if(
       functions, [](func::FuncOp function) { return function.isPublic(); });
@@ -136,22 +114,9 @@ FailureOr<SmallVector<func::FuncOp>> Session::getFunctions(bool onlyOne) {
   return functions;
 }
 
-LogicalResult Session::bufferize() {
-  if (!options.chip.empty())
-    for (auto function : module->getOps<func::FuncOp>())
-      markOnDevice(function);
-  return failure(failed(run(*module,
-                            [&](OpPassManager &pm) {
-                              buildFrontPipeline(pm, {options.explain,
-                                                      /*allResults=*/true,
-                                                      /*allReductions=*/true});
-                            })) ||
-                 failed(checkConstantSize(*module)));
-}
-
 FailureOr<std::vector<Signature>>
 Session::runFront(ArrayRef<func::FuncOp> functions) {
-  if (failed(bufferize()))
+  if (failed(run(Stage::Front)))
     return failure();
   std::vector<Signature> signatures;
   for (func::FuncOp function : functions) {
@@ -163,48 +128,17 @@ Session::runFront(ArrayRef<func::FuncOp> functions) {
   return signatures;
 }
 
-/// Callers pass plain pointers.
-static void dropMemorySpaces(ModuleOp module) {
-  AttrTypeReplacer replacer;
-  replacer.addReplacement([](MemRefType type) -> Type {
-    return MemRefType::get(type.getShape(), type.getElementType(),
-                           type.getLayout());
-  });
-  for (auto function : module.getOps<func::FuncOp>())
-    replacer.recursivelyReplaceElementsIn(function, /*replaceAttrs=*/true,
-                                          /*replaceLocs=*/false,
-                                          /*replaceTypes=*/true);
-}
-
 LogicalResult Session::lowerForDevice(MutableArrayRef<Signature> signatures) {
-  bool isOnCpu = options.chip.empty();
-  if (!isOnCpu && failed(lowerToKernels()))
+  if (failed(run(Stage::Device)))
     return failure();
   for (Signature &signature : signatures)
     signature.describeLowered(*module);
-  dropMemorySpaces(*module);
-  return run(*module, [&](OpPassManager &pm) {
-    if (isOnCpu) {
-      // The CPU has no use for a plan, but a misspelt one is still an error.
-      pm.addPass(createHistoConfigurePass({"", options.plan, -1, ""}));
-      pm.addPass(createHistoGuardOpsPass());
-      buildThreadsPipeline(pm);
-    }
-    pm.addPass(createHistoToRuntimePass());
-  });
+  return run(Stage::Runtime);
 }
 
 std::unique_ptr<llvm::Module>
 Session::translateHost(llvm::LLVMContext &llvmContext) {
-  // Upstream would copy a strided array by calling its own runtime.
-  module->walk([](memref::CopyOp copy) {
-    OpBuilder builder(copy);
-    builder.getContext()->loadDialect<linalg::LinalgDialect>();
-    linalg::makeMemRefCopyOp(builder, copy.getLoc(), copy.getSource(),
-                             copy.getTarget());
-    copy.erase();
-  });
-  if (failed(run(*module, buildHostToLLVMPipeline)))
+  if (failed(run(Stage::Host)))
     return nullptr;
   return translateModuleToLLVMIR(*module, llvmContext);
 }
@@ -220,23 +154,8 @@ LogicalResult Session::run(Operation *op,
   return result;
 }
 
-LogicalResult Session::lowerToKernels() {
-  LowerToNVVMOptions pipeline;
-  pipeline.chip = options.chip;
-  pipeline.plan = options.plan;
-  pipeline.tuning = options.tuning;
-  pipeline.explain = options.explain;
-  if (options.scratchLimit)
-    pipeline.scratchLimit =
-        std::min<uint64_t>(*options.scratchLimit, INT64_MAX);
-  return run(*module,
-             [&](OpPassManager &pm) { buildKernelPipeline(pm, pipeline); });
-}
-
 FailureOr<std::string> Session::compileKernels(Operation *kernels) {
-  if (failed(run(kernels, [](OpPassManager &pm) {
-        pm.addPass(createHistoToNVVMPass());
-      })))
+  if (failed(run(kernels, buildKernelsToNVVMPipeline)))
     return failure();
   return translateToPTX(cast<gpu::GPUModuleOp>(kernels));
 }

@@ -8,9 +8,9 @@
 #define HISTO_LIB_COMPILER_SESSION_H
 
 #include "Signature.h"
+#include "histo/Pipelines/Pipelines.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
-#include "mlir/Pass/PassManager.h"
 #include "llvm/Support/SourceMgr.h"
 
 namespace llvm {
@@ -27,23 +27,20 @@ public:
 
   /// Parses `source`, and raises it if the options say so.
   LogicalResult read(StringRef source);
-  /// The same, and then inlines calls and refuses ops that histo does not know.
-  LogicalResult parse(StringRef source);
+  /// Runs these stages on the module.
+  LogicalResult run(ArrayRef<Stage> stages);
+  LogicalResult run(Operation *op,
+                    function_ref<void(OpPassManager &)> buildPipeline);
 
-  /// The public functions, which must be all that is left.
-  FailureOr<SmallVector<func::FuncOp>> getFunctions(bool onlyOne);
-  /// Runs the front pipeline. The second also describes the functions.
-  LogicalResult bufferize();
+  /// Takes `source` as far as the front, and gives its public functions, which
+  /// must be all that is left.
+  FailureOr<SmallVector<func::FuncOp>> import(StringRef source, bool onlyOne);
+  /// Runs the front, and describes the functions.
   FailureOr<std::vector<Signature>> runFront(ArrayRef<func::FuncOp> functions);
-  /// Leaves loops, or kernels and calls of the runtime. Follows the front.
+  /// Goes on to calls of the runtime, and completes the descriptions.
   LogicalResult lowerForDevice(MutableArrayRef<Signature> signatures);
   /// Follows that, once the kernels are embedded or taken out. Null on failure.
   std::unique_ptr<llvm::Module> translateHost(llvm::LLVMContext &llvmContext);
-
-  LogicalResult run(Operation *op,
-                    function_ref<void(OpPassManager &)> buildPipeline);
-  /// Turns the ops into kernels for the options' chip. Follows the front.
-  LogicalResult lowerToKernels();
   /// Lowers a module of kernels in place, and compiles it.
   FailureOr<std::string> compileKernels(Operation *kernels);
 
@@ -56,7 +53,6 @@ public:
   std::string lastError;
 
 private:
-  LogicalResult raise();
   void report(Diagnostic &diagnostic);
 
   llvm::SourceMgr sources;

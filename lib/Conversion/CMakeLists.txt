@@ -14,12 +14,12 @@ add_histo_component(HistoConversion EXPORTED
   Common/Quantiles.cpp
   Common/RowScan.cpp
   Common/Sorting.cpp
-  CPU/CallLibm.cpp
   CPU/CheckAllocations.cpp
   CPU/Counters.cpp
   CPU/EdgeSearch.cpp
   CPU/GuardOps.cpp
   CPU/HistoToCPU.cpp
+  CPU/HostLibraries.cpp
   CPU/Loops.cpp
   CPU/Poller.cpp
   CPU/Quantile.cpp
@@ -43,7 +43,6 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Device/KernelModule.cpp
   GPU/Device/Scan.cpp
   GPU/Device/ThreadBlock.cpp
-  GPU/Host/CheckHost.cpp
   GPU/Host/CheckScratch.cpp
   GPU/Host/Dispatcher.cpp
   GPU/Host/DropAddressSpaces.cpp
@@ -92,7 +91,7 @@ add_histo_component(HistoConversion EXPORTED
   NVVM/TranslateToPTX.cpp
   Runtime/HistoToRuntime.cpp
   USES HistoIR HistoPlanning
-  MLIR MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM MLIRGPUDialect
+  MLIR MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM MLIRGPUTransforms
        MLIRGPUToNVVMTransforms MLIRLinalgDialect MLIRMathToLLVM
        MLIRMemRefToLLVM MLIRMemRefUtils MLIRNVVMDialect
        MLIRSCFToControlFlow MLIRUBToLLVM MLIRVectorToLLVM

@@ -1,7 +1,7 @@
 add_histo_component(HistoPipelines EXPORTED
   Pipelines.cpp
   RegisterDialects.cpp
-  USES HistoConversion HistoPlanning HistoTransforms
+  USES HistoConversion HistoImport
   MLIR MLIRAffineToStandard MLIRArithValueBoundsOpInterfaceImpl
        MLIRBufferizationPipelines MLIRBufferizationToMemRef
        MLIRBufferizationTransforms MLIRControlFlowTransforms

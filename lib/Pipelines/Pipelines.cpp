@@ -8,6 +8,7 @@
 
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
+#include "histo/Import/Passes.h"
 #include "histo/Planning/Passes.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -122,6 +123,10 @@ void histo::buildThreadsPipeline(OpPassManager &pm) {
   finishForCpu(pm);
 }
 
+void histo::buildKernelsToNVVMPipeline(OpPassManager &pm) {
+  pm.addPass(createHistoToNVVMPass());
+}
+
 void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
                                      const LowerToNVVMOptions &options) {
   if (options.front) {
@@ -133,12 +138,13 @@ void histo::buildLowerToNVVMPipeline(OpPassManager &pm,
   pm.addPass(createHistoOrderLaunchesPass());
   buildKernelPipeline(pm, options);
   pm.addPass(createHistoToRuntimePass());
-  pm.addNestedPass<gpu::GPUModuleOp>(createHistoToNVVMPass());
+  buildKernelsToNVVMPipeline(pm.nest<gpu::GPUModuleOp>());
   if (options.embedPTX)
     pm.addPass(createHistoEmbedPTXPass());
 }
 
 void histo::buildHostToLLVMPipeline(OpPassManager &pm) {
+  pm.addPass(createHistoExpandCopiesPass());
   pm.addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createHistoCallLibmPass());
   // Few C libraries can round to bf16.
@@ -153,6 +159,45 @@ void histo::buildHostToLLVMPipeline(OpPassManager &pm) {
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
+void histo::buildProgramStage(OpPassManager &pm, Stage stage,
+                              const ProgramOptions &options) {
+  bool isOnCpu = options.chip.empty();
+  switch (stage) {
+  case Stage::Prepare:
+    return pm.addPass(createHistoPreparePass({options.function}));
+  case Stage::Import:
+    pm.addPass(createHistoImportStableHLOPass());
+    pm.addPass(createHistoCheckInputPass());
+    pm.addPass(createInlinerPass({}, /*defaultPipelineBuilder=*/nullptr));
+    pm.addPass(createSymbolDCEPass());
+    return pm.addPass(createHistoCheckInputPass({/*inlined=*/true}));
+  case Stage::Front:
+    if (!isOnCpu)
+      pm.addPass(createHistoPlacePass({/*all=*/true}));
+    buildFrontPipeline(
+        pm, {options.explain, /*allResults=*/true, /*allReductions=*/true});
+    return pm.addPass(createHistoCheckInputPass({/*inlined=*/true}));
+  case Stage::Device:
+    if (!isOnCpu)
+      buildKernelPipeline(pm, options);
+    // Callers pass plain pointers.
+    pm.addPass(createHistoDropAddressSpacesPass({/*all=*/true}));
+    if (!isOnCpu)
+      return;
+    // The CPU has no use for a plan, but a misspelt one is still an error.
+    pm.addPass(createHistoConfigurePass({"", options.plan, -1, ""}));
+    pm.addPass(createHistoGuardOpsPass());
+    return buildThreadsPipeline(pm);
+  case Stage::Runtime:
+    return pm.addPass(createHistoToRuntimePass());
+  case Stage::Kernels:
+    buildKernelsToNVVMPipeline(pm.nest<gpu::GPUModuleOp>());
+    return pm.addPass(createHistoEmbedPTXPass());
+  case Stage::Host:
+    return buildHostToLLVMPipeline(pm);
+  }
+}
+
 template <void BuildMiddle(OpPassManager &)>
 static void buildLowerForCpuPipeline(OpPassManager &pm) {
   FrontOptions options;
@@ -163,6 +208,7 @@ static void buildLowerForCpuPipeline(OpPassManager &pm) {
 }
 
 void histo::registerPasses() {
+  registerHistoImportPasses();
   registerHistoTransformPasses();
   registerHistoPlanningPasses();
   registerHistoConversionPasses();
@@ -187,6 +233,15 @@ void histo::registerPasses() {
   registerPass([] { return createReconcileUnrealizedCastsPass(); });
   registerPass([] { return createSCFToControlFlowPass(); });
 
+  PassPipelineRegistration<ProgramOptions>(
+      "histo-program",
+      "Do all that histo-compile does for an object, down to the LLVM dialect",
+      [](OpPassManager &pm, const ProgramOptions &options) {
+        for (Stage stage : llvm::enum_seq_inclusive(
+                 Stage::Prepare, Stage::Host,
+                 llvm::force_iteration_on_noniterable_enum))
+          buildProgramStage(pm, stage, options);
+      });
   PassPipelineRegistration<>("histo-front",
                              "Generalize, fuse and bufferize histo ops",
                              [](OpPassManager &pm) { buildFrontPipeline(pm); });

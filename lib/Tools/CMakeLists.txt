@@ -8,6 +8,6 @@ add_histo_component(HistoTools LIGHT
   Npy.cpp
   OptMain.cpp
   RunMain.cpp
-  USES HistoCompiler
+  USES HistoExport
   MLIR MLIROptLib)
 target_compile_definitions(HistoTools PRIVATE HISTO_VERSION="${PROJECT_VERSION}")

@@ -1,30 +1,21 @@
 add_histo_component(HistoTransforms EXPORTED
   Arrays.cpp
   BufferizableOpInterfaceImpl.cpp
-  Decompose.cpp
-  ElementwiseToLinalg.cpp
-  Fuse.cpp
-  FuseLinalg.cpp
-  FuseProducers.cpp
-  FuseSiblings.cpp
-  FuseViews.cpp
   Generalize.cpp
   GenericBuilder.cpp
-  ImportScalars.cpp
-  ImportStableHLO.cpp
-  Isolate.cpp
-  LoopNest.cpp
-  Raise.cpp
-  RaiseLoops.cpp
-  RaiseOneHot.cpp
-  RaiseScatters.cpp
   ResultsToArguments.cpp
   ShapeInterfaceImpl.cpp
-  TakeReductions.cpp
   TilingInterfaceImpl.cpp
+  Fusion/Fuse.cpp
+  Fusion/Producers.cpp
+  Fusion/Siblings.cpp
+  Fusion/Views.cpp
+  Linalg/Decompose.cpp
+  Linalg/ElementwiseToLinalg.cpp
+  Linalg/FuseLinalg.cpp
   USES HistoIR
-  MLIR MLIRAffineDialect MLIRAnalysis MLIRArithUtils MLIRBufferizationDialect
+  MLIR MLIRAffineDialect MLIRArithUtils MLIRBufferizationTransforms
        MLIRFuncDialect MLIRLinalgDialect MLIRLinalgTransforms
        MLIRMemRefDialect MLIRMemRefTransforms
        MLIRMemRefUtils MLIRPass MLIRTensorDialect MLIRTilingInterface
-       MLIRTransformUtils MLIRValueBoundsOpInterface)
+       MLIRTransformUtils)

@@ -10,6 +10,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -158,44 +159,66 @@ static void copyOtherResults(Operation *terminator) {
   }
 }
 
-/// The caller has measured already, so the function asks its `output` instead.
-static void takeMeasuredSizes(memref::AllocOp alloc, BlockArgument output) {
-  auto b =
-      ImplicitLocOpBuilder::atBlockBegin(alloc.getLoc(), output.getOwner());
-  for (auto [dim, size] : llvm::enumerate(alloc.getMixedSizes()))
-    if (auto value = dyn_cast<Value>(size);
-        value && isMeasuring(value.getDefiningOp()))
-      value.replaceAllUsesWith(memref::DimOp::create(b, output, dim));
+static void setResults(func::FuncOp function, ValueRange results) {
+  function.front().getTerminator()->setOperands(results);
+  function.setType(FunctionType::get(
+      function.getContext(), function.getArgumentTypes(), results.getTypes()));
+}
+
+/// Makes each of `allocs` a trailing argument. Upstream converts all of a
+/// function's results, so for that time these are its only ones.
+static LogicalResult promote(func::FuncOp function, ValueRange allocs) {
+  bufferization::BufferResultsToOutParamsOpts options;
+  options.filterFn = [&](func::FuncOp *other) { return *other == function; };
+  options.hoistStaticAllocs = options.hoistDynamicAllocs =
+      options.modifyPublicFunctions = true;
+  // This op's operands follow the arrays as they are replaced.
+  Operation *results = function.front().getTerminator()->clone();
+  Attribute attrs = function.removeResAttrsAttr();
+  setResults(function, allocs);
+  LogicalResult promoted = bufferization::promoteBufferResultsToOutParams(
+      function->getParentOfType<ModuleOp>(), options);
+  setResults(function, results->getOperands());
+  results->erase();
+  if (attrs)
+    function.setResAttrsAttr(cast<ArrayAttr>(attrs));
+  return promoted;
 }
 
 static LogicalResult convertResults(func::FuncOp function) {
-  Operation *terminator = function.front().getTerminator();
-  SetVector<memref::AllocOp> allocs;
+  SetVector<Value> allocs;
   SmallVector<Value> sizes;
-  for (Value result : terminator->getOperands()) {
+  for (Value result : function.front().getTerminator()->getOperands()) {
     auto alloc = skipCasts(result).getDefiningOp<memref::AllocOp>();
     if (alloc && canOutline(alloc->getOperands()) && allocs.insert(alloc))
       llvm::append_range(sizes, alloc.getDynamicSizes());
   }
   if (!sizes.empty())
     outline(function, getSizesFunctionName(function.getName()), sizes);
+  unsigned numInputs = function.getNumArguments();
+  if (failed(promote(function, allocs.getArrayRef())))
+    return failure();
 
-  Builder builder(function);
-  for (memref::AllocOp alloc : allocs) {
-    DictionaryAttr attrs = builder.getDictionaryAttr(
-        builder.getNamedAttr(kOutputAttrName, builder.getUnitAttr()));
-    if (failed(function.insertArgument(function.getNumArguments(),
-                                       alloc.getType(), attrs, alloc.getLoc())))
-      return failure();
-    takeMeasuredSizes(alloc, function.getArguments().back());
-    alloc.replaceAllUsesWith(function.getArguments().back());
-    alloc.erase();
+  auto b =
+      ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
+  ArrayRef<Value> rest = sizes;
+  for (BlockArgument output : function.getArguments().drop_front(numInputs)) {
+    function.setArgAttr(output.getArgNumber(), kOutputAttrName,
+                        b.getUnitAttr());
+    // The caller has measured already, so the function asks its output instead.
+    for (auto [dim, size] :
+         llvm::enumerate(cast<MemRefType>(output.getType()).getShape()))
+      if (Value given =
+              ShapedType::isDynamic(size) ? rest.consume_front() : nullptr;
+          given && isMeasuring(given.getDefiningOp()))
+        given.replaceAllUsesWith(memref::DimOp::create(b, output, dim));
   }
   function.walk([](func::CallOp call) {
     if (isMeasuring(call) && call.use_empty())
       call.erase();
   });
 
+  Operation *terminator = function.front().getTerminator();
   BitVector dropped(function.getNumResults());
   for (auto [position, result] : llvm::enumerate(terminator->getOperands())) {
     auto argument = dyn_cast<BlockArgument>(skipCasts(result));
@@ -203,7 +226,7 @@ static LogicalResult convertResults(func::FuncOp function) {
         function.getArgAttr(argument.getArgNumber(), kResultAttrName))
       continue;
     function.setArgAttr(argument.getArgNumber(), kResultAttrName,
-                        builder.getI64IntegerAttr(position));
+                        b.getI64IntegerAttr(position));
     dropped.set(position);
   }
   terminator->eraseOperands(dropped);
@@ -228,13 +251,8 @@ struct ResultsToArgumentsPass
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (!isEntryPoint(function))
         continue;
-      if (copy) {
-        Operation *terminator = function.front().getTerminator();
-        copyOtherResults(terminator);
-        function.setType(FunctionType::get(&getContext(),
-                                           function.getArgumentTypes(),
-                                           terminator->getOperandTypes()));
-      }
+      if (copy)
+        copyOtherResults(function.front().getTerminator());
       if (failed(convertResults(function)))
         return signalPassFailure();
     }

@@ -24,9 +24,6 @@ namespace mlir::histo {
 /// histo-to-gpu therefore puts in scratch memory.
 bool isTemporary(Operation *op);
 
-/// Emits an error unless only histograms touch the arrays under `root`.
-LogicalResult verifyHostLeavesArrays(Operation *root);
-
 /// The kernels of `module`, in order.
 SmallVector<StringRef> getKernelNames(gpu::GPUModuleOp module);
 

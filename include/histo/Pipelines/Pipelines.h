@@ -72,6 +72,34 @@ void buildLowerToNVVMPipeline(OpPassManager &pm,
 /// Lowers the upstream ops that the pipelines above leave on the host.
 void buildHostToLLVMPipeline(OpPassManager &pm);
 
+/// What histo-run, histo-compile and the C API do to a module, in order. They
+/// take it a stage at a time, and `histo-opt --histo-program` runs them all.
+enum class Stage {
+  /// Chooses the function. Raising, if it is asked for, follows this.
+  Prepare,
+  /// Leaves public functions with no calls and no foreign ops.
+  Import,
+  Front,
+  /// Leaves kernels and launches or, with no chip, tasks for the CPU.
+  Device,
+  Runtime,
+  /// Compiles the kernels. A program that compiles each on demand skips this.
+  Kernels,
+  Host
+};
+
+struct ProgramOptions : LowerToNVVMOptions {
+  Option<std::string> function{
+      *this, "function",
+      llvm::cl::desc("The function to compile, if there are several")};
+};
+
+void buildProgramStage(OpPassManager &pm, Stage stage,
+                       const ProgramOptions &options);
+
+/// Lowers a `gpu.module` of kernels, to be translated to PTX.
+void buildKernelsToNVVMPipeline(OpPassManager &pm);
+
 /// Registers histo, the dialects that it works with, and their interfaces.
 void registerDialects(DialectRegistry &registry);
 

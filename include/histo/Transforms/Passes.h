@@ -16,15 +16,6 @@ namespace mlir::histo {
 #define GEN_PASS_REGISTRATION
 #include "histo/TransformPasses.h.inc"
 
-/// Copies `op` to a new function in `module`, with the producers that can fuse
-/// into it and that round no float. Returns the values to call that with.
-SmallVector<Value> copyWithProducers(Operation *op, ModuleOp module,
-                                     StringRef name);
-
-/// Erases `op` if nothing uses it, and then what only it used. That may be
-/// unregistered StableHLO, which nothing else removes.
-void eraseIfUnused(Operation *op);
-
 /// Lets one-shot bufferization handle histo's ops.
 void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
 

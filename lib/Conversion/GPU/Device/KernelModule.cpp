@@ -7,9 +7,9 @@
 #include "GPU/Device/KernelModule.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/GPU/Utils/GPUUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -52,7 +52,7 @@ SymbolRefAttr KernelModule::declare(Operation *op, const Twine &role,
 }
 
 /// A global of the host is not in the device's memory, so it gets a twin.
-Value KernelModule::copyConstant(Emitter &e, memref::GetGlobalOp constant) {
+void KernelModule::copyConstant(memref::GetGlobalOp constant) {
   Operation *original =
       SymbolTable::lookupNearestSymbolFrom(constant, constant.getNameAttr());
   StringAttr &name = constants[original];
@@ -61,41 +61,36 @@ Value KernelModule::copyConstant(Emitter &e, memref::GetGlobalOp constant) {
     SymbolTable::setSymbolName(copy, "histo_constant");
     name = kernels.insert(copy);
   }
-  return memref::GetGlobalOp::create(e, constant.getType(), name);
+  constant.setName(name);
 }
 
-SmallVector<Value> KernelModule::define(Emitter &e, SymbolRefAttr kernel,
-                                        Emitter::Body body) {
-  auto function = kernels.lookup<gpu::GPUFuncOp>(kernel.getLeafReference());
-  assert(function && function.getNumArguments() == 0 &&
-         "a kernel is declared, and defined once");
+gpu::LaunchOp histo::emitLaunch(Emitter &e, Expr blocks, int64_t threads,
+                                Emitter::Body body) {
+  Value one = e.index(1);
+  auto launch =
+      gpu::LaunchOp::create(e, blocks, one, one, e.index(threads), one, one);
+  markOnDevice(launch);
   OpBuilder::InsertionGuard guard(e);
-
-  // The body is emitted in the host function, where its captures are in scope,
-  // and moves to the module once it has none.
-  function->moveBefore(e.getInsertionBlock(), e.getInsertionPoint());
-  e.setInsertionPointToStart(&function.front());
+  e.setInsertionPointToEnd(&launch.getBody().front());
+  e.setInsertionPoint(gpu::TerminatorOp::create(e));
   body();
+  return launch;
+}
 
-  SetVector<Value> used;
-  getUsedValuesDefinedAbove(function.getBody(), used);
+SmallVector<Value> KernelModule::define(SymbolRefAttr kernel,
+                                        gpu::LaunchOp launch) {
+  // Sinking cannot fail for ops that have no operands.
+  (void)sinkOperationsIntoLaunchOp(launch, [](Operation *op) {
+    return matchPattern(op, m_Constant()) || isa<memref::GetGlobalOp>(op);
+  });
+  launch.walk([&](memref::GetGlobalOp constant) { copyConstant(constant); });
   SmallVector<Value> captures;
-  e.setInsertionPointToStart(&function.front());
-  for (Value value : used) {
-    Value inside;
-    if (matchPattern(value, m_Constant())) {
-      inside = e.clone(*value.getDefiningOp())->getResult(0);
-    } else if (auto constant = value.getDefiningOp<memref::GetGlobalOp>()) {
-      inside = copyConstant(e, constant);
-    } else {
-      inside = function.front().addArgument(value.getType(), value.getLoc());
-      captures.push_back(value);
-    }
-    replaceAllUsesInRegionWith(value, inside, function.getBody());
-  }
-  function.setFunctionType(
-      e.getFunctionType(ValueRange(captures).getTypes(), {}));
-  Block &module = kernels.getOp()->getRegion(0).front();
-  function->moveBefore(&module, module.end());
+  OwningOpRef<gpu::GPUFuncOp> outlined =
+      outlineKernelFunc(launch, kernel.getLeafReference(), captures);
+  launch.erase();
+  auto function = kernels.lookup<gpu::GPUFuncOp>(kernel.getLeafReference());
+  function.getBody().takeBody(outlined->getBody());
+  function.setFunctionType(outlined->getFunctionType());
+  function->moveBefore(function->getBlock(), function->getBlock()->end());
   return captures;
 }

@@ -9,11 +9,16 @@
 
 #include "Common/Emitter.h"
 #include "histo/IR/HistoDialect.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
 
 namespace mlir::histo {
+
+/// Emits a launch that histo-to-gpu will make a kernel of.
+gpu::LaunchOp emitLaunch(Emitter &e, Expr blocks, int64_t threads,
+                         Emitter::Body body);
 
 class KernelModule {
 public:
@@ -24,13 +29,17 @@ public:
   SymbolRefAttr declare(Operation *op, const Twine &role, int64_t threads,
                         int64_t blocksPerSM);
 
-  /// Emits the body of a declared kernel. It may use any value of the host;
-  /// returns those that a launch has to pass for it.
+  /// Outlines `launch` as the body of a declared kernel, and erases it. Returns
+  /// the values of the host that a launch of the kernel has to pass.
+  SmallVector<Value> define(SymbolRefAttr kernel, gpu::LaunchOp launch);
+  /// The same for the code that `body` emits.
   SmallVector<Value> define(Emitter &e, SymbolRefAttr kernel,
-                            Emitter::Body body);
+                            Emitter::Body body) {
+    return define(kernel, emitLaunch(e, e.index(1), /*threads=*/1, body));
+  }
 
 private:
-  Value copyConstant(Emitter &e, memref::GetGlobalOp constant);
+  void copyConstant(memref::GetGlobalOp constant);
 
   SymbolTable kernels;
   DenseMap<Operation *, StringAttr> constants;

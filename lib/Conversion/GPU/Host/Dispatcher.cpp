@@ -15,7 +15,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Host/Dispatcher.h"
+#include "GPU/Host/Host.h"
 
 #include "GPU/Tiers/Common/Launcher.h"
 #include "histo/IR/LoweredOps.h"
@@ -79,4 +79,5 @@ void histo::emitDispatch(StructuredOp op, TargetAttr target,
         isPending = isPending & !isLaunched.get();
     }
   });
+  op.erase();
 }

@@ -29,10 +29,12 @@ static bool isGlobal(Attribute space) {
 namespace {
 struct DropAddressSpacesPass
     : histo::impl::HistoDropAddressSpacesPassBase<DropAddressSpacesPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     AttrTypeReplacer replacer;
-    replacer.addReplacement([](MemRefType type) -> Type {
-      if (!isGlobal(type.getMemorySpace()))
+    replacer.addReplacement([&](MemRefType type) -> Type {
+      if (!all && !isGlobal(type.getMemorySpace()))
         return type;
       return MemRefType(MemRefType::Builder(type).setMemorySpace(nullptr));
     });
@@ -42,7 +44,7 @@ struct DropAddressSpacesPass
                                             /*replaceTypes=*/true);
     };
     for (Operation &function : *getOperation().getBody())
-      if (isOnDevice(&function))
+      if (all ? isa<FunctionOpInterface>(function) : isOnDevice(&function))
         dropWithin(&function);
     getOperation().walk([&](Operation *op) {
       if (!isa<StructuredOp>(op))

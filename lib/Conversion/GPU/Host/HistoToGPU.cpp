@@ -5,8 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/IndexSpace.h"
-#include "GPU/Host/Dispatcher.h"
-#include "GPU/Host/Temporaries.h"
+#include "GPU/Host/Host.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/Workload.h"
@@ -49,12 +48,9 @@ static void outline(gpu::LaunchOp op, KernelModule &kernels) {
   int64_t threads = getConstantIntValue(op.getBlockSizeX()).value_or(1);
   SymbolRefAttr name =
       kernels.declare(op, threads == 1 ? "serial" : "parallel", threads, 1);
-  SmallVector<Value> args = kernels.define(e, name, [&] {
-    IRMapping values;
-    for (Operation &nested : op.getBody().front().without_terminator())
-      e.clone(nested, values);
-  });
   Expr blocks = e.wrap(op.getGridSizeX());
+  e.setInsertionPointAfter(op);
+  SmallVector<Value> args = kernels.define(name, op);
   e.when(blocks != 0, [&] {
     LaunchOp::create(e, name, /*cooperative=*/false, threads, e.index(0),
                      blocks, args);
@@ -86,13 +82,11 @@ static LogicalResult lowerModule(ModuleOp module) {
   llvm::erase_if(ops, llvm::IsaPred<memref::AllocOp>);
   lowerTemporaries(module, *target);
   KernelModule kernels(module, *target);
-  for (Operation *op : ops) {
+  for (Operation *op : ops)
     if (auto launch = dyn_cast<gpu::LaunchOp>(op))
       outline(launch, kernels);
     else
       emitDispatch(cast<StructuredOp>(op), *target, kernels);
-    op->erase();
-  }
   return success();
 }
 

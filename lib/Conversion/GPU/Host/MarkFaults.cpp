@@ -11,8 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/IndexSpace.h"
-#include "GPU/Host/MarkKernels.h"
-#include "GPU/Offload/Offload.h"
+#include "GPU/Host/Host.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"

@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Host/MarkKernels.h"
+#include "GPU/Host/Host.h"
 
 #include "Common/BinRule.h"
 #include "Common/Edges.h"

@@ -15,7 +15,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Host/Placement.h"
+#include "GPU/Host/Host.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Host/Placement.h"
+#include "GPU/Host/Host.h"
 
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoDialect.h"
@@ -44,7 +44,9 @@ histo::findJoinedFunctions(ModuleOp module,
   return found;
 }
 
-SetVector<Operation *> histo::findDeviceFunctions(ModuleOp module) {
+/// Those whose arrays are all on the GPU: they are joined to one of histo's
+/// ops, and to nothing that may move arrays between the host and the GPU.
+static SetVector<Operation *> findDeviceFunctions(ModuleOp module) {
   SetVector<Operation *> found = findJoinedFunctions(module, [](Operation *op) {
     return isa_and_present<HistoDialect>(op->getDialect());
   });
@@ -58,8 +60,14 @@ SetVector<Operation *> histo::findDeviceFunctions(ModuleOp module) {
 
 namespace {
 struct PlacePass : histo::impl::HistoPlacePassBase<PlacePass> {
+  using Base::Base;
+
   void runOnOperation() override {
-    llvm::for_each(findDeviceFunctions(getOperation()), markOnDevice);
+    if (all)
+      llvm::for_each(getOperation().getOps<FunctionOpInterface>(),
+                     markOnDevice);
+    else
+      llvm::for_each(findDeviceFunctions(getOperation()), markOnDevice);
   }
 };
 } // namespace

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Host/Temporaries.h"
+#include "GPU/Host/Host.h"
 
 #include "GPU/Device/Buffers.h"
 #include "histo/Conversion/Passes.h"

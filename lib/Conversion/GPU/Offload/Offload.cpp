@@ -7,9 +7,10 @@
 //   copy to the device the constants whose address is needed
 //   make each op on arrays check its sizes
 //   lower linalg to loops; make launches of loops and of accesses
-//   move loads into the kernels that use them; read back the others
+//   move loads into the kernels that use them
 //   have an assertion set a status
-//   end each temporary after its last use
+//   free each temporary after its last use
+//   read back the loads that are left
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,12 +23,14 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Dominance.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOOFFLOADPASS
@@ -139,28 +142,18 @@ static void stageConstant(memref::GetGlobalOp constant) {
   memref::CopyOp::create(b, constant, copy);
 }
 
-/// The last op of its block that uses `alloc`, or null if that outlives the
-/// block.
-static Operation *findLastUse(memref::AllocOp alloc,
-                              const BufferViewFlowAnalysis &flow) {
-  Operation *last = alloc;
-  SetVector<Value> aliases(llvm::from_range, flow.resolve(alloc));
-  for (size_t next = 0; next < aliases.size(); ++next) {
-    for (Operation *user : aliases[next].getUsers()) {
-      // An address that is read back is a use too.
-      if (isa<memref::ExtractAlignedPointerAsIndexOp, arith::AddIOp>(user))
-        aliases.insert(user->getResult(0));
+/// Whether `alloc` may be used after its block has ended.
+static bool escapes(memref::AllocOp alloc, const BufferViewFlowAnalysis &flow) {
+  return llvm::any_of(flow.resolve(alloc), [&](Value alias) {
+    return llvm::any_of(alias.getUsers(), [&](Operation *user) {
       Operation *inBlock = alloc->getBlock()->findAncestorOpInBlock(*user);
-      if (!inBlock || inBlock->hasTrait<OpTrait::IsTerminator>())
-        return nullptr;
-      last = last->isBeforeInBlock(inBlock) ? inBlock : last;
-    }
-  }
-  return last;
+      return !inBlock || inBlock->hasTrait<OpTrait::IsTerminator>();
+    });
+  });
 }
 
-/// Frees each array of the host after its last use, for histo-to-gpu to put it
-/// in scratch memory.
+/// Frees each array of the host at the end of its block, and marks it for
+/// histo-to-gpu to put in scratch memory.
 static LogicalResult placeTemporaries(func::FuncOp function) {
   BufferViewFlowAnalysis flow(function);
   DominanceInfo dominance;
@@ -169,8 +162,7 @@ static LogicalResult placeTemporaries(func::FuncOp function) {
   for (memref::AllocOp alloc : allocs) {
     if (!alloc.getType().getLayout().isIdentity())
       return refuse(alloc, "it has a layout");
-    Operation *last = findLastUse(alloc, flow);
-    for (; !last; last = findLastUse(alloc, flow)) {
+    while (escapes(alloc, flow)) {
       auto branch = dyn_cast<scf::IfOp>(alloc->getParentOp());
       if (!branch || !llvm::all_of(alloc->getOperands(), [&](Value size) {
             return dominance.properlyDominates(size, branch);
@@ -178,14 +170,13 @@ static LogicalResult placeTemporaries(func::FuncOp function) {
         return refuse(alloc, "the array outlives the block that makes it");
       alloc->moveBefore(branch);
     }
-    ImplicitLocOpBuilder b(alloc.getLoc(), last->getNextNode());
+    ImplicitLocOpBuilder b(alloc.getLoc(), alloc->getBlock()->getTerminator());
     memref::DeallocOp::create(b, alloc);
     markOnDevice(alloc);
   }
   return success();
 }
 
-//===----------------------------------------------------------------------===//
 // The pass
 //===----------------------------------------------------------------------===//
 
@@ -221,7 +212,7 @@ static LogicalResult offload(func::FuncOp function) {
   if (failed(lowerLinalg(function)))
     return failure();
   launchLoops(function);
-  moveLoads(function);
+  sinkLoads(function);
   replaceAssertions(function, reportFault);
   return failure(failed(checkEach(function, checkPlace)) ||
                  failed(placeTemporaries(function)));
@@ -230,9 +221,16 @@ static LogicalResult offload(func::FuncOp function) {
 namespace {
 struct OffloadPass : histo::impl::HistoOffloadPassBase<OffloadPass> {
   void runOnOperation() override {
-    for (auto function : getOperation().getOps<func::FuncOp>())
-      if (function->removeAttr(kOnDeviceAttrName) && failed(offload(function)))
+    OpPassManager liveness(func::FuncOp::getOperationName());
+    liveness.addPass(bufferization::createOptimizeAllocationLivenessPass());
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!function->removeAttr(kOnDeviceAttrName))
+        continue;
+      if (failed(offload(function)) || failed(runPipeline(liveness, function)))
         return signalPassFailure();
+      // This comes last, as liveness does not follow an array's address.
+      readBackLoads(function);
+    }
   }
 };
 } // namespace

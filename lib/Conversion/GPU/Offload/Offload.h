@@ -7,16 +7,13 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_OFFLOAD_OFFLOAD_H
 #define HISTO_LIB_CONVERSION_GPU_OFFLOAD_OFFLOAD_H
 
-#include "Common/Emitter.h"
+#include "GPU/Device/KernelModule.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::histo {
-
-/// Emits a launch that histo-to-gpu will make a kernel of.
-void emitLaunch(Emitter &e, Expr blocks, int64_t threads, Emitter::Body body);
 
 /// Replaces a loop that has no results with a launch.
 void launchInParallel(scf::ParallelOp loop);
@@ -28,9 +25,11 @@ LogicalResult lowerLinalg(func::FuncOp function);
 /// that can as well be done later.
 void launchLoops(func::FuncOp function);
 
-/// Moves those loads into the kernels that use them. For what the host itself
-/// needs, it waits.
-void moveLoads(func::FuncOp function);
+/// Moves those loads into the kernels that use them.
+void sinkLoads(func::FuncOp function);
+
+/// Has the host wait for the values of the loads that it needs itself.
+void readBackLoads(func::FuncOp function);
 
 /// Whether the host has the same elements as the device.
 inline bool isHostConstant(Value array) {

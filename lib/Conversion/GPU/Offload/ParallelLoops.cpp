@@ -24,18 +24,6 @@ using namespace mlir::histo;
 
 static constexpr int64_t kThreads = 256;
 
-void histo::emitLaunch(Emitter &e, Expr blocks, int64_t threads,
-                       Emitter::Body body) {
-  Value one = e.index(1);
-  auto launch =
-      gpu::LaunchOp::create(e, blocks, one, one, e.index(threads), one, one);
-  markOnDevice(launch);
-  OpBuilder::InsertionGuard guard(e);
-  e.setInsertionPointToEnd(&launch.getBody().front());
-  e.setInsertionPoint(gpu::TerminatorOp::create(e));
-  body();
-}
-
 namespace {
 /// A load or a store whose neighbour in memory is that of the next iteration.
 struct Access {

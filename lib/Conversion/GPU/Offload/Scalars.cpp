@@ -4,13 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The host cannot touch device memory, and should not wait for it:
+// The host cannot touch device memory, and should not wait for it. So:
 //
-//   a loop, a store, or a load from an array that changes later, becomes a
-//   launch a scalar that it gives is left in an array of its own, and loaded
-//   from there each load, with the arithmetic on it, is copied into the kernels
-//   that use it only for a size, a branch or a result does the host read it
-//   back
+// - A loop, a store, or a load from an array that changes later, becomes a
+//   launch. A scalar that it computes is left in an array of its own.
+// - Any other load, with the arithmetic on it, is copied into the kernels that
+//   use it.
+// - The host reads a value back only for a size, a branch or a result.
 //
 //===----------------------------------------------------------------------===//
 
@@ -202,7 +202,7 @@ static void stopAfterFailure(scf::ConditionOp condition) {
                                          !e.emit<HasFailedOp>());
 }
 
-void histo::moveLoads(func::FuncOp function) {
+void histo::sinkLoads(func::FuncOp function) {
   // The loads, and the arithmetic on them.
   SetVector<Operation *> chain;
   walkHost(function, [&](Operation *op) {
@@ -219,16 +219,19 @@ void histo::moveLoads(func::FuncOp function) {
       chain.insert(op);
   });
 
-  bool waits = false;
-  for (Operation *op : llvm::reverse(chain)) {
-    if (op->use_empty()) {
+  for (Operation *op : llvm::reverse(chain))
+    if (op->use_empty())
       op->erase();
-    } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
-      readBack(load);
-      waits = true;
-    }
-  }
-  if (waits)
+}
+
+void histo::readBackLoads(func::FuncOp function) {
+  SmallVector<memref::LoadOp> loads;
+  walkHost(function, [&](Operation *op) {
+    if (isa<memref::LoadOp>(op) && isDeviceAccess(op))
+      loads.push_back(cast<memref::LoadOp>(op));
+  });
+  llvm::for_each(loads, readBack);
+  if (!loads.empty())
     walkHost(function, [](Operation *op) {
       if (auto condition = dyn_cast<scf::ConditionOp>(op))
         stopAfterFailure(condition);

@@ -25,7 +25,7 @@ Expr Kernel::computeOnHost(const Size &size) const {
   // While a kernel is emitted, it lies in the host function, before its launch.
   OpBuilder::InsertionGuard guard(e);
   e.setInsertionPoint(Value(thread).getParentRegion()->getParentOp());
-  assert(isa<gpu::GPUFuncOp>(*e.getInsertionPoint()) && "not in a kernel");
+  assert(isa<gpu::LaunchOp>(*e.getInsertionPoint()) && "not in a kernel");
   return scratch.sizes.emit(size).to(e.getI32Type());
 }
 

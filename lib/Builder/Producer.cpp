@@ -1,0 +1,69 @@
+//===- Producer.cpp - The function that makes the samples -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "ArgumentBuilder.h"
+
+#include "histo/IR/HistoOps.h"
+#include "histo/IR/Source.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Parser/Parser.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+static bool isSigned(Type type) {
+  return type.isIntOrFloat() && !isUnsignedElement(type) &&
+         isSampleArray(MemRefType::get({}, type));
+}
+
+static std::string findFault(func::FuncOp producer, Type sample) {
+  if (!producer.getBody().hasOneBlock())
+    return "it must have one block";
+  if (producer.getResultTypes() != ArrayRef(sample) || !isSigned(sample))
+    return "its one result must be the sampleType, which is a float or signed";
+  if (producer.getNumArguments() - 1 >= kMaxArrays ||
+      !llvm::all_of(producer.getArgumentTypes(), isSigned))
+    return "it must take from 1 to 16 floats or signed integers";
+  for (Operation &op : producer.front().without_terminator())
+    if (!runsOnGpu(&op) || op.getNumRegions() != 0)
+      return ("it cannot have a '" + op.getName().getStringRef() + "'").str();
+  return "";
+}
+
+llvm::Expected<OwningOpRef<func::FuncOp>> histo::parseProducer(StringRef text,
+                                                               Type sample) {
+  MLIRContext *context = sample.getContext();
+  context->loadDialect<math::MathDialect>();
+  std::string fault;
+  ScopedDiagnosticHandler keepFirst(context, [&](Diagnostic &diagnostic) {
+    fault = fault.empty() ? diagnostic.str() : fault;
+  });
+  Block parsed;
+  if (llvm::Expected<StringRef> source = normalizeSource(text))
+    (void)parseSourceString(*source, &parsed, context);
+  else
+    fault = llvm::toString(source.takeError());
+  auto producer = llvm::hasSingleElement(parsed)
+                      ? dyn_cast<func::FuncOp>(parsed.front())
+                      : nullptr;
+  if (fault.empty())
+    fault = producer ? findFault(producer, sample) : "it must be one func.func";
+  if (!fault.empty())
+    return llvm::createStringError("the descriptor's producer is wrong: " +
+                                   fault);
+  producer->remove();
+  return OwningOpRef<func::FuncOp>(producer);
+}
+
+Value histo::inlineProducer(OpBuilder &builder, func::FuncOp producer,
+                            ValueRange arguments) {
+  IRMapping values;
+  values.map(producer.getArguments(), arguments);
+  for (Operation &op : producer.front().without_terminator())
+    builder.clone(op, values);
+  return values.lookup(producer.front().getTerminator()->getOperand(0));
+}

@@ -1,0 +1,68 @@
+//===- Raising.h - What the raising patterns share --------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_IMPORT_RAISING_H
+#define HISTO_LIB_IMPORT_RAISING_H
+
+#include "Transforms/Arrays.h"
+#include "Transforms/GenericBuilder.h"
+
+#include <map>
+
+namespace mlir::histo {
+
+struct RaisingOptions {
+  /// Whether float sums that have an order may be added in any other.
+  bool reassociate;
+  /// Whether no two memref arguments of a function overlap.
+  bool distinctArguments;
+};
+
+/// Why something stays as it is; empty if it was raised.
+using Refusal = std::optional<std::string>;
+
+/// What a scatter does to the old value of a bin.
+struct Combination {
+  Combiner combiner;
+  Value update;
+  /// Whether the result depends on an order that the IR does not give up.
+  bool isOrdered = false;
+};
+
+/// Matches `result = combine(old, update)` for totals of type `element`, where
+/// nothing else uses `old` or `result`.
+Refusal matchCombination(Value result, Value old, Type element,
+                         Combination &combination);
+
+/// Whether histo can total `output` like this.
+Refusal checkOutput(Value output, const Combination &combination,
+                    const RaisingOptions &options);
+Refusal checkInput(Value array);
+
+/// For some dimensions of an output, the loop that runs along each.
+using BatchLoops = std::map<int64_t, unsigned>;
+
+/// Creates the op before `anchor`, and returns what it makes of the tensor
+/// `output`. `bin` has an index for each dimension of that, or null for 0.
+Value createHistogram(GenericBuilder &generic, Operation *anchor, Value output,
+                      const BatchLoops &batch, ArrayRef<Value> bin,
+                      Value update, Combiner combiner);
+
+/// Whether `op` reduces a tensor, and so may sum a one-hot array. If it does
+/// not compare anything with a bin's number, it stays with no refusal.
+bool isTensorReduction(Operation *op);
+Refusal raiseOneHot(Operation *reduction);
+
+bool isForeignScatter(Operation *op);
+Refusal raiseScatter(Operation *scatter, const RaisingOptions &options);
+
+/// Whether `op` is a loop that updates an array at indices that it has read.
+bool isScatterLoop(Operation *op);
+Refusal raiseLoop(Operation *loop, const RaisingOptions &options);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_IMPORT_RAISING_H
