@@ -119,6 +119,10 @@ def Histo_PlanAttr : Histo_Attr<"Plan", "plan"> {
   let parameters = (ins ArrayRefParameter<"VariantAttr">:$variants);
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// Rewrites a plan that an older release wrote to one that means the same.
+    static void upgrade(SmallVectorImpl<VariantAttr> &variants);
+  }];
 }
 
 // A named op may give one of these words in place of a plan; see `expandPlan`.

@@ -35,6 +35,8 @@ def Histo_Dialect : Dialect {
   let extraClassDeclaration = [{
   private:
     void registerAttributes();
+    /// Makes bytecode record the dialect's version, and refuses a newer one.
+    void registerBytecodeVersion();
 
   public:
   }];

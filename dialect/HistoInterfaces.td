@@ -50,8 +50,6 @@ def Histo_StructuredOpInterface
     Block::BlockArgListType getParamArguments();
     YieldOp getYield();
 
-    /// `values`, and the values of the region that they are computed from.
-    SetVector<Value> getSources(ValueRange values);
     /// The loops along which any of `values` of the region may change.
     llvm::SmallBitVector getVaryingLoops(ValueRange values);
     /// Whether the op combines whole rows: it has one group, whose outputs have

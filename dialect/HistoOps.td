@@ -16,12 +16,21 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 class Histo_ArrayOp<string mnemonic, list<Trait> traits = []>
     : Histo_Op<mnemonic, traits # [
         DestinationStyleOpInterface,
-        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+        DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
+                                  ["reifyResultShapes"]>]> {
   let hasVerifier = 1;
   let extraClassDefinition = [{
     void $cppClass::getEffects(
         SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
       getHistogramEffects(*this, getOverwrite(), effects);
+    }
+    LogicalResult $cppClass::reifyResultShapes(
+        OpBuilder &builder, ReifiedRankedShapedTypeDims &shapes) {
+      for (Value output : DestinationStyleOpInterface(*this).getDpsInits()
+               .take_front((*this)->getNumResults()))
+        shapes.push_back(tensor::getMixedSizes(builder, getLoc(), output));
+      return success();
     }
   }];
 }

@@ -78,7 +78,7 @@ def Histo_AwaitOp : Histo_Op<"await"> {
   let summary = "Kernel op: wait for a number of signals";
   let description = [{
     Waits until the word is at least the count. The blocks that signal must be
-    known to be running, from a cooperative launch or a roll call.
+    known to be running, from a cooperative launch or a co-residency check.
 
     ```mlir
     histo.await %blocks in %arrivals[%i] : memref<?xi32>

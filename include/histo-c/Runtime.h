@@ -87,7 +87,7 @@ typedef struct HistoCall {
   /// The runtime's own: the scratch memory that is taken, and in how many
   /// pieces; and whether this is the run that only looks for faults.
   int64_t scratchHeld, scratchPieces;
-  int32_t isRehearsal;
+  int32_t isDryRun;
 
   /// Optional. The most threads to use on the CPU. By default
   /// $HISTO_NUM_THREADS, or else $OMP_NUM_THREADS, or else one for each core
@@ -114,7 +114,7 @@ typedef struct HistoEntry {
 } HistoEntry;
 
 /// Runs the first entry that suits the stream's device, or else the last. For a
-/// GPU it rehearses first, so that a call with a fault launches nothing.
+/// GPU a dry run comes first, so that a call with a fault launches nothing.
 HISTO_EXPORT HistoStatus histoInvoke(HistoCall *call, const HistoEntry *entries,
                                      int32_t count, const int64_t *words);
 
@@ -163,7 +163,7 @@ HISTO_EXPORT int64_t histoReadBack(HistoCall *call, const void *address,
                                    int32_t bytes);
 
 /// Runs a body that reads back. Nothing can tell beforehand what such a body
-/// will do, so a query or a rehearsal skips it, and it allocates on the stream.
+/// will do, so a query or a dry run skips it, and it allocates on the stream.
 HISTO_EXPORT void histoRunWaiting(HistoCall *call, HistoBody body,
                                   const int64_t *words);
 

@@ -9,6 +9,7 @@
 #include "histo/IR/HistoOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -156,6 +157,20 @@ Value ArgumentBuilder::getLane(Value array, int64_t lane, int64_t lanes,
       ConstantIndexOp::create(b, lanes));
   strides.back() = b.getIndexAttr(lanes);
   return memref::SubViewOp::create(b, array, offsets, sizes, strides);
+}
+
+void ArgumentBuilder::mapInto(
+    Value out, ValueRange inputs,
+    function_ref<Expr(Emitter &, ValueRange)> compute) {
+  Emitter e(function.front().getTerminator());
+  unsigned rank = cast<MemRefType>(out.getType()).getRank();
+  linalg::GenericOp::create(
+      e, inputs, out,
+      SmallVector(inputs.size() + 1, e.getMultiDimIdentityMap(rank)),
+      SmallVector(rank, utils::IteratorType::parallel),
+      [&](OpBuilder &, Location, ValueRange elements) {
+        linalg::YieldOp::create(e, Value(compute(e, elements)));
+      });
 }
 
 bool histo::hasUnsigned(Value array) {

@@ -7,12 +7,11 @@
 #ifndef HISTO_LIB_BUILDER_ARGUMENTBUILDER_H
 #define HISTO_LIB_BUILDER_ARGUMENTBUILDER_H
 
+#include "Conversion/Common/Emitter.h"
 #include "Descriptor.h"
 #include "histo/IR/HistoDialect.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/IR/Builders.h"
 #include "mlir/IR/OwningOpRef.h"
-#include "llvm/Support/Error.h"
 
 namespace mlir::histo {
 
@@ -51,6 +50,10 @@ struct ArgumentBuilder {
   Value declareOutput(std::optional<int64_t> bins);
   /// Element `lane` of each `lanes` along the last dimension.
   Value getLane(Value array, int64_t lane, int64_t lanes, bool dropsDimension);
+  /// Ends the function with a `linalg` op that stores what `compute` makes of
+  /// an element of each input, and of `out` itself.
+  void mapInto(Value out, ValueRange inputs,
+               function_ref<Expr(Emitter &, ValueRange)> compute);
 
   const HistoDescriptor &d;
   func::FuncOp function;
@@ -85,8 +88,7 @@ HistoDescriptor widenTotals(const HistoDescriptor &narrow);
 /// output of the type that `narrow` has.
 void narrowOutput(ArgumentBuilder &arguments, const HistoDescriptor &narrow);
 
-/// The arithmetic of numpy.linspace, which a framework's compiler would
-/// contract.
+/// Computes numpy.linspace. A framework's compiler would fuse its multiply-add.
 void buildEvenEdges(ArgumentBuilder &arguments);
 
 /// Reads a descriptor's producer, which must give a `sample`.

@@ -5,12 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "ArgumentBuilder.h"
-#include "Descriptor.h"
 
 #include "Conversion/Common/Keys.h"
 #include "Transforms/GenericBuilder.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -141,8 +138,7 @@ std::pair<Value, Value> FunctionBuilder::findDigit(GenericBuilder &generic,
                                                    Value sample) {
   Value first = readBound(generic, dimension.limits[0]),
         shift = readBound(generic, dimension.limits[1]);
-  Emitter e(function);
-  e.restoreInsertionPoint(generic.b.saveInsertionPoint());
+  Emitter e(generic.b);
   Expr key = Keys(e, getType(dimension.d.sampleType))
                  .encode(e.wrap(sample))
                  .to(e.getI64Type());
@@ -325,20 +321,6 @@ void FunctionBuilder::buildExtremes() {
   create(generic, !d.accumulate);
 }
 
-/// Rounds `totals` into the floats of `out`, at the end of the function.
-static void roundTotals(ArgumentBuilder &arguments, Value totals, Value out,
-                        bool overwrites) {
-  auto type = cast<MemRefType>(out.getType());
-  auto loops = llvm::to_vector(llvm::seq<unsigned>(type.getRank()));
-  GenericBuilder rounding(arguments.b.getLoc(), loops.size());
-  Value total = convert(rounding.b, rounding.addInput(totals, loops), totals,
-                        type.getElementType());
-  rounding.groups.push_back(
-      {loops, {}, nullptr, {out}, {total}, {Combiner::Add}});
-  rounding.create(arguments.function.front().getTerminator())
-      .setOverwrite(overwrites);
-}
-
 void FunctionBuilder::buildChannels() {
   SmallVector<int64_t> shape(axes.size(), kDynamic), strides = shape;
   if (d.layout != HistoStrided)
@@ -374,8 +356,13 @@ void FunctionBuilder::buildChannels() {
   create(generic, rounds || !d.accumulate);
   if (!rounds)
     return;
+  auto round = [&](ImplicitLocOpBuilder &region, ValueRange counts) -> Value {
+    return SIToFPOp::create(region, total, counts[0]);
+  };
   for (auto [group, out] : llvm::zip(generic.groups, outputs))
-    roundTotals(*this, group.outputs.front(), out, !d.accumulate);
+    GenericBuilder::createElementwise(function.front().getTerminator(),
+                                      group.outputs, out, Combiner::Add, round)
+        .setOverwrite(!d.accumulate);
 }
 
 void FunctionBuilder::build() {

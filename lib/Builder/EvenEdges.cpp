@@ -6,6 +6,7 @@
 
 #include "ArgumentBuilder.h"
 
+#include "Conversion/Common/BinRule.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
@@ -24,46 +25,23 @@ void histo::buildEvenEdges(ArgumentBuilder &arguments) {
   Value bins =
       SubIOp::create(b, getLastSize(b, out), ConstantIndexOp::create(b, 1));
   Type real = arguments.getType(d.narrow ? HistoF32 : HistoF64);
-  auto buildBody = [&](OpBuilder &builder, Location loc, ValueRange) {
-    ImplicitLocOpBuilder body(loc, builder);
+  arguments.mapInto(out, {}, [&](Emitter &e, ValueRange) {
     SmallVector<Value> entry;
     for (size_t loop : llvm::seq(arguments.batch.size() + 1))
-      entry.push_back(linalg::IndexOp::create(body, loop));
-    Value number = entry.pop_back_val();
+      entry.push_back(linalg::IndexOp::create(e, loop));
+    Expr number = e.wrap(entry.pop_back_val());
     auto read = [&](Value bound) {
-      Value value = bound;
-      if (isa<MemRefType>(bound.getType()))
-        value = loadSignless(body, bound, entry);
-      return convert(body, value, bound, real);
+      bool isArray = isa<MemRefType>(bound.getType());
+      return e.wrap(convert(e, isArray ? loadSignless(e, bound, entry) : bound,
+                            bound, real));
     };
-    auto toReal = [&](Value index) {
-      return SIToFPOp::create(body, real,
-                              IndexCastOp::create(body, b.getI64Type(), index));
-    };
-    auto constant = [&](double value) { return getFloat(body, real, value); };
-    auto equal = [&](Value lhs, Value rhs) {
-      return CmpFOp::create(body, CmpFPredicate::OEQ, lhs, rhs);
-    };
-    Value lo = read(dimension.limits[0]), hi = read(dimension.limits[1]);
-    Value isEmpty = AndIOp::create(body, equal(lo, constant(HUGE_VAL)),
-                                   equal(hi, constant(-HUGE_VAL)));
-    Value margin =
-        SelectOp::create(body, equal(lo, hi), constant(0.5), constant(0));
-    lo = SelectOp::create(body, isEmpty, constant(0),
-                          SubFOp::create(body, lo, margin));
-    hi = SelectOp::create(body, isEmpty, constant(1),
-                          AddFOp::create(body, hi, margin));
-    Value step =
-        DivFOp::create(body, SubFOp::create(body, hi, lo), toReal(bins));
-    Value edge =
-        AddFOp::create(body, MulFOp::create(body, toReal(number), step), lo);
-    edge = SelectOp::create(
-        body, CmpIOp::create(body, CmpIPredicate::eq, number, bins), hi, edge);
-    linalg::YieldOp::create(
-        body, convert(body, edge, edge, arguments.getType(d.totalType)));
-  };
-  size_t loops = arguments.batch.size() + 1;
-  linalg::GenericOp::create(
-      b, ValueRange(), out, b.getMultiDimIdentityMap(loops),
-      SmallVector(loops, utils::IteratorType::parallel), buildBody);
+    Expr lo = read(dimension.limits[0]), hi = read(dimension.limits[1]);
+    fitRange(e, lo, hi, Rule::Edges);
+    Expr step = hi - lo;
+    step = step / e.wrap(bins).to(real, /*isSigned=*/true);
+    Expr edge = number.to(real, /*isSigned=*/true) * step + lo;
+    return (number == e.wrap(bins))
+        .select(hi, edge)
+        .to(arguments.getType(d.totalType));
+  });
 }

@@ -6,9 +6,7 @@
 
 #include "ArgumentBuilder.h"
 
-#include "Conversion/Common/Emitter.h"
 #include "Transforms/GenericBuilder.h"
-#include "histo/IR/HistoOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -65,14 +63,13 @@ static Value divideBy100(ArgumentBuilder &a, Value percents) {
   Type f64 = a.b.getF64Type();
   Value fractions = memref::AllocOp::create(
       a.b, ArrayRef<OpFoldResult>(getLastSize(a.b, percents)), f64);
-  GenericBuilder generic(a.b.getLoc(), 1);
-  Value percent =
-      convert(generic.b, generic.addInput(percents, {0}), percents, f64);
-  Value fraction =
-      arith::DivFOp::create(generic.b, percent, getFloat(generic.b, f64, 100));
-  generic.groups.push_back(
-      {{0}, {}, nullptr, {fractions}, {fraction}, {Combiner::Add}});
-  generic.create(a.function.front().getTerminator()).setOverwrite(true);
+  auto divide = [&](ImplicitLocOpBuilder &b, ValueRange elements) -> Value {
+    Value percent = convert(b, elements[0], percents, f64);
+    return arith::DivFOp::create(b, percent, getFloat(b, f64, 100));
+  };
+  GenericBuilder::createElementwise(a.function.front().getTerminator(),
+                                    percents, fractions, Combiner::Add, divide)
+      .setOverwrite(true);
   return fractions;
 }
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Handle.h"
+#include "ProgramCache.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -4,11 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "histo-c/Histo.h"
-
 #include "Builder/Descriptor.h"
 #include "Compiler/DiskCache.h"
-#include "Handle.h"
 #include "ProgramCache.h"
 #include "histo/Compiler/DeviceChip.h"
 #include "mlir/Support/LLVM.h"

@@ -6,7 +6,6 @@
 
 #include "ProgramCache.h"
 
-#include "histo-c/Histo.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <condition_variable>

@@ -10,8 +10,6 @@
 #include "histo/Compiler/Program.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
-#include <memory>
-
 namespace mlir::histo {
 
 using SharedProgram = std::shared_ptr<const Program>;
@@ -22,5 +20,12 @@ SharedProgram findOrCompile(const std::string &key,
                             llvm::function_ref<SharedProgram()> compile);
 
 } // namespace mlir::histo
+
+/// The C API's handle to one of those.
+struct HistoProgram {
+  mlir::histo::SharedProgram program;
+  std::string source;
+  std::vector<HistoParameter> parameters;
+};
 
 #endif // HISTO_LIB_CAPI_PROGRAMCACHE_H

@@ -7,11 +7,9 @@
 #include "histo/Compiler/AheadOfTime.h"
 
 #include "EntryPoints.h"
-#include "Header.h"
 #include "HostCode.h"
 #include "Session.h"
 #include "histo/IR/Chips.h"
-#include "histo/IR/HistoDialect.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/IR/Module.h"

@@ -28,8 +28,7 @@ llvm::Function *addSizesBody(llvm::Module &module, const Signature &signature,
 /// A body, and the least compute capability that it needs; 0 for the CPU.
 using Entry = std::pair<int, llvm::Function *>;
 
-/// Adds the C functions that printHeader declares. The bodies of `sizes` may be
-/// null.
+/// Adds the C functions that printHeader declares. `sizes` may have no bodies.
 void addCFunctions(llvm::Module &module, const Signature &signature,
                    ArrayRef<Entry> entries, ArrayRef<Entry> sizes);
 

@@ -83,7 +83,7 @@ void mlir::histo::hideFunctions(Module &module) {
       function.setLinkage(GlobalValue::InternalLinkage);
 }
 
-/// LLVM would turn those of a search into branches, which samples mispredict.
+/// LLVM would turn the selects of a search into branches, which mispredict.
 static void keepSelects(Module &module) {
   MDNode *mark = MDNode::get(module.getContext(), {});
   for (Function &function : module)

@@ -1,4 +1,4 @@
-//===- HostCode.h - Compile code for the CPU --------------------*- C++ -*-===//
+//===- HostCode.h - Compile and load code for this CPU ----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -10,6 +10,10 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Target/TargetMachine.h"
+
+namespace llvm::orc {
+class LLJIT;
+} // namespace llvm::orc
 
 namespace mlir::histo {
 
@@ -28,6 +32,19 @@ void hideFunctions(llvm::Module &module);
 
 /// Optimizes `module`, and gives its object file.
 llvm::Expected<std::string> emitObject(llvm::Module &module, bool isPortable);
+
+/// An object file in this process, linked to the runtime.
+class LoadedObject {
+public:
+  static llvm::Expected<std::unique_ptr<LoadedObject>>
+  load(llvm::StringRef object);
+  ~LoadedObject();
+
+  llvm::Expected<void *> lookup(llvm::StringRef name);
+
+private:
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+};
 
 } // namespace mlir::histo
 

@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "LoadedObject.h"
 #include "HostCode.h"
 #include "histo-c/Runtime.h"
 

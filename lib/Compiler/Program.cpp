@@ -6,11 +6,9 @@
 
 #include "histo/Compiler/Program.h"
 
-#include "Arguments.h"
 #include "DiskCache.h"
 #include "EntryPoints.h"
 #include "HostCode.h"
-#include "LoadedObject.h"
 #include "Session.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoDialect.h"
@@ -27,8 +25,7 @@ using namespace mlir::histo;
 /// What the function is renamed to, so that no name clashes with a library's.
 static constexpr StringLiteral kFunctionName = "program";
 static constexpr StringLiteral kBodyName = "body", kSizesName = "sizes";
-/// The cache's entry for the signature, a line long, and the host's object
-/// file.
+/// The cache's entry that has a line for the signature, and the host's object.
 static constexpr StringLiteral kHostPart = "host";
 
 struct Program::Impl {

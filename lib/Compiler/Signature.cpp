@@ -11,7 +11,6 @@
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -121,13 +120,11 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
 template <typename OpTy>
 static bool reaches(ModuleOp module, StringRef name) {
   Operation *function = module.lookupSymbol(name);
-  auto check = [&](Operation *op) {
-    auto call = dyn_cast<func::CallOp>(op);
-    return isa<OpTy>(op) || (call && reaches<OpTy>(module, call.getCallee()))
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
-  return function && function->walk(check).wasInterrupted();
+  return function && containsOp(function, [&](Operation *op) {
+           auto call = dyn_cast<func::CallOp>(op);
+           return isa<OpTy>(op) ||
+                  (call && reaches<OpTy>(module, call.getCallee()));
+         });
 }
 
 void Signature::describeLowered(ModuleOp module) {

@@ -9,6 +9,9 @@
 
 #include "histo/Compiler/Program.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Support/LLVM.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
 
 namespace mlir::histo {
 
@@ -48,6 +51,23 @@ struct Signature {
   /// the one that gives its sizes, wait for a value from the GPU.
   bool mayFaultOnDevice = false, waits = false, sizesWait = false;
 };
+
+/// The 64-bit words that a HistoBody takes.
+using PackedArguments = SmallVector<int64_t, 48>;
+
+/// Fails `call` with HistoInvalidArgument, and returns false.
+bool reject(HistoCall &call, const Twine &message);
+
+/// Rejects the call if an argument contradicts what is static in its parameter.
+bool pack(ArrayRef<Parameter> parameters, ArrayRef<HistoArgument> arguments,
+          PackedArguments &words, HistoCall &call);
+
+/// Why a C or C++ program could not have a function of this name, if so.
+std::optional<StringRef> findFaultInName(StringRef name);
+
+/// `chips` says what the functions were compiled for.
+void printHeader(raw_ostream &os, ArrayRef<Signature> functions,
+                 ArrayRef<std::string> chips);
 
 } // namespace mlir::histo
 

@@ -7,21 +7,16 @@ add_histo_component(HistoConversion EXPORTED
   Common/Guards.cpp
   Common/IndexSpace.cpp
   Common/Input.cpp
-  Common/Keys.cpp
   Common/LoadBoolsAsBytes.cpp
   Common/Logarithms.cpp
   Common/Operands.cpp
   Common/Quantiles.cpp
-  Common/RowScan.cpp
-  Common/Sorting.cpp
-  CPU/CheckAllocations.cpp
   CPU/Counters.cpp
   CPU/EdgeSearch.cpp
-  CPU/GuardOps.cpp
+  CPU/Guards.cpp
   CPU/HistoToCPU.cpp
   CPU/HostLibraries.cpp
   CPU/Loops.cpp
-  CPU/Poller.cpp
   CPU/Quantile.cpp
   CPU/Rows.cpp
   CPU/Schedule.cpp
@@ -29,12 +24,10 @@ add_histo_component(HistoConversion EXPORTED
   CPU/Threads.cpp
   CPU/Workers.cpp
   FixedPoint/Bands.cpp
-  FixedPoint/Format.cpp
   FixedPoint/HistoToFixedPoint.cpp
   GPU/Binner/EdgeTable.cpp
   GPU/Binner/KernelBinner.cpp
   GPU/Combiner/Merging.cpp
-  GPU/Combiner/Outputs.cpp
   GPU/Combiner/SharedCounters.cpp
   GPU/Combiner/SlotCache.cpp
   GPU/Combiner/TileSort.cpp
@@ -43,7 +36,6 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Device/KernelModule.cpp
   GPU/Device/Scan.cpp
   GPU/Device/ThreadBlock.cpp
-  GPU/Host/CheckScratch.cpp
   GPU/Host/Dispatcher.cpp
   GPU/Host/DropAddressSpaces.cpp
   GPU/Host/HistoToGPU.cpp
@@ -58,31 +50,26 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Offload/Scalars.cpp
   GPU/Reader/Loader.cpp
   GPU/Reader/Reader.cpp
-  GPU/Reader/Team.cpp
+  GPU/Reader/ThreadGroup.cpp
   GPU/Tiers/Cached.cpp
-  GPU/Tiers/Common/BlockHistogram.cpp
   GPU/Tiers/Common/GlobalCounters.cpp
   GPU/Tiers/Common/HostValues.cpp
   GPU/Tiers/Common/Kernel.cpp
-  GPU/Tiers/Common/KeySpace.cpp
   GPU/Tiers/Common/Launcher.cpp
   GPU/Tiers/Exchange.cpp
   GPU/Tiers/Global.cpp
+  GPU/Tiers/OnChip.cpp
   GPU/Tiers/Packed.cpp
   GPU/Tiers/Partitioned.cpp
-  GPU/Tiers/Private.cpp
-  GPU/Tiers/Register.cpp
-  GPU/Tiers/Rows/ColumnWalk.cpp
+  GPU/Tiers/Rows/Atomics.cpp
   GPU/Tiers/Rows/Gather.cpp
   GPU/Tiers/Scan/Scan.cpp
   GPU/Tiers/Select/GridSelect.cpp
   GPU/Tiers/Select/Select.cpp
   GPU/Tiers/Select/Selection.cpp
-  GPU/Tiers/Shared.cpp
   GPU/Tiers/Sliced.cpp
   GPU/Tiers/Sort/RadixSort.cpp
   GPU/Tiers/Sort/SortByBin.cpp
-  GPU/Tiers/Table.cpp
   GPU/Tiers/Values.cpp
   NVVM/EmbedPTX.cpp
   NVVM/HistoToNVVM.cpp
@@ -90,7 +77,7 @@ add_histo_component(HistoConversion EXPORTED
   NVVM/Libdevice.cpp
   NVVM/TranslateToPTX.cpp
   Runtime/HistoToRuntime.cpp
-  USES HistoIR HistoPlanning
+  USES HistoPlanning HistoTransforms
   MLIR MLIRArithToLLVM MLIRArithTransforms MLIRControlFlowToLLVM MLIRGPUTransforms
        MLIRGPUToNVVMTransforms MLIRLinalgDialect MLIRMathToLLVM
        MLIRMemRefToLLVM MLIRMemRefUtils MLIRNVVMDialect

@@ -18,6 +18,7 @@
 #include "Export.h"
 
 #include "histo/Conversion/Passes.h"
+#include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -88,15 +89,6 @@ FailureOr<int64_t> Interpreter::getNumber(Value value) const {
     return *number;
   return emitError(value.getLoc(),
                    "IREE needs launches that do not depend on run-time values");
-}
-
-/// `values`, and all that they are computed from.
-static SetVector<Value> collectSources(ValueRange values) {
-  auto sources = SetVector<Value>(llvm::from_range, values);
-  for (size_t next = 0; next < sources.size(); ++next)
-    if (Operation *source = sources[next].getDefiningOp())
-      sources.insert_range(source->getOperands());
-  return sources;
 }
 
 static bool dependsOnAddress(Value value) {

@@ -4,7 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Versions.h"
 #include "histo/IR/Chips.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -119,7 +118,7 @@ Attribute PlanAttr::parse(AsmParser &parser, Type) {
         return parser.parseCustomAttributeWithFallback(variants.emplace_back());
       }))
     return {};
-  upgradePlan(variants);
+  upgrade(variants);
   return parser.getChecked<PlanAttr>(loc, parser.getContext(), variants);
 }
 

@@ -6,7 +6,6 @@
 
 #include "histo/IR/HistoDialect.h"
 
-#include "Versions.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -39,7 +38,7 @@ void HistoDialect::initialize() {
 #include "histo/LoweredOps.cpp.inc"
       >();
   addInterfaces<HistoInlinerInterface>();
-  addBytecodeVersion(*this);
+  registerBytecodeVersion();
 }
 
 LogicalResult HistoDialect::verifyOperationAttribute(Operation *op,

@@ -6,6 +6,7 @@
 
 #include "histo/IR/HistoOps.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -89,7 +90,7 @@ PlanAttr histo::expandPlan(Operation *op) {
                                     {"radix_sort", "tiles", "small"},
                                     {"radix_sort", "tiles", "large"}},
                           segment[] = {{"gather"},
-                                       {"shared_rows"},
+                                       {"shared", "sums", "wide"},
                                        {"atomics"}},
                           quantile[] = {{"select", "mapping", "thread"},
                                         {"select", "mapping", "warp"},

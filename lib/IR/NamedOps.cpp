@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Verification.h"
-#include "histo/IR/HistoOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;

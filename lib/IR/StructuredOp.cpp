@@ -6,8 +6,6 @@
 
 #include "Verification.h"
 #include "histo/IR/Combiners.h"
-#include "histo/IR/HistoOps.h"
-#include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -75,18 +73,24 @@ Block::BlockArgListType StructuredOp::getParamArguments() {
 
 YieldOp StructuredOp::getYield() { return cast<YieldOp>(getBody()->back()); }
 
-SetVector<Value> StructuredOp::getSources(ValueRange values) {
+bool histo::containsOp(Operation *root,
+                       function_ref<bool(Operation *)> isWanted) {
+  auto visit = [&](Operation *op) { return WalkResult(failure(isWanted(op))); };
+  return root->walk(visit).wasInterrupted();
+}
+
+SetVector<Value> histo::collectSources(ValueRange values, Operation *scope) {
   SetVector<Value> sources(llvm::from_range, values);
   for (size_t next = 0; next < sources.size(); ++next)
     if (Operation *source = sources[next].getDefiningOp();
-        source && getOperation()->isProperAncestor(source))
+        source && (!scope || scope->isProperAncestor(source)))
       source->walk(
           [&](Operation *part) { sources.insert_range(part->getOperands()); });
   return sources;
 }
 
 llvm::SmallBitVector StructuredOp::getVaryingLoops(ValueRange values) {
-  SetVector<Value> sources = getSources(values);
+  SetVector<Value> sources = collectSources(values, *this);
   llvm::SmallBitVector loops(getNumLoops());
   for (auto [argument, map] : llvm::zip(
            getSampleArguments(), getMaps().getAsValueRange<AffineMapAttr>()))
@@ -192,10 +196,9 @@ LogicalResult histo::verifyRegion(StructuredOp op) {
       yield.getUpdates().size() != groups)
     return yield.emitOpError("needs one 'bin' clause for each of the ")
            << groups << " groups";
-  return failure(body->walk([&](Operation *nested) {
-                       return WalkResult(verifyPurity(op, nested));
-                     })
-                     .wasInterrupted());
+  return failure(containsOp(op, [&](Operation *nested) {
+    return nested != op && failed(verifyPurity(op, nested));
+  }));
 }
 
 LogicalResult histo::verifyClause(StructuredOp op, unsigned group,

@@ -8,7 +8,6 @@
 #define HISTO_LIB_IR_VERIFICATION_H
 
 #include "histo/IR/HistoOps.h"
-#include "mlir/IR/Operation.h"
 
 namespace mlir::histo {
 

@@ -10,8 +10,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Versions.h"
-
 #include "histo/IR/HistoOps.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
 
@@ -51,8 +49,8 @@ struct VersionedBytecode : BytecodeDialectInterface {
 };
 } // namespace
 
-void histo::addBytecodeVersion(HistoDialect &dialect) {
-  dialect.addInterface<VersionedBytecode>();
+void HistoDialect::registerBytecodeVersion() {
+  addInterface<VersionedBytecode>();
 }
 
 static uint64_t getVersion(DialectBytecodeReader &reader) {
@@ -77,7 +75,7 @@ void ScanOp::writeProperties(DialectBytecodeWriter &writer) {
   writer.writeOptionalAttribute(getPlanAttr());
 }
 
-void histo::upgradePlan(SmallVectorImpl<VariantAttr> &variants) {
+void PlanAttr::upgrade(SmallVectorImpl<VariantAttr> &variants) {
   // Up to version 2, `max_repeats` let a kernel sample the data, and leave it
   // to the next variant. Those later variants take any data, so they suffice.
   llvm::erase_if(variants, [](VariantAttr variant) {

@@ -43,16 +43,14 @@ bool histo::isScatterLoop(Operation *op) {
   // In program order, so that an op comes after those that it depends on.
   DenseSet<Value> fromData;
   auto isFromData = [&](Value value) { return fromData.contains(value); };
-  WalkResult result = op->walk([&](Operation *nested) {
+  return containsOp(op, [&](Operation *nested) {
     if (std::optional<Access> store = getStore(nested))
-      return llvm::any_of(store->indices, isFromData) ? WalkResult::interrupt()
-                                                      : WalkResult::advance();
+      return llvm::any_of(store->indices, isFromData);
     if (Access::ofLoad(nested) || nested->getNumRegions() != 0 ||
         llvm::any_of(nested->getOperands(), isFromData))
       fromData.insert_range(nested->getResults());
-    return WalkResult::advance();
+    return false;
   });
-  return result.wasInterrupted();
 }
 
 std::optional<unsigned> LoopNest::findLoop(Value value) const {
@@ -104,8 +102,7 @@ Refusal LoopNest::addControl(Operation *update) {
   return std::nullopt;
 }
 
-/// Follows a tensor out of the nest, which must pass it on with no other
-/// change.
+/// Follows a tensor out of the nest, which must pass it on unchanged.
 Refusal LoopNest::traceTensor(Update &update) const {
   const char *escapes = "the updated tensor is not simply passed along";
   Value &before = update.access.array, after = update.op->getResult(0);

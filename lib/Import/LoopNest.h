@@ -8,7 +8,6 @@
 #define HISTO_LIB_IMPORT_LOOPNEST_H
 
 #include "Raising.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 namespace mlir::histo {
 

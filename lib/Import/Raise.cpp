@@ -132,6 +132,10 @@ Value histo::createHistogram(GenericBuilder &generic, Operation *anchor,
                    invertPermutationVector(order));
 }
 
+static bool isScatter(Operation *op) {
+  return isForeignScatter(op) || isScatterLoop(op);
+}
+
 static void explainRefusal(Operation *op, StringRef refusal) {
   emitRemark(op->getLoc(), "not raised to a histogram: ") << refusal;
 }
@@ -143,12 +147,7 @@ struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
   void runOnOperation() override {
     // After raising, nothing would tell the user's own ops from raised ones.
     getOperation()->walk([](FunctionOpInterface function) {
-      auto findScatter = [](Operation *op) {
-        return isForeignScatter(op) || isScatterLoop(op)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      };
-      if (function->walk(findScatter).wasInterrupted())
+      if (containsOp(function, isScatter))
         protectUnnamedArguments(function);
     });
     raiseWithin(getOperation());
@@ -167,7 +166,7 @@ struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
   bool raiseWithin(Operation *parent) {
     SmallVector<Operation *> found;
     parent->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (op == parent || !(isForeignScatter(op) || isScatterLoop(op)))
+      if (op == parent || !isScatter(op))
         return WalkResult::advance();
       found.push_back(op);
       return WalkResult::skip();

@@ -5,12 +5,14 @@
 //===----------------------------------------------------------------------===//
 //
 // `sum(ids[:, None] == arange(bins), axis=0)` is a histogram that takes a pass
-// for each bin. For each dimension that a sum keeps:
+// for each bin. For each dimension that a sum keeps, this follows the summand
+// back through the ops that run along that dimension:
 //
-//   follow the summand back through the ops that run along that dimension
-//   an array that does not becomes an input; the dimension's index is the
-//   number comparing the two gives a one-hot term, which stays so under ops
-//   that keep 0 if the summand is one-hot, add its value to the bin of its id
+// - An array that does not run along it becomes an input.
+// - The dimension's own index is the bin's number.
+// - Comparing the two gives a one-hot term. Ops that map 0 to 0 keep it so.
+//
+// If the summand is one-hot, its value is added to the bin of its id.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +21,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 

@@ -315,8 +315,7 @@ static SmallVector<Value> readBin(GenericBuilder &generic, Operation *op,
   return bin;
 }
 
-/// Adds a loop for each dimension of a window, and notes those of rows in
-/// `batch`.
+/// Adds a loop for each dimension of a window. Those of rows go in `batch`.
 static Value readUpdate(GenericBuilder &generic, const Scatter &scatter,
                         const Combination &match, BatchLoops &batch) {
   TypedAttr splat = getSplat(scatter.updates);

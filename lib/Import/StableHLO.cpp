@@ -159,8 +159,7 @@ Value Importer::iota() {
   });
 }
 
-/// Dimension `i` of `input` becomes `dims[i]` of the result, unless its size is
-/// 1.
+/// Dimension `i` of `input` becomes `dims[i]` of the result, or is broadcast.
 Value Importer::spread(Value input, ArrayRef<int64_t> dims) {
   if (TypedAttr splat = getSplat(input)) {
     if (splat.getType() != type.getElementType())

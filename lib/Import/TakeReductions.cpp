@@ -128,8 +128,8 @@ static linalg::LinalgOp widenSums(linalg::LinalgOp op, FloatType wide) {
   return op;
 }
 
-/// Whether f32 sums could be long enough to stall, and are few enough for their
-/// twins in f64 to take little memory.
+/// Whether f32 sums could be long enough to stall, and are few enough for
+/// copies in f64 to take little memory.
 static bool hasFewLongSums(linalg::LinalgOp op) {
   constexpr double longestShortSum = 1024, mostSums = 1 << 20;
   double length = 1, sums = 1;

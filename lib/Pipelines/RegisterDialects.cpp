@@ -120,7 +120,6 @@ void histo::registerDialects(DialectRegistry &registry) {
   });
   func::registerInlinerExtension(registry);
   registerTierModels(registry);
-  registerShapeInterfaceExternalModels(registry);
   registerTilingInterfaceExternalModels(registry);
   registerBufferization(registry);
   registerValueBounds(registry);

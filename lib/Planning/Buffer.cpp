@@ -29,7 +29,7 @@ BufferList histo::getScratchBuffers(const Workload &workload,
     for (StringRef name : {"answers", "arrivals"})
       buffers.push_back({{name},
                          IntegerType::get(workload.getContext(), 32),
-                         kRollCallBytes / 2 / sizeof(uint32_t)});
+                         kResidencyBytes / 2 / sizeof(uint32_t)});
   llvm::append_range(buffers,
                      getModel(*variant.tier).getScratch(workload, variant));
   return buffers;

@@ -51,17 +51,16 @@ using BufferList = std::vector<Buffer>;
 /// counts as its cheapest value.
 BufferList getSharedBuffers(const Workload &workload, const Variant &variant);
 
-/// What a block has instead while it finds out by a roll call whether to run: a
-/// "verdict".
+/// What a block has instead during a co-residency check: its "verdict".
 inline BufferList getPreludeBuffers(MLIRContext *context) {
   return {{{"verdict"}, IntegerType::get(context, 32), 1}};
 }
 
-/// All that a launch of `variant` has in scratch memory. A roll
-/// call starts with "answers", and then the "arrivals" at its grid barriers.
+/// All that a launch of `variant` has in scratch memory. A co-residency check
+/// counts its "answers" there, and then the "arrivals" at its grid barriers.
 BufferList getScratchBuffers(const Workload &workload, const Variant &variant);
 /// Those two take this much.
-constexpr int64_t kRollCallBytes = 16;
+constexpr int64_t kResidencyBytes = 16;
 
 } // namespace mlir::histo
 

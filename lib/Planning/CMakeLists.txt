@@ -11,12 +11,9 @@ add_histo_component(HistoPlanning EXPORTED
   Parts/Counters.cpp
   Parts/EdgeTables.cpp
   Policy/ByShape.cpp
-  Policy/CostModel.cpp
   Policy/ManyBins.cpp
   Policy/Mappings.cpp
   Policy/SelectTier.cpp
-  Tiers/Common/OnChip.cpp
-  Tiers/Common/Slices.cpp
   Tiers/Common/TierModel.cpp
   Tiers/Table.cpp
   USES HistoIR

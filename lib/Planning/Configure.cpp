@@ -4,11 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planning/Planner.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "histo/IR/Source.h"
 #include "histo/Planning/Passes.h"
-#include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::histo {

@@ -26,30 +26,24 @@ struct Guard {
 
 inline ArrayRef<Guard> getGuards() {
   static const Size samples(Size::Unknown::Samples),
-      bins(Size::Unknown::AllBins), entries(Size::Unknown::Entries);
+      bins(Size::Unknown::AllBins), entries(Size::Unknown::Entries),
+      perBin = samples / bins.max(1), points = samples * entries,
+      results = bins * entries;
+  using V = Variant;
   static const Guard guards[] = {
-      {{"max_samples"}, &Variant::maxSamples, samples, "samples"},
-      {{"min_samples"}, &Variant::minSamples, samples, "samples"},
-      {{"max_bins"}, &Variant::maxBins, bins, "bins"},
-      {{"min_bins"}, &Variant::minBins, bins, "bins"},
+      {{"max_samples"}, &V::maxSamples, samples, "samples"},
+      {{"min_samples"}, &V::minSamples, samples, "samples"},
+      {{"max_bins"}, &V::maxBins, bins, "bins"},
+      {{"min_bins"}, &V::minBins, bins, "bins"},
       {{"min_samples_per_bin"},
-       &Variant::minSamplesPerBin,
-       samples / bins.max(1),
+       &V::minSamplesPerBin,
+       perBin,
        "samples for each bin"},
-      {{"max_points"},
-       &Variant::maxPoints,
-       samples * entries,
-       "samples in all"},
-      {{"min_points"},
-       &Variant::minPoints,
-       samples * entries,
-       "samples in all"},
-      {{"max_entries"}, &Variant::maxEntries, entries, "entries"},
-      {{"min_entries"}, &Variant::minEntries, entries, "entries"},
-      {{"max_results"},
-       &Variant::maxResults,
-       bins * entries,
-       "results in all"}};
+      {{"max_points"}, &V::maxPoints, points, "samples in all"},
+      {{"min_points"}, &V::minPoints, points, "samples in all"},
+      {{"max_entries"}, &V::maxEntries, entries, "entries"},
+      {{"min_entries"}, &V::minEntries, entries, "entries"},
+      {{"max_results"}, &V::maxResults, results, "results in all"}};
   return guards;
 }
 

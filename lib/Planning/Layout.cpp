@@ -173,7 +173,7 @@ static void collapse(ArrayRef<unsigned> loops, ArrayRef<Walk> walks,
   }
 }
 
-/// Most points of such rows would be stragglers, which are slow to find.
+/// Such rows would be mostly heads and tails, which are slow to locate.
 static bool hasShortRows(const Layout &layout, const Walk &walk,
                          int64_t elementBytes) {
   if (layout.numWalked == 1)
@@ -195,7 +195,7 @@ static Source::Access getAccess(const Layout &layout, const Walk &walk,
       return walk.getPosition(loop).has_value();
     });
   };
-  ArrayRef<unsigned> along = layout.dims[layout.chunkDim];
+  ArrayRef<unsigned> along = layout.dims[layout.vectorDim];
   if (!isIndexedBy(along) &&
       llvm::none_of(ArrayRef(layout.dims).take_front(layout.numWalked),
                     isIndexedBy))
@@ -208,7 +208,7 @@ static Source::Access getAccess(const Layout &layout, const Walk &walk,
 
 /// Enough points to fill a whole load of the widest source, or more if another
 /// source would otherwise load less than a word.
-static int64_t choosePointsPerChunk(ArrayRef<Source> sources) {
+static int64_t choosePointsPerVector(ArrayRef<Source> sources) {
   int64_t least = 1;
   std::optional<int64_t> wanted;
   for (const Source &source : sources) {
@@ -242,16 +242,16 @@ Layout::Layout(StructuredOp op, const Variant &variant)
   // Threads that each have an entry of their own cannot read vectors along it.
   // Nor do those that have to know the index of each sample.
   int64_t width = variant.width.value_or(1);
-  bool hasTeams =
+  bool sharesEntries =
       !isOrdered &&
       !llvm::is_contained({Mapping::Thread, Mapping::Columns, Mapping::Rows},
                           variant.mapping);
-  chunkDim = width > 1 ? numWalked : 0;
+  vectorDim = width > 1 ? numWalked : 0;
 
   unsigned numInputs = op.getInputs().size();
-  // With a chunk each, the lanes' loads of a strided input would lie far apart.
-  bool hasChunks =
-      hasTeams &&
+  // If each lane took a vector's points, strided loads would not coalesce.
+  bool mayVectorize =
+      sharesEntries &&
       llvm::none_of(ArrayRef(walks).take_front(numInputs),
                     [&](const Walk &walk) {
                       return getAccess(*this, walk, /*hasVectors=*/true) ==
@@ -262,7 +262,7 @@ Layout::Layout(StructuredOp op, const Variant &variant)
     int64_t bytes = getStorageBytes(op.getSampleArguments()[input].getType());
     Source::Access access = getAccess(
         *this, walk,
-        (hasChunks && !hasShortRows(*this, walk, bytes)) ||
+        (mayVectorize && !hasShortRows(*this, walk, bytes)) ||
             (width > 1 && width * walk.lanes * bytes % kMinLoadBytes == 0));
     if (access != Source::Contiguous) {
       sources.push_back({access, bytes, 1, {{input, 0}}});
@@ -279,18 +279,18 @@ Layout::Layout(StructuredOp op, const Variant &variant)
     if (!walks[entry].shape.empty())
       sources.push_back({Source::Entry, 0, 1, {{entry, 0}}});
 
-  pointsPerChunk = hasTeams ? choosePointsPerChunk(sources) : width;
+  pointsPerVector = sharesEntries ? choosePointsPerVector(sources) : width;
   for (Source &source : sources)
     source.loadBytes =
-        std::gcd(pointsPerChunk * source.getPointBytes(), kMaxLoadBytes);
+        std::gcd(pointsPerVector * source.getPointBytes(), kMaxLoadBytes);
 }
 
 int64_t Layout::getLoads(const Source &source) const {
   switch (source.access) {
   case Source::Contiguous:
-    return pointsPerChunk * source.getPointBytes() / source.loadBytes;
+    return pointsPerVector * source.getPointBytes() / source.loadBytes;
   case Source::Strided:
-    return pointsPerChunk;
+    return pointsPerVector;
   case Source::Constant:
   case Source::Entry:
     return 1;
@@ -323,8 +323,8 @@ int64_t Layout::getWidestElementBytes() const {
 
 const Source *Layout::getLeadingSource() const {
   for (const Source &source : sources)
-    if (chunkDim == 0 && source.access == Source::Contiguous &&
-        source.getPeriod(source.loadBytes) == pointsPerChunk)
+    if (vectorDim == 0 && source.access == Source::Contiguous &&
+        source.getPeriod(source.loadBytes) == pointsPerVector)
       return &source;
   return nullptr;
 }

@@ -10,8 +10,6 @@
 #include "histo/Planning/Workload.h"
 #include "mlir/IR/BuiltinOps.h"
 
-#include <map>
-
 namespace mlir::histo {
 
 /// Collects the variants that replace one variant of an op's plan.
@@ -31,12 +29,10 @@ public:
 
   /// Whether no static size fails the guards of `variant`.
   bool admits(const Variant &variant) const;
-  /// Whether `part`, whose guards are no looser, takes every size that `whole`
-  /// does.
+  /// Whether `part`, whose guards are no looser, takes all that `whole` does.
   bool covers(const Variant &part, const Variant &whole) const;
 
-  /// Appends `variant` unless a static size fails its guards, and gives the
-  /// reason for it.
+  /// Appends `variant`, with its reason, unless a static size fails its guards.
   void add(const Variant &variant, const Twine &reason = "");
 
   /// The same, with a launch.
@@ -86,8 +82,7 @@ public:
   const TargetAttr target;
   const Chip chip;
 
-  /// Whether neither the target nor `variant` rules out blocks that run
-  /// together.
+  /// Whether the target and `variant` allow blocks that wait for each other.
   bool mayCooperate(const Variant &variant) const {
     return chip.has(Feature::CooperativeLaunch) &&
            (variant.launch ? variant.runsTogether() : variant.fill <= 100);
@@ -116,8 +111,7 @@ private:
   SmallVector<std::string> reasons;
 };
 
-/// Reads the text of a tuning file. Returns null, and may emit an error, if it
-/// is not that.
+/// Parses a tuning file. If it is not one, this gives null and may emit errors.
 TuningAttr parseTuning(StringRef text, MLIRContext *context);
 
 /// Lowers `guard` to `limit`, unless it is lower already.

@@ -42,7 +42,7 @@ public:
     Blocks,
     Share,
     /// The bytes of scratch memory that the call may still take.
-    ScratchRoom,
+    FreeScratch,
   };
   enum class Operator {
     Add,

@@ -14,8 +14,7 @@
 /// only one tier uses is in its model.
 namespace mlir::histo::tuning {
 
-/// Threads on an SM. Twice as many read no faster, and flush twice the
-/// counters.
+/// Threads on an SM. Twice as many read no faster, and flush twice as much.
 constexpr int64_t kThreads = 1024;
 /// Several small blocks on an SM hide each other's clearing and merging.
 constexpr int64_t kBatchThreads = 256;
@@ -29,12 +28,12 @@ constexpr int64_t kElementsInFlight = 8;
 constexpr int64_t kByteReplicas = 32;
 
 /// The `fill` that leaves a quarter of the SMs to the kernels of other streams.
-constexpr int64_t kRoomyFill = 75;
+constexpr int64_t kSharingFill = 75;
 /// With this `fill`, a block that has to wait for an SM is only half as long.
 constexpr int64_t kTwoWavesFill = 200;
 /// Up to this much input, the SMs that are left idle cost less than another
 /// launch and a second flush of the counters.
-constexpr int64_t kRoomyBytes = 64 << 20;
+constexpr int64_t kSharingBytes = 64 << 20;
 
 /// The shape of the kernels that only clear or merge the bins.
 constexpr int64_t kBinThreads = 256, kBinsPerThread = 4;

@@ -264,8 +264,7 @@ Error Variant::verify() const {
                  threads.value_or(kMaxThreadsPerBlock) % *window != 0))
     return createStringError(
         "'window' must be a power of two that divides 'threads'");
-  // With no tier yet, these two are the ones whose fields can contradict each
-  // other.
+  // With no tier yet, only the fields of these two can contradict each other.
   if (!tier) {
     if (Error error = getModel(Tier::Cached).verifyFields(*this))
       return error;

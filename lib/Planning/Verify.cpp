@@ -4,8 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "histo/Planning/Workload.h"
-
 #include "Planning/Parts/EdgeTables.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -13,7 +11,7 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-static constexpr int64_t kMaxChunksInFlight = 8;
+static constexpr int64_t kMaxVectorsInFlight = 8;
 
 static LogicalResult refuse(Operation *op, const Twine &what) {
   return op->emitError("the GPU lowering does not support ")
@@ -54,12 +52,11 @@ static LogicalResult checkSupported(StructuredOp op) {
     if (failed(checkMemory(op, array, /*isParam=*/true)))
       return failure();
 
-  WalkResult result = op.getBody()->walk([](Operation *nested) -> WalkResult {
-    if (runsOnGpu(nested))
-      return WalkResult::advance();
-    return refuse(nested, "this '" + nested->getName().getStringRef() + "'");
-  });
-  return failure(result.wasInterrupted());
+  return failure(containsOp(op, [&](Operation *nested) {
+    return nested != op && !runsOnGpu(nested) &&
+           failed(refuse(nested,
+                         "this '" + nested->getName().getStringRef() + "'"));
+  }));
 }
 
 static llvm::Error checkTierSupports(const Workload &workload,
@@ -94,11 +91,11 @@ LogicalResult Workload::verify(StructuredOp op, const Variant &variant,
     return error() << "the groups have different batches; use mapping=flat";
 
   Workload workload(op, variant);
-  int64_t chunk = workload.layout.pointsPerChunk;
-  if (variant.items && (*variant.items % chunk != 0 ||
-                        *variant.items > kMaxChunksInFlight * chunk))
-    return error() << "'items' must be a multiple of " << chunk << ", up to "
-                   << kMaxChunksInFlight * chunk << ", for these samples";
+  int64_t perLoad = workload.layout.pointsPerVector;
+  if (variant.items && (*variant.items % perLoad != 0 ||
+                        *variant.items > kMaxVectorsInFlight * perLoad))
+    return error() << "'items' must be a multiple of " << perLoad << ", up to "
+                   << kMaxVectorsInFlight * perLoad << ", for these samples";
   if (workload.tables.empty() &&
       (variant.get(field::kEdges) || variant.get(field::kCells)))
     return error()

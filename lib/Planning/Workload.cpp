@@ -153,7 +153,7 @@ Workload::Workload(StructuredOp op, const Variant &variant)
 
 int64_t Workload::getTileKeys(const Variant &variant) const {
   return llvm::alignTo(variant.threads.value_or(kWarpSize) *
-                           variant.items.value_or(layout.pointsPerChunk) *
+                           variant.items.value_or(layout.pointsPerVector) *
                            groups.size(),
                        64);
 }

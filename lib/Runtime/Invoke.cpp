@@ -4,8 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "histo-c/Runtime.h"
-
 #include "StreamContext.h"
 
 #include <cfenv>
@@ -37,22 +35,22 @@ static int getComputeCapability(HistoCall &call) {
              : 0;
 }
 
-/// Meets every fault that the host can see, and launches nothing.
-static void rehearse(HistoCall &call, HistoBody body, const int64_t *words) {
-  HistoCall rehearsal = call;
-  rehearsal.isRehearsal = true;
-  rehearsal.explain = nullptr;
-  body(words, &rehearsal);
-  if (rehearsal.status == HistoSuccess)
+/// A dry run finds every fault that the host can see, and launches nothing.
+static void runDry(HistoCall &call, HistoBody body, const int64_t *words) {
+  HistoCall dry = call;
+  dry.isDryRun = true;
+  dry.explain = nullptr;
+  body(words, &dry);
+  if (dry.status == HistoSuccess)
     return;
   // Once more, to tell the caller which variants were skipped.
   if (call.explain) {
-    call.isRehearsal = true;
+    call.isDryRun = true;
     body(words, &call);
-    call.isRehearsal = false;
+    call.isDryRun = false;
   }
-  call.scratchNeeded = rehearsal.scratchNeeded;
-  histoFail(&call, rehearsal.status, rehearsal.message);
+  call.scratchNeeded = dry.scratchNeeded;
+  histoFail(&call, dry.status, dry.message);
 }
 
 /// A caller that flushes subnormals, as XLA does, would get other bins.
@@ -74,7 +72,7 @@ HistoStatus histoInvoke(HistoCall *call, const HistoEntry *entries,
     ++entry;
   bool isOnGpu = entry->computeCapability != 0;
   if (isOnGpu && !call->queryOnly && call->status == HistoSuccess)
-    rehearse(*call, entry->body, words);
+    runDry(*call, entry->body, words);
   if (call->status != HistoSuccess)
     return call->status;
   if (isOnGpu)

@@ -4,8 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "histo-c/Runtime.h"
-
 #include "StreamContext.h"
 
 #include <algorithm>
@@ -205,7 +203,7 @@ void histoLaunch(HistoCall *call, HistoKernel *kernel, int32_t cooperative,
   KernelInContext loaded(*call, *kernel);
   StreamContext &context = loaded.context;
   const Function *function = loaded.function;
-  if (!function || call->queryOnly || call->isRehearsal || !context.enter() ||
+  if (!function || call->queryOnly || call->isDryRun || !context.enter() ||
       !loaded.noteCapture())
     return;
   const Driver &driver = *context.driver;

@@ -4,12 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "histo-c/Runtime.h"
-
 #include "StreamContext.h"
 
 #include <algorithm>
-#include <string>
 
 using namespace mlir::histo::cuda;
 
@@ -54,7 +51,7 @@ void *histoAcquireScratch(HistoCall *call, int64_t bytes) {
   if (!histoHasScratch(call))
     histoFail(call, HistoUnsupported,
               "the device has no memory pools; pass scratch memory");
-  if (call->isRehearsal)
+  if (call->isDryRun)
     return nullptr;
   StreamContext context(*call);
   void *scratch;

@@ -38,7 +38,7 @@ int64_t histoGetThreadCount(HistoCall *call) {
 }
 
 namespace {
-/// Each has a call of its own, so that failures do not race.
+/// Each worker has a call of its own, so that failures do not race.
 struct Worker : HistoCall {
   static void *run(void *self) {
     auto &worker = *static_cast<Worker *>(self);

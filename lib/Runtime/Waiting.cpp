@@ -4,8 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "histo-c/Runtime.h"
-
 #include "StreamContext.h"
 
 #include <utility>
@@ -22,7 +20,7 @@ static bool isCapturing(StreamContext &context, HistoCall &call) {
 }
 
 void histoWait(HistoCall *call) {
-  if (call->queryOnly || call->isRehearsal)
+  if (call->queryOnly || call->isDryRun)
     return;
   StreamContext context(*call);
   if (!isCapturing(context, *call))
@@ -44,7 +42,7 @@ int64_t histoReadBack(HistoCall *call, const void *address, int32_t bytes) {
 }
 
 void histoRunWaiting(HistoCall *call, HistoBody body, const int64_t *words) {
-  if (call->queryOnly || call->isRehearsal)
+  if (call->queryOnly || call->isDryRun)
     return;
   if (StreamContext context(*call); isCapturing(context, *call))
     return histoFail(call, HistoUnsupported,

@@ -23,12 +23,6 @@ int mlir::histo::finish(Error error) {
 
 Error mlir::histo::alreadyReported() { return createStringError(""); }
 
-std::optional<std::string> RaiseFlag::getOptions() const {
-  if (!flag.getNumOccurrences())
-    return std::nullopt;
-  return flag.getValue();
-}
-
 void CompileFlags::parse(int argc, char **argv, StringRef overview) {
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter(

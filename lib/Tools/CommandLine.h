@@ -32,7 +32,10 @@ public:
              llvm::cl::cat(category)) {}
 
   /// Nothing if the flag is off.
-  std::optional<std::string> getOptions() const;
+  std::optional<std::string> getOptions() const {
+    return flag.getNumOccurrences() ? std::optional(flag.getValue())
+                                    : std::nullopt;
+  }
 
 private:
   llvm::cl::opt<std::string> flag;

@@ -9,7 +9,6 @@
 #include "histo/Tools/Output.h"
 #include "histo/Tools/Tools.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
 using namespace mlir::histo;

@@ -6,8 +6,6 @@
 
 #include "HostArray.h"
 
-#include "llvm/ADT/APFloat.h"
-
 using namespace llvm;
 using namespace mlir::histo;
 
@@ -30,10 +28,10 @@ Expected<HostArray> HostArray::zeros(ElementType type, const Shape &shape) {
 }
 
 Expected<HostArray> HostArray::copy() const {
-  Expected<HostArray> twin = zeros(type, shape);
-  if (twin)
-    llvm::copy(bytes, twin->bytes.begin());
-  return twin;
+  Expected<HostArray> other = zeros(type, shape);
+  if (other)
+    llvm::copy(bytes, other->bytes.begin());
+  return other;
 }
 
 const fltSemantics *mlir::histo::getSemantics(ElementType type) {

@@ -4,10 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Bars.h"
 #include "CommandLine.h"
-#include "Input.h"
-#include "Npy.h"
+#include "HostArray.h"
 #include "histo/Tools/Gpu.h"
 #include "histo/Tools/Output.h"
 #include "histo/Tools/Tools.h"

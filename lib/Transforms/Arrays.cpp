@@ -56,8 +56,7 @@ void histo::protectArguments(FunctionOpInterface function) {
   protectIf(function, [](BlockArgument) { return true; });
 }
 
-/// Whether one of histo's ops updates `tensor`, or a later form or a view of
-/// it.
+/// Whether one of histo's ops updates `tensor`, a later form of it, or a view.
 static bool isNamed(Value tensor) {
   SetVector<Value> forms;
   forms.insert(tensor);

@@ -4,15 +4,13 @@ add_histo_component(HistoTransforms EXPORTED
   Generalize.cpp
   GenericBuilder.cpp
   ResultsToArguments.cpp
-  ShapeInterfaceImpl.cpp
   TilingInterfaceImpl.cpp
   Fusion/Fuse.cpp
   Fusion/Producers.cpp
   Fusion/Siblings.cpp
   Fusion/Views.cpp
   Linalg/Decompose.cpp
-  Linalg/ElementwiseToLinalg.cpp
-  Linalg/FuseLinalg.cpp
+  Linalg/Elementwise.cpp
   USES HistoIR
   MLIR MLIRAffineDialect MLIRArithUtils MLIRBufferizationTransforms
        MLIRFuncDialect MLIRLinalgDialect MLIRLinalgTransforms

@@ -101,6 +101,20 @@ GenericOp GenericBuilder::create(Operation *anchor) {
       }));
 }
 
+GenericOp GenericBuilder::createElementwise(
+    Operation *anchor, ValueRange inputs, Value output, Combiner combiner,
+    function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> compute) {
+  auto loops = llvm::to_vector(
+      llvm::seq<unsigned>(cast<ShapedType>(output.getType()).getRank()));
+  GenericBuilder generic(anchor->getLoc(), loops.size());
+  for (Value input : inputs)
+    generic.addInput(input, loops);
+  Value element = compute(generic.b, generic.region.getArguments());
+  generic.groups.push_back(
+      {loops, {}, nullptr, {output}, {element}, {combiner}});
+  return generic.create(anchor);
+}
+
 std::optional<unsigned> histo::countRowDims(ArrayRef<bool> isBatch) {
   auto isSet = [](bool flag) { return flag; };
   ArrayRef<bool> row = isBatch.drop_while(isSet).drop_until(isSet);

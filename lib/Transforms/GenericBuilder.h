@@ -32,6 +32,12 @@ public:
     unsigned numRowDims = 0;
   };
 
+  /// Creates a histogram before `anchor` that has an entry for each element of
+  /// `output`, and so is elementwise. `compute` takes an element of each input.
+  static GenericOp createElementwise(
+      Operation *anchor, ValueRange inputs, Value output, Combiner combiner,
+      function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> compute);
+
   /// The index space starts with `numLoops` loops.
   GenericBuilder(Location loc, unsigned numLoops);
 

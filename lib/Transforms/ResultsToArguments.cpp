@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Arrays.h"
-#include "histo/IR/HistoDialect.h"
+#include "histo/IR/HistoOps.h"
 #include "histo/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -38,25 +38,11 @@ static bool isMeasuring(Operation *op) {
                                  op->getParentOfType<func::FuncOp>().getName());
 }
 
-/// The ops that `values` are computed from. Upstream's backward slice recurses,
-/// and a long chain would overflow the stack.
-static SetVector<Operation *> collectSources(ValueRange values) {
-  SetVector<Operation *> slice;
-  auto add = [&](ValueRange operands) {
-    for (Value operand : operands)
-      if (Operation *source = operand.getDefiningOp())
-        slice.insert(source);
-  };
-  add(values);
-  for (size_t next = 0; next < slice.size(); ++next)
-    slice[next]->walk([&](Operation *op) { add(op->getOperands()); });
-  return slice;
-}
-
 /// Whether a function of their own can compute `sizes` from the arguments.
 static bool canOutline(ValueRange sizes) {
-  return llvm::all_of(collectSources(sizes), [](Operation *op) {
-    return isMemoryEffectFree(op) || isMeasuring(op);
+  return llvm::all_of(collectSources(sizes), [](Value source) {
+    Operation *op = source.getDefiningOp();
+    return !op || isMemoryEffectFree(op) || isMeasuring(op);
   });
 }
 
@@ -69,9 +55,10 @@ static func::FuncOp outline(func::FuncOp function, StringRef name,
   builder.setInsertionPointToStart(outlined.addEntryBlock());
   IRMapping mapping;
   mapping.map(function.getArguments(), outlined.getArguments());
-  SetVector<Operation *> ops = collectSources(sizes);
+  SetVector<Value> needed = collectSources(sizes);
   for (Operation &op : function.front())
-    if (ops.contains(&op))
+    if (llvm::any_of(op.getResults(),
+                     [&](Value result) { return needed.contains(result); }))
       builder.clone(op, mapping);
   func::ReturnOp::create(builder, function.getLoc(),
                          llvm::map_to_vector(sizes, [&](Value size) {
@@ -100,7 +87,9 @@ static void measureResults(func::FuncOp function) {
   for (Value result : function.front().getTerminator()->getOperands())
     for (Value size : getDynamicSizes(result))
       if (llvm::any_of(collectSources(size),
-                       llvm::IsaPred<tensor::ExtractOp>) &&
+                       [](Value source) {
+                         return source.getDefiningOp<tensor::ExtractOp>();
+                       }) &&
           canOutline(size))
         sizes.insert(size);
   if (sizes.empty())

@@ -77,11 +77,11 @@ def sum_in_parts(
         weights = xp.where(is_finite & is_kept, weights, 0.0)
         exponents = (abs(weights).view(xp.int64) >> 52) - 1023
         least = _LEAST_EXPONENTS[job.dtype] - 1
-        peaks = run(exponents, "max").clip(least)
-        own = backend.take(peaks.reshape(-1), places)
+        tops = run(exponents, "max").clip(least)
+        own = backend.take(tops.reshape(-1), places)
         scaled = _scale(backend, weights, _DIGIT_BITS - 1 - own)
         total = _from_digits(backend, *map(run, _to_digits(backend, scaled, job.dtype)))
-        total = _scale(backend, total, peaks + 1 - 2 * _DIGIT_BITS)
+        total = _scale(backend, total, tops + 1 - 2 * _DIGIT_BITS)
         total = xp.where(special == 0, total, special)
         return backend.astype(xp.where(total == total, total, _NAN), job.dtype)
 

@@ -1,6 +1,6 @@
 // RUN: histo-opt %s --split-input-file --histo-offload --canonicalize --verify-diagnostics | FileCheck %s
 
-// Dense dimensions become one, and the widest element decides the chunk.
+// Dense dimensions become one, and the widest element decides a thread's strip.
 // CHECK-LABEL: func @wide
 // CHECK:      gpu.launch
 // CHECK:        vector.load {{.*}} {alignment = 4 : i64} : memref<60xi8>, vector<4xi8>

@@ -3,13 +3,13 @@
 // ORDER: is deterministic; run --histo-to-fixed-point first
 
 // CHECK-LABEL: func @floats
-// CHECK: %[[PEAKS:.*]] = memref.alloc() : memref<9xi32>
+// CHECK: %[[EXPONENTS:.*]] = memref.alloc() : memref<9xi32>
 // CHECK: %[[HIGH:.*]] = memref.alloc() : memref<9xi64>
 // CHECK: %[[LOW:.*]] = memref.alloc() : memref<9xi64>
-// CHECK: histo.generic overwrite maps {{.*}} max>] {{.*}} outs(%[[PEAKS]] : {{.*}} plan #histo.plan<{tier = global}>
+// CHECK: histo.generic overwrite maps {{.*}} max>] {{.*}} outs(%[[EXPONENTS]] : {{.*}} plan #histo.plan<{tier = global}>
 // CHECK: histo.has_failed
 // CHECK: histo.generic overwrite maps {{.*}} add, add>] {{.*}} outs(%[[HIGH]], %[[LOW]] : {{.*}} plan
-// CHECK: histo.generic maps {{.*}} ins(%[[PEAKS]], %[[HIGH]], %[[LOW]] : {{.*}} outs(%arg2 : memref<9xf32>) {
+// CHECK: histo.generic maps {{.*}} ins(%[[EXPONENTS]], %[[HIGH]], %[[LOW]] : {{.*}} outs(%arg2 : memref<9xf32>) {
 // CHECK: histo.fail invalid_argument "a deterministic sum takes at most 2^34 samples"
 func.func @floats(%x: memref<?xi32>, %w: memref<?xf32>, %out: memref<9xf32>) {
   histo.bincount deterministic ins(%x : memref<?xi32>) weights(%w : memref<?xf32>)

@@ -214,9 +214,9 @@ TEST_F(Graphs, HoldAKernelOnlyWhileTheyExist) {
   EXPECT_FALSE(op.function.program->isInGraph());
 }
 
-using Rehearsal = GpuTest;
+using DryRun = GpuTest;
 
-TEST_F(Rehearsal, TooLittleScratchForALaterOpLaunchesNothing) {
+TEST_F(DryRun, TooLittleScratchForALaterOpLaunchesNothing) {
   Function function(R"(
     func.func @f(%x: memref<?xi32>, %a: memref<3xi32>, %b: memref<3xi32>) {
       histo.bincount overwrite ins(%x : memref<?xi32>) outs(%a : memref<3xi32>)

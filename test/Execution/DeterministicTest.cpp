@@ -217,7 +217,7 @@ TEST_F(DeterministicPlans, TemporariesAreScratchMemory) {
   HistoCall call{};
   call.queryOnly = true;
   int64_t bytes = function.tryRun(arguments, call).scratchNeeded;
-  // Peaks and digits, and a private copy of each.
+  // Exponents and digits, and a private copy of each.
   EXPECT_EQ(bytes, 2 * 4 * (4 + 16));
 
   call = {};

@@ -69,7 +69,7 @@ TEST_F(ManyBins, PartitionsOfEveryWidth) {
 }
 
 TEST_F(ManyBins, AnExchangeAmongAnyNumberOfBlocks) {
-  // One crew or several, of equal sizes or not.
+  // One block group or several, of equal sizes or not.
   for (int multiprocessors : {4, 7}) {
     if (getSimulator())
       getSimulator()->multiprocessors = multiprocessors;
@@ -107,7 +107,8 @@ TEST_F(ManyBins, TheDefaultOnEveryShape) {
   }
 }
 
-/// Enough samples for a roll call, and for several rounds of a partition.
+/// Enough samples for a co-residency check, and for several rounds of a
+/// partition.
 TEST(Large, ManyBinsOnEveryShape) {
   constexpr int64_t count = 40000001;
   for (int64_t bins : {150000, 262144, 1000003, 5000000}) {

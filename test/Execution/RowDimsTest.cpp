@@ -78,13 +78,13 @@ struct Rows {
 TEST(RowDims, TheTiersForRows) {
   for (const char *plan :
        {"", "tier=gather", "tier=gather,mapping=rows,width=1,sums=wide",
-        "tier=shared_rows", "tier=atomics,slots=32", "tier=atomics,spill=wide"})
+        "tier=shared", "tier=atomics,slots=32", "tier=atomics,spill=wide"})
     for (const char *mode : {"", "overwrite"})
       Rows{20, mode}.check(plan);
 }
 
 TEST(RowDims, AnIdForEachColumn) {
-  for (const char *plan : {"", "tier=shared_rows", "tier=atomics"})
+  for (const char *plan : {"", "tier=shared", "tier=atomics"})
     Rows{20, "overwrite", /*hasIdForEachColumn=*/true}.check(plan);
 }
 

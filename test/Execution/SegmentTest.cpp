@@ -159,7 +159,7 @@ TEST_F(SegmentPlans, SuitTheShape) {
         segment.function.query({{70000, width}, {70000}, {bins, width}}));
   };
   EXPECT_EQ(getPlan(32, 5000), "tier=gather,mapping=rows,width=4");
-  EXPECT_EQ(getPlan(3, 100), "tier=shared_rows,mapping=rows");
+  EXPECT_EQ(getPlan(3, 100), "tier=shared,mapping=columns,window=32");
   EXPECT_EQ(getPlan(3, 50000), "tier=atomics,mapping=rows");
 }
 

@@ -10,8 +10,7 @@
 
 #include "Compiler/DiskCache.h"
 #include "Compiler/Signature.h"
-#include "Tools/Input.h"
-#include "Tools/Npy.h"
+#include "Tools/HostArray.h"
 #include "histo/Compiler/AheadOfTime.h"
 #include "histo/Planning/Variant.h"
 #include "llvm/ADT/StringExtras.h"

@@ -63,7 +63,7 @@ public:
                 {check(op.getMemref(), op.getIndex()), op.getCount()});
   }
   Value lower(RollCallOp op) {
-    return call("callRoll",
+    return call("checkResidency",
                 {check(op.getMemref(), op.getIndex()), op.getCount()},
                 op.getType());
   }

@@ -65,9 +65,10 @@ struct Machine {
   ucontext_t scheduler = {};
   Thread *current = nullptr;
   Queue atGridBarrier = {};
-  /// The threads that wait for a signal, or for the end of a roll call.
+  /// The threads that wait for a signal, or for the end of a co-residency
+  /// check.
   Queue awaiting = {};
-  /// The word of the roll call that is going on, if any.
+  /// The word of the co-residency check that is going on, if any.
   uint32_t *roll = nullptr;
   int64_t gridArrivals = 0, unfinished = 0;
   std::string fault = {};
@@ -170,7 +171,7 @@ static void awaitWord(int64_t address, int64_t count) {
 }
 
 /// The time runs out once no thread can go on, and now and then sooner.
-static int64_t callRoll(int64_t address, int64_t count) {
+static int64_t checkResidency(int64_t address, int64_t count) {
   machine->roll = &getWord(address);
   signalWord(address);
   if (getWord(address) < count && machine->random() % (8 * count) == 0)
@@ -242,12 +243,13 @@ std::map<std::string, void *> simulator::getIntrinsics() {
     return std::pair<const std::string, void *>(
         name, reinterpret_cast<void *>(function));
   };
-  return {entry("checkIndex", checkIndex), entry("accessMemory", accessMemory),
-          entry("syncBlock", syncBlock),   entry("arriveAtGrid", arriveAtGrid),
-          entry("awaitGrid", awaitGrid),   entry("syncGrid", syncGrid),
-          entry("ballot", ballot),         entry("match", match),
-          entry("shuffle", shuffle),       entry("signalWord", signalWord),
-          entry("awaitWord", awaitWord),   entry("callRoll", callRoll)};
+  return {
+      entry("checkIndex", checkIndex), entry("accessMemory", accessMemory),
+      entry("syncBlock", syncBlock),   entry("arriveAtGrid", arriveAtGrid),
+      entry("awaitGrid", awaitGrid),   entry("syncGrid", syncGrid),
+      entry("ballot", ballot),         entry("match", match),
+      entry("shuffle", shuffle),       entry("signalWord", signalWord),
+      entry("awaitWord", awaitWord),   entry("checkResidency", checkResidency)};
 }
 
 //===----------------------------------------------------------------------===//

@@ -20,7 +20,7 @@
 // CHECK:       %[[SCRATCH:.*]] = histo.acquire_scratch
 // CHECK:       histo.launch cooperative
 // CHECK-NEXT:  histo.release_scratch %[[SCRATCH]]
-// CHECK:       the private copies would pass the scratch limit
+// CHECK:       its buffers would pass the scratch limit
 func.func @f(%x: memref<?xi16>, %out: memref<4xi32>) {
   histo.bincount overwrite ins(%x : memref<?xi16>) outs(%out : memref<4xi32>)
   return

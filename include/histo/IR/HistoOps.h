@@ -96,6 +96,14 @@ bool isPortable(Operation *op);
 /// Whether a GPU can run `op` in a region, if only by calling its math library.
 bool runsOnGpu(Operation *op);
 
+/// Whether `root`, or any op inside it, is wanted.
+bool containsOp(Operation *root, function_ref<bool(Operation *)> isWanted);
+
+/// `values` and all that they are computed from: anywhere, or by ops inside
+/// `scope`. Upstream's backward slice recurses, so a long chain would overflow
+/// the stack.
+SetVector<Value> collectSources(ValueRange values, Operation *scope = nullptr);
+
 } // namespace mlir::histo
 
 #define HISTO_NAMED_HISTOGRAMS                                                 \

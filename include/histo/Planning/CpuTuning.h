@@ -55,8 +55,8 @@ constexpr int64_t kMostNarrowAdds = 64;
 /// bits.
 constexpr int64_t kLog2SamplesPerDigit = 3, kFewestDigitBits = 4,
                   kMostDigitBits = 16;
-/// The samples whose digits are found in vectors. If none of them is still in
-/// the running, none is counted.
+/// The samples whose digits are found in vectors. If none of them is still a
+/// candidate, none is counted.
 constexpr int64_t kDigitBlockSamples = 64;
 
 /// Two cache lines, since they are fetched in pairs.

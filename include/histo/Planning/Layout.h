@@ -19,7 +19,7 @@ constexpr int64_t kMinLoadBytes = 4, kMaxLoadBytes = 16;
 
 /// An array in memory that one or more inputs are read from.
 struct Source {
-  /// How it changes within a chunk.
+  /// How it changes from one point of a vector load to the next.
   enum Access {
     /// Its points are neighbours, so vector loads can read it.
     Contiguous,
@@ -53,7 +53,7 @@ struct Source {
 };
 
 /// The order in which a kernel walks the index space, and what it loads. It
-/// takes a chunk of neighbouring points at a time.
+/// takes a vector of neighbouring points at a time.
 struct Layout {
   Layout(StructuredOp op, const Variant &variant);
   /// Under a flat mapping.
@@ -62,7 +62,7 @@ struct Layout {
   /// Whether neighbours in memory belong to different batch entries.
   static bool hasBatchInnermost(StructuredOp op);
 
-  /// The loads that read one chunk of a source, and of all those in memory.
+  /// The loads that read one vector of a source, and of all those in memory.
   int64_t getLoads(const Source &source) const;
   int64_t getLoads() const;
 
@@ -71,12 +71,12 @@ struct Layout {
   int64_t getWidestElementBytes() const;
 
   /// The contiguous source that is hardest to align. It is null if there is
-  /// none, or if chunks lie across the batch entries.
+  /// none, or if vectors lie across the batch entries.
   const Source *getLeadingSource() const;
 
-  /// The points of the innermost dimension that a chunk covers.
-  int64_t getColumnsPerChunk() const {
-    return chunkDim == 0 ? pointsPerChunk : 1;
+  /// The points of the innermost dimension that a vector covers.
+  int64_t getColumnsPerVector() const {
+    return vectorDim == 0 ? pointsPerVector : 1;
   }
 
   /// Whether the samples of an entry are numbered in row-major order.
@@ -86,9 +86,9 @@ struct Layout {
   /// others pick its batch entry.
   SmallVector<SmallVector<unsigned>> dims;
   size_t numWalked;
-  /// The dimension that a chunk lies along: 0, or `numWalked`.
-  size_t chunkDim = 0;
-  int64_t pointsPerChunk = 1;
+  /// The dimension that a vector lies along: 0, or `numWalked`.
+  size_t vectorDim = 0;
+  int64_t pointsPerVector = 1;
   SmallVector<Source> sources;
 };
 

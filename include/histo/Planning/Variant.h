@@ -49,7 +49,6 @@ struct Field : FieldInfo {
   TIER(Cached, "cached")                                                       \
   TIER(Exchange, "exchange")                                                   \
   TIER(Gather, "gather")                                                       \
-  TIER(SharedRows, "shared_rows")                                              \
   TIER(Atomics, "atomics")                                                     \
   TIER(Scan, "scan")                                                           \
   TIER(BlockSort, "block_sort")                                                \

@@ -22,9 +22,6 @@ void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
 /// Lets a host tile histo.generic.
 void registerTilingInterfaceExternalModels(DialectRegistry &registry);
 
-/// Lets a host find the shapes of the ops' results.
-void registerShapeInterfaceExternalModels(DialectRegistry &registry);
-
 /// The function that gives the dynamic sizes of the outputs of `function`.
 inline std::string getSizesFunctionName(StringRef function) {
   return (function + ".sizes").str();

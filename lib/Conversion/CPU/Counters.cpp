@@ -110,13 +110,6 @@ void Counters::clearCopy(Expr task) const {
     });
 }
 
-Expr Counters::getEntry(Schedule::Point point) const {
-  SmallVector<Expr> strides(group.getNumBatchDims(), e.index(1));
-  for (size_t dim = strides.size(); dim-- > 1;)
-    strides[dim - 1] = strides[dim] * shape[group.getOutputDim(dim)];
-  return schedule.getOffset(point, group.batchMap, strides);
-}
-
 Expr Counters::getSlot(Expr task, Expr entry, const Contribution &contribution,
                        Expr turn) const {
   Type i32 = e.getI32Type();

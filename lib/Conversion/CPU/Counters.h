@@ -12,10 +12,10 @@
 
 namespace mlir::histo {
 
-/// A copy of a group's outputs for each task, or one for all if they own their
-/// entries. A *key* numbers an element of the outputs. Each key has several
-/// *slots* side by side, so that adds to a hot bin do not wait for each other,
-/// and each task has a spare key for the samples that it drops.
+/// A private copy of a group's outputs for each task, or one for all if they
+/// own their entries. A key numbers an element of the outputs. Each key has
+/// several slots side by side, so that adds to a hot bin do not wait for each
+/// other, and each task has a spare key for the samples that it drops.
 class Counters {
 public:
   Counters(Emitter &e, GenericOp op, unsigned group, const Schedule &schedule,
@@ -25,8 +25,6 @@ public:
   Expr exist() const;
 
   void clearCopy(Expr task) const;
-  /// The batch entry of a point.
-  Expr getEntry(Schedule::Point point) const;
   /// An i32. `turn` picks among the replicas.
   Expr getSlot(Expr task, Expr entry, const Contribution &contribution,
                Expr turn) const;

@@ -4,14 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Both ways here rest on a scale that never runs backwards, so that a sample is
-// above the edges that are taken to an earlier place, and below those that are
-// taken to a later one, whatever the rounding.
+// Both searches map a number to a place by a function that never decreases. So
+// whatever the rounding, a sample is above the edges that map to an earlier
+// place, and below those that map to a later one.
 //
 //===----------------------------------------------------------------------===//
 
 #include "CPU/Lowerings.h"
-#include "Common/Ruler.h"
+#include "Common/Edges.h"
 #include "histo/Planning/CpuTuning.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -44,7 +44,7 @@ static BinRule::Shortcut setUpScaling(Emitter &e, const Edges &edges) {
 }
 
 namespace {
-/// For each cell of a ruler, the number of inner edges in the cells before it.
+/// For each cell, the number of inner edges in the cells before it.
 class CellTable {
 public:
   CellTable(Emitter &e, const Edges &edges);
@@ -59,7 +59,7 @@ public:
 
 private:
   Expr getCell(const Number &x) const {
-    return ruler.getCell(ruler.measure(edges.approximate(x)));
+    return cellMap.getCell(cellMap.measure(edges.approximate(x)));
   }
   /// Moves `bin` on by `step`, unless that passes `x`.
   Expr advance(const Number &x, Expr bin, Term step) const {
@@ -70,7 +70,7 @@ private:
   Emitter &e;
   Edges edges;
   Expr cells;
-  Ruler ruler;
+  CellMap cellMap;
   Array table;
 };
 } // namespace
@@ -79,7 +79,7 @@ CellTable::CellTable(Emitter &e, const Edges &edges)
     : e(e), edges(edges),
       cells(edges.bins.min(cpu::kMostCells / cpu::kCellsPerBin) *
             cpu::kCellsPerBin),
-      ruler(e, edges, cells),
+      cellMap(e, edges, cells),
       table(e.localArray(cpu::kMostCells, e.getI32Type())) {
   Variable filled = e.variable(e.i32(0)), most = e.variable(e.i32(0));
   auto fillUpTo = [&](Expr end, Expr before) {

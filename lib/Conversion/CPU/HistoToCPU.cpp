@@ -6,7 +6,7 @@
 
 #include "CPU/Lowerings.h"
 #include "histo/Conversion/Passes.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "histo/Planning/CpuTuning.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -37,6 +37,26 @@ Contribution Samples::read(Expr entry, Expr sample) const {
   return operands.binner.evaluate(input.load(entry, sample), onFault).front();
 }
 
+void Samples::prefetch(const Input::Row &row, Expr column,
+                       int64_t count) const {
+  Emitter &e = operands.space.e;
+  for (auto [source, stream, start] :
+       llvm::zip(input.layout.sources, input.streams, row.starts)) {
+    if (source.access != Source::Contiguous && source.access != Source::Strided)
+      continue;
+    Array elements = stream.view.elements;
+    int64_t width = source.elementBytes, length = count * source.lanes;
+    Expr ahead = start + column * stream.strides.front();
+    ahead = ahead + cpu::kPrefetchBytes / width;
+    e.when(ahead + length <= elements.size(), [&] {
+      for (int64_t at = 0; at < length; at += cpu::kLineBytes / width)
+        memref::PrefetchOp::create(e, elements, Value(ahead + at),
+                                   /*isWrite=*/false, /*localityHint=*/3,
+                                   /*isDataCache=*/true);
+    });
+  }
+}
+
 static void emitWork(const Operands &operands, const Workers &workers) {
   Emitter &e = workers.e;
   if (operands.quantiles)
@@ -59,11 +79,11 @@ static void emitWork(const Operands &operands, const Workers &workers) {
     keys = keys + operands.binner.getShape(group).keys;
   e.when(keys != 0, [&] {
     if (!workers.areThreads)
-      countInLoops(e, histogram, operands.space, operands.binner);
+      countInLoops(operands, /*polls=*/false);
     else if (operands.op.combinesRows())
       combineRows(operands, workers);
     else
-      countInThreads(e, histogram, operands.space, operands.binner);
+      countInThreads(operands);
   });
 }
 

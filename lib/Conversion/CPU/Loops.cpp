@@ -5,25 +5,21 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/Lowerings.h"
-#include "CPU/Poller.h"
-#include "CPU/Workers.h"
 #include "histo/IR/Combiners.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
-template <typename Looper>
-static void clearOutputs(Emitter &e, GenericOp op, Looper &looper) {
+static void clearOutputs(Emitter &e, GenericOp op, Emitter::Counter count) {
   for (const OutputGroup &group : op.getOutputGroups()) {
     for (auto [memref, combiner] : llvm::zip(group.outputs, group.combiners)) {
       Array output(e, memref);
       Expr identity = e.emit<arith::ConstantOp>(
           getIdentity(combiner, getElementTypeOrSelf(memref)));
-      looper.loopNest(output.getShape(), [&](ArrayRef<Expr> point) {
-        output.store(point, identity);
-      });
+      e.loopNest(
+          output.getShape(),
+          [&](ArrayRef<Expr> point) { output.store(point, identity); }, count);
     }
   }
 }
@@ -65,11 +61,17 @@ static Expr linearize(Emitter &e, Array array, ArrayRef<Expr> position) {
   return key;
 }
 
-/// A long sum in f32 would stall, so each such output has a twin in f64. Only
+/// A long sum in f32 would stall, so each such output has a copy in f64. Only
 /// the elements that samples reach are ever touched there.
-template <typename Looper>
-static void count(Emitter &e, GenericOp op, const IndexSpace &space,
-                  const Binner &binner, Looper &looper) {
+void histo::countInLoops(const Operands &operands, bool polls) {
+  Emitter &e = operands.space.e;
+  auto op = cast<GenericOp>(*operands.op);
+  std::optional<Poller> poller;
+  if (polls)
+    poller.emplace(e);
+  auto count = [&](Expr size, function_ref<void(Expr)> body) {
+    polls ? poller->loop(0, size, 1, body) : e.loop(0, size, 1, body);
+  };
   SmallVector<Value> narrow;
   SmallVector<Temporary> temporaries;
   for (const OutputGroup &group : op.getOutputGroups()) {
@@ -82,50 +84,38 @@ static void count(Emitter &e, GenericOp op, const IndexSpace &space,
     }
   }
   auto forEachUpdate = [&](UpdateBody body) {
-    looper.loopNest(space.sizes, [&](ArrayRef<Expr> point) {
-      visitSample(e, op, binner, point, body);
+    auto visit = [&](ArrayRef<Expr> point) {
+      visitSample(e, op, operands.binner, point, body);
+    };
+    e.loopNest(operands.space.sizes, visit, count);
+  };
+  auto run = [&](ArrayRef<Array> copies) {
+    auto findCopy = [&](Value output) {
+      size_t number = llvm::find(narrow, output) - narrow.begin();
+      return number < copies.size() ? &copies[number] : nullptr;
+    };
+    if (op.getOverwrite())
+      clearOutputs(e, op, count);
+    if (!copies.empty())
+      forEachUpdate([&](Value memref, Combiner, ArrayRef<Expr> at, Expr) {
+        Array output(e, memref);
+        if (const Array *wide = findCopy(memref))
+          wide->store(linearize(e, output, at),
+                      output.load(at).to(e.getF64Type()));
+      });
+    forEachUpdate([&](Value memref, Combiner how, ArrayRef<Expr> at,
+                      Expr update) {
+      Array output(e, memref);
+      const Array *wide = findCopy(memref);
+      if (!wide)
+        return output.store(
+            at, e.wrap(combine(e, e.getLoc(), how, getElementTypeOrSelf(memref),
+                               output.load(at), update)));
+      Expr key = linearize(e, output, at),
+           sum = wide->load(key) + update.to(e.getF64Type());
+      wide->store(key, sum);
+      output.store(at, sum.to(output.getElementType()));
     });
   };
-  Workers(e, /*areThreads=*/false)
-      .withTemporaries(temporaries, [&](ArrayRef<Array> twins) {
-        auto findTwin = [&](Value output) {
-          size_t number = llvm::find(narrow, output) - narrow.begin();
-          return number < twins.size() ? &twins[number] : nullptr;
-        };
-        if (op.getOverwrite())
-          clearOutputs(e, op, looper);
-        if (!twins.empty())
-          forEachUpdate(
-              [&](Value memref, Combiner, ArrayRef<Expr> position, Expr) {
-                Array output(e, memref);
-                if (const Array *twin = findTwin(memref))
-                  twin->store(linearize(e, output, position),
-                              output.load(position).to(e.getF64Type()));
-              });
-        forEachUpdate([&](Value memref, Combiner combiner,
-                          ArrayRef<Expr> position, Expr update) {
-          Array output(e, memref);
-          const Array *twin = findTwin(memref);
-          if (!twin)
-            return output.store(position,
-                                e.wrap(combine(e, e.getLoc(), combiner,
-                                               getElementTypeOrSelf(memref),
-                                               output.load(position), update)));
-          Expr key = linearize(e, output, position),
-               sum = twin->load(key) + update.to(e.getF64Type());
-          twin->store(key, sum);
-          output.store(position, sum.to(output.getElementType()));
-        });
-      });
-}
-
-void histo::countInLoops(Emitter &e, GenericOp op, const IndexSpace &space,
-                         const Binner &binner) {
-  count(e, op, space, binner, e);
-}
-
-void histo::countInPolledLoops(Emitter &e, GenericOp op,
-                               const IndexSpace &space, const Binner &binner) {
-  Poller poller(e);
-  count(e, op, space, binner, poller);
+  Workers(e, /*areThreads=*/false).withTemporaries(temporaries, run);
 }

@@ -13,28 +13,25 @@
 
 namespace mlir::histo {
 
-/// These emit the work of an op whose arguments are valid, and whose binner is
-/// set up.
-void countInLoops(Emitter &e, GenericOp op, const IndexSpace &space,
-                  const Binner &binner);
-void countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
-                    const Binner &binner);
-
-/// The plain loops, in a form that the caller can interrupt.
-void countInPolledLoops(Emitter &e, GenericOp op, const IndexSpace &space,
-                        const Binner &binner);
-
 /// Reads any sample of any batch entry, for the lowerings below.
 struct Samples {
   Samples(const Operands &operands, Mapping mapping);
 
   Contribution read(Expr entry, Expr sample) const;
+  /// Fetches `count` samples some way after this one, if there are that many.
+  void prefetch(const Input::Row &row, Expr column, int64_t count) const;
 
   const Operands &operands;
   const Layout layout;
   const Input input;
 };
 
+// These emit the work of an op whose arguments are valid, and whose binner is
+// set up.
+
+/// With `polls`, the caller can interrupt the loops.
+void countInLoops(const Operands &operands, bool polls);
+void countInThreads(const Operands &operands);
 /// For a histogram that `combinesRows`.
 void combineRows(const Operands &operands, const Workers &workers);
 void sortByBin(const Operands &operands, const Workers &workers);

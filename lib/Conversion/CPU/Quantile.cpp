@@ -4,28 +4,26 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Each pass counts the next digit of the keys that are still in the running,
-// and the counts say which digit the wanted rank has. It ends once those keys
-// are all the same. The tasks share the entries if there are enough, and else
-// each pass.
+// A radix select. Each pass counts the next digit of the keys that are still
+// candidates, and the counts say which digit the wanted rank has. It ends once
+// those keys are all equal. With few entries, the tasks share each pass.
 //
 //===----------------------------------------------------------------------===//
 
 #include "CPU/Lowerings.h"
-#include "CPU/Schedule.h"
 #include "histo/Planning/CpuTuning.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
 /// The words that follow the counters of a table: spare counters for the keys
-/// that are out of the running, and then what a pass finds out.
+/// that are no longer candidates, and then what a pass finds out.
 static constexpr int64_t kSpares = 8, kNans = kSpares, kDropped = kNans + 1,
                          kLeast = kDropped + 1, kMost = kLeast + 1,
                          kAbove = kMost + 1;
 
 namespace {
-/// The keys that are in the running: from `low`, with any `freeBits` below.
+/// The keys that are still candidates: `low`, with any `freeBits` below.
 struct Bucket {
   Expr low, freeBits;
 };
@@ -87,41 +85,35 @@ void Selector::count(Expr entry, Expr begin, Expr end, const Bucket &bucket,
            least = e.variable(greatest), most = e.variable(greatest.like(0)),
            above = e.variable(greatest);
   Array slots = e.localArray(cpu::kDigitBlockSamples, i32);
-  loop(
-      e.index(0), (end - begin).ceilDiv(cpu::kDigitBlockSamples),
-      [&](Expr block) {
-        Expr first = begin + block * cpu::kDigitBlockSamples,
-             size = (end - first).min(cpu::kDigitBlockSamples);
-        Variable hits = e.variable(e.i32(0)), nansHere = e.variable(e.i32(0));
-        e.loop(0, size, 1, [&](Expr turn) {
-          Contribution sample = samples.read(entry, first + turn);
-          dropped.set(dropped.get() + (!sample.keep).to(index));
-          Expr key = quantiles.getKey(sample), isIn = key - bucket.low <= span;
-          Expr spare = counters.to(i32) + turn.to(i32) % kSpares;
-          slots.store(
-              turn, isIn.select(((key - bucket.low) >> shift).to(i32), spare));
-          hits.set(hits.get() | isIn.to(i32));
-          nansHere.set(nansHere.get() + keys.isNaN(key).to(i32));
-          least.set(isIn.select(key, greatest).min(least.get()));
-          most.set(isIn.select(key, 0).max(most.get()));
-          above.set(
-              (key > bucket.low + span).select(key, greatest).min(above.get()));
-        });
-        auto [row, column] = samples.input.locateSample(entry, first);
-        for (auto [stream, start] :
-             llvm::zip(samples.input.streams, row.starts))
-          if (Value(stream.view.elements))
-            prefetch(e, stream.view.elements,
-                     start + column * stream.strides.front(),
-                     cpu::kDigitBlockSamples);
-        nans.set(nans.get() + nansHere.get().to(index));
-        e.when(hits.get() != 0, [&] {
-          e.loop(0, size, 1, [&](Expr turn) {
-            Expr slot = table + slots.load(turn).to(index);
-            tables.store(slot, tables.load(slot) + 1);
-          });
-        });
+  Expr blocks = (end - begin).ceilDiv(cpu::kDigitBlockSamples);
+  loop(e.index(0), blocks, [&](Expr block) {
+    Expr first = begin + block * cpu::kDigitBlockSamples,
+         size = (end - first).min(cpu::kDigitBlockSamples);
+    Variable hits = e.variable(e.i32(0)), nansHere = e.variable(e.i32(0));
+    e.loop(0, size, 1, [&](Expr turn) {
+      Contribution sample = samples.read(entry, first + turn);
+      dropped.set(dropped.get() + (!sample.keep).to(index));
+      Expr key = quantiles.getKey(sample), isIn = key - bucket.low <= span;
+      Expr spare = counters.to(i32) + turn.to(i32) % kSpares;
+      slots.store(turn,
+                  isIn.select(((key - bucket.low) >> shift).to(i32), spare));
+      hits.set(hits.get() | isIn.to(i32));
+      nansHere.set(nansHere.get() + keys.isNaN(key).to(i32));
+      least.set(isIn.select(key, greatest).min(least.get()));
+      most.set(isIn.select(key, 0).max(most.get()));
+      above.set(
+          (key > bucket.low + span).select(key, greatest).min(above.get()));
+    });
+    auto [row, column] = samples.input.locateSample(entry, first);
+    samples.prefetch(row, column, cpu::kDigitBlockSamples);
+    nans.set(nans.get() + nansHere.get().to(index));
+    e.when(hits.get() != 0, [&] {
+      e.loop(0, size, 1, [&](Expr turn) {
+        Expr slot = table + slots.load(turn).to(index);
+        tables.store(slot, tables.load(slot) + 1);
       });
+    });
+  });
   for (auto [word, found] : {std::pair(kNans, nans),
                              {kDropped, dropped},
                              {kLeast, least},
@@ -149,53 +141,50 @@ void Selector::select(Expr entry, const Target &target, Expr first, Expr later,
            freeBits = e.variable(e.index(keys.bits)),
            rank = e.variable(target.rank), size = e.variable(quantiles.length),
            table = e.variable(first), above = e.variable(keys.getGreatest());
-  e.loopWhile(
-      [&] { return (freeBits.get() != 0) & !target.isVoid; },
-      [&] {
-        Expr counts = table.get(), least = loadKey(counts, kLeast),
-             step = getStep({low.get(), freeBits.get()});
-        above.set(loadKey(counts, kAbove));
-        Expr last = (e.index(1) << step) - 1;
-        auto descend = [&] {
-          Variable digit = e.variable(e.index(0));
-          // The counts of an interrupted pass may not reach the rank.
-          auto skipWhile = [&](function_ref<Expr(Expr count)> isSkipped,
-                               Emitter::Body onSkip) {
-            e.loopWhile(
-                [&] {
-                  Expr isLeft = digit.get() < last;
-                  return isLeft & isSkipped(tables.load(counts + digit.get()));
-                },
-                [&] {
-                  onSkip();
-                  digit.set(digit.get() + 1);
-                });
-          };
-          skipWhile([&](Expr count) { return count <= rank.get(); },
-                    [&] {
-                      rank.set(rank.get() - tables.load(counts + digit.get()));
-                    });
-          size.set(tables.load(counts + digit.get()));
-          freeBits.set(freeBits.get() - step);
-          Expr parent = low.get();
-          low.set(parent + (digit.get() << freeBits.get()).to(keys.type));
-          table.set(later);
-          e.when(
-              freeBits.get() != 0,
-              [&] { pass({low.get(), freeBits.get()}, later); },
-              [&] {
-                e.when(low.get() < loadKey(counts, kMost), [&] {
-                  digit.set(digit.get() + 1);
-                  skipWhile([](Expr count) { return count == 0; }, [] {});
-                  above.set(parent + digit.get().to(keys.type));
-                });
-              });
+  auto isOpen = [&] { return (freeBits.get() != 0) & !target.isVoid; };
+  e.loopWhile(isOpen, [&] {
+    Expr counts = table.get(), least = loadKey(counts, kLeast),
+         step = getStep({low.get(), freeBits.get()});
+    above.set(loadKey(counts, kAbove));
+    Expr last = (e.index(1) << step) - 1;
+    auto descend = [&] {
+      Variable digit = e.variable(e.index(0));
+      // The counts of an interrupted pass may not reach the rank.
+      auto skipWhile = [&](function_ref<Expr(Expr count)> isSkipped,
+                           Emitter::Body onSkip) {
+        auto goesOn = [&] {
+          Expr isLeft = digit.get() < last;
+          return isLeft & isSkipped(tables.load(counts + digit.get()));
         };
-        e.when(least < loadKey(counts, kMost), descend, [&] {
-          low.set(least);
-          freeBits.set(0);
+        e.loopWhile(goesOn, [&] {
+          onSkip();
+          digit.set(digit.get() + 1);
         });
-      });
+      };
+      skipWhile(
+          [&](Expr count) { return count <= rank.get(); },
+          [&] { rank.set(rank.get() - tables.load(counts + digit.get())); });
+      size.set(tables.load(counts + digit.get()));
+      freeBits.set(freeBits.get() - step);
+      Expr parent = low.get();
+      low.set(parent + (digit.get() << freeBits.get()).to(keys.type));
+      table.set(later);
+      e.when(
+          freeBits.get() != 0,
+          [&] { pass({low.get(), freeBits.get()}, later); },
+          [&] {
+            e.when(low.get() < loadKey(counts, kMost), [&] {
+              digit.set(digit.get() + 1);
+              skipWhile([](Expr count) { return count == 0; }, [] {});
+              above.set(parent + digit.get().to(keys.type));
+            });
+          });
+    };
+    e.when(least < loadKey(counts, kMost), descend, [&] {
+      low.set(least);
+      freeBits.set(0);
+    });
+  });
 
   Expr key = low.get();
   if (!quantiles.locates)
@@ -212,15 +201,14 @@ void Selector::select(Expr entry, const Target &target, Expr first, Expr later,
   quantiles.writePlace(target, column.get());
 }
 
-/// The first pass serves all the quantiles. The later ones use the table after
-/// its own.
+/// The first pass serves all the quantiles. Later ones use the next table.
 void Selector::selectAll(Expr entry, Expr first, Pass pass) const {
   pass({e.constant(keys.type, 0), e.index(keys.bits)}, first);
   e.loop(0, quantiles.fractions, 1, [&](Expr number) {
     select(entry,
-           quantiles.aim(samples.input.getNumber(entry), number,
-                         tables.load(getWord(first, kNans)),
-                         tables.load(getWord(first, kDropped))),
+           quantiles.findTarget(samples.input.getNumber(entry), number,
+                                tables.load(getWord(first, kNans)),
+                                tables.load(getWord(first, kDropped))),
            first, first + tableSize, pass);
   });
 }
@@ -253,15 +241,13 @@ void Selector::emit() {
       e.loop(1, helpers, 1, [&](Expr task) { merge(getTable(task), table); });
     });
   };
-  workers.withTemporaries({{e.getIndexType(), tasks * 2 * tableSize}},
-                          [&](ArrayRef<Array> temporaries) {
-                            tables = temporaries.front();
-                            Expr areFew = entries < tasks * cpu::kStepsPerTask;
-                            e.when(
-                                areFew & (helpers > 1),
-                                [&] { e.loop(0, entries, 1, sharePasses); },
-                                shareEntries);
-                          });
+  Temporary all{e.getIndexType(), tasks * 2 * tableSize};
+  workers.withTemporaries(all, [&](ArrayRef<Array> temporaries) {
+    tables = temporaries.front();
+    Expr areFew = entries < tasks * cpu::kStepsPerTask;
+    auto inTurn = [&] { e.loop(0, entries, 1, sharePasses); };
+    e.when(areFew & (helpers > 1), inTurn, shareEntries);
+  });
 }
 
 void histo::selectQuantiles(const Operands &operands, const Workers &workers) {

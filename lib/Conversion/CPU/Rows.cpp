@@ -10,10 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/Lowerings.h"
-#include "CPU/Schedule.h"
 #include "histo/IR/Combiners.h"
 #include "histo/Planning/CpuTuning.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -33,8 +31,7 @@ private:
     /// For a sum of f32, room for each row in f64.
     Array wide = {};
   };
-  /// `row` is one of the input, and `bin` the row of the outputs that it goes
-  /// to.
+  /// `row` is one of the input, and `bin` the row of the outputs it goes to.
   using RowBody = function_ref<void(Expr row, Expr bin)>;
 
   void forEachRow(RowBody body) const;

@@ -7,8 +7,8 @@
 #ifndef HISTO_LIB_CONVERSION_CPU_SCHEDULE_H
 #define HISTO_LIB_CONVERSION_CPU_SCHEDULE_H
 
-#include "CPU/Poller.h"
-#include "Common/IndexSpace.h"
+#include "CPU/Workers.h"
+#include "Common/Input.h"
 
 namespace mlir::histo {
 
@@ -19,14 +19,12 @@ public:
   /// A position in each dimension, innermost first.
   using Point = ArrayRef<Expr>;
 
-  Schedule(Emitter &e, GenericOp op, const IndexSpace &space);
+  Schedule(Emitter &e, GenericOp op, const Input &input);
 
-  /// Visits a task's rows: the first point of each, and where it ends.
+  /// Visits a task's rows: the first point of each, and its end column.
   void forEachRow(Expr task, const Poller &poller,
                   function_ref<void(Point, Expr end)> body) const;
 
-  /// Where `point` is in an array with these strides, which `map` indexes.
-  Expr getOffset(Point point, AffineMap map, ArrayRef<Expr> strides) const;
   bool changesInRow(AffineMap map) const;
 
   Expr samples, threads, tasks;
@@ -41,20 +39,9 @@ private:
             function_ref<void(Point, Expr)> body) const;
 
   Emitter &e;
-  /// The loops that each dimension stands for, innermost first.
-  SmallVector<SmallVector<unsigned>> dims;
-  SmallVector<Expr> sizes;
+  const Input &input;
   Expr split;
 };
-
-/// The part of `size` that a task takes.
-std::pair<Expr, Expr> getShare(Expr size, Expr task, Expr tasks);
-
-/// Fetches `count` elements some way after `position`, if there are that many.
-void prefetch(Emitter &e, const Array &elements, Expr position, int64_t count);
-
-/// Emits `body` for each task, on the threads of the runtime.
-void runTasks(Emitter &e, Expr tasks, function_ref<void(Expr task)> body);
 
 } // namespace mlir::histo
 

@@ -13,7 +13,6 @@
 
 #include "CPU/Counters.h"
 #include "CPU/Lowerings.h"
-#include "Common/FlatView.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CpuTuning.h"
 
@@ -49,40 +48,7 @@ private:
   SmallVector<Array> updates;
 };
 
-class Task {
-public:
-  Task(Emitter &e, GenericOp op, const Schedule &schedule,
-       ArrayRef<Counters> groups, Expr task);
-
-  void countRows(const Binner &binner) const;
-
-private:
-  void countRow(Binner binner, Schedule::Point first, Expr end) const;
-  Expr getPosition(unsigned input, Schedule::Point point) const {
-    const FlatView &view = inputs[input];
-    return view.origin + schedule.getOffset(point, maps[input], view.strides);
-  }
-  Expr read(unsigned input, Schedule::Point point) const {
-    return inputs[input].elements.load(getPosition(input, point));
-  }
-  void prefetchAfter(Schedule::Point block) const;
-  void countBlocks(const Binner &binner, Schedule::Point first, Expr end) const;
-  void binBlock(const Binner &binner, Schedule::Point first, Expr length,
-                ArrayRef<Tally> tallies) const;
-
-  Emitter &e;
-  const Schedule &schedule;
-  ArrayRef<Counters> groups;
-  Expr task;
-  Poller poller;
-  SmallVector<FlatView> inputs;
-  SmallVector<AffineMap> maps;
-};
 } // namespace
-
-//===----------------------------------------------------------------------===//
-// Tally
-//===----------------------------------------------------------------------===//
 
 Tally::Tally(Emitter &e, const Counters &counters, const Schedule &schedule,
              Expr task)
@@ -136,83 +102,57 @@ void Tally::finishRow(Expr entry) const {
     counters.update(output, task, entry, total.get());
 }
 
-//===----------------------------------------------------------------------===//
-// Task
-//===----------------------------------------------------------------------===//
+/// Counts the samples of a row from the column `first` up to `end`.
+static void countRow(const Samples &samples, const Schedule &schedule,
+                     ArrayRef<Counters> groups, Expr task, const Poller &poller,
+                     const Input::Row &row, Expr first, Expr end) {
+  Emitter &e = samples.operands.space.e;
+  const Input &input = samples.input;
+  // The inputs that do not change along the row, such as the bounds of a batch
+  // entry, let a rule be set up once.
+  Point start = input.load(row, first), fixed(input.numInputs);
+  for (const Source &source : input.layout.sources)
+    if (source.access == Source::Constant || source.access == Source::Fixed)
+      fixed[source.channels.front().input] =
+          start[source.channels.front().input];
+  Binner binner = samples.operands.binner;
+  binner.fixInputs(fixed);
 
-Task::Task(Emitter &e, GenericOp op, const Schedule &schedule,
-           ArrayRef<Counters> groups, Expr task)
-    : e(e), schedule(schedule), groups(groups), task(task), poller(e),
-      maps(op.getMaps().getAsValueRange<AffineMapAttr>()) {
-  for (Value input : op.getInputs())
-    inputs.emplace_back(e, input);
-}
-
-void Task::prefetchAfter(Schedule::Point block) const {
-  for (auto [input, view] : llvm::enumerate(inputs)) {
-    if (!schedule.changesInRow(maps[input]))
-      continue;
-    prefetch(e, view.elements, getPosition(input, block), cpu::kBlockSamples);
-  }
-}
-
-void Task::binBlock(const Binner &binner, Schedule::Point first, Expr length,
-                    ArrayRef<Tally> tallies) const {
-  e.loop(0, length, 1, [&](Expr turn) {
-    SmallVector<Expr> point(first), elements;
-    point[0] = point[0] + turn;
-    for (unsigned input : llvm::seq(inputs.size()))
-      elements.push_back(read(input, point));
-    for (const Counters &counters : groups)
-      elements.push_back(counters.getEntry(point));
+  SmallVector<Tally, 1> tallies;
+  auto binSample = [&](const Binner &taken, Expr column, Expr turn) {
+    Point point = input.load(row, column + turn);
     SmallVector<Contribution> contributions =
-        binner.evaluate(elements, [&](const Requirement &requirement) {
+        taken.evaluate(point, [&](const Requirement &requirement) {
           requireArguments(e, requirement, [] {});
         });
     for (auto [tally, entry, contribution] : llvm::zip(
-             tallies, llvm::drop_begin(elements, inputs.size()), contributions))
+             tallies, llvm::drop_begin(point, input.numInputs), contributions))
       tally.note(turn, entry, contribution);
+  };
+  requireArguments(e, binner.hoist(), [&] {
+    for (const Counters &counters : groups)
+      tallies.emplace_back(e, counters, schedule, task);
+    poller.loop(first, end, cpu::kBlockSamples, [&](Expr column) {
+      Expr length = (end - column).min(cpu::kBlockSamples);
+      binner.withShortcuts([&](const Binner &taken) {
+        e.loop(0, length, 1,
+               [&](Expr turn) { binSample(taken, column, turn); });
+      });
+      samples.prefetch(row, column, cpu::kBlockSamples);
+      for (const Tally &tally : tallies)
+        tally.count(length);
+    });
+    for (auto [tally, entry] :
+         llvm::zip(tallies, llvm::drop_begin(start, input.numInputs)))
+      tally.finishRow(entry);
   });
 }
 
-void Task::countBlocks(const Binner &binner, Schedule::Point first,
-                       Expr end) const {
-  SmallVector<Tally, 1> tallies;
-  for (const Counters &counters : groups)
-    tallies.emplace_back(e, counters, schedule, task);
-  poller.loop(first[0], end, cpu::kBlockSamples, [&](Expr column) {
-    SmallVector<Expr> block(first);
-    block[0] = column;
-    Expr length = (end - column).min(cpu::kBlockSamples);
-    binner.withShortcuts(
-        [&](const Binner &taken) { binBlock(taken, block, length, tallies); });
-    prefetchAfter(block);
-    for (const Tally &tally : tallies)
-      tally.count(length);
-  });
-  for (auto [tally, counters] : llvm::zip(tallies, groups))
-    tally.finishRow(counters.getEntry(first));
-}
-
-void Task::countRow(Binner binner, Schedule::Point first, Expr end) const {
-  // Such as the bounds of a batch entry, whose rule is then set up once.
-  SmallVector<Expr> fixed(inputs.size());
-  for (unsigned input : llvm::seq(inputs.size()))
-    if (!schedule.changesInRow(maps[input]))
-      fixed[input] = read(input, first);
-  binner.fixInputs(fixed);
-  requireArguments(e, binner.hoist(), [&] { countBlocks(binner, first, end); });
-}
-
-void Task::countRows(const Binner &binner) const {
-  schedule.forEachRow(task, poller, [&](Schedule::Point first, Expr end) {
-    countRow(binner, first, end);
-  });
-}
-
-void histo::countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
-                           const Binner &binner) {
-  Schedule schedule(e, op, space);
+void histo::countInThreads(const Operands &operands) {
+  Emitter &e = operands.space.e;
+  auto op = cast<GenericOp>(*operands.op);
+  Samples samples(operands, Mapping::Flat);
+  Schedule schedule(e, op, samples.input);
   SmallVector<Counters, 1> groups;
   auto clearCopy = [&](Expr task) {
     for (const Counters &counters : groups)
@@ -223,7 +163,11 @@ void histo::countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
     e.when(schedule.ownsEntries, [&] { clearCopy(e.index(0)); });
     runTasks(e, schedule.tasks, [&](Expr number) {
       e.when(!schedule.ownsEntries, [&] { clearCopy(number); });
-      Task(e, op, schedule, groups, number).countRows(binner);
+      Poller poller(e);
+      schedule.forEachRow(number, poller, [&](Schedule::Point first, Expr end) {
+        countRow(samples, schedule, groups, number, poller,
+                 samples.input.getRow(first.drop_front(), {}), first[0], end);
+      });
     });
     e.when(!e.emit<HasFailedOp>(), [&] {
       for (const Counters &counters : groups)
@@ -234,13 +178,14 @@ void histo::countInThreads(Emitter &e, GenericOp op, const IndexSpace &space,
   Variable hasCounters = e.variable(schedule.suitsCounters);
   e.when(schedule.suitsCounters, [&] {
     for (unsigned group : llvm::seq(op.getGroups().size())) {
-      groups.emplace_back(e, op, group, schedule, binner.getShape(group));
+      groups.emplace_back(e, op, group, schedule,
+                          operands.binner.getShape(group));
       hasCounters.set(groups.back().exist() & hasCounters.get());
     }
     e.when(hasCounters.get(), count);
   });
   e.when(!hasCounters.get(), [&] {
     ExplainOp::create(e, "loops", /*skipped=*/nullptr);
-    countInPolledLoops(e, op, space, binner);
+    countInLoops(operands, /*polls=*/true);
   });
 }

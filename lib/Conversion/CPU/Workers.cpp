@@ -1,4 +1,4 @@
-//===- Workers.cpp - The ops after the count, on a CPU --------------------===//
+//===- Workers.cpp - Run loops on the CPU's threads -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,7 +6,6 @@
 
 #include "CPU/Workers.h"
 
-#include "CPU/Schedule.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CpuTuning.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -62,4 +61,47 @@ void Workers::withTemporaries(ArrayRef<Temporary> temporaries,
         FailOp::create(e, Status::OutOfMemory,
                        "there is no memory for a temporary array");
       });
+}
+
+std::pair<Expr, Expr> histo::getShare(Expr size, Expr task, Expr tasks) {
+  Expr share = size.ceilDiv(tasks);
+  Expr begin = (task * share).min(size);
+  return {begin, (begin + share).min(size)};
+}
+
+void histo::runTasks(Emitter &e, Expr tasks, function_ref<void(Expr)> body) {
+  OpBuilder::InsertionGuard guard(e);
+  Region &region = RunTasksOp::create(e, tasks).getRegion();
+  Block *block = e.createBlock(&region, {}, e.getIndexType(), e.getLoc());
+  body(e.wrap(block->getArgument(0)));
+}
+
+Poller::Poller(Emitter &e)
+    : e(e), stepsSincePoll(e.variable(e.index(0))),
+      isStopped(e.variable(e.boolean(false))) {}
+
+void Poller::loop(Term begin, Expr end, int64_t step,
+                  function_ref<void(Expr)> body) const {
+  Variable next = e.variable(end.like(begin));
+  auto goesOn = [&] {
+    Expr isLeft = next.get() < end;
+    return isLeft & !isStopped.get();
+  };
+  e.loopWhile(goesOn, [&] {
+    Expr first = next.get(), length = (end - first).min(cpu::kPollSteps);
+    next.set(first + length);
+    e.loop(first, first + length, step, body);
+    stepsSincePoll.set(stepsSincePoll.get() + length);
+    e.when(stepsSincePoll.get() >= cpu::kPollSteps, [&] {
+      stepsSincePoll.set(0);
+      isStopped.set(e.emit<PollOp>());
+    });
+  });
+}
+
+void Poller::loopNest(ArrayRef<Expr> sizes,
+                      function_ref<void(ArrayRef<Expr>)> body) const {
+  e.loopNest(sizes, body, [&](Expr size, function_ref<void(Expr)> step) {
+    loop(0, size, 1, step);
+  });
 }

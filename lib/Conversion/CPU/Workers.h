@@ -1,4 +1,4 @@
-//===- Workers.h - The ops after the count, on a CPU ------------*- C++ -*-===//
+//===- Workers.h - Run loops on the CPU's threads ---------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,14 +11,19 @@
 
 namespace mlir::histo {
 
+/// The part of `size` that a task takes.
+std::pair<Expr, Expr> getShare(Expr size, Expr task, Expr tasks);
+
+/// Emits `body` for each task, on the threads of the runtime.
+void runTasks(Emitter &e, Expr tasks, function_ref<void(Expr task)> body);
+
 /// A temporary array that is yet to be allocated.
 struct Temporary {
   Type element;
   Expr count;
 };
 
-/// Runs tasks on the CPU's threads, or else as the plain loops that define an
-/// op.
+/// Runs tasks on the CPU's threads, or as the plain loops that define an op.
 class Workers {
 public:
   /// A long loop from `begin` to `end`, which ends early if the call fails.
@@ -40,6 +45,23 @@ public:
 
   Emitter &e;
   const bool areThreads;
+};
+
+/// Emits the long loops of one task. They run in strips, between which they
+/// poll now and then, and all of them end early once the call has failed.
+class Poller {
+public:
+  explicit Poller(Emitter &e);
+
+  /// As those of Emitter. The step is a small power of two.
+  void loop(Term begin, Expr end, int64_t step,
+            function_ref<void(Expr)> body) const;
+  void loopNest(ArrayRef<Expr> sizes,
+                function_ref<void(ArrayRef<Expr>)> body) const;
+
+private:
+  Emitter &e;
+  Variable stepsSincePoll, isStopped;
 };
 
 } // namespace mlir::histo

@@ -64,6 +64,9 @@ public:
   Expr stretch, factor;
 };
 
+/// Makes a range of the least and the greatest sample, as NumPy and PyTorch do.
+void fitRange(Emitter &e, Expr &lo, Expr &hi, Rule rule);
+
 /// Emits all of `op` that does not depend on the sample. The CPU and every GPU
 /// tier use this, which is why they agree.
 BinRule setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi, Expr bins);

@@ -9,7 +9,6 @@
 
 #include "Common/BinRule.h"
 #include "Common/IndexSpace.h"
-#include "mlir/IR/IRMapping.h"
 
 namespace mlir::histo {
 
@@ -36,8 +35,7 @@ public:
 
   /// Emits the set-up that reads no array, and returns its requirements.
   SmallVector<Requirement> setUpScalars();
-  /// Gives the inputs that are the same for all samples, and null for the
-  /// others.
+  /// Takes the inputs that are the same for all samples; the others are null.
   void fixInputs(ArrayRef<Expr> point);
 
   /// Emits the rest of the set-up, and returns its requirements. Each device

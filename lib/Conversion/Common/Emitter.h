@@ -162,6 +162,10 @@ public:
   /// Emits before `op`, with its location.
   explicit Emitter(Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op) {}
 
+  /// Emits where `builder` does.
+  explicit Emitter(const ImplicitLocOpBuilder &builder)
+      : ImplicitLocOpBuilder(builder) {}
+
   Expr wrap(Value value) { return {*this, value}; }
   template <typename OpTy, typename... Args>
   Expr emit(Args &&...args) {

@@ -13,8 +13,7 @@
 //   convert it to the same type
 //   apply the rule's formula, which is safe but meaningless outside the range
 //   cap the result at the last bin, which is where a closed upper bound goes
-//   compare the sample with the bounds, to drop it, clamp it or count it as
-//   flow
+//   compare it with the bounds, to drop it, clamp it or count it as an outlier
 //
 // Each formula must give the bits that its library gives, so none of this
 // arithmetic may be reordered or fused.
@@ -180,8 +179,7 @@ static Expr moveBy(Emitter &e, Expr x, Expr step) {
   return (isStuck & next.isFinite()).select(next, sum);
 }
 
-/// Makes a range of the least and the greatest sample, as NumPy and PyTorch do.
-static void fit(Emitter &e, Expr &lo, Expr &hi, Rule rule) {
+void histo::fitRange(Emitter &e, Expr &lo, Expr &hi, Rule rule) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   Expr isEmpty = lo == infinity;
   isEmpty = isEmpty & (hi == -infinity);
@@ -206,7 +204,7 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
   if (op.getFit()) {
     lo = lo.to(type);
     hi = hi.to(type);
-    fit(e, lo, hi, binning.rule);
+    fitRange(e, lo, hi, binning.rule);
   }
   Bounds range{lo.to(type, isSigned), hi.to(type, isSigned),
                bins.to(e.getI32Type())};

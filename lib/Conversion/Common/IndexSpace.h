@@ -36,8 +36,7 @@ struct OutputShape {
   Expr getKey(Expr entry, Expr row) const;
 
   SmallVector<Expr> binShape;
-  /// The bins of one entry, the elements of a row, and the rows and keys in
-  /// all.
+  /// The bins of one entry, the elements of a row, and all rows and keys.
   Expr bins, rowSize, rows, keys;
   /// Whether batch dimensions come before the bins.
   bool hasLeadingDims;

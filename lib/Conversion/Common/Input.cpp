@@ -1,4 +1,5 @@
-//===- Input.cpp - The inputs as rows of chunks ---------------------------===//
+//===- Input.cpp - The inputs as rows of vectors
+//---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -46,7 +47,7 @@ static Input::Stream describe(Emitter &e, StructuredOp op, const Layout &layout,
     stream.strides.push_back(position ? stream.view.strides[*position]
                                       : e.index(0));
   }
-  stream.pointStride = stream.strides[layout.chunkDim];
+  stream.pointStride = stream.strides[layout.vectorDim];
   return stream;
 }
 
@@ -64,7 +65,7 @@ Input::Input(Emitter &e, StructuredOp op, const Layout &layout,
     streams.push_back(describe(e, op, layout, source));
   if (!layout.isOrdered)
     joinRows();
-  if (layout.chunkDim != 0)
+  if (layout.vectorDim != 0)
     joinEntries();
   for (auto [dim, size] : llvm::enumerate(sizes)) {
     Expr &product = dim < layout.numWalked ? samples : entries;
@@ -84,14 +85,14 @@ void Input::joinRows() {
   }
 }
 
-/// Makes one entry of those that a chunk lies across.
+/// Makes one entry of those that a vector lies across.
 void Input::joinEntries() {
-  Expr &size = sizes[layout.chunkDim];
-  Expr aligned = size % layout.pointsPerChunk == 0;
-  size = size / layout.pointsPerChunk;
+  Expr &size = sizes[layout.vectorDim];
+  Expr aligned = size % layout.pointsPerVector == 0;
+  size = size / layout.pointsPerVector;
   for (auto [source, stream] : llvm::zip(layout.sources, streams)) {
-    stream.strides[layout.chunkDim] =
-        stream.pointStride * layout.pointsPerChunk;
+    stream.strides[layout.vectorDim] =
+        stream.pointStride * layout.pointsPerVector;
     if (source.access != Source::Contiguous)
       continue;
     Expr offsets =
@@ -103,9 +104,9 @@ void Input::joinEntries() {
   requirements.push_back({aligned, "the rows are not whole, aligned vectors"});
 }
 
-/// Works out how many chunks and stragglers a row has. Rows are a constant
-/// stride apart, so if the first and its neighbour in each dimension are
-/// aligned alike, then all are.
+/// Cuts a row into a head, vectors and a tail. Rows are a constant stride
+/// apart, so if the first and its neighbour in each dimension are aligned
+/// alike, all are.
 void Input::cutRows() {
   SmallVector<Expr> position(sizes.size() - 1, e.index(0));
   Row first = getRow(position, {});
@@ -118,17 +119,17 @@ void Input::cutRows() {
     index = e.index(0);
   }
 
-  int64_t points = layout.getColumnsPerChunk();
+  int64_t points = layout.getColumnsPerVector();
   Expr columns = getColumns(), rows = e.index(1);
   for (Expr size : ArrayRef(sizes).slice(1, layout.numWalked - 1))
     rows = rows * size;
   Expr inFirst = (columns - first.head.min(columns)) / points;
-  chunksPerRow =
+  vectorsPerRow =
       aligned.select(headsAgree.select(inFirst, columns / points), 0);
-  Expr fewest = headsAgree.select(chunksPerRow, chunksPerRow.max(1) - 1);
-  stragglersPerRow = columns - fewest * points;
-  chunks = rows * chunksPerRow;
-  stragglers = rows * stragglersPerRow;
+  Expr fewest = headsAgree.select(vectorsPerRow, vectorsPerRow.max(1) - 1);
+  scalarsPerRow = columns - fewest * points;
+  vectors = rows * vectorsPerRow;
+  scalars = rows * scalarsPerRow;
 }
 
 SmallVector<Expr> Input::locateEntry(Expr entry) const {
@@ -156,13 +157,13 @@ Input::Row Input::getRow(ArrayRef<Expr> position, ArrayRef<Expr> entry) const {
   // Solves address + head * pointBytes = 0, modulo the width of a load.
   if (const Source *leader = layout.getLeadingSource()) {
     size_t index = leader - layout.sources.begin();
-    int64_t unit = leader->loadBytes / layout.pointsPerChunk;
+    int64_t unit = leader->loadBytes / layout.pointsPerVector;
     APInt inverse =
         APInt(8, leader->getPointBytes() / unit | 1).multiplicativeInverse();
     Expr address =
         streams[index].view.address + row.starts[index] * leader->elementBytes;
     row.head = (e.index(0) - address) / unit * inverse.getZExtValue() %
-               layout.pointsPerChunk;
+               layout.pointsPerVector;
   }
   return row;
 }
@@ -194,7 +195,7 @@ Expr Input::isAligned(const Row &row) const {
        llvm::zip(layout.sources, streams, row.starts)) {
     // The head is chosen to align the leading source, which always works unless
     // its points have several elements.
-    if (source.access != Source::Contiguous || layout.chunkDim != 0 ||
+    if (source.access != Source::Contiguous || layout.vectorDim != 0 ||
         (&source == layout.getLeadingSource() && source.lanes == 1))
       continue;
     Expr element = start + row.head * source.lanes;
@@ -205,12 +206,12 @@ Expr Input::isAligned(const Row &row) const {
   return aligned;
 }
 
-Expr Input::countChunks(const Row &row) const {
+Expr Input::countVectors(const Row &row) const {
   if (sizes.size() == 1 || !layout.getLeadingSource())
-    return chunksPerRow;
+    return vectorsPerRow;
   Expr columns = getColumns();
-  return ((columns - row.head.min(columns)) / layout.pointsPerChunk)
-      .min(chunksPerRow);
+  return ((columns - row.head.min(columns)) / layout.pointsPerVector)
+      .min(vectorsPerRow);
 }
 
 Expr Input::getNumberInGroup(unsigned group, Expr entry, Expr point) const {

@@ -1,4 +1,5 @@
-//===- Input.h - The inputs as rows of chunks -------------------*- C++ -*-===//
+//===- Input.h - The inputs as rows of vectors -------------------*- C++
+//-*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -15,11 +16,10 @@ namespace mlir::histo {
 /// An element of each input, and then the batch entry in each group.
 using Point = SmallVector<Expr, 2>;
 
-/// The inputs as the host describes them: for each batch entry, rows that run
-/// along the innermost dimension. A row is a run of chunks that vector loads
-/// can read, between the few points, *stragglers*, that come before the first
-/// and after the last. Where a chunk lies across several entries, they count as
-/// one.
+/// The inputs as the host describes them: for each batch entry, rows along the
+/// innermost dimension. Most of a row is aligned vectors. The head before them
+/// and the tail after them are loaded an element at a time. Where a vector lies
+/// across several entries, they count as one.
 class Input {
 public:
   /// A source of the layout. One that numbers entries has no elements.
@@ -27,14 +27,14 @@ public:
     FlatView view;
     /// For each dimension, innermost first.
     SmallVector<Expr> strides;
-    /// From one point of a chunk to the next.
+    /// From one point of a vector to the next.
     Expr pointStride;
   };
 
   struct Row {
     /// The element of each stream where the row starts.
     SmallVector<Expr> starts;
-    /// The points before the first chunk, if the row is that long.
+    /// The points before the first vector, if the row is that long.
     Expr head;
   };
 
@@ -61,8 +61,8 @@ public:
     return load(row, column);
   }
 
-  /// The chunks that `row` really has: `chunksPerRow`, or one fewer.
-  Expr countChunks(const Row &row) const;
+  /// The vectors that `row` really has: `vectorsPerRow`, or one fewer.
+  Expr countVectors(const Row &row) const;
 
   /// The number that `group` has for a point of `entry`.
   Expr getNumberInGroup(unsigned group, Expr entry, Expr point) const;
@@ -85,9 +85,10 @@ public:
 
   /// The rest are for one entry.
   Expr samples;
-  /// The most that a row has, and that times the rows.
-  Expr chunksPerRow, chunks;
-  Expr stragglersPerRow, stragglers;
+  /// The most vectors in a row, and in all rows; and the same for the elements
+  /// of heads and tails.
+  Expr vectorsPerRow, vectors;
+  Expr scalarsPerRow, scalars;
 
 private:
   void joinRows();

@@ -5,12 +5,12 @@
 //===----------------------------------------------------------------------===//
 //
 // On a GPU a logarithm takes longer than reading its operand. libdevice also
-// has a quick one, which is nearly as good. Its error is known, so it gives the
-// same bin unless it is near an edge:
+// has a quick one, whose error is known, so it gives the same bin unless the
+// sample is near an edge:
 //
 //   place = (quick log - lo) * bins / (hi - lo)
-//   if place is further than its error from a whole number: the bin is its
-//   floor else apply the rule to the accurate logarithm
+//   if place is farther than its error from a whole number: take its floor
+//   else apply the rule to the accurate logarithm
 //
 //===----------------------------------------------------------------------===//
 

@@ -7,12 +7,49 @@
 #ifndef HISTO_LIB_CONVERSION_COMMON_OPERANDS_H
 #define HISTO_LIB_CONVERSION_COMMON_OPERANDS_H
 
-#include "Common/Binner.h"
 #include "Common/Quantiles.h"
-#include "Common/RowScan.h"
-#include "Common/Sorting.h"
 
 namespace mlir::histo {
+
+/// The rows of a scan on memrefs. A row is given by its row-major number.
+class RowScan {
+public:
+  RowScan(GenericScanOp op, const IndexSpace &space);
+
+  /// A sample as a sum, or zero past the end of the input's row.
+  Expr read(SampleReader reader, Expr column) const;
+  /// Stores what the op wants of the sums without and with that element.
+  void write(Expr row, Expr column, Expr before, Expr element) const;
+  /// Scans a whole row in a plain loop.
+  void scanInOrder(SampleReader reader, Expr row) const;
+
+  Emitter &e;
+  RowMajor output;
+  /// Of the sums.
+  Type type;
+  SmallVector<Requirement> requirements;
+
+private:
+  bool isExclusive;
+  /// The samples of a row.
+  Expr length;
+};
+
+/// The sizes and the outputs of a sort on memrefs.
+struct Sorting {
+  Sorting(GenericSortOp op, const IndexSpace &space);
+  Expr samples, bins, align;
+  std::optional<RowMajor> counts, offsets, order, position;
+  /// With these, every place fits in an i32.
+  SmallVector<Requirement> requirements;
+};
+
+/// Does nothing if the op lacks that output.
+inline void storeIfWanted(const std::optional<RowMajor> &output, Expr index,
+                          Expr value) {
+  if (output)
+    output->store(index, value);
+}
 
 /// The sizes and outputs of a generic op on memrefs, with its region set up as
 /// far as it can be without reading an array.

@@ -103,8 +103,8 @@ Expr Quantiles::getVirtualRank(Expr fraction, Expr count) const {
   llvm_unreachable("unknown method");
 }
 
-Target Quantiles::aim(Expr entry, Expr number, Expr greatest,
-                      Expr dropped) const {
+Target Quantiles::findTarget(Expr entry, Expr number, Expr greatest,
+                             Expr dropped) const {
   Expr nans =
            isa<FloatType>(op.getSampleType()) ? greatest - dropped : e.index(0),
        kept = length - dropped;
@@ -209,7 +209,7 @@ void Quantiles::selectInOrder(SampleReader read, Expr entry,
         [&](const Contribution &sample) { return holds(getKey(sample)); });
   };
   Expr nans = countIf([&](Expr key) { return keys.isNaN(key); });
-  Target target = aim(
+  Target target = findTarget(
       entry, number, nans,
       countSamples([](const Contribution &sample) { return !sample.keep; }));
 

@@ -16,7 +16,7 @@ namespace mlir::histo {
 /// One quantile of one batch entry, and the sorted samples that it is made of.
 struct Target {
   Expr entry, number;
-  /// From 0. It is a sample's, if there is any.
+  /// From 0. It is less than the number of samples, if there are any.
   Expr rank;
   /// Whether the sample after that one counts too, and how much, as an f64.
   Expr needsNext, weight;
@@ -39,7 +39,7 @@ public:
   Requirement checkFraction(Expr number) const;
   /// `greatest` is how many of the entry's samples have the greatest key, and
   /// `dropped` how many of those are not kept. Only floats need the first.
-  Target aim(Expr entry, Expr number, Expr greatest, Expr dropped) const;
+  Target findTarget(Expr entry, Expr number, Expr greatest, Expr dropped) const;
   /// `next` is not used unless the target needs it.
   void write(const Target &target, Expr key, Expr next) const;
   /// The same for an op that locates.

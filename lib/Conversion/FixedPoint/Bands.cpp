@@ -29,7 +29,7 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-/// A peak and two digits.
+/// The largest exponent, and two digits.
 static constexpr int64_t kSumBytes = sizeof(int32_t) + 2 * sizeof(int64_t);
 /// Each of an output's three temporaries is aligned to 16 bytes.
 static constexpr int64_t kPaddingPerOutput = int64_t{3} * 16;
@@ -45,7 +45,7 @@ static int64_t getBytesPerElement(const OutputGroup &group) {
 }
 
 /// Emits the bytes that the op's temporaries can have, beside the `held` ones.
-static Expr getRoom(GenericOp op, Expr held, int64_t limit) {
+static Expr getFreeBytes(GenericOp op, Expr held, int64_t limit) {
   Expr taken = held + kPaddingPerOutput * op.getOutputs().size();
   return taken.max(limit) - taken;
 }
@@ -143,11 +143,11 @@ static GenericOp divideGroup(GenericOp op, int64_t limit) {
     SmallVector<Expr> steps(whole.numOuter), counts(whole.numOuter);
     Expr held = e.emit<HeldScratchOp>();
     // Rows leave half of it for sorting them.
-    Expr room = getRoom(op, held, limit) /
+    Expr free = getFreeBytes(op, held, limit) /
                 (whole.bytes * (group.numRowDims != 0 ? 2 : 1));
     for (size_t dim : llvm::reverse(llvm::seq(whole.numOuter))) {
-      steps[dim] = sizes[dim].min(room).max(1);
-      room = room / steps[dim];
+      steps[dim] = sizes[dim].min(free).max(1);
+      free = free / steps[dim];
       // An empty output has a band too, which checks the other arguments.
       counts[dim] = sizes[dim].ceilDiv(steps[dim]).max(1);
     }
@@ -207,7 +207,7 @@ SmallVector<GenericOp> histo::divideIntoBands(GenericOp op, int64_t limit) {
     bytes = bytes + Array(e, group.outputs.front()).countElements() *
                         getBytesPerElement(group);
   Expr held = e.emit<HeldScratchOp>();
-  auto fits = scf::IfOp::create(e, bytes <= getRoom(op, held, limit),
+  auto fits = scf::IfOp::create(e, bytes <= getFreeBytes(op, held, limit),
                                 /*withElseRegion=*/true);
   op->moveBefore(fits.thenYield());
   e.setInsertionPoint(fits.elseYield());

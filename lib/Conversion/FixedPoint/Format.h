@@ -13,6 +13,8 @@
 #define HISTO_LIB_CONVERSION_FIXEDPOINT_FORMAT_H
 
 #include "Common/Emitter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::histo {
 
@@ -34,12 +36,62 @@ public:
   Expr getExponent(Expr x) const {
     return (x.abs().reinterpret(bits) >> fractionBits).to(e.getI32Type());
   }
-  std::pair<Expr, Expr> toDigits(Expr x, Expr peak) const;
-  Expr fromDigits(Expr high, Expr low, Expr peak) const;
+  std::pair<Expr, Expr> toDigits(Expr x, Expr top) const {
+    Type i32 = e.getI32Type();
+    Expr scaled = scale(x, e.i32(bias + kDigitBits - 1) - top);
+    Expr whole = e.emit<math::TruncOp>(scaled);
+    Expr rest = (scaled - whole) * std::ldexp(1.0, kDigitBits);
+    Expr high = whole.to(i32, /*isSigned=*/true),
+         low = rest.to(i32, /*isSigned=*/true);
+    if (type.isF64()) {
+      // Only three bits are kept below an f64's own. The last is set if any
+      // were cut off, so that the final rounding is not taken for a tie.
+      Expr floor = e.emit<math::FloorOp>(rest), isCut = floor != rest;
+      isCut = isCut & (scaled.abs() >= std::ldexp(1.0, -kDigitBits));
+      low = isCut.select(floor.to(i32, /*isSigned=*/true) | 1, low);
+    }
+
+    double infinity = std::numeric_limits<double>::infinity();
+    Expr special = isSpecial(top);
+    high = special.select((!(x < infinity)).to(i32), high);
+    low = special.select((!(x > -infinity)).to(i32), low);
+    return {high.to(e.getI64Type(), /*isSigned=*/true),
+            low.to(e.getI64Type(), /*isSigned=*/true)};
+  }
+
+  Expr fromDigits(Expr high, Expr low, Expr top) const {
+    Type f64 = e.getF64Type();
+    double infinity = std::numeric_limits<double>::infinity();
+    // A GPU's add turns any NaN into this one, and a CPU's add keeps it.
+    Expr special = (e.constant(bits, -1) >> 1).reinterpret(type);
+    special = (high != 0).select(special, -infinity);
+    special = (low == 0).select(special.like(infinity), special);
+
+    // Two parts that f64 holds exactly, so that only their sum rounds.
+    constexpr int64_t movedBits = (1 << 20) - 1,
+                      digit = int64_t{1} << kDigitBits;
+    high = high + e.emit<arith::ShRSIOp>(low, low.like(kDigitBits));
+    low = low & (digit - 1);
+    low = low | (high & movedBits) << kDigitBits;
+    Expr sum = (high & ~movedBits).to(f64, /*isSigned=*/true) * digit;
+    sum = sum + low.to(f64);
+    // A bin with no update has the least i32 as its largest exponent.
+    Expr exponent = top.lessThan(0, /*isSigned=*/true).select(e.i32(0), top) -
+                    (bias + 2 * kDigitBits - 1);
+    return isSpecial(top).select(special,
+                                 Format(e, f64).scale(sum, exponent).to(type));
+  }
 
 private:
-  Expr scale(Expr x, Expr exponent) const;
-  Expr isSpecial(Expr peak) const { return peak == 2 * bias + 1; }
+  /// x times 2^exponent, in two steps, as that power may not be in the type.
+  Expr scale(Expr x, Expr exponent) const {
+    Expr half = e.emit<arith::ShRSIOp>(exponent, e.i32(1));
+    for (Expr part : {half, exponent - half})
+      x = x * ((part + bias).to(bits) << fractionBits).reinterpret(type);
+    return x;
+  }
+
+  Expr isSpecial(Expr top) const { return top == 2 * bias + 1; }
 
   Emitter &e;
   Type type, bits;

@@ -7,32 +7,27 @@
 // Integer sums do not depend on their order, so a deterministic op becomes
 // three:
 //
-//   1. for each sample: peak[bin] = max(peak[bin], the update's biased
-//   exponent)
+//   1. for each sample: top[bin] = max(top[bin], the update's biased exponent)
 //   2. for each sample:
-//        cut the update off 55 bits below the leading bit of peak[bin]
+//        cut the update off 55 bits below the leading bit that top[bin] gives
 //        split it into two digits of 28 bits
-//        high[bin] += one; low[bin] += the other    (in i64, with room for
-//        carries)
-//   3. for each bin: round high and low to a float, once, and add it to the
-//   output
+//        high[bin] += one; low[bin] += the other    (in i64, to hold carries)
+//   3. for each bin: round high and low to a float once; add it to the output
 //
 // Totals that are not float sums are finished in step 1, and copied in step 3.
-// Format.cpp has the arithmetic, and Bands.cpp bounds the temporaries.
+// Format.h has the arithmetic, and Bands.cpp bounds the temporaries.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Common/IndexSpace.h"
 #include "FixedPoint/Bands.h"
 #include "FixedPoint/Format.h"
+#include "Transforms/GenericBuilder.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/Combiners.h"
 #include "histo/IR/LoweredOps.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::histo {
@@ -50,7 +45,7 @@ struct Output {
 
   Value memref;
   Combiner combiner;
-  /// The peaks of a float sum, or else the totals themselves.
+  /// The largest exponents of a float sum, or else the totals themselves.
   Value first;
   Value high = nullptr, low = nullptr;
 };
@@ -72,7 +67,7 @@ private:
 
   Value allocateLike(Value output, Type element);
   void emitPass(Retarget retarget);
-  SmallVector<Target> findPeaks(unsigned group, GenericOp pass);
+  SmallVector<Target> findExponents(unsigned group, GenericOp pass);
   SmallVector<Target> addDigits(unsigned group, GenericOp pass);
   void finish(const Output &output);
 
@@ -116,8 +111,8 @@ void Expansion::emitPass(Retarget retarget) {
   pass.setOverwrite(true);
 }
 
-SmallVector<Expansion::Target> Expansion::findPeaks(unsigned group,
-                                                    GenericOp pass) {
+SmallVector<Expansion::Target> Expansion::findExponents(unsigned group,
+                                                        GenericOp pass) {
   SmallVector<Target> targets;
   for (auto [output, update] : llvm::zip(
            groups[group], pass.getStructure().getYield().getUpdates()[group]))
@@ -133,7 +128,7 @@ SmallVector<Expansion::Target> Expansion::addDigits(unsigned group,
                                                     GenericOp pass) {
   // A group needs an output, so one with no float sum is counted again.
   if (llvm::none_of(groups[group], std::mem_fn(&Output::isFloatSum)))
-    return findPeaks(group, pass);
+    return findExponents(group, pass);
 
   YieldOp yield = pass.getStructure().getYield();
   e.setInsertionPoint(pass);
@@ -155,13 +150,13 @@ SmallVector<Expansion::Target> Expansion::addDigits(unsigned group,
     if (!output.isFloatSum())
       continue;
     OpBuilder before(pass);
-    Value peaks = memref::ReinterpretCastOp::create(
+    Value tops = memref::ReinterpretCastOp::create(
         before, e.getLoc(),
         MemRefType::get(ShapedType::kDynamic, e.getI32Type()), output.first,
         e.getIndexAttr(0), OpFoldResult(Value(shape.keys)),
         OpFoldResult(e.getIndexAttr(1)));
-    pass.getParamsMutable().append(peaks);
-    Array table(e, pass.getBody()->addArgument(peaks.getType(), e.getLoc()));
+    pass.getParamsMutable().append(tops);
+    Array table(e, pass.getBody()->addArgument(tops.getType(), e.getLoc()));
     auto [high, low] =
         Format(e, update.getType()).toDigits(e.wrap(update), table.load(key));
     targets.push_back({output.high, Combiner::Add, high});
@@ -175,28 +170,17 @@ void Expansion::finish(const Output &output) {
   SmallVector<Value> inputs{output.first};
   if (output.isFloatSum())
     inputs.append({output.high, output.low});
-  auto type = cast<MemRefType>(output.memref.getType());
-  AffineMap each = e.getMultiDimIdentityMap(type.getRank());
-  auto generic = GenericOp::create(
-      e, TypeRange(), inputs, ValueRange(), output.memref,
-      e.getAffineMapArrayAttr(SmallVector<AffineMap>(inputs.size(), each)),
-      e.getArrayAttr(
-          e.getAttr<GroupAttr>(each, output.combiner, /*numRowDims=*/0)),
-      op.getOverwrite(),
-      /*deterministic=*/false, /*hint=*/nullptr, /*plan=*/nullptr);
-
-  OpBuilder::InsertionGuard guard(e);
-  Block *body = e.createBlock(&generic.getRegion());
-  auto elements = llvm::map_to_vector(inputs, [&](Value input) {
-    return e.wrap(body->addArgument(
-        getSignlessType(getElementTypeOrSelf(input)), e.getLoc()));
-  });
-  Value total = output.isFloatSum()
-                    ? Format(e, type.getElementType())
-                          .fromDigits(elements[1], elements[2], elements[0])
-                    : elements[0];
-  YieldOp::create(e, ArrayRef<ValueRange>{ValueRange()}, Value(e.boolean(true)),
-                  ArrayRef<ValueRange>{total});
+  auto round = [&](ImplicitLocOpBuilder &region, ValueRange elements) -> Value {
+    if (!output.isFloatSum())
+      return elements[0];
+    Emitter inside(region);
+    return Format(inside, getElementTypeOrSelf(output.memref))
+        .fromDigits(inside.wrap(elements[1]), inside.wrap(elements[2]),
+                    inside.wrap(elements[0]));
+  };
+  GenericBuilder::createElementwise(&*e.getInsertionPoint(), inputs,
+                                    output.memref, output.combiner, round)
+      .setOverwrite(op.getOverwrite());
 }
 
 void Expansion::run() {
@@ -219,9 +203,10 @@ void Expansion::run() {
                 : Output{memref, combiner,
                          allocateLike(memref, getElementTypeOrSelf(memref))});
     }
-    emitPass(
-        [&](unsigned group, GenericOp pass) { return findPeaks(group, pass); });
-    // After a failure, the peaks were never written.
+    emitPass([&](unsigned group, GenericOp pass) {
+      return findExponents(group, pass);
+    });
+    // After a failure, the exponents were never written.
     e.when(!e.emit<HasFailedOp>(), [&] {
       emitPass([&](unsigned group, GenericOp pass) {
         return addDigits(group, pass);

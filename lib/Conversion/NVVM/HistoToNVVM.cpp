@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "NVVM/KernelOps.h"
-#include "NVVM/Libdevice.h"
+#include "NVVM/NVVM.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -88,7 +87,7 @@ static LogicalResult expand(gpu::GPUModuleOp module) {
   return applyPartialConversion(module, target, std::move(patterns));
 }
 
-/// Those that are exact stay, for LLVM's intrinsics.
+/// Math ops become calls of libdevice. Exact ones stay, for LLVM's intrinsics.
 static LogicalResult callMathLibrary(gpu::GPUModuleOp module,
                                      const LLVMTypeConverter &converter) {
   auto isCall = [](Operation *op) { return runsOnGpu(op) && !isPortable(op); };

@@ -7,7 +7,7 @@
 // All of histo's inline PTX is here. It covers what LLVM cannot say: NVPTX
 // drops the ordering and scope of atomicrmw, and has no `red` or masked load.
 
-#include "NVVM/KernelOps.h"
+#include "NVVM/NVVM.h"
 
 #include "Common/Emitter.h"
 #include "histo/IR/Chips.h"
@@ -22,11 +22,10 @@ using namespace mlir;
 using namespace mlir::histo;
 
 /// Emits PTX that stays where it is put. `resultType` may be null.
-static Value emitPTX(OpBuilder &builder, Location loc, Type resultType,
-                     const Twine &ptx, StringRef constraints,
-                     ValueRange operands) {
+static Value emitPTX(ImplicitLocOpBuilder &b, Type resultType, const Twine &ptx,
+                     StringRef constraints, ValueRange operands) {
   auto op = LLVM::InlineAsmOp::create(
-      builder, loc, resultType, operands, ptx.str(), constraints,
+      b, resultType, operands, ptx.str(), constraints,
       /*has_side_effects=*/true, /*is_align_stack=*/false,
       LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
       /*operand_attrs=*/nullptr);
@@ -63,9 +62,9 @@ static Expr arrive(Emitter &e) {
     Expr others = e.emit<NVVM::GridDimXOp>(i32) - 1;
     Expr isFirstBlock = e.emit<NVVM::BlockIdXOp>(i32) == 0;
     Expr share = isFirstBlock.select(e.i32(kFlip) - others, 1);
-    ticket.set(e.wrap(
-        emitPTX(e, e.getLoc(), i32, "atom.add.release.gpu.u32 $0, [$1], $2;",
-                "=r,l,r,~{memory}", {getBarrierAddress(e), share})));
+    ticket.set(
+        e.wrap(emitPTX(e, i32, "atom.add.release.gpu.u32 $0, [$1], $2;",
+                       "=r,l,r,~{memory}", {getBarrierAddress(e), share})));
   });
   return ticket.get();
 }
@@ -74,9 +73,9 @@ static void wait(Emitter &e, Expr ticket) {
   whenLeader(e, [&] {
     Value address = getBarrierAddress(e);
     auto hasNotFlipped = [&] {
-      Expr word = e.wrap(emitPTX(e, e.getLoc(), e.getI32Type(),
-                                 "ld.acquire.gpu.u32 $0, [$1];",
-                                 "=r,l,~{memory}", address));
+      Expr word =
+          e.wrap(emitPTX(e, e.getI32Type(), "ld.acquire.gpu.u32 $0, [$1];",
+                         "=r,l,~{memory}", address));
       return ((word ^ ticket) & kFlip) == 0;
     };
     e.loopWhile(hasNotFlipped, [] {});
@@ -84,10 +83,9 @@ static void wait(Emitter &e, Expr ticket) {
   NVVM::Barrier0Op::create(e);
 }
 
-/// A block that is tired of waiting sets the top bit, unless another has
-/// answered meanwhile. That ends the wait of all, also of those that start
-/// later.
-static Expr callRoll(Emitter &e, RollCallOp op) {
+/// The co-residency check. A block that times out sets the top bit, unless
+/// another has just arrived. That ends the wait of all, even of later blocks.
+static Expr checkResidency(Emitter &e, RollCallOp op) {
   constexpr int64_t patienceCycles = 20000;
   Type i32 = e.getI32Type();
   Value words = op.getMemref(), index = op.getIndex();
@@ -109,7 +107,7 @@ static Expr callRoll(Emitter &e, RollCallOp op) {
 void histo::expandGridBarriers(Operation *root) {
   root->walk([](RollCallOp op) {
     Emitter e(op);
-    op.replaceAllUsesWith(Value(callRoll(e, op)));
+    op.replaceAllUsesWith(Value(checkResidency(e, op)));
     op.erase();
   });
   root->walk([](GridArriveOp op) {
@@ -128,205 +126,143 @@ void histo::expandGridBarriers(Operation *root) {
 // Memory
 //===----------------------------------------------------------------------===//
 
-static Value toGlobalPointer(OpBuilder &builder, Location loc, Value pointer) {
-  auto type = LLVM::LLVMPointerType::get(
-      builder.getContext(), llvm::to_underlying(NVVM::NVVMMemorySpace::Global));
-  return builder.createOrFold<LLVM::AddrSpaceCastOp>(loc, type, pointer);
+// Each `access` takes a pointer to the op's element, and gives the op's result,
+// if it has one.
+
+using OpEmitter = ImplicitLocOpBuilder;
+static constexpr auto kRelaxed = LLVM::AtomicOrdering::monotonic;
+
+static Value toGlobalPointer(OpEmitter &b, Value pointer) {
+  auto type = b.getType<LLVM::LLVMPointerType>(
+      llvm::to_underlying(NVVM::NVVMMemorySpace::Global));
+  return b.createOrFold<LLVM::AddrSpaceCastOp>(type, pointer);
 }
 
 static StringRef getSyncScope(Scope scope) {
   return scope == Scope::Block ? "block" : "device";
 }
 
+template <typename OpTy>
+static Value modify(OpEmitter &b, OpTy op, LLVM::AtomicBinOp how,
+                    Value pointer) {
+  return LLVM::AtomicRMWOp::create(b, how, pointer, op.getValue(), kRelaxed,
+                                   getSyncScope(op.getScope()));
+}
+
+static Value access(OpEmitter &b, AtomicFetchAddOp op, Value pointer) {
+  return modify(b, op, LLVM::AtomicBinOp::add, pointer);
+}
+
+static Value access(OpEmitter &b, AtomicSwapOp op, Value pointer) {
+  return modify(b, op, LLVM::AtomicBinOp::xchg, pointer);
+}
+
+static Value access(OpEmitter &b, AtomicLoadOp op, Value pointer) {
+  auto load = LLVM::LoadOp::create(b, op.getType(), pointer,
+                                   getStorageBytes(op.getType()));
+  load.setOrdering(kRelaxed);
+  load.setSyncscope(getSyncScope(op.getScope()));
+  return load;
+}
+
+static Value access(OpEmitter &b, AtomicCasOp op, Value pointer) {
+  Type bits = b.getIntegerType(op.getType().getIntOrFloatBitWidth());
+  Value expected = b.createOrFold<LLVM::BitcastOp>(bits, op.getExpected()),
+        value = b.createOrFold<LLVM::BitcastOp>(bits, op.getValue());
+  Value outcome =
+      LLVM::AtomicCmpXchgOp::create(b, pointer, expected, value, kRelaxed,
+                                    kRelaxed, getSyncScope(op.getScope()));
+  return b.createOrFold<LLVM::BitcastOp>(
+      op.getType(), LLVM::ExtractValueOp::create(b, outcome, 0));
+}
+
+static Value access(OpEmitter &b, AtomicAddOp op, Value pointer) {
+  Type type = op.getValue().getType();
+  bool isFloat = isa<FloatType>(type);
+  // ptxas turns an add of 1 into the increment that merges equal addresses.
+  if (op.getMemref().getType().getMemorySpace())
+    return modify(b, op,
+                  isFloat ? LLVM::AtomicBinOp::fadd : LLVM::AtomicBinOp::add,
+                  pointer);
+  unsigned width = type.getIntOrFloatBitWidth();
+  return emitPTX(b, Type(),
+                 llvm::formatv("red.relaxed.{0}.global.add.{1}{2} [$0], $1;",
+                               op.getScope() == Scope::Block ? "cta" : "gpu",
+                               isFloat ? "f" : "u", width),
+                 std::string("l,") + (isFloat ? "fd" : "rl")[width / 64] +
+                     ",~{memory}",
+                 {toGlobalPointer(b, pointer), op.getValue()});
+}
+
+static Value access(OpEmitter &b, SignalOp, Value pointer) {
+  return emitPTX(b, Type(), "red.release.gpu.add.u32 [$0], 1;", "l,~{memory}",
+                 pointer);
+}
+
+static Value access(OpEmitter &b, AwaitOp op, Value pointer) {
+  return emitPTX(b, Type(),
+                 "{ .reg .u32 seen; .reg .pred early;\n"
+                 "again: ld.acquire.gpu.u32 seen, [$0];\n"
+                 "setp.lt.u32 early, seen, $1; @early bra again; }",
+                 "l,r,~{memory}", {pointer, op.getCount()});
+}
+
+static Value access(OpEmitter &b, memref::PrefetchOp, Value pointer) {
+  return emitPTX(b, Type(), "prefetch.global.L2 [$0];", "l",
+                 toGlobalPointer(b, pointer));
+}
+
+static Value access(OpEmitter &b, WideLoadOp op, Value pointer) {
+  int64_t count = op.getType().getNumElements();
+  SmallVector<std::string> registers;
+  std::string constraints;
+  for (int64_t i : llvm::seq(count)) {
+    registers.push_back("$" + std::to_string(i));
+    constraints += "=r,";
+  }
+  Type resultType = op.getType().getElementType();
+  if (count > 1)
+    resultType = LLVM::LLVMStructType::getLiteral(
+        b.getContext(), SmallVector<Type>(count, resultType));
+
+  // What is read only once should not take a place in L1.
+  Value loaded =
+      emitPTX(b, resultType,
+              llvm::formatv("@${0} ld.global.nc{1}{2}.u32 {{{3}}, [${4}];",
+                            count + 1, op.getKeep() ? "" : ".L1::no_allocate",
+                            count > 1 ? ".v" + std::to_string(count) : "",
+                            llvm::join(registers, ", "), count),
+              constraints + "l,b", {toGlobalPointer(b, pointer), op.getMask()});
+
+  Value words = LLVM::PoisonOp::create(b, op.getType());
+  for (int64_t i : llvm::seq(count)) {
+    Value word =
+        count > 1 ? LLVM::ExtractValueOp::create(b, loaded, i) : loaded;
+    words = LLVM::InsertElementOp::create(
+        b, words, word, LLVM::ConstantOp::create(b, b.getI32Type(), i));
+  }
+  return words;
+}
+
 namespace {
-/// A pattern for an op that touches one element of a memref.
+/// Lowers an op that has a memref and then its indices. Any other operands have
+/// the same types in the LLVM dialect.
 template <typename OpTy>
 struct AccessLowering : ConvertOpToLLVMPattern<OpTy> {
   using ConvertOpToLLVMPattern<OpTy>::ConvertOpToLLVMPattern;
 
-  Value getPointer(OpTy op, typename OpTy::Adaptor adaptor,
-                   ConversionPatternRewriter &rewriter) const {
-    return this->getStridedElementPtr(rewriter, op.getLoc(),
-                                      op.getMemref().getType(),
-                                      adaptor.getMemref(), adaptor.getIndex());
-  }
-};
-
-struct AtomicLoadLowering : AccessLowering<AtomicLoadOp> {
-  using AccessLowering::AccessLowering;
-
-  LogicalResult
-  matchAndRewrite(AtomicLoadOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    auto load = rewriter.replaceOpWithNewOp<LLVM::LoadOp>(
-        op, op.getType(), getPointer(op, adaptor, rewriter),
-        getStorageBytes(op.getType()));
-    load.setOrdering(LLVM::AtomicOrdering::monotonic);
-    load.setSyncscope(getSyncScope(op.getScope()));
-    return success();
-  }
-};
-
-struct AtomicCasLowering : AccessLowering<AtomicCasOp> {
-  using AccessLowering::AccessLowering;
-
-  LogicalResult
-  matchAndRewrite(AtomicCasOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    Location loc = op.getLoc();
-    Type bits = rewriter.getIntegerType(op.getType().getIntOrFloatBitWidth());
-    auto toBits = [&](Value value) {
-      return rewriter.createOrFold<LLVM::BitcastOp>(loc, bits, value);
-    };
-    Value pointer = getPointer(op, adaptor, rewriter);
-    Value expected = toBits(adaptor.getExpected()),
-          value = toBits(adaptor.getValue());
-    Value outcome = LLVM::AtomicCmpXchgOp::create(
-        rewriter, loc, pointer, expected, value,
-        LLVM::AtomicOrdering::monotonic, LLVM::AtomicOrdering::monotonic,
-        getSyncScope(op.getScope()));
-    Value old = LLVM::ExtractValueOp::create(rewriter, loc, outcome, 0);
-    rewriter.replaceOp(
-        op, rewriter.createOrFold<LLVM::BitcastOp>(loc, op.getType(), old));
-    return success();
-  }
-};
-
-template <typename OpTy, LLVM::AtomicBinOp Operation>
-struct AtomicRMWLowering : AccessLowering<OpTy> {
-  using AccessLowering<OpTy>::AccessLowering;
-
   LogicalResult
   matchAndRewrite(OpTy op, typename OpTy::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    rewriter.replaceOpWithNewOp<LLVM::AtomicRMWOp>(
-        op, Operation, this->getPointer(op, adaptor, rewriter),
-        adaptor.getValue(), LLVM::AtomicOrdering::monotonic,
-        getSyncScope(op.getScope()));
-    return success();
-  }
-};
-
-struct AtomicAddLowering : AccessLowering<AtomicAddOp> {
-  using AccessLowering::AccessLowering;
-
-  LogicalResult
-  matchAndRewrite(AtomicAddOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    Location loc = op.getLoc();
-    Value value = adaptor.getValue();
-    Value pointer = getPointer(op, adaptor, rewriter);
-    bool isFloat = isa<FloatType>(value.getType());
-    if (op.getMemref().getType().getMemorySpace()) {
-      // ptxas turns an add of 1 into the increment that merges equal addresses.
-      LLVM::AtomicRMWOp::create(
-          rewriter, loc,
-          isFloat ? LLVM::AtomicBinOp::fadd : LLVM::AtomicBinOp::add, pointer,
-          value, LLVM::AtomicOrdering::monotonic, getSyncScope(op.getScope()));
-    } else {
-      bool isBlock = op.getScope() == Scope::Block;
-      unsigned width = value.getType().getIntOrFloatBitWidth();
-      char constraint = (isFloat ? "fd" : "rl")[width / 64];
-      emitPTX(rewriter, loc, Type(),
-              Twine("red.relaxed.") + (isBlock ? "cta" : "gpu") +
-                  ".global.add." + (isFloat ? "f" : "u") + Twine(width) +
-                  " [$0], $1;",
-              std::string("l,") + constraint + ",~{memory}",
-              {toGlobalPointer(rewriter, loc, pointer), value});
-    }
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
-struct SignalLowering : AccessLowering<SignalOp> {
-  using AccessLowering::AccessLowering;
-
-  LogicalResult
-  matchAndRewrite(SignalOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    emitPTX(rewriter, op.getLoc(), Type(), "red.release.gpu.add.u32 [$0], 1;",
-            "l,~{memory}", getPointer(op, adaptor, rewriter));
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
-struct AwaitLowering : AccessLowering<AwaitOp> {
-  using AccessLowering::AccessLowering;
-
-  LogicalResult
-  matchAndRewrite(AwaitOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    emitPTX(rewriter, op.getLoc(), Type(),
-            "{ .reg .u32 seen; .reg .pred early;\n"
-            "again: ld.acquire.gpu.u32 seen, [$0];\n"
-            "setp.lt.u32 early, seen, $1; @early bra again; }",
-            "l,r,~{memory}",
-            {getPointer(op, adaptor, rewriter), adaptor.getCount()});
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
-struct PrefetchLowering : ConvertOpToLLVMPattern<memref::PrefetchOp> {
-  explicit PrefetchLowering(const LLVMTypeConverter &converter)
-      : ConvertOpToLLVMPattern(converter, /*benefit=*/2) {}
-
-  LogicalResult
-  matchAndRewrite(memref::PrefetchOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    Value pointer =
-        getStridedElementPtr(rewriter, op.getLoc(), op.getMemRefType(),
-                             adaptor.getMemref(), adaptor.getIndices());
-    emitPTX(rewriter, op.getLoc(), Type(), "prefetch.global.L2 [$0];", "l",
-            toGlobalPointer(rewriter, op.getLoc(), pointer));
-    rewriter.eraseOp(op);
-    return success();
-  }
-};
-
-struct WideLoadLowering : AccessLowering<WideLoadOp> {
-  using AccessLowering::AccessLowering;
-
-  LogicalResult
-  matchAndRewrite(WideLoadOp op, OpAdaptor adaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    Location loc = op.getLoc();
-    VectorType type = op.getType();
-    Value pointer = getPointer(op, adaptor, rewriter);
-    int64_t count = type.getNumElements();
-    SmallVector<std::string> registers;
-    std::string constraints;
-    for (int64_t i : llvm::seq(count)) {
-      registers.push_back("$" + std::to_string(i));
-      constraints += "=r,";
-    }
-    Type resultType = type.getElementType();
-    if (count > 1)
-      resultType = LLVM::LLVMStructType::getLiteral(
-          getContext(), SmallVector<Type>(count, resultType));
-
-    // What is read only once should not take a place in L1.
-    Value loaded =
-        emitPTX(rewriter, loc, resultType,
-                llvm::formatv("@${0} ld.global.nc{1}{2}.u32 {{{3}}, [${4}];",
-                              count + 1, op.getKeep() ? "" : ".L1::no_allocate",
-                              count > 1 ? ".v" + std::to_string(count) : "",
-                              llvm::join(registers, ", "), count),
-                constraints + "l,b",
-                {toGlobalPointer(rewriter, loc, pointer), adaptor.getMask()});
-
-    Value words = LLVM::PoisonOp::create(rewriter, loc, type);
-    for (int64_t i : llvm::seq(count)) {
-      Value word = count > 1
-                       ? LLVM::ExtractValueOp::create(rewriter, loc, loaded, i)
-                       : loaded;
-      Value index =
-          LLVM::ConstantOp::create(rewriter, loc, rewriter.getI32Type(), i);
-      words = LLVM::InsertElementOp::create(rewriter, loc, words, word, index);
-    }
-    rewriter.replaceOp(op, words);
+    OpEmitter b(op.getLoc(), rewriter);
+    ValueRange indices = adaptor.getOperands().slice(
+        op.getMemrefMutable().getOperandNumber() + 1,
+        op.getMemref().getType().getRank());
+    Value result = access(b, op,
+                          this->getStridedElementPtr(
+                              rewriter, op.getLoc(), op.getMemref().getType(),
+                              adaptor.getMemref(), indices));
+    rewriter.replaceOp(op, ArrayRef(result).take_front(op->getNumResults()));
     return success();
   }
 };
@@ -336,22 +272,18 @@ struct WideLoadLowering : AccessLowering<WideLoadOp> {
 // Warps
 //===----------------------------------------------------------------------===//
 
-static LogicalResult lowerBallot(WarpBallotOp op, PatternRewriter &rewriter) {
-  rewriter.replaceOpWithNewOp<NVVM::VoteSyncOp>(op, op.getType(), op.getMask(),
-                                                op.getValue(),
-                                                NVVM::VoteSyncKind::ballot);
-  return success();
+static Value lower(OpEmitter &b, WarpBallotOp op) {
+  return NVVM::VoteSyncOp::create(b, op.getType(), op.getMask(), op.getValue(),
+                                  NVVM::VoteSyncKind::ballot);
 }
 
-static LogicalResult lowerMatch(WarpMatchOp op, PatternRewriter &rewriter) {
-  rewriter.replaceOpWithNewOp<NVVM::MatchSyncOp>(
-      op, op.getType(), op.getMask(), op.getValue(), NVVM::MatchSyncKind::any);
-  return success();
+static Value lower(OpEmitter &b, WarpMatchOp op) {
+  return NVVM::MatchSyncOp::create(b, op.getType(), op.getMask(), op.getValue(),
+                                   NVVM::MatchSyncKind::any);
 }
 
 /// LLVM would spend twice the instructions on each bit.
-static LogicalResult lowerMatchBits(WarpMatchBitsOp op,
-                                    PatternRewriter &rewriter) {
+static Value lower(OpEmitter &b, WarpMatchBitsOp op) {
   std::string ptx =
       "{ .reg .pred set; .reg .b32 lanes, all; mov.b32 all, -1;\n";
   for (uint32_t bit : llvm::seq(op.getBits()))
@@ -360,37 +292,39 @@ static LogicalResult lowerMatchBits(WarpMatchBitsOp op,
                       "vote.sync.ballot.b32 lanes, set, -1; "
                       "@!set not.b32 lanes, lanes; and.b32 all, all, lanes;\n",
                       1U << bit);
-  rewriter.replaceOp(op, emitPTX(rewriter, op.getLoc(), op.getType(),
-                                 ptx + "mov.b32 $0, all; }", "=r,r",
-                                 op.getValue()));
-  return success();
+  return emitPTX(b, op.getType(), ptx + "mov.b32 $0, all; }", "=r,r",
+                 op.getValue());
 }
 
-static LogicalResult lowerShuffle(WarpShuffleOp op, PatternRewriter &rewriter) {
-  Value lastLane = LLVM::ConstantOp::create(rewriter, op.getLoc(), op.getType(),
-                                            kWarpSize - 1);
-  rewriter.replaceOpWithNewOp<NVVM::ShflOp>(
-      op, op.getType(), op.getMask(), op.getValue(), op.getLane(), lastLane,
-      NVVM::ShflKind::idx, nullptr);
-  return success();
+static Value lower(OpEmitter &b, WarpShuffleOp op) {
+  Value lastLane = LLVM::ConstantOp::create(b, op.getType(), kWarpSize - 1);
+  return NVVM::ShflOp::create(b, op.getType(), op.getMask(), op.getValue(),
+                              op.getLane(), lastLane, NVVM::ShflKind::idx,
+                              nullptr);
 }
 
-static LogicalResult lowerPin(PinOp op, PatternRewriter &rewriter) {
-  rewriter.replaceOp(op, emitPTX(rewriter, op.getLoc(), op.getType(),
-                                 "mov.b32 $0, $1;", "=r,r", op.getValue()));
-  return success();
+static Value lower(OpEmitter &b, PinOp op) {
+  return emitPTX(b, op.getType(), "mov.b32 $0, $1;", "=r,r", op.getValue());
+}
+
+template <typename... OpTys>
+static void addPatterns(RewritePatternSet &patterns) {
+  (patterns.add(+[](OpTys op, PatternRewriter &rewriter) {
+    OpEmitter b(op.getLoc(), rewriter);
+    rewriter.replaceOp(op, lower(b, op));
+    return success();
+  }),
+   ...);
 }
 
 void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                                      RewritePatternSet &patterns) {
-  patterns.add<AtomicAddLowering, AtomicCasLowering,
-               AtomicRMWLowering<AtomicFetchAddOp, LLVM::AtomicBinOp::add>,
-               AtomicRMWLowering<AtomicSwapOp, LLVM::AtomicBinOp::xchg>,
-               AtomicLoadLowering, AwaitLowering, PrefetchLowering,
-               SignalLowering, WideLoadLowering>(converter);
-  patterns.add(lowerBallot);
-  patterns.add(lowerMatch);
-  patterns.add(lowerMatchBits);
-  patterns.add(lowerPin);
-  patterns.add(lowerShuffle);
+  // The benefit prefers these to upstream's lowering of a prefetch.
+  patterns.add<AccessLowering<AtomicAddOp>, AccessLowering<AtomicCasOp>,
+               AccessLowering<AtomicFetchAddOp>, AccessLowering<AtomicLoadOp>,
+               AccessLowering<AtomicSwapOp>, AccessLowering<AwaitOp>,
+               AccessLowering<memref::PrefetchOp>, AccessLowering<SignalOp>,
+               AccessLowering<WideLoadOp>>(converter, /*benefit=*/2);
+  addPatterns<PinOp, WarpBallotOp, WarpMatchBitsOp, WarpMatchOp, WarpShuffleOp>(
+      patterns);
 }

@@ -4,13 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "NVVM/Libdevice.h"
+#include "NVVM/NVVM.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/InstrTypes.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 
 using namespace llvm;

@@ -6,10 +6,9 @@
 
 // Upstream's serializer is not used: it needs a CUDA toolkit at run time.
 
-#include "NVVM/Libdevice.h"
+#include "NVVM/NVVM.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/Chips.h"
-#include "histo/IR/HistoDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
@@ -17,7 +16,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/ThreadPool.h"

@@ -45,24 +45,52 @@ public:
 private:
   LogicalResult passCallTo(func::FuncOp function);
 
-  Value lower(ResidentBlocksOp op);
+  Value lower(ResidentBlocksOp op) {
+    return call("histoGetResidentBlocks", b.getI64Type(),
+                {getKernel(op.getKernel()), getInteger(32, op.getCooperative()),
+                 getInteger(32, op.getThreads()), toLLVM(op.getSharedBytes()),
+                 getInteger(32, op.getPerSm())});
+  }
   Value lower(SMCountOp) { return call("histoCountSMs", b.getI64Type(), {}); }
   Value lower(LaunchOp op);
-  Value lower(AcquireScratchOp op);
-  Value lower(ReleaseScratchOp op);
-  Value lower(HeldScratchOp op);
-  Value lower(RewindScratchOp op);
+  Value lower(AcquireScratchOp op) {
+    Value bytes = toLLVM(op.getBytes());
+    return makeArray(op.getType(),
+                     call("histoAcquireScratch", pointerType, bytes), bytes);
+  }
+  Value lower(ReleaseScratchOp op) {
+    MemRefDescriptor scratch(toLLVM(op.getScratch()));
+    return call("histoReleaseScratch", Type(),
+                scratch.allocatedPtr(b, op.getLoc()));
+  }
+  Value lower(HeldScratchOp) {
+    return call("histoGetHeldScratch", b.getI64Type(), {});
+  }
+  Value lower(RewindScratchOp op) {
+    return call("histoRewindScratch", Type(), toLLVM(op.getHeld()));
+  }
   Value lower(HasScratchOp) { return ask("histoHasScratch"); }
-  Value lower(FailOp op);
+  Value lower(FailOp op) {
+    return call("histoFail", Type(),
+                {getInteger(32, llvm::to_underlying(op.getStatus())),
+                 getString(op.getMessage())});
+  }
   Value lower(HasFailedOp) { return ask("histoGetStatus"); }
   Value lower(PollOp) { return ask("histoPoll"); }
   Value lower(MarksFaultsOp) { return ask("histoMarksFaults"); }
   Value lower(ExplainOp op);
   Value lower(StatusWordOp op);
-  Value lower(ThreadCountOp op);
+  Value lower(ThreadCountOp) {
+    return call("histoGetThreadCount", b.getI64Type(), {});
+  }
   Value lower(RunTasksOp op);
   Value lower(WaitOp) { return call("histoWait", Type(), {}); }
-  Value lower(ReadBackOp op);
+  Value lower(ReadBackOp op) {
+    return call(
+        "histoReadBack", b.getI64Type(),
+        {LLVM::IntToPtrOp::create(b, pointerType, toLLVM(op.getAddress())),
+         getInteger(32, op.getBytes())});
+  }
   Value lower(SwapStreamOp op);
 
   func::FuncOp outline(RunTasksOp op, ArrayRef<Value> captured,
@@ -196,13 +224,6 @@ Value RuntimeLowering::getKernel(SymbolRefAttr kernel) {
 // The ops
 //===----------------------------------------------------------------------===//
 
-Value RuntimeLowering::lower(ResidentBlocksOp op) {
-  return call("histoGetResidentBlocks", b.getI64Type(),
-              {getKernel(op.getKernel()), getInteger(32, op.getCooperative()),
-               getInteger(32, op.getThreads()), toLLVM(op.getSharedBytes()),
-               getInteger(32, op.getPerSm())});
-}
-
 Value RuntimeLowering::lower(LaunchOp op) {
   SmallVector<Value> converted = llvm::map_to_vector(
       op.getArgs(), [&](Value argument) { return toLLVM(argument); });
@@ -223,32 +244,6 @@ Value RuntimeLowering::lower(LaunchOp op) {
                toLLVM(op.getBlocks()), pointers});
 }
 
-Value RuntimeLowering::lower(AcquireScratchOp op) {
-  Value bytes = toLLVM(op.getBytes());
-  return makeArray(op.getType(),
-                   call("histoAcquireScratch", pointerType, bytes), bytes);
-}
-
-Value RuntimeLowering::lower(ReleaseScratchOp op) {
-  MemRefDescriptor scratch(toLLVM(op.getScratch()));
-  return call("histoReleaseScratch", Type(),
-              scratch.allocatedPtr(b, op.getLoc()));
-}
-
-Value RuntimeLowering::lower(HeldScratchOp) {
-  return call("histoGetHeldScratch", b.getI64Type(), {});
-}
-
-Value RuntimeLowering::lower(RewindScratchOp op) {
-  return call("histoRewindScratch", Type(), toLLVM(op.getHeld()));
-}
-
-Value RuntimeLowering::lower(FailOp op) {
-  return call("histoFail", Type(),
-              {getInteger(32, llvm::to_underlying(op.getStatus())),
-               getString(op.getMessage())});
-}
-
 Value RuntimeLowering::lower(ExplainOp op) {
   Value skipped = op.getSkipped() ? getString(*op.getSkipped())
                                   : LLVM::ZeroOp::create(b, pointerType);
@@ -261,17 +256,6 @@ Value RuntimeLowering::lower(StatusWordOp op) {
                                        LLVM::ZeroOp::create(b, pointerType));
   Value size = LLVM::ZExtOp::create(b, b.getI64Type(), isGiven);
   return makeArray(op.getType(), word, size);
-}
-
-Value RuntimeLowering::lower(ThreadCountOp) {
-  return call("histoGetThreadCount", b.getI64Type(), {});
-}
-
-Value RuntimeLowering::lower(ReadBackOp op) {
-  return call(
-      "histoReadBack", b.getI64Type(),
-      {LLVM::IntToPtrOp::create(b, pointerType, toLLVM(op.getAddress())),
-       getInteger(32, op.getBytes())});
 }
 
 Value RuntimeLowering::lower(SwapStreamOp op) {

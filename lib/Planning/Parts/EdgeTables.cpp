@@ -38,7 +38,7 @@ TableUse histo::getTableUse(const Workload &workload, const Variant &variant,
   Size bins = Size(Size::Unknown::Edges, table) - 1;
   Size samples = Size(Size::Unknown::Share) *
                  Size(Size::Unknown::EntriesPerWindow) *
-                 workload.layout.pointsPerChunk;
+                 workload.layout.pointsPerVector;
   Size affordable = samples / kSamplesPerCell + 1;
   Size cells = (bins * kMaxCellsPerBin).min(affordable);
   if (variant.get(field::kEdges) == Memory::Shared ||

@@ -23,8 +23,8 @@ inline constexpr Field<> kCells{{"cells", "", fitsSomeChip, "at most 1048576"}};
 
 /// The counters leave room for this many cells over explicit edges.
 constexpr int64_t kFewestCells = 256;
-/// Then no cell has two edges, unless bins are under half their mean width.
-/// Three are 7% slower at 12,000 bins, as the table takes longer to fill.
+/// With two cells for each bin, no cell has two edges unless bins are under
+/// half their mean width. Three fill more slowly: 7% at 12,000 bins.
 constexpr int64_t kCellsPerBin = 2;
 /// These fill quickly, and leave L1 for edges that are in global memory.
 constexpr int64_t kCheapCells = 4096;

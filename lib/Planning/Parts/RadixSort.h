@@ -32,8 +32,7 @@ struct RadixSortShape {
                            kBlocksPerSM = 2;
   /// The keys that a thread has of a small tile.
   static constexpr int64_t kSmallTileItems = 4;
-  /// The keys that a thread loads together to count them, and to write them
-  /// out.
+  /// The keys that a thread has in flight as it counts, and as it writes.
   static constexpr int64_t kLoadsInFlight = 8, kWritesInFlight = 4;
   /// Up to this many parts, a part is one tile. Blocks that run at the same
   /// time then write next to each other.
@@ -59,7 +58,7 @@ struct RadixSortShape {
       return {tiles == Tiles::Small ? kSmallTileItems : large};
     return {kSmallTileItems, large};
   }
-  /// The one of those that it does take.
+  /// The keys that a thread has of the tiles that a call does take.
   static Size getItems(const Variant &variant) {
     SmallVector<int64_t, 2> choices = getItemChoices(variant);
     Size oneWave =
@@ -103,13 +102,11 @@ struct RadixSortShape {
     Type i32 = IntegerType::get(context, 32);
     // A bound that holds on any device, so that the compiler can check it.
     SmallVector<int64_t, 2> items = getItemChoices(variant);
-    Size parts = getSamples()
-                     .ceilDiv(items.front() * kThreads)
-                     .min(kMostSmallTiles)
-                     .max(getSamples()
-                              .max(1)
-                              .ceilDiv(items.back() * kThreads)
-                              .min(kMostParts));
+    auto countTiles = [](int64_t each) {
+      return getSamples().max(1).ceilDiv(each * kThreads);
+    };
+    Size parts = countTiles(items.back()).min(kMostParts);
+    parts = parts.max(countTiles(items.front()).min(kMostSmallTiles));
     return {{{"part counts"}, i32, parts * kDigits},
             {{"digit counts"}, i32, kDigits},
             {{"kept"}, i32, 1},

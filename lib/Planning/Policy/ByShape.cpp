@@ -11,8 +11,6 @@
 
 #include "Planning/Guards.h"
 #include "Planning/Policy/Candidates.h"
-#include "Planning/Tiers/Rows.h"
-#include "Planning/Tiers/Select.h"
 #include "Planning/Tiers/Sort.h"
 
 using namespace mlir;
@@ -23,8 +21,10 @@ using Candidates = std::vector<Candidate>;
 static constexpr int64_t kSortedWidth = 16, kSortedElements = 1 << 21;
 /// The most columns whose totals a thread of `gather` has registers for.
 static constexpr int64_t kMostGatheredColumns = 4;
-/// Totals in shared memory pay for this many rows in each bin.
-static constexpr int64_t kSharedRowsPerBin = 64;
+/// Shared memory pays for up to so many totals, with so many rows in each bin.
+static constexpr int64_t kSharedTotals = 12288, kSharedRowsPerBin = 64;
+/// The columns that a block has totals for, if those of a warp's do not fit.
+static constexpr int64_t kNarrowWindow = 4;
 /// Fewer rows than this are not worth a copy of the output in f64.
 static constexpr int64_t kWideRows = 4096;
 
@@ -114,13 +114,17 @@ static Candidates getRowCandidates(const Planner &planner,
       variant.set(field::kSums, Sums::Wide);
     return variant;
   };
-  Variant &shared = addWide(
-      Tier::SharedRows,
-      "a small output with many rows for each bin is kept in shared memory");
-  shared.maxResults =
-      given.get(field::kSlice)
-          .value_or(SharedRowsModel::countCounters(planner, shared));
-  shared.minSamplesPerBin = kSharedRowsPerBin;
+  for (int64_t window : {kWarpSize, kNarrowWindow}) {
+    Variant &shared = addWide(
+        Tier::Shared,
+        "a small output with many rows for each bin is kept in shared memory");
+    shared.mapping = Mapping::Columns;
+    shared.window = window;
+    shared.blocksPerSM = 1;
+    shared.maxBins = planner.getMostBins(shared);
+    shared.maxResults = kSharedTotals;
+    shared.minSamplesPerBin = kSharedRowsPerBin;
+  }
   if (isWide && !given.get(field::kSpill)) {
     Variant &wide = addWide(
         Tier::Atomics, "many rows are summed in a copy of the output in f64");

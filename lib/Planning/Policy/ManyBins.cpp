@@ -13,7 +13,6 @@
 
 #include "Planning/Policy/Candidates.h"
 #include "Planning/Policy/CostModel.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -115,7 +114,7 @@ void Chooser::addSlices(Tier tier, const CostModel &model,
   settled = most;
 }
 
-/// The device may lack the SMs or the scratch memory, so this settles nothing.
+/// The device may lack the SMs or the memory, so other tiers still follow.
 void Chooser::addUnsliced(Tier tier, const CostModel &model,
                           ArrayRef<const CostModel *> others,
                           StringRef reason) {
@@ -124,7 +123,7 @@ void Chooser::addUnsliced(Tier tier, const CostModel &model,
     return;
   Variant chosen = variant;
   chosen.tier = tier;
-  // What is left by an exchange is not worth a kernel for each size of block.
+  // The calls that an exchange leaves are too rare for several block sizes.
   if (!candidates.empty() && candidates.back().variant.tier == Tier::Exchange)
     chosen.blocksPerSM = chosen.blocksPerSM.value_or(1);
   candidates.push_back({chosen, reason.str()});

@@ -19,11 +19,8 @@
 
 #include "Planning/Parts/Counters.h"
 #include "Planning/Policy/Candidates.h"
-#include "Planning/Tiers/Common/TierModel.h"
 #include "Planning/Tiers/Packed.h"
-#include "Planning/Tuning.h"
 #include "histo/Planning/Passes.h"
-#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOSELECTTIERPASS
@@ -37,16 +34,15 @@ using llvm::formatv;
 /// From here on, binning each value once pays for visiting them all.
 static constexpr int64_t kValueSamples = 1 << 22;
 
-/// From this many bins on, there may be too few samples for counters on chip:
-/// so many for each bin or, if the bins are not known, so many in all.
+/// With this many bins, few samples do not repay counters in shared memory. Few
+/// is so many for each bin or, if the bins are not known, so many in all.
 static constexpr int64_t kSparseBins = 8192, kSparseSamplesPerBin = 8,
                          kSparseSamples = 1 << 18;
 
-/// So many blocks can each read so many samples in the time of a launch.
-static constexpr int64_t kHandfulBlocks = 128, kHandfulSamples = 1 << 14;
-/// That pays from so many bins on, if they are known, in at least so many
-/// slices.
-static constexpr int64_t kHandfulBins = 2048, kFewestSlices = 8;
+/// This many blocks can each read this many samples in the time of a launch.
+static constexpr int64_t kRereadBlocks = 128, kRereadSamples = 1 << 14;
+/// The fewest static bins for which that pays, and the fewest slices.
+static constexpr int64_t kRereadBins = 2048, kFewestSlices = 8;
 
 /// The shared memory that a block has on any chip that runs this one's PTX.
 static int64_t getPortableSharedBytes(const Chip &chip) {
@@ -126,7 +122,7 @@ static void selectValues(Planner &planner, const Variant &variant) {
   few.launch = workload.overwrite && planner.mayCooperate(few)
                    ? Launch::Cooperative
                    : Launch::Plain;
-  few.fill = variant.fill.value_or(tuning::kRoomyFill);
+  few.fill = variant.fill.value_or(tuning::kSharingFill);
   tighten(few.maxBins, planner.getMostBins(few));
   planner.add(few, "tier shared: few samples are binned one by one");
   choose(planner, variant, Tier::Values,
@@ -136,7 +132,7 @@ static void selectValues(Planner &planner, const Variant &variant) {
 
 /// For so few samples each block can read them all, and store its own slice of
 /// the totals: one launch, with nothing to clear or to wait for.
-static void selectHandful(Planner &planner, Variant variant) {
+static void selectRereading(Planner &planner, Variant variant) {
   const Workload &workload = planner.getWorkload(variant);
   if (!workload.overwrite || !workload.onlyCounts() ||
       workload.groups.size() > 1 || expandPlan(planner.op))
@@ -146,12 +142,12 @@ static void selectHandful(Planner &planner, Variant variant) {
   int64_t bins = workload.bins.value_or(INT32_MAX);
   variant.set(
       field::kSlice,
-      std::clamp<int64_t>(llvm::PowerOf2Ceil(bins / kHandfulBlocks),
+      std::clamp<int64_t>(llvm::PowerOf2Ceil(bins / kRereadBlocks),
                           std::min(bins / kFewestSlices + 1, kSparseBins / 4),
                           kSparseBins));
-  variant.maxSamples = kHandfulSamples;
-  variant.minBins = workload.bins ? kHandfulBins : kSparseBins;
-  variant.maxBins = kHandfulBlocks * *variant.get(field::kSlice);
+  variant.maxSamples = kRereadSamples;
+  variant.minBins = workload.bins ? kRereadBins : kSparseBins;
+  variant.maxBins = kRereadBlocks * *variant.get(field::kSlice);
   planner.add(variant, "tier sliced: each block reads all of so few samples");
 }
 
@@ -163,7 +159,7 @@ static void selectSparse(Planner &planner, const Variant &variant) {
   if (!batch || batch->any() || variant.findFieldForeignTo(Tier::Cached) ||
       variant.launch || !workload.tables.empty())
     return;
-  selectHandful(planner, variant);
+  selectRereading(planner, variant);
 
   // Where the bins never fit on chip, ManyBins.cpp sees to few samples.
   Variant few = variant;

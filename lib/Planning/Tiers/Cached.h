@@ -19,13 +19,12 @@ enum class Aggregate : uint8_t { None, Run, Warp };
 namespace field {
 /// Whether a bin tries no slot of the cache, one or two.
 inline constexpr Field<Cache> kCache{{"cache", "none single cuckoo"}};
-/// Whether misses are merged within a thread's run of one bin, or within a
-/// warp.
+/// Whether misses are merged within a thread's run of one bin, or in a warp.
 inline constexpr Field<Aggregate> kAggregate{{"aggregate", "none run warp"}};
 } // namespace field
 
 class CachedModel final : public TierModel {
-  /// It costs 2% at most, and is 15 times as fast as `warp` on one starved bin.
+  /// It costs 2% at most, and beats `warp` 15 times on a hot bin with no slot.
   static constexpr Aggregate kAggregate = Aggregate::Run;
   /// Private copies are 1.2 times as slow at 65,536 bins, and 4 times at 1M.
   static constexpr Spill kSpill = Spill::Output;

@@ -20,12 +20,12 @@ class ExchangeModel final : public TierModel {
 public:
   /// Keys are shuffled within runs of this many.
   static constexpr int64_t kShuffleBits = 10;
-  /// Neighbouring keys that have one owner: a sector of 32-bit counts, and as
-  /// many 16-bit keys as a vector holds.
-  static constexpr int64_t kKeysPerSector = 8;
+  /// A key group is neighbouring keys with one owner. Their 32-bit counts fill
+  /// a memory sector, and as many 16-bit keys fill a vector.
+  static constexpr int64_t kKeysPerGroup = 8;
   /// A round's keys are counted so many rounds after they were sent.
   static constexpr int64_t kLag = 2;
-  /// The signals of two crews lie in different sectors.
+  /// The signals of two block groups lie in different memory sectors.
   static constexpr int64_t kSignalStride = 8;
 
   /// The last warp only signals and waits, so that no fence delays the others.
@@ -33,24 +33,24 @@ public:
     return variant.threads.value_or(2 * kWarpSize) - kWarpSize;
   }
 
-  /// The places in all the files of one group. There are more than the keys of
-  /// a round, as the files do not fill evenly.
+  /// The places in all the send buffers of one group of outputs. There are more
+  /// than the keys of a round, as the buffers do not fill evenly.
   static int64_t getPlaces(const Workload &workload, const Variant &variant) {
     int64_t keys = countReaders(variant) *
-                   variant.items.value_or(workload.layout.pointsPerChunk);
-    return llvm::alignTo(keys * kPlacesPer100Keys / 100, kKeysPerSector);
+                   variant.items.value_or(workload.layout.pointsPerVector);
+    return llvm::alignTo(keys * kPlacesPer100Keys / 100, kKeysPerGroup);
   }
-  /// Those of one group. More of them conflict less, but fill less evenly.
+  /// The cursors into those. More of them conflict less, but fill less evenly.
   static int64_t getCursors(const Workload &workload, const Variant &variant) {
     return std::max(getPlaces(workload, variant) / kPlacesPerCursor,
                     2 * getMostSlices(variant));
   }
-  /// In one round. As global atomics, so few take no time that shows.
+  /// The misses of a round. This few global atomics cost nothing measurable.
   static int64_t getMostMisses(const Workload &workload,
                                const Variant &variant) {
     return getPlaces(workload, variant) / kPlacesPerMiss;
   }
-  /// A crew has fewer than twice as many blocks.
+  /// A block group has fewer than twice as many blocks.
   static int64_t getMostSlices(const Variant &variant) {
     return variant.threads.value_or(2 * kWarpSize) / 8;
   }
@@ -60,7 +60,7 @@ public:
     constexpr int64_t run = 1 << kShuffleBits;
     return (Size(Size::Unknown::Bins, group) + run - 1)
                .ceilDiv(Size(Size::Unknown::Slices)) +
-           kKeysPerSector;
+           kKeysPerGroup;
   }
 
   /// The types of what is sent with each key: none if the group only counts.
@@ -73,7 +73,7 @@ public:
 private:
   /// What a thread sends and loads in one round. With more, registers spill.
   static constexpr int64_t kBytesPerRound = 24, kLoadedBytes = 64;
-  /// A thread has a bit for each sector that it sends.
+  /// A thread has a bit for each key group that it sends.
   static constexpr int64_t kMostItems = 64;
   static constexpr int64_t kPlacesPer100Keys = 120, kPlacesPerCursor = 70,
                            kPlacesPerMiss = 128;
@@ -110,11 +110,11 @@ private:
     return llvm::Error::success();
   }
 
-  /// Calls `visit` with the name of each column of a group's files, and the
-  /// vectors that it has. The keys come first, and then the payload.
+  /// Calls `visit` with the group, the number and the vectors of each column of
+  /// the send buffers. The keys come first, and then the payload.
   static void forEachColumn(const Workload &workload, const Variant &variant,
                             function_ref<void(size_t, size_t, int64_t)> visit) {
-    int64_t vectors = getPlaces(workload, variant) / kKeysPerSector;
+    int64_t vectors = getPlaces(workload, variant) / kKeysPerGroup;
     for (auto [number, group] : llvm::enumerate(workload.groups)) {
       visit(number, 0, vectors);
       for (auto [column, type] : llvm::enumerate(getPayload(group)))
@@ -131,7 +131,7 @@ private:
     BufferList buffers;
     forEachColumn(workload, variant,
                   [&](size_t group, size_t column, int64_t vectors) {
-                    buffers.push_back({{"files", group, column},
+                    buffers.push_back({{"send buffers", group, column},
                                        getVector(workload),
                                        vectors,
                                        /*padding=*/0});
@@ -154,13 +154,13 @@ private:
 
   BufferList getScratch(const Workload &workload,
                         const Variant &variant) const override {
-    Size inboxes = Size(Size::Unknown::Blocks) * (2 * kLag);
+    Size remote = Size(Size::Unknown::Blocks) * (2 * kLag);
     BufferList buffers;
     forEachColumn(workload, variant,
                   [&](size_t group, size_t column, int64_t vectors) {
-                    buffers.push_back({{"inboxes", group, column},
+                    buffers.push_back({{"receive buffers", group, column},
                                        getVector(workload),
-                                       inboxes * vectors});
+                                       remote * vectors});
                   });
     buffers.push_back({{"signals"},
                        IntegerType::get(workload.getContext(), 32),
@@ -180,7 +180,7 @@ private:
   /// Sets the fields that decide how much room is left for a slice.
   static Variant withRound(const Planner &planner, Variant variant) {
     const Workload &workload = planner.getWorkload(variant);
-    int64_t points = workload.layout.pointsPerChunk;
+    int64_t points = workload.layout.pointsPerVector;
     int64_t items = std::min(kBytesPerRound / getSentBytes(workload),
                              kLoadedBytes / workload.layout.getPointBytes());
     variant.items = variant.items.value_or(
@@ -194,7 +194,7 @@ private:
             kMinSlots)));
     if (variant.threads)
       return variant;
-    // The files leave most of shared memory to the counters.
+    // The send buffers leave most of shared memory to the counters.
     variant.threads = std::max<int64_t>(
         llvm::alignDown(tuning::kThreads / *variant.blocksPerSM, kWarpSize),
         2 * kWarpSize);
@@ -213,7 +213,7 @@ private:
     int64_t slices = getMostSlices(variant);
     if (planner.chip.sms)
       slices = std::min(slices, *planner.chip.sms * *variant.blocksPerSM *
-                                    tuning::kRoomyFill / 100);
+                                    tuning::kSharingFill / 100);
     cost.mostBins =
         slices *
         std::min(planner.getLargestSlice(withCheapCells(variant)), kMostSlice);
@@ -231,7 +231,7 @@ private:
   void selectTiling(Planner &planner, Variant variant) const override {
     variant = withRound(planner, variant);
     planner.add(variant, llvm::formatv("{0} threads of {1} items: long rounds "
-                                       "fill the files evenly",
+                                       "fill the send buffers evenly",
                                        *variant.threads, *variant.items));
   }
 

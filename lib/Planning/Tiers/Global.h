@@ -1,4 +1,4 @@
-//===- Global.h - The model of atomics on the outputs -----------*- C++ -*-===//
+//===- Global.h - The models of global and private --------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,6 +9,7 @@
 
 #include "Planning/Parts/Counters.h"
 #include "Planning/Tiers/Common/TierModel.h"
+#include "Planning/Tuning.h"
 
 namespace mlir::histo {
 
@@ -16,9 +17,23 @@ class GlobalModel final : public TierModel {
   Fields getFields(const Variant &) const override {
     return {{}, {&field::kHold}};
   }
+};
 
-  BufferList getShared(const Workload &, const Variant &) const override {
-    return {};
+class PrivateModel final : public TierModel {
+  Fields getFields(const Variant &) const override {
+    return {{}, {&field::kHold}};
+  }
+  bool hasPrivateCopies(const Variant &) const override { return true; }
+  BufferList getScratch(const Workload &workload,
+                        const Variant &) const override {
+    return getPrivateCopies(workload);
+  }
+
+  void selectLaunch(Planner &planner, const Variant &variant) const override {
+    Variant sharing = variant;
+    sharing.fill = variant.fill.value_or(tuning::kSharingFill);
+    planner.addLaunch(sharing, Launch::Plain,
+                      "a kernel of its own merges the copies");
   }
 };
 

@@ -66,12 +66,12 @@ public:
     Size totalBytes = buckets * sizeof(uint32_t);
     Size bytesPerTurn = (buckets + 1 + sort.keys) * sizeof(uint16_t) *
                         Size(Size::Unknown::Blocks);
-    Size room = Size(Size::Unknown::ScratchRoom).min(mostRoundBytes);
+    Size room = Size(Size::Unknown::FreeScratch).min(mostRoundBytes);
     Size mostTiles =
         ((room.max(totalBytes) - totalBytes) / bytesPerTurn).max(1);
     Size tiles = Size(Size::Unknown::Share)
                      .ceilDiv(sort.threads * *variant.items /
-                              workload.layout.pointsPerChunk)
+                              workload.layout.pointsPerVector)
                      .max(1);
     return {buckets, shift, tiles.ceilDiv(tiles.ceilDiv(mostTiles))};
   }
@@ -220,7 +220,7 @@ private:
 
   /// The items that give a thread about so many keys. Large tiles cost less.
   static int64_t getItems(const Workload &workload, int64_t keys) {
-    int64_t points = workload.layout.pointsPerChunk;
+    int64_t points = workload.layout.pointsPerVector;
     int64_t items = std::min<int64_t>(keys / workload.groups.size(),
                                       kMostBytesPerThread /
                                           workload.layout.getPointBytes());

@@ -9,7 +9,6 @@
 
 #include "Planning/Parts/RadixSort.h"
 #include "Planning/Tiers/Common/PlainModel.h"
-#include "Planning/Tuning.h"
 
 namespace mlir::histo {
 
@@ -105,74 +104,22 @@ private:
   }
 };
 
-/// A thread walks down one column, in the order of the input.
-class ColumnWalkModel : public RowsModel {
+/// A thread walks down one column, with atomics on the output behind a cache of
+/// the frequent bins in each block.
+class AtomicsModel final : public RowsModel {
 public:
   /// A thread keeps its most frequent bin in registers. This is how many other
   /// bins it may see before it evicts that one.
   static constexpr int64_t kMostCredit = 8;
 
-protected:
-  static constexpr int64_t kThreads = 512, kBlocksPerSM = 2;
+private:
+  static constexpr int64_t kThreads = 512, kBlocksPerSM = 2, kSlots = 2048;
 
   std::optional<Size> getParts(const Workload &,
                                const Variant &variant) const override {
     return (getRows() * getColumns())
         .ceilDiv(tuning::kElementsInFlight * *variant.threads);
   }
-};
-
-/// Each block has the whole output in shared memory, in as many copies as its
-/// `slice` of counters holds.
-class SharedRowsModel final : public ColumnWalkModel {
-public:
-  /// The default `slice`.
-  static int64_t countCounters(const Planner &planner, const Variant &variant) {
-    int64_t narrow = 0, wide = 0;
-    for (const Total &total :
-         planner.getWorkload(variant).groups.front().totals) {
-      int64_t bytes = getStorageBytes(total.getStateType());
-      narrow += total.isF32Sum() ? sizeof(float) : bytes;
-      wide += bytes;
-    }
-    return std::min(kOutputBytes / narrow,
-                    (planner.chip.getSharedBytes(1) - kOtherBytes) / wide);
-  }
-
-private:
-  /// The most output that a block holds, and what it leaves for edges.
-  static constexpr int64_t kOutputBytes = 48 << 10, kOtherBytes = 4 << 10;
-
-  Fields getFields(const Variant &) const override {
-    return {{&field::kMapping, &field::kSlice}};
-  }
-
-  /// A block takes at least two rows for each bin that it has to flush.
-  std::optional<Size> getParts(const Workload &workload,
-                               const Variant &variant) const override {
-    return ColumnWalkModel::getParts(workload, variant)
-        ->min(getRows() / (Size(Size::Unknown::AllBins).max(1) * 2));
-  }
-
-  BufferList getShared(const Workload &workload,
-                       const Variant &variant) const override {
-    BufferList buffers;
-    declareCounters(buffers, /*group=*/0, workload.groups.front().totals,
-                    variant.get(field::kSlice).value_or(1));
-    return buffers;
-  }
-
-  Tiling getTiling(const Planner &planner, Variant &variant) const override {
-    variant.setDefault(field::kSlice, countCounters(planner, variant));
-    return {kThreads, kBlocksPerSM, tuning::kElementsInFlight,
-            "scalar loads need many in flight"};
-  }
-};
-
-/// Atomics on the output, behind a cache of the frequent bins in each block.
-class AtomicsModel final : public ColumnWalkModel {
-  static constexpr int64_t kSlots = 2048;
-
   std::vector<std::string> getTuningChoices() const override {
     return {"items=4", "items=8"};
   }
@@ -207,8 +154,8 @@ class AtomicsModel final : public ColumnWalkModel {
         field::kSlots,
         kSlots / llvm::bit_ceil<uint64_t>(llvm::divideCeil(totals, 2)));
     variant.setDefault(field::kSpill, Spill::Output);
-    return {kThreads, kBlocksPerSM, tuning::kElementsInFlight / 2,
-            "the cache needs the registers that more loads would take"};
+    return {kThreads, kBlocksPerSM, tuning::kElementsInFlight,
+            "scalar loads need many in flight"};
   }
 };
 

@@ -11,8 +11,7 @@
 
 namespace mlir::histo {
 
-/// A thread or a block scans each row. With `launch = plain`, blocks share a
-/// row.
+/// A thread or a block scans each row. With `launch = plain`, blocks share it.
 class ScanModel final : public PlainModel {
 public:
   static constexpr int64_t kThreads = 512;

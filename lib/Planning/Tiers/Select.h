@@ -9,7 +9,6 @@
 
 #include "Planning/Parts/Counters.h"
 #include "Planning/Tiers/Common/PlainModel.h"
-#include "Planning/Tuning.h"
 
 namespace mlir::histo {
 
@@ -45,7 +44,7 @@ protected:
                             int64_t scalars) {
     if (!layout.getLeadingSource())
       return scalars;
-    return std::min(llvm::divideCeilSigned(bytes, layout.pointsPerChunk *
+    return std::min(llvm::divideCeilSigned(bytes, layout.pointsPerVector *
                                                       layout.getPointBytes()),
                     scalars);
   }
@@ -54,8 +53,7 @@ protected:
 /// A thread, a warp or a block finds each quantile, in one launch.
 class SelectModel final : public SelectionModel {
 public:
-  /// A thread scans this many vectors of counters, which sets the width of a
-  /// digit.
+  /// A thread scans this many vectors of counters, which sets a digit's width.
   static constexpr int64_t kVectors = 2, kVectorSize = 4;
   /// What the thread that finds the rank tells the others: its digit, the rank
   /// among the keys that have that digit, and their number.
@@ -114,7 +112,7 @@ public:
   static Size getMostKept(const Workload &workload, const Variant &variant) {
     if (getKeyBits(workload) <= kTopBits + kDigitBits)
       return 0;
-    Size bytes = (Size(Size::Unknown::ScratchRoom) / 4).min(kMostKeptBytes);
+    Size bytes = (Size(Size::Unknown::FreeScratch) / 4).min(kMostKeptBytes);
     return (getShare(variant) / kSamplesPerKept)
         .min(bytes / getStorageBytes(getKeyType(workload)) /
              (getJobs() * countParts(variant)).max(1));

@@ -7,10 +7,8 @@
 #ifndef HISTO_LIB_PLANNING_TIERS_SHARED_H
 #define HISTO_LIB_PLANNING_TIERS_SHARED_H
 
-#include "Planning/Parts/Counters.h"
 #include "Planning/Parts/EdgeTables.h"
 #include "Planning/Tiers/Common/OnChip.h"
-#include "Planning/Tuning.h"
 
 namespace mlir::histo {
 
@@ -20,7 +18,7 @@ class SharedModel final : public OnChipModel {
   /// A block that has an entry to itself has little time to clear more.
   static constexpr int64_t kBatchReplicas = 4;
 
-  /// A bank holds at most 8 of these, which a warp serves as fast as it loads.
+  /// With so few bins a bank holds at most 8, and conflicts cost nothing.
   static constexpr int64_t kUnspreadBins = 256;
 
   Fields getFields(const Variant &variant) const override {

@@ -25,8 +25,8 @@ private:
   /// are 10% slower.
   static constexpr int64_t kFewSlices = 3, kMoreBytesInFlight = 64;
 
-  /// A weight takes as long as so many counts: more on skewed data, whose
-  /// retries all fall to the blocks of one slice.
+  /// The cost of a weight, in counts. It is higher on skewed data, whose
+  /// retried atomics all fall to the blocks of one slice.
   static constexpr double kFlatWeightVisits = 4, kWeightVisits = 10;
 
   Fields getFields(const Variant &) const override {

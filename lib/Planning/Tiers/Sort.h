@@ -28,8 +28,7 @@ protected:
   }
 };
 
-/// One block sorts all the samples, as a single tile of `items` for each
-/// thread.
+/// One block sorts all the samples, as one tile of `items` for each thread.
 class BlockSortModel final : public SortModel {
 public:
   static constexpr int64_t kMostItems = 8;
@@ -55,8 +54,7 @@ private:
 class RadixSortModel final : public SortModel {
 public:
   /// With several passes, a search of the sorted bins finds where each starts.
-  /// This many searches fill the device; with more, a warp does several short
-  /// ones.
+  /// This many searches fill the device; beyond that, a warp does several.
   static constexpr int64_t kSearchesInParallel = 1 << 18;
 
   /// The blocks that share the scan of the bins' padding.

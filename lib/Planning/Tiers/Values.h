@@ -9,7 +9,6 @@
 
 #include "Planning/Parts/Counters.h"
 #include "Planning/Tiers/Common/Slices.h"
-#include "Planning/Tuning.h"
 
 namespace mlir::histo {
 

@@ -133,9 +133,8 @@ static void explainLeftovers(Operation *root) {
 }
 
 namespace {
-/// Stands in for the greedy rewriter's own folding. That turns `xori %x, %x`
-/// and its like into a constant even if the shape is dynamic, which is invalid
-/// IR.
+/// Replaces the greedy rewriter's own folding, which turns `xori %x, %x` into a
+/// constant even if the shape is dynamic. That is invalid IR.
 struct FoldSafely : RewritePattern {
   explicit FoldSafely(MLIRContext *context)
       : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/100, context) {}

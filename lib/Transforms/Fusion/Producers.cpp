@@ -8,8 +8,6 @@
 #include "Transforms/Arrays.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -132,8 +130,7 @@ bool histo::isOnlyCounted(Value value) {
   });
 }
 
-/// Whether each dimension of `array` follows a loop, or has size 1 and is
-/// stretched.
+/// Whether each dimension of `array` follows a loop, or is a broadcast of 1.
 static bool isBroadcast(Value array, AffineMap map) {
   ArrayRef<int64_t> shape = cast<ShapedType>(array.getType()).getShape();
   return map.isProjectedPermutation(/*allowZeroInResults=*/true) &&

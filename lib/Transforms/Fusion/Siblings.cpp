@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fusion.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/RegionUtils.h"
 

@@ -6,8 +6,6 @@
 
 #include "Fusion.h"
 #include "Transforms/Arrays.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;

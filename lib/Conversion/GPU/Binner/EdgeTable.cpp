@@ -4,24 +4,22 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A ruler cuts the number line into cells, and each cell holds the number of
-// inner edges in the cells before it. A sample is above all of those and below
-// those of later cells, whatever the rounding, because the ruler never runs
-// backwards. Only the edges in its own cell are left to compare: usually one.
+// A table cuts the number line into cells, and each cell holds the number of
+// inner edges in the cells before it. The map from a number to its cell never
+// decreases. So whatever the rounding, a sample is above all those edges and
+// below those of later cells, and is compared only with its own cell's.
 //
 // Edges in global memory are slow to compare with. So a cell that has many also
-// holds a line from position to rank, and the most by which any of its edges
-// misses its own rank. The line never runs backwards either, so a sample that
-// is farther than that from a whole rank needs no edge at all.
+// holds a linear fit from position to rank, and the fit's largest error. A
+// sample whose fitted rank is farther than that from an integer needs no edge.
 //
-// Edges that are out of order give wrong bins, but every position that is read
-// stays inside the edges.
+// Edges that are out of order give wrong bins, but no read out of bounds.
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Binner/EdgeTable.h"
+#include "GPU/Binner/KernelBinner.h"
 
-#include "Common/Ruler.h"
+#include "Common/Edges.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -142,9 +140,9 @@ BinRule histo::setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
   Expr cells = block.shared.sizes.emit(use.cells).to(i32);
   // The low bit of a cell says that it has several edges.
   Array table = block.shared.view({"cells", number});
-  Ruler ruler(e, edges, cells);
+  CellMap cellMap(e, edges, cells);
   auto getCell = [&](const Number &edge) {
-    return ruler.getCell(ruler.measure(edges.approximate(edge)));
+    return cellMap.getCell(cellMap.measure(edges.approximate(edge)));
   };
   block.forEachInBlock(cells + 1, [&](Expr cell) {
     Expr before =
@@ -160,7 +158,7 @@ BinRule histo::setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
     block.syncBlock();
     Expr hasTime = bins < block.shared.sizes.emit(*use.mostFittedBins);
     auto locateEdge = [&](Expr edge) {
-      return ruler.measure(edges.approximate(edges[edge]));
+      return cellMap.measure(edges.approximate(edges[edge]));
     };
     block.forEachInBlock(cells, [&](Expr cell) {
       Expr before = table.load(cell) >> 1, upTo = table.load(cell + 1) >> 1;
@@ -173,8 +171,8 @@ BinRule histo::setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
   }
 
   auto findBin = [=, &e](const Number &x) {
-    Expr position = ruler.measure(edges.approximate(x));
-    Expr cell = ruler.getCell(position);
+    Expr position = cellMap.measure(edges.approximate(x));
+    Expr cell = cellMap.getCell(position);
     Expr entry = table.load(cell), before = entry >> 1;
     Variable bin = e.variable(before);
     auto compareOne = [&] {

@@ -6,8 +6,6 @@
 
 #include "GPU/Binner/KernelBinner.h"
 
-#include "GPU/Binner/EdgeTable.h"
-#include "Planning/Parts/EdgeTables.h"
 #include "histo/IR/LoweredOps.h"
 
 using namespace mlir;

@@ -8,9 +8,9 @@
 #define HISTO_LIB_CONVERSION_GPU_BINNER_KERNELBINNER_H
 
 #include "Common/Binner.h"
-#include "GPU/Combiner/Outputs.h"
-#include "GPU/Combiner/Update.h"
+#include "GPU/Combiner/Totals.h"
 #include "GPU/Reader/Reader.h"
+#include "Planning/Parts/EdgeTables.h"
 
 namespace mlir::histo {
 
@@ -48,6 +48,12 @@ private:
   const Workload &workload;
   const Variant &variant;
 };
+
+/// Fills the table that `declareEdgeTables` gave this number. A block barrier
+/// must come before the rule's use. Each thread checks the order of only some
+/// edges.
+BinRule setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
+                       const TableUse &use);
 
 } // namespace mlir::histo
 

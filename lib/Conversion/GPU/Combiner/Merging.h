@@ -7,14 +7,13 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_COMBINER_MERGING_H
 #define HISTO_LIB_CONVERSION_GPU_COMBINER_MERGING_H
 
-#include "GPU/Combiner/Outputs.h"
-#include "GPU/Combiner/Update.h"
+#include "GPU/Combiner/Totals.h"
 #include "GPU/Device/ThreadBlock.h"
 
 namespace mlir::histo {
 
-/// The lowest of the lanes that update a bin gets the updates of them all, and
-/// the others keep nothing. The lanes must be in one team.
+/// Warp aggregation: the lowest lane that updates a bin gets the updates of
+/// them all, and the others keep nothing. The lanes must share an entry.
 Update mergeInWarp(const ThreadBlock &block, const Totals &totals,
                    const Update &update);
 
@@ -27,7 +26,7 @@ Update mergeInWarpIf(Expr condition, const ThreadBlock &block,
 /// For each group, one bin whose updates a thread merges in its registers.
 class HeldBins {
 public:
-  /// With `mergesInWarp`, the lanes of a warp must be in one team.
+  /// With `mergesInWarp`, the lanes of a warp must share a batch entry.
   HeldBins(const ThreadBlock &block, ArrayRef<GroupOutputs> outputs,
            bool mergesInWarp);
 

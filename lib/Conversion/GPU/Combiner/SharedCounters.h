@@ -35,7 +35,7 @@ public:
   State read(Expr counter) const;
 
 private:
-  /// Those of one total. Only a 64-bit sum has high words.
+  /// The arrays of one total. Only a 64-bit sum has high words.
   struct Arrays {
     Array low, high;
   };

@@ -8,7 +8,6 @@
 #define HISTO_LIB_CONVERSION_GPU_COMBINER_SLOTCACHE_H
 
 #include "GPU/Combiner/SharedCounters.h"
-#include "GPU/Combiner/Update.h"
 
 namespace mlir::histo {
 
@@ -23,14 +22,13 @@ public:
   /// It tries one slot for each odd multiplier in `probes`.
   Expr tryAdd(const Update &update, ArrayRef<Expr> probes) const;
 
-  /// The same in two steps and with one probe, for a bin that must not claim a
-  /// slot: whether it has one, and the add. An update that is dropped must have
-  /// kNoBin, and may seem to have a slot.
+  /// For a bin that must not claim a slot: `holds` says whether it has one, and
+  /// `add` adds to it. A dropped update, with kNoBin, may seem to have one.
   Expr holds(Expr bin, Expr probe) const;
   void add(const Update &update, Expr probe) const;
 
-  /// Hands on what each slot holds, as an update of `group`. Block barriers
-  /// must part this from the adds. With `empties`, the cache can be used again.
+  /// Hands on what each slot holds, as an update of `group`. Synchronize the
+  /// block between this and any add. With `empties`, the cache can be reused.
   void flush(unsigned group, UpdateHandler handle, bool empties = false) const;
 
 private:

@@ -8,8 +8,8 @@
 //
 //   count:  for each of the thread's keys: cursor[its bucket, this lane] += 1
 //   place:  scan the cursors, so that each holds the place of its first key
-//   move:   for each key: sorted[cursor[its bucket, this lane]++] = key,
-//   payload the caller loads the sorted tile reset:  cursor[...] = 0
+//   move:   for each key: sorted[cursor[its bucket, this lane]++] = key
+//   reset:  once the caller has loaded the sorted tile: cursor[...] = 0
 //
 //===----------------------------------------------------------------------===//
 

@@ -29,9 +29,8 @@ public:
     Expr bucket, start, size;
   };
 
-  /// `buckets` is a power of two, from an eighth of the threads up to all. The
-  /// cursors and the first `callerWords` are cleared; a block barrier must
-  /// follow.
+  /// `buckets` is a power of two, from an eighth of the threads up to all. This
+  /// clears the cursors and the first `callerWords`, so a barrier must follow.
   TileSort(ThreadBlock &block, const TileSortShape &shape, Expr buckets,
            Expr callerWords);
 

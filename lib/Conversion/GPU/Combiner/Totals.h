@@ -1,4 +1,4 @@
-//===- Totals.h - Combine the updates of a group ----------------*- C++ -*-===//
+//===- Totals.h - Totals, their updates and their outputs -------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,7 +7,8 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_COMBINER_TOTALS_H
 #define HISTO_LIB_CONVERSION_GPU_COMBINER_TOTALS_H
 
-#include "Common/Emitter.h"
+#include "Common/FlatView.h"
+#include "Common/IndexSpace.h"
 #include "histo/Planning/Workload.h"
 
 namespace mlir::histo {
@@ -44,6 +45,41 @@ private:
 bool isSingleCount(const Totals &totals, const State &state);
 
 State select(Expr condition, const State &ifTrue, const State &ifFalse);
+
+/// No bin has this number.
+constexpr int64_t kNoBin = -1;
+
+/// What one or more samples do to one bin.
+struct Update {
+  unsigned group;
+  /// An i32. Under `mapping = flat` it is a key, and under `rows` a row.
+  Expr bin;
+  /// If not, `bin` and `state` may be poison.
+  Expr keep;
+  State state;
+  /// The sample's place in its tile.
+  int64_t point = 0;
+  /// The lanes that have an update at the same time.
+  Expr lanes = {};
+};
+
+using UpdateHandler = function_ref<void(const Update &)>;
+
+/// The outputs of one group of a histogram. Other ops have only the shape.
+struct GroupOutputs : OutputShape {
+  /// For a key that no other thread touches.
+  void store(Expr key, const State &state) const;
+  /// Merges `state` into a key that other threads may be merging into.
+  void mergeInto(Expr key, const State &state) const;
+  /// The same, for one output.
+  void mergeInto(size_t output, Expr key, Expr value) const;
+  /// The same, but it leaves out each total that is the identity.
+  void mergeUnlessEmpty(Expr key, const State &state) const;
+
+  Emitter &e;
+  Totals totals;
+  std::vector<RowMajor> outputs;
+};
 
 } // namespace mlir::histo
 

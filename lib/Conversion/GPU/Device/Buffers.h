@@ -10,8 +10,6 @@
 #include "Common/Emitter.h"
 #include "Planning/Buffer.h"
 
-#include <map>
-
 namespace mlir::histo {
 
 /// Emits the planner's formulas. Each value is emitted once, so the first use

@@ -6,9 +6,7 @@
 
 #include "GPU/Device/KernelModule.h"
 
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -51,7 +49,7 @@ SymbolRefAttr KernelModule::declare(Operation *op, const Twine &role,
                             FlatSymbolRefAttr::get(kernels.insert(kernel)));
 }
 
-/// A global of the host is not in the device's memory, so it gets a twin.
+/// A global of the host is not in the device's memory, so it gets a copy.
 void KernelModule::copyConstant(memref::GetGlobalOp constant) {
   Operation *original =
       SymbolTable::lookupNearestSymbolFrom(constant, constant.getNameAttr());

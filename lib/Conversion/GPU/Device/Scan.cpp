@@ -36,6 +36,23 @@ Expr histo::scanWarp(const ThreadBlock &block, Expr value) {
   return value;
 }
 
+Expr histo::reduceWarp(const ThreadBlock &block, Expr value, Reduction how) {
+  for (int64_t distance = 1; distance < kWarpSize; distance *= 2)
+    value = (value.*how)(readLane(block, value, block.getLane() ^ distance));
+  return value;
+}
+
+Expr histo::reduceBlock(const ThreadBlock &block, Expr value, Reduction how,
+                        Array ofWarps) {
+  Expr inWarp = reduceWarp(block, value, how).to(ofWarps.getElementType());
+  Expr lane = block.getLane(), warp = block.thread / kWarpSize;
+  block.syncBlock();
+  block.e.when(lane == 0, [&] { ofWarps.store(warp, inWarp); });
+  block.syncBlock();
+  Expr ofWarp = ofWarps.load(lane % (block.grid.threads / kWarpSize));
+  return reduceWarp(block, ofWarp.to(value.getType()), how);
+}
+
 BlockScan::Sums BlockScan::operator()(Expr value) const {
   Emitter &e = block.e;
   int64_t warps = block.grid.threads / kWarpSize;

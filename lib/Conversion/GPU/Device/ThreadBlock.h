@@ -54,8 +54,7 @@ private:
   std::optional<Variable> expected;
 };
 
-/// Calls `use` for every `step`th index, with `depth` of `read`'s loads in
-/// flight.
+/// Calls `use` for every `step`th index, with `depth` reads in flight.
 void loopInBatches(Emitter &e, Expr first, Expr end, int64_t step,
                    int64_t depth, function_ref<Expr(Expr index)> read,
                    function_ref<void(Expr value, Expr index)> use);

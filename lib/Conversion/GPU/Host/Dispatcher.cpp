@@ -26,8 +26,7 @@
 
 using namespace mlir;
 using namespace mlir::histo;
-/// Launches the variant, or says why it cannot. Returns whether any call may
-/// launch it.
+/// Launches the variant, or says why not. Returns whether any call can take it.
 static bool attempt(Launcher &launcher, bool isLast,
                     const Variable &isLaunched) {
   Emitter &e = launcher.e;
@@ -64,8 +63,7 @@ void histo::emitDispatch(StructuredOp op, TargetAttr target,
     Expr isPending = host.keys != 0;
     Variable isLaunched = e.variable(e.boolean(false));
     for (const Variant &variant : variants) {
-      // Where static sizes rule out every variant, the failure stays
-      // unconditional.
+      // If static sizes rule out every variant, the call always fails.
       bool mayLaunch = false;
       e.when(isPending, [&] {
         Workload workload(op, variant);

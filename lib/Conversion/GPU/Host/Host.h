@@ -7,11 +7,8 @@
 #ifndef HISTO_LIB_CONVERSION_GPU_HOST_HOST_H
 #define HISTO_LIB_CONVERSION_GPU_HOST_HOST_H
 
-#include "Common/Emitter.h"
 #include "GPU/Device/KernelModule.h"
-#include "histo/IR/HistoDialect.h"
 #include "histo/IR/HistoOps.h"
-#include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::histo {
 
@@ -25,8 +22,7 @@ findJoinedFunctions(ModuleOp module, function_ref<bool(Operation *)> isWanted);
 /// Replaces each temporary under `root` with scratch memory.
 void lowerTemporaries(Operation *root, TargetAttr target);
 
-/// Lets each iteration of the loop round `op`, if any, use the same scratch
-/// memory.
+/// Lets each iteration of any loop round `op` reuse the same scratch memory.
 void reuseScratchInLoops(Operation *op);
 
 /// Whether `op` has bounds, edges or fractions that only a kernel can check.

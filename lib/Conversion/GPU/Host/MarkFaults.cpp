@@ -15,9 +15,7 @@
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::histo {
@@ -42,31 +40,27 @@ static SmallVector<Value> getOutputs(Operation *op) {
 }
 
 static bool uses(Operation *op, function_ref<bool(Value)> isWanted) {
-  return op
-      ->walk([&](Operation *part) {
-        return llvm::any_of(part->getOperands(), isWanted)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return containsOp(op, [&](Operation *part) {
+    return llvm::any_of(part->getOperands(), isWanted);
+  });
 }
 
-/// Those of the `later` ops that use what `source` writes, or what they do.
+/// The `later` ops that depend on what `source` writes, directly or not.
 static SmallVector<Operation *>
 findDependents(Operation *source, ArrayRef<Operation *> later,
                const BufferViewFlowAnalysis &flow) {
-  DenseSet<Value> spoilt;
-  auto spoil = [&](Operation *op) {
+  DenseSet<Value> tainted;
+  auto taint = [&](Operation *op) {
     for (Value output : getOutputs(op))
       for (Value origin : flow.resolveReverse(output))
-        spoilt.insert_range(flow.resolve(origin));
+        tainted.insert_range(flow.resolve(origin));
   };
-  spoil(source);
+  taint(source);
   SmallVector<Operation *> dependents;
   for (Operation *op : later) {
-    if (uses(op, [&](Value array) { return spoilt.contains(array); })) {
+    if (uses(op, [&](Value array) { return tainted.contains(array); })) {
       dependents.push_back(op);
-      spoil(op);
+      taint(op);
     }
   }
   return dependents;
@@ -84,7 +78,7 @@ static void afterOp(Operation *op, function_ref<void(Emitter &)> body) {
   e.when(wantsMarks(e), [&] { body(e); });
 }
 
-/// No caller would see marks there, and a later op might index with them.
+/// No caller would see a mark in a temporary, and an op might index with it.
 static bool writesOnlyTemporaries(Operation *op,
                                   const BufferViewFlowAnalysis &flow) {
   return llvm::all_of(getOutputs(op), [&](Value output) {

@@ -11,15 +11,11 @@
 
 #include "GPU/Host/Host.h"
 
-#include "Common/BinRule.h"
 #include "Common/Edges.h"
-#include "Common/IndexSpace.h"
 #include "Common/Quantiles.h"
 #include "GPU/Offload/Offload.h"
 #include "histo/IR/Chips.h"
 #include "histo/IR/LoweredOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -72,7 +68,7 @@ static bool isUnchecked(StructuredOp op, Operation *rule) {
             isa<EntryOp, memref::LoadOp>(source.getDefiningOp()));
   };
   return isa<EvenBinOp>(rule) &&
-         llvm::any_of(op.getSources(rule->getOperands().drop_front()),
+         llvm::any_of(collectSources(rule->getOperands().drop_front(), op),
                       isReadByKernel);
 }
 
@@ -97,7 +93,7 @@ static SmallVector<OutputGroup> findGroups(StructuredOp op, Operation *rule) {
     SmallVector<Value> yielded{yield.getKeeps()[number]};
     llvm::append_range(yielded, yield.getBins()[number]);
     llvm::append_range(yielded, yield.getUpdates()[number]);
-    if (llvm::any_of(op.getSources(yielded), [&](Value source) {
+    if (llvm::any_of(collectSources(yielded, op), [&](Value source) {
           return source.getDefiningOp() == rule;
         }))
       groups.push_back(group);
@@ -218,7 +214,8 @@ Expr Checker::areBoundsValid(StructuredOp op, EvenBinOp rule,
 /// marks the batch entries which use it. If all entries have the same bounds,
 /// every thread checks those, and the block marks the outputs together.
 void Checker::checkBounds(StructuredOp op, EvenBinOp rule) const {
-  SetVector<Value> sources = op.getSources(rule->getOperands().drop_front());
+  SetVector<Value> sources =
+      collectSources(rule->getOperands().drop_front(), op);
   llvm::SmallBitVector varying =
       op.getVaryingLoops(rule->getOperands().drop_front());
   auto loops = llvm::to_vector_of<unsigned>(varying.set_bits());

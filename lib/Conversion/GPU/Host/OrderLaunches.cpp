@@ -17,11 +17,8 @@
 
 #include "GPU/Host/Host.h"
 #include "histo/Conversion/Passes.h"
-#include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::histo {

@@ -7,8 +7,6 @@
 #include "GPU/Host/Host.h"
 
 #include "histo/Conversion/Passes.h"
-#include "histo/IR/HistoDialect.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
 namespace mlir::histo {

@@ -1,4 +1,4 @@
-//===- Temporaries.cpp - Arrays that only histograms use ------------------===//
+//===- Temporaries.cpp - Put temporaries in scratch memory ----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,12 +8,15 @@
 
 #include "GPU/Device/Buffers.h"
 #include "histo/Conversion/Passes.h"
-#include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
-#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::histo {
+#define GEN_PASS_DEF_HISTOCHECKSCRATCHPASS
+#include "histo/ConversionPasses.h.inc"
+} // namespace mlir::histo
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -106,3 +109,41 @@ void histo::reuseScratchInLoops(Operation *op) {
   b.setInsertionPoint(body->getTerminator());
   RewindScratchOp::create(b, held);
 }
+
+/// Follows the ops that every call runs. The runtime takes scratch memory back
+/// only once all of its pieces are released.
+static LogicalResult checkScratch(Block &entry, int64_t limit) {
+  int64_t held = 0, pieces = 0;
+  for (Operation &op : entry) {
+    if (auto fault = dyn_cast<FailOp>(op);
+        fault && fault.getStatus() == Status::Unsupported)
+      return emitError(op.getLoc(), fault.getMessage());
+    if (auto acquire = dyn_cast<AcquireScratchOp>(op)) {
+      ++pieces;
+      held += getConstantIntValue(acquire.getBytes()).value_or(0);
+    } else if (isa<ReleaseScratchOp>(op) && --pieces == 0) {
+      held = 0;
+    }
+    if (held > limit)
+      return emitError(op.getLoc(), "temporary arrays of ")
+             << held << " bytes would pass the scratch limit of " << limit
+             << " bytes";
+  }
+  return success();
+}
+
+namespace {
+struct CheckScratchPass
+    : histo::impl::HistoCheckScratchPassBase<CheckScratchPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (!hasTarget(module))
+      return;
+    for (auto function : module.getOps<FunctionOpInterface>())
+      if (!function.isExternal() &&
+          failed(checkScratch(function.front(),
+                              getTarget(module)->getScratchLimit())))
+        return signalPassFailure();
+  }
+};
+} // namespace

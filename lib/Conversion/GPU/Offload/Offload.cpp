@@ -58,8 +58,7 @@ static bool isPlainArray(Type type) {
 }
 
 static LogicalResult checkArrays(Operation *op) {
-  // A histogram has its own checks, and the op that needs a tensor is the
-  // cause.
+  // A histogram has its own checks, and a cast is never the cause.
   if (isa<StructuredOp, bufferization::ToBufferOp, bufferization::ToTensorOp>(
           op))
     return success();
@@ -113,15 +112,14 @@ static LogicalResult checkPlace(Operation *op) {
 static LogicalResult checkEach(func::FuncOp function,
                                LogicalResult (*check)(Operation *)) {
   return failure(
-      function.walk([&](Operation *op) { return WalkResult(check(op)); })
-          .wasInterrupted());
+      containsOp(function, [&](Operation *op) { return failed(check(op)); }));
 }
 
 //===----------------------------------------------------------------------===//
 // Memory
 //===----------------------------------------------------------------------===//
 
-/// A kernel has its own twin of a constant that it reads whole. Any other use,
+/// A kernel has its own copy of a constant that it reads whole. Any other use,
 /// such as a view or an input of a histogram, needs an address that the host
 /// knows, and so gets a copy in a temporary.
 static void stageConstant(memref::GetGlobalOp constant) {

@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The iterations of the innermost loop are cut into chunks that fill one wide
-// load of the widest array that runs along it. A thread takes one chunk:
+// The innermost loop is cut into strips, each as long as one vector load of the
+// widest array that runs along it. A thread takes one strip:
 //
-//   if the chunk is whole, and aligned in all such arrays:
+//   if the strip is whole, and aligned in all such arrays:
 //     load a vector of each; run the body for each lane; store the vectors
 //   else run the body in a loop
 //
@@ -32,10 +32,10 @@ struct Access {
   ValueRange indices;
 };
 
-class Chunk {
+class Strip {
 public:
   /// `values` has the outer induction variables, and `first` is the innermost.
-  Chunk(Emitter &e, scf::ParallelOp loop, ArrayRef<Access> accesses,
+  Strip(Emitter &e, scf::ParallelOp loop, ArrayRef<Access> accesses,
         int64_t width, IRMapping values, Expr first)
       : e(e), loop(loop), accesses(accesses), width(width),
         values(std::move(values)), first(first) {
@@ -95,7 +95,7 @@ static std::optional<Access> matchAccess(Operation &op, scf::ParallelOp loop) {
              : std::nullopt;
 }
 
-/// A chunk loads its vectors first and stores them last. So these are the loads
+/// A strip loads its vectors first and stores them last. So these are the loads
 /// before any write, and the stores after any other access.
 static SmallVector<Access> findAccesses(scf::ParallelOp loop) {
   SmallVector<Access> accesses;
@@ -118,7 +118,7 @@ static SmallVector<Access> findAccesses(scf::ParallelOp loop) {
   return accesses;
 }
 
-Expr Chunk::isAligned() const {
+Expr Strip::isAligned() const {
   Expr aligned = e.boolean(true);
   for (const Access &access : accesses)
     aligned = aligned & (getAddress(e, access.array, getIndices(access)) %
@@ -127,7 +127,7 @@ Expr Chunk::isAligned() const {
   return aligned;
 }
 
-void Chunk::runWithVectors() const {
+void Strip::runWithVectors() const {
   DenseMap<Operation *, Value> loaded;
   DenseMap<Operation *, SmallVector<Value>> stored;
   for (const Access &access : accesses) {
@@ -178,16 +178,16 @@ void histo::launchInParallel(scf::ParallelOp loop) {
 
   Emitter e(loop);
   SmallVector<Expr> firsts, steps, counts;
-  Expr chunks = e.index(1);
+  Expr strips = e.index(1);
   for (auto [lower, upper, step] : llvm::reverse(llvm::zip(
            loop.getLowerBound(), loop.getUpperBound(), loop.getStep()))) {
     Expr first = firsts.emplace_back(e.wrap(lower)), end = e.wrap(upper);
     steps.push_back(e.wrap(step) * (steps.empty() ? width : 1));
     Expr length = first.lessThan(end, /*isSigned=*/true).select(end - first, 0);
-    chunks = chunks * counts.emplace_back(length.ceilDiv(steps.back()));
+    strips = strips * counts.emplace_back(length.ceilDiv(steps.back()));
   }
 
-  auto runChunk = [&](Expr number) {
+  auto runStrip = [&](Expr number) {
     IRMapping values;
     SmallVector<Value> variables = loop.getInductionVars();
     for (auto [variable, first, step, digit] :
@@ -203,16 +203,16 @@ void histo::launchInParallel(scf::ParallelOp loop) {
     };
     if (width == 1)
       return runOne(start);
-    Chunk chunk(e, loop, accesses, width, values, start);
+    Strip strip(e, loop, accesses, width, values, start);
     Expr left = (end - start).min(width);
-    e.when((left == width) & chunk.isAligned(), [&] { chunk.runWithVectors(); },
+    e.when((left == width) & strip.isAligned(), [&] { strip.runWithVectors(); },
            [&] { e.loop(start, start + left, 1, runOne); });
   };
-  Expr blocks = chunks.ceilDiv(kThreads).min(INT32_MAX);
+  Expr blocks = strips.ceilDiv(kThreads).min(INT32_MAX);
   emitLaunch(e, blocks, kThreads, [&] {
     Expr first = e.emit<gpu::BlockIdOp>(gpu::Dimension::x) * kThreads;
-    e.loop(first + e.emit<gpu::ThreadIdOp>(gpu::Dimension::x), chunks,
-           blocks * kThreads, runChunk);
+    e.loop(first + e.emit<gpu::ThreadIdOp>(gpu::Dimension::x), strips,
+           blocks * kThreads, runStrip);
   });
   loop.erase();
 }

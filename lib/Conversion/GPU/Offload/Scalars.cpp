@@ -26,15 +26,6 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-static bool holds(Operation *op, function_ref<bool(Operation *)> isWanted) {
-  return op
-      ->walk([&](Operation *nested) {
-        return isWanted(nested) ? WalkResult::interrupt()
-                                : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 static bool isDeviceAccess(Operation *op) {
   if (auto load = dyn_cast<memref::LoadOp>(op))
     return !isHostConstant(load.getMemref());
@@ -84,7 +75,7 @@ static gpu::LaunchOp findOpenLaunch(Operation *op) {
 
 /// One thread runs `op`, and leaves its results in new arrays.
 static void launchInSeries(Operation *op) {
-  if (holds(op, llvm::IsaPred<LoopLikeOpInterface>))
+  if (containsOp(op, llvm::IsaPred<LoopLikeOpInterface>))
     remarkUntuned(op, "on one thread");
   gpu::LaunchOp open = findOpenLaunch(op);
   Emitter e(op);
@@ -112,12 +103,13 @@ void histo::launchLoops(func::FuncOp function) {
   DenseSet<Operation *> steady = findSteadyLoads(function);
   SmallVector<Operation *> found;
   function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (needsHost(op) || steady.contains(op) || !holds(op, isDeviceAccess))
+    if (needsHost(op) || steady.contains(op) || !containsOp(op, isDeviceAccess))
       return WalkResult::skip();
-    bool holdsParallel = holds(op, [&](Operation *nested) {
+    bool holdsParallel = containsOp(op, [&](Operation *nested) {
       return nested != op && isa<scf::ParallelOp>(nested);
     });
-    if (holds(op, needsHost) || (holdsParallel && !isa<scf::ParallelOp>(op)) ||
+    if (containsOp(op, needsHost) ||
+        (holdsParallel && !isa<scf::ParallelOp>(op)) ||
         !llvm::all_of(op->getResultTypes(),
                       std::mem_fn(&Type::isIntOrIndexOrFloat)))
       return WalkResult::advance();

@@ -1,4 +1,5 @@
-//===- Loader.cpp - The loads of one chunk --------------------------------===//
+//===- Loader.cpp - The loads of one vector
+//--------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -51,12 +52,12 @@ Expr Loader::loadVector(size_t number, Expr element, Expr mask,
 
 Loader::Loads Loader::loadAt(Expr sample) const {
   SmallVector<Expr> place = input.locateRow(sample, input.getColumns());
-  return loadChunk(input.getRow(ArrayRef(place).drop_front(), entry),
-                   place.front(), e.index(0), e.boolean(true), /*isKept=*/true);
+  return loadTile(input.getRow(ArrayRef(place).drop_front(), entry),
+                  place.front(), e.index(0), e.boolean(true), /*isKept=*/true);
 }
 
-Loader::Loads Loader::loadChunk(const Input::Row &row, Expr column,
-                                Expr skipped, Expr mask, bool isKept) const {
+Loader::Loads Loader::loadTile(const Input::Row &row, Expr column, Expr skipped,
+                               Expr mask, bool isKept) const {
   Loads loads{mask};
   for (auto [number, source] : llvm::enumerate(layout.sources)) {
     const Input::Stream &stream = input.streams[number];
@@ -76,7 +77,7 @@ Loader::Loads Loader::loadChunk(const Input::Row &row, Expr column,
 
 Tile Loader::unpack(ArrayRef<Expr> loads) const {
   Tile tile{{}, loads.consume_front()};
-  tile.points.assign(layout.pointsPerChunk, fixed);
+  tile.points.assign(layout.pointsPerVector, fixed);
   for (auto [source, stream] : llvm::zip(layout.sources, input.streams)) {
     SmallVector<Expr> elements(loads.take_front(layout.getLoads(source)));
     loads = loads.drop_front(elements.size());
@@ -86,7 +87,7 @@ Tile Loader::unpack(ArrayRef<Expr> loads) const {
     case Source::Strided:
       break;
     case Source::Constant:
-      elements.assign(layout.pointsPerChunk, elements.front());
+      elements.assign(layout.pointsPerVector, elements.front());
       break;
     case Source::Entry:
       for (Expr number = elements.pop_back_val();

@@ -1,4 +1,5 @@
-//===- Loader.h - The loads of one chunk ------------------------*- C++ -*-===//
+//===- Loader.h - The loads of one vector ------------------------*- C++
+//-*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -11,18 +12,18 @@
 
 namespace mlir::histo {
 
-/// The samples that one thread takes from one chunk.
+/// The samples that a thread gets from one vector load of each input.
 struct Tile {
   SmallVector<Point> points;
   /// False if this thread has run out of input, and `points` are arbitrary.
   Expr mask;
 };
 
-/// Loads chunks of one batch entry. Issuing the loads and unpacking them are
-/// two steps, so that a thread can have several chunks in flight.
+/// Loads vectors of one batch entry. Issuing the loads and unpacking them are
+/// two steps, so that a thread can have several in flight.
 class Loader {
 public:
-  /// The mask of a chunk, and then the result of each of its loads.
+  /// The mask of a tile, and then the result of each of its loads.
   using Loads = SmallVector<Expr>;
 
   Loader(Emitter &e, const Input &input, Expr entry);
@@ -30,15 +31,15 @@ public:
   /// What is the same for all of the entry's points. The rest is null.
   const Point &getFixed() const { return fixed; }
 
-  /// The chunk at a sample of the entry, where chunks lie across the entries.
+  /// The tile at a sample of the entry, where vectors lie across the entries.
   Loads loadAt(Expr sample) const;
   Tile unpack(ArrayRef<Expr> loads) const;
 
 protected:
-  /// The chunk at `column + skipped` of `row`. Unless `isKept`, which says that
-  /// the results stay in registers across a loop, a masked load gives zeros.
-  Loads loadChunk(const Input::Row &row, Expr column, Expr skipped, Expr mask,
-                  bool isKept) const;
+  /// The tile at `column + skipped` of `row`. A masked load gives zeros, unless
+  /// `isKept` says that the results stay in registers across a loop.
+  Loads loadTile(const Input::Row &row, Expr column, Expr skipped, Expr mask,
+                 bool isKept) const;
 
   Emitter &e;
   const Input &input;

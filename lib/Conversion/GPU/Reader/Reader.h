@@ -8,45 +8,45 @@
 #define HISTO_LIB_CONVERSION_GPU_READER_READER_H
 
 #include "GPU/Reader/Loader.h"
-#include "GPU/Reader/Team.h"
+#include "GPU/Reader/ThreadGroup.h"
 
 namespace mlir::histo {
 
-/// Gives each team one part of its entry's chunks. A part is short enough for
-/// 32-bit indices and, within one row, a thread's loads are a constant apart.
+/// Gives each thread group one part of its entry's vectors. A part is short
+/// enough for 32-bit indices, and a thread's loads in a row are evenly spaced.
 class Reader : public Loader {
 public:
   /// A reader that runs ahead starts the first loads, so that they overlap the
   /// kernel's set-up.
-  explicit Reader(const Team &team, bool runsAhead = true);
+  explicit Reader(const ThreadGroup &threadGroup, bool runsAhead = true);
 
   /// Calls `consume` for each of the thread's tiles, with the loads of later
-  /// tiles in flight. A warp that is in one team makes each call together.
+  /// tiles in flight. A warp that is in one group makes each call together.
   void forEachTile(function_ref<void(const Tile &)> consume);
 
-  /// The same in two steps, for a reader that does not run ahead. Every thread
-  /// of the grid makes each call of the first together, with `items` points.
+  /// For a reader that does not run ahead: hands on `items` points at a time,
+  /// with every thread of the grid in step. It leaves out heads and tails.
   void forEachBatch(function_ref<void(ArrayRef<Tile>, Expr isLast)> consume);
-  /// The first step for a reader that does. `consume` calls `loadNext` once it
-  /// has done with the tiles, so that two batches never take registers at once.
+  /// The same for a reader that does. `consume` calls `loadNext` once it has
+  /// done with the tiles, so that two batches never take registers at once.
   void forEachRound(
       function_ref<void(ArrayRef<Tile>, Emitter::Body loadNext)> consume);
-  void forEachStraggler(function_ref<void(const Tile &)> consume);
+  void forEachHeadOrTail(function_ref<void(const Tile &)> consume);
 
 private:
-  Loads load(Expr chunk, int64_t ahead);
-  void prefetch(Expr chunk);
+  Loads load(Expr vector, int64_t ahead);
+  void prefetch(Expr vector);
   SmallVector<Expr> advanceCursor();
   Expr getRotation() const;
 
   const Division &division;
-  const Team &team;
-  /// The chunks that a thread loads together.
+  const ThreadGroup &threadGroup;
+  /// The vectors that a thread loads together.
   int64_t depth;
   bool runsAhead;
-  /// The team's first chunk, and its number of chunks as an i32.
+  /// The group's first vector, and its number of vectors as an i32.
   Expr first, length;
-  /// With several rows: the place of the next chunk to load, and how far it is
+  /// With several rows: the place of the next vector to load, and how far it is
   /// from one load to the next.
   SmallVector<Variable> cursor;
   SmallVector<Expr> step;

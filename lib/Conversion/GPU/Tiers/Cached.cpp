@@ -13,14 +13,13 @@
 #include "Planning/Tiers/Cached.h"
 #include "GPU/Combiner/SlotCache.h"
 #include "GPU/Tiers/Common/GlobalCounters.h"
-#include "GPU/Tiers/Common/TierEmitter.h"
 #include "histo/Planning/CacheHash.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
 static void emitBody(Kernel &kernel) {
-  Reader reader(kernel.team);
+  Reader reader(kernel.threadGroup);
   std::vector<SlotCache> caches;
   if (kernel.variant.get(field::kCache) != Cache::None)
     for (unsigned group : kernel.getGroupNumbers())

@@ -4,22 +4,22 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The blocks form crews, and the blocks of a crew each own a hashed slice of
-// the bins, with its counters, for the whole launch. Only the input is read
-// from memory: the keys travel through inboxes that stay in L2.
+// The blocks form block groups. Each block of a group owns a hashed slice of
+// the bins, and keeps its counters in shared memory for the whole launch.
+// Blocks send each key to its owner, through receive buffers that stay in L2.
 //
 //   clear the outputs; grid barrier
 //   for each round:
-//     count the inbox that was loaded
+//     count the keys that were received
 //     for each key of the block's tile, with its payload:
-//       add it to a small cache, if it has a slot there
-//       else file it under its owner, unless the file is full or it is in a run
+//       if it has a slot in a small cache, add it there
+//       else put it in its owner's send buffer, unless that is full
 //       else claim a slot for it, or add it to the outputs
-//     wait until the crew has sent an earlier round; start loading that inbox
-//     copy each file to its owner's inbox; signal
-//   count the last rounds; add the counters and the stragglers to the outputs
+//     wait until the group has sent an earlier round; start receiving that
+//     copy each send buffer to its owner's receive buffer; signal
+//   count the last rounds; add the counters, heads and tails to the outputs
 //
-// An inbox is written again only after its owner has signalled a later round.
+// A receive buffer is reused only after its owner has signalled a later round.
 //
 //===----------------------------------------------------------------------===//
 
@@ -35,35 +35,34 @@ using namespace mlir;
 using namespace mlir::histo;
 using Model = ExchangeModel;
 
-static constexpr int64_t kSector = Model::kKeysPerSector;
+static constexpr int64_t kKeys = Model::kKeysPerGroup;
 
 namespace {
 /// The blocks that own all the bins between them. All numbers are i32.
-struct Crew {
-  explicit Crew(const Kernel &kernel);
+struct BlockGroup {
+  explicit BlockGroup(const Kernel &kernel);
 
   Expr getBlock(Expr member) const { return member * count + number; }
 
-  /// How many crews there are, and which this is.
+  /// How many block groups there are, and which this is.
   Expr count, number;
   /// Its blocks, and which of them this is.
   Expr size, rank;
-  /// The places in the file for one owner, and its cursors: a power of two.
-  Expr fileSize, cursors;
-  /// `mulHigh` by these divides by a row, a sector of keys for each block, and
-  /// by `fileSize`.
-  Expr rowReciprocal, fileReciprocal;
+  /// The places in one owner's send buffer, and its cursors: a power of two.
+  Expr sendSize, cursors;
+  /// Reciprocals for `mulHigh`: of `size` key groups, and of `sendSize`.
+  Expr rowReciprocal, sendReciprocal;
 };
 
 /// Takes the updates of one group to their owners.
 class Channel {
 public:
   /// A block barrier must follow.
-  Channel(Kernel &kernel, const Crew &crew, unsigned group);
+  Channel(Kernel &kernel, const BlockGroup &owners, unsigned group);
 
-  /// Whole warps call this.
-  void file(ArrayRef<Update> updates, const HeldBins &held, Expr round) const;
-  /// Block barriers part this from the filing.
+  /// Puts updates in the send buffers. Whole warps call this.
+  void post(ArrayRef<Update> updates, const HeldBins &held, Expr round) const;
+  /// Synchronize the block between filling the send buffers and this call.
   void send(Expr round) const;
   /// Starts the loads of what was sent in `round`, which `count` then takes.
   void receive(Expr round) const;
@@ -74,36 +73,37 @@ public:
 private:
   /// The keys, or one total of the payload.
   struct Column {
-    /// The vectors that hold a sector of places.
+    /// The vectors that hold the places of one key group.
     int64_t getWidth() const {
       return getStorageBytes(places.getElementType()) / 2;
     }
 
-    /// The files in shared memory, as single values and as vectors.
+    /// The send buffers in shared memory, as single values and as vectors.
     Array places, vectors;
-    Array inboxes;
-    /// For each turn of `forEachSector`, the vectors that were received.
+    Array remote;
+    /// For each turn of `forEachKeyGroup`, the vectors that were received.
     SmallVector<SmallVector<Variable>> received = {};
   };
 
-  void forEachSector(function_ref<void(size_t turn, Expr sector)> body) const;
-  Expr hasKeys(Expr sector) const;
+  void
+  forEachKeyGroup(function_ref<void(size_t turn, Expr keyGroup)> body) const;
+  Expr hasKeys(Expr keyGroup) const;
   void resetCursors() const;
   void takeRuns(MutableArrayRef<Update> updates, Expr round) const;
-  void fileCold(ArrayRef<Update> updates, Expr round) const;
+  void postCold(ArrayRef<Update> updates, Expr round) const;
   void addOverflow(Update update, Expr round) const;
   void renewCache(Expr round) const;
-  Expr getInbox(Expr round, Expr block) const;
+  Expr getReceiveBuffer(Expr round, Expr block) const;
 
   Kernel &kernel;
   Emitter &e;
-  const Crew &crew;
+  const BlockGroup &owners;
   unsigned group;
   const Totals &totals;
   Type i32;
   Expr thread;
-  /// The sectors of places that the files could have, and a reader's turns.
-  int64_t sectors, turns;
+  /// The most key groups in all send buffers, and how many a thread copies.
+  int64_t keyGroups, turns;
   std::vector<Column> columns;
   Array cursors;
   SlotCache overflow;
@@ -111,27 +111,27 @@ private:
   Variable salt;
   /// The keys that found no slot, in even and in odd rounds.
   Array misses;
-  /// A bit for each turn and each inbox: whether the last sector sent had keys.
+  /// For each turn and receive buffer: whether what was last sent had keys.
   Variable wasUsed;
   /// The number of counters, which is also the key of an empty place.
-  Expr owned, emptySector;
+  Expr owned, noKeys;
   SharedCounters counters;
 };
 } // namespace
 
-Crew::Crew(const Kernel &kernel) {
+BlockGroup::BlockGroup(const Kernel &kernel) {
   Emitter &e = kernel.e;
   Type i32 = e.getI32Type();
   Expr blocks = kernel.grid.blocks.to(i32), block = kernel.block.to(i32);
-  // Crews are as small as they can be, so that few blocks wait for each other.
+  // The groups are as small as they can be, so few blocks wait for each other.
   count = blocks / kernel.division.slices.to(i32);
   number = block % count;
   rank = block / count;
   size = (blocks - number).ceilDiv(count);
-  rowReciprocal = e.i32((int64_t{1} << 32) / kSector) / size + 1;
-  fileSize = e.i32(Model::getPlaces(kernel.workload, kernel.variant)) / size /
-             kSector * kSector;
-  fileReciprocal = e.i32(-1) / fileSize.max(kSector) + 1;
+  rowReciprocal = e.i32((int64_t{1} << 32) / kKeys) / size + 1;
+  sendSize = e.i32(Model::getPlaces(kernel.workload, kernel.variant)) / size /
+             kKeys * kKeys;
+  sendReciprocal = e.i32(-1) / sendSize.max(kKeys) + 1;
   Expr most = (e.i32(Model::getCursors(kernel.workload, kernel.variant)) / size)
                   .min(kWarpSize);
   // Pinned, as a multiply and add is one instruction, and a shift and add two.
@@ -139,12 +139,12 @@ Crew::Crew(const Kernel &kernel) {
                           e.emit<math::CountLeadingZerosOp>(most));
 }
 
-Channel::Channel(Kernel &kernel, const Crew &crew, unsigned group)
-    : kernel(kernel), e(kernel.e), crew(crew), group(group),
+Channel::Channel(Kernel &kernel, const BlockGroup &owners, unsigned group)
+    : kernel(kernel), e(kernel.e), owners(owners), group(group),
       totals(kernel.getTotals(group)), i32(e.getI32Type()),
       thread(kernel.thread.to(i32)),
-      sectors(Model::getPlaces(kernel.workload, kernel.variant) / kSector),
-      turns(llvm::divideCeil(sectors, kernel.division.readers)),
+      keyGroups(Model::getPlaces(kernel.workload, kernel.variant) / kKeys),
+      turns(llvm::divideCeil(keyGroups, kernel.division.readers)),
       cursors(kernel.shared.view({"cursors", group})),
       overflow(kernel, totals, kernel.host.groups.size() + group,
                *kernel.variant.get(field::kSlots), /*replicas=*/1),
@@ -159,28 +159,28 @@ Channel::Channel(Kernel &kernel, const Crew &crew, unsigned group)
   SmallVector<Type> types = Model::getPayload(kernel.workload.groups[group]);
   types.insert(types.begin(), e.getI16Type());
   for (auto [number, type] : llvm::enumerate(types)) {
-    Buffer::Name name{"files", group, number};
+    Buffer::Name name{"send buffers", group, number};
     Column &column = columns.emplace_back(
         Column{kernel.shared.viewAs(name, type), kernel.shared.view(name),
-               kernel.scratch.view({"inboxes", group, number})});
+               kernel.scratch.view({"receive buffers", group, number})});
     if (number == 0)
-      emptySector = e.emit<vector::BroadcastOp>(column.vectors.getElementType(),
-                                                owned * 0x10001);
+      noKeys = e.emit<vector::BroadcastOp>(column.vectors.getElementType(),
+                                           owned * 0x10001);
     for (int64_t turn = 0; turn < turns; ++turn)
       column.received.push_back(
-          e.variables(SmallVector<Expr>(column.getWidth(), emptySector)));
+          e.variables(SmallVector<Expr>(column.getWidth(), noKeys)));
   }
-  kernel.forEachInBlock(e.i32(sectors), [&](Expr sector) {
-    columns.front().vectors.store(sector, emptySector);
+  kernel.forEachInBlock(e.i32(keyGroups), [&](Expr keyGroup) {
+    columns.front().vectors.store(keyGroup, noKeys);
   });
   kernel.forEachInBlock(e.i32(2), [&](Expr i) { misses.store(i, 0); });
   resetCursors();
 }
 
-/// The places of a file's cursors take turns, so lanes seldom meet in a bank.
+/// A send buffer's cursors get interleaved places, to avoid bank conflicts.
 void Channel::resetCursors() const {
-  kernel.forEachInBlock(crew.size * crew.cursors, [&](Expr cursor) {
-    cursors.store(cursor, cursor & (crew.cursors - 1));
+  kernel.forEachInBlock(owners.size * owners.cursors, [&](Expr cursor) {
+    cursors.store(cursor, cursor & (owners.cursors - 1));
   });
 }
 
@@ -190,7 +190,7 @@ void Channel::addToOutputs(const Update &update) const {
   });
 }
 
-/// A hot bin overflows its file, and so claims a slot.
+/// A hot bin overflows its send buffer, and so claims a slot.
 void Channel::addOverflow(Update update, Expr round) const {
   e.when(update.keep, [&] {
     update.keep = e.boolean(true);
@@ -215,8 +215,8 @@ void Channel::renewCache(Expr round) const {
   e.when(thread == 0, [&] { misses.store((round + 1) % 2, 0); });
 }
 
-/// Runs of one key would overflow its file, so a warp that is full of them
-/// adds each as a whole.
+/// Runs of one key would overflow its send buffer, so a warp that is full of
+/// them adds each as a whole.
 void Channel::takeRuns(MutableArrayRef<Update> updates, Expr round) const {
   Update run = updates.front();
   for (const Update &update : updates.drop_front())
@@ -231,7 +231,7 @@ void Channel::takeRuns(MutableArrayRef<Update> updates, Expr round) const {
     update.keep = update.keep & !(isFull & run.keep);
 }
 
-void Channel::file(ArrayRef<Update> given, const HeldBins &held,
+void Channel::post(ArrayRef<Update> given, const HeldBins &held,
                    Expr round) const {
   SmallVector<Update> updates(given);
   bool hasPayload = columns.size() > 1;
@@ -252,30 +252,31 @@ void Channel::file(ArrayRef<Update> given, const HeldBins &held,
   Expr anyCold = e.boolean(false);
   for (const Update &update : updates)
     anyCold = anyCold | update.keep;
-  e.when(anyCold, [&] { fileCold(updates, round); });
+  e.when(anyCold, [&] { postCold(updates, round); });
 }
 
-void Channel::fileCold(ArrayRef<Update> updates, Expr round) const {
-  SmallVector<Expr> owners, places, locals;
+void Channel::postCold(ArrayRef<Update> updates, Expr round) const {
+  SmallVector<Expr> targets, places, locals;
   for (const Update &update : updates) {
     Expr key = shuffleRuns(update.bin, Model::kShuffleBits);
-    Expr row = key.mulHigh(crew.rowReciprocal);
-    Expr owner = owners.emplace_back(key / kSector - row * crew.size);
+    Expr row = key.mulHigh(owners.rowReciprocal);
+    Expr owner = targets.emplace_back(key / kKeys - row * owners.size);
     Expr cursor = update.keep.select(
-        owner * crew.cursors + (thread & (crew.cursors - 1)),
+        owner * owners.cursors + (thread & (owners.cursors - 1)),
         kernel.getLane() + Model::getCursors(kernel.workload, kernel.variant));
-    places.push_back(e.emit<AtomicFetchAddOp>(
-        i32, Scope::Block, crew.cursors, cursors, cursor.to(e.getIndexType())));
-    locals.push_back(row * kSector + key % kSector);
+    places.push_back(e.emit<AtomicFetchAddOp>(i32, Scope::Block, owners.cursors,
+                                              cursors,
+                                              cursor.to(e.getIndexType())));
+    locals.push_back(row * kKeys + key % kKeys);
   }
 
   SmallVector<Update> left(updates);
   Expr anyLeft = e.boolean(false);
   for (size_t i : llvm::seq(left.size())) {
     Update &update = left[i];
-    Expr fits = places[i] < crew.fileSize;
+    Expr fits = places[i] < owners.sendSize;
     e.when(update.keep & fits, [&] {
-      Expr place = owners[i] * crew.fileSize + places[i];
+      Expr place = targets[i] * owners.sendSize + places[i];
       columns.front().places.store(place, locals[i].to(e.getI16Type()));
       for (auto [column, value] :
            llvm::zip(llvm::drop_begin(columns), update.state))
@@ -290,49 +291,49 @@ void Channel::fileCold(ArrayRef<Update> updates, Expr round) const {
   });
 }
 
-/// A block sends as many sectors as it receives: a file for each of its crew.
-void Channel::forEachSector(function_ref<void(size_t, Expr)> body) const {
-  Expr used =
-      kernel.team.isActive.select(crew.size * (crew.fileSize / kSector), 0);
+/// A block sends as many key groups as it receives.
+void Channel::forEachKeyGroup(function_ref<void(size_t, Expr)> body) const {
+  Expr used = kernel.threadGroup.isActive.select(
+      owners.size * (owners.sendSize / kKeys), 0);
   for (int64_t turn : llvm::seq(turns)) {
-    Expr sector = thread + turn * kernel.division.readers;
-    e.when(sector < used, [&] { body(turn, sector); });
+    Expr keyGroup = thread + turn * kernel.division.readers;
+    e.when(keyGroup < used, [&] { body(turn, keyGroup); });
   }
 }
 
-/// The first sector of what a block is sent in a round.
-Expr Channel::getInbox(Expr round, Expr block) const {
+/// The first key group of what a block receives in a round.
+Expr Channel::getReceiveBuffer(Expr round, Expr block) const {
   return (round % (2 * Model::kLag) * kernel.grid.blocks.to(i32) + block) *
-         sectors;
+         keyGroups;
 }
 
-Expr Channel::hasKeys(Expr sector) const {
+Expr Channel::hasKeys(Expr keyGroup) const {
   Expr differences = e.i32(0);
-  for (int64_t word : llvm::seq(kSector / 2))
+  for (int64_t word : llvm::seq(kKeys / 2))
     differences = differences |
-                  (e.emit<vector::ExtractOp>(sector, word) ^ owned * 0x10001);
+                  (e.emit<vector::ExtractOp>(keyGroup, word) ^ owned * 0x10001);
   return differences != 0;
 }
 
 void Channel::send(Expr round) const {
-  Expr perFile = crew.fileSize / kSector;
-  forEachSector([&](size_t turn, Expr sector) {
-    // An empty sector is not sent to an inbox that has an empty one already.
-    Expr keys = columns.front().vectors.load(sector), isUsed = hasKeys(keys);
-    Expr bits = wasUsed.get(), inbox = round % (2 * Model::kLag);
-    Expr bit = bits.like(1) << (inbox * turns + turn).to(bits.getType());
+  Expr perOwner = owners.sendSize / kKeys;
+  forEachKeyGroup([&](size_t turn, Expr keyGroup) {
+    // An empty key group need not be sent to overwrite another empty one.
+    Expr keys = columns.front().vectors.load(keyGroup), isUsed = hasKeys(keys);
+    Expr bits = wasUsed.get(), buffer = round % (2 * Model::kLag);
+    Expr bit = bits.like(1) << (buffer * turns + turn).to(bits.getType());
     wasUsed.set(isUsed.select(bits | bit, bits & (bit ^ -1)));
     e.when(isUsed | ((bits & bit) != 0), [&] {
-      Expr owner = (sector * kSector).mulHigh(crew.fileReciprocal);
-      Expr offset = crew.getBlock(owner) * sectors +
-                    (crew.rank - owner) * perFile + sector;
-      Expr to = getInbox(round, e.i32(0)) + offset;
-      columns.front().inboxes.store(to, keys);
-      columns.front().vectors.store(sector, emptySector);
+      Expr owner = (keyGroup * kKeys).mulHigh(owners.sendReciprocal);
+      Expr offset = owners.getBlock(owner) * keyGroups +
+                    (owners.rank - owner) * perOwner + keyGroup;
+      Expr to = getReceiveBuffer(round, e.i32(0)) + offset;
+      columns.front().remote.store(to, keys);
+      columns.front().vectors.store(keyGroup, noKeys);
       for (const Column &column : llvm::drop_begin(columns))
         for (int64_t width = column.getWidth(), i = 0; i < width; ++i)
-          column.inboxes.store(to * width + i,
-                               column.vectors.load(sector * width + i));
+          column.remote.store(to * width + i,
+                              column.vectors.load(keyGroup * width + i));
     });
   });
   resetCursors();
@@ -340,18 +341,18 @@ void Channel::send(Expr round) const {
 }
 
 void Channel::receive(Expr round) const {
-  Expr inbox = getInbox(round, kernel.block.to(i32));
+  Expr buffer = getReceiveBuffer(round, kernel.block.to(i32));
   // Otherwise what was received before would hold its registers all the time.
   for (const Column &column : columns)
     for (ArrayRef<Variable> vectors : column.received)
       for (const Variable &vector : vectors)
-        vector.set(emptySector);
+        vector.set(noKeys);
   e.when(!round.lessThan(0, /*isSigned=*/true), [&] {
-    forEachSector([&](size_t turn, Expr sector) {
+    forEachKeyGroup([&](size_t turn, Expr keyGroup) {
       for (const Column &column : columns)
         for (auto [i, vector] : llvm::enumerate(column.received[turn]))
           vector.set(
-              column.inboxes.load((inbox + sector) * column.getWidth() + i));
+              column.remote.load((buffer + keyGroup) * column.getWidth() + i));
     });
   });
 }
@@ -360,7 +361,7 @@ void Channel::count() const {
   for (int64_t turn : llvm::seq(turns)) {
     auto get = [&](const Column &column, int64_t place) {
       Type type = column.places.getElementType();
-      int64_t perVector = kSector / column.getWidth();
+      int64_t perVector = kKeys / column.getWidth();
       Expr values = e.emit<vector::BitCastOp>(
           VectorType::get(perVector, type),
           column.received[turn][place / perVector].get());
@@ -368,10 +369,9 @@ void Channel::count() const {
     };
     Expr isUsed = hasKeys(columns.front().received[turn].front().get());
     e.when(isUsed, [&] {
-      for (int64_t place : llvm::seq(kSector)) {
+      for (int64_t place : llvm::seq(kKeys)) {
         Expr local = get(columns.front(), place).to(i32);
-        // An empty place is counted too, in the spare counter, to save a
-        // branch.
+        // An empty place goes to the spare counter, which saves a branch.
         if (columns.size() == 1) {
           counters.mergeInto(local, State(totals.size(), e.i32(1)));
           continue;
@@ -388,9 +388,9 @@ void Channel::count() const {
 void Channel::flush() const {
   overflow.flush(group, [&](const Update &update) { addToOutputs(update); });
   kernel.forEachInBlock(owned, [&](Expr local) {
-    Expr sector = local / kSector * crew.size + crew.rank;
+    Expr keyGroup = local / kKeys * owners.size + owners.rank;
     kernel.host.groups[group].mergeUnlessEmpty(
-        shuffleRuns(sector * kSector | local % kSector, Model::kShuffleBits),
+        shuffleRuns(keyGroup * kKeys | local % kKeys, Model::kShuffleBits),
         counters.read(local));
   });
 }
@@ -433,11 +433,11 @@ static void emitBody(Kernel &kernel) {
   Emitter &e = kernel.e;
   Type index = e.getIndexType();
   int64_t lag = Model::kLag;
-  Reader reader(kernel.team);
-  Crew crew(kernel);
+  Reader reader(kernel.threadGroup);
+  BlockGroup owners(kernel);
   std::vector<Channel> channels;
   for (unsigned group : kernel.getGroupNumbers())
-    channels.emplace_back(kernel, crew, group);
+    channels.emplace_back(kernel, owners, group);
   kernel.setUpBinner(reader);
   Array signals = kernel.scratch.view({"signals"});
   kernel.forEachInGrid(signals.size(), [&](Expr i) { signals.store(i, 0); });
@@ -447,11 +447,11 @@ static void emitBody(Kernel &kernel) {
 
   Expr isSignaller = kernel.thread == kernel.grid.threads - 1;
   auto getSignal = [&](Expr round) {
-    return (crew.number * Model::kSignalStride + round % (2 * lag)).to(index);
+    return (owners.number * Model::kSignalStride + round % (2 * lag)).to(index);
   };
   auto receive = [&](Expr round) {
     e.when(isSignaller & !round.lessThan(0, /*isSigned=*/true), [&] {
-      AwaitOp::create(e, (round / (2 * lag) + 1) * crew.size, signals,
+      AwaitOp::create(e, (round / (2 * lag) + 1) * owners.size, signals,
                       getSignal(round));
     });
     kernel.syncBlock();
@@ -471,11 +471,11 @@ static void emitBody(Kernel &kernel) {
   Variable round = e.variable(e.i32(0));
   reader.forEachRound([&](ArrayRef<Tile> tiles, Emitter::Body loadNext) {
     count();
-    e.when(kernel.team.isActive, [&] {
+    e.when(kernel.threadGroup.isActive, [&] {
       for (const Tile &tile : tiles)
         for (auto [channel, updates] :
              llvm::zip(channels, evaluate(kernel, tile)))
-          channel.file(updates, held, round.get());
+          channel.post(updates, held, round.get());
     });
     loadNext();
     receive(round.get() - lag);
@@ -497,20 +497,17 @@ static void emitBody(Kernel &kernel) {
 
   if (!kernel.workload.onlyCounts())
     held.release(addToOutputs);
-  reader.forEachStraggler([&](const Tile &tile) {
+  reader.forEachHeadOrTail([&](const Tile &tile) {
     for (ArrayRef<Update> updates : evaluate(kernel, tile))
       addToOutputs(kernel.mergeInWarp(updates.front()));
   });
 }
 
 static LaunchNeeds getNeeds(const Call &call) {
-  LaunchNeeds needs;
-  int64_t mostKeys =
+  int64_t most =
       Model::getMostSlices(call.variant) * *call.variant.get(field::kSlice);
-  needs.requirements = {requireAtMost(call.host.keys, mostKeys, "bins")};
-  needs.growsWithBins = true;
-  needs.scratchUse = "the keys on their way";
-  return needs;
+  return {{requireAtMost(call.host.keys, most, "bins")},
+          /*growsWithBins=*/true};
 }
 
 template <>

@@ -1,10 +1,12 @@
-//===- Global.cpp - Atomics on the outputs --------------------------------===//
+//===- Global.cpp - The global and private tiers --------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// Every update is an atomic on the outputs, which needs nothing of the device.
+// Every update is an atomic in global memory. Under `global` it goes to the
+// outputs. Under `private` it goes to the block's own copy of them, and the
+// copies are summed after a grid barrier, or by a second kernel.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,7 +15,21 @@
 using namespace mlir;
 using namespace mlir::histo;
 
+static void emitBody(Kernel &kernel) {
+  Reader reader(kernel.threadGroup);
+  kernel.setUpBinner(reader);
+  GlobalCounters counters(kernel);
+  kernel.forEachUpdate(reader,
+                       [&](const Update &update) { counters.add(update); });
+  counters.finish();
+}
+
 template <>
 TierEmitter histo::getEmitter<Tier::Global>() {
-  return {countInGlobalMemory, GlobalCounters::getNeeds};
+  return {emitBody, GlobalCounters::getNeeds};
+}
+
+template <>
+TierEmitter histo::getEmitter<Tier::Private>() {
+  return {emitBody, GlobalCounters::getNeeds};
 }

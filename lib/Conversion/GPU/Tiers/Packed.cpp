@@ -52,7 +52,7 @@ PackedCounters::PackedCounters(Kernel &kernel, const KeySpace &keys)
   words = kernel.shared.view({"words"});
   Expr count = words.size();
   size = count.to(i32) * perWord;
-  first = kernel.team.window.to(i32) * size;
+  first = kernel.threadGroup.window.to(i32) * size;
   kernel.forEachInBlock(count.to(i32), [&](Expr i) { words.store(i, 0); });
 }
 
@@ -100,7 +100,7 @@ void PackedCounters::flush() const {
 }
 
 static void emitBody(Kernel &kernel) {
-  Reader reader(kernel.team);
+  Reader reader(kernel.threadGroup);
   KeySpace keys(kernel);
   PackedCounters counters(kernel, keys);
   kernel.setUpBinner(reader);
@@ -114,9 +114,7 @@ static void emitBody(Kernel &kernel) {
 }
 
 static LaunchNeeds getNeeds(const Call &call) {
-  LaunchNeeds needs;
-  needs.requirements = {requireAtMost(call.host.keys, kMaxBins, "bins")};
-  return needs;
+  return {{requireAtMost(call.host.keys, kMaxBins, "bins")}};
 }
 
 template <>

@@ -10,13 +10,12 @@
 //   for each tile of the block's part:
 //     count the keys of the resident bucket
 //     sort the others by bucket, and store them in scratch memory
-//     if one bucket took most of two tiles running: make it resident
+//     if one bucket took most of two tiles in a row: make it resident
 //     if scratch memory is full, or the input is at its end:
 //       add up each bucket's keys; grid barrier
 //       take an equal share of the buckets, or of one bucket's tiles
-//       count their sorted keys, and add the counters to the outputs; grid
-//       barrier
-//   add the resident counters and the stragglers to the outputs
+//       count their keys, and add the counters to the outputs; grid barrier
+//   add the resident counters, and the rows' heads and tails, to the outputs
 //
 // So data that has a hot bin, or is in order, is hardly moved at all. If there
 // are too many buckets, each pass over the input takes some of them.
@@ -54,7 +53,7 @@ public:
   Expr firstKey;
 
 private:
-  void flush(Expr bucket, bool isTwisted) const;
+  void flush(Expr bucket, bool isSwizzled) const;
   void countTiles(Expr bucket, Expr firstClass, Expr classes, Expr turns) const;
   void countRuns(Expr start, Expr end) const;
 
@@ -65,8 +64,7 @@ private:
   Expr thread, binMask;
   TileSortShape sortShape;
   TileSort sort;
-  /// The sort's words end with a counter for each key of one bucket, and a
-  /// spare one.
+  /// The sort's words end with a counter for each key of a bucket, and a spare.
   Array words;
   int64_t firstCounter, spareCounter;
   /// The bucket that should be resident.
@@ -80,17 +78,17 @@ private:
   Array totals;
 
   Variable resident;
-  /// For the thread that owns a bucket: whether that took most of
-  /// the last tile, and its keys in this round.
+  /// For the thread that owns a bucket: whether that took most of the last
+  /// tile, and its keys in this round.
   Variable wasLeading, sorted;
   /// For the bucket with the thread's number: its keys before this round.
   Variable counted;
 };
 } // namespace
 
-/// Sorted keys come by lane, so on regular data a warp's would all fall in one
-/// bank of the counters. This spreads them; it takes one key, or a pair.
-static Expr twist(Expr keys) { return keys ^ (keys >> 7 & 0x1f001f); }
+/// A swizzle of one key, or of a pair. Sorted keys are ordered by lane, so on
+/// regular data a warp's would otherwise all fall in one bank.
+static Expr swizzle(Expr keys) { return keys ^ (keys >> 7 & 0x1f001f); }
 
 Partitioner::Partitioner(Kernel &kernel, const KeySpace &space,
                          const Model::Shape &shape)
@@ -115,14 +113,14 @@ Partitioner::Partitioner(Kernel &kernel, const KeySpace &space,
 }
 
 /// Moves the counters to the outputs. A block barrier must follow.
-void Partitioner::flush(Expr bucket, bool isTwisted) const {
+void Partitioner::flush(Expr bucket, bool isSwizzled) const {
   kernel.syncBlock();
   e.loop(thread, binMask + 1, Model::kFlushesInFlight * kernel.grid.threads,
          [&](Expr first) {
            SmallVector<std::pair<Expr, Expr>> counts;
            for (int64_t i : llvm::seq(Model::kFlushesInFlight)) {
              Expr bin = first + i * kernel.grid.threads,
-                  word = (isTwisted ? twist(bin) : bin) + firstCounter;
+                  word = (isSwizzled ? swizzle(bin) : bin) + firstCounter;
              Variable count = e.variable(e.i32(0));
              e.when(bin <= binMask, [&] {
                count.set(words.load(word));
@@ -139,7 +137,7 @@ void Partitioner::flush(Expr bucket, bool isTwisted) const {
 void Partitioner::makeResident(Expr bucket) const {
   e.when(bucket != resident.get(), [&] {
     e.when(resident.get() != kNoBin,
-           [&] { flush(resident.get(), /*isTwisted=*/false); });
+           [&] { flush(resident.get(), /*isSwizzled=*/false); });
     resident.set(bucket);
   });
   kernel.syncBlock();
@@ -220,8 +218,8 @@ void Partitioner::countRuns(Expr start, Expr end) const {
       Expr vector = load.first, inRun = load.second;
       e.when(inRun != 0, [&] {
         for (int64_t i : llvm::seq(kKeysPerVector)) {
-          Expr pair = twist(e.emit<vector::ExtractOp>(vector, i / 2) &
-                            binMask * 0x10001);
+          Expr pair = swizzle(e.emit<vector::ExtractOp>(vector, i / 2) &
+                              binMask * 0x10001);
           Expr bin = pair >> i % 2 * 16 & 0xffff;
           Expr word =
               ((inRun & 1 << i) != 0).select(bin + firstCounter, spareCounter);
@@ -256,7 +254,7 @@ void Partitioner::countTiles(Expr bucket, Expr firstClass, Expr classes,
     Expr start = run[0] + run[1].to(i32);
     countRuns(start, run[0] + run[2].to(i32));
   });
-  flush(bucket, /*isTwisted=*/true);
+  flush(bucket, /*isSwizzled=*/true);
   kernel.syncBlock();
 }
 
@@ -318,7 +316,7 @@ void Partitioner::countRound(Expr turns) const {
 static void emitBody(Kernel &kernel) {
   Emitter &e = kernel.e;
   // Registers hold only one tile. Other SMs keep memory busy meanwhile.
-  Reader reader(kernel.team, /*runsAhead=*/false);
+  Reader reader(kernel.threadGroup, /*runsAhead=*/false);
   KeySpace space(kernel);
   Partitioner partitioner(kernel, space,
                           Model::getShape(kernel.workload, kernel.variant));
@@ -328,7 +326,7 @@ static void emitBody(Kernel &kernel) {
   kernel.syncGrid();
 
   auto countPass = [&](Expr firstKey) {
-    Reader ofPass(kernel.team, /*runsAhead=*/false);
+    Reader ofPass(kernel.threadGroup, /*runsAhead=*/false);
     partitioner.firstKey = firstKey;
     Variable turn = e.variable(e.i32(0));
     ofPass.forEachBatch([&](ArrayRef<Tile> tiles, Expr isLast) {
@@ -354,7 +352,7 @@ static void emitBody(Kernel &kernel) {
   else
     e.loop(0, kernel.host.keys.to(e.getI32Type()), perPass, countPass);
 
-  reader.forEachStraggler([&](const Tile &tile) {
+  reader.forEachHeadOrTail([&](const Tile &tile) {
     for (Expr key : space.getKeys(tile, e.i32(kNoBin))) {
       State one(kernel.getTotals(0).size(), e.i32(1));
       Update merged =
@@ -365,13 +363,9 @@ static void emitBody(Kernel &kernel) {
 }
 
 static LaunchNeeds getNeeds(const Call &call) {
-  LaunchNeeds needs;
-  needs.requirements = {requireAtMost(
-      call.host.keys, Model::kMostPasses * Model::getKeysPerPass(call.variant),
-      "bins")};
-  needs.growsWithBins = true;
-  needs.scratchUse = "a tile for each block";
-  return needs;
+  int64_t most = Model::kMostPasses * Model::getKeysPerPass(call.variant);
+  return {{requireAtMost(call.host.keys, most, "bins")},
+          /*growsWithBins=*/true};
 }
 
 template <>

@@ -51,7 +51,7 @@ Slice::Slice(Kernel &kernel, unsigned group)
   Type i32 = e.getI32Type();
   size = kernel.shared.sizes.emit(SlicedModel::getSliceOf(group)).to(i32) +
          (isSpread ? getSpreadPadding(kernel.variant) : 0);
-  number = kernel.team.window.to(i32);
+  number = kernel.threadGroup.window.to(i32);
   slices = kernel.division.slices.to(i32);
   if (!isSpread)
     return;
@@ -67,7 +67,8 @@ Slice::Slice(Kernel &kernel, unsigned group)
 Expr Slice::getPlace(Expr key) const {
   if (!isSpread)
     return key - number * size;
-  // This divides the multiples of `slices`, and makes all other numbers huge.
+  // Exact division by the modular inverse: a multiple of `slices` gives its
+  // quotient, and any other number a huge one.
   Expr product = shuffleRuns(key, kBankBits) * inverse + offset;
   return product >> twos | product << ((product.like(0) - twos) & 31);
 }
@@ -79,7 +80,7 @@ Expr Slice::getKey(Expr place) const {
 
 static void emitBody(Kernel &kernel) {
   Emitter &e = kernel.e;
-  Reader reader(kernel.team);
+  Reader reader(kernel.threadGroup);
   std::vector<Slice> slices;
   for (unsigned group : kernel.getGroupNumbers())
     slices.emplace_back(kernel, group);
@@ -94,8 +95,7 @@ static void emitBody(Kernel &kernel) {
 
   kernel.forEachUpdate(reader, [&](const Update &update) {
     const Slice &slice = slices[update.group];
-    // A sample that is dropped gets the key after the last, which costs
-    // nothing.
+    // A dropped sample gets the key after the last, which costs nothing.
     Expr keys = kernel.host.groups[update.group].keys.to(e.getI32Type());
     Expr place = slice.getPlace(update.keep.select(update.bin, keys));
     // Other slices' samples are counted in a spare counter, to save a branch.

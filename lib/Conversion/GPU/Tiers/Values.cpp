@@ -21,10 +21,11 @@ static void emitBody(Kernel &kernel) {
   Type i32 = e.getI32Type();
   int64_t values = ValuesModel::countValues(kernel.workload),
           size = ValuesModel::getSlice(kernel.workload, kernel.variant);
-  Expr first = size == values ? e.i32(0) : kernel.team.window.to(i32) * size;
+  Expr first =
+      size == values ? e.i32(0) : kernel.threadGroup.window.to(i32) * size;
   Total count = getCountTotal(kernel.e.getContext());
 
-  Reader reader(kernel.team);
+  Reader reader(kernel.threadGroup);
   SharedCounters counters(kernel, Totals(e, count), /*group=*/0,
                           *kernel.variant.get(field::kReplicas));
   kernel.setUpBinner(reader);

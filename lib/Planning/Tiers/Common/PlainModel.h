@@ -10,14 +10,11 @@
 #include "Planning/Parts/EdgeTables.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "Planning/Tuning.h"
-#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::histo {
 
-/// A tier whose blocks never wait for each other: where one step needs the
-/// results of another, it is a launch of its own. The variant's `threads`,
-/// `items` and `blocks_per_sm` are those of the kernel that takes the most
-/// time.
+/// A tier whose blocks never wait for each other, so each dependent step is a
+/// launch. `threads`, `items` and `blocks_per_sm` are for the longest kernel.
 class PlainModel : public TierModel {
 public:
   llvm::Error verifyFields(const Variant &variant) const override {
@@ -40,7 +37,7 @@ public:
       tuned = {};
     variant.setTierDefaults(tuned);
     Tiling tiling = getTiling(planner, variant);
-    int64_t perLoad = planner.getWorkload(variant).layout.pointsPerChunk;
+    int64_t perLoad = planner.getWorkload(variant).layout.pointsPerVector;
     // The tuning counts the items of 32-bit samples.
     if (tuned.items)
       tiling.loads =

@@ -17,8 +17,8 @@ void TierModel::addSharingLaunches(Planner &planner, const Variant &variant,
                                    Large large) {
   const Workload &workload = planner.getWorkload(variant);
   Variant small = variant;
-  small.fill = variant.fill.value_or(tuning::kRoomyFill);
-  int64_t mostPoints = tuning::kRoomyBytes / workload.layout.getPointBytes();
+  small.fill = variant.fill.value_or(tuning::kSharingFill);
+  int64_t mostPoints = tuning::kSharingBytes / workload.layout.getPointBytes();
   // A variant for few samples is followed by others, which it can fall back on.
   bool isForFew =
       variant.isFlat() && variant.maxSamples.value_or(INT64_MAX) <= mostPoints;
@@ -40,14 +40,15 @@ void TierModel::addSharingLaunches(Planner &planner, const Variant &variant,
 
   if (waits || (large == Large::BestTogether && planner.mayCooperate(variant) &&
                 !planner.covers(small, variant) &&
-                planner.target.getScratchLimit() >= kRollCallBytes))
+                planner.target.getScratchLimit() >= kResidencyBytes))
     planner.addLaunch(variant, Launch::RollCall,
                       "many samples take every SM, if all are free");
   if (waits)
     return;
   Variant whole = variant;
-  whole.fill = variant.fill.value_or(
-      variant.hasPrivateCopies() ? tuning::kRoomyFill : tuning::kTwoWavesFill);
+  whole.fill =
+      variant.fill.value_or(variant.hasPrivateCopies() ? tuning::kSharingFill
+                                                       : tuning::kTwoWavesFill);
   planner.addLaunch(whole, Launch::Plain,
                     "for many samples, or without cooperative launch, blocks "
                     "that wait for nothing");
@@ -94,16 +95,16 @@ void TierModel::selectItems(Planner &planner, Variant &variant,
   if (variant.items)
     return;
   const Layout &layout = planner.getWorkload(variant).layout;
-  bool isWide = layout.getLeadingSource() || layout.chunkDim != 0;
-  int64_t chunks =
+  bool isWide = layout.getLeadingSource() || layout.vectorDim != 0;
+  int64_t vectors =
       isWide ? llvm::divideCeil(bytesInFlight,
-                                layout.pointsPerChunk * layout.getPointBytes())
+                                layout.pointsPerVector * layout.getPointBytes())
              : llvm::divideCeil(tuning::kElementsInFlight, layout.getLoads());
-  chunks = std::min(chunks, tuning::kElementsInFlight);
-  variant.items = chunks * layout.pointsPerChunk;
+  vectors = std::min(vectors, tuning::kElementsInFlight);
+  variant.items = vectors * layout.pointsPerVector;
   planner.explain(
       formatv("{0} items: {1} {2} loads in flight hide the latency of memory",
-              *variant.items, chunks * layout.getLoads(),
+              *variant.items, vectors * layout.getLoads(),
               isWide ? "vector" : "scalar"));
 }
 

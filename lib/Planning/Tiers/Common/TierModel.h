@@ -9,7 +9,6 @@
 
 #include "Planning/Buffer.h"
 #include "Planning/Planner.h"
-#include "histo/Planning/TierTraits.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::histo {
@@ -85,7 +84,9 @@ public:
   // Its memory.
 
   virtual BufferList getShared(const Workload &workload,
-                               const Variant &variant) const = 0;
+                               const Variant &variant) const {
+    return {};
+  }
   virtual BufferList getScratch(const Workload &workload,
                                 const Variant &variant) const {
     return {};
@@ -108,8 +109,7 @@ public:
 
   // One for each select pass. Each adds the variants that replace `variant`.
 
-  /// By default, `addSharingLaunches` for blocks that never wait for each
-  /// other.
+  /// By default, `addSharingLaunches` for blocks that are independent.
   virtual void selectLaunch(Planner &planner, const Variant &variant) const;
   /// By default, large persistent blocks.
   virtual void selectTiling(Planner &planner, Variant variant) const;
@@ -121,7 +121,7 @@ protected:
   enum class Large {
     /// Blocks that flush few counters, in two waves.
     InWaves,
-    /// The same, unless a roll call is possible.
+    /// The same, unless a co-residency check is possible.
     BestTogether,
     /// Its blocks wait for each other.
     OnlyTogether
@@ -137,8 +137,7 @@ protected:
   static void selectItems(Planner &planner, Variant &variant,
                           int64_t bytesInFlight);
 
-  /// Adds `variant` with the slice that `shrink` makes of the largest that
-  /// fits.
+  /// Adds `variant` with what `shrink` makes of the largest slice that fits.
   static void addWithSlice(Planner &planner, Variant variant,
                            function_ref<int64_t(int64_t)> shrink);
 };

@@ -89,17 +89,13 @@ static void roundWideSums(Kernel &kernel) {
 LaunchNeeds GlobalCounters::getNeeds(const Call &call) {
   LaunchNeeds needs;
   if (call.variant.get(field::kSpill) == Spill::Wide) {
-    needs.scratchUse = "the sums in f64";
     needs.clear = clearWideSums;
     needs.merge = roundWideSums;
-    return needs;
-  }
-  if (!call.variant.hasPrivateCopies()) {
+  } else if (call.variant.hasPrivateCopies()) {
+    needs.merge = gatherCopies;
+  } else {
     needs.growsWithBins = true;
-    return needs;
   }
-  needs.scratchUse = "the private copies";
-  needs.merge = gatherCopies;
   return needs;
 }
 
@@ -150,13 +146,4 @@ void GlobalCounters::finish() const {
     return;
   kernel.syncGrid();
   gatherCopies(kernel);
-}
-
-void histo::countInGlobalMemory(Kernel &kernel) {
-  Reader reader(kernel.team);
-  kernel.setUpBinner(reader);
-  GlobalCounters counters(kernel);
-  kernel.forEachUpdate(reader,
-                       [&](const Update &update) { counters.add(update); });
-  counters.finish();
 }

@@ -29,9 +29,6 @@ private:
   Kernel &kernel;
 };
 
-/// The body of a kernel that has no other counters.
-void countInGlobalMemory(Kernel &kernel);
-
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_GLOBALCOUNTERS_H

@@ -8,7 +8,7 @@
 #define HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_HOSTVALUES_H
 
 #include "Common/Operands.h"
-#include "GPU/Combiner/Outputs.h"
+#include "GPU/Combiner/Totals.h"
 
 namespace mlir::histo {
 

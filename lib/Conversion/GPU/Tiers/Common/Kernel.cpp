@@ -17,7 +17,7 @@ Kernel::Kernel(const Call &call, const Division &division, const Grid &grid,
                Buffers shared, Buffers &scratch)
     : ThreadBlock(grid, std::move(shared)), host(call.host),
       workload(call.workload), division(division), variant(call.variant),
-      team(*this, division, block),
+      threadGroup(*this, division, block),
       binner(host.binner, host.groups, host.statusWord, workload, variant),
       scratch(scratch) {}
 
@@ -32,7 +32,7 @@ Expr Kernel::computeOnHost(const Size &size) const {
 Update Kernel::mergeHot(const HeldBins &held, Update update,
                         Expr &crowded) const {
   update = held.holdRepeated(update);
-  if (!Value(update.lanes) || !team.hasWholeWarps)
+  if (!Value(update.lanes) || !threadGroup.hasWholeWarps)
     return update;
   if (!Value(crowded))
     crowded = isCrowded(e, update);
@@ -46,7 +46,7 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
   reader.forEachTile([&](const Tile &tile) {
     // This also brings back together the lanes that a loop of retries split.
     Expr lanes;
-    if (needsLanes || (team.hasWholeWarps && !workload.onlyCounts()))
+    if (needsLanes || (threadGroup.hasWholeWarps && !workload.onlyCounts()))
       lanes = ballot(tile.mask);
     e.when(tile.mask, [&] {
       SmallVector<Expr> crowded(host.groups.size());

@@ -53,14 +53,16 @@ public:
   /// A thread holds one hot bin, and the warp merges any others. `crowded` is
   /// null for a tile's first update, which decides whether merging pays.
   Update mergeHot(const HeldBins &held, Update update, Expr &crowded) const;
-  HeldBins holdBins() const { return {*this, host.groups, team.hasWholeWarps}; }
+  HeldBins holdBins() const {
+    return {*this, host.groups, threadGroup.hasWholeWarps};
+  }
 
   /// Fills the outputs with their identities, sharing the work among the grid.
   void clearOutputs();
-  /// A block barrier, before which the outputs are cleared if this launch has
-  /// to do that. Other blocks may not have done their part yet.
+  /// Clears the outputs if this launch has to, and synchronizes the block.
+  /// Other blocks may not have cleared their part yet.
   void beginClearing();
-  /// A block barrier, after which the outputs can be added to.
+  /// Synchronizes the block, and waits until all the outputs are cleared.
   void awaitClearing();
 
   const Totals &getTotals(unsigned group) const {
@@ -74,14 +76,14 @@ public:
   const Workload &workload;
   const Division &division;
   const Variant &variant;
-  const Team team;
+  const ThreadGroup threadGroup;
   KernelBinner binner;
   Buffers &scratch;
 
 private:
   bool clearsOutputs() const;
 
-  /// Of the grid barrier that follows the clearing.
+  /// From arriving at the grid barrier that follows the clearing.
   Value ticket;
 };
 

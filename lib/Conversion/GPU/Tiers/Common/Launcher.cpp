@@ -9,14 +9,12 @@
 //   acquire scratch memory
 //   launch the kernel; a plain launch may have a second, to clear or to merge
 //
-// A tier that is a series of launches sizes its grids by the number of SMs, and
-// emits them itself.
+// A tier that is a series of launches emits them itself.
 //
-// A roll call launches one kernel twice. The first time it is a plain launch on
-// every SM, whose blocks count themselves. If one is late, because another
-// stream's kernel has its SM, they all leave. The second time it is a
-// cooperative launch that leaves room for such a kernel, and it runs only if
-// they did.
+// `launch = roll_call` launches one kernel twice. The first is a plain launch
+// on every SM, with a co-residency check: if a block is late, because another
+// stream's kernel has its SM, all leave. Only then does the second launch
+// count. It is cooperative, and small enough to fit beside such a kernel.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,23 +22,36 @@
 
 #include "Common/Edges.h"
 #include "Planning/Guards.h"
-#include "Planning/Parts/EdgeTables.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "Planning/Tuning.h"
 #include "histo/IR/LoweredOps.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
-/// Blocks get about equal shares of the chunks and of the stragglers, so with
-/// this many samples of an entry each, no 32-bit counter or index wraps.
+#define DECLARE_EMITTER(Name, word)                                            \
+  template <>                                                                  \
+  TierEmitter histo::getEmitter<Tier::Name>();
+HISTO_FOR_EACH_TIER(DECLARE_EMITTER)
+
+TierEmitter histo::getEmitter(Tier tier) {
+  switch (tier) {
+#define EMITTER_CASE(Name, word)                                               \
+  case Tier::Name:                                                             \
+    return getEmitter<Tier::Name>();
+    HISTO_FOR_EACH_TIER(EMITTER_CASE)
+  }
+  llvm_unreachable("unknown tier");
+}
+
+/// Blocks get about equal shares of the input, so with this many samples of an
+/// entry each, no 32-bit counter or index wraps.
 static constexpr int64_t kMaxSamplesPerBlock = int64_t{1} << 30;
 
 Launcher::Launcher(const Call &call, TargetAttr target, KernelModule &kernels)
     : call(call), e(call.e), variant(call.variant), op(call.host.op),
       target(target), kernels(kernels), tier(getEmitter(*variant.tier)),
-      needs(tier.getNeeds(call)),
+      needs(tier.getNeeds ? tier.getNeeds(call) : LaunchNeeds()),
       undivided(e, call.input, variant,
                 Value(needs.sliced) ? needs.sliced : call.host.keys),
       shared(getSharedBuffers(call.workload, variant)) {}
@@ -73,8 +84,8 @@ Buffers Launcher::getBuffers(BufferList declared, const Division &divided) {
       return divided.blocks;
     case Size::Unknown::Share:
       return divided.share;
-    case Size::Unknown::ScratchRoom:
-      return scratchRoom;
+    case Size::Unknown::FreeScratch:
+      return freeScratch;
     }
     llvm_unreachable("unknown variable");
   };
@@ -164,7 +175,7 @@ SmallVector<Requirement> Launcher::checkSizes() {
 
 SmallVector<Requirement> Launcher::prepare() {
   SmallVector<Requirement> requirements;
-  bool callsRoll = variant.launch == Launch::RollCall;
+  bool checksResidency = variant.launch == Launch::RollCall;
   if (tier.emitLaunches) {
     sms = e.emit<SMCountOp>();
   } else {
@@ -185,26 +196,27 @@ SmallVector<Requirement> Launcher::prepare() {
                                : (resident * percentage / 100).max(1);
     };
     mostBlocks = fill(variant.fill.value_or(100));
-    if (callsRoll)
+    if (checksResidency)
       fewerBlocks =
-          fill(std::min(variant.fill.value_or(100), tuning::kRoomyFill));
+          fill(std::min(variant.fill.value_or(100), tuning::kSharingFill));
   }
 
   SmallVector<Expr, 2> grids{mostBlocks};
-  if (callsRoll)
+  if (checksResidency)
     grids.push_back(fewerBlocks);
   for (Expr blocks : grids) {
     Split split(*this, blocks);
     llvm::append_range(requirements, split.requirements);
     if (split.scratch.empty())
       return requirements;
-    Expr held = e.emit<HeldScratchOp>() + (callsRoll ? kRollCallBytes : 0);
-    scratchRoom = held.max(target.getScratchLimit()) - held;
+    Expr held =
+        e.emit<HeldScratchOp>() + (checksResidency ? kResidencyBytes : 0);
+    freeScratch = held.max(target.getScratchLimit()) - held;
     Expr bytes = split.scratch.getBytes();
     scratchBytes = Value(scratchBytes) ? scratchBytes.max(bytes) : bytes;
   }
   llvm::append_range(requirements,
-                     requireScratch(e, target, scratchBytes, needs.scratchUse));
+                     requireScratch(e, target, scratchBytes, "its buffers"));
   return requirements;
 }
 
@@ -277,7 +289,7 @@ void Launcher::launchOnce() {
 }
 
 /// Whether this launch of the kernel is the one that counts.
-static Expr takeRollCall(Kernel &kernel, Expr isFirst) {
+static Expr checkResidency(Kernel &kernel, Expr isFirst) {
   Emitter &e = kernel.e;
   Type i32 = e.getI32Type();
   Array answers = kernel.scratch.view({"answers"});
@@ -301,7 +313,7 @@ static Expr takeRollCall(Kernel &kernel, Expr isFirst) {
   return runs;
 }
 
-void Launcher::launchWithRollCall(Value memory) {
+void Launcher::launchIfResident(Value memory) {
   e.loop(0, e.index(2), 1, [&](Expr attempt) {
     Expr isFirst = attempt == 0;
     Split &split =
@@ -310,7 +322,7 @@ void Launcher::launchWithRollCall(Value memory) {
     Grid grid{*variant.threads, split.division.blocks, /*runsTogether=*/true,
               split.scratch.view({"arrivals"})};
     SmallVector<Value> args = define(name, grid, shared, [&](Kernel &kernel) {
-      e.when(takeRollCall(kernel, isFirst), [&] { tier.emitBody(kernel); });
+      e.when(checkResidency(kernel, isFirst), [&] { tier.emitBody(kernel); });
     });
     auto launchAs = [&](bool cooperative) {
       LaunchOp::create(e, name, cooperative, grid.threads, getSharedBytes(),
@@ -335,7 +347,7 @@ void Launcher::launch() {
     memory = AcquireScratchOp::create(
         e, MemRefType::get(ShapedType::kDynamic, e.getI8Type()), scratchBytes);
   if (variant.launch == Launch::RollCall) {
-    launchWithRollCall(memory);
+    launchIfResident(memory);
   } else {
     current.emplace(*this, mostBlocks);
     if (memory)

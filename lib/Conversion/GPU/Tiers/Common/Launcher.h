@@ -20,8 +20,7 @@ struct Step {
   BufferList shared = {};
   /// The compiler leaves registers for so many blocks.
   int64_t blocksPerSM = 1;
-  /// Whether the kernel runs the op's region, whose tables are then set up
-  /// first.
+  /// Whether the kernel runs the op's region, and so sets up its tables.
   bool readsInput = false;
 };
 
@@ -64,8 +63,7 @@ public:
 private:
   /// A grid: how it divides the input, and the scratch memory that it takes.
   struct Split {
-    /// It has at most `blocks`, if those are enough. That is null for a series
-    /// of launches.
+    /// It has at most `blocks`, if those are enough. A series passes null.
     Split(Launcher &launcher, Expr blocks);
     Split(const Split &) = delete;
 
@@ -81,7 +79,7 @@ private:
                             const BufferList &declared, KernelBody body);
   void launchOverBins(StringRef role, KernelBody body);
   void launchOnce();
-  void launchWithRollCall(Value memory);
+  void launchIfResident(Value memory);
 
   StructuredOp op;
   TargetAttr target;
@@ -92,9 +90,9 @@ private:
   Division undivided;
   BufferList shared;
 
-  /// `prepare` sets these. Only a roll call has `fewerBlocks`, to fall back on.
+  /// `prepare` sets these. `fewerBlocks` is for a failed co-residency check.
   SymbolRefAttr name;
-  Expr mostBlocks, fewerBlocks, scratchRoom, scratchBytes, sms;
+  Expr mostBlocks, fewerBlocks, freeScratch, scratchBytes, sms;
   /// Of the launches that are being emitted.
   std::optional<Split> current;
 };

@@ -13,21 +13,13 @@ namespace mlir::histo {
 
 /// What a tier asks of the host, beside the memory that its model declares.
 struct LaunchNeeds {
-  static LaunchNeeds withScratchFor(StringRef use) {
-    LaunchNeeds needs;
-    needs.scratchUse = use;
-    return needs;
-  }
-
   /// What must hold of the call, beside the guards of the plan.
   SmallVector<Requirement> requirements = {};
-  /// The number of things that slices divide, if those are not the keys.
-  Expr sliced = {};
   /// Whether the grid should be large enough to clear the outputs quickly, even
   /// if there are few samples.
   bool growsWithBins = false;
-  /// What the scratch memory is for, in the message that it does not fit.
-  StringRef scratchUse = "the words of a roll call";
+  /// The number of things that slices divide, if those are not the keys.
+  Expr sliced = {};
   /// For a plain launch, a kernel that follows it and writes the outputs.
   void (*merge)(Kernel &) = nullptr;
   /// For a plain launch, a kernel that clears the tier's memory and the outputs
@@ -43,13 +35,10 @@ inline Requirement requireAtMost(Expr size, int64_t most, StringRef what) {
 class Launcher;
 
 struct TierEmitter {
-  /// Emits the body of the kernel that reads the input, for a tier that has one
-  /// such kernel. Its grid is as large as the device allows.
+  /// For a tier that reads the input in one kernel, on as large a grid as fits.
   void (*emitBody)(Kernel &);
-  LaunchNeeds (*getNeeds)(const Call &) = [](const Call &) {
-    return LaunchNeeds();
-  };
-  /// In place of that, for a tier that is a series of launches.
+  LaunchNeeds (*getNeeds)(const Call &) = nullptr;
+  /// In place of `emitBody`, for a tier that is a series of launches.
   void (*emitLaunches)(Launcher &) = nullptr;
 };
 

@@ -7,14 +7,12 @@
 //   sort the indices of the rows by their bins
 //   clear the output, if the op overwrites it
 //   for each stretch of the sorted rows, and each few columns, one thread:
-//     load those columns of each row, and combine each run of one bin in
-//     registers store the runs that lie inside the stretch, and merge the two
-//     at its ends
+//     load those columns of each row, and reduce each run of one bin
+//     store the runs inside the stretch, and merge the two at its ends
 //   add the sums of the sections to the output
 //
 // A sum of f32 drifts once it has taken a few hundred addends, one by one. Here
-// it is a tree of short sums: over a stretch, a block, a section, and the
-// sections.
+// it is a tree of short sums: a stretch, a block, a section, and the sections.
 //
 //===----------------------------------------------------------------------===//
 
@@ -83,8 +81,7 @@ private:
   Type index;
   int64_t width;
   Expr stretch, sections, sectionRows;
-  /// For each output that is a sum of f32: its number, and a row for each
-  /// section.
+  /// For each sum of f32: the output's number, and a row for each section.
   SmallVector<std::pair<size_t, Array>, 1> sectionSums;
   SortedIds sorted;
 };
@@ -201,9 +198,8 @@ void Gatherer::mergeSorted(Expr first, Expr bin, Expr column,
   }
 }
 
-/// A frequent bin fills many whole blocks. So a block whose threads have
-/// several stretches merges one bin, the last of the first stretch, in shared
-/// memory.
+/// A frequent bin fills many whole blocks. So a block that has several
+/// stretches reduces the last bin of its first one in shared memory.
 void Gatherer::gatherInBlock(Kernel &kernel) const {
   Expr strips = input.entries, kept = countKept(),
        leader = kernel.block * kernel.grid.threads;
@@ -269,9 +265,7 @@ void Gatherer::emit() {
 
 static LaunchNeeds getNeeds(const Call &call) {
   Emitter &e = call.e;
-  LaunchNeeds needs = LaunchNeeds::withScratchFor("a sort");
-  needs.requirements.push_back(
-      requireAtMost(call.input.samples, kMaxBins, "rows"));
+  LaunchNeeds needs{{requireAtMost(call.input.samples, kMaxBins, "rows")}};
   if (call.variant.width.value_or(1) == 1)
     return needs;
   Expr areVectors = call.input.getNumberInGroup(0, e.index(0), e.index(1)) == 1;

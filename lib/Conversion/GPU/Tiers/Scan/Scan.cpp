@@ -27,18 +27,16 @@ void histo::scanInBlocks(Launcher &launcher, StringRef role, int64_t threads,
   using PartBody =
       function_ref<void(Kernel &, const BlockScan &, Expr row, Expr part)>;
   auto launchForParts = [&](const std::string &name, PartBody body) {
-    launcher.launch(
-        {name,
-         {threads, allParts.min(INT32_MAX)},
-         ScanModel::getWarpSums(scan.type, threads),
-         1,
-         scan.readsInput},
-        [&](Kernel &kernel) {
-          BlockScan sum(kernel, kernel.shared.view({"sums"}));
-          e.loop(kernel.block, allParts, kernel.grid.blocks, [&](Expr number) {
-            body(kernel, sum, number / parts, number % parts);
-          });
-        });
+    Step step{name,
+              {threads, allParts.min(INT32_MAX)},
+              ScanModel::getWarpSums(scan.type, threads)};
+    step.readsInput = scan.readsInput;
+    launcher.launch(step, [&](Kernel &kernel) {
+      BlockScan sum(kernel, kernel.shared.view({"sums"}));
+      e.loop(kernel.block, allParts, kernel.grid.blocks, [&](Expr number) {
+        body(kernel, sum, number / parts, number % parts);
+      });
+    });
   };
 
   auto sumPart = [&](Kernel &kernel, const BlockScan &sum, Expr row,
@@ -113,7 +111,5 @@ static void emitLaunches(Launcher &launcher) {
 
 template <>
 TierEmitter histo::getEmitter<Tier::Scan>() {
-  return {nullptr,
-          [](const Call &) { return LaunchNeeds::withScratchFor("a scan"); },
-          emitLaunches};
+  return {nullptr, nullptr, emitLaunches};
 }

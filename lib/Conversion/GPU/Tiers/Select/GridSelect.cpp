@@ -6,15 +6,13 @@
 //
 // For each digit of the keys, from the top, one launch counts and another picks
 // the digit that the wanted rank has. The top digit is counted once for all of
-// an entry's quantiles. Plain counts would read f32 samples three times. Two
-// things make that twice on most data:
+// an entry's quantiles. Plain histograms would read f32 samples three times.
+// Two things make that twice on most data:
 //
-// - While it counts the second digit, a block copies the keys that start with
-// the
-//   first to scratch memory. If they all fit, it reads only those from then on.
+// - While it counts the second digit, a block copies the keys that have the
+//   first to scratch memory. If all fit, it reads only those from then on.
 // - If they do not fit, the cause is often ties. So each counter notes whether
-// its
-//   keys all have the same low bits. If they do, the quantile is known.
+//   its keys have common low bits. If they do, the quantile is known.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,8 +21,6 @@
 #include "GPU/Tiers/Select/Selection.h"
 #include "Planning/Tiers/Scan.h"
 #include "histo/IR/LoweredOps.h"
-
-#include <numeric>
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -47,16 +43,17 @@ public:
 private:
   /// Launches a block for each part of each job's entry, or, with one job for
   /// each entry, of the entries themselves.
-  void
-  launchForParts(StringRef role, Expr jobsPerEntry, BufferList shared,
-                 function_ref<void(Kernel &, const Team &, Expr job)> body);
-  Target aim(Expr job) const;
+  void launchForParts(
+      StringRef role, Expr jobsPerEntry, BufferList shared,
+      function_ref<void(Kernel &, const ThreadGroup &, Expr job)> body);
+  Target findTarget(Expr job) const;
   void noteLowBits(Scope scope, Array words, Expr counter, Expr bits) const;
   void lowerToLeast(Kernel &kernel, Expr own, Array words, Expr job) const;
 
-  void countTop(Kernel &kernel, const Team &team, Expr entry) const;
-  void countNext(Kernel &kernel, const Team &team, Expr job, Expr freeBits,
-                 Expr shift) const;
+  void countTop(Kernel &kernel, const ThreadGroup &threadGroup,
+                Expr entry) const;
+  void countNext(Kernel &kernel, const ThreadGroup &threadGroup, Expr job,
+                 Expr freeBits, Expr shift) const;
   void pick(Expr shift, bool isTop);
   void pickInBlock(Kernel &kernel, Expr shift, bool isTop) const;
   void locate();
@@ -98,29 +95,29 @@ GridSelector::GridSelector(Launcher &launcher)
       keptCounts(launcher.getScratch({"kept counts"})),
       keptKeys(launcher.getScratch({"kept keys"})) {}
 
-/// Neighbouring blocks read the same part for an entry's jobs, and so share it
-/// through L2.
+/// Neighbouring blocks read the same part, and so share it through L2.
 void GridSelector::launchForParts(
     StringRef role, Expr jobsPerEntry, BufferList shared,
-    function_ref<void(Kernel &, const Team &, Expr)> body) {
+    function_ref<void(Kernel &, const ThreadGroup &, Expr)> body) {
   const Variant &variant = launcher.variant;
   Grid grid{*variant.threads, launcher.getDivision().blocks * jobsPerEntry};
-  launcher.launch(
-      {role, grid, std::move(shared), *variant.blocksPerSM,
-       /*readsInput=*/true},
-      [&](Kernel &kernel) {
-        Team team(kernel, kernel.division, kernel.block / jobsPerEntry);
-        body(kernel, team,
-             team.getEntry() * jobsPerEntry + kernel.block % jobsPerEntry);
-      });
+  launcher.launch({role, grid, std::move(shared), *variant.blocksPerSM,
+                   /*readsInput=*/true},
+                  [&](Kernel &kernel) {
+                    ThreadGroup threadGroup(kernel, kernel.division,
+                                            kernel.block / jobsPerEntry);
+                    body(kernel, threadGroup,
+                         threadGroup.getEntry() * jobsPerEntry +
+                             kernel.block % jobsPerEntry);
+                  });
 }
 
-Target GridSelector::aim(Expr job) const {
+Target GridSelector::findTarget(Expr job) const {
   Expr entry = job / quantiles.fractions, first = entry * (topDigits + 1);
-  return quantiles.aim(launcher.call.input.getNumber(entry),
-                       job % quantiles.fractions,
-                       topCounts.load(first + ((1 << topBits) - 1)).to(index),
-                       topCounts.load(first + topDigits).to(index));
+  return quantiles.findTarget(
+      launcher.call.input.getNumber(entry), job % quantiles.fractions,
+      topCounts.load(first + ((1 << topBits) - 1)).to(index),
+      topCounts.load(first + topDigits).to(index));
 }
 
 void GridSelector::noteLowBits(Scope scope, Array words, Expr counter,
@@ -144,7 +141,8 @@ void GridSelector::noteLowBits(Scope scope, Array words, Expr counter,
 /// Lowers a job's word to the least value that any thread has.
 void GridSelector::lowerToLeast(Kernel &kernel, Expr own, Array words,
                                 Expr job) const {
-  Expr least = findLeastInBlock(kernel, own, kernel.shared.view({"least"}));
+  Expr least =
+      reduceBlock(kernel, own, &Expr::min, kernel.shared.view({"least"}));
   Total total{Combiner::Min,
               e.getIntegerType(own.getType().getIntOrFloatBitWidth(),
                                /*isSigned=*/false),
@@ -154,11 +152,11 @@ void GridSelector::lowerToLeast(Kernel &kernel, Expr own, Array words,
   });
 }
 
-void GridSelector::countTop(Kernel &kernel, const Team &team,
+void GridSelector::countTop(Kernel &kernel, const ThreadGroup &threadGroup,
                             Expr entry) const {
   DigitCounters own(kernel);
   kernel.syncBlock();
-  forEachKey(kernel, team, [&](Expr key, Expr keep) {
+  forEachKey(kernel, threadGroup, [&](Expr key, Expr keep) {
     own.add(key >> (keys.bits - topBits));
     e.when(!keep, [&] { own.add(e.i32(topDigits)); });
   });
@@ -172,10 +170,9 @@ void GridSelector::countTop(Kernel &kernel, const Team &team,
   });
 }
 
-/// The digit is the top of the `freeBits` that are not yet picked, down to
-/// `shift`.
-void GridSelector::countNext(Kernel &kernel, const Team &team, Expr job,
-                             Expr freeBits, Expr shift) const {
+/// The digit is the bits from `shift` up to `freeBits`, which are not picked.
+void GridSelector::countNext(Kernel &kernel, const ThreadGroup &threadGroup,
+                             Expr job, Expr freeBits, Expr shift) const {
   DigitCounters own(kernel);
   Array ownLowBits = kernel.shared.view({"low bits"}),
         cursor = kernel.shared.view({"cursor"});
@@ -210,7 +207,7 @@ void GridSelector::countNext(Kernel &kernel, const Team &team, Expr job,
       !isSecond, [&] { return keptCounts.load(kernel.block).to(index); },
       mostKept + 1);
   e.when(
-      kept > mostKept, [&] { forEachKey(kernel, team, take); },
+      kept > mostKept, [&] { forEachKey(kernel, threadGroup, take); },
       [&] {
         loopInBatches(
             e, firstKept + kernel.thread, firstKept + kept, kernel.grid.threads,
@@ -235,7 +232,7 @@ void GridSelector::countNext(Kernel &kernel, const Team &team, Expr job,
 /// The digit has `shift` bits below it.
 void GridSelector::pickInBlock(Kernel &kernel, Expr shift, bool isTop) const {
   Expr job = kernel.block;
-  Target target = aim(job);
+  Target target = findTarget(job);
   int64_t each = (isTop ? topDigits : kDigits) / kPickThreads;
   Expr firstDigit = kernel.thread * each,
        first = (isTop ? job / quantiles.fractions * (topDigits + 1)
@@ -291,14 +288,13 @@ void GridSelector::pickInBlock(Kernel &kernel, Expr shift, bool isTop) const {
 }
 
 void GridSelector::pick(Expr shift, bool isTop) {
-  launcher.launch({isTop ? "pick_top" : "pick_next",
-                   {kPickThreads, jobs},
-                   ScanModel::getWarpSums(i64, kPickThreads)},
-                  [&](Kernel &kernel) {
-                    e.when(isTop ? e.boolean(true)
-                                 : areKnown.load(kernel.block) == 0,
-                           [&] { pickInBlock(kernel, shift, isTop); });
-                  });
+  Step step{isTop ? "pick_top" : "pick_next",
+            {kPickThreads, jobs},
+            ScanModel::getWarpSums(i64, kPickThreads)};
+  launcher.launch(step, [&](Kernel &kernel) {
+    Expr isOpen = isTop ? e.boolean(true) : areKnown.load(kernel.block) == 0;
+    e.when(isOpen, [&] { pickInBlock(kernel, shift, isTop); });
+  });
 }
 
 /// A job that is known has its key in `prefixes`, and all ones in `ranks`,
@@ -307,38 +303,39 @@ void GridSelector::locate() {
   launchForParts(
       "locate", quantiles.fractions,
       {Model::getWarpMinima(workload, launcher.variant)},
-      [&](Kernel &kernel, const Team &team, Expr job) {
-        lowerToLeast(kernel, findFirstWithKey(kernel, team, prefixes.load(job)),
+      [&](Kernel &kernel, const ThreadGroup &threadGroup, Expr job) {
+        lowerToLeast(kernel,
+                     findFirstWithKey(kernel, threadGroup, prefixes.load(job)),
                      ranks, job);
       });
   launcher.forEach("write_places", jobs, [&](Kernel &, Expr job) {
-    quantiles.writePlace(aim(job), ranks.load(job));
+    quantiles.writePlace(findTarget(job), ranks.load(job));
   });
 }
 
 void GridSelector::emit() {
-  launcher.forEach("clear_digits", topCounts.size().max(counts.size()),
-                   [&](Kernel &, Expr i) {
-                     for (const Array &words : {topCounts, counts, lowBits})
-                       e.when(i < words.size(), [&] { words.store(i, 0); });
-                   });
+  Expr most = topCounts.size().max(counts.size());
+  launcher.forEach("clear_digits", most, [&](Kernel &, Expr i) {
+    for (const Array &words : {topCounts, counts, lowBits})
+      e.when(i < words.size(), [&] { words.store(i, 0); });
+  });
   launchForParts("count_top", e.index(1), Model::getTopShared(workload),
-                 [&](Kernel &kernel, const Team &team, Expr entry) {
-                   countTop(kernel, team, entry);
-                 });
+                 [&](Kernel &kernel, const ThreadGroup &threadGroup,
+                     Expr entry) { countTop(kernel, threadGroup, entry); });
   Expr lowerBits = e.index(keys.bits - topBits);
   pick(lowerBits, /*isTop=*/true);
   if (keys.bits > topBits)
     e.loop(0, lowerBits, kDigitBits, [&](Expr taken) {
       Expr freeBits = lowerBits - taken,
            shift = freeBits.max(kDigitBits) - kDigitBits;
-      launchForParts("count_next", quantiles.fractions,
-                     Model::getNextShared(workload, launcher.variant),
-                     [&](Kernel &kernel, const Team &team, Expr job) {
-                       e.when(areKnown.load(job) == 0, [&] {
-                         countNext(kernel, team, job, freeBits, shift);
-                       });
-                     });
+      launchForParts(
+          "count_next", quantiles.fractions,
+          Model::getNextShared(workload, launcher.variant),
+          [&](Kernel &kernel, const ThreadGroup &threadGroup, Expr job) {
+            e.when(areKnown.load(job) == 0, [&] {
+              countNext(kernel, threadGroup, job, freeBits, shift);
+            });
+          });
       pick(shift, /*isTop=*/false);
     });
   if (quantiles.locates)
@@ -346,10 +343,7 @@ void GridSelector::emit() {
 }
 
 static LaunchNeeds getNeeds(const Call &call) {
-  LaunchNeeds needs = LaunchNeeds::withScratchFor("the counts of digits");
-  needs.requirements.push_back(
-      {call.input.samples != 0, "there are no samples"});
-  return needs;
+  return {{{call.input.samples != 0, "there are no samples"}}};
 }
 
 template <>

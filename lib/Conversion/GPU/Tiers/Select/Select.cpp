@@ -7,7 +7,8 @@
 // A warp or a block finds each quantile. For each digit of the keys, from the
 // top, it counts the keys that start with the digits picked so far, and scans
 // the counts for the wanted rank. It reads its entry again for each digit,
-// mostly from a cache.
+// mostly from a cache. It skips the bits that all of those keys share, and
+// stops counting once a single key is left.
 //
 // With `mapping = thread`, a single thread finds the quantile a bit at a time.
 //
@@ -17,8 +18,6 @@
 #include "GPU/Tiers/Select/Selection.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-
-#include <numeric>
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -30,13 +29,13 @@ static constexpr int64_t kVectors = SelectModel::kVectors,
 static constexpr int64_t kDigit = 0, kRank = 1, kCount = 2;
 
 namespace {
-/// All the teams of a block go in step. Ranks and counts are i32.
+/// All the thread groups of a block go in step. Ranks and counts are i32.
 class Selector {
 public:
-  Selector(Kernel &kernel, const Team &team)
-      : kernel(kernel), team(team), e(kernel.e),
+  Selector(Kernel &kernel, const ThreadGroup &threadGroup)
+      : kernel(kernel), threadGroup(threadGroup), e(kernel.e),
         quantiles(*kernel.host.quantiles), keys(quantiles.keys),
-        size(*team.size.getConstant()),
+        size(*threadGroup.size.getConstant()),
         digitBits(llvm::Log2_64(size * kCounters)), i32(e.getI32Type()),
         vectors(kernel.shared.view({"counts"})),
         counts(kernel.shared.viewAs({"counts"}, i32)),
@@ -44,22 +43,24 @@ public:
         sums(kernel.shared.view({"sums"})),
         least(kernel.shared.view({"least"})),
         prefix(e.variable(e.constant(keys.type, 0))),
-        rank(e.variable(e.i32(0))), count(e.variable(e.i32(0))) {}
+        rank(e.variable(e.i32(0))), count(e.variable(e.i32(0))),
+        freeBits(e.variable(e.i32(0))), ones(e.variable(prefix.get())),
+        zeros(e.variable(prefix.get())) {}
 
   void select(Expr fraction);
 
 private:
   BlockScan::Sums scan(Expr value) const;
-  Expr findLeast(Expr own) const {
-    return size == kWarpSize ? findLeastInWarp(kernel, own)
-                             : findLeastInBlock(kernel, own, least);
+  Expr reduce(Expr own, Reduction how) const {
+    return size == kWarpSize ? reduceWarp(kernel, own, how)
+                             : reduceBlock(kernel, own, how, least);
   }
   void clearCounts() const;
-  void add(Expr digit) const;
-  void pickDigit(Expr shift) const;
+  void add(Expr key, Expr digit) const;
+  void pickDigit(Expr shift, Expr isOpen) const;
 
   Kernel &kernel;
-  const Team &team;
+  const ThreadGroup &threadGroup;
   Emitter &e;
   const Quantiles &quantiles;
   const Keys &keys;
@@ -69,6 +70,10 @@ private:
   /// The digits that are picked so far, the rank among the keys that start with
   /// those, and the number of such keys.
   Variable prefix, rank, count;
+  /// The low bits that are not yet picked.
+  Variable freeBits;
+  /// The bits that are set, and that are clear, in any key the thread counted.
+  Variable ones, zeros;
 };
 } // namespace
 
@@ -86,36 +91,52 @@ void Selector::clearCounts() const {
         e.emit<vector::BroadcastOp>(vectors.getElementType(), e.i32(0)));
 }
 
-void Selector::add(Expr digit) const {
-  AtomicAddOp::create(
-      e, Scope::Block, e.i32(1), counts,
-      (team.local * (size * kCounters) + digit.to(i32)).to(e.getIndexType()));
+void Selector::add(Expr key, Expr digit) const {
+  ones.set(ones.get() | key);
+  zeros.set(zeros.get() | (key ^ -1));
+  AtomicAddOp::create(e, Scope::Block, e.i32(1), counts,
+                      (threadGroup.local * (size * kCounters) + digit.to(i32))
+                          .to(e.getIndexType()));
 }
 
-/// Follows the counting of a digit that has `shift` bits below it.
-void Selector::pickDigit(Expr shift) const {
+/// Follows the counting of a digit that has `shift` bits below it. A group that
+/// is not `isOpen` has counted nothing, and only keeps in step.
+void Selector::pickDigit(Expr shift, Expr isOpen) const {
+  Expr first = threadGroup.local * SelectModel::kFindings;
   kernel.syncBlock();
-  SmallVector<Expr> own;
-  for (int64_t vector : llvm::seq(kVectors)) {
-    Expr loaded = vectors.load(kernel.thread * kVectors + vector);
-    for (int64_t i : llvm::seq(kVectorSize))
-      own.push_back(e.emit<vector::ExtractOp>(loaded, i));
-  }
-  clearCounts();
-  Expr sum = std::accumulate(own.begin(), own.end(), e.i32(0)),
-       rest = rank.get() - scan(sum).before;
-  Expr first = team.local * SelectModel::kFindings;
-  e.when(rest < sum, [&] {
-    Place place = findRank(own, rest);
-    findings.store(first + kDigit, team.rank * kCounters + place.counter);
-    findings.store(first + kRank, place.rank);
-    findings.store(first + kCount, place.count);
+  e.when(isOpen, [&] {
+    SmallVector<Expr> own;
+    for (int64_t vector : llvm::seq(kVectors)) {
+      Expr loaded = vectors.load(kernel.thread * kVectors + vector);
+      for (int64_t i : llvm::seq(kVectorSize))
+        own.push_back(e.emit<vector::ExtractOp>(loaded, i));
+    }
+    clearCounts();
+    Expr sum = std::accumulate(own.begin(), own.end(), e.i32(0)),
+         rest = rank.get() - scan(sum).before;
+    e.when(rest < sum, [&] {
+      Place place = findRank(own, rest);
+      findings.store(first + kDigit,
+                     threadGroup.rank * kCounters + place.counter);
+      findings.store(first + kRank, place.rank);
+      findings.store(first + kCount, place.count);
+    });
   });
   kernel.syncBlock();
-  prefix.set(prefix.get() + (findings.load(first + kDigit).to(keys.type)
-                             << shift.to(keys.type)));
-  rank.set(findings.load(first + kRank));
-  count.set(findings.load(first + kCount));
+  e.when(isOpen, [&] {
+    Expr digit = findings.load(first + kDigit).to(keys.type),
+         below = keys.getMask(shift);
+    Expr set = reduce(ones.get(), &Expr::operator|) & below;
+    Expr varying =
+        (reduce(zeros.get(), &Expr::operator|) & set).bitWidth().to(i32);
+    Expr common = set & (keys.getMask(varying) ^ -1);
+    prefix.set((prefix.get() | digit << shift.to(keys.type)) | common);
+    freeBits.set(varying);
+    ones.set(0);
+    zeros.set(0);
+    rank.set(findings.load(first + kRank));
+    count.set(findings.load(first + kCount));
+  });
 }
 
 void Selector::select(Expr fraction) {
@@ -124,8 +145,8 @@ void Selector::select(Expr fraction) {
   Expr shift = e.i32(std::max<int64_t>(keys.bits - digitBits, 0));
   Variable nans = e.variable(e.i32(0)), dropped = e.variable(e.i32(0));
   bool mayDrop = false;
-  forEachKey(kernel, team, [&](Expr key, Expr keep) {
-    add(key >> shift.to(keys.type));
+  forEachKey(kernel, threadGroup, [&](Expr key, Expr keep) {
+    add(key, key >> shift.to(keys.type));
     nans.set(nans.get() + keys.isNaN(key).to(i32));
     dropped.set(dropped.get() + (!keep).to(i32));
     mayDrop |= !keep.getConstant().value_or(0);
@@ -135,36 +156,46 @@ void Selector::select(Expr fraction) {
     kernel.syncBlock();
     allDropped = scan(dropped.get()).total;
   }
-  Target target = quantiles.aim(
-      kernel.division.input.getNumber(team.getEntry()), fraction,
+  Target target = quantiles.findTarget(
+      kernel.division.input.getNumber(threadGroup.getEntry()), fraction,
       allNans.to(e.getIndexType()), allDropped.to(e.getIndexType()));
   rank.set(target.rank.to(i32));
-  pickDigit(shift);
+  pickDigit(shift, /*isOpen=*/e.boolean(true));
 
-  e.loop(0, shift, digitBits, [&](Expr taken) {
-    Expr freeBits = shift - taken, next = freeBits.max(digitBits) - digitBits,
-         span = keys.getMask(freeBits), first = prefix.get();
-    forEachKey(kernel, team, [&](Expr key, Expr) {
-      e.when(key - first <= span,
-             [&] { add((key - first) >> next.to(keys.type)); });
+  e.loop(0, shift, digitBits, [&](Expr) {
+    Expr first = prefix.get(), span = keys.getMask(freeBits.get()),
+         next = freeBits.get().max(digitBits) - digitBits;
+    Expr isOpen = (count.get() > 1) & (span != 0);
+    e.when(isOpen, [&] {
+      forEachKey(kernel, threadGroup, [&](Expr key, Expr) {
+        e.when(key - first <= span,
+               [&] { add(key, (key - first) >> next.to(keys.type)); });
+      });
     });
-    pickDigit(next);
+    pickDigit(next, isOpen);
   });
 
-  Expr wanted = prefix.get(), writes = team.isActive & (team.rank == 0);
-  if (quantiles.locates) {
-    Expr place = findLeast(findFirstWithKey(kernel, team, wanted).to(i32));
-    return e.when(writes, [&] { quantiles.writePlace(target, place); });
-  }
-  Variable next = e.variable(wanted);
-  e.when(target.needsNext & (rank.get() + 1 == count.get()), [&] {
-    Variable own = e.variable(keys.getGreatest());
-    forEachKey(kernel, team, [&](Expr key, Expr) {
-      own.set((key > wanted).select(key.min(own.get()), own.get()));
+  // One more pass finds the rest of a single key, and the key after it.
+  Expr first = prefix.get(), last = first + keys.getMask(freeBits.get()),
+       isLast = rank.get() + 1 == count.get();
+  Variable wanted = e.variable(first), next = e.variable(first);
+  e.when((first != last) | (target.needsNext & isLast), [&] {
+    wanted.set(keys.getGreatest());
+    next.set(keys.getGreatest());
+    forEachKey(kernel, threadGroup, [&](Expr key, Expr) {
+      wanted.set((key >= first).select(key.min(wanted.get()), wanted.get()));
+      next.set((key > last).select(key.min(next.get()), next.get()));
     });
-    next.set(findLeast(own.get()));
+    wanted.set(reduce(wanted.get(), &Expr::min));
+    next.set(reduce(next.get(), &Expr::min));
   });
-  e.when(writes, [&] { quantiles.write(target, wanted, next.get()); });
+  Expr writes = threadGroup.isActive & (threadGroup.rank == 0);
+  if (!quantiles.locates)
+    return e.when(writes,
+                  [&] { quantiles.write(target, wanted.get(), next.get()); });
+  Expr place = reduce(
+      findFirstWithKey(kernel, threadGroup, wanted.get()).to(i32), &Expr::min);
+  e.when(writes, [&] { quantiles.writePlace(target, place); });
 }
 
 static void emitLaunches(Launcher &launcher) {
@@ -182,12 +213,12 @@ static void emitLaunches(Launcher &launcher) {
   launcher.launch(step, [&](Kernel &kernel) {
     // Neighbouring blocks read the same entries, and so share them through L2.
     call.e.loop(kernel.block, jobs, kernel.grid.blocks, [&](Expr job) {
-      Team team(kernel, kernel.division, job / fractions);
+      ThreadGroup threadGroup(kernel, kernel.division, job / fractions);
       checkFraction(kernel, job % fractions);
       if (variant.mapping != Mapping::Thread)
-        return Selector(kernel, team).select(job % fractions);
-      call.e.when(team.isActive, [&] {
-        Expr entry = team.getEntry();
+        return Selector(kernel, threadGroup).select(job % fractions);
+      call.e.when(threadGroup.isActive, [&] {
+        Expr entry = threadGroup.getEntry();
         quantiles.selectInOrder(
             [&](Expr sample) { return kernel.read(entry, sample); },
             call.input.getNumber(entry), job % fractions);

@@ -12,12 +12,6 @@
 
 namespace mlir::histo {
 
-/// The least of an unsigned integer over a warp, all of which calls this.
-Expr findLeastInWarp(const ThreadBlock &block, Expr value);
-/// The same over a block, with a barrier. `ofWarps` is shared memory for an i64
-/// for each warp.
-Expr findLeastInBlock(const ThreadBlock &block, Expr value, Array ofWarps);
-
 /// Which counter has a rank, the rank among its own samples, and their number.
 struct Place {
   Expr counter, rank, count;
@@ -25,14 +19,14 @@ struct Place {
 /// `rank` is less than the sum of the counts, and of their type.
 Place findRank(ArrayRef<Expr> counts, Expr rank);
 
-/// Calls `use` with the key of each of the thread's samples, and whether it is
-/// kept.
-void forEachKey(Kernel &kernel, const Team &team,
+/// Calls `use` for each of the thread's samples.
+void forEachKey(Kernel &kernel, const ThreadGroup &threadGroup,
                 function_ref<void(Expr key, Expr keep)> use);
 
 /// The least index of a kept sample with that key, among those of the thread,
 /// as an i64. It is all ones if there is none.
-Expr findFirstWithKey(Kernel &kernel, const Team &team, Expr wanted);
+Expr findFirstWithKey(Kernel &kernel, const ThreadGroup &threadGroup,
+                      Expr wanted);
 
 /// Reports a fraction that is out of range, if the host could not see it.
 void checkFraction(Kernel &kernel, Expr number);

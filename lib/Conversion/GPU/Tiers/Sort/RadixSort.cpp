@@ -45,8 +45,7 @@ struct RadixSort::Pass {
   /// Null in the first pass, which reads the op's input.
   const SortedIds *source = nullptr;
   SortedIds sorted = {};
-  /// Whether it writes `order` and `position`, and whether the other outputs
-  /// too.
+  /// Whether it writes `order` and `position`; and whether all the outputs.
   Expr isFinal = {}, isOnly = {};
   /// With no table, there is one tile.
   Array table = {}, totals = {};
@@ -60,7 +59,7 @@ RadixSort::RadixSort(Launcher &launcher)
       outputs(launcher.call.host.sorting ? &*launcher.call.host.sorting
                                          : nullptr) {}
 
-/// Of the samples that the pass sorts.
+/// Where a block's part begins and ends, among the samples of the pass.
 std::pair<Expr, Expr> RadixSort::getPart(const Pass &pass, Expr block) const {
   Expr all = pass.source
                  ? pass.source->kept.load(e.index(0)).to(e.getIndexType())
@@ -98,33 +97,28 @@ static SmallVector<Expr> readSeveral(Emitter &e, Expr first, int64_t step,
 
 void RadixSort::countDigits(const Pass &pass) {
   int64_t depth = outputs ? *launcher.variant.items : Shape::kLoadsInFlight;
-  launcher.launch(
-      {"count_digits",
-       {kThreads, pass.parts},
-       getDigitCounters(e.getContext(), kDigits),
-       Shape::kBlocksPerSM,
-       /*readsInput=*/!pass.source},
-      [&](Kernel &kernel) {
-        DigitCounters counts(kernel);
-        kernel.syncBlock();
-        std::pair<Expr, Expr> part = getPart(pass, kernel.block);
-        e.loop(part.first + kernel.thread, part.second, kThreads * depth,
-               [&](Expr first) {
-                 Expr areInside = first + (depth - 1) * kThreads < part.second;
-                 for (Expr key :
-                      readSeveral(e, first, kThreads, depth, part.second,
-                                  areInside, [&](Expr sample) {
-                                    return readKey(kernel, pass, sample);
-                                  }))
-                   e.when(key != kNoKey,
-                          [&] { counts.add(pass.getDigit(key)); });
-               });
-        kernel.syncBlock();
-        e.when(kernel.thread < pass.digits.to(e.getIndexType()), [&] {
-          pass.table.store(kernel.thread * pass.parts + kernel.block,
-                           counts.read(kernel.thread));
-        });
-      });
+  Step step{"count_digits",
+            {kThreads, pass.parts},
+            getDigitCounters(e.getContext(), kDigits),
+            Shape::kBlocksPerSM,
+            /*readsInput=*/!pass.source};
+  launcher.launch(step, [&](Kernel &kernel) {
+    DigitCounters counts(kernel);
+    kernel.syncBlock();
+    std::pair<Expr, Expr> part = getPart(pass, kernel.block);
+    Expr begin = part.first + kernel.thread, end = part.second;
+    auto read = [&](Expr sample) { return readKey(kernel, pass, sample); };
+    e.loop(begin, end, kThreads * depth, [&](Expr first) {
+      Expr fits = first + (depth - 1) * kThreads < end;
+      for (Expr key : readSeveral(e, first, kThreads, depth, end, fits, read))
+        e.when(key != kNoKey, [&] { counts.add(pass.getDigit(key)); });
+    });
+    kernel.syncBlock();
+    e.when(kernel.thread < pass.digits.to(e.getIndexType()), [&] {
+      pass.table.store(kernel.thread * pass.parts + kernel.block,
+                       counts.read(kernel.thread));
+    });
+  });
 }
 
 /// Replaces each count in the table with the sum of those of the earlier parts.
@@ -194,8 +188,8 @@ private:
   Variable cursor;
 };
 
-/// The key's digit, above 16 bits for the warp's earlier samples that have it
-/// too.
+/// Ranks a key in its warp. The result has its digit in the high half, and in
+/// the low half the number of the warp's earlier keys with that digit.
 Expr RadixSort::Scatter::rank(Expr key) const {
   Expr isKept = key != kNoKey,
        digit = isKept.select(pass.getDigit(key), kDigits);
@@ -212,8 +206,8 @@ Expr RadixSort::Scatter::rank(Expr key) const {
   return e.emit<PinOp>(digit % kDigits << 16 | earlier);
 }
 
-/// `start` and `total` are those of the thread's digit, and `end` is that of
-/// the last.
+/// Fills the padding of `order`. `start` and `total` are those of the thread's
+/// digit, and `end` is where the last digit ends.
 void RadixSort::Scatter::pad(Expr start, Expr total, Expr end) {
   const RowMajor &order = *outputs->order;
   Expr none = e.i32(-1), used = end.to(e.getIndexType());

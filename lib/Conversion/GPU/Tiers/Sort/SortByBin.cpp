@@ -24,14 +24,13 @@ static constexpr int64_t kBinsPerStep = kWarpSize - 1;
 static Expr search(Emitter &e, const SortedIds &sorted, Expr bin, Expr first,
                    Expr end) {
   Variable low = e.variable(first), high = e.variable(end);
-  e.loopWhile([&] { return low.get() < high.get(); },
-              [&] {
-                Expr middle = (low.get() + high.get()) / 2,
-                     isBefore =
-                         sorted.bins.load(middle) < bin.to(e.getI32Type());
-                low.set(isBefore.select(middle + 1, low.get()));
-                high.set(isBefore.select(high.get(), middle));
-              });
+  auto halve = [&] {
+    Expr middle = (low.get() + high.get()) / 2;
+    Expr isBefore = sorted.bins.load(middle) < bin.to(e.getI32Type());
+    low.set(isBefore.select(middle + 1, low.get()));
+    high.set(isBefore.select(high.get(), middle));
+  };
+  e.loopWhile([&] { return low.get() < high.get(); }, halve);
   return low.get();
 }
 
@@ -43,36 +42,33 @@ static void findBins(Launcher &launcher, const Sorting &sorting,
   Expr steps = sorting.bins.ceilDiv(RadixSortModel::kSearchesInParallel)
                    .min(kBinsPerStep),
        binsPerWarp = steps * kBinsPerStep;
-  launcher.forEach(
-      "find_bins", (sorting.bins + 1).ceilDiv(binsPerWarp) * kWarpSize,
-      [&](Kernel &, Expr thread) {
-        auto readLane = [&](Expr value, Expr lane) {
-          return shuffle(e, value, lane.to(e.getI32Type()) % kWarpSize,
-                         e.i32(-1));
-        };
-        Expr lane = thread % kWarpSize,
-             first = thread / kWarpSize * binsPerWarp,
-             kept = sorted.kept.load(e.index(0));
-        // Each lane first finds where the step of its own number starts.
-        Variable bracket = e.variable((lane == 0).select(e.i32(0), kept));
-        e.when(steps > 1, [&] {
-          bracket.set(search(e, sorted, first + lane.min(steps) * kBinsPerStep,
-                             e.i32(0), kept));
-        });
-        e.loop(0, steps, 1, [&](Expr step) {
-          Expr bin = first + step * kBinsPerStep + lane,
-               low = readLane(bracket.get(), step);
-          Expr start =
-              search(e, sorted, bin, low, readLane(bracket.get(), step + 1));
-          Expr count = readLane(start, lane + 1) - start,
-               isOwn = lane < kBinsPerStep;
-          e.when(isOwn & (bin <= sorting.bins), [&] {
-            e.when(bin < sorting.bins,
-                   [&] { storeIfWanted(sorting.counts, bin, count); });
-            use(bin, start, count);
-          });
-        });
+  Expr threads = (sorting.bins + 1).ceilDiv(binsPerWarp) * kWarpSize;
+  launcher.forEach("find_bins", threads, [&](Kernel &, Expr thread) {
+    auto readLane = [&](Expr value, Expr lane) {
+      return shuffle(e, value, lane.to(e.getI32Type()) % kWarpSize, e.i32(-1));
+    };
+    Expr lane = thread % kWarpSize, first = thread / kWarpSize * binsPerWarp,
+         kept = sorted.kept.load(e.index(0));
+    // Each lane first finds where the step of its own number starts.
+    Variable bracket = e.variable((lane == 0).select(e.i32(0), kept));
+    e.when(steps > 1, [&] {
+      bracket.set(search(e, sorted, first + lane.min(steps) * kBinsPerStep,
+                         e.i32(0), kept));
+    });
+    e.loop(0, steps, 1, [&](Expr step) {
+      Expr bin = first + step * kBinsPerStep + lane,
+           low = readLane(bracket.get(), step);
+      Expr start =
+          search(e, sorted, bin, low, readLane(bracket.get(), step + 1));
+      Expr count = readLane(start, lane + 1) - start,
+           isOwn = lane < kBinsPerStep;
+      e.when(isOwn & (bin <= sorting.bins), [&] {
+        e.when(bin < sorting.bins,
+               [&] { storeIfWanted(sorting.counts, bin, count); });
+        use(bin, start, count);
       });
+    });
+  });
 }
 
 /// Moves each bin up by the padding of those before it.
@@ -104,21 +100,20 @@ static void spreadBins(Launcher &launcher, const Sorting &sorting,
     launcher.forEach(
         "clear_order", sorting.order->columns,
         [&](Kernel &, Expr place) { sorting.order->store(place, e.i32(-1)); });
-  launcher.forEach("spread_bins", sorting.samples.max(sorting.bins + 1),
-                   [&](Kernel &, Expr i) {
-                     e.when(i <= sorting.bins, [&] {
-                       Expr start = starts.load(i);
-                       storeIfWanted(sorting.offsets, i, start + moves.load(i));
-                     });
-                     e.when(i < sorted.kept.load(e.index(0)).to(i.getType()),
-                            [&] {
-                              Expr place = moves.load(sorted.bins.load(i)),
-                                   sample = sorted.indices.load(i);
-                              place = place + i.to(place.getType());
-                              storeIfWanted(sorting.order, place, sample);
-                              storeIfWanted(sorting.position, sample, place);
-                            });
-                   });
+  Expr most = sorting.samples.max(columns);
+  launcher.forEach("spread_bins", most, [&](Kernel &, Expr i) {
+    e.when(i <= sorting.bins, [&] {
+      Expr start = starts.load(i);
+      storeIfWanted(sorting.offsets, i, start + moves.load(i));
+    });
+    e.when(i < sorted.kept.load(e.index(0)).to(i.getType()), [&] {
+      Expr place = moves.load(sorted.bins.load(i)),
+           sample = sorted.indices.load(i);
+      place = place + i.to(place.getType());
+      storeIfWanted(sorting.order, place, sample);
+      storeIfWanted(sorting.position, sample, place);
+    });
+  });
 }
 
 static void emitRadixSort(Launcher &launcher) {
@@ -140,9 +135,7 @@ static void emitRadixSort(Launcher &launcher) {
 
 template <>
 TierEmitter histo::getEmitter<Tier::RadixSort>() {
-  return {nullptr,
-          [](const Call &) { return LaunchNeeds::withScratchFor("a sort"); },
-          emitRadixSort};
+  return {nullptr, nullptr, emitRadixSort};
 }
 
 static LaunchNeeds getBlockSortNeeds(const Call &call) {

@@ -1,13 +1,12 @@
-//===- ColumnWalk.cpp - Rows in the order of the input --------------------===//
+//===- Atomics.cpp - The atomics tier for rows ----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// Sorting narrow rows costs more than atomics do. So in these two tiers each
-// thread walks down one column of the input, and combines its most frequent bin
-// in registers. The other bins go to counters in shared memory under
-// `shared_rows`, and through a cache to the output under `atomics`.
+// Sorting narrow rows costs more than atomics do. So each thread walks down one
+// column of the input, and combines its most frequent bin in registers. Other
+// bins go to the output, through a cache that takes the block's frequent ones.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +19,7 @@ using namespace mlir;
 using namespace mlir::histo;
 
 /// Takes what a thread has combined for one element of the output.
-using Sink = function_ref<void(Expr walker, Expr key, const State &)>;
+using Sink = function_ref<void(Expr key, const State &)>;
 
 /// The thread takes every `walkers`th row from `walker` on. The bin in its
 /// registers is chosen by a majority vote.
@@ -33,7 +32,7 @@ static void walkColumn(Kernel &kernel, Expr walker, Expr walkers, Expr entry,
   Expr column = input.getNumber(entry);
   auto evict = [&](Expr bin, const State &state) {
     e.when(bin != kNoBin, [&] {
-      sink(walker, bin.to(e.getIndexType()) * group.rowSize + column, state);
+      sink(bin.to(e.getIndexType()) * group.rowSize + column, state);
     });
   };
 
@@ -43,7 +42,7 @@ static void walkColumn(Kernel &kernel, Expr walker, Expr walkers, Expr entry,
     State old = getValues(sum);
     auto hit = [&] {
       setValues(sum, totals.merge(old, update.state));
-      credit.set((credit.get() + 1).min(ColumnWalkModel::kMostCredit));
+      credit.set((credit.get() + 1).min(AtomicsModel::kMostCredit));
     };
     e.when(update.bin == held.get(), hit, [&] {
       Expr stays = credit.get() != 0,
@@ -69,51 +68,6 @@ static void walkColumn(Kernel &kernel, Expr walker, Expr walkers, Expr entry,
   evict(held.get(), getValues(sum));
 }
 
-/// Shares the columns among the grid. It starts with a block barrier.
-static void walkColumns(Kernel &kernel, Sink sink) {
-  const Input &input = kernel.division.input;
-  kernel.binner.setUp(kernel, Point(input.numInputs));
-  kernel.syncBlock();
-  Expr walkers =
-      (kernel.grid.blocks * kernel.grid.threads / input.entries).max(1);
-  kernel.forEachInGrid(walkers * input.entries, [&](Expr thread) {
-    walkColumn(kernel, thread / input.entries, walkers, thread % input.entries,
-               sink);
-  });
-}
-
-/// Walkers use different copies of the output, as far as there is room.
-static void emitSharedRows(Kernel &kernel) {
-  Emitter &e = kernel.e;
-  Type i32 = e.getI32Type();
-  const GroupOutputs &group = kernel.host.groups.front();
-  SharedCounters counters(kernel, group.totals, /*group=*/0, /*replicas=*/1);
-  Expr keys = group.keys.to(i32),
-       copies =
-           (e.i32(*kernel.variant.get(field::kSlice)) / keys).min(kWarpSize);
-  walkColumns(kernel, [&](Expr walker, Expr key, const State &state) {
-    counters.mergeInto(walker.to(i32) % copies * keys + key.to(i32), state);
-  });
-  kernel.syncBlock();
-  kernel.forEachInBlock(keys, [&](Expr key) {
-    SmallVector<Variable> sum = e.variables(group.totals.getIdentity());
-    e.loop(key, keys * copies, keys, [&](Expr copy) {
-      setValues(sum, group.totals.merge(getValues(sum), counters.read(copy)));
-    });
-    group.mergeUnlessEmpty(key, getValues(sum));
-  });
-}
-
-template <>
-TierEmitter histo::getEmitter<Tier::SharedRows>() {
-  return {emitSharedRows, [](const Call &call) -> LaunchNeeds {
-            return {
-                {requireAtMost(call.host.keys, *call.variant.get(field::kSlice),
-                               "elements in the output")}};
-          }};
-}
-
-/// The cache takes the frequent bins, on which atomics would queue.
 static void emitAtomics(Kernel &kernel) {
   Emitter &e = kernel.e;
   SlotCache cache(kernel, kernel.getTotals(0), /*number=*/0,
@@ -122,11 +76,17 @@ static void emitAtomics(Kernel &kernel) {
   // The cache numbers its keys in 32 bits.
   Expr mayCache = kernel.host.keys <= kMaxBins,
        probe = e.i32(static_cast<int32_t>(kProbeMultipliers[0]));
-  walkColumns(kernel, [&](Expr, Expr key, const State &state) {
-    output.add(
-        {0, key,
-         !cache.tryAdd({0, key.to(e.getI32Type()), mayCache, state}, probe),
-         state});
+  auto add = [&](Expr key, const State &state) {
+    Update update{0, key.to(e.getI32Type()), mayCache, state};
+    output.add({0, key, !cache.tryAdd(update, probe), state});
+  };
+  const Input &input = kernel.division.input;
+  kernel.binner.setUp(kernel, Point(input.numInputs));
+  kernel.syncBlock();
+  Expr columns = input.entries,
+       walkers = (kernel.grid.blocks * kernel.grid.threads / columns).max(1);
+  kernel.forEachInGrid(walkers * columns, [&](Expr thread) {
+    walkColumn(kernel, thread / columns, walkers, thread % columns, add);
   });
   kernel.syncBlock();
   cache.flush(0, [&](const Update &update) { output.add(update); });

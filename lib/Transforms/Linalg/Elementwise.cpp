@@ -1,23 +1,27 @@
-//===- FuseLinalg.cpp - One kernel for a chain of elementwise ops ---------===//
+//===- Elementwise.cpp - Make few linalg ops of elementwise ones ----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// Upstream's pass also replaces destinations, which would change the arguments
-// that a function writes. This calls only its fusion.
+// Upstream's passes for this also replace destinations, which would change the
+// arguments that a function writes. These call only its patterns.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Transforms/Arrays.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::histo {
+#define GEN_PASS_DEF_HISTOELEMENTWISETOLINALGPASS
 #define GEN_PASS_DEF_HISTOFUSELINALGPASS
 #include "histo/TransformPasses.h.inc"
 } // namespace mlir::histo
@@ -86,6 +90,29 @@ struct FuseLinalgPass : histo::impl::HistoFuseLinalgPassBase<FuseLinalgPass> {
       // What is left unfused is still right.
       (void)applyPatternsGreedily(function, std::move(patterns));
     }
+  }
+};
+
+struct ElementwiseToLinalgPass
+    : histo::impl::HistoElementwiseToLinalgPassBase<ElementwiseToLinalgPass> {
+  void runOnOperation() override {
+    DenseSet<Operation *> given;
+    getOperation()->walk([&](linalg::GenericOp op) { given.insert(op); });
+
+    RewritePatternSet patterns(&getContext());
+    linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+    walkAndApplyPatterns(getOperation(), std::move(patterns));
+
+    getOperation()->walk([&](linalg::GenericOp op) {
+      if (given.contains(op))
+        return;
+      OpBuilder builder(op);
+      for (OpOperand &output : op.getOutputsMutable())
+        output.set(tensor::EmptyOp::create(
+            builder, op.getLoc(),
+            tensor::getMixedSizes(builder, op.getLoc(), output.get()),
+            getElementTypeOrSelf(output.get())));
+    });
   }
 };
 } // namespace

@@ -1,34 +1,30 @@
-//===- CheckAllocations.cpp - Never use a failed allocation ---------------===//
+//===- Guards.cpp - Fail a call instead of crashing the CPU ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Common/Emitter.h"
+#include "Common/Guards.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::histo {
+#define GEN_PASS_DEF_HISTOGUARDOPSPASS
 #define GEN_PASS_DEF_HISTOCHECKALLOCATIONSPASS
 #include "histo/ConversionPasses.h.inc"
 } // namespace mlir::histo
 
 using namespace mlir;
 using namespace mlir::histo;
-
-template <typename... OpTys>
-static bool holds(Operation *root) {
-  return root
-      ->walk(
-          [](Operation *op) { return WalkResult(failure(isa<OpTys...>(op))); })
-      .wasInterrupted();
-}
 
 static void failIfNull(memref::AllocOp alloc) {
   Emitter e(alloc);
@@ -68,7 +64,7 @@ static void guardWithin(Operation *parent) {
         llvm::any_of(op->getOperandTypes(), llvm::IsaPred<BaseMemRefType>);
     if (auto alloc = dyn_cast<memref::AllocOp>(op))
       failIfNull(alloc);
-    else if (!givesScalars || holds<memref::AllocOp>(op))
+    else if (!givesScalars || containsOp(op, llvm::IsaPred<memref::AllocOp>))
       guardWithin(op);
     else if (mayTouchArrays && !isMemoryEffectFree(op) &&
              !op->hasTrait<OpTrait::IsTerminator>())
@@ -81,9 +77,27 @@ struct CheckAllocationsPass
     : histo::impl::HistoCheckAllocationsPassBase<CheckAllocationsPass> {
   void runOnOperation() override {
     getOperation()->walk([](FunctionOpInterface function) {
-      if (holds<FailOp>(function) ||
-          (holds<StructuredOp>(function) && holds<memref::AllocOp>(function)))
+      if (containsOp(function, llvm::IsaPred<FailOp>) ||
+          (containsOp(function, llvm::IsaPred<StructuredOp>) &&
+           containsOp(function, llvm::IsaPred<memref::AllocOp>)))
         guardWithin(function);
+    });
+  }
+};
+
+struct GuardOpsPass : histo::impl::HistoGuardOpsPassBase<GuardOpsPass> {
+  void runOnOperation() override {
+    guardSizes(getOperation());
+    // Only a loop can skip the rest of an iteration.
+    getOperation()->walk([](linalg::LinalgOp op) {
+      IRRewriter rewriter(op);
+      if (op.hasPureBufferSemantics() &&
+          !op.getBlock()->getOps<cf::AssertOp>().empty() &&
+          succeeded(linalg::linalgOpToLoops(rewriter, op)))
+        op.erase();
+    });
+    replaceAssertions(getOperation(), [](Emitter &e, StringRef message) {
+      FailOp::create(e, Status::InvalidArgument, message);
     });
   }
 };

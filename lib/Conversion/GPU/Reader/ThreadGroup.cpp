@@ -1,10 +1,10 @@
-//===- Team.cpp - The threads that count one batch entry ------------------===//
+//===- ThreadGroup.cpp - Divide the input among threads -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Reader/Team.h"
+#include "GPU/Reader/ThreadGroup.h"
 
 #include "Planning/Tiers/Common/TierModel.h"
 
@@ -31,20 +31,21 @@ Division::Division(Emitter &e, const Input &input, const Variant &variant,
 /// The loads are counted as if each row were aligned. IREE fixes the grid at
 /// compile time, when the arrays' addresses are not known.
 Expr Division::getWantedParts() const {
-  int64_t perChunk = input.layout.getColumnsPerChunk();
+  int64_t perVector = input.layout.getColumnsPerVector();
   Expr columns = input.getColumns();
   Expr loads = input.samples / columns.max(1) *
-               (columns / perChunk + columns % perChunk);
+               (columns / perVector + columns % perVector);
   return (loads * entriesPerWindow).ceilDiv(readers);
 }
 
 void Division::setParts(Expr count) {
   parts = count;
-  share = input.chunks.ceilDiv(parts * kWarpSize) * kWarpSize;
+  share = input.vectors.ceilDiv(parts * kWarpSize) * kWarpSize;
   blocks = windows * parts;
 }
 
-Team::Team(const ThreadBlock &kernel, const Division &division, Expr block)
+ThreadGroup::ThreadGroup(const ThreadBlock &kernel, const Division &division,
+                         Expr block)
     : e(kernel.e), division(division), window(block % division.windows),
       firstEntry(division.variant.isFlat()
                      ? e.index(0)
@@ -67,15 +68,15 @@ Team::Team(const ThreadBlock &kernel, const Division &division, Expr block)
                 .min(division.entriesPerWindow)
                 .to(i32);
   hasWholeWarps = variant.mapping == Mapping::Warp;
-  if (std::optional<int64_t> seats = variant.window) {
-    // If a window has fewer entries than seats, the spare seats read further
-    // rows of the same entries.
-    Expr across = division.entriesPerWindow.to(i32), seat = rank % *seats;
-    Expr rows = e.i32(*seats) / across, row = seat / across;
+  if (std::optional<int64_t> lanes = variant.window) {
+    // If a window has fewer entries than column lanes, the spare lanes read
+    // further rows of the same entries.
+    Expr across = division.entriesPerWindow.to(i32), lane = rank % *lanes;
+    Expr rows = e.i32(*lanes) / across, row = lane / across;
     isActive = row < rows;
-    local = seat % across;
-    rank = rank / *seats * rows + row;
-    size = size / *seats * rows;
+    local = lane % across;
+    rank = rank / *lanes * rows + row;
+    size = size / *lanes * rows;
   } else {
     size = e.i32(hasWholeWarps ? kWarpSize : 1);
     local = rank / size;

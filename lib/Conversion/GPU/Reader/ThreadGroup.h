@@ -1,11 +1,11 @@
-//===- Team.h - The threads that count one batch entry ----------*- C++ -*-===//
+//===- ThreadGroup.h - Divide the input among threads -----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef HISTO_LIB_CONVERSION_GPU_READER_TEAM_H
-#define HISTO_LIB_CONVERSION_GPU_READER_TEAM_H
+#ifndef HISTO_LIB_CONVERSION_GPU_READER_THREADGROUP_H
+#define HISTO_LIB_CONVERSION_GPU_READER_THREADGROUP_H
 
 #include "Common/Input.h"
 #include "GPU/Device/ThreadBlock.h"
@@ -19,7 +19,7 @@ struct Division {
   /// `keys` is the number of things that slices divide.
   Division(Emitter &e, const Input &input, const Variant &variant, Expr keys);
 
-  /// The parts that there is work for: a load for each thread.
+  /// The most parts that still give each thread a load.
   Expr getWantedParts() const;
   void setParts(Expr count);
 
@@ -31,27 +31,27 @@ struct Division {
   Expr slices;
   Expr entriesPerWindow, windows;
   Expr parts;
-  /// The chunks of a part: whole loads of a warp.
+  /// The vectors of a part. It is a multiple of a warp.
   Expr share;
   Expr blocks;
 };
 
-/// A thread's place among those of its block that count the same entry.
-struct Team {
+/// A thread's place among the threads of its block that read the same entry.
+struct ThreadGroup {
   /// `block` says which window and part the block has.
-  Team(const ThreadBlock &kernel, const Division &division, Expr block);
+  ThreadGroup(const ThreadBlock &kernel, const Division &division, Expr block);
 
   Emitter &e;
   const Division &division;
   /// The block's window, its first entry, and the block's part.
   Expr window, firstEntry, part;
-  /// In i32: the entries of the window, and which of them is the team's.
+  /// In i32: the entries of the window, and which of them the group reads.
   Expr entries, local;
-  /// In i32.
+  /// In i32: the thread's number in the group, and the group's threads.
   Expr rank, size;
   /// If not, the thread has nothing to count, and `getEntry` is another's.
   Expr isActive;
-  /// Whether the lanes of a warp are in one team.
+  /// Whether the lanes of a warp are in one group.
   bool hasWholeWarps;
 
   Expr getEntry() const {
@@ -61,4 +61,4 @@ struct Team {
 
 } // namespace mlir::histo
 
-#endif // HISTO_LIB_CONVERSION_GPU_READER_TEAM_H
+#endif // HISTO_LIB_CONVERSION_GPU_READER_THREADGROUP_H
