@@ -1,7 +1,9 @@
 """Exact quantiles of samples that are in parts, whose counts of digits add up.
 
-The parts count a digit of their keys, and the host picks the wanted rank's. The keys
-are those of `HistoDigits`, and the arithmetic is that of `histo.quantile`.
+This is a radix select. Each part counts one digit of its keys with `histo.generic`, the
+counts are summed over the group, and the host picks the digit that holds the wanted
+rank. The keys are those of `HistoDigits`. `histo.quantile` then interpolates between
+the two samples that were found.
 """
 
 import math
@@ -12,12 +14,13 @@ from numpy.typing import NDArray
 
 from histo import _ranks
 from histo._backends.base import Backend
+from histo._backends.numpy import NUMPY
 from histo._job import Array, Job, is_float
 
 _Numbers: TypeAlias = NDArray[Any]
 
 
-_MOST_COUNTERS = 2**20
+_MAX_COUNTERS = 2**20
 
 
 def _decode(keys: _Numbers, dtype: str, bits: int) -> _Numbers:
@@ -41,7 +44,7 @@ class Digits:
         self.dtype = backend.get_dtype(samples)
         self.bits: int = 8 * samples.dtype.itemsize
         self.shape = tuple(samples.shape[axis] for axis in batch)
-        affordable = (_MOST_COUNTERS // max(math.prod(self.shape), 1)).bit_length()
+        affordable = (_MAX_COUNTERS // max(math.prod(self.shape), 1)).bit_length()
         self.step = next(
             n for n in (16, 8, 4) if n == 4 or n <= min(affordable, self.bits)
         )
@@ -85,35 +88,26 @@ class Digits:
         return _decode(first, self.dtype, self.bits)
 
 
-def _interpolate(a: _Numbers, b: _Numbers, weight: _Numbers, dtype: str) -> _Numbers:
-    unsigned = f"uint{8 * a.itemsize}"
-    span = b - a if a.dtype.kind == "f" else b.view(unsigned) - a.view(unsigned)
-    before, after = weight.astype(dtype), (1 - weight).astype(dtype)
-    found: _Numbers = np.where(weight >= 0.5, b - span * after, a + span * before)
+def _interpolate(job: Job, pairs: _Numbers, weights: _Numbers) -> _Numbers:
+    """What lies between each pair of samples is a quantile of those two alone."""
+    method = "mean" if job.get_method() == "mean" else "linear"
+    options = (f"method-{method}", *["wide"] * ("wide" in job.options))
+    between = Job("quantiles", (), (), (0,), job.dtype, options=options)
+    found = np.empty(weights.shape, job.dtype)
+    for weight in np.unique(weights):
+        chosen = weights == weight
+        found[chosen] = NUMPY.run(between, [pairs[chosen]], (), [float(weight)])
     return found
 
 
-def _blend(a: _Numbers, b: _Numbers, weight: _Numbers) -> _Numbers:
-    """A weighted mean that cannot overflow, and ignores a side of no weight."""
-    a, b = a.astype(np.float64), b.astype(np.float64)
-    mean = np.where(weight == 1, b, a * (1 - weight) + b * weight)
-    return np.where((weight == 0) | (a == b), a, mean)
-
-
-def _select_one(
-    digits: Digits, count: _Numbers, q: float, method: str, dtype: str
-) -> _Numbers:
+def _select_one(digits: Digits, count: _Numbers, q: float, job: Job) -> _Numbers:
+    method = job.get_method()
     ranks = _ranks.find_neighbours(np, method, np.asarray(count, np.float64), q)
     lower = digits.select(np.asarray(ranks.lower, np.int64))
     if method in _ranks.PICKING_METHODS:
         return lower
     upper = digits.select(np.asarray(ranks.upper, np.int64))
-    weight = np.asarray(ranks.weight)
-    if method == "mean":
-        found = np.where(weight == 0, lower, np.mean([lower, upper], 0))
-    else:
-        found = _interpolate(lower, upper, weight, dtype)
-    return np.where(np.isfinite(found), found, _blend(lower, upper, weight))
+    return _interpolate(job, np.stack([lower, upper], -1), np.asarray(ranks.weight))
 
 
 def select(backend: Backend, job: Job, samples: Array, fractions: list[float]) -> Array:
@@ -127,11 +121,11 @@ def select(backend: Backend, job: Job, samples: Array, fractions: list[float]) -
     is_void = (count == 0) | (nans != 0)
     if is_void.any() and not is_float(job.dtype):
         raise ValueError("there are no samples to pick from")
-    dtype = "float32" if job.dtype == "bfloat16" else job.dtype
-    results = np.empty((*digits.shape, len(fractions)), dtype)
+    on_host = job._replace(dtype="float32") if job.dtype == "bfloat16" else job
+    results = np.empty((*digits.shape, len(fractions)), on_host.dtype)
     with np.errstate(all="ignore"):
         for number, q in enumerate(fractions):
-            found = _select_one(digits, count, q, job.get_method(), dtype)
+            found = _select_one(digits, count, q, on_host)
             results[..., number] = (
                 np.where(is_void, np.nan, found) if is_void.any() else found
             )
