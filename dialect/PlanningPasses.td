@@ -13,7 +13,8 @@ def HistoConfigurePass : Pass<"histo-configure", "ModuleOp"> {
   let summary = "Attach the target, and force fields of the plan";
   let description = [{
     Sets the module's `histo.target`, and the given fields in every variant of
-    the plan of each op that has a tier with those fields. An option that is left out changes nothing.
+    the plan of each op that has a tier with those fields. An option that is left
+    out changes nothing. If nothing else names a chip, the tuning's is taken.
   }];
   let options = [
     Option<"chip", "chip", "std::string", "", "The chip, such as sm_90">,
@@ -35,11 +36,12 @@ class Histo_SelectPass<string name> : Pass<name, "ModuleOp"> {
 }
 
 def HistoSelectTierPass : Histo_SelectPass<"histo-select-tier"> {
-  let summary = "Choose where the counters live and how kernels are launched";
+  let summary = "Choose the algorithm of each op, and how its kernels are launched";
   let description = [{
-    Sets `tier`, `launch` and, for batches, the mapping. A choice that depends on a size or a device
-    feature known only at run time becomes several guarded variants. It is an
-    error if the GPU lowering cannot handle the op, or a forced tier cannot fit.
+    Sets `tier`, `launch` and, for batches, `mapping`. A histogram's tier is where
+    its private counters live. A choice that depends on a size or a device feature
+    known only at run time becomes several guarded variants. It is an error if the
+    GPU lowering cannot handle the op, or a forced tier cannot fit.
   }];
 }
 

@@ -71,25 +71,26 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
     StringRef name = chip;
     int64_t limit = kDefaultScratchLimit;
     TuningAttr costs;
+    if (!tuning.empty()) {
+      costs = readTuning();
+      if (!costs)
+        return failure();
+      name = chip.empty() ? costs.getChip() : name;
+    }
     TargetAttr before;
-    if (chip.empty() || hasTarget(getOperation())) {
+    if (name.empty() || hasTarget(getOperation())) {
       FailureOr<TargetAttr> given = getTarget(getOperation());
       if (failed(given))
         return failure();
       name = chip.empty() ? given->getChip() : name;
       limit = given->getScratchLimit();
-      costs = given->getTuning();
+      costs = costs ? costs : given->getTuning();
       before = *given;
     }
     if (const Chip *known = lookupChip(name))
       name = known->name;
     if (scratchLimit != -1)
       limit = scratchLimit;
-    if (!tuning.empty()) {
-      costs = readTuning();
-      if (!costs)
-        return failure();
-    }
     // What the module says of its device does not hold for another chip.
     auto emitError = [&] { return emitOptionError(); };
     auto target = before && lookupChip(before.getChip()) == lookupChip(name)

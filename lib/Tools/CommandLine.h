@@ -21,6 +21,9 @@ llvm::Error alreadyReported();
 
 constexpr const char *kPlanHelp =
     "Force fields of the plan, such as tier=shared,threads=512";
+constexpr const char *kTuningHelp =
+    "Plan with what histo-bench --tune measured";
+constexpr const char *kExplainHelp = "Show the plan and the reasons for it";
 
 /// `--raise`, alone or with the options of histo-raise.
 class RaiseFlag {
@@ -59,17 +62,15 @@ struct CompileFlags {
       "scratch-limit", llvm::cl::value_desc("BYTES"),
       llvm::cl::desc("The most scratch memory for a call (default 256 MiB)"),
       llvm::cl::cat(category)};
-  llvm::cl::opt<std::string> tuning{
-      "tuning", llvm::cl::value_desc("FILE"),
-      llvm::cl::desc("Plan with what histo-bench --tune measured"),
-      llvm::cl::cat(category)};
+  llvm::cl::opt<std::string> tuning{"tuning", llvm::cl::value_desc("FILE"),
+                                    llvm::cl::desc(kTuningHelp),
+                                    llvm::cl::cat(category)};
   llvm::cl::opt<std::string> function{
       "function", llvm::cl::desc("The function to use, if there are several"),
       llvm::cl::cat(category)};
   RaiseFlag raise{category};
-  llvm::cl::opt<bool> explain{
-      "explain", llvm::cl::desc("Show the plan and the reasons for it"),
-      llvm::cl::cat(category)};
+  llvm::cl::opt<bool> explain{"explain", llvm::cl::desc(kExplainHelp),
+                              llvm::cl::cat(category)};
 };
 
 } // namespace mlir::histo

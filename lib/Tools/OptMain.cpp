@@ -49,6 +49,8 @@ static llvm::Error optimize(StringRef inputPath, StringRef outputPath,
 int histo::optMain(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   llvm::cl::opt<std::string> plan("plan", llvm::cl::desc(kPlanHelp));
+  llvm::cl::opt<std::string> tuning("tuning", llvm::cl::desc(kTuningHelp));
+  llvm::cl::opt<bool> explain("explain", llvm::cl::desc(kExplainHelp));
   RaiseFlag raise(llvm::cl::getGeneralCategory());
   DialectRegistry registry;
   registerDialects(registry);
@@ -67,18 +69,21 @@ int histo::optMain(int argc, char **argv) {
     Location nowhere = UnknownLoc::get(pm.getContext());
     if (raising && failed(buildRaisePipeline(pm, *raising, nowhere)))
       return failure();
-    if (!plan.empty())
-      pm.addPass(createHistoConfigurePass({"", plan, -1, ""}));
-    if (pm.empty())
-      return requested.setupPassPipeline(pm);
-    const Pass *first = &*pm.begin();
+    if (!plan.empty() || !tuning.empty())
+      pm.addPass(createHistoConfigurePass({"", plan, -1, tuning}));
+    const Pass *first = pm.empty() ? nullptr : &*pm.begin();
     if (failed(requested.setupPassPipeline(pm)))
       return failure();
-    if (!pm.empty() && &*pm.begin() == first)
-      return success();
-    return LogicalResult(
-        emitError(nowhere, "--pass-pipeline replaces --plan and --raise; put "
-                           "histo-configure{plan=...} or histo-raise in it"));
+    if (first && (pm.empty() || &*pm.begin() != first))
+      return LogicalResult(emitError(
+          nowhere, "--pass-pipeline replaces --plan, --tuning and --raise; put "
+                   "histo-configure or histo-raise in it"));
+    // A pass that has no such option refuses it, and stays as it is.
+    if (explain)
+      for (Pass &pass : pm.getPasses())
+        (void)pass.initializeOptions("explain=true",
+                                     [](const Twine &) { return failure(); });
+    return success();
   });
   return finish(optimize(input, output, registry, config));
 }

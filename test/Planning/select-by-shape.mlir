@@ -26,7 +26,7 @@
 // CHECK-LABEL: func @rows
 // CHECK: plan #histo.plan<{tier = gather, mapping = rows, width = 2, launch = plain, min_points = 2097152, min_entries = 16},
 // CHECK-SAME: {tier = gather, mapping = rows, launch = plain, min_points = 2097152, min_entries = 16},
-// CHECK-SAME: {tier = shared, mapping = columns, window = 32, launch = plain, {{.*}} min_samples_per_bin = 64, max_results = 12288},
+// CHECK-SAME: {tier = shared, mapping = columns, window = 32, launch = plain, {{[a-z_0-9=, ]*}} min_samples_per_bin = 64, max_results = 12288},
 // CHECK-SAME: {tier = shared, mapping = columns, window = 4,
 // CHECK-SAME: {tier = atomics, mapping = rows, launch = plain}>
 // CHECK: plan #histo.plan<{tier = shared, mapping = columns, window = 32, launch = plain, blocks_per_sm = 1, sums = wide},
