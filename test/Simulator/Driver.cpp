@@ -13,6 +13,7 @@
 #include "Lowering.h"
 #include "Machine.h"
 
+#include "llvm/ADT/StringMap.h"
 #include <algorithm>
 #include <cstring>
 #include <list>
@@ -177,10 +178,16 @@ Result cuLibraryLoadData(Handle *library, const void *text, void *, void **,
   std::scoped_lock lock(mutex);
   if (Result result = injectFault())
     return result;
-  llvm::Expected<Kernel> kernel = compile(static_cast<const char *>(text));
-  if (!kernel)
-    return fail(llvm::toString(kernel.takeError()));
-  *library = new Library{*kernel};
+  // Many tests load the same kernels.
+  static auto &compiled = *new llvm::StringMap<Kernel>;
+  llvm::StringRef source = static_cast<const char *>(text);
+  if (!compiled.contains(source)) {
+    llvm::Expected<Kernel> kernel = compile(source);
+    if (!kernel)
+      return fail(llvm::toString(kernel.takeError()));
+    compiled[source] = *kernel;
+  }
+  *library = new Library{compiled[source]};
   ++device.libraries;
   return 0;
 }

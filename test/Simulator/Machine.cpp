@@ -9,12 +9,16 @@
 //
 //===----------------------------------------------------------------------===//
 
+// The checked form of `_longjmp` refuses to jump to another stack.
+#undef _FORTIFY_SOURCE
+
 #include "Machine.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 #include <algorithm>
 #include <array>
+#include <csetjmp>
 #include <memory>
 #include <numeric>
 #include <random>
@@ -41,7 +45,10 @@ struct Block {
 struct Thread {
   int64_t number = 0;
   Block *block = nullptr;
-  ucontext_t context = {};
+  /// `swapcontext` makes a system call, so it only starts a thread. All later
+  /// switches are jumps.
+  bool hasStarted = false;
+  jmp_buf context = {};
   /// While it waits in a warp op: the op's mask and the thread's value.
   uint32_t mask = 0;
   int64_t value = 0;
@@ -62,7 +69,7 @@ struct Machine {
   uint64_t threadPatience = uint64_t{1} << random() % 5;
   uint64_t blockPatience = uint64_t{1} << 5 * (random() % 5);
 
-  ucontext_t scheduler = {};
+  jmp_buf scheduler = {};
   Thread *current = nullptr;
   Queue atGridBarrier = {};
   /// The threads that wait for a signal, or for the end of a co-residency
@@ -77,10 +84,16 @@ struct Machine {
 
 static Machine *machine;
 
+/// Returns when the scheduler picks the current thread again.
+static void yield() {
+  if (_setjmp(machine->current->context) == 0)
+    _longjmp(machine->scheduler, 1);
+}
+
 /// Stops the current thread, until someone takes it from `queue`.
 static void park(Queue &queue) {
   queue.push_back(machine->current);
-  swapcontext(&machine->current->context, &machine->scheduler);
+  yield();
 }
 
 static void wake(Queue &queue) {
@@ -95,7 +108,7 @@ static void require(bool condition, const char *fault) {
   machine->fault =
       "thread " + std::to_string(machine->current->number) + " of block " +
       std::to_string(machine->current->block->number) + " " + fault;
-  setcontext(&machine->scheduler);
+  _longjmp(machine->scheduler, 1);
 }
 
 //===----------------------------------------------------------------------===//
@@ -204,7 +217,7 @@ static const Lanes &meet(int64_t value, uint32_t mask) {
     if (!(mask >> lane & 1))
       continue;
     if (warp[lane].mask != mask) {
-      swapcontext(&self.context, &machine->scheduler);
+      yield();
       return self.seen;
     }
     values[lane] = warp[lane].value;
@@ -215,7 +228,7 @@ static const Lanes &meet(int64_t value, uint32_t mask) {
     thread->seen = values;
   }
   wake(met);
-  swapcontext(&self.context, &machine->scheduler);
+  yield();
   return self.seen;
 }
 
@@ -276,6 +289,21 @@ static void runThread() {
     *next++ = &extra;
   machine->launch.kernel(arguments.data());
   --machine->unfinished;
+  _longjmp(machine->scheduler, 1);
+}
+
+/// Runs the current thread until it yields, faults or ends.
+static void resume(char *stack) {
+  if (_setjmp(machine->scheduler) != 0)
+    return;
+  if (std::exchange(machine->current->hasStarted, true))
+    _longjmp(machine->current->context, 1);
+  ucontext_t start, unused;
+  getcontext(&start);
+  start.uc_stack = {stack, 0, kStackBytes};
+  start.uc_link = nullptr;
+  makecontext(&start, runThread, 0);
+  swapcontext(&unused, &start);
 }
 
 Thread *Machine::pick(std::vector<Block> &blocks) {
@@ -309,16 +337,12 @@ void Machine::runWave(const std::vector<int64_t> &numbers) {
     thread.block->number = numbers[i / launch.threads];
     thread.block->shared.resize(launch.sharedBytes, kPoison);
     thread.block->ready.push_back(&thread);
-    getcontext(&thread.context);
-    thread.context.uc_stack = {stacks[i].get(), 0, kStackBytes};
-    thread.context.uc_link = &scheduler;
-    makecontext(&thread.context, runThread, 0);
   }
 
   unfinished = threads.size();
   current = nullptr;
   for (current = pick(blocks); current && fault.empty(); current = pick(blocks))
-    swapcontext(&scheduler, &current->context);
+    resume(stacks[current - threads.data()].get());
   if (fault.empty() && unfinished != 0)
     fault =
         "deadlock: " + std::to_string(unfinished) + " threads wait for ever";
