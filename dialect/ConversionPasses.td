@@ -115,21 +115,22 @@ def HistoLoadBoolsAsBytesPass : Pass<"histo-load-bools-as-bytes"> {
 }
 
 def HistoToLoopsPass : Pass<"histo-to-loops"> {
-  let summary = "Lower histo.generic on memrefs to plain loops";
+  let summary = "Lower the generic ops on memrefs to plain loops";
   let description = [{
-    The loops are the definition of the op. Sizes that disagree and bounds that
+    The loops are the definition of each op. Sizes that disagree and bounds that
     are not valid lead to `histo.fail`, before anything is written.
   }];
   let dependentDialects = Histo_EmittedDialects;
 }
 
 def HistoToThreadsPass : Pass<"histo-to-threads"> {
-  let summary = "Lower histo.generic on memrefs to tasks for a CPU's threads";
+  let summary = "Lower the generic ops on memrefs to tasks for a CPU's threads";
   let description = [{
-    Each task bins a block of samples in a loop that LLVM can vectorise, and then
-    adds them to replicated counters of its own. The counters are allocated, for
-    a later pass to free. A call with more totals than samples, or too little
-    memory, takes the loops of `histo-to-loops`.
+    A histogram's task bins a block of samples in a loop that LLVM can vectorise,
+    and then adds them to replicated counters of its own. The counters are
+    allocated, for a later pass to free. A call with more totals than samples, or
+    too little memory, takes the loops of `histo-to-loops`. Sums of rows, sorts
+    and quantiles become tasks too.
   }];
   let dependentDialects = Histo_EmittedDialects;
 }
@@ -170,13 +171,13 @@ def HistoCheckScratchPass : Pass<"histo-check-scratch", "ModuleOp"> {
 }
 
 def HistoToGPUPass : Pass<"histo-to-gpu", "ModuleOp"> {
-  let summary = "Lower planned histo.generic ops to kernels and launches";
+  let summary = "Lower the planned ops to kernels and launches";
   let description = [{
-    Each variant of a plan becomes a `gpu.func` in `scf`, `arith`, `vector` and
+    Each variant of a plan becomes `gpu.func`s in `scf`, `arith`, `vector` and
     histo's kernel ops. The op becomes host code that checks the arguments and
     launches the first variant that can run. The pass decides nothing: the plan
     must be complete. A `memref.alloc` that only histo's ops use becomes scratch
-    memory. Scans, and what `histo-offload` marked, become kernels too.
+    memory. The launches that `histo-offload` marked become kernels too.
   }];
   let dependentDialects = Histo_EmittedDialects # [
     "gpu::GPUDialect", "vector::VectorDialect"];

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import after_count
 import numpy as np
+import ordering
 from grid import BINS, FRAMEWORKS, SIZES, get_calls, run_grid
 from jobs import run_jobs
 from numpy.typing import NDArray
@@ -385,7 +385,7 @@ def run_functions() -> None:
 
 SUITES: dict[str, Call] = {
     "cpu": run_cpu,
-    "cpu-quantiles": after_count.run_cpu_quantiles,
+    "cpu-quantiles": ordering.run_cpu_quantiles,
     "cpu-startup": functools.partial(run_startup, on_gpu=False),
     "gpu": run_gpu,
     "gpu-functions": run_functions,
@@ -393,9 +393,9 @@ SUITES: dict[str, Call] = {
     "gpu-latency": run_latency,
     "gpu-layouts": run_layouts,
     "gpu-lists": run_lists,
-    "gpu-order": after_count.run_order,
-    "gpu-quantiles": after_count.run_quantiles,
-    "gpu-rows": after_count.run_rows,
+    "gpu-order": ordering.run_order,
+    "gpu-quantiles": ordering.run_quantiles,
+    "gpu-rows": ordering.run_rows,
     "gpu-startup": functools.partial(run_startup, on_gpu=True),
 }
 

@@ -41,7 +41,7 @@ def check_counts(rank, group, device):
         histo.histogram(torch.tensor([np.nan if rank else 1.0]), group=group)
 
 
-def after_the_count(rows, ids):
+def sort_sum_and_select(rows, ids):
     sums = histo.segment_sum(rows, ids, 4)
     return [
         *histo.sort_by_bin(ids, length=4),
@@ -109,8 +109,8 @@ def check_dtensors(rank, store):
             distribute_tensor(torch.tensor(a), mesh, [Shard(0)]) for a in (X, IDS[:, 0])
         )
         rows = rows.redistribute(mesh, [Shard(axis)])
-        wholes = [result.full_tensor() for result in after_the_count(rows, ids)]
-        assert_same(wholes, after_the_count(X, IDS[:, 0]), 1e-14)
+        wholes = [result.full_tensor() for result in sort_sum_and_select(rows, ids)]
+        assert_same(wholes, sort_sum_and_select(X, IDS[:, 0]), 1e-14)
         arrays = (
             distribute_tensor(torch.tensor(a), mesh, [Shard(axis)])
             for a in (X, IDS, HARD)

@@ -1,4 +1,4 @@
-"""The ops after the count, where the host cannot read the arrays."""
+"""Sorts, sums of rows and quantiles, where the host cannot read the arrays."""
 
 import numpy as np
 import pytest
