@@ -240,10 +240,12 @@ Layout::Layout(StructuredOp op, const Variant &variant)
     collapse(batch, walks, dims);
 
   // Threads that each have an entry of their own cannot read vectors along it.
-  // Nor do those that have to know the index of each sample.
+  // Nor do those that have to know the index of each sample. `select` makes
+  // many
+  // short passes, which the heads and tails of vector loads would slow down.
   int64_t width = variant.width.value_or(1);
   bool sharesEntries =
-      !isOrdered &&
+      !isOrdered && variant.tier != Tier::Select &&
       !llvm::is_contained({Mapping::Thread, Mapping::Columns, Mapping::Rows},
                           variant.mapping);
   vectorDim = width > 1 ? numWalked : 0;

@@ -18,7 +18,7 @@ using namespace mlir;
 using namespace mlir::histo;
 
 const Workload &Planner::getWorkload(const Variant &variant) const {
-  std::tuple key(variant.mapping.value_or(Mapping::Flat),
+  std::tuple key(variant.tier, variant.mapping.value_or(Mapping::Flat),
                  variant.width.value_or(1),
                  variant.get(field::kSums) == Sums::Wide);
   return workloads.try_emplace(key, op, variant).first->second;

@@ -104,8 +104,10 @@ private:
   /// Removes the guards that static sizes have decided.
   Variant resolve(Variant variant) const;
 
-  /// By mapping, width and whether sums are wide.
-  mutable std::map<std::tuple<Mapping, int64_t, bool>, Workload> workloads;
+  /// By tier, mapping, width and whether sums are wide.
+  mutable std::map<std::tuple<std::optional<Tier>, Mapping, int64_t, bool>,
+                   Workload>
+      workloads;
   mutable TuningAttr tuning;
   std::vector<Variant> variants;
   SmallVector<std::string> reasons;

@@ -1,9 +1,9 @@
 // RUN: %{emit} --plan=tier=select,mapping=warp,items=4 | FileCheck %s
 // RUN: %{emit} --plan=mapping=thread | FileCheck %s --check-prefix=THREAD
 
-// A warp reads its entry with vector loads, counts a digit, and scans the counts.
+// A warp loads four samples at a time, counts a digit, and scans the counts.
 // CHECK-LABEL:   gpu.func @histo_f_select_warp
-// CHECK:         histo.wide_load
+// CHECK-COUNT-4: memref.load
 // CHECK-COUNT-4: histo.atomic_add block %c1_i32
 // CHECK:         histo.warp_shuffle
 // CHECK-NOT:     histo.atomic_add device

@@ -89,7 +89,7 @@ class CachedModel final : public TierModel {
   }
 
   /// Binning partly overlaps the wait for the misses.
-  std::optional<TierCost> getCost(const Planner &, Variant,
+  std::optional<TierCost> getCost(const Planner &, const Variant &,
                                   const Rates &rates) const override {
     return TierCost{std::max(rates.update, rates.binning) + rates.binning / 2};
   }

@@ -205,11 +205,11 @@ private:
     return variant;
   }
 
-  std::optional<TierCost> getCost(const Planner &planner, Variant variant,
+  std::optional<TierCost> getCost(const Planner &planner, const Variant &given,
                                   const Rates &rates) const override {
-    const Workload &workload = planner.getWorkload(variant);
+    const Workload &workload = planner.getWorkload(given);
     TierCost cost{rates.update + rates.binning};
-    variant = withRound(planner, variant);
+    Variant variant = withRound(planner, given);
     int64_t slices = getMostSlices(variant);
     if (planner.chip.sms)
       slices = std::min(slices, *planner.chip.sms * *variant.blocksPerSM *

@@ -38,8 +38,9 @@ class PackedModel final : public SlicesModel {
                  .ceilDiv(Size(Size::Unknown::Slices) * perWord)}};
   }
 
-  std::optional<TierCost> getCost(const Planner &planner, Variant variant,
+  std::optional<TierCost> getCost(const Planner &planner, const Variant &given,
                                   const Rates &rates) const override {
+    Variant variant = given;
     variant.set(field::kBits,
                 planner.getTuned(Tier::Packed).get(field::kBits).value_or(4));
     return SlicesModel::getCost(planner, variant, rates);

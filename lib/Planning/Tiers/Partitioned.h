@@ -145,7 +145,8 @@ private:
             {{"starts"}, builder.getI16Type(), tiles * (shape.buckets + 1)}};
   }
 
-  std::optional<TierCost> getCost(const Planner &planner, Variant variant,
+  std::optional<TierCost> getCost(const Planner &planner,
+                                  const Variant &variant,
                                   const Rates &rates) const override {
     const Workload &workload = planner.getWorkload(variant);
     int64_t groups = workload.groups.size();
@@ -158,11 +159,12 @@ private:
       cost.mostBins = 0;
       return cost;
     }
-    variant.threads = variant.threads.value_or(tuning::kThreads);
-    variant.items = std::max<int64_t>(kKeysPerThread / groups, 1);
-    variant.set(field::kSlice,
-                toBucket(planner.getLargestSlice(withCheapCells(variant))));
-    cost.binsPerPass = getKeysPerPass(variant);
+    Variant tiled = variant;
+    tiled.threads = variant.threads.value_or(tuning::kThreads);
+    tiled.items = std::max<int64_t>(kKeysPerThread / groups, 1);
+    tiled.set(field::kSlice,
+              toBucket(planner.getLargestSlice(withCheapCells(tiled))));
+    cost.binsPerPass = getKeysPerPass(tiled);
     cost.mostBins = kMostPasses * cost.binsPerPass;
     return cost;
   }

@@ -113,7 +113,7 @@ public:
   static constexpr int64_t kMostCredit = 8;
 
 private:
-  static constexpr int64_t kThreads = 512, kBlocksPerSM = 2, kSlots = 2048;
+  static constexpr int64_t kThreads = 512, kBlocksPerSM = 2, kSlots = 4096;
 
   std::optional<Size> getParts(const Workload &,
                                const Variant &variant) const override {
@@ -150,9 +150,8 @@ private:
   Tiling getTiling(const Planner &planner, Variant &variant) const override {
     // Fewer slots for many totals, so that they fit on any chip.
     int64_t totals = planner.getWorkload(variant).groups.front().totals.size();
-    variant.setDefault(
-        field::kSlots,
-        kSlots / llvm::bit_ceil<uint64_t>(llvm::divideCeil(totals, 2)));
+    variant.setDefault(field::kSlots,
+                       kSlots / llvm::bit_ceil<uint64_t>(totals));
     variant.setDefault(field::kSpill, Spill::Output);
     return {kThreads, kBlocksPerSM, tuning::kElementsInFlight,
             "scalar loads need many in flight"};

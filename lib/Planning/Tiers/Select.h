@@ -37,17 +37,6 @@ protected:
           "a selection's 'threads' must be a power of two");
     return PlainModel::verifyFields(variant);
   }
-
-  /// The loads that give a thread `bytes` in flight, or `scalars` if they are
-  /// not vector loads.
-  static int64_t countLoads(const Layout &layout, int64_t bytes,
-                            int64_t scalars) {
-    if (!layout.getLeadingSource())
-      return scalars;
-    return std::min(llvm::divideCeilSigned(bytes, layout.pointsPerVector *
-                                                      layout.getPointBytes()),
-                    scalars);
-  }
 };
 
 /// A thread, a warp or a block finds each quantile, in one launch.
@@ -80,10 +69,8 @@ private:
     return {Mapping::Thread, Mapping::Warp, Mapping::Block};
   }
 
-  Tiling getTiling(const Planner &planner, Variant &variant) const override {
-    return {256, 4,
-            countLoads(planner.getWorkload(variant).layout, /*bytes=*/32,
-                       /*scalars=*/4),
+  Tiling getTiling(const Planner &, Variant &) const override {
+    return {256, 4, tuning::kElementsInFlight,
             "small blocks hide each other's barriers"};
   }
 };
@@ -192,9 +179,14 @@ private:
   }
 
   Tiling getTiling(const Planner &planner, Variant &variant) const override {
-    return {512, 2,
-            countLoads(planner.getWorkload(variant).layout,
-                       tuning::kBytesInFlight, tuning::kElementsInFlight),
+    const Layout &layout = planner.getWorkload(variant).layout;
+    int64_t loads = tuning::kElementsInFlight;
+    if (layout.getLeadingSource())
+      loads =
+          std::min(loads, llvm::divideCeilSigned(tuning::kBytesInFlight,
+                                                 layout.pointsPerVector *
+                                                     layout.getPointBytes()));
+    return {512, 2, loads,
             "enough loads in flight to hide the latency of memory"};
   }
 };

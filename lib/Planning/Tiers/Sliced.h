@@ -50,8 +50,9 @@ private:
     return buffers;
   }
 
-  std::optional<TierCost> getCost(const Planner &planner, Variant variant,
+  std::optional<TierCost> getCost(const Planner &planner, const Variant &given,
                                   const Rates &rates) const override {
+    Variant variant = given;
     variant.setDefault(field::kSpread, Spread::Hashed);
     Rates scaled = rates;
     if (!planner.getWorkload(variant).onlyCounts())

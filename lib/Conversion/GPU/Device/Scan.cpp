@@ -36,21 +36,21 @@ Expr histo::scanWarp(const ThreadBlock &block, Expr value) {
   return value;
 }
 
-Expr histo::reduceWarp(const ThreadBlock &block, Expr value, Reduction how) {
+Expr histo::findLeastInWarp(const ThreadBlock &block, Expr value) {
   for (int64_t distance = 1; distance < kWarpSize; distance *= 2)
-    value = (value.*how)(readLane(block, value, block.getLane() ^ distance));
+    value = value.min(readLane(block, value, block.getLane() ^ distance));
   return value;
 }
 
-Expr histo::reduceBlock(const ThreadBlock &block, Expr value, Reduction how,
-                        Array ofWarps) {
-  Expr inWarp = reduceWarp(block, value, how).to(ofWarps.getElementType());
+Expr histo::findLeastInBlock(const ThreadBlock &block, Expr value,
+                             Array ofWarps) {
+  Expr inWarp = findLeastInWarp(block, value).to(ofWarps.getElementType());
   Expr lane = block.getLane(), warp = block.thread / kWarpSize;
   block.syncBlock();
   block.e.when(lane == 0, [&] { ofWarps.store(warp, inWarp); });
   block.syncBlock();
   Expr ofWarp = ofWarps.load(lane % (block.grid.threads / kWarpSize));
-  return reduceWarp(block, ofWarp.to(value.getType()), how);
+  return findLeastInWarp(block, ofWarp.to(value.getType()));
 }
 
 BlockScan::Sums BlockScan::operator()(Expr value) const {

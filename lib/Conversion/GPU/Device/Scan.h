@@ -19,13 +19,11 @@ Expr readLane(const ThreadBlock &block, Expr value, Expr lane);
 /// The sum of a scalar over the lanes up to this one, all of which call this.
 Expr scanWarp(const ThreadBlock &block, Expr value);
 
-/// Combines an integer over a warp, all of which calls this.
-using Reduction = Expr (Expr::*)(Term) const;
-Expr reduceWarp(const ThreadBlock &block, Expr value, Reduction how);
-/// The same over a block, with barriers. `how` must not mind a repeated value,
-/// and `ofWarps` is shared memory for an i64 for each warp.
-Expr reduceBlock(const ThreadBlock &block, Expr value, Reduction how,
-                 Array ofWarps);
+/// The least of an unsigned integer over a warp, all of which calls this.
+Expr findLeastInWarp(const ThreadBlock &block, Expr value);
+/// The same over a block, with barriers. `ofWarps` is shared memory for an i64
+/// for each warp.
+Expr findLeastInBlock(const ThreadBlock &block, Expr value, Array ofWarps);
 
 class BlockScan {
 public:

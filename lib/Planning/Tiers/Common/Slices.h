@@ -33,7 +33,8 @@ public:
   }
 
   /// Each slice is a pass over the samples.
-  std::optional<TierCost> getCost(const Planner &planner, Variant variant,
+  std::optional<TierCost> getCost(const Planner &planner,
+                                  const Variant &variant,
                                   const Rates &rates) const override {
     double reading =
         static_cast<double>(

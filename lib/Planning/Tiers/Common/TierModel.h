@@ -102,8 +102,9 @@ public:
   }
 
   /// Empty if the dispatch policy does not weigh it against other tiers.
-  virtual std::optional<TierCost>
-  getCost(const Planner &planner, Variant variant, const Rates &rates) const {
+  virtual std::optional<TierCost> getCost(const Planner &planner,
+                                          const Variant &variant,
+                                          const Rates &rates) const {
     return std::nullopt;
   }
 

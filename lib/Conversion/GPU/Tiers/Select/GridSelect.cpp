@@ -33,6 +33,18 @@ static constexpr int64_t kDigitBits = Model::kDigitBits,
 /// counter have below the digit, or else one of these.
 static constexpr int64_t kNoKeys = 0, kMixed = -1;
 
+static void forEachKey(Kernel &kernel, const ThreadGroup &threadGroup,
+                       function_ref<void(Expr key, Expr keep)> use) {
+  Reader(threadGroup).forEachTile([&](const Tile &tile) {
+    kernel.e.when(tile.mask, [&] {
+      for (const Point &point : tile.points) {
+        Contribution sample = kernel.binner.contribute(point);
+        use(kernel.host.quantiles->getKey(sample), sample.keep);
+      }
+    });
+  });
+}
+
 namespace {
 /// A job is one quantile of one entry.
 class GridSelector {
@@ -141,8 +153,7 @@ void GridSelector::noteLowBits(Scope scope, Array words, Expr counter,
 /// Lowers a job's word to the least value that any thread has.
 void GridSelector::lowerToLeast(Kernel &kernel, Expr own, Array words,
                                 Expr job) const {
-  Expr least =
-      reduceBlock(kernel, own, &Expr::min, kernel.shared.view({"least"}));
+  Expr least = findLeastInBlock(kernel, own, kernel.shared.view({"least"}));
   Total total{Combiner::Min,
               e.getIntegerType(own.getType().getIntOrFloatBitWidth(),
                                /*isSigned=*/false),

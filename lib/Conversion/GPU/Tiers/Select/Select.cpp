@@ -7,8 +7,7 @@
 // A warp or a block finds each quantile. For each digit of the keys, from the
 // top, it counts the keys that start with the digits picked so far, and scans
 // the counts for the wanted rank. It reads its entry again for each digit,
-// mostly from a cache. It skips the bits that all of those keys share, and
-// stops counting once a single key is left.
+// mostly from a cache. It stops counting once a single key is left.
 //
 // With `mapping = thread`, a single thread finds the quantile a bit at a time.
 //
@@ -44,19 +43,24 @@ public:
         least(kernel.shared.view({"least"})),
         prefix(e.variable(e.constant(keys.type, 0))),
         rank(e.variable(e.i32(0))), count(e.variable(e.i32(0))),
-        freeBits(e.variable(e.i32(0))), ones(e.variable(prefix.get())),
-        zeros(e.variable(prefix.get())) {}
+        freeBits(e.variable(e.i32(0))) {}
 
   void select(Expr fraction);
 
 private:
   BlockScan::Sums scan(Expr value) const;
-  Expr reduce(Expr own, Reduction how) const {
-    return size == kWarpSize ? reduceWarp(kernel, own, how)
-                             : reduceBlock(kernel, own, how, least);
+  Expr findLeast(Expr own) const {
+    return size == kWarpSize ? findLeastInWarp(kernel, own)
+                             : findLeastInBlock(kernel, own, least);
+  }
+  void forEachKey(function_ref<void(Expr)> use) const {
+    forEachByIndex(
+        kernel, threadGroup,
+        [&](const Contribution &sample) { return quantiles.getKey(sample); },
+        [&](Expr key, Expr) { use(key); });
   }
   void clearCounts() const;
-  void add(Expr key, Expr digit) const;
+  void add(Expr digit) const;
   void pickDigit(Expr shift, Expr isOpen) const;
 
   Kernel &kernel;
@@ -72,8 +76,6 @@ private:
   Variable prefix, rank, count;
   /// The low bits that are not yet picked.
   Variable freeBits;
-  /// The bits that are set, and that are clear, in any key the thread counted.
-  Variable ones, zeros;
 };
 } // namespace
 
@@ -91,9 +93,7 @@ void Selector::clearCounts() const {
         e.emit<vector::BroadcastOp>(vectors.getElementType(), e.i32(0)));
 }
 
-void Selector::add(Expr key, Expr digit) const {
-  ones.set(ones.get() | key);
-  zeros.set(zeros.get() | (key ^ -1));
+void Selector::add(Expr digit) const {
   AtomicAddOp::create(e, Scope::Block, e.i32(1), counts,
                       (threadGroup.local * (size * kCounters) + digit.to(i32))
                           .to(e.getIndexType()));
@@ -124,16 +124,9 @@ void Selector::pickDigit(Expr shift, Expr isOpen) const {
   });
   kernel.syncBlock();
   e.when(isOpen, [&] {
-    Expr digit = findings.load(first + kDigit).to(keys.type),
-         below = keys.getMask(shift);
-    Expr set = reduce(ones.get(), &Expr::operator|) & below;
-    Expr varying =
-        (reduce(zeros.get(), &Expr::operator|) & set).bitWidth().to(i32);
-    Expr common = set & (keys.getMask(varying) ^ -1);
-    prefix.set((prefix.get() | digit << shift.to(keys.type)) | common);
-    freeBits.set(varying);
-    ones.set(0);
-    zeros.set(0);
+    Expr digit = findings.load(first + kDigit).to(keys.type);
+    prefix.set(prefix.get() | digit << shift.to(keys.type));
+    freeBits.set(shift);
     rank.set(findings.load(first + kRank));
     count.set(findings.load(first + kCount));
   });
@@ -145,11 +138,14 @@ void Selector::select(Expr fraction) {
   Expr shift = e.i32(std::max<int64_t>(keys.bits - digitBits, 0));
   Variable nans = e.variable(e.i32(0)), dropped = e.variable(e.i32(0));
   bool mayDrop = false;
-  forEachKey(kernel, threadGroup, [&](Expr key, Expr keep) {
-    add(key, key >> shift.to(keys.type));
+  auto read = [&](const Contribution &sample) {
+    dropped.set(dropped.get() + (!sample.keep).to(i32));
+    mayDrop |= !sample.keep.getConstant().value_or(0);
+    return quantiles.getKey(sample);
+  };
+  forEachByIndex(kernel, threadGroup, read, [&](Expr key, Expr) {
+    add(key >> shift.to(keys.type));
     nans.set(nans.get() + keys.isNaN(key).to(i32));
-    dropped.set(dropped.get() + (!keep).to(i32));
-    mayDrop |= !keep.getConstant().value_or(0);
   });
   Expr allNans = scan(nans.get()).total, allDropped = e.i32(0);
   if (mayDrop) {
@@ -165,11 +161,11 @@ void Selector::select(Expr fraction) {
   e.loop(0, shift, digitBits, [&](Expr) {
     Expr first = prefix.get(), span = keys.getMask(freeBits.get()),
          next = freeBits.get().max(digitBits) - digitBits;
-    Expr isOpen = (count.get() > 1) & (span != 0);
+    Expr isOpen = count.get() > 1;
     e.when(isOpen, [&] {
-      forEachKey(kernel, threadGroup, [&](Expr key, Expr) {
+      forEachKey([&](Expr key) {
         e.when(key - first <= span,
-               [&] { add(key, (key - first) >> next.to(keys.type)); });
+               [&] { add((key - first) >> next.to(keys.type)); });
       });
     });
     pickDigit(next, isOpen);
@@ -182,19 +178,19 @@ void Selector::select(Expr fraction) {
   e.when((first != last) | (target.needsNext & isLast), [&] {
     wanted.set(keys.getGreatest());
     next.set(keys.getGreatest());
-    forEachKey(kernel, threadGroup, [&](Expr key, Expr) {
+    forEachKey([&](Expr key) {
       wanted.set((key >= first).select(key.min(wanted.get()), wanted.get()));
       next.set((key > last).select(key.min(next.get()), next.get()));
     });
-    wanted.set(reduce(wanted.get(), &Expr::min));
-    next.set(reduce(next.get(), &Expr::min));
+    wanted.set(findLeast(wanted.get()));
+    next.set(findLeast(next.get()));
   });
   Expr writes = threadGroup.isActive & (threadGroup.rank == 0);
   if (!quantiles.locates)
     return e.when(writes,
                   [&] { quantiles.write(target, wanted.get(), next.get()); });
-  Expr place = reduce(
-      findFirstWithKey(kernel, threadGroup, wanted.get()).to(i32), &Expr::min);
+  Expr place =
+      findLeast(findFirstWithKey(kernel, threadGroup, wanted.get()).to(i32));
   e.when(writes, [&] { quantiles.writePlace(target, place); });
 }
 

@@ -20,36 +20,31 @@ Place histo::findRank(ArrayRef<Expr> counts, Expr rank) {
   return place;
 }
 
-void histo::forEachKey(Kernel &kernel, const ThreadGroup &threadGroup,
-                       function_ref<void(Expr, Expr)> use) {
-  Reader(threadGroup).forEachTile([&](const Tile &tile) {
-    kernel.e.when(tile.mask, [&] {
-      for (const Point &point : tile.points) {
-        Contribution sample = kernel.binner.contribute(point);
-        use(kernel.host.quantiles->getKey(sample), sample.keep);
-      }
-    });
-  });
+void histo::forEachByIndex(Kernel &kernel, const ThreadGroup &threadGroup,
+                           function_ref<Expr(const Contribution &)> read,
+                           function_ref<void(Expr, Expr)> use) {
+  Emitter &e = kernel.e;
+  const Division &division = kernel.division;
+  Expr first = threadGroup.part * division.share,
+       end = (first + division.share).min(division.input.samples),
+       entry = threadGroup.getEntry();
+  loopInBatches(
+      e, first + threadGroup.rank.to(e.getIndexType()),
+      threadGroup.isActive.select(end, 0), *threadGroup.size.getConstant(),
+      *kernel.variant.items,
+      [&](Expr index) { return read(kernel.read(entry, index)); }, use);
 }
 
 Expr histo::findFirstWithKey(Kernel &kernel, const ThreadGroup &threadGroup,
                              Expr wanted) {
-  Emitter &e = kernel.e;
-  const Division &division = kernel.division;
-  Variable least = e.variable(e.constant(e.getI64Type(), -1));
-  Expr first = threadGroup.part * division.share,
-       entry = threadGroup.getEntry();
-  auto matches = [&](Expr index) {
-    Contribution sample = kernel.read(entry, index);
+  Type i64 = kernel.e.getI64Type();
+  Variable least = kernel.e.variable(kernel.e.constant(i64, -1));
+  auto matches = [&](const Contribution &sample) {
     return sample.keep & (kernel.host.quantiles->getKey(sample) == wanted);
   };
-  loopInBatches(e, first + threadGroup.rank.to(e.getIndexType()),
-                (first + division.share).min(division.input.samples),
-                *threadGroup.size.getConstant(), *kernel.variant.items, matches,
-                [&](Expr isWanted, Expr index) {
-                  least.set(isWanted.select(
-                      index.to(e.getI64Type()).min(least.get()), least.get()));
-                });
+  forEachByIndex(kernel, threadGroup, matches, [&](Expr isWanted, Expr index) {
+    least.set(isWanted.select(index.to(i64).min(least.get()), least.get()));
+  });
   return least.get();
 }
 

@@ -19,9 +19,11 @@ struct Place {
 /// `rank` is less than the sum of the counts, and of their type.
 Place findRank(ArrayRef<Expr> counts, Expr rank);
 
-/// Calls `use` for each of the thread's samples.
-void forEachKey(Kernel &kernel, const ThreadGroup &threadGroup,
-                function_ref<void(Expr key, Expr keep)> use);
+/// Calls `use` with what `read` makes of each of the thread's samples, and with
+/// that sample's index. The variant's layout must have no vector loads.
+void forEachByIndex(Kernel &kernel, const ThreadGroup &threadGroup,
+                    function_ref<Expr(const Contribution &)> read,
+                    function_ref<void(Expr value, Expr index)> use);
 
 /// The least index of a kept sample with that key, among those of the thread,
 /// as an i64. It is all ones if there is none.
