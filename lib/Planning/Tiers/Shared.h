@@ -61,7 +61,7 @@ class SharedModel final : public OnChipModel {
 
   /// Adds `variant` with the most replicas that fit, up to `most`. With
   /// run-time sizes, it tries those that are `factor` apart.
-  static void replicate(Planner &planner, Variant variant, int64_t most,
+  static void replicate(Planner &planner, const Variant &variant, int64_t most,
                         int64_t factor, StringRef why) {
     const Workload &workload = planner.getWorkload(variant);
     for (int64_t replicas = most; replicas > 1;

@@ -116,7 +116,7 @@ void TierModel::selectTiling(Planner &planner, Variant variant) const {
 }
 
 void TierModel::selectCache(Planner &planner, Variant variant) const {
-  addWithTables(planner, variant);
+  addWithTables(planner, std::move(variant));
 }
 
 void TierModel::addWithSlice(Planner &planner, Variant variant,
