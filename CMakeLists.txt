@@ -24,9 +24,6 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-unused-parameter>")
-if(HISTO_ASSERTIONS)
-  add_compile_options(-UNDEBUG)
-endif()
 
 if(HISTO_SANITIZE)
   # LLVM has no RTTI for `vptr`, and the C API checks its enums itself.

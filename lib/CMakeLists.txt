@@ -1,3 +1,9 @@
+# Only the compiler has assertions. So all builds compile the tests and the
+# benchmark alike, and share those objects through ccache.
+if(HISTO_ASSERTIONS)
+  add_compile_options(-UNDEBUG)
+endif()
+
 # Parsing these took three quarters of the build.
 file(CONFIGURE OUTPUT Empty.cpp CONTENT "")
 add_library(HistoHeaders OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp)
