@@ -14,8 +14,9 @@ include(AddMLIR)
 
 # LLVM's Support library, for programs beside libhisto.
 add_library(HistoSupport INTERFACE)
+# A build's own path among nvcc's flags would keep ccache from sharing its objects.
 target_include_directories(HistoSupport SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS}
-  ${PROJECT_BINARY_DIR}/include)
+  $<$<COMPILE_LANGUAGE:CXX>:${PROJECT_BINARY_DIR}/include>)
 target_link_options(HistoSupport INTERFACE LINKER:--gc-sections,--as-needed)
 
 if(NOT HISTO_STATIC_LLVM)

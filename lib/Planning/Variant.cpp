@@ -255,9 +255,10 @@ Error Variant::verify() const {
         "'fill' must be at most 100, or 1000 for a plain launch");
   if (threads && (*threads % kWarpSize || *threads > kMaxThreadsPerBlock))
     return createStringError("'threads' must be a multiple of 32, up to 1024");
-  bool readsRows = mapping == Mapping::Rows || tier == Tier::Gather;
-  if ((window || (width && !readsRows)) && mapping != Mapping::Columns)
-    return createStringError("'window' and 'width' need mapping=columns");
+  if ((window || (width && mapping != Mapping::Rows)) &&
+      mapping != Mapping::Columns)
+    return createStringError("'window' and 'width' need mapping=columns; "
+                             "'width' may also have mapping=rows");
   if (width && (!llvm::isPowerOf2_64(*width) || *width > 16))
     return createStringError("'width' must be a power of two, up to 16");
   if (window && (!llvm::isPowerOf2_64(*window) ||
