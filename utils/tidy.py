@@ -58,13 +58,18 @@ def digest(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
+@functools.cache
+def get_version() -> bytes:
+    return subprocess.check_output([TIDY, "--version"])
+
+
 def get_key(text: str, directory: Path, flags: Flags) -> str:
     rule = subprocess.check_output(
         [CLANG, "-M", *flags, "-"], input=text, text=True, cwd=directory
     )
     inputs = [directory / path for path in shlex.split(rule.replace("\\\n", " "))[1:]]
     inputs += [parent / ".clang-tidy" for parent in (directory, *directory.parents)]
-    key = hashlib.sha256(subprocess.check_output([TIDY, "--version"]))
+    key = hashlib.sha256(get_version())
     key.update(" ".join([text, *flags]).replace(str(ROOT), "").encode())
     for path in filter(Path.exists, inputs):
         key.update(digest(path))

@@ -14,6 +14,7 @@
 #include "Machine.h"
 
 #include "llvm/ADT/StringMap.h"
+
 #include <algorithm>
 #include <cstring>
 #include <list>

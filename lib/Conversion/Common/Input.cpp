@@ -1,5 +1,4 @@
-//===- Input.cpp - The inputs as rows of vectors
-//---------------------------===//
+//===- Input.cpp - The inputs as rows of vectors --------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

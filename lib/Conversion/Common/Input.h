@@ -1,5 +1,4 @@
-//===- Input.h - The inputs as rows of vectors -------------------*- C++
-//-*-===//
+//===- Input.h - The inputs as rows of vectors ------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

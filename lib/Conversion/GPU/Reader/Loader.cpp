@@ -1,5 +1,4 @@
-//===- Loader.cpp - The loads of one vector
-//--------------------------------===//
+//===- Loader.cpp - The loads of one vector -------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

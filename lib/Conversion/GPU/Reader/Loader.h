@@ -1,5 +1,4 @@
-//===- Loader.h - The loads of one vector ------------------------*- C++
-//-*-===//
+//===- Loader.h - The loads of one vector -----------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

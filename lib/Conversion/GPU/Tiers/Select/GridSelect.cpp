@@ -22,6 +22,8 @@
 #include "Planning/Tiers/Scan.h"
 #include "histo/IR/LoweredOps.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::histo;
 using Model = GridSelectModel;

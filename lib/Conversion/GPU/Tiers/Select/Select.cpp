@@ -18,6 +18,8 @@
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::histo;
 
