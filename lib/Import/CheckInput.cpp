@@ -116,6 +116,7 @@ struct CheckInputPass : histo::impl::HistoCheckInputPassBase<CheckInputPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    markAllAnalysesPreserved();
     ModuleOp module = getOperation();
     // The inliner crashes on an unregistered op with a region.
     if (failed(checkOpsAreKnown(module, /*onlyWithRegions=*/!inlined)) ||

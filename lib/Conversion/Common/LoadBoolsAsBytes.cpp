@@ -33,11 +33,15 @@ namespace {
 struct LoadBoolsAsBytesPass
     : histo::impl::HistoLoadBoolsAsBytesPassBase<LoadBoolsAsBytesPass> {
   void runOnOperation() override {
-    getOperation()->walk([](memref::LoadOp load) {
+    SmallVector<memref::LoadOp> loads;
+    getOperation()->walk([&](memref::LoadOp load) {
       if (load.getType().isInteger(1) &&
           !load.getMemRef().getDefiningOp<memref::AllocaOp>())
-        loadAsByte(load);
+        loads.push_back(load);
     });
+    if (loads.empty())
+      markAllAnalysesPreserved();
+    llvm::for_each(loads, loadAsByte);
   }
 };
 } // namespace

@@ -136,6 +136,7 @@ namespace {
 struct CheckScratchPass
     : histo::impl::HistoCheckScratchPassBase<CheckScratchPass> {
   void runOnOperation() override {
+    markAllAnalysesPreserved();
     ModuleOp module = getOperation();
     if (!hasTarget(module))
       return;
