@@ -54,6 +54,10 @@ config.environment |= {
     k: v for k, v in os.environ.items() if k in ("HOME", "CCACHE_DIR", "ASAN_OPTIONS")
 }
 
+# Otherwise Inductor tries each of the CPU's vector extensions in every process, which
+# takes longer than most tests. This affects only Inductor's own loops.
+config.environment["TORCHINDUCTOR_VEC_ISA_OK"] = "0"
+
 
 def succeeds(*command):
     result = subprocess.run(command, capture_output=True, env=config.environment)
