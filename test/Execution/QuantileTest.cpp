@@ -50,7 +50,7 @@ struct Quantile {
 
   Number select(const Values &samples, double q) const {
     Values sorted = samples;
-    llvm::stable_sort(sorted, isBefore);
+    llvm::sort(sorted, isBefore);
     if (nans == "omit")
       llvm::erase_if(sorted, [](Number x) { return std::isnan(x); });
     if (sorted.empty() || (nans == "propagate" && std::isnan(sorted.back())))
