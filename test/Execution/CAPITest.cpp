@@ -192,7 +192,9 @@ TEST_F(CAPI, AProgramBuiltWithOtherHeadersIsRefused) {
       HistoUnsupported);
   EXPECT_PRED_FORMAT2(IsSubstring, "rebuild it", std::exchange(told, ""));
   // The first headers called this symbol, with no version.
-  auto *unversioned = reinterpret_cast<decltype(histoCompile) *>(
+  using Compile =
+      HistoStatus(const void *, const HistoOptions *, HistoProgram **);
+  auto *unversioned = reinterpret_cast<Compile *>(
       dlsym(RTLD_DEFAULT, "histoCompileDescriptor"));
   ASSERT_NE(unversioned, nullptr);
   EXPECT_EQ(unversioned(kSource, &options, &compiled), HistoUnsupported);
