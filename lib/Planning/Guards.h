@@ -43,7 +43,8 @@ inline ArrayRef<Guard> getGuards() {
       {{"min_points"}, &V::minPoints, points, "samples in all"},
       {{"max_entries"}, &V::maxEntries, entries, "entries"},
       {{"min_entries"}, &V::minEntries, entries, "entries"},
-      {{"max_results"}, &V::maxResults, results, "results in all"}};
+      {{"max_results"}, &V::maxResults, results, "results in all"},
+      {{"min_results"}, &V::minResults, results, "results in all"}};
   return guards;
 }
 

@@ -154,13 +154,16 @@ using SegmentPlans = GpuTest;
 
 TEST_F(SegmentPlans, SuitTheShape) {
   Segment segment(kF32, kF32, "add overwrite", "");
-  auto getPlan = [&](int64_t width, int64_t bins) {
+  auto getPlan = [&](int64_t width, int64_t bins, int64_t rows = 70000) {
     return getTierAndMapping(
-        segment.function.query({{70000, width}, {70000}, {bins, width}}));
+        segment.function.query({{rows, width}, {rows}, {bins, width}}));
   };
   EXPECT_EQ(getPlan(32, 5000), "tier=gather,mapping=rows,width=4");
   EXPECT_EQ(getPlan(3, 100), "tier=shared,mapping=columns,window=32");
   EXPECT_EQ(getPlan(3, 50000), "tier=atomics,mapping=rows");
+  // Only the second would need a copy in f64 that outgrows L2.
+  EXPECT_EQ(getPlan(8, 1 << 20), "tier=atomics,mapping=rows");
+  EXPECT_EQ(getPlan(8, 1 << 20, 1 << 22), "tier=gather,mapping=rows,width=4");
 }
 
 TEST(Segment, WrongSizesFailTheCall) {

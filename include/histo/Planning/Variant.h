@@ -140,7 +140,7 @@ struct Variant {
   /// A call whose sizes are outside these skips the variant.
   std::optional<int64_t> maxSamples, minSamples, maxBins, minBins,
       minSamplesPerBin, maxPoints, minPoints, maxEntries, minEntries,
-      maxResults;
+      maxResults, minResults;
 
 private:
   /// The fields that are set, in the order in which they are printed.

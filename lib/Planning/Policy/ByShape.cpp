@@ -27,6 +27,8 @@ static constexpr int64_t kSharedTotals = 12288, kSharedRowsPerBin = 64;
 static constexpr int64_t kNarrowWindow = 4;
 /// Fewer rows than this are not worth a copy of the output in f64.
 static constexpr int64_t kWideRows = 4096;
+/// From so many totals on, that copy outgrows Hopper's L2.
+static constexpr int64_t kUncachedTotals = 6 << 20;
 
 /// The longest rows that a thread, and that a block, scans alone; and the most
 /// rows that leave enough SMs idle for blocks to share them.
@@ -94,14 +96,15 @@ static Candidates getRowCandidates(const Planner &planner,
     }
     return gather;
   };
-  if (planner.op.combinesRows() || given.tier) {
-    if (int64_t width = getGatheredColumns(planner); width > 1 && !given.width)
-      addGather("wide rows repay a sort, after which a thread combines runs of "
-                "them in registers")
-          .width = width;
+  bool maySort = planner.op.combinesRows() || given.tier;
+  int64_t width = maySort && !given.width ? getGatheredColumns(planner) : 1;
+  if (width > 1)
+    addGather("wide rows repay a sort, after which a thread combines runs of "
+              "them in registers")
+        .width = width;
+  if (maySort)
     addGather(
         "the same a column at a time, for rows that are not aligned vectors");
-  }
 
   // `gather` adds short sums in a tree. The others would drift in f32.
   bool isWide =
@@ -124,6 +127,13 @@ static Candidates getRowCandidates(const Planner &planner,
     shared.maxBins = planner.getMostBins(shared);
     shared.maxResults = kSharedTotals;
     shared.minSamplesPerBin = kSharedRowsPerBin;
+  }
+  if (isWide && width > 1 && !given.tier) {
+    Variant &gather = addRows(
+        Tier::Gather, "a sort is faster than atomics on sums that outgrow L2");
+    gather.width = width;
+    gather.minResults = kUncachedTotals;
+    gather.minSamplesPerBin = tuning::kWideSamplesPerBin;
   }
   if (isWide && !given.get(field::kSpill)) {
     Variant &wide = addWide(
