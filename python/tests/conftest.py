@@ -11,7 +11,7 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
 # The arrays are small, so LLVM's time on XLA's own ops would be most of a test.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
-# A full collection walks through all of PyTorch's and JAX's objects.
+# Collect garbage rarely: a full collection walks all of PyTorch's and JAX's objects.
 gc.set_threshold(50_000)
 settings.register_profile(
     "seeded",

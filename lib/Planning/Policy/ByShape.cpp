@@ -27,7 +27,7 @@ static constexpr int64_t kSharedTotals = 12288, kSharedRowsPerBin = 64;
 static constexpr int64_t kNarrowWindow = 4;
 /// Fewer rows than this are not worth a copy of the output in f64.
 static constexpr int64_t kWideRows = 4096;
-/// From so many totals on, that copy outgrows Hopper's L2.
+/// An output of so many totals has a copy in f64 that fills Hopper's 50 MB L2.
 static constexpr int64_t kUncachedTotals = 6 << 20;
 
 /// The longest rows that a thread, and that a block, scans alone; and the most
