@@ -161,9 +161,11 @@ TEST_F(SegmentPlans, SuitTheShape) {
   EXPECT_EQ(getPlan(32, 5000), "tier=gather,mapping=rows,width=4");
   EXPECT_EQ(getPlan(3, 100), "tier=shared,mapping=columns,window=32");
   EXPECT_EQ(getPlan(3, 50000), "tier=atomics,mapping=rows");
-  // Only the second would need a copy in f64 that outgrows L2.
   EXPECT_EQ(getPlan(8, 1 << 20), "tier=atomics,mapping=rows");
-  EXPECT_EQ(getPlan(8, 1 << 20, 1 << 22), "tier=gather,mapping=rows,width=4");
+  // These would need a copy in f64 that outgrows L2.
+  EXPECT_EQ(getPlan(8, 1 << 20, 1 << 22), "tier=gather,mapping=rows");
+  EXPECT_EQ(getPlan(10, 1 << 20, 1 << 22), "tier=gather,mapping=rows");
+  EXPECT_EQ(getPlan(4, 1 << 21, 1 << 23), "tier=atomics,mapping=rows");
 }
 
 TEST(Segment, WrongSizesFailTheCall) {

@@ -27,8 +27,9 @@ static constexpr int64_t kSharedTotals = 12288, kSharedRowsPerBin = 64;
 static constexpr int64_t kNarrowWindow = 4;
 /// Fewer rows than this are not worth a copy of the output in f64.
 static constexpr int64_t kWideRows = 4096;
-/// An output of so many totals has a copy in f64 that fills Hopper's 50 MB L2.
-static constexpr int64_t kUncachedTotals = 6 << 20;
+/// If that copy outgrows L2, sorting pays from this width on. L2 is taken to be
+/// Hopper's unless the target says otherwise.
+static constexpr int64_t kUncachedSortedWidth = 8, kL2Bytes = 50 << 20;
 
 /// The longest rows that a thread, and that a block, scans alone; and the most
 /// rows that leave enough SMs idle for blocks to share them.
@@ -128,11 +129,12 @@ static Candidates getRowCandidates(const Planner &planner,
     shared.maxResults = kSharedTotals;
     shared.minSamplesPerBin = kSharedRowsPerBin;
   }
-  if (isWide && width > 1 && !given.tier) {
+  if (isWide && maySort && !given.tier) {
     Variant &gather = addRows(
         Tier::Gather, "a sort is faster than atomics on sums that outgrow L2");
-    gather.width = width;
-    gather.minResults = kUncachedTotals;
+    gather.minEntries = kUncachedSortedWidth;
+    gather.minResults =
+        planner.chip.l2Bytes.value_or(kL2Bytes) / sizeof(double) + 1;
     gather.minSamplesPerBin = tuning::kWideSamplesPerBin;
   }
   if (isWide && !given.get(field::kSpill)) {
