@@ -88,6 +88,45 @@ TEST(RowDims, AnIdForEachColumn) {
     Rows{20, "overwrite", /*hasIdForEachColumn=*/true}.check(plan);
 }
 
+/// `gather` knows a row's bin from the sort, and the region may use that bin.
+TEST(RowDims, UpdatesThatDependOnTheBin) {
+  constexpr int64_t rows = 200, bins = 6;
+  Values ids = getRandomIds(rows, bins), expected(bins * 4, 0);
+  for (Number id : ids)
+    for (int64_t column = 0; id >= 0 && id < bins && column < 4; ++column)
+      expected[static_cast<int64_t>(id) * 4 + column] += id;
+  for (bool isFlat : {true, false}) {
+    std::string source =
+        formatv(R"(
+    func.func @f(%x: memref<?x4xi32>, %ids: memref<?xi32>, %out: memref<{0}x4xi32>) {{
+      histo.generic overwrite maps [affine_map<(r, c) -> (r, c)>, affine_map<(r, c) -> (r)>]
+          groups [#histo.group<(r, c) -> (c), add, row_dims = 1>]
+          ins(%x, %ids : memref<?x4xi32>, memref<?xi32>) outs(%out : memref<{0}x4xi32>) {{
+      ^bb0(%element: i32, %id: i32):
+        %columns = arith.constant 3 : index
+        %flat = arith.index_cast %id : i32 to index
+        %outer = arith.divui %flat, %columns : index
+        %inner = arith.remui %flat, %columns : index
+        %start = arith.muli %outer, %columns : index
+        %again = arith.addi %start, %inner : index
+        %factor = arith.index_cast %again : index to i32
+        %update = arith.muli %element, %factor : i32
+        %true = arith.constant true
+        histo.yield bin[{1}] if %true with(%update : i32)
+      }
+      return
+    })",
+                isFlat ? "6" : "2x3", isFlat ? "%flat" : "%outer, %inner");
+    Data out(kI32, Values(bins * 4, 5),
+             isFlat ? mlir::histo::Shape{6, 4} : mlir::histo::Shape{2, 3, 4});
+    EXPECT_EQ(
+        Function(source, "tier=gather")
+            .run({{kI32, Values(rows * 4, 1), {rows, 4}}, {kI32, ids}, out})
+            .values(),
+        expected);
+  }
+}
+
 using EveryTier = GpuTest;
 
 TEST_F(EveryTier, WithRowDims) {

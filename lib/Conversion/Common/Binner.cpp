@@ -114,14 +114,18 @@ static Expr isBelow(Emitter &e, Expr index, Expr size) {
 }
 
 SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
-                                           FaultHandler onFault,
-                                           bool mayBranch) const {
+                                           FaultHandler onFault, bool mayBranch,
+                                           Expr row) const {
   IRMapping values = hoisted;
   for (auto [argument, sample] : llvm::zip(op.getSampleArguments(), point))
     values.map(argument, Value(sample));
   auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
 
+  YieldOp yield = op.getYield();
   for (Operation &nested : op.getBody()->without_terminator()) {
+    if (Value(row) && shapes[0].binShape.size() == 1 &&
+        !shapes[0].hasLeadingDims)
+      values.map(yield.getBins()[0][0], Value(row.to(e.getIndexType())));
     if (auto entry = dyn_cast<EntryOp>(nested)) {
       values.map(entry.getEntry(),
                  Value(point[op.getInputs().size() + entry.getGroup()]));
@@ -146,7 +150,6 @@ SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
     values.map(nested.getResults(), ArrayRef<Value>{bin.index, bin.keep});
   }
 
-  YieldOp yield = op.getYield();
   SmallVector<Contribution> contributions;
   for (auto [group, shape] : llvm::enumerate(shapes)) {
     Contribution &result = contributions.emplace_back();

@@ -53,9 +53,11 @@ public:
 
   /// Emits the work for a point: an element of each input, and then the batch
   /// entry in each group. `onFault` emits the check of a requirement that
-  /// depends on them. `mayBranch` is for code that is not vectorised.
+  /// depends on them. `mayBranch` is for code that is not vectorised. If the
+  /// point's `row` of the output is given, the region need not load its bin.
   SmallVector<Contribution> evaluate(ArrayRef<Expr> point, FaultHandler onFault,
-                                     bool mayBranch = false) const;
+                                     bool mayBranch = false,
+                                     Expr row = {}) const;
 
   const OutputShape &getShape(unsigned group) const { return shapes[group]; }
 

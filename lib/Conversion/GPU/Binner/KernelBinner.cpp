@@ -36,16 +36,18 @@ void KernelBinner::setUp(ThreadBlock &block, const Point &fixed) {
     check(requirement);
 }
 
-SmallVector<Contribution> KernelBinner::run(const Point &point) const {
+SmallVector<Contribution> KernelBinner::run(const Point &point,
+                                            Expr row) const {
   return binner.evaluate(
       point, [&](const Requirement &requirement) { check(requirement); },
-      /*mayBranch=*/true);
+      /*mayBranch=*/true, row);
 }
 
-SmallVector<Update, 1> KernelBinner::evaluate(const Point &point) const {
+SmallVector<Update, 1> KernelBinner::evaluate(const Point &point,
+                                              Expr row) const {
   Emitter &e = groups.front().e;
   Type i32 = e.getI32Type();
-  SmallVector<Contribution> contributions = run(point);
+  SmallVector<Contribution> contributions = run(point, row);
   SmallVector<Update, 1> updates;
   for (unsigned group : llvm::seq<unsigned>(groups.size())) {
     const Contribution &contribution = contributions[group];

@@ -28,8 +28,8 @@ public:
   /// points. A block barrier must follow.
   void setUp(ThreadBlock &block, const Point &fixed);
 
-  /// What a point does to each group.
-  SmallVector<Update, 1> evaluate(const Point &point) const;
+  /// What a point does to each group. `row` is where it goes, if that is known.
+  SmallVector<Update, 1> evaluate(const Point &point, Expr row = {}) const;
 
   /// The same, as the region yields it, for an op that has one group.
   Contribution contribute(const Point &point) const {
@@ -40,7 +40,7 @@ public:
   void check(const Requirement &requirement) const;
 
 private:
-  SmallVector<Contribution> run(const Point &point) const;
+  SmallVector<Contribution> run(const Point &point, Expr row = {}) const;
 
   Binner binner;
   ArrayRef<GroupOutputs> groups;

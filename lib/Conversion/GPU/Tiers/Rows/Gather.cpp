@@ -158,14 +158,17 @@ void Gatherer::gatherStretch(Kernel &kernel, Expr first, Expr end, Expr strip,
     }
     auto loads = llvm::map_to_vector(
         rows, [&](Expr row) { return loader.loadAt(row.to(index)); });
+    // All come before the first store, so that the region's loads overlap too.
+    SmallVector<Strip> updates(depth);
+    for (auto [update, loaded, into] : llvm::zip(updates, loads, bins))
+      for (const Point &point : loader.unpack(loaded).points)
+        update.push_back(kernel.binner.evaluate(point, into).front().state);
     for (int64_t step : llvm::seq(depth)) {
       e.when(bins[step] != bin.get(), endRun);
       bin.set(bins[step]);
       Expr isInside = (start + step).to(e.getI32Type()) <= last;
-      Tile tile = loader.unpack(loads[step]);
-      for (auto [point, variables] : llvm::zip(tile.points, run)) {
-        State old = getValues(variables),
-              update = kernel.binner.evaluate(point).front().state;
+      for (auto [update, variables] : llvm::zip(updates[step], run)) {
+        State old = getValues(variables);
         setValues(variables, select(isInside, totals.merge(old, update), old));
       }
     }
