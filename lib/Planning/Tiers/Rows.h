@@ -113,7 +113,8 @@ public:
   static constexpr int64_t kMostCredit = 8;
 
 private:
-  static constexpr int64_t kThreads = 512, kBlocksPerSM = 2, kSlots = 4096;
+  static constexpr int64_t kThreads = 512, kBlocksPerSM = 2, kRowsInFlight = 4,
+                           kSlots = 4096;
 
   std::optional<Size> getParts(const Workload &,
                                const Variant &variant) const override {
@@ -153,8 +154,8 @@ private:
     variant.setDefault(field::kSlots,
                        kSlots / llvm::bit_ceil<uint64_t>(totals));
     variant.setDefault(field::kSpill, Spill::Output);
-    return {kThreads, kBlocksPerSM, tuning::kElementsInFlight,
-            "scalar loads need many in flight"};
+    return {kThreads, kBlocksPerSM, kRowsInFlight,
+            "the cache leaves no registers for more loads in flight"};
   }
 };
 
