@@ -82,7 +82,7 @@ struct Runner {
       return;
     llvm::outs() << "| " << label;
     for (double figure : figures)
-      llvm::outs() << formatv(" | {0:f1}", figure);
+      llvm::outs() << formatv(figure < 10 ? " | {0:f2}" : " | {0:f1}", figure);
     llvm::outs() << " | " << plan << (isRight ? "" : ", WRONG") << " |\n";
     llvm::outs().flush();
   }
