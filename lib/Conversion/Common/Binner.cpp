@@ -122,9 +122,11 @@ SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
   auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
 
   YieldOp yield = op.getYield();
+  bool isRowTheBin =
+      Value(row) && shapes[0].binShape.size() == 1 && !shapes[0].hasLeadingDims;
   for (Operation &nested : op.getBody()->without_terminator()) {
-    if (Value(row) && shapes[0].binShape.size() == 1 &&
-        !shapes[0].hasLeadingDims)
+    // Before each op, as cloning the one that defines the bin maps it anew.
+    if (isRowTheBin)
       values.map(yield.getBins()[0][0], Value(row.to(e.getIndexType())));
     if (auto entry = dyn_cast<EntryOp>(nested)) {
       values.map(entry.getEntry(),

@@ -97,15 +97,14 @@ static Candidates getRowCandidates(const Planner &planner,
     }
     return gather;
   };
-  bool maySort = planner.op.combinesRows() || given.tier;
-  int64_t width = maySort && !given.width ? getGatheredColumns(planner) : 1;
-  if (width > 1)
-    addGather("wide rows repay a sort, after which a thread combines runs of "
-              "them in registers")
-        .width = width;
-  if (maySort)
+  if (planner.op.combinesRows() || given.tier) {
+    if (int64_t width = getGatheredColumns(planner); width > 1 && !given.width)
+      addGather("wide rows repay a sort, after which a thread combines runs of "
+                "them in registers")
+          .width = width;
     addGather(
         "the same a column at a time, for rows that are not aligned vectors");
+  }
 
   // `gather` adds short sums in a tree. The others would drift in f32.
   bool isWide =
@@ -129,7 +128,7 @@ static Candidates getRowCandidates(const Planner &planner,
     shared.maxResults = kSharedTotals;
     shared.minSamplesPerBin = kSharedRowsPerBin;
   }
-  if (isWide && maySort && !given.tier) {
+  if (isWide && planner.op.combinesRows() && !given.tier) {
     Variant &gather = addRows(
         Tier::Gather, "a sort is faster than atomics on sums that outgrow L2");
     gather.minEntries = kUncachedSortedWidth;

@@ -28,7 +28,7 @@ public:
   /// points. A block barrier must follow.
   void setUp(ThreadBlock &block, const Point &fixed);
 
-  /// What a point does to each group. `row` is where it goes, if that is known.
+  /// What a point does to each group. `row` is its output row, if known.
   SmallVector<Update, 1> evaluate(const Point &point, Expr row = {}) const;
 
   /// The same, as the region yields it, for an op that has one group.

@@ -158,7 +158,7 @@ void Gatherer::gatherStretch(Kernel &kernel, Expr first, Expr end, Expr strip,
     }
     auto loads = llvm::map_to_vector(
         rows, [&](Expr row) { return loader.loadAt(row.to(index)); });
-    // All come before the first store, so that the region's loads overlap too.
+    // Evaluate all rows before any store, so that the region's loads overlap.
     SmallVector<Strip> updates(depth);
     for (auto [update, loaded, into] : llvm::zip(updates, loads, bins))
       for (const Point &point : loader.unpack(loaded).points)
