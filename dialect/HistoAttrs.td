@@ -198,7 +198,7 @@ def Histo_TargetAttr : Histo_Attr<"Target", "target"> {
     | `tuning` | the costs of the tiers | those of an H100 |
     | `sms` | the device's SMs, which bound the number of slices | checked at run time |
     | `shared_bytes` | the shared memory of an SM | the chip's |
-    | `l2_bytes` | the L2 cache, through which slices share their loads | enough |
+    | `l2_bytes` | the L2 cache, through which slices share their loads. Rows whose sums outgrow it may be sorted | enough for slices, and 50 MiB for rows |
     | `features` | `cooperative_launch`, or `none` | the chip's |
 
     ```mlir
