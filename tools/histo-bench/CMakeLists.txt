@@ -1,8 +1,10 @@
 add_executable(histo-bench
   Atomic.cu
   CallCost.cu
+  Combinations.cpp
   Cub.cu
   CubFused.cu
+  DeviceHistogram.cu
   HistoCall.cpp
   Input.cu
   Measure.cpp
@@ -12,6 +14,7 @@ add_executable(histo-bench
   Reference.cu
   Report.cpp
   Rival.cu
+  RunCase.cpp
   Shapes.cpp
   Source.cpp
   Suites.cpp
@@ -20,7 +23,7 @@ add_executable(histo-bench
 target_compile_options(histo-bench PRIVATE
   $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 set_source_files_properties(OrderPeers.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
-set_source_files_properties(Reference.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+set_source_files_properties(Atomic.cu Reference.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 target_link_libraries(histo-bench PRIVATE Histo HistoSupport CUDA::cudart_static)
 
 # More peers, from the wheels of their makers.

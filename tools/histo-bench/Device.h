@@ -35,12 +35,16 @@ using Work = std::function<void(cudaStream_t)>;
 /// The median microseconds that `work` takes, after it has warmed up.
 double measure(const Work &work, bool fromGraph);
 
-/// The arrays of a job. The weights follow the samples, and the outputs each
-/// other.
+/// The arrays of a job. The weights and the mask follow the samples, and the
+/// outputs each other.
 struct Buffers {
   void *getWeights(const Job &job, int64_t output = 0) const {
     return get<char>(input) + job.elements * getSampleBytes(job) +
            output * job.getWeightsEach() * job.countBytes;
+  }
+  bool *getMask(const Job &job) const {
+    return job.isMasked ? static_cast<bool *>(getWeights(job, job.weights))
+                        : nullptr;
   }
 
   Memory input, edges, counts;
@@ -69,11 +73,15 @@ Work prepareRaft(const Job &job, const Buffers &buffers);
 /// Clears the output, and has a thread for each sample add to it.
 Work prepareAtomic(const Job &job, const Buffers &buffers);
 
+/// histo itself, called as CUB is. The job must be one of the suite
+/// `cub-sweep`.
+Work prepareDeviceHistogram(const Job &job, const Buffers &buffers);
+
 /// A kernel on another stream holds so many SMs, until the result is dropped.
 std::shared_ptr<void> holdSMs(int count);
 
-/// The microseconds of the fastest of several kernels that only read the input.
-double measureRead(const Job &job, const Buffers &buffers, bool fromGraph);
+/// The microseconds of the fastest of several kernels that only read memory.
+double measureRead(const Memory &memory, int64_t bytes, bool fromGraph);
 
 } // namespace bench
 

@@ -41,21 +41,47 @@ std::optional<PreparedHisto> HistoPrograms::prepare(const Job &job,
                  getArguments(job, buffers));
 }
 
+const HistoPrograms::Compiled &HistoPrograms::compile(const std::string &source,
+                                                      const std::string &plan,
+                                                      bool raises) {
+  std::unique_lock lock(mutex);
+  Compiled &compiled = programs[plan + source];
+  lock.unlock();
+  std::call_once(compiled.once, [&] {
+    CompileOptions own = options;
+    own.plan = plan;
+    own.raise = raises;
+    own.diagnose = [&compiled](auto, const std::string &text) {
+      compiled.diagnostics += text;
+    };
+    compiled.program = Program::compile(source, own);
+  });
+  return compiled;
+}
+
+bool HistoPrograms::preload(const Job &job, const std::string &plan) {
+  const Program *program =
+      compile(getSource(job), plan, job.spelling != Spelling::Op).program.get();
+  // This gives the thread a context. A query reads no array.
+  check(cudaFree(nullptr));
+  static const Memory unread = allocate(1);
+  HistoCall query{};
+  query.queryOnly = true;
+  Buffers buffers{unread, job.binning == Binning::Range ? unread : nullptr,
+                  unread};
+  return program &&
+         program->run(getArguments(job, buffers), query) == HistoSuccess;
+}
+
 std::optional<PreparedHisto>
 HistoPrograms::prepare(const std::string &source, const std::string &plan,
                        bool raises, const std::vector<Argument> &arguments) {
-  auto [entry, isNew] = programs.try_emplace(plan + source);
-  if (isNew) {
-    options.plan = plan;
-    options.raise = raises;
-    options.diagnose = [](auto, const std::string &text) {
-      llvm::errs() << text;
-    };
-    entry->second = Program::compile(source, options);
-  }
-  const Program *program = entry->second.get();
-  if (!program)
+  const Compiled &compiled = compile(source, plan, raises);
+  const Program *program = compiled.program.get();
+  if (!program) {
+    llvm::errs() << compiled.diagnostics;
     return std::nullopt;
+  }
 
   PreparedHisto prepared;
   HistoCall query{};

@@ -11,6 +11,8 @@
 #include "histo/Compiler/Program.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <mutex>
+
 namespace bench {
 
 struct PreparedHisto {
@@ -37,9 +39,22 @@ public:
   prepare(const std::string &source, const std::string &plan, bool raises,
           const std::vector<mlir::histo::Argument> &arguments);
 
+  /// Compiles the program and the kernels that the job needs, and says quietly
+  /// whether `plan` suits it. Several threads may call this at once.
+  bool preload(const Job &job, const std::string &plan);
+
 private:
-  mlir::histo::CompileOptions options;
-  llvm::StringMap<std::unique_ptr<mlir::histo::Program>> programs;
+  struct Compiled {
+    std::once_flag once;
+    std::unique_ptr<mlir::histo::Program> program;
+    std::string diagnostics;
+  };
+  const Compiled &compile(const std::string &source, const std::string &plan,
+                          bool raises);
+
+  const mlir::histo::CompileOptions options;
+  std::mutex mutex;
+  llvm::StringMap<Compiled> programs;
 };
 
 } // namespace bench

@@ -47,6 +47,9 @@ struct Tables {
 /// Longer than what a block's threads take in their first turn.
 static constexpr int64_t kHostilePrefix = 16384;
 
+/// Of the samples, under a mask.
+static constexpr double kKeptShare = 0.9;
+
 static __device__ int64_t pickByProbability(const Job &job,
                                             const double *cumulative,
                                             double draw) {
@@ -94,8 +97,7 @@ static __device__ int64_t pickBin(const Job &job, const Tables &tables,
   auto scatter = [&](uint64_t rank) {
     return static_cast<int64_t>(mix(rank) % job.bins);
   };
-  int64_t pixel = index / job.getLanes(),
-          pixels = job.elements / job.getLanes();
+  int64_t pixel = index / job.lanes, pixels = job.elements / job.lanes;
 
   switch (job.shape) {
   case Shape::Uniform:
@@ -149,6 +151,8 @@ static __device__ int64_t pickBin(const Job &job, const Tables &tables,
     return random.below(job.bins) / 32 * 32;
   case Shape::Mixture:
     return pickFromMixture(tables.mixture, job.bins, pixel);
+  case Shape::NearlySorted:
+    return min(pixel * job.bins / pixels + random.below(2000), job.bins - 1);
   case Shape::Sorted:
     break;
   }
@@ -157,7 +161,7 @@ static __device__ int64_t pickBin(const Job &job, const Tables &tables,
 
 template <typename Sample>
 static __global__ void generate(Job job, Tables tables, const Sample *edges,
-                                Sample *samples, void *weights) {
+                                Sample *samples, void *weights, bool *mask) {
   int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   int64_t count = job.form == Form::Pairs ? job.elements / 2 : job.elements;
   if (index >= count)
@@ -172,8 +176,14 @@ static __global__ void generate(Job job, Tables tables, const Sample *edges,
   auto value = static_cast<double>(bin);
   if (job.binning == Binning::Range) {
     double lower = edges[bin], upper = edges[bin + 1];
+    lower = isinf(lower) ? upper - 1 : lower;
+    upper = isinf(upper) ? lower + 1 : upper;
     value = lower + random() * (upper - lower);
-  } else if (job.binning == Binning::Edges || job.binning == Binning::Histc) {
+  } else if (job.binning == Binning::Exact) {
+    value = static_cast<double>(job.origin) +
+            (value + random()) * static_cast<double>(job.span) /
+                static_cast<double>(job.bins);
+  } else if (job.binning != Binning::Id && job.binning != Binning::NonZero) {
     value = job.getLo() + (value + random()) * (kHi - job.getLo()) /
                               static_cast<double>(job.bins);
   }
@@ -185,7 +195,10 @@ static __global__ void generate(Job job, Tables tables, const Sample *edges,
     samples[count + index] =
         static_cast<Sample>(static_cast<double>(bin % kClasses));
   }
-  samples[index] = static_cast<Sample>(value);
+  samples[index] =
+      static_cast<Sample>(job.hasIntegers() ? floor(value) : value);
+  if (mask && index < count / job.lanes)
+    mask[index] = random() < kKeptShare;
   if (index >= job.weights * job.getWeightsEach())
     return;
   double weight = normcdfinv(random() + 0x1p-54);
@@ -205,13 +218,12 @@ static Memory upload(const std::vector<T> &values) {
 
 Buffers bench::makeBuffers(const Job &job) {
   Buffers buffers{allocate(getInputBytes(job)), nullptr,
-                  allocate(job.getOutputs() * job.getKeys() * job.countBytes)};
+                  allocate(getOutputBytes(job))};
   if (job.binning == Binning::Range)
     buffers.edges = withSampleType(job.type, [&](auto sample) {
       std::vector<decltype(sample)> edges;
-      for (int64_t i = 0; i <= job.bins; ++i)
-        edges.emplace_back(kHi * std::sinh(4.0 * i / job.bins - 2) /
-                           std::sinh(2.0));
+      for (double edge : getEdges(job))
+        edges.emplace_back(edge);
       return upload(edges);
     });
   return buffers;
@@ -241,7 +253,7 @@ void bench::fillInput(const Job &job, const Aim &aim, const Buffers &buffers) {
     using Sample = decltype(sample);
     generate<<<job.elements / threads + 1, threads>>>(
         job, tables, get<Sample>(buffers.edges), get<Sample>(buffers.input),
-        buffers.getWeights(job));
+        buffers.getWeights(job), buffers.getMask(job));
   });
   check(cudaDeviceSynchronize());
 }

@@ -64,27 +64,32 @@ static std::vector<float> download(const float *first, int64_t stride,
 
 namespace {
 struct Runner {
-  /// Returns the microseconds.
-  double time(const char *source, const std::vector<Argument> &arguments,
-              bool fromGraph) {
+  /// Starts a result for a job of that size.
+  Result &time(const char *source, const std::vector<Argument> &arguments,
+               const Case &cell) {
     std::optional<PreparedHisto> histo =
-        programs.prepare(source, forced, /*raises=*/false, arguments);
+        programs.prepare(source, blank.forced, /*raises=*/false, arguments);
     if (!histo)
       std::exit(EXIT_FAILURE);
-    plan = llvm::StringRef(histo->variant).split(",launch").first;
     check(cudaDeviceSynchronize());
-    return microseconds = measure(histo->work, fromGraph);
+    Result &result = results.emplace_back(blank);
+    result.cell = cell;
+    result.plan = histo->variant;
+    result.scratchBytes = histo->scratchBytes;
+    result.histo = measure(histo->work, cell.fromGraph);
+    result.read = measureRead(Memory(Memory(), arguments.front().data),
+                              getInputBytes(cell.job), cell.fromGraph);
+    return result;
   }
-  void print(const std::string &label, llvm::ArrayRef<double> figures,
-             bool isRight) {
-    areAllRight &= isRight;
-    if (!prints)
-      return;
-    llvm::outs() << "| " << label;
+  /// Prints the latest result.
+  void print(llvm::ArrayRef<double> figures) {
+    const Result &result = results.back();
+    table << "| " << result.cell.name;
     for (double figure : figures)
-      llvm::outs() << formatv(figure < 10 ? " | {0:f2}" : " | {0:f1}", figure);
-    llvm::outs() << " | " << plan << (isRight ? "" : ", WRONG") << " |\n";
-    llvm::outs().flush();
+      table << formatv(figure < 10 ? " | {0:f2}" : " | {0:f1}", figure);
+    table << " | " << llvm::StringRef(result.plan).split(",launch").first
+          << (result.correct ? "" : ", WRONG") << " |\n";
+    table.flush();
   }
 
   void runOrder(int64_t samples, int64_t bins, Shape shape);
@@ -92,21 +97,24 @@ struct Runner {
   void runQuantile(int64_t entries, int64_t length, Spread spread);
 
   HistoPrograms &programs;
-  /// The fields of the plan to force.
-  std::string forced;
-  std::function<bool(const std::string &)> isWanted;
-  bool prints = true;
-  /// Of histo's last call.
-  std::string plan = "";
-  double microseconds = 0;
-  bool areAllRight = true;
+  Result blank;
+  const llvm::Regex &filter;
+  llvm::raw_ostream &table;
+  std::vector<Result> results = {};
 };
 } // namespace
+
+static Case getCase(const std::string &label, SampleType type, int64_t bins,
+                    int64_t elements, Shape shape) {
+  Case cell{label, {type, Binning::Id, bins, elements}};
+  cell.job.shape = shape;
+  return cell;
+}
 
 void Runner::runOrder(int64_t samples, int64_t bins, Shape shape) {
   std::string label =
       formatv("order/{0}/{1}/{2}", bins, samples, getName(shape));
-  if (!isWanted(label))
+  if (!filter.match(label))
     return;
   Memory ids = makeIds(samples, bins, shape);
   auto makeOutputs = [&] {
@@ -114,13 +122,15 @@ void Runner::runOrder(int64_t samples, int64_t bins, Shape shape) {
                  allocateWords(samples)};
   };
   Order ours = makeOutputs(), theirs = makeOutputs();
-  double histo = time(kOrder,
-                      {{ids.get(), {samples}},
-                       {&bins},
-                       {ours.counts.get(), {bins}},
-                       {ours.offsets.get(), {bins + 1}},
-                       {ours.order.get(), {samples}}},
-                      /*fromGraph=*/true);
+  Case cell = getCase(label, SampleType::I32, bins, samples, shape);
+  cell.fromGraph = true;
+  Result &result = time(kOrder,
+                        {{ids.get(), {samples}},
+                         {&bins},
+                         {ours.counts.get(), {bins}},
+                         {ours.offsets.get(), {bins + 1}},
+                         {ours.order.get(), {samples}}},
+                        cell);
   // CUB's histogram takes a copy of the bins for each block.
   bool counts = bins <= 1 << 16;
   double sort = measure(
@@ -129,16 +139,17 @@ void Runner::runOrder(int64_t samples, int64_t bins, Shape shape) {
                                                 /*onlySorts=*/false),
                                 true)
                       : NAN;
-  print(label, {histo, sort, all},
-        areEqual(ours.order, theirs.order, samples) &&
-            (!counts || (areEqual(ours.counts, theirs.counts, bins) &&
-                         areEqual(ours.offsets, theirs.offsets, bins))));
+  result.peers.push_back({"cub", sort, /*correct=*/true});
+  result.correct = areEqual(ours.order, theirs.order, samples) &&
+                   (!counts || (areEqual(ours.counts, theirs.counts, bins) &&
+                                areEqual(ours.offsets, theirs.offsets, bins)));
+  print({result.histo, sort, all});
 }
 
 void Runner::runRows(int64_t count, int64_t width, int64_t bins, Shape shape) {
   std::string label =
       formatv("rows/{0}/{1}x{2}/{3}", bins, count, width, getName(shape));
-  if (!isWanted(label))
+  if (!filter.match(label))
     return;
   RowsJob job{allocateWords(count * width), makeIds(count, bins, shape),
               static_cast<int>(count), static_cast<int>(width),
@@ -146,23 +157,26 @@ void Runner::runRows(int64_t count, int64_t width, int64_t bins, Shape shape) {
   fillRows(job);
   Memory ours = allocateWords(bins * width),
          theirs = allocateWords(bins * width);
-  double histo = time(kRows,
-                      {{job.rows.get(), {count, width}},
-                       {job.ids.get(), {count}},
-                       {ours.get(), {bins, width}}},
-                      /*fromGraph=*/false);
+  Result &result =
+      time(kRows,
+           {{job.rows.get(), {count, width}},
+            {job.ids.get(), {count}},
+            {ours.get(), {bins, width}}},
+           getCase(label, SampleType::F32, bins, count * width, shape));
   double cub = measure(prepareCubRows(job, theirs), false),
          atomic = measure(prepareAtomicRows(job, theirs), false);
   double kilobytes = 4e-3 * count * width;
-  print(label, {kilobytes / histo, kilobytes / cub, kilobytes / atomic},
-        areEqual(ours, theirs, bins * width));
+  result.peers = {{"cub", cub, /*correct=*/true},
+                  {"atomic", atomic, /*correct=*/true}};
+  result.correct = areEqual(ours, theirs, bins * width);
+  print({kilobytes / result.histo, kilobytes / cub, kilobytes / atomic});
 }
 
 void Runner::runQuantile(int64_t entries, int64_t length, Spread spread) {
   constexpr const char *spreads[] = {"normal", "const", "tied", "narrow"};
   std::string label = formatv("quantiles/{0}x{1}/{2}", entries, length,
                               spreads[static_cast<int>(spread)]);
-  if (!isWanted(label))
+  if (!filter.match(label))
     return;
   Job job{SampleType::F32, Binning::Edges, 1, entries * length};
   Buffers buffers = makeBuffers(job);
@@ -170,26 +184,28 @@ void Runner::runQuantile(int64_t entries, int64_t length, Spread spread) {
   Memory ours = allocateWords(entries), sorted = allocateWords(job.elements);
   double q = 0.99, between = (length - 1) * q,
          weight = between - std::floor(between);
-  double histo = time(kQuantile,
-                      {{buffers.input.get(), {entries, length}},
-                       {&q},
-                       {ours.get(), {entries, 1}}},
-                      /*fromGraph=*/false);
+  Result &result =
+      time(kQuantile,
+           {{buffers.input.get(), {entries, length}},
+            {&q},
+            {ours.get(), {entries, 1}}},
+           getCase(label, job.type, job.bins, job.elements,
+                   spread == Spread::Const ? Shape::Const : Shape::Normal));
   double cub =
       measure(prepareCubSort(buffers.input, entries, length, sorted), false);
 
   const float *lower = get<float>(sorted) + static_cast<int64_t>(between);
-  bool isRight = true;
+  result.peers.push_back({"cub", cub, /*correct=*/true});
+  result.correct = true;
   for (auto [found, a, b] : llvm::zip(download(get<float>(ours), 1, entries),
                                       download(lower, length, entries),
                                       download(lower + 1, length, entries))) {
     // The product is rounded before the sum.
     volatile float step =
         (b - a) * static_cast<float>(weight < 0.5 ? weight : 1 - weight);
-    isRight &= found == (weight < 0.5 ? a + step : b - step);
+    result.correct &= found == (weight < 0.5 ? a + step : b - step);
   }
-  print(label, {histo, cub, measureRead(job, buffers, /*fromGraph=*/false)},
-        isRight);
+  print({result.histo, cub, result.read});
 }
 
 std::optional<double> bench::timeOrderTier(HistoPrograms &programs,
@@ -197,8 +213,8 @@ std::optional<double> bench::timeOrderTier(HistoPrograms &programs,
                                            const std::string &plan,
                                            int64_t samples, Shape shape) {
   constexpr int64_t width = 16, bins = 1 << 16;
-  Runner runner{programs, plan, [](const std::string &) { return true; },
-                /*prints=*/false};
+  llvm::Regex any(".");
+  Runner runner{programs, {"", {}, "", plan, ""}, any, llvm::nulls()};
   if (tier.takesOnlyRows)
     runner.runRows(samples / width, width, bins, shape);
   else if (tier.work == mlir::histo::Work::Sort)
@@ -206,21 +222,22 @@ std::optional<double> bench::timeOrderTier(HistoPrograms &programs,
   else
     runner.runQuantile(1, samples,
                        shape == Shape::Uniform ? Spread::Normal : Spread::Tied);
-  return runner.areAllRight ? std::optional(runner.microseconds) : std::nullopt;
+  const Result &result = runner.results.front();
+  return result.correct ? std::optional(result.histo) : std::nullopt;
 }
 
-bool bench::runOrderSuite(
-    const std::string &suite, const mlir::histo::CompileOptions &options,
-    const std::string &plan,
-    const std::function<bool(const std::string &)> &isWanted) {
+std::vector<Result>
+bench::runOrderSuite(const Result &blank,
+                     const mlir::histo::CompileOptions &options,
+                     const llvm::Regex &filter, llvm::raw_ostream &table) {
   mlir::histo::CompileOptions roomy = options;
   roomy.scratchLimit = options.scratchLimit.value_or(uint64_t{4} << 30);
   HistoPrograms programs(roomy);
-  Runner runner{programs, plan, isWanted};
-  auto printHead = [](const char *columns) {
-    llvm::outs() << "\n| " << columns << " | plan |\n|---|--:|--:|--:|---|\n";
+  Runner runner{programs, blank, filter, table};
+  auto printHead = [&](const char *columns) {
+    table << "\n| " << columns << " | plan |\n|---|--:|--:|--:|---|\n";
   };
-  if (suite == "order") {
+  if (blank.suite == "order") {
     printHead("suite/bins/ids/shape, us | histo | CUB's sort | and its "
               "histogram and scan");
     for (Shape shape : kShapes) {
@@ -231,7 +248,7 @@ bool bench::runOrderSuite(
         for (int64_t samples : {1 << 22, 1 << 26})
           runner.runOrder(samples, bins, shape);
     }
-  } else if (suite == "rows") {
+  } else if (blank.suite == "rows") {
     printHead("suite/bins/rows/shape, GB/s | histo | CUB's sort, then sums | "
               "atomics");
     for (Shape shape : kShapes) {
@@ -253,5 +270,5 @@ bool bench::runOrderSuite(
                                      {1 << 18, 256}})
         runner.runQuantile(entries, length, spread);
   }
-  return runner.areAllRight;
+  return runner.results;
 }

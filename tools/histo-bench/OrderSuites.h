@@ -8,9 +8,10 @@
 #define HISTO_TOOLS_HISTO_BENCH_ORDERSUITES_H
 
 #include "HistoCall.h"
+#include "Report.h"
 #include "histo/Planning/TierTraits.h"
+#include "llvm/Support/Regex.h"
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,11 +21,11 @@ namespace bench {
 inline const std::vector<std::string> kOrderSuites = {"order", "rows",
                                                       "quantiles"};
 
-/// Runs the cases whose labels are wanted. Returns false if a result is wrong.
-bool runOrderSuite(
-    const std::string &suite, const mlir::histo::CompileOptions &options,
-    const std::string &plan,
-    const std::function<bool(const std::string &label)> &isWanted);
+/// Runs the cases of `blank`'s suite whose labels match, with its forced plan.
+std::vector<Result> runOrderSuite(const Result &blank,
+                                  const mlir::histo::CompileOptions &options,
+                                  const llvm::Regex &filter,
+                                  llvm::raw_ostream &table);
 
 /// The microseconds of a plan of that tier on so many samples in all: rows of
 /// 16, or one entry. Empty if its result is wrong.

@@ -31,16 +31,15 @@ static __global__ void readAll(const uint4 *vectors, int64_t count,
     *sink = bits;
 }
 
-double bench::measureRead(const Job &job, const Buffers &buffers,
-                          bool fromGraph) {
+double bench::measureRead(const Memory &memory, int64_t bytes, bool fromGraph) {
   int sms = countSMs();
-  int64_t count = getInputBytes(job) / static_cast<int64_t>(sizeof(uint4));
+  int64_t count = bytes / static_cast<int64_t>(sizeof(uint4));
   Memory sink = allocate(sizeof(unsigned));
   auto time = [&](int64_t threads, int64_t mostBlocks) {
     int64_t blocks = std::min((count - 1) / (threads * kLoads) + 1, mostBlocks);
     auto read = [&](cudaStream_t stream) {
-      readAll<<<blocks, threads, 0, stream>>>(get<const uint4>(buffers.input),
-                                              count, get<unsigned>(sink));
+      readAll<<<blocks, threads, 0, stream>>>(get<const uint4>(memory), count,
+                                              get<unsigned>(sink));
     };
     return measure(read, fromGraph);
   };

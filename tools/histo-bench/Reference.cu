@@ -3,12 +3,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
-//
-// This file is compiled without fused multiply-adds.
-//
-//===----------------------------------------------------------------------===//
 
-#include "SampleTypes.h"
+#include "Keys.h"
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
@@ -16,75 +12,11 @@
 using namespace bench;
 namespace cg = cooperative_groups;
 
-/// The last bin whose lower edge is not above `x`.
-template <typename Real, typename Edge>
-static __device__ int64_t bisect(const Job &job, Real x, Edge getEdge) {
-  int64_t first = 0, last = job.bins - 1;
-  while (first < last) {
-    int64_t middle = (first + last + 1) / 2;
-    if (static_cast<Real>(getEdge(middle)) <= x)
-      first = middle;
-    else
-      last = middle - 1;
-  }
-  return first;
-}
-
-/// Returns -1 if the sample is dropped.
 template <typename Sample>
-static __device__ int64_t findBin(const Job &job, bool asCub,
-                                  const Sample *edges, Sample sample) {
-  if constexpr (std::is_integral_v<Sample>) {
-    if (job.binning == Binning::NonZero)
-      return sample != 0 ? 0 : -1;
-    return int64_t{sample} < job.bins ? sample : -1;
-  } else {
-    using Real = std::conditional_t<sizeof(Sample) == 8, double, float>;
-    Real x = sample, lo = job.getLo(), hi = kHi,
-         bins = static_cast<Real>(job.bins);
-    if (job.binning == Binning::NonZero)
-      return x != 0 ? 0 : -1;
-    if (job.form == Form::Magnitudes)
-      x = fabs(x);
-    if (!(x >= lo && x <= hi) || (x == hi && asCub))
-      return -1;
-    if (job.binning == Binning::Range)
-      return bisect(job, x, [&](int64_t i) { return edges[i]; });
-    double step = (kHi - job.getLo()) / static_cast<double>(job.bins);
-    if (job.binning == Binning::Edges && !asCub)
-      return bisect(job, x, [&](int64_t i) {
-        return static_cast<double>(i) * step + job.getLo();
-      });
-    Real position =
-        asCub ? (x - lo) * (bins / (hi - lo)) : (x - lo) * bins / (hi - lo);
-    return min(static_cast<int64_t>(position), job.bins - 1);
-  }
-}
-
-/// The place among all outputs where a sample goes, or -1.
-template <typename Sample>
-static __device__ int64_t findKey(const Job &job, bool asCub,
-                                  const Sample *edges, const Sample *samples,
-                                  int64_t index) {
-  int64_t lane = index % job.getLanes(), pairs = job.elements / 2;
-  if (index >= (job.form == Form::Pairs ? pairs : job.elements) ||
-      (job.isImage() &&
-       (lane >= kActiveLanes || index / kLanes % job.pitch >= job.width)))
-    return -1;
-  int64_t bin = findBin(job, asCub, edges, samples[index]), entry = lane;
-  if (job.form == Form::Pairs)
-    bin = bin * kClasses + findBin(job, asCub, edges, samples[pairs + index]);
-  if (job.isBatched())
-    entry = job.axis == 0 ? index % job.columns : index / job.columns;
-  return bin < 0 ? -1 : entry * job.bins + bin;
-}
-
-template <typename Sample>
-static __global__ void add(Job job, bool asCub, const Sample *edges,
-                           const Sample *samples, const void *weights,
-                           Total *totals) {
+static __global__ void add(Samples<Sample> samples, Total *totals) {
+  const Job &job = samples.job;
   int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  int64_t key = findKey(job, asCub, edges, samples, index);
+  int64_t key = samples.findKey(index);
   if (key < 0)
     return;
 
@@ -95,11 +27,9 @@ static __global__ void add(Job job, bool asCub, const Sample *edges,
   if (job.weights == 0 && peers.thread_rank() == 0)
     atomicAdd(&totals[key].sum, static_cast<double>(peers.size()));
   for (int64_t output = 0; output < job.weights; ++output) {
-    int64_t place = output * job.getWeightsEach() +
-                    (job.isBatched() ? index / job.columns : index);
     double weight = job.countBytes == sizeof(double)
-                        ? static_cast<const double *>(weights)[place]
-                        : static_cast<const float *>(weights)[place];
+                        ? samples.template getWeight<double>(output, index)
+                        : samples.template getWeight<float>(output, index);
     double sum = cg::reduce(peers, weight, cg::plus<double>());
     double squares = cg::reduce(peers, weight * weight, cg::plus<double>());
     if (peers.thread_rank() == 0) {
@@ -116,10 +46,8 @@ Memory bench::computeReference(const Job &job, const Buffers &buffers,
   Memory totals = allocate(bytes);
   check(cudaMemset(totals.get(), 0, bytes));
   withSampleType(job.type, [&](auto sample) {
-    using Sample = decltype(sample);
     add<<<job.elements / threads + 1, threads>>>(
-        job, asCub, get<Sample>(buffers.edges), get<Sample>(buffers.input),
-        buffers.getWeights(job), get<Total>(totals));
+        Samples<decltype(sample)>(job, buffers, asCub), get<Total>(totals));
   });
   check(cudaGetLastError());
   return totals;

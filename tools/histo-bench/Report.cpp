@@ -16,6 +16,11 @@
 using namespace bench;
 using namespace llvm;
 
+std::string bench::getLabel(const Case &cell) {
+  return formatv("{0}/{1}/{2}/{3}/{4}", cell.name, getName(cell.job.type),
+                 cell.job.bins, cell.job.elements, getShapeName(cell.job));
+}
+
 void bench::printJSONLine(raw_ostream &os, const Result &result) {
   const Job &job = result.cell.job;
   json::Object times{{"histo", result.histo},
@@ -32,6 +37,14 @@ void bench::printJSONLine(raw_ostream &os, const Result &result) {
     if (!peer.correct)
       wrongPeers.push_back(peer.name);
   }
+  if (result.yardstick)
+    times["reference"] = *result.yardstick;
+  json::Object tiers;
+  for (const PeerResult &tier : result.tiers) {
+    tiers[tier.name] = tier.microseconds;
+    if (!tier.correct)
+      wrongPeers.push_back(tier.name);
+  }
   os << json::Object{{"suite", result.suite},
                      {"case", result.cell.name},
                      {"dtype", getName(job.type)},
@@ -45,6 +58,7 @@ void bench::printJSONLine(raw_ostream &os, const Result &result) {
                      {"cub_correct", cubCorrect},
                      {"wrong_peers", std::move(wrongPeers)},
                      {"scratch_bytes", result.scratchBytes},
+                     {"tiers_us", std::move(tiers)},
                      {"us", std::move(times)}}
      << '\n';
 }
@@ -106,10 +120,52 @@ static void printRow(raw_ostream &os, const Row &row) {
   os << (first.forced.empty() ? "" : " ") << first.forced << '\n';
 }
 
+static double getTimesYardstick(const Result &result) {
+  return result.histo / *result.yardstick;
+}
+
+static void printWorstFirst(raw_ostream &os, Row results) {
+  sort(results, [](const Result *a, const Result *b) {
+    return getTimesYardstick(*a) > getTimesYardstick(*b);
+  });
+  os << '\n'
+     << results.front()->suite << " on " << results.front()->gpu
+     << "; the slowest first\n\n"
+     << "| case | histo us | times its reference | times the best peer | times "
+        "the best forced tier | plan |\n|---|--:|--:|--:|--:|---|\n";
+  double logs = 0;
+  for (const Result *result : results) {
+    logs += std::log(getTimesYardstick(*result));
+    auto compare = [&](ArrayRef<PeerResult> rivals) -> std::string {
+      if (rivals.empty())
+        return "-";
+      const PeerResult &best =
+          *min_element(rivals, [](const PeerResult &a, const PeerResult &b) {
+            return a.microseconds < b.microseconds;
+          });
+      return formatv("{0:F2} {1}", result->histo / best.microseconds,
+                     best.name);
+    };
+    os << formatv("| {0} | {1:F1} | {2:F2} | {3} | {4} | {5} |{6}\n",
+                  getLabel(result->cell), result->histo,
+                  getTimesYardstick(*result), compare(result->peers),
+                  compare(result->tiers),
+                  StringRef(result->plan).split(",launch").first,
+                  result->correct ? "" : " WRONG");
+  }
+  os << formatv("\nThe geometric mean of time over reference is {0:F2}.\n",
+                std::exp(logs / static_cast<double>(results.size())));
+}
+
 void bench::printTables(raw_ostream &os, ArrayRef<Result> results) {
   MapVector<std::string, Row, std::map<std::string, unsigned>> rows;
+  Row withYardstick;
   for (const Result &result : results) {
     const Job &job = result.cell.job;
+    if (result.yardstick) {
+      withYardstick.push_back(&result);
+      continue;
+    }
     rows[formatv("{0} {1} {2} {3} {4} {5}", result.suite, result.cell.name,
                  getName(job.type), job.bins, job.elements, result.forced)]
         .push_back(&result);
@@ -127,4 +183,6 @@ void bench::printTables(raw_ostream &os, ArrayRef<Result> results) {
     }
     printRow(os, row);
   }
+  if (!withYardstick.empty())
+    printWorstFirst(os, withYardstick);
 }

@@ -11,6 +11,8 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <optional>
+
 namespace bench {
 
 struct PeerResult {
@@ -31,11 +33,19 @@ struct Result {
   int64_t scratchBytes = 0;
   /// Median microseconds.
   double histo = 0, read = 0;
+  /// If the case has one.
+  std::optional<double> yardstick = std::nullopt;
+  /// The plans that were forced to compare the default one with.
+  std::vector<PeerResult> tiers = {};
 };
+
+/// What --filter matches.
+std::string getLabel(const Case &cell);
 
 void printJSONLine(llvm::raw_ostream &os, const Result &result);
 
-/// A Markdown table for each suite, with the shapes of a case in one row.
+/// A Markdown table for each suite, with the shapes of a case in one row. Cases
+/// that have a yardstick get a row each, the slowest first.
 void printTables(llvm::raw_ostream &os, llvm::ArrayRef<Result> results);
 
 } // namespace bench

@@ -19,6 +19,8 @@ auto withSampleType(SampleType type, Body body) {
   switch (type) {
   case SampleType::U8:
     return body(uint8_t{});
+  case SampleType::U16:
+    return body(uint16_t{});
   case SampleType::I32:
     return body(int32_t{});
   case SampleType::I64:

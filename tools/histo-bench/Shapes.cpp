@@ -83,6 +83,51 @@ Mixture bench::drawMixture(int64_t seed, int64_t bins) {
   return mixture;
 }
 
+std::vector<double> bench::getEdges(const Job &job) {
+  std::mt19937_64 random(job.bins);
+  auto bins = static_cast<double>(job.bins);
+  // From -1 to 1.
+  auto getPlace = [&](double i) -> double {
+    double even = 2 * i / bins - 1;
+    switch (job.spacing) {
+    case Spacing::Sinh:
+      return std::sinh(2 * even) / std::sinh(2.0);
+    case Spacing::Even:
+    case Spacing::Unbounded:
+      return even;
+    case Spacing::Jittered:
+      return even + static_cast<double>(random() % 4) / 4 / bins;
+    case Spacing::Log:
+      return std::pow(job.hasIntegers() ? 1e2 : 1e12, even - 1);
+    case Spacing::Signed:
+      return even == 0 ? 0
+                       : std::copysign(std::pow(job.hasIntegers() ? 1e3 : 1e24,
+                                                std::abs(even) - 1),
+                                       even);
+    case Spacing::Sampled:
+      break;
+    }
+    return std::min(std::lognormal_distribution<>(0, 3)(random) * 1e-6, 1.0);
+  };
+  std::vector<double> edges;
+  for (int64_t i = 0; i <= job.bins; ++i) {
+    double place = getPlace(static_cast<double>(i));
+    if (job.hasIntegers() && job.spacing == Spacing::Sampled)
+      place = std::uniform_real_distribution<>(-1, 1)(random);
+    edges.push_back(
+        job.hasIntegers()
+            ? static_cast<double>(job.origin) +
+                  std::round((place + 1) / 2 * static_cast<double>(job.span))
+            : kHi * place);
+  }
+  llvm::sort(edges);
+  if (job.spacing == Spacing::Unbounded && job.bins > 2) {
+    edges.front() = -INFINITY;
+    edges.back() = INFINITY;
+  }
+  return edges;
+}
+
 Collisions bench::findCollisions(int64_t bins, size_t victims, const Aim &aim) {
   auto getSlot = [&](int64_t bin, int64_t probe) {
     uint32_t hash =

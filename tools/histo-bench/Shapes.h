@@ -49,6 +49,9 @@ struct Mixture {
 
 Mixture drawMixture(int64_t seed, int64_t bins);
 
+/// The explicit edges of a job, before they are rounded to its type.
+std::vector<double> getEdges(const Job &job);
+
 struct Collisions {
   /// Bins that have as few slots between them as they can.
   std::vector<int64_t> victims;

@@ -6,84 +6,181 @@
 
 #include "Source.h"
 
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <map>
 
 using namespace bench;
 using namespace mlir::histo;
 using llvm::formatv;
 
-static const char *getTypeName(const Job &job) {
-  return job.type == SampleType::U8 ? "ui8" : getName(job.type);
+static bool isUnsigned(const Job &job) { return job.type <= SampleType::U16; }
+
+static std::string getSignlessName(const Job &job) {
+  return isUnsigned(job) ? formatv("i{0}", 8 * getSampleBytes(job)).str()
+                         : getName(job.type);
+}
+
+static std::string getTypeName(const Job &job) {
+  return (isUnsigned(job) ? "u" : "") + getSignlessName(job);
+}
+
+/// The aliases, and the start of a function whose last arguments say how to
+/// bin.
+static std::string getHeader(const Job &job, const std::string &arrays) {
+  std::string constants;
+  if (job.hasStaticBounds && job.hasIntegers())
+    constants = formatv("%lo = arith.constant {0} : i64\n"
+                        "%hi = arith.constant {1} : i64",
+                        job.origin, job.origin + job.span);
+  else if (job.hasStaticBounds)
+    constants = formatv("%lo = arith.constant {0:f} : f64\n"
+                        "%hi = arith.constant {1:f} : f64",
+                        kLo, kHi);
+  return formatv(R"(
+    !bound = {0}
+    !edges = memref<?x{1}>
+    !counts = memref<{2}{3}{4}{5}>
+    func.func @bench({6}, %{7}lo: !bound, %{7}hi: !bound, %edges: !edges) {{
+      {8})",
+                 job.hasIntegers() ? "i64" : "f64", getTypeName(job),
+                 job.isBatched() ? "?x" : "",
+                 job.binning == Binning::NonZero ? ""
+                 : job.hasDynamicBins ? "?x"
+                                      : std::to_string(job.bins) + "x",
+                 job.weights ? "f" : "i", 8 * job.countBytes, arrays,
+                 job.hasStaticBounds ? "unused_" : "", constants);
+}
+
+static std::string getBinOptions(const Job &job) {
+  std::string upper = job.isOpen ? " upper open" : "";
+  return job.binning == Binning::Range
+             ? upper
+             : std::string(" rule ") + getName(job.binning) + upper;
+}
+
+/// The ops that find %bin{lane} and %keep{lane}.
+static std::string getChannelBin(const Job &job, int64_t lane) {
+  if (job.binning == Binning::Id)
+    return formatv("%bin{0} = arith.index_cast{1} %x{0} : {2} to index\n"
+                   "%keep{0} = arith.constant true\n",
+                   lane, isUnsigned(job) ? "ui" : "", getSignlessName(job));
+  bool hasEdges = job.binning == Binning::Range;
+  return formatv(
+      "%bin{0}, %keep{0} = histo.{1}_bin {2} %x{0} {3}{4} : {5}, {6}\n", lane,
+      hasEdges ? "range" : "even", isUnsigned(job) ? "unsigned" : "",
+      hasEdges ? formatv("edges(%e{0})", lane).str()
+               : formatv("range(%lo, %hi) bins(%bins{0})", lane).str(),
+      getBinOptions(job), getSignlessName(job), hasEdges ? "!edges" : "!bound");
 }
 
 static std::string getImageSource(const Job &job) {
-  return formatv(R"(
-    !image = memref<?x?x4x{0}, strided<[?, 4, 1]>>
-    !red = memref<?x?x{0}, strided<[?, 4]>>
-    !green = memref<?x?x{0}, strided<[?, 4], offset: 1>>
-    !blue = memref<?x?x{0}, strided<[?, 4], offset: 2>>
-    !counts = memref<{1}xi32>
-    #pixel = affine_map<(y, x) -> (y, x)>
-    #all = #histo.group<(y, x) -> (), add>
-    func.func @bench(%image: !image, %reds: !counts, %greens: !counts, %blues: !counts) {{
+  bool hasRows = job.getRows() > 1;
+  auto ifRows = [&](const char *text) { return hasRows ? text : ""; };
+  auto list = [&](llvm::function_ref<std::string(int64_t)> getItem,
+                  const char *separator = ", ") {
+    return llvm::join(llvm::map_to_vector(llvm::seq(job.activeLanes), getItem),
+                      separator);
+  };
+  auto each = [&](const char *format, const char *separator = ", ") {
+    return list(
+        [&](int64_t lane) {
+          return formatv(/*Validate=*/false, format, lane).str();
+        },
+        separator);
+  };
+  auto getChannelType = [&](int64_t lane) -> std::string {
+    return formatv(
+        "!channel{0} = memref<{1}?x{2}, strided<[{3}{4}], offset: {0}>>", lane,
+        ifRows("?x"), getTypeName(job), ifRows("?, "), job.lanes);
+  };
+  auto getChannel = [&](int64_t lane) -> std::string {
+    return formatv(
+        "%channel{0} = memref.subview %image[{1}0, {0}][{2}%w, 1][{3}1, 1]"
+        " : !image to !channel{0}\n"
+        "%bins{0} = memref.dim %counts{0}, %c0 : !counts",
+        lane, ifRows("0, "), ifRows("%h, "), ifRows("1, "));
+  };
+  std::string edges, edgeArguments;
+  if (job.binning == Binning::Range) {
+    edges = "params(" + each("%edges") + " : " + each("!edges") + ")";
+    edgeArguments = ", " + each("%e{0}: !edges");
+  }
+  std::string aliases =
+      formatv(R"(
+    !image = memref<{0}?x{1}x{2}, strided<[{3}{1}, 1]>>
+    !sample = {4}
+    #pixel = affine_map<({5}x) -> ({5}x)>
+    #all = #histo.group<({5}x) -> (), add>
+    {6})",
+              ifRows("?x"), job.lanes, getTypeName(job), ifRows("?, "),
+              getSignlessName(job), ifRows("y, "), list(getChannelType, "\n"));
+  return aliases +
+         getHeader(job, "%image: !image, " + each("%counts{0}: !counts")) +
+         formatv(
+             R"(
       %c0 = arith.constant 0 : index
-      %c1 = arith.constant 1 : index
-      %one = arith.constant 1 : i32
-      %true = arith.constant true
+      %inner = arith.constant {0} : index
+      %one = arith.constant 1 : i{1}
       %h = memref.dim %image, %c0 : !image
-      %w = memref.dim %image, %c1 : !image
-      %red = memref.subview %image[0, 0, 0][%h, %w, 1][1, 1, 1] : !image to !red
-      %green = memref.subview %image[0, 0, 1][%h, %w, 1][1, 1, 1] : !image to !green
-      %blue = memref.subview %image[0, 0, 2][%h, %w, 1][1, 1, 1] : !image to !blue
-      histo.generic overwrite maps [#pixel, #pixel, #pixel] groups [#all, #all, #all]
-          ins(%red, %green, %blue : !red, !green, !blue)
-          outs(%reds, %greens, %blues : !counts, !counts, !counts) {{
-      ^bb0(%r: i{2}, %g: i{2}, %b: i{2}):
-        %i = arith.{3} %r : i{2} to index
-        %j = arith.{3} %g : i{2} to index
-        %k = arith.{3} %b : i{2} to index
-        histo.yield bin[%i] if %true with(%one : i32), bin[%j] if %true with(%one : i32),
-                    bin[%k] if %true with(%one : i32)
+      %w = memref.dim %image, %inner : !image
+      {2}
+      histo.generic overwrite maps [{3}] groups [{4}] ins({5} : {6}) {7} outs({8} : {9}) {{
+      ^bb0({10}{11}):
+        {12}
+        histo.yield {13}
       }
       return
     })",
-                 getTypeName(job), job.bins, 8 * getSampleBytes(job),
-                 job.type == SampleType::U8 ? "index_castui" : "index_cast");
-}
-
-static std::string getBinning(const Job &job) {
-  if (job.binning == Binning::Range)
-    return "edges(%edges : !edges)";
-  if (job.binning == Binning::Id || job.binning == Binning::NonZero)
-    return "";
-  return formatv("range(%lo, %hi : f64) rule {0}",
-                 job.binning == Binning::Edges ? "edges" : "histc");
+             int{hasRows}, 8 * job.countBytes, list(getChannel, "\n"),
+             each("#pixel"), each("#all"), each("%channel{0}"),
+             each("!channel{0}"), edges, each("%counts{0}"), each("!counts"),
+             each("%x{0}: !sample"), edgeArguments,
+             list([&](int64_t lane) { return getChannelBin(job, lane); }, ""),
+             list([&](int64_t lane) -> std::string {
+               return formatv("bin[%bin{0}] if %keep{0} with(%one : i{1})",
+                              lane, 8 * job.countBytes);
+             }))
+             .str();
 }
 
 static std::string getNamedSource(const Job &job) {
-  static constexpr const char *ops[] = {"bincount", "even", "even", "range",
-                                        "count_nonzero"};
+  const char *op = "even";
   std::string clauses = job.weights ? "weights(%w : !weights) " : "";
+  if (job.isMasked)
+    clauses += "mask(%mask : !mask) ";
   if (job.isBatched())
     clauses += formatv("axes [{0}] ", job.axis);
-  return formatv(
-      R"(
-    !samples = memref<{0}?x{1}>
-    !edges = memref<?x{1}>
-    !weights = memref<?x{3}>
-    !counts = memref<{0}{2}{3}>
-    func.func @bench(%x: !samples, %counts: !counts, %lo: f64, %hi: f64, %edges: !edges,
-                     %w: !weights) {{
-      histo.{4} overwrite {5} ins(%x : !samples) {6} outs(%counts : !counts)
+  if (job.binning == Binning::Id) {
+    op = "bincount";
+  } else if (job.binning == Binning::NonZero) {
+    op = "count_nonzero";
+  } else if (job.binning == Binning::Range) {
+    op = "range";
+    clauses += "edges(%edges : !edges)" + getBinOptions(job);
+  } else {
+    clauses += "range(%lo, %hi : !bound)" + getBinOptions(job);
+  }
+  std::string aliases =
+      formatv(R"(
+    !samples = memref<{0}?x{1}{2}>
+    !weights = memref<{0}?xf{3}>
+    !mask = memref<{0}?xi1>)",
+              job.isBatched() ? "?x" : "", getTypeName(job),
+              job.lanes != 1 ? ", strided<[?]>" : "", 8 * job.countBytes);
+  return aliases +
+         getHeader(
+             job,
+             "%x: !samples, %w: !weights, %mask: !mask, %counts: !counts") +
+         formatv(R"(
+      histo.{0} overwrite {1} ins(%x : !samples) {2} outs(%counts : !counts)
       return
     })",
-      job.isBatched() ? "?x" : "", getTypeName(job),
-      job.binning == Binning::NonZero ? ""
-      : job.hasDynamicBins            ? "?x"
-                                      : std::to_string(job.bins) + "x",
-      (job.weights ? "f" : "i") + std::to_string(8 * job.countBytes),
-      ops[static_cast<int>(job.binning)],
-      job.isDeterministic ? "deterministic" : "", clauses + getBinning(job));
+                 op, job.isDeterministic ? "deterministic" : "", clauses)
+             .str();
 }
 
 static std::string getMagnitudeSource(const Job &job) {
@@ -92,10 +189,11 @@ static std::string getMagnitudeSource(const Job &job) {
     !counts = tensor<{1}xi32>
     func.func @bench(%x: !samples, %init: !counts, %lo: f64, %hi: f64) -> !counts {{
       %sizes = math.absf %x : !samples
-      %counts = histo.even overwrite ins(%sizes : !samples) {2} outs(%init : !counts) -> !counts
+      %counts = histo.even overwrite ins(%sizes : !samples) range(%lo, %hi : f64) {2}
+          outs(%init : !counts) -> !counts
       return %counts : !counts
     })",
-                 getTypeName(job), job.bins, getBinning(job));
+                 getTypeName(job), job.bins, getBinOptions(job));
 }
 
 static std::string getPairSource(const Job &job) {
@@ -201,6 +299,9 @@ std::string bench::getSource(const Job &job) {
 std::vector<Argument> bench::getArguments(const Job &job,
                                           const Buffers &buffers) {
   static double zero = 0, lo = kLo, hi = kHi;
+  // A scalar is passed by its address, so it has to outlive the call.
+  thread_local std::map<int64_t, int64_t> integers;
+  auto getInteger = [](int64_t value) { return &(integers[value] = value); };
   auto getCounts = [&](int64_t output) {
     Argument counts{get<char>(buffers.counts) +
                     output * job.getKeys() * job.countBytes};
@@ -213,7 +314,7 @@ std::vector<Argument> bench::getArguments(const Job &job,
   auto getWeights = [&](int64_t output) {
     return Argument{buffers.getWeights(job, output), {job.getWeightsEach()}};
   };
-  Argument input{buffers.input.get(), {job.elements}};
+  Argument input{buffers.input.get(), {job.elements / job.lanes}};
   if (job.isBatched())
     input.shape = {job.elements / job.columns, job.columns};
 
@@ -223,13 +324,6 @@ std::vector<Argument> bench::getArguments(const Job &job,
   if (job.spelling != Spelling::Op)
     return job.weights ? std::vector{input, getWeights(0), getCounts(0)}
                        : std::vector{input, getCounts(0)};
-  if (job.isImage())
-    return {{input.data,
-             {job.getRows(), job.width, kLanes},
-             {job.pitch * kLanes, kLanes, 1}},
-            getCounts(0),
-            getCounts(1),
-            getCounts(2)};
   if (job.form == Form::Magnitudes)
     return {input, getCounts(0), {&zero}, {&hi}};
   if (job.form == Form::Pairs)
@@ -239,10 +333,31 @@ std::vector<Argument> bench::getArguments(const Job &job,
         {buffers.counts.get(), {kClasses, kClasses}}};
   if (job.weights == 2)
     return {input, getWeights(0), getWeights(1), getCounts(0), getCounts(1)};
-  return {input,
-          getCounts(0),
-          {&lo},
-          {&hi},
-          {buffers.edges.get(), {buffers.edges ? job.bins + 1 : 0}},
-          job.weights ? getWeights(0) : Argument{nullptr, {0}}};
+
+  std::vector<Argument> arguments;
+  if (!job.isImage()) {
+    Argument none{nullptr, mlir::histo::Shape(input.shape.size(), 0)};
+    arguments = {
+        input,
+        job.weights ? Argument{buffers.getWeights(job), input.shape} : none,
+        job.isMasked ? Argument{buffers.getMask(job), input.shape} : none};
+    if (job.lanes != 1)
+      arguments.front().strides = {job.lanes};
+  } else if (job.getRows() > 1) {
+    arguments = {{input.data,
+                  {job.getRows(), job.width, job.lanes},
+                  {job.pitch * job.lanes, job.lanes, 1}}};
+  } else {
+    arguments = {{input.data, {job.width, job.lanes}}};
+  }
+  for (int64_t output : llvm::seq(job.getOutputs()))
+    arguments.push_back(getCounts(output));
+  if (job.hasIntegers())
+    arguments.insert(arguments.end(), {{getInteger(job.origin)},
+                                       {getInteger(job.origin + job.span)}});
+  else
+    arguments.insert(arguments.end(), {{&lo}, {&hi}});
+  arguments.push_back(
+      {buffers.edges.get(), {buffers.edges ? job.bins + 1 : 0}});
+  return arguments;
 }

@@ -27,9 +27,21 @@ static const std::vector<Shape> kRealShapes = {
     Shape::Sorted,  Shape::Tokens, Shape::Cycle3, Shape::Every32nd};
 
 const char *bench::getName(SampleType type) {
-  static constexpr const char *names[] = {"u8",   "i32", "i64",
+  static constexpr const char *names[] = {"u8",   "u16", "i32", "i64",
                                           "bf16", "f32", "f64"};
   return names[static_cast<int>(type)];
+}
+
+const char *bench::getName(Binning binning) {
+  static constexpr const char *names[] = {"ids",   "exact", "edges",  "histc",
+                                          "scale", "range", "nonzero"};
+  return names[static_cast<int>(binning)];
+}
+
+const char *bench::getName(Spacing spacing) {
+  static constexpr const char *names[] = {
+      "sinh", "even", "jittered", "log", "signed", "sampled", "unbounded"};
+  return names[static_cast<int>(spacing)];
 }
 
 const char *bench::getName(Shape shape) {
@@ -38,7 +50,7 @@ const char *bench::getName(Shape shape) {
       "sorted",  "entropy75",  "entropy50",      "entropy25",    "phases",
       "strided", "sawtooth",   "stale_resident", "hash_synonym", "poison",
       "halfway", "misleading", "hot10",          "hot40",        "tokens",
-      "cycle3",  "every32nd",  "mixture"};
+      "cycle3",  "every32nd",  "nearly_sorted",  "mixture"};
   return names[static_cast<int>(shape)];
 }
 
@@ -131,6 +143,14 @@ static Suite getRangeSuite() {
   for (int64_t bins : {2048, 262144})
     add(suite, {"sinh", {SampleType::F64, Binning::Range, bins, kSamples}},
         kBasicShapes);
+  for (Spacing spacing : {Spacing::Even, Spacing::Log, Spacing::Signed,
+                          Spacing::Sampled, Spacing::Unbounded}) {
+    for (int64_t bins : {256, 1548, 9999, 99999, 1048576}) {
+      Job job{SampleType::F32, Binning::Range, bins, kSamples};
+      job.spacing = spacing;
+      add(suite, {getName(spacing), job}, kBasicShapes);
+    }
+  }
   return suite;
 }
 
@@ -139,7 +159,10 @@ static Suite getChannelsSuite() {
   auto addImage = [&](const char *name, SampleType type, int64_t bins,
                       int64_t elements, int64_t width, int64_t pitch) {
     elements -= elements % (pitch * kLanes);
-    add(suite, {name, {type, Binning::Id, bins, elements, 4, width, pitch}},
+    add(suite,
+        {name,
+         {type, Binning::Id, bins, elements, 4, width, pitch, kLanes,
+          kActiveLanes}},
         kBasicShapes);
   };
   for (int64_t elements : {kSamples, kGiB})
@@ -162,7 +185,9 @@ static Suite getSizesSuite() {
       add(suite, {"sinh", {SampleType::F64, Binning::Range, bins, elements}},
           kBasicShapes);
       add(suite,
-          {"rgba", {SampleType::I32, Binning::Id, bins, elements, 4, 512, 512}},
+          {"rgba",
+           {SampleType::I32, Binning::Id, bins, elements, 4, 512, 512, kLanes,
+            kActiveLanes}},
           kBasicShapes);
     }
   }
@@ -195,6 +220,12 @@ static Suite getAxisSuite() {
       {"columns-4096",
        along({SampleType::I32, Binning::Id, 256, kSamples}, 4096, 0)},
       kBasicShapes);
+  Job rgb = along({SampleType::U16, Binning::Id, 65536, 3 << 25, 8}, 3, 0);
+  Job tokens =
+      along({SampleType::I64, Binning::Id, 151936, 1 << 20, 8}, 4096, 1);
+  rgb.hasDynamicBins = tokens.hasDynamicBins = true;
+  add(suite, {"rgb", rgb}, kBasicShapes);
+  add(suite, {"tokens-4096", tokens}, kBasicShapes);
   return suite;
 }
 
@@ -213,6 +244,8 @@ static Suite getWeightedSuite() {
                     features, 0);
   trees.weights = 2;
   add(suite, {"trees", trees}, kBasicShapes);
+  trees.isDeterministic = true;
+  add(suite, {"exact-trees", trees}, kBasicShapes);
   return suite;
 }
 
@@ -266,12 +299,12 @@ static Suite getRealSuite() {
 }
 
 /// A search for the slowest input.
-static Suite getMixtureSuite(int64_t seeds) {
+static Suite getMixtureSuite(const Seeds &seeds) {
   Suite suite{"mixtures", {}};
   for (int64_t bins : kRealBins) {
-    for (int64_t seed = 0; seed < seeds; ++seed) {
+    for (int64_t seed = 0; seed < seeds.mixtures; ++seed) {
       Job job{SampleType::I32, Binning::Id, bins, kSamples};
-      job.seed = seed;
+      job.seed = seeds.first + seed;
       add(suite, {"ids", job}, {Shape::Mixture});
     }
   }
@@ -334,11 +367,80 @@ static Suite getCliffsSuite() {
   return suite;
 }
 
-std::vector<Suite> bench::getSuites(int64_t mixtures) {
-  return {getBasicSuite(),       getLatencySuite(),         getHighBinSuite(),
-          getSizesSuite(),       getRangeSuite(),           getChannelsSuite(),
-          getAxisSuite(),        getWeightedSuite(),        getFusedSuite(),
-          getRaisedSuite(),      getSweepSuite(),           getScaleSuite(),
-          getRealSuite(),        getMixtureSuite(mixtures), getSmallSuite(),
-          getManyWeightsSuite(), getBesideSuite(),          getCliffsSuite()};
+/// The calls that NVIDIA judges CUB's histogram on.
+static Suite getCubSweepSuite() {
+  Suite suite{"cub-sweep", {}};
+  std::vector<Shape> shapes = kBasicShapes;
+  shapes.insert(shapes.end(), kHarderShapes.begin(), kHarderShapes.end());
+  auto addSizes = [&](const std::string &name, Job job, bool hasChannels) {
+    job.hasDynamicBins = job.isOpen = true;
+    job.spacing = Spacing::Jittered;
+    for (int64_t bins : {16384, 65536, 262144, 1048576}) {
+      for (int64_t elements : {int64_t{1} << 20, int64_t{1} << 24, kSamples}) {
+        Case cell{name + (hasChannels ? "3" : ""), job};
+        cell.job.bins = bins;
+        cell.job.span = 8 * bins;
+        cell.job.elements = elements;
+        if (hasChannels) {
+          cell.job.lanes = kLanes;
+          cell.job.activeLanes = kActiveLanes;
+          cell.job.width = cell.job.pitch = elements / kLanes;
+        }
+        cell.isThroughCub = true;
+        add(suite, cell, shapes);
+      }
+    }
+  };
+  for (bool hasChannels : {false, true}) {
+    addSizes("even", {SampleType::I32, Binning::Exact, 0, 0}, hasChannels);
+    addSizes("even", {SampleType::F64, Binning::Scale, 0, 0}, hasChannels);
+    for (SampleType type : {SampleType::I32, SampleType::F64})
+      addSizes("range", {type, Binning::Range, 0, 0}, hasChannels);
+  }
+  return suite;
+}
+
+/// Ids that come in order, as the rows of a sparse matrix or time stamps do.
+static Suite getOrderedSuite() {
+  Suite suite{"ordered", {}};
+  for (int64_t weights : {0, 1}) {
+    for (int64_t bins : {262144, 1048576, 4194304}) {
+      Job job{SampleType::I32, Binning::Id, bins, kSamples};
+      job.weights = weights;
+      add(suite, {weights ? "sums" : "counts", job},
+          {Shape::Sorted, Shape::NearlySorted, Shape::Uniform});
+    }
+  }
+  return suite;
+}
+
+static Suite getCombinationsSuite(const Seeds &seeds) {
+  Suite suite{"combinations", {}};
+  for (int64_t seed = 0; seed < seeds.combinations; ++seed)
+    suite.cases.push_back(drawCombination(seeds.first + seed));
+  return suite;
+}
+
+std::vector<Suite> bench::getSuites(const Seeds &seeds) {
+  return {getBasicSuite(),
+          getLatencySuite(),
+          getHighBinSuite(),
+          getSizesSuite(),
+          getRangeSuite(),
+          getChannelsSuite(),
+          getAxisSuite(),
+          getWeightedSuite(),
+          getFusedSuite(),
+          getRaisedSuite(),
+          getSweepSuite(),
+          getScaleSuite(),
+          getRealSuite(),
+          getMixtureSuite(seeds),
+          getSmallSuite(),
+          getManyWeightsSuite(),
+          getBesideSuite(),
+          getCliffsSuite(),
+          getCubSweepSuite(),
+          getOrderedSuite(),
+          getCombinationsSuite(seeds)};
 }

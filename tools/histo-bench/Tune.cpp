@@ -141,12 +141,13 @@ Error bench::tune(HistoPrograms &programs, const mlir::histo::Gpu &gpu,
   Buffers buffers = makeBuffers(job);
   fillInput(job, Aim(), buffers);
   os << "// Written by histo-bench --tune on " << gpu.name << ".\n"
-     << formatv(
-            "#histo.tuning<version 1, chip = \"{0}\", byte_fs = {1}, [\n  "
-            "{2}]>\n",
-            gpu.chip,
-            std::llround(1e9 * measureRead(job, buffers, /*fromGraph=*/false) /
-                         getInputBytes(job)),
-            join(costs, ",\n  "));
+     << formatv("#histo.tuning<version 1, chip = \"{0}\", byte_fs = {1}, [\n  "
+                "{2}]>\n",
+                gpu.chip,
+                std::llround(1e9 *
+                             measureRead(buffers.input, getInputBytes(job),
+                                         /*fromGraph=*/false) /
+                             getInputBytes(job)),
+                join(costs, ",\n  "));
   return Error::success();
 }

@@ -5,16 +5,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "CallCost.h"
-#include "HistoCall.h"
 #include "OrderSuites.h"
-#include "Report.h"
+#include "RunCase.h"
 #include "Tune.h"
 #include "histo/Tools/Gpu.h"
 #include "histo/Tools/Output.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/WithColor.h"
 
@@ -40,6 +38,15 @@ static cl::list<std::string>
 static cl::opt<unsigned>
     mixtures("mixtures", cl::init(40), cl::cat(category),
              cl::desc("The seeds that the suite of that name tries"));
+static cl::opt<unsigned>
+    combinations("combinations", cl::init(300), cl::cat(category),
+                 cl::desc("The seeds that the suite of that name tries"));
+static cl::opt<unsigned> firstSeed("first-seed", cl::cat(category),
+                                   cl::desc("The first of those seeds"));
+static cl::opt<bool>
+    triesTiers("try-tiers", cl::cat(category),
+               cl::desc("Also force each tier that suits a case, and compare "
+                        "the default plan with the fastest"));
 static cl::opt<uint64_t> scratchLimit(
     "scratch-limit", cl::value_desc("BYTES"), cl::cat(category),
     cl::desc("The most scratch memory for a call (default 256 MiB)"));
@@ -60,93 +67,9 @@ static cl::opt<bool> callCost(
     "call-cost", cl::cat(category),
     cl::desc("Instead of the suites, measure the host's time for a call"));
 
-namespace {
-struct Peer {
-  const char *name;
-  Work (*prepare)(const Job &, const Buffers &);
-};
-} // namespace
-
-static const Peer kPeers[] = {{"cub", prepareCub},
-#ifdef HISTO_HAS_NEWEST_CUB
-                              {"newest_cub", prepareNewestCub},
-#endif
-#ifdef HISTO_HAS_RAFT
-                              {"raft", prepareRaft},
-#endif
-                              {"atomic", prepareAtomic}};
-
 static int fail(const Twine &message) {
   WithColor::error() << message << '\n';
   return EXIT_FAILURE;
-}
-
-static std::string getLabel(const Case &cell) {
-  return formatv("{0}/{1}/{2}/{3}/{4}", cell.name, getName(cell.job.type),
-                 cell.job.bins, cell.job.elements, getShapeName(cell.job));
-}
-
-/// Times `work` on an output full of garbage, and checks what it leaves there.
-static std::pair<double, bool> measureAndCheck(const Work &work,
-                                               const Case &cell,
-                                               const Buffers &buffers,
-                                               const Memory &reference) {
-  const Job &job = cell.job;
-  check(cudaMemset(buffers.counts.get(), 0xa5,
-                   job.getOutputs() * job.getKeys() * job.countBytes));
-  double microseconds;
-  {
-    // Loading a kernel may wait for the device, so the first call runs alone.
-    if (cell.heldPercentage != 0)
-      work(nullptr);
-    check(cudaDeviceSynchronize());
-    std::shared_ptr<void> rival =
-        holdSMs(countSMs() * cell.heldPercentage / 100);
-    microseconds = measure(work, cell.fromGraph);
-  }
-  return {microseconds, matches(job, buffers, reference)};
-}
-
-/// Appends a result for each plan. Returns false if a plan did not compile.
-static bool runCase(Result result, HistoPrograms &programs,
-                    std::vector<Result> &results) {
-  const Case &cell = result.cell;
-  Buffers buffers = makeBuffers(cell.job);
-  std::vector<std::pair<std::string, PreparedHisto>> calls;
-  for (const std::string &plan : plans)
-    if (std::optional<PreparedHisto> histo =
-            programs.prepare(cell.job, plan, buffers))
-      calls.emplace_back(plan, *histo);
-  if (calls.empty())
-    return false;
-  fillInput(cell.job, calls.front().second.getAim(cell.job), buffers);
-
-  result.read = measureRead(cell.job, buffers, cell.fromGraph);
-  Memory expected = computeReference(cell.job, buffers, /*asCub=*/false);
-  // Only CUB bins floats, and ids have the same bins by every rule.
-  Memory ofPeers = expected;
-  for (const Peer &peer : kPeers) {
-    if (!peerNames.empty() && !is_contained(peerNames, peer.name))
-      continue;
-    Work work = peer.prepare(cell.job, buffers);
-    if (!work)
-      continue;
-    if (cell.job.binning != Binning::Id && ofPeers == expected)
-      ofPeers = computeReference(cell.job, buffers, /*asCub=*/true);
-    auto [microseconds, correct] =
-        measureAndCheck(work, cell, buffers, ofPeers);
-    result.peers.push_back({peer.name, microseconds, correct});
-  }
-
-  for (const auto &[plan, histo] : calls) {
-    std::tie(result.histo, result.correct) =
-        measureAndCheck(histo.work, cell, buffers, expected);
-    result.forced = plan;
-    result.plan = histo.variant;
-    result.scratchBytes = histo.scratchBytes;
-    results.push_back(result);
-  }
-  return calls.size() == plans.size();
 }
 
 /// They run only when they are named.
@@ -165,7 +88,7 @@ static Expected<std::vector<Result>> selectCases() {
     return createStringError("bad --filter: " + error);
   std::vector<Result> selected;
   std::vector<std::string> known;
-  for (const Suite &suite : getSuites(mixtures)) {
+  for (const Suite &suite : getSuites({firstSeed, mixtures, combinations})) {
     known.push_back(suite.name);
     if (suiteNames.empty() || is_contained(suiteNames, suite.name))
       for (const Case &cell : suite.cases)
@@ -177,10 +100,8 @@ static Expected<std::vector<Result>> selectCases() {
     if (!is_contained(known, name))
       return createStringError("unknown suite '" + name + "'; use one of " +
                                join(known, ", "));
-  for (const std::string &name : peerNames)
-    if (name != "none" &&
-        none_of(kPeers, [&](const Peer &peer) { return peer.name == name; }))
-      return createStringError("this build has no peer '" + name + "'");
+  if (Error error = checkPeers(peerNames))
+    return error;
   if (selected.empty() && getOrderSuites().empty())
     return createStringError("no case matches --filter");
   return selected;
@@ -222,23 +143,23 @@ int main(int argc, char **argv) {
     errs() << "wrote " << path << '\n';
     return EXIT_SUCCESS;
   }
-  for (const std::string &suite : getOrderSuites())
-    for (const std::string &plan :
-         plans.empty() ? std::vector<std::string>(1) : plans)
-      if (!runOrderSuite(suite, options, plan, [](const std::string &label) {
-            return Regex(filter).match(label);
-          }))
-        return fail("histo's results differ from its peers'");
+  raw_ostream &tables = jsonPath == "-" ? errs() : outs();
   std::vector<Result> results;
+  RunOptions run{plans, peerNames, triesTiers};
+  preload(*cases, run, programs);
   bool compiled = true;
   for (auto [done, pending] : enumerate(*cases)) {
     errs() << '[' << done + 1 << '/' << cases->size() << "] "
            << getLabel(pending.cell) << '\n';
     pending.gpu = gpu->name;
-    compiled &= runCase(pending, programs, results);
+    compiled &= runCase(pending, run, programs, results);
   }
+  printTables(tables, results);
 
-  printTables(jsonPath == "-" ? errs() : outs(), results);
+  for (const std::string &suite : getOrderSuites())
+    for (const std::string &plan : plans)
+      append_range(results, runOrderSuite({suite, {}, gpu->name, plan, ""},
+                                          options, Regex(filter), tables));
   if (!jsonPath.empty())
     if (Error error = mlir::histo::writeOutput(jsonPath, [&](raw_ostream &os) {
           for (const Result &result : results)
@@ -246,7 +167,7 @@ int main(int argc, char **argv) {
         }))
       return fail(toString(std::move(error)));
   if (!all_of(results, [](const Result &result) { return result.correct; }))
-    return fail("histo's counts differ from the reference");
+    return fail("histo's results differ from the reference");
   return compiled ? EXIT_SUCCESS
                   : fail("a plan did not suit some of the cases");
 }
