@@ -1,5 +1,6 @@
 add_histo_component(HistoConversion EXPORTED
   Common/Binner.cpp
+  Common/EdgeMaps.cpp
   Common/Edges.cpp
   Common/Emitter.cpp
   Common/EvenBins.cpp

@@ -21,6 +21,11 @@ namespace field {
 inline constexpr Field<> kSlice{{"slice", "", fitsSomeChip, "at most 1048576"}};
 } // namespace field
 
+/// The bins that a block has of one group, if each block has a slice.
+inline Size getSliceOf(unsigned group) {
+  return Size(Size::Unknown::Bins, group).ceilDiv(Size(Size::Unknown::Slices));
+}
+
 /// An array in shared or in scratch memory. The planner sums a kernel's
 /// buffers, and the kernel takes its views of the same ones, by name.
 struct Buffer {

@@ -8,6 +8,7 @@
 
 #include "Planning/Buffer.h"
 #include "Planning/Guards.h"
+#include "Planning/Parts/EdgeTables.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/DebugLog.h"
@@ -72,7 +73,10 @@ int64_t Planner::getLargestSlice(Variant variant) const {
     return getSpareBytes(variant, getWorkload(variant).bins.value_or(slice)) >=
            0;
   };
-  return *llvm::partition_point(llvm::seq<int64_t>(2, 1 << 20), fits) - 1;
+  int64_t most = 1 << 20;
+  if (hasOwnEdges(variant))
+    most = kMostCopiedBins * getWorkload(variant).groups.size();
+  return *llvm::partition_point(llvm::seq<int64_t>(2, most + 1), fits) - 1;
 }
 
 /// The size that `guard` bounds, if that is static.

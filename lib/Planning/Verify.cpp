@@ -101,6 +101,10 @@ LogicalResult Workload::verify(StructuredOp op, const Variant &variant,
     return error()
            << "the op has no explicit edges; remove 'edges' and 'cells'";
 
+  if (hasOwnEdges(variant) &&
+      (variant.tier != Tier::Sliced || !workload.canSliceEdges()))
+    return error() << "edges=slice needs tier=sliced, and outputs that each "
+                      "have just the bins of their edges";
   if (variant.runsTogether() && !chip.has(Feature::CooperativeLaunch))
     return error() << "the target has no cooperative launch";
   if (llvm::Error unsupported = checkTierSupports(workload, variant))

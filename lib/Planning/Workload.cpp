@@ -98,7 +98,14 @@ static Workload::Table getTable(RangeBinOp op) {
     if (std::optional<int64_t> bins = getConstantIntValue(op.getBins()))
       edges = std::clamp<int64_t>(*bins, 1, kMaxBins) + 1;
   Type edge = getSignlessType(type.getElementType());
-  return {getStorageBytes(edge), edges, edge};
+  Workload::Table table{getStorageBytes(edge), edges, edge};
+  auto parent = cast<StructuredOp>(op->getParentOp());
+  for (auto [number, group] : llvm::enumerate(parent.getOutputGroups()))
+    if (group.getNumBatchDims() == 0 && op.getBin().hasOneUse() &&
+        llvm::equal(parent.getYield().getBins()[number],
+                    ArrayRef<Value>{op.getBin()}))
+      table.group = number;
+  return table;
 }
 
 static std::optional<int64_t> getValueBits(StructuredOp op) {

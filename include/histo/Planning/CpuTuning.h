@@ -40,7 +40,7 @@ constexpr Replication kReplications[] = {
 constexpr int64_t kSamplesPerReplica = 16;
 
 /// A table over explicit edges, which fills half the first-level cache at most.
-constexpr int64_t kCellsPerBin = 16, kMostCells = 4096;
+constexpr int64_t kCellsPerBin = 16, kMostCells = 4096, kMostSpans = 512;
 /// A search of a cell in this many steps is unrolled, and so vectorised.
 constexpr int kUnrolledSteps = 2;
 

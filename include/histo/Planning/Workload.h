@@ -14,10 +14,8 @@
 
 namespace mlir::histo {
 
-/// The width of a cell in a table over explicit edges.
+/// The unit that the size of a table over explicit edges is given in.
 constexpr int64_t kCellBytes = 4;
-/// A table has no more cells than this for each bin, whatever the plan allows.
-constexpr int64_t kMaxCellsPerBin = 8;
 
 enum class Sums : uint8_t { Narrow, Wide };
 
@@ -82,6 +80,8 @@ struct Workload {
     std::optional<int64_t> edges;
     /// Signless.
     Type edgeType = nullptr;
+    /// The group whose key is its bin, if that is all that the bin is used for.
+    std::optional<unsigned> group = std::nullopt;
   };
 
   /// Emits an error if the GPU lowering cannot run `op` with the fields of
@@ -111,6 +111,11 @@ struct Workload {
 
   bool onlyCounts() const {
     return !hasTotal([](const Total &total) { return !total.isCount; });
+  }
+  /// Whether a slice of the keys needs only a slice of the explicit edges.
+  bool canSliceEdges() const {
+    return !tables.empty() &&
+           llvm::all_of(tables, [](auto &table) { return table.group; });
   }
   /// The keys that a block has loaded at a time: a multiple of 64.
   int64_t getTileKeys(const Variant &variant) const;

@@ -3,15 +3,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
-//
-// Both searches map a number to a place by a function that never decreases. So
-// whatever the rounding, a sample is above the edges that map to an earlier
-// place, and below those that map to a later one.
-//
-//===----------------------------------------------------------------------===//
 
 #include "CPU/Lowerings.h"
-#include "Common/Edges.h"
+#include "Common/EdgeMaps.h"
 #include "histo/Planning/CpuTuning.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -20,27 +14,27 @@ using namespace mlir::histo;
 
 using Number = Edges::Number;
 
-/// For edges that are so even that scaling takes each to its own number.
-static BinRule::Shortcut setUpScaling(Emitter &e, const Edges &edges) {
-  Expr start = edges.approximate(edges[e.i32(0)]);
-  Expr length = edges.bins.to(start.getType());
-  Scale scale(length, edges.approximate(edges[edges.bins]) - start,
-              start.getType());
-  auto findNearest = [=, &e](const Number &x) {
-    Expr position = scale(edges.approximate(x) - start) + 0.5;
-    return position.max(0).min(length).to(e.getI32Type()).min(edges.bins - 1);
-  };
-  Variable isEven = e.variable(e.boolean(true));
-  e.loop(0, edges.bins, 1, [&](Expr bin) {
-    Expr isInPlace = findNearest(edges[bin]) == bin;
-    isEven.set(isInPlace & isEven.get());
+static BinRule::Shortcut setUpEvenMap(Emitter &e, const Edges &edges) {
+  EvenMap map(e, edges);
+  Variable error = e.variable(e.constant(e.getF32Type(), 0));
+  e.loop(1, edges.bins, 1,
+         [&](Expr edge) { error.set(map.getError(edge).max(error.get())); });
+  auto findBin = [=](const Number &x) { return map.findBin(x); };
+  return {map.applies(error.get()), edges.makeRule({}, findBin).locate};
+}
+
+/// Walks the edges and the items together.
+static void sweep(Emitter &e, const Edges &edges, Expr items,
+                  CellMap::Locator locate, CellMap::Visitor visit) {
+  Variable item = e.variable(e.i32(0)), before = e.variable(e.i32(0));
+  e.loop(e.i32(0), edges.bins, 1, [&](Expr upTo) {
+    Expr next = (upTo + 1 < edges.bins).select(locate(edges[upTo + 1]), items);
+    e.loop(item.get(), next, 1, [&](Expr finished) {
+      visit(finished, before.get(), upTo);
+      before.set(upTo);
+    });
+    item.set(item.get().max(next));
   });
-  auto findBin = [=](const Number &x) {
-    Expr nearest = findNearest(x);
-    return edges.isAtMost(edges[nearest], x)
-        .select(nearest, nearest.max(1) - 1);
-  };
-  return {isEven.get(), edges.makeRule({}, findBin).locate};
 }
 
 namespace {
@@ -58,9 +52,7 @@ public:
   Expr crowd;
 
 private:
-  Expr getCell(const Number &x) const {
-    return cellMap.getCell(cellMap.measure(edges.approximate(x)));
-  }
+  Expr getCell(const Number &x) const { return cellMap.locate(x).cell; }
   /// Moves `bin` on by `step`, unless that passes `x`.
   Expr advance(const Number &x, Expr bin, Term step) const {
     Expr next = (bin + step).min(edges.bins - 1);
@@ -79,19 +71,16 @@ CellTable::CellTable(Emitter &e, const Edges &edges)
     : e(e), edges(edges),
       cells(edges.bins.min(cpu::kMostCells / cpu::kCellsPerBin) *
             cpu::kCellsPerBin),
-      cellMap(e, edges, cells),
+      cellMap(e, edges, e.localArray(cpu::kMostSpans, e.getI32Type()), cells,
+              [&](auto... arguments) { sweep(e, edges, arguments...); }),
       table(e.localArray(cpu::kMostCells, e.getI32Type())) {
-  Variable filled = e.variable(e.i32(0)), most = e.variable(e.i32(0));
-  auto fillUpTo = [&](Expr end, Expr before) {
-    e.loop(filled.get(), end, 1, [&](Expr cell) { table.store(cell, before); });
-    filled.set(filled.get().max(end));
-  };
-  e.loop(1, edges.bins, 1, [&](Expr edge) {
-    Expr cell = getCell(edges[edge]);
-    fillUpTo(cell + 1, edge - 1);
-    most.set((edge - table.load(cell)).max(most.get()));
-  });
-  fillUpTo(cells, edges.bins - 1);
+  Variable most = e.variable(e.i32(0));
+  sweep(
+      e, edges, cells, [&](const Number &edge) { return getCell(edge); },
+      [&](Expr cell, Expr before, Expr upTo) {
+        table.store(cell, before);
+        most.set(most.get().max(upTo - before));
+      });
   crowd = most.get();
 }
 
@@ -127,7 +116,7 @@ BinRule histo::setUpEdgeSearch(Emitter &e, RangeBinOp op) {
   auto unrolled = [=](const Number &x) {
     return table.bisect(x, cpu::kUnrolledSteps);
   };
-  rule.shortcuts = {setUpScaling(e, edges),
+  rule.shortcuts = {setUpEvenMap(e, edges),
                     {table.crowd < 1 << cpu::kUnrolledSteps,
                      edges.makeRule({}, unrolled).locate}};
   return rule;

@@ -96,7 +96,7 @@ static LogicalResult lowerAll(Operation *root, bool inThreads) {
       return op.emitOpError(
           "is deterministic; run --histo-to-fixed-point first");
     Emitter e(op);
-    Operands operands(e, op);
+    Operands operands(e, op, Processor::CPU);
     // The parameters are read only once their sizes are known to be right.
     requireArguments(e, operands.requirements, [&] {
       auto setUpSearch = [&](RangeBinOp rule) {

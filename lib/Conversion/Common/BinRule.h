@@ -15,6 +15,8 @@
 
 namespace mlir::histo {
 
+enum class Processor { CPU, GPU };
+
 struct Bin {
   Expr index;
   Expr keep;
@@ -27,8 +29,9 @@ struct BinRule {
   /// Emits the work for one sample.
   std::function<Bin(Expr)> locate;
 
-  /// For a rule that searches: the same with no loop, which a CPU can
-  /// vectorise, and when that may be used. The fastest comes first.
+  /// A quicker way to the same bin, and when it may be used. It has no loop, so
+  /// a CPU can vectorise it. The fastest comes first. A GPU has at most one,
+  /// and always takes it if it applies.
   struct Shortcut {
     Expr applies;
     std::function<Bin(Expr)> locate;
@@ -64,12 +67,29 @@ public:
   Expr stretch, factor;
 };
 
+/// Rounds a float to the nearest integer by an addition, since conversions are
+/// slow on a GPU. An f32 must be below 2^22, and an f64 below 2^31; any other
+/// float gives some integer.
+struct Rounded {
+  Rounded(Emitter &e, Expr x) {
+    // The sum has no bits left for a fraction, and ends in the integer's.
+    Type type = x.getType(),
+         bits = e.getIntegerType(type.getIntOrFloatBitWidth());
+    Expr offset = x.like(type.isF32() ? 0x1.8p23 : 0x1.8p52), sum = x + offset;
+    real = sum - offset;
+    integer =
+        (sum.reinterpret(bits) - offset.reinterpret(bits)).to(e.getI32Type());
+  }
+  Expr real, integer;
+};
+
 /// Makes a range of the least and the greatest sample, as NumPy and PyTorch do.
 void fitRange(Emitter &e, Expr &lo, Expr &hi, Rule rule);
 
 /// Emits all of `op` that does not depend on the sample. The CPU and every GPU
 /// tier use this, which is why they agree.
-BinRule setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi, Expr bins);
+BinRule setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi, Expr bins,
+                      Processor processor);
 
 /// The logarithm of an f32 that nothing but `rule` uses, or null.
 Operation *findBinnedLogarithm(EvenBinOp rule);

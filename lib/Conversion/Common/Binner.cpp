@@ -15,7 +15,8 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Binner::Binner(Emitter &e, StructuredOp op) : e(e), op(op) {
+Binner::Binner(Emitter &e, StructuredOp op, Processor processor)
+    : e(e), op(op), processor(processor) {
   for (unsigned group : llvm::seq(op.getOutputGroups().size()))
     shapes.emplace_back(e, op, group);
 }
@@ -28,7 +29,7 @@ bool Binner::isAvailable(Value value) const {
 BinRule Binner::setUpRule(EvenBinOp rule, const IRMapping &values) const {
   auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
   return setUpEvenBins(e, rule, get(rule.getLo()), get(rule.getHi()),
-                       get(rule.getBins()));
+                       get(rule.getBins()), processor);
 }
 
 SmallVector<Requirement> Binner::hoist() {
@@ -113,54 +114,115 @@ static Expr isBelow(Emitter &e, Expr index, Expr size) {
          size.to(i32);
 }
 
-SmallVector<Contribution> Binner::evaluate(ArrayRef<Expr> point,
-                                           FaultHandler onFault, bool mayBranch,
-                                           Expr row) const {
-  IRMapping values = hoisted;
-  for (auto [argument, sample] : llvm::zip(op.getSampleArguments(), point))
-    values.map(argument, Value(sample));
-  auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
+/// Whether `index` comes from a rule that has just the bins of that dimension.
+static bool isInside(Value index, Value output, unsigned dim) {
+  Value bins;
+  if (auto even = index.getDefiningOp<EvenBinOp>())
+    bins = even.getOutliers() == Outliers::Flow ? nullptr : even.getBins();
+  else if (auto range = index.getDefiningOp<RangeBinOp>())
+    bins = range.getOutliers() == Outliers::Flow ? nullptr : range.getBins();
+  auto size = bins ? bins.getDefiningOp<memref::DimOp>() : nullptr;
+  return size && size.getSource() == output && size.getConstantIndex() == dim;
+}
 
+SmallVector<Contribution>
+Binner::getContributions(const IRMapping &values) const {
+  auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
   YieldOp yield = op.getYield();
+  SmallVector<Contribution> contributions;
+  for (auto [number, group] : llvm::enumerate(op.getOutputGroups())) {
+    Contribution &result = contributions.emplace_back();
+    result.bin = llvm::map_to_vector<1>(yield.getBins()[number], get);
+    result.updates = llvm::map_to_vector<1>(yield.getUpdates()[number], get);
+    result.keep = get(yield.getKeeps()[number]);
+    // A select, as the bin of a sample that is not kept may be poison.
+    for (auto [dim, size] : llvm::enumerate(shapes[number].binShape))
+      if (!isa<GenericOp>(*op) ||
+          !isInside(yield.getBins()[number][dim], group.outputs.front(),
+                    group.getFirstBinDim() + dim))
+        result.keep =
+            result.keep.select(isBelow(e, result.bin[dim], size), false);
+  }
+  return contributions;
+}
+
+bool Binner::hasShortcuts() const {
+  return llvm::any_of(llvm::make_second_range(rules), [](const BinRule &rule) {
+    return !rule.shortcuts.empty();
+  });
+}
+
+/// Maps the results of a binning op, for each point.
+void Binner::locate(Operation *nested, MutableArrayRef<IRMapping> points,
+                    FaultHandler onFault) const {
+  auto getSample = [&](const IRMapping &values) {
+    return e.wrap(values.lookupOrDefault(nested->getOperand(0)));
+  };
+  auto setBin = [&](IRMapping &values, const Bin &bin) {
+    values.map(nested->getResults(), ArrayRef<Value>{bin.index, bin.keep});
+  };
+  BinRule rule = rules.lookup(nested);
+  auto even = dyn_cast<EvenBinOp>(nested);
+  // What is the same for all samples has been emitted already.
+  bool joins = processor == Processor::GPU && even &&
+               findBinnedLogarithm(even) && !isAvailable(even.getSample());
+  if (processor == Processor::CPU || rule.shortcuts.empty() || joins) {
+    for (IRMapping &values : points) {
+      if (!rules.contains(nested)) {
+        rule = setUpRule(even, values);
+        onFault(rule.valid);
+      }
+      setBin(values, joins ? locateLogarithm(e, even, rule, values)
+                           : rule.locate(getSample(values)));
+    }
+    return;
+  }
+
+  auto indices = e.variables(SmallVector<Expr>(points.size(), e.i32(0))),
+       keeps = e.variables(SmallVector<Expr>(points.size(), e.boolean(false)));
+  auto locateAll = [&](function_ref<Bin(Expr)> locateOne) {
+    for (auto [values, index, keep] : llvm::zip(points, indices, keeps)) {
+      Bin bin = locateOne(getSample(values));
+      index.set(bin.index.to(e.getI32Type()));
+      keep.set(bin.keep);
+    }
+  };
+  const BinRule::Shortcut &shortcut = rule.shortcuts.front();
+  e.when(
+      shortcut.applies, [&] { locateAll(shortcut.locate); },
+      [&] { locateAll(rule.locate); });
+  for (auto [values, index, keep] : llvm::zip(points, indices, keeps))
+    setBin(values, {index.get().to(e.getIndexType()), keep.get()});
+}
+
+SmallVector<SmallVector<Contribution>, 1>
+Binner::evaluateEach(ArrayRef<ArrayRef<Expr>> points, FaultHandler onFault,
+                     Expr row) const {
+  SmallVector<IRMapping, 1> mappings(points.size(), hoisted);
+  for (auto [values, point] : llvm::zip(mappings, points))
+    for (auto [argument, sample] : llvm::zip(op.getSampleArguments(), point))
+      values.map(argument, Value(sample));
   bool isRowTheBin =
       Value(row) && shapes[0].binShape.size() == 1 && !shapes[0].hasLeadingDims;
   for (Operation &nested : op.getBody()->without_terminator()) {
     // Before each op, as cloning the one that defines the bin maps it anew.
     if (isRowTheBin)
-      values.map(yield.getBins()[0][0], Value(row.to(e.getIndexType())));
-    if (auto entry = dyn_cast<EntryOp>(nested)) {
-      values.map(entry.getEntry(),
-                 Value(point[op.getInputs().size() + entry.getGroup()]));
+      for (IRMapping &values : mappings)
+        values.map(op.getYield().getBins()[0][0],
+                   Value(row.to(e.getIndexType())));
+    if (isa<EvenBinOp, RangeBinOp>(nested)) {
+      locate(&nested, mappings, onFault);
       continue;
     }
-    if (!isa<EvenBinOp, RangeBinOp>(nested)) {
-      if (!hoisted.contains(&nested))
+    for (auto [values, point] : llvm::zip(mappings, points)) {
+      if (auto entry = dyn_cast<EntryOp>(nested))
+        values.map(entry.getEntry(),
+                   Value(point[op.getInputs().size() + entry.getGroup()]));
+      else if (!hoisted.contains(&nested))
         e.clone(nested, values);
-      continue;
     }
-    BinRule rule = rules.lookup(&nested);
-    if (!rule.locate) {
-      rule = setUpRule(cast<EvenBinOp>(nested), values);
-      onFault(rule.valid);
-    }
-    // What is the same for all samples has been emitted already.
-    auto even = dyn_cast<EvenBinOp>(nested);
-    bool joins = mayBranch && even && findBinnedLogarithm(even) &&
-                 !isAvailable(even.getSample());
-    Bin bin = joins ? locateLogarithm(e, even, rule, values)
-                    : rule.locate(get(nested.getOperand(0)));
-    values.map(nested.getResults(), ArrayRef<Value>{bin.index, bin.keep});
   }
-
-  SmallVector<Contribution> contributions;
-  for (auto [group, shape] : llvm::enumerate(shapes)) {
-    Contribution &result = contributions.emplace_back();
-    result.bin = llvm::map_to_vector<1>(yield.getBins()[group], get);
-    result.updates = llvm::map_to_vector<1>(yield.getUpdates()[group], get);
-    result.keep = get(yield.getKeeps()[group]);
-    // A select, as the bin of a sample that is not kept may be poison.
-    for (auto [index, size] : llvm::zip(result.bin, shape.binShape))
-      result.keep = result.keep.select(isBelow(e, index, size), false);
-  }
-  return contributions;
+  return llvm::map_to_vector<1>(mappings, [&](const IRMapping &values) {
+    return getContributions(values);
+  });
 }

@@ -31,7 +31,7 @@ class Binner {
 public:
   using FaultHandler = function_ref<void(const Requirement &)>;
 
-  Binner(Emitter &e, StructuredOp op);
+  Binner(Emitter &e, StructuredOp op, Processor processor);
 
   /// Emits the set-up that reads no array, and returns its requirements.
   SmallVector<Requirement> setUpScalars();
@@ -53,20 +53,31 @@ public:
 
   /// Emits the work for a point: an element of each input, and then the batch
   /// entry in each group. `onFault` emits the check of a requirement that
-  /// depends on them. `mayBranch` is for code that is not vectorised. If the
+  /// depends on them. If the
   /// point's `row` of the output is given, the region need not load its bin.
   SmallVector<Contribution> evaluate(ArrayRef<Expr> point, FaultHandler onFault,
-                                     bool mayBranch = false,
-                                     Expr row = {}) const;
+                                     Expr row = {}) const {
+    return evaluateEach({point}, onFault, row).front();
+  }
+  /// The same for several points. A GPU asks once for all of them whether a
+  /// rule's shortcut applies.
+  SmallVector<SmallVector<Contribution>, 1>
+  evaluateEach(ArrayRef<ArrayRef<Expr>> points, FaultHandler onFault,
+               Expr row = {}) const;
+  bool hasShortcuts() const;
 
   const OutputShape &getShape(unsigned group) const { return shapes[group]; }
 
 private:
   bool isAvailable(Value value) const;
   BinRule setUpRule(EvenBinOp rule, const IRMapping &values) const;
+  void locate(Operation *rule, MutableArrayRef<IRMapping> points,
+              FaultHandler onFault) const;
+  SmallVector<Contribution> getContributions(const IRMapping &values) const;
 
   Emitter &e;
   mutable StructuredOp op;
+  Processor processor;
   SmallVector<OutputShape, 1> shapes;
   IRMapping hoisted;
   DenseMap<Operation *, BinRule> rules;

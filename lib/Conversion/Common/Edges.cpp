@@ -73,7 +73,8 @@ Edges::Number Edges::convert(Expr scalar, bool isSigned) const {
 
 Edges::Number Edges::operator[](Expr position) const {
   Type element = op.getEdges().getType().getElementType();
-  return convert(values.load(position), !isUnsignedElement(element));
+  return convert(values.load(arrange ? arrange(position) : position),
+                 !isUnsignedElement(element));
 }
 
 Expr Edges::isAtMost(const Number &a, const Number &b) const {
@@ -102,6 +103,23 @@ Expr Edges::bisect(function_ref<Expr(const Number &)> isBelow) const {
                 most.set(below.select(most.get(), middle - 1));
               });
   return least.get();
+}
+
+Expr Edges::gallop(function_ref<Expr(const Number &)> isBelow, Expr least,
+                   Expr most, Expr guess) const {
+  Variable low = e.variable(least), high = e.variable(most);
+  Variable next = e.variable(guess), step = e.variable(e.i32(1));
+  e.loopWhile([&] { return low.get() < high.get(); },
+              [&] {
+                Expr probe = next.get().min(high.get());
+                Expr below = isBelow((*this)[probe]);
+                low.set(below.select(probe, low.get()));
+                high.set(below.select(high.get(), probe - 1));
+                Expr reach = step.get().min((high.get() - low.get() + 1) >> 1);
+                next.set(below.select(probe + reach, probe - reach));
+                step.set(reach << 1);
+              });
+  return low.get();
 }
 
 BinRule

@@ -42,13 +42,19 @@ public:
 
   /// The number of inner edges, from the first on, that are `isBelow`.
   Expr bisect(function_ref<Expr(const Number &)> isBelow) const;
+  /// The same, given that there are from `least` to `most`. It starts at a
+  /// guess above `least`, with steps that double until they overshoot.
+  Expr gallop(function_ref<Expr(const Number &)> isBelow, Expr least, Expr most,
+              Expr guess) const;
 
   /// Adds the handling of the ends to a way to count the inner edges.
   BinRule makeRule(const Requirement &valid,
                    const std::function<Expr(const Number &)> &findBin) const;
 
-  /// A kernel may replace this with a copy in shared memory.
+  /// A kernel may replace these with a copy of some of them in shared memory,
+  /// and say where in it each position is.
   Array values;
+  std::function<Expr(Expr)> arrange;
   /// An i32.
   Expr bins;
 
@@ -60,51 +66,6 @@ private:
   Type type;
   bool isSignedType = true;
   bool needsResidual = false;
-};
-
-/// Maps a number to a cell of a table over the inner edges; the outer ones are
-/// often far away. It is linear or logarithmic, whichever centres the median.
-class CellMap {
-public:
-  CellMap(Emitter &e, const Edges &edges, Expr cells) : e(e), cells(cells) {
-    Expr low = edges.approximate(edges[e.i32(1)]);
-    Expr median = edges.approximate(edges[edges.bins >> 1]);
-    Expr high = edges.approximate(edges[edges.bins - 1]);
-    auto getImbalance = [](Expr from, Expr at, Expr to) {
-      return ((at - from) / (to - from) - 0.5).abs();
-    };
-    Expr ifLinear = getImbalance(low, median, high);
-    isLogarithmic = getImbalance(log(low), log(median), log(high)) < ifLinear;
-    isLogarithmic = isLogarithmic & (low > 0);
-
-    start = warp(low);
-    length = cells.to(low.getType());
-    scale = Scale(length, warp(high) - start, low.getType());
-  }
-
-  /// From 0 to the number of cells.
-  Expr measure(Expr real) const {
-    return scale(warp(real) - start).max(0).min(length);
-  }
-  Expr getCell(Expr position) const {
-    return position.to(e.getI32Type()).min(cells - 1);
-  }
-
-private:
-  /// Read as an integer, a positive float is close to its scaled logarithm.
-  /// Zero and negative floats come out lower than any positive one.
-  Expr log(Expr real) const {
-    Type type = real.getType();
-    Expr bits =
-        real.reinterpret(e.getIntegerType(type.getIntOrFloatBitWidth()));
-    return bits.to(type, /*isSigned=*/true);
-  }
-
-  Expr warp(Expr real) const { return isLogarithmic.select(log(real), real); }
-
-  Emitter &e;
-  Expr cells, isLogarithmic, start, length;
-  Scale scale;
 };
 
 } // namespace mlir::histo

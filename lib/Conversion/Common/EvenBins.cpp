@@ -31,6 +31,8 @@ namespace {
 /// The bounds in the type that samples are compared in, and the count in i32.
 struct Bounds {
   Expr lo, hi, bins;
+  /// Whether integers compare as signed.
+  bool isSigned;
 };
 
 /// The part of binning that differs between the rules.
@@ -40,9 +42,9 @@ struct Formula {
   /// The bin of a sample in range, as an i32 that may exceed the last bin. It
   /// is unspecified but safe to compute for any other sample.
   std::function<Expr(Expr)> bin;
-  /// If `bin` has a loop: the same without it, and when that is right.
-  std::function<Expr(Expr)> directBin = nullptr;
-  Expr isDirect = {};
+  /// The same in fewer steps, and when that is right.
+  std::function<Expr(Expr)> quickBin = nullptr;
+  Expr isQuick = {};
 };
 } // namespace
 
@@ -51,10 +53,30 @@ static Expr saturate(Emitter &e, Expr real, Expr limit) {
   return real.max(0).min(limit).to(e.getI32Type());
 }
 
+/// Multiplies an offset by bins / width, given as a fraction of 64 bits. That
+/// is rounded down, which takes up to 2^-32 off the product, so 2^-32 is added.
+/// An excess so small cannot reach the next bin if width is below 2^32.
+static void addReciprocal(Emitter &e, const Bounds &range, Formula &formula) {
+  Type i32 = e.getI32Type(), i64 = e.getI64Type();
+  Expr width = (range.hi - range.lo).to(i64), bins = range.bins.to(i64);
+  formula.isQuick = (bins <= width) & (width <= UINT32_MAX);
+
+  // Long division of bins * 2^64 - 1, by digits of 32 bits.
+  Expr divisor = width.max(1), dividend = (bins << 32) - 1;
+  Expr high = (dividend / divisor).to(i32);
+  Expr low = ((dividend % divisor << 32 | UINT32_MAX) / divisor).to(i32);
+  formula.quickBin = [=, lo = range.lo.to(i32)](Expr x) {
+    Expr offset = x.to(i32) - lo, carry = offset.mulHigh(low) + 1;
+    return ((offset.to(i64) * high.to(i64) + carry.to(i64)) >> 32).to(i32);
+  };
+}
+
 /// floor((x - lo) * n / (hi - lo)) without rounding.
 static Formula setUpExact(Emitter &e, const Bounds &range) {
   Type i32 = e.getI32Type(), i64 = e.getI64Type(), f64 = e.getF64Type();
   Expr width = range.hi - range.lo;
+  Formula formula{e.boolean(true), nullptr};
+  addReciprocal(e, range, formula);
 
   // LLVM turns a division by a constant into a multiplication.
   std::optional<int64_t> knownWidth = width.getConstant();
@@ -64,10 +86,11 @@ static Formula setUpExact(Emitter &e, const Bounds &range) {
                                                         mostBins, &overflows);
   if (product != 0 && !overflows) {
     Type type = llvm::isUInt<32>(product) ? i32 : i64;
-    return {e.boolean(true), [=](Expr x) {
-              Expr scaled = (x - range.lo).to(type) * range.bins.to(type);
-              return (scaled / width.to(type)).to(i32);
-            }};
+    formula.bin = [=](Expr x) {
+      Expr scaled = (x - range.lo).to(type) * range.bins.to(type);
+      return (scaled / width.to(type)).to(i32);
+    };
+    return formula;
   }
 
   // Otherwise f64 finds the nearest edge, as its error is far below half a bin,
@@ -75,20 +98,40 @@ static Formula setUpExact(Emitter &e, const Bounds &range) {
   Type wide = e.getIntegerType(2 * width.getType().getIntOrFloatBitWidth());
   Expr limit = range.bins.to(f64);
   Expr scale = limit / width.to(f64);
-  return {e.boolean(true), [=, &e](Expr x) {
-            Expr offset = x - range.lo;
-            Expr edge = saturate(e, offset.to(f64) * scale + 0.5, limit);
-            Expr scaled = offset.to(wide) * range.bins.to(wide);
-            return edge - (scaled < edge.to(wide) * width.to(wide)).to(i32);
-          }};
+  formula.bin = [=, &e](Expr x) {
+    Expr offset = x - range.lo;
+    Expr edge = Rounded(e, offset.to(f64) * scale).integer;
+    Expr scaled = offset.to(wide) * range.bins.to(wide);
+    return edge - (scaled < edge.to(wide) * width.to(wide)).to(i32);
+  };
+  return formula;
 }
 
 /// trunc((x - lo) * n / (hi - lo)), rounding after each step.
-static Formula setUpHistc(Emitter &e, const Bounds &range) {
+static Formula setUpHistc(Emitter &e, const Bounds &range,
+                          Processor processor) {
   Expr width = range.hi - range.lo;
   Expr bins = range.bins.to(width.getType());
-  return {width.isFinite(), [=, &e](Expr x) {
-            return saturate(e, (x - range.lo) * bins / width, bins);
+  if (processor == Processor::CPU)
+    return {width.isFinite(), [=, &e](Expr x) {
+              return saturate(e, (x - range.lo) * bins / width, bins);
+            }};
+
+  // A GPU has no instruction that divides. A product with the rounded
+  // reciprocal, corrected by its remainder, is the rounded quotient
+  // (Brisebarre, Muller and Raina, 2004). A power of two keeps the remainder
+  // from underflow.
+  double far = width.getType().isF32() ? 0x1p64 : 0x1p512;
+  Expr stretch = (width > far).select(width.like(1 / far), 1);
+  stretch = (width < 1 / far).select(width.like(far), stretch);
+  Expr divisor = width * stretch, reciprocal = width.like(1) / divisor;
+  return {width.isFinite(), [=, &e, negated = divisor * -1](Expr x) {
+            Expr dividend = (x - range.lo) * bins * stretch;
+            Expr quotient = dividend * reciprocal;
+            Expr rest = e.emit<math::FmaOp>(quotient, negated, dividend);
+            quotient = e.emit<math::FmaOp>(rest, reciprocal, quotient);
+            // A dividend that overflows gives NaN here, and the last bin.
+            return quotient.min(bins).max(0).to(e.getI32Type());
           }};
 }
 
@@ -143,29 +186,28 @@ static Formula setUpEdges(Emitter &e, const Bounds &range, Expr lo, Expr hi) {
   Expr shift = scale.factor.like(0.5) - reach.to(type);
   Expr limit = range.bins.to(type);
 
-  auto search = [=, &e](Expr x, bool bisects) {
-    auto advance = [&](Expr bin, Term by) {
-      Expr next = bin + by;
-      Expr edge = (next.to(f64) * step + lo).to(type);
-      return (edge <= x).select(next, bin);
-    };
-    Expr bin = saturate(e, scale(x - range.lo) + shift, limit);
-    if (bisects) {
-      Variable found = e.variable(bin), stride = e.variable(reach);
-      e.loopWhile([&] { return stride.get() > 1; },
-                  [&] {
-                    found.set(advance(found.get(), stride.get()));
-                    stride.set(stride.get() >> 1);
-                  });
-      bin = found.get();
-    }
-    bin = advance(bin, 1);
-    // A subnormal step can round up so far that edges pass hi.
-    return type.isF64() ? (x == range.hi).select(range.bins, bin) : bin;
+  auto getEdge = [=](Expr number) {
+    return (number.to(f64) * step + lo).to(type);
   };
-  return {width.isFinite(),
-          [=](Expr x) { return search(x, reach.getConstant() != 1); },
-          [=](Expr x) { return search(x, /*bisects=*/false); }, reach == 1};
+  auto bisect = [=, &e](Expr x) {
+    Variable bin = e.variable(saturate(e, scale(x - range.lo) + shift, limit)),
+             stride = e.variable(reach);
+    e.loopWhile([&] { return stride.get() != 0; },
+                [&] {
+                  Expr next = bin.get() + stride.get();
+                  bin.set((getEdge(next) <= x).select(next, bin.get()));
+                  stride.set(stride.get() >> 1);
+                });
+    // A subnormal step can round up so far that edges pass hi.
+    return type.isF64() ? (x == range.hi).select(range.bins, bin.get())
+                        : bin.get();
+  };
+  auto compareNearest = [=, &e](Expr x) {
+    Rounded nearest(e, (x - range.lo) * scale.factor);
+    return nearest.integer - (x < getEdge(nearest.real)).to(e.getI32Type());
+  };
+  return {width.isFinite(), bisect, compareNearest,
+          usable & (reach == 1) & (scale.stretch == 1)};
 }
 
 /// `x + step` or, if that rounds to `x`, the next finite float that way.
@@ -192,8 +234,70 @@ void histo::fitRange(Emitter &e, Expr &lo, Expr &hi, Rule rule) {
   hi = (!isEmpty).select(hi, 1);
 }
 
+/// Adds the handling of outliers to a formula for the samples in `range`.
+static Bin locate(Emitter &e, EvenBinOp op, const Bounds &range, Expr sample,
+                  function_ref<Expr(Expr)> findBin) {
+  EvenBinning binning = op.getBinning();
+  Type type = range.lo.getType();
+  bool isOpen = op.getUpper() == Upper::Open, isSigned = range.isSigned;
+  // If just one of the sample and the bounds is signed, a sample whose top bit
+  // is set lies outside the bounds' type: below it, or above it.
+  bool signsDiffer =
+      binning.rule == Rule::Exact &&
+      (binning.unsignedSample ? isSigned && binning.sampleType == type
+                              : !isSigned);
+  Expr x = sample.to(type, !binning.unsignedSample);
+  Expr isBeyond = signsDiffer ? x.lessThan(0, /*isSigned=*/true) : Expr();
+  Expr last = range.bins - 1, bin = findBin(x).min(last), keep;
+  if (op.getOutliers() != Outliers::Drop) {
+    Expr below = x.lessThan(range.lo, isSigned);
+    Expr above = range.hi.lessThan(x, isSigned);
+    if (isOpen)
+      above = above | (x == range.hi);
+    if (signsDiffer) {
+      below = isBeyond.select(e.boolean(!isSigned), below);
+      above = isBeyond.select(e.boolean(isSigned), above);
+    }
+    keep = x == x; // NOLINT(misc-redundant-expression): false for NaN.
+    if (op.getOutliers() == Outliers::Clamp) {
+      bin = above.select(last, bin);
+      bin = below.select(e.i32(0), bin);
+    } else {
+      bin = addFlowBins(bin, range.bins, below, above, keep);
+      keep = e.boolean(true);
+    }
+  } else if (binning.rule == Rule::Exact) {
+    // Samples below lo wrap round to large offsets.
+    Expr offset = x - range.lo, width = range.hi - range.lo;
+    keep = isOpen ? offset < width : offset <= width;
+    if (signsDiffer)
+      keep = keep & !isBeyond;
+  } else {
+    keep = isOpen ? x < range.hi : x <= range.hi;
+    keep = keep & (x >= range.lo);
+  }
+  return {bin.to(e.getIndexType()), keep};
+}
+
+/// Cuts bounds of 64 bits to 32 if the samples have no more, and returns
+/// whether that loses nothing.
+static Expr narrow(Emitter &e, const EvenBinning &binning, Bounds &range) {
+  if (!range.lo.getType().isInteger(64) || binning.sampleType.isInteger(64))
+    return e.boolean(true);
+  bool isSigned = !binning.unsignedSample || !binning.sampleType.isInteger(32);
+  Expr fits = e.boolean(true);
+  for (Expr *bound : {&range.lo, &range.hi}) {
+    Expr wide = std::exchange(*bound, bound->to(e.getI32Type()));
+    fits = fits & (bound->to(wide.getType(), isSigned) == wide);
+    if (!range.isSigned)
+      fits = fits & (wide <= UINT32_MAX);
+  }
+  range.isSigned = isSigned;
+  return fits;
+}
+
 BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
-                             Expr bins) {
+                             Expr bins, Processor processor) {
   EvenBinning binning = op.getBinning();
   bool isSigned = !binning.unsignedBounds;
   Type type = binning.precision;
@@ -207,14 +311,14 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
     fitRange(e, lo, hi, binning.rule);
   }
   Bounds range{lo.to(type, isSigned), hi.to(type, isSigned),
-               bins.to(e.getI32Type())};
+               bins.to(e.getI32Type()), isSigned};
 
   Formula formula = [&] {
     switch (binning.rule) {
     case Rule::Exact:
       return setUpExact(e, range);
     case Rule::Histc:
-      return setUpHistc(e, range);
+      return setUpHistc(e, range, processor);
     case Rule::Scale:
       return setUpScale(e, range);
     case Rule::Edges:
@@ -228,55 +332,18 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
     valid = valid & range.lo.isFinite() & range.hi.isFinite();
   valid = valid & (bins - 1 < kMaxBins);
 
-  Expr last = range.bins - 1;
-  bool isOpen = op.getUpper() == Upper::Open;
-  Outliers outliers = op.getOutliers();
-  // If just one of the sample and the bounds is signed, a sample whose top bit
-  // is set lies outside the bounds' type: below it, or above it.
-  bool signsDiffer =
-      binning.rule == Rule::Exact &&
-      (binning.unsignedSample ? isSigned && binning.sampleType == type
-                              : !isSigned);
-  auto locate = [=, &e](Expr sample, function_ref<Expr(Expr)> findBin) -> Bin {
-    Expr x = sample.to(type, !binning.unsignedSample);
-    Expr isBeyond = signsDiffer ? x.lessThan(0, /*isSigned=*/true) : Expr();
-    Expr bin = findBin(x).min(last);
-    Expr keep;
-    if (outliers != Outliers::Drop) {
-      Expr below = x.lessThan(range.lo, isSigned);
-      Expr above = range.hi.lessThan(x, isSigned);
-      if (isOpen)
-        above = above | (x == range.hi);
-      if (signsDiffer) {
-        below = isBeyond.select(e.boolean(!isSigned), below);
-        above = isBeyond.select(e.boolean(isSigned), above);
-      }
-      keep = x == x; // NOLINT(misc-redundant-expression): false for NaN.
-      if (outliers == Outliers::Clamp) {
-        bin = above.select(last, bin);
-        bin = below.select(e.i32(0), bin);
-      } else {
-        bin = addFlowBins(bin, range.bins, below, above, keep);
-        keep = e.boolean(true);
-      }
-    } else if (binning.rule == Rule::Exact) {
-      // Samples below lo wrap round to large offsets.
-      Expr offset = x - range.lo, width = range.hi - range.lo;
-      keep = isOpen ? offset < width : offset <= width;
-      if (signsDiffer)
-        keep = keep & !isBeyond;
-    } else {
-      keep = isOpen ? x < range.hi : x <= range.hi;
-      keep = keep & (x >= range.lo);
-    }
-    return {bin.to(e.getIndexType()), keep & valid};
-  };
   BinRule rule{{valid, "even bins need a finite range with lo < hi, and from 1 "
                        "to 2147483647 bins"},
-               [=](Expr sample) { return locate(sample, formula.bin); }};
-  if (formula.directBin)
-    rule.shortcuts.push_back({formula.isDirect, [=](Expr sample) {
-                                return locate(sample, formula.directBin);
+               [=, &e](Expr sample) -> Bin {
+                 Bin bin = locate(e, op, range, sample, formula.bin);
+                 return {bin.index, bin.keep & valid};
+               }};
+  if (formula.quickBin) {
+    Expr applies = narrow(e, binning, range) & formula.isQuick & valid;
+    rule.shortcuts.push_back({applies, [=, &e](Expr sample) {
+                                return locate(e, op, range, sample,
+                                              formula.quickBin);
                               }});
+  }
   return rule;
 }

@@ -25,8 +25,6 @@ using namespace mlir::histo;
 /// units of 2^-23 it is 3 for the quick logarithm and 2 for the other, 5 for
 /// the scaling here and 4 for that of any rule.
 static constexpr double kError = 16 * 0x1p-23;
-/// Adding this to a float rounds it to an integer, in the low bits of the sum.
-static constexpr double kRounder = 0x1.8p23;
 
 Operation *histo::findBinnedLogarithm(EvenBinOp rule) {
   Value sample = rule.getSample();
@@ -56,9 +54,9 @@ Bin histo::locateLogarithm(Emitter &e, EvenBinOp op, const BinRule &rule,
   // From the middle of bin 0. An infinity or a NaN comes out beyond the bins.
   Expr place = e.emit<math::FmaOp>(
       takeLogarithm(arith::FastMathFlags::afn) - lo, scale, lo.like(-0.5));
-  Expr rounded = place + kRounder;
-  Expr bin = rounded.reinterpret(i32) - lo.like(kRounder).reinterpret(i32);
-  Expr isUnsure = (place - (rounded - kRounder)).abs() >= margin;
+  Rounded rounded(e, place);
+  Expr bin = rounded.integer;
+  Expr isUnsure = (place - rounded.real).abs() >= margin;
   isUnsure = isUnsure | !(rule.valid.holds & (margin > 0) & (scale > 0));
   if (op.getOutliers() != Outliers::Drop)
     isUnsure = isUnsure | (bin >= bins);

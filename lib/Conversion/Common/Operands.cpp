@@ -74,8 +74,9 @@ void RowScan::scanInOrder(SampleReader reader, Expr row) const {
   });
 }
 
-Operands::Operands(Emitter &e, StructuredOp op)
-    : op(op), space(e, op), binner(e, op), requirements(space.requirements) {
+Operands::Operands(Emitter &e, StructuredOp op, Processor processor)
+    : op(op), space(e, op), binner(e, op, processor),
+      requirements(space.requirements) {
   if (auto quantile = dyn_cast<GenericQuantileOp>(*op))
     requirements.append(quantiles.emplace(quantile, space).requirements);
   else if (auto sums = dyn_cast<GenericScanOp>(*op))

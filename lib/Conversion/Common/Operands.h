@@ -54,7 +54,7 @@ inline void storeIfWanted(const std::optional<RowMajor> &output, Expr index,
 /// The sizes and outputs of a generic op on memrefs, with its region set up as
 /// far as it can be without reading an array.
 struct Operands {
-  Operands(Emitter &e, StructuredOp op);
+  Operands(Emitter &e, StructuredOp op, Processor processor);
 
   mutable StructuredOp op;
   IndexSpace space;

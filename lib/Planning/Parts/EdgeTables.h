@@ -12,22 +12,30 @@
 
 namespace mlir::histo {
 
-enum class Memory : uint8_t { Shared, Global };
+enum class Memory : uint8_t { Shared, Global, Slice };
 
 namespace field {
-/// Where a kernel reads explicit edges from.
-inline constexpr Field<Memory> kEdges{{"edges", "shared global"}};
-/// The most cells in the table that finds the edges near a sample.
+/// Where a kernel reads explicit edges from: a copy of all of them, the array
+/// itself, or a copy of those of the block's slice.
+inline constexpr Field<Memory> kEdges{{"edges", "shared global slice"}};
+/// The 32-bit words of the table that finds the edges near a sample.
 inline constexpr Field<> kCells{{"cells", "", fitsSomeChip, "at most 1048576"}};
 } // namespace field
 
-/// The counters leave room for this many cells over explicit edges.
+inline bool hasOwnEdges(const Variant &variant) {
+  return variant.get(field::kEdges) == Memory::Slice;
+}
+
+/// The counters leave room for this many words of a table.
 constexpr int64_t kFewestCells = 256;
-/// With two cells for each bin, no cell has two edges unless bins are under
-/// half their mean width. Three fill more slowly: 7% at 12,000 bins.
-constexpr int64_t kCellsPerBin = 2;
 /// These fill quickly, and leave L1 for edges that are in global memory.
 constexpr int64_t kCheapCells = 4096;
+/// A copy of the edges needs this much of a table for each, which is two cells.
+constexpr int64_t kTableBytesPerBin = 4;
+/// The cells for a copy have 14 bits for a bin. Any further bins are slow.
+constexpr int64_t kMostCopiedBins = 1 << 14;
+/// The loads that a thread has in flight while it reads all the edges.
+constexpr int64_t kEdgesInFlight = 4;
 
 /// For working out what fits beside tables whose size is not yet chosen.
 inline Variant withCheapCells(Variant variant) {
@@ -35,20 +43,25 @@ inline Variant withCheapCells(Variant variant) {
   return variant;
 }
 
-/// Declares shared memory for each histo.range_bin: its "cells" and, if the
-/// variant copies them, its "edges".
+/// Declares shared memory for each histo.range_bin: its "spans", "cells" and
+/// "largest error", and either a copy of its "edges" or "lines".
 void declareEdgeTables(BufferList &buffers, const Workload &workload,
                        const Variant &variant);
 
-/// What a block does with the words of a table.
+/// What a block does with a table.
 struct TableUse {
+  /// The cells that it fills.
   Size cells;
-  /// If set, each cell has a second word, for a line through its edges. A block
-  /// has time to fit those if there are fewer bins than this.
-  std::optional<Size> mostFittedBins;
+  /// It has time to read every edge if there are fewer than this.
+  Size mostReadEdges;
+  /// The bins of a slice, if it copies only the edges of its own.
+  std::optional<Size> slice;
 };
 TableUse getTableUse(const Workload &workload, const Variant &variant,
                      unsigned table);
+
+/// The most bins for which `variant` has room for a copy of the edges.
+int64_t getMostBinsWithEdges(const Planner &planner, Variant variant);
 
 /// Adds `variant` with the fields for explicit edges, which take the shared
 /// memory that the counters leave.

@@ -207,6 +207,10 @@ static void selectTier(Planner &planner, Variant variant) {
     Variant &onChip = candidate.variant;
     const Workload &workload = planner.getWorkload(onChip);
     int64_t mostBins = planner.getMostBins(onChip);
+    // Slices that copy their own edges beat counters whose edges do not fit.
+    if (!isForced && workload.canSliceEdges() && !onChip.get(field::kEdges))
+      mostBins = std::min<int64_t>(getMostBinsWithEdges(planner, onChip),
+                                   kMostCopiedBins * workload.tables.size());
     if (!isForced || &candidate != &candidates.back())
       tighten(onChip.maxBins, mostBins);
     whyLarge = workload.bins

@@ -69,12 +69,7 @@ class SharedModel final : public OnChipModel {
       Variant replicated = variant;
       replicated.set(field::kReplicas, replicas);
       // The edges come first.
-      Variant trial = replicated;
-      trial.set(field::kEdges,
-                variant.get(field::kEdges).value_or(Memory::Shared));
-      tighten(replicated.maxBins,
-              planner.getMostBins(trial, workload.tables.size() * kCellsPerBin *
-                                             kCellBytes));
+      tighten(replicated.maxBins, getMostBinsWithEdges(planner, replicated));
       addSpread(planner, replicated,
                 llvm::formatv("{0} replicas: {1}", replicas, why));
       if (planner.covers(replicated, variant))

@@ -13,14 +13,6 @@
 namespace mlir::histo {
 
 class SlicedModel final : public SlicesModel {
-public:
-  /// The bins that a block has of one group.
-  static Size getSliceOf(unsigned group) {
-    return Size(Size::Unknown::Bins, group)
-        .ceilDiv(Size(Size::Unknown::Slices));
-  }
-
-private:
   /// Up to this many slices are 1 to 5% faster with more bytes in flight; five
   /// are 10% slower.
   static constexpr int64_t kFewSlices = 3, kMoreBytesInFlight = 64;
@@ -50,9 +42,26 @@ private:
     return buffers;
   }
 
+  /// If it can, a block copies the edges of its slice beside its counters.
+  static Variant withOwnEdges(const Planner &planner, Variant variant) {
+    const Workload &workload = planner.getWorkload(variant);
+    if (workload.canSliceEdges() && !variant.get(field::kSlice))
+      variant.setDefault(field::kEdges, Memory::Slice);
+    if (hasOwnEdges(variant) && !variant.get(field::kSlice)) {
+      // The tables take their share of what each bin needs.
+      int64_t perBin = workload.getBytesPerBin() + kTableBytesPerBin +
+                       workload.tables.front().edgeBytes;
+      variant.setDefault(field::kCells,
+                         planner.chip.getSharedBytes(1) / perBin *
+                             kTableBytesPerBin / kCellBytes /
+                             static_cast<int64_t>(workload.tables.size()));
+    }
+    return variant;
+  }
+
   std::optional<TierCost> getCost(const Planner &planner, const Variant &given,
                                   const Rates &rates) const override {
-    Variant variant = given;
+    Variant variant = withOwnEdges(planner, given);
     variant.setDefault(field::kSpread, Spread::Hashed);
     Rates scaled = rates;
     if (!planner.getWorkload(variant).onlyCounts())
@@ -68,6 +77,9 @@ private:
           variant, field::kSpread, Spread::Hashed,
           "spread hashed: no stride or range then keeps to one bank, "
           "or to one slice");
+    variant = withOwnEdges(planner, variant);
+    if (hasOwnEdges(variant))
+      planner.explain("edges slice: a block needs only those of its own bins");
     SlicesModel::selectCache(planner, variant);
   }
 

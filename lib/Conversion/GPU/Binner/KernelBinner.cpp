@@ -24,30 +24,83 @@ void KernelBinner::check(const Requirement &requirement) const {
   });
 }
 
-void KernelBinner::setUp(ThreadBlock &block, const Point &fixed) {
+void KernelBinner::setUp(ThreadBlock &block, const Point &fixed, Expr window) {
   binner.fixInputs(fixed);
   unsigned tables = 0;
   auto setUpSearch = [&](RangeBinOp op) {
     unsigned number = tables++;
     return setUpEdgeTable(block, op, number,
-                          getTableUse(workload, variant, number));
+                          getTableUse(workload, variant, number), window);
   };
   for (const Requirement &requirement : binner.setUpParams(setUpSearch))
     check(requirement);
 }
 
-SmallVector<Contribution> KernelBinner::run(const Point &point,
-                                            Expr row) const {
-  return binner.evaluate(
-      point, [&](const Requirement &requirement) { check(requirement); },
-      /*mayBranch=*/true, row);
+Contribution KernelBinner::contribute(const Point &point) const {
+  return binner.evaluate(point, [&](auto &needed) { check(needed); }).front();
 }
 
 SmallVector<Update, 1> KernelBinner::evaluate(const Point &point,
                                               Expr row) const {
+  return toUpdates(
+      point, binner.evaluate(point, [&](auto &needed) { check(needed); }, row));
+}
+
+void KernelBinner::forEachUpdate(const Tile &tile, UpdateHandler handle) const {
+  // The points that share a branch hold their bins in registers meanwhile.
+  size_t together = binner.hasShortcuts() ? 4 : 1;
+  for (size_t first = 0; first < tile.points.size(); first += together) {
+    auto points = ArrayRef(tile.points).drop_front(first).take_front(together);
+    auto contributions =
+        binner.evaluateEach(llvm::to_vector_of<ArrayRef<Expr>>(points),
+                            [&](auto &needed) { check(needed); });
+    for (size_t i : llvm::seq(points.size())) {
+      for (Update &update : toUpdates(points[i], contributions[i])) {
+        update.point = first + i;
+        handle(update);
+      }
+    }
+  }
+}
+
+SmallVector<SmallVector<Update>>
+KernelBinner::getUpdates(const Tile &tile) const {
+  Emitter &e = groups.front().e;
+  struct Slot {
+    Variable bin;
+    SmallVector<Variable> state;
+  };
+  std::vector<Slot> slots;
+  for (size_t point = 0; point < tile.points.size(); ++point)
+    for (const GroupOutputs &group : groups)
+      slots.push_back(
+          {e.variable(e.i32(kNoBin)), e.variables(group.totals.getIdentity())});
+  e.when(tile.mask, [&] {
+    forEachUpdate(tile, [&](const Update &update) {
+      const Slot &slot = slots[update.point * groups.size() + update.group];
+      slot.bin.set(update.keep.select(update.bin, kNoBin));
+      setValues(slot.state, update.state);
+    });
+  });
+
+  SmallVector<SmallVector<Update>> updates(groups.size());
+  for (auto [number, slot] : llvm::enumerate(slots)) {
+    unsigned group = number % groups.size();
+    State state = getValues(slot.state);
+    for (auto [total, value] : llvm::enumerate(state))
+      if (groups[group].totals[total].isCount)
+        value = e.i32(1);
+    Expr bin = slot.bin.get();
+    updates[group].push_back({group, bin, bin != kNoBin, state, 0, e.i32(-1)});
+  }
+  return updates;
+}
+
+SmallVector<Update, 1>
+KernelBinner::toUpdates(const Point &point,
+                        ArrayRef<Contribution> contributions) const {
   Emitter &e = groups.front().e;
   Type i32 = e.getI32Type();
-  SmallVector<Contribution> contributions = run(point, row);
   SmallVector<Update, 1> updates;
   for (unsigned group : llvm::seq<unsigned>(groups.size())) {
     const Contribution &contribution = contributions[group];

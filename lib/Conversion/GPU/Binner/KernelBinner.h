@@ -25,22 +25,25 @@ public:
         workload(workload), variant(variant) {}
 
   /// Finishes the set-up, given what is the same for all of the thread's
-  /// points. A block barrier must follow.
-  void setUp(ThreadBlock &block, const Point &fixed);
+  /// points, and the block's window. A block barrier must follow.
+  void setUp(ThreadBlock &block, const Point &fixed, Expr window);
 
   /// What a point does to each group. `row` is its output row, if known.
   SmallVector<Update, 1> evaluate(const Point &point, Expr row = {}) const;
 
-  /// The same, as the region yields it, for an op that has one group.
-  Contribution contribute(const Point &point) const {
-    return run(point).front();
-  }
+  /// The same for each of a tile's points in turn, whatever its mask.
+  void forEachUpdate(const Tile &tile, UpdateHandler handle) const;
+  /// The updates of a tile for each group. Any that is dropped has kNoBin.
+  SmallVector<SmallVector<Update>> getUpdates(const Tile &tile) const;
+  /// What a point does, as the region yields it, in an op that has one group.
+  Contribution contribute(const Point &point) const;
 
   /// Sets the status word unless the requirement holds.
   void check(const Requirement &requirement) const;
 
 private:
-  SmallVector<Contribution> run(const Point &point, Expr row = {}) const;
+  SmallVector<Update, 1> toUpdates(const Point &point,
+                                   ArrayRef<Contribution> contributions) const;
 
   Binner binner;
   ArrayRef<GroupOutputs> groups;
@@ -53,7 +56,7 @@ private:
 /// must come before the rule's use. Each thread checks the order of only some
 /// edges.
 BinRule setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
-                       const TableUse &use);
+                       const TableUse &use, Expr window);
 
 } // namespace mlir::histo
 

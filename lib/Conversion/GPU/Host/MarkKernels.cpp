@@ -179,7 +179,7 @@ Expr Checker::areBoundsValid(StructuredOp op, EvenBinOp rule,
   auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
   auto setUp = [&](EvenBinOp even) {
     return setUpEvenBins(e, even, get(even.getLo()), get(even.getHi()),
-                         get(even.getBins()));
+                         get(even.getBins()), Processor::GPU);
   };
   for (Operation &source : *op.getBody()) {
     if (llvm::none_of(source.getResults(),

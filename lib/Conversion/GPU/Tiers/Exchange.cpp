@@ -395,40 +395,6 @@ void Channel::flush() const {
   });
 }
 
-/// The updates of a tile's points, for each group.
-static SmallVector<SmallVector<Update>> evaluate(Kernel &kernel,
-                                                 const Tile &tile) {
-  Emitter &e = kernel.e;
-  SmallVector<SmallVector<Variable>> slots;
-  for (size_t point = 0; point < tile.points.size(); ++point) {
-    for (unsigned group : kernel.getGroupNumbers()) {
-      slots.push_back(e.variables(kernel.getTotals(group).getIdentity()));
-      slots.back().push_back(e.variable(e.i32(kNoBin)));
-    }
-  }
-  e.when(tile.mask, [&] {
-    auto *slot = slots.begin();
-    for (const Point &point : tile.points) {
-      for (Update &update : kernel.binner.evaluate(point)) {
-        update.state.push_back(update.keep.select(update.bin, kNoBin));
-        setValues(*slot++, update.state);
-      }
-    }
-  });
-
-  SmallVector<SmallVector<Update>> updates(kernel.host.groups.size());
-  for (auto [number, slot] : llvm::enumerate(slots)) {
-    unsigned group = number % updates.size();
-    State state = getValues(slot);
-    Expr bin = state.pop_back_val();
-    for (auto [total, value] : llvm::enumerate(state))
-      if (kernel.getTotals(group)[total].isCount)
-        value = e.i32(1);
-    updates[group].push_back({group, bin, bin != kNoBin, state, 0, e.i32(-1)});
-  }
-  return updates;
-}
-
 static void emitBody(Kernel &kernel) {
   Emitter &e = kernel.e;
   Type index = e.getIndexType();
@@ -474,7 +440,7 @@ static void emitBody(Kernel &kernel) {
     e.when(kernel.threadGroup.isActive, [&] {
       for (const Tile &tile : tiles)
         for (auto [channel, updates] :
-             llvm::zip(channels, evaluate(kernel, tile)))
+             llvm::zip(channels, kernel.binner.getUpdates(tile)))
           channel.post(updates, held, round.get());
     });
     loadNext();
@@ -498,7 +464,7 @@ static void emitBody(Kernel &kernel) {
   if (!kernel.workload.onlyCounts())
     held.release(addToOutputs);
   reader.forEachHeadOrTail([&](const Tile &tile) {
-    for (ArrayRef<Update> updates : evaluate(kernel, tile))
+    for (ArrayRef<Update> updates : kernel.binner.getUpdates(tile))
       addToOutputs(kernel.mergeInWarp(updates.front()));
   });
 }

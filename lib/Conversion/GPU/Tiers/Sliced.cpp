@@ -20,7 +20,8 @@ using namespace mlir::histo;
 
 namespace {
 /// The block's slice of one group. It is a range of keys or, if the counters
-/// are spread, every n-th of the keys in a shuffled order. All numbers are i32.
+/// are spread and the slice has no edges of its own, every n-th of the keys in
+/// a shuffled order. All numbers are i32.
 class Slice {
 public:
   Slice(Kernel &kernel, unsigned group);
@@ -45,11 +46,14 @@ private:
 static constexpr int64_t kBankBits = 5;
 
 Slice::Slice(Kernel &kernel, unsigned group)
-    : counters(kernel, kernel.getTotals(group), group, /*replicas=*/1),
-      isSpread(kernel.variant.get(field::kSpread) == Spread::Hashed) {
+    : counters(kernel, kernel.getTotals(group), group, /*replicas=*/1,
+               /*isSpread=*/getSpreadPadding(kernel.variant) != 0 &&
+                   hasOwnEdges(kernel.variant)),
+      isSpread(getSpreadPadding(kernel.variant) != 0 &&
+               !hasOwnEdges(kernel.variant)) {
   Emitter &e = kernel.e;
   Type i32 = e.getI32Type();
-  size = kernel.shared.sizes.emit(SlicedModel::getSliceOf(group)).to(i32) +
+  size = kernel.shared.sizes.emit(getSliceOf(group)).to(i32) +
          (isSpread ? getSpreadPadding(kernel.variant) : 0);
   number = kernel.threadGroup.window.to(i32);
   slices = kernel.division.slices.to(i32);

@@ -12,7 +12,7 @@ using namespace mlir;
 using namespace mlir::histo;
 
 HostValues::HostValues(Emitter &e, StructuredOp op)
-    : Operands(e, op), bins(e.index(0)), keys(bins),
+    : Operands(e, op, Processor::GPU), bins(e.index(0)), keys(bins),
       statusWord(e, StatusWordOp::create(e)) {
   auto histogram = dyn_cast<GenericOp>(*op);
   for (auto [number, outputs] : llvm::enumerate(op.getOutputGroups())) {

@@ -50,13 +50,10 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
       lanes = ballot(tile.mask);
     e.when(tile.mask, [&] {
       SmallVector<Expr> crowded(host.groups.size());
-      for (auto [position, point] : llvm::enumerate(tile.points)) {
-        for (Update &update : binner.evaluate(point)) {
-          update.point = position;
-          update.lanes = lanes;
-          handle(holds ? mergeHot(hot, update, crowded[update.group]) : update);
-        }
-      }
+      binner.forEachUpdate(tile, [&](Update update) {
+        update.lanes = lanes;
+        handle(holds ? mergeHot(hot, update, crowded[update.group]) : update);
+      });
     });
   });
   if (holds)

@@ -34,7 +34,7 @@ public:
 
   /// Finishes the set-up of the binner. A block barrier must follow.
   void setUpBinner(const Reader &reader) {
-    binner.setUp(*this, reader.getFixed());
+    binner.setUp(*this, reader.getFixed(), threadGroup.window);
   }
 
   /// What any one sample of an entry contributes, in an op that has one group.

@@ -28,10 +28,10 @@ public:
     SmallVector<Variable> keys =
         e.variables(SmallVector<Expr>(tile.points.size() * groups, dropped));
     e.when(tile.mask, [&] {
-      for (auto [position, point] : llvm::enumerate(tile.points))
-        for (const Update &update : kernel.binner.evaluate(point))
-          keys[position * groups + update.group].set(update.keep.select(
-              firstKeys[update.group] + update.bin, dropped));
+      kernel.binner.forEachUpdate(tile, [&](const Update &update) {
+        keys[update.point * groups + update.group].set(
+            update.keep.select(firstKeys[update.group] + update.bin, dropped));
+      });
     });
     return getValues(keys);
   }

@@ -243,7 +243,8 @@ void Launcher::launch(const Step &step, KernelBody body) {
   SmallVector<Value> args =
       define(kernel, step.grid, declared, [&](Kernel &inside) {
         if (step.readsInput)
-          inside.binner.setUp(inside, Point(call.input.numInputs));
+          inside.binner.setUp(inside, Point(call.input.numInputs),
+                              inside.threadGroup.window);
         if (step.readsInput && !call.workload.tables.empty())
           inside.syncBlock();
         body(inside);
