@@ -57,6 +57,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Tiers/Common/HostValues.cpp
   GPU/Tiers/Common/Kernel.cpp
   GPU/Tiers/Common/Launcher.cpp
+  GPU/Tiers/Common/MovingWindow.cpp
   GPU/Tiers/Exchange.cpp
   GPU/Tiers/Global.cpp
   GPU/Tiers/OnChip.cpp

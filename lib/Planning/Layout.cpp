@@ -175,6 +175,24 @@ static void collapse(ArrayRef<unsigned> loops, ArrayRef<Walk> walks,
   }
 }
 
+/// Joins two dimensions that only the entries' numbers keep apart, if those do
+/// not change with the outer one.
+static void joinCycle(Layout &layout, ArrayRef<Walk> inputs,
+                      ArrayRef<Walk> entries) {
+  if (layout.dims.size() != 2 || layout.isOrdered)
+    return;
+  SmallVector<unsigned> inner = layout.dims[0], outer = layout.dims[1];
+  for (const Walk &walk : inputs)
+    if (!walk.continues(outer.front(), inner.back()))
+      return;
+  for (const Walk &walk : entries)
+    if (walk.getPosition(outer.front()))
+      return;
+  layout.cycle = inner;
+  layout.dims.pop_back();
+  layout.dims.front().append(outer);
+}
+
 /// Such rows would be mostly heads and tails, which are slow to locate.
 static bool hasShortRows(const Layout &layout, const Walk &walk,
                          int64_t elementBytes) {
@@ -237,14 +255,18 @@ Layout::Layout(StructuredOp op, const Variant &variant)
   for (unsigned loop : orderLoops(op, walks))
     (picksEntry.test(loop) ? batch : walked).push_back(loop);
   collapse(walked, walks, dims);
+  unsigned numInputs = op.getInputs().size();
+  if (variant.isFlat())
+    joinCycle(*this, ArrayRef(walks).take_front(numInputs),
+              ArrayRef(walks).drop_front(numInputs));
   numWalked = dims.size();
   if (!variant.isFlat())
     collapse(batch, walks, dims);
 
   // Threads that each have an entry of their own cannot read vectors along it.
   // Nor do those that have to know the index of each sample. `select` makes
-  // many
-  // short passes, which the heads and tails of vector loads would slow down.
+  // many short passes, which the heads and tails of vector loads would slow
+  // down.
   int64_t width = variant.width.value_or(1);
   bool sharesEntries =
       !isOrdered && variant.tier != Tier::Select &&
@@ -252,7 +274,6 @@ Layout::Layout(StructuredOp op, const Variant &variant)
                           variant.mapping);
   vectorDim = width > 1 ? numWalked : 0;
 
-  unsigned numInputs = op.getInputs().size();
   // If each lane took a vector's points, strided loads would not coalesce.
   bool mayVectorize =
       sharesEntries &&

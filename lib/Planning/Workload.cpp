@@ -154,8 +154,8 @@ Workload::Workload(StructuredOp op, const Variant &variant)
   }
   if (onlyCounts())
     valueBits = getValueBits(op);
-  binningOps =
-      llvm::count_if(*op.getBody(), llvm::IsaPred<EvenBinOp, RangeBinOp>);
+  for (EvenBinOp even : op.getBody()->getOps<EvenBinOp>())
+    evenRules.push_back(even.getBinning().rule);
 }
 
 int64_t Workload::getTileKeys(const Variant &variant) const {

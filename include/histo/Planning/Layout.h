@@ -86,6 +86,10 @@ struct Layout {
   /// others pick its batch entry.
   SmallVector<SmallVector<unsigned>> dims;
   size_t numWalked;
+  /// If the batch is innermost and the inputs have no gaps, a flat mapping
+  /// reads them as one long row. The entries then repeat with these first
+  /// loops.
+  SmallVector<unsigned> cycle;
   /// The dimension that a vector lies along: 0, or `numWalked`.
   size_t vectorDim = 0;
   int64_t pointsPerVector = 1;

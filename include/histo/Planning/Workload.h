@@ -123,8 +123,8 @@ struct Workload {
   /// If the op only counts, and its bins follow from one input of up to 16
   /// bits: how many of that input's low bits they depend on.
   std::optional<int64_t> valueBits;
-  /// The ops of the region that take a sample longer than counting it does.
-  int64_t binningOps = 0;
+  /// The rule of each histo.even_bin.
+  SmallVector<Rule> evenRules;
   Layout layout;
   SmallVector<Group> groups;
   SmallVector<Table> tables;

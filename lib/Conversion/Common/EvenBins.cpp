@@ -54,7 +54,7 @@ static Expr saturate(Emitter &e, Expr real, Expr limit) {
 }
 
 /// Multiplies an offset by bins / width, given as a fraction of 64 bits. That
-/// is rounded down, which takes up to 2^-32 off the product, so 2^-32 is added.
+/// is rounded down, which takes under 2^-32 off the product, so that is added.
 /// An excess so small cannot reach the next bin if width is below 2^32.
 static void addReciprocal(Emitter &e, const Bounds &range, Formula &formula) {
   Type i32 = e.getI32Type(), i64 = e.getI64Type();
@@ -66,8 +66,9 @@ static void addReciprocal(Emitter &e, const Bounds &range, Formula &formula) {
   Expr high = (dividend / divisor).to(i32);
   Expr low = ((dividend % divisor << 32 | UINT32_MAX) / divisor).to(i32);
   formula.quickBin = [=, lo = range.lo.to(i32)](Expr x) {
-    Expr offset = x.to(i32) - lo, carry = offset.mulHigh(low) + 1;
-    return ((offset.to(i64) * high.to(i64) + carry.to(i64)) >> 32).to(i32);
+    Expr offset = (x.to(i32) - lo).to(i64);
+    Expr carry = (offset * low.to(i64) + UINT32_MAX) >> 32;
+    return ((offset * high.to(i64) + carry) >> 32).to(i32);
   };
 }
 

@@ -60,6 +60,14 @@ Input::Input(Emitter &e, StructuredOp op, const Layout &layout,
     for (unsigned loop : loops)
       size = size * loopSizes[loop];
   }
+  if (!layout.cycle.empty()) {
+    Expr columns = e.index(1);
+    for (unsigned loop : layout.cycle)
+      columns = columns * loopSizes[loop];
+    period = columns.to(e.getI32Type());
+    reciprocal =
+        e.constant(e.getI64Type(), -1) / columns.max(1).to(e.getI64Type());
+  }
   for (const Source &source : layout.sources)
     streams.push_back(describe(e, op, layout, source));
   if (!layout.isOrdered)
@@ -174,11 +182,22 @@ std::pair<Input::Row, Expr> Input::locateSample(Expr entry, Expr sample) const {
           place.front()};
 }
 
+Expr Input::getPhase(Expr column) const {
+  // The quotient may be one too small.
+  Type i32 = e.getI32Type();
+  Expr quotient = column.to(e.getI64Type()).mulHigh(reciprocal).to(i32);
+  Expr rest = column.to(i32) - quotient * period;
+  return rest.min(rest - period);
+}
+
 Point Input::load(const Row &row, Expr column) const {
   Point point(numInputs + numGroups, e.index(0));
   for (auto [source, stream, start] :
        llvm::zip(layout.sources, streams, row.starts)) {
-    Expr element = start + column * stream.strides.front();
+    Expr steps = source.access == Source::Entry && Value(period)
+                     ? getPhase(column).to(e.getIndexType())
+                     : column;
+    Expr element = start + steps * stream.strides.front();
     for (const Source::Channel &channel : source.channels)
       point[channel.input] =
           source.access == Source::Entry

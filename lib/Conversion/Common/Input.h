@@ -70,6 +70,9 @@ public:
     return getNumberInGroup(0, entry, e.index(0));
   }
 
+  /// The place of a column in the layout's cycle, as an i32.
+  Expr getPhase(Expr column) const;
+
   bool isOneRow() const { return layout.numWalked == 1; }
   Expr getColumns() const { return sizes.front(); }
 
@@ -79,6 +82,8 @@ public:
   /// For each dimension, innermost first.
   SmallVector<Expr> sizes;
   Expr entries;
+  /// The columns of the layout's cycle as an i32, if it has one.
+  Expr period;
   /// What a kernel needs of the arrays.
   SmallVector<Requirement, 1> requirements;
 
@@ -96,6 +101,8 @@ private:
   Expr isAligned(const Row &row) const;
 
   Emitter &e;
+  /// 2^64 / period, rounded down.
+  Expr reciprocal;
 };
 
 } // namespace mlir::histo

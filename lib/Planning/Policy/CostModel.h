@@ -24,9 +24,22 @@ struct Time {
 };
 
 class CostModel {
-  /// The cost of even bins, for each byte of a sample, and that of explicit
-  /// edges. The unit is the time that a slice takes to count one id.
-  static constexpr double kEvenVisitsPerByte = 0.21, kTableVisits = 16;
+  // These are in visits: the time that a slice takes to count one id.
+  /// Even bins, in the order of `Rule`.
+  static constexpr double kRuleVisits[] = {0.6, 0.25, 0.6, 0.35};
+  /// Explicit edges that a block has copied, and those in global memory.
+  static constexpr double kCopiedEdgeVisits = 1.2, kGlobalEdgeVisits = 12;
+  /// A load with its address, and keeping track of which row it is in.
+  static constexpr double kLoadVisits = 0.5, kRowVisits = 1.5;
+
+  /// What a point costs beyond one of four ids in a vector.
+  static double getLayoutVisits(const Layout &layout) {
+    double visits =
+        kLoadVisits * static_cast<double>(layout.getLoads()) +
+        (layout.numWalked > 1 || !layout.cycle.empty() ? kRowVisits : 0);
+    return visits / static_cast<double>(layout.pointsPerVector) -
+           kLoadVisits / 4;
+  }
 
   static double fromFemtoseconds(int64_t time) {
     return 1e-15 * static_cast<double>(time);
@@ -36,10 +49,6 @@ class CostModel {
   static Rates getRates(const Workload &workload, TuningAttr tuning,
                         int64_t updateTime) {
     auto groups = static_cast<double>(workload.groups.size());
-    auto tables = static_cast<double>(workload.tables.size());
-    auto evenRules = static_cast<double>(workload.binningOps) - tables;
-    auto sampleBytes =
-        static_cast<double>(workload.layout.getWidestElementBytes());
     double states =
         static_cast<double>(workload.getBytesPerBin()) / Rates::kIdBytes;
     double visit = fromFemtoseconds(
@@ -47,8 +56,12 @@ class CostModel {
 
     Rates rates;
     rates.update = fromFemtoseconds(updateTime) * groups * states;
-    rates.binning = visit * (kEvenVisitsPerByte * sampleBytes * evenRules +
-                             kTableVisits * tables);
+    rates.binning = visit * getLayoutVisits(workload.layout);
+    for (Rule rule : workload.evenRules)
+      rates.binning += visit * kRuleVisits[llvm::to_underlying(rule)];
+    auto tables = static_cast<double>(workload.tables.size());
+    rates.ownEdges = rates.binning + visit * tables * kCopiedEdgeVisits;
+    rates.binning += visit * tables * kGlobalEdgeVisits;
     rates.memoryByte = fromFemtoseconds(tuning.getByteFs());
     rates.cachedByte = visit / Rates::kIdBytes;
     return rates;

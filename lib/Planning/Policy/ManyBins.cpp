@@ -123,6 +123,8 @@ void Chooser::addUnsliced(Tier tier, const CostModel &model,
     return;
   Variant chosen = variant;
   chosen.tier = tier;
+  // With more bins than samples, most of the time goes to clearing them.
+  chosen.minSamplesPerBin = chosen.minSamplesPerBin.value_or(1);
   // The calls that an exchange leaves are too rare for several block sizes.
   if (!candidates.empty() && candidates.back().variant.tier == Tier::Exchange)
     chosen.blocksPerSM = chosen.blocksPerSM.value_or(1);

@@ -21,6 +21,9 @@ static constexpr int64_t kVectorTotals = 16;
 /// The longest rows that one thread, and one warp, count.
 static constexpr int64_t kThreadSamples = 255, kWarpSamples = 2048;
 
+/// With fewer, it would take too long for each block to flush every entry.
+static constexpr int64_t kFlatSamplesPerBin = 512;
+
 static Variant withTier(const Planner &planner, Variant variant) {
   std::optional<int64_t> totals = planner.getWorkload(variant).countTotals();
   bool fits = totals && *totals <= kRegisterTotals &&
@@ -91,6 +94,16 @@ std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
   if (variant.mapping || batch->none())
     return {{withTier(planner, variant), ""}};
 
+  // Vector loads across the entries beat a load for each sample.
+  if (Variant flat = withTier(planner, variant);
+      !planner.getWorkload(flat).layout.cycle.empty() &&
+      flat.tier == Tier::Shared) {
+    tighten(flat.maxBins, planner.getMostBins(flat));
+    flat.minSamplesPerBin =
+        std::max(flat.minSamplesPerBin.value_or(0), kFlatSamplesPerBin);
+    candidates.push_back(
+        {flat, "mapping flat: a block has the bins of all the columns"});
+  }
   candidates.push_back(
       getShortRows(planner, variant, Mapping::Thread, kThreadSamples));
   if (Layout::hasBatchInnermost(planner.op) && !variant.get(field::kReplicas)) {

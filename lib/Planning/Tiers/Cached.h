@@ -9,6 +9,7 @@
 
 #include "Planning/Parts/Counters.h"
 #include "Planning/Parts/EdgeTables.h"
+#include "Planning/Parts/MovingWindow.h"
 #include "Planning/Tiers/Common/TierModel.h"
 
 namespace mlir::histo {
@@ -41,7 +42,7 @@ class CachedModel final : public TierModel {
 
   Fields getFields(const Variant &variant) const override {
     Fields fields{{&field::kCache, &field::kAggregate, &field::kSpill},
-                  {&field::kHold}};
+                  {&field::kHold, &field::kFollow}};
     if (variant.get(field::kCache) != Cache::None)
       fields.required.append({&field::kReplicas, &field::kSlots});
     return fields;
@@ -144,6 +145,9 @@ class CachedModel final : public TierModel {
                    variant.threads == kFewThreads ? kFewThreads : kFewSlots),
           "a small cache: few samples do not pay for clearing a large one");
     }
+    if (planner.getExpectedSamples(variant) > kFewSamples &&
+        variant.launch == Launch::Plain && !variant.hasPrivateCopies())
+      MovingWindowShape::select(planner, variant);
     Cache cache = planner.getTuned(Tier::Cached)
                       .get(field::kCache)
                       .value_or(Cache::Cuckoo);

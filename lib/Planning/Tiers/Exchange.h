@@ -9,6 +9,7 @@
 
 #include "Planning/Parts/Counters.h"
 #include "Planning/Parts/EdgeTables.h"
+#include "Planning/Parts/MovingWindow.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "Planning/Tuning.h"
 
@@ -25,6 +26,8 @@ public:
   static constexpr int64_t kKeysPerGroup = 8;
   /// A round's keys are counted so many rounds after they were sent.
   static constexpr int64_t kLag = 2;
+  /// A warp looks keys up in the cache while so many lanes meet hot bins.
+  static constexpr int64_t kFewestHotLanes = 8;
   /// The signals of two block groups lie in different memory sectors.
   static constexpr int64_t kSignalStride = 8;
 
@@ -86,7 +89,7 @@ private:
     return countReaders(variant);
   }
   Fields getFields(const Variant &) const override {
-    return {{&field::kSlice, &field::kSlots}};
+    return {{&field::kSlice, &field::kSlots}, {&field::kFollow}};
   }
 
   TierTraits getTraits() const override {
@@ -165,6 +168,7 @@ private:
     buffers.push_back({{"signals"},
                        IntegerType::get(workload.getContext(), 32),
                        Size(Size::Unknown::Blocks) * kSignalStride});
+    MovingWindowShape::declareScratch(buffers, workload, variant);
     return buffers;
   }
 
@@ -236,6 +240,8 @@ private:
   }
 
   void selectCache(Planner &planner, Variant variant) const override {
+    if (variant.launch == Launch::RollCall)
+      MovingWindowShape::select(planner, variant);
     addWithSlice(planner, withRound(planner, variant),
                  [](int64_t largest) { return std::min(largest, kMostSlice); });
   }

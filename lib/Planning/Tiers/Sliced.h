@@ -8,6 +8,7 @@
 #define HISTO_LIB_PLANNING_TIERS_SLICED_H
 
 #include "Planning/Parts/Counters.h"
+#include "Planning/Parts/MovingWindow.h"
 #include "Planning/Tiers/Common/Slices.h"
 
 namespace mlir::histo {
@@ -22,7 +23,29 @@ class SlicedModel final : public SlicesModel {
   static constexpr double kFlatWeightVisits = 4, kWeightVisits = 10;
 
   Fields getFields(const Variant &) const override {
-    return {{&field::kSlice}, {&field::kSpread, &field::kHold}};
+    return {{&field::kSlice},
+            {&field::kSpread, &field::kHold, &field::kFollow}};
+  }
+
+  llvm::Error verifyFields(const Variant &variant) const override {
+    if (variant.get(field::kFollow) && variant.launch &&
+        !variant.runsTogether())
+      return llvm::createStringError(
+          "slices with 'follow' need launch=cooperative or roll_call");
+    return llvm::Error::success();
+  }
+
+  BufferList getScratch(const Workload &workload,
+                        const Variant &variant) const override {
+    BufferList buffers;
+    MovingWindowShape::declareScratch(buffers, workload, variant);
+    return buffers;
+  }
+
+  void selectLaunch(Planner &planner, const Variant &variant) const override {
+    if (variant.get(field::kFollow))
+      return addSharingLaunches(planner, variant, Large::OnlyTogether);
+    SlicesModel::selectLaunch(planner, variant);
   }
 
   TierTraits getTraits() const override {
@@ -64,6 +87,8 @@ class SlicedModel final : public SlicesModel {
     Variant variant = withOwnEdges(planner, given);
     variant.setDefault(field::kSpread, Spread::Hashed);
     Rates scaled = rates;
+    if (hasOwnEdges(variant))
+      scaled.binning = rates.ownEdges;
     if (!planner.getWorkload(variant).onlyCounts())
       scaled.update *= planner.getWorkload(variant).hint == Hint::Flat
                            ? kFlatWeightVisits
@@ -77,6 +102,8 @@ class SlicedModel final : public SlicesModel {
           variant, field::kSpread, Spread::Hashed,
           "spread hashed: no stride or range then keeps to one bank, "
           "or to one slice");
+    if (variant.launch == Launch::RollCall)
+      MovingWindowShape::select(planner, variant);
     variant = withOwnEdges(planner, variant);
     if (hasOwnEdges(variant))
       planner.explain("edges slice: a block needs only those of its own bins");

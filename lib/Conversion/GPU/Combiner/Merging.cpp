@@ -82,6 +82,35 @@ Update histo::mergeInWarpIf(Expr condition, const ThreadBlock &block,
   return result;
 }
 
+Expr histo::findRuns(const ThreadBlock &block, const Update &update) {
+  Expr before = readLane(block, update.bin, (block.getLane() - 1) % kWarpSize);
+  return block.ballot(update.keep & (update.bin == before)) & -2;
+}
+
+void histo::mergeRuns(const ThreadBlock &block, const Totals &totals,
+                      MutableArrayRef<Update> updates, Expr runs) {
+  for (auto [update, next] : llvm::zip(updates, updates.drop_front())) {
+    Expr isSame = update.bin == next.bin;
+    next.state =
+        select(isSame, totals.merge(update.state, next.state), next.state);
+    update.keep = update.keep & !isSame;
+  }
+
+  // A segmented scan, after which the last lane of each run has all of it.
+  Update &last = updates.back();
+  Expr lane = block.getLane();
+  Expr sinceStart = block.e.emit<math::CountLeadingZerosOp>(
+      (runs ^ -1) << (lane ^ (kWarpSize - 1)));
+  for (int64_t distance = 1; distance < kWarpSize; distance *= 2) {
+    State earlier;
+    for (Expr value : last.state)
+      earlier.push_back(readLane(block, value, (lane - distance) % kWarpSize));
+    last.state = select(sinceStart >= distance,
+                        totals.merge(earlier, last.state), last.state);
+  }
+  last.keep = last.keep & ((runs >> lane & 2) == 0);
+}
+
 HeldBins::HeldBins(const ThreadBlock &block, ArrayRef<GroupOutputs> outputs,
                    bool mergesInWarp)
     : block(block), e(block.e), mergesInWarp(mergesInWarp) {

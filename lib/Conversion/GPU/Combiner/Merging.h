@@ -23,6 +23,14 @@ Expr isCrowded(Emitter &e, const Update &update);
 Update mergeInWarpIf(Expr condition, const ThreadBlock &block,
                      const Totals &totals, const Update &update);
 
+/// The lanes whose update is to the same bin as that of the lane before. Every
+/// lane calls this.
+Expr findRuns(const ThreadBlock &block, const Update &update);
+/// Merges each run of one bin, in a thread's `updates` and then across lanes.
+/// `runs` is `findRuns` of the last. Any that is dropped must have kNoBin.
+void mergeRuns(const ThreadBlock &block, const Totals &totals,
+               MutableArrayRef<Update> updates, Expr runs);
+
 /// For each group, one bin whose updates a thread merges in its registers.
 class HeldBins {
 public:

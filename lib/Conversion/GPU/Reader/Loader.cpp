@@ -60,6 +60,10 @@ Loader::Loads Loader::loadTile(const Input::Row &row, Expr column, Expr skipped,
   Loads loads{mask};
   for (auto [number, source] : llvm::enumerate(layout.sources)) {
     const Input::Stream &stream = input.streams[number];
+    if (source.access == Source::Entry && Value(input.period)) {
+      loads.push_back(input.getPhase(column + skipped));
+      continue;
+    }
     Expr stride = stream.strides.front();
     Expr element = row.starts[number] + column * stride;
     element = element + skipped * stride;
@@ -72,6 +76,23 @@ Loader::Loads Loader::loadTile(const Input::Row &row, Expr column, Expr skipped,
               : loadElement(number, element + stream.pointStride * i, mask));
   }
   return loads;
+}
+
+/// The entry of each point, given that of the first or its phase in the cycle.
+SmallVector<Expr> Loader::numberEntries(const Input::Stream &stream,
+                                        Expr first) const {
+  SmallVector<Expr> numbers;
+  Expr stride = stream.pointStride.to(e.getI32Type()), next = first;
+  while (static_cast<int64_t>(numbers.size()) < layout.pointsPerVector) {
+    if (Value(input.period)) {
+      numbers.push_back((next * stride).to(e.getIndexType()));
+      next = (next + 1).min(next + (input.period.like(1) - input.period));
+    } else {
+      numbers.push_back(next.to(e.getIndexType()));
+      next = next + stride;
+    }
+  }
+  return numbers;
 }
 
 Tile Loader::unpack(ArrayRef<Expr> loads) const {
@@ -89,10 +110,7 @@ Tile Loader::unpack(ArrayRef<Expr> loads) const {
       elements.assign(layout.pointsPerVector, elements.front());
       break;
     case Source::Entry:
-      for (Expr number = elements.pop_back_val();
-           elements.size() < tile.points.size();
-           number = number + stream.pointStride.to(e.getI32Type()))
-        elements.push_back(number.to(e.getIndexType()));
+      elements = numberEntries(stream, elements.front());
       break;
     case Source::Contiguous:
       Type type = stream.view.elements.getElementType();

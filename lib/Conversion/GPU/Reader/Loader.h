@@ -48,6 +48,8 @@ protected:
 
 private:
   Expr loadElement(size_t source, Expr element, Expr mask) const;
+  SmallVector<Expr> numberEntries(const Input::Stream &stream,
+                                  Expr first) const;
   Expr loadVector(size_t source, Expr element, Expr mask, bool isKept) const;
 
   Point fixed;

@@ -34,12 +34,27 @@ Reader::Reader(const ThreadGroup &threadGroup, bool runsAhead)
       runsAhead(runsAhead) {
   assert(depth * layout.pointsPerVector == *division.variant.items &&
          "a thread loads whole vectors");
-  Type index = e.getIndexType();
   Expr vectors =
       input.isOneRow() ? input.countVectors(firstRow) : input.vectors;
   first = (threadGroup.part * division.share).min(vectors);
   length = (vectors - first).min(division.share).to(e.getI32Type());
-  length = threadGroup.isActive.select(length, 0);
+  partFirst = first;
+  partLength = length = threadGroup.isActive.select(length, 0);
+  fullLength = division.share.to(e.getI32Type());
+  start();
+}
+
+void Reader::moveTo(const Stretch &stretch) {
+  Expr begin = stretch.begin.min(partLength);
+  first = partFirst + begin.to(e.getIndexType());
+  length = stretch.end.min(partLength) - begin;
+  fullLength = stretch.end - stretch.begin;
+  start();
+}
+
+void Reader::start() {
+  Type index = e.getIndexType();
+  inFlight.clear();
   if (!input.isOneRow()) {
     cursor = e.variables(input.locateRow(first + threadGroup.rank.to(index),
                                          input.vectorsPerRow));
@@ -106,7 +121,8 @@ Reader::Loads Reader::load(Expr vector, int64_t ahead) {
   return loadTile(row, column, skipped, mask, /*isKept=*/runsAhead);
 }
 
-void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
+void Reader::forEachTile(function_ref<void(const Tile &)> consume,
+                         Expr hasEnds) {
   assert(runsAhead && "the first loads must be in flight");
   Expr lane = threadGroup.rank % (threadGroup.hasWholeWarps ? kWarpSize : 1);
   e.loop(threadGroup.rank - lane, length, threadGroup.size * depth,
@@ -122,7 +138,8 @@ void Reader::forEachTile(function_ref<void(const Tile &)> consume) {
            for (const Loads &loads : arrived)
              consume(unpack(loads));
          });
-  forEachHeadOrTail(consume);
+  e.when(Value(hasEnds) ? hasEnds : e.boolean(true),
+         [&] { forEachHeadOrTail(consume); });
 }
 
 /// Has the batch that starts at `vector` brought to L2, a line for each thread.
@@ -151,8 +168,7 @@ void Reader::prefetch(Expr vector) {
 
 void Reader::forEachBatch(function_ref<void(ArrayRef<Tile>, Expr)> consume) {
   assert(!runsAhead && "the first loads would be lost");
-  Expr end = division.share.to(e.getI32Type()),
-       perBatch = threadGroup.size * depth;
+  Expr end = fullLength, perBatch = threadGroup.size * depth;
   e.loop(0, end, perBatch, [&](Expr ofBlock) {
     SmallVector<Loads> batch;
     for (int64_t ahead : llvm::seq(depth))
@@ -165,21 +181,27 @@ void Reader::forEachBatch(function_ref<void(ArrayRef<Tile>, Expr)> consume) {
   });
 }
 
-void Reader::forEachRound(
-    function_ref<void(ArrayRef<Tile>, Emitter::Body)> consume) {
+Expr Reader::forEachRound(
+    function_ref<Expr(ArrayRef<Tile>, Emitter::Body)> consume) {
   assert(runsAhead && "the first loads must be in flight");
-  Expr end = division.share.to(e.getI32Type()),
-       perBatch = threadGroup.size * depth;
-  e.loop(0, end, perBatch, [&](Expr ofBlock) {
+  Expr perBatch = threadGroup.size * depth;
+  Variable done = e.variable(e.i32(0)), goesOn = e.variable(e.boolean(true));
+  auto takeRound = [&] {
+    Expr ofBlock = done.get();
     prefetch(ofBlock + perBatch);
     SmallVector<Tile, 4> tiles;
     for (ArrayRef<Variable> loads : inFlight)
       tiles.push_back(unpack(getValues(loads)));
-    consume(tiles, [&] {
+    Expr isTaken = consume(tiles, [&] {
       for (auto [ahead, loads] : llvm::enumerate(inFlight))
         setValues(loads, load(ofBlock + threadGroup.rank, ahead + depth));
     });
-  });
+    goesOn.set(isTaken);
+    done.set(isTaken.select(ofBlock + perBatch, ofBlock));
+  };
+  e.loopWhile([&] { return goesOn.get() & (done.get() < fullLength); },
+              takeRound);
+  return done.get();
 }
 
 /// The last warps take the heads and tails, as they have the least else to do.

@@ -12,6 +12,12 @@
 
 namespace mlir::histo {
 
+/// Some of the vectors of a part, numbered from its first in i32. They may pass
+/// its end.
+struct Stretch {
+  Expr begin, end;
+};
+
 /// Gives each thread group one part of its entry's vectors. A part is short
 /// enough for 32-bit indices, and a thread's loads in a row are evenly spaced.
 class Reader : public Loader {
@@ -20,20 +26,27 @@ public:
   /// kernel's set-up.
   explicit Reader(const ThreadGroup &threadGroup, bool runsAhead = true);
 
+  /// From now on, reads only that stretch of the part.
+  void moveTo(const Stretch &stretch);
+
   /// Calls `consume` for each of the thread's tiles, with the loads of later
   /// tiles in flight. A warp that is in one group makes each call together.
-  void forEachTile(function_ref<void(const Tile &)> consume);
+  /// The heads and tails come last, unless `hasEnds` is given and false.
+  void forEachTile(function_ref<void(const Tile &)> consume, Expr hasEnds = {});
 
   /// For a reader that does not run ahead: hands on `items` points at a time,
   /// with every thread of the grid in step. It leaves out heads and tails.
   void forEachBatch(function_ref<void(ArrayRef<Tile>, Expr isLast)> consume);
   /// The same for a reader that does. `consume` calls `loadNext` once it has
   /// done with the tiles, so that two batches never take registers at once.
-  void forEachRound(
-      function_ref<void(ArrayRef<Tile>, Emitter::Body loadNext)> consume);
+  /// It returns whether it took them. If not, the rounds stop, and this gives
+  /// where in the stretch that round began. Otherwise that is past its end.
+  Expr forEachRound(
+      function_ref<Expr(ArrayRef<Tile>, Emitter::Body loadNext)> consume);
   void forEachHeadOrTail(function_ref<void(const Tile &)> consume);
 
 private:
+  void start();
   Loads load(Expr vector, int64_t ahead);
   void prefetch(Expr vector);
   SmallVector<Expr> advanceCursor();
@@ -44,8 +57,10 @@ private:
   /// The vectors that a thread loads together.
   int64_t depth;
   bool runsAhead;
-  /// The group's first vector, and its number of vectors as an i32.
-  Expr first, length;
+  /// The part's first vector, and its number of vectors as an i32.
+  Expr partFirst, partLength;
+  /// The same for the stretch, and its length if the input did not end.
+  Expr first, length, fullLength;
   /// With several rows: the place of the next vector to load, and how far it is
   /// from one load to the next.
   SmallVector<Variable> cursor;

@@ -13,6 +13,7 @@
 #include "Planning/Tiers/Cached.h"
 #include "GPU/Combiner/SlotCache.h"
 #include "GPU/Tiers/Common/GlobalCounters.h"
+#include "GPU/Tiers/Common/MovingWindow.h"
 #include "histo/Planning/CacheHash.h"
 
 using namespace mlir;
@@ -20,14 +21,20 @@ using namespace mlir::histo;
 
 static void emitBody(Kernel &kernel) {
   Reader reader(kernel.threadGroup);
+  kernel.setUpBinner(reader);
+  GlobalCounters spill(kernel);
+  if (kernel.variant.get(field::kFollow)) {
+    Expr done = countInOrder(kernel, reader,
+                             [&](const Update &update) { spill.add(update); });
+    reader.moveTo({done, done.max(kernel.division.share.to(done.getType()))});
+  }
   std::vector<SlotCache> caches;
   if (kernel.variant.get(field::kCache) != Cache::None)
     for (unsigned group : kernel.getGroupNumbers())
       caches.emplace_back(kernel, kernel.getTotals(group), group,
                           *kernel.variant.get(field::kSlots),
                           *kernel.variant.get(field::kReplicas));
-  kernel.setUpBinner(reader);
-  GlobalCounters spill(kernel);
+  kernel.syncBlock();
 
   SmallVector<Expr> probes;
   for (int32_t multiplier :

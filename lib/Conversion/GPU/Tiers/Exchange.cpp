@@ -8,7 +8,7 @@
 // the bins, and keeps its counters in shared memory for the whole launch.
 // Blocks send each key to its owner, through receive buffers that stay in L2.
 //
-//   clear the outputs; grid barrier
+//   clear the outputs; grid barrier; count what comes in order
 //   for each round:
 //     count the keys that were received
 //     for each key of the block's tile, with its payload:
@@ -25,6 +25,8 @@
 
 #include "Planning/Tiers/Exchange.h"
 #include "GPU/Combiner/SlotCache.h"
+#include "GPU/Device/Scan.h"
+#include "GPU/Tiers/Common/MovingWindow.h"
 #include "GPU/Tiers/Common/TierEmitter.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CacheHash.h"
@@ -60,8 +62,12 @@ public:
   /// A block barrier must follow.
   Channel(Kernel &kernel, const BlockGroup &owners, unsigned group);
 
-  /// Puts updates in the send buffers. Whole warps call this.
-  void post(ArrayRef<Update> updates, const HeldBins &held, Expr round) const;
+  /// Whether the warp met hot bins in its last round, and so looks for them in
+  /// this one. Whole warps call this once in each round, and then `post`.
+  Expr expectsHotBins() const;
+  /// Puts updates in the send buffers.
+  void post(ArrayRef<Update> updates, const HeldBins &held, Expr round,
+            Expr expectsHot) const;
   /// Synchronize the block between filling the send buffers and this call.
   void send(Expr round) const;
   /// Starts the loads of what was sent in `round`, which `count` then takes.
@@ -89,6 +95,7 @@ private:
   forEachKeyGroup(function_ref<void(size_t turn, Expr keyGroup)> body) const;
   Expr hasKeys(Expr keyGroup) const;
   void resetCursors() const;
+  void takeHot(MutableArrayRef<Update> updates, Expr round) const;
   void takeRuns(MutableArrayRef<Update> updates, Expr round) const;
   void postCold(ArrayRef<Update> updates, Expr round) const;
   void addOverflow(Update update, Expr round) const;
@@ -109,6 +116,8 @@ private:
   SlotCache overflow;
   /// What the cache hashes with.
   Variable salt;
+  /// Whether the thread has had a key in this round that it did not send.
+  Variable metHot;
   /// The keys that found no slot, in even and in odd rounds.
   Array misses;
   /// For each turn and receive buffer: whether what was last sent had keys.
@@ -151,6 +160,7 @@ Channel::Channel(Kernel &kernel, const BlockGroup &owners, unsigned group)
       salt(e.variable(kernel.block.to(i32) * 2 *
                           static_cast<int32_t>(kProbeMultipliers[1]) +
                       static_cast<int32_t>(kProbeMultipliers[0]))),
+      metHot(e.variable(e.boolean(true))),
       misses(kernel.shared.view({"misses", group})),
       wasUsed(e.variable(e.constant(
           e.getIntegerType(turns * 2 * Model::kLag <= 32 ? 32 : 64), -1))),
@@ -231,13 +241,14 @@ void Channel::takeRuns(MutableArrayRef<Update> updates, Expr round) const {
     update.keep = update.keep & !(isFull & run.keep);
 }
 
-void Channel::post(ArrayRef<Update> given, const HeldBins &held,
-                   Expr round) const {
-  SmallVector<Update> updates(given);
-  bool hasPayload = columns.size() > 1;
-  if (Expr crowded; hasPayload)
-    for (Update &update : updates)
-      update = kernel.mergeHot(held, update, crowded);
+Expr Channel::expectsHotBins() const {
+  Expr lanes = e.emit<math::CtPopOp>(kernel.ballot(metHot.get()));
+  metHot.set(false);
+  return lanes >= Model::kFewestHotLanes;
+}
+
+/// Adds the keys that have a slot in the cache to it, and drops their updates.
+void Channel::takeHot(MutableArrayRef<Update> updates, Expr round) const {
   auto isHot = llvm::map_to_vector(updates, [&](const Update &update) {
     return overflow.holds(update.bin, salt.get());
   });
@@ -246,13 +257,34 @@ void Channel::post(ArrayRef<Update> given, const HeldBins &held,
     e.when(isHot[i] & update.keep, [&] { overflow.add(update, salt.get()); });
     update.keep = update.keep & !isHot[i];
   }
-
-  if (updates.size() > 1 && !hasPayload)
+  if (updates.size() > 1 && columns.size() == 1)
     takeRuns(updates, round);
-  Expr anyCold = e.boolean(false);
+}
+
+void Channel::post(ArrayRef<Update> given, const HeldBins &held, Expr round,
+                   Expr expectsHot) const {
+  SmallVector<Update> updates(given);
+  if (Expr crowded; columns.size() > 1)
+    for (Update &update : updates)
+      update = kernel.mergeHot(held, update, crowded);
+
+  SmallVector<Variable> keeps;
   for (const Update &update : updates)
-    anyCold = anyCold | update.keep;
-  e.when(anyCold, [&] { postCold(updates, round); });
+    keeps.push_back(e.variable(update.keep));
+  Variable anyCold = e.variable(e.boolean(true));
+  e.when(expectsHot, [&] {
+    SmallVector<Update> left(updates);
+    takeHot(left, round);
+    anyCold.set(false);
+    for (auto [update, keep] : llvm::zip(left, keeps)) {
+      metHot.set(metHot.get() | (keep.get() ^ update.keep));
+      anyCold.set(anyCold.get() | update.keep);
+      keep.set(update.keep);
+    }
+  });
+  for (auto [update, keep] : llvm::zip(updates, keeps))
+    update.keep = keep.get();
+  e.when(anyCold.get(), [&] { postCold(updates, round); });
 }
 
 void Channel::postCold(ArrayRef<Update> updates, Expr round) const {
@@ -286,6 +318,7 @@ void Channel::postCold(ArrayRef<Update> updates, Expr round) const {
     anyLeft = anyLeft | update.keep;
   }
   e.when(anyLeft, [&] {
+    metHot.set(true);
     for (const Update &update : left)
       addOverflow(update, round);
   });
@@ -395,21 +428,39 @@ void Channel::flush() const {
   });
 }
 
+/// Counts what comes in order. Every block then takes as many rounds as the one
+/// that has most left.
+static void skipOrdered(Kernel &kernel, Reader &reader) {
+  Emitter &e = kernel.e;
+  Expr share = kernel.division.share.to(e.getI32Type());
+  Array stopped = countInOrderTogether(kernel, reader, {e.i32(0), share});
+  Variable least = e.variable(share);
+  e.loop(kernel.getLane(), stopped.size().to(e.getI32Type()), kWarpSize,
+         [&](Expr block) { least.set(least.get().min(stopped.load(block))); });
+  Expr own = stopped.load(kernel.block);
+  reader.moveTo({own, own + share - findLeastInWarp(kernel, least.get())});
+}
+
 static void emitBody(Kernel &kernel) {
   Emitter &e = kernel.e;
   Type index = e.getIndexType();
   int64_t lag = Model::kLag;
   Reader reader(kernel.threadGroup);
+  kernel.setUpBinner(reader);
+  Array signals = kernel.scratch.view({"signals"});
+  kernel.forEachInGrid(signals.size(), [&](Expr i) { signals.store(i, 0); });
+  if (kernel.variant.get(field::kFollow)) {
+    skipOrdered(kernel, reader);
+  } else {
+    if (kernel.host.overwrite)
+      kernel.clearOutputs();
+    kernel.syncGrid();
+  }
   BlockGroup owners(kernel);
   std::vector<Channel> channels;
   for (unsigned group : kernel.getGroupNumbers())
     channels.emplace_back(kernel, owners, group);
-  kernel.setUpBinner(reader);
-  Array signals = kernel.scratch.view({"signals"});
-  kernel.forEachInGrid(signals.size(), [&](Expr i) { signals.store(i, 0); });
-  if (kernel.host.overwrite)
-    kernel.clearOutputs();
-  kernel.syncGrid();
+  kernel.syncBlock();
 
   Expr isSignaller = kernel.thread == kernel.grid.threads - 1;
   auto getSignal = [&](Expr round) {
@@ -438,10 +489,12 @@ static void emitBody(Kernel &kernel) {
   reader.forEachRound([&](ArrayRef<Tile> tiles, Emitter::Body loadNext) {
     count();
     e.when(kernel.threadGroup.isActive, [&] {
+      auto expectsHot =
+          llvm::map_to_vector(channels, std::mem_fn(&Channel::expectsHotBins));
       for (const Tile &tile : tiles)
-        for (auto [channel, updates] :
-             llvm::zip(channels, kernel.binner.getUpdates(tile)))
-          channel.post(updates, held, round.get());
+        for (auto [channel, updates, isHot] :
+             llvm::zip(channels, kernel.binner.getUpdates(tile), expectsHot))
+          channel.post(updates, held, round.get(), isHot);
     });
     loadNext();
     receive(round.get() - lag);
@@ -451,6 +504,7 @@ static void emitBody(Kernel &kernel) {
     e.when(isSignaller,
            [&] { SignalOp::create(e, signals, getSignal(round.get())); });
     round.set(round.get() + 1);
+    return e.boolean(true);
   });
   count();
   e.loop(round.get() - lag, round.get(), 1, [&](Expr last) {

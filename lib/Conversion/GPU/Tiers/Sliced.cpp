@@ -11,6 +11,7 @@
 
 #include "Planning/Tiers/Sliced.h"
 #include "GPU/Combiner/SharedCounters.h"
+#include "GPU/Tiers/Common/MovingWindow.h"
 #include "GPU/Tiers/Common/TierEmitter.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -85,19 +86,32 @@ Expr Slice::getKey(Expr place) const {
 static void emitBody(Kernel &kernel) {
   Emitter &e = kernel.e;
   Reader reader(kernel.threadGroup);
+  kernel.setUpBinner(reader);
+
+  // The blocks of a part each try to count a piece of it in order.
+  Type i32 = e.getI32Type();
+  Expr pieces = kernel.division.slices.to(i32),
+       own = kernel.threadGroup.window.to(i32);
+  Expr piece = kernel.division.share.to(i32).ceilDiv(pieces).roundUp(kWarpSize);
+  std::optional<Array> stopped;
+  if (kernel.variant.get(field::kFollow)) {
+    Stretch stretch{own * piece, (own + 1) * piece};
+    reader.moveTo(stretch);
+    stopped = countInOrderTogether(kernel, reader, stretch);
+  }
+
   std::vector<Slice> slices;
   for (unsigned group : kernel.getGroupNumbers())
     slices.emplace_back(kernel, group);
-  kernel.setUpBinner(reader);
   // A block that is alone with its slice need not clear or add.
   bool storesTotals =
       kernel.host.overwrite && kernel.variant.launch == Launch::SingleBlock;
-  if (storesTotals)
+  if (storesTotals || stopped)
     kernel.syncBlock();
   else
     kernel.beginClearing();
 
-  kernel.forEachUpdate(reader, [&](const Update &update) {
+  auto add = [&](const Update &update) {
     const Slice &slice = slices[update.group];
     // A dropped sample gets the key after the last, which costs nothing.
     Expr keys = kernel.host.groups[update.group].keys.to(e.getI32Type());
@@ -108,7 +122,17 @@ static void emitBody(Kernel &kernel) {
     else
       e.when(update.keep & (place < slice.size),
              [&] { slice.counters.mergeInto(place, update.state); });
-  });
+  };
+  if (stopped) {
+    e.loop(0, pieces, 1, [&](Expr number) {
+      reader.moveTo({stopped->load(kernel.block.to(i32) - own + number),
+                     (number + 1) * piece});
+      kernel.forEachUpdate(reader, add, /*needsLanes=*/false,
+                           /*hasEnds=*/number == 0);
+    });
+  } else {
+    kernel.forEachUpdate(reader, add);
+  }
 
   kernel.awaitClearing();
   for (unsigned group : kernel.getGroupNumbers()) {

@@ -20,8 +20,9 @@ struct Rates {
 
   /// To update the sample's totals, in the tier whose cost is asked for.
   double update;
-  /// To find its bins.
-  double binning;
+  /// To load it and find its bins; and the same if a block has a copy of the
+  /// explicit edges that it needs.
+  double binning, ownEdges;
   /// To read one byte from memory, and one that a neighbouring block has read.
   double memoryByte, cachedByte;
 };

@@ -40,10 +40,10 @@ Update Kernel::mergeHot(const HeldBins &held, Update update,
 }
 
 void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
-                           bool needsLanes) {
+                           bool needsLanes, Expr hasEnds) {
   bool holds = variant.get(field::kHold) == Hold::Hot;
   HeldBins hot = holdBins();
-  reader.forEachTile([&](const Tile &tile) {
+  auto consume = [&](const Tile &tile) {
     // This also brings back together the lanes that a loop of retries split.
     Expr lanes;
     if (needsLanes || (threadGroup.hasWholeWarps && !workload.onlyCounts()))
@@ -55,7 +55,8 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
         handle(holds ? mergeHot(hot, update, crowded[update.group]) : update);
       });
     });
-  });
+  };
+  reader.forEachTile(consume, hasEnds);
   if (holds)
     hot.release(handle);
 }

@@ -43,9 +43,10 @@ public:
   }
 
   /// Calls `handle` with what the thread's samples do to each group.
-  /// `needsLanes` says that it may call `mergeInWarp`.
+  /// `needsLanes` says that it may call `mergeInWarp`. `hasEnds` is the
+  /// reader's.
   void forEachUpdate(Reader &reader, UpdateHandler handle,
-                     bool needsLanes = false);
+                     bool needsLanes = false, Expr hasEnds = {});
 
   Update mergeInWarp(const Update &update) const {
     return histo::mergeInWarp(*this, getTotals(update.group), update);

@@ -22,6 +22,7 @@
 
 #include "Common/Edges.h"
 #include "Planning/Guards.h"
+#include "Planning/Parts/MovingWindow.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "Planning/Tuning.h"
 #include "histo/IR/LoweredOps.h"
@@ -98,6 +99,8 @@ Expr Launcher::getSharedBytes() {
           bytes.getConstant() <=
               call.workload.getSharedBytes(variant, *call.workload.bins)) &&
          "the planner's sum must bound the layout");
+  if (std::optional<int64_t> bins = variant.get(field::kFollow))
+    bytes = bytes.max(MovingWindowShape::getSharedBytes(call.workload, *bins));
   if (variant.launch != Launch::RollCall)
     return bytes;
   return bytes.max(

@@ -1,0 +1,29 @@
+//===- MovingWindow.h - Count ids that come in order ------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_MOVINGWINDOW_H
+#define HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_MOVINGWINDOW_H
+
+#include "GPU/Tiers/Common/Kernel.h"
+
+namespace mlir::histo {
+
+/// Counts the start of what `reader` has left, for as long as that fits a
+/// window of bins, and returns the number of vectors that it took. The totals
+/// go to `spill`, whose outputs must have been cleared. It borrows all the
+/// shared memory, between block barriers of its own.
+///
+/// If the variant's scratch memory has "any stopped", which must start as zero,
+/// all blocks stop soon after the first does. They have to wait for it anyway.
+Expr countInOrder(Kernel &kernel, Reader &reader, UpdateHandler spill);
+
+/// For a grid that runs together: clears the outputs, counts `own` in order,
+/// and returns an array of where in its part each block stopped.
+Array countInOrderTogether(Kernel &kernel, Reader &reader, const Stretch &own);
+
+} // namespace mlir::histo
+
+#endif // HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_MOVINGWINDOW_H
