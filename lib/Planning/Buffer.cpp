@@ -30,6 +30,7 @@ BufferList histo::getScratchBuffers(const Workload &workload,
       buffers.push_back({{name},
                          IntegerType::get(workload.getContext(), 32),
                          kResidencyBytes / 2 / sizeof(uint32_t)});
+  declareScratchTables(buffers, workload, variant);
   llvm::append_range(buffers,
                      getModel(*variant.tier).getScratch(workload, variant));
   return buffers;

@@ -16,6 +16,9 @@ namespace mlir::histo::tuning {
 
 /// Threads on an SM. Twice as many read no faster, and flush twice as much.
 constexpr int64_t kThreads = 1024;
+/// With 1,024 threads each has 64 registers, which the longest kernels
+/// overflow. This many have 80.
+constexpr int64_t kRoomyThreads = 768;
 /// Several small blocks on an SM hide each other's clearing and merging.
 constexpr int64_t kBatchThreads = 256;
 

@@ -41,6 +41,8 @@ static std::vector<std::string> getTierPlans(const Job &job) {
       "tier=shared",      "tier=values", "tier=sliced", "tier=exchange",
       "tier=partitioned", "tier=cached", "tier=global"};
   if (job.isBatched())
+    plans.emplace_back("tier=sliced,mapping=block");
+  if (job.isBatched())
     for (const char *mapping : {"flat", "block", "warp", "thread", "columns"})
       plans.push_back(std::string("tier=shared,mapping=") + mapping);
   if (job.weights == 0 || job.countBytes == sizeof(double))
@@ -57,6 +59,7 @@ static std::vector<std::string> getTierPlans(const Job &job) {
 
 void bench::preload(ArrayRef<Result> cases, const RunOptions &options,
                     HistoPrograms &programs) {
+  Memory unread = allocate(1);
   DefaultThreadPool pool;
   auto add = [&](const Job &job, ArrayRef<std::string> plans) {
     for (const std::string &plan : plans)
@@ -64,6 +67,11 @@ void bench::preload(ArrayRef<Result> cases, const RunOptions &options,
   };
   for (const Result &result : cases) {
     add(result.cell.job, options.plans);
+    // Asking for the size of its scratch memory reads no array.
+    if (result.cell.isThroughCub && is_contained(options.plans, ""))
+      pool.async([&] {
+        prepareDeviceHistogram(result.cell.job, {unread, unread, unread});
+      });
     if (result.cell.hasYardstick)
       add(getPlainIds(result.cell.job), {""});
     if (options.triesTiers)

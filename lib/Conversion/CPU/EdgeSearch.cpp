@@ -72,8 +72,9 @@ CellTable::CellTable(Emitter &e, const Edges &edges)
       cells(edges.bins.min(cpu::kMostCells / cpu::kCellsPerBin) *
             cpu::kCellsPerBin),
       cellMap(e, edges, e.localArray(cpu::kMostSpans, e.getI32Type()), cells,
-              [&](auto... arguments) { sweep(e, edges, arguments...); }),
+              /*hasFewCells=*/true),
       table(e.localArray(cpu::kMostCells, e.getI32Type())) {
+  cellMap.fillSpans([&](auto... arguments) { sweep(e, edges, arguments...); });
   Variable most = e.variable(e.i32(0));
   sweep(
       e, edges, cells, [&](const Number &edge) { return getCell(edge); },

@@ -10,6 +10,7 @@
 #include "Common/Emitter.h"
 #include "histo/IR/HistoOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 #include <functional>
 
@@ -37,6 +38,17 @@ struct BinRule {
     std::function<Bin(Expr)> locate;
   };
   std::vector<Shortcut> shortcuts = {};
+  /// A GPU's rule may have this in place of `locate`, so that the loads for
+  /// several samples are in flight at once.
+  std::function<SmallVector<Bin>(ArrayRef<Expr>)> locateTogether = nullptr;
+
+  SmallVector<Bin> locateEach(ArrayRef<Expr> samples) const {
+    return locateTogether ? locateTogether(samples)
+                          : llvm::to_vector(llvm::map_range(samples, locate));
+  }
+  BinRule take(const Shortcut &shortcut) const {
+    return {valid, shortcut.locate};
+  }
 };
 
 /// Renumbers `bin` for an output that has an underflow bin, then `bins`, then
@@ -71,11 +83,18 @@ public:
 /// slow on a GPU. An f32 must be below 2^22, and an f64 below 2^31; any other
 /// float gives some integer.
 struct Rounded {
-  Rounded(Emitter &e, Expr x) {
+  /// Rounds `x` times any `factor`, whose product may be rounded first or not.
+  Rounded(Emitter &e, Expr x, Expr factor = {}) {
     // The sum has no bits left for a fraction, and ends in the integer's.
     Type type = x.getType(),
          bits = e.getIntegerType(type.getIntOrFloatBitWidth());
-    Expr offset = x.like(type.isF32() ? 0x1.8p23 : 0x1.8p52), sum = x + offset;
+    Expr offset = x.like(type.isF32() ? 0x1.8p23 : 0x1.8p52), sum;
+    constexpr auto fuses = arith::FastMathFlags::contract;
+    if (Value(factor))
+      sum = e.emit<arith::AddFOp>(e.emit<arith::MulFOp>(x, factor, fuses),
+                                  offset, fuses);
+    else
+      sum = x + offset;
     real = sum - offset;
     integer =
         (sum.reinterpret(bits) - offset.reinterpret(bits)).to(e.getI32Type());

@@ -15,10 +15,38 @@
 using namespace mlir;
 using namespace mlir::histo;
 
+/// The bins of the rule that indexes a binned dimension of a histogram, if they
+/// are known to be that dimension's size. Otherwise it is null.
+static Value findMatchingBins(StructuredOp op, unsigned number, unsigned dim) {
+  if (!isa<GenericOp>(*op))
+    return nullptr;
+  Value index = op.getYield().getBins()[number][dim], bins;
+  if (auto even = index.getDefiningOp<EvenBinOp>())
+    bins = even.getOutliers() == Outliers::Flow ? nullptr : even.getBins();
+  else if (auto range = index.getDefiningOp<RangeBinOp>())
+    bins = range.getOutliers() == Outliers::Flow ? nullptr : range.getBins();
+  if (!bins)
+    return nullptr;
+  OutputGroup group = op.getOutputGroups()[number];
+  auto size = bins.getDefiningOp<memref::DimOp>();
+  bool matches =
+      size ? size.getSource() == group.outputs.front() &&
+                 size.getConstantIndex() == group.getFirstBinDim() + dim
+           : getConstantIntValue(bins) == group.getBinShape()[dim];
+  return matches ? bins : nullptr;
+}
+
 Binner::Binner(Emitter &e, StructuredOp op, Processor processor)
     : e(e), op(op), processor(processor) {
   for (unsigned group : llvm::seq(op.getOutputGroups().size()))
     shapes.emplace_back(e, op, group);
+
+  // LLVM can fold comparisons with a rule's bins and with an output's only if a
+  // kernel has one value for both.
+  for (auto [number, shape] : llvm::enumerate(shapes))
+    for (auto [dim, size] : llvm::enumerate(shape.binShape))
+      if (Value bins = findMatchingBins(op, number, dim))
+        hoisted.map(bins, Value(size));
 }
 
 bool Binner::isAvailable(Value value) const {
@@ -81,12 +109,20 @@ Binner::setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch) {
   return requirements;
 }
 
+/// Where not all shortcuts apply, one of several still may.
+Binner Binner::withoutLoneShortcut() const {
+  Binner copy = *this;
+  if (rules.size() == 1)
+    copy.rules.begin()->second.shortcuts.clear();
+  return copy;
+}
+
 void Binner::withShortcuts(function_ref<void(const Binner &)> body,
                            size_t level) const {
   if (llvm::all_of(llvm::make_second_range(rules), [&](const BinRule &rule) {
         return rule.shortcuts.size() <= level;
       }))
-    return body(*this);
+    return body(withoutLoneShortcut());
   Binner shortened = *this;
   Expr allApply = e.boolean(true);
   for (Operation &nested : *op.getBody()) {
@@ -95,7 +131,7 @@ void Binner::withShortcuts(function_ref<void(const Binner &)> body,
       continue;
     const auto &taken = shortcuts[std::min(level, shortcuts.size() - 1)];
     allApply = allApply & taken.applies;
-    shortened.rules[&nested].locate = taken.locate;
+    shortened.rules[&nested] = rules.lookup(&nested).take(taken);
   }
   e.when(
       allApply, [&] { body(shortened); },
@@ -114,42 +150,45 @@ static Expr isBelow(Emitter &e, Expr index, Expr size) {
          size.to(i32);
 }
 
-/// Whether `index` comes from a rule that has just the bins of that dimension.
-static bool isInside(Value index, Value output, unsigned dim) {
-  Value bins;
-  if (auto even = index.getDefiningOp<EvenBinOp>())
-    bins = even.getOutliers() == Outliers::Flow ? nullptr : even.getBins();
-  else if (auto range = index.getDefiningOp<RangeBinOp>())
-    bins = range.getOutliers() == Outliers::Flow ? nullptr : range.getBins();
-  auto size = bins ? bins.getDefiningOp<memref::DimOp>() : nullptr;
-  return size && size.getSource() == output && size.getConstantIndex() == dim;
-}
-
 SmallVector<Contribution>
 Binner::getContributions(const IRMapping &values) const {
   auto get = [&](Value value) { return e.wrap(values.lookupOrDefault(value)); };
   YieldOp yield = op.getYield();
   SmallVector<Contribution> contributions;
-  for (auto [number, group] : llvm::enumerate(op.getOutputGroups())) {
+  for (unsigned number : llvm::seq<unsigned>(shapes.size())) {
     Contribution &result = contributions.emplace_back();
     result.bin = llvm::map_to_vector<1>(yield.getBins()[number], get);
     result.updates = llvm::map_to_vector<1>(yield.getUpdates()[number], get);
     result.keep = get(yield.getKeeps()[number]);
     // A select, as the bin of a sample that is not kept may be poison.
     for (auto [dim, size] : llvm::enumerate(shapes[number].binShape))
-      if (!isa<GenericOp>(*op) ||
-          !isInside(yield.getBins()[number][dim], group.outputs.front(),
-                    group.getFirstBinDim() + dim))
+      if (!findMatchingBins(op, number, dim))
         result.keep =
             result.keep.select(isBelow(e, result.bin[dim], size), false);
   }
   return contributions;
 }
 
-bool Binner::hasShortcuts() const {
-  return llvm::any_of(llvm::make_second_range(rules), [](const BinRule &rule) {
-    return !rule.shortcuts.empty();
-  });
+/// Takes the rule's shortcut if that applies.
+static SmallVector<Bin> locateEitherWay(Emitter &e, const BinRule &rule,
+                                        ArrayRef<Expr> samples) {
+  auto indices = e.variables(SmallVector<Expr>(samples.size(), e.i32(0))),
+       keeps = e.variables(SmallVector<Expr>(samples.size(), e.boolean(false)));
+  auto locateBy = [&](const BinRule &taken) {
+    for (auto [bin, index, keep] :
+         llvm::zip(taken.locateEach(samples), indices, keeps)) {
+      index.set(bin.index.to(e.getI32Type()));
+      keep.set(bin.keep);
+    }
+  };
+  const BinRule::Shortcut &shortcut = rule.shortcuts.front();
+  e.when(
+      shortcut.applies, [&] { locateBy(rule.take(shortcut)); },
+      [&] { locateBy(rule); });
+  SmallVector<Bin> bins;
+  for (auto [index, keep] : llvm::zip(indices, keeps))
+    bins.push_back({index.get().to(e.getIndexType()), keep.get()});
+  return bins;
 }
 
 /// Maps the results of a binning op, for each point.
@@ -166,7 +205,7 @@ void Binner::locate(Operation *nested, MutableArrayRef<IRMapping> points,
   // What is the same for all samples has been emitted already.
   bool joins = processor == Processor::GPU && even &&
                findBinnedLogarithm(even) && !isAvailable(even.getSample());
-  if (processor == Processor::CPU || rule.shortcuts.empty() || joins) {
+  if (!rules.contains(nested) || joins) {
     for (IRMapping &values : points) {
       if (!rules.contains(nested)) {
         rule = setUpRule(even, values);
@@ -177,22 +216,12 @@ void Binner::locate(Operation *nested, MutableArrayRef<IRMapping> points,
     }
     return;
   }
-
-  auto indices = e.variables(SmallVector<Expr>(points.size(), e.i32(0))),
-       keeps = e.variables(SmallVector<Expr>(points.size(), e.boolean(false)));
-  auto locateAll = [&](function_ref<Bin(Expr)> locateOne) {
-    for (auto [values, index, keep] : llvm::zip(points, indices, keeps)) {
-      Bin bin = locateOne(getSample(values));
-      index.set(bin.index.to(e.getI32Type()));
-      keep.set(bin.keep);
-    }
-  };
-  const BinRule::Shortcut &shortcut = rule.shortcuts.front();
-  e.when(
-      shortcut.applies, [&] { locateAll(shortcut.locate); },
-      [&] { locateAll(rule.locate); });
-  for (auto [values, index, keep] : llvm::zip(points, indices, keeps))
-    setBin(values, {index.get().to(e.getIndexType()), keep.get()});
+  SmallVector<Expr> samples = llvm::map_to_vector(points, getSample);
+  for (auto [values, bin] :
+       llvm::zip(points, processor == Processor::CPU || rule.shortcuts.empty()
+                             ? rule.locateEach(samples)
+                             : locateEitherWay(e, rule, samples)))
+    setBin(values, bin);
 }
 
 SmallVector<SmallVector<Contribution>, 1>

@@ -64,13 +64,14 @@ public:
   SmallVector<SmallVector<Contribution>, 1>
   evaluateEach(ArrayRef<ArrayRef<Expr>> points, FaultHandler onFault,
                Expr row = {}) const;
-  bool hasShortcuts() const;
+  bool hasRules() const { return !rules.empty(); }
 
   const OutputShape &getShape(unsigned group) const { return shapes[group]; }
 
 private:
   bool isAvailable(Value value) const;
   BinRule setUpRule(EvenBinOp rule, const IRMapping &values) const;
+  Binner withoutLoneShortcut() const;
   void locate(Operation *rule, MutableArrayRef<IRMapping> points,
               FaultHandler onFault) const;
   SmallVector<Contribution> getContributions(const IRMapping &values) const;

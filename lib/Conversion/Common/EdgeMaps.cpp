@@ -14,23 +14,24 @@ using namespace mlir::histo;
 using Number = Edges::Number;
 
 EvenMap::EvenMap(Emitter &e, const Edges &edges)
-    : e(e), edges(edges), start(edges.approximate(edges[e.i32(1)])),
-      length((edges.bins.max(2) - 2).to(start.getType())),
-      factor(length / (edges.approximate(edges[edges.bins - 1]) - start)) {}
+    : edges(edges), e(e), start(edges.approximate(edges[e.i32(1)])),
+      length((edges.bins.max(2) - 2).to(e.getF32Type())),
+      reciprocal(start.like(1) /
+                 (edges.approximate(edges[edges.bins - 1]) - start)) {}
 
 Expr EvenMap::measure(const Number &x) const {
-  return ((edges.approximate(x) - start) * factor).max(0).min(length);
+  // A GPU clamps a product to these bounds for free.
+  Expr share = ((edges.approximate(x) - start) * reciprocal).to(e.getF32Type());
+  return share.max(0).min(1) * length;
 }
 
 Expr EvenMap::getError(Expr edge) const {
-  Expr place = measure(edges[edge]);
-  Expr error = (place - (edge - 1).to(place.getType())).abs();
-  return error.to(e.getF32Type());
+  return (measure(edges[edge]) - (edge - 1).to(e.getF32Type())).abs();
 }
 
 Expr EvenMap::applies(Expr error) const {
-  // The factor is positive only if the map never decreases.
-  Expr isUsable = (edges.bins >= 3) & (factor > 0) & factor.isFinite();
+  // Otherwise the map might decrease.
+  Expr isUsable = (edges.bins >= 3) & (reciprocal > 0) & reciprocal.isFinite();
   return isUsable & (edges.bins < 1 << 22) & (error < 0.5);
 }
 
@@ -41,7 +42,7 @@ Expr EvenMap::findBin(const Number &x, Expr error) const {
   if (!Value(error))
     return nearest.integer + compare().to(e.getI32Type());
   // Rounding never takes a distance past an error that it was within.
-  Expr distance = (place - nearest.real).to(e.getF32Type());
+  Expr distance = place - nearest.real;
   Expr isPast = e.valueIf(distance.abs() <= error, compare, distance > 0);
   return nearest.integer + isPast.to(e.getI32Type());
 }
@@ -56,47 +57,57 @@ Expr CellMap::getKey(const Number &x) const {
   return bits ^ (e.emit<arith::ShRSIOp>(bits, bits.like(width - 1)) | sign);
 }
 
-Expr CellMap::measure(const Number &x) const {
-  Expr offset = getKey(x).max(bottom).min(top) - bottom;
-  return (offset >> droppedBits).to(e.getI32Type()) * multiplier;
-}
-
 CellMap::CellMap(Emitter &e, const Edges &edges, Array spans, Expr cells,
-                 Sweep sweep)
-    : e(e), edges(edges), spans(spans) {
-  Type i32 = e.getI32Type(), i64 = e.getI64Type();
-  // Each span takes a cell even if it has no edge, so an eighth are spans.
-  spanBits =
-      (cells.max(16).bitWidth() - 4).min(spans.size().to(i32).bitWidth() - 1);
-  Expr count = e.i32(1) << spanBits;
-
+                 bool hasFewCells)
+    : e(e), edges(edges), spans(spans), cells(cells),
+      // Each span takes a cell even if it has no edge.
+      spanBits((cells / 8).min(spans.size().to(e.getI32Type()) - 1).bitWidth() -
+               1),
+      spanCount(e.i32(1) << spanBits), hasFewCells(hasFewCells) {
   // Outliers get spans of their own, in which there is no edge to compare with.
   Expr low = getKey(edges[e.i32(1)]), high = getKey(edges[edges.bins - 1]);
   high = high.max(low);
-  Expr margin = ((high - low) >> (spanBits - 1).to(low.getType())) + 1;
+  Expr margin = (high - low) / (spanCount / 2).max(4).to(low.getType()) + 1;
   bottom = low - margin.min(low);
   top = high + margin.min(high ^ -1);
-  Expr range = top - bottom;
-  droppedBits =
-      range.getType() == i32 ? range.like(0) : range.bitWidth().max(28) - 28;
-  multiplier = e.i32(-1) / (range >> droppedBits).to(i32).max(1);
+  multiplier = top.like(-1) / (top - bottom);
+}
 
+CellMap::Place CellMap::locateSpan(const Number &x) const {
+  Type i32 = e.getI32Type();
+  Expr offset = getKey(x).max(bottom).min(top) - bottom;
+  int64_t lowBits = offset.getType().getIntOrFloatBitWidth() - 32;
+  return {(offset * multiplier >> lowBits).to(i32) >> (e.i32(32) - spanBits),
+          (offset * (multiplier << spanBits.to(offset.getType())) >> lowBits)
+              .to(i32)};
+}
+
+void CellMap::fillSpans(Sweep sweep) const {
+  Type i64 = e.getI64Type();
   auto getFirstCell = [&](Expr span, Expr before) {
-    Expr share = before.to(i64) * (cells - count).to(i64) / edges.bins.to(i64);
-    return span + share.to(i32);
+    Expr share =
+        before.to(i64) * (cells - spanCount).to(i64) / edges.bins.to(i64);
+    return span + share.to(e.getI32Type());
   };
   sweep(
-      count,
-      [&](const Number &x) { return measure(x) >> (e.i32(32) - spanBits); },
+      spanCount + int64_t{!hasFewCells},
+      [&](const Number &x) { return locateSpan(x).cell; },
       [&](Expr span, Expr before, Expr upTo) {
         Expr first = getFirstCell(span, before);
-        spans.store(span, first << 16 | (getFirstCell(span + 1, upTo) - first));
+        spans.store(span,
+                    hasFewCells
+                        ? first << 16 | (getFirstCell(span + 1, upTo) - first)
+                        : first);
       });
 }
 
 CellMap::Place CellMap::locate(const Number &x) const {
-  Type i32 = e.getI32Type(), i64 = e.getI64Type();
-  Expr place = measure(x), span = spans.load(place >> (e.i32(32) - spanBits));
-  Expr product = (place << spanBits).to(i64) * (span & 0xffff).to(i64);
-  return {(span >> 16) + (product >> 32).to(i32), product.to(i32)};
+  Place span = locateSpan(x);
+  Expr word = spans.load(span.cell);
+  // The low half adds at most what rounding the fraction down takes off.
+  if (hasFewCells)
+    return {((span.fraction >> 16) * (word & 0xffff) + word) >> 16, {}};
+  // Only edges that are out of order put a span before its neighbour.
+  Expr count = spans.load(span.cell + 1).max(word) - word;
+  return {word + span.fraction.mulHigh(count), span.fraction * count};
 }

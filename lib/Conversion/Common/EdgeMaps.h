@@ -34,13 +34,15 @@ public:
   /// Given that error, it loads no edge for a number that is far from all.
   Expr findBin(const Edges::Number &x, Expr error = {}) const;
 
+  /// A kernel may point these at a copy.
+  Edges edges;
+
 private:
-  /// In bins from the first inner edge, up to the last.
+  /// In bins from the first inner edge, up to the last, as an f32.
   Expr measure(const Edges::Number &x) const;
 
   Emitter &e;
-  Edges edges;
-  Expr start, length, factor;
+  Expr start, length, reciprocal;
 };
 
 /// Cuts the number line into cells that each have about as many edges, whatever
@@ -58,28 +60,33 @@ public:
   /// Visits so many items. Each processor has its own way.
   using Sweep = function_ref<void(Expr items, Locator, Visitor)>;
 
-  /// Fills `spans`, a power of two of i32s. There are from 4 to 65,535 `cells`.
-  CellMap(Emitter &e, const Edges &edges, Array spans, Expr cells, Sweep sweep);
+  /// `spans` has room for i32s, and there are at least 16 `cells`. A map of at
+  /// most 65,535 may say so, and then takes one load for a span instead of two.
+  CellMap(Emitter &e, const Edges &edges, Array spans, Expr cells,
+          bool hasFewCells);
+
+  void fillSpans(Sweep sweep) const;
 
   struct Place {
     Expr cell;
-    /// How far into the cell, in units of 2^-32.
+    /// How far into the cell, in units of 2^-32, unless there are few cells.
     Expr fraction;
   };
   Place locate(const Edges::Number &x) const;
 
 private:
   Expr getKey(const Edges::Number &x) const;
-  /// From 0 at the start of the first span to 2^32 at the end of the last.
-  Expr measure(const Edges::Number &x) const;
+  /// The same for spans.
+  Place locateSpan(const Edges::Number &x) const;
 
   Emitter &e;
   Edges edges;
-  /// Each has its first cell in the high half, and its cells in the low.
+  /// Each has its first cell and, if there are few, its cells in the low half.
   Array spans;
-  /// The keys that the spans cover, and what takes those to 32 bits.
-  Expr bottom, top, droppedBits, multiplier;
-  Expr spanBits;
+  Expr cells, spanBits, spanCount;
+  bool hasFewCells;
+  /// The keys that the spans cover, and what stretches those over a whole key.
+  Expr bottom, top, multiplier;
 };
 
 } // namespace mlir::histo

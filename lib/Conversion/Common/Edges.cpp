@@ -122,15 +122,15 @@ Expr Edges::gallop(function_ref<Expr(const Number &)> isBelow, Expr least,
   return low.get();
 }
 
-BinRule
-Edges::makeRule(const Requirement &valid,
-                const std::function<Expr(const Number &)> &findBin) const {
+Edges::Number Edges::convertSample(Expr sample) const {
+  return convert(sample, !op.getIsUnsigned() && !sample.getType().isInteger(1));
+}
+
+Edges::Finisher Edges::loadEnds() const {
   Number first = (*this)[e.i32(0)], last = (*this)[bins];
-  auto locate = [=, *this](Expr sample) -> Bin {
-    bool isSigned = !op.getIsUnsigned() && !sample.getType().isInteger(1);
-    Number x = convert(sample, isSigned);
+  return [=, *this](const Number &x, Expr bin) -> Bin {
     // The search already puts outliers in the end bins. Only NaN fails x <= x.
-    Expr keep = isAtMost(x, x), bin = findBin(x);
+    Expr keep = isAtMost(x, x);
     Expr isUnderTop =
         op.getUpper() == Upper::Open ? !isAtMost(last, x) : isAtMost(x, last);
     Expr isOverBottom = isAtMost(first, x);
@@ -143,5 +143,13 @@ Edges::makeRule(const Requirement &valid,
     }
     return {bin.to(e.getIndexType()), keep};
   };
-  return {valid, locate};
+}
+
+BinRule
+Edges::makeRule(const Requirement &valid,
+                const std::function<Expr(const Number &)> &findBin) const {
+  return {valid, [=, *this, finish = loadEnds()](Expr sample) {
+            Number x = convertSample(sample);
+            return finish(x, findBin(x));
+          }};
 }

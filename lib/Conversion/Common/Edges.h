@@ -47,7 +47,11 @@ public:
   Expr gallop(function_ref<Expr(const Number &)> isBelow, Expr least, Expr most,
               Expr guess) const;
 
-  /// Adds the handling of the ends to a way to count the inner edges.
+  Number convertSample(Expr sample) const;
+  /// Adds the handling of the ends to the count of a sample's inner edges.
+  using Finisher = std::function<Bin(const Number &, Expr count)>;
+  Finisher loadEnds() const;
+  /// Both of those, round a way to count the inner edges.
   BinRule makeRule(const Requirement &valid,
                    const std::function<Expr(const Number &)> &findBin) const;
 

@@ -42,7 +42,8 @@ struct Formula {
   /// The bin of a sample in range, as an i32 that may exceed the last bin. It
   /// is unspecified but safe to compute for any other sample.
   std::function<Expr(Expr)> bin;
-  /// The same in fewer steps, and when that is right.
+  /// The same in fewer steps, and when that is right. Under rule `exact` it
+  /// takes the sample's offset from the lower bound.
   std::function<Expr(Expr)> quickBin = nullptr;
   Expr isQuick = {};
 };
@@ -50,25 +51,28 @@ struct Formula {
 
 /// Truncates to an i32 from 0 to `limit`. NaN gives 0.
 static Expr saturate(Emitter &e, Expr real, Expr limit) {
-  return real.max(0).min(limit).to(e.getI32Type());
+  Type i32 = e.getI32Type();
+  if (real.getType().isF32())
+    return real.max(0).min(limit).to(i32);
+  // A GPU has no minimum of f64s.
+  return (real > 0).select((real < limit).select(real.to(i32), limit.to(i32)),
+                           0);
 }
 
-/// Multiplies an offset by bins / width, given as a fraction of 64 bits. That
-/// is rounded down, which takes under 2^-32 off the product, so that is added.
-/// An excess so small cannot reach the next bin if width is below 2^32.
-static void addReciprocal(Emitter &e, const Bounds &range, Formula &formula) {
-  Type i32 = e.getI32Type(), i64 = e.getI64Type();
-  Expr width = (range.hi - range.lo).to(i64), bins = range.bins.to(i64);
-  formula.isQuick = (bins <= width) & (width <= UINT32_MAX);
-
-  // Long division of bins * 2^64 - 1, by digits of 32 bits.
-  Expr divisor = width.max(1), dividend = (bins << 32) - 1;
-  Expr high = (dividend / divisor).to(i32);
-  Expr low = ((dividend % divisor << 32 | UINT32_MAX) / divisor).to(i32);
-  formula.quickBin = [=, lo = range.lo.to(i32)](Expr x) {
-    Expr offset = (x.to(i32) - lo).to(i64);
-    Expr carry = (offset * low.to(i64) + UINT32_MAX) >> 32;
-    return ((offset * high.to(i64) + carry) >> 32).to(i32);
+/// The exact bin in 32 bits, for an offset from the lower bound. Three
+/// roundings move the estimate by under 3/8 of a bin, so it rounds to the bin
+/// or the next. The remainder is then smaller than the width, and its sign says
+/// which.
+static void addNarrowExact(Emitter &e, const Bounds &range, Formula &formula) {
+  Type i32 = e.getI32Type(), f32 = e.getF32Type(), f64 = e.getF64Type();
+  Expr width = range.hi - range.lo;
+  formula.isQuick = (range.bins <= 1 << 21) & (width <= INT32_MAX);
+  formula.quickBin = [=, &e,
+                      scale = (range.bins.to(f64) / width.to(f64)).to(f32),
+                      width = width.to(i32)](Expr offset) {
+    offset = offset.to(i32);
+    Expr nearest = Rounded(e, offset.to(f32, /*isSigned=*/true), scale).integer;
+    return nearest - ((offset * range.bins - nearest * width) >> 31);
   };
 }
 
@@ -77,7 +81,7 @@ static Formula setUpExact(Emitter &e, const Bounds &range) {
   Type i32 = e.getI32Type(), i64 = e.getI64Type(), f64 = e.getF64Type();
   Expr width = range.hi - range.lo;
   Formula formula{e.boolean(true), nullptr};
-  addReciprocal(e, range, formula);
+  addNarrowExact(e, range, formula);
 
   // LLVM turns a division by a constant into a multiplication.
   std::optional<int64_t> knownWidth = width.getConstant();
@@ -101,7 +105,7 @@ static Formula setUpExact(Emitter &e, const Bounds &range) {
   Expr scale = limit / width.to(f64);
   formula.bin = [=, &e](Expr x) {
     Expr offset = x - range.lo;
-    Expr edge = Rounded(e, offset.to(f64) * scale).integer;
+    Expr edge = Rounded(e, offset.to(f64), scale).integer;
     Expr scaled = offset.to(wide) * range.bins.to(wide);
     return edge - (scaled < edge.to(wide) * width.to(wide)).to(i32);
   };
@@ -132,7 +136,8 @@ static Formula setUpHistc(Emitter &e, const Bounds &range,
             Expr rest = e.emit<math::FmaOp>(quotient, negated, dividend);
             quotient = e.emit<math::FmaOp>(rest, reciprocal, quotient);
             // A dividend that overflows gives NaN here, and the last bin.
-            return quotient.min(bins).max(0).to(e.getI32Type());
+            Expr bin = (quotient > 0).select(quotient.to(e.getI32Type()), 0);
+            return (quotient < bins).select(bin, range.bins);
           }};
 }
 
@@ -204,7 +209,7 @@ static Formula setUpEdges(Emitter &e, const Bounds &range, Expr lo, Expr hi) {
                         : bin.get();
   };
   auto compareNearest = [=, &e](Expr x) {
-    Rounded nearest(e, (x - range.lo) * scale.factor);
+    Rounded nearest(e, x - range.lo, scale.factor);
     return nearest.integer - (x < getEdge(nearest.real)).to(e.getI32Type());
   };
   return {width.isFinite(), bisect, compareNearest,
@@ -235,18 +240,31 @@ void histo::fitRange(Emitter &e, Expr &lo, Expr &hi, Rule rule) {
   hi = (!isEmpty).select(hi, 1);
 }
 
+/// If just one of the sample and the bounds is signed, a sample whose top bit
+/// is set lies outside the bounds' type: below it, or above it.
+static bool haveDifferentSigns(const EvenBinning &binning,
+                               const Bounds &range) {
+  return binning.rule == Rule::Exact &&
+         (binning.unsignedSample
+              ? range.isSigned && binning.sampleType == range.lo.getType()
+              : !range.isSigned);
+}
+
+/// Whether every outlier can be taken for the upper bound, whose bin is one
+/// past the last. That is where a GPU counts the samples that it drops.
+static bool dropsPastLastBin(EvenBinOp op, const Bounds &range) {
+  return op.getUpper() == Upper::Open && op.getOutliers() == Outliers::Drop &&
+         !haveDifferentSigns(op.getBinning(), range) &&
+         llvm::all_of(op.getBin().getUsers(), llvm::IsaPred<YieldOp>);
+}
+
 /// Adds the handling of outliers to a formula for the samples in `range`.
 static Bin locate(Emitter &e, EvenBinOp op, const Bounds &range, Expr sample,
                   function_ref<Expr(Expr)> findBin) {
   EvenBinning binning = op.getBinning();
   Type type = range.lo.getType();
   bool isOpen = op.getUpper() == Upper::Open, isSigned = range.isSigned;
-  // If just one of the sample and the bounds is signed, a sample whose top bit
-  // is set lies outside the bounds' type: below it, or above it.
-  bool signsDiffer =
-      binning.rule == Rule::Exact &&
-      (binning.unsignedSample ? isSigned && binning.sampleType == type
-                              : !isSigned);
+  bool signsDiffer = haveDifferentSigns(binning, range);
   Expr x = sample.to(type, !binning.unsignedSample);
   Expr isBeyond = signsDiffer ? x.lessThan(0, /*isSigned=*/true) : Expr();
   Expr last = range.bins - 1, bin = findBin(x).min(last), keep;
@@ -339,12 +357,21 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
                  Bin bin = locate(e, op, range, sample, formula.bin);
                  return {bin.index, bin.keep & valid};
                }};
-  if (formula.quickBin) {
-    Expr applies = narrow(e, binning, range) & formula.isQuick & valid;
-    rule.shortcuts.push_back({applies, [=, &e](Expr sample) {
-                                return locate(e, op, range, sample,
-                                              formula.quickBin);
-                              }});
-  }
+  if (!formula.quickBin)
+    return rule;
+
+  Expr applies = narrow(e, binning, range) & formula.isQuick & valid;
+  bool isExact = binning.rule == Rule::Exact;
+  auto locateQuickly = [=, &e](Expr sample) -> Bin {
+    if (!isExact || !dropsPastLastBin(op, range))
+      return locate(e, op, range, sample, [&](Expr x) {
+        return formula.quickBin(isExact ? x - range.lo : x);
+      });
+    Expr offset =
+        sample.to(range.lo.getType(), !binning.unsignedSample) - range.lo;
+    Expr bin = formula.quickBin(offset.min(range.hi - range.lo));
+    return {bin.to(e.getIndexType()), bin != bins.to(e.getI32Type())};
+  };
+  rule.shortcuts.push_back({applies, locateQuickly});
   return rule;
 }

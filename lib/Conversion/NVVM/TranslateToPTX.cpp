@@ -15,7 +15,11 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/ThreadPool.h"
@@ -54,12 +58,45 @@ struct Unit {
 };
 } // namespace
 
+/// Instructions are selected a block at a time. So a product of two words takes
+/// one instruction only if their extensions to 64 bits are beside it, and not
+/// hoisted out of its loop.
+static void sinkExtensions(llvm::Module &ir) {
+  for (llvm::Function &function : ir)
+    for (llvm::Instruction &product : llvm::instructions(function))
+      if (product.getOpcode() == llvm::Instruction::Mul)
+        for (llvm::Use &factor : product.operands())
+          if (auto *extension = dyn_cast<llvm::ZExtInst>(factor)) {
+            llvm::Instruction *copy = extension->clone();
+            copy->insertBefore(product.getIterator());
+            factor.set(copy);
+          }
+}
+
+/// LLVM would make a chain of selects out of one on several conditions. A GPU
+/// combines those for free, as it compares.
+static void joinConditions(llvm::Module &ir) {
+  llvm::Type *flag = llvm::Type::getInt1Ty(ir.getContext());
+  auto *copy = llvm::InlineAsm::get(
+      llvm::FunctionType::get(flag, flag, /*isVarArg=*/false),
+      "mov.pred $0, $1;", "=b,b", /*hasSideEffects=*/false);
+  using namespace llvm::PatternMatch;
+  for (llvm::Function &function : ir)
+    for (llvm::Instruction &select : llvm::instructions(function))
+      if (select.getType()->isIntegerTy(32) &&
+          match(&select, m_Select(m_LogicalOp(), m_Value(), m_Value())))
+        select.setOperand(0, llvm::CallInst::Create(copy, select.getOperand(0),
+                                                    "", select.getIterator()));
+}
+
 std::string Unit::compile() {
   ir->setTargetTriple(machine->getTargetTriple());
   if (!linkLibdevice(*ir))
     return "";
   llvm::cantFail(makeOptimizingTransformer(
       /*optLevel=*/1, /*sizeLevel=*/0, machine.get())(ir.get()));
+  sinkExtensions(*ir);
+  joinConditions(*ir);
   SmallString<0> ptx;
   llvm::raw_svector_ostream stream(ptx);
   llvm::legacy::PassManager passes;

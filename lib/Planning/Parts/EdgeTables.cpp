@@ -12,31 +12,41 @@ using namespace mlir;
 using namespace mlir::histo;
 using llvm::formatv;
 
-/// A block with few samples has no time to fill many cells, or read many edges.
-static constexpr int64_t kSamplesPerCell = 16, kSamplesPerEdge = 2;
-/// With this many, even random edges hardly ever share a cell.
-static constexpr int64_t kMostCellsPerBin = 32;
+/// A block with few samples has no time to fill many cells. It has time to read
+/// several edges for each sample, as that may save it a search.
+static constexpr int64_t kSamplesPerCell = 16, kEdgesPerSample = 2;
+/// With this many, even random edges hardly ever share a cell. In scratch
+/// memory, more would crowd L2.
+static constexpr int64_t kMostCellsPerBin = 32, kScratchCellsPerBin = 4,
+                         kMostScratchCells = 1 << 22;
 /// The limits of a CellMap. More spans would only take longer to fill.
 static constexpr int64_t kFewestUsedCells = 16, kMostUsedCells = 65535,
-                         kMostSpans = 1024;
+                         kMostSpans = 1024 + 1;
+/// Up to this many samples do not pay for two more launches.
+static constexpr int64_t kFewSamples = 1 << 19;
 
 namespace {
 /// How the words that a variant gives a table are divided.
 struct Shape {
   Shape(const Workload::Table &table, const Variant &variant)
-      : isCopied(variant.get(field::kEdges).value_or(Memory::Global) !=
-                 Memory::Global) {
+      : memory(variant.get(field::kEdges).value_or(Memory::Global)) {
     int64_t words =
         std::max(variant.get(field::kCells).value_or(0), kFewestCells);
-    spans = std::min<int64_t>(llvm::bit_floor<uint64_t>(words / 8), kMostSpans);
-    words -= spans;
-    cells = isCopied ? 2 * (words - kSpareEdges * table.edgeBytes / kCellBytes)
-                     : words / 2;
+    spans =
+        memory == Memory::Scratch ? words : std::min(words / 8 + 1, kMostSpans);
+    cells = words - spans;
+    if (isCopied())
+      cells = 2 * (cells - kSpareEdges * table.edgeBytes / kCellBytes);
   }
 
-  /// A copy of the edges is shuffled within runs of a warp.
+  bool isCopied() const {
+    return memory == Memory::Shared || memory == Memory::Slice;
+  }
+
+  /// A copy of the edges may be shuffled within runs of a warp.
   static constexpr int64_t kSpareEdges = kWarpSize;
-  bool isCopied;
+  Memory memory;
+  /// In shared memory.
   int64_t spans, cells;
 };
 } // namespace
@@ -50,12 +60,12 @@ void histo::declareEdgeTables(BufferList &buffers, const Workload &workload,
     // Enough to align a copy of edges of any type, and the words after it.
     buffers.push_back({{"spans", number}, word, shape.spans, /*padding=*/8});
     buffers.push_back({{"largest error", number}, word, 1});
-    if (!shape.isCopied) {
-      for (StringRef name : {"cells", "lines"})
-        buffers.push_back({{name, number}, word, shape.cells});
+    if (shape.memory != Memory::Scratch)
+      buffers.push_back({{"cells", number},
+                         shape.isCopied() ? builder.getI16Type() : word,
+                         shape.cells});
+    if (!shape.isCopied())
       continue;
-    }
-    buffers.push_back({{"cells", number}, builder.getI16Type(), shape.cells});
     Size edges = hasOwnEdges(variant) ? getSliceOf(table.group.value_or(0)) + 3
                                       : Size(Size::Unknown::Edges, number);
     buffers.push_back({{"edges", number},
@@ -65,23 +75,48 @@ void histo::declareEdgeTables(BufferList &buffers, const Workload &workload,
   }
 }
 
+void histo::declareScratchTables(BufferList &buffers, const Workload &workload,
+                                 const Variant &variant) {
+  if (variant.get(field::kEdges) != Memory::Scratch)
+    return;
+  Builder builder(workload.getContext());
+  for (auto [number, table] : llvm::enumerate(workload.tables)) {
+    buffers.push_back({{"errors", number}, builder.getF32Type(), kTableBlocks});
+    buffers.push_back(
+        {{"spans", number}, builder.getI32Type(), Shape(table, variant).spans});
+    buffers.push_back({{"cells", number},
+                       builder.getI32Type(),
+                       getTableUse(workload, variant, number).cells + 1});
+  }
+}
+
 TableUse histo::getTableUse(const Workload &workload, const Variant &variant,
                             unsigned number) {
   const Workload::Table &table = workload.tables[number];
+  Shape shape(table, variant);
+  Size edges(Size::Unknown::Edges, number);
+  if (shape.memory == Memory::Scratch) {
+    Size points = Size(Size::Unknown::Samples) * Size(Size::Unknown::Entries);
+    return {(edges * kScratchCellsPerBin + shape.spans)
+                .min(points / 4)
+                .min(kMostScratchCells /
+                     static_cast<int64_t>(workload.tables.size()))
+                .max(kFewestUsedCells),
+            kMaxBins, std::nullopt};
+  }
+
   std::optional<Size> slice;
   if (hasOwnEdges(variant))
     slice = getSliceOf(*table.group);
   Size samples = Size(Size::Unknown::Share) *
                  Size(Size::Unknown::EntriesPerWindow) *
                  workload.layout.pointsPerVector;
-  Shape shape(table, variant);
   // The last cell only says where the one before it ends.
-  Size cells =
-      (slice.value_or(Size(Size::Unknown::Edges, number)) * kMostCellsPerBin)
-          .min(samples / kSamplesPerCell)
-          .max(kFewestUsedCells)
-          .min(std::min(shape.cells - 1, kMostUsedCells));
-  return {cells, shape.isCopied ? Size(kMaxBins) : samples / kSamplesPerEdge,
+  Size cells = (slice.value_or(edges) * kMostCellsPerBin)
+                   .min(samples / kSamplesPerCell)
+                   .max(kFewestUsedCells)
+                   .min(std::min(shape.cells - 1, kMostUsedCells));
+  return {cells, shape.isCopied() ? Size(kMaxBins) : samples * kEdgesPerSample,
           slice};
 }
 
@@ -107,9 +142,11 @@ void histo::addWithTables(Planner &planner, Variant variant,
       int64_t bins = planner.getExpectedBins(copy);
       int64_t room = kFewestCells +
                      planner.getSpareBytes(copy, bins) / kCellBytes / tables;
-      int64_t wanted = copy.get(field::kEdges) == Memory::Global
-                           ? kCheapCells
-                           : kMostUsedCells / 2 + kMostSpans;
+      int64_t wanted = kMostUsedCells / 2 + kMostSpans;
+      if (copy.get(field::kEdges) == Memory::Global)
+        wanted = kCheapCells;
+      else if (copy.get(field::kEdges) == Memory::Scratch)
+        wanted = kMostSpans;
       copy.set(field::kCells,
                std::max(std::min({room, wanted, kMostCellsPerBin * bins}),
                         kFewestCells));
@@ -133,6 +170,17 @@ void histo::addWithTables(Planner &planner, Variant variant,
     if (planner.covers(copied, variant) &&
         llvm::all_of(workload.tables,
                      [](auto &table) { return table.edges.has_value(); }))
+      return;
+  }
+  // A partition takes all the scratch memory that there is.
+  if (planner.getExpectedSamples(variant) > kFewSamples &&
+      variant.tier != Tier::Partitioned &&
+      planner.target.getScratchLimit() >= 2 * kMostScratchCells * kCellBytes) {
+    variant.set(field::kEdges, Memory::Scratch);
+    add(variant, "one load then places most samples among many edges");
+    // A call that has no scratch memory needs a variant that it can always run.
+    if (variant.runsTogether() ||
+        !planner.covers(variant, variant.withoutGuards()))
       return;
   }
   variant.set(field::kEdges, Memory::Global);

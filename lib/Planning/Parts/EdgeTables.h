@@ -12,12 +12,13 @@
 
 namespace mlir::histo {
 
-enum class Memory : uint8_t { Shared, Global, Slice };
+enum class Memory : uint8_t { Shared, Global, Slice, Scratch };
 
 namespace field {
 /// Where a kernel reads explicit edges from: a copy of all of them, the array
-/// itself, or a copy of those of the block's slice.
-inline constexpr Field<Memory> kEdges{{"edges", "shared global slice"}};
+/// itself, or a copy of those of the block's slice. `scratch` reads the array
+/// too, but has one large table for all blocks in scratch memory.
+inline constexpr Field<Memory> kEdges{{"edges", "shared global slice scratch"}};
 /// The 32-bit words of the table that finds the edges near a sample.
 inline constexpr Field<> kCells{{"cells", "", fitsSomeChip, "at most 1048576"}};
 } // namespace field
@@ -36,6 +37,8 @@ constexpr int64_t kTableBytesPerBin = 4;
 constexpr int64_t kMostCopiedBins = 1 << 14;
 /// The loads that a thread has in flight while it reads all the edges.
 constexpr int64_t kEdgesInFlight = 4;
+/// The grid that fills a table in scratch memory.
+constexpr int64_t kTableBlocks = 128, kTableThreads = 1024;
 
 /// For working out what fits beside tables whose size is not yet chosen.
 inline Variant withCheapCells(Variant variant) {
@@ -43,10 +46,14 @@ inline Variant withCheapCells(Variant variant) {
   return variant;
 }
 
-/// Declares shared memory for each histo.range_bin: its "spans", "cells" and
-/// "largest error", and either a copy of its "edges" or "lines".
+/// Declares shared memory for each histo.range_bin: its "spans" and "largest
+/// error", its "cells" unless those are in scratch memory, and any copy of its
+/// "edges".
 void declareEdgeTables(BufferList &buffers, const Workload &workload,
                        const Variant &variant);
+/// With `edges = scratch`: its "spans", "cells", and each block's "errors".
+void declareScratchTables(BufferList &buffers, const Workload &workload,
+                          const Variant &variant);
 
 /// What a block does with a table.
 struct TableUse {

@@ -9,6 +9,7 @@
 
 #include "Planning/Parts/Counters.h"
 #include "Planning/Planner.h"
+#include "Planning/Tuning.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::histo {
@@ -28,7 +29,7 @@ inline constexpr Field<> kFollow{{"follow", "",
 struct MovingWindowShape {
   /// A round fits the window if at most one in so many samples lies outside.
   /// Those then cost less than reading the round.
-  static constexpr int64_t kSamplesPerMiss = 16;
+  static constexpr int64_t kSamplesPerMiss = 32;
   /// The cache for those, which only has to catch hot bins.
   static constexpr int64_t kSlots = 1024;
   /// The window is centred on the median of the bins of so many threads.
@@ -37,6 +38,26 @@ struct MovingWindowShape {
   static constexpr int64_t kFewestRounds = 4;
   /// A larger window would only take longer to flush.
   static constexpr int64_t kMostBins = 32768;
+
+  /// A barrier in each round leaves memory idle unless a block loads this much.
+  static constexpr int64_t kRoundBytes = 60 << 10;
+  /// A thread holds the bins of a whole round.
+  static constexpr int64_t kMostKeys = 20;
+
+  /// The samples of each input that a thread takes in one round.
+  static int64_t getItems(const Workload &workload, const Variant &variant) {
+    int64_t points = workload.layout.pointsPerVector;
+    int64_t items = std::min<int64_t>(
+        llvm::divideCeil(getenv("X_RB") ? atoi(getenv("X_RB")) << 10
+                                        : kRoundBytes,
+                         *variant.threads * workload.layout.getPointBytes()),
+        kMostKeys / workload.groups.size());
+    return workload.onlyCounts()
+               ? std::clamp<int64_t>(llvm::divideCeil(items, points), 1,
+                                     tuning::kElementsInFlight) *
+                     points
+               : *variant.items;
+  }
 
   /// It takes the place of the tier's shared memory, until the tier starts.
   static BufferList getShared(const Workload &workload, int64_t bins) {
@@ -63,14 +84,14 @@ struct MovingWindowShape {
   }
 
   /// For a tier whose blocks depend on each other: where each one "stopped",
-  /// and whether "any stopped" early.
+  /// and the "most left" of any, which is 0 until one stops early.
   static void declareScratch(BufferList &buffers, const Workload &workload,
                              const Variant &variant) {
     if (!variant.get(field::kFollow))
       return;
     Type i32 = IntegerType::get(workload.getContext(), 32);
     buffers.push_back({{"stopped"}, i32, Size(Size::Unknown::Blocks)});
-    buffers.push_back({{"any stopped"}, i32, 1});
+    buffers.push_back({{"most left"}, i32, 1});
   }
 
   /// Gives `variant` the largest window that fits, if it can have one. The
@@ -82,7 +103,7 @@ struct MovingWindowShape {
            getSharedBytes(workload, bins) >
                planner.chip.getSharedBytes(*variant.blocksPerSM))
       bins /= 2;
-    if (bins >= kSlots && workload.tables.empty())
+    if (bins >= kSlots && workload.tables.empty() && !getenv("X_NOFOLLOW"))
       planner.choose(variant, field::kFollow, bins,
                      llvm::formatv("follow {0}: ids that come in order are "
                                    "counted in a window of so many bins",

@@ -26,9 +26,9 @@ struct Time {
 class CostModel {
   // These are in visits: the time that a slice takes to count one id.
   /// Even bins, in the order of `Rule`.
-  static constexpr double kRuleVisits[] = {0.6, 0.25, 0.6, 0.35};
+  static constexpr double kRuleVisits[] = {0.6, 0.3, 0.6, 0.35};
   /// Explicit edges that a block has copied, and those in global memory.
-  static constexpr double kCopiedEdgeVisits = 1.2, kGlobalEdgeVisits = 12;
+  static constexpr double kCopiedEdgeVisits = 2, kGlobalEdgeVisits = 12;
   /// A load with its address, and keeping track of which row it is in.
   static constexpr double kLoadVisits = 0.5, kRowVisits = 1.5;
 

@@ -44,6 +44,11 @@ static constexpr int64_t kRereadBlocks = 128, kRereadSamples = 1 << 14;
 /// The fewest static bins for which that pays, and the fewest slices.
 static constexpr int64_t kRereadBins = 2048, kFewestSlices = 8;
 
+/// The most slices of each entry of a batch; and if the entries are
+/// interleaved, the most whose blocks can each read all the others' samples
+/// too.
+static constexpr int64_t kSlicesPerEntry = 4, kStridedEntries = 4;
+
 /// The shared memory that a block has on any chip that runs this one's PTX.
 static int64_t getPortableSharedBytes(const Chip &chip) {
   int64_t bytes = chip.sharedBytesPerBlock;
@@ -77,11 +82,40 @@ static void selectWideSpill(Planner &planner, Variant variant) {
            "its misses are summed in f64, if scratch memory holds the bins");
 }
 
+/// The bins of a whole batch would take far more slices than those of an entry.
+static void selectSlicedEntries(Planner &planner, Variant variant) {
+  std::optional<llvm::SmallBitVector> batch = planner.op.getBatchLoops();
+  if (!batch || batch->none() || variant.mapping || variant.launch ||
+      variant.findFieldForeignTo(Tier::Sliced) ||
+      !planner.getWorkload(variant).tables.empty())
+    return;
+  variant.tier = Tier::Sliced;
+  variant.mapping = Mapping::Block;
+  variant.setDefault(field::kSpread, Spread::Hashed);
+  int64_t slice = planner.getLargestSlice(variant);
+  bool isStrided = Layout::hasBatchInnermost(planner.op);
+
+  Variant rereading = variant;
+  tighten(rereading.maxSamples, kRereadSamples);
+  // Neighbouring bins then fill whole sectors as they are stored.
+  rereading.set(field::kSpread, Spread::None);
+  if (!isStrided && planner.getWorkload(variant).overwrite)
+    planner.addLaunch(rereading, Launch::SingleBlock,
+                      "a block reads all of a short entry, and stores a slice");
+
+  tighten(variant.maxBins, kSlicesPerEntry * slice);
+  if (isStrided)
+    tighten(variant.maxEntries, kStridedEntries);
+  if (planner.admits(variant) && planner.getWorkload(variant).onlyCounts())
+    choose(planner, variant, Tier::Sliced, "a few slices hold one entry");
+}
+
 /// Adds the tiers that take any number of bins, from the fastest to the one
 /// that needs nothing of the device.
 static void selectLargeTiers(Planner &planner, const Variant &variant,
                              const Twine &reason) {
   planner.explain(reason);
+  selectSlicedEntries(planner, variant);
   for (const Candidate &candidate : getManyBinCandidates(planner, variant))
     if (planner.admits(candidate.variant))
       choose(planner, candidate.variant, *candidate.variant.tier,

@@ -14,6 +14,9 @@
 #include "Planning/Tuning.h"
 
 namespace mlir::histo {
+inline int64_t knob(const char *n, int64_t d) {
+  return getenv(n) ? atoi(getenv(n)) : d;
+}
 
 /// Its `slice` is the most bins that a block owns, and its `slots` those of the
 /// cache for keys that overflow.
@@ -26,8 +29,10 @@ public:
   static constexpr int64_t kKeysPerGroup = 8;
   /// A round's keys are counted so many rounds after they were sent.
   static constexpr int64_t kLag = 2;
+  /// A thread asks for places for so many keys before it stores the first.
+  static constexpr size_t kKeysInFlight = 4;
   /// A warp looks keys up in the cache while so many lanes meet hot bins.
-  static constexpr int64_t kFewestHotLanes = 8;
+  static constexpr int64_t kFewestHotLanes = 4;
   /// The signals of two block groups lie in different memory sectors.
   static constexpr int64_t kSignalStride = 8;
 
@@ -36,16 +41,25 @@ public:
     return variant.threads.value_or(2 * kWarpSize) - kWarpSize;
   }
 
-  /// The places in all the send buffers of one group of outputs. There are more
+  /// Each has its own buffers. The groups of an op that only counts share one.
+  static SmallVector<Workload::Group> getChannels(const Workload &workload) {
+    if (!workload.onlyCounts())
+      return workload.groups;
+    return {{{getCountTotal(workload.getContext())}, workload.bins}};
+  }
+  /// The places in all the send buffers of one channel. There are more
   /// than the keys of a round, as the buffers do not fill evenly.
   static int64_t getPlaces(const Workload &workload, const Variant &variant) {
     int64_t keys = countReaders(variant) *
-                   variant.items.value_or(workload.layout.pointsPerVector);
-    return llvm::alignTo(keys * kPlacesPer100Keys / 100, kKeysPerGroup);
+                   variant.items.value_or(workload.layout.pointsPerVector) *
+                   (workload.onlyCounts() ? workload.groups.size() : 1);
+    return llvm::alignTo(keys * knob("X_PLACES", kPlacesPer100Keys) / 100,
+                         kKeysPerGroup);
   }
   /// The cursors into those. More of them conflict less, but fill less evenly.
   static int64_t getCursors(const Workload &workload, const Variant &variant) {
-    return std::max(getPlaces(workload, variant) / kPlacesPerCursor,
+    return std::max(getPlaces(workload, variant) /
+                        knob("X_CURSOR", kPlacesPerCursor),
                     2 * getMostSlices(variant));
   }
   /// The misses of a round. This few global atomics cost nothing measurable.
@@ -55,14 +69,15 @@ public:
   }
   /// A block group has fewer than twice as many blocks.
   static int64_t getMostSlices(const Variant &variant) {
-    return variant.threads.value_or(2 * kWarpSize) / 8;
+    return variant.threads.value_or(2 * kWarpSize) / kThreadsPerSlice;
   }
 
-  /// The counters that a block has for a group, before a spare one.
-  static Size getOwnedBins(unsigned group) {
+  /// The counters that a block has for a channel, before a spare one.
+  static Size getOwnedBins(const Workload &workload, unsigned channel) {
     constexpr int64_t run = 1 << kShuffleBits;
-    return (Size(Size::Unknown::Bins, group) + run - 1)
-               .ceilDiv(Size(Size::Unknown::Slices)) +
+    Size bins = workload.onlyCounts() ? Size(Size::Unknown::AllBins)
+                                      : Size(Size::Unknown::Bins, channel);
+    return (bins + run - 1).ceilDiv(Size(Size::Unknown::Slices)) +
            kKeysPerGroup;
   }
 
@@ -75,12 +90,12 @@ public:
 
 private:
   /// What a thread sends and loads in one round. With more, registers spill.
-  static constexpr int64_t kBytesPerRound = 24, kLoadedBytes = 64;
+  static constexpr int64_t kBytesPerRound = 32, kLoadedBytes = 80;
   /// A thread has a bit for each key group that it sends.
   static constexpr int64_t kMostItems = 64;
-  static constexpr int64_t kPlacesPer100Keys = 120, kPlacesPerCursor = 70,
+  static constexpr int64_t kPlacesPer100Keys = 125, kPlacesPerCursor = 140,
                            kPlacesPerMiss = 128;
-  static constexpr int64_t kSlots = 2048;
+  static constexpr int64_t kSlots = 2048, kThreadsPerSlice = 6;
   /// Places in a slice are sent in 16 bits, and one stands for none.
   static constexpr int64_t kMostSlice = 64000;
 
@@ -118,7 +133,7 @@ private:
   static void forEachColumn(const Workload &workload, const Variant &variant,
                             function_ref<void(size_t, size_t, int64_t)> visit) {
     int64_t vectors = getPlaces(workload, variant) / kKeysPerGroup;
-    for (auto [number, group] : llvm::enumerate(workload.groups)) {
+    for (auto [number, group] : llvm::enumerate(getChannels(workload))) {
       visit(number, 0, vectors);
       for (auto [column, type] : llvm::enumerate(getPayload(group)))
         visit(number, column + 1, vectors * getStorageBytes(type) / 2);
@@ -139,19 +154,20 @@ private:
                                        vectors,
                                        /*padding=*/0});
                   });
-    for (auto [number, group] : llvm::enumerate(workload.groups)) {
+    for (auto [number, group] : llvm::enumerate(getChannels(workload))) {
       // Each lane has a spare cursor, for the samples that are dropped.
       buffers.push_back({{"cursors", number},
                          IntegerType::get(workload.getContext(), 32),
                          getCursors(workload, variant) + kWarpSize});
       buffers.push_back(
           {{"misses", number}, IntegerType::get(workload.getContext(), 32), 2});
-      declareCache(buffers, workload.groups.size() + number, group.totals,
+      declareCache(buffers, getChannels(workload).size() + number, group.totals,
                    variant.get(field::kSlots).value_or(kMinSlots),
                    /*replicas=*/1);
     }
-    for (auto [number, group] : llvm::enumerate(workload.groups))
-      declareCounters(buffers, number, group.totals, getOwnedBins(number) + 1);
+    for (auto [number, group] : llvm::enumerate(getChannels(workload)))
+      declareCounters(buffers, number, group.totals,
+                      getOwnedBins(workload, number) + 1);
     return buffers;
   }
 
@@ -194,16 +210,20 @@ private:
     variant.setDefault(
         field::kSlots,
         llvm::bit_floor<uint64_t>(std::max<int64_t>(
-            kSlots * 2 / getSentBytes(workload) / *variant.blocksPerSM,
+            (workload.onlyCounts() ? kSlots
+                                   : kSlots * 2 / getSentBytes(workload)) /
+                *variant.blocksPerSM,
             kMinSlots)));
     if (variant.threads)
       return variant;
     // The send buffers leave most of shared memory to the counters.
     variant.threads = std::max<int64_t>(
-        llvm::alignDown(tuning::kThreads / *variant.blocksPerSM, kWarpSize),
+        llvm::alignDown(tuning::kRoomyThreads / *variant.blocksPerSM,
+                        kWarpSize),
         2 * kWarpSize);
     while (variant.threads > 4 * kWarpSize &&
-           getPlaces(workload, variant) * getSentBytes(workload) >
+           *variant.threads * *variant.items * kPlacesPer100Keys / 100 *
+                   getSentBytes(workload) >
                planner.chip.getSharedBytes(*variant.blocksPerSM) / 5)
       *variant.threads -= 2 * kWarpSize;
     return variant;

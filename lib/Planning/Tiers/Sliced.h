@@ -23,11 +23,16 @@ class SlicedModel final : public SlicesModel {
   static constexpr double kFlatWeightVisits = 4, kWeightVisits = 10;
 
   Fields getFields(const Variant &) const override {
-    return {{&field::kSlice},
-            {&field::kSpread, &field::kHold, &field::kFollow}};
+    return {
+        {&field::kSlice},
+        {&field::kMapping, &field::kSpread, &field::kHold, &field::kFollow}};
   }
 
   llvm::Error verifyFields(const Variant &variant) const override {
+    if (!variant.isFlat() && variant.mapping != Mapping::Block)
+      return llvm::createStringError("slices need mapping=flat or block");
+    if (variant.get(field::kFollow) && !variant.isFlat())
+      return llvm::createStringError("'follow' needs mapping=flat");
     if (variant.get(field::kFollow) && variant.launch &&
         !variant.runsTogether())
       return llvm::createStringError(
@@ -96,13 +101,24 @@ class SlicedModel final : public SlicesModel {
     return SlicesModel::getCost(planner, variant, scaled);
   }
 
+  void selectTiling(Planner &planner, Variant variant) const override {
+    const Workload &workload = planner.getWorkload(variant);
+    if (workload.tables.size() + workload.evenRules.size() > 1 &&
+        !variant.blocksPerSM)
+      planner.choose(variant.threads, tuning::kRoomyThreads,
+                     "768 threads: each then has registers for several rules");
+    SlicesModel::selectTiling(planner, variant);
+  }
+
   void selectCache(Planner &planner, Variant variant) const override {
     if (!variant.get(field::kSlice))
       planner.choose(
           variant, field::kSpread, Spread::Hashed,
           "spread hashed: no stride or range then keeps to one bank, "
           "or to one slice");
-    if (variant.launch == Launch::RollCall)
+    // Two slices are nearly as fast as a window.
+    if (variant.launch == Launch::RollCall && variant.isFlat() &&
+        planner.getExpectedBins(variant) > 2 * planner.getLargestSlice(variant))
       MovingWindowShape::select(planner, variant);
     variant = withOwnEdges(planner, variant);
     if (hasOwnEdges(variant))

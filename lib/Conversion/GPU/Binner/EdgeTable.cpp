@@ -5,21 +5,19 @@
 //===----------------------------------------------------------------------===//
 //
 // If the edges are nearly even, a sample is compared with the nearest one.
-// Otherwise a block fills a table in shared memory, in which each cell of a
-// CellMap has the number of inner edges before it. A sample is then compared
-// only with the edges of its own cell, which is seldom more than one.
+// Otherwise there is a table, in which each cell of a CellMap has the number of
+// inner edges before it. A sample is compared only with the edges of its own
+// cell, which is seldom more than one.
 //
-// Edges in global memory are too many for that, and slow to compare with. So
-// each cell also has a line from place to rank, and the line's largest error. A
-// sample is compared only with the edges within that of its own rank.
+// A block fills its own table in shared memory. If the edges are too many for
+// that, two small kernels first fill one for all blocks, in scratch memory.
 //
 // Edges that are out of order give wrong bins, but no read out of bounds.
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Binner/KernelBinner.h"
+#include "GPU/Binner/EdgeTable.h"
 
-#include "Common/EdgeMaps.h"
 #include "GPU/Combiner/SharedCounters.h"
 #include "GPU/Device/Scan.h"
 
@@ -27,295 +25,300 @@ using namespace mlir;
 using namespace mlir::histo;
 
 using Number = Edges::Number;
-using BinFinder = std::function<Expr(const Number &)>;
 
-namespace {
-/// The rank of a sample among the edges of a cell. The first edge's is 1.
-class Line {
-public:
-  /// A word has how far the cell's start and its end lie past a whole rank, and
-  /// the margin of error.
-  static constexpr int64_t kEndBits = 12, kMarginBits = 8;
+EdgeTable::EdgeTable(ThreadBlock &block, Buffers &scratch, RangeBinOp op,
+                     size_t number, const TableUse &use)
+    : block(block), e(block.e), scratch(scratch), op(op), number(number),
+      use(use), isInScratch(scratch.has({"cells", number})), edges(e, op),
+      cells((isInScratch ? scratch : block.shared).view({"cells", number})),
+      cellCount(block.shared.sizes.emit(use.cells).to(e.getI32Type())) {}
 
-  Line(Emitter &e, Expr word, Expr edgesInCell)
-      : e(e), word(word), start(unpack(word, kEndBits, kEndBits)),
-        slope(edgesInCell.to(e.getF32Type()) + unpack(word, 0, kEndBits) -
-              start) {}
+EdgeTable::Team EdgeTable::getBlock() const {
+  return {block.thread.to(e.getI32Type()), e.i32(block.grid.threads)};
+}
 
-  /// Rounds down to a field of so many bits. Too much, or NaN, fills it.
-  static Expr pack(Emitter &e, Expr fraction, int64_t bits) {
-    int64_t most = (int64_t{1} << bits) - 1;
-    Expr scaled = fraction * (most + 1);
-    return (scaled < most).select(scaled.max(0), most).to(e.getI32Type());
-  }
+EdgeTable::Team EdgeTable::getGrid() const {
+  Type i32 = e.getI32Type();
+  return {(block.block * block.grid.threads + block.thread).to(i32),
+          (block.grid.blocks * block.grid.threads).to(i32)};
+}
 
-  Expr getFraction(const CellMap::Place &place) const {
-    return unpack(place.fraction, 32 - kMantissaBits, kMantissaBits);
-  }
-  Expr getRank(const CellMap::Place &place) const {
-    return getFraction(place) * slope + start;
-  }
-  /// With a full margin, the line is only a guess.
-  Expr getMargin() const {
-    Expr isFull = (word >> 2 * kEndBits) == (1 << kMarginBits) - 1;
-    return isFull.select(slope.like(kMaxBins),
-                         unpack(word, 2 * kEndBits, kMarginBits));
-  }
+//===----------------------------------------------------------------------===//
+// Whether the edges are even
+//===----------------------------------------------------------------------===//
 
-private:
-  static constexpr int64_t kMantissaBits = 23;
+/// Floats that are not negative are in the order of their bits.
+static Expr findLargestBits(const ThreadBlock &block, Expr error) {
+  return findLeastInWarp(block, error.reinterpret(block.e.getI32Type()) ^ -1) ^
+         -1;
+}
 
-  /// Puts the field in the mantissa of 1, as conversions are slow.
-  Expr unpack(Expr from, int64_t lowest, int64_t bits) const {
-    constexpr int64_t one = 0x3f800000;
-    int64_t place = kMantissaBits - bits;
-    Expr moved =
-        place > lowest ? from << (place - lowest) : from >> (lowest - place);
-    Expr mantissa = moved & ((int64_t{1} << bits) - 1) << place;
-    return (mantissa | one).reinterpret(e.getF32Type()) - 1;
-  }
-
-  Emitter &e;
-  Expr word, start, slope;
-};
-
-class Table {
-public:
-  Table(ThreadBlock &block, const Edges &edges, size_t number,
-        const TableUse &use);
-
-  /// These end with a block barrier. The first gives EvenMap's largest error.
-  Expr measureError(const EvenMap &even) const;
-  /// Fills the cells if `isWanted`, for edges in shared or in global memory.
-  BinFinder setUpShortCells(Expr isWanted) const;
-  BinFinder setUpLines(Expr isWanted) const;
-
-private:
-  void sweep(Expr isWanted, Expr items, CellMap::Locator locate,
-             CellMap::Visitor visit) const;
-  CellMap
-  fill(Expr isWanted,
-       function_ref<void(const CellMap &, Expr cell, Expr before, Expr upTo)>
-           visit) const;
-  Expr fitLine(const CellMap &map, Expr before, Expr upTo) const;
-
-  ThreadBlock &block;
-  Emitter &e;
-  const Edges &edges;
-  size_t number;
-  Array cells;
-  Expr count;
-  /// Whether the block has so many samples that it pays to read every edge.
-  Expr hasTime;
-};
-} // namespace
-
-Table::Table(ThreadBlock &block, const Edges &edges, size_t number,
-             const TableUse &use)
-    : block(block), e(block.e), edges(edges), number(number),
-      cells(block.shared.view({"cells", number})),
-      count(block.shared.sizes.emit(use.cells).to(e.getI32Type())),
-      hasTime(edges.bins.to(e.getIndexType()) <
-              block.shared.sizes.emit(use.mostReadEdges)) {}
-
-Expr Table::measureError(const EvenMap &even) const {
-  Type i32 = e.getI32Type(), f32 = e.getF32Type();
+/// EvenMap's largest error among the edges that the team gives this block. It
+/// may be any large error if there is one.
+Expr EdgeTable::measureError(const Team &team) const {
   Array largest = block.shared.view({"largest error", number});
   e.when(block.thread == 0, [&] { largest.store(e.i32(0), 0); });
   block.syncBlock();
 
   // One edge for each thread rules out most that are not even.
-  Expr thread = block.thread.to(i32), inner = edges.bins - 1;
+  EvenMap even(e, edges);
   Expr probe =
-      (thread * (inner / block.grid.threads + 1)).min(inner.max(1) - 1);
-  Variable error = e.variable(hasTime.select(even.getError(probe + 1), 1));
+      (team.rank * (edges.bins / team.size + 1) + 1).min(edges.bins - 1);
+  Expr hasTime = edges.bins.to(e.getIndexType()) <
+                 block.shared.sizes.emit(use.mostReadEdges);
+  Variable error = e.variable(hasTime.select(even.getError(probe), 1));
   e.when(block.ballot(!even.applies(error.get())) == 0, [&] {
     loopInBatches(
-        e, thread + 1, edges.bins, block.grid.threads, kEdgesInFlight,
+        e, team.rank + 1, edges.bins, *team.size.getConstant(), kEdgesInFlight,
         [&](Expr edge) { return even.getError(edge); },
         [&](Expr own, Expr) { error.set(own.max(error.get())); });
   });
-  // Floats that are not negative are in the order of their bits.
-  Expr inWarp = findLeastInWarp(block, error.get().reinterpret(i32) ^ -1) ^ -1;
-  Total maximum{Combiner::Max, i32, /*isCount=*/false};
+
+  Expr inWarp = findLargestBits(block, error.get());
+  Total maximum{Combiner::Max, e.getI32Type(), /*isCount=*/false};
   e.when(block.getLane() == 0, [&] {
     Totals(e, maximum).mergeInto(0, Scope::Block, largest, e.i32(0), inWarp);
   });
   block.syncBlock();
-  return largest.load(e.i32(0)).reinterpret(f32);
+  return largest.load(e.i32(0)).reinterpret(e.getF32Type());
 }
+
+void EdgeTable::measureInGrid() const {
+  Expr error = measureError(getGrid());
+  e.when(block.thread == 0,
+         [&] { scratch.view({"errors", number}).store(block.block, error); });
+}
+
+Expr EdgeTable::gatherErrors() const {
+  Array errors = scratch.view({"errors", number});
+  Expr error = errors.load(block.getLane());
+  for (int64_t first = kWarpSize; first < kTableBlocks; first += kWarpSize)
+    error = error.max(errors.load(block.getLane() + first));
+  return findLargestBits(block, error).reinterpret(e.getF32Type());
+}
+
+//===----------------------------------------------------------------------===//
+// The cells
+//===----------------------------------------------------------------------===//
 
 /// Each thread bisects for the first of a run of items, and walks on from
 /// there.
-void Table::sweep(Expr isWanted, Expr items, CellMap::Locator locate,
-                  CellMap::Visitor visit) const {
+void EdgeTable::sweep(const Team &team, Expr items, CellMap::Locator locate,
+                      CellMap::Visitor visit) const {
   // With an odd run, the lanes store to different banks.
-  Expr run = items.ceilDiv(block.grid.threads) | 1,
-       first = block.thread.to(e.getI32Type()) * run, inner = edges.bins - 1;
-  e.when(isWanted & (first < items), [&] {
+  Expr run = items.ceilDiv(team.size) | 1, first = team.rank * run;
+  e.when(first < items, [&] {
     Variable rank = e.variable(
         edges.bisect([&](const Number &edge) { return locate(edge) < first; }));
     e.loop(first, (first + run).min(items), 1, [&](Expr item) {
       Expr before = rank.get();
       rank.set(
           edges.gallop([&](const Number &edge) { return locate(edge) <= item; },
-                       before, inner, before + 1));
+                       before, edges.bins - 1, before + 1));
       visit(item, before, rank.get());
     });
   });
   block.syncBlock();
 }
 
-/// It visits one more cell than the map has, for the end of the last.
-CellMap
-Table::fill(Expr isWanted,
-            function_ref<void(const CellMap &, Expr, Expr, Expr)> visit) const {
-  CellMap map(e, edges, block.shared.view({"spans", number}), count,
-              [&](auto... arguments) { sweep(isWanted, arguments...); });
-  sweep(
-      isWanted, count + 1,
-      [&](const Number &edge) { return map.locate(edge).cell; },
-      [&](auto... arguments) { visit(map, arguments...); });
-  return map;
+CellMap EdgeTable::getMap(bool hasFewCells) const {
+  return {e, edges, block.shared.view({"spans", number}), cellCount,
+          hasFewCells};
 }
 
-/// A cell has 16 bits: the inner edges before it, and then whether it has none,
-/// one or several. Past the largest rank, it seems to have all the others.
-BinFinder Table::setUpShortCells(Expr isWanted) const {
+void EdgeTable::fillSpans(const CellMap &map) const {
+  map.fillSpans([&](auto... arguments) { sweep(getBlock(), arguments...); });
+}
+
+/// For edges in shared memory, a cell has 16 bits: the inner edges before it,
+/// and then whether it has none, one or several. Past the largest rank, it
+/// seems to have all the others.
+EdgeTable::BinFinder EdgeTable::findByHalfWords(Expr isWanted) const {
   constexpr int64_t several = 2, largestRank = kMostCopiedBins - 1;
-  CellMap map =
-      fill(isWanted, [&](const CellMap &, Expr cell, Expr before, Expr upTo) {
-        Expr own = (before > largestRank).select(e.i32(several), upTo - before);
-        Expr entry = before.min(largestRank) << 2 | own.min(several);
-        cells.store(cell, entry.to(e.getI16Type()));
-      });
-  return [=, &e = e, edges = edges, cells = cells](const Number &x) {
-    Type i32 = e.getI32Type();
-    auto isBelow = [&](const Number &edge) { return edges.isAtMost(edge, x); };
-    Expr cell = map.locate(x).cell, entry = cells.load(cell).to(i32);
-    Expr before = entry >> 2;
+  Type i32 = e.getI32Type();
+  CellMap map = getMap(/*hasFewCells=*/true);
+  e.when(isWanted, [&] {
+    fillSpans(map);
+    sweep(
+        getBlock(), cellCount + 1,
+        [&](const Number &edge) { return map.locate(edge).cell; },
+        [&](Expr cell, Expr before, Expr upTo) {
+          Expr own =
+              (before > largestRank).select(e.i32(several), upTo - before);
+          Expr entry = before.min(largestRank) << 2 | own.min(several);
+          cells.store(cell, entry.to(e.getI16Type()));
+        });
+  });
+  return [=, &e = e, edges = edges, cells = cells](const Number &x) -> Guess {
+    auto isBelow = [=](const Number &edge) { return edges.isAtMost(edge, x); };
+    Expr cell = map.locate(x).cell;
+    Expr entry = cells.load(cell).to(i32), before = entry >> 2;
     Expr isPast =
         e.valueIf((entry & 3) != 0, [&] { return isBelow(edges[before + 1]); },
                   e.boolean(false));
-    auto searchOn = [&] {
+    // A cell that has very many edges most likely has repeats of one.
+    auto searchFromLast = [=] {
       Expr upTo = cells.load(cell + 1).to(i32) >> 2;
       upTo = (upTo == largestRank).select(edges.bins - 1, upTo);
-      return edges.gallop(isBelow, before + 1, upTo, before + 2);
+      return edges.gallop(isBelow, before + 1, upTo, upTo);
     };
-    return e.valueIf(isPast & ((entry & several) != 0), searchOn,
-                     before + isPast.to(i32));
+    return {before + isPast.to(i32), isPast & ((entry & several) != 0),
+            searchFromLast};
   };
 }
 
-/// The word of a cell that has the edges after `before`, and up to `upTo`. Its
-/// line goes through the first and the last of them.
-Expr Table::fitLine(const CellMap &map, Expr before, Expr upTo) const {
-  Type f32 = e.getF32Type();
-  Line flat(e, e.i32(0), e.i32(0));
-  Expr first = flat.getFraction(map.locate(edges[before + 1])),
-       last = flat.getFraction(map.locate(edges[upTo]));
-  Expr slope = (upTo - before - 1).to(f32) / (last - first);
-  Expr ends = Line::pack(e, slope.like(1) - first * slope, Line::kEndBits)
-              << Line::kEndBits;
-  ends = ends | Line::pack(e, (slope.like(1) - last) * slope, Line::kEndBits);
+namespace {
+/// For edges in global memory, a cell has a word: from the top, the inner edges
+/// before it, whether it has several, and how far into it the first lies. So
+/// most samples need no edge at all.
+struct WordFormat {
+  explicit WordFormat(Expr bins)
+      : lowBits(bins.like(32) - bins.bitWidth()),
+        several(bins.like(1) << (lowBits - 1)) {}
 
-  Line line(e, ends, upTo - before);
-  Variable error = e.variable(e.constant(f32, 0));
-  e.loop(before + 1, upTo + 1, 1, [&](Expr edge) {
-    Expr rank = line.getRank(map.locate(edges[edge]));
-    error.set(error.get().max((rank - (edge - before).to(f32)).abs()));
-  });
-  // Two steps more, as packing rounds down and the arithmetic rounds too.
-  Expr margin = Line::pack(e, error.get() + 2.0 / (1 << Line::kMarginBits),
-                           Line::kMarginBits);
-  return margin << 2 * Line::kEndBits | ends;
-}
-
-/// A cell has a word for the inner edges before it, and one for a line.
-BinFinder Table::setUpLines(Expr isWanted) const {
-  // Ranks within a larger cell would round by more than the margin allows for.
-  constexpr int64_t mostFittedEdges = 1 << 14;
-  Array lines = block.shared.view({"lines", number});
-  CellMap map = fill(
-      isWanted, [&](const CellMap &filled, Expr cell, Expr before, Expr upTo) {
-        cells.store(cell, before);
-        lines.store(cell, e.valueIf(
-                              hasTime & (upTo - before - 1 < mostFittedEdges),
-                              [&] { return fitLine(filled, before, upTo); },
-                              e.i32(-1) << 2 * Line::kEndBits));
-      });
-  return [=, &e = e, edges = edges, cells = cells](const Number &x) {
-    Type i32 = e.getI32Type();
-    CellMap::Place place = map.locate(x);
-    Expr before = cells.load(place.cell), upTo = cells.load(place.cell + 1);
-    Expr own = upTo.max(before) - before;
-    Line line(e, lines.load(place.cell), own);
-    Expr rank = line.getRank(place), margin = line.getMargin();
-    auto toBin = [&](Expr real) {
-      return before + real.max(0).min(kMaxBins).to(i32).min(own);
-    };
-    Expr least = toBin(rank - margin);
-    return edges.gallop(
-        [&](const Number &edge) { return edges.isAtMost(edge, x); }, least,
-        toBin(rank + margin), toBin(rank + 0.5).max(least + 1));
-  };
-}
-
-/// Copies the edges that the block needs to shared memory, and returns the
-/// number of the first. A slice needs one more on either side, so that the
-/// samples of other slices get bins outside it.
-static Expr copyEdges(ThreadBlock &block, Edges &edges, RangeBinOp op,
-                      size_t number, const TableUse &use, Expr window) {
-  Emitter &e = block.e;
-  Expr first = e.i32(0);
-  if (use.slice) {
-    Expr size = block.shared.sizes.emit(*use.slice), start = window * size;
-    // The output has its underflow bin first.
-    int64_t outside = 1 + (op.getOutliers() == Outliers::Flow);
-    first =
-        (start.max(outside) - outside).to(e.getI32Type()).min(edges.bins - 1);
-    edges.bins = (edges.bins - first).min(size.to(e.getI32Type()) + 2);
+  Expr getRank(Expr word) const { return word >> lowBits; }
+  Expr shorten(Expr fraction) const {
+    return fraction >> 1 >> (lowBits.like(32) - lowBits);
   }
-  // No stride of bins then keeps to one bank.
-  auto arrange = [](Expr edge) {
-    return shuffleRuns(edge, llvm::Log2_64(kWarpSize));
-  };
-  Array copy = block.shared.view({"edges", number});
-  block.forEachInBlock(edges.bins + 1, [&](Expr edge) {
-    copy.store(arrange(edge), edges.values.load(first + edge));
+
+  Expr lowBits, several;
+};
+} // namespace
+
+void EdgeTable::fillWords(const Team &team, const CellMap &map) const {
+  WordFormat format(edges.bins);
+  sweep(
+      team, cellCount + 1,
+      [&](const Number &edge) { return map.locate(edge).cell; },
+      [&](Expr cell, Expr before, Expr upTo) {
+        Expr first = e.valueIf(
+            upTo != before,
+            [&] { return map.locate(edges[before + 1]).fraction; }, e.i32(-1));
+        cells.store(cell, before << format.lowBits |
+                              (upTo - before > 1).select(format.several, 0) |
+                              format.shorten(first));
+      });
+}
+
+void EdgeTable::fillInGrid() const {
+  e.when(!EvenMap(e, edges).applies(gatherErrors()), [&] {
+    CellMap map = getMap(/*hasFewCells=*/false);
+    fillSpans(map);
+    fillWords(getGrid(), map);
+    Array spans = block.shared.view({"spans", number});
+    block.forEachInGrid(spans.size(), [&](Expr span) {
+      scratch.view({"spans", number}).store(span, spans.load(span));
+    });
   });
-  edges.values = copy;
-  edges.arrange = [=, &e](Expr edge) {
-    return arrange(edge.to(e.getI32Type()));
+}
+
+EdgeTable::BinFinder EdgeTable::findByWords(Expr isWanted) const {
+  CellMap map = getMap(/*hasFewCells=*/false);
+  e.when(isWanted, [&] {
+    if (!isInScratch) {
+      fillSpans(map);
+      return fillWords(getBlock(), map);
+    }
+    Array spans = block.shared.view({"spans", number});
+    block.forEachInBlock(spans.size(), [&](Expr span) {
+      spans.store(span, scratch.view({"spans", number}).load(span));
+    });
+  });
+  WordFormat format(edges.bins);
+  return [=, &e = e, edges = edges, cells = cells](const Number &x) -> Guess {
+    CellMap::Place place = map.locate(x);
+    Expr word = cells.load(place.cell), before = format.getRank(word);
+    Expr first = word & (format.several - 1),
+         own = format.shorten(place.fraction);
+    auto interpolate = [=] {
+      Expr upTo = format.getRank(cells.load(place.cell + 1));
+      return edges.gallop(
+          [&](const Number &edge) { return edges.isAtMost(edge, x); }, before,
+          upTo, before + 1 + place.fraction.mulHigh(upTo - before));
+    };
+    Expr isPast = own > first, hasSeveral = (word & format.several) != 0;
+    return {before + isPast.to(e.getI32Type()),
+            (own == first) | (isPast & hasSeveral), interpolate};
   };
+}
+
+//===----------------------------------------------------------------------===//
+// The rule
+//===----------------------------------------------------------------------===//
+
+/// Keeps the edges of the block's slice, and returns the number of the first.
+/// It has one more on either side, so that other samples get bins outside it.
+Expr EdgeTable::narrowToSlice(Expr slice) {
+  Type i32 = e.getI32Type(), index = e.getIndexType();
+  Expr size = block.shared.sizes.emit(*use.slice);
+  // The output may have its underflow bin first.
+  int64_t outside = 1 + (op.getOutliers() == Outliers::Flow);
+  Expr first =
+      ((slice * size).max(outside) - outside).to(i32).min(edges.bins - 1);
+  edges.bins = (edges.bins - first).min(size.to(i32) + 2);
+  edges.values = edges.values.slice(first.to(index), edges.bins.to(index) + 1);
   return first;
 }
 
-BinRule histo::setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
-                              const TableUse &use, Expr window) {
-  Emitter &e = block.e;
-  Edges all(e, op), edges = all;
+BinRule EdgeTable::setUp(Expr slice) {
+  Edges all = edges;
   Variable ordered = e.variable(e.boolean(true));
   block.forEachInGrid(all.bins.to(e.getIndexType()), [&](Expr bin) {
     ordered.set(all.isInOrder(bin) & ordered.get());
   });
-  bool isCopied = block.shared.has({"edges", number});
-  Expr first = e.i32(0);
-  if (isCopied) {
-    first = copyEdges(block, edges, op, number, use, window);
+  // Only the first of the two kernels needs this, but all three have it.
+  block.shared.view({"largest error", number});
+  Expr first = use.slice ? narrowToSlice(slice) : e.i32(0);
+  Expr error = isInScratch ? gatherErrors() : measureError(getBlock());
+  EvenMap even(e, edges);
+  Expr isEven = even.applies(error);
+
+  BinFinder findBin;
+  if (block.shared.has({"edges", number})) {
+    // Every sample loads one of even edges, so no stride may keep to one bank.
+    auto shuffle = [](Expr edge) {
+      return shuffleRuns(edge, llvm::Log2_64(kWarpSize));
+    };
+    Array copy = block.shared.view({"edges", number});
+    loopInBatches(
+        e, getBlock().rank, edges.bins + 1, block.grid.threads, kEdgesInFlight,
+        [&](Expr edge) { return edges.values.load(edge); },
+        [&](Expr value, Expr edge) {
+          copy.store(isEven.select(shuffle(edge), edge), value);
+        });
     block.syncBlock();
+    edges.values = even.edges.values = copy;
+    even.edges.arrange = shuffle;
+    error = {};
+    findBin = findByHalfWords(!isEven);
+  } else {
+    findBin = findByWords(!isEven);
   }
 
-  Table table(block, edges, number, use);
-  EvenMap even(e, edges);
-  Expr error = table.measureError(even), isEven = even.applies(error);
-  BinFinder findBin =
-      isCopied ? table.setUpShortCells(!isEven) : table.setUpLines(!isEven);
-  BinRule rule =
-      all.makeRule(Edges::requireOrder(ordered.get()),
-                   [=](const Number &x) { return first + findBin(x); });
+  BinRule rule{Edges::requireOrder(ordered.get()), nullptr};
+  rule.locateTogether = [=, &e = e,
+                         finish = all.loadEnds()](ArrayRef<Expr> samples) {
+    SmallVector<Number> numbers;
+    SmallVector<Guess> guesses;
+    SmallVector<Variable> found;
+    Expr anyUnsure = e.boolean(false);
+    for (Expr sample : samples) {
+      guesses.push_back(
+          findBin(numbers.emplace_back(all.convertSample(sample))));
+      found.push_back(e.variable(guesses.back().bin));
+      anyUnsure = anyUnsure | guesses.back().isUnsure;
+    }
+    e.when(anyUnsure, [&] {
+      for (size_t i : llvm::seq(samples.size()))
+        e.when(guesses[i].isUnsure, [&] { found[i].set(guesses[i].search()); });
+    });
+    SmallVector<Bin> bins;
+    for (auto [x, bin] : llvm::zip(numbers, found))
+      bins.push_back(finish(x, first + bin.get()));
+    return bins;
+  };
   auto findEvenBin = [=](const Number &x) {
-    return first + even.findBin(x, isCopied ? Expr() : error);
+    return first + even.findBin(x, error);
   };
   rule.shortcuts = {{isEven, all.makeRule({}, findEvenBin).locate}};
   return rule;

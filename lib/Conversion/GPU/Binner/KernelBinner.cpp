@@ -6,6 +6,7 @@
 
 #include "GPU/Binner/KernelBinner.h"
 
+#include "GPU/Binner/EdgeTable.h"
 #include "histo/IR/LoweredOps.h"
 
 using namespace mlir;
@@ -24,16 +25,25 @@ void KernelBinner::check(const Requirement &requirement) const {
   });
 }
 
-void KernelBinner::setUp(ThreadBlock &block, const Point &fixed, Expr window) {
+void KernelBinner::setUp(ThreadBlock &block, Buffers &scratch,
+                         const Point &fixed, Expr slice) {
   binner.fixInputs(fixed);
   unsigned tables = 0;
   auto setUpSearch = [&](RangeBinOp op) {
     unsigned number = tables++;
-    return setUpEdgeTable(block, op, number,
-                          getTableUse(workload, variant, number), window);
+    return EdgeTable(block, scratch, op, number,
+                     getTableUse(workload, variant, number))
+        .setUp(slice);
   };
   for (const Requirement &requirement : binner.setUpParams(setUpSearch))
     check(requirement);
+}
+
+void KernelBinner::withShortcuts(
+    function_ref<void(const KernelBinner &)> body) const {
+  binner.withShortcuts([&](const Binner &taken) {
+    body(KernelBinner(taken, groups, statusWord, workload, variant));
+  });
 }
 
 Contribution KernelBinner::contribute(const Point &point) const {
@@ -47,8 +57,8 @@ SmallVector<Update, 1> KernelBinner::evaluate(const Point &point,
 }
 
 void KernelBinner::forEachUpdate(const Tile &tile, UpdateHandler handle) const {
-  // The points that share a branch hold their bins in registers meanwhile.
-  size_t together = binner.hasShortcuts() ? 4 : 1;
+  // Points that are binned together hold their bins in registers meanwhile.
+  size_t together = binner.hasRules() ? 4 : 1;
   for (size_t first = 0; first < tile.points.size(); first += together) {
     auto points = ArrayRef(tile.points).drop_front(first).take_front(together);
     auto contributions =

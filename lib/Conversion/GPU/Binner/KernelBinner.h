@@ -10,7 +10,6 @@
 #include "Common/Binner.h"
 #include "GPU/Combiner/Totals.h"
 #include "GPU/Reader/Reader.h"
-#include "Planning/Parts/EdgeTables.h"
 
 namespace mlir::histo {
 
@@ -25,8 +24,13 @@ public:
         workload(workload), variant(variant) {}
 
   /// Finishes the set-up, given what is the same for all of the thread's
-  /// points, and the block's window. A block barrier must follow.
-  void setUp(ThreadBlock &block, const Point &fixed, Expr window);
+  /// points, and the block's slice. A block barrier must follow.
+  void setUp(ThreadBlock &block, Buffers &scratch, const Point &fixed,
+             Expr slice);
+
+  /// Emits `body` twice if a rule has a shortcut: with all of those, and for
+  /// when one does not apply.
+  void withShortcuts(function_ref<void(const KernelBinner &)> body) const;
 
   /// What a point does to each group. `row` is its output row, if known.
   SmallVector<Update, 1> evaluate(const Point &point, Expr row = {}) const;
@@ -51,12 +55,6 @@ private:
   const Workload &workload;
   const Variant &variant;
 };
-
-/// Fills the table that `declareEdgeTables` gave this number. A block barrier
-/// must come before the rule's use. Each thread checks the order of only some
-/// edges.
-BinRule setUpEdgeTable(ThreadBlock &block, RangeBinOp op, size_t number,
-                       const TableUse &use, Expr window);
 
 } // namespace mlir::histo
 

@@ -82,13 +82,9 @@ Update histo::mergeInWarpIf(Expr condition, const ThreadBlock &block,
   return result;
 }
 
-Expr histo::findRuns(const ThreadBlock &block, const Update &update) {
-  Expr before = readLane(block, update.bin, (block.getLane() - 1) % kWarpSize);
-  return block.ballot(update.keep & (update.bin == before)) & -2;
-}
-
-void histo::mergeRuns(const ThreadBlock &block, const Totals &totals,
-                      MutableArrayRef<Update> updates, Expr runs) {
+/// `runs` has the lanes whose last bin is that of the lane before.
+static void scanRuns(const ThreadBlock &block, const Totals &totals,
+                     MutableArrayRef<Update> updates, Expr runs) {
   for (auto [update, next] : llvm::zip(updates, updates.drop_front())) {
     Expr isSame = update.bin == next.bin;
     next.state =
@@ -109,6 +105,22 @@ void histo::mergeRuns(const ThreadBlock &block, const Totals &totals,
                         totals.merge(earlier, last.state), last.state);
   }
   last.keep = last.keep & ((runs >> lane & 2) == 0);
+}
+
+void histo::mergeRuns(const ThreadBlock &block, const Totals &totals,
+                      ArrayRef<Update> updates,
+                      function_ref<void(ArrayRef<Update>)> handle,
+                      Emitter::Body otherwise) {
+  const Update &last = updates.back();
+  Expr before = readLane(block, last.bin, (block.getLane() - 1) % kWarpSize);
+  Expr runs = block.ballot(last.keep & (last.bin == before)) & -2;
+  auto merge = [&] {
+    SmallVector<Update> merged(updates);
+    scanRuns(block, totals, merged, runs);
+    handle(merged);
+  };
+  block.e.when(block.e.emit<math::CtPopOp>(runs) >= kWarpSize / 2, merge,
+               otherwise);
 }
 
 HeldBins::HeldBins(const ThreadBlock &block, ArrayRef<GroupOutputs> outputs,
@@ -154,13 +166,15 @@ Update HeldBins::holdRepeated(const Update &update) const {
   return hold(update, bin, repeats);
 }
 
+Update HeldBins::release(unsigned group) const {
+  const Held &held = groups[group];
+  Expr bin = held.bin.get();
+  Update update{group, bin, bin != kNoBin, getValues(held.state), 0, e.i32(-1)};
+  held.bin.set(kNoBin);
+  return mergesInWarp ? mergeInWarp(block, held.totals, update) : update;
+}
+
 void HeldBins::release(UpdateHandler handle) const {
-  for (unsigned group : llvm::seq<unsigned>(groups.size())) {
-    Expr bin = groups[group].bin.get();
-    Update update{
-        group, bin,      bin != kNoBin, getValues(groups[group].state),
-        0,     e.i32(-1)};
-    handle(mergesInWarp ? mergeInWarp(block, groups[group].totals, update)
-                        : update);
-  }
+  for (unsigned group : llvm::seq<unsigned>(groups.size()))
+    handle(release(group));
 }

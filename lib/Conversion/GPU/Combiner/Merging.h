@@ -23,13 +23,13 @@ Expr isCrowded(Emitter &e, const Update &update);
 Update mergeInWarpIf(Expr condition, const ThreadBlock &block,
                      const Totals &totals, const Update &update);
 
-/// The lanes whose update is to the same bin as that of the lane before. Every
-/// lane calls this.
-Expr findRuns(const ThreadBlock &block, const Update &update);
-/// Merges each run of one bin, in a thread's `updates` and then across lanes.
-/// `runs` is `findRuns` of the last. Any that is dropped must have kNoBin.
+/// If most of the warp has runs of one bin, merges each and hands on the
+/// result: within a thread's `updates`, and then across lanes. Every lane calls
+/// this, with kNoBin for what it drops.
 void mergeRuns(const ThreadBlock &block, const Totals &totals,
-               MutableArrayRef<Update> updates, Expr runs);
+               ArrayRef<Update> updates,
+               function_ref<void(ArrayRef<Update>)> handle,
+               Emitter::Body otherwise);
 
 /// For each group, one bin whose updates a thread merges in its registers.
 class HeldBins {
@@ -45,6 +45,8 @@ public:
 
   /// Every thread must call this once it has no more updates.
   void release(UpdateHandler handle) const;
+  /// The same for one group, which can then go on.
+  Update release(unsigned group) const;
 
 private:
   struct Held {

@@ -13,9 +13,8 @@ using namespace mlir;
 using namespace mlir::histo;
 
 Expr histo::shuffleRuns(Expr number, int64_t bits) {
-  int64_t mask = (1 << bits) - 1;
   auto multiplier = static_cast<int32_t>(kProbeMultipliers[0]);
-  return number ^ ((number & ~mask).mulHigh(multiplier) & mask);
+  return number ^ ((number >> bits) * multiplier >> (32 - bits));
 }
 
 SharedCounters::SharedCounters(ThreadBlock &block, const Totals &totals,

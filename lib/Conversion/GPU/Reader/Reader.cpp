@@ -27,43 +27,45 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Reader::Reader(const ThreadGroup &threadGroup, bool runsAhead)
+Reader::Reader(const ThreadGroup &threadGroup, int64_t items, bool runsAhead)
     : Loader(threadGroup.e, threadGroup.division.input, threadGroup.getEntry()),
       division(threadGroup.division), threadGroup(threadGroup),
-      depth(*division.variant.items / layout.pointsPerVector),
-      runsAhead(runsAhead) {
-  assert(depth * layout.pointsPerVector == *division.variant.items &&
+      depth(items / layout.pointsPerVector), runsAhead(runsAhead) {
+  assert(depth * layout.pointsPerVector == items &&
          "a thread loads whole vectors");
   Expr vectors =
       input.isOneRow() ? input.countVectors(firstRow) : input.vectors;
   first = (threadGroup.part * division.share).min(vectors);
-  length = (vectors - first).min(division.share).to(e.getI32Type());
-  partFirst = first;
-  partLength = length = threadGroup.isActive.select(length, 0);
-  fullLength = division.share.to(e.getI32Type());
-  start();
+  partLength = threadGroup.isActive.select(
+      (vectors - first).min(division.share).to(e.getI32Type()), 0);
 }
 
-void Reader::moveTo(const Stretch &stretch) {
-  Expr begin = stretch.begin.min(partLength);
-  first = partFirst + begin.to(e.getIndexType());
-  length = stretch.end.min(partLength) - begin;
-  fullLength = stretch.end - stretch.begin;
-  start();
+Reader::Reader(const ThreadGroup &threadGroup, bool runsAhead)
+    : Reader(threadGroup, *threadGroup.division.variant.items, runsAhead) {
+  moveTo({e.i32(0), division.share.to(e.getI32Type())});
 }
 
-void Reader::start() {
+Reader::Reader(const ThreadGroup &threadGroup, const Stretch &stretch,
+               int64_t items)
+    : Reader(threadGroup, items, /*runsAhead=*/true) {
+  moveTo(stretch);
+}
+
+void Reader::moveTo(const Stretch &next) {
   Type index = e.getIndexType();
+  stretch = next;
+  length = partLength.min(stretch.end);
+  Expr own = stretch.begin + threadGroup.rank;
   inFlight.clear();
   if (!input.isOneRow()) {
-    cursor = e.variables(input.locateRow(first + threadGroup.rank.to(index),
-                                         input.vectorsPerRow));
+    cursor = e.variables(
+        input.locateRow(first + own.to(index), input.vectorsPerRow));
     step = input.locateRow(threadGroup.size.to(index), input.vectorsPerRow);
   } else if (division.variant.mapping == Mapping::Thread) {
     rotation = getRotation();
   }
   for (int64_t ahead : llvm::seq(runsAhead ? depth : 0))
-    inFlight.push_back(e.variables(load(threadGroup.rank, ahead)));
+    inFlight.push_back(e.variables(load(own, ahead)));
 }
 
 /// Threads that each have a row would meet in a bank of L1 if the rows were an
@@ -125,8 +127,8 @@ void Reader::forEachTile(function_ref<void(const Tile &)> consume,
                          Expr hasEnds) {
   assert(runsAhead && "the first loads must be in flight");
   Expr lane = threadGroup.rank % (threadGroup.hasWholeWarps ? kWarpSize : 1);
-  e.loop(threadGroup.rank - lane, length, threadGroup.size * depth,
-         [&](Expr ofWarp) {
+  e.loop(stretch.begin + threadGroup.rank - lane, length,
+         threadGroup.size * depth, [&](Expr ofWarp) {
            // ptxas has a thread wait for all of its loads at once, so the next
            // batch is issued whole, between the wait for this one and the work
            // on it.
@@ -168,8 +170,8 @@ void Reader::prefetch(Expr vector) {
 
 void Reader::forEachBatch(function_ref<void(ArrayRef<Tile>, Expr)> consume) {
   assert(!runsAhead && "the first loads would be lost");
-  Expr end = fullLength, perBatch = threadGroup.size * depth;
-  e.loop(0, end, perBatch, [&](Expr ofBlock) {
+  Expr end = stretch.end, perBatch = threadGroup.size * depth;
+  e.loop(stretch.begin, end, perBatch, [&](Expr ofBlock) {
     SmallVector<Loads> batch;
     for (int64_t ahead : llvm::seq(depth))
       batch.push_back(load(ofBlock + threadGroup.rank, ahead));
@@ -182,13 +184,16 @@ void Reader::forEachBatch(function_ref<void(ArrayRef<Tile>, Expr)> consume) {
 }
 
 Expr Reader::forEachRound(
-    function_ref<Expr(ArrayRef<Tile>, Emitter::Body)> consume) {
+    function_ref<Expr(ArrayRef<Tile>, Emitter::Body)> consume,
+    bool prefetches) {
   assert(runsAhead && "the first loads must be in flight");
   Expr perBatch = threadGroup.size * depth;
-  Variable done = e.variable(e.i32(0)), goesOn = e.variable(e.boolean(true));
+  Variable done = e.variable(stretch.begin),
+           goesOn = e.variable(e.boolean(true));
   auto takeRound = [&] {
     Expr ofBlock = done.get();
-    prefetch(ofBlock + perBatch);
+    if (prefetches)
+      prefetch(ofBlock + perBatch);
     SmallVector<Tile, 4> tiles;
     for (ArrayRef<Variable> loads : inFlight)
       tiles.push_back(unpack(getValues(loads)));
@@ -199,7 +204,7 @@ Expr Reader::forEachRound(
     goesOn.set(isTaken);
     done.set(isTaken.select(ofBlock + perBatch, ofBlock));
   };
-  e.loopWhile([&] { return goesOn.get() & (done.get() < fullLength); },
+  e.loopWhile([&] { return goesOn.get() & (done.get() < stretch.end); },
               takeRound);
   return done.get();
 }

@@ -25,9 +25,11 @@ public:
   /// A reader that runs ahead starts the first loads, so that they overlap the
   /// kernel's set-up.
   explicit Reader(const ThreadGroup &threadGroup, bool runsAhead = true);
+  /// Runs ahead on a stretch, with so many samples of each input in flight.
+  Reader(const ThreadGroup &threadGroup, const Stretch &stretch, int64_t items);
 
   /// From now on, reads only that stretch of the part.
-  void moveTo(const Stretch &stretch);
+  void moveTo(const Stretch &next);
 
   /// Calls `consume` for each of the thread's tiles, with the loads of later
   /// tiles in flight. A warp that is in one group makes each call together.
@@ -40,13 +42,15 @@ public:
   /// The same for a reader that does. `consume` calls `loadNext` once it has
   /// done with the tiles, so that two batches never take registers at once.
   /// It returns whether it took them. If not, the rounds stop, and this gives
-  /// where in the stretch that round began. Otherwise that is past its end.
+  /// where that round began. Otherwise that is past the stretch.
   Expr forEachRound(
-      function_ref<Expr(ArrayRef<Tile>, Emitter::Body loadNext)> consume);
+      function_ref<Expr(ArrayRef<Tile>, Emitter::Body loadNext)> consume,
+      bool prefetches);
+  const Stretch &getStretch() const { return stretch; }
   void forEachHeadOrTail(function_ref<void(const Tile &)> consume);
 
 private:
-  void start();
+  Reader(const ThreadGroup &threadGroup, int64_t items, bool runsAhead);
   Loads load(Expr vector, int64_t ahead);
   void prefetch(Expr vector);
   SmallVector<Expr> advanceCursor();
@@ -58,9 +62,10 @@ private:
   int64_t depth;
   bool runsAhead;
   /// The part's first vector, and its number of vectors as an i32.
-  Expr partFirst, partLength;
-  /// The same for the stretch, and its length if the input did not end.
-  Expr first, length, fullLength;
+  Expr first, partLength;
+  /// What is to be read, and where that really ends.
+  Stretch stretch;
+  Expr length;
   /// With several rows: the place of the next vector to load, and how far it is
   /// from one load to the next.
   SmallVector<Variable> cursor;

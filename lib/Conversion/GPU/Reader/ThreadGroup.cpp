@@ -23,7 +23,7 @@ Division::Division(Emitter &e, const Input &input, const Variant &variant,
   if (getModel(*variant.tier).hasSlices())
     slices = keys.ceilDiv(*variant.get(field::kSlice));
   if (variant.isSliced())
-    windows = slices;
+    windows = variant.isFlat() ? slices : windows * slices;
   if (variant.window)
     entriesPerWindow = input.entries.ceilDiv(windows.max(1));
 }
@@ -47,13 +47,17 @@ void Division::setParts(Expr count) {
 ThreadGroup::ThreadGroup(const ThreadBlock &kernel, const Division &division,
                          Expr block)
     : e(kernel.e), division(division), window(block % division.windows),
-      firstEntry(division.variant.isFlat()
-                     ? e.index(0)
-                     : window * division.entriesPerWindow),
-      part(block / division.windows), entries(e.i32(1)), local(e.i32(0)),
-      isActive(e.boolean(true)), hasWholeWarps(true) {
+      slice(window), firstEntry(e.index(0)), part(block / division.windows),
+      entries(e.i32(1)), local(e.i32(0)), isActive(e.boolean(true)),
+      hasWholeWarps(true) {
   const Variant &variant = division.variant;
   Type i32 = e.getI32Type();
+  if (!variant.isFlat() && variant.isSliced()) {
+    slice = window % division.slices;
+    firstEntry = window / division.slices;
+  } else if (!variant.isFlat()) {
+    firstEntry = window * division.entriesPerWindow;
+  }
   rank = kernel.thread.to(i32);
   size = e.i32(division.readers);
   if (division.readers < *variant.threads) {

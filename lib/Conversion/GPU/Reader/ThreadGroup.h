@@ -14,7 +14,7 @@ namespace mlir::histo {
 
 /// How a launch divides the input, in values of the host. A block counts one
 /// part of the input, for one *window*: some neighbouring entries, or a slice
-/// of the bins.
+/// of the bins of one.
 struct Division {
   /// `keys` is the number of things that slices divide.
   Division(Emitter &e, const Input &input, const Variant &variant, Expr keys);
@@ -43,8 +43,9 @@ struct ThreadGroup {
 
   Emitter &e;
   const Division &division;
-  /// The block's window, its first entry, and the block's part.
-  Expr window, firstEntry, part;
+  /// The block's window, that window's slice and first entry, and the block's
+  /// part.
+  Expr window, slice, firstEntry, part;
   /// In i32: the entries of the window, and which of them the group reads.
   Expr entries, local;
   /// In i32: the thread's number in the group, and the group's threads.

@@ -24,9 +24,9 @@ static void emitBody(Kernel &kernel) {
   kernel.setUpBinner(reader);
   GlobalCounters spill(kernel);
   if (kernel.variant.get(field::kFollow)) {
-    Expr done = countInOrder(kernel, reader,
+    Expr done = countInOrder(kernel, reader.getStretch(),
                              [&](const Update &update) { spill.add(update); });
-    reader.moveTo({done, done.max(kernel.division.share.to(done.getType()))});
+    reader.moveTo({done, reader.getStretch().end});
   }
   std::vector<SlotCache> caches;
   if (kernel.variant.get(field::kCache) != Cache::None)

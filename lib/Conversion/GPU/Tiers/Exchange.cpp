@@ -25,7 +25,7 @@
 
 #include "Planning/Tiers/Exchange.h"
 #include "GPU/Combiner/SlotCache.h"
-#include "GPU/Device/Scan.h"
+#include "GPU/Tiers/Common/KeySpace.h"
 #include "GPU/Tiers/Common/MovingWindow.h"
 #include "GPU/Tiers/Common/TierEmitter.h"
 #include "histo/IR/LoweredOps.h"
@@ -56,11 +56,13 @@ struct BlockGroup {
   Expr rowReciprocal, sendReciprocal;
 };
 
-/// Takes the updates of one group to their owners.
+/// Takes updates to their owners: those of one group or, if the op only counts,
+/// the keys of all.
 class Channel {
 public:
   /// A block barrier must follow.
-  Channel(Kernel &kernel, const BlockGroup &owners, unsigned group);
+  Channel(Kernel &kernel, const BlockGroup &owners, unsigned group,
+          const Workload::Group &carried);
 
   /// Whether the warp met hot bins in its last round, and so looks for them in
   /// this one. Whole warps call this once in each round, and then `post`.
@@ -74,7 +76,6 @@ public:
   void receive(Expr round) const;
   void count() const;
   void flush() const;
-  void addToOutputs(const Update &update) const;
 
 private:
   /// The keys, or one total of the payload.
@@ -98,6 +99,7 @@ private:
   void takeHot(MutableArrayRef<Update> updates, Expr round) const;
   void takeRuns(MutableArrayRef<Update> updates, Expr round) const;
   void postCold(ArrayRef<Update> updates, Expr round) const;
+  void addToOutputs(const Update &update) const;
   void addOverflow(Update update, Expr round) const;
   void renewCache(Expr round) const;
   Expr getReceiveBuffer(Expr round, Expr block) const;
@@ -106,7 +108,7 @@ private:
   Emitter &e;
   const BlockGroup &owners;
   unsigned group;
-  const Totals &totals;
+  Totals totals;
   Type i32;
   Expr thread;
   /// The most key groups in all send buffers, and how many a thread copies.
@@ -116,7 +118,7 @@ private:
   SlotCache overflow;
   /// What the cache hashes with.
   Variable salt;
-  /// Whether the thread has had a key in this round that it did not send.
+  /// Whether the first of some keys in this round was not sent.
   Variable metHot;
   /// The keys that found no slot, in even and in odd rounds.
   Array misses;
@@ -148,14 +150,16 @@ BlockGroup::BlockGroup(const Kernel &kernel) {
                           e.emit<math::CountLeadingZerosOp>(most));
 }
 
-Channel::Channel(Kernel &kernel, const BlockGroup &owners, unsigned group)
+Channel::Channel(Kernel &kernel, const BlockGroup &owners, unsigned group,
+                 const Workload::Group &carried)
     : kernel(kernel), e(kernel.e), owners(owners), group(group),
-      totals(kernel.getTotals(group)), i32(e.getI32Type()),
+      totals(e, carried.totals), i32(e.getI32Type()),
       thread(kernel.thread.to(i32)),
       keyGroups(Model::getPlaces(kernel.workload, kernel.variant) / kKeys),
       turns(llvm::divideCeil(keyGroups, kernel.division.readers)),
       cursors(kernel.shared.view({"cursors", group})),
-      overflow(kernel, totals, kernel.host.groups.size() + group,
+      overflow(kernel, totals,
+               Model::getChannels(kernel.workload).size() + group,
                *kernel.variant.get(field::kSlots), /*replicas=*/1),
       salt(e.variable(kernel.block.to(i32) * 2 *
                           static_cast<int32_t>(kProbeMultipliers[1]) +
@@ -164,9 +168,11 @@ Channel::Channel(Kernel &kernel, const BlockGroup &owners, unsigned group)
       misses(kernel.shared.view({"misses", group})),
       wasUsed(e.variable(e.constant(
           e.getIntegerType(turns * 2 * Model::kLag <= 32 ? 32 : 64), -1))),
-      owned(kernel.shared.sizes.emit(Model::getOwnedBins(group)).to(i32)),
+      owned(
+          kernel.shared.sizes.emit(Model::getOwnedBins(kernel.workload, group))
+              .to(i32)),
       counters(kernel, totals, group, /*replicas=*/1) {
-  SmallVector<Type> types = Model::getPayload(kernel.workload.groups[group]);
+  SmallVector<Type> types = Model::getPayload(carried);
   types.insert(types.begin(), e.getI16Type());
   for (auto [number, type] : llvm::enumerate(types)) {
     Buffer::Name name{"send buffers", group, number};
@@ -195,9 +201,10 @@ void Channel::resetCursors() const {
 }
 
 void Channel::addToOutputs(const Update &update) const {
-  e.when(update.keep, [&] {
-    kernel.host.groups[group].mergeInto(update.bin, update.state);
-  });
+  if (!kernel.workload.onlyCounts())
+    return kernel.addToOutputs(update);
+  e.when(update.keep,
+         [&] { KeySpace(kernel).add(update.bin, update.state.front()); });
 }
 
 /// A hot bin overflows its send buffer, and so claims a slot.
@@ -235,7 +242,7 @@ void Channel::takeRuns(MutableArrayRef<Update> updates, Expr round) const {
   e.when(isFull, [&] {
     for (const Update &update : updates.drop_front())
       run.state = totals.merge(run.state, update.state);
-    addOverflow(kernel.mergeInWarp(run), round);
+    addOverflow(mergeInWarp(kernel, totals, run), round);
   });
   for (Update &update : updates)
     update.keep = update.keep & !(isFull & run.keep);
@@ -244,7 +251,9 @@ void Channel::takeRuns(MutableArrayRef<Update> updates, Expr round) const {
 Expr Channel::expectsHotBins() const {
   Expr lanes = e.emit<math::CtPopOp>(kernel.ballot(metHot.get()));
   metHot.set(false);
-  return lanes >= Model::kFewestHotLanes;
+  return knob("X_LANES", 1) == 0
+             ? e.boolean(true)
+             : lanes >= knob("X_LANES", Model::kFewestHotLanes);
 }
 
 /// Adds the keys that have a slot in the cache to it, and drops their updates.
@@ -275,9 +284,9 @@ void Channel::post(ArrayRef<Update> given, const HeldBins &held, Expr round,
   e.when(expectsHot, [&] {
     SmallVector<Update> left(updates);
     takeHot(left, round);
+    metHot.set(metHot.get() | (updates.front().keep ^ left.front().keep));
     anyCold.set(false);
     for (auto [update, keep] : llvm::zip(left, keeps)) {
-      metHot.set(metHot.get() | (keep.get() ^ update.keep));
       anyCold.set(anyCold.get() | update.keep);
       keep.set(update.keep);
     }
@@ -318,7 +327,7 @@ void Channel::postCold(ArrayRef<Update> updates, Expr round) const {
     anyLeft = anyLeft | update.keep;
   }
   e.when(anyLeft, [&] {
-    metHot.set(true);
+    metHot.set(metHot.get() | left.front().keep);
     for (const Update &update : left)
       addOverflow(update, round);
   });
@@ -422,44 +431,40 @@ void Channel::flush() const {
   overflow.flush(group, [&](const Update &update) { addToOutputs(update); });
   kernel.forEachInBlock(owned, [&](Expr local) {
     Expr keyGroup = local / kKeys * owners.size + owners.rank;
-    kernel.host.groups[group].mergeUnlessEmpty(
-        shuffleRuns(keyGroup * kKeys | local % kKeys, Model::kShuffleBits),
-        counters.read(local));
+    Expr key =
+        shuffleRuns(keyGroup * kKeys | local % kKeys, Model::kShuffleBits);
+    State state = counters.read(local);
+    if (kernel.workload.onlyCounts())
+      addToOutputs({group, key, state.front() != 0, state});
+    else
+      kernel.host.groups[group].mergeUnlessEmpty(key, state);
   });
 }
 
-/// Counts what comes in order. Every block then takes as many rounds as the one
-/// that has most left.
-static void skipOrdered(Kernel &kernel, Reader &reader) {
+/// Gives each channel its updates of a tile.
+static void appendUpdates(Kernel &kernel, const Tile &tile,
+                          MutableArrayRef<SmallVector<Update>> channels) {
   Emitter &e = kernel.e;
-  Expr share = kernel.division.share.to(e.getI32Type());
-  Array stopped = countInOrderTogether(kernel, reader, {e.i32(0), share});
-  Variable least = e.variable(share);
-  e.loop(kernel.getLane(), stopped.size().to(e.getI32Type()), kWarpSize,
-         [&](Expr block) { least.set(least.get().min(stopped.load(block))); });
-  Expr own = stopped.load(kernel.block);
-  reader.moveTo({own, own + share - findLeastInWarp(kernel, least.get())});
+  if (!kernel.workload.onlyCounts()) {
+    for (auto [channel, updates] :
+         llvm::zip(channels, kernel.binner.getUpdates(tile)))
+      channel.append(updates);
+    return;
+  }
+  for (Expr key : KeySpace(kernel).getKeys(tile, e.i32(kNoBin)))
+    channels.front().push_back(
+        {0, key, key != kNoBin, {e.i32(1)}, 0, e.i32(-1)});
 }
 
-static void emitBody(Kernel &kernel) {
+static void exchangeKeys(Kernel &kernel, Reader &reader, Array signals) {
   Emitter &e = kernel.e;
   Type index = e.getIndexType();
   int64_t lag = Model::kLag;
-  Reader reader(kernel.threadGroup);
-  kernel.setUpBinner(reader);
-  Array signals = kernel.scratch.view({"signals"});
-  kernel.forEachInGrid(signals.size(), [&](Expr i) { signals.store(i, 0); });
-  if (kernel.variant.get(field::kFollow)) {
-    skipOrdered(kernel, reader);
-  } else {
-    if (kernel.host.overwrite)
-      kernel.clearOutputs();
-    kernel.syncGrid();
-  }
   BlockGroup owners(kernel);
   std::vector<Channel> channels;
-  for (unsigned group : kernel.getGroupNumbers())
-    channels.emplace_back(kernel, owners, group);
+  SmallVector<Workload::Group> carried = Model::getChannels(kernel.workload);
+  for (auto [number, group] : llvm::enumerate(carried))
+    channels.emplace_back(kernel, owners, number, group);
   kernel.syncBlock();
 
   Expr isSignaller = kernel.thread == kernel.grid.threads - 1;
@@ -481,20 +486,24 @@ static void emitBody(Kernel &kernel) {
   };
 
   auto addToOutputs = [&](const Update &update) {
-    channels[update.group].addToOutputs(update);
+    kernel.addToOutputs(update);
   };
 
   HeldBins held = kernel.holdBins();
   Variable round = e.variable(e.i32(0));
-  reader.forEachRound([&](ArrayRef<Tile> tiles, Emitter::Body loadNext) {
+  auto takeRound = [&](ArrayRef<Tile> tiles, Emitter::Body loadNext) {
     count();
     e.when(kernel.threadGroup.isActive, [&] {
       auto expectsHot =
           llvm::map_to_vector(channels, std::mem_fn(&Channel::expectsHotBins));
-      for (const Tile &tile : tiles)
+      SmallVector<SmallVector<Update>> pending(channels.size());
+      for (const Tile &tile : tiles) {
+        appendUpdates(kernel, tile, pending);
         for (auto [channel, updates, isHot] :
-             llvm::zip(channels, kernel.binner.getUpdates(tile), expectsHot))
-          channel.post(updates, held, round.get(), isHot);
+             llvm::zip(channels, pending, expectsHot))
+          if (updates.size() >= Model::kKeysInFlight || &tile == &tiles.back())
+            channel.post(std::exchange(updates, {}), held, round.get(), isHot);
+      }
     });
     loadNext();
     receive(round.get() - lag);
@@ -505,7 +514,8 @@ static void emitBody(Kernel &kernel) {
            [&] { SignalOp::create(e, signals, getSignal(round.get())); });
     round.set(round.get() + 1);
     return e.boolean(true);
-  });
+  };
+  reader.forEachRound(takeRound, knob("X_PREFETCH", 1));
   count();
   e.loop(round.get() - lag, round.get(), 1, [&](Expr last) {
     receive(last);
@@ -517,9 +527,35 @@ static void emitBody(Kernel &kernel) {
 
   if (!kernel.workload.onlyCounts())
     held.release(addToOutputs);
+}
+
+/// Counts what comes in order. Every block then takes as many rounds as the one
+/// that has most left.
+static void skipOrdered(Kernel &kernel, Reader &reader) {
+  Expr own =
+      countInOrderTogether(kernel, reader.getStretch()).load(kernel.block);
+  reader.moveTo(
+      {own, own + kernel.scratch.view({"most left"}).load(kernel.e.index(0))});
+}
+
+static void emitBody(Kernel &kernel) {
+  Emitter &e = kernel.e;
+  Reader reader(kernel.threadGroup);
+  kernel.setUpBinner(reader);
+  Array signals = kernel.scratch.view({"signals"});
+  kernel.forEachInGrid(signals.size(), [&](Expr i) { signals.store(i, 0); });
+  if (kernel.variant.get(field::kFollow)) {
+    skipOrdered(kernel, reader);
+  } else {
+    if (kernel.host.overwrite)
+      kernel.clearOutputs();
+    kernel.syncGrid();
+  }
+  e.when(reader.getStretch().begin != reader.getStretch().end,
+         [&] { exchangeKeys(kernel, reader, signals); });
   reader.forEachHeadOrTail([&](const Tile &tile) {
     for (ArrayRef<Update> updates : kernel.binner.getUpdates(tile))
-      addToOutputs(kernel.mergeInWarp(updates.front()));
+      kernel.addToOutputs(kernel.mergeInWarp(updates.front()));
   });
 }
 

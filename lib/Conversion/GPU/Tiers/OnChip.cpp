@@ -104,7 +104,6 @@ State BlockHistogram::read(unsigned group, Expr local, Expr bin,
 }
 
 void BlockHistogram::flush(unsigned number) const {
-  Type index = e.getIndexType();
   const GroupOutputs &group = kernel.host.groups[number];
   int64_t width = variant.width.value_or(1);
   Expr bins = getBins(number);
@@ -112,14 +111,8 @@ void BlockHistogram::flush(unsigned number) const {
     bool hasOneEntry = getEntriesPerBlock(variant) == 1;
     Expr bin = hasOneEntry ? i : i % bins,
          column = hasOneEntry ? e.i32(0) : i / bins;
-    Expr local = column / width, point = column % width, key = bin.to(index);
-    if (!variant.isFlat()) {
-      Expr entry = kernel.division.input.getNumberInGroup(
-          number, kernel.threadGroup.firstEntry + local.to(index),
-          point.to(index));
-      key = group.getKey(entry, key + group.getRow(entry, {}) * group.bins);
-    }
-
+    Expr local = column / width, point = column % width;
+    Expr key = kernel.getKey(number, bin, local, point);
     State state = read(number, local, bin, point);
     if (storesTotals)
       group.store(key, state);

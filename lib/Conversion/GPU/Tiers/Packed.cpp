@@ -52,7 +52,7 @@ PackedCounters::PackedCounters(Kernel &kernel, const KeySpace &keys)
   words = kernel.shared.view({"words"});
   Expr count = words.size();
   size = count.to(i32) * perWord;
-  first = kernel.threadGroup.window.to(i32) * size;
+  first = kernel.threadGroup.slice.to(i32) * size;
   kernel.forEachInBlock(count.to(i32), [&](Expr i) { words.store(i, 0); });
 }
 

@@ -20,9 +20,9 @@ using namespace mlir;
 using namespace mlir::histo;
 
 namespace {
-/// The block's slice of one group. It is a range of keys or, if the counters
-/// are spread and the slice has no edges of its own, every n-th of the keys in
-/// a shuffled order. All numbers are i32.
+/// The block's slice of one group. It is a range of keys or, if it is
+/// interleaved, every n-th of the keys in a shuffled order. All numbers are
+/// i32.
 class Slice {
 public:
   Slice(Kernel &kernel, unsigned group);
@@ -46,17 +46,24 @@ private:
 
 static constexpr int64_t kBankBits = 5;
 
+/// Interleaving evens out the blocks' atomics. Where binning takes longer than
+/// those, a range of the keys is better, as it takes fewer steps.
+static bool isInterleaved(const Kernel &kernel) {
+  return getSpreadPadding(kernel.variant) != 0 &&
+         !hasOwnEdges(kernel.variant) &&
+         (!kernel.workload.onlyCounts() || kernel.workload.evenRules.empty());
+}
+
 Slice::Slice(Kernel &kernel, unsigned group)
     : counters(kernel, kernel.getTotals(group), group, /*replicas=*/1,
                /*isSpread=*/getSpreadPadding(kernel.variant) != 0 &&
-                   hasOwnEdges(kernel.variant)),
-      isSpread(getSpreadPadding(kernel.variant) != 0 &&
-               !hasOwnEdges(kernel.variant)) {
+                   !isInterleaved(kernel)),
+      isSpread(isInterleaved(kernel)) {
   Emitter &e = kernel.e;
   Type i32 = e.getI32Type();
   size = kernel.shared.sizes.emit(getSliceOf(group)).to(i32) +
          (isSpread ? getSpreadPadding(kernel.variant) : 0);
-  number = kernel.threadGroup.window.to(i32);
+  number = kernel.threadGroup.slice.to(i32);
   slices = kernel.division.slices.to(i32);
   if (!isSpread)
     return;
@@ -91,13 +98,11 @@ static void emitBody(Kernel &kernel) {
   // The blocks of a part each try to count a piece of it in order.
   Type i32 = e.getI32Type();
   Expr pieces = kernel.division.slices.to(i32),
-       own = kernel.threadGroup.window.to(i32);
+       own = kernel.threadGroup.slice.to(i32);
   Expr piece = kernel.division.share.to(i32).ceilDiv(pieces).roundUp(kWarpSize);
   std::optional<Array> stopped;
   if (kernel.variant.get(field::kFollow)) {
-    Stretch stretch{own * piece, (own + 1) * piece};
-    reader.moveTo(stretch);
-    stopped = countInOrderTogether(kernel, reader, stretch);
+    stopped = countInOrderTogether(kernel, {own * piece, (own + 1) * piece});
   }
 
   std::vector<Slice> slices;
@@ -114,7 +119,9 @@ static void emitBody(Kernel &kernel) {
   auto add = [&](const Update &update) {
     const Slice &slice = slices[update.group];
     // A dropped sample gets the key after the last, which costs nothing.
-    Expr keys = kernel.host.groups[update.group].keys.to(e.getI32Type());
+    Expr keys =
+        HostValues::getBins(kernel.host.groups[update.group], kernel.variant)
+            .to(i32);
     Expr place = slice.getPlace(update.keep.select(update.bin, keys));
     // Other slices' samples are counted in a spare counter, to save a branch.
     if (isSingleCount(kernel.getTotals(update.group), update.state))
@@ -138,10 +145,11 @@ static void emitBody(Kernel &kernel) {
   for (unsigned group : kernel.getGroupNumbers()) {
     const Slice &slice = slices[group];
     kernel.forEachInBlock(slice.size, [&](Expr place) {
-      Expr key = slice.getKey(place);
+      Expr bin = slice.getKey(place).to(e.getIndexType());
       const GroupOutputs &outputs = kernel.host.groups[group];
       State state = slice.counters.read(place);
-      e.when(key.to(e.getIndexType()) < outputs.keys, [&] {
+      e.when(bin < HostValues::getBins(outputs, kernel.variant), [&] {
+        Expr key = kernel.getKey(group, bin, e.i32(0), e.i32(0));
         if (storesTotals)
           outputs.store(key, state);
         else

@@ -22,7 +22,7 @@ static void emitBody(Kernel &kernel) {
   int64_t values = ValuesModel::countValues(kernel.workload),
           size = ValuesModel::getSlice(kernel.workload, kernel.variant);
   Expr first =
-      size == values ? e.i32(0) : kernel.threadGroup.window.to(i32) * size;
+      size == values ? e.i32(0) : kernel.threadGroup.slice.to(i32) * size;
   Total count = getCountTotal(kernel.e.getContext());
 
   Reader reader(kernel.threadGroup);

@@ -43,22 +43,40 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
                            bool needsLanes, Expr hasEnds) {
   bool holds = variant.get(field::kHold) == Hold::Hot;
   HeldBins hot = holdBins();
-  auto consume = [&](const Tile &tile) {
-    // This also brings back together the lanes that a loop of retries split.
-    Expr lanes;
-    if (needsLanes || (threadGroup.hasWholeWarps && !workload.onlyCounts()))
-      lanes = ballot(tile.mask);
-    e.when(tile.mask, [&] {
-      SmallVector<Expr> crowded(host.groups.size());
-      binner.forEachUpdate(tile, [&](Update update) {
-        update.lanes = lanes;
-        handle(holds ? mergeHot(hot, update, crowded[update.group]) : update);
+  auto readAll = [&](const KernelBinner &taken) {
+    auto consume = [&](const Tile &tile) {
+      // This also brings back together the lanes that a loop of retries split.
+      Expr lanes;
+      if (needsLanes || (threadGroup.hasWholeWarps && !workload.onlyCounts()))
+        lanes = ballot(tile.mask);
+      e.when(tile.mask, [&] {
+        SmallVector<Expr> crowded(host.groups.size());
+        taken.forEachUpdate(tile, [&](Update update) {
+          update.lanes = lanes;
+          handle(holds ? mergeHot(hot, update, crowded[update.group]) : update);
+        });
       });
-    });
+    };
+    reader.forEachTile(consume, hasEnds);
   };
-  reader.forEachTile(consume, hasEnds);
+  // Counting takes so few steps that a branch in the loop would show.
+  if (workload.onlyCounts())
+    binner.withShortcuts(readAll);
+  else
+    readAll(binner);
   if (holds)
     hot.release(handle);
+}
+
+Expr Kernel::getKey(unsigned group, Expr bin, Expr local, Expr point) const {
+  Type index = e.getIndexType();
+  if (variant.isFlat())
+    return bin.to(index);
+  const GroupOutputs &outputs = host.groups[group];
+  Expr entry = division.input.getNumberInGroup(
+      group, threadGroup.firstEntry + local.to(index), point.to(index));
+  return outputs.getKey(entry, bin.to(index) +
+                                   outputs.getRow(entry, {}) * outputs.bins);
 }
 
 void Kernel::clearOutputs() {

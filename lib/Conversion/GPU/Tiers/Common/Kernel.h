@@ -33,8 +33,9 @@ public:
   Expr computeOnHost(const Size &size) const;
 
   /// Finishes the set-up of the binner. A block barrier must follow.
-  void setUpBinner(const Reader &reader) {
-    binner.setUp(*this, reader.getFixed(), threadGroup.window);
+  void setUpBinner(const Reader &reader) { setUpBinner(reader.getFixed()); }
+  void setUpBinner(const Point &fixed) {
+    binner.setUp(*this, scratch, fixed, threadGroup.slice);
   }
 
   /// What any one sample of an entry contributes, in an op that has one group.
@@ -56,6 +57,15 @@ public:
   Update mergeHot(const HeldBins &held, Update update, Expr &crowded) const;
   HeldBins holdBins() const {
     return {*this, host.groups, threadGroup.hasWholeWarps};
+  }
+
+  /// The key of a bin, for one of the block's entries and a point of its
+  /// vectors.
+  Expr getKey(unsigned group, Expr bin, Expr local, Expr point) const;
+  void addToOutputs(const Update &update) const {
+    e.when(update.keep, [&] {
+      host.groups[update.group].mergeInto(update.bin, update.state);
+    });
   }
 
   /// Fills the outputs with their identities, sharing the work among the grid.

@@ -20,7 +20,7 @@
 
 #include "GPU/Tiers/Common/Launcher.h"
 
-#include "Common/Edges.h"
+#include "GPU/Binner/EdgeTable.h"
 #include "Planning/Guards.h"
 #include "Planning/Parts/MovingWindow.h"
 #include "Planning/Tiers/Common/TierModel.h"
@@ -54,7 +54,8 @@ Launcher::Launcher(const Call &call, TargetAttr target, KernelModule &kernels)
       target(target), kernels(kernels), tier(getEmitter(*variant.tier)),
       needs(tier.getNeeds ? tier.getNeeds(call) : LaunchNeeds()),
       undivided(e, call.input, variant,
-                Value(needs.sliced) ? needs.sliced : call.host.keys),
+                Value(needs.sliced) ? needs.sliced
+                                    : call.host.getBins(variant)),
       shared(getSharedBuffers(call.workload, variant)) {}
 
 Buffers Launcher::getBuffers(BufferList declared, const Division &divided) {
@@ -129,8 +130,8 @@ Launcher::Split::Split(Launcher &launcher, Expr blocks)
   Expr fewest = call.input.samples.ceilDiv(kMaxSamplesPerBlock).max(1);
   if (variant.runsTogether() && (!variant.isFlat() || Value(division.slices)))
     requirements.push_back(
-        {(Value(division.slices) ? division.slices : division.windows) <=
-             blocks,
+        {(Value(division.slices) ? division.slices.max(division.windows)
+                                 : division.windows) <= blocks,
          "the entries or slices need more blocks than can run at once"});
   if (variant.launch != Launch::Plain)
     requirements.push_back(
@@ -246,8 +247,7 @@ void Launcher::launch(const Step &step, KernelBody body) {
   SmallVector<Value> args =
       define(kernel, step.grid, declared, [&](Kernel &inside) {
         if (step.readsInput)
-          inside.binner.setUp(inside, Point(call.input.numInputs),
-                              inside.threadGroup.window);
+          inside.setUpBinner(Point(call.input.numInputs));
         if (step.readsInput && !call.workload.tables.empty())
           inside.syncBlock();
         body(inside);
@@ -276,6 +276,25 @@ void Launcher::launchOverBins(StringRef role, KernelBody body) {
        {tuning::kBinThreads,
         call.host.keys.ceilDiv(tuning::kBinThreads * tuning::kBinsPerThread)}},
       body);
+}
+
+void Launcher::fillEdgeTables() {
+  if (variant.get(field::kEdges) != Memory::Scratch)
+    return;
+  BufferList tables;
+  declareEdgeTables(tables, call.workload, variant);
+  auto launchStep = [&](StringRef role, void (EdgeTable::*step)() const) {
+    launch({role, {kTableThreads, e.index(kTableBlocks)}, tables},
+           [&](Kernel &kernel) {
+             for (auto [number, rule] :
+                  llvm::enumerate(op.getBody()->getOps<RangeBinOp>()))
+               (EdgeTable(kernel, kernel.scratch, rule, number,
+                          getTableUse(call.workload, variant, number)).*
+                step)();
+           });
+  };
+  launchStep("measure_edges", &EdgeTable::measureInGrid);
+  launchStep("index_edges", &EdgeTable::fillInGrid);
 }
 
 void Launcher::launchOnce() {
@@ -333,6 +352,7 @@ void Launcher::launchIfResident(Value memory) {
                        grid.blocks, args);
     };
     auto launchFirst = [&] {
+      fillEdgeTables();
       launch({"reset", {kWarpSize, e.index(1)}}, [&](Kernel &kernel) {
         e.when(kernel.thread == 0, [&] {
           split.scratch.view({"answers"}).store(e.index(0), 0);
@@ -356,6 +376,7 @@ void Launcher::launch() {
     current.emplace(*this, mostBlocks);
     if (memory)
       current->scratch.placeIn(memory);
+    fillEdgeTables();
     tier.emitLaunches ? tier.emitLaunches(*this) : launchOnce();
   }
   if (memory)

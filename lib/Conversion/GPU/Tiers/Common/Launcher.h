@@ -78,6 +78,7 @@ private:
   SmallVector<Value> define(SymbolRefAttr kernel, const Grid &grid,
                             const BufferList &declared, KernelBody body);
   void launchOverBins(StringRef role, KernelBody body);
+  void fillEdgeTables();
   void launchOnce();
   void launchIfResident(Value memory);
 

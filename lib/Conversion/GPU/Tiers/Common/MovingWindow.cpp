@@ -22,7 +22,6 @@
 #include "Planning/Parts/MovingWindow.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Planning/CacheHash.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -55,7 +54,7 @@ public:
 
 private:
   void addInside(const Update &update) const;
-  void addWeights(SmallVector<Update> tile) const;
+  void addWeights(ArrayRef<Update> tile) const;
 
   const Kernel &kernel;
   const ThreadBlock &block;
@@ -67,6 +66,7 @@ private:
   SharedCounters counters;
   SlotCache misses;
   Array probes;
+  HeldBins held;
 };
 
 /// Sums a number over the block, with one barrier.
@@ -109,15 +109,23 @@ Window::Window(Kernel &kernel, ThreadBlock &block, unsigned group,
       counters(block, totals, group, /*replicas=*/1, /*isSpread=*/true),
       misses(block, totals, kernel.host.groups.size() + group,
              WindowShape::kSlots, /*replicas=*/1),
-      probes(block.shared.view({"probes"})) {}
+      probes(block.shared.view({"probes"})), held(kernel.holdBins()) {}
 
 Expr Window::countMisses(const Round &round, Expr from) const {
-  Expr count = e.i32(0);
+  // Most threads have none, which takes fewer steps to see.
+  Expr farthest = e.i32(0);
   for (ArrayRef<Update> tile : round)
     for (const Update &update : tile)
-      count = count +
-              (update.keep & (update.bin - from >= bins)).to(e.getI32Type());
-  return count;
+      farthest = farthest.max(update.bin - from);
+  auto countEach = [&] {
+    Expr count = e.i32(0);
+    for (ArrayRef<Update> tile : round)
+      for (const Update &update : tile)
+        count = count +
+                (update.keep & (update.bin - from >= bins)).to(e.getI32Type());
+    return count;
+  };
+  return e.valueIf(farthest >= bins, countEach, e.i32(0));
 }
 
 void Window::offerProbe(const Round &round) const {
@@ -149,26 +157,24 @@ void Window::addInside(const Update &update) const {
 }
 
 /// The hardware merges counts for one bin, but not weights.
-void Window::addWeights(SmallVector<Update> tile) const {
-  constexpr int64_t fewestLanes = 4;
-  Expr runs = findRuns(block, tile.back());
-  auto addEach = [&] {
-    for (const Update &update : tile)
+void Window::addWeights(ArrayRef<Update> tile) const {
+  auto addRuns = [&](ArrayRef<Update> runs) {
+    for (const Update &update : runs)
       addInside(update);
   };
-  auto addMerged = [&] {
-    SmallVector<Update> merged = tile;
-    mergeRuns(block, totals, merged, runs);
-    for (const Update &update : merged)
-      addInside(mergeInWarpIf(isCrowded(e, update), block, totals, update));
-  };
-  e.when(e.emit<math::CtPopOp>(runs) < fewestLanes, addEach, addMerged);
+  mergeRuns(block, totals, tile, addRuns, [&] {
+    Expr crowded;
+    for (Update update : tile) {
+      update.keep = update.keep & (update.bin - first.get() < bins);
+      addInside(kernel.mergeHot(held, update, crowded));
+    }
+  });
 }
 
 void Window::add(const Round &round, Expr mayMiss) const {
   for (ArrayRef<Update> tile : round) {
     if (!isSingleCount(totals, tile.front().state)) {
-      addWeights(SmallVector<Update>(tile));
+      addWeights(tile);
       continue;
     }
     for (const Update &update : tile)
@@ -189,6 +195,10 @@ void Window::add(const Round &round, Expr mayMiss) const {
 }
 
 void Window::flush() const {
+  if (!kernel.workload.onlyCounts()) {
+    addInside(held.release(group));
+    block.syncBlock();
+  }
   block.forEachInBlock(e.i32(bins), [&](Expr place) {
     State state = counters.read(place);
     Expr isUsed = e.boolean(false);
@@ -201,8 +211,14 @@ void Window::flush() const {
   });
 }
 
-static Expr followRounds(Kernel &kernel, Reader &reader, UpdateHandler spill) {
+static int64_t getItems(const Kernel &kernel) {
+  return WindowShape::getItems(kernel.workload, kernel.variant);
+}
+
+static Expr followRounds(Kernel &kernel, const Stretch &stretch,
+                         UpdateHandler spill) {
   Emitter &e = kernel.e;
+  Reader reader(kernel.threadGroup, stretch, getItems(kernel));
   ThreadBlock block(
       kernel.grid,
       Buffers(kernel.shared.sizes,
@@ -214,25 +230,24 @@ static Expr followRounds(Kernel &kernel, Reader &reader, UpdateHandler spill) {
   BlockSum sum(block);
   block.syncBlock();
 
-  int64_t mostMisses = kernel.division.readers * *kernel.variant.items *
+  int64_t mostMisses = kernel.division.readers * getItems(kernel) *
                        windows.size() / WindowShape::kSamplesPerMiss;
-  bool stopsTogether = kernel.scratch.has({"any stopped"});
+  bool stopsTogether = kernel.scratch.has({"most left"});
   // Only one thread loads this, a round before it is needed.
   Variable othersStopped = e.variable(e.i32(0));
   Variable cachedMisses = e.variable(e.i32(0));
-  Expr done = reader.forEachRound([&](ArrayRef<Tile> tiles,
-                                      Emitter::Body loadNext) {
+  auto takeRound = [&](ArrayRef<Tile> tiles, Emitter::Body loadNext) {
     SmallVector<Round, 1> rounds(windows.size());
     for (const Tile &tile : tiles)
       for (auto [round, updates] :
            llvm::zip(rounds, kernel.binner.getUpdates(tile)))
         round.push_back(updates);
-    Expr veto = othersStopped.get() * (mostMisses + 1);
+    Expr veto = othersStopped.get().min(1) * (mostMisses + 1);
     loadNext();
     e.when(e.boolean(stopsTogether) & (block.thread == 0), [&] {
-      othersStopped.set(e.emit<AtomicLoadOp>(
-          e.getI32Type(), Scope::Device, kernel.scratch.view({"any stopped"}),
-          e.index(0)));
+      othersStopped.set(e.emit<AtomicLoadOp>(e.getI32Type(), Scope::Device,
+                                             kernel.scratch.view({"most left"}),
+                                             e.index(0)));
     });
 
     auto countMisses = [&](ArrayRef<Expr> firsts) {
@@ -272,47 +287,49 @@ static Expr followRounds(Kernel &kernel, Reader &reader, UpdateHandler spill) {
       for (auto [window, round] : llvm::zip(windows, rounds))
         window.add(round, misses.get() != 0);
     });
-    e.when(e.boolean(stopsTogether) & !fits & (block.thread == 0), [&] {
-      AtomicSwapOp::create(e, e.getI32Type(), Scope::Device, e.i32(1),
-                           kernel.scratch.view({"any stopped"}), e.index(0));
-    });
     return fits;
-  });
+  };
+  Expr done = reader.forEachRound(takeRound, getenv("X_WPRE"));
 
   block.syncBlock();
-  e.when(done != 0, [&] {
+  e.when(done != stretch.begin, [&] {
     for (const Window &window : windows) {
       window.flush();
       window.flushMisses();
     }
     block.syncBlock();
   });
-  return done;
+  return done.min(stretch.end);
 }
 
-Expr histo::countInOrder(Kernel &kernel, Reader &reader, UpdateHandler spill) {
-  int64_t perRound = kernel.division.readers * *kernel.variant.items /
+Expr histo::countInOrder(Kernel &kernel, const Stretch &stretch,
+                         UpdateHandler spill) {
+  int64_t perRound = kernel.division.readers * getItems(kernel) /
                      kernel.workload.layout.pointsPerVector;
   return kernel.e.valueIf(
       kernel.division.share >= WindowShape::kFewestRounds * perRound,
-      [&] { return followRounds(kernel, reader, spill); }, kernel.e.i32(0));
+      [&] { return followRounds(kernel, stretch, spill); }, stretch.begin);
 }
 
-Array histo::countInOrderTogether(Kernel &kernel, Reader &reader,
-                                  const Stretch &own) {
+Array histo::countInOrderTogether(Kernel &kernel, const Stretch &stretch) {
   Emitter &e = kernel.e;
   e.when((kernel.block == 0) & (kernel.thread == 0),
-         [&] { kernel.scratch.view({"any stopped"}).store(e.index(0), 0); });
+         [&] { kernel.scratch.view({"most left"}).store(e.index(0), 0); });
   if (kernel.host.overwrite)
     kernel.clearOutputs();
   kernel.syncGrid();
 
-  Expr done = countInOrder(kernel, reader, [&](const Update &update) {
-    kernel.host.groups[update.group].mergeInto(update.bin, update.state);
+  Expr done = countInOrder(kernel, stretch, [&](const Update &update) {
+    kernel.addToOutputs(update);
   });
   Array stopped = kernel.scratch.view({"stopped"});
-  e.when(kernel.thread == 0,
-         [&] { stopped.store(kernel.block, (own.begin + done).min(own.end)); });
+  Total maximum{Combiner::Max, e.getI32Type(), /*isCount=*/false};
+  e.when(kernel.thread == 0, [&] {
+    stopped.store(kernel.block, done);
+    Totals(e, maximum)
+        .mergeInto(0, Scope::Device, kernel.scratch.view({"most left"}),
+                   e.index(0), stretch.end - done);
+  });
   kernel.syncGrid();
   return stopped;
 }

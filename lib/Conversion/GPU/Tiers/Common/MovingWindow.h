@@ -11,18 +11,18 @@
 
 namespace mlir::histo {
 
-/// Counts the start of what `reader` has left, for as long as that fits a
-/// window of bins, and returns the number of vectors that it took. The totals
-/// go to `spill`, whose outputs must have been cleared. It borrows all the
-/// shared memory, between block barriers of its own.
+/// Counts the start of a stretch of the block's part, for as long as that fits
+/// a window of bins, and returns where it stopped. The totals go to `spill`,
+/// whose outputs must have been cleared. It borrows all the shared memory,
+/// between block barriers of its own.
 ///
-/// If the variant's scratch memory has "any stopped", which must start as zero,
+/// If the variant's scratch memory has "most left", which must start as zero,
 /// all blocks stop soon after the first does. They have to wait for it anyway.
-Expr countInOrder(Kernel &kernel, Reader &reader, UpdateHandler spill);
+Expr countInOrder(Kernel &kernel, const Stretch &stretch, UpdateHandler spill);
 
-/// For a grid that runs together: clears the outputs, counts `own` in order,
+/// For a grid that runs together: clears the outputs, counts in order,
 /// and returns an array of where in its part each block stopped.
-Array countInOrderTogether(Kernel &kernel, Reader &reader, const Stretch &own);
+Array countInOrderTogether(Kernel &kernel, const Stretch &stretch);
 
 } // namespace mlir::histo
 

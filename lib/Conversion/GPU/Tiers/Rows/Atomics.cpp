@@ -81,8 +81,7 @@ static void emitAtomics(Kernel &kernel) {
     output.add({0, key, !cache.tryAdd(update, probe), state});
   };
   const Input &input = kernel.division.input;
-  kernel.binner.setUp(kernel, Point(input.numInputs),
-                      kernel.threadGroup.window);
+  kernel.setUpBinner(Point(input.numInputs));
   kernel.syncBlock();
   Expr columns = input.entries,
        walkers = (kernel.grid.blocks * kernel.grid.threads / columns).max(1);
