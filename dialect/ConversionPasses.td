@@ -180,7 +180,7 @@ def HistoToGPUPass : Pass<"histo-to-gpu", "ModuleOp"> {
     memory. The launches that `histo-offload` marked become kernels too.
   }];
   let dependentDialects = Histo_EmittedDialects # [
-    "gpu::GPUDialect", "vector::VectorDialect"];
+    "gpu::GPUDialect", "vector::VectorDialect", "LLVM::LLVMDialect"];
 }
 
 def HistoToNVVMPass : Pass<"histo-to-nvvm", "gpu::GPUModuleOp"> {

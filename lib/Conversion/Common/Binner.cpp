@@ -181,10 +181,28 @@ static SmallVector<Bin> locateEitherWay(Emitter &e, const BinRule &rule,
       keep.set(bin.keep);
     }
   };
+  // Side by side, the long way would take registers from all the rest.
+  auto locateInTurn = [&] {
+    SmallVector<Variable> waiting = e.variables(samples);
+    auto shiftIn = [](ArrayRef<Variable> queue, Expr last) {
+      for (auto [place, next] : llvm::zip(queue, queue.drop_front()))
+        place.set(next.get());
+      queue.back().set(last);
+    };
+    e.loopRolled(e.i32(samples.size()), [&](Expr) {
+      Bin bin = rule.locate(waiting.front().get());
+      shiftIn(waiting, waiting.back().get());
+      shiftIn(indices, bin.index.to(e.getI32Type()));
+      shiftIn(keeps, bin.keep);
+    });
+  };
   const BinRule::Shortcut &shortcut = rule.shortcuts.front();
   e.when(
       shortcut.applies, [&] { locateBy(rule.take(shortcut)); },
-      [&] { locateBy(rule); });
+      [&] {
+        rule.locateTogether || samples.size() == 1 ? locateBy(rule)
+                                                   : locateInTurn();
+      });
   SmallVector<Bin> bins;
   for (auto [index, keep] : llvm::zip(indices, keeps))
     bins.push_back({index.get().to(e.getIndexType()), keep.get()});

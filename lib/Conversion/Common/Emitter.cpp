@@ -9,6 +9,7 @@
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -265,6 +266,21 @@ void Emitter::loop(Term begin, Expr end, Term step,
   auto op = scf::ForOp::create(*this, lower, end, stride);
   setInsertionPoint(op.getBody()->getTerminator());
   body(wrap(op.getInductionVar()));
+}
+
+void Emitter::loopRolled(Expr end, function_ref<void(Expr)> body) {
+  BoolAttr none;
+  auto unroll = getAttr<LLVM::LoopUnrollAttr>(
+      /*disable=*/getBoolAttr(true), IntegerAttr(), none, none,
+      LLVM::LoopAnnotationAttr(), LLVM::LoopAnnotationAttr(),
+      LLVM::LoopAnnotationAttr());
+  loop(0, end, 1, [&](Expr index) {
+    getInsertionBlock()->getParentOp()->setAttr(
+        "loop_annotation",
+        LLVM::LoopAnnotationAttr::get(getContext(), {}, {}, {}, unroll, {}, {},
+                                      {}, {}, {}, {}, {}, {}, {}, {}, {}));
+    body(index);
+  });
 }
 
 void Emitter::loopWhile(function_ref<Expr()> condition, Body body) {

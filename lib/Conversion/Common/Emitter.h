@@ -200,6 +200,8 @@ public:
   }
   /// `for (i = begin; i < end; i += step)`, on signed indices.
   void loop(Term begin, Expr end, Term step, function_ref<void(Expr)> body);
+  /// From 0 to `end`, for a body that must not be unrolled.
+  void loopRolled(Expr end, function_ref<void(Expr)> body);
   void loopWhile(function_ref<Expr()> condition, Body body);
   /// Emits a loop from 0 to a size.
   using Counter = function_ref<void(Expr size, function_ref<void(Expr)> body)>;

@@ -14,7 +14,7 @@ using llvm::formatv;
 
 /// A block with few samples has no time to fill many cells. It has time to read
 /// several edges for each sample, as that may save it a search.
-static constexpr int64_t kSamplesPerCell = 16, kEdgesPerSample = 2;
+static constexpr int64_t kSamplesPerCell = 4, kEdgesPerSample = 2;
 /// With this many, even random edges hardly ever share a cell. In scratch
 /// memory, more would crowd L2.
 static constexpr int64_t kMostCellsPerBin = 32, kScratchCellsPerBin = 4,

@@ -32,41 +32,30 @@ struct MovingWindowShape {
   static constexpr int64_t kSamplesPerMiss = 32;
   /// The cache for those, which only has to catch hot bins.
   static constexpr int64_t kSlots = 1024;
-  /// The window is centred on the median of the bins of so many threads.
+  /// The window is centred on the median of so many bins that missed it.
   static constexpr int64_t kProbes = 3;
-  /// A block with fewer rounds would lose too much by trying.
-  static constexpr int64_t kFewestRounds = 4;
+  /// With fewer loads for each thread, a block would lose too much by trying.
+  static constexpr int64_t kFewestVectors = 8;
   /// A larger window would only take longer to flush.
   static constexpr int64_t kMostBins = 32768;
-
-  /// A barrier in each round leaves memory idle unless a block loads this much.
-  static constexpr int64_t kRoundBytes = 60 << 10;
-  /// A thread holds the bins of a whole round.
-  static constexpr int64_t kMostKeys = 20;
 
   /// The samples of each input that a thread takes in one round.
   static int64_t getItems(const Workload &workload, const Variant &variant) {
     int64_t points = workload.layout.pointsPerVector;
-    int64_t items = std::min<int64_t>(
-        llvm::divideCeil(getenv("X_RB") ? atoi(getenv("X_RB")) << 10
-                                        : kRoundBytes,
-                         *variant.threads * workload.layout.getPointBytes()),
-        kMostKeys / workload.groups.size());
-    return workload.onlyCounts()
-               ? std::clamp<int64_t>(llvm::divideCeil(items, points), 1,
-                                     tuning::kElementsInFlight) *
-                     points
-               : *variant.items;
+    int64_t vectors =
+        (getenv("X_RB") ? atoi(getenv("X_RB")) << 10
+                        : tuning::kThreads * tuning::kBytesInFlight) /
+        (*variant.threads * points * workload.layout.getPointBytes());
+    return std::clamp<int64_t>(vectors, 1, tuning::kElementsInFlight) * points;
   }
 
   /// It takes the place of the tier's shared memory, until the tier starts.
   static BufferList getShared(const Workload &workload, int64_t bins) {
     Type i32 = IntegerType::get(workload.getContext(), 32);
     size_t groups = workload.groups.size();
-    BufferList buffers{
-        {{"misses"}, i32, 2},
-        {{"probes"}, i32, kProbes * static_cast<int64_t>(groups)}};
+    BufferList buffers{{{"misses"}, i32, 2}};
     for (auto [number, group] : llvm::enumerate(workload.groups)) {
+      buffers.push_back({{"probes", number}, i32, kProbes});
       // A spare run of counters takes the samples outside.
       declareCounters(buffers, number, group.totals, bins + kWarpSize);
       declareCache(buffers, groups + number, group.totals, kSlots,

@@ -197,12 +197,12 @@ Expr Reader::forEachRound(
     SmallVector<Tile, 4> tiles;
     for (ArrayRef<Variable> loads : inFlight)
       tiles.push_back(unpack(getValues(loads)));
-    Expr isTaken = consume(tiles, [&] {
+    auto loadNext = [&] {
       for (auto [ahead, loads] : llvm::enumerate(inFlight))
         setValues(loads, load(ofBlock + threadGroup.rank, ahead + depth));
-    });
-    goesOn.set(isTaken);
-    done.set(isTaken.select(ofBlock + perBatch, ofBlock));
+    };
+    goesOn.set(consume(tiles, loadNext));
+    done.set(ofBlock + perBatch);
   };
   e.loopWhile([&] { return goesOn.get() & (done.get() < stretch.end); },
               takeRound);

@@ -41,8 +41,8 @@ public:
   void forEachBatch(function_ref<void(ArrayRef<Tile>, Expr isLast)> consume);
   /// The same for a reader that does. `consume` calls `loadNext` once it has
   /// done with the tiles, so that two batches never take registers at once.
-  /// It returns whether it took them. If not, the rounds stop, and this gives
-  /// where that round began. Otherwise that is past the stretch.
+  /// It returns whether to go on.
+  /// This gives where the last round ended.
   Expr forEachRound(
       function_ref<Expr(ArrayRef<Tile>, Emitter::Body loadNext)> consume,
       bool prefetches);

@@ -7,12 +7,15 @@
 // Rows of a sparse matrix, time stamps and scan lines come roughly in order, so
 // all the samples that a block has at a time lie in a few bins.
 //
-//   for each round of the block's samples:
-//     count those that lie outside the window
-//     if they are too many: centre the window on this round, and count again
-//       if they are still too many: stop; the tier takes the rest, this round
-//       too else add the counters to the outputs, and move the window
-//     add the samples to the window; the few outside go through a small cache
+//   centre a window of bins on the block's first samples; stop if they do not
+//   fit for each round of samples:
+//     add those that lie inside the window, and count the others
+//     if those are many: add the counters to the outputs, and move the window
+//     if there are any: read the round again, and add them to the moved window,
+//                       or else through a small cache to the outputs
+//     stop if many lay outside even so
+//
+// The tier takes the rest. So samples in no order cost at most one slow round.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,8 +30,6 @@ using namespace mlir;
 using namespace mlir::histo;
 
 using WindowShape = MovingWindowShape;
-/// For each tile of a round, the updates of one group.
-using Round = SmallVector<SmallVector<Update>>;
 
 namespace {
 /// The window of one group. All numbers are i32.
@@ -37,14 +38,19 @@ public:
   Window(Kernel &kernel, ThreadBlock &block, unsigned group,
          UpdateHandler spill);
 
-  /// The thread's updates that lie outside a window that begins at `first`.
-  Expr countMisses(const Round &round, Expr first) const;
-  /// A block barrier must come between these two, which choose a new beginning.
-  void offerProbe(const Round &round) const;
-  Expr centreOnProbes() const;
+  Expr isOutside(const Update &update, Expr from) const {
+    return update.keep & (update.bin - from >= bins);
+  }
+  /// Adds those of a tile's updates that lie inside. Every lane calls this.
+  void add(ArrayRef<Update> tile) const;
+  /// Counts those that lie outside, and remembers one.
+  Expr noteMisses(ArrayRef<Update> tile) const;
+  void forgetMiss() const { missedBin.set(kNoBin); }
+  void spillMiss(Update update) const;
 
-  /// `mayMiss` is the same for the whole block.
-  void add(const Round &round, Expr mayMiss) const;
+  /// Centres the window on the bins that threads have remembered, if any have.
+  /// It must be empty, and a block barrier must follow.
+  void move() const;
   /// These empty the counters, and the cache of misses. A block barrier must
   /// come between either and any add.
   void flush() const;
@@ -54,7 +60,6 @@ public:
 
 private:
   void addInside(const Update &update) const;
-  void addWeights(ArrayRef<Update> tile) const;
 
   const Kernel &kernel;
   const ThreadBlock &block;
@@ -66,6 +71,7 @@ private:
   SharedCounters counters;
   SlotCache misses;
   Array probes;
+  Variable missedBin;
   HeldBins held;
 };
 
@@ -99,54 +105,51 @@ private:
   Variable turn;
   SmallVector<Variable> seen;
 };
+
+/// The windows of all groups, and the rounds that go through them.
+class Follower {
+public:
+  Follower(Kernel &kernel, UpdateHandler spill);
+
+  /// Places the windows by a thread's first tile, and returns whether that
+  /// fits.
+  Expr place(Expr begin) const;
+  /// Returns where it stopped.
+  Expr follow(const Stretch &stretch) const;
+
+private:
+  using TileHandler = function_ref<void(const Window &, ArrayRef<Update>)>;
+  void forEachGroup(const Tile &tile, TileHandler handle) const;
+  void read(const Stretch &stretch, TileHandler handle) const;
+  Expr takeRounds(const Stretch &stretch, const Variable &misses) const;
+  Expr takeMisses(const Stretch &round, Expr moves) const;
+
+  Kernel &kernel;
+  Emitter &e;
+  ThreadBlock block;
+  BlockSum sum;
+  std::vector<Window> windows;
+  /// The misses that have gone through the caches since those were emptied.
+  Variable cachedMisses;
+  Variable othersLeft;
+};
 } // namespace
+
+//===----------------------------------------------------------------------===//
+// One window
+//===----------------------------------------------------------------------===//
 
 Window::Window(Kernel &kernel, ThreadBlock &block, unsigned group,
                UpdateHandler spill)
-    : first(kernel.e.variable(kernel.e.i32(0))), kernel(kernel), block(block),
-      e(kernel.e), group(group), totals(kernel.getTotals(group)), spill(spill),
-      bins(*kernel.variant.get(field::kFollow)),
+    // It starts beyond every bin.
+    : first(kernel.e.variable(kernel.e.i32(INT32_MIN))), kernel(kernel),
+      block(block), e(kernel.e), group(group), totals(kernel.getTotals(group)),
+      spill(spill), bins(*kernel.variant.get(field::kFollow)),
       counters(block, totals, group, /*replicas=*/1, /*isSpread=*/true),
       misses(block, totals, kernel.host.groups.size() + group,
              WindowShape::kSlots, /*replicas=*/1),
-      probes(block.shared.view({"probes"})), held(kernel.holdBins()) {}
-
-Expr Window::countMisses(const Round &round, Expr from) const {
-  // Most threads have none, which takes fewer steps to see.
-  Expr farthest = e.i32(0);
-  for (ArrayRef<Update> tile : round)
-    for (const Update &update : tile)
-      farthest = farthest.max(update.bin - from);
-  auto countEach = [&] {
-    Expr count = e.i32(0);
-    for (ArrayRef<Update> tile : round)
-      for (const Update &update : tile)
-        count = count +
-                (update.keep & (update.bin - from >= bins)).to(e.getI32Type());
-    return count;
-  };
-  return e.valueIf(farthest >= bins, countEach, e.i32(0));
-}
-
-void Window::offerProbe(const Round &round) const {
-  Expr bin = e.i32(kNoBin);
-  for (ArrayRef<Update> tile : round)
-    for (const Update &update : tile)
-      bin = update.keep.select(update.bin, bin);
-  int64_t apart = kernel.division.readers / WindowShape::kProbes;
-  Expr thread = block.thread.to(e.getI32Type()), probe = thread / apart;
-  e.when((thread % apart == 0) & (probe < WindowShape::kProbes),
-         [&] { probes.store(probe + group * WindowShape::kProbes, bin); });
-}
-
-Expr Window::centreOnProbes() const {
-  auto load = [&](int64_t probe) {
-    return probes.load(e.i32(group * WindowShape::kProbes + probe));
-  };
-  Expr a = load(0), b = load(1), median = a.min(b).max(a.max(b).min(load(2)));
-  // No window reaches as far as kNoBin.
-  return median.min(kMaxBins).max(bins / 2) - bins / 2;
-}
+      probes(block.shared.view({"probes", group})),
+      missedBin(e.variable(e.i32(kNoBin))), held(kernel.holdBins()) {}
 
 void Window::addInside(const Update &update) const {
   Expr place = update.bin - first.get();
@@ -156,42 +159,63 @@ void Window::addInside(const Update &update) const {
          [&] { counters.mergeInto(place, update.state); });
 }
 
-/// The hardware merges counts for one bin, but not weights.
-void Window::addWeights(ArrayRef<Update> tile) const {
-  auto addRuns = [&](ArrayRef<Update> runs) {
-    for (const Update &update : runs)
+void Window::add(ArrayRef<Update> tile) const {
+  auto addEach = [&](ArrayRef<Update> updates) {
+    for (const Update &update : updates)
       addInside(update);
   };
-  mergeRuns(block, totals, tile, addRuns, [&] {
+  // The hardware merges counts for one bin, but not weights.
+  if (isSingleCount(totals, tile.front().state))
+    return addEach(tile);
+  mergeRuns(block, totals, tile, addEach, [&] {
     Expr crowded;
     for (Update update : tile) {
-      update.keep = update.keep & (update.bin - first.get() < bins);
+      update.keep = update.keep & !isOutside(update, first.get());
       addInside(kernel.mergeHot(held, update, crowded));
     }
   });
 }
 
-void Window::add(const Round &round, Expr mayMiss) const {
-  for (ArrayRef<Update> tile : round) {
-    if (!isSingleCount(totals, tile.front().state)) {
-      addWeights(tile);
-      continue;
+Expr Window::noteMisses(ArrayRef<Update> tile) const {
+  // Most threads have none, which takes fewer steps to see.
+  Expr farthest = e.i32(0);
+  for (const Update &update : tile)
+    farthest = farthest.max(update.bin - first.get());
+  auto countEach = [&] {
+    Expr count = e.i32(0);
+    for (const Update &update : tile) {
+      Expr isMiss = isOutside(update, first.get());
+      missedBin.set(isMiss.select(update.bin, missedBin.get()));
+      count = count + isMiss.to(e.getI32Type());
     }
-    for (const Update &update : tile)
-      addInside(update);
-  }
-  e.when(mayMiss, [&] {
-    SmallVector<Expr> hashes;
-    for (int32_t multiplier : kProbeMultipliers)
-      hashes.push_back(e.i32(multiplier));
-    for (ArrayRef<Update> tile : round) {
-      for (Update update : tile) {
-        update.keep = update.keep & (update.bin - first.get() >= bins);
-        e.when(update.keep & !misses.tryAdd(update, hashes),
-               [&] { spill(update); });
-      }
-    }
+    return count;
+  };
+  return e.valueIf(farthest >= bins, countEach, e.i32(0));
+}
+
+void Window::spillMiss(Update update) const {
+  SmallVector<Expr> hashes;
+  for (int32_t multiplier : kProbeMultipliers)
+    hashes.push_back(e.i32(multiplier));
+  update.keep = isOutside(update, first.get());
+  e.when(update.keep & !misses.tryAdd(update, hashes), [&] { spill(update); });
+}
+
+void Window::move() const {
+  Type i32 = e.getI32Type();
+  block.forEachInBlock(probes.size(),
+                       [&](Expr probe) { probes.store(probe, kNoBin); });
+  block.syncBlock();
+  // Whichever thread comes last sets a probe, so one outlier seldom sets two.
+  e.when(missedBin.get() != kNoBin, [&] {
+    AtomicSwapOp::create(e, i32, Scope::Block, missedBin.get(), probes,
+                         block.thread % WindowShape::kProbes);
   });
+  block.syncBlock();
+  Expr a = probes.load(e.i32(0)), b = probes.load(e.i32(1));
+  Expr median = a.min(b).max(a.max(b).min(probes.load(e.i32(2))));
+  first.set(
+      (median == kNoBin).select(first.get(), median.max(bins / 2) - bins / 2));
 }
 
 void Window::flush() const {
@@ -211,104 +235,164 @@ void Window::flush() const {
   });
 }
 
-static int64_t getItems(const Kernel &kernel) {
-  return WindowShape::getItems(kernel.workload, kernel.variant);
-}
+//===----------------------------------------------------------------------===//
+// The rounds
+//===----------------------------------------------------------------------===//
 
-static Expr followRounds(Kernel &kernel, const Stretch &stretch,
-                         UpdateHandler spill) {
-  Emitter &e = kernel.e;
-  Reader reader(kernel.threadGroup, stretch, getItems(kernel));
-  ThreadBlock block(
-      kernel.grid,
-      Buffers(kernel.shared.sizes,
-              WindowShape::getShared(kernel.workload,
-                                     *kernel.variant.get(field::kFollow))));
-  std::vector<Window> windows;
+Follower::Follower(Kernel &kernel, UpdateHandler spill)
+    : kernel(kernel), e(kernel.e),
+      block(kernel.grid,
+            Buffers(kernel.shared.sizes,
+                    WindowShape::getShared(
+                        kernel.workload, *kernel.variant.get(field::kFollow)))),
+      sum(block), cachedMisses(e.variable(e.i32(0))),
+      othersLeft(e.variable(e.i32(0))) {
   for (unsigned group : kernel.getGroupNumbers())
     windows.emplace_back(kernel, block, group, spill);
-  BlockSum sum(block);
   block.syncBlock();
+}
 
-  int64_t mostMisses = kernel.division.readers * getItems(kernel) *
-                       windows.size() / WindowShape::kSamplesPerMiss;
-  bool stopsTogether = kernel.scratch.has({"most left"});
-  // Only one thread loads this, a round before it is needed.
-  Variable othersStopped = e.variable(e.i32(0));
-  Variable cachedMisses = e.variable(e.i32(0));
-  auto takeRound = [&](ArrayRef<Tile> tiles, Emitter::Body loadNext) {
-    SmallVector<Round, 1> rounds(windows.size());
-    for (const Tile &tile : tiles)
-      for (auto [round, updates] :
-           llvm::zip(rounds, kernel.binner.getUpdates(tile)))
-        round.push_back(updates);
-    Expr veto = othersStopped.get().min(1) * (mostMisses + 1);
-    loadNext();
-    e.when(e.boolean(stopsTogether) & (block.thread == 0), [&] {
-      othersStopped.set(e.emit<AtomicLoadOp>(e.getI32Type(), Scope::Device,
-                                             kernel.scratch.view({"most left"}),
-                                             e.index(0)));
+void Follower::forEachGroup(const Tile &tile, TileHandler handle) const {
+  for (auto [window, updates] :
+       llvm::zip(windows, kernel.binner.getUpdates(tile)))
+    handle(window, updates);
+}
+
+/// A tile at a time, which is slow but takes few registers.
+void Follower::read(const Stretch &stretch, TileHandler handle) const {
+  Reader(kernel.threadGroup, stretch, kernel.workload.layout.pointsPerVector)
+      .forEachTile([&](const Tile &tile) { forEachGroup(tile, handle); },
+                   /*hasEnds=*/e.boolean(false));
+}
+
+/// The most misses with which a stretch of so many vectors fits the windows.
+static int64_t getMostMisses(const Kernel &kernel, int64_t vectors) {
+  return vectors * kernel.workload.layout.pointsPerVector *
+         kernel.host.groups.size() / WindowShape::kSamplesPerMiss;
+}
+
+Expr Follower::place(Expr begin) const {
+  Variable misses = e.variable(e.i32(0));
+  e.loopRolled(e.i32(2), [&](Expr attempt) {
+    misses.set(0);
+    read({begin, begin + kernel.division.readers},
+         [&](const Window &window, ArrayRef<Update> tile) {
+           misses.set(misses.get() + window.noteMisses(tile));
+         });
+    e.when(attempt == 0, [&] {
+      for (const Window &window : windows)
+        window.move();
     });
+  });
+  return sum(misses.get()) <= getMostMisses(kernel, kernel.division.readers);
+}
 
-    auto countMisses = [&](ArrayRef<Expr> firsts) {
-      Expr count = veto;
-      for (auto [window, round, first] : llvm::zip(windows, rounds, firsts))
-        count = count + window.countMisses(round, first);
-      return sum(count);
-    };
-    Variable misses = e.variable(countMisses(llvm::map_to_vector(
-        windows, [](const Window &window) { return window.first.get(); })));
-    e.when(misses.get() > mostMisses, [&] {
-      for (auto [window, round] : llvm::zip(windows, rounds))
-        window.offerProbe(round);
-      block.syncBlock();
-      auto firsts =
-          llvm::map_to_vector(windows, std::mem_fn(&Window::centreOnProbes));
-      misses.set(countMisses(firsts));
-      e.when(misses.get() <= mostMisses, [&] {
-        for (auto [window, first] : llvm::zip(windows, firsts)) {
-          window.flush();
-          window.first.set(first);
-        }
-        block.syncBlock();
-      });
-    });
-
-    Expr fits = misses.get() <= mostMisses;
-    e.when(fits, [&] {
-      // Cold bins must not keep a hot one out of the cache for long.
-      e.when(cachedMisses.get() > WindowShape::kSlots / 4, [&] {
-        for (const Window &window : windows)
-          window.flushMisses();
-        cachedMisses.set(0);
-        block.syncBlock();
-      });
-      cachedMisses.set(cachedMisses.get() + misses.get());
-      for (auto [window, round] : llvm::zip(windows, rounds))
-        window.add(round, misses.get() != 0);
-    });
-    return fits;
-  };
-  Expr done = reader.forEachRound(takeRound, getenv("X_WPRE"));
-
-  block.syncBlock();
-  e.when(done != stretch.begin, [&] {
+/// Reads a round again for the samples that lay outside, after moving the
+/// windows if `moves`. Returns how many still do.
+Expr Follower::takeMisses(const Stretch &round, Expr moves) const {
+  auto firsts = llvm::map_to_vector(
+      windows, [](const Window &window) { return window.first.get(); });
+  e.when(moves, [&] {
     for (const Window &window : windows) {
       window.flush();
-      window.flushMisses();
+      window.move();
     }
-    block.syncBlock();
   });
-  return done.min(stretch.end);
+  // Cold bins must not keep a hot one out of the cache for long.
+  e.when(cachedMisses.get() > WindowShape::kSlots / 4, [&] {
+    for (const Window &window : windows)
+      window.flushMisses();
+    cachedMisses.set(0);
+  });
+  block.syncBlock();
+
+  Variable misses = e.variable(e.i32(0));
+  read(round, [&](const Window &window, ArrayRef<Update> tile) {
+    SmallVector<Update> left(tile);
+    for (Update &update : left) {
+      update.keep = window.isOutside(update, firsts[update.group]);
+      update.bin = update.keep.select(update.bin, kNoBin);
+    }
+    e.when(moves, [&] { window.add(left); });
+    misses.set(misses.get() + window.noteMisses(left));
+    for (const Update &update : left)
+      window.spillMiss(update);
+  });
+  Expr total = sum(misses.get());
+  cachedMisses.set(cachedMisses.get() + total);
+  return total;
+}
+
+/// One thread loads whether other blocks have stopped, a round before that is
+/// needed. It tells its block as if it had more misses than a block can have.
+static constexpr int64_t kVeto = 1 << 30;
+
+/// Takes rounds until one has misses, and returns where that ended.
+Expr Follower::takeRounds(const Stretch &stretch,
+                          const Variable &misses) const {
+  auto takeRound = [&](ArrayRef<Tile> tiles, Emitter::Body loadNext) {
+    Expr own = (othersLeft.get() != 0).select(e.i32(kVeto), 0);
+    loadNext();
+    e.when(e.boolean(kernel.scratch.has({"most left"})) & (block.thread == 0),
+           [&] {
+             othersLeft.set(e.emit<AtomicLoadOp>(
+                 e.getI32Type(), Scope::Device,
+                 kernel.scratch.view({"most left"}), e.index(0)));
+           });
+    for (const Tile &tile : tiles)
+      forEachGroup(tile, [&](const Window &window, ArrayRef<Update> updates) {
+        window.add(updates);
+        own = own + window.noteMisses(updates);
+      });
+    misses.set(sum(own));
+    return misses.get() == 0;
+  };
+  for (const Window &window : windows)
+    window.forgetMiss();
+  return Reader(kernel.threadGroup, stretch,
+                WindowShape::getItems(kernel.workload, kernel.variant))
+      .forEachRound(takeRound, /*prefetches=*/false);
+}
+
+Expr Follower::follow(const Stretch &stretch) const {
+  int64_t perRound = kernel.division.readers *
+                     WindowShape::getItems(kernel.workload, kernel.variant) /
+                     kernel.workload.layout.pointsPerVector;
+  int64_t mostMisses = getMostMisses(kernel, perRound);
+  Variable done = e.variable(stretch.begin), misses = e.variable(e.i32(0));
+  e.loopWhile(
+      [&] { return (done.get() < stretch.end) & (misses.get() <= mostMisses); },
+      [&] {
+        Expr end = takeRounds({done.get(), stretch.end}, misses);
+        done.set(end.min(stretch.end));
+        Expr own = misses.get() % kVeto;
+        e.when(own != 0, [&] {
+          misses.set(
+              misses.get() - own +
+              takeMisses({end - perRound, done.get()}, own > mostMisses));
+        });
+      });
+  for (const Window &window : windows) {
+    window.flush();
+    window.flushMisses();
+  }
+  return done.get();
 }
 
 Expr histo::countInOrder(Kernel &kernel, const Stretch &stretch,
                          UpdateHandler spill) {
-  int64_t perRound = kernel.division.readers * getItems(kernel) /
-                     kernel.workload.layout.pointsPerVector;
-  return kernel.e.valueIf(
-      kernel.division.share >= WindowShape::kFewestRounds * perRound,
-      [&] { return followRounds(kernel, stretch, spill); }, stretch.begin);
+  Emitter &e = kernel.e;
+  auto tryToFollow = [&] {
+    Follower follower(kernel, spill);
+    Expr done = e.valueIf(
+        follower.place(stretch.begin), [&] { return follower.follow(stretch); },
+        stretch.begin);
+    kernel.syncBlock();
+    return done;
+  };
+  return e.valueIf(stretch.end - stretch.begin >=
+                       WindowShape::kFewestVectors * kernel.division.readers,
+                   tryToFollow, stretch.begin);
 }
 
 Array histo::countInOrderTogether(Kernel &kernel, const Stretch &stretch) {
