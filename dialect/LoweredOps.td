@@ -270,13 +270,18 @@ def Histo_PinOp : Histo_Op<"pin"> {
   let assemblyFormat = "$value attr-dict";
 }
 
-def Histo_WideLoadOp : Histo_Op<"wide_load"> {
+def Histo_Words : Type<FixedVectorOfLengthAndType<[1, 2, 4], [I32]>.predicate,
+                       "vector of 1, 2 or 4 i32", "::mlir::VectorType">;
+
+def Histo_WideLoadOp : Histo_Op<"wide_load",
+    [OptionalTypesMatchWith<"the value after `else` has the result's type",
+                            "words", "otherwise", "$_self">]> {
   let summary = "Kernel op: a masked vector load of read-only data";
   let description = [{
     Loads the 4, 8 or 16 bytes that start at an element, whose address must be a
-    multiple of that. If the mask is false, it reads nothing and the result is
-    unspecified. Nothing may write to the memory while the kernel runs. `keep`
-    says that later loads want the rest of the cache line.
+    multiple of that. If the mask is false, it reads nothing, and the result is
+    the value after `else`, or unspecified. Nothing may write to the memory while
+    the kernel runs. `keep` says that later loads want the rest of the cache line.
 
     ```mlir
     %words = histo.wide_load %samples[%i] if %inside
@@ -285,13 +290,12 @@ def Histo_WideLoadOp : Histo_Op<"wide_load"> {
   }];
   let arguments = (ins Arg<MemRefRankOf<[Histo_Sample], [1]>, "the samples",
                            [MemRead]>:$memref,
-                       Index:$index, I1:$mask, UnitAttr:$keep);
-  let results = (outs
-      Type<FixedVectorOfLengthAndType<[1, 2, 4], [I32]>.predicate,
-           "vector of 1, 2 or 4 i32", "::mlir::VectorType">:$words);
+                       Index:$index, I1:$mask, Optional<Histo_Words>:$otherwise,
+                       UnitAttr:$keep);
+  let results = (outs Histo_Words:$words);
   let assemblyFormat = [{
-    (`keep` $keep^)? $memref `[` $index `]` `if` $mask attr-dict `:` type($memref)
-    `->` type($words)
+    (`keep` $keep^)? $memref `[` $index `]` `if` $mask (`else` $otherwise^)?
+    attr-dict `:` type($memref) `->` type($words)
   }];
 }
 

@@ -220,6 +220,13 @@ static Value access(OpEmitter &b, WideLoadOp op, Value pointer) {
     registers.push_back("$" + std::to_string(i));
     constraints += "=r,";
   }
+  constraints += "l,b";
+  SmallVector<Value> operands{toGlobalPointer(b, pointer), op.getMask()};
+  for (int64_t i : llvm::seq(op.getOtherwise() ? count : 0)) {
+    constraints += "," + std::to_string(i);
+    operands.push_back(LLVM::ExtractElementOp::create(
+        b, op.getOtherwise(), LLVM::ConstantOp::create(b, b.getI32Type(), i)));
+  }
   Type resultType = op.getType().getElementType();
   if (count > 1)
     resultType = LLVM::LLVMStructType::getLiteral(
@@ -232,7 +239,7 @@ static Value access(OpEmitter &b, WideLoadOp op, Value pointer) {
                             count + 1, op.getKeep() ? "" : ".L1::no_allocate",
                             count > 1 ? ".v" + std::to_string(count) : "",
                             llvm::join(registers, ", "), count),
-              constraints + "l,b", {toGlobalPointer(b, pointer), op.getMask()});
+              constraints, operands);
 
   Value words = LLVM::PoisonOp::create(b, op.getType());
   for (int64_t i : llvm::seq(count)) {

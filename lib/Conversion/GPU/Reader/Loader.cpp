@@ -32,31 +32,25 @@ Expr Loader::loadElement(size_t source, Expr element, Expr mask) const {
 }
 
 Expr Loader::loadVector(size_t number, Expr element, Expr mask,
-                        bool isKept) const {
+                        Expr earlier) const {
   const Source &source = layout.sources[number];
   auto type = VectorType::get(source.loadBytes / 4, e.getI32Type());
-  auto loadIf = [&](Expr condition) {
-    return e.emit<WideLoadOp>(type, input.streams[number].view.elements,
-                              element, condition,
-                              /*keep=*/layout.getLoads(source) > 1);
-  };
-  if (isKept)
-    return loadIf(mask);
-  // ptxas keeps the result of a masked load in registers all through the loop,
-  // in case the mask is off. Starting from zero frees them.
-  return e.valueIf(
-      mask, [&] { return loadIf(e.boolean(true)); },
-      e.emit<vector::BroadcastOp>(type, e.i32(0)));
+  // If a masked load had no value to fall back on, ptxas would keep registers
+  // for it from the start of the kernel.
+  return e.emit<WideLoadOp>(
+      type, input.streams[number].view.elements, element, mask,
+      Value(earlier) ? earlier : e.emit<vector::BroadcastOp>(type, e.i32(0)),
+      /*keep=*/layout.getLoads(source) > 1);
 }
 
 Loader::Loads Loader::loadAt(Expr sample) const {
   SmallVector<Expr> place = input.locateRow(sample, input.getColumns());
   return loadTile(input.getRow(ArrayRef(place).drop_front(), entry),
-                  place.front(), e.index(0), e.boolean(true), /*isKept=*/true);
+                  place.front(), e.index(0), e.boolean(true));
 }
 
 Loader::Loads Loader::loadTile(const Input::Row &row, Expr column, Expr skipped,
-                               Expr mask, bool isKept) const {
+                               Expr mask, ArrayRef<Expr> earlier) const {
   Loads loads{mask};
   for (auto [number, source] : llvm::enumerate(layout.sources)) {
     const Input::Stream &stream = input.streams[number];
@@ -72,7 +66,8 @@ Loader::Loads Loader::loadTile(const Input::Row &row, Expr column, Expr skipped,
           source.access == Source::Contiguous
               ? loadVector(number,
                            element + i * source.loadBytes / source.elementBytes,
-                           mask, isKept)
+                           mask,
+                           earlier.empty() ? Expr() : earlier[loads.size()])
               : loadElement(number, element + stream.pointStride * i, mask));
   }
   return loads;

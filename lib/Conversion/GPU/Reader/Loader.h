@@ -35,10 +35,10 @@ public:
   Tile unpack(ArrayRef<Expr> loads) const;
 
 protected:
-  /// The tile at `column + skipped` of `row`. A masked load gives zeros, unless
-  /// `isKept` says that the results stay in registers across a loop.
+  /// The tile at `column + skipped` of `row`. It takes the registers of any
+  /// `earlier` loads.
   Loads loadTile(const Input::Row &row, Expr column, Expr skipped, Expr mask,
-                 bool isKept) const;
+                 ArrayRef<Expr> earlier = {}) const;
 
   Emitter &e;
   const Input &input;
@@ -50,7 +50,7 @@ private:
   Expr loadElement(size_t source, Expr element, Expr mask) const;
   SmallVector<Expr> numberEntries(const Input::Stream &stream,
                                   Expr first) const;
-  Expr loadVector(size_t source, Expr element, Expr mask, bool isKept) const;
+  Expr loadVector(size_t source, Expr element, Expr mask, Expr earlier) const;
 
   Point fixed;
 };

@@ -98,7 +98,7 @@ SmallVector<Expr> Reader::advanceCursor() {
 }
 
 /// Loads the thread's vector that comes `ahead` turns after `vector`.
-Reader::Loads Reader::load(Expr vector, int64_t ahead) {
+Reader::Loads Reader::load(Expr vector, int64_t ahead, ArrayRef<Expr> earlier) {
   Type index = e.getIndexType();
   int64_t points = layout.getColumnsPerVector();
   Expr skipped = threadGroup.size * ahead, mask = vector + skipped < length;
@@ -120,7 +120,7 @@ Reader::Loads Reader::load(Expr vector, int64_t ahead) {
     skipped = e.index(0);
   }
 
-  return loadTile(row, column, skipped, mask, /*isKept=*/runsAhead);
+  return loadTile(row, column, skipped, mask, earlier);
 }
 
 void Reader::forEachTile(function_ref<void(const Tile &)> consume,
@@ -136,7 +136,8 @@ void Reader::forEachTile(function_ref<void(const Tile &)> consume,
            for (ArrayRef<Variable> loads : inFlight)
              arrived.push_back(getValues(loads));
            for (auto [ahead, loads] : llvm::enumerate(inFlight))
-             setValues(loads, load(ofWarp + lane, ahead + depth));
+             setValues(loads,
+                       load(ofWarp + lane, ahead + depth, getValues(loads)));
            for (const Loads &loads : arrived)
              consume(unpack(loads));
          });
@@ -199,7 +200,8 @@ Expr Reader::forEachRound(
       tiles.push_back(unpack(getValues(loads)));
     auto loadNext = [&] {
       for (auto [ahead, loads] : llvm::enumerate(inFlight))
-        setValues(loads, load(ofBlock + threadGroup.rank, ahead + depth));
+        setValues(loads, load(ofBlock + threadGroup.rank, ahead + depth,
+                              getValues(loads)));
     };
     goesOn.set(consume(tiles, loadNext));
     done.set(ofBlock + perBatch);

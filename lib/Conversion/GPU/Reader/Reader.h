@@ -51,7 +51,7 @@ public:
 
 private:
   Reader(const ThreadGroup &threadGroup, int64_t items, bool runsAhead);
-  Loads load(Expr vector, int64_t ahead);
+  Loads load(Expr vector, int64_t ahead, ArrayRef<Expr> earlier = {});
   void prefetch(Expr vector);
   SmallVector<Expr> advanceCursor();
   Expr getRotation() const;
