@@ -36,6 +36,10 @@ struct MovingWindowShape {
   static constexpr int64_t kProbes = 3;
   /// With fewer loads for each thread, a block would lose too much by trying.
   static constexpr int64_t kFewestVectors = 8;
+  /// What a block loads in a round. With less, the barrier leaves memory idle;
+  /// but merging weights leaves no registers for as much.
+  static constexpr int64_t kRoundBytes = 72 << 10,
+                           kWeightedRoundBytes = 24 << 10;
   /// A larger window would only take longer to flush.
   static constexpr int64_t kMostBins = 32768;
 
@@ -43,8 +47,7 @@ struct MovingWindowShape {
   static int64_t getItems(const Workload &workload, const Variant &variant) {
     int64_t points = workload.layout.pointsPerVector;
     int64_t vectors =
-        (getenv("X_RB") ? atoi(getenv("X_RB")) << 10
-                        : tuning::kThreads * tuning::kBytesInFlight) /
+        (workload.onlyCounts() ? kRoundBytes : kWeightedRoundBytes) /
         (*variant.threads * points * workload.layout.getPointBytes());
     return std::clamp<int64_t>(vectors, 1, tuning::kElementsInFlight) * points;
   }
@@ -92,7 +95,7 @@ struct MovingWindowShape {
            getSharedBytes(workload, bins) >
                planner.chip.getSharedBytes(*variant.blocksPerSM))
       bins /= 2;
-    if (bins >= kSlots && workload.tables.empty() && !getenv("X_NOFOLLOW"))
+    if (bins >= kSlots && workload.tables.empty())
       planner.choose(variant, field::kFollow, bins,
                      llvm::formatv("follow {0}: ids that come in order are "
                                    "counted in a window of so many bins",

@@ -123,9 +123,6 @@ class CachedModel final : public TierModel {
       if (planner.covers(fewer, variant))
         return;
     }
-    if (!hasFewSamples(planner, variant) && !variant.blocksPerSM)
-      planner.choose(variant.threads, tuning::kRoomyThreads,
-                     "768 threads: each then has registers for a window too");
     TierModel::selectTiling(planner, variant);
   }
 

@@ -14,9 +14,6 @@
 #include "Planning/Tuning.h"
 
 namespace mlir::histo {
-inline int64_t knob(const char *n, int64_t d) {
-  return getenv(n) ? atoi(getenv(n)) : d;
-}
 
 /// Its `slice` is the most bins that a block owns, and its `slots` those of the
 /// cache for keys that overflow.
@@ -53,13 +50,11 @@ public:
     int64_t keys = countReaders(variant) *
                    variant.items.value_or(workload.layout.pointsPerVector) *
                    (workload.onlyCounts() ? workload.groups.size() : 1);
-    return llvm::alignTo(keys * knob("X_PLACES", kPlacesPer100Keys) / 100,
-                         kKeysPerGroup);
+    return llvm::alignTo(keys * kPlacesPer100Keys / 100, kKeysPerGroup);
   }
   /// The cursors into those. More of them conflict less, but fill less evenly.
   static int64_t getCursors(const Workload &workload, const Variant &variant) {
-    return std::max(getPlaces(workload, variant) /
-                        knob("X_CURSOR", kPlacesPerCursor),
+    return std::max(getPlaces(workload, variant) / kPlacesPerCursor,
                     2 * getMostSlices(variant));
   }
   /// The misses of a round. This few global atomics cost nothing measurable.
@@ -69,7 +64,8 @@ public:
   }
   /// A block group has fewer than twice as many blocks.
   static int64_t getMostSlices(const Variant &variant) {
-    return variant.threads.value_or(2 * kWarpSize) / kThreadsPerSlice;
+    return std::min(variant.threads.value_or(2 * kWarpSize) / kThreadsPerSlice,
+                    kMostSlices);
   }
 
   /// The counters that a block has for a channel, before a spare one.
@@ -90,12 +86,16 @@ public:
 
 private:
   /// What a thread sends and loads in one round. With more, registers spill.
-  static constexpr int64_t kBytesPerRound = 32, kLoadedBytes = 80;
+  static constexpr int64_t kBytesPerRound = 40, kLoadedBytes = 80;
+  /// Even bins leave registers for less. Explicit edges leave less still, and
+  /// their loads need the L1 cache that larger buffers would take.
+  static constexpr int64_t kBytesWithRules = 32, kBytesWithEdges = 24;
   /// A thread has a bit for each key group that it sends.
   static constexpr int64_t kMostItems = 64;
-  static constexpr int64_t kPlacesPer100Keys = 125, kPlacesPerCursor = 140,
+  static constexpr int64_t kPlacesPer100Keys = 120, kPlacesPerCursor = 140,
                            kPlacesPerMiss = 128;
-  static constexpr int64_t kSlots = 2048, kThreadsPerSlice = 6;
+  static constexpr int64_t kSlots = 2048, kThreadsPerSlice = 6,
+                           kMostSlices = 128;
   /// Places in a slice are sent in 16 bits, and one stands for none.
   static constexpr int64_t kMostSlice = 64000;
 
@@ -201,7 +201,10 @@ private:
   static Variant withRound(const Planner &planner, Variant variant) {
     const Workload &workload = planner.getWorkload(variant);
     int64_t points = workload.layout.pointsPerVector;
-    int64_t items = std::min(kBytesPerRound / getSentBytes(workload),
+    int64_t bytes = !workload.tables.empty()      ? kBytesWithEdges
+                    : !workload.evenRules.empty() ? kBytesWithRules
+                                                  : kBytesPerRound;
+    int64_t items = std::min(bytes / getSentBytes(workload),
                              kLoadedBytes / workload.layout.getPointBytes());
     variant.items = variant.items.value_or(
         std::clamp<int64_t>(items / points, 1, tuning::kElementsInFlight) *

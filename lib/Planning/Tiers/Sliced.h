@@ -103,10 +103,9 @@ class SlicedModel final : public SlicesModel {
 
   void selectTiling(Planner &planner, Variant variant) const override {
     const Workload &workload = planner.getWorkload(variant);
-    if (workload.tables.size() + workload.evenRules.size() > 1 &&
-        !variant.blocksPerSM)
+    if (workload.tables.size() > 1 && !variant.blocksPerSM)
       planner.choose(variant.threads, tuning::kRoomyThreads,
-                     "768 threads: each then has registers for several rules");
+                     "768 threads: each then has registers for several tables");
     SlicesModel::selectTiling(planner, variant);
   }
 

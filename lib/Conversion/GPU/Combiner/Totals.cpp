@@ -101,8 +101,11 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
     value = swap(swap(value.like(0)) + value);
     return e.when(value != 0, add);
   }
-  e.when(type.isF32() ? value.abs() < kAboveSubnormals : e.boolean(false),
-         compareAndSwap, add);
+  // An atomic in global memory costs far more than asking whether it is needed.
+  e.when(isShared ? e.boolean(true) : value != 0, [&] {
+    e.when(type.isF32() ? value.abs() < kAboveSubnormals : e.boolean(false),
+           compareAndSwap, add);
+  });
 }
 
 bool histo::isSingleCount(const Totals &totals, const State &state) {

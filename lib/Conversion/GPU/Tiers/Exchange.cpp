@@ -251,9 +251,7 @@ void Channel::takeRuns(MutableArrayRef<Update> updates, Expr round) const {
 Expr Channel::expectsHotBins() const {
   Expr lanes = e.emit<math::CtPopOp>(kernel.ballot(metHot.get()));
   metHot.set(false);
-  return knob("X_LANES", 1) == 0
-             ? e.boolean(true)
-             : lanes >= knob("X_LANES", Model::kFewestHotLanes);
+  return lanes >= Model::kFewestHotLanes;
 }
 
 /// Adds the keys that have a slot in the cache to it, and drops their updates.
@@ -515,7 +513,7 @@ static void exchangeKeys(Kernel &kernel, Reader &reader, Array signals) {
     round.set(round.get() + 1);
     return e.boolean(true);
   };
-  reader.forEachRound(takeRound, knob("X_PREFETCH", 1));
+  reader.forEachRound(takeRound, /*prefetches=*/true);
   count();
   e.loop(round.get() - lag, round.get(), 1, [&](Expr last) {
     receive(last);
