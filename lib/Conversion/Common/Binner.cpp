@@ -161,10 +161,10 @@ Binner::getContributions(const IRMapping &values) const {
     result.updates = llvm::map_to_vector<1>(yield.getUpdates()[number], get);
     result.keep = get(yield.getKeeps()[number]);
     // A select, as the bin of a sample that is not kept may be poison.
-    for (auto [dim, size] : llvm::enumerate(shapes[number].binShape))
+    for (auto [dim, index] : llvm::enumerate(result.bin))
       if (!findMatchingBins(op, number, dim))
-        result.keep =
-            result.keep.select(isBelow(e, result.bin[dim], size), false);
+        result.keep = result.keep.select(
+            isBelow(e, index, shapes[number].binShape[dim]), false);
   }
   return contributions;
 }

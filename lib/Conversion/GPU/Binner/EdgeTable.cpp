@@ -266,7 +266,8 @@ BinRule EdgeTable::setUp(Expr slice) {
   block.forEachInGrid(all.bins.to(e.getIndexType()), [&](Expr bin) {
     ordered.set(all.isInOrder(bin) & ordered.get());
   });
-  // Only the first of the two kernels needs this, but all three have it.
+  // A kernel has to view every buffer of its tier. With a table in scratch
+  // memory, only the kernel that measures the edges uses this one.
   block.shared.view({"largest error", number});
   Expr first = use.slice ? narrowToSlice(slice) : e.i32(0);
   Expr error = isInScratch ? gatherErrors() : measureError(getBlock());
