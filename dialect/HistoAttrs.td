@@ -196,10 +196,11 @@ def Histo_TargetAttr : Histo_Attr<"Target", "target"> {
     |---|---|---|
     | `scratch_limit` | the most bytes of scratch memory that a call takes | 256 MiB |
     | `tuning` | the costs of the tiers | those of an H100 |
-    | `sms` | the device's SMs, which bound the number of slices | checked at run time |
+    | `sms` | the device's SMs. They bound the number of slices, and scale the built-in costs of counting | checked at run time; for costs, those of a common card |
     | `shared_bytes` | the shared memory of an SM | the chip's |
     | `l2_bytes` | the L2 cache, through which slices share their loads. Rows whose sums outgrow it may be sorted | enough for slices, and 50 MiB for rows |
     | `features` | `cooperative_launch`, or `none` | the chip's |
+    | `bandwidth` | the gigabytes that its memory delivers in a second, which scale the built-in costs of reading and clearing | that of a common card |
 
     ```mlir
     module attributes {histo.target = #histo.target<chip = "sm_90", sms = 16>} {}
@@ -211,12 +212,13 @@ def Histo_TargetAttr : Histo_Attr<"Target", "target"> {
       OptionalParameter<"std::optional<int64_t>">:$sms,
       OptionalParameter<"std::optional<int64_t>">:$shared_bytes,
       OptionalParameter<"std::optional<int64_t>">:$l2_bytes,
-      OptionalParameter<"std::optional<Feature>">:$features);
+      OptionalParameter<"std::optional<Feature>">:$features,
+      OptionalParameter<"std::optional<int64_t>">:$bandwidth);
   let builders = [AttrBuilder<(ins "StringRef":$chip, "int64_t":$scratchLimit,
                                    "TuningAttr":$tuning), [{
     return $_get($_ctxt, chip, scratchLimit, tuning, std::optional<int64_t>(),
                  std::optional<int64_t>(), std::optional<int64_t>(),
-                 std::optional<Feature>());
+                 std::optional<Feature>(), std::optional<int64_t>());
   }]>];
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

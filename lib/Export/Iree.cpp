@@ -207,10 +207,10 @@ static TargetAttr takeTarget(Session &session) {
     return nullptr;
   auto given = cast<TargetAttr>(session.module.get()->removeAttr(
       HistoDialect::TargetAttrHelper::getNameStr()));
-  return TargetAttr::get(&session.context, given.getChip(),
-                         given.getScratchLimit(), given.getTuning(),
-                         given.getSms(), given.getSharedBytes(),
-                         given.getL2Bytes(), Feature::None);
+  return TargetAttr::get(
+      &session.context, given.getChip(), given.getScratchLimit(),
+      given.getTuning(), given.getSms(), given.getSharedBytes(),
+      given.getL2Bytes(), Feature::None, given.getBandwidth());
 }
 
 std::optional<std::string>

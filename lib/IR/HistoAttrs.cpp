@@ -193,7 +193,8 @@ LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  TuningAttr tuning, std::optional<int64_t> sms,
                                  std::optional<int64_t> sharedBytes,
                                  std::optional<int64_t> l2Bytes,
-                                 std::optional<Feature>) {
+                                 std::optional<Feature>,
+                                 std::optional<int64_t> bandwidth) {
   if (tuning && lookupChip(tuning.getChip()) != lookupChip(chip))
     return emitError() << "the tuning is for " << tuning.getChip() << ", not "
                        << chip << "; run histo-bench --tune on that chip";
@@ -210,6 +211,8 @@ LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                        << " to " << mostSharedBytes;
   if (l2Bytes && *l2Bytes < 0)
     return emitError() << "'l2_bytes' cannot be negative";
+  if (bandwidth && *bandwidth < 1)
+    return emitError() << "'bandwidth' must be positive";
   if (lookupChip(chip))
     return success();
   InFlightDiagnostic error = emitError();
@@ -225,6 +228,8 @@ Chip TargetAttr::getDevice() const {
     device.sharedBytesPerBlock += *bytes - device.sharedBytesPerSM;
     device.sharedBytesPerSM = *bytes;
   }
+  device.card = {getSms().value_or(device.card.sms),
+                 getBandwidth().value_or(device.card.bandwidth)};
   device.sms = getSms();
   device.l2Bytes = getL2Bytes();
   device.features = getFeatures().value_or(device.features);

@@ -93,13 +93,14 @@ struct ConfigurePass : histo::impl::HistoConfigurePassBase<ConfigurePass> {
       limit = scratchLimit;
     // What the module says of its device does not hold for another chip.
     auto emitError = [&] { return emitOptionError(); };
-    auto target = before && lookupChip(before.getChip()) == lookupChip(name)
-                      ? TargetAttr::getChecked(
-                            emitError, &getContext(), name, limit, costs,
-                            before.getSms(), before.getSharedBytes(),
-                            before.getL2Bytes(), before.getFeatures())
-                      : TargetAttr::getChecked(emitError, &getContext(), name,
-                                               limit, costs);
+    auto target =
+        before && lookupChip(before.getChip()) == lookupChip(name)
+            ? TargetAttr::getChecked(
+                  emitError, &getContext(), name, limit, costs, before.getSms(),
+                  before.getSharedBytes(), before.getL2Bytes(),
+                  before.getFeatures(), before.getBandwidth())
+            : TargetAttr::getChecked(emitError, &getContext(), name, limit,
+                                     costs);
     if (!target)
       return failure();
     setTarget(getOperation(), target);

@@ -17,6 +17,11 @@ module attributes {histo.chip = "sm_90"} {}
 // -----
 // expected-error @+1 {{'l2_bytes' cannot be negative}}
 #target = #histo.target<chip = "sm_90", l2_bytes = -1>
+
+// -----
+
+// expected-error @+1 {{'bandwidth' must be positive}}
+#target = #histo.target<chip = "sm_90", bandwidth = 0>
 // -----
 // expected-error @+1 {{a plan needs at least one variant}}
 #plan = #histo.plan<>

@@ -2,7 +2,7 @@
 // RUN: not grep measured %t
 // RUN: histo-opt %s --histo-generalize --histo-configure=chip=sm_86 --histo-select-tier 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=UNMEASURED
-// UNMEASURED: the costs of tiers were measured on sm_90, not on sm_86
+// UNMEASURED: the costs of tiers were measured on sm_90, not on sm_86, and are scaled to 72 SMs and 600 GB/s
 
 !ids = memref<268435456xi32>
 
@@ -35,7 +35,7 @@ func.func @by_samples(%few: memref<1000xi32>, %some: memref<100000xi32>,
 // CHECK-LABEL: func @by_hint
 // CHECK: <{tier = packed, launch = roll_call},
 // CHECK: <{tier = cached,
-// CHECK: <{tier = partitioned,
+// CHECK: <{tier = cached,
 func.func @by_hint(%x: !ids, %out: memref<262144xi32>) {
   histo.bincount overwrite ins(%x : !ids) outs(%out : memref<262144xi32>) hint flat
   histo.bincount overwrite ins(%x : !ids) outs(%out : memref<262144xi32>) hint skewed
@@ -59,8 +59,10 @@ func.func @weights(%x: !ids, %w: memref<?xf32>, %few: memref<50000xf32>,
 
 // Each slice bins every sample again, which costs more for wide ones.
 // CHECK-LABEL: func @even_f64
+// CHECK: <{tier = sliced,
 // CHECK: <{tier = exchange,
-func.func @even_f64(%x: memref<268435456xf64>, %lo: f64, %hi: f64, %out: memref<131072xi32>) {
-  histo.even overwrite ins(%x : memref<268435456xf64>) range(%lo, %hi : f64) outs(%out : memref<131072xi32>)
+func.func @even_f64(%ids: !ids, %x: memref<268435456xf64>, %lo: f64, %hi: f64, %out: memref<262144xi32>) {
+  histo.bincount overwrite ins(%ids : !ids) outs(%out : memref<262144xi32>)
+  histo.even overwrite ins(%x : memref<268435456xf64>) range(%lo, %hi : f64) outs(%out : memref<262144xi32>)
   return
 }

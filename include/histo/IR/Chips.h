@@ -15,6 +15,11 @@ constexpr int64_t kWarpSize = 32;
 constexpr int64_t kMaxThreadsPerBlock = 1024;
 
 struct Chip {
+  /// What the speed of a device goes by. Its bandwidth is in GB/s.
+  struct Card {
+    int64_t sms, bandwidth;
+  };
+
   StringLiteral name;
   /// The PTX ISA version to emit, times ten.
   unsigned ptxVersion;
@@ -23,6 +28,8 @@ struct Chip {
   int64_t sharedBytesPerSM;
   int64_t threadsPerSM;
   int64_t blocksPerSM;
+  /// A common card with this chip, unless a target describes another.
+  Card card;
   Feature features = Feature::CooperativeLaunch;
   /// Devices of one chip differ in these, so only a target can give them.
   std::optional<int64_t> sms = std::nullopt, l2Bytes = std::nullopt;

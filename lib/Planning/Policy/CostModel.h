@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // The tuning has the costs of counting i32 ids. Wider points take longer to
-// read, and binning and weights add work to each visit.
+// read, and binning and weights add work to each visit. On another card than
+// the one that was measured, work goes by its SMs and traffic by its bandwidth.
 //
 //===----------------------------------------------------------------------===//
 
@@ -41,28 +42,57 @@ class CostModel {
            kLoadVisits / 4;
   }
 
-  static double fromFemtoseconds(int64_t time) {
-    return 1e-15 * static_cast<double>(time);
+  /// Of the totals of a bin, on average over the groups.
+  static double getOutputBytes(const Workload &workload) {
+    SmallVector<int64_t> bytes;
+    for (const Workload::Group &group : workload.groups) {
+      bytes.push_back(0);
+      for (const Total &total : group.totals)
+        bytes.back() += getStorageBytes(total.element);
+    }
+    return static_cast<double>(workload.getMeanPerBin(bytes));
   }
+
+  /// The seconds that a femtosecond of the tuning stands for.
+  struct Scale {
+    explicit Scale(const Planner &planner) {
+      // A target's own tuning was measured on its device.
+      if (planner.target.getTuning())
+        return;
+      Chip::Card tuned = lookupChip(planner.getTuning().getChip())->card,
+                 card = planner.chip.card;
+      perWork *= static_cast<double>(tuned.sms) / static_cast<double>(card.sms);
+      perTraffic *= static_cast<double>(tuned.bandwidth) /
+                    static_cast<double>(card.bandwidth);
+    }
+    double work(int64_t time) const {
+      return perWork * static_cast<double>(time);
+    }
+    double traffic(int64_t time) const {
+      return perTraffic * static_cast<double>(time);
+    }
+
+    double perWork = 1e-15, perTraffic = 1e-15;
+  };
 
   /// `updateTime` is that of counting one id.
   static Rates getRates(const Workload &workload, TuningAttr tuning,
-                        int64_t updateTime) {
+                        const Scale &scale, int64_t updateTime) {
     auto groups = static_cast<double>(workload.groups.size());
     double states =
         static_cast<double>(workload.getBytesPerBin()) / Rates::kIdBytes;
-    double visit = fromFemtoseconds(
+    double visit = scale.work(
         tuning.getCost(field::kTier.print(Tier::Sliced)).getFlatFs());
 
     Rates rates;
-    rates.update = fromFemtoseconds(updateTime) * groups * states;
+    rates.update = scale.work(updateTime) * groups * states;
     rates.binning = visit * getLayoutVisits(workload.layout);
     for (Rule rule : workload.evenRules)
       rates.binning += visit * kRuleVisits[llvm::to_underlying(rule)];
     auto tables = static_cast<double>(workload.tables.size());
     rates.ownEdges = rates.binning + visit * tables * kCopiedEdgeVisits;
     rates.binning += visit * tables * kGlobalEdgeVisits;
-    rates.memoryByte = fromFemtoseconds(tuning.getByteFs());
+    rates.memoryByte = scale.traffic(tuning.getByteFs());
     rates.cachedByte = visit / Rates::kIdBytes;
     return rates;
   }
@@ -72,11 +102,12 @@ public:
   CostModel(const Planner &planner, Variant variant, Tier tier)
       : measured(planner.getCost(tier)) {
     const Workload &workload = planner.getWorkload(variant);
+    Scale scale(planner);
     variant.tier = tier;
     auto getCost = [&](int64_t updateTime) {
       std::optional<TierCost> cost = getModel(tier).getCost(
           planner, variant,
-          getRates(workload, planner.getTuning(), updateTime));
+          getRates(workload, planner.getTuning(), scale, updateTime));
       assert(cost && "a tier that is weighed needs a cost");
       if (variant.findFieldForeignTo(tier) ||
           (!getTraits(tier).takesWeights && !workload.onlyCounts()))
@@ -86,7 +117,9 @@ public:
     assert(measured && "a tier that is weighed needs a sweep in its traits");
     flat = getCost(measured.getFlatFs());
     hot = getCost(measured.getHotFs());
-    readSeconds = fromFemtoseconds(planner.getTuning().getByteFs()) *
+    binSeconds = scale.traffic(measured.getBinFs()) * getOutputBytes(workload) /
+                 Rates::kIdBytes;
+    readSeconds = scale.traffic(planner.getTuning().getByteFs()) *
                   static_cast<double>(workload.layout.getPointBytes());
   }
 
@@ -97,8 +130,7 @@ public:
       return {INFINITY, INFINITY};
     auto passes = static_cast<double>(llvm::divideCeil(bins, cost.binsPerPass));
     return {1e-9 * static_cast<double>(measured.getStartNs()) +
-                fromFemtoseconds(measured.getBinFs()) *
-                    static_cast<double>(bins),
+                binSeconds * static_cast<double>(bins),
             std::max(cost.seconds * passes, readSeconds)};
   }
 
@@ -109,6 +141,8 @@ private:
   CostAttr measured;
   /// Where no bin is hot, and where one is at a time.
   TierCost flat, hot;
+  /// To clear a bin of the outputs, and to merge into it.
+  double binSeconds;
   /// No tier is faster than reading the samples.
   double readSeconds;
 };

@@ -154,7 +154,9 @@ std::vector<Candidate> histo::getManyBinCandidates(Planner &planner,
   if (StringRef measured = planner.getTuning().getChip();
       lookupChip(measured)->name != planner.chip.name)
     planner.explain("the costs of tiers were measured on " + measured +
-                    ", not on " + planner.chip.name +
-                    "; histo-bench --tune measures them");
+                    ", not on " + planner.chip.name + ", and are scaled to " +
+                    Twine(planner.chip.card.sms) + " SMs and " +
+                    Twine(planner.chip.card.bandwidth) +
+                    " GB/s; histo-bench --tune measures them");
   return Chooser(planner, variant).choose(planner.getWorkload(variant).hint);
 }

@@ -152,8 +152,12 @@ private:
     int64_t groups = workload.groups.size();
     double extraBytes = static_cast<double>(workload.layout.getPointBytes()) -
                         Rates::kIdBytes * static_cast<double>(groups);
-    TierCost cost{rates.update +
-                  (rates.memoryByte * extraBytes + rates.binning)};
+    // Beside the samples, each key is written to memory and read back.
+    double traffic =
+        rates.memoryByte * static_cast<double>(workload.layout.getPointBytes() +
+                                               2 * sizeof(uint16_t) * groups);
+    TierCost cost{std::max(
+        rates.update + rates.memoryByte * extraBytes + rates.binning, traffic)};
     if (!planner.mayCooperate(variant) || variant.items ||
         !llvm::isPowerOf2_64(variant.threads.value_or(1))) {
       cost.mostBins = 0;
