@@ -28,6 +28,29 @@ func.func @columns(%x: memref<999x64xf16>, %counts: memref<64xi64>,
   return
 }
 
+// Few bins for all the columns fit one block, which can then load vectors. One
+// column for each block would waste most of each load.
+// CHECK-LABEL: func @dense_columns
+// CHECK: <{tier = shared, launch = plain, fill = 200}>
+// CHECK: <{tier = exchange,
+func.func @dense_columns(%x: memref<9999999x28xi32>, %few: memref<28x256xi32>,
+                         %many: memref<28x40000xi32>) {
+  histo.bincount ins(%x : memref<9999999x28xi32>) axes [0] outs(%few : memref<28x256xi32>)
+  histo.bincount ins(%x : memref<9999999x28xi32>) axes [0] outs(%many : memref<28x40000xi32>)
+  return
+}
+
+// CHECK-LABEL: func @entries_in_slices
+// CHECK: {tier = sliced, mapping = block, launch = plain, fill = 200, spread = hashed}
+// CHECK: <{tier = sliced, mapping = block, launch = single_block, spread = none}
+func.func @entries_in_slices(%image: memref<99999999x3xui16>, %channels: memref<3x65536xi32>,
+                             %tokens: memref<256x4096xi32>, %words: memref<256x151936xi32>) {
+  histo.bincount ins(%image : memref<99999999x3xui16>) axes [0] outs(%channels : memref<3x65536xi32>)
+  histo.bincount overwrite ins(%tokens : memref<256x4096xi32>) axes [1]
+      outs(%words : memref<256x151936xi32>)
+  return
+}
+
 // CHECK-LABEL: func @run_time_sizes
 // CHECK: mapping = thread, launch = single_block, max_samples = 255},
 // CHECK-SAME: mapping = warp, launch = single_block, max_samples = 2048},

@@ -94,10 +94,12 @@ std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
   if (variant.mapping || batch->none())
     return {{withTier(planner, variant), ""}};
 
-  // Vector loads across the entries beat a load for each sample.
+  // Vector loads across the entries beat a load for each sample. Only registers
+  // have those with mapping=columns.
   if (Variant flat = withTier(planner, variant);
+      flat.tier == Tier::Shared &&
       !planner.getWorkload(flat).layout.cycle.empty() &&
-      flat.tier == Tier::Shared) {
+      withMapping(planner, variant, Mapping::Columns).tier == Tier::Shared) {
     tighten(flat.maxBins, planner.getMostBins(flat));
     flat.minSamplesPerBin =
         std::max(flat.minSamplesPerBin.value_or(0), kFlatSamplesPerBin);
@@ -108,6 +110,12 @@ std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
       getShortRows(planner, variant, Mapping::Thread, kThreadSamples));
   if (Layout::hasBatchInnermost(planner.op) && !variant.get(field::kReplicas)) {
     addColumns(planner, variant, candidates);
+    // A block with one column would use one sample of each sector that it
+    // loads. The tiers for many bins count faster than that.
+    if (!variant.tier && !variant.window &&
+        candidates.back().variant.window == 1 &&
+        planner.getWorkload(variant).onlyCounts())
+      candidates.pop_back();
     return candidates;
   }
   candidates.push_back(
