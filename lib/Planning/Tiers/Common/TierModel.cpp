@@ -19,6 +19,9 @@ void TierModel::addSharingLaunches(Planner &planner, const Variant &variant,
   Variant small = variant;
   small.fill = variant.fill.value_or(tuning::kSharingFill);
   int64_t mostPoints = tuning::kSharingBytes / workload.layout.getPointBytes();
+  // Finding bins makes the SMs the limit, so idle ones cost twice as soon.
+  if (!workload.evenRules.empty() || !workload.tables.empty())
+    mostPoints /= 2;
   // A variant for few samples is followed by others, which it can fall back on.
   bool isForFew =
       variant.isFlat() && variant.maxSamples.value_or(INT64_MAX) <= mostPoints;
