@@ -7,6 +7,7 @@
 #include "Planning/Buffer.h"
 
 #include "Planning/Parts/EdgeTables.h"
+#include "Planning/Parts/MovingWindow.h"
 #include "Planning/Tiers/Common/TierModel.h"
 
 using namespace mlir;
@@ -86,5 +87,8 @@ int64_t Workload::getSharedBytes(const Variant &variant,
   int64_t bytes = footprint.fixed + footprint.perBin * withBins;
   for (auto [perEdge, table] : llvm::zip(footprint.perEdge, tables))
     bytes += perEdge * table.edges.value_or(withBins / groups.size() + 1);
+  // A moving window has the same memory, before the tier starts.
+  if (std::optional<int64_t> followed = variant.get(field::kFollow))
+    return std::max(bytes, MovingWindowShape::getSharedBytes(*this, *followed));
   return bytes;
 }

@@ -102,8 +102,7 @@ LogicalResult Workload::verify(StructuredOp op, const Variant &variant,
     return error()
            << "the op has no explicit edges; remove 'edges' and 'cells'";
 
-  std::optional<int64_t> followed = variant.get(field::kFollow);
-  if (followed && !workload.tables.empty())
+  if (variant.get(field::kFollow) && !workload.tables.empty())
     return error() << "the op has explicit edges; remove 'follow'";
   if (hasOwnEdges(variant) &&
       (variant.tier != Tier::Sliced || !workload.canSliceEdges()))
@@ -134,9 +133,6 @@ LogicalResult Workload::verify(StructuredOp op, const Variant &variant,
                    << " totals, whose number must be static; use another tier";
 
   int64_t needed = workload.getSharedBytes(variant, workload.getFewestBins());
-  if (followed)
-    needed = std::max(needed,
-                      MovingWindowShape::getSharedBytes(workload, *followed));
   if (needed > chip.getSharedBytes(blocks))
     return error() << "a block needs " << needed
                    << " bytes of shared memory, but " << chip.name << " has "
