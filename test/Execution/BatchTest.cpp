@@ -225,6 +225,26 @@ TEST_F(BatchPlans, EveryTierWithEntriesInTheKey) {
             .check({5, 9, 37}, {}, 3);
 }
 
+TEST_F(BatchPlans, EachEntryHasSlicesOfItsOwn) {
+  for (const char *launch : {"single_block", "cooperative", "plain"})
+    for (int64_t axis : {0, 1})
+      Batch(kI16, 2, {axis}, 700,
+            formatv("tier=sliced,mapping=block,slice=256,threads=64,blocks_per_"
+                    "sm=8,launch={0}",
+                    launch))
+          .check(axis == 0 ? Shape{2501, 5} : Shape{5, 2501}, {}, 1);
+}
+
+/// A vector then starts at any column, and may span several rows.
+TEST_F(BatchPlans, DenseColumnsAreReadAsOneRow) {
+  for (Type type : {kU8, kI32}) {
+    Batch batch(type, 2, {0}, 11, "tier=shared,mapping=flat,threads=64");
+    for (int64_t columns : {1, 3, 16, 28, 100})
+      for (int misalignment : {0, 1})
+        batch.check({301, columns}, {}, misalignment);
+  }
+}
+
 TEST_F(BatchPlans, EveryWidthOfColumns) {
   for (int64_t width : {2, 4, 16})
     Batch(kU8, 3, {1}, 2,

@@ -59,7 +59,8 @@ add_executable(histo-execution-tests
   TileSortTest.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/TileSortKernel.inc
   WeightsTest.cpp
-  WholeOpTest.cpp)
+  WholeOpTest.cpp
+  WindowTest.cpp)
 target_include_directories(histo-execution-tests PRIVATE .. ${CMAKE_CURRENT_BINARY_DIR})
 set_source_files_properties(Main.cpp PROPERTIES
   COMPILE_DEFINITIONS HISTO_SIMULATOR="$<TARGET_FILE:HistoSimulator>")

@@ -101,8 +101,9 @@ Op::Op(Dice &dice)
   Tier tier;
   if (!dice.oneIn(3)) {
     std::vector<Tier> tiers = weightType ? getWeightedTiers() : getTiers();
-    for (const char *fields : {"tier=cached,aggregate=warp", "tier=cached",
-                               "tier=shared,threads=96", "launch=plain"})
+    for (const char *fields :
+         {"tier=cached,aggregate=warp", "tier=cached", "tier=shared,threads=96",
+          "launch=plain", "tier=sliced,launch=cooperative"})
       tiers.push_back(getPlan(fields));
     tier = dice.among(tiers);
   }
@@ -118,6 +119,11 @@ Op::Op(Dice &dice)
   histogram = drawHistogram(dice, tier, isSmall ? 2048 : 1 << 17);
   if (histogram.rule == "exact")
     boundType = histogram.type;
+
+  // The planner keeps these parts for more samples than a test has.
+  bool hasEdges = !histogram.edges.empty();
+  if (plan == "tier=cached" || plan == "tier=sliced,launch=cooperative")
+    plan += hasEdges ? ",edges=scratch" : ",threads=64,follow=64";
 }
 
 std::string Op::getSource() const {
@@ -209,9 +215,12 @@ static std::string checkOnce(Dice &dice, const Op &op, const Function &function,
   Values before(entries * histogram.bins, 3), samples, weights, mask;
   Values expected(before.size(), op.overwrites ? 0 : 3);
 
-  auto hotShare = dice.among<int64_t>({0, 50, 95});
+  auto hotShare = dice.among<int64_t>({0, 50, 95, 99});
+  bool isOrdered = dice.oneIn(3);
   for (int64_t i = 0, hot = dice.below(pool.size()); i < shape[0] * shape[1];
        ++i) {
+    if (isOrdered)
+      hot = i * static_cast<int64_t>(pool.size()) / (shape[0] * shape[1]);
     samples.push_back(dice.below(100) < hotShare ? pool[hot]
                                                  : dice.among(pool));
     // So small that floats add them exactly, in any order.

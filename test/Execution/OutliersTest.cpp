@@ -11,7 +11,8 @@ using namespace test;
 using llvm::formatv;
 
 static Function compile(Type type, const std::string &op,
-                        const std::string &clauses) {
+                        const std::string &clauses,
+                        const std::string &plan = "") {
   return Function(formatv(R"(
     func.func @f(%x: memref<?x{0}>, %lo: f64, %edges: memref<3xf32>, %out: memref<?xi32>) {{
       %hi = arith.constant 4.0 : f64
@@ -20,7 +21,8 @@ static Function compile(Type type, const std::string &op,
       histo.{1} overwrite ins(%x : memref<?x{0}>) {2} outs(%out : memref<?xi32>)
       return
     })",
-                          type.name, op, clauses));
+                          type.name, op, clauses),
+                  plan);
 }
 
 static std::vector<Data> getArguments(Type type, const Values &samples,
@@ -48,6 +50,16 @@ TEST(Flow, UnderflowOverflowAndNaN) {
               (Values{2, 1, 2, 3, 4}))
         << range;
   }
+}
+
+TEST(Flow, InSlicesThatCopyTheirOwnEdges) {
+  Values samples{-INFINITY, -1, 0, 2, 3, 4, 5, INFINITY, NAN, NAN, NAN, -NAN};
+  EXPECT_EQ(compile(kF32, "range",
+                    "edges(%edges : memref<3xf32>) outliers flow",
+                    "tier=sliced,slice=2,edges=slice")
+                .run(getArguments(kF32, samples, 5))
+                .values(),
+            (Values{2, 1, 3, 2, 4}));
 }
 
 TEST(Flow, OnIntegers) {

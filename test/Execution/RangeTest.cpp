@@ -176,23 +176,61 @@ TEST_F(RangePlans, EveryTierWithEachTable) {
   }
 }
 
-/// One block has enough samples to fit a line through the edges of each cell.
-TEST_F(RangePlans, LinesThroughEdges) {
-  for (Type type : {kF32, kF64}) {
-    for (const char *cells : {"2", "64"}) {
-      Tier tier;
-      tier.plan =
-          std::string("launch=single_block,edges=global,cells=") + cells;
-      std::vector<Edges> sets = getAwkwardEdges();
-      sets.push_back(tabulate(2000, [](Number u) { return 3000 * u + u * u; }));
-      forEachOp({type, 0}, type, sets, tier, [&](const NamedOp &op) {
-        Values samples = getHardSamples(op.histogram);
-        const Edges &edges = op.histogram.edges;
-        for (size_t i = 1; i < edges.size(); ++i)
-          for (Number part : {0.01, 0.1, 0.5, 0.9, 0.99})
-            samples.push_back(edges[i - 1] * (1 - part) + edges[i] * part);
-        op.check(Data(type, samples).values());
-      });
-    }
+/// Samples all through each bin, as well as beside its edges.
+static void checkWholeBins(const Histogram &histogram, Type edgeType,
+                           const std::vector<Edges> &sets,
+                           const std::string &plan) {
+  forEachOp(histogram, edgeType, sets, getPlan(plan), [&](const NamedOp &op) {
+    Values samples = getHardSamples(op.histogram);
+    const Edges &edges = op.histogram.edges;
+    for (size_t i = 1; i < edges.size(); ++i)
+      for (Number part : {0.0, 0.01, 0.5, 0.99})
+        samples.push_back(edges[i - 1] * (1 - part) + edges[i] * part);
+    op.check(Data(histogram.type, samples).values());
+  });
+}
+
+/// With edges that are even, nearly so, and just too uneven for one comparison.
+static std::vector<Edges> getAwkwardAndEvenEdges() {
+  std::vector<Edges> sets = getAwkwardEdges();
+  sets.push_back(tabulate(2000, [](Number u) { return 6000 * u - 100; }));
+  sets.push_back(tabulate(2000, [](Number u) { return 3000 * u + u * u; }));
+  sets.push_back(tabulate(2000, [](Number u) { return 3000 * u + 4 * u * u; }));
+  return sets;
+}
+
+TEST(Range, EvenAndNearlyEvenEdges) {
+  for (Type type : {kI32, kF32, kF64})
+    checkWholeBins({type, 0}, type, getAwkwardAndEvenEdges(), "");
+}
+
+/// One block has enough samples to fill all the cells that it has room for.
+TEST_F(RangePlans, ACellSaysWhereItsFirstEdgeLies) {
+  for (Type type : {kF32, kF64})
+    for (const char *cells : {"256", "4096"})
+      checkWholeBins({type, 0}, type, getAwkwardAndEvenEdges(),
+                     std::string("launch=single_block,edges=global,cells=") +
+                         cells);
+}
+
+TEST_F(RangePlans, ASliceCopiesItsOwnEdges) {
+  const char *plan = "tier=sliced,threads=64,slice=1700,edges=slice";
+  for (auto [type, clamp] : {std::pair(kF32, true), {kI64, false}})
+    checkWholeBins({type, 0, "", 0, 0, /*open=*/clamp, clamp}, type,
+                   getAwkwardAndEvenEdges(), plan);
+  checkBadEdges(getPlan(plan));
+}
+
+TEST_F(RangePlans, OneTableInScratchMemory) {
+  for (auto [type, plan] : {std::pair(kF32, "tier=cached,edges=scratch"),
+                            {kF64, "tier=exchange,edges=scratch"}}) {
+    checkWholeBins({type, 0}, type, getAwkwardAndEvenEdges(), plan);
+    checkBadEdges(getPlan(plan));
   }
+}
+
+TEST_F(RangePlans, MoreCopiedEdgesThanACellCanNumber) {
+  checkWholeBins({kF32, 0}, kF32,
+                 {tabulate(17000, [](Number u) { return u * u * u; })},
+                 "tier=shared,launch=single_block,edges=shared");
 }

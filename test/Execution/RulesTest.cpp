@@ -60,6 +60,17 @@ TEST(Rules, ExactWithBoundsWiderThanTheSamples) {
   }
 }
 
+/// Up to 2^21 bins in a range under 2^31 wide, an estimate in f32 finds the
+/// bin.
+TEST(Rules, ExactAroundTheLimitsOfItsEstimate) {
+  std::vector<Range> ranges;
+  for (int64_t bins : {3, 1 << 21, (1 << 21) + 1})
+    for (Number width : {0x1p21L + 3, 0x1p31L - 1, 0x1p31L})
+      ranges.push_back({-0x1p30L, width - 0x1p30L, bins});
+  for (Type type : {kI32, kI64})
+    checkRanges({type, 1, "exact", 0, 1}, ranges);
+}
+
 TEST(Rules, ExactWithConstantBounds) {
   for (const Histogram &histogram : std::vector<Histogram>{
            {kU8, 256, "exact", 0, 256, true},
