@@ -25,6 +25,16 @@ gpu.module @histo attributes {histo.target = #histo.target<chip = "sm_90">} {
     gpu.return
   }
 
+  // A masked load starts from the registers that it leaves unchanged.
+  // CHECK-LABEL: llvm.func @masked
+  // CHECK: llvm.inline_asm {{.*}}ld.global.nc{{.*}}0,1,2,3
+  gpu.func @masked(%x: memref<?xi32>, %i: index, %mask: i1, %old: vector<4xi32>) kernel {
+    %words = histo.wide_load %x[%i] if %mask else %old : memref<?xi32> -> vector<4xi32>
+    %word = vector.extract %words[2] : i32 from vector<4xi32>
+    memref.store %word, %x[%i] : memref<?xi32>
+    gpu.return
+  }
+
   // CHECK-LABEL: llvm.func @probe
   // CHECK: llvm.load {{.*}} atomic syncscope("block") monotonic
   // CHECK: llvm.cmpxchg {{.*}} syncscope("block") monotonic monotonic

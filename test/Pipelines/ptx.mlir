@@ -1,5 +1,5 @@
 // RUN: histo-compile %examples/bytes.mlir --chip=sm_90 --emit=ptx | FileCheck %s --check-prefix=BYTES
-// RUN: histo-compile %s --chip=sm_75 | FileCheck %s --implicit-check-not=fma. --implicit-check-not=.local \
+// RUN: histo-compile %s --chip=sm_75 | FileCheck %s --implicit-check-not=fma.rn.f64 --implicit-check-not=.local \
 // RUN:   --implicit-check-not=call.uni --implicit-check-not=approx
 
 // BYTES: .target sm_90

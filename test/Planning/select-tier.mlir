@@ -50,8 +50,8 @@ func.func @many_bins(%x: memref<?xi32>, %out: memref<58112xi32>) {
 // CHECK: plan #histo.plan<{tier = cached, launch = plain, max_samples = 262144, min_bins = 8192},
 // CHECK-SAME: {tier = shared, launch = roll_call, max_bins = 58111},
 // CHECK-SAME: {tier = sliced, launch = roll_call, max_bins = {{[0-9]+}}},
-// CHECK-SAME: {tier = exchange, launch = roll_call},
-// CHECK-SAME: {tier = partitioned, launch = roll_call, blocks_per_sm = 1}, {tier = cached
+// CHECK-SAME: {tier = exchange, launch = roll_call, min_samples_per_bin = 1},
+// CHECK-SAME: {tier = partitioned, launch = roll_call, blocks_per_sm = 1, min_samples_per_bin = 1}, {tier = cached
 func.func @run_time_bins(%x: memref<?xi32>, %out: memref<?xi32>) {
   histo.bincount ins(%x : memref<?xi32>) outs(%out : memref<?xi32>)
   return
