@@ -41,6 +41,9 @@ constexpr int64_t kSamplesPerReplica = 16;
 
 /// A table over explicit edges, which fills half the first-level cache at most.
 constexpr int64_t kCellsPerBin = 16, kMostCells = 4096, kMostSpans = 512;
+/// A table has a second level if a cell would have this many times its share of
+/// the edges. That level then saves more steps than it costs.
+constexpr int64_t kUnevenCrowd = 4;
 /// A search of a cell in this many steps is unrolled, and so vectorised.
 constexpr int kUnrolledSteps = 2;
 

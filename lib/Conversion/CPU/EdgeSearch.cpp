@@ -38,21 +38,66 @@ static void sweep(Emitter &e, const Edges &edges, Expr items,
 }
 
 namespace {
+/// Cuts the edges' range into equal cells, on a linear or a logarithmic scale.
+/// It suits fewer edges than a CellMap does, but saves a gather.
+class PlainMap {
+public:
+  PlainMap(Emitter &e, const Edges &edges, Expr cells)
+      : e(e), edges(edges), cells(cells) {
+    Expr low = edges.approximate(edges[e.i32(1)]);
+    Expr median = edges.approximate(edges[edges.bins >> 1]);
+    Expr high = edges.approximate(edges[edges.bins - 1]);
+    auto getImbalance = [](Expr from, Expr at, Expr to) {
+      return ((at - from) / (to - from) - 0.5).abs();
+    };
+    Expr ifLinear = getImbalance(low, median, high);
+    isLogarithmic = getImbalance(log(low), log(median), log(high)) < ifLinear;
+    isLogarithmic = isLogarithmic & (low > 0);
+
+    start = warp(low);
+    length = cells.to(low.getType());
+    scale = Scale(length, warp(high) - start, low.getType());
+  }
+
+  Expr getCell(const Number &x) const {
+    Expr position =
+        scale(warp(edges.approximate(x)) - start).max(0).min(length);
+    return position.to(e.getI32Type()).min(cells - 1);
+  }
+
+private:
+  /// Read as an integer, a positive float is close to its scaled logarithm.
+  /// Zero and negative floats come out lower than any positive one.
+  Expr log(Expr real) const {
+    Type type = real.getType();
+    Expr bits =
+        real.reinterpret(e.getIntegerType(type.getIntOrFloatBitWidth()));
+    return bits.to(type, /*isSigned=*/true);
+  }
+  Expr warp(Expr real) const { return isLogarithmic.select(log(real), real); }
+
+  Emitter &e;
+  Edges edges;
+  Expr cells, isLogarithmic, start, length;
+  Scale scale;
+};
+
 /// For each cell, the number of inner edges in the cells before it.
 class CellTable {
 public:
-  CellTable(Emitter &e, const Edges &edges);
+  CellTable(Emitter &e, const Edges &edges, Expr samples);
 
   /// Every sample takes the same steps, so that no branch is mispredicted.
   Expr bisect(const Number &x) const;
-  /// The same in a fixed number of steps.
+  /// The same in a fixed number of steps, unless the table `hasSpans`.
   Expr bisect(const Number &x, int steps) const;
 
-  /// The most edges in one cell.
-  Expr crowd;
+  /// The most edges in one cell, and whether those are a CellMap's.
+  Expr crowd, hasSpans;
 
 private:
-  Expr getCell(const Number &x) const { return cellMap.locate(x).cell; }
+  /// Returns the crowd.
+  Expr fill(CellMap::Locator getCell) const;
   /// Moves `bin` on by `step`, unless that passes `x`.
   Expr advance(const Number &x, Expr bin, Term step) const {
     Expr next = (bin + step).min(edges.bins - 1);
@@ -62,32 +107,46 @@ private:
   Emitter &e;
   Edges edges;
   Expr cells;
+  PlainMap plainMap;
   CellMap cellMap;
   Array table;
 };
 } // namespace
 
-CellTable::CellTable(Emitter &e, const Edges &edges)
+CellTable::CellTable(Emitter &e, const Edges &edges, Expr samples)
     : e(e), edges(edges),
       cells(edges.bins.min(cpu::kMostCells / cpu::kCellsPerBin) *
             cpu::kCellsPerBin),
+      plainMap(e, edges, cells),
       cellMap(e, edges, e.localArray(cpu::kMostSpans, e.getI32Type()), cells,
               /*hasFewCells=*/true),
       table(e.localArray(cpu::kMostCells, e.getI32Type())) {
-  cellMap.fillSpans([&](auto... arguments) { sweep(e, edges, arguments...); });
+  crowd = fill([&](const Number &edge) { return plainMap.getCell(edge); });
+  hasSpans = (crowd > (edges.bins / cells + 1) * cpu::kUnevenCrowd) &
+             (samples > edges.bins.to(e.getIndexType()));
+  auto refill = [&] {
+    cellMap.fillSpans(
+        [&](auto... arguments) { sweep(e, edges, arguments...); });
+    return fill([&](const Number &edge) { return cellMap.locate(edge).cell; });
+  };
+  crowd = e.valueIf(hasSpans, refill, crowd);
+}
+
+Expr CellTable::fill(CellMap::Locator getCell) const {
   Variable most = e.variable(e.i32(0));
-  sweep(
-      e, edges, cells, [&](const Number &edge) { return getCell(edge); },
-      [&](Expr cell, Expr before, Expr upTo) {
-        table.store(cell, before);
-        most.set(most.get().max(upTo - before));
-      });
-  crowd = most.get();
+  sweep(e, edges, cells, getCell, [&](Expr cell, Expr before, Expr upTo) {
+    table.store(cell, before);
+    most.set(most.get().max(upTo - before));
+  });
+  return most.get();
 }
 
 Expr CellTable::bisect(const Number &x) const {
   Expr zeros = e.emit<math::CountLeadingZerosOp>(crowd | 1);
-  Variable bin = e.variable(table.load(getCell(x)));
+  Variable bin = e.variable(e.i32(0));
+  e.when(
+      hasSpans, [&] { bin.set(table.load(cellMap.locate(x).cell)); },
+      [&] { bin.set(table.load(plainMap.getCell(x))); });
   Variable step = e.variable(e.i32(INT32_MIN) >> zeros);
   e.loopWhile([&] { return step.get() != 0; },
               [&] {
@@ -98,19 +157,19 @@ Expr CellTable::bisect(const Number &x) const {
 }
 
 Expr CellTable::bisect(const Number &x, int steps) const {
-  Expr bin = table.load(getCell(x));
+  Expr bin = table.load(plainMap.getCell(x));
   while (steps-- != 0)
     bin = advance(x, bin, 1 << steps);
   return bin;
 }
 
-BinRule histo::setUpEdgeSearch(Emitter &e, RangeBinOp op) {
+BinRule histo::setUpEdgeSearch(Emitter &e, RangeBinOp op, Expr samples) {
   Edges edges(e, op);
   Variable ordered = e.variable(e.boolean(true));
   e.loop(0, edges.bins, 1,
          [&](Expr bin) { ordered.set(edges.isInOrder(bin) & ordered.get()); });
 
-  CellTable table(e, edges);
+  CellTable table(e, edges, samples);
   BinRule rule =
       edges.makeRule(Edges::requireOrder(ordered.get()),
                      [=](const Number &x) { return table.bisect(x); });
@@ -118,7 +177,7 @@ BinRule histo::setUpEdgeSearch(Emitter &e, RangeBinOp op) {
     return table.bisect(x, cpu::kUnrolledSteps);
   };
   rule.shortcuts = {setUpEvenMap(e, edges),
-                    {table.crowd < 1 << cpu::kUnrolledSteps,
+                    {!table.hasSpans & (table.crowd < 1 << cpu::kUnrolledSteps),
                      edges.makeRule({}, unrolled).locate}};
   return rule;
 }

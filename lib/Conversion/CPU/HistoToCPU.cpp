@@ -100,7 +100,7 @@ static LogicalResult lowerAll(Operation *root, bool inThreads) {
     // The parameters are read only once their sizes are known to be right.
     requireArguments(e, operands.requirements, [&] {
       auto setUpSearch = [&](RangeBinOp rule) {
-        return setUpEdgeSearch(e, rule);
+        return setUpEdgeSearch(e, rule, operands.space.countPoints());
       };
       requireArguments(e, operands.binner.setUpParams(setUpSearch),
                        [&] { emitWork(operands, Workers(e, inThreads)); });

@@ -38,7 +38,7 @@ void sortByBin(const Operands &operands, const Workers &workers);
 void selectQuantiles(const Operands &operands, const Workers &workers);
 
 /// Checks the edges, and finds out how they can be searched.
-BinRule setUpEdgeSearch(Emitter &e, RangeBinOp op);
+BinRule setUpEdgeSearch(Emitter &e, RangeBinOp op, Expr samples);
 
 } // namespace mlir::histo
 

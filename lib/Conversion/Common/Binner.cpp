@@ -160,9 +160,10 @@ Binner::getContributions(const IRMapping &values) const {
     result.bin = llvm::map_to_vector<1>(yield.getBins()[number], get);
     result.updates = llvm::map_to_vector<1>(yield.getUpdates()[number], get);
     result.keep = get(yield.getKeeps()[number]);
-    // A select, as the bin of a sample that is not kept may be poison.
+    // A select, as the bin of a sample that is not kept may be poison. A rule's
+    // bin needs none, but LLVM makes slower loops for a CPU without it.
     for (auto [dim, index] : llvm::enumerate(result.bin))
-      if (!findMatchingBins(op, number, dim))
+      if (processor == Processor::CPU || !findMatchingBins(op, number, dim))
         result.keep = result.keep.select(
             isBelow(e, index, shapes[number].binShape[dim]), false);
   }

@@ -19,6 +19,9 @@ struct IndexSpace {
 
   /// The points that these loops span.
   Expr countPoints(const llvm::SmallBitVector &loops) const;
+  Expr countPoints() const {
+    return countPoints(llvm::SmallBitVector(sizes.size(), true));
+  }
 
   Emitter &e;
   SmallVector<Expr> sizes;

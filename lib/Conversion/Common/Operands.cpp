@@ -12,7 +12,7 @@ using namespace mlir::histo;
 
 Sorting::Sorting(GenericSortOp op, const IndexSpace &space) {
   Emitter &e = space.e;
-  samples = space.countPoints(llvm::SmallBitVector(space.sizes.size(), true));
+  samples = space.countPoints();
   bins = e.wrap(op.getBins());
   align = op.getAlign() ? e.wrap(op.getAlign()) : e.index(1);
   Expr places = samples + bins * (align - 1);
