@@ -33,12 +33,18 @@ public:
     assert((type.isF32() || type.isF64()) && "sums are in f32 or f64");
   }
 
+  /// Biased. Subnormals have that of the least normal number.
   Expr getExponent(Expr x) const {
-    return (x.abs().reinterpret(bits) >> fractionBits).to(e.getI32Type());
+    return (x.abs().reinterpret(bits) >> fractionBits)
+        .to(e.getI32Type())
+        .max(1);
   }
   std::pair<Expr, Expr> toDigits(Expr x, Expr top) const {
     Type i32 = e.getI32Type();
-    Expr scaled = scale(x, e.i32(bias + kDigitBits - 1) - top);
+    // In two steps, as the whole power of two may not be in the type.
+    Expr toUnderFour = (e.i32(2 * bias + 1) - top).to(bits) << fractionBits;
+    Expr scaled =
+        x * toUnderFour.reinterpret(type) * std::ldexp(1.0, kDigitBits - 2);
     Expr whole = e.emit<math::TruncOp>(scaled);
     Expr rest = (scaled - whole) * std::ldexp(1.0, kDigitBits);
     Expr high = whole.to(i32, /*isSigned=*/true),

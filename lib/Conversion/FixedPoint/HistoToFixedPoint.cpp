@@ -185,11 +185,8 @@ void Expansion::finish(const Output &output) {
 
 void Expansion::run() {
   IndexSpace space(e, op);
-  Expr samples = e.index(1);
-  for (Expr size : space.sizes)
-    samples = samples * size;
   space.requirements.push_back(
-      {samples <= kMostAddends,
+      {space.countPoints() <= kMostAddends,
        "a deterministic sum takes at most 2^34 samples"});
   requireArguments(e, space.requirements, [&] {
     for (const OutputGroup &group : op.getOutputGroups()) {

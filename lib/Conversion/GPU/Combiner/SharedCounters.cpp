@@ -54,9 +54,10 @@ void SharedCounters::mergeInto(Expr counter, const State &state) const {
       totals.mergeInto(output, Scope::Block, words.low, index, state[output]);
       continue;
     }
-    Expr old = e.emit<AtomicFetchAddOp>(
-        i32, Scope::Block, state[output].to(i32), words.low, index);
-    Expr carry = ((state[output] + old.to(e.getI64Type())) >> 32).to(i32);
+    Expr low = state[output].to(i32);
+    Expr old =
+        e.emit<AtomicFetchAddOp>(i32, Scope::Block, low, words.low, index);
+    Expr carry = (state[output] >> 32).to(i32) + (old + low < old).to(i32);
     e.when(carry != 0, [&] {
       totals.mergeInto(output, Scope::Block, words.high, index, carry);
     });
