@@ -143,6 +143,34 @@ def Histo_AtomicFetchAddOp : Histo_Op<"atomic_fetch_add",
   }];
 }
 
+class Histo_AtomicExtremeOp<string mnemonic> : Histo_Op<mnemonic,
+    [Histo_IsElementOfMemRef<"value">]> {
+  let arguments = !con((ins Histo_Scope:$scope, Histo_Count:$value),
+                       Histo_AtomicTarget, (ins UnitAttr:$isUnsigned));
+  let assemblyFormat = [{
+    $scope (`unsigned` $isUnsigned^)? $value `,` $memref `[` $index `]` attr-dict
+    `:` type($memref)
+  }];
+}
+
+def Histo_AtomicMinOp : Histo_AtomicExtremeOp<"atomic_min"> {
+  let summary = "Kernel op: a relaxed atomic minimum of integers";
+  let description = [{
+    ```mlir
+    histo.atomic_min device unsigned %key, %least[%bin] : memref<?xi64>
+    ```
+  }];
+}
+
+def Histo_AtomicMaxOp : Histo_AtomicExtremeOp<"atomic_max"> {
+  let summary = "Kernel op: a relaxed atomic maximum of integers";
+  let description = [{
+    ```mlir
+    histo.atomic_max block %exponent, %tops[%bin] : memref<?xi32>
+    ```
+  }];
+}
+
 def Histo_AtomicSwapOp : Histo_Op<"atomic_swap",
     [Histo_IsElementOfMemRef<"value">, Histo_IsElementOfMemRef<"result">]> {
   let summary = "Kernel op: a relaxed atomic store that returns the old word";

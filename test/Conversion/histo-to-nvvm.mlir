@@ -25,6 +25,15 @@ gpu.module @histo attributes {histo.target = #histo.target<chip = "sm_90">} {
     gpu.return
   }
 
+  // CHECK-LABEL: llvm.func @extremes
+  // CHECK: llvm.atomicrmw umin {{.*}} syncscope("device") monotonic
+  // CHECK: llvm.atomicrmw max {{.*}} syncscope("block") monotonic
+  gpu.func @extremes(%x: memref<?xi64>, %i: index, %value: i64) kernel {
+    histo.atomic_min device unsigned %value, %x[%i] : memref<?xi64>
+    histo.atomic_max block %value, %x[%i] : memref<?xi64>
+    gpu.return
+  }
+
   // A masked load starts from the registers that it leaves unchanged.
   // CHECK-LABEL: llvm.func @masked
   // CHECK: llvm.inline_asm {{.*}}ld.global.nc{{.*}}0,1,2,3

@@ -94,6 +94,16 @@ public:
     store(op, flush(old + flush(e.wrap(op.getValue()))));
     return nullptr;
   }
+  Value lower(AtomicMinOp op) {
+    Expr old = loadChecked(op), value = e.wrap(op.getValue());
+    store(op, value.lessThan(old, !op.getIsUnsigned()).select(value, old));
+    return nullptr;
+  }
+  Value lower(AtomicMaxOp op) {
+    Expr old = loadChecked(op), value = e.wrap(op.getValue());
+    store(op, old.lessThan(value, !op.getIsUnsigned()).select(value, old));
+    return nullptr;
+  }
   Value lower(AtomicFetchAddOp op) {
     Expr old = loadChecked(op);
     store(op, old + e.wrap(op.getValue()));
@@ -118,7 +128,9 @@ public:
     VectorType type = op.getType();
     auto poison = DenseElementsAttr::get(
         type, APInt::getSplat(32, APInt(8, uint8_t{simulator::kPoison})));
-    Variable words = e.variable(e.emit<LLVM::ConstantOp>(type, poison));
+    Variable words =
+        e.variable(op.getOtherwise() ? e.wrap(op.getOtherwise())
+                                     : e.emit<LLVM::ConstantOp>(type, poison));
     e.when(e.wrap(op.getMask()), [&] {
       int64_t elements =
           4 * type.getNumElements() /
@@ -203,14 +215,14 @@ static void lowerOp(Operation *op) {
       })
       .Case<gpu::BarrierOp, gpu::BlockIdOp, gpu::DynamicSharedMemoryOp,
             gpu::ReturnOp, gpu::ThreadIdOp, AtomicAddOp, AtomicCasOp,
-            AtomicFetchAddOp, AtomicLoadOp, AtomicSwapOp, AwaitOp, GridArriveOp,
-            GridSyncOp, PinOp, RollCallOp, SignalOp, WarpBallotOp,
-            WarpMatchBitsOp, WarpMatchOp, WarpShuffleOp, WideLoadOp>(
-          [&](auto kernelOp) {
-            if (Value result = lowering.lower(kernelOp))
-              op->getResult(0).replaceAllUsesWith(result);
-            op->erase();
-          });
+            AtomicFetchAddOp, AtomicLoadOp, AtomicMaxOp, AtomicMinOp,
+            AtomicSwapOp, AwaitOp, GridArriveOp, GridSyncOp, PinOp, RollCallOp,
+            SignalOp, WarpBallotOp, WarpMatchBitsOp, WarpMatchOp, WarpShuffleOp,
+            WideLoadOp>([&](auto kernelOp) {
+        if (Value result = lowering.lower(kernelOp))
+          op->getResult(0).replaceAllUsesWith(result);
+        op->erase();
+      });
 }
 
 /// Moves the contents of the gpu.module into `module`, with the kernel as a

@@ -153,6 +153,20 @@ static Value access(OpEmitter &b, AtomicFetchAddOp op, Value pointer) {
   return modify(b, op, LLVM::AtomicBinOp::add, pointer);
 }
 
+static Value access(OpEmitter &b, AtomicMinOp op, Value pointer) {
+  using LLVM::AtomicBinOp;
+  return modify(b, op,
+                op.getIsUnsigned() ? AtomicBinOp::umin : AtomicBinOp::min,
+                pointer);
+}
+
+static Value access(OpEmitter &b, AtomicMaxOp op, Value pointer) {
+  using LLVM::AtomicBinOp;
+  return modify(b, op,
+                op.getIsUnsigned() ? AtomicBinOp::umax : AtomicBinOp::max,
+                pointer);
+}
+
 static Value access(OpEmitter &b, AtomicSwapOp op, Value pointer) {
   return modify(b, op, LLVM::AtomicBinOp::xchg, pointer);
 }
@@ -329,6 +343,7 @@ void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
   // The benefit prefers these to upstream's lowering of a prefetch.
   patterns.add<AccessLowering<AtomicAddOp>, AccessLowering<AtomicCasOp>,
                AccessLowering<AtomicFetchAddOp>, AccessLowering<AtomicLoadOp>,
+               AccessLowering<AtomicMaxOp>, AccessLowering<AtomicMinOp>,
                AccessLowering<AtomicSwapOp>, AccessLowering<AwaitOp>,
                AccessLowering<memref::PrefetchOp>, AccessLowering<SignalOp>,
                AccessLowering<WideLoadOp>>(converter, /*benefit=*/2);

@@ -68,7 +68,7 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
   index = index.to(e.getIndexType());
 
   // Reading first makes a hot bin's minimum or maximum nearly free.
-  auto compareAndSwap = [&] {
+  auto mergeIfChanged = [&] {
     auto differ = [&](Expr a, Expr b) {
       Expr bits = a.reinterpret(e.getIntegerType(width));
       return bits != b.reinterpret(bits.getType());
@@ -83,10 +83,18 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
       Expr hasLost = differ(old, seen.get());
       return hasLost & wouldChange();
     };
-    e.when(wouldChange(), [&] { e.loopWhile(tryToMerge, [] {}); });
+    e.when(wouldChange(), [&] {
+      bool isUnsigned = isUnsignedElement(totals[output].element);
+      if (isa<FloatType>(type) || width < 32)
+        e.loopWhile(tryToMerge, [] {});
+      else if (totals[output].combiner == Combiner::Min)
+        AtomicMinOp::create(e, scope, value, array, index, isUnsigned);
+      else
+        AtomicMaxOp::create(e, scope, value, array, index, isUnsigned);
+    });
   };
   if (totals[output].combiner != Combiner::Add || width < 32)
-    return compareAndSwap();
+    return mergeIfChanged();
 
   auto add = [&] { AtomicAddOp::create(e, scope, value, array, index); };
   bool isShared =
@@ -104,7 +112,7 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
   // An atomic in global memory costs far more than asking whether it is needed.
   e.when(isShared ? e.boolean(true) : value != 0, [&] {
     e.when(type.isF32() ? value.abs() < kAboveSubnormals : e.boolean(false),
-           compareAndSwap, add);
+           mergeIfChanged, add);
   });
 }
 
