@@ -21,15 +21,33 @@ static void selectTiling(Planner &planner, const Variant &variant) {
   getModel(*variant.tier).selectTiling(planner, variant);
 }
 
-static void selectCache(Planner &planner, Variant variant) {
+static void selectHold(Planner &planner, Variant &variant) {
   const TierModel &model = getModel(*variant.tier);
-  if (model.getFields(variant).contains(field::kHold) &&
-      variant.mapping != Mapping::Thread &&
-      !planner.getWorkload(variant).onlyCounts())
-    planner.choose(
-        variant, field::kHold, Hold::Hot,
-        "hold hot: the hardware merges counts for one bin, but not weights");
-  model.selectCache(planner, variant);
+  const Workload &workload = planner.getWorkload(variant);
+  if (!model.getFields(variant).contains(field::kHold) ||
+      variant.mapping == Mapping::Thread || workload.onlyCounts())
+    return;
+  if (model.getHolds() != TierModel::Holds::Neither &&
+      !workload.hasTotal(
+          [](const Total &total) { return isa<FloatType>(total.element); })) {
+    // A minimum or maximum that is hot seldom changes, and lanes that have
+    // different columns cannot share a bin.
+    if (variant.window < kWarpSize / 4 &&
+        workload.hasTotal(
+            [](const Total &total) { return total.combiner == Combiner::Add; }))
+      planner.choose(
+          variant, field::kHold, Hold::Thread,
+          "hold thread: integers for one bin take turns, but need no retries");
+    return;
+  }
+  planner.choose(
+      variant, field::kHold, Hold::Hot,
+      "hold hot: the hardware merges counts for one bin, but not weights");
+}
+
+static void selectCache(Planner &planner, Variant variant) {
+  selectHold(planner, variant);
+  getModel(*variant.tier).selectCache(planner, variant);
 }
 
 namespace {

@@ -12,7 +12,7 @@
 namespace mlir::histo {
 
 enum class Spread : uint8_t { None, Hashed };
-enum class Hold : uint8_t { None, Hot };
+enum class Hold : uint8_t { None, Hot, Thread };
 enum class Spill : uint8_t { Output, Private, Wide };
 constexpr int64_t kMinSlots = 32;
 
@@ -24,8 +24,9 @@ inline constexpr Field<> kReplicas{
      "a power of two, up to 32"}};
 /// Whether those counters are shuffled, so that no stride keeps to one bank.
 inline constexpr Field<Spread> kSpread{{"spread", "none hashed"}};
-/// Whether a thread keeps the totals of a bin that repeats in registers.
-inline constexpr Field<Hold> kHold{{"hold", "none hot"}};
+/// Whether a thread keeps the totals of a bin that repeats in registers. With
+/// `hot`, a warp also merges the lanes that share a bin.
+inline constexpr Field<Hold> kHold{{"hold", "none hot thread"}};
 /// The bins of each group that a cache in shared memory holds.
 inline constexpr Field<> kSlots{{"slots", "",
                                  [](int64_t n) {

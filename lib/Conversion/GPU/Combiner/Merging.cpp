@@ -166,6 +166,18 @@ Update HeldBins::holdRepeated(const Update &update) const {
   return hold(update, bin, repeats);
 }
 
+Update HeldBins::mergeIfHeld(const Update &update) const {
+  const Held &held = groups[update.group];
+  Expr isHeld = update.keep.select(update.bin == held.bin.get(), false);
+  e.when(isHeld, [&] {
+    setValues(held.state,
+              held.totals.merge(getValues(held.state), update.state));
+  });
+  Update passed = update;
+  passed.keep = update.keep & !isHeld;
+  return passed;
+}
+
 Update HeldBins::release(unsigned group) const {
   const Held &held = groups[group];
   Expr bin = held.bin.get();

@@ -42,6 +42,8 @@ public:
   /// holds the latest bin, and the second the latest to come twice in a row.
   Update holdLatest(const Update &update) const;
   Update holdRepeated(const Update &update) const;
+  /// This keeps the bin that is held, which takes far fewer steps.
+  Update mergeIfHeld(const Update &update) const;
 
   /// Every thread must call this once it has no more updates.
   void release(UpdateHandler handle) const;

@@ -36,8 +36,7 @@ Reader::Reader(const ThreadGroup &threadGroup, int64_t items, bool runsAhead)
   Expr vectors =
       input.isOneRow() ? input.countVectors(firstRow) : input.vectors;
   first = (threadGroup.part * division.share).min(vectors);
-  partLength = threadGroup.isActive.select(
-      (vectors - first).min(division.share).to(e.getI32Type()), 0);
+  partLength = (vectors - first).min(division.share).to(e.getI32Type());
 }
 
 Reader::Reader(const ThreadGroup &threadGroup, bool runsAhead)
@@ -54,7 +53,7 @@ Reader::Reader(const ThreadGroup &threadGroup, const Stretch &stretch,
 void Reader::moveTo(const Stretch &next) {
   Type index = e.getIndexType();
   stretch = next;
-  length = partLength.min(stretch.end);
+  length = threadGroup.isActive.select(partLength, 0).min(stretch.end);
   Expr own = stretch.begin + threadGroup.rank;
   inFlight.clear();
   if (!input.isOneRow()) {
@@ -126,9 +125,15 @@ Reader::Loads Reader::load(Expr vector, int64_t ahead, ArrayRef<Expr> earlier) {
 void Reader::forEachTile(function_ref<void(const Tile &)> consume,
                          Expr hasEnds) {
   assert(runsAhead && "the first loads must be in flight");
-  Expr lane = threadGroup.rank % (threadGroup.hasWholeWarps ? kWarpSize : 1);
-  e.loop(stretch.begin + threadGroup.rank - lane, length,
-         threadGroup.size * depth, [&](Expr ofWarp) {
+  Expr lane = threadGroup.rank % (threadGroup.hasWholeWarps ? kWarpSize : 1),
+       end = length;
+  if (division.variant.window) {
+    // Idle lanes take as many turns as the others.
+    lane = threadGroup.rank;
+    end = partLength.min(stretch.end);
+  }
+  e.loop(stretch.begin + threadGroup.rank - lane, end, threadGroup.size * depth,
+         [&](Expr ofWarp) {
            // ptxas has a thread wait for all of its loads at once, so the next
            // batch is issued whole, between the wait for this one and the work
            // on it.

@@ -32,8 +32,9 @@ public:
   void moveTo(const Stretch &next);
 
   /// Calls `consume` for each of the thread's tiles, with the loads of later
-  /// tiles in flight. A warp that is in one group makes each call together.
-  /// The heads and tails come last, unless `hasEnds` is given and false.
+  /// tiles in flight. Unless each thread is a group, a warp makes each call
+  /// together. The heads and tails come last, unless `hasEnds` is given and
+  /// false.
   void forEachTile(function_ref<void(const Tile &)> consume, Expr hasEnds = {});
 
   /// For a reader that does not run ahead: hands on `items` points at a time,

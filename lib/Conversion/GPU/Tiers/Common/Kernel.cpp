@@ -31,6 +31,9 @@ Expr Kernel::computeOnHost(const Size &size) const {
 
 Update Kernel::mergeHot(const HeldBins &held, Update update,
                         Expr &crowded) const {
+  if (variant.get(field::kHold) == Hold::Thread)
+    return update.point == 0 ? held.holdRepeated(update)
+                             : held.mergeIfHeld(update);
   update = held.holdRepeated(update);
   if (!Value(update.lanes) || !threadGroup.hasWholeWarps)
     return update;
@@ -41,13 +44,14 @@ Update Kernel::mergeHot(const HeldBins &held, Update update,
 
 void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
                            bool needsLanes, Expr hasEnds) {
-  bool holds = variant.get(field::kHold) == Hold::Hot;
+  bool holds = variant.get(field::kHold).value_or(Hold::None) != Hold::None;
   HeldBins hot = holdBins();
   auto readAll = [&](const KernelBinner &taken) {
     auto consume = [&](const Tile &tile) {
       // This also brings back together the lanes that a loop of retries split.
       Expr lanes;
-      if (needsLanes || (threadGroup.hasWholeWarps && !workload.onlyCounts()))
+      if (needsLanes ||
+          (variant.mapping != Mapping::Thread && !workload.onlyCounts()))
         lanes = ballot(tile.mask);
       e.when(tile.mask, [&] {
         SmallVector<Expr> crowded(host.groups.size());
