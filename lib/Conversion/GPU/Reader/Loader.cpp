@@ -36,10 +36,12 @@ Expr Loader::loadVector(size_t number, Expr element, Expr mask,
   const Source &source = layout.sources[number];
   auto type = VectorType::get(source.loadBytes / 4, e.getI32Type());
   // If a masked load had no value to fall back on, ptxas would keep registers
-  // for it from the start of the kernel.
+  // for it from the start of the kernel. It may for a constant too.
   return e.emit<WideLoadOp>(
       type, input.streams[number].view.elements, element, mask,
-      Value(earlier) ? earlier : e.emit<vector::BroadcastOp>(type, e.i32(0)),
+      Value(earlier)
+          ? earlier
+          : e.emit<vector::BroadcastOp>(type, element.to(e.getI32Type())),
       /*keep=*/layout.getLoads(source) > 1);
 }
 
