@@ -15,6 +15,13 @@
 
 namespace mlir::histo {
 
+namespace field {
+/// The places that send buffers have for every 100 keys of a round.
+inline constexpr Field<> kPlaces{
+    {"places", "", [](int64_t n) { return n >= 100 && n <= 200; },
+     "from 100 to 200"}};
+} // namespace field
+
 /// Its `slice` is the most bins that a block owns, and its `slots` those of the
 /// cache for keys that overflow.
 class ExchangeModel final : public TierModel {
@@ -50,12 +57,13 @@ public:
     int64_t keys = countReaders(variant) *
                    variant.items.value_or(workload.layout.pointsPerVector) *
                    (workload.onlyCounts() ? workload.groups.size() : 1);
-    return llvm::alignTo(keys * kPlacesPer100Keys / 100, kKeysPerGroup);
+    return llvm::alignTo(
+        keys * variant.get(field::kPlaces).value_or(kFewPlaces) / 100,
+        kKeysPerGroup);
   }
   /// The cursors into those. More of them conflict less, but fill less evenly.
   static int64_t getCursors(const Workload &workload, const Variant &variant) {
-    return std::max(getPlaces(workload, variant) / kPlacesPerCursor,
-                    2 * getMostSlices(variant));
+    return 2 * getMostSlices(workload, variant);
   }
   /// The misses of a round. This few global atomics cost nothing measurable.
   static int64_t getMostMisses(const Workload &workload,
@@ -63,9 +71,12 @@ public:
     return getPlaces(workload, variant) / kPlacesPerMiss;
   }
   /// A block group has fewer than twice as many blocks.
-  static int64_t getMostSlices(const Variant &variant) {
-    return std::min(variant.threads.value_or(2 * kWarpSize) / kThreadsPerSlice,
-                    kMostSlices);
+  static int64_t getMostSlices(const Workload &workload,
+                               const Variant &variant) {
+    return std::min(
+        std::max(variant.threads.value_or(2 * kWarpSize) / kThreadsPerSlice,
+                 getPlaces(workload, variant) / kPlacesPerSlice),
+        kMostSlices);
   }
 
   /// The counters that a block has for a channel, before a spare one.
@@ -86,15 +97,17 @@ public:
 
 private:
   /// What a thread sends and loads in one round. With more, registers spill.
-  static constexpr int64_t kBytesPerRound = 40, kLoadedBytes = 80;
-  /// Even bins leave registers for less. Explicit edges leave less still, and
-  /// their loads need the L1 cache that larger buffers would take.
-  static constexpr int64_t kBytesWithRules = 32, kBytesWithEdges = 24;
+  static constexpr int64_t kBytesPerRound = 32, kLoadedBytes = 80;
+  /// Explicit edges leave registers for less, and their loads need the L1 cache
+  /// that larger buffers would take.
+  static constexpr int64_t kBytesWithEdges = 24;
   /// A thread has a bit for each key group that it sends.
   static constexpr int64_t kMostItems = 64;
-  static constexpr int64_t kPlacesPer100Keys = 120, kPlacesPerCursor = 140,
-                           kPlacesPerMiss = 128;
-  static constexpr int64_t kSlots = 2048, kThreadsPerSlice = 6,
+  /// For 100 keys. With few places, so many keys of flat data overflow that the
+  /// warps look for hot bins.
+  static constexpr int64_t kFewPlaces = 120, kAmplePlaces = 140;
+  static constexpr int64_t kPlacesPerSlice = 140, kPlacesPerMiss = 128;
+  static constexpr int64_t kSlots = 2048, kThreadsPerSlice = 8,
                            kMostSlices = 128;
   /// Places in a slice are sent in 16 bits, and one stands for none.
   static constexpr int64_t kMostSlice = 64000;
@@ -104,7 +117,8 @@ private:
     return countReaders(variant);
   }
   Fields getFields(const Variant &) const override {
-    return {{&field::kSlice, &field::kSlots}, {&field::kFollow}};
+    return {{&field::kSlice, &field::kSlots},
+            {&field::kFollow, &field::kPlaces}};
   }
 
   TierTraits getTraits() const override {
@@ -201,15 +215,14 @@ private:
   static Variant withRound(const Planner &planner, Variant variant) {
     const Workload &workload = planner.getWorkload(variant);
     int64_t points = workload.layout.pointsPerVector;
-    int64_t bytes = !workload.tables.empty()      ? kBytesWithEdges
-                    : !workload.evenRules.empty() ? kBytesWithRules
-                                                  : kBytesPerRound;
+    int64_t bytes = workload.tables.empty() ? kBytesPerRound : kBytesWithEdges;
     int64_t items = std::min(bytes / getSentBytes(workload),
                              kLoadedBytes / workload.layout.getPointBytes());
     variant.items = variant.items.value_or(
         std::clamp<int64_t>(items / points, 1, tuning::kElementsInFlight) *
         points);
     variant.blocksPerSM = variant.blocksPerSM.value_or(1);
+    variant.setDefault(field::kPlaces, kAmplePlaces);
     variant.setDefault(
         field::kSlots,
         llvm::bit_floor<uint64_t>(std::max<int64_t>(
@@ -225,8 +238,8 @@ private:
                         kWarpSize),
         2 * kWarpSize);
     while (variant.threads > 4 * kWarpSize &&
-           *variant.threads * *variant.items * kPlacesPer100Keys / 100 *
-                   getSentBytes(workload) >
+           *variant.threads * *variant.items * *variant.get(field::kPlaces) /
+                   100 * getSentBytes(workload) >
                planner.chip.getSharedBytes(*variant.blocksPerSM) / 5)
       *variant.threads -= 2 * kWarpSize;
     return variant;
@@ -237,7 +250,7 @@ private:
     const Workload &workload = planner.getWorkload(given);
     TierCost cost{rates.update + rates.binning};
     Variant variant = withRound(planner, given);
-    int64_t slices = getMostSlices(variant);
+    int64_t slices = getMostSlices(workload, variant);
     if (planner.chip.sms)
       slices = std::min(slices, *planner.chip.sms * *variant.blocksPerSM *
                                     tuning::kSharingFill / 100);

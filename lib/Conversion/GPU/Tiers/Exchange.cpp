@@ -167,7 +167,7 @@ Channel::Channel(Kernel &kernel, const BlockGroup &owners, unsigned group,
       metHot(e.variable(e.boolean(true))),
       misses(kernel.shared.view({"misses", group})),
       wasUsed(e.variable(e.constant(
-          e.getIntegerType(turns * 2 * Model::kLag <= 32 ? 32 : 64), -1))),
+          e.getIntegerType(llvm::alignTo(turns * 2 * Model::kLag, 32)), -1))),
       owned(
           kernel.shared.sizes.emit(Model::getOwnedBins(kernel.workload, group))
               .to(i32)),
@@ -558,8 +558,8 @@ static void emitBody(Kernel &kernel) {
 }
 
 static LaunchNeeds getNeeds(const Call &call) {
-  int64_t most =
-      Model::getMostSlices(call.variant) * *call.variant.get(field::kSlice);
+  int64_t most = Model::getMostSlices(call.workload, call.variant) *
+                 *call.variant.get(field::kSlice);
   return {{requireAtMost(call.host.keys, most, "bins")},
           /*growsWithBins=*/true};
 }
