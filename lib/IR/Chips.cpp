@@ -43,6 +43,14 @@ const Chip *histo::lookupChip(StringRef name) {
   return nullptr;
 }
 
+int64_t histo::getPortableSharedBytes(const Chip &chip) {
+  int64_t bytes = chip.sharedBytesPerBlock;
+  for (const Chip &later : kChips)
+    if (later.getComputeCapability() > chip.getComputeCapability())
+      bytes = std::min(bytes, later.sharedBytesPerBlock);
+  return bytes;
+}
+
 const Chip *histo::getChipForDevice(int computeCapability) {
   for (; computeCapability > 0; --computeCapability)
     if (const Chip *chip = lookupChip("sm_" + llvm::itostr(computeCapability)))

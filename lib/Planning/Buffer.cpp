@@ -7,6 +7,7 @@
 #include "Planning/Buffer.h"
 
 #include "Planning/Parts/EdgeTables.h"
+#include "Planning/Parts/Lookups.h"
 #include "Planning/Parts/MovingWindow.h"
 #include "Planning/Tiers/Common/TierModel.h"
 
@@ -20,6 +21,7 @@ BufferList histo::getSharedBuffers(const Workload &workload,
   if (variant.tier)
     buffers = getModel(*variant.tier).getShared(workload, variant);
   declareEdgeTables(buffers, workload, variant);
+  declareLookups(buffers, workload, variant);
   return buffers;
 }
 
@@ -48,6 +50,9 @@ Footprint Workload::getSharedMemory(const Variant &variant) const {
         return 1;
       if (variable.unknown == Unknown::AllBins)
         return slice;
+      // Lookup tables only take what is left.
+      if (variable.unknown == Unknown::Elements)
+        return 0;
       assert((variable.unknown == Unknown::Bins ||
               variable.unknown == Unknown::Edges) &&
              "shared memory cannot depend on the number of blocks");
@@ -87,6 +92,7 @@ int64_t Workload::getSharedBytes(const Variant &variant,
   int64_t bytes = footprint.fixed + footprint.perBin * withBins;
   for (auto [perEdge, table] : llvm::zip(footprint.perEdge, tables))
     bytes += perEdge * table.edges.value_or(withBins / groups.size() + 1);
+  bytes = std::max(bytes, variant.get(field::kLookups).value_or(0));
   // A moving window has the same memory, before the tier starts.
   if (std::optional<int64_t> followed = variant.get(field::kFollow))
     return std::max(bytes, MovingWindowShape::getSharedBytes(*this, *followed));

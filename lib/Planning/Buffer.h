@@ -26,6 +26,12 @@ inline Size getSliceOf(unsigned group) {
   return Size(Size::Unknown::Bins, group).ceilDiv(Size(Size::Unknown::Slices));
 }
 
+/// The most samples that a block takes.
+inline Size getBlockSamples(const Workload &workload) {
+  return Size(Size::Unknown::Share) * Size(Size::Unknown::EntriesPerWindow) *
+         workload.layout.pointsPerVector;
+}
+
 /// An array in shared or in scratch memory. The planner sums a kernel's
 /// buffers, and the kernel takes its views of the same ones, by name.
 struct Buffer {

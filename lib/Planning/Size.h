@@ -31,6 +31,8 @@ public:
     AllBins,
     /// The edges of one histo.range_bin.
     Edges,
+    /// The elements of one of the op's params.
+    Elements,
     /// The fewest slices that hold the bins.
     Slices,
     EntriesPerWindow,
@@ -59,7 +61,7 @@ public:
 
   struct Variable {
     Unknown unknown;
-    /// Which group, or which edges.
+    /// Which group, edges or param.
     unsigned number;
   };
   struct Operation;

@@ -108,6 +108,23 @@ static Workload::Table getTable(RangeBinOp op) {
   return table;
 }
 
+static SmallVector<Workload::Lookup> getLookups(StructuredOp op) {
+  auto isLookup = [](Operation *user) {
+    auto load = dyn_cast<memref::LoadOp>(user);
+    return load && !getConstantIntValue(load.getIndices().front());
+  };
+  SmallVector<Workload::Lookup> lookups;
+  for (auto [number, param] : llvm::enumerate(op.getParamArguments())) {
+    auto type = dyn_cast<MemRefType>(param.getType());
+    if (type && type.getRank() == 1 && type.getLayout().isIdentity() &&
+        type.getElementType().isIntOrFloat() &&
+        type.getElementTypeBitWidth() % 8 == 0 && !param.use_empty() &&
+        llvm::all_of(param.getUsers(), isLookup))
+      lookups.push_back({static_cast<unsigned>(number), type.getElementType()});
+  }
+  return lookups;
+}
+
 static std::optional<int64_t> getValueBits(StructuredOp op) {
   std::optional<llvm::SmallBitVector> batch = op.getBatchLoops();
   Value sample = op.getSampleArguments().front();
@@ -131,7 +148,7 @@ Work histo::getWork(Operation *op) {
 Workload::Workload(StructuredOp op, const Variant &variant)
     : layout(op, variant),
       tables(llvm::map_to_vector(op.getBody()->getOps<RangeBinOp>(), getTable)),
-      context(op.getContext()) {
+      lookups(getLookups(op)), context(op.getContext()) {
   if (auto histogram = dyn_cast<GenericOp>(*op)) {
     overwrite = histogram.getOverwrite();
     hint = histogram.getHint();

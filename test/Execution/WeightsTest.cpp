@@ -71,6 +71,54 @@ TEST(Weights, NarrowOnesDoNotWrap) {
             (Values{65538, 7}));
 }
 
+/// A block copies a table only if that fits, and it has enough samples.
+TEST(Weights, FromALookupTableOfAnySize) {
+  Function function(R"(
+    func.func @f(%ids: memref<?xi32>, %table: memref<?xi32>, %sums: memref<5xi64>,
+                 %least: memref<5xui32>, %most: memref<5xi32>) {
+      %true = arith.constant true
+      %five = arith.constant 5 : index
+      histo.generic overwrite maps [affine_map<(i) -> (i)>]
+          groups [#histo.group<(i) -> (), add, min, max>]
+          ins(%ids : memref<?xi32>) params(%table : memref<?xi32>)
+          outs(%sums, %least, %most : memref<5xi64>, memref<5xui32>, memref<5xi32>) {
+      ^bb0(%id: i32, %entries: memref<?xi32>):
+        %index = arith.index_cast %id : i32 to index
+        %entry = memref.load %entries[%index] : memref<?xi32>
+        %wide = arith.extsi %entry : i32 to i64
+        %bin = arith.remui %index, %five : index
+        histo.yield bin[%bin] if %true with(%wide, %entry, %entry : i64, i32, i32)
+      }
+      return
+    })",
+                    "tier=shared,launch=single_block");
+  for (auto [length, entries] :
+       {std::pair(9001, 700), {100, 30000}, {70001, 65000}}) {
+    std::mt19937_64 random(length);
+    Values table, ids, sums(5), least(5, kU32.highest()),
+        most(5, kI32.lowest());
+    for (int i = 0; i < entries; ++i)
+      table.push_back(static_cast<int32_t>(random()));
+    for (int i = 0; i < length; ++i) {
+      size_t id = i / 2000 % 2 ? 3 : random() % entries, bin = id % 5;
+      ids.push_back(id);
+      sums[bin] += table[id];
+      least[bin] =
+          std::min(least[bin], table[id] + (table[id] < 0 ? 0x1p32L : 0));
+      most[bin] = std::max(most[bin], table[id]);
+    }
+    std::vector<Data> arguments{{kI32, ids},
+                                {kI32, table},
+                                Data::filled(kI64, 5, 0x5a),
+                                Data::filled(kU32, 5, 0x5a),
+                                Data::filled(kI32, 5, 0x5a)};
+    ASSERT_EQ(function.tryRun(arguments).status, HistoSuccess);
+    EXPECT_EQ(arguments[2].values(), sums);
+    EXPECT_EQ(arguments[3].values(), least);
+    EXPECT_EQ(arguments[4].values(), most);
+  }
+}
+
 TEST(Weights, SizesThatDisagree) {
   Function function(getWeightedSource(kI32, kF32, kF32));
   std::vector<Data> arguments{

@@ -123,7 +123,8 @@ static void accessMemory(uint64_t address, uint64_t bytes, int64_t isShared) {
   Block &block = *machine->current->block;
   std::pair<uintptr_t, size_t> range{
       reinterpret_cast<uintptr_t>(block.shared.data()), block.shared.size()};
-  if (!isShared) {
+  // A generic address may lie in shared memory too.
+  if (!isShared && address - range.first >= range.second) {
     auto next = machine->memory.upper_bound(address);
     require(next != machine->memory.begin(),
             "reads or writes memory that is not the device's");

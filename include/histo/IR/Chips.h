@@ -59,6 +59,9 @@ ArrayRef<Chip> getChips();
 /// sm_100f for sm_100, since histo needs nothing that those suffixes add.
 const Chip *lookupChip(StringRef name);
 
+/// The shared memory that a block has on any chip that runs this one's PTX.
+int64_t getPortableSharedBytes(const Chip &chip);
+
 /// The newest chip whose PTX runs on a device of the given compute capability
 /// (90 for 9.0), or null if the device is too old.
 const Chip *getChipForDevice(int computeCapability);

@@ -84,6 +84,12 @@ struct Workload {
     std::optional<unsigned> group = std::nullopt;
   };
 
+  /// A param that the region only loads from, at places that differ.
+  struct Lookup {
+    unsigned param;
+    Type element;
+  };
+
   /// Emits an error if the GPU lowering cannot run `op` with the fields of
   /// `variant` that are set.
   static LogicalResult verify(StructuredOp op, const Variant &variant,
@@ -128,6 +134,7 @@ struct Workload {
   Layout layout;
   SmallVector<Group> groups;
   SmallVector<Table> tables;
+  SmallVector<Lookup> lookups;
   /// The entries, and for each the points and the bins of all groups.
   std::optional<int64_t> entries = 1, samples = 1, bins = 0;
   bool overwrite = true;

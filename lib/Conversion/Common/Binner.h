@@ -43,6 +43,12 @@ public:
   SmallVector<Requirement>
   setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch);
 
+  /// Has the samples read `with` in place of a param that has been set up.
+  void replaceParam(unsigned number, Value with) {
+    hoisted.map(op.getParamArguments()[number], with);
+  }
+  Value getParam(unsigned number) const { return op.getParams()[number]; }
+
   /// Emits whatever set-up has become possible, and returns its requirements.
   SmallVector<Requirement> hoist();
 
@@ -53,8 +59,8 @@ public:
 
   /// Emits the work for a point: an element of each input, and then the batch
   /// entry in each group. `onFault` emits the check of a requirement that
-  /// depends on them. If the
-  /// point's `row` of the output is given, the region need not load its bin.
+  /// depends on them. If the point's `row` of the output is given, the region
+  /// need not load its bin.
   SmallVector<Contribution> evaluate(ArrayRef<Expr> point, FaultHandler onFault,
                                      Expr row = {}) const {
     return evaluateEach({point}, onFault, row).front();

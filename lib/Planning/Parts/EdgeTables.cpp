@@ -108,9 +108,7 @@ TableUse histo::getTableUse(const Workload &workload, const Variant &variant,
   std::optional<Size> slice;
   if (hasOwnEdges(variant))
     slice = getSliceOf(*table.group);
-  Size samples = Size(Size::Unknown::Share) *
-                 Size(Size::Unknown::EntriesPerWindow) *
-                 workload.layout.pointsPerVector;
+  Size samples = getBlockSamples(workload);
   // The last cell only says where the one before it ends.
   Size cells = (slice.value_or(edges) * kMostCellsPerBin)
                    .min(samples / kSamplesPerCell)

@@ -49,15 +49,6 @@ static constexpr int64_t kRereadBins = 2048, kFewestSlices = 8;
 /// too.
 static constexpr int64_t kSlicesPerEntry = 4, kStridedEntries = 4;
 
-/// The shared memory that a block has on any chip that runs this one's PTX.
-static int64_t getPortableSharedBytes(const Chip &chip) {
-  int64_t bytes = chip.sharedBytesPerBlock;
-  for (const Chip &later : getChips())
-    if (later.getComputeCapability() > chip.getComputeCapability())
-      bytes = std::min(bytes, later.sharedBytesPerBlock);
-  return bytes;
-}
-
 static void choose(Planner &planner, Variant variant, Tier tier,
                    const Twine &reason) {
   variant.tier = tier;

@@ -8,6 +8,7 @@
 #define HISTO_LIB_PLANNING_TIERS_SHARED_H
 
 #include "Planning/Parts/EdgeTables.h"
+#include "Planning/Parts/Lookups.h"
 #include "Planning/Tiers/Common/OnChip.h"
 
 namespace mlir::histo {
@@ -22,9 +23,10 @@ class SharedModel final : public OnChipModel {
   static constexpr int64_t kUnspreadBins = 256;
 
   Fields getFields(const Variant &variant) const override {
-    return {{variant.mapping == Mapping::Columns ? &field::kWindow
-                                                 : &field::kReplicas},
-            {&field::kMapping, &field::kSpread, &field::kHold}};
+    return {
+        {variant.mapping == Mapping::Columns ? &field::kWindow
+                                             : &field::kReplicas},
+        {&field::kMapping, &field::kSpread, &field::kHold, &field::kLookups}};
   }
 
   llvm::Error verifyFields(const Variant &variant) const override {
@@ -38,6 +40,12 @@ class SharedModel final : public OnChipModel {
 
   static bool hasOneEntry(const Variant &variant) {
     return variant.isFlat() || variant.mapping == Mapping::Block;
+  }
+
+  static void addWithCopies(Planner &planner, Variant variant,
+                            const Twine &reason = "") {
+    selectLookups(planner, variant);
+    addWithTables(planner, variant, reason);
   }
 
   /// Adds `variant`, with its counters spread if a stride could pile up more
@@ -54,9 +62,9 @@ class SharedModel final : public OnChipModel {
         planner.getExpectedBins(spread) > kUnspreadBins &&
         planner.getSpareBytes(spread, planner.getExpectedBins(spread)) >= 0) {
       planner.explain("spread hashed: no stride then keeps to one bank");
-      return addWithTables(planner, spread, reason);
+      return addWithCopies(planner, spread, reason);
     }
-    addWithTables(planner, variant, reason);
+    addWithCopies(planner, variant, reason);
   }
 
   /// Adds `variant` with the most replicas that fit, up to `most`. With
@@ -80,12 +88,12 @@ class SharedModel final : public OnChipModel {
 
   void selectCache(Planner &planner, Variant variant) const override {
     if (variant.get(field::kReplicas) || variant.window)
-      return addWithTables(planner, variant);
+      return addWithCopies(planner, variant);
     const Workload &workload = planner.getWorkload(variant);
     auto groups = static_cast<int64_t>(workload.groups.size());
     variant.set(field::kReplicas, 1);
     if (variant.mapping == Mapping::Thread)
-      return addWithTables(planner, variant,
+      return addWithCopies(planner, variant,
                            "1 replica: no other thread has these bins");
     if (workload.hasTotal([](const Total &total) {
           return total.combiner == Combiner::Add && !total.isCount;
@@ -105,7 +113,7 @@ class SharedModel final : public OnChipModel {
     Variant small = variant;
     int64_t limit = kUnreplicatedSamples / groups;
     tighten(small.maxSamples, limit);
-    addWithTables(planner, small,
+    addWithCopies(planner, small,
                   llvm::formatv("1 replica: up to {0} samples, clearing and "
                                 "merging copies costs more than it saves",
                                 limit));

@@ -8,6 +8,8 @@
 
 #include "GPU/Binner/EdgeTable.h"
 #include "histo/IR/LoweredOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -25,6 +27,23 @@ void KernelBinner::check(const Requirement &requirement) const {
   });
 }
 
+/// Returns the block's copy of a table, if it has room for one and `samples`
+/// repay it; otherwise the table. One generic address then serves for either.
+static Value copyLookup(ThreadBlock &block, Array table, Array copy,
+                        Expr samples) {
+  constexpr int64_t loadsInFlight = 4;
+  Emitter &e = block.e;
+  Expr isCopied = (copy.size() != 0) & (copy.size() <= samples);
+  loopInBatches(
+      e, block.thread, isCopied.select(copy.size(), 0), block.grid.threads,
+      loadsInFlight, [&](Expr index) { return table.load(index); },
+      [&](Expr value, Expr index) { copy.store(index, value); });
+  auto type = MemRefType::get(ShapedType::kDynamic, copy.getElementType());
+  return arith::SelectOp::create(
+      e, isCopied, memref::MemorySpaceCastOp::create(e, type, copy),
+      memref::CastOp::create(e, type, table));
+}
+
 void KernelBinner::setUp(ThreadBlock &block, Buffers &scratch,
                          const Point &fixed, Expr slice) {
   binner.fixInputs(fixed);
@@ -37,6 +56,14 @@ void KernelBinner::setUp(ThreadBlock &block, Buffers &scratch,
   };
   for (const Requirement &requirement : binner.setUpParams(setUpSearch))
     check(requirement);
+
+  for (const Workload::Lookup &lookup : workload.lookups)
+    if (Buffer::Name name{"lookup", lookup.param}; block.shared.has(name))
+      binner.replaceParam(
+          lookup.param,
+          copyLookup(block, {block.e, binner.getParam(lookup.param)},
+                     block.shared.view(name),
+                     block.shared.sizes.emit(getBlockSamples(workload))));
 }
 
 void KernelBinner::withShortcuts(

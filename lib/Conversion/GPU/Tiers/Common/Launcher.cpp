@@ -74,6 +74,8 @@ Buffers Launcher::getBuffers(BufferList declared, const Division &divided) {
                                    variable.number);
       return Edges(e, rule).bins.to(e.getIndexType()) + 1;
     }
+    case Size::Unknown::Elements:
+      return Array(e, op.getParams()[variable.number]).size();
     case Size::Unknown::Slices:
       return divided.slices;
     case Size::Unknown::EntriesPerWindow:
