@@ -16,11 +16,12 @@ using Number = Edges::Number;
 
 static BinRule::Shortcut setUpEvenMap(Emitter &e, const Edges &edges) {
   EvenMap map(e, edges);
-  Variable error = e.variable(e.constant(e.getF32Type(), 0));
-  e.loop(1, edges.bins, 1,
-         [&](Expr edge) { error.set(map.getError(edge).max(error.get())); });
+  Variable applies = e.variable(map.applies(e.constant(e.getF32Type(), 0)));
+  e.loop(1, edges.bins, 1, [&](Expr edge) {
+    applies.set(map.applies(map.getError(edge)) & applies.get());
+  });
   auto findBin = [=](const Number &x) { return map.findBin(x); };
-  return {map.applies(error.get()), edges.makeRule({}, findBin).locate};
+  return {applies.get(), edges.makeRule({}, findBin).locate};
 }
 
 /// Walks the edges and the items together.

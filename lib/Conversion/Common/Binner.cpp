@@ -161,9 +161,11 @@ Binner::getContributions(const IRMapping &values) const {
     result.updates = llvm::map_to_vector<1>(yield.getUpdates()[number], get);
     result.keep = get(yield.getKeeps()[number]);
     // A select, as the bin of a sample that is not kept may be poison. A rule's
-    // bin needs none, but LLVM makes slower loops for a CPU without it.
+    // bin needs none, but a CPU's loop over even bins is slower without it.
     for (auto [dim, index] : llvm::enumerate(result.bin))
-      if (processor == Processor::CPU || !findMatchingBins(op, number, dim))
+      if (!findMatchingBins(op, number, dim) ||
+          (processor == Processor::CPU &&
+           yield.getBins()[number][dim].getDefiningOp<EvenBinOp>()))
         result.keep = result.keep.select(
             isBelow(e, index, shapes[number].binShape[dim]), false);
   }
