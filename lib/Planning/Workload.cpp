@@ -117,7 +117,7 @@ static SmallVector<Workload::Lookup> getLookups(StructuredOp op) {
   for (auto [number, param] : llvm::enumerate(op.getParamArguments())) {
     auto type = dyn_cast<MemRefType>(param.getType());
     if (type && type.getRank() == 1 && type.getLayout().isIdentity() &&
-        type.getElementType().isIntOrFloat() &&
+        !type.getMemorySpace() && type.getElementType().isIntOrFloat() &&
         type.getElementTypeBitWidth() % 8 == 0 && !param.use_empty() &&
         llvm::all_of(param.getUsers(), isLookup))
       lookups.push_back({static_cast<unsigned>(number), type.getElementType()});

@@ -10,6 +10,7 @@
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -38,7 +39,8 @@ static Value copyLookup(ThreadBlock &block, Array table, Array copy,
       e, block.thread, isCopied.select(copy.size(), 0), block.grid.threads,
       loadsInFlight, [&](Expr index) { return table.load(index); },
       [&](Expr value, Expr index) { copy.store(index, value); });
-  auto type = MemRefType::get(ShapedType::kDynamic, copy.getElementType());
+  auto type =
+      MemRefType::get(ShapedType::kDynamic, getElementTypeOrSelf(Value(copy)));
   return arith::SelectOp::create(
       e, isCopied, memref::MemorySpaceCastOp::create(e, type, copy),
       memref::CastOp::create(e, type, table));
