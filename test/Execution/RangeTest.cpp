@@ -233,4 +233,8 @@ TEST_F(RangePlans, MoreCopiedEdgesThanACellCanNumber) {
   checkWholeBins({kF32, 0}, kF32,
                  {tabulate(17000, [](Number u) { return u * u * u; })},
                  "tier=shared,launch=single_block,edges=shared");
+  // A slice can number more.
+  checkWholeBins({kF32, 0}, kF32,
+                 {tabulate(36000, [](Number u) { return u * u * u; })},
+                 "tier=sliced,edges=slice");
 }

@@ -134,7 +134,9 @@ void EdgeTable::fillSpans(const CellMap &map) const {
 /// and then whether it has none, one or several. Past the largest rank, it
 /// seems to have all the others.
 EdgeTable::BinFinder EdgeTable::findByHalfWords(Expr isWanted) const {
-  constexpr int64_t several = 2, largestRank = kMostCopiedBins - 1;
+  // A slice has more edges than two bits for the three cases leave room for.
+  constexpr int64_t several = 2;
+  int64_t cases = use.slice ? 3 : 4, largestRank = (1 << 16) / cases - 1;
   Type i32 = e.getI32Type();
   CellMap map = getMap(/*hasFewCells=*/true);
   e.when(isWanted, [&] {
@@ -145,25 +147,24 @@ EdgeTable::BinFinder EdgeTable::findByHalfWords(Expr isWanted) const {
         [&](Expr cell, Expr before, Expr upTo) {
           Expr own =
               (before > largestRank).select(e.i32(several), upTo - before);
-          Expr entry = before.min(largestRank) << 2 | own.min(several);
+          Expr entry = before.min(largestRank) * cases + own.min(several);
           cells.store(cell, entry.to(e.getI16Type()));
         });
   });
   return [=, &e = e, edges = edges, cells = cells](const Number &x) -> Guess {
     auto isBelow = [=](const Number &edge) { return edges.isAtMost(edge, x); };
     Expr cell = map.locate(x).cell;
-    Expr entry = cells.load(cell).to(i32), before = entry >> 2;
-    Expr isPast =
-        e.valueIf((entry & 3) != 0, [&] { return isBelow(edges[before + 1]); },
-                  e.boolean(false));
+    Expr entry = cells.load(cell).to(i32), before = entry / cases,
+         own = entry % cases;
+    Expr isPast = e.valueIf(
+        own != 0, [&] { return isBelow(edges[before + 1]); }, e.boolean(false));
     // A cell that has very many edges most likely has repeats of one.
     auto searchFromLast = [=] {
-      Expr upTo = cells.load(cell + 1).to(i32) >> 2;
+      Expr upTo = cells.load(cell + 1).to(i32) / cases;
       upTo = (upTo == largestRank).select(edges.bins - 1, upTo);
       return edges.gallop(isBelow, before + 1, upTo, upTo);
     };
-    return {before + isPast.to(i32), isPast & ((entry & several) != 0),
-            searchFromLast};
+    return {before + isPast.to(i32), isPast & (own >= several), searchFromLast};
   };
 }
 
