@@ -144,10 +144,14 @@ Collisions bench::findCollisions(int64_t bins, size_t victims, const Aim &aim) {
     for (size_t i = 1; i < synonyms.size() && found.victims.size() < victims;
          ++i) {
       found.victims.push_back(synonyms[i]);
-      for (int64_t probe = 0; probe < aim.probes; ++probe)
-        found.claimers.push_back(
-            binsBySlot[getSlot(synonyms[i], probe)].front());
+      for (int64_t probe = 0; probe < aim.probes; ++probe) {
+        const auto &rivals = binsBySlot[getSlot(synonyms[i], probe)];
+        found.claimers.push_back((rivals.empty() ? synonyms : rivals).front());
+      }
     }
   }
+  // So few bins may each have a slot to themselves.
+  if (found.victims.empty())
+    return {{0}, std::vector<int64_t>(aim.probes, bins - 1)};
   return found;
 }
