@@ -243,7 +243,7 @@ static int64_t choosePointsPerVector(ArrayRef<Source> sources) {
 
 Layout::Layout(StructuredOp op) : Layout(op, Variant()) {}
 
-Layout::Layout(StructuredOp op, const Variant &variant)
+Layout::Layout(StructuredOp op, const Variant &variant, bool mayCycle)
     : isOrdered(op.isOrdered()) {
   llvm::SmallBitVector picksEntry(op.getNumLoops());
   if (variant.mapping == Mapping::Rows)
@@ -256,7 +256,7 @@ Layout::Layout(StructuredOp op, const Variant &variant)
     (picksEntry.test(loop) ? batch : walked).push_back(loop);
   collapse(walked, walks, dims);
   unsigned numInputs = op.getInputs().size();
-  if (variant.isFlat())
+  if (variant.isFlat() && mayCycle)
     joinCycle(*this, ArrayRef(walks).take_front(numInputs),
               ArrayRef(walks).drop_front(numInputs));
   numWalked = dims.size();

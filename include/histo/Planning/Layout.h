@@ -55,7 +55,8 @@ struct Source {
 /// The order in which a kernel walks the index space, and what it loads. It
 /// takes a vector of neighbouring points at a time.
 struct Layout {
-  Layout(StructuredOp op, const Variant &variant);
+  /// Without `mayCycle`, each dimension is either all batch or not at all.
+  Layout(StructuredOp op, const Variant &variant, bool mayCycle = true);
   /// Under a flat mapping.
   explicit Layout(StructuredOp op);
 

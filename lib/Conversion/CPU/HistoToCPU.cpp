@@ -26,8 +26,11 @@ static Variant withMapping(Mapping mapping) {
   return variant;
 }
 
+/// Tasks that split a dimension share no totals if the batch indexes it. That
+/// would not hold for a dimension in which the entries repeat.
 Samples::Samples(const Operands &operands, Mapping mapping)
-    : operands(operands), layout(operands.op, withMapping(mapping)),
+    : operands(operands),
+      layout(operands.op, withMapping(mapping), /*mayCycle=*/false),
       input(operands.space.e, operands.op, layout, operands.space.sizes) {}
 
 Contribution Samples::read(Expr entry, Expr sample) const {
