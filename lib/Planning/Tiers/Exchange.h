@@ -222,7 +222,9 @@ private:
         std::clamp<int64_t>(items / points, 1, tuning::kElementsInFlight) *
         points);
     variant.blocksPerSM = variant.blocksPerSM.value_or(1);
-    variant.setDefault(field::kPlaces, kAmplePlaces);
+    // A slice that is given may leave no room for more.
+    variant.setDefault(field::kPlaces,
+                       variant.get(field::kSlice) ? kFewPlaces : kAmplePlaces);
     variant.setDefault(
         field::kSlots,
         llvm::bit_floor<uint64_t>(std::max<int64_t>(
