@@ -48,7 +48,7 @@ TEST_F(Simulator, PassesAKernelThatIsIntact) {
 TEST_F(Simulator, CatchesAMissingBlockBarrier) {
   EXPECT_EQ(runBroken("tier=shared,launch=single_block", "gpu.barrier"),
             "wrong counts");
-  EXPECT_EQ(runBroken("tier=sliced,launch=plain", "gpu.barrier"),
+  EXPECT_EQ(runBroken("tier=sliced,launch=single_block", "gpu.barrier"),
             "wrong counts");
 }
 
