@@ -28,6 +28,16 @@ func.func @columns(%x: memref<999x64xf16>, %counts: memref<64xi64>,
   return
 }
 
+// A plan that is read again keeps items that no vector load would divide.
+// CHECK-LABEL: func @given_items
+// CHECK-NOT: width
+// CHECK: return
+func.func @given_items(%x: memref<999x64xf16>, %counts: memref<64xi64>) {
+  histo.count_nonzero ins(%x : memref<999x64xf16>) axes [0] outs(%counts : memref<64xi64>)
+      plan #histo.plan<{tier = register, mapping = columns, window = 32, items = 3}>
+  return
+}
+
 // Few bins for all the columns fit one block, which can then load vectors. One
 // column for each block would waste most of each load.
 // CHECK-LABEL: func @dense_columns

@@ -75,6 +75,7 @@ static void addColumns(const Planner &planner, const Variant &given,
   Variant vector = variant;
   vector.width = kMaxLoadBytes / workload.layout.getWidestElementBytes();
   if (variant.tier == Tier::Register && !variant.width &&
+      variant.items.value_or(0) % *vector.width == 0 &&
       workload.countTotals().value_or(0) * *vector.width <= kVectorTotals)
     add(vector, "a load reads several entries, if the rows are aligned");
   add(variant, "neighbours in memory belong to different entries");
