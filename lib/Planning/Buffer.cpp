@@ -40,7 +40,7 @@ BufferList histo::getScratchBuffers(const Workload &workload,
 }
 
 Footprint Workload::getSharedMemory(const Variant &variant) const {
-  BufferList buffers = getSharedBuffers(*this, variant);
+  Size bytes = sumBytes(getSharedBuffers(*this, variant));
   bool hasSlices = variant.tier && getModel(*variant.tier).hasSlices();
   int64_t slice = hasSlices ? variant.get(field::kSlice).value_or(1) : 0;
   // The bytes of a lone slice that has no bins and no edges, but for `one`.
@@ -59,11 +59,7 @@ Footprint Workload::getSharedMemory(const Variant &variant) const {
       return one && one->unknown == variable.unknown &&
              one->number == variable.number;
     };
-    int64_t bytes = 0;
-    for (const Buffer &buffer : buffers)
-      bytes += buffer.padding + getStorageBytes(buffer.element) *
-                                    *buffer.count.evaluate(getValue);
-    return bytes;
+    return *bytes.evaluate(getValue);
   };
 
   Footprint footprint{sum(std::nullopt), 0, {}};

@@ -58,6 +58,15 @@ struct Buffer {
 /// They lie in memory in this order.
 using BufferList = std::vector<Buffer>;
 
+/// The bytes that the planner allows for them, padding included.
+inline Size sumBytes(const BufferList &buffers) {
+  Size bytes = 0;
+  for (const Buffer &buffer : buffers)
+    bytes =
+        bytes + buffer.count * getStorageBytes(buffer.element) + buffer.padding;
+  return bytes;
+}
+
 /// All that a block of `variant` has in shared memory. A field that is not set
 /// counts as its cheapest value.
 BufferList getSharedBuffers(const Workload &workload, const Variant &variant);

@@ -74,6 +74,7 @@ int64_t Planner::getLargestSlice(Variant variant) const {
            0;
   };
   int64_t most = 1 << 20;
+  // A block that copies its edges has cells that number only so many.
   if (hasOwnEdges(variant))
     most = kMostCopiedBins * getWorkload(variant).groups.size();
   return *llvm::partition_point(llvm::seq<int64_t>(2, most + 1), fits) - 1;

@@ -29,11 +29,8 @@ inline void declareLookups(BufferList &buffers, const Workload &workload,
   for (auto [param, element] : workload.lookups) {
     Size length(Size::Unknown::Elements, param);
     buffers.push_back({{"lookup", param}, element, length});
-    Size bytes = 0;
-    for (const Buffer &buffer : buffers)
-      bytes = bytes + buffer.count * getStorageBytes(buffer.element) +
-              buffer.padding;
-    buffers.back().count = length * (Size(1) - bytes.exceeds(*limit));
+    buffers.back().count =
+        length * (Size(1) - sumBytes(buffers).exceeds(*limit));
   }
 }
 

@@ -68,11 +68,7 @@ struct MovingWindowShape {
   }
 
   static int64_t getSharedBytes(const Workload &workload, int64_t bins) {
-    int64_t bytes = 0;
-    for (const Buffer &buffer : getShared(workload, bins))
-      bytes += buffer.padding + getStorageBytes(buffer.element) *
-                                    *buffer.count.evaluate(nullptr);
-    return bytes;
+    return *sumBytes(getShared(workload, bins)).evaluate(nullptr);
   }
 
   /// For a tier whose blocks depend on each other: where each one "stopped",

@@ -137,8 +137,7 @@ static void selectLargeTiers(Planner &planner, const Variant &variant,
 /// Narrow samples have so few values that binning each once is cheaper.
 static void selectValues(Planner &planner, const Variant &variant) {
   const Workload &workload = planner.getWorkload(variant);
-  if (!workload.valueBits ||
-      (workload.evenRules.empty() && workload.tables.empty()) ||
+  if (!workload.valueBits || !workload.hasBinRules() ||
       variant.findFieldForeignTo(Tier::Values) || variant.launch ||
       workload.samples.value_or(INT64_MAX) <= kValueSamples)
     return;

@@ -20,7 +20,7 @@ void TierModel::addSharingLaunches(Planner &planner, const Variant &variant,
   small.fill = variant.fill.value_or(tuning::kSharingFill);
   int64_t mostPoints = tuning::kSharingBytes / workload.layout.getPointBytes();
   // Finding bins makes the SMs the limit, so idle ones cost twice as soon.
-  if (!workload.evenRules.empty() || !workload.tables.empty())
+  if (workload.hasBinRules())
     mostPoints /= 2;
   // A variant for few samples is followed by others, which it can fall back on.
   bool isForFew =
