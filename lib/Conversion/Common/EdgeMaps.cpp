@@ -59,27 +59,29 @@ Expr CellMap::getKey(const Number &x) const {
 
 CellMap::CellMap(Emitter &e, const Edges &edges, Array spans, Expr cells,
                  bool hasFewCells)
-    : e(e), edges(edges), spans(spans), cells(cells),
-      // Each span takes a cell even if it has no edge.
-      spanBits((cells / 8).min(spans.size().to(e.getI32Type()) - 1).bitWidth() -
-               1),
-      spanCount(e.i32(1) << spanBits), hasFewCells(hasFewCells) {
+    : e(e), edges(edges), spans(spans), cells(cells), hasFewCells(hasFewCells) {
+  // Each span takes a cell even if it has no edge.
+  Expr spanBits =
+      (cells / 8).min(spans.size().to(e.getI32Type()) - 1).bitWidth() - 1;
+  spanCount = e.i32(1) << spanBits;
   // Outliers get spans of their own, in which there is no edge to compare with.
   Expr low = getKey(edges[e.i32(1)]), high = getKey(edges[edges.bins - 1]);
   high = high.max(low);
-  Expr margin = (high - low) / (spanCount / 2).max(4).to(low.getType()) + 1;
+  Type key = low.getType(), i64 = e.getI64Type();
+  Expr margin = ((high - low) >> (spanBits.max(3) - 1).to(key)) + 1;
   bottom = low - margin.min(low);
   top = high + margin.min(high ^ -1);
-  multiplier = top.like(-1) / (top - bottom);
+  lostBits =
+      key.isInteger(32) ? e.i32(0) : ((top - bottom) >> 32).bitWidth().to(key);
+  Expr keys = ((top - bottom) >> lostBits).to(i64) + 1;
+  multiplier =
+      ((spanCount.to(i64) << 32) / keys).min(UINT32_MAX).to(e.getI32Type());
 }
 
 CellMap::Place CellMap::locateSpan(const Number &x) const {
-  Type i32 = e.getI32Type();
   Expr offset = getKey(x).max(bottom).min(top) - bottom;
-  int64_t lowBits = offset.getType().getIntOrFloatBitWidth() - 32;
-  return {(offset * multiplier >> lowBits).to(i32) >> (e.i32(32) - spanBits),
-          (offset * (multiplier << spanBits.to(offset.getType())) >> lowBits)
-              .to(i32)};
+  offset = (offset >> lostBits).to(e.getI32Type());
+  return {offset.mulHigh(multiplier), offset * multiplier};
 }
 
 void CellMap::fillSpans(Sweep sweep) const {
@@ -104,9 +106,9 @@ void CellMap::fillSpans(Sweep sweep) const {
 CellMap::Place CellMap::locate(const Number &x) const {
   Place span = locateSpan(x);
   Expr word = spans.load(span.cell);
-  // The low half adds at most what rounding the fraction down takes off.
+  // The low half adds so little that the next span's first cell is the most.
   if (hasFewCells)
-    return {((span.fraction >> 16) * (word & 0xffff) + word) >> 16, {}};
+    return {(span.fraction.mulHigh(word << 16) + word) >> 16, {}};
   // Only edges that are out of order put a span before its neighbour.
   Expr count = spans.load(span.cell + 1).max(word) - word;
   return {word + span.fraction.mulHigh(count), span.fraction * count};

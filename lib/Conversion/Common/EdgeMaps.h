@@ -83,10 +83,13 @@ private:
   Edges edges;
   /// Each has its first cell and, if there are few, its cells in the low half.
   Array spans;
-  Expr cells, spanBits, spanCount;
+  Expr cells, spanCount;
   bool hasFewCells;
-  /// The keys that the spans cover, and what stretches those over a whole key.
-  Expr bottom, top, multiplier;
+  /// The keys that the spans cover, and the low bits that must go for an offset
+  /// among those to fit in an i32.
+  Expr bottom, top, lostBits;
+  /// The spans for each such offset, in units of 2^-32.
+  Expr multiplier;
 };
 
 } // namespace mlir::histo

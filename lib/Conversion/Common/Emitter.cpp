@@ -92,10 +92,8 @@ Expr Expr::lessThan(Term rhs, bool isSigned) const {
 }
 
 Expr Expr::mulHigh(Term rhs) const {
-  unsigned width = getType().getIntOrFloatBitWidth();
-  Type wide = emitter->getIntegerType(2 * width);
-  Expr other = like(rhs).to(wide);
-  return (to(wide) * other >> width).to(getType());
+  return emitter->wrap(
+      arith::MulUIExtendedOp::create(*emitter, value, like(rhs)).getHigh());
 }
 
 Expr Expr::abs() const { return emitter->emit<math::AbsFOp>(value); }

@@ -13,6 +13,7 @@
 #include "histo/IR/Chips.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/StringExtras.h"
@@ -328,6 +329,23 @@ static Value lower(OpEmitter &b, PinOp op) {
   return emitPTX(b, op.getType(), "mov.b32 $0, $1;", "=r,r", op.getValue());
 }
 
+/// LLVM would take a product of twice the width, and then spend steps on what
+/// it has folded into that.
+static LogicalResult lowerProduct(arith::MulUIExtendedOp op,
+                                  PatternRewriter &rewriter) {
+  Type type = op.getHigh().getType();
+  if (!type.isInteger(32))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value low = LLVM::MulOp::create(b, op.getLhs(), op.getRhs());
+  Value high =
+      LLVM::CallIntrinsicOp::create(
+          b, type, b.getStringAttr("llvm.nvvm.mulhi.ui"), op.getOperands())
+          .getResult(0);
+  rewriter.replaceOp(op, {low, high});
+  return success();
+}
+
 template <typename... OpTys>
 static void addPatterns(RewritePatternSet &patterns) {
   (patterns.add(+[](OpTys op, PatternRewriter &rewriter) {
@@ -340,7 +358,7 @@ static void addPatterns(RewritePatternSet &patterns) {
 
 void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                                      RewritePatternSet &patterns) {
-  // The benefit prefers these to upstream's lowering of a prefetch.
+  // The benefit prefers these to upstream's lowerings.
   patterns.add<AccessLowering<AtomicAddOp>, AccessLowering<AtomicCasOp>,
                AccessLowering<AtomicFetchAddOp>, AccessLowering<AtomicLoadOp>,
                AccessLowering<AtomicMaxOp>, AccessLowering<AtomicMinOp>,
@@ -349,4 +367,5 @@ void histo::populateKernelOpPatterns(const LLVMTypeConverter &converter,
                AccessLowering<WideLoadOp>>(converter, /*benefit=*/2);
   addPatterns<PinOp, WarpBallotOp, WarpMatchBitsOp, WarpMatchOp, WarpShuffleOp>(
       patterns);
+  patterns.add(lowerProduct, /*benefit=*/2);
 }

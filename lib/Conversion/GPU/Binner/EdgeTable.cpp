@@ -101,22 +101,36 @@ Expr EdgeTable::gatherErrors() const {
 // The cells
 //===----------------------------------------------------------------------===//
 
-/// Each thread bisects for the first of a run of items, and walks on from
-/// there.
+/// Each thread bisects for the first of a run of items, and walks on from edge
+/// to edge.
 void EdgeTable::sweep(const Team &team, Expr items, CellMap::Locator locate,
                       CellMap::Visitor visit) const {
-  // With an odd run, the lanes store to different banks.
-  Expr run = items.ceilDiv(team.size) | 1, first = team.rank * run;
-  e.when(first < items, [&] {
-    Variable rank = e.variable(
-        edges.bisect([&](const Number &edge) { return locate(edge) < first; }));
-    e.loop(first, (first + run).min(items), 1, [&](Expr item) {
-      Expr before = rank.get();
+  // A run of few edges would not repay its bisection. With an odd run, the
+  // lanes store to different banks.
+  constexpr int64_t fewestEdges = 2, enoughItems = 16;
+  Expr shortest = (items / edges.bins * fewestEdges).min(enoughItems);
+  Expr run = items.ceilDiv(team.size).max(shortest) | 1;
+  Expr first = team.rank * run, end = (first + run).min(items);
+  Variable item = e.variable(first), rank = e.variable(e.i32(0));
+  auto passEdge = [&] {
+    Expr before = rank.get();
+    Expr next =
+        (before + 1 < edges.bins).select(locate(edges[before + 1]), end);
+    next = next.max(item.get()).min(end);
+    e.loop(item.get(), next, 1,
+           [&](Expr empty) { visit(empty, before, before); });
+    e.when(next < end, [&] {
       rank.set(
-          edges.gallop([&](const Number &edge) { return locate(edge) <= item; },
-                       before, edges.bins - 1, before + 1));
-      visit(item, before, rank.get());
+          edges.gallop([&](const Number &edge) { return locate(edge) <= next; },
+                       before + 1, edges.bins - 1, before + 2));
+      visit(next, before, rank.get());
     });
+    item.set(next + 1);
+  };
+  e.when(first < end, [&] {
+    rank.set(
+        edges.bisect([&](const Number &edge) { return locate(edge) < first; }));
+    e.loopWhile([&] { return item.get() < end; }, passEdge);
   });
   block.syncBlock();
 }
@@ -159,12 +173,13 @@ EdgeTable::BinFinder EdgeTable::findByHalfWords(Expr isWanted) const {
     Expr isPast = e.valueIf(
         own != 0, [&] { return isBelow(edges[before + 1]); }, e.boolean(false));
     // A cell that has very many edges most likely has repeats of one.
-    auto searchFromLast = [=] {
+    auto searchFromLast = [=](Expr least) {
       Expr upTo = cells.load(cell + 1).to(i32) / cases;
       upTo = (upTo == largestRank).select(edges.bins - 1, upTo);
-      return edges.gallop(isBelow, before + 1, upTo, upTo);
+      return edges.gallop(isBelow, least, upTo, upTo);
     };
-    return {before + isPast.to(i32), isPast & (own >= several), searchFromLast};
+    return {x, before + isPast.to(i32), isPast & (own >= several),
+            searchFromLast};
   };
 }
 
@@ -201,15 +216,22 @@ void EdgeTable::fillWords(const Team &team, const CellMap &map) const {
       });
 }
 
-void EdgeTable::fillInGrid() const {
-  e.when(!EvenMap(e, edges).applies(gatherErrors()), [&] {
+void EdgeTable::fillInGrid(int64_t tables) const {
+  // Filling is mostly waiting for loads, so each table has blocks of its own.
+  Expr own = block.block.to(e.getI32Type());
+  int64_t threads = block.grid.threads;
+  Team team{own / tables * threads + getBlock().rank,
+            e.i32(llvm::divideCeil(kTableBlocks - number, tables) * threads)};
+  Expr isWanted = !EvenMap(e, edges).applies(gatherErrors());
+  e.when(isWanted & (own % tables == number), [&] {
     CellMap map = getMap(/*hasFewCells=*/false);
     fillSpans(map);
-    fillWords(getGrid(), map);
+    fillWords(team, map);
     Array spans = block.shared.view({"spans", number});
-    block.forEachInGrid(spans.size(), [&](Expr span) {
-      scratch.view({"spans", number}).store(span, spans.load(span));
-    });
+    e.loop(team.rank, spans.size().to(e.getI32Type()), team.size,
+           [&](Expr span) {
+             scratch.view({"spans", number}).store(span, spans.load(span));
+           });
   });
 }
 
@@ -231,14 +253,18 @@ EdgeTable::BinFinder EdgeTable::findByWords(Expr isWanted) const {
     Expr word = cells.load(place.cell), before = format.getRank(word);
     Expr first = word & (format.several - 1),
          own = format.shorten(place.fraction);
-    auto interpolate = [=] {
+    auto interpolate = [=](Expr least) {
       Expr upTo = format.getRank(cells.load(place.cell + 1));
+      // The edges of a cell that starts with the sample are likely repeats.
+      Expr guess =
+          (own == first)
+              .select(upTo, before + 1 + place.fraction.mulHigh(upTo - before));
       return edges.gallop(
-          [&](const Number &edge) { return edges.isAtMost(edge, x); }, before,
-          upTo, before + 1 + place.fraction.mulHigh(upTo - before));
+          [&](const Number &edge) { return edges.isAtMost(edge, x); }, least,
+          upTo, guess.max(least + 1));
     };
     Expr isPast = own > first, hasSeveral = (word & format.several) != 0;
-    return {before + isPast.to(e.getI32Type()),
+    return {x, before + isPast.to(e.getI32Type()),
             (own == first) | (isPast & hasSeveral), interpolate};
   };
 }
@@ -259,6 +285,48 @@ Expr EdgeTable::narrowToSlice(Expr slice) {
   edges.bins = (edges.bins - first).min(size.to(i32) + 2);
   edges.values = edges.values.slice(first.to(index), edges.bins.to(index) + 1);
   return first;
+}
+
+/// Counts the inner edges that are not above each guess's number. Most that are
+/// unsure have only a few edges left to pass, so they first take `steps`
+/// together, with their loads in flight at once.
+static SmallVector<Expr> settle(Emitter &e, const Edges &edges,
+                                ArrayRef<EdgeTable::Guess> guesses,
+                                Expr steps) {
+  SmallVector<Variable> counts, unsure;
+  for (const EdgeTable::Guess &guess : guesses) {
+    counts.push_back(e.variable(guess.least));
+    unsure.push_back(e.variable(guess.isUnsure));
+  }
+  auto isAnyUnsure = [&] {
+    return llvm::accumulate(getValues(unsure), e.boolean(false),
+                            std::bit_or<>());
+  };
+  auto step = [&] {
+    for (size_t i : llvm::seq(guesses.size())) {
+      Expr next = counts[i].get() + 1;
+      Expr isPast = e.valueIf(
+          unsure[i].get() & (next < edges.bins),
+          [&] { return edges.isAtMost(edges[next], guesses[i].x); },
+          e.boolean(false));
+      counts[i].set(isPast.select(next, counts[i].get()));
+      unsure[i].set(isPast);
+    }
+  };
+  e.when(isAnyUnsure(), [&] {
+    Variable left = e.variable(steps);
+    e.loopWhile([&] { return (left.get() != 0) & isAnyUnsure(); },
+                [&] {
+                  step();
+                  left.set(left.get() - 1);
+                });
+    e.when(isAnyUnsure(), [&] {
+      for (size_t i : llvm::seq(guesses.size()))
+        e.when(unsure[i].get(),
+               [&] { counts[i].set(guesses[i].search(counts[i].get())); });
+    });
+  });
+  return getValues(counts);
 }
 
 BinRule EdgeTable::setUp(Expr slice) {
@@ -298,25 +366,18 @@ BinRule EdgeTable::setUp(Expr slice) {
   }
 
   BinRule rule{Edges::requireOrder(ordered.get()), nullptr};
-  rule.locateTogether = [=, &e = e,
+  // With fewer cells than edges, a few steps would get nowhere.
+  constexpr int64_t mostSteps = 3;
+  Expr steps = (cellCount >= edges.bins).select(e.i32(mostSteps), 0);
+  rule.locateTogether = [=, &e = e, edges = edges,
                          finish = all.loadEnds()](ArrayRef<Expr> samples) {
-    SmallVector<Number> numbers;
-    SmallVector<Guess> guesses;
-    SmallVector<Variable> found;
-    Expr anyUnsure = e.boolean(false);
-    for (Expr sample : samples) {
-      guesses.push_back(
-          findBin(numbers.emplace_back(all.convertSample(sample))));
-      found.push_back(e.variable(guesses.back().bin));
-      anyUnsure = anyUnsure | guesses.back().isUnsure;
-    }
-    e.when(anyUnsure, [&] {
-      for (size_t i : llvm::seq(samples.size()))
-        e.when(guesses[i].isUnsure, [&] { found[i].set(guesses[i].search()); });
+    auto guesses = llvm::map_to_vector<4>(samples, [&](Expr sample) {
+      return findBin(all.convertSample(sample));
     });
     SmallVector<Bin> bins;
-    for (auto [x, bin] : llvm::zip(numbers, found))
-      bins.push_back(finish(x, first + bin.get()));
+    for (auto [guess, count] :
+         llvm::zip(guesses, settle(e, edges, guesses, steps)))
+      bins.push_back(finish(guess.x, first + count));
     return bins;
   };
   auto findEvenBin = [=](const Number &x) {

@@ -22,18 +22,21 @@ public:
 
   /// For a table in scratch memory, these are two kernels that come first.
   void measureInGrid() const;
-  void fillInGrid() const;
+  void fillInGrid(int64_t tables) const;
 
   /// Fills what the block needs, given the slice of the bins that it has. Each
   /// thread checks the order of only some edges.
   BinRule setUp(Expr slice);
 
-private:
-  /// A count of inner edges, and what emits the right one if it may be wrong.
+  /// A count of the inner edges that are not above `x`, which may be too low if
+  /// it is unsure. From any such count, `search` emits the right one.
   struct Guess {
-    Expr bin, isUnsure;
-    std::function<Expr()> search;
+    Edges::Number x;
+    Expr least, isUnsure;
+    std::function<Expr(Expr)> search;
   };
+
+private:
   using BinFinder = std::function<Guess(const Edges::Number &)>;
   /// Some threads that share work: those of the block, or of the grid.
   struct Team {

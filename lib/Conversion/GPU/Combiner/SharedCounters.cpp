@@ -14,7 +14,9 @@ using namespace mlir::histo;
 
 Expr histo::shuffleRuns(Expr number, int64_t bits) {
   auto multiplier = static_cast<int32_t>(kProbeMultipliers[0]);
-  return number ^ ((number >> bits) * multiplier >> (32 - bits));
+  // Shifts would take the unit that binning needs, and products do not.
+  int64_t inRun = (1 << bits) - 1;
+  return number ^ ((number & ~inRun).mulHigh(multiplier) & inRun);
 }
 
 SharedCounters::SharedCounters(ThreadBlock &block, const Totals &totals,

@@ -285,18 +285,20 @@ void Launcher::fillEdgeTables() {
     return;
   BufferList tables;
   declareEdgeTables(tables, call.workload, variant);
-  auto launchStep = [&](StringRef role, void (EdgeTable::*step)() const) {
+  auto launchStep = [&](StringRef role,
+                        function_ref<void(const EdgeTable &)> step) {
     launch({role, {kTableThreads, e.index(kTableBlocks)}, tables},
            [&](Kernel &kernel) {
              for (auto [number, rule] :
                   llvm::enumerate(op.getBody()->getOps<RangeBinOp>()))
-               (EdgeTable(kernel, kernel.scratch, rule, number,
-                          getTableUse(call.workload, variant, number)).*
-                step)();
+               step({kernel, kernel.scratch, rule, number,
+                     getTableUse(call.workload, variant, number)});
            });
   };
-  launchStep("measure_edges", &EdgeTable::measureInGrid);
-  launchStep("index_edges", &EdgeTable::fillInGrid);
+  launchStep("measure_edges", std::mem_fn(&EdgeTable::measureInGrid));
+  launchStep("index_edges", [&](const EdgeTable &table) {
+    table.fillInGrid(static_cast<int64_t>(call.workload.tables.size()));
+  });
 }
 
 void Launcher::launchOnce() {
