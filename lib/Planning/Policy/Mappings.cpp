@@ -14,19 +14,30 @@ using namespace mlir;
 using namespace mlir::histo;
 using llvm::formatv;
 
-/// Up to this many totals, adding to each of them beats one atomic.
+/// Up to this many totals, adding a weight to each of them beats one atomic.
 static constexpr int64_t kRegisterTotals = 4;
 /// The same for all the columns of a vector load, before registers spill.
 static constexpr int64_t kVectorTotals = 16;
 /// The longest rows that one thread, and one warp, count.
 static constexpr int64_t kThreadSamples = 255, kWarpSamples = 2048;
+/// A warp also takes these longer ones, if so many rows fill the device.
+static constexpr int64_t kMostWarpSamples = 8192, kManyRows = 1024;
 
 /// With fewer, it would take too long for each block to flush every entry.
-static constexpr int64_t kFlatSamplesPerBin = 512;
+static constexpr int64_t kFlatSamplesPerBin = 128;
+/// For weights, a window of so few columns pays only if there are few in all.
+static constexpr int64_t kThinWindow = 2, kFewColumns = 16;
 
 static Variant withTier(const Planner &planner, Variant variant) {
-  std::optional<int64_t> totals = planner.getWorkload(variant).countTotals();
-  bool fits = totals && *totals <= kRegisterTotals &&
+  const Workload &workload = planner.getWorkload(variant);
+  std::optional<int64_t> totals = workload.countTotals();
+  // One atomic counts faster than two comparisons, but its counters have to be
+  // cleared, which only a thread that is alone with its entry notices.
+  bool prefersAtomics =
+      workload.onlyCounts() &&
+      workload.bins > static_cast<int64_t>(workload.groups.size()) &&
+      variant.mapping != Mapping::Thread;
+  bool fits = totals && *totals <= kRegisterTotals && !prefersAtomics &&
               !variant.findFieldForeignTo(Tier::Register);
   if (!variant.tier)
     variant.tier = fits || variant.width ? Tier::Register : Tier::Shared;
@@ -81,6 +92,19 @@ static void addColumns(const Planner &planner, const Variant &given,
   add(variant, "neighbours in memory belong to different entries");
 }
 
+/// A block with few columns uses little of each sector that it loads. The tiers
+/// for many bins are then faster.
+static void limitThinWindows(const Workload &workload,
+                             std::vector<Candidate> &candidates) {
+  if (workload.onlyCounts())
+    return llvm::erase_if(candidates, [](auto &candidate) {
+      return candidate.variant.window == 1;
+    });
+  for (Candidate &candidate : candidates)
+    if (candidate.variant.window.value_or(kWarpSize) <= kThinWindow)
+      tighten(candidate.variant.maxEntries, kFewColumns);
+}
+
 std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
                                                   const Variant &variant) {
   std::vector<Candidate> candidates;
@@ -96,9 +120,9 @@ std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
     return {{withTier(planner, variant), ""}};
 
   // Vector loads across the entries beat a load for each sample. Only registers
-  // have those with mapping=columns.
+  // have those with mapping=columns, but it keeps a warp's weights apart.
   if (Variant flat = withTier(planner, variant);
-      flat.tier == Tier::Shared &&
+      flat.tier == Tier::Shared && planner.getWorkload(flat).onlyCounts() &&
       !planner.getWorkload(flat).layout.cycle.empty() &&
       withMapping(planner, variant, Mapping::Columns).tier == Tier::Shared) {
     tighten(flat.maxBins, planner.getMostBins(flat));
@@ -111,16 +135,16 @@ std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
       getShortRows(planner, variant, Mapping::Thread, kThreadSamples));
   if (Layout::hasBatchInnermost(planner.op) && !variant.get(field::kReplicas)) {
     addColumns(planner, variant, candidates);
-    // A block with one column would use one sample of each sector that it
-    // loads. The tiers for many bins count faster than that.
-    if (!variant.tier && !variant.window &&
-        candidates.back().variant.window == 1 &&
-        planner.getWorkload(variant).onlyCounts())
-      candidates.pop_back();
+    if (!variant.tier && !variant.window)
+      limitThinWindows(planner.getWorkload(variant), candidates);
     return candidates;
   }
   candidates.push_back(
       getShortRows(planner, variant, Mapping::Warp, kWarpSamples));
+  candidates.push_back(
+      getShortRows(planner, variant, Mapping::Warp, kMostWarpSamples));
+  candidates.back().variant.minEntries =
+      std::max(variant.minEntries.value_or(0), kManyRows);
   candidates.push_back({withMapping(planner, variant, Mapping::Block),
                         "mapping block: a block has the bins of one entry"});
   return candidates;

@@ -21,6 +21,7 @@
 #include "Planning/Policy/Candidates.h"
 #include "Planning/Tiers/Packed.h"
 #include "histo/Planning/Passes.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOSELECTTIERPASS
@@ -141,7 +142,7 @@ static void selectValues(Planner &planner, const Variant &variant) {
       variant.findFieldForeignTo(Tier::Values) || variant.launch ||
       workload.samples.value_or(INT64_MAX) <= kValueSamples)
     return;
-  Variant few = variant;
+  Variant few = variant, many = variant;
   tighten(few.maxSamples, kValueSamples);
   few.tier = Tier::Shared;
   few.launch = workload.overwrite && planner.mayCooperate(few)
@@ -149,10 +150,18 @@ static void selectValues(Planner &planner, const Variant &variant) {
                    : Launch::Plain;
   few.fill = variant.fill.value_or(tuning::kSharingFill);
   tighten(few.maxBins, planner.getMostBins(few));
-  planner.add(few, "tier shared: few samples are binned one by one");
-  choose(planner, variant, Tier::Values,
-         formatv("the samples have only {0} values to bin",
-                 1 << *workload.valueBits));
+  // Values of 16 bits take two slices, which cost as much as even bins do.
+  if (workload.valueBits == 16 && workload.tables.empty() &&
+      llvm::none_of(*planner.op.getBody(), [](Operation &nested) {
+        return isa<math::MathDialect>(nested.getDialect());
+      }))
+    many.minBins = std::max(variant.minBins.value_or(0), *few.maxBins + 1);
+  else
+    planner.add(few, "tier shared: few samples are binned one by one");
+  if (planner.admits(many))
+    choose(planner, many, Tier::Values,
+           formatv("the samples have only {0} values to bin",
+                   1 << *workload.valueBits));
 }
 
 /// For so few samples each block can read them all, and store its own slice of
