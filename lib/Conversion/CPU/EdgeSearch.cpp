@@ -122,15 +122,21 @@ CellTable::CellTable(Emitter &e, const Edges &edges, Expr samples)
       cellMap(e, edges, e.localArray(cpu::kMostSpans, e.getI32Type()), cells,
               /*hasFewCells=*/true),
       table(e.localArray(cpu::kMostCells, e.getI32Type())) {
-  crowd = fill([&](const Number &edge) { return plainMap.getCell(edge); });
-  hasSpans = (crowd > (edges.bins / cells + 1) * cpu::kUnevenCrowd) &
-             (samples > edges.bins.to(e.getIndexType()));
-  auto refill = [&] {
+  auto fillPlain = [&] {
+    return fill([&](const Number &edge) { return plainMap.getCell(edge); });
+  };
+  auto fillWithSpans = [&] {
     cellMap.fillSpans(
         [&](auto... arguments) { sweep(e, edges, arguments...); });
     return fill([&](const Number &edge) { return cellMap.locate(edge).cell; });
   };
-  crowd = e.valueIf(hasSpans, refill, crowd);
+  Expr plain = fillPlain();
+  Expr isUneven = (plain > (edges.bins / cells + 1) * cpu::kUnevenCrowd) &
+                  (samples > edges.bins.to(e.getIndexType()));
+  crowd = e.valueIf(isUneven, fillWithSpans, plain);
+  // The spans cost a load, so they have to save more than one step.
+  hasSpans = crowd.bitWidth() + 1 < plain.bitWidth();
+  crowd = e.valueIf(isUneven & !hasSpans, fillPlain, crowd);
 }
 
 Expr CellTable::fill(CellMap::Locator getCell) const {
