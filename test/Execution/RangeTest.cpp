@@ -6,6 +6,8 @@
 
 #include "Harness.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <cfloat>
 
 using namespace test;
@@ -137,11 +139,21 @@ TEST(Range, TheWrongNumberOfEdges) {
   }
 }
 
+/// A block that has fewer samples may bisect its edges, and fill no table.
+static constexpr size_t kSamplesForTable = 140000;
+
+/// Repeats samples until there are `fewest`.
+static Values repeat(Values samples, size_t fewest) {
+  for (size_t i = 0; samples.size() < fewest; ++i)
+    samples.push_back(Number(samples[i]));
+  return samples;
+}
+
 /// The simulator and compute-sanitizer see that nothing is out of bounds.
-static void checkBadEdges(const Tier &tier) {
+static void checkBadEdges(const Tier &tier, size_t fewestSamples = 0) {
   std::mt19937_64 random(1);
   Edges shuffled = tabulate(3000, std::exp), oneNaN = shuffled;
-  std::vector<Number> samples = shuffled;
+  Values samples = shuffled;
   std::shuffle(shuffled.begin(), shuffled.end(), random);
   oneNaN[2999] = NAN;
   Histogram histogram{kF32, 0, "", 0, 0, false, /*clamp=*/true};
@@ -153,7 +165,8 @@ static void checkBadEdges(const Tier &tier) {
                           oneNaN,
                           Edges(samples.rbegin(), samples.rend())};
   forEachOp(histogram, kF32, sets, tier, [&](const NamedOp &op) {
-    std::vector<Data> arguments = op.getArguments({op.histogram.type, samples});
+    std::vector<Data> arguments =
+        op.getArguments({op.histogram.type, repeat(samples, fewestSamples)});
     EXPECT_EQ(op.function.tryRun(arguments).status, HistoInvalidArgument)
         << tier.plan;
   });
@@ -179,14 +192,14 @@ TEST_F(RangePlans, EveryTierWithEachTable) {
 /// Samples all through each bin, as well as beside its edges.
 static void checkWholeBins(const Histogram &histogram, Type edgeType,
                            const std::vector<Edges> &sets,
-                           const std::string &plan) {
+                           const std::string &plan, size_t fewestSamples = 0) {
   forEachOp(histogram, edgeType, sets, getPlan(plan), [&](const NamedOp &op) {
     Values samples = getHardSamples(op.histogram);
     const Edges &edges = op.histogram.edges;
     for (size_t i = 1; i < edges.size(); ++i)
       for (Number part : {0.0, 0.01, 0.5, 0.99})
         samples.push_back(edges[i - 1] * (1 - part) + edges[i] * part);
-    op.check(Data(histogram.type, samples).values());
+    op.check(Data(histogram.type, repeat(samples, fewestSamples)).values());
   });
 }
 
@@ -213,6 +226,55 @@ TEST_F(RangePlans, ACellSaysWhereItsFirstEdgeLies) {
                          cells);
 }
 
+TEST_F(RangePlans, ManySamplesRepayATableOverCopiedEdges) {
+  const char *plan = "tier=shared,launch=single_block,threads=128,edges=shared";
+  for (Type type : {kF32, kF64, kI64})
+    checkWholeBins({type, 0}, type, getAwkwardEdges(), plan, kSamplesForTable);
+  checkBadEdges(getPlan(plan), kSamplesForTable);
+  checkWholeBins(
+      {kF32, 0}, kF32, getAwkwardEdges(),
+      "tier=sliced,launch=single_block,threads=128,slice=1700,edges=slice",
+      kSamplesForTable);
+}
+
+/// Each table is filled by blocks of its own.
+TEST_F(RangePlans, SeveralTablesInScratchMemory) {
+  Function function(R"(
+    !list = memref<?xf32>
+    !counts = memref<?xi32>
+    func.func @f(%x: !list, %a: !list, %b: !list, %inA: !counts, %inB: !counts) {
+      %one = arith.constant 1 : i32
+      histo.generic overwrite maps [affine_map<(i) -> (i)>]
+          groups [#histo.group<(i) -> (), add>, #histo.group<(i) -> (), add>]
+          ins(%x : !list) params(%a, %b : !list, !list) outs(%inA, %inB : !counts, !counts) {
+      ^bb0(%sample: f32, %first: !list, %second: !list):
+        %i, %isInFirst = histo.range_bin %sample edges(%first) : f32, !list
+        %j, %isInSecond = histo.range_bin %sample edges(%second) : f32, !list
+        histo.yield bin[%i] if %isInFirst with(%one : i32), bin[%j] if %isInSecond with(%one : i32)
+      }
+      return
+    })",
+                    "tier=cached,edges=scratch");
+  Histogram cubic{kF32, 0}, clumped{kF32, 0};
+  cubic.setEdges(kF32, getAwkwardEdges().end()[-2]);
+  clumped.setEdges(kF32, getAwkwardEdges().back());
+  Values samples = getHardSamples(cubic);
+  llvm::append_range(samples, getHardSamples(clumped));
+  std::vector<Data> arguments{{kF32, samples},
+                              {kF32, cubic.edges},
+                              {kF32, clumped.edges},
+                              Data::filled(kI32, cubic.bins, 0x5a),
+                              Data::filled(kI32, clumped.bins, 0x5a)};
+  ASSERT_EQ(function.tryRun(arguments).status, HistoSuccess);
+  for (auto [histogram, counts] :
+       {std::pair(&cubic, &arguments[3]), {&clumped, &arguments[4]}}) {
+    Values expected(histogram->bins);
+    for (auto [bin, count] : histogram->count(samples))
+      expected[bin] = count;
+    EXPECT_EQ(counts->values(), expected);
+  }
+}
+
 TEST_F(RangePlans, ASliceCopiesItsOwnEdges) {
   const char *plan = "tier=sliced,threads=64,slice=1700,edges=slice";
   for (auto [type, clamp] : {std::pair(kF32, true), {kI64, false}})
@@ -236,5 +298,5 @@ TEST_F(RangePlans, MoreCopiedEdgesThanACellCanNumber) {
   // A slice can number more.
   checkWholeBins({kF32, 0}, kF32,
                  {tabulate(36000, [](Number u) { return u * u * u; })},
-                 "tier=sliced,edges=slice");
+                 "tier=sliced,launch=single_block,edges=slice");
 }

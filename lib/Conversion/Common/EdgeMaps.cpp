@@ -67,15 +67,17 @@ CellMap::CellMap(Emitter &e, const Edges &edges, Array spans, Expr cells,
   // Outliers get spans of their own, in which there is no edge to compare with.
   Expr low = getKey(edges[e.i32(1)]), high = getKey(edges[edges.bins - 1]);
   high = high.max(low);
-  Type key = low.getType(), i64 = e.getI64Type();
+  Type key = low.getType(), i32 = e.getI32Type();
   Expr margin = ((high - low) >> (spanBits.max(3) - 1).to(key)) + 1;
   bottom = low - margin.min(low);
   top = high + margin.min(high ^ -1);
   lostBits =
       key.isInteger(32) ? e.i32(0) : ((top - bottom) >> 32).bitWidth().to(key);
-  Expr keys = ((top - bottom) >> lostBits).to(i64) + 1;
-  multiplier =
-      ((spanCount.to(i64) << 32) / keys).min(UINT32_MAX).to(e.getI32Type());
+  // Floats divide in fewer steps. No rounding takes the quotient up to the true
+  // one, or to 2^32.
+  Type f32 = e.getF32Type();
+  Expr keys = ((top - bottom) >> lostBits).to(i32).max(spanCount).to(f32);
+  multiplier = (spanCount.to(f32) * 0x1.fffp31 / keys).to(i32);
 }
 
 CellMap::Place CellMap::locateSpan(const Number &x) const {
@@ -85,11 +87,11 @@ CellMap::Place CellMap::locateSpan(const Number &x) const {
 }
 
 void CellMap::fillSpans(Sweep sweep) const {
-  Type i64 = e.getI64Type();
+  // The cells for each edge, rounded down as the multiplier is.
+  Type f32 = e.getF32Type();
+  Expr density = (cells - spanCount).to(f32) * 0x1.fffp-1 / edges.bins.to(f32);
   auto getFirstCell = [&](Expr span, Expr before) {
-    Expr share =
-        before.to(i64) * (cells - spanCount).to(i64) / edges.bins.to(i64);
-    return span + share.to(e.getI32Type());
+    return span + (before.to(f32) * density).to(e.getI32Type());
   };
   sweep(
       spanCount + int64_t{!hasFewCells},

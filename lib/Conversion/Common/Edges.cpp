@@ -105,6 +105,24 @@ Expr Edges::bisect(function_ref<Expr(const Number &)> isBelow) const {
   return least.get();
 }
 
+SmallVector<Expr> Edges::bisectEach(ArrayRef<Number> numbers) const {
+  auto counts = e.variables(SmallVector<Expr>(numbers.size(), e.i32(0)));
+  Variable choices = e.variable(bins);
+  e.loopWhile([&] { return choices.get() > 1; },
+              [&] {
+                // Exact halves of a power of two would keep to a few banks of a
+                // GPU's memory.
+                Expr step = (choices.get() >> 1) - (choices.get() >> 6);
+                for (auto [count, x] : llvm::zip(counts, numbers)) {
+                  Expr next = count.get() + step;
+                  count.set(
+                      isAtMost((*this)[next], x).select(next, count.get()));
+                }
+                choices.set(choices.get() - step);
+              });
+  return getValues(counts);
+}
+
 Expr Edges::gallop(function_ref<Expr(const Number &)> isBelow, Expr least,
                    Expr most, Expr guess) const {
   Variable low = e.variable(least), high = e.variable(most);

@@ -42,7 +42,10 @@ public:
 
   /// The number of inner edges, from the first on, that are `isBelow`.
   Expr bisect(function_ref<Expr(const Number &)> isBelow) const;
-  /// The same, given that there are from `least` to `most`. It starts at a
+  /// The inner edges that are not above each of `numbers`. They take the same
+  /// steps, so their loads are in flight at once.
+  SmallVector<Expr> bisectEach(ArrayRef<Number> numbers) const;
+  /// As `bisect`, given that there are from `least` to `most`. It starts at a
   /// guess above `least`, with steps that double until they overshoot.
   Expr gallop(function_ref<Expr(const Number &)> isBelow, Expr least, Expr most,
               Expr guess) const;

@@ -22,6 +22,9 @@ static constexpr int64_t kMostCellsPerBin = 32, kScratchCellsPerBin = 4,
 /// The limits of a CellMap. More spans would only take longer to fill.
 static constexpr int64_t kFewestUsedCells = 16, kMostUsedCells = 65535,
                          kMostSpans = 1024 + 1;
+/// Finding a sample's cell, and filling a small table, take as long as so many
+/// steps of a bisection.
+static constexpr int64_t kStepsPerCell = 4, kStepsPerTable = 1 << 17;
 /// Up to this many samples do not pay for two more launches.
 static constexpr int64_t kFewSamples = 1 << 19;
 
@@ -102,7 +105,7 @@ TableUse histo::getTableUse(const Workload &workload, const Variant &variant,
                 .min(kMostScratchCells /
                      static_cast<int64_t>(workload.tables.size()))
                 .max(kFewestUsedCells),
-            kMaxBins, std::nullopt};
+            kMaxBins, /*bisects=*/0, std::nullopt};
   }
 
   std::optional<Size> slice;
@@ -114,8 +117,11 @@ TableUse histo::getTableUse(const Workload &workload, const Variant &variant,
                    .min(samples / kSamplesPerCell)
                    .max(kFewestUsedCells)
                    .min(std::min(shape.cells - 1, kMostUsedCells));
-  return {cells, shape.isCopied() ? Size(kMaxBins) : samples * kEdgesPerSample,
-          slice};
+  if (!shape.isCopied())
+    return {cells, samples * kEdgesPerSample, /*bisects=*/0, slice};
+  Size steps = slice.value_or(edges - 2).bitWidth().max(kStepsPerCell);
+  Size repays = ((steps - kStepsPerCell) * samples).exceeds(kStepsPerTable);
+  return {cells, kMaxBins, Size(1) - repays, slice};
 }
 
 int64_t histo::getMostBinsWithEdges(const Planner &planner, Variant variant) {

@@ -62,6 +62,8 @@ struct TableUse {
   Size cells;
   /// It has time to read every edge if there are fewer than this.
   Size mostReadEdges;
+  /// 1 if it fills no cells, and bisects its copy of the edges for each sample.
+  Size bisects;
   /// The bins of a slice, if it copies only the edges of its own.
   std::optional<Size> slice;
 };

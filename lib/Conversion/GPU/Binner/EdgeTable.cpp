@@ -220,10 +220,13 @@ void EdgeTable::fillInGrid(int64_t tables) const {
   // Filling is mostly waiting for loads, so each table has blocks of its own.
   Expr own = block.block.to(e.getI32Type());
   int64_t threads = block.grid.threads;
-  Team team{own / tables * threads + getBlock().rank,
-            e.i32(llvm::divideCeil(kTableBlocks - number, tables) * threads)};
+  int64_t teams = std::min(tables, kTableBlocks);
+  int64_t mine = static_cast<int64_t>(number) % teams;
+  Team team{
+      own / teams * threads + getBlock().rank,
+      e.i32(llvm::divideCeilSigned(kTableBlocks - mine, teams) * threads)};
   Expr isWanted = !EvenMap(e, edges).applies(gatherErrors());
-  e.when(isWanted & (own % tables == number), [&] {
+  e.when(isWanted & (own % teams == mine), [&] {
     CellMap map = getMap(/*hasFewCells=*/false);
     fillSpans(map);
     fillWords(team, map);
@@ -343,6 +346,7 @@ BinRule EdgeTable::setUp(Expr slice) {
   EvenMap even(e, edges);
   Expr isEven = even.applies(error);
 
+  Expr bisects = block.shared.sizes.emit(use.bisects) != 0;
   BinFinder findBin;
   if (block.shared.has({"edges", number})) {
     // Every sample loads one of even edges, so no stride may keep to one bank.
@@ -360,7 +364,7 @@ BinRule EdgeTable::setUp(Expr slice) {
     edges.values = even.edges.values = copy;
     even.edges.arrange = shuffle;
     error = {};
-    findBin = findByHalfWords(!isEven);
+    findBin = findByHalfWords(!isEven & !bisects);
   } else {
     findBin = findByWords(!isEven);
   }
@@ -371,13 +375,19 @@ BinRule EdgeTable::setUp(Expr slice) {
   Expr steps = (cellCount >= edges.bins).select(e.i32(mostSteps), 0);
   rule.locateTogether = [=, &e = e, edges = edges,
                          finish = all.loadEnds()](ArrayRef<Expr> samples) {
-    auto guesses = llvm::map_to_vector<4>(samples, [&](Expr sample) {
-      return findBin(all.convertSample(sample));
-    });
+    auto numbers = llvm::map_to_vector<4>(
+        samples, [&](Expr sample) { return all.convertSample(sample); });
+    auto counts = e.variables(SmallVector<Expr>(samples.size(), e.i32(0)));
+    e.when(
+        bisects, [&] { setValues(counts, edges.bisectEach(numbers)); },
+        [&] {
+          setValues(counts,
+                    settle(e, edges, llvm::map_to_vector<4>(numbers, findBin),
+                           steps));
+        });
     SmallVector<Bin> bins;
-    for (auto [guess, count] :
-         llvm::zip(guesses, settle(e, edges, guesses, steps)))
-      bins.push_back(finish(guess.x, first + count));
+    for (auto [x, count] : llvm::zip(numbers, counts))
+      bins.push_back(finish(x, first + count.get()));
     return bins;
   };
   auto findEvenBin = [=](const Number &x) {
