@@ -14,9 +14,7 @@ using namespace mlir::histo;
 
 Expr histo::shuffleRuns(Expr number, int64_t bits) {
   auto multiplier = static_cast<int32_t>(kProbeMultipliers[0]);
-  // Shifts would take the unit that binning needs, and products do not.
-  int64_t inRun = (1 << bits) - 1;
-  return number ^ ((number & ~inRun).mulHigh(multiplier) & inRun);
+  return number ^ ((number >> bits) * multiplier >> (32 - bits));
 }
 
 SharedCounters::SharedCounters(ThreadBlock &block, const Totals &totals,
@@ -47,21 +45,27 @@ void SharedCounters::clearElement(Expr index) const {
         array.store(index, totals.getIdentity(output, array.getElementType()));
 }
 
-void SharedCounters::mergeInto(Expr counter, const State &state) const {
-  Type i32 = e.getI32Type();
+void SharedCounters::mergeInto(Expr counter, const State &state,
+                               bool mayBeHot) const {
+  Type i32 = e.getI32Type(), i64 = e.getI64Type();
   Expr index = locate(counter, ownReplica).to(e.getIndexType());
   for (size_t output : llvm::seq(totals.size())) {
     const Arrays &words = outputs[output];
     if (!Value(words.high)) {
-      totals.mergeInto(output, Scope::Block, words.low, index, state[output]);
+      totals.mergeInto(output, Scope::Block, words.low, index, state[output],
+                       mayBeHot);
       continue;
     }
     Expr low = state[output].to(i32);
     Expr old =
         e.emit<AtomicFetchAddOp>(i32, Scope::Block, low, words.low, index);
-    Expr carry = (state[output] >> 32).to(i32) + (old + low < old).to(i32);
-    e.when(carry != 0, [&] {
-      totals.mergeInto(output, Scope::Block, words.high, index, carry);
+    Expr sum = old + low;
+    Expr overflows = ((old ^ sum) & (low ^ sum)).lessThan(0, /*isSigned=*/true);
+    Expr high =
+        ((state[output] - low.to(i64, /*isSigned=*/true)) >> 32).to(i32);
+    e.when(overflows | (high != 0), [&] {
+      Expr carry = overflows.select((sum >> 31) * 2 - 1, 0);
+      totals.mergeInto(output, Scope::Block, words.high, index, high + carry);
     });
   }
 }
@@ -73,8 +77,8 @@ State SharedCounters::read(Expr counter, Expr replica) const {
   for (const Arrays &words : outputs) {
     Expr &value = state.emplace_back(words.low.load(index));
     if (Value(words.high)) {
-      value = value.to(i64);
-      value = value | words.high.load(index).to(i64) << 32;
+      value = value.to(i64, /*isSigned=*/true);
+      value = value + (words.high.load(index).to(i64) << 32);
     }
   }
   return state;

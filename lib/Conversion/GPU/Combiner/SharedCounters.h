@@ -26,7 +26,7 @@ public:
   SharedCounters(ThreadBlock &block, const Totals &totals, size_t group,
                  int64_t replicas, bool isSpread = false);
 
-  void mergeInto(Expr counter, const State &state) const;
+  void mergeInto(Expr counter, const State &state, bool mayBeHot = true) const;
   /// For counters that have one replica.
   void clear(Expr counter) const { clearElement(locate(counter, e.i32(0))); }
 
@@ -35,7 +35,8 @@ public:
   State read(Expr counter) const;
 
 private:
-  /// The arrays of one total. Only a 64-bit sum has high words.
+  /// The arrays of one total. Only a 64-bit sum has high words. Its low word is
+  /// signed, so that a sum that stays near zero seldom carries.
   struct Arrays {
     Array low, high;
   };

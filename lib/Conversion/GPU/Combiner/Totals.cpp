@@ -61,12 +61,20 @@ State Totals::merge(const State &a, const State &b) const {
 }
 
 void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
-                       Expr value) const {
+                       Expr value, bool mayBeHot) const {
   Type type = array.getElementType();
   unsigned width = type.getIntOrFloatBitWidth();
   value = value.to(type);
   index = index.to(e.getIndexType());
 
+  bool isNative = !isa<FloatType>(type) && width >= 32;
+  auto takeExtreme = [&] {
+    bool isUnsigned = isUnsignedElement(totals[output].element);
+    if (totals[output].combiner == Combiner::Min)
+      AtomicMinOp::create(e, scope, value, array, index, isUnsigned);
+    else
+      AtomicMaxOp::create(e, scope, value, array, index, isUnsigned);
+  };
   // Reading first makes a hot bin's minimum or maximum nearly free.
   auto mergeIfChanged = [&] {
     auto differ = [&](Expr a, Expr b) {
@@ -83,18 +91,12 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
       Expr hasLost = differ(old, seen.get());
       return hasLost & wouldChange();
     };
-    e.when(wouldChange(), [&] {
-      bool isUnsigned = isUnsignedElement(totals[output].element);
-      if (isa<FloatType>(type) || width < 32)
-        e.loopWhile(tryToMerge, [] {});
-      else if (totals[output].combiner == Combiner::Min)
-        AtomicMinOp::create(e, scope, value, array, index, isUnsigned);
-      else
-        AtomicMaxOp::create(e, scope, value, array, index, isUnsigned);
-    });
+    e.when(wouldChange(),
+           [&] { isNative ? takeExtreme() : e.loopWhile(tryToMerge, [] {}); });
   };
   if (totals[output].combiner != Combiner::Add || width < 32)
-    return mergeIfChanged();
+    return isNative && width == 32 && !mayBeHot ? takeExtreme()
+                                                : mergeIfChanged();
 
   auto add = [&] { AtomicAddOp::create(e, scope, value, array, index); };
   bool isShared =

@@ -33,8 +33,9 @@ public:
   Expr getIdentity(size_t output, Type type) const;
   Expr merge(size_t output, Expr a, Expr b) const;
   /// Merges `value` into an element that other threads may be merging into.
+  /// Unless it `mayBeHot`, few of those are in the same warp.
   void mergeInto(size_t output, Scope scope, Array array, Expr index,
-                 Expr value) const;
+                 Expr value, bool mayBeHot = true) const;
 
 private:
   Emitter &e;
