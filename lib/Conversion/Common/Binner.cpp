@@ -245,6 +245,16 @@ void Binner::locate(Operation *nested, MutableArrayRef<IRMapping> points,
     setBin(values, bin);
 }
 
+void Binner::clone(Operation &nested, IRMapping &values) const {
+  e.clone(nested, values)->walk([&](memref::LoadOp load) {
+    if (Arrangement arrange = arrangements.lookup(load.getMemRef())) {
+      OpBuilder::InsertionGuard guard(e);
+      e.setInsertionPoint(load);
+      load.getIndicesMutable().assign(arrange(e.wrap(load.getIndices()[0])));
+    }
+  });
+}
+
 SmallVector<SmallVector<Contribution>, 1>
 Binner::evaluateEach(ArrayRef<ArrayRef<Expr>> points, FaultHandler onFault,
                      Expr row) const {
@@ -269,7 +279,7 @@ Binner::evaluateEach(ArrayRef<ArrayRef<Expr>> points, FaultHandler onFault,
         values.map(entry.getEntry(),
                    Value(point[op.getInputs().size() + entry.getGroup()]));
       else if (!hoisted.contains(&nested))
-        e.clone(nested, values);
+        clone(nested, values);
     }
   }
   return llvm::map_to_vector<1>(mappings, [&](const IRMapping &values) {

@@ -43,9 +43,12 @@ public:
   SmallVector<Requirement>
   setUpParams(function_ref<BinRule(RangeBinOp)> setUpSearch);
 
+  /// Says where in a copy of an array of rank 1 each element is.
+  using Arrangement = std::function<Expr(Expr index)>;
   /// Has the samples read `with` in place of a param that has been set up.
-  void replaceParam(unsigned number, Value with) {
+  void replaceParam(unsigned number, Value with, Arrangement arrange) {
     hoisted.map(op.getParamArguments()[number], with);
+    arrangements[with] = std::move(arrange);
   }
   Value getParam(unsigned number) const { return op.getParams()[number]; }
 
@@ -80,6 +83,7 @@ private:
   Binner withoutLoneShortcut() const;
   void locate(Operation *rule, MutableArrayRef<IRMapping> points,
               FaultHandler onFault) const;
+  void clone(Operation &nested, IRMapping &values) const;
   SmallVector<Contribution> getContributions(const IRMapping &values) const;
 
   Emitter &e;
@@ -88,6 +92,7 @@ private:
   SmallVector<OutputShape, 1> shapes;
   IRMapping hoisted;
   DenseMap<Operation *, BinRule> rules;
+  DenseMap<Value, Arrangement> arrangements;
 };
 
 } // namespace mlir::histo

@@ -7,6 +7,7 @@
 #include "GPU/Binner/KernelBinner.h"
 
 #include "GPU/Binner/EdgeTable.h"
+#include "GPU/Combiner/SharedCounters.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -28,22 +29,34 @@ void KernelBinner::check(const Requirement &requirement) const {
   });
 }
 
-/// Returns the block's copy of a table, if it has room for one and `samples`
-/// repay it; otherwise the table. One generic address then serves for either.
-static Value copyLookup(ThreadBlock &block, Array table, Array copy,
-                        Expr samples) {
+/// The block copies a table if it has room and samples enough. One generic
+/// address then serves for the table or its copy.
+void KernelBinner::copyLookup(ThreadBlock &block, unsigned param) {
   constexpr int64_t loadsInFlight = 4;
   Emitter &e = block.e;
+  Type i32 = e.getI32Type();
+  Array table(e, binner.getParam(param)),
+      copy = block.shared.view({"lookup", param});
+  Expr samples = block.shared.sizes.emit(getBlockSamples(workload));
   Expr isCopied = (copy.size() != 0) & (copy.size() <= samples);
+  Expr length = isCopied.select(copy.size(), 0);
+  // A table often has a row for each column, and those would share their banks.
+  Expr shuffled = variant.window ? length.to(i32) & -kWarpSize : e.i32(0);
+  auto arrange = [=](Expr index) {
+    Expr small = index.to(i32);
+    Expr change = shuffleRuns(small, llvm::Log2_64(kWarpSize)) ^ small;
+    return index ^ (small < shuffled).select(change, 0).to(index.getType());
+  };
   loopInBatches(
-      e, block.thread, isCopied.select(copy.size(), 0), block.grid.threads,
-      loadsInFlight, [&](Expr index) { return table.load(index); },
-      [&](Expr value, Expr index) { copy.store(index, value); });
+      e, block.thread, length, block.grid.threads, loadsInFlight,
+      [&](Expr index) { return table.load(index); },
+      [&](Expr value, Expr index) { copy.store(arrange(index), value); });
   auto type =
       MemRefType::get(ShapedType::kDynamic, getElementTypeOrSelf(Value(copy)));
-  return arith::SelectOp::create(
+  Value either = arith::SelectOp::create(
       e, isCopied, memref::MemorySpaceCastOp::create(e, type, copy),
       memref::CastOp::create(e, type, table));
+  binner.replaceParam(param, either, arrange);
 }
 
 void KernelBinner::setUp(ThreadBlock &block, Buffers &scratch,
@@ -60,12 +73,8 @@ void KernelBinner::setUp(ThreadBlock &block, Buffers &scratch,
     check(requirement);
 
   for (const Workload::Lookup &lookup : workload.lookups)
-    if (Buffer::Name name{"lookup", lookup.param}; block.shared.has(name))
-      binner.replaceParam(
-          lookup.param,
-          copyLookup(block, {block.e, binner.getParam(lookup.param)},
-                     block.shared.view(name),
-                     block.shared.sizes.emit(getBlockSamples(workload))));
+    if (block.shared.has({"lookup", lookup.param}))
+      copyLookup(block, lookup.param);
 }
 
 void KernelBinner::withShortcuts(

@@ -46,6 +46,7 @@ public:
   void check(const Requirement &requirement) const;
 
 private:
+  void copyLookup(ThreadBlock &block, unsigned param);
   SmallVector<Update, 1> toUpdates(const Point &point,
                                    ArrayRef<Contribution> contributions) const;
 
