@@ -353,3 +353,9 @@ const Source *Layout::getLeadingSource() const {
       return &source;
   return nullptr;
 }
+
+bool Layout::canRotate() const {
+  return vectorDim != 0 && llvm::all_of(sources, [&](const Source &source) {
+           return getLoads(source) <= 1;
+         });
+}

@@ -28,13 +28,12 @@ static void selectHold(Planner &planner, Variant &variant) {
       variant.mapping == Mapping::Thread || workload.onlyCounts())
     return;
   if (model.getHolds() != TierModel::Holds::Neither &&
-      !workload.hasTotal(
-          [](const Total &total) { return isa<FloatType>(total.element); })) {
+      !workload.hasFloatTotal()) {
     // A minimum or maximum that is hot seldom changes, and lanes that have
     // different columns cannot share a bin.
-    if (variant.window < kWarpSize / 4 &&
-        workload.hasTotal(
-            [](const Total &total) { return total.combiner == Combiner::Add; }))
+    if (mayShareBins(variant) && workload.hasTotal([](const Total &total) {
+          return total.combiner == Combiner::Add;
+        }))
       planner.choose(
           variant, field::kHold, Hold::Thread,
           "hold thread: integers for one bin take turns, but need no retries");

@@ -186,6 +186,7 @@ TEST_F(BatchPlans, TheShapePicksTheMapping) {
                       rows.check({2, 30001}));
   EXPECT_PRED_FORMAT2(IsSubstring, "mapping=block,launch=single_block",
                       rows.check({257, 2049}));
+  EXPECT_PRED_FORMAT2(IsSubstring, "mapping=warp", rows.check({1024, 2049}));
   EXPECT_PRED_FORMAT2(IsSubstring,
                       "tier=register,mapping=columns,window=32,width=4",
                       columns.check({300, 200}));
@@ -250,6 +251,18 @@ TEST_F(BatchPlans, EveryWidthOfColumns) {
     Batch(kU8, 3, {1}, 2,
           formatv("mapping=columns,window=4,width={0},threads=32", width))
         .check({2, 101, 48});
+}
+
+/// The lanes of a warp start at different columns of their vectors.
+TEST_F(BatchPlans, VectorsOfColumnsInSharedMemory) {
+  for (auto [type, width] :
+       {std::pair(kU8, 4), {kU8, 16}, {kI16, 4}, {kI32, 8}})
+    for (int64_t window : {1, 8, 32})
+      Batch(
+          type, 2, {0}, 11,
+          formatv("tier=shared,mapping=columns,window={0},width={1},threads=64",
+                  window, width))
+          .check({203, 48});
 }
 
 TEST(Batch, GroupsWithBatchesOfTheirOwn) {

@@ -22,6 +22,7 @@ add_executable(histo-execution-tests
   CacheTest.cpp
   CAPITest.cpp
   ChannelsTest.cpp
+  ColumnsTest.cpp
   DescriptorTest.cpp
   DeterministicTest.cpp
   DifferentialTest.cpp

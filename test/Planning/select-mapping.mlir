@@ -64,6 +64,7 @@ func.func @entries_in_slices(%image: memref<99999999x3xui16>, %channels: memref<
 // CHECK-LABEL: func @run_time_sizes
 // CHECK: mapping = thread, launch = single_block, max_samples = 255},
 // CHECK-SAME: mapping = warp, launch = single_block, max_samples = 2048},
+// CHECK-SAME: mapping = warp, launch = single_block, max_samples = 8192, min_entries = 1024},
 // CHECK-SAME: mapping = block, launch = plain, fill = 200, max_entries = 256},
 // CHECK-SAME: mapping = block, launch = single_block}>
 func.func @run_time_sizes(%x: memref<?x?xi32>, %out: memref<?x8xi32>) {
@@ -71,9 +72,41 @@ func.func @run_time_sizes(%x: memref<?x?xi32>, %out: memref<?x8xi32>) {
   return
 }
 
+// Even bins cost no more than two slices of values, if they fit on chip.
 // CHECK-LABEL: func @narrow_samples
 // CHECK: <{tier = shared, launch = plain, fill = 75, max_samples = 4194304}, {tier = values,
-func.func @narrow_samples(%x: memref<?xf16>, %lo: f32, %hi: f32, %out: memref<8xi32>) {
-  histo.even ins(%x : memref<?xf16>) range(%lo, %hi : f32) outs(%out : memref<8xi32>)
+// CHECK: histo.generic
+// CHECK-NOT: tier = values
+// CHECK: histo.generic {{.*}} plan #histo.plan<{tier = values,
+func.func @narrow_samples(%x: memref<?xf16>, %edges: memref<9xf32>, %lo: f32, %hi: f32,
+                          %few: memref<8xi32>, %many: memref<99999xi32>) {
+  histo.range ins(%x : memref<?xf16>) edges(%edges : memref<9xf32>) outs(%few : memref<8xi32>)
+  histo.even ins(%x : memref<?xf16>) range(%lo, %hi : f32) outs(%few : memref<8xi32>)
+  histo.even ins(%x : memref<?xf16>) range(%lo, %hi : f32) outs(%many : memref<99999xi32>)
+  return
+}
+
+// Registers take a few weights, but only one count.
+// CHECK-LABEL: func @few_bins
+// CHECK: <{tier = shared,
+// CHECK: <{tier = register,
+func.func @few_bins(%x: memref<9999xi32>, %out: memref<3xi32>) {
+  histo.bincount ins(%x : memref<9999xi32>) outs(%out : memref<3xi32>)
+  histo.bincount ins(%x : memref<9999xi32>) weights(%x : memref<9999xi32>) outs(%out : memref<3xi32>)
+  return
+}
+
+// Weights keep a lane for each column, and a load reads four narrow ids. Many
+// columns of which a block could hold only two go to the tiers for many bins.
+// CHECK-LABEL: func @weighted_columns
+// CHECK: <{tier = shared, mapping = columns, window = 8, width = 4, launch = plain, fill = 200},
+// CHECK-SAME: {tier = shared, mapping = columns, window = 32, launch = plain, fill = 200}
+// CHECK: histo.generic {{.*}} plan #histo.plan<{tier = cached,
+func.func @weighted_columns(%x: memref<9999999x28xui8>, %w: memref<9999999x28xi32>,
+                            %few: memref<28x256xi32>, %many: memref<28x20000xi32>) {
+  histo.bincount ins(%x : memref<9999999x28xui8>) weights(%w : memref<9999999x28xi32>) axes [0]
+      outs(%few : memref<28x256xi32>)
+  histo.bincount ins(%w : memref<9999999x28xi32>) weights(%w : memref<9999999x28xi32>) axes [0]
+      outs(%many : memref<28x20000xi32>)
   return
 }

@@ -75,6 +75,10 @@ struct Layout {
   /// none, or if vectors lie across the batch entries.
   const Source *getLeadingSource() const;
 
+  /// Whether a thread can cheaply start anywhere in a vector that lies across
+  /// the entries: that takes at most one load of each source.
+  bool canRotate() const;
+
   /// The points of the innermost dimension that a vector covers.
   int64_t getColumnsPerVector() const {
     return vectorDim == 0 ? pointsPerVector : 1;

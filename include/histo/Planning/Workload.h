@@ -118,6 +118,10 @@ struct Workload {
   bool onlyCounts() const {
     return !hasTotal([](const Total &total) { return !total.isCount; });
   }
+  bool hasFloatTotal() const {
+    return hasTotal(
+        [](const Total &total) { return isa<FloatType>(total.element); });
+  }
   bool hasBinRules() const { return !evenRules.empty() || !tables.empty(); }
   /// Whether a slice of the keys needs only a slice of the explicit edges.
   bool canSliceEdges() const {

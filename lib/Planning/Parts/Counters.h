@@ -63,6 +63,11 @@ inline int64_t getSpreadPadding(const Variant &variant) {
   return variant.get(field::kSpread) == Spread::Hashed ? kWarpSize - 1 : 0;
 }
 
+/// Whether more than a few of a warp's lanes may update one bin at a time.
+inline bool mayShareBins(const Variant &variant) {
+  return !variant.window || getEntriesPerBlock(variant) < kWarpSize / 4;
+}
+
 /// Declares a cache of `slots` bins: their "owners", and counters.
 void declareCache(BufferList &buffers, size_t number, ArrayRef<Total> totals,
                   int64_t slots, int64_t replicas);

@@ -18,6 +18,10 @@ using llvm::formatv;
 static constexpr int64_t kRegisterTotals = 4;
 /// The same for all the columns of a vector load, before registers spill.
 static constexpr int64_t kVectorTotals = 16;
+/// The columns of a vector load whose totals are in shared memory.
+static constexpr int64_t kNarrowWidth = 4;
+/// The most bytes of a bin that leave it registers to hold one for each.
+static constexpr int64_t kHeldBytes = 16;
 /// The longest rows that one thread, and one warp, count.
 static constexpr int64_t kThreadSamples = 255, kWarpSamples = 2048;
 /// A warp also takes these longer ones, if so many rows fill the device.
@@ -72,6 +76,22 @@ static void addColumns(const Planner &planner, const Variant &given,
                                          *added.window, why)});
   };
 
+  // The address of a narrow sample would take more steps than counting it.
+  auto addNarrowVectors = [&](Variant vector) {
+    if (vector.width || vector.window < kNarrowWidth ||
+        vector.items.value_or(0) % kNarrowWidth != 0 ||
+        workload.layout.sources.front().elementBytes >= kMinLoadBytes)
+      return;
+    // A thread holds a hot bin's floats for each of its columns.
+    if (workload.hasFloatTotal() && workload.getBytesPerBin() > kHeldBytes)
+      return;
+    vector.width = kNarrowWidth;
+    *vector.window /= kNarrowWidth;
+    if (planner.getWorkload(vector).layout.canRotate())
+      add(vector,
+          "a load reads several narrow samples, if the rows are aligned");
+  };
+
   if (!variant.window) {
     // With run-time sizes, a few windows stand for all.
     int64_t factor = workload.bins ? 2 : 8;
@@ -80,6 +100,7 @@ static void addColumns(const Planner &planner, const Variant &given,
          variant.window = std::max<int64_t>(*variant.window / factor, 1)) {
       Variant wide = variant;
       tighten(wide.maxBins, planner.getMostBins(wide));
+      addNarrowVectors(wide);
       add(wide, "the most neighbouring entries whose bins fit");
     }
   }
@@ -98,10 +119,12 @@ static void limitThinWindows(const Workload &workload,
                              std::vector<Candidate> &candidates) {
   if (workload.onlyCounts())
     return llvm::erase_if(candidates, [](auto &candidate) {
-      return candidate.variant.window == 1;
+      return candidate.variant.window &&
+             getEntriesPerBlock(candidate.variant) == 1;
     });
   for (Candidate &candidate : candidates)
-    if (candidate.variant.window.value_or(kWarpSize) <= kThinWindow)
+    if (candidate.variant.window &&
+        getEntriesPerBlock(candidate.variant) <= kThinWindow)
       tighten(candidate.variant.maxEntries, kFewColumns);
 }
 

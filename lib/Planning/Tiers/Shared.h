@@ -23,10 +23,10 @@ class SharedModel final : public OnChipModel {
   static constexpr int64_t kUnspreadBins = 256;
 
   Fields getFields(const Variant &variant) const override {
-    return {
-        {variant.mapping == Mapping::Columns ? &field::kWindow
-                                             : &field::kReplicas},
-        {&field::kMapping, &field::kSpread, &field::kHold, &field::kLookups}};
+    return {{variant.mapping == Mapping::Columns ? &field::kWindow
+                                                 : &field::kReplicas},
+            {&field::kMapping, &field::kSpread, &field::kHold, &field::kLookups,
+             &field::kWidth}};
   }
 
   llvm::Error verifyFields(const Variant &variant) const override {
@@ -84,6 +84,14 @@ class SharedModel final : public OnChipModel {
         return;
     }
     addSpread(planner, variant, "1 replica: copies of more bins do not fit");
+  }
+
+  void selectTiling(Planner &planner, Variant variant) const override {
+    if (variant.width > 1 && planner.getWorkload(variant).hasFloatTotal())
+      planner.choose(variant.items, *variant.width,
+                     "one vector at a time: the registers hold a hot bin of "
+                     "each of its columns");
+    OnChipModel::selectTiling(planner, variant);
   }
 
   void selectCache(Planner &planner, Variant variant) const override {

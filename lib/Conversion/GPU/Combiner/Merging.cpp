@@ -108,12 +108,13 @@ static void scanRuns(const ThreadBlock &block, const Totals &totals,
 }
 
 void histo::mergeRuns(const ThreadBlock &block, const Totals &totals,
-                      ArrayRef<Update> updates,
+                      ArrayRef<Update> updates, Expr hot,
                       function_ref<void(ArrayRef<Update>)> handle,
                       Emitter::Body otherwise) {
   const Update &last = updates.back();
   Expr before = readLane(block, last.bin, (block.getLane() - 1) % kWarpSize);
-  Expr runs = block.ballot(last.keep & (last.bin == before)) & -2;
+  Expr runs =
+      block.ballot(last.keep & (last.bin == before) & (last.bin != hot)) & -2;
   auto merge = [&] {
     SmallVector<Update> merged(updates);
     scanRuns(block, totals, merged, runs);
@@ -128,7 +129,7 @@ HeldBins::HeldBins(const ThreadBlock &block, ArrayRef<GroupOutputs> outputs,
     : block(block), e(block.e), mergesInWarp(mergesInWarp) {
   for (const GroupOutputs &group : outputs)
     groups.push_back({group.totals, e.variable(e.i32(kNoBin)),
-                      e.variable(e.i32(kNoBin)),
+                      e.variable(e.i32(kNoBin)), e.variable(e.i32(kNoBin)),
                       e.variables(group.totals.getIdentity())});
 }
 
@@ -164,6 +165,26 @@ Update HeldBins::holdRepeated(const Update &update) const {
        repeats = bin == previous.get();
   previous.set(bin);
   return hold(update, bin, repeats);
+}
+
+void HeldBins::remember(const Update &update) const {
+  const Held &held = groups[update.group];
+  held.earlier.set(held.previous.get());
+  held.previous.set(update.keep.select(update.bin, kNoBin));
+}
+
+void HeldBins::switchIfRepeated(const Update &update,
+                                UpdateHandler handle) const {
+  const Held &held = groups[update.group];
+  Expr bin = update.keep.select(update.bin, kNoBin);
+  Expr repeats = (bin == held.previous.get()) & (bin == held.earlier.get());
+  e.when(repeats & (bin != held.bin.get()) & update.keep, [&] {
+    Expr old = held.bin.get();
+    handle({update.group, old, old != kNoBin, getValues(held.state),
+            update.point, e.i32(1) << block.getLane()});
+    held.bin.set(bin);
+    setValues(held.state, held.totals.getIdentity());
+  });
 }
 
 Update HeldBins::mergeIfHeld(const Update &update) const {

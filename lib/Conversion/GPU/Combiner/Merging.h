@@ -25,9 +25,9 @@ Update mergeInWarpIf(Expr condition, const ThreadBlock &block,
 
 /// If most of the warp has runs of one bin, merges each and hands on the
 /// result: within a thread's `updates`, and then across lanes. Every lane calls
-/// this, with kNoBin for what it drops.
+/// this, with kNoBin for what it drops. The `hot` bin does not count as a run.
 void mergeRuns(const ThreadBlock &block, const Totals &totals,
-               ArrayRef<Update> updates,
+               ArrayRef<Update> updates, Expr hot,
                function_ref<void(ArrayRef<Update>)> handle,
                Emitter::Body otherwise);
 
@@ -42,7 +42,11 @@ public:
   /// holds the latest bin, and the second the latest to come twice in a row.
   Update holdLatest(const Update &update) const;
   Update holdRepeated(const Update &update) const;
-  /// This keeps the bin that is held, which takes far fewer steps.
+  /// Between them, these three hold the latest bin to come three times in a
+  /// row. They take fewer steps, but a switch hands on the bin that was held
+  /// while the lanes are apart, so that they cannot merge it.
+  void remember(const Update &update) const;
+  void switchIfRepeated(const Update &update, UpdateHandler handle) const;
   Update mergeIfHeld(const Update &update) const;
 
   /// Every thread must call this once it has no more updates.
@@ -53,7 +57,7 @@ public:
 private:
   struct Held {
     const Totals &totals;
-    Variable bin, previous;
+    Variable bin, previous, earlier;
     SmallVector<Variable> state;
   };
 

@@ -12,9 +12,10 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Loader::Loader(Emitter &e, const Input &input, Expr entry)
+Loader::Loader(Emitter &e, const Input &input, Expr entry, Expr firstPoint)
     : e(e), input(input), layout(input.layout), entry(input.locateEntry(entry)),
-      firstRow(input.getRow({}, this->entry)), fixed(input.numInputs) {
+      firstRow(input.getRow({}, this->entry)), firstPoint(firstPoint),
+      fixed(input.numInputs) {
   fixed.append(input.numGroups, e.index(0));
   for (auto [source, stream, start] :
        llvm::zip(layout.sources, input.streams, firstRow.starts))
@@ -80,16 +81,28 @@ SmallVector<Expr> Loader::numberEntries(const Input::Stream &stream,
                                         Expr first) const {
   SmallVector<Expr> numbers;
   Expr stride = stream.pointStride.to(e.getI32Type()), next = first;
-  while (static_cast<int64_t>(numbers.size()) < layout.pointsPerVector) {
+  for (int64_t point : llvm::seq(layout.pointsPerVector)) {
     if (Value(input.period)) {
       numbers.push_back((next * stride).to(e.getIndexType()));
       next = (next + 1).min(next + (input.period.like(1) - input.period));
     } else {
-      numbers.push_back(next.to(e.getIndexType()));
-      next = next + stride;
+      Expr skipped = (firstPoint + point) % layout.pointsPerVector * stride;
+      numbers.push_back((first + skipped).to(e.getIndexType()));
     }
   }
   return numbers;
+}
+
+Expr Loader::rotate(Expr words, const Source &source) const {
+  if (firstPoint.getConstant() == 0)
+    return words;
+  int64_t bits = 8 * source.loadBytes;
+  Type whole = e.getIntegerType(bits);
+  Expr all = e.emit<vector::ExtractOp>(
+      e.emit<vector::BitCastOp>(VectorType::get(1, whole), words), 0);
+  Expr shift = (firstPoint * (8 * source.getPointBytes())).to(whole);
+  all = all >> shift | all << (all.like(bits) - shift) % bits;
+  return e.emit<vector::BroadcastOp>(VectorType::get(1, whole), all);
 }
 
 Tile Loader::unpack(ArrayRef<Expr> loads) const {
@@ -114,7 +127,7 @@ Tile Loader::unpack(ArrayRef<Expr> loads) const {
       auto stored = VectorType::get(source.loadBytes / source.elementBytes,
                                     e.getIntegerType(8 * source.elementBytes));
       for (Expr words : std::exchange(elements, {})) {
-        Expr vector = e.emit<vector::BitCastOp>(stored, words);
+        Expr vector = e.emit<vector::BitCastOp>(stored, rotate(words, source));
         for (int64_t position : llvm::seq(stored.getNumElements())) {
           Expr bits = e.emit<vector::ExtractOp>(vector, position);
           elements.push_back(bits.fromStored(type));

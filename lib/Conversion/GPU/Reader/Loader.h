@@ -25,7 +25,8 @@ public:
   /// The mask of a tile, and then the result of each of its loads.
   using Loads = SmallVector<Expr>;
 
-  Loader(Emitter &e, const Input &input, Expr entry);
+  /// A tile has the points of a vector from `firstPoint` on, and then the rest.
+  Loader(Emitter &e, const Input &input, Expr entry, Expr firstPoint);
 
   /// What is the same for all of the entry's points. The rest is null.
   const Point &getFixed() const { return fixed; }
@@ -51,7 +52,9 @@ private:
   SmallVector<Expr> numberEntries(const Input::Stream &stream,
                                   Expr first) const;
   Expr loadVector(size_t source, Expr element, Expr mask, Expr earlier) const;
+  Expr rotate(Expr words, const Source &source) const;
 
+  Expr firstPoint;
   Point fixed;
 };
 

@@ -28,7 +28,8 @@ using namespace mlir;
 using namespace mlir::histo;
 
 Reader::Reader(const ThreadGroup &threadGroup, int64_t items, bool runsAhead)
-    : Loader(threadGroup.e, threadGroup.division.input, threadGroup.getEntry()),
+    : Loader(threadGroup.e, threadGroup.division.input, threadGroup.getEntry(),
+             threadGroup.firstPoint),
       division(threadGroup.division), threadGroup(threadGroup),
       depth(items / layout.pointsPerVector), runsAhead(runsAhead) {
   assert(depth * layout.pointsPerVector == items &&

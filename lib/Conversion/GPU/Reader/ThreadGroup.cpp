@@ -48,8 +48,8 @@ ThreadGroup::ThreadGroup(const ThreadBlock &kernel, const Division &division,
                          Expr block)
     : e(kernel.e), division(division), window(block % division.windows),
       slice(window), firstEntry(e.index(0)), part(block / division.windows),
-      entries(e.i32(1)), local(e.i32(0)), isActive(e.boolean(true)),
-      hasWholeWarps(true) {
+      entries(e.i32(1)), local(e.i32(0)), firstPoint(e.i32(0)),
+      isActive(e.boolean(true)), hasWholeWarps(true) {
   const Variant &variant = division.variant;
   Type i32 = e.getI32Type();
   if (!variant.isFlat() && variant.isSliced()) {
@@ -77,6 +77,8 @@ ThreadGroup::ThreadGroup(const ThreadBlock &kernel, const Division &division,
     // further rows of the same entries.
     Expr across = division.entriesPerWindow.to(i32), lane = rank % *lanes;
     Expr rows = e.i32(*lanes) / across, row = lane / across;
+    if (variant.tier == Tier::Shared && division.input.layout.canRotate())
+      firstPoint = rank % kWarpSize / *lanes % variant.width.value_or(1);
     isActive = row < rows;
     local = lane % across;
     rank = rank / *lanes * rows + row;

@@ -50,6 +50,9 @@ struct ThreadGroup {
   Expr entries, local;
   /// In i32: the thread's number in the group, and the group's threads.
   Expr rank, size;
+  /// In i32. If a vector lies across the entries, the thread starts with this
+  /// one of them, so that a warp's lanes have different entries at each step.
+  Expr firstPoint;
   /// If not, the thread has nothing to count, and `getEntry` is another's.
   Expr isActive;
   /// Whether the lanes of a warp are in one group.

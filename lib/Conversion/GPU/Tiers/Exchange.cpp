@@ -64,12 +64,15 @@ public:
   Channel(Kernel &kernel, const BlockGroup &owners, unsigned group,
           const Workload::Group &carried);
 
-  /// Whether the warp met hot bins in its last round, and so looks for them in
-  /// this one. Whole warps call this once in each round, and then `post`.
-  Expr expectsHotBins() const;
+  /// What the warp met in its last round, and so looks for in this one.
+  struct Outlook {
+    Expr hasHotBins, hasRuns;
+  };
+  /// Whole warps call this once in each round, and then `post`.
+  Outlook lookAhead() const;
   /// Puts updates in the send buffers.
   void post(ArrayRef<Update> updates, const HeldBins &held, Expr round,
-            Expr expectsHot) const;
+            const Outlook &outlook) const;
   /// Synchronize the block between filling the send buffers and this call.
   void send(Expr round) const;
   /// Starts the loads of what was sent in `round`, which `count` then takes.
@@ -96,7 +99,7 @@ private:
   forEachKeyGroup(function_ref<void(size_t turn, Expr keyGroup)> body) const;
   Expr hasKeys(Expr keyGroup) const;
   void resetCursors() const;
-  void takeHot(MutableArrayRef<Update> updates, Expr round) const;
+  void takeHot(MutableArrayRef<Update> updates) const;
   void takeRuns(MutableArrayRef<Update> updates, Expr round) const;
   void postCold(ArrayRef<Update> updates, Expr round) const;
   void addToOutputs(const Update &update) const;
@@ -118,8 +121,9 @@ private:
   SlotCache overflow;
   /// What the cache hashes with.
   Variable salt;
-  /// Whether the first of some keys in this round was not sent.
-  Variable metHot;
+  /// Whether the first of some keys in this round was in the cache; and whether
+  /// it overflowed or was in a run, which would have.
+  Variable metHot, metCrowd;
   /// The keys that found no slot, in even and in odd rounds.
   Array misses;
   /// For each turn and receive buffer: whether what was last sent had keys.
@@ -165,6 +169,7 @@ Channel::Channel(Kernel &kernel, const BlockGroup &owners, unsigned group,
                           static_cast<int32_t>(kProbeMultipliers[1]) +
                       static_cast<int32_t>(kProbeMultipliers[0]))),
       metHot(e.variable(e.boolean(true))),
+      metCrowd(e.variable(e.boolean(true))),
       misses(kernel.shared.view({"misses", group})),
       wasUsed(e.variable(e.constant(
           e.getIntegerType(llvm::alignTo(turns * 2 * Model::kLag, 32)), -1))),
@@ -243,19 +248,25 @@ void Channel::takeRuns(MutableArrayRef<Update> updates, Expr round) const {
     for (const Update &update : updates.drop_front())
       run.state = totals.merge(run.state, update.state);
     addOverflow(mergeInWarp(kernel, totals, run), round);
+    metCrowd.set(true);
   });
   for (Update &update : updates)
     update.keep = update.keep & !(isFull & run.keep);
 }
 
-Expr Channel::expectsHotBins() const {
-  Expr lanes = e.emit<math::CtPopOp>(kernel.ballot(metHot.get()));
+Channel::Outlook Channel::lookAhead() const {
+  auto isCommon = [&](Expr met) {
+    return e.emit<math::CtPopOp>(kernel.ballot(met)) >= Model::kFewestHotLanes;
+  };
+  Outlook outlook{isCommon(metHot.get() | metCrowd.get()),
+                  isCommon(metCrowd.get())};
   metHot.set(false);
-  return lanes >= Model::kFewestHotLanes;
+  metCrowd.set(false);
+  return outlook;
 }
 
 /// Adds the keys that have a slot in the cache to it, and drops their updates.
-void Channel::takeHot(MutableArrayRef<Update> updates, Expr round) const {
+void Channel::takeHot(MutableArrayRef<Update> updates) const {
   auto isHot = llvm::map_to_vector(updates, [&](const Update &update) {
     return overflow.holds(update.bin, salt.get());
   });
@@ -264,34 +275,42 @@ void Channel::takeHot(MutableArrayRef<Update> updates, Expr round) const {
     e.when(isHot[i] & update.keep, [&] { overflow.add(update, salt.get()); });
     update.keep = update.keep & !isHot[i];
   }
-  if (updates.size() > 1 && columns.size() == 1)
-    takeRuns(updates, round);
 }
 
 void Channel::post(ArrayRef<Update> given, const HeldBins &held, Expr round,
-                   Expr expectsHot) const {
+                   const Outlook &outlook) const {
   SmallVector<Update> updates(given);
   if (Expr crowded; columns.size() > 1)
     for (Update &update : updates)
-      update = kernel.mergeHot(held, update, crowded);
+      update = kernel.mergeIfCrowded(held.holdRepeated(update), crowded);
 
   SmallVector<Variable> keeps;
   for (const Update &update : updates)
     keeps.push_back(e.variable(update.keep));
-  Variable anyCold = e.variable(e.boolean(true));
-  e.when(expectsHot, [&] {
-    SmallVector<Update> left(updates);
-    takeHot(left, round);
-    metHot.set(metHot.get() | (updates.front().keep ^ left.front().keep));
-    anyCold.set(false);
-    for (auto [update, keep] : llvm::zip(left, keeps)) {
-      anyCold.set(anyCold.get() | update.keep);
+  auto getLeft = [&] {
+    for (auto [update, keep] : llvm::zip(updates, keeps))
+      update.keep = keep.get();
+    return updates;
+  };
+  auto setLeft = [&](ArrayRef<Update> left) {
+    for (auto [update, keep] : llvm::zip(left, keeps))
       keep.set(update.keep);
-    }
+  };
+  Variable anyCold = e.variable(e.boolean(true));
+  e.when(outlook.hasHotBins, [&] {
+    SmallVector<Update> left = getLeft();
+    takeHot(left);
+    metHot.set(metHot.get() | (keeps.front().get() ^ left.front().keep));
+    setLeft(left);
+    if (left.size() > 1 && columns.size() == 1)
+      e.when(outlook.hasRuns, [&] {
+        takeRuns(left, round);
+        setLeft(left);
+      });
+    anyCold.set(
+        llvm::accumulate(getValues(keeps), e.boolean(false), std::bit_or<>()));
   });
-  for (auto [update, keep] : llvm::zip(updates, keeps))
-    update.keep = keep.get();
-  e.when(anyCold.get(), [&] { postCold(updates, round); });
+  e.when(anyCold.get(), [&] { postCold(getLeft(), round); });
 }
 
 void Channel::postCold(ArrayRef<Update> updates, Expr round) const {
@@ -325,7 +344,7 @@ void Channel::postCold(ArrayRef<Update> updates, Expr round) const {
     anyLeft = anyLeft | update.keep;
   }
   e.when(anyLeft, [&] {
-    metHot.set(metHot.get() | left.front().keep);
+    metCrowd.set(metCrowd.get() | left.front().keep);
     for (const Update &update : left)
       addOverflow(update, round);
   });
@@ -492,15 +511,16 @@ static void exchangeKeys(Kernel &kernel, Reader &reader, Array signals) {
   auto takeRound = [&](ArrayRef<Tile> tiles, Emitter::Body loadNext) {
     count();
     e.when(kernel.threadGroup.isActive, [&] {
-      auto expectsHot =
-          llvm::map_to_vector(channels, std::mem_fn(&Channel::expectsHotBins));
+      auto outlooks =
+          llvm::map_to_vector(channels, std::mem_fn(&Channel::lookAhead));
       SmallVector<SmallVector<Update>> pending(channels.size());
       for (const Tile &tile : tiles) {
         appendUpdates(kernel, tile, pending);
-        for (auto [channel, updates, isHot] :
-             llvm::zip(channels, pending, expectsHot))
+        for (auto [channel, updates, outlook] :
+             llvm::zip(channels, pending, outlooks))
           if (updates.size() >= Model::kKeysInFlight || &tile == &tiles.back())
-            channel.post(std::exchange(updates, {}), held, round.get(), isHot);
+            channel.post(std::exchange(updates, {}), held, round.get(),
+                         outlook);
       }
     });
     loadNext();
@@ -551,10 +571,7 @@ static void emitBody(Kernel &kernel) {
   }
   e.when(reader.getStretch().begin != reader.getStretch().end,
          [&] { exchangeKeys(kernel, reader, signals); });
-  reader.forEachHeadOrTail([&](const Tile &tile) {
-    for (ArrayRef<Update> updates : kernel.binner.getUpdates(tile))
-      kernel.addToOutputs(kernel.mergeInWarp(updates.front()));
-  });
+  kernel.addHeadsAndTails(reader);
 }
 
 static LaunchNeeds getNeeds(const Call &call) {

@@ -74,11 +74,12 @@ Expr BlockHistogram::getCounter(unsigned group, Expr local, Expr bin,
 }
 
 void BlockHistogram::add(const Update &update) const {
+  Expr point = (kernel.threadGroup.firstPoint + update.point) %
+               variant.width.value_or(1);
   auto addTo = [&](Expr bin) {
-    counters[update.group].mergeInto(getCounter(update.group,
-                                                kernel.threadGroup.local, bin,
-                                                e.i32(update.point)),
-                                     update.state);
+    counters[update.group].mergeInto(
+        getCounter(update.group, kernel.threadGroup.local, bin, point),
+        update.state, mayShareBins(variant));
   };
   // Dropped samples are counted too, in a spare bin: that costs less than a
   // branch round each atomic.

@@ -29,13 +29,9 @@ Expr Kernel::computeOnHost(const Size &size) const {
   return scratch.sizes.emit(size).to(e.getI32Type());
 }
 
-Update Kernel::mergeHot(const HeldBins &held, Update update,
-                        Expr &crowded) const {
-  if (variant.get(field::kHold) == Hold::Thread)
-    return update.point == 0 ? held.holdRepeated(update)
-                             : held.mergeIfHeld(update);
-  update = held.holdRepeated(update);
-  if (!Value(update.lanes) || !threadGroup.hasWholeWarps)
+Update Kernel::mergeIfCrowded(const Update &update, Expr &crowded) const {
+  if (!Value(update.lanes) || !threadGroup.hasWholeWarps ||
+      variant.get(field::kHold) == Hold::Thread)
     return update;
   if (!Value(crowded))
     crowded = isCrowded(e, update);
@@ -45,7 +41,22 @@ Update Kernel::mergeHot(const HeldBins &held, Update update,
 void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
                            bool needsLanes, Expr hasEnds) {
   bool holds = variant.get(field::kHold).value_or(Hold::None) != Hold::None;
-  HeldBins hot = holdBins();
+  // The points of a vector that lies across the entries share no bin.
+  int64_t width = variant.width.value_or(1);
+  std::vector<HeldBins> hot;
+  for (int64_t column = 0; column < width; ++column)
+    hot.push_back(holdBins());
+  auto hold = [&](const Update &update, Expr &crowded) {
+    const HeldBins &held = hot[update.point % width];
+    if (variant.get(field::kHold) == Hold::Hot && threadGroup.hasWholeWarps)
+      return mergeIfCrowded(held.holdRepeated(update), crowded);
+    // Once in each tile is often enough.
+    if (update.point / width ==
+        std::min<int64_t>(workload.layout.getColumnsPerVector(), 3) - 1)
+      held.switchIfRepeated(update, handle);
+    held.remember(update);
+    return held.mergeIfHeld(update);
+  };
   auto readAll = [&](const KernelBinner &taken) {
     auto consume = [&](const Tile &tile) {
       // This also brings back together the lanes that a loop of retries split.
@@ -57,7 +68,7 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
         SmallVector<Expr> crowded(host.groups.size());
         taken.forEachUpdate(tile, [&](Update update) {
           update.lanes = lanes;
-          handle(holds ? mergeHot(hot, update, crowded[update.group]) : update);
+          handle(holds ? hold(update, crowded[update.group]) : update);
         });
       });
     };
@@ -68,8 +79,18 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
     binner.withShortcuts(readAll);
   else
     readAll(binner);
-  if (holds)
-    hot.release(handle);
+  for (int64_t column : llvm::seq(holds ? width : 0))
+    hot[column].release([&](Update update) {
+      update.point = column;
+      handle(update);
+    });
+}
+
+void Kernel::addHeadsAndTails(Reader &reader) const {
+  reader.forEachHeadOrTail([&](const Tile &tile) {
+    for (ArrayRef<Update> updates : binner.getUpdates(tile))
+      addToOutputs(mergeInWarp(updates.front()));
+  });
 }
 
 Expr Kernel::getKey(unsigned group, Expr bin, Expr local, Expr point) const {

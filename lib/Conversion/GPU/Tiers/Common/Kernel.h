@@ -52,9 +52,9 @@ public:
   Update mergeInWarp(const Update &update) const {
     return histo::mergeInWarp(*this, getTotals(update.group), update);
   }
-  /// A thread holds one hot bin, and the warp merges any others. `crowded` is
-  /// null for a tile's first update, which decides whether merging pays.
-  Update mergeHot(const HeldBins &held, Update update, Expr &crowded) const;
+  /// The same if that seems to pay. `crowded` is null for a tile's first
+  /// update, which decides for the others.
+  Update mergeIfCrowded(const Update &update, Expr &crowded) const;
   HeldBins holdBins() const {
     return {*this, host.groups, threadGroup.hasWholeWarps};
   }
@@ -67,6 +67,7 @@ public:
       host.groups[update.group].mergeInto(update.bin, update.state);
     });
   }
+  void addHeadsAndTails(Reader &reader) const;
 
   /// Fills the outputs with their identities, sharing the work among the grid.
   void clearOutputs();

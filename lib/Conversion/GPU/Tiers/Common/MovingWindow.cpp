@@ -71,7 +71,7 @@ private:
   SharedCounters counters;
   SlotCache misses;
   Array probes;
-  Variable missedBin;
+  Variable missedBin, lastBin;
   HeldBins held;
 };
 
@@ -149,7 +149,8 @@ Window::Window(Kernel &kernel, ThreadBlock &block, unsigned group,
       misses(block, totals, kernel.host.groups.size() + group,
              WindowShape::kSlots, /*replicas=*/1),
       probes(block.shared.view({"probes", group})),
-      missedBin(e.variable(e.i32(kNoBin))), held(kernel.holdBins()) {}
+      missedBin(e.variable(e.i32(kNoBin))), lastBin(e.variable(e.i32(kNoBin))),
+      held(kernel.holdBins()) {}
 
 void Window::addInside(const Update &update) const {
   Expr place = update.bin - first.get();
@@ -167,13 +168,16 @@ void Window::add(ArrayRef<Update> tile) const {
   // The hardware merges counts for one bin, but not weights.
   if (isSingleCount(totals, tile.front().state))
     return addEach(tile);
-  mergeRuns(block, totals, tile, addEach, [&] {
+  // Every warp would add a bin that lasts from one tile to the next, so each
+  // thread holds that.
+  mergeRuns(block, totals, tile, lastBin.get(), addEach, [&] {
     Expr crowded;
     for (Update update : tile) {
       update.keep = update.keep & !isOutside(update, first.get());
-      addInside(kernel.mergeHot(held, update, crowded));
+      addInside(kernel.mergeIfCrowded(held.holdRepeated(update), crowded));
     }
   });
+  lastBin.set(tile.back().bin);
 }
 
 Expr Window::noteMisses(ArrayRef<Update> tile) const {

@@ -128,7 +128,7 @@ void Gatherer::gatherStretch(Kernel &kernel, Expr first, Expr end, Expr strip,
   for (Variables *variables : {&head, &run})
     for (int64_t i = 0; i < width; ++i)
       variables->push_back(e.variables(totals.getIdentity()));
-  Loader loader(e, input, strip);
+  Loader loader(e, input, strip, /*firstPoint=*/e.i32(0));
   Expr column = input.getNumber(strip), firstBin = sorted.bins.load(first);
   Variable bin = e.variable(firstBin);
   auto storeRun = [&] {
