@@ -58,6 +58,8 @@ TEST_F(Window, CountsInEveryOrder) {
                {Form::Constant, /*dynamicBins=*/true, overwrite, kI64, plan});
     for (const Values &ids : orders)
       op.check(ids, /*misalignment=*/1);
+    // With no head or tail, nothing at all is left for the tier.
+    op.check(Values(orders[0].begin(), orders[0].end() - 1));
     op.check({});
     op.check({5, 6, 7});
   }

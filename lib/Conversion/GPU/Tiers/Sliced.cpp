@@ -90,28 +90,18 @@ Expr Slice::getKey(Expr place) const {
                   : number * size + place;
 }
 
-static void emitBody(Kernel &kernel) {
+/// `read` hands on the block's updates, of which it counts those of its slices.
+static void countSlices(Kernel &kernel,
+                        function_ref<void(UpdateHandler)> read) {
   Emitter &e = kernel.e;
-  Reader reader(kernel.threadGroup);
-  kernel.setUpBinner(reader);
-
-  // The blocks of a part each try to count a piece of it in order.
   Type i32 = e.getI32Type();
-  Expr pieces = kernel.division.slices.to(i32),
-       own = kernel.threadGroup.slice.to(i32);
-  Expr piece = kernel.division.share.to(i32).ceilDiv(pieces).roundUp(kWarpSize);
-  std::optional<Array> stopped;
-  if (kernel.variant.get(field::kFollow)) {
-    stopped = countInOrderTogether(kernel, {own * piece, (own + 1) * piece});
-  }
-
   std::vector<Slice> slices;
   for (unsigned group : kernel.getGroupNumbers())
     slices.emplace_back(kernel, group);
   // A block that is alone with its slice need not clear or add.
   bool storesTotals =
       kernel.host.overwrite && kernel.variant.launch == Launch::SingleBlock;
-  if (storesTotals || stopped)
+  if (storesTotals || kernel.variant.get(field::kFollow))
     kernel.syncBlock();
   else
     kernel.beginClearing();
@@ -130,16 +120,7 @@ static void emitBody(Kernel &kernel) {
       e.when(update.keep & (place < slice.size),
              [&] { slice.counters.mergeInto(place, update.state); });
   };
-  if (stopped) {
-    e.loop(0, pieces, 1, [&](Expr number) {
-      reader.moveTo({stopped->load(kernel.block.to(i32) - own + number),
-                     (number + 1) * piece});
-      kernel.forEachUpdate(reader, add, /*needsLanes=*/false,
-                           /*hasEnds=*/number == 0);
-    });
-  } else {
-    kernel.forEachUpdate(reader, add);
-  }
+  read(add);
 
   kernel.awaitClearing();
   for (unsigned group : kernel.getGroupNumbers()) {
@@ -157,6 +138,42 @@ static void emitBody(Kernel &kernel) {
       });
     });
   }
+}
+
+/// The blocks of a part each try to count a piece of it in order. The slices
+/// take what is left of every piece.
+static void followPieces(Kernel &kernel, Reader &reader) {
+  Emitter &e = kernel.e;
+  Type i32 = e.getI32Type();
+  Expr pieces = kernel.division.slices.to(i32),
+       own = kernel.threadGroup.slice.to(i32);
+  Expr piece = kernel.division.share.to(i32).ceilDiv(pieces).roundUp(kWarpSize);
+  Array stopped =
+      countInOrderTogether(kernel, {own * piece, (own + 1) * piece});
+
+  auto readRest = [&](UpdateHandler add) {
+    e.loop(0, pieces, 1, [&](Expr number) {
+      reader.moveTo({stopped.load(kernel.block.to(i32) - own + number),
+                     (number + 1) * piece});
+      kernel.forEachUpdate(reader, add, /*needsLanes=*/false,
+                           /*hasEnds=*/number == 0);
+    });
+  };
+  // A few heads and tails do not repay clearing and flushing the slices.
+  Expr isAnyLeft = kernel.scratch.view({"most left"}).load(e.index(0)) != 0;
+  e.when(
+      isAnyLeft | (kernel.division.input.scalars > kWarpSize),
+      [&] { countSlices(kernel, readRest); },
+      [&] { e.when(own == 0, [&] { kernel.addHeadsAndTails(reader); }); });
+}
+
+static void emitBody(Kernel &kernel) {
+  Reader reader(kernel.threadGroup);
+  kernel.setUpBinner(reader);
+  if (kernel.variant.get(field::kFollow))
+    return followPieces(kernel, reader);
+  countSlices(kernel,
+              [&](UpdateHandler add) { kernel.forEachUpdate(reader, add); });
 }
 
 template <>
