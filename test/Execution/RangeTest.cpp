@@ -292,11 +292,11 @@ TEST_F(RangePlans, OneTableInScratchMemory) {
 }
 
 TEST_F(RangePlans, MoreCopiedEdgesThanACellCanNumber) {
+  auto cube = [](Number u) { return u * u * u; };
   checkWholeBins({kF32, 0}, kF32,
-                 {tabulate(17000, [](Number u) { return u * u * u; })},
+                 {tabulate(16384, cube), tabulate(16385, cube)},
                  "tier=shared,launch=single_block,edges=shared");
   // A slice can number more.
-  checkWholeBins({kF32, 0}, kF32,
-                 {tabulate(36000, [](Number u) { return u * u * u; })},
+  checkWholeBins({kF32, 0}, kF32, {tabulate(36000, cube)},
                  "tier=sliced,launch=single_block,edges=slice");
 }

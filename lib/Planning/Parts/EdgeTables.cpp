@@ -112,7 +112,7 @@ TableUse histo::getTableUse(const Workload &workload, const Variant &variant,
   if (hasOwnEdges(variant))
     slice = getSliceOf(*table.group);
   Size samples = getBlockSamples(workload);
-  // The last cell only says where the one before it ends.
+  // The first cell only says where the one after it starts.
   Size cells = (slice.value_or(edges) * kMostCellsPerBin)
                    .min(samples / kSamplesPerCell)
                    .max(kFewestUsedCells)

@@ -33,8 +33,8 @@ constexpr int64_t kFewestCells = 256;
 constexpr int64_t kCheapCells = 4096;
 /// A copy of the edges needs this much of a table for each, which is two cells.
 constexpr int64_t kTableBytesPerBin = 4;
-/// The cells for a copy of all edges have 14 bits for a bin. Any further bins
-/// are slow.
+/// The cells for a copy of all edges have 14 bits for a bin. More bins are
+/// bisected.
 constexpr int64_t kMostCopiedBins = 1 << 14;
 /// The loads that a thread has in flight while it reads all the edges.
 constexpr int64_t kEdgesInFlight = 4;

@@ -7,6 +7,7 @@
 #include "Planning/Policy/Candidates.h"
 
 #include "Planning/Parts/Counters.h"
+#include "Planning/Parts/EdgeTables.h"
 #include "Planning/Tuning.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -99,7 +100,10 @@ static void addColumns(const Planner &planner, const Variant &given,
          variant.tier == Tier::Shared && variant.window > 1;
          variant.window = std::max<int64_t>(*variant.window / factor, 1)) {
       Variant wide = variant;
-      tighten(wide.maxBins, planner.getMostBins(wide));
+      // A copy of the edges is worth more than all but the first few columns.
+      tighten(wide.maxBins, wide.window > kNarrowWidth
+                                ? getMostBinsWithEdges(planner, wide)
+                                : planner.getMostBins(wide));
       addNarrowVectors(wide);
       add(wide, "the most neighbouring entries whose bins fit");
     }

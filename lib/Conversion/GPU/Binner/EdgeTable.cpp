@@ -6,8 +6,10 @@
 //
 // If the edges are nearly even, a sample is compared with the nearest one.
 // Otherwise there is a table, in which each cell of a CellMap has the number of
-// inner edges before it. A sample is compared only with the edges of its own
-// cell, which is seldom more than one.
+// inner edges up to its end. A sample is compared only with the edges of its
+// own cell, which is seldom more than one. It starts at the last, so that one
+// comparison takes it past any repeats of an edge. If a table would not pay,
+// the edges are bisected.
 //
 // A block fills its own table in shared memory. If the edges are too many for
 // that, two small kernels first fill one for all blocks, in scratch memory.
@@ -144,48 +146,54 @@ void EdgeTable::fillSpans(const CellMap &map) const {
   map.fillSpans([&](auto... arguments) { sweep(getBlock(), arguments...); });
 }
 
-/// For edges in shared memory, a cell has 16 bits: the inner edges before it,
-/// and then whether it has none, one or several. Past the largest rank, it
-/// seems to have all the others.
+/// An empty cell comes before the map's, so that each of those has a neighbour.
+void EdgeTable::fillCells(const Team &team, const CellMap &map,
+                          function_ref<Expr(Expr, Expr)> describe) const {
+  sweep(
+      team, cellCount + 1,
+      [&](const Number &edge) { return map.locate(edge).cell + 1; },
+      [&](Expr cell, Expr before, Expr upTo) {
+        cells.store(cell, describe(upTo, upTo - before));
+      });
+}
+
+/// A cell has no edge, one or several. A slice has more edges than two bits for
+/// that would leave room for.
+static int64_t countCases(const TableUse &use) { return use.slice ? 3 : 4; }
+
+/// For edges in shared memory, a cell has 16 bits: the inner edges up to its
+/// end, and then its case.
 EdgeTable::BinFinder EdgeTable::findByHalfWords(Expr isWanted) const {
-  // A slice has more edges than two bits for the three cases leave room for.
   constexpr int64_t several = 2;
-  int64_t cases = use.slice ? 3 : 4, largestRank = (1 << 16) / cases - 1;
+  int64_t cases = countCases(use);
   Type i32 = e.getI32Type();
   CellMap map = getMap(/*hasFewCells=*/true);
   e.when(isWanted, [&] {
     fillSpans(map);
-    sweep(
-        getBlock(), cellCount + 1,
-        [&](const Number &edge) { return map.locate(edge).cell; },
-        [&](Expr cell, Expr before, Expr upTo) {
-          Expr own =
-              (before > largestRank).select(e.i32(several), upTo - before);
-          Expr entry = before.min(largestRank) * cases + own.min(several);
-          cells.store(cell, entry.to(e.getI16Type()));
-        });
+    fillCells(getBlock(), map, [&](Expr upTo, Expr own) {
+      return (upTo * cases + own.min(several)).to(e.getI16Type());
+    });
   });
   return [=, &e = e, edges = edges, cells = cells](const Number &x) -> Guess {
     auto isBelow = [=](const Number &edge) { return edges.isAtMost(edge, x); };
     Expr cell = map.locate(x).cell;
-    Expr entry = cells.load(cell).to(i32), before = entry / cases,
+    Expr entry = cells.load(cell + 1).to(i32), upTo = entry / cases,
          own = entry % cases;
-    Expr isPast = e.valueIf(
-        own != 0, [&] { return isBelow(edges[before + 1]); }, e.boolean(false));
+    Expr isBefore = e.valueIf(
+        own != 0, [&] { return !isBelow(edges[upTo]); }, e.boolean(false));
     // A cell that has very many edges most likely has repeats of one.
-    auto searchFromLast = [=](Expr least) {
-      Expr upTo = cells.load(cell + 1).to(i32) / cases;
-      upTo = (upTo == largestRank).select(edges.bins - 1, upTo);
-      return edges.gallop(isBelow, least, upTo, upTo);
+    auto searchFromFirst = [=](Expr most) {
+      Expr before = cells.load(cell).to(i32) / cases;
+      return edges.gallop(isBelow, before, most, before + 1);
     };
-    return {x, before + isPast.to(i32), isPast & (own >= several),
-            searchFromLast};
+    return {x, upTo - isBefore.to(i32), isBefore & (own >= several),
+            searchFromFirst};
   };
 }
 
 namespace {
 /// For edges in global memory, a cell has a word: from the top, the inner edges
-/// before it, whether it has several, and how far into it the first lies. So
+/// up to its end, whether it has several, and how far into it the last lies. So
 /// most samples need no edge at all.
 struct WordFormat {
   explicit WordFormat(Expr bins)
@@ -203,17 +211,12 @@ struct WordFormat {
 
 void EdgeTable::fillWords(const Team &team, const CellMap &map) const {
   WordFormat format(edges.bins);
-  sweep(
-      team, cellCount + 1,
-      [&](const Number &edge) { return map.locate(edge).cell; },
-      [&](Expr cell, Expr before, Expr upTo) {
-        Expr first = e.valueIf(
-            upTo != before,
-            [&] { return map.locate(edges[before + 1]).fraction; }, e.i32(-1));
-        cells.store(cell, before << format.lowBits |
-                              (upTo - before > 1).select(format.several, 0) |
-                              format.shorten(first));
-      });
+  fillCells(team, map, [&](Expr upTo, Expr own) {
+    Expr last = e.valueIf(
+        own != 0, [&] { return map.locate(edges[upTo]).fraction; }, e.i32(0));
+    return upTo << format.lowBits | (own > 1).select(format.several, 0) |
+           format.shorten(last);
+  });
 }
 
 void EdgeTable::fillInGrid(int64_t tables) const {
@@ -253,22 +256,18 @@ EdgeTable::BinFinder EdgeTable::findByWords(Expr isWanted) const {
   WordFormat format(edges.bins);
   return [=, &e = e, edges = edges, cells = cells](const Number &x) -> Guess {
     CellMap::Place place = map.locate(x);
-    Expr word = cells.load(place.cell), before = format.getRank(word);
-    Expr first = word & (format.several - 1),
+    Expr word = cells.load(place.cell + 1), upTo = format.getRank(word);
+    Expr last = word & (format.several - 1),
          own = format.shorten(place.fraction);
-    auto interpolate = [=](Expr least) {
-      Expr upTo = format.getRank(cells.load(place.cell + 1));
-      // The edges of a cell that starts with the sample are likely repeats.
-      Expr guess =
-          (own == first)
-              .select(upTo, before + 1 + place.fraction.mulHigh(upTo - before));
+    auto interpolate = [=](Expr most) {
+      Expr before = format.getRank(cells.load(place.cell));
       return edges.gallop(
-          [&](const Number &edge) { return edges.isAtMost(edge, x); }, least,
-          upTo, guess.max(least + 1));
+          [&](const Number &edge) { return edges.isAtMost(edge, x); }, before,
+          most, before + 1 + place.fraction.mulHigh(upTo - before));
     };
-    Expr isPast = own > first, hasSeveral = (word & format.several) != 0;
-    return {x, before + isPast.to(e.getI32Type()),
-            (own == first) | (isPast & hasSeveral), interpolate};
+    Expr isBefore = own < last, hasSeveral = (word & format.several) != 0;
+    return {x, upTo - isBefore.to(e.getI32Type()),
+            (own == last) | (isBefore & hasSeveral), interpolate};
   };
 }
 
@@ -298,7 +297,7 @@ static SmallVector<Expr> settle(Emitter &e, const Edges &edges,
                                 Expr steps) {
   SmallVector<Variable> counts, unsure;
   for (const EdgeTable::Guess &guess : guesses) {
-    counts.push_back(e.variable(guess.least));
+    counts.push_back(e.variable(guess.most));
     unsure.push_back(e.variable(guess.isUnsure));
   }
   auto isAnyUnsure = [&] {
@@ -307,13 +306,13 @@ static SmallVector<Expr> settle(Emitter &e, const Edges &edges,
   };
   auto step = [&] {
     for (size_t i : llvm::seq(guesses.size())) {
-      Expr next = counts[i].get() + 1;
-      Expr isPast = e.valueIf(
-          unsure[i].get() & (next < edges.bins),
-          [&] { return edges.isAtMost(edges[next], guesses[i].x); },
+      Expr count = counts[i].get();
+      Expr isBefore = e.valueIf(
+          unsure[i].get() & (count != 0),
+          [&] { return !edges.isAtMost(edges[count], guesses[i].x); },
           e.boolean(false));
-      counts[i].set(isPast.select(next, counts[i].get()));
-      unsure[i].set(isPast);
+      counts[i].set(count - isBefore.to(e.getI32Type()));
+      unsure[i].set(isBefore);
     }
   };
   e.when(isAnyUnsure(), [&] {
@@ -364,15 +363,17 @@ BinRule EdgeTable::setUp(Expr slice) {
     edges.values = even.edges.values = copy;
     even.edges.arrange = shuffle;
     error = {};
+    bisects = bisects | (edges.bins > (1 << 16) / countCases(use));
     findBin = findByHalfWords(!isEven & !bisects);
   } else {
     findBin = findByWords(!isEven);
   }
 
   BinRule rule{Edges::requireOrder(ordered.get()), nullptr};
-  // With fewer cells than edges, a few steps would get nowhere.
+  // With fewer cells than edges, steps only settle a sample that is on the
+  // last.
   constexpr int64_t mostSteps = 3;
-  Expr steps = (cellCount >= edges.bins).select(e.i32(mostSteps), 0);
+  Expr steps = (cellCount >= edges.bins).select(e.i32(mostSteps), 1);
   rule.locateTogether = [=, &e = e, edges = edges,
                          finish = all.loadEnds()](ArrayRef<Expr> samples) {
     auto numbers = llvm::map_to_vector<4>(

@@ -28,11 +28,11 @@ public:
   /// thread checks the order of only some edges.
   BinRule setUp(Expr slice);
 
-  /// A count of the inner edges that are not above `x`, which may be too low if
-  /// it is unsure. From any such count, `search` emits the right one.
+  /// A count of the inner edges that are not above `x`, which may be too high
+  /// if it is unsure. From any such count, `search` emits the right one.
   struct Guess {
     Edges::Number x;
-    Expr least, isUnsure;
+    Expr most, isUnsure;
     std::function<Expr(Expr)> search;
   };
 
@@ -52,6 +52,9 @@ private:
              CellMap::Visitor visit) const;
   CellMap getMap(bool hasFewCells) const;
   void fillSpans(const CellMap &map) const;
+  /// `describe` takes the inner edges up to a cell's end, and those inside it.
+  void fillCells(const Team &team, const CellMap &map,
+                 function_ref<Expr(Expr, Expr)> describe) const;
   void fillWords(const Team &team, const CellMap &map) const;
   BinFinder findByHalfWords(Expr isWanted) const;
   BinFinder findByWords(Expr isWanted) const;
