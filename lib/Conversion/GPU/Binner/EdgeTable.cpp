@@ -289,46 +289,33 @@ Expr EdgeTable::narrowToSlice(Expr slice) {
   return first;
 }
 
-/// Counts the inner edges that are not above each guess's number. Most that are
-/// unsure have only a few edges left to pass, so they first take `steps`
-/// together, with their loads in flight at once.
-static SmallVector<Expr> settle(Emitter &e, const Edges &edges,
-                                ArrayRef<EdgeTable::Guess> guesses,
-                                Expr steps) {
-  SmallVector<Variable> counts, unsure;
-  for (const EdgeTable::Guess &guess : guesses) {
-    counts.push_back(e.variable(guess.most));
-    unsure.push_back(e.variable(guess.isUnsure));
+/// Sets `counts` to the inner edges that are not above each guess's number.
+/// Most that are unsure have only a few edges left to pass, so they first take
+/// `steps` together, with their loads in flight at once.
+static void settle(Emitter &e, const Edges &edges,
+                   SmallVector<EdgeTable::Guess, 4> guesses, int64_t steps,
+                   ArrayRef<Variable> counts) {
+  Expr isAnyUnsure = e.boolean(false);
+  for (auto [guess, count] : llvm::zip(guesses, counts)) {
+    count.set(guess.most);
+    isAnyUnsure = isAnyUnsure | guess.isUnsure;
   }
-  auto isAnyUnsure = [&] {
-    return llvm::accumulate(getValues(unsure), e.boolean(false),
-                            std::bit_or<>());
-  };
   auto step = [&] {
-    for (size_t i : llvm::seq(guesses.size())) {
-      Expr count = counts[i].get();
-      Expr isBefore = e.valueIf(
-          unsure[i].get() & (count != 0),
-          [&] { return !edges.isAtMost(edges[count], guesses[i].x); },
+    for (EdgeTable::Guess &guess : guesses) {
+      guess.isUnsure = e.valueIf(
+          guess.isUnsure & (guess.most != 0),
+          [&] { return !edges.isAtMost(edges[guess.most], guess.x); },
           e.boolean(false));
-      counts[i].set(count - isBefore.to(e.getI32Type()));
-      unsure[i].set(isBefore);
+      guess.most = guess.most - guess.isUnsure.to(e.getI32Type());
     }
+    settle(e, edges, guesses, steps - 1, counts);
   };
-  e.when(isAnyUnsure(), [&] {
-    Variable left = e.variable(steps);
-    e.loopWhile([&] { return (left.get() != 0) & isAnyUnsure(); },
-                [&] {
-                  step();
-                  left.set(left.get() - 1);
-                });
-    e.when(isAnyUnsure(), [&] {
-      for (size_t i : llvm::seq(guesses.size()))
-        e.when(unsure[i].get(),
-               [&] { counts[i].set(guesses[i].search(counts[i].get())); });
-    });
-  });
-  return getValues(counts);
+  auto search = [&] {
+    for (size_t i : llvm::seq(guesses.size()))
+      e.when(guesses[i].isUnsure,
+             [&] { counts[i].set(guesses[i].search(guesses[i].most)); });
+  };
+  e.when(isAnyUnsure, [&] { steps == 0 ? search() : step(); });
 }
 
 BinRule EdgeTable::setUp(Expr slice) {
@@ -370,10 +357,8 @@ BinRule EdgeTable::setUp(Expr slice) {
   }
 
   BinRule rule{Edges::requireOrder(ordered.get()), nullptr};
-  // With fewer cells than edges, steps only settle a sample that is on the
-  // last.
-  constexpr int64_t mostSteps = 3;
-  Expr steps = (cellCount >= edges.bins).select(e.i32(mostSteps), 1);
+  // A block's own table over edges in global memory has many in each cell.
+  int64_t steps = isInScratch || block.shared.has({"edges", number}) ? 3 : 1;
   rule.locateTogether = [=, &e = e, edges = edges,
                          finish = all.loadEnds()](ArrayRef<Expr> samples) {
     auto numbers = llvm::map_to_vector<4>(
@@ -382,9 +367,8 @@ BinRule EdgeTable::setUp(Expr slice) {
     e.when(
         bisects, [&] { setValues(counts, edges.bisectEach(numbers)); },
         [&] {
-          setValues(counts,
-                    settle(e, edges, llvm::map_to_vector<4>(numbers, findBin),
-                           steps));
+          settle(e, edges, llvm::map_to_vector<4>(numbers, findBin), steps,
+                 counts);
         });
     SmallVector<Bin> bins;
     for (auto [x, count] : llvm::zip(numbers, counts))
