@@ -110,3 +110,13 @@ func.func @weighted_columns(%x: memref<9999999x28xui8>, %w: memref<9999999x28xi3
       outs(%many : memref<28x20000xi32>)
   return
 }
+
+// Those keep sums of f32 in f64 only if each bin has several samples.
+// CHECK-LABEL: func @sparse_float_columns
+// CHECK: <{tier = shared, mapping = columns, window = 2,
+func.func @sparse_float_columns(%x: memref<9999x28xi32>, %w: memref<9999x28xf32>,
+                                %out: memref<28x9000xf32>) {
+  histo.bincount ins(%x : memref<9999x28xi32>) weights(%w : memref<9999x28xf32>) axes [0]
+      outs(%out : memref<28x9000xf32>)
+  return
+}

@@ -119,17 +119,24 @@ static void addColumns(const Planner &planner, const Variant &given,
 
 /// A block with few columns uses little of each sector that it loads. The tiers
 /// for many bins are then faster.
-static void limitThinWindows(const Workload &workload,
+static void limitThinWindows(const Planner &planner, const Workload &workload,
                              std::vector<Candidate> &candidates) {
   if (workload.onlyCounts())
     return llvm::erase_if(candidates, [](auto &candidate) {
       return candidate.variant.window &&
              getEntriesPerBlock(candidate.variant) == 1;
     });
-  for (Candidate &candidate : candidates)
-    if (candidate.variant.window &&
-        getEntriesPerBlock(candidate.variant) <= kThinWindow)
-      tighten(candidate.variant.maxEntries, kFewColumns);
+  for (Candidate candidate : std::exchange(candidates, {})) {
+    Variant &variant = candidate.variant;
+    if (variant.window && getEntriesPerBlock(variant) <= kThinWindow) {
+      // With so few samples for each bin, those tiers would round more often.
+      if (workload.hasTotal(std::mem_fn(&Total::isF32Sum)))
+        tighten(candidates.emplace_back(candidate).variant.maxSamples,
+                tuning::kWideSamplesPerBin * planner.getMostBins(variant));
+      tighten(variant.maxEntries, kFewColumns);
+    }
+    candidates.push_back(candidate);
+  }
 }
 
 std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
@@ -163,7 +170,7 @@ std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
   if (Layout::hasBatchInnermost(planner.op) && !variant.get(field::kReplicas)) {
     addColumns(planner, variant, candidates);
     if (!variant.tier && !variant.window)
-      limitThinWindows(planner.getWorkload(variant), candidates);
+      limitThinWindows(planner, planner.getWorkload(variant), candidates);
     return candidates;
   }
   candidates.push_back(

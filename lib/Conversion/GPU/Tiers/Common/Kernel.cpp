@@ -44,6 +44,7 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
   // The points of a vector that lies across the entries share no bin.
   int64_t width = variant.width.value_or(1);
   std::vector<HeldBins> hot;
+  hot.reserve(width);
   for (int64_t column = 0; column < width; ++column)
     hot.push_back(holdBins());
   auto hold = [&](const Update &update, Expr &crowded) {
