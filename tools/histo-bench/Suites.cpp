@@ -367,29 +367,34 @@ static Suite getCliffsSuite() {
   return suite;
 }
 
+static constexpr int64_t kCubBins[] = {16384, 65536, 262144, 1048576};
+
+static Case getCubCall(const std::string &name, Job job, int64_t bins,
+                       int64_t elements, bool hasChannels) {
+  job.hasDynamicBins = job.isOpen = true;
+  job.spacing = Spacing::Jittered;
+  job.bins = bins;
+  job.span = 8 * bins;
+  job.elements = elements;
+  if (hasChannels) {
+    job.lanes = kLanes;
+    job.activeLanes = kActiveLanes;
+    job.width = job.pitch = elements / kLanes;
+  }
+  Case cell{name + (hasChannels ? "3" : ""), job};
+  cell.isThroughCub = true;
+  return cell;
+}
+
 /// The calls that NVIDIA judges CUB's histogram on.
 static Suite getCubSweepSuite() {
   Suite suite{"cub-sweep", {}};
   std::vector<Shape> shapes = kBasicShapes;
   shapes.insert(shapes.end(), kHarderShapes.begin(), kHarderShapes.end());
   auto addSizes = [&](const std::string &name, Job job, bool hasChannels) {
-    job.hasDynamicBins = job.isOpen = true;
-    job.spacing = Spacing::Jittered;
-    for (int64_t bins : {16384, 65536, 262144, 1048576}) {
-      for (int64_t elements : {int64_t{1} << 20, int64_t{1} << 24, kSamples}) {
-        Case cell{name + (hasChannels ? "3" : ""), job};
-        cell.job.bins = bins;
-        cell.job.span = 8 * bins;
-        cell.job.elements = elements;
-        if (hasChannels) {
-          cell.job.lanes = kLanes;
-          cell.job.activeLanes = kActiveLanes;
-          cell.job.width = cell.job.pitch = elements / kLanes;
-        }
-        cell.isThroughCub = true;
-        add(suite, cell, shapes);
-      }
-    }
+    for (int64_t bins : kCubBins)
+      for (int64_t elements : {int64_t{1} << 20, int64_t{1} << 24, kSamples})
+        add(suite, getCubCall(name, job, bins, elements, hasChannels), shapes);
   };
   for (bool hasChannels : {false, true}) {
     addSizes("even", {SampleType::I32, Binning::Exact, 0, 0}, hasChannels);
@@ -397,6 +402,19 @@ static Suite getCubSweepSuite() {
     for (SampleType type : {SampleType::I32, SampleType::F64})
       addSizes("range", {type, Binning::Range, 0, 0}, hasChannels);
   }
+  return suite;
+}
+
+/// Those calls in one channel, with as many totals as three have.
+static Suite getCubTotalsSuite() {
+  Suite suite{"cub-totals", {}};
+  for (auto [name, binning] :
+       {std::pair("even", Binning::Exact), {"range", Binning::Range}})
+    for (int64_t bins : kCubBins)
+      add(suite,
+          getCubCall(name, {SampleType::I32, binning, 0, 0},
+                     kActiveLanes * bins, kSamples, /*hasChannels=*/false),
+          kBasicShapes);
   return suite;
 }
 
@@ -422,25 +440,15 @@ static Suite getCombinationsSuite(const Seeds &seeds) {
 }
 
 std::vector<Suite> bench::getSuites(const Seeds &seeds) {
-  return {getBasicSuite(),
-          getLatencySuite(),
-          getHighBinSuite(),
-          getSizesSuite(),
-          getRangeSuite(),
-          getChannelsSuite(),
-          getAxisSuite(),
-          getWeightedSuite(),
-          getFusedSuite(),
-          getRaisedSuite(),
-          getSweepSuite(),
-          getScaleSuite(),
-          getRealSuite(),
-          getMixtureSuite(seeds),
-          getSmallSuite(),
-          getManyWeightsSuite(),
-          getBesideSuite(),
-          getCliffsSuite(),
-          getCubSweepSuite(),
-          getOrderedSuite(),
-          getCombinationsSuite(seeds)};
+  return {getBasicSuite(),    getLatencySuite(),
+          getHighBinSuite(),  getSizesSuite(),
+          getRangeSuite(),    getChannelsSuite(),
+          getAxisSuite(),     getWeightedSuite(),
+          getFusedSuite(),    getRaisedSuite(),
+          getSweepSuite(),    getScaleSuite(),
+          getRealSuite(),     getMixtureSuite(seeds),
+          getSmallSuite(),    getManyWeightsSuite(),
+          getBesideSuite(),   getCliffsSuite(),
+          getCubSweepSuite(), getCubTotalsSuite(),
+          getOrderedSuite(),  getCombinationsSuite(seeds)};
 }
