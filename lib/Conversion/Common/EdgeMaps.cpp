@@ -87,11 +87,17 @@ CellMap::Place CellMap::locateSpan(const Number &x) const {
 }
 
 void CellMap::fillSpans(Sweep sweep) const {
+  // The edges fill only a part of their first span and of their last, and would
+  // crowd into a few of its cells. So each of the two has this many more.
+  Expr extra = cells / 32;
   // The cells for each edge, rounded down as the multiplier is.
   Type f32 = e.getF32Type();
-  Expr density = (cells - spanCount).to(f32) * 0x1.fffp-1 / edges.bins.to(f32);
+  Expr density =
+      (cells - spanCount - extra * 2).to(f32) * 0x1.fffp-1 / edges.bins.to(f32);
   auto getFirstCell = [&](Expr span, Expr before) {
-    return span + (before.to(f32) * density).to(e.getI32Type());
+    Expr forEnds = (before != 0).select(extra, 0) +
+                   (before == edges.bins - 1).select(extra, 0);
+    return span + (before.to(f32) * density).to(e.getI32Type()) + forEnds;
   };
   sweep(
       spanCount + int64_t{!hasFewCells},
