@@ -74,7 +74,7 @@ int64_t Planner::getLargestSlice(Variant variant) const {
            0;
   };
   int64_t most = 1 << 20;
-  // A block that copies its edges has cells that number only so many.
+  // The 16-bit cells over a copy of the edges can number only so many bins.
   if (hasOwnEdges(variant))
     most = kMostCopiedBins * getWorkload(variant).groups.size();
   return *llvm::partition_point(llvm::seq<int64_t>(2, most + 1), fits) - 1;

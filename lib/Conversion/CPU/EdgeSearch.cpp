@@ -40,7 +40,7 @@ static void sweep(Emitter &e, const Edges &edges, Expr items,
 
 namespace {
 /// Cuts the edges' range into equal cells, on a linear or a logarithmic scale.
-/// It suits fewer edges than a CellMap does, but saves a gather.
+/// It suits fewer spacings than a CellMap does, but saves a gather.
 class PlainMap {
 public:
   PlainMap(Emitter &e, const Edges &edges, Expr cells)
@@ -93,7 +93,8 @@ public:
   /// The same in a fixed number of steps, unless the table `hasSpans`.
   Expr bisect(const Number &x, int steps) const;
 
-  /// The most edges in one cell, and whether those are a CellMap's.
+  /// The most edges in one cell, and whether the cells are those of the
+  /// CellMap.
   Expr crowd, hasSpans;
 
 private:

@@ -73,8 +73,8 @@ CellMap::CellMap(Emitter &e, const Edges &edges, Array spans, Expr cells,
   top = high + margin.min(high ^ -1);
   lostBits =
       key.isInteger(32) ? e.i32(0) : ((top - bottom) >> 32).bitWidth().to(key);
-  // Floats divide in fewer steps. No rounding takes the quotient up to the true
-  // one, or to 2^32.
+  // Floats divide faster than 64-bit integers. The factor is just under 2^32,
+  // so that however they round, no offset lands past the last span.
   Type f32 = e.getF32Type();
   Expr keys = ((top - bottom) >> lostBits).to(i32).max(spanCount).to(f32);
   multiplier = (spanCount.to(f32) * 0x1.fffp31 / keys).to(i32);
@@ -114,7 +114,9 @@ void CellMap::fillSpans(Sweep sweep) const {
 CellMap::Place CellMap::locate(const Number &x) const {
   Place span = locateSpan(x);
   Expr word = spans.load(span.cell);
-  // The low half adds so little that the next span's first cell is the most.
+  // Adding the whole word saves a mask. Its low half can carry the result to
+  // the next span's first cell but no further, so the map still never
+  // decreases.
   if (hasFewCells)
     return {(span.fraction.mulHigh(word << 16) + word) >> 16, {}};
   // Only edges that are out of order put a span before its neighbour.

@@ -21,8 +21,10 @@ static constexpr int64_t kRegisterTotals = 4;
 static constexpr int64_t kVectorTotals = 16;
 /// The columns of a vector load whose totals are in shared memory.
 static constexpr int64_t kNarrowWidth = 4;
-/// The most bytes of a bin that leave it registers to hold one for each.
+/// A thread has registers to hold a bin of so many bytes for each of those.
 static constexpr int64_t kHeldBytes = 16;
+/// A window is narrowed to make room for a copy of the edges, down to this.
+static constexpr int64_t kWindowBesideEdges = 4;
 /// The longest rows that one thread, and one warp, count.
 static constexpr int64_t kThreadSamples = 255, kWarpSamples = 2048;
 /// A warp also takes these longer ones, if so many rows fill the device.
@@ -100,8 +102,7 @@ static void addColumns(const Planner &planner, const Variant &given,
          variant.tier == Tier::Shared && variant.window > 1;
          variant.window = std::max<int64_t>(*variant.window / factor, 1)) {
       Variant wide = variant;
-      // A copy of the edges is worth more than all but the first few columns.
-      tighten(wide.maxBins, wide.window > kNarrowWidth
+      tighten(wide.maxBins, wide.window > kWindowBesideEdges
                                 ? getMostBinsWithEdges(planner, wide)
                                 : planner.getMostBins(wide));
       addNarrowVectors(wide);
@@ -153,8 +154,8 @@ std::vector<Candidate> histo::getOnChipCandidates(const Planner &planner,
   if (variant.mapping || batch->none())
     return {{withTier(planner, variant), ""}};
 
-  // Vector loads across the entries beat a load for each sample. Only registers
-  // have those with mapping=columns, but it keeps a warp's weights apart.
+  // Read as one long row, dense columns always get vector loads. But lanes may
+  // then share a bin, which is cheap only for counts.
   if (Variant flat = withTier(planner, variant);
       flat.tier == Tier::Shared && planner.getWorkload(flat).onlyCounts() &&
       !planner.getWorkload(flat).layout.cycle.empty() &&

@@ -146,7 +146,8 @@ void EdgeTable::fillSpans(const CellMap &map) const {
   map.fillSpans([&](auto... arguments) { sweep(getBlock(), arguments...); });
 }
 
-/// An empty cell comes before the map's, so that each of those has a neighbour.
+/// Cell `c` of the map is stored at `c + 1`. The entry before it then says
+/// where its edges start, even for the first cell.
 void EdgeTable::fillCells(const Team &team, const CellMap &map,
                           function_ref<Expr(Expr, Expr)> describe) const {
   sweep(
@@ -157,8 +158,8 @@ void EdgeTable::fillCells(const Team &team, const CellMap &map,
       });
 }
 
-/// A cell has no edge, one or several. A slice has more edges than two bits for
-/// that would leave room for.
+/// A cell has no edge, one or several, which is stored modulo this number. Four
+/// is quicker to decode, but leaves too few ranks for the edges of a slice.
 static int64_t countCases(const TableUse &use) { return use.slice ? 3 : 4; }
 
 /// For edges in shared memory, a cell has 16 bits: the inner edges up to its
@@ -333,12 +334,11 @@ BinRule EdgeTable::setUp(Expr slice) {
   Expr isEven = even.applies(error);
 
   Expr bisects = block.shared.sizes.emit(use.bisects) != 0;
+  bool isCopied = block.shared.has({"edges", number});
   BinFinder findBin;
-  if (block.shared.has({"edges", number})) {
+  if (isCopied) {
     // Every sample loads one of even edges, so no stride may keep to one bank.
-    auto shuffle = [](Expr edge) {
-      return shuffleRuns(edge, llvm::Log2_64(kWarpSize));
-    };
+    auto shuffle = [](Expr edge) { return shuffleRuns(edge); };
     Array copy = block.shared.view({"edges", number});
     loopInBatches(
         e, getBlock().rank, edges.bins + 1, block.grid.threads, kEdgesInFlight,
@@ -350,6 +350,7 @@ BinRule EdgeTable::setUp(Expr slice) {
     edges.values = even.edges.values = copy;
     even.edges.arrange = shuffle;
     error = {};
+    // A cell's 16 bits cannot number more edges than this.
     bisects = bisects | (edges.bins > (1 << 16) / countCases(use));
     findBin = findByHalfWords(!isEven & !bisects);
   } else {
@@ -358,7 +359,7 @@ BinRule EdgeTable::setUp(Expr slice) {
 
   BinRule rule{Edges::requireOrder(ordered.get()), nullptr};
   // A block's own table over edges in global memory has many in each cell.
-  int64_t steps = isInScratch || block.shared.has({"edges", number}) ? 3 : 1;
+  int64_t steps = isInScratch || isCopied ? 3 : 1;
   rule.locateTogether = [=, &e = e, edges = edges,
                          finish = all.loadEnds()](ArrayRef<Expr> samples) {
     auto numbers = llvm::map_to_vector<4>(

@@ -40,11 +40,13 @@ void KernelBinner::copyLookup(ThreadBlock &block, unsigned param) {
   Expr samples = block.shared.sizes.emit(getBlockSamples(workload));
   Expr isCopied = (copy.size() != 0) & (copy.size() <= samples);
   Expr length = isCopied.select(copy.size(), 0);
-  // A table often has a row for each column, and those would share their banks.
+  // If lanes have different columns, a table often has a row for each, and
+  // equal bins would meet in one bank. So the copy's whole runs of 32 are
+  // shuffled.
   Expr shuffled = variant.window ? length.to(i32) & -kWarpSize : e.i32(0);
   auto arrange = [=](Expr index) {
     Expr small = index.to(i32);
-    Expr change = shuffleRuns(small, llvm::Log2_64(kWarpSize)) ^ small;
+    Expr change = shuffleRuns(small) ^ small;
     return index ^ (small < shuffled).select(change, 0).to(index.getType());
   };
   loopInBatches(

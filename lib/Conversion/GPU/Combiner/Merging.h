@@ -42,11 +42,15 @@ public:
   /// holds the latest bin, and the second the latest to come twice in a row.
   Update holdLatest(const Update &update) const;
   Update holdRepeated(const Update &update) const;
-  /// Between them, these three hold the latest bin to come three times in a
-  /// row. They take fewer steps, but a switch hands on the bin that was held
-  /// while the lanes are apart, so that they cannot merge it.
+
+  /// These three hold a bin in fewer instructions, for lanes that do not merge
+  /// with each other. This notes the bin of an update, for `switchIfRepeated`.
   void remember(const Update &update) const;
+  /// If the last two bins that were noted are the update's, starts to hold that
+  /// bin. It calls `handle` with the old one, in a branch that only some lanes
+  /// take.
   void switchIfRepeated(const Update &update, UpdateHandler handle) const;
+  /// Merges an update to the held bin, and returns any other.
   Update mergeIfHeld(const Update &update) const;
 
   /// Every thread must call this once it has no more updates.

@@ -34,7 +34,7 @@ SharedCounters::SharedCounters(ThreadBlock &block, const Totals &totals,
 
 Expr SharedCounters::locate(Expr counter, Expr replica) const {
   if (isSpread)
-    counter = shuffleRuns(counter, llvm::Log2_64(kWarpSize));
+    counter = shuffleRuns(counter);
   return counter * replicas + replica;
 }
 

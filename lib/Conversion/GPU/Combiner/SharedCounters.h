@@ -14,8 +14,9 @@
 namespace mlir::histo {
 
 /// Shuffles each aligned run of 2^bits numbers, by a hash of which run it is.
-/// Doing it twice changes nothing.
-Expr shuffleRuns(Expr number, int64_t bits);
+/// Doing it twice changes nothing. By default a run has a number for each bank
+/// of shared memory.
+Expr shuffleRuns(Expr number, int64_t bits = llvm::ConstantLog2<kWarpSize>());
 
 /// Counters that each hold a state, and are numbered in i32. The replicas of a
 /// counter lie side by side and a thread uses only one, so lanes that use

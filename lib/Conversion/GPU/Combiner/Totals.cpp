@@ -91,12 +91,19 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
       Expr hasLost = differ(old, seen.get());
       return hasLost & wouldChange();
     };
-    e.when(wouldChange(),
-           [&] { isNative ? takeExtreme() : e.loopWhile(tryToMerge, [] {}); });
+    e.when(wouldChange(), [&] {
+      if (isNative)
+        return takeExtreme();
+      e.loopWhile(tryToMerge, [] {});
+    });
   };
-  if (totals[output].combiner != Combiner::Add || width < 32)
-    return isNative && width == 32 && !mayBeHot ? takeExtreme()
-                                                : mergeIfChanged();
+  if (totals[output].combiner != Combiner::Add || width < 32) {
+    // Where lanes seldom collide, an atomic on one word costs less than reading
+    // first and branching.
+    if (type.isInteger(32) && !mayBeHot)
+      return takeExtreme();
+    return mergeIfChanged();
+  }
 
   auto add = [&] { AtomicAddOp::create(e, scope, value, array, index); };
   bool isShared =

@@ -33,7 +33,7 @@ public:
   Expr getIdentity(size_t output, Type type) const;
   Expr merge(size_t output, Expr a, Expr b) const;
   /// Merges `value` into an element that other threads may be merging into.
-  /// Unless it `mayBeHot`, few of those are in the same warp.
+  /// `mayBeHot` says that many of a warp's lanes may have the same element.
   void mergeInto(size_t output, Scope scope, Array array, Expr index,
                  Expr value, bool mayBeHot = true) const;
 

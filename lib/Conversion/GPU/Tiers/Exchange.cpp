@@ -121,8 +121,9 @@ private:
   SlotCache overflow;
   /// What the cache hashes with.
   Variable salt;
-  /// Whether the first of some keys in this round was in the cache; and whether
-  /// it overflowed or was in a run, which would have.
+  /// Whether, in this round, the thread saw a key that was in the cache; and
+  /// one that overflowed its send buffer or was in a run. It checks only the
+  /// first key of each call of `post`.
   Variable metHot, metCrowd;
   /// The keys that found no slot, in even and in odd rounds.
   Array misses;
@@ -288,9 +289,10 @@ void Channel::post(ArrayRef<Update> given, const HeldBins &held, Expr round,
   for (const Update &update : updates)
     keeps.push_back(e.variable(update.keep));
   auto getLeft = [&] {
-    for (auto [update, keep] : llvm::zip(updates, keeps))
+    SmallVector<Update> left(updates);
+    for (auto [update, keep] : llvm::zip(left, keeps))
       update.keep = keep.get();
-    return updates;
+    return left;
   };
   auto setLeft = [&](ArrayRef<Update> left) {
     for (auto [update, keep] : llvm::zip(left, keeps))

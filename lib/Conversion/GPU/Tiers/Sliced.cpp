@@ -44,8 +44,6 @@ private:
 };
 } // namespace
 
-static constexpr int64_t kBankBits = 5;
-
 /// Interleaving evens out the blocks' atomics. Where binning takes longer than
 /// those, a range of the keys is better, as it takes fewer steps.
 static bool isInterleaved(const Kernel &kernel) {
@@ -81,12 +79,12 @@ Expr Slice::getPlace(Expr key) const {
     return key - number * size;
   // Exact division by the modular inverse: a multiple of `slices` gives its
   // quotient, and any other number a huge one.
-  Expr product = shuffleRuns(key, kBankBits) * inverse + offset;
+  Expr product = shuffleRuns(key) * inverse + offset;
   return product >> twos | product << ((product.like(0) - twos) & 31);
 }
 
 Expr Slice::getKey(Expr place) const {
-  return isSpread ? shuffleRuns(place * slices + number, kBankBits)
+  return isSpread ? shuffleRuns(place * slices + number)
                   : number * size + place;
 }
 

@@ -51,7 +51,8 @@ void Kernel::forEachUpdate(Reader &reader, UpdateHandler handle,
     const HeldBins &held = hot[update.point % width];
     if (variant.get(field::kHold) == Hold::Hot && threadGroup.hasWholeWarps)
       return mergeIfCrowded(held.holdRepeated(update), crowded);
-    // Once in each tile is often enough.
+    // Once in each tile is often enough. At its third point, the two bins
+    // before are still in registers.
     if (update.point / width ==
         std::min<int64_t>(workload.layout.getColumnsPerVector(), 3) - 1)
       held.switchIfRepeated(update, handle);

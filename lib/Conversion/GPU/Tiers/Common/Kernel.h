@@ -67,6 +67,7 @@ public:
       host.groups[update.group].mergeInto(update.bin, update.state);
     });
   }
+  /// Takes the samples that no vector load covers straight to the outputs.
   void addHeadsAndTails(Reader &reader) const;
 
   /// Fills the outputs with their identities, sharing the work among the grid.

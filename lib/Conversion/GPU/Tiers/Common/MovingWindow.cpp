@@ -168,8 +168,8 @@ void Window::add(ArrayRef<Update> tile) const {
   // The hardware merges counts for one bin, but not weights.
   if (isSingleCount(totals, tile.front().state))
     return addEach(tile);
-  // Every warp would add a bin that lasts from one tile to the next, so each
-  // thread holds that.
+  // If a bin lasts from one tile to the next, every warp would contend for its
+  // counter. So it is no run, and each thread holds it in registers instead.
   mergeRuns(block, totals, tile, lastBin.get(), addEach, [&] {
     Expr crowded;
     for (Update update : tile) {
