@@ -68,6 +68,7 @@ def Histo_Count : AnyTypeOf<[I32, I64], "i32 or i64">;
 def Histo_Total : AnyTypeOf<
     [AnyI8, AnyI16, AnyI32, AnyI64, F32, F64],
     "8/16/32/64-bit integer, f32 or f64">;
+def Histo_RowTotal : AnyTypeOf<[Histo_Total, F16, BF16]>;
 
 class Histo_ArrayOf<Type element> : AnyTypeOf<
     [RankedTensorOf<[element]>, StridedMemRefOf<[element]>],

@@ -86,6 +86,9 @@ def Histo_GenericOp : Histo_HistogramOp<"generic", Histo_StructuredTraits> {
     combiner's identity. Integer sums wrap in the output's type. `min` and `max`
     propagate NaN. Outputs must not overlap each other or any other operand.
 
+    If the op has one group, in which whole rows go to one bin, its outputs may be
+    `f16` or `bf16`. Their updates are `f32`, and each total is rounded once.
+
     Float sums are added in any order. With `deterministic`, each depends only
     on the set of its updates, and has the same bits on every device.
 
@@ -111,7 +114,7 @@ def Histo_GenericOp : Histo_HistogramOp<"generic", Histo_StructuredTraits> {
     ```
   }];
   let arguments = !con(Histo_ReadOperands, (ins
-      Arg<Variadic<Histo_ArrayOf<Histo_Total>>,
+      Arg<Variadic<Histo_ArrayOf<Histo_RowTotal>>,
           "the histograms, in the order of their groups">:$outputs,
       AffineMapArrayAttr:$maps,
       TypedArrayAttrBase<Histo_GroupAttr, "array of groups">:$groups),
@@ -132,6 +135,7 @@ def Histo_GenericOp : Histo_HistogramOp<"generic", Histo_StructuredTraits> {
 
     SmallVector<OutputGroup> getOutputGroups();
     bool isOrdered() { return false; }
+    bool hasHalfOutput();
     /// The interface, which has the queries on loops and on the region.
     StructuredOp getStructure() { return *this; }
   }];

@@ -182,9 +182,10 @@ def Histo_SegmentOp : Histo_ArrayOp<"segment"> {
   let summary = "Combines the rows that have the same id";
   let description = [{
     Combines row `i` of `rows` into row `ids[i]` of the output, element by element,
-    in the output's type. Ids that are negative or past its end are dropped. The
-    combiners, `overwrite` and `deterministic` are those of `histo.generic`,
-    which it becomes, with a group that has `row_dims = 1`.
+    in the output's type, or in `f32` if that is a narrower float. Ids that are
+    negative or past its end are dropped. The combiners, `overwrite` and
+    `deterministic` are those of `histo.generic`, which it becomes, with a group
+    that has `row_dims = 1`.
 
     ```mlir
     %sums = histo.segment add overwrite ins(%rows : tensor<?x64xbf16>)
@@ -195,7 +196,7 @@ def Histo_SegmentOp : Histo_ArrayOp<"segment"> {
   let arguments = (ins Histo_Combiner:$combiner,
       Arg<Histo_ArrayOf<Histo_Sample>, "the rows">:$rows,
       Arg<Histo_ArrayOf<Histo_Id>, "an id for each">:$ids,
-      Arg<Histo_ArrayOf<Histo_Total>, "a row for each bin">:$output,
+      Arg<Histo_ArrayOf<Histo_RowTotal>, "a row for each bin">:$output,
       UnitAttr:$overwrite, UnitAttr:$deterministic,
       Histo_PlanOrWord<Histo_SegmentPlan>:$plan);
   let results = (outs Optional<AnyRankedTensor>:$result);

@@ -105,13 +105,15 @@ defvar Histo_SortOperands = (ins
     Optional<Histo_ArrayOf<Histo_Count>>:$counts,
     Optional<Histo_ArrayOf<Histo_Count>>:$offsets,
     Optional<Histo_ArrayOf<Histo_Count>>:$order,
-    Optional<Histo_ArrayOf<Histo_Count>>:$position);
+    Optional<Histo_ArrayOf<Histo_Count>>:$position,
+    Optional<Histo_ArrayOf<Histo_Count>>:$tile_bins);
 defvar Histo_SortFormat = [{
   `bins` `(` $bins `)` (`align` `(` $align^ `)`)?
   (`counts` `(` $counts^ `:` type($counts) `)`)?
   (`offsets` `(` $offsets^ `:` type($offsets) `)`)?
   (`order` `(` $order^ `:` type($order) `)`)?
   (`position` `(` $position^ `:` type($position) `)`)?
+  (`tile_bins` `(` $tile_bins^ `:` type($tile_bins) `)`)?
 }];
 
 def Histo_SortByBinOp : Histo_ArrayOp<"sort_by_bin", [AttrSizedOperandSegments]> {
@@ -127,6 +129,7 @@ def Histo_SortByBinOp : Histo_ArrayOp<"sort_by_bin", [AttrSizedOperandSegments]>
     | `offsets` | `bins + 1` | Where each bin starts in `order`, and where the last ends. Each is a multiple of `align` |
     | `order` | At least `samples + bins * (align - 1)` | The samples' indices, and -1 elsewhere |
     | `position` | The input's shape | Each sample's place in `order`, or -1 if it is dropped |
+    | `tile_bins` | At least `order`'s least size over `align`, rounded up | The bin of each `align` places of `order`, and -1 after the last bin |
 
     The input holds ids, as for `histo.bincount`, unless there is a `range`, as for
     `histo.even`, or `edges`, as for `histo.range`. `bins` includes any flow bins.
@@ -162,6 +165,10 @@ def Histo_SortByBinOp : Histo_ArrayOp<"sort_by_bin", [AttrSizedOperandSegments]>
     MutableOperandRange getDpsInitsMutable();
     bool getOverwrite() { return true; }
     bool takesIds() { return !getLo() && !getEdges(); }
+    /// Reads the operands' segment sizes, in place of upstream's function.
+    static LogicalResult convertFromAttribute(
+        MutableArrayRef<int32_t> sizes, Attribute stored,
+        function_ref<InFlightDiagnostic()> emitError);
   }];
 }
 
@@ -193,17 +200,15 @@ def Histo_GenericSortOp : Histo_OrderOp<"generic_sort"> {
 // Quantiles
 //===----------------------------------------------------------------------===//
 
-defvar Histo_QuantileOperands = (ins
-    Variadic<AnyTypeOf<[F64, Histo_ArrayOf<AnyTypeOf<[F32, F64]>>]>>:$fractions,
+defvar Histo_QuantileResults = (ins
     Arg<Histo_ArrayOf<Histo_Sample>, "the quantiles">:$output,
     DefaultValuedAttr<Histo_Nans, "Nans::Propagate">:$nans, UnitAttr:$locate);
 defvar Histo_QuantileFormat = [{
-  `at` `(` $fractions `:` type($fractions) `)` (`nans` $nans^)?
-  `outs` `(` $output `:` type($output) `)`
+  (`nans` $nans^)? `outs` `(` $output `:` type($output) `)`
 }];
 
 def Histo_QuantileOp : Histo_ArrayOp<"quantile"> {
-  let summary = "Exact quantiles, by counting digits";
+  let summary = "Exact quantiles, by counting";
   let description = [{
     `axes` is as in `histo.bincount`. The output has the other axes, and then an
     element for each fraction. Those are `f64` scalars or one array, from 0 to 1.
@@ -224,21 +229,51 @@ def Histo_QuantileOp : Histo_ArrayOp<"quantile"> {
     %clip = histo.quantile linear ins(%x : tensor<8x?xf32>) axes [1]
         at(%low, %high : f64, f64) outs(%init : tensor<8x2xf32>) -> tensor<8x2xf32>
     ```
+
+    Three more arrays may come before `axes`. Each has the input's shape.
+
+    - `weights` need the method `inverted_cdf`. The quantile is the least sample up to
+      which the weights reach that fraction of their sum. None may be negative, and
+      their sum must be finite and positive. Integer weights are exact up to 2^53 in
+      all; any other is rounded up by at most 2^-60 of the sum.
+    - `mask` has the samples to keep.
+    - `ids` give each sample a bin, as in `histo.bincount`. The output then has the
+      bins before the fractions. An empty bin gets NaN, or the least integer. They go
+      with neither `weights` nor `locate`.
+
+    ```mlir
+    %medians = histo.quantile mean ins(%x : tensor<?xf32>) ids(%ids : tensor<?xi32>)
+        at(%half : f64) outs(%init : tensor<100x1xf32>) -> tensor<100x1xf32>
+    ```
   }];
+  // The optional arrays share a list with the fractions, because the stored forms
+  // of earlier releases have no segment sizes.
   let arguments = !con((ins Histo_QuantileMethod:$method,
-      Arg<Histo_ArrayOf<Histo_Sample>, "the samples">:$input),
-    Histo_QuantileOperands,
-    (ins Histo_PlanOrWord<Histo_QuantilePlan>:$plan), Histo_Axes);
+      Arg<Histo_ArrayOf<Histo_Sample>, "the samples">:$input,
+      Arg<Variadic<AnyTypeOf<[F64, Histo_ArrayOf<Histo_Sample>]>>,
+          "any weights, mask and ids, and then the fractions">:$others),
+    Histo_QuantileResults,
+    (ins Histo_PlanOrWord<Histo_QuantilePlan>:$plan), Histo_Axes,
+    (ins UnitAttr:$has_weights, UnitAttr:$has_mask, UnitAttr:$has_ids));
+  let useCustomPropertiesEncoding = 1;
   let results = (outs Optional<AnyRankedTensor>:$result);
   let assemblyFormat = !strconcat([{
     $method (`locate` $locate^)? `ins` `(` $input `:` type($input) `)`
-    (`axes` $axes^)?
+    custom<QuantileOperands>($others, type($others), $has_weights, $has_mask,
+                             $has_ids, $axes)
   }], Histo_QuantileFormat, [{
     (`plan` custom<QuantilePlan>($plan)^)? attr-dict (`->` type($result)^)?
   }]);
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
     bool getOverwrite() { return true; }
+
+    /// These three may be null.
+    Value getWeights() { return getHasWeights() ? getOthers()[0] : nullptr; }
+    Value getMask() { return getHasMask() ? getOthers()[getHasWeights()] : nullptr; }
+    Value getIds() { return getHasIds() ? getOthers()[countArrays() - 1] : nullptr; }
+    OperandRange getFractions() { return getOthers().drop_front(countArrays()); }
+    size_t countArrays() { return getHasWeights() + getHasMask() + getHasIds(); }
   }];
 }
 
@@ -247,9 +282,9 @@ def Histo_GenericQuantileOp : Histo_OrderOp<"generic_quantile"> {
   let description = [{
     `histo.quantile`, with the maps, the parameters and the region of
     `histo.generic`. The first loops run along the output's leading dimensions.
-    The region yields the sample, which is an unsigned integer if the op says so.
-    One that is not kept is left out. If none is kept, an output of integers gets
-    an unspecified value.
+    The region yields the sample, which is an unsigned integer if the op says so,
+    and then any weight, as an `f64`. If the op is `binned`, it also yields a bin.
+    A sample that is not kept is left out.
 
     ```mlir
     %clip = histo.generic_quantile linear maps [affine_map<(i) -> (i)>]
@@ -261,15 +296,19 @@ def Histo_GenericQuantileOp : Histo_OrderOp<"generic_quantile"> {
     ```
   }];
   let arguments = !con((ins Histo_QuantileMethod:$method), Histo_ReadOperands,
-      Histo_QuantileOperands, (ins UnitAttr:$is_unsigned), commonAttrs);
-  let assemblyFormat =
-      !strconcat("$method (`locate` $locate^)? (`unsigned` $is_unsigned^)?", readFormat,
+      (ins Variadic<AnyTypeOf<[F64, Histo_ArrayOf<AnyTypeOf<[F32, F64]>>]>>:$fractions),
+      Histo_QuantileResults, (ins UnitAttr:$is_unsigned, UnitAttr:$binned),
+      commonAttrs);
+  let assemblyFormat = !strconcat([{
+    $method (`locate` $locate^)? (`unsigned` $is_unsigned^)? (`binned` $binned^)?
+  }], readFormat, "`at` `(` $fractions `:` type($fractions) `)`",
       Histo_QuantileFormat, regionFormat);
   let extraClassDeclaration = commonDeclarations # [{
     MutableOperandRange getDpsInitsMutable() { return getOutputMutable(); }
     bool isOrdered() { return getLocate(); }
     /// The type of what the region yields, with its signedness.
     Type getSampleType();
+    bool isWeighted();
   }];
 }
 

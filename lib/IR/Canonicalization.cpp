@@ -162,9 +162,9 @@ static LogicalResult removeUnusedOutputs(SortOp op, PatternRewriter &rewriter) {
     return rewriter.notifyMatchFailure(op, "all results are used, or none");
   SmallVector<Value> used;
   auto next = op->result_begin();
-  for (auto getOutput :
-       {&SortOp::getCountsMutable, &SortOp::getOffsetsMutable,
-        &SortOp::getOrderMutable, &SortOp::getPositionMutable}) {
+  for (auto getOutput : {&SortOp::getCountsMutable, &SortOp::getOffsetsMutable,
+                         &SortOp::getOrderMutable, &SortOp::getPositionMutable,
+                         &SortOp::getTileBinsMutable}) {
     MutableOperandRange output = (op.*getOutput)();
     if (output.empty())
       continue;

@@ -22,6 +22,12 @@ SmallVector<OutputGroup> GenericOp::getOutputGroups() {
   return groups;
 }
 
+bool GenericOp::hasHalfOutput() {
+  return llvm::any_of(getOutputs(), [](Value output) {
+    return isHalfFloat(getElementTypeOrSelf(output));
+  });
+}
+
 static LogicalResult verifyGroup(GenericOp op, const OutputGroup &group) {
   for (size_t output : llvm::seq(group.outputs.size())) {
     OutputGroup one = group;
@@ -69,8 +75,11 @@ LogicalResult GenericOp::verifyRegions() {
     return failure();
   for (auto [number, group] : llvm::enumerate(getOutputGroups()))
     if (failed(verifyClause(*this, number, group.getBinShape().size(),
-                            getScalarTypes(group.outputs))))
+                            llvm::map_to_vector(group.outputs, getUpdateType))))
       return failure();
+  if (hasHalfOutput() && (!getStructure().combinesRows() || getDeterministic()))
+    return emitOpError("can have totals of f16 or bf16 only if it combines "
+                       "whole rows, and is not deterministic; use f32");
   return success();
 }
 

@@ -73,6 +73,44 @@ static void printPlanOrWord(OpAsmPrinter &printer, Operation *,
     printer << plan;
 }
 
+static constexpr StringLiteral kQuantileArrays[] = {"weights", "mask", "ids"};
+
+static ParseResult
+parseQuantileOperands(OpAsmParser &parser,
+                      SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands,
+                      SmallVectorImpl<Type> &types, UnitAttr &hasWeights,
+                      UnitAttr &hasMask, UnitAttr &hasIds,
+                      DenseI64ArrayAttr &axes) {
+  for (auto [keyword, isThere] :
+       llvm::zip(kQuantileArrays, std::array{&hasWeights, &hasMask, &hasIds})) {
+    if (failed(parser.parseOptionalKeyword(keyword)))
+      continue;
+    *isThere = parser.getBuilder().getUnitAttr();
+    if (parser.parseLParen() || parser.parseOperand(operands.emplace_back()) ||
+        parser.parseColonType(types.emplace_back()) || parser.parseRParen())
+      return failure();
+  }
+  return failure((succeeded(parser.parseOptionalKeyword("axes")) &&
+                  parser.parseCustomAttributeWithFallback(axes)) ||
+                 parser.parseKeyword("at") || parser.parseLParen() ||
+                 parser.parseOperandList(operands) ||
+                 parser.parseColonTypeList(types) || parser.parseRParen());
+}
+
+static void printQuantileOperands(OpAsmPrinter &printer, QuantileOp op,
+                                  OperandRange, TypeRange, UnitAttr, UnitAttr,
+                                  UnitAttr, DenseI64ArrayAttr axes) {
+  for (auto [keyword, array] :
+       llvm::zip(kQuantileArrays,
+                 std::array{op.getWeights(), op.getMask(), op.getIds()}))
+    if (array)
+      printer << keyword << '(' << array << " : " << array.getType() << ") ";
+  if (axes)
+    printer << "axes [" << axes.asArrayRef() << "] ";
+  printer << "at(" << op.getFractions() << " : " << op.getFractions().getTypes()
+          << ')';
+}
+
 static constexpr auto parseQuantilePlan = parsePlanOrWord<QuantilePlan>,
                       parseSegmentPlan = parsePlanOrWord<SegmentPlan>,
                       parseSortPlan = parsePlanOrWord<SortPlan>;
@@ -108,6 +146,12 @@ PlanAttr histo::expandPlan(Operation *op) {
 
 #define GET_OP_CLASSES
 #include "histo/HistoOps.cpp.inc"
+
+Type histo::getUpdateType(Value output) {
+  Type element = getElementTypeOrSelf(output);
+  return isHalfFloat(element) ? Float32Type::get(output.getContext())
+                              : getSignlessType(element);
+}
 
 bool histo::isSampleArray(Type type) {
   auto memref = dyn_cast<MemRefType>(type);

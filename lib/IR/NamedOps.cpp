@@ -146,7 +146,9 @@ LogicalResult SegmentOp::verify() {
   if (rows.getRank() != 2)
     return emitOpError("needs rows of rank 2; collapse or expand them");
   if (output.getElementType().isInteger() && !rows.getElementType().isInteger())
-    return emitOpError("has float rows, so it needs an output of f32 or f64");
+    return emitOpError("has float rows, so it needs an output of floats");
+  if (getDeterministic() && isHalfFloat(output.getElementType()))
+    return emitOpError("is deterministic, so it needs totals of f32 or f64");
   if (failed(verifyArrays(*this)) ||
       failed(verifyShape(*this, "ids", getIds(), rows.getDimSize(0))) ||
       failed(verifyShape(*this, "an output", getOutput(),

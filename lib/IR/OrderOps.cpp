@@ -14,22 +14,25 @@ using namespace mlir::histo;
 
 static constexpr int64_t kDynamic = ShapedType::kDynamic;
 
-/// The group of a scan or a quantile, whose first loops are its batch.
-static OutputGroup getOnlyGroup(StructuredOp op) {
+/// The group of a scan or a quantile, whose first loops are its batch. Its
+/// output ends with `ownDims` other dimensions.
+static OutputGroup getOnlyGroup(StructuredOp op, int64_t ownDims = 1) {
   OperandRange output = op->getOperands().take_back();
   int64_t rank = cast<ShapedType>(output.front().getType()).getRank();
   return {AffineMap::getMultiDimIdentityMap(op.getNumLoops(), op.getContext())
-              .getSliceMap(0, rank - 1),
+              .getSliceMap(0, rank - ownDims),
           {},
           output};
 }
 
-static LogicalResult verifyBatch(StructuredOp op, ShapedType output) {
+static LogicalResult verifyBatch(StructuredOp op, ShapedType output,
+                                 int64_t ownDims = 1) {
   if (failed(verifyInputs(op)))
     return failure();
-  if (output.getRank() < 1 || output.getRank() > op.getNumLoops() + 1)
-    return op.emitOpError("needs an output of rank 1 to ")
-           << op.getNumLoops() + 1;
+  if (output.getRank() < ownDims ||
+      output.getRank() > op.getNumLoops() + ownDims)
+    return op.emitOpError("needs an output of rank ")
+           << ownDims << " to " << op.getNumLoops() + ownDims;
   return verifyIndexSpace(op);
 }
 
@@ -78,8 +81,8 @@ LogicalResult ScanOp::verify() {
 
 template <typename SortOp>
 static MutableOperandRange getSortOutputs(SortOp op) {
-  std::array<Value, 4> outputs{op.getCounts(), op.getOffsets(), op.getOrder(),
-                               op.getPosition()};
+  std::array<Value, 5> outputs{op.getCounts(), op.getOffsets(), op.getOrder(),
+                               op.getPosition(), op.getTileBins()};
   unsigned count = outputs.size() - llvm::count(outputs, nullptr);
   return {op, op->getNumOperands() - count, count};
 }
@@ -131,13 +134,15 @@ static LogicalResult verifyRule(SortByBinOp op, int64_t bins) {
 template <typename SortOp>
 static LogicalResult verifySortOutputs(SortOp op, ArrayRef<int64_t> shape) {
   if (op.getNumDpsInits() == 0)
-    return op.emitOpError("needs counts, offsets, an order or a position");
+    return op.emitOpError(
+        "needs counts, offsets, an order, a position or tile bins");
   int64_t bins = getConstantIntValue(op.getBins()).value_or(kDynamic);
   if (failed(verifyBinCount(op, bins)) ||
       failed(verifyShape(op, "counts", op.getCounts(), bins)) ||
       failed(verifyShape(op, "offsets", op.getOffsets(),
                          bins == kDynamic ? bins : bins + 1)) ||
       failed(verifyShape(op, "an order", op.getOrder(), kDynamic)) ||
+      failed(verifyShape(op, "tile bins", op.getTileBins(), kDynamic)) ||
       failed(verifyShape(op, "a position", op.getPosition(), shape)))
     return failure();
 
@@ -156,6 +161,11 @@ static LogicalResult verifySortOutputs(SortOp op, ArrayRef<int64_t> shape) {
       op.getOrder().getType().getNumElements() < places)
     return op.emitOpError("needs an order of at least ")
            << places << " elements";
+  if (op.getTileBins() && op.getTileBins().getType().hasStaticShape() &&
+      (!op.getAlign() || getConstantIntValue(op.getAlign())) &&
+      op.getTileBins().getType().getNumElements() * align < places)
+    return op.emitOpError("needs at least ")
+           << llvm::divideCeil(places, align) << " tile bins";
   return success();
 }
 
@@ -194,6 +204,8 @@ static FailureOr<int64_t> verifyFractions(OpTy op) {
     if (auto array = dyn_cast<ShapedType>(fraction.getType())) {
       if (fractions.size() != 1 || array.getRank() != 1)
         return op.emitOpError("needs scalar fractions, or one array of rank 1");
+      if (!isa<Float32Type, Float64Type>(array.getElementType()))
+        return op.emitOpError("needs fractions of f32 or f64");
       return array.getDimSize(0);
     }
     APFloat value(0.0);
@@ -225,9 +237,35 @@ static LogicalResult verifyResultType(OpTy op, Type from) {
          << " as " << to;
 }
 
+template <typename OpTy>
+static LogicalResult verifyCombination(OpTy op, bool isWeighted,
+                                       bool isBinned) {
+  if (isWeighted && op.getMethod() != QuantileMethod::InvertedCdf)
+    return op.emitOpError("has weights, so its method must be 'inverted_cdf'");
+  if (isBinned && (isWeighted || op.getLocate()))
+    return op.emitOpError("has bins, so it can neither weigh nor locate");
+  return success();
+}
+
+static LogicalResult verifyOtherArrays(QuantileOp op) {
+  OperandRange arrays = op.getOthers().take_front(op.countArrays());
+  if (arrays.size() != op.countArrays() ||
+      !llvm::all_of(arrays.getTypes(), llvm::IsaPred<ShapedType>))
+    return op.emitOpError("needs arrays for its weights, mask and ids");
+  if (op.getMask() && !getElementTypeOrSelf(op.getMask()).isInteger(1))
+    return op.emitOpError("needs a mask of i1");
+  if (op.getIds() && !getElementTypeOrSelf(op.getIds()).isInteger())
+    return op.emitOpError("needs ids that are integers");
+  ArrayRef<int64_t> shape = op.getInput().getType().getShape();
+  return failure(failed(verifyShape(op, "weights", op.getWeights(), shape)) ||
+                 failed(verifyShape(op, "a mask", op.getMask(), shape)) ||
+                 failed(verifyShape(op, "ids", op.getIds(), shape)));
+}
+
 LogicalResult QuantileOp::verify() {
   ShapedType input = getInput().getType();
-  if (failed(verifyArrays(*this)) ||
+  if (failed(verifyArrays(*this)) || failed(verifyOtherArrays(*this)) ||
+      failed(verifyCombination(*this, getHasWeights(), getHasIds())) ||
       failed(verifyResultType(*this, input.getElementType())) ||
       failed(verifyAxes(*this, input.getRank(), getAxes())))
     return failure();
@@ -237,12 +275,18 @@ LogicalResult QuantileOp::verify() {
   SmallVector<int64_t> shape;
   for (unsigned axis : getBatchAxes(input.getRank(), getAxes()))
     shape.push_back(input.getDimSize(axis));
+  if (getHasIds())
+    shape.push_back(kDynamic);
   shape.push_back(*fractions);
   return verifyShape(*this, "an output", getOutput(), shape);
 }
 
 SmallVector<OutputGroup> GenericQuantileOp::getOutputGroups() {
-  return {getOnlyGroup(*this)};
+  return {getOnlyGroup(*this, 1 + getBinned())};
+}
+
+bool GenericQuantileOp::isWeighted() {
+  return StructuredOp(*this).getYield().getUpdates()[0].size() > 1;
 }
 
 Type GenericQuantileOp::getSampleType() {
@@ -254,7 +298,7 @@ Type GenericQuantileOp::getSampleType() {
 }
 
 LogicalResult GenericQuantileOp::verify() {
-  if (failed(verifyBatch(*this, getOutput().getType())))
+  if (failed(verifyBatch(*this, getOutput().getType(), 1 + getBinned())))
     return failure();
   FailureOr<int64_t> fractions = verifyFractions(*this);
   if (failed(fractions))
@@ -269,9 +313,13 @@ LogicalResult GenericQuantileOp::verifyRegions() {
     return failure();
   auto types = llvm::to_vector(
       StructuredOp(*this).getYield().getUpdates()[0].getTypes());
-  if (types.size() != 1 || !types[0].isSignlessIntOrFloat() ||
+  if (types.empty() || !types[0].isSignlessIntOrFloat() ||
       !isSampleArray(RankedTensorType::get({}, types[0])))
     return emitOpError("needs a region that yields one sample");
-  return failure(failed(verifyClause(*this, 0, 0, types)) ||
+  types.truncate(1);
+  if (isWeighted())
+    types.push_back(Float64Type::get(getContext()));
+  return failure(failed(verifyClause(*this, 0, getBinned(), types)) ||
+                 failed(verifyCombination(*this, isWeighted(), getBinned())) ||
                  failed(verifyResultType(*this, getSampleType())));
 }

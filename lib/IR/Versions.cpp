@@ -75,6 +75,43 @@ void ScanOp::writeProperties(DialectBytecodeWriter &writer) {
   writer.writeOptionalAttribute(getPlanAttr());
 }
 
+/// A quantile has had weights, a mask and ids since version 3.
+LogicalResult QuantileOp::readProperties(DialectBytecodeReader &reader,
+                                         OperationState &state) {
+  Properties &properties = state.getOrAddProperties<Properties>();
+  auto read = [&](auto &...attrs) {
+    return success((succeeded(reader.readOptionalAttribute(attrs)) && ...));
+  };
+  if (failed(read(properties.axes, properties.locate)) ||
+      failed(reader.readAttribute(properties.method)) ||
+      failed(read(properties.nans, properties.plan)))
+    return failure();
+  return getVersion(reader) < 3 ? success()
+                                : read(properties.has_weights,
+                                       properties.has_mask, properties.has_ids);
+}
+
+void QuantileOp::writeProperties(DialectBytecodeWriter &writer) {
+  auto write = [&](auto... attrs) {
+    (writer.writeOptionalAttribute(attrs), ...);
+  };
+  write(getAxesAttr(), getLocateAttr());
+  writer.writeAttribute(getMethodAttr());
+  write(getNansAttr(), getPlanAttr(), getHasWeightsAttr(), getHasMaskAttr(),
+        getHasIdsAttr());
+}
+
+/// A sort has had `tile_bins` since version 3, so the generic form of an
+/// earlier one lacks the last segment. Bytecode allows for that by itself.
+LogicalResult SortByBinOp::convertFromAttribute(
+    MutableArrayRef<int32_t> sizes, Attribute stored,
+    function_ref<InFlightDiagnostic()> emitError) {
+  auto array = dyn_cast<DenseI32ArrayAttr>(stored);
+  if (array && array.asArrayRef().size() + 1 == sizes.size())
+    sizes = sizes.drop_back();
+  return mlir::convertFromAttribute(sizes, stored, emitError);
+}
+
 void PlanAttr::upgrade(SmallVectorImpl<VariantAttr> &variants) {
   // Up to version 2, `max_repeats` let a kernel sample the data, and leave it
   // to the next variant. Those later variants take any data, so they suffice.

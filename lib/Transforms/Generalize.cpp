@@ -22,11 +22,11 @@ namespace mlir::histo {
 using namespace mlir;
 using namespace mlir::histo;
 
-/// An `element` of `input`, as one of `output`.
+/// An `element` of `input`, as an update of `output`.
 static Value convert(GenericBuilder &generic, Value element, Value input,
                      Value output) {
   return convertScalarToDtype(generic.b, generic.b.getLoc(), element,
-                              getSignlessType(getElementTypeOrSelf(output)),
+                              getUpdateType(output),
                               isUnsignedElement(getElementTypeOrSelf(input)));
 }
 
@@ -254,7 +254,7 @@ static void generalize(SortByBinOp op) {
             return GenericSortOp::create(
                 generic.b, op.getResultTypes(), inputs, params, op.getBins(),
                 op.getAlign(), op.getCounts(), op.getOffsets(), op.getOrder(),
-                op.getPosition(), maps, expandPlan(op));
+                op.getPosition(), op.getTileBins(), maps, expandPlan(op));
           });
 }
 
@@ -267,13 +267,21 @@ static void generalize(QuantileOp op) {
     loops.push_back(llvm::is_contained(batch, axis) ? nextOfBatch++
                                                     : nextCounted++);
   GenericBuilder generic(op.getLoc(), rank);
-  replace(op, generic, {}, /*keep=*/nullptr,
-          generic.addInput(op.getInput(), loops),
+  SmallVector<Value> bin, updates{generic.addInput(op.getInput(), loops)};
+  if (Value weights = op.getWeights())
+    updates.push_back(convertScalarToDtype(
+        generic.b, op.getLoc(), generic.addInput(weights, loops),
+        generic.b.getF64Type(),
+        isUnsignedElement(getElementTypeOrSelf(weights))));
+  Value keep = op.getMask() ? generic.addInput(op.getMask(), loops) : nullptr;
+  if (Value ids = op.getIds())
+    bin.push_back(generic.toBin(generic.addInput(ids, loops), ids));
+  replace(op, generic, bin, keep, updates,
           [&](ValueRange inputs, ValueRange params, ArrayAttr maps) {
             return GenericQuantileOp::create(
                 generic.b, op.getResultTypes(), op.getMethod(), inputs, params,
                 op.getFractions(), op.getOutput(), op.getNans(), op.getLocate(),
-                hasUnsignedInput(op), maps, expandPlan(op));
+                hasUnsignedInput(op), op.getHasIds(), maps, expandPlan(op));
           });
 }
 

@@ -76,6 +76,12 @@ inline bool interpolates(QuantileMethod method) {
   return method < QuantileMethod::Lower;
 }
 
+/// Whether a total of this type is combined in f32, and rounded once.
+inline bool isHalfFloat(Type type) { return type.isF16() || type.isBF16(); }
+
+/// The type of the updates that an output takes.
+Type getUpdateType(Value output);
+
 /// The plan of any of histo's ops, or null. A word such as `plan gather` is
 /// short for a plan of one variant.
 PlanAttr expandPlan(Operation *op);
