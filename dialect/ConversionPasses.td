@@ -27,6 +27,15 @@ def HistoToFixedPointPass : Pass<"histo-to-fixed-point"> {
   let dependentDialects = Histo_EmittedDialects;
 }
 
+def HistoCountWithoutSortingPass : Pass<"histo-count-without-sorting"> {
+  let summary = "Turn a sort that gives only counts and offsets into a histogram";
+  let description = [{
+    A scan of the counts gives any offsets. The ops must be on memrefs, and one that
+    has a plan stays as it is.
+  }];
+  let dependentDialects = Histo_EmittedDialects;
+}
+
 def HistoCheckAllocationsPass : Pass<"histo-check-allocations"> {
   let summary = "Fail the call if the CPU has no memory for a temporary";
   let description = [{

@@ -141,10 +141,15 @@ typedef enum HistoProduct {
   /// one after another. The order takes what the others leave.
   HistoOrder,
   /// `histo.segment`. It takes rows of `weightType`, ids of `sampleType`, and
-  /// the output.
+  /// the output. With `next`, two more arrays may follow the ids: of its
+  /// `sampleType`, the row that each id takes; and of its `weightType`, a
+  /// factor for that row.
   HistoRows,
-  /// `histo.quantile`. It takes the samples, the `fractions`, and the output.
-  HistoQuantiles
+  /// `histo.quantile`. It takes the samples; with `next`, ids of its
+  /// `sampleType`; any weights and masks; the `fractions`; and the output.
+  HistoQuantiles,
+  /// A HistoOrder whose output ends with the tile bins.
+  HistoTiledOrder
 } HistoProduct;
 
 /// The parts of a HistoOrder, as bits.
@@ -173,6 +178,13 @@ typedef enum HistoMethod {
   /// It also locates the sample, and ranks NaN last.
   HistoMethodRank
 } HistoMethod;
+
+/// What a quantile makes of a NaN among its samples.
+typedef enum HistoNans {
+  HistoNansPropagate = 0,
+  HistoNansOmit,
+  HistoNansLast
+} HistoNans;
 
 typedef enum HistoCombiner { HistoSum = 0, HistoMin, HistoMax } HistoCombiner;
 
@@ -254,7 +266,7 @@ typedef struct HistoDescriptor {
   int32_t inPieces;
   /// For HistoOrder: bits of HistoOrderPart.
   uint8_t omitted;
-  /// For HistoQuantiles: a HistoMethod; whether to leave out NaN; and the
+  /// For HistoQuantiles: a HistoMethod; a HistoNans; and the
   /// number of f64 scalars that are the fractions, or 0 for an array of
   /// `boundType`.
   uint8_t method, omitsNans, fractions;

@@ -126,13 +126,24 @@ void ArgumentBuilder::declareLimits(Dimension &dimension) {
     declareBounds(getSignlessType(getType(of.sampleType)));
 }
 
-Value ArgumentBuilder::declareOutput(std::optional<int64_t> bins) {
+Value ArgumentBuilder::readMasks(GenericBuilder &generic,
+                                 ArrayRef<unsigned> loops) {
+  Value keep = mask ? generic.addInput(mask, loops) : nullptr;
+  if (!skipped)
+    return keep;
+  return generic.conjoin(keep, XOrIOp::create(generic.b,
+                                              generic.addInput(skipped, loops),
+                                              ConstantIntOp::create(b, 1, 1)));
+}
+
+Value ArgumentBuilder::declareOutput(std::optional<int64_t> bins,
+                                     size_t extraDims) {
   bool isStrided = d.stridedRest && !batch.empty();
-  auto type = cast<MemRefType>(getStridedType(getType(d.totalType),
-                                              batch.size() + bins.has_value(),
-                                              !isStrided ? 0
-                                              : bins     ? 1
-                                                         : kDynamic));
+  auto type = cast<MemRefType>(getStridedType(
+      getType(d.totalType), batch.size() + extraDims + bins.has_value(),
+      !isStrided ? 0
+      : bins     ? 1
+                 : kDynamic));
   SmallVector<int64_t> shape(type.getShape());
   if (bins.value_or(0) != 0)
     shape.back() = *bins;

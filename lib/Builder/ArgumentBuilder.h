@@ -9,6 +9,7 @@
 
 #include "Conversion/Common/Emitter.h"
 #include "Descriptor.h"
+#include "Transforms/GenericBuilder.h"
 #include "histo/IR/HistoDialect.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -46,8 +47,11 @@ struct ArgumentBuilder {
   Value declareSamples(HistoType type);
   void declareWeightsAndMasks();
   void declareLimits(Dimension &dimension);
-  /// It has the batch axes, and then any bins, which are dynamic if 0.
-  Value declareOutput(std::optional<int64_t> bins);
+  /// It has the batch axes, `extraDims` more, and then any bins, which are
+  /// dynamic if 0.
+  Value declareOutput(std::optional<int64_t> bins, size_t extraDims = 0);
+  /// Whether the masks keep a sample, in the region; or null.
+  Value readMasks(GenericBuilder &generic, ArrayRef<unsigned> loops);
   /// Element `lane` of each `lanes` along the last dimension.
   Value getLane(Value array, int64_t lane, int64_t lanes, bool dropsDimension);
   /// Ends the function with a `linalg` op that stores what `compute` makes of

@@ -10,6 +10,7 @@
 #include "Transforms/GenericBuilder.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <cmath>
 
@@ -200,12 +201,7 @@ std::pair<Value, Value> FunctionBuilder::locate(GenericBuilder &generic,
 void FunctionBuilder::create(GenericBuilder &generic, bool overwrites) {
   Value &keep = generic.groups.front().keep;
   keep = generic.conjoin(keep, isInPiece);
-  if (mask)
-    keep = generic.conjoin(keep, generic.addInput(mask, axes));
-  if (skipped)
-    keep = generic.conjoin(
-        keep, XOrIOp::create(generic.b, generic.addInput(skipped, axes),
-                             ConstantIntOp::create(b, 1, 1)));
+  keep = generic.conjoin(keep, readMasks(generic, axes));
   GenericOp op = generic.create(function.front().getTerminator());
   op.setOverwrite(overwrites);
   op.setDeterministic(d.deterministic);
@@ -381,7 +377,7 @@ llvm::Expected<std::string>
 histo::buildFunction(const HistoDescriptor &descriptor) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<ArithDialect, func::FuncDialect, HistoDialect,
-                      memref::MemRefDialect>();
+                      memref::MemRefDialect, scf::SCFDialect>();
   if (descriptor.product == HistoEvenEdges || descriptor.checkedSums)
     context.loadDialect<linalg::LinalgDialect>();
   OwningOpRef<func::FuncOp> function =

@@ -102,14 +102,15 @@ static llvm::Error checkWhole(const HistoDescriptor &d) {
 }
 
 static llvm::Error checkOrderOp(const HistoDescriptor &d) {
-  bool sorts = d.product == HistoOrder, reduces = d.product == HistoRows,
-       selects = d.product == HistoQuantiles;
+  bool hasTiles = d.product == HistoTiledOrder,
+       sorts = d.product == HistoOrder || hasTiles,
+       reduces = d.product == HistoRows, selects = d.product == HistoQuantiles;
   return check({
-      {"product", d.product, HistoOrder, HistoQuantiles},
+      {"product", d.product, HistoOrder, HistoTiledOrder},
       {"binning", d.binning, 0, 0},
       {"sampleType", d.sampleType, 1, HistoF64},
       {"totalType", d.totalType, 1, HistoF64},
-      {"weightType", d.weightType, reduces, reduces ? HistoF64 : 0},
+      {"weightType", d.weightType, reduces, sorts ? 0 : HistoF64},
       {"boundType", d.boundType, selects && !d.fractions ? HistoF32 : 0,
        HistoF64},
       {"combiner", d.combiner, 0, reduces ? HistoMax : 0},
@@ -118,18 +119,23 @@ static llvm::Error checkOrderOp(const HistoDescriptor &d) {
       {"batchAxes", d.batchAxes, 0,
        selects ? (1 << std::clamp<int>(d.rank, 1, kMaxRank)) - 1 : 0},
       {"layout", d.layout, 0, HistoStrided},
-      {"omitted", d.omitted, 0, sorts ? 2 * HistoPartPosition - 2 : 0},
+      {"omitted", d.omitted, 0,
+       sorts ? 2 * HistoPartPosition - 2 + hasTiles : 0},
       {"method", d.method, 0, selects ? HistoMethodRank : 0},
+      {"omitsNans", d.omitsNans, 0, HistoNansLast},
       {"inPercent", d.inPercent != 0, 0, selects && !d.fractions},
       {"bins", d.bins, 0, 0},
       {"outliers", d.outliers, 0, 0},
-      {"masked", d.masked, 0, 0},
-      {"skipped", d.skipped, 0, 0},
+      {"masked", d.masked != 0, 0, selects},
+      {"skipped", d.skipped != 0, 0, selects},
       {"channels", d.channels, 0, 0},
       {"stackedWeights", d.stackedWeights, 0, 0},
       {"inPieces", d.inPieces, 0, 0},
       {"producer", d.producer != nullptr, 0, 0},
-      {"next", d.next != nullptr, 0, 0},
+      {"next", d.next != nullptr, 0, !sorts},
+      {"next->sampleType", d.next ? d.next->sampleType : 1, selects, HistoU64},
+      {"next->weightType", d.next ? d.next->weightType : 0, 0,
+       reduces ? HistoF64 : 0},
   });
 }
 

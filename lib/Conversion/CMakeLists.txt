@@ -13,11 +13,14 @@ add_histo_component(HistoConversion EXPORTED
   Common/Operands.cpp
   Common/Quantiles.cpp
   CPU/Counters.cpp
+  CPU/CountingSort.cpp
   CPU/EdgeSearch.cpp
   CPU/Guards.cpp
   CPU/HistoToCPU.cpp
   CPU/HostLibraries.cpp
+  CPU/LongEntries.cpp
   CPU/Loops.cpp
+  CPU/MultiSelect.cpp
   CPU/Quantile.cpp
   CPU/Rows.cpp
   CPU/Schedule.cpp
@@ -37,6 +40,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Device/KernelModule.cpp
   GPU/Device/Scan.cpp
   GPU/Device/ThreadBlock.cpp
+  GPU/Host/CountWithoutSorting.cpp
   GPU/Host/Dispatcher.cpp
   GPU/Host/DropAddressSpaces.cpp
   GPU/Host/HistoToGPU.cpp
@@ -66,10 +70,17 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Tiers/Rows/Atomics.cpp
   GPU/Tiers/Rows/Gather.cpp
   GPU/Tiers/Scan/Scan.cpp
+  GPU/Tiers/Select/BinSelect.cpp
+  GPU/Tiers/Select/CellMap.cpp
+  GPU/Tiers/Select/CellSelect.cpp
   GPU/Tiers/Select/GridSelect.cpp
+  GPU/Tiers/Select/Network.cpp
+  GPU/Tiers/Select/RadixSelect.cpp
   GPU/Tiers/Select/Select.cpp
   GPU/Tiers/Select/Selection.cpp
+  GPU/Tiers/Select/SortingNetwork.cpp
   GPU/Tiers/Sliced.cpp
+  GPU/Tiers/Sort/FindBins.cpp
   GPU/Tiers/Sort/RadixSort.cpp
   GPU/Tiers/Sort/SortByBin.cpp
   GPU/Tiers/Values.cpp

@@ -94,6 +94,7 @@ void histo::buildKernelPipeline(OpPassManager &pm,
   pm.addPass(createHistoMarkFaultsPass());
   pm.addPass(createHistoConfigurePass(
       {options.chip, options.plan, options.scratchLimit, options.tuning}));
+  pm.addPass(createHistoCountWithoutSortingPass());
   pm.addPass(createHistoToFixedPointPass());
   pm.addPass(createHistoSelectTierPass({options.explain}));
   pm.addPass(createHistoSelectTilingPass({options.explain}));

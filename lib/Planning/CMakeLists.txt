@@ -10,6 +10,7 @@ add_histo_component(HistoPlanning EXPORTED
   Workload.cpp
   Parts/Counters.cpp
   Parts/EdgeTables.cpp
+  Parts/Selection.cpp
   Policy/ByShape.cpp
   Policy/ManyBins.cpp
   Policy/Mappings.cpp

@@ -266,10 +266,12 @@ Layout::Layout(StructuredOp op, const Variant &variant, bool mayCycle)
   // Threads that each have an entry of their own cannot read vectors along it.
   // Nor do those that have to know the index of each sample. `select` makes
   // many short passes, which the heads and tails of vector loads would slow
-  // down.
+  // down, and the tiers that sort take samples by their indices.
   int64_t width = variant.width.value_or(1);
   bool sharesEntries =
-      !isOrdered && variant.tier != Tier::Select &&
+      !isOrdered &&
+      !llvm::is_contained({Tier::Select, Tier::Network, Tier::BinSelect},
+                          variant.tier) &&
       !llvm::is_contained({Mapping::Thread, Mapping::Columns, Mapping::Rows},
                           variant.mapping);
   vectorDim = width > 1 ? numWalked : 0;

@@ -26,9 +26,13 @@ public:
     Entries,
     Samples,
     /// The bins of an entry: in one group, and in all. A scan has one for each
-    /// sum, and a quantile op one for each fraction.
+    /// sum, and a quantile op one for each result.
     Bins,
     AllBins,
+    /// The bins that a quantile op has for an entry, and its fractions. `Bins`
+    /// is their product.
+    QuantileBins,
+    Fractions,
     /// The edges of one histo.range_bin.
     Edges,
     /// The elements of one of the op's params.
@@ -89,6 +93,8 @@ public:
   Size roundUp(const Size &rhs) const { return ceilDiv(rhs) * rhs; }
   /// 1 if this is greater than `rhs`, and otherwise 0.
   Size exceeds(const Size &rhs) const { return (max(rhs) - rhs).min(1); }
+  /// The greatest power of two that is no greater, for a size from 1.
+  Size bitFloor() const { return Size(1) << (bitWidth() - 1); }
   Size bitWidth() const { return apply(Operator::BitWidth, 0); }
 
   /// Empty if a variable that it depends on is. A product saturates.

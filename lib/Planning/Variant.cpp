@@ -265,6 +265,9 @@ Error Variant::verify() const {
                  threads.value_or(kMaxThreadsPerBlock) % *window != 0))
     return createStringError(
         "'window' must be a power of two that divides 'threads'");
+  if (get(field::kSums) == Sums::Ordered &&
+      tier.value_or(Tier::Gather) != Tier::Gather)
+    return createStringError("only tier=gather has sums=ordered");
   // With no tier yet, only the fields of these two can contradict each other.
   if (!tier) {
     if (Error error = getModel(Tier::Cached).verifyFields(*this))

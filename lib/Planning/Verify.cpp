@@ -68,6 +68,14 @@ static llvm::Error checkTierSupports(const Workload &workload,
   if (traits.takesOneNarrowInput && !workload.valueBits)
     return llvm::createStringError(
         "this tier counts one input of up to 16 bits, with no batch");
+  bool roundsOnce = variant.tier == Tier::Gather ||
+                    (variant.tier == Tier::Atomics &&
+                     variant.get(field::kSpill) == Spill::Wide &&
+                     !workload.hasTotal(
+                         [](const Total &total) { return !total.isF32Sum(); }));
+  if (workload.hasHalfOutput && !roundsOnce)
+    return llvm::createStringError("totals of f16 or bf16 need tier=gather or, "
+                                   "for sums, tier=atomics with spill=wide");
   if (!traits.takesWeights && !workload.onlyCounts())
     return llvm::createStringError(
         "this tier only counts; use another for weights");
@@ -88,6 +96,8 @@ LogicalResult Workload::verify(StructuredOp op, const Variant &variant,
     return error() << "the op's bins do not hold rows";
   if (variant.tier == Tier::Gather && !op.combinesRows())
     return error() << "the elements of a row may have different bins";
+  if (variant.get(field::kSums) == Sums::Ordered && !op.combinesRows())
+    return error() << "only sums of whole rows can be ordered";
   if (!variant.isFlat() && !op.getBatchLoops())
     return error() << "the groups have different batches; use mapping=flat";
 

@@ -76,7 +76,10 @@ static Workload::Group getGroup(const OutputGroup &outputs, ValueRange updates,
   for (auto [output, combiner, update] :
        llvm::zip(outputs.outputs, outputs.combiners, updates))
     group.totals.push_back(
-        {combiner, getElementTypeOrSelf(output),
+        {combiner,
+         isHalfFloat(getElementTypeOrSelf(output))
+             ? update.getType()
+             : getElementTypeOrSelf(output),
          combiner == Combiner::Add && (matchPattern(update, m_One()) ||
                                        matchPattern(update, m_OneFloat())),
          variant.get(field::kSums) == Sums::Wide});
@@ -125,6 +128,24 @@ static SmallVector<Workload::Lookup> getLookups(StructuredOp op) {
   return lookups;
 }
 
+SmallVector<memref::LoadOp, 1> histo::getRowLoads(StructuredOp op) {
+  OutputGroup group = op.getOutputGroups().front();
+  if (group.numRowDims != 1 || group.getNumBatchDims() != 1)
+    return {};
+  return llvm::filter_to_vector<1>(
+      op.getBody()->getOps<memref::LoadOp>(), [&](memref::LoadOp load) {
+        MemRefType type = load.getMemRefType();
+        OperandRange indices = load.getIndices();
+        return !indices.empty() && indices.back().getDefiningOp<EntryOp>() &&
+               isa<BlockArgument>(load.getMemRef()) &&
+               type.getLayout().isIdentity() &&
+               type.getElementType().isSignlessIntOrFloat() &&
+               !type.getElementType().isInteger(1) &&
+               !op.getVaryingLoops(indices.drop_back())
+                    .anyCommon(group.getRowLoops());
+      });
+}
+
 static std::optional<int64_t> getValueBits(StructuredOp op) {
   std::optional<llvm::SmallBitVector> batch = op.getBatchLoops();
   Value sample = op.getSampleArguments().front();
@@ -152,9 +173,14 @@ Workload::Workload(StructuredOp op, const Variant &variant)
   if (auto histogram = dyn_cast<GenericOp>(*op)) {
     overwrite = histogram.getOverwrite();
     hint = histogram.getHint();
+    hasHalfOutput = histogram.hasHalfOutput();
   } else if (ValueRange sample = op.getYield().getUpdates()[0];
              !sample.empty()) {
     sampleType = sample.front().getType();
+  }
+  if (auto quantile = dyn_cast<GenericQuantileOp>(*op)) {
+    isWeighted = quantile.isWeighted();
+    isBinned = quantile.getBinned();
   }
   SmallVector<int64_t> sizes = getLoopSizes(op);
   for (auto [dim, loops] : llvm::enumerate(layout.dims))

@@ -42,6 +42,7 @@ add_executable(histo-execution-tests
   NamedOp.cpp
   OutliersTest.cpp
   PlansTest.cpp
+  Quantile.cpp
   QuantileTest.cpp
   RaiseTest.cpp
   RangeTest.cpp

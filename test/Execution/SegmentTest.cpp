@@ -47,10 +47,15 @@ struct Segment {
   /// Returns the plan that ran.
   std::string check(int64_t count, int64_t width, int64_t bins,
                     int misalignment = 0) const {
+    return checkIds(getRandomIds(count, bins), width, bins, misalignment);
+  }
+  std::string checkIds(const Values &ids, int64_t width, int64_t bins,
+                       int misalignment = 0) const {
+    int64_t count = ids.size();
     SCOPED_TRACE(
         formatv("{0} rows of {1} in {2} bins\n{3}", count, width, bins, source)
             .str());
-    Values ids = getRandomIds(count, bins), expected(bins * width, getStart());
+    Values expected(bins * width, getStart());
     Data rows(from, getRandomIds(count * width, 6), {count, width});
     rows.misalignment = misalignment;
     if (isStrided)
@@ -65,6 +70,8 @@ struct Segment {
             total,
             elements[isStrided ? column * count + row : row * width + column]);
       }
+    for (Number &total : expected)
+      total = to.round(total);
     std::vector<Data> arguments{
         rows, {kI32, ids}, {to, Values(bins * width, 3), {bins, width}}};
     Outcome outcome = function.tryRun(arguments);
@@ -109,6 +116,84 @@ TEST(Segment, CombinersAndTypes) {
   }
 }
 
+/// With ids that are dropped at the end, or at the start.
+static Values getSortedIds(int64_t count, int64_t bins, bool dropsFirst) {
+  Values ids = getRandomIds(count, bins);
+  for (Number &id : ids)
+    id = dropsFirst || id >= 0 ? id : bins;
+  llvm::sort(ids);
+  return ids;
+}
+
+TEST(Segment, SortedIds) {
+  for (const char *plan : {"gather", "atomics"}) {
+    Segment segment(kF32, kF32, "add overwrite", plan);
+    for (int width : {1, 3, 8, 40}) {
+      for (int bins : {5, 700}) {
+        segment.checkIds(getSortedIds(20000 / width, bins, width == 8), width,
+                         bins);
+      }
+    }
+    // Only the very last id is out of order.
+    Values ids = getSortedIds(9000, 700, /*dropsFirst=*/false);
+    ids.back() = 0;
+    segment.checkIds(ids, 2, 700);
+  }
+}
+
+TEST(Segment, HalfFloatsAreRoundedOnce) {
+  for (const char *plan : {"", "gather"}) {
+    Segment(kBF16, kBF16, "add", plan).check(3000, 8, 2);
+    Segment(kF32, kF16, "add overwrite", plan).check(300, 3, 5000);
+    Segment(kF16, kF16, "max", plan).check(300, 4, 50);
+  }
+}
+
+TEST(Segment, GathersRowsFromATable) {
+  constexpr int64_t edges = 900, nodes = 30;
+  for (const char *plan : {"", "tier=gather"}) {
+    Function function(R"(
+    func.func @f(%x: tensor<?x?xf32>, %from: tensor<?xi32>, %to: tensor<?xi32>,
+                 %sums: tensor<?x?xf32>) -> tensor<?x?xf32> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %edges = tensor.dim %from, %c0 : tensor<?xi32>
+      %width = tensor.dim %x, %c1 : tensor<?x?xf32>
+      %empty = tensor.empty(%edges, %width) : tensor<?x?xf32>
+      %messages = linalg.generic {iterator_types = ["parallel", "parallel"],
+          indexing_maps = [affine_map<(e, c) -> (e)>, affine_map<(e, c) -> (e, c)>]}
+          ins(%from : tensor<?xi32>) outs(%empty : tensor<?x?xf32>) {
+      ^bb0(%source: i32, %old: f32):
+        %row = arith.index_cast %source : i32 to index
+        %column = linalg.index 1 : index
+        %element = tensor.extract %x[%row, %column] : tensor<?x?xf32>
+        linalg.yield %element : f32
+      } -> tensor<?x?xf32>
+      %result = histo.segment add overwrite ins(%messages : tensor<?x?xf32>)
+          ids(%to : tensor<?xi32>) outs(%sums : tensor<?x?xf32>) -> tensor<?x?xf32>
+      return %result : tensor<?x?xf32>
+    })",
+                      plan);
+    for (auto [width, misalignment] : {std::pair(8, 0), {8, 1}, {5, 0}}) {
+      Data x(kF32, getRandomIds(nodes * width, 9), {nodes, width});
+      x.misalignment = misalignment;
+      Values from(edges), to(edges), elements = x.values(),
+                                     expected(nodes * width);
+      for (int64_t edge : llvm::seq(edges)) {
+        int64_t source = edge * 7 % nodes, target = edge * edge % nodes;
+        from[edge] = source;
+        to[edge] = target;
+        for (int64_t column : llvm::seq(width))
+          expected[target * width + column] +=
+              elements[source * width + column];
+      }
+      Data sums(kF32, Values(nodes * width, 3), {nodes, width});
+      EXPECT_EQ(function.run({x, {kI32, from}, {kI32, to}, sums}).values(),
+                expected);
+    }
+  }
+}
+
 TEST(Segment, DeterministicSumsHaveTheBitsOfTheGenericOp) {
   constexpr int64_t count = 500, width = 4, bins = 7;
   Dice dice(0);
@@ -150,6 +235,12 @@ TEST(Large, RowsOfEachShape) {
   segment.check(70000, 3, 50000);
 }
 
+TEST(Large, BinsOfManyStretches) {
+  Segment segment(kF32, kF32, "add", "gather");
+  for (int64_t bins : {1, 3, 200})
+    segment.check(getSimulator() ? 200000 : 3000000, 4, bins);
+}
+
 using SegmentPlans = GpuTest;
 
 TEST_F(SegmentPlans, SuitTheShape) {
@@ -166,6 +257,24 @@ TEST_F(SegmentPlans, SuitTheShape) {
   EXPECT_EQ(getPlan(8, 1 << 20, 1 << 22), "tier=gather,mapping=rows");
   EXPECT_EQ(getPlan(10, 1 << 20, 1 << 22), "tier=gather,mapping=rows");
   EXPECT_EQ(getPlan(4, 1 << 21, 1 << 23), "tier=atomics,mapping=rows");
+}
+
+TEST_F(SegmentPlans, OrderedSumsHaveTheSameBitsInEveryRun) {
+  constexpr int64_t count = 6000, width = 4, bins = 7;
+  Segment segment(kF32, kF32, "add", "#histo.plan<{sums = ordered}>");
+  Dice dice(0);
+  Values elements(count * width);
+  for (Number &element : elements)
+    element = std::ldexp(Number(dice.below(1 << 24) - (1 << 23)),
+                         dice.below(20) - 40);
+  std::vector<Data> arguments{{kF32, elements, {count, width}},
+                              {kI32, getRandomIds(count, bins)},
+                              {kF32, Values(bins * width, 0), {bins, width}}};
+  std::string first = segment.function.run(arguments).bytes;
+  for (int run = 0; run < 5; ++run)
+    EXPECT_EQ(segment.function.run(arguments).bytes, first);
+  EXPECT_TRUE(llvm::StringRef(segment.function.tryRun(arguments).variant)
+                  .contains("sums=ordered"));
 }
 
 TEST(Segment, WrongSizesFailTheCall) {
@@ -199,7 +308,9 @@ TEST(Differential, RandomRowsMatchTheReference) {
       int64_t bins = 1 + dice.nearBoundary((plan == "shared" ? 2048 : most) /
                                            width),
               count = dice.nearBoundary(most / width);
-      segment.check(count, width, bins, dice.oneIn(4));
+      Values ids = dice.oneIn(3) ? getSortedIds(count, bins, dice.oneIn(4))
+                                 : getRandomIds(count, bins);
+      segment.checkIds(ids, width, bins, dice.oneIn(4));
     }
   }
 }

@@ -16,16 +16,17 @@ class Sort {
 public:
   /// `parts` has a bit for each output that the op has.
   Sort(Type idType, Type placeType, const std::string &plan = "",
-       int parts = 15)
+       int parts = 31)
       : idType(idType), placeType(placeType), parts(parts),
         function(getSource(plan)) {}
 
   std::vector<Data> getArguments(const Values &ids, int64_t bins,
                                  int64_t align) const {
-    int64_t samples = ids.size();
+    int64_t samples = ids.size(), places = samples + bins * (align - 1);
     std::vector<Data> arguments{
         {idType, ids}, Data::scalar(kI64, bins), Data::scalar(kI64, align)};
-    for (int64_t size : {bins, bins + 1, samples + bins * (align - 1), samples})
+    for (int64_t size :
+         {bins, bins + 1, places, samples, (places + align - 1) / align})
       arguments.push_back(Data::filled(placeType, size, 7));
     return arguments;
   }
@@ -40,7 +41,7 @@ public:
     for (auto [sample, id] : llvm::enumerate(arguments[0].values()))
       if (id >= 0 && id < bins)
         members[static_cast<int64_t>(id)].push_back(sample);
-    Values counts, offsets{0}, order, position(ids.size(), -1);
+    Values counts, offsets{0}, order, position(ids.size(), -1), tileBins;
     for (const std::vector<int64_t> &samples : members) {
       counts.push_back(samples.size());
       for (int64_t sample : samples) {
@@ -49,20 +50,22 @@ public:
       }
       order.resize(llvm::alignTo(order.size(), align), -1);
       offsets.push_back(order.size());
+      tileBins.resize(order.size() / align, counts.size() - 1);
     }
     order.resize(arguments[5].shape[0], -1);
+    tileBins.resize(arguments[7].shape[0], -1);
 
     Outcome outcome = function.tryRun(arguments);
     EXPECT_EQ(outcome.status, HistoSuccess) << outcome.message;
-    for (auto [part, expected] :
-         llvm::enumerate(std::array{counts, offsets, order, position}))
+    for (auto [part, expected] : llvm::enumerate(
+             std::array{counts, offsets, order, position, tileBins}))
       if (parts >> part & 1)
         EXPECT_EQ(arguments[3 + part].values(), expected) << kParts[part];
     return getTierAndMapping(outcome);
   }
 
   static constexpr const char *kParts[] = {"counts", "offsets", "order",
-                                           "position"};
+                                           "position", "tile_bins"};
   Type idType, placeType;
   int parts;
   Function function;
@@ -118,7 +121,7 @@ TEST(SortByBin, LargeTiles) {
 }
 
 TEST(SortByBin, EachOutputAlone) {
-  for (int parts : {1, 2, 4, 8}) {
+  for (int parts : {1, 2, 3, 4, 8, 16}) {
     Sort sort(kI16, kI32, "", parts);
     sort.check(getRandomIds(300, 9), 9, 2);
     sort.check(getRandomIds(4200, 9), 9);
@@ -152,7 +155,7 @@ TEST(SortByBin, SamplesInEvenBinsOfAStridedMatrix) {
 
 TEST(SortByBin, WrongSizesFailTheCall) {
   Sort sort(kI32, kI32);
-  for (int part : {0, 1, 2, 3}) {
+  for (int part : {0, 1, 2, 3, 4}) {
     std::vector<Data> arguments = sort.getArguments({1, 0, 1}, 2, 2);
     arguments[3 + part] =
         Data::filled(kI32, arguments[3 + part].shape[0] - 1, 7);
@@ -173,7 +176,7 @@ TEST(Differential, RandomSortsMatchTheReference) {
     Type idType = dice.among(kIntegerTypes),
          placeType = dice.among<Type>({kI32, kI64});
     auto plan = dice.among<std::string>({"", "small_tiles", "large_tiles"});
-    Sort sort(idType, placeType, plan, 1 + dice.below(15));
+    Sort sort(idType, placeType, plan, 1 + dice.below(31));
     for (int call = 0; call < (getSimulator() ? 4 : 20); ++call) {
       int64_t most = getSimulator() ? 1 << 13 : 1 << 19,
               bins = 1 + dice.nearBoundary(most);

@@ -54,13 +54,16 @@ constexpr int64_t kColumnsPerTask = 8;
 /// that gets more goes on in f64, as it would otherwise stall.
 constexpr int64_t kMostNarrowAdds = 64;
 
-/// A quantile's digits have a counter for about this many samples, within these
-/// bits.
-constexpr int64_t kLog2SamplesPerDigit = 3, kFewestDigitBits = 4,
-                  kMostDigitBits = 16;
-/// The samples whose digits are found in vectors. If none of them is still a
-/// candidate, none is counted.
-constexpr int64_t kDigitBlockSamples = 64;
+/// Quantiles of an entry this long copy only the cells of keys that they need,
+/// unless there are entries enough for each task to take whole ones.
+constexpr int64_t kFilteredSamples = 1 << 18;
+/// There is a cell for about this many samples, up to so many bits' worth.
+/// Their range comes from this many samples.
+constexpr int64_t kSamplesPerCell = 64, kMostCellBits = 16, kSampledKeys = 1024;
+/// Columns are copied a cache line's worth at a time, up to this many keys.
+constexpr int64_t kCopiedColumns = 16, kMostCopiedKeys = 1 << 22;
+/// This many keys are sorted by comparing all pairs, in vectors.
+constexpr int64_t kLeafKeys = 16;
 
 /// Two cache lines, since they are fetched in pairs.
 constexpr int64_t kApartBytes = 128;

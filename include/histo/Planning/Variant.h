@@ -53,8 +53,10 @@ struct Field : FieldInfo {
   TIER(Scan, "scan")                                                           \
   TIER(BlockSort, "block_sort")                                                \
   TIER(RadixSort, "radix_sort")                                                \
+  TIER(Network, "network")                                                     \
   TIER(Select, "select")                                                       \
-  TIER(GridSelect, "grid_select")
+  TIER(GridSelect, "grid_select")                                              \
+  TIER(BinSelect, "bin_select")
 
 #define HISTO_TIER_CASE(Name, word) Name,
 enum class Tier : uint8_t { HISTO_FOR_EACH_TIER(HISTO_TIER_CASE) };

@@ -11,17 +11,19 @@
 #include "histo/Planning/Layout.h"
 #include "histo/Planning/TierTraits.h"
 #include "histo/Planning/Variant.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::histo {
 
 /// The unit that the size of a table over explicit edges is given in.
 constexpr int64_t kCellBytes = 4;
 
-enum class Sums : uint8_t { Narrow, Wide };
+enum class Sums : uint8_t { Narrow, Wide, Ordered };
 
 namespace field {
 /// Whether a block keeps its part of an f32 sum in f64. By default it does not.
-inline constexpr Field<Sums> kSums{{"sums", "narrow wide"}};
+/// Sums that are `ordered` are added in the same order in every run.
+inline constexpr Field<Sums> kSums{{"sums", "narrow wide ordered"}};
 } // namespace field
 
 /// What one output holds in each bin.
@@ -56,6 +58,10 @@ int64_t getCopiesPerBlock(const Variant &variant);
 constexpr int64_t kCursorsPerThread = 4;
 /// Places in a sorted tile are stored in 16 bits.
 constexpr int64_t kMaxTileKeys = 32768;
+
+/// The loads in the region that run along a row of a param, as the op's columns
+/// do. One vector load can serve several neighbouring columns.
+SmallVector<memref::LoadOp, 1> getRowLoads(StructuredOp op);
 
 /// What a named or a generic op computes.
 Work getWork(Operation *op);
@@ -143,9 +149,13 @@ struct Workload {
   /// The entries, and for each the points and the bins of all groups.
   std::optional<int64_t> entries = 1, samples = 1, bins = 0;
   bool overwrite = true;
+  /// Whether an output is of f16 or bf16. Its total is one of f32.
+  bool hasHalfOutput = false;
   std::optional<Hint> hint;
   /// For a scan or a quantile, the type of what its region yields.
   Type sampleType;
+  /// For a quantile: whether the region also yields a weight, or a bin.
+  bool isWeighted = false, isBinned = false;
   MLIRContext *context;
 };
 

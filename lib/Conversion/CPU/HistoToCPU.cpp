@@ -81,7 +81,7 @@ static void emitWork(const Operands &operands, const Workers &workers) {
   for (unsigned group : llvm::seq(histogram.getGroups().size()))
     keys = keys + operands.binner.getShape(group).keys;
   e.when(keys != 0, [&] {
-    if (!workers.areThreads)
+    if (!workers.areThreads && !histogram.hasHalfOutput())
       countInLoops(operands, /*polls=*/false);
     else if (operands.op.combinesRows())
       combineRows(operands, workers);

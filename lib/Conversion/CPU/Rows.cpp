@@ -26,6 +26,7 @@ public:
 private:
   struct Output {
     Combiner combiner;
+    /// That of the output, or f32 if that is a narrower float.
     Type element;
     RowMajor rows;
     /// For a sum of f32, room for each row in f64.
@@ -61,7 +62,10 @@ RowCombiner::RowCombiner(const Operands &operands, const Workers &workers)
   OutputGroup group = operands.op.getOutputGroups().front();
   for (auto [output, combiner] : llvm::zip(group.outputs, group.combiners))
     outputs.push_back(
-        {combiner, getElementTypeOrSelf(output),
+        {combiner,
+         isHalfFloat(getElementTypeOrSelf(output))
+             ? getUpdateType(output)
+             : getElementTypeOrSelf(output),
          RowMajor(e, output, group.getShape().size() - group.numRowDims)});
 }
 
@@ -92,7 +96,8 @@ void RowCombiner::addRow(Expr row, Expr bin, bool isWide) const {
         output.rows.store(
             bin, column,
             e.wrap(combine(e, e.getLoc(), output.combiner, output.element,
-                           output.rows.load(bin, column), update)));
+                           output.rows.load(bin, column).to(update.getType()),
+                           update)));
     }
   });
 }
@@ -105,7 +110,8 @@ void RowCombiner::copyRow(Expr bin, bool toWide) const {
         output.wide.store(key,
                           output.rows.load(bin, column).to(e.getF64Type()));
       else if (Value(output.wide))
-        output.rows.store(bin, column, output.wide.load(key));
+        output.rows.store(bin, column,
+                          output.wide.load(key).to(output.element));
     }
   });
 }
@@ -114,7 +120,9 @@ void RowCombiner::copyRow(Expr bin, bool toWide) const {
 /// others never touch the wide array, so a large table with few rows takes
 /// little more memory or time.
 void RowCombiner::addWithWideSums(Array adds) const {
-  constexpr int64_t most = cpu::kMostNarrowAdds;
+  int64_t most = cast<GenericOp>(*samples.operands.op).hasHalfOutput()
+                     ? 0
+                     : cpu::kMostNarrowAdds;
   // Only bins that have a row matter. So this walks the bins or the rows,
   // whichever are fewer, and may visit a bin more than once.
   auto forEachBin = [&](RowBody body) {

@@ -8,8 +8,10 @@
 
 #include "Common/Edges.h"
 
+#include "histo/Planning/Workload.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -255,6 +257,20 @@ void Binner::clone(Operation &nested, IRMapping &values) const {
   });
 }
 
+void Binner::loadRow(memref::LoadOp load,
+                     MutableArrayRef<IRMapping> points) const {
+  auto operands = llvm::map_to_vector(load->getOperands(), [&](Value operand) {
+    return points.front().lookupOrDefault(operand);
+  });
+  Value elements = vector::LoadOp::create(
+      e, VectorType::get(points.size(), load.getType()), operands.front(),
+      ArrayRef(operands).drop_front(), /*nontemporal=*/false,
+      llvm::Align(points.size() * getStorageBytes(load.getType())));
+  for (auto [column, values] : llvm::enumerate(points))
+    values.map(load.getResult(),
+               vector::ExtractOp::create(e, elements, column).getResult());
+}
+
 SmallVector<SmallVector<Contribution>, 1>
 Binner::evaluateEach(ArrayRef<ArrayRef<Expr>> points, FaultHandler onFault,
                      Expr row) const {
@@ -272,6 +288,12 @@ Binner::evaluateEach(ArrayRef<ArrayRef<Expr>> points, FaultHandler onFault,
                    Value(row.to(e.getIndexType())));
     if (isa<EvenBinOp, RangeBinOp>(nested)) {
       locate(&nested, mappings, onFault);
+      continue;
+    }
+    if (auto load = dyn_cast<memref::LoadOp>(nested);
+        load && Value(row) && points.size() > 1 &&
+        llvm::is_contained(getRowLoads(op), load)) {
+      loadRow(load, mappings);
       continue;
     }
     for (auto [values, point] : llvm::zip(mappings, points)) {

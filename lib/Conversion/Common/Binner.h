@@ -9,6 +9,7 @@
 
 #include "Common/BinRule.h"
 #include "Common/IndexSpace.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::histo {
 
@@ -62,14 +63,15 @@ public:
 
   /// Emits the work for a point: an element of each input, and then the batch
   /// entry in each group. `onFault` emits the check of a requirement that
-  /// depends on them. If the point's `row` of the output is given, the region
-  /// need not load its bin.
-  SmallVector<Contribution> evaluate(ArrayRef<Expr> point, FaultHandler onFault,
-                                     Expr row = {}) const {
-    return evaluateEach({point}, onFault, row).front();
+  /// depends on them.
+  SmallVector<Contribution> evaluate(ArrayRef<Expr> point,
+                                     FaultHandler onFault) const {
+    return evaluateEach({point}, onFault).front();
   }
   /// The same for several points. A GPU asks once for all of them whether a
-  /// rule's shortcut applies.
+  /// rule's shortcut applies. If their `row` of the output is given, the region
+  /// need not load its bin. They are then neighbouring columns, and the op's
+  /// row loads must be aligned for so many.
   SmallVector<SmallVector<Contribution>, 1>
   evaluateEach(ArrayRef<ArrayRef<Expr>> points, FaultHandler onFault,
                Expr row = {}) const;
@@ -83,6 +85,7 @@ private:
   Binner withoutLoneShortcut() const;
   void locate(Operation *rule, MutableArrayRef<IRMapping> points,
               FaultHandler onFault) const;
+  void loadRow(memref::LoadOp load, MutableArrayRef<IRMapping> points) const;
   void clone(Operation &nested, IRMapping &values) const;
   SmallVector<Contribution> getContributions(const IRMapping &values) const;
 

@@ -291,6 +291,17 @@ void Emitter::loopWhile(function_ref<Expr()> condition, Body body) {
   scf::YieldOp::create(*this);
 }
 
+Expr Emitter::bisect(Term begin, Expr end, function_ref<Expr(Expr)> isBefore) {
+  Variable low = variable(end.like(begin)), high = variable(end);
+  auto halve = [&] {
+    Expr middle = (low.get() + high.get()) / 2, goesUp = isBefore(middle);
+    low.set(goesUp.select(middle + 1, low.get()));
+    high.set(goesUp.select(high.get(), middle));
+  };
+  loopWhile([&] { return low.get() < high.get(); }, halve);
+  return low.get();
+}
+
 void Emitter::loopNest(ArrayRef<Expr> sizes,
                        function_ref<void(ArrayRef<Expr>)> body, Counter count) {
   if (sizes.empty())

@@ -72,6 +72,8 @@ public:
   Expr isFinite() const;
   /// The upper half of the product, which is twice as wide.
   Expr mulHigh(Term rhs) const;
+  /// The least power of two that is no less, for an integer from 1.
+  Expr bitCeil() const { return like(1) << (*this - 1).bitWidth(); }
   Expr ceilDiv(Term rhs) const { return (*this + (like(rhs) - 1)) / rhs; }
 
   Expr roundUp(Term rhs) const { return ceilDiv(rhs) * rhs; }
@@ -203,6 +205,9 @@ public:
   /// From 0 to `end`, for a body that must not be unrolled.
   void loopRolled(Expr end, function_ref<void(Expr)> body);
   void loopWhile(function_ref<Expr()> condition, Body body);
+  /// The first number from `begin` to `end` for which `isBefore` is false, or
+  /// else `end`. It must be true for all below some number, and for no other.
+  Expr bisect(Term begin, Expr end, function_ref<Expr(Expr)> isBefore);
   /// Emits a loop from 0 to a size.
   using Counter = function_ref<void(Expr size, function_ref<void(Expr)> body)>;
   /// Visits each point of an array of these sizes, in row-major order, with

@@ -93,6 +93,14 @@ LogicalResult histo::verifyReadyToLower(Operation *root) {
   return failure(result.wasInterrupted());
 }
 
+Expr histo::getMark(Emitter &e, Type type) {
+  if (isa<FloatType>(type))
+    return e.constant(type, std::numeric_limits<double>::quiet_NaN());
+  unsigned bits = 8 * getStorageBytes(type);
+  return e.constant(e.getIntegerType(bits), llvm::minIntN(bits))
+      .fromStored(type);
+}
+
 void histo::requireArguments(Emitter &e, ArrayRef<Requirement> requirements,
                              Emitter::Body body) {
   e.whenAll(requirements, body, [&](StringRef message) {

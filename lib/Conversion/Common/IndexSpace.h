@@ -55,6 +55,10 @@ Expr getEntry(Emitter &e, const OutputGroup &group, ArrayRef<Expr> indices);
 /// ones, on memrefs.
 LogicalResult verifyReadyToLower(Operation *root);
 
+/// What stands for a result that a fault has touched: NaN, or an integer with
+/// only its top bit set.
+Expr getMark(Emitter &e, Type type);
+
 /// Runs `body` if the requirements hold, and otherwise fails the call.
 void requireArguments(Emitter &e, ArrayRef<Requirement> requirements,
                       Emitter::Body body);

@@ -32,6 +32,11 @@ Sorting::Sorting(GenericSortOp op, const IndexSpace &space) {
     requirements.push_back(
         {order.emplace(e, op.getOrder()).columns >= places,
          "the order needs samples + bins * (align - 1) elements"});
+  if (op.getTileBins())
+    requirements.push_back(
+        {tileBins.emplace(e, op.getTileBins()).columns >=
+             places.ceilDiv(align.max(1)),
+         "the tile bins need an element for each `align` of the order's"});
   if (!op.getPosition())
     return;
   position.emplace(e, op.getPosition());

@@ -39,7 +39,7 @@ private:
 struct Sorting {
   Sorting(GenericSortOp op, const IndexSpace &space);
   Expr samples, bins, align;
-  std::optional<RowMajor> counts, offsets, order, position;
+  std::optional<RowMajor> counts, offsets, order, position, tileBins;
   /// With these, every place fits in an i32.
   SmallVector<Requirement> requirements;
 };

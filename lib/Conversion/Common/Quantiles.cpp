@@ -12,15 +12,38 @@
 #include "Common/Quantiles.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
+static constexpr StringLiteral kNoSamples = "there are no samples to pick from";
+/// The layout of an f64.
+static constexpr int64_t kFractionBits = 52, kBias = 1023;
+
+static bool mayDropSamples(GenericQuantileOp op) {
+  return !matchPattern(StructuredOp(op).getYield().getKeeps().front(), m_One());
+}
+
+/// Integers have no NaN to stand for the quantile of no samples.
+static bool needsSamples(GenericQuantileOp op) {
+  return !op.getBinned() &&
+         op.getOutput().getType().getElementType().isInteger();
+}
+
+bool histo::maySamplesFail(GenericQuantileOp op) {
+  return op.isWeighted() || (needsSamples(op) && mayDropSamples(op));
+}
+
 Quantiles::Quantiles(GenericQuantileOp op, const IndexSpace &space)
     : e(space.e), keys(e, op.getSampleType()), locates(op.getLocate()),
       interpolates(histo::interpolates(op.getMethod())),
+      isWeighted(op.isWeighted()), isBinned(op.getBinned()),
+      mayDrop(mayDropSamples(op)),
       entries(space.countPoints(*StructuredOp(op).getBatchLoops())),
       length(space.countPoints(~*StructuredOp(op).getBatchLoops())),
+      bins(isBinned ? OutputShape(e, op, 0).binShape.front() : e.index(1)),
       fractions(e.index(op.getFractions().size())), op(op),
       output(RowMajor::byLastDim(e, op.getOutput())) {
   if (Value first = op.getFractions().front(); isa<MemRefType>(first.getType()))
@@ -28,17 +51,52 @@ Quantiles::Quantiles(GenericQuantileOp op, const IndexSpace &space)
   requirements.push_back({output.columns == fractions,
                           "the output needs an element for each fraction"});
   Type result = output.view.elements.getElementType();
-  if (result.isInteger()) {
+  if (needsSamples(op)) {
     Expr isIdle = entries * fractions == 0;
-    requirements.push_back(
-        {isIdle | (length != 0), "there are no samples to pick from"});
+    requirements.push_back({isIdle | (length != 0), kNoSamples.str()});
   }
+  if (isBinned)
+    requirements.push_back(
+        {(entries * length).max(entries * bins) <= kMaxBins,
+         "quantiles of bins take up to 2^31 - 1 samples, and as many bins"});
   if (locates && result.isInteger(32))
     requirements.push_back(
         {length <= INT32_MAX, "the places do not fit in an i32"});
   if (!fractionArray)
     for (size_t number : llvm::seq(op.getFractions().size()))
       requirements.push_back(checkFraction(e.index(number)));
+}
+
+Keyed Quantiles::getKeyed(const Contribution &sample) const {
+  Keyed keyed{sample.keep.select(keys.encode(sample.updates.front()),
+                                 keys.getGreatest()),
+              sample.keep};
+  if (!isWeighted)
+    return keyed;
+  Expr given = sample.updates.back(), weight = given;
+  if (op.getNans() == Nans::Omit)
+    weight = (!keys.isNaN(keyed.key)).select(given, 0);
+  weight = (!(given < 0)).select(weight, std::nan(""));
+  keyed.weight = sample.keep.select(weight, 0);
+  return keyed;
+}
+
+/// A power of two whose square takes the sum to between 2^60 and 2^62; the
+/// square itself may not be an f64. It is 0 if the weights are not valid.
+Expr Quantiles::getScale(Expr sum) const {
+  Expr exponent = sum.abs().reinterpret(e.getI64Type()) >> kFractionBits;
+  Expr scale = ((exponent.like(3 * kBias + 61) - exponent) / 2)
+               << kFractionBits;
+  return sum.isFinite().select(scale.reinterpret(sum.getType()), 0);
+}
+
+/// It rounds up, so that each sample with any weight has a rank.
+Expr Quantiles::getMass(const Keyed &sample, Expr scale) const {
+  if (!isWeighted)
+    return {};
+  Expr mass = e.emit<math::CeilOp>(sample.weight * scale * scale),
+       counts = sample.weight > 0;
+  return (counts & (scale > 0)).select(mass.to(e.getI64Type()).max(1), 0);
 }
 
 Expr Quantiles::getFraction(Expr number) const {
@@ -103,15 +161,47 @@ Expr Quantiles::getVirtualRank(Expr fraction, Expr count) const {
   llvm_unreachable("unknown method");
 }
 
-Target Quantiles::findTarget(Expr entry, Expr number, Expr greatest,
-                             Expr dropped) const {
-  Expr nans =
-           isa<FloatType>(op.getSampleType()) ? greatest - dropped : e.index(0),
-       kept = length - dropped;
-  Expr ranked = op.getNans() == Nans::Omit ? kept - nans : kept;
-  Expr isVoid = ranked == 0;
+/// NumPy takes the first sample whose share of the mass, rounded to the type of
+/// the fraction, is at least that. So it is from halfway to the float below.
+static Expr getWeightedRank(Emitter &e, Expr fraction, FloatType given,
+                            Expr mass) {
+  constexpr int64_t leadingBit = int64_t{1} << kFractionBits;
+  Type i128 = e.getIntegerType(128);
+  Expr bits = fraction.max(0).min(1).abs().reinterpret(e.getI64Type()),
+       rest = bits & (leadingBit - 1);
+  // In quarters of the last place, as the step below a power of two is half.
+  Expr halfStep = (rest == 0).select(rest.like(1), 2)
+                  << (kFractionBits + 1 - given.getFPMantissaWidth());
+  Expr halfway = (rest | leadingBit) * 4 - halfStep;
+  Expr shift = bits.like(kBias + kFractionBits + 2) - (bits >> kFractionBits);
+  return ((mass.to(i128) * halfway.to(i128)) >> shift.min(127).to(i128))
+      .to(e.getI64Type())
+      .to(e.getIndexType());
+}
+
+Target Quantiles::findTarget(const Census &census, Expr number,
+                             Binner::FaultHandler onFault) const {
+  Expr nans = isa<FloatType>(op.getSampleType()) ? census.nans : e.index(0);
+  Expr ranked = op.getNans() == Nans::Omit ? census.kept - nans : census.kept;
+  Expr isEmpty = ranked == 0, isVoid = isEmpty;
+  if (needsSamples(op) && mayDrop)
+    onFault({!isEmpty, kNoSamples.str()});
   if (op.getNans() == Nans::Propagate)
     isVoid = isVoid | (nans != 0);
+  if (isWeighted) {
+    auto given =
+        cast<FloatType>(getElementTypeOrSelf(op.getFractions().front()));
+    Expr hasMass = census.mass != 0, fraction = getFraction(number);
+    onFault({isEmpty | hasMass, "weights must not be negative, and their sum "
+                                "must be finite and positive"});
+    return {census.row,
+            number,
+            getWeightedRank(e, fraction, given, census.mass),
+            e.boolean(false),
+            fraction.like(0),
+            isVoid | !hasMass};
+  }
+
   Expr count = ranked.max(1).to(e.getF64Type()), last = count - 1;
   Expr between = getVirtualRank(getFraction(number), count),
        below = e.emit<math::FloorOp>(between);
@@ -126,8 +216,8 @@ Target Quantiles::findTarget(Expr entry, Expr number, Expr greatest,
     weight = isWhole.select(half, 1);
   else if (op.getMethod() == QuantileMethod::Mean)
     needsNext = needsNext & !isWhole;
-  return {entry,     number, below.max(0).min(last).to(e.getIndexType()),
-          needsNext, weight, isVoid};
+  return {census.row, number, below.max(0).min(last).to(e.getIndexType()),
+          needsNext,  weight, isVoid};
 }
 
 /// An f64 that is not negative, as an f32 that rounds to the same f16.
@@ -185,55 +275,70 @@ void Quantiles::write(const Target &target, Expr key, Expr next) const {
               ? interpolate(target, value,
                             keys.decode(target.needsNext.select(next, key)))
               : value.to(type, !isUnsignedElement(op.getSampleType()));
-  if (isa<FloatType>(type))
-    value = target.isVoid.select(
-        value.like(std::numeric_limits<double>::quiet_NaN()), value);
-  writePlace(target, value);
+  store(target, value);
 }
 
-void Quantiles::writePlace(const Target &target, Expr column) const {
-  output.store(target.entry, target.number, column);
+void Quantiles::writePlace(const Target &target, Expr place) const {
+  store(target, place.to(output.view.elements.getElementType()));
 }
 
-void Quantiles::selectInOrder(SampleReader read, Expr entry,
-                              Expr number) const {
-  auto countSamples = [&](function_ref<Expr(const Contribution &)> holds) {
-    Variable count = e.variable(e.index(0));
+void Quantiles::store(const Target &target, Expr value) const {
+  bool isUnsigned =
+      isUnsignedElement(op.getOutput().getType().getElementType());
+  Expr mark =
+      isBinned && isUnsigned ? value.like(0) : getMark(e, value.getType());
+  output.store(target.row, target.number, target.isVoid.select(mark, value));
+}
+
+void Quantiles::selectInOrder(SampleReader read, Expr row, Expr number,
+                              Binner::FaultHandler onFault) const {
+  Type index = e.getIndexType();
+  auto addUp = [&](Type type, function_ref<Expr(const Keyed &)> getAddend) {
+    Variable sum = e.variable(e.constant(type, 0));
     e.loop(0, length, 1, [&](Expr column) {
-      count.set(count.get() + holds(read(column)).to(e.getIndexType()));
+      sum.set(sum.get() + getAddend(getKeyed(read(column))).to(type));
     });
-    return count.get();
+    return sum.get();
   };
-  auto countIf = [&](function_ref<Expr(Expr key)> holds) {
-    return countSamples(
-        [&](const Contribution &sample) { return holds(getKey(sample)); });
+  Expr scale;
+  auto countRanks = [&](function_ref<Expr(Expr key)> holds) {
+    return addUp(index, [&](const Keyed &sample) {
+      return isWeighted ? holds(sample.key).select(getMass(sample, scale), 0)
+                        : holds(sample.key);
+    });
   };
-  Expr nans = countIf([&](Expr key) { return keys.isNaN(key); });
-  Target target = findTarget(
-      entry, number, nans,
-      countSamples([](const Contribution &sample) { return !sample.keep; }));
+  Census census{row, addUp(index, std::mem_fn(&Keyed::keep)),
+                addUp(index, [&](const Keyed &sample) {
+                  return sample.keep & keys.isNaN(sample.key);
+                })};
+  if (isWeighted) {
+    scale = getScale(addUp(e.getF64Type(), std::mem_fn(&Keyed::weight)));
+    census.mass =
+        countRanks([&](Expr) { return e.boolean(true); }).to(e.getI64Type());
+  }
+  Target target = findTarget(census, number, onFault);
 
-  // The greatest key that has at most `rank` keys below it.
+  // The greatest key that has at most `rank` ranks below it.
   Variable found = e.variable(e.constant(keys.type, 0));
   e.loop(0, e.i32(keys.bits), 1, [&](Expr step) {
     Expr guess =
         found.get() | (keys.getMask(step.like(keys.bits - 1) - step) + 1);
-    Expr below = countIf([&](Expr key) { return key < guess; });
+    Expr below = countRanks([&](Expr key) { return key < guess; });
     found.set((below <= target.rank).select(guess, found.get()));
   });
 
   Expr wanted = found.get();
   Variable above = e.variable(keys.getGreatest()), place = e.variable(length);
   e.loop(0, length, 1, [&](Expr column) {
-    Contribution sample = read(column);
-    Expr key = getKey(sample);
-    above.set((key > wanted).select(key.min(above.get()), above.get()));
-    place.set(((key == wanted) & sample.keep)
+    Keyed sample = getKeyed(read(column));
+    above.set(
+        (sample.key > wanted).select(sample.key.min(above.get()), above.get()));
+    place.set(((sample.key == wanted) & sample.keep)
                   .select(column.min(place.get()), place.get()));
   });
   if (locates)
     return writePlace(target, place.get());
   Expr repeats =
-      countIf([&](Expr key) { return key <= wanted; }) > target.rank + 1;
+      countRanks([&](Expr key) { return key <= wanted; }) > target.rank + 1;
   write(target, wanted, repeats.select(wanted, above.get()));
 }

@@ -13,10 +13,29 @@
 
 namespace mlir::histo {
 
-/// One quantile of one batch entry, and the sorted samples that it is made of.
+/// A sample as a selection sees it. One that is not kept has the greatest key,
+/// as NaN does, so no rank of one that is kept changes.
+struct Keyed {
+  Expr key, keep;
+  /// An f64, if the op has weights. It is 0 for a sample that is left out, and
+  /// NaN if it was negative.
+  Expr weight = {};
+};
+
+/// The samples that make one row of the output: those of a batch entry, or of
+/// one of its bins.
+struct Census {
+  /// Indices. Only floats need the second, which counts the first's NaNs.
+  Expr row, kept, nans;
+  /// With weights, the sum of the masses.
+  Expr mass = {};
+};
+
+/// One quantile, and the sorted samples that it is made of.
 struct Target {
-  Expr entry, number;
-  /// From 0. It is less than the number of samples, if there are any.
+  Expr row, number;
+  /// An index from 0. It is less than the number of samples, if there are any.
+  /// With weights, a sample takes as many ranks as it has mass.
   Expr rank;
   /// Whether the sample after that one counts too, and how much, as an f64.
   Expr needsNext, weight;
@@ -24,36 +43,39 @@ struct Target {
   Expr isVoid;
 };
 
-/// The operands of a quantile op, on memrefs. Counts and ranks are indices.
+/// The operands of a quantile op, on memrefs.
 class Quantiles {
 public:
   Quantiles(GenericQuantileOp op, const IndexSpace &space);
 
-  /// A sample that is not kept gets the greatest key, as NaN does, so no rank
-  /// of one that is kept changes.
-  Expr getKey(const Contribution &sample) const {
-    return sample.keep.select(keys.encode(sample.updates.front()),
-                              keys.getGreatest());
-  }
+  Keyed getKeyed(const Contribution &sample) const;
+
+  /// Weights become integers, or *masses*, whose sums do not depend on their
+  /// order. The scale comes from the sum of an entry's weights.
+  Expr getScale(Expr sum) const;
+  /// An i64, or null if there are no weights.
+  Expr getMass(const Keyed &sample, Expr scale) const;
 
   Requirement checkFraction(Expr number) const;
-  /// `greatest` is how many of the entry's samples have the greatest key, and
-  /// `dropped` how many of those are not kept. Only floats need the first.
-  Target findTarget(Expr entry, Expr number, Expr greatest, Expr dropped) const;
+  Target findTarget(const Census &census, Expr number,
+                    Binner::FaultHandler onFault) const;
   /// `next` is not used unless the target needs it.
   void write(const Target &target, Expr key, Expr next) const;
   /// The same for an op that locates.
-  void writePlace(const Target &target, Expr column) const;
+  void writePlace(const Target &target, Expr place) const;
 
   /// Finds one quantile in plain loops, a bit at a time.
-  void selectInOrder(SampleReader read, Expr entry, Expr number) const;
+  void selectInOrder(SampleReader read, Expr row, Expr number,
+                     Binner::FaultHandler onFault) const;
 
   Emitter &e;
   const Keys keys;
-  const bool locates, interpolates;
+  const bool locates, interpolates, isWeighted, isBinned;
+  /// Whether the region may leave out a sample.
+  const bool mayDrop;
 
-  /// The samples and the quantiles that each entry has.
-  Expr entries, length, fractions;
+  /// The batch entries, and the samples, bins and quantiles of each.
+  Expr entries, length, bins, fractions;
   /// Unless it is set, `requirements` check the fractions.
   std::optional<Array> fractionArray;
   SmallVector<Requirement> requirements;
@@ -62,10 +84,14 @@ private:
   Expr getFraction(Expr number) const;
   Expr getVirtualRank(Expr fraction, Expr count) const;
   Expr interpolate(const Target &target, Expr lower, Expr upper) const;
+  void store(const Target &target, Expr value) const;
 
   mutable GenericQuantileOp op;
   RowMajor output;
 };
+
+/// Whether the samples themselves may fail a call of `op`.
+bool maySamplesFail(GenericQuantileOp op);
 
 } // namespace mlir::histo
 

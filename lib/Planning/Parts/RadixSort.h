@@ -42,80 +42,96 @@ struct RadixSortShape {
   /// Up to this many parts, each block sums the counts of all of them, which
   /// saves the launch of a scan.
   static constexpr int64_t kFewParts = 16;
+  /// A search of the sorted bins finds where each starts. This many searches
+  /// fill the device; beyond that, a warp does several.
+  static constexpr int64_t kSearchesInParallel = 1 << 18;
 
-  /// A large tile may take half of a block's shared memory.
-  static void selectTileItems(const Planner &planner, Variant &variant) {
+  /// A large tile may take half of a block's shared memory. Payloads of 64 bits
+  /// leave no registers for 16.
+  static void selectTileItems(const Planner &planner, Variant &variant,
+                              bool hasWidePayloads = false) {
     constexpr int64_t bytesOf16 = 16 * kThreads * 2 * sizeof(int32_t);
-    variant.setDefault(field::kTileItems,
-                       bytesOf16 <= planner.chip.sharedBytesPerBlock / 2 ? 16
-                                                                         : 8);
+    bool fits = bytesOf16 <= planner.chip.sharedBytesPerBlock / 2;
+    variant.setDefault(field::kTileItems, fits && !hasWidePayloads ? 16 : 8);
+  }
+
+  /// For a sort of the indices of an op's samples, or of its rows.
+  static RadixSortShape ofIndices(const Workload &workload,
+                                  const Variant &variant) {
+    return {variant, Size(Size::Unknown::Samples), Size(Size::Unknown::AllBins),
+            IntegerType::get(workload.getContext(), 32)};
   }
 
   /// The keys that a thread has of each size of tile that a call may take.
-  static SmallVector<int64_t, 2> getItemChoices(const Variant &variant) {
+  SmallVector<int64_t, 2> getItemChoices() const {
     int64_t large = variant.get(field::kTileItems).value_or(8);
     if (std::optional<Tiles> tiles = variant.get(field::kTiles))
       return {tiles == Tiles::Small ? kSmallTileItems : large};
     return {kSmallTileItems, large};
   }
   /// The keys that a thread has of the tiles that a call does take.
-  static Size getItems(const Variant &variant) {
-    SmallVector<int64_t, 2> choices = getItemChoices(variant);
+  Size getItems() const {
+    SmallVector<int64_t, 2> choices = getItemChoices();
     Size oneWave =
         (Size(Size::Unknown::SMs) * kBlocksPerSM).min(kMostSmallTiles) *
         (kThreads * kSmallTileItems);
-    return getSamples().exceeds(oneWave) * (choices.back() - choices.front()) +
+    return samples.exceeds(oneWave) * (choices.back() - choices.front()) +
            choices.front();
   }
 
-  static Size getPasses() {
-    return (Size(Size::Unknown::AllBins).max(1) - 1)
-        .bitWidth()
-        .ceilDiv(kDigitBits)
-        .max(1);
+  Size getPasses() const {
+    return (bins.max(1) - 1).bitWidth().ceilDiv(kDigitBits).max(1);
   }
   /// The samples of a part.
-  static Size getShare(const Variant &variant) {
-    Size tile = getItems(variant) * kThreads;
-    return getSamples().max(1).ceilDiv(tile * kMostParts) * tile;
+  Size getShare() const {
+    Size tile = getItems() * kThreads;
+    return samples.max(1).ceilDiv(tile * kMostParts) * tile;
   }
-  static Size getParts(const Variant &variant) {
-    return getSamples().max(1).ceilDiv(getShare(variant));
+  Size getParts() const { return samples.max(1).ceilDiv(getShare()); }
+
+  /// The blocks that fill a single pass's padding. Few samples are dropped, as
+  /// a rule, so their places count for less.
+  Size getPadders() const {
+    constexpr int64_t placesPerBlock = 2048, samplesPerDropped = 16;
+    return (bins * Size(Size::Unknown::Alignment) + samples / samplesPerDropped)
+        .ceilDiv(placesPerBlock)
+        .min(Size(Size::Unknown::SMs));
   }
 
   /// For the kernel that moves a tile, of which a thread has `items` keys.
-  static BufferList getScatterShared(MLIRContext *context, int64_t items) {
-    Type i32 = IntegerType::get(context, 32);
+  BufferList getScatterShared(int64_t items) const {
+    Type i32 = IntegerType::get(payload.getContext(), 32);
     // Each thread has a spare place, for samples that are dropped.
     int64_t places = (items + 1) * kThreads;
     return {{{"warp counts"}, i32, kWarps * kDigits / 2},
             {{"shifts"}, i32, kDigits},
             {{"sums"}, i32, kWarps},
             {{"keys"}, i32, places},
-            {{"indices"}, i32, places}};
+            {{"payloads"}, payload, places}};
   }
 
   /// `copies` is how many arrays of sorted samples the passes need: up to two,
   /// which they write in turn.
-  static BufferList getScratch(MLIRContext *context, const Variant &variant,
-                               const Size &copies) {
-    Type i32 = IntegerType::get(context, 32);
+  BufferList getScratch(const Size &copies) const {
+    Type i32 = IntegerType::get(payload.getContext(), 32);
     // A bound that holds on any device, so that the compiler can check it.
-    SmallVector<int64_t, 2> items = getItemChoices(variant);
-    auto countTiles = [](int64_t each) {
-      return getSamples().max(1).ceilDiv(each * kThreads);
+    SmallVector<int64_t, 2> items = getItemChoices();
+    auto countTiles = [&](int64_t each) {
+      return samples.max(1).ceilDiv(each * kThreads);
     };
     Size parts = countTiles(items.back()).min(kMostParts);
     parts = parts.max(countTiles(items.front()).min(kMostSmallTiles));
     return {{{"part counts"}, i32, parts * kDigits},
             {{"digit counts"}, i32, kDigits},
             {{"kept"}, i32, 1},
-            {{"sorted bins"}, i32, copies * getSamples()},
-            {{"sorted indices"}, i32, copies * getSamples()}};
+            {{"sorted bins"}, i32, copies * samples},
+            {{"sorted payloads"}, payload, copies * samples}};
   }
 
-private:
-  static Size getSamples() { return Size(Size::Unknown::Samples); }
+  const Variant &variant;
+  Size samples, bins;
+  /// What moves with each sample's bin: its index, or a quantile's key.
+  Type payload;
 };
 
 } // namespace mlir::histo

@@ -11,6 +11,7 @@
 
 #include "Planning/Guards.h"
 #include "Planning/Policy/Candidates.h"
+#include "Planning/Tiers/Select.h"
 #include "Planning/Tiers/Sort.h"
 
 using namespace mlir;
@@ -36,11 +37,17 @@ static constexpr int64_t kUncachedSortedWidth = 8, kL2Bytes = 50 << 20;
 static constexpr int64_t kThreadColumns = 16, kBlockColumns = 4096,
                          kFewRows = 256;
 
-/// The most samples that a thread, a warp and a block select from.
+/// The most samples that a thread, a warp and a block count the digits of.
 static constexpr int64_t kThreadSamples = 32, kWarpSamples = 2048,
                          kBlockSamples = 32768;
-/// With more quantiles than this in all, a block for each fills the device.
-static constexpr int64_t kFewQuantiles = 2048;
+/// The keys that a thread may sort alone. Each size has a network of its own,
+/// because padding costs as much as keys do.
+static constexpr int64_t kThreadKeys[] = {16, 32, 48, 64};
+/// A sort is faster than a radix select for rows of up to so many samples, and
+/// for longer ones from so many fractions on.
+static constexpr int64_t kSortedSamples = 512, kSortedFractions = 3;
+/// With up to this many quantiles in all, a block for each runs at once.
+static constexpr int64_t kFewQuantiles = 512;
 
 static Variant &add(Candidates &candidates, Tier tier, Mapping mapping,
                     Launch launch, StringRef reason,
@@ -77,6 +84,8 @@ static int64_t getGatheredColumns(const Planner &planner) {
   for (const Source &source : planner.getWorkload(wide).layout.sources)
     if (source.access == Source::Contiguous)
       bytes = std::max(bytes, source.elementBytes);
+  for (memref::LoadOp load : getRowLoads(planner.op))
+    bytes = std::max(bytes, getStorageBytes(load.getType()));
   return bytes == 0 ? 1 : std::min(kMostGatheredColumns, kMaxLoadBytes / bytes);
 }
 
@@ -88,9 +97,11 @@ static Candidates getRowCandidates(const Planner &planner,
     return add(candidates, tier, Mapping::Rows, Launch::Plain, reason,
                mayBeSkipped);
   };
+  const Workload &workload = planner.getWorkload(Variant());
+  bool isForced = given.tier || given.get(field::kSums) == Sums::Ordered;
   auto addGather = [&](StringRef reason) -> Variant & {
     Variant &gather = addRows(Tier::Gather, reason);
-    if (!given.tier) {
+    if (!isForced) {
       gather.minEntries = kSortedWidth;
       gather.minPoints =
           findCrossover(planner, Tier::Atomics, Tier::Gather, kSortedElements);
@@ -106,10 +117,23 @@ static Candidates getRowCandidates(const Planner &planner,
         "the same a column at a time, for rows that are not aligned vectors");
   }
 
+  if (workload.hasHalfOutput) {
+    if (!workload.hasTotal(
+            [](const Total &total) { return !total.isF32Sum(); })) {
+      Variant &wide =
+          addRows(Tier::Atomics, "a small table is summed in a copy in f64");
+      wide.set(field::kSums, Sums::Wide);
+      wide.set(field::kSpill, Spill::Wide);
+      wide.minSamplesPerBin = 1;
+    }
+    addRows(Tier::Gather, "after a sort, each total is rounded once",
+            /*mayBeSkipped=*/false);
+    return candidates;
+  }
+
   // `gather` adds short sums in a tree. The others would drift in f32.
-  bool isWide =
-      given.get(field::kSums) != Sums::Narrow &&
-      planner.getWorkload(Variant()).hasTotal(std::mem_fn(&Total::isF32Sum));
+  bool isWide = given.get(field::kSums) != Sums::Narrow &&
+                workload.hasTotal(std::mem_fn(&Total::isF32Sum));
   auto addWide = [&](Tier tier, StringRef reason,
                      bool mayBeSkipped = true) -> Variant & {
     Variant &variant = addRows(tier, reason, mayBeSkipped);
@@ -128,7 +152,7 @@ static Candidates getRowCandidates(const Planner &planner,
     shared.maxResults = kSharedTotals;
     shared.minSamplesPerBin = kSharedRowsPerBin;
   }
-  if (isWide && planner.op.combinesRows() && !given.tier) {
+  if (isWide && planner.op.combinesRows() && !isForced) {
     Variant &gather = addRows(
         Tier::Gather, "a sort is faster than atomics on sums that outgrow L2");
     gather.minEntries = kUncachedSortedWidth;
@@ -178,22 +202,71 @@ static Candidates getSortCandidates() {
   return candidates;
 }
 
-static Candidates getQuantileCandidates(const Planner &planner) {
+static void addNetworks(Candidates &candidates, const Workload &workload,
+                        bool hasColumns) {
+  int64_t groupKeys = NetworkShape::getGroupKeys(workload);
+  for (int64_t keys : kThreadKeys) {
+    if (keys > 2 * groupKeys)
+      break;
+    Variant &thread = add(candidates, Tier::Network, Mapping::Thread,
+                          Launch::SingleBlock, "a thread sorts few samples");
+    thread.set(field::kKeys, keys);
+    thread.maxSamples = keys;
+  }
+  auto addGroups = [&](int64_t longest) -> Variant & {
+    Variant &groups =
+        add(candidates, Tier::Network,
+            hasColumns ? Mapping::Columns : Mapping::Block, Launch::SingleBlock,
+            "a group of threads sorts a short entry");
+    groups.maxSamples = longest;
+    return groups;
+  };
+  addGroups(hasColumns ? kWarpSamples : kSortedSamples);
+  addGroups(NetworkShape::getLongestRun(workload)).minBins = kSortedFractions;
+}
+
+static Candidates getQuantileCandidates(const Planner &planner,
+                                        const Variant &given) {
   Candidates candidates;
-  add(candidates, Tier::Select, Mapping::Thread, Launch::SingleBlock,
-      "a thread finds a quantile of few samples a bit at a time")
-      .maxSamples = kThreadSamples;
+  const Workload &workload = planner.getWorkload(Variant());
+  if (workload.isBinned) {
+    add(candidates, Tier::BinSelect, Mapping::Block, Launch::Plain,
+        "a sort by bin makes an entry of each bin");
+    return candidates;
+  }
+  bool hasColumns = given.isFlat() ? Layout::hasBatchInnermost(planner.op)
+                                   : given.mapping == Mapping::Columns;
+  if (!workload.isWeighted)
+    addNetworks(candidates, workload, hasColumns);
+  if (workload.isWeighted || given.tier)
+    add(candidates, Tier::Select, Mapping::Thread, Launch::SingleBlock,
+        "a thread finds a quantile of few samples a bit at a time")
+        .maxSamples = kThreadSamples;
   add(candidates, Tier::Select, Mapping::Warp, Launch::SingleBlock,
       "a warp counts the digits of a short entry")
       .maxSamples = kWarpSamples;
-  Variant &grid = add(
-      candidates, Tier::GridSelect, Mapping::Block, Launch::Plain,
-      "many blocks count the digits of a long entry", /*mayBeSkipped=*/true);
-  grid.minSamples =
-      findCrossover(planner, Tier::Select, Tier::GridSelect, kBlockSamples) + 1;
-  grid.maxResults = kFewQuantiles;
-  add(candidates, Tier::Select, Mapping::Block, Launch::SingleBlock,
-      "a block counts the digits of each quantile");
+
+  int64_t blockSamples =
+      findCrossover(planner, Tier::Select, Tier::GridSelect, kBlockSamples);
+  auto addBlocks = [&]() -> Variant & {
+    return add(candidates, Tier::Select, Mapping::Block, Launch::SingleBlock,
+               "a block counts the digits of each quantile");
+  };
+  if (!given.tier) {
+    Variant &few = addBlocks();
+    few.maxSamples = blockSamples;
+    few.maxResults = kFewQuantiles;
+  }
+  if (!given.tier && !hasColumns) {
+    Variant &rows = addBlocks();
+    rows.maxSamples = blockSamples;
+    rows.maxBins = kSortedFractions - 1;
+  }
+  add(candidates, Tier::GridSelect,
+      hasColumns ? Mapping::Columns : Mapping::Block, Launch::Plain,
+      "many blocks count ranges of keys, and copy only those that are wanted",
+      /*mayBeSkipped=*/true);
+  addBlocks();
   return candidates;
 }
 
@@ -204,7 +277,7 @@ static Candidates getCandidates(const Planner &planner, const Variant &given) {
   case Work::Sort:
     return getSortCandidates();
   case Work::Quantile:
-    return getQuantileCandidates(planner);
+    return getQuantileCandidates(planner, given);
   case Work::Histogram:
     bool takesRows = given.tier ? getTraits(*given.tier).takesOnlyRows
                                 : planner.op.combinesRows() ||

@@ -36,8 +36,12 @@ protected:
 /// registers, for the `width` columns of one load.
 class GatherModel final : public RowsModel {
 public:
-  /// The sorted rows that one thread takes. Each stretch ends in an atomic, so
-  /// they are as long as two waves of blocks allow.
+  /// A bin may go on for thousands of stretches. So what those have of it is
+  /// combined in a tree, whose nodes have this many children.
+  static constexpr int64_t kChildren = 64;
+
+  /// The sorted rows that one thread takes. Each stretch may leave two partial
+  /// totals, so they are as long as two waves of blocks allow.
   static Size getStretch(const Variant &variant) {
     int64_t width = variant.width.value_or(1);
     Size threads = Size(Size::Unknown::SMs) * (2 * kBlocksPerSM * kThreads);
@@ -46,28 +50,13 @@ public:
         .roundUp(2 * *variant.items / width)
         .min(kLongestStretch);
   }
-
-  /// Thousands of blocks may have rows of one frequent bin, and an f32 output
-  /// would drift under all their atomics. So the sorted rows are cut into this
-  /// many sections, each of which sums the bin of its first row apart.
-  static Size getSections() {
-    return getRows().ceilDiv(kShortestSection).min(kMostSections).max(1);
-  }
-
-  /// A total for each column that the block's threads have.
-  BufferList getShared(const Workload &workload,
-                       const Variant &variant) const override {
-    BufferList buffers;
-    declareCounters(buffers, /*group=*/0, workload.groups.front().totals,
-                    variant.threads.value_or(kWarpSize) *
-                        variant.width.value_or(1));
-    return buffers;
+  static Size countStretches(const Variant &variant) {
+    return getRows().ceilDiv(getStretch(variant));
   }
 
 private:
   static constexpr int64_t kThreads = 256, kBlocksPerSM = 4, kRowsInFlight = 4,
                            kLongestStretch = 128;
-  static constexpr int64_t kShortestSection = 1024, kMostSections = 64;
 
   std::vector<std::string> getTuningChoices() const override {
     return {"", "blocks_per_sm=3"};
@@ -77,27 +66,34 @@ private:
             {&field::kWidth, &field::kTiles}};
   }
 
-  std::optional<Size> getParts(const Workload &,
-                               const Variant &variant) const override {
-    return RadixSortShape::getParts(variant);
-  }
-
   BufferList getScratch(const Workload &workload,
                         const Variant &variant) const override {
-    BufferList buffers = RadixSortShape::getScratch(
-        workload.getContext(), variant, RadixSortShape::getPasses().min(2));
-    for (auto [output, total] : llvm::enumerate(workload.groups.front().totals))
-      if (total.isF32Sum())
-        buffers.push_back({{"section sums", 0, output},
-                           total.getStateType(),
-                           getSections() * getColumns()});
+    RadixSortShape sort = RadixSortShape::ofIndices(workload, variant);
+    BufferList buffers = sort.getScratch(sort.getPasses().min(2));
+    Size stretches = countStretches(variant),
+         nodes = stretches + stretches / (kChildren - 1);
+    for (auto [output, total] :
+         llvm::enumerate(workload.groups.front().totals)) {
+      buffers.push_back(
+          {{"heads", 0, output}, total.getStateType(), nodes * getColumns()});
+      buffers.push_back({{"tails", 0, output},
+                         total.getStateType(),
+                         stretches * getColumns()});
+    }
+    Builder b(workload.getContext());
+    buffers.push_back({{"is unsorted"}, b.getI32Type(), 1});
+    buffers.push_back(
+        {{"have rows"}, b.getI8Type(), sort.bins * workload.overwrite});
     return buffers;
   }
 
   Tiling getTiling(const Planner &planner, Variant &variant) const override {
     RadixSortShape::selectTileItems(planner, variant);
+    const Workload &workload = planner.getWorkload(variant);
+    if (workload.hasFloatTotal())
+      variant.setDefault(field::kSums, Sums::Ordered);
     // Each total takes registers for each of a thread's columns.
-    int64_t totals = planner.getWorkload(variant).groups.front().totals.size();
+    int64_t totals = workload.groups.front().totals.size();
     return {kThreads, std::max<int64_t>(kBlocksPerSM / totals, 1),
             kRowsInFlight,
             "small blocks end their stretches at different times"};

@@ -7,63 +7,106 @@
 #ifndef HISTO_LIB_PLANNING_TIERS_SELECT_H
 #define HISTO_LIB_PLANNING_TIERS_SELECT_H
 
-#include "Planning/Parts/Counters.h"
+#include "Planning/Parts/RadixSort.h"
+#include "Planning/Parts/Selection.h"
 #include "Planning/Tiers/Common/PlainModel.h"
 
 namespace mlir::histo {
 
-/// A quantile is found by counting the digits of keys, from the top. A key has
-/// a sample's bits, changed so that unsigned integers order as the samples do.
+namespace field {
+/// The keys that a thread of a sorting network holds.
+inline constexpr Field<> kKeys{
+    {"keys", "", [](int64_t n) { return n <= 64; }, "at most 64"}};
+} // namespace field
+
 class SelectionModel : public PlainModel {
-public:
-  static int64_t getKeyBits(const Workload &workload) {
-    return 8 * getStorageBytes(workload.sampleType);
-  }
-
-  /// For the minimum of a key or an index over a block.
-  static Buffer getWarpMinima(const Workload &workload,
-                              const Variant &variant) {
-    return {{"least"},
-            IntegerType::get(workload.getContext(), 64),
-            variant.threads.value_or(kWarpSize) / kWarpSize};
-  }
-
 protected:
-  Fields getFields(const Variant &) const final { return {{&field::kMapping}}; }
-
-  llvm::Error verifyFields(const Variant &variant) const final {
+  llvm::Error verifyFields(const Variant &variant) const override {
     if (!llvm::isPowerOf2_64(variant.threads.value_or(1)))
       return llvm::createStringError(
           "a selection's 'threads' must be a power of two");
     return PlainModel::verifyFields(variant);
+  }
+
+  llvm::Error verifySupport(const Workload &workload,
+                            const Variant &variant) const override {
+    if (workload.isBinned != (variant.tier == Tier::BinSelect))
+      return llvm::createStringError(
+          "quantiles of bins need tier=bin_select, and no others can have it");
+    return llvm::Error::success();
+  }
+
+  /// Sets `slice` to the most cells that a block can count.
+  static void selectCells(const Planner &planner, Variant &variant) {
+    Variant alone = variant;
+    alone.blocksPerSM = variant.blocksPerSM.value_or(1);
+    variant.setDefault(field::kSlice, std::min(planner.getLargestSlice(alone),
+                                               CellShape::kMostCells));
+  }
+};
+
+/// A thread or a group of threads sorts each entry with a sorting network.
+class NetworkModel final : public SelectionModel {
+public:
+  BufferList getShared(const Workload &workload,
+                       const Variant &variant) const override {
+    return NetworkShape::getShared(workload,
+                                   variant.threads.value_or(kWarpSize),
+                                   variant.get(field::kKeys).value_or(1));
+  }
+
+private:
+  TierTraits getTraits() const override { return getTraitsFor(Work::Quantile); }
+  Fields getFields(const Variant &) const override {
+    return {{&field::kMapping, &field::kKeys}};
+  }
+  SmallVector<Mapping> getMappings() const override {
+    return {Mapping::Thread, Mapping::Block, Mapping::Columns};
+  }
+
+  llvm::Error verifyFields(const Variant &variant) const override {
+    if (variant.mapping && variant.mapping != Mapping::Thread &&
+        !llvm::isPowerOf2_64(variant.get(field::kKeys).value_or(1)))
+      return llvm::createStringError(
+          "'keys' must be a power of two, unless the mapping is 'thread'");
+    return SelectionModel::verifyFields(variant);
+  }
+
+  llvm::Error verifySupport(const Workload &workload,
+                            const Variant &variant) const override {
+    if (workload.isWeighted)
+      return llvm::createStringError("this tier takes no weights");
+    return SelectionModel::verifySupport(workload, variant);
+  }
+
+  Tiling getTiling(const Planner &planner, Variant &variant) const override {
+    variant.setDefault(
+        field::kKeys, NetworkShape::getGroupKeys(planner.getWorkload(variant)));
+    if (variant.mapping == Mapping::Thread)
+      return {128, 4, 1, "a thread's keys take many registers"};
+    return {NetworkShape::kThreads, 3, 1,
+            "a thread's keys take many registers"};
   }
 };
 
 /// A thread, a warp or a block finds each quantile, in one launch.
 class SelectModel final : public SelectionModel {
 public:
-  /// A thread scans this many vectors of counters, which sets a digit's width.
-  static constexpr int64_t kVectors = 2, kVectorSize = 4;
-  /// What the thread that finds the rank tells the others: its digit, the rank
-  /// among the keys that have that digit, and their number.
-  static constexpr int64_t kFindings = 3;
-
   BufferList getShared(const Workload &workload,
                        const Variant &variant) const override {
     if (variant.mapping == Mapping::Thread)
       return {};
-    Type i32 = IntegerType::get(workload.getContext(), 32);
-    int64_t threads = variant.threads.value_or(kWarpSize),
-            warps = threads / kWarpSize;
-    return {{{"counts"}, VectorType::get(kVectorSize, i32), threads * kVectors},
-            getWarpMinima(workload, variant),
-            {{"sums"}, i32, warps},
-            {{"findings"}, i32, warps * kFindings}};
+    return RadixSelectShape::getShared(workload.getContext(),
+                                       variant.threads.value_or(kWarpSize),
+                                       workload.isWeighted);
   }
 
 private:
   TierTraits getTraits() const override {
     return getTraitsFor(Work::Quantile, {"mapping=block"}, /*points=*/1 << 18);
+  }
+  Fields getFields(const Variant &) const override {
+    return {{&field::kMapping}};
   }
   SmallVector<Mapping> getMappings() const override {
     return {Mapping::Thread, Mapping::Warp, Mapping::Block};
@@ -75,119 +118,153 @@ private:
   }
 };
 
-/// Many blocks share each entry, with launches for each digit. A *job* is one
-/// quantile of one entry.
+/// Many blocks count the cells of each entry, and copy those that are wanted.
 class GridSelectModel final : public SelectionModel {
 public:
-  /// With 13 bits, only NaN has the last top digit of any float.
-  static constexpr int64_t kTopBits = 13, kDigitBits = 11,
-                           kDigits = 1 << kDigitBits;
-  /// The block that picks a job's digit.
-  static constexpr int64_t kPickThreads = 512;
-  /// For the keys that a block has kept.
-  static constexpr int64_t kKeptLoadsInFlight = 4;
-
-  static int64_t getTopBits(const Workload &workload) {
-    return std::min(getKeyBits(workload), kTopBits);
-  }
-  /// The counters of the top digit. One more follows them, for dropped samples.
-  static int64_t getTopDigits(const Workload &workload) {
-    return std::max(int64_t{1} << getTopBits(workload), kPickThreads);
-  }
-
-  /// The keys that a block can keep for the passes after the second.
-  static Size getMostKept(const Workload &workload, const Variant &variant) {
-    if (getKeyBits(workload) <= kTopBits + kDigitBits)
-      return 0;
-    Size bytes = (Size(Size::Unknown::FreeScratch) / 4).min(kMostKeptBytes);
-    return (getShare(variant) / kSamplesPerKept)
-        .min(bytes / getStorageBytes(getKeyType(workload)) /
-             (getJobs() * countParts(variant)).max(1));
-  }
-
-  static BufferList getTopShared(const Workload &workload) {
-    return getDigitCounters(workload.getContext(), getTopDigits(workload) + 1);
-  }
-  static BufferList getNextShared(const Workload &workload,
-                                  const Variant &variant) {
-    BufferList buffers{
-        getWarpMinima(workload, variant),
-        {{"low bits"}, getKeyType(workload), kDigits},
-        {{"cursor"}, IntegerType::get(workload.getContext(), 32), 1}};
-    declareCounters(buffers, /*group=*/0, getCountTotal(workload.getContext()),
-                    kDigits);
-    return buffers;
+  static CellShape getCells(const Workload &workload, const Variant &variant) {
+    CellShape shape(workload, variant, Size(Size::Unknown::Entries),
+                    Size(Size::Unknown::Samples), kSamplesPerCell,
+                    Size(Size::Unknown::EntriesPerWindow),
+                    Size(Size::Unknown::Blocks));
+    shape.limitKept();
+    return shape;
   }
 
 private:
   /// The fewest and the most samples that a block takes.
-  static constexpr int64_t kShortestPart = 8192, kLongestPart = 1 << 30;
-  /// A block can keep one key in so many, and all blocks so many bytes.
-  static constexpr int64_t kSamplesPerKept = 8, kMostKeptBytes = 64 << 20;
-
-  static Type getKeyType(const Workload &workload) {
-    return IntegerType::get(workload.getContext(),
-                            std::max<int64_t>(getKeyBits(workload), 32));
-  }
-  static Size getJobs() {
-    return Size(Size::Unknown::Entries) * Size(Size::Unknown::AllBins);
-  }
-  /// The samples of a part, if one wave of blocks reads them all.
-  static Size getShare(const Variant &variant) {
-    Size parts = (Size(Size::Unknown::SMs) * *variant.blocksPerSM /
-                  Size(Size::Unknown::Entries).max(1))
-                     .max(1);
-    return Size(Size::Unknown::Samples)
-        .ceilDiv(parts)
-        .max(kShortestPart)
-        .min(kLongestPart);
-  }
-  static Size countParts(const Variant &variant) {
-    return Size(Size::Unknown::Samples).ceilDiv(getShare(variant)).max(1);
-  }
+  static constexpr int64_t kShortestPart = 16384, kLongestPart = 1 << 30;
+  static constexpr int64_t kSamplesPerCell = 64;
+  /// A window of columns reads whole sectors of memory, up to so many columns.
+  static constexpr int64_t kSectorBytes = 32, kWidestWindow = 16;
+  /// If one wave of blocks would leave many SMs idle, there are this many.
+  static constexpr int64_t kWaves = 4;
 
   TierTraits getTraits() const override {
     return getTraitsFor(Work::Quantile, {"items=8", "items=12", "items=16"});
   }
-  SmallVector<Mapping> getMappings() const override { return {Mapping::Block}; }
-  std::optional<Size> getParts(const Workload &,
-                               const Variant &variant) const override {
-    return countParts(variant);
+  Fields getFields(const Variant &variant) const override {
+    Fields fields{{&field::kMapping, &field::kSlice}};
+    if (variant.mapping.value_or(Mapping::Columns) == Mapping::Columns)
+      fields.required.push_back(&field::kWindow);
+    return fields;
   }
-  BufferList getShared(const Workload &workload,
-                       const Variant &) const override {
-    return getTopShared(workload);
+  SmallVector<Mapping> getMappings() const override {
+    return {Mapping::Block, Mapping::Columns};
   }
 
+  llvm::Error verifyFields(const Variant &variant) const override {
+    if (variant.window > kWidestWindow)
+      return llvm::createStringError("a selection's 'window' is at most 16");
+    return SelectionModel::verifyFields(variant);
+  }
+
+  std::optional<Size> getParts(const Workload &,
+                               const Variant &variant) const override {
+    Size length(Size::Unknown::Samples),
+        window(Size::Unknown::EntriesPerWindow),
+        windows = Size(Size::Unknown::Entries).ceilDiv(window.max(1)).max(1),
+        resident = Size(Size::Unknown::SMs) * *variant.blocksPerSM;
+    Size waves = windows.exceeds(resident / 8) * (kWaves - 1) + 1;
+    return (resident * waves / windows)
+        .min(length * window / kShortestPart)
+        .max(length.ceilDiv(kLongestPart))
+        .max(1);
+  }
+  BufferList getShared(const Workload &workload,
+                       const Variant &variant) const override {
+    return CellShape::getMostShared(workload, variant);
+  }
   BufferList getScratch(const Workload &workload,
                         const Variant &variant) const override {
-    Builder b(workload.getContext());
-    Type i32 = b.getI32Type(), i64 = b.getI64Type(), key = getKeyType(workload);
-    Size jobs = getJobs(), blocks = jobs * countParts(variant),
-         digits = jobs * (getKeyBits(workload) > kTopBits ? kDigits : 0);
-    return {{{"top counts"},
-             i64,
-             Size(Size::Unknown::Entries) * (getTopDigits(workload) + 1)},
-            {{"counts"}, i64, digits},
-            {{"low bits"}, key, digits},
-            {{"prefixes"}, key, jobs},
-            {{"ranks"}, i64, jobs},
-            {{"next keys"}, key, jobs},
-            {{"are known"}, i32, jobs},
-            {{"kept counts"}, i32, blocks},
-            {{"kept keys"}, key, blocks * getMostKept(workload, variant)}};
+    return getCells(workload, variant).getScratch();
   }
 
   Tiling getTiling(const Planner &planner, Variant &variant) const override {
-    const Layout &layout = planner.getWorkload(variant).layout;
+    const Workload &workload = planner.getWorkload(variant);
+    if (variant.mapping == Mapping::Columns)
+      variant.window = variant.window.value_or(
+          std::min(kSectorBytes * 8 / getKeyBits(workload), kWidestWindow));
+    selectCells(planner, variant);
+    const Layout &layout = workload.layout;
     int64_t loads = tuning::kElementsInFlight;
     if (layout.getLeadingSource())
       loads =
           std::min(loads, llvm::divideCeilSigned(tuning::kBytesInFlight,
                                                  layout.pointsPerVector *
                                                      layout.getPointBytes()));
-    return {512, 2, loads,
-            "enough loads in flight to hide the latency of memory"};
+    return {kMaxThreadsPerBlock, 1, loads,
+            "the cells take all of an SM's shared memory"};
+  }
+};
+
+/// Sorts the keys by bin. A network then sorts each short bin, and the long
+/// ones are cut into cells.
+class BinSelectModel final : public SelectionModel {
+public:
+  /// The keys of a long bin that one block takes.
+  static Size getShare() {
+    constexpr int64_t waves = 4, shortestPart = 32768;
+    return getSamples()
+        .ceilDiv(Size(Size::Unknown::SMs) * waves)
+        .max(shortestPart);
+  }
+  static Size getBins() {
+    return Size(Size::Unknown::Entries) * Size(Size::Unknown::QuantileBins);
+  }
+  static Size getSamples() {
+    return Size(Size::Unknown::Entries) * Size(Size::Unknown::Samples);
+  }
+  static RadixSortShape getSort(const Workload &workload,
+                                const Variant &variant) {
+    return {variant, getSamples(), getBins(), getKeyType(workload)};
+  }
+
+  /// The host cannot know how long the bins are, so this allows for the most
+  /// that can be long. Each has room to keep all its keys.
+  static CellShape getCells(const Workload &workload, const Variant &variant) {
+    constexpr int64_t samplesPerCell = 16;
+    Size longBins = getBins().min(getSamples() /
+                                  (NetworkShape::getLongestRun(workload) + 1));
+    CellShape shape(workload, variant, longBins, getSamples() / longBins.max(1),
+                    samplesPerCell,
+                    /*window=*/1, longBins + getSamples() / getShare());
+    shape.allKept = getSamples();
+    return shape;
+  }
+
+private:
+  TierTraits getTraits() const override { return getTraitsFor(Work::Quantile); }
+  Fields getFields(const Variant &) const override {
+    return {{&field::kMapping, &field::kSlice, &field::kTileItems},
+            {&field::kTiles}};
+  }
+  SmallVector<Mapping> getMappings() const override { return {Mapping::Block}; }
+
+  BufferList getShared(const Workload &workload,
+                       const Variant &variant) const override {
+    return CellShape::getMostShared(workload, variant);
+  }
+  BufferList getScratch(const Workload &workload,
+                        const Variant &variant) const override {
+    CellShape cells = getCells(workload, variant);
+    RadixSortShape sort = getSort(workload, variant);
+    Type i32 = IntegerType::get(workload.getContext(), 32);
+    BufferList buffers = cells.getScratch();
+    llvm::append_range(buffers, sort.getScratch(sort.getPasses().min(2)));
+    buffers.insert(buffers.end(), {{{"offsets"}, i32, getBins() + 1},
+                                   {{"listed"}, i32, 2},
+                                   {{"long bins"}, i32, cells.entries},
+                                   {{"part entries"}, i32, cells.parts},
+                                   {{"part starts"}, i32, cells.parts}});
+    return buffers;
+  }
+
+  Tiling getTiling(const Planner &planner, Variant &variant) const override {
+    RadixSortShape::selectTileItems(
+        planner, variant, getKeyBits(planner.getWorkload(variant)) > 32);
+    selectCells(planner, variant);
+    return {kMaxThreadsPerBlock, 1, tuning::kElementsInFlight,
+            "the cells take all of an SM's shared memory"};
   }
 };
 

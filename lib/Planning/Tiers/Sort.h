@@ -39,8 +39,8 @@ private:
 
   BufferList getShared(const Workload &workload,
                        const Variant &variant) const override {
-    return Shape::getScatterShared(workload.getContext(),
-                                   variant.items.value_or(1));
+    return Shape::ofIndices(workload, variant)
+        .getScatterShared(variant.items.value_or(1));
   }
 
   Tiling getTiling(const Planner &planner, Variant &variant) const override {
@@ -53,10 +53,6 @@ private:
 /// Its `items` are the keys that a thread loads together to count them.
 class RadixSortModel final : public SortModel {
 public:
-  /// With several passes, a search of the sorted bins finds where each starts.
-  /// This many searches fill the device; beyond that, a warp does several.
-  static constexpr int64_t kSearchesInParallel = 1 << 18;
-
   /// The blocks that share the scan of the bins' padding.
   static Size getPaddingParts() {
     constexpr int64_t columnsOfOneBlock = 4096;
@@ -74,23 +70,18 @@ private:
     return {{&field::kTileItems}, {&field::kTiles}};
   }
 
-  std::optional<Size> getParts(const Workload &,
-                               const Variant &variant) const override {
-    return Shape::getParts(variant);
-  }
-
   BufferList getShared(const Workload &workload,
                        const Variant &variant) const override {
-    return Shape::getScatterShared(workload.getContext(),
-                                   Shape::getItemChoices(variant).back());
+    Shape shape = Shape::ofIndices(workload, variant);
+    return shape.getScatterShared(shape.getItemChoices().back());
   }
 
   /// A single pass writes straight to the outputs, padding included.
   BufferList getScratch(const Workload &workload,
                         const Variant &variant) const override {
-    Size hasSeveralPasses = Shape::getPasses().exceeds(1);
-    BufferList buffers =
-        Shape::getScratch(workload.getContext(), variant, hasSeveralPasses * 2);
+    Shape shape = Shape::ofIndices(workload, variant);
+    Size hasSeveralPasses = shape.getPasses().exceeds(1);
+    BufferList buffers = shape.getScratch(hasSeveralPasses * 2);
     Size pads = hasSeveralPasses * Size(Size::Unknown::Alignment).exceeds(1);
     Type i32 = IntegerType::get(workload.getContext(), 32);
     for (StringRef name : {"starts", "paddings"})

@@ -90,10 +90,20 @@ Contribution KernelBinner::contribute(const Point &point) const {
   return binner.evaluate(point, [&](auto &needed) { check(needed); }).front();
 }
 
-SmallVector<Update, 1> KernelBinner::evaluate(const Point &point,
-                                              Expr row) const {
+SmallVector<Update, 1> KernelBinner::evaluate(const Point &point) const {
   return toUpdates(
-      point, binner.evaluate(point, [&](auto &needed) { check(needed); }, row));
+      point, binner.evaluate(point, [&](auto &needed) { check(needed); }));
+}
+
+SmallVector<State, 4> KernelBinner::evaluateColumns(ArrayRef<Point> points,
+                                                    Expr row) const {
+  return llvm::map_to_vector<4>(binner.evaluateEach(
+                                    llvm::to_vector_of<ArrayRef<Expr>>(points),
+                                    [&](auto &needed) { check(needed); }, row),
+                                [&](ArrayRef<Contribution> found) {
+                                  return groups.front().totals.fromUpdates(
+                                      found.front().updates);
+                                });
 }
 
 void KernelBinner::forEachUpdate(const Tile &tile, UpdateHandler handle) const {

@@ -32,8 +32,10 @@ public:
   /// when one does not apply.
   void withShortcuts(function_ref<void(const KernelBinner &)> body) const;
 
-  /// What a point does to each group. `row` is its output row, if known.
-  SmallVector<Update, 1> evaluate(const Point &point, Expr row = {}) const;
+  /// What a point does to each group.
+  SmallVector<Update, 1> evaluate(const Point &point) const;
+  /// What neighbouring columns of a row add to that `row` of the output.
+  SmallVector<State, 4> evaluateColumns(ArrayRef<Point> points, Expr row) const;
 
   /// The same for each of a tile's points in turn, whatever its mask.
   void forEachUpdate(const Tile &tile, UpdateHandler handle) const;

@@ -81,6 +81,10 @@ Expr Buffers::getBytes() {
 
 void Buffers::placeIn(Value bytes) {
   memory = bytes;
+  viewAll();
+}
+
+void Buffers::viewAll() {
   for (const Buffer &buffer : declared)
     view(buffer.name);
 }

@@ -49,6 +49,8 @@ public:
     return find(name) != declared.size();
   }
   Array view(const Buffer::Name &name);
+  /// Takes every view here, for code that uses them in several branches.
+  void viewAll();
   /// The same memory as narrower elements.
   Array viewAs(const Buffer::Name &name, Type element);
   /// Whether each buffer has been viewed, so that none is declared in vain.

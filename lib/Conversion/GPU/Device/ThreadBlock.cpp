@@ -60,18 +60,3 @@ void ThreadBlock::awaitGrid(Value ticket) const {
 Expr ThreadBlock::ballot(Expr condition) const {
   return e.emit<WarpBallotOp>(condition, e.i32(-1));
 }
-
-void histo::loopInBatches(Emitter &e, Expr first, Expr end, int64_t step,
-                          int64_t depth, function_ref<Expr(Expr)> read,
-                          function_ref<void(Expr, Expr)> use) {
-  Variable rest = e.variable(first);
-  e.loop(first, end - (depth - 1) * step, depth * step, [&](Expr start) {
-    auto values = llvm::map_to_vector(llvm::seq(depth), [&](int64_t ahead) {
-      return read(start + ahead * step);
-    });
-    for (auto [ahead, value] : llvm::enumerate(values))
-      use(value, start + ahead * step);
-    rest.set(start + depth * step);
-  });
-  e.loop(rest.get(), end, step, [&](Expr index) { use(read(index), index); });
-}

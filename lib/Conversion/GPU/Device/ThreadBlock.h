@@ -54,10 +54,23 @@ private:
   std::optional<Variable> expected;
 };
 
-/// Calls `use` for every `step`th index, with `depth` reads in flight.
-void loopInBatches(Emitter &e, Expr first, Expr end, int64_t step,
-                   int64_t depth, function_ref<Expr(Expr index)> read,
-                   function_ref<void(Expr value, Expr index)> use);
+/// Calls `use` for every `step`th index, with `depth` reads in flight. It gets
+/// what `read` gives, and the index.
+template <typename Read, typename Use>
+void loopInBatches(Emitter &e, Expr first, Expr end, Term step, int64_t depth,
+                   Read read, Use use) {
+  Expr stride = end.like(step);
+  Variable rest = e.variable(first);
+  e.loop(first, end - stride * (depth - 1), stride * depth, [&](Expr start) {
+    auto values = llvm::map_to_vector<8>(llvm::seq(depth), [&](int64_t ahead) {
+      return read(start + stride * ahead);
+    });
+    for (auto [ahead, value] : llvm::enumerate(values))
+      use(value, start + stride * ahead);
+    rest.set(start + stride * depth);
+  });
+  e.loop(rest.get(), end, stride, [&](Expr index) { use(read(index), index); });
+}
 
 } // namespace mlir::histo
 

@@ -28,14 +28,6 @@ static Expr getThread(Emitter &e) {
          e.emit<gpu::ThreadIdOp>(gpu::Dimension::x);
 }
 
-static Expr getMark(Emitter &e, Type type) {
-  if (isa<FloatType>(type))
-    return e.constant(type, std::numeric_limits<double>::quiet_NaN());
-  unsigned bits = 8 * getStorageBytes(type);
-  return e.constant(e.getIntegerType(bits), llvm::minIntN(bits))
-      .fromStored(type);
-}
-
 /// Marks the elements of an output that have the `fixed` indices, where a null
 /// one stands for any. Of those, a thread takes every `step`th from `first` on.
 static void fill(Emitter &e, Value memref, SmallVector<Expr> fixed, Expr first,
@@ -78,6 +70,9 @@ static bool hasFractionArray(Operation *op) {
 }
 
 bool histo::mayFault(Operation *op) {
+  if (auto quantile = dyn_cast<GenericQuantileOp>(op);
+      quantile && maySamplesFail(quantile))
+    return true;
   auto reader = dyn_cast<StructuredOp>(op);
   return reader && (hasFractionArray(op) ||
                     llvm::any_of(*reader.getBody(), [&](Operation &rule) {

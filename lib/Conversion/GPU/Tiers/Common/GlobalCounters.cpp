@@ -80,9 +80,9 @@ static void clearWideSums(Kernel &kernel) {
 }
 
 static void roundWideSums(Kernel &kernel) {
-  forEachWideSum(kernel, [](Array sums, const RowMajor &output, Expr key) {
-    output.store(key,
-                 output.load(key).to(sums.getElementType()) + sums.load(key));
+  forEachWideSum(kernel, [&](Array sums, const RowMajor &output, Expr key) {
+    Expr sum = output.load(key).to(sums.getElementType()) + sums.load(key);
+    output.store(key, sum.to(kernel.e.getF32Type()));
   });
 }
 

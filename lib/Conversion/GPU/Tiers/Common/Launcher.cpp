@@ -69,6 +69,10 @@ Buffers Launcher::getBuffers(BufferList declared, const Division &divided) {
       return HostValues::getBins(call.host.groups[variable.number], variant);
     case Size::Unknown::AllBins:
       return call.host.getBins(variant);
+    case Size::Unknown::QuantileBins:
+      return call.host.quantiles->bins;
+    case Size::Unknown::Fractions:
+      return call.host.quantiles->fractions;
     case Size::Unknown::Edges: {
       RangeBinOp rule = *std::next(op.getBody()->getOps<RangeBinOp>().begin(),
                                    variable.number);

@@ -7,6 +7,7 @@
 // Sorting narrow rows costs more than atomics do. So each thread walks down one
 // column of the input, and combines its most frequent bin in registers. Other
 // bins go to the output, through a cache that takes the block's frequent ones.
+// While the ids are sorted, a thread instead combines each run of one bin.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,30 +19,117 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-/// Takes what a thread has combined for one element of the output.
-using Sink = function_ref<void(Expr key, const State &)>;
+/// Takes what a thread has combined for one element of the output, and whether
+/// other threads may well have much more for it.
+using Sink = function_ref<void(Expr key, const State &, bool mayBeHot)>;
 
-/// The thread takes every `walkers`th row from `walker` on. The bin in its
-/// registers is chosen by a majority vote.
-static void walkColumn(Kernel &kernel, Expr walker, Expr walkers, Expr entry,
-                       Sink sink) {
-  Emitter &e = kernel.e;
-  const Input &input = kernel.division.input;
-  const GroupOutputs &group = kernel.host.groups.front();
-  const Totals &totals = group.totals;
-  Expr column = input.getNumber(entry);
-  auto evict = [&](Expr bin, const State &state) {
-    e.when(bin != kNoBin, [&] {
-      sink(bin.to(e.getIndexType()) * group.rowSize + column, state);
-    });
-  };
+namespace {
+/// The threads that have a warp's worth of neighbouring elements share a
+/// stretch of the rows. Each takes `depth` rows at a time, of one column.
+class ColumnWalker {
+public:
+  ColumnWalker(Kernel &kernel, Expr walker, Expr walkers, Expr entry,
+               Sink sink);
 
-  Variable held = e.variable(e.i32(kNoBin)), credit = e.variable(e.i32(0));
-  SmallVector<Variable> sum = e.variables(totals.getIdentity());
+  void walk() {
+    takeInOrder();
+    takeInAnyOrder();
+    evict(held.get(), getValues(sum), /*mayBeHot=*/true);
+  }
+
+private:
+  SmallVector<Update, 8> read(int64_t count) const;
+  void evict(Expr bin, const State &state, bool mayBeHot) const;
+  void takeInOrder() const;
+  void takeInAnyOrder() const;
+
+  Kernel &kernel;
+  Emitter &e;
+  const Input &input;
+  const GroupOutputs &group;
+  Sink sink;
+  int64_t depth;
+  Expr entry, end, step;
+  /// The next row; and the bin that is in registers, with its totals.
+  Variable next, held;
+  SmallVector<Variable> sum;
+};
+} // namespace
+
+ColumnWalker::ColumnWalker(Kernel &kernel, Expr walker, Expr walkers,
+                           Expr entry, Sink sink)
+    : kernel(kernel), e(kernel.e), input(kernel.division.input),
+      group(kernel.host.groups.front()), sink(sink),
+      depth(*kernel.variant.items), entry(entry), next(e.variable(walker)),
+      held(e.variable(e.i32(kNoBin))),
+      sum(e.variables(group.totals.getIdentity())) {
+  Expr together = (e.index(kWarpSize) / input.entries).max(1).min(walkers);
+  step = together * depth;
+  Expr length = input.samples.ceilDiv(walkers / together).roundUp(step),
+       first = walker / together * length;
+  next.set(first + walker % together * depth);
+  end = (first + length).min(input.samples);
+}
+
+/// A row that is dropped, or beyond the input, has no bin.
+SmallVector<Update, 8> ColumnWalker::read(int64_t count) const {
+  SmallVector<Tile, 8> tiles;
+  for (int64_t ahead : llvm::seq(count)) {
+    Expr row = next.get() + ahead, inside = row.min(input.samples - 1);
+    tiles.push_back({{input.load(entry, inside)}, row == inside});
+  }
+  return llvm::map_to_vector<8>(tiles, [&](const Tile &tile) {
+    Update update = kernel.binner.evaluate(tile.points.front()).front();
+    update.keep = tile.mask & update.keep;
+    update.bin = update.keep.select(update.bin, kNoBin);
+    return update;
+  });
+}
+
+void ColumnWalker::evict(Expr bin, const State &state, bool mayBeHot) const {
+  e.when(bin != kNoBin, [&] {
+    sink(bin.to(e.getIndexType()) * group.rowSize + input.getNumber(entry),
+         state, mayBeHot);
+  });
+}
+
+/// While the bins never fall, each run goes straight to the output. It looks
+/// one row ahead, so that a stray bin among frequent ones does not pass for
+/// order.
+void ColumnWalker::takeInOrder() const {
+  Variable isOrdered = e.variable(e.boolean(true));
+  e.loopWhile(
+      [&] { return isOrdered.get() & (next.get() < end); },
+      [&] {
+        SmallVector<Update, 8> updates = read(depth + 1);
+        // With one added, no bin comes first.
+        Expr before = held.get() + 1, rises = updates.front().keep;
+        for (const Update &update : updates)
+          rises =
+              rises & (std::exchange(before, update.bin + 1) <= update.bin + 1);
+        isOrdered.set(rises);
+        e.when(rises, [&] {
+          for (const Update &update : ArrayRef(updates).drop_back()) {
+            Expr goesOn = update.bin == held.get();
+            State old = getValues(sum);
+            e.when(!goesOn,
+                   [&] { evict(held.get(), old, /*mayBeHot=*/false); });
+            held.set(update.bin);
+            setValues(sum, select(goesOn, group.totals.merge(old, update.state),
+                                  update.state));
+          }
+          next.set(next.get() + step);
+        });
+      });
+}
+
+/// The bin in registers is chosen by a majority vote.
+void ColumnWalker::takeInAnyOrder() const {
+  Variable credit = e.variable(e.i32(0));
   auto take = [&](const Update &update) {
     State old = getValues(sum);
     auto hit = [&] {
-      setValues(sum, totals.merge(old, update.state));
+      setValues(sum, group.totals.merge(old, update.state));
       credit.set((credit.get() + 1).min(AtomicsModel::kMostCredit));
     };
     e.when(update.bin == held.get(), hit, [&] {
@@ -50,22 +138,14 @@ static void walkColumn(Kernel &kernel, Expr walker, Expr walkers, Expr entry,
       held.set(stays.select(held.get(), update.bin));
       setValues(sum, select(stays, old, update.state));
       credit.set(credit.get().max(1) - 1);
-      evict(leaving, select(stays, update.state, old));
+      evict(leaving, select(stays, update.state, old), /*mayBeHot=*/true);
     });
   };
-  int64_t depth = *kernel.variant.items;
-  e.loop(walker, input.samples, walkers * depth, [&](Expr start) {
-    SmallVector<Tile, 8> tiles;
-    for (int64_t ahead : llvm::seq(depth)) {
-      Expr row = start + walkers * ahead, inside = row.min(input.samples - 1);
-      tiles.push_back({{input.load(entry, inside)}, row == inside});
-    }
-    for (const Tile &tile : tiles) {
-      Update update = kernel.binner.evaluate(tile.points.front()).front();
-      e.when(tile.mask & update.keep, [&] { take(update); });
-    }
+  e.loop(next.get(), end, step, [&](Expr row) {
+    next.set(row);
+    for (const Update &update : read(depth))
+      e.when(update.keep, [&] { take(update); });
   });
-  evict(held.get(), getValues(sum));
 }
 
 static void emitAtomics(Kernel &kernel) {
@@ -76,9 +156,11 @@ static void emitAtomics(Kernel &kernel) {
   // The cache numbers its keys in 32 bits.
   Expr mayCache = kernel.host.keys <= kMaxBins,
        probe = e.i32(static_cast<int32_t>(kProbeMultipliers[0]));
-  auto add = [&](Expr key, const State &state) {
+  auto add = [&](Expr key, const State &state, bool mayBeHot) {
     Update update{0, key.to(e.getI32Type()), mayCache, state};
-    output.add({0, key, !cache.tryAdd(update, probe), state});
+    output.add({0, key,
+                mayBeHot ? !cache.tryAdd(update, probe) : e.boolean(true),
+                state});
   };
   const Input &input = kernel.division.input;
   kernel.setUpBinner(Point(input.numInputs));
@@ -86,7 +168,8 @@ static void emitAtomics(Kernel &kernel) {
   Expr columns = input.entries,
        walkers = (kernel.grid.blocks * kernel.grid.threads / columns).max(1);
   kernel.forEachInGrid(walkers * columns, [&](Expr thread) {
-    walkColumn(kernel, thread / columns, walkers, thread % columns, add);
+    ColumnWalker(kernel, thread / columns, walkers, thread % columns, add)
+        .walk();
   });
   kernel.syncBlock();
   cache.flush(0, [&](const Update &update) { output.add(update); });

@@ -4,25 +4,30 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//   sort the indices of the rows by their bins
-//   clear the output, if the op overwrites it
+//   sort the indices of the rows by their bins, unless they are in order
 //   for each stretch of the sorted rows, and each few columns, one thread:
 //     load those columns of each row, and reduce each run of one bin
-//     store the runs inside the stretch, and merge the two at its ends
-//   add the sums of the sections to the output
+//     store a bin that lies inside the stretch
+//     set aside a *head*, which goes on from the stretch before, and a *tail*
+//   combine the heads of a very long bin in a tree
+//   for each tail: add the heads that follow it, and store the bin
 //
-// A sum of f32 drifts once it has taken a few hundred addends, one by one. Here
-// it is a tree of short sums: a stretch, a block, a section, and the sections.
+// No atomic touches a total. So each is stored once, and its updates are added
+// in the same order in every run. An f32 sum drifts once it has taken a few
+// hundred addends, but a stretch has fewer, and the heads are added in f64.
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Combiner/SharedCounters.h"
 #include "GPU/Tiers/Sort/RadixSort.h"
 #include "Planning/Tiers/Rows.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::histo;
+
+static constexpr int64_t kChildren = GatherModel::kChildren;
+/// The tree ends with a level that has no more nodes than this.
+static constexpr int64_t kMostRoots = 4 * kChildren;
 
 /// The states of the neighbouring columns that one thread has.
 using Strip = SmallVector<State, 4>;
@@ -46,31 +51,37 @@ static int64_t getStoredColumns(const Call &call, const RowMajor &output) {
 namespace {
 class Gatherer {
 public:
-  explicit Gatherer(Launcher &launcher)
-      : launcher(launcher), e(launcher.e), call(launcher.call),
-        input(call.input), group(call.host.groups.front()),
-        totals(group.totals), index(e.getIndexType()),
-        width(call.variant.width.value_or(1)),
-        stretch(launcher.compute(GatherModel::getStretch(call.variant))),
-        sections(launcher.compute(GatherModel::getSections())),
-        sectionRows(input.samples.ceilDiv(sections).max(1)) {
-    for (size_t output : llvm::seq(totals.size()))
-      if (totals[output].isF32Sum())
-        sectionSums.emplace_back(
-            output, launcher.getScratch({"section sums", 0, output}));
-  }
-
+  explicit Gatherer(Launcher &launcher);
   void emit();
 
 private:
-  using Sink = function_ref<void(Expr bin, Expr column, const State &)>;
+  /// A thread's running totals for a strip.
+  using Accumulator = SmallVector<SmallVector<Variable>, 4>;
+  /// One level of the tree, whose leaves are the heads. Its nodes follow those
+  /// of the levels below, and each covers so many stretches.
+  struct Level {
+    Expr first, nodes, stretches;
+    Level getNext() const {
+      return {first + nodes, nodes / kChildren, stretches * kChildren};
+    }
+  };
+  using StripBody = function_ref<void(Kernel &, Expr number, Expr strip)>;
 
-  void storeStrip(Expr key, const Strip &strip, bool overwrite) const;
-  void gatherStretch(Kernel &kernel, Expr first, Expr end, Expr strip,
-                     Sink sink) const;
-  void mergeSorted(Expr first, Expr bin, Expr column, const State &state) const;
-  void gatherInBlock(Kernel &kernel) const;
+  void launchForStrips(StringRef role, Expr count, StripBody body) const;
+  void forEachLevel(function_ref<void(const Level &)> body) const;
   Expr countKept() const { return sorted.kept.load(e.index(0)).to(index); }
+  /// For a place among the sorted rows. Past the last, it is no bin.
+  Expr getBin(Kernel &kernel, Expr place) const;
+  Accumulator startTotals(bool isWide) const;
+  void storeBin(Expr bin, Expr strip, const Strip &states,
+                bool overwrite) const;
+  void setAside(ArrayRef<Array> arrays, Expr row, Expr strip,
+                const Accumulator &own) const;
+  void addUp(ArrayRef<Array> arrays, Expr first, Expr end, Expr strip,
+             const Accumulator &own) const;
+
+  void gatherStretch(Kernel &kernel, Expr number, Expr strip) const;
+  void finishTail(Kernel &kernel, Expr number, Expr strip) const;
 
   Launcher &launcher;
   Emitter &e;
@@ -80,26 +91,99 @@ private:
   const Totals &totals;
   Type index;
   int64_t width;
-  Expr stretch, sections, sectionRows;
-  /// For each sum of f32: the output's number, and a row for each section.
-  SmallVector<std::pair<size_t, Array>, 1> sectionSums;
+  Expr stretch, stretches;
+  /// For each total, a row for each node of the tree, and for each stretch.
+  SmallVector<Array, 1> heads, tails;
+  /// For each bin, if the op overwrites its output.
+  Array haveRows;
+  RadixSort sort;
   SortedIds sorted;
 };
 } // namespace
 
-/// For columns of a bin that no other thread touches.
-void Gatherer::storeStrip(Expr key, const Strip &strip, bool overwrite) const {
+static Strip getStrip(ArrayRef<SmallVector<Variable>> own) {
+  return llvm::map_to_vector<4>(
+      own, [](ArrayRef<Variable> state) { return getValues(state); });
+}
+
+Gatherer::Gatherer(Launcher &launcher)
+    : launcher(launcher), e(launcher.e), call(launcher.call), input(call.input),
+      group(call.host.groups.front()), totals(group.totals),
+      index(e.getIndexType()), width(call.variant.width.value_or(1)),
+      stretch(launcher.compute(GatherModel::getStretch(call.variant))),
+      stretches(launcher.compute(GatherModel::countStretches(call.variant))),
+      haveRows(launcher.getScratch({"have rows"})), sort(launcher) {
+  for (size_t output : llvm::seq(totals.size())) {
+    heads.push_back(launcher.getScratch({"heads", 0, output}));
+    tails.push_back(launcher.getScratch({"tails", 0, output}));
+  }
+}
+
+/// Launches a thread for each strip of `count` rows.
+void Gatherer::launchForStrips(StringRef role, Expr count,
+                               StripBody body) const {
+  int64_t threads = *call.variant.threads;
+  Expr strips = input.entries;
+  Step step{role,
+            {threads, (count * strips).ceilDiv(threads).min(INT32_MAX)},
+            {},
+            *call.variant.blocksPerSM,
+            /*readsInput=*/true};
+  launcher.launch(step, [&](Kernel &kernel) {
+    kernel.forEachInGrid(count * strips,
+                         [&](Expr i) { body(kernel, i / strips, i % strips); });
+  });
+}
+
+/// For all but the top one.
+void Gatherer::forEachLevel(function_ref<void(const Level &)> body) const {
+  SmallVector<Variable> fields =
+      e.variables({e.index(0), stretches, e.index(1)});
+  e.loopWhile([&] { return fields[1].get() > kMostRoots; },
+              [&] {
+                Level level{fields[0].get(), fields[1].get(), fields[2].get()},
+                    next = level.getNext();
+                body(level);
+                setValues(fields, {next.first, next.nodes, next.stretches});
+              });
+}
+
+Expr Gatherer::getBin(Kernel &kernel, Expr place) const {
+  Variable bin = e.variable(e.i32(kNoBin));
+  e.when(place < countKept(), [&] {
+    e.when(
+        sort.mustSort(), [&] { bin.set(sorted.bins.load(place)); },
+        [&] { bin.set(sort.readBin(kernel, place)); });
+  });
+  return bin.get();
+}
+
+Gatherer::Accumulator Gatherer::startTotals(bool isWide) const {
+  State identity = totals.getIdentity();
+  for (auto [output, value] : llvm::enumerate(identity))
+    if (isWide && totals[output].isF32Sum())
+      value = value.to(e.getF64Type());
+  Accumulator own;
+  for (int64_t column = 0; column < width; ++column)
+    own.push_back(e.variables(identity));
+  return own;
+}
+
+void Gatherer::storeBin(Expr bin, Expr strip, const Strip &states,
+                        bool overwrite) const {
+  Expr key = bin.to(index) * group.rowSize + input.getNumber(strip);
   for (auto [number, output] : llvm::enumerate(group.outputs)) {
     Array elements = output.view.elements;
-    Type type = elements.getElementType();
+    Type type = elements.getElementType(),
+         total = getSignlessType(totals[number].element);
     SmallVector<Value> values;
-    for (auto [offset, state] : llvm::enumerate(strip)) {
-      Expr value = state[number];
-      if (!overwrite && totals[number].isF32Sum())
-        value = value + output.load(key + offset).to(value.getType());
-      else if (!overwrite)
-        value = totals.merge(number, value.to(type), output.load(key + offset));
-      values.push_back(value.to(type));
+    for (auto [offset, state] : llvm::enumerate(states)) {
+      Expr value =
+          totals[number].isF32Sum() ? state[number] : state[number].to(total);
+      if (!overwrite)
+        value = totals.merge(number, value,
+                             output.load(key + offset).to(value.getType()));
+      values.push_back(value.to(total).to(type));
     }
     int64_t size = getStoredColumns(call, output);
     for (size_t first = 0; first < values.size(); first += size) {
@@ -119,151 +203,184 @@ void Gatherer::storeStrip(Expr key, const Strip &strip, bool overwrite) const {
   }
 }
 
-/// Other threads may have rows of the stretch's first bin and of its last, so
-/// those go to `sink`. The bins between them are stored.
-void Gatherer::gatherStretch(Kernel &kernel, Expr first, Expr end, Expr strip,
-                             Sink sink) const {
-  using Variables = SmallVector<SmallVector<Variable>>;
-  Variables head, run;
-  for (Variables *variables : {&head, &run})
-    for (int64_t i = 0; i < width; ++i)
-      variables->push_back(e.variables(totals.getIdentity()));
-  Loader loader(e, input, strip, /*firstPoint=*/e.i32(0));
-  Expr column = input.getNumber(strip), firstBin = sorted.bins.load(first);
-  Variable bin = e.variable(firstBin);
-  auto storeRun = [&] {
-    storeStrip(
-        bin.get().to(index) * group.rowSize + column,
-        llvm::map_to_vector<4>(
-            run, [](ArrayRef<Variable> state) { return getValues(state); }),
-        call.host.overwrite);
+void Gatherer::setAside(ArrayRef<Array> arrays, Expr row, Expr strip,
+                        const Accumulator &own) const {
+  for (auto [column, state] : llvm::enumerate(getStrip(own)))
+    for (auto [array, value] : llvm::zip(arrays, state))
+      array.store((row * width + column) * input.entries + strip,
+                  value.to(array.getElementType()));
+}
+
+/// Adds the rows from `first` to `end` that have been set aside.
+void Gatherer::addUp(ArrayRef<Array> arrays, Expr first, Expr end, Expr strip,
+                     const Accumulator &own) const {
+  auto read = [&](Expr row) {
+    Strip states(width);
+    for (auto [column, state] : llvm::enumerate(states))
+      for (const Array &array : arrays)
+        state.push_back(
+            array.load((row * width + column) * input.entries + strip));
+    return states;
   };
-  auto endRun = [&] {
-    e.when(bin.get() != firstBin, storeRun, [&] {
-      for (auto [to, from] : llvm::zip(head, run))
-        setValues(to, getValues(from));
-    });
-    for (ArrayRef<Variable> variables : run)
+  loopInBatches(e, first, end, 1, *call.variant.items / width, read,
+                [&](const Strip &states, Expr) {
+                  for (auto [state, variables] : llvm::zip(states, own))
+                    for (auto [output, value, variable] :
+                         llvm::enumerate(state, variables))
+                      variable.set(
+                          totals.merge(output, variable.get(),
+                                       value.to(variable.get().getType())));
+                });
+}
+
+void Gatherer::gatherStretch(Kernel &kernel, Expr number, Expr strip) const {
+  Type i32 = e.getI32Type();
+  Expr first = number * stretch, end = (first + stretch).min(countKept()),
+       last = (end - 1).to(i32), headBin = getBin(kernel, first - 1),
+       isSorted = !sort.mustSort();
+  Loader loader(e, input, strip, /*firstPoint=*/e.i32(0));
+  Accumulator own = startTotals(/*isWide=*/false);
+  Variable bin = e.variable(getBin(kernel, first));
+  auto endRun = [&](Expr goesOn) {
+    auto startBin = [&] {
+      if (call.host.overwrite)
+        e.when(strip == 0, [&] { haveRows.store(bin.get(), 1); });
+      e.when(
+          goesOn, [&] { setAside(tails, number, strip, own); },
+          [&] {
+            storeBin(bin.get(), strip, getStrip(own), call.host.overwrite);
+          });
+    };
+    e.when(
+        bin.get() == headBin, [&] { setAside(heads, number, strip, own); },
+        startBin);
+    for (ArrayRef<Variable> variables : own)
       setValues(variables, totals.getIdentity());
   };
 
-  Expr last = (end - 1).to(e.getI32Type());
   int64_t depth = *call.variant.items / width;
   e.loop(first, end, depth, [&](Expr start) {
-    SmallVector<Expr> bins, rows;
-    for (int64_t step : llvm::seq(depth)) {
-      Expr place = (start + step).to(e.getI32Type()).min(last);
-      bins.push_back(sorted.bins.load(place));
-      rows.push_back(sorted.indices.load(place));
-    }
-    auto loads = llvm::map_to_vector(
-        rows, [&](Expr row) { return loader.loadAt(row.to(index)); });
+    auto places = llvm::map_to_vector(llvm::seq(depth), [&](int64_t step) {
+      return (start + step).to(i32).min(last);
+    });
+    SmallVector<Variable> bins = e.variables(places),
+                          rows = e.variables(places);
+    e.when(
+        isSorted,
+        [&] {
+          for (auto [into, place] : llvm::zip(bins, places))
+            into.set(sort.readBin(kernel, place.to(index)));
+        },
+        [&] {
+          for (auto [into, row, place] : llvm::zip(bins, rows, places)) {
+            into.set(sorted.bins.load(place));
+            row.set(sorted.payloads.load(place));
+          }
+        });
+    auto loads = llvm::map_to_vector(rows, [&](const Variable &row) {
+      return loader.loadAt(row.get().to(index));
+    });
     // Evaluate all rows before any store, so that the region's loads overlap.
-    SmallVector<Strip> updates(depth);
-    for (auto [update, loaded, into] : llvm::zip(updates, loads, bins))
-      for (const Point &point : loader.unpack(loaded).points)
-        update.push_back(kernel.binner.evaluate(point, into).front().state);
+    SmallVector<Strip> updates;
+    for (auto [loaded, into] : llvm::zip(loads, bins))
+      updates.push_back(kernel.binner.evaluateColumns(
+          loader.unpack(loaded).points, into.get()));
     for (int64_t step : llvm::seq(depth)) {
-      e.when(bins[step] != bin.get(), endRun);
-      bin.set(bins[step]);
-      Expr isInside = (start + step).to(e.getI32Type()) <= last;
-      for (auto [update, variables] : llvm::zip(updates[step], run)) {
+      e.when(bins[step].get() != bin.get(), [&] { endRun(e.boolean(false)); });
+      bin.set(bins[step].get());
+      Expr isInside = (start + step).to(i32) <= last;
+      for (auto [update, variables] : llvm::zip(updates[step], own)) {
         State old = getValues(variables);
         setValues(variables, select(isInside, totals.merge(old, update), old));
       }
     }
   });
-  auto sinkStrip = [&](Expr into, const Variables &states) {
-    for (auto [offset, variables] : llvm::enumerate(states))
-      sink(into.to(index), column + offset, getValues(variables));
+  endRun(getBin(kernel, end) == bin.get());
+}
+
+/// Does nothing unless the stretch has a tail.
+void Gatherer::finishTail(Kernel &kernel, Expr number, Expr strip) const {
+  auto getFirstBin = [&](Expr other) {
+    return getBin(kernel, other * stretch);
   };
-  sinkStrip(bin.get(), run);
-  e.when(bin.get() != firstBin, [&] { sinkStrip(firstBin, head); });
-}
-
-/// Merges into the output. But a sum of f32 goes to the section of the sorted
-/// row `first`, if that section starts with `bin`.
-void Gatherer::mergeSorted(Expr first, Expr bin, Expr column,
-                           const State &state) const {
-  Expr key = bin * group.rowSize + column, section = first / sectionRows;
-  for (size_t output : llvm::seq(totals.size()))
-    if (!totals[output].isF32Sum())
-      group.mergeInto(output, key, state[output]);
-  for (const std::pair<size_t, Array> &sums : sectionSums) {
-    size_t output = sums.first;
-    e.when(
-        sorted.bins.load(section * sectionRows).to(index) == bin,
-        [&] {
-          totals.mergeInto(output, Scope::Device, sums.second,
-                           section * group.rowSize + column, state[output]);
-        },
-        [&] { group.mergeInto(output, key, state[output]); });
-  }
-}
-
-/// A frequent bin fills many whole blocks. So a block that has several
-/// stretches reduces the last bin of its first one in shared memory.
-void Gatherer::gatherInBlock(Kernel &kernel) const {
-  Expr strips = input.entries, kept = countKept(),
-       leader = kernel.block * kernel.grid.threads;
-  auto getFirst = [&](Expr thread) { return thread / strips * stretch; };
-  e.when(getFirst(leader) < kept, [&] {
-    Expr shares = strips < kernel.grid.threads;
-    Expr common =
-        sorted.bins.load((getFirst(leader) + stretch).min(kept) - 1).to(index);
-    SharedCounters counters(kernel, totals, /*group=*/0, /*replicas=*/1);
-    kernel.syncBlock();
-    Expr thread = leader + kernel.thread, first = getFirst(thread);
-    auto merge = [&](Expr bin, Expr column, const State &state) {
-      e.when(
-          shares & (bin == common),
-          [&] { counters.mergeInto(column.to(e.getI32Type()), state); },
-          [&] { mergeSorted(first, bin, column, state); });
+  Expr bin = getFirstBin(number + 1),
+       goesOn = getBin(kernel, (number + 1) * stretch - 1) == bin,
+       startsHere = getBin(kernel, number * stretch - 1) != bin;
+  e.when(goesOn & startsHere & (bin != kNoBin), [&] {
+    auto hasBin = [&](Expr other) { return getFirstBin(other) == bin; };
+    Variable base = e.variable(e.index(0)), low = e.variable(number + 1),
+             high = e.variable(e.valueIf(
+                 hasBin(number + 2),
+                 [&] { return e.bisect(number + 3, stretches, hasBin); },
+                 number + 2));
+    Accumulator own = startTotals(/*isWide=*/true);
+    addUp(tails, number, number + 1, strip, own);
+    // The nodes that have no parent wholly in the bin lie at the two ends.
+    auto addEnds = [&](const Level &level) {
+      Expr first = low.get().roundUp(kChildren),
+           end = high.get() / kChildren * kChildren;
+      e.when(first < end, [&] {
+        e.loopRolled(e.i32(2), [&](Expr side) {
+          addUp(heads, level.first + (side == 0).select(low.get(), end),
+                level.first + (side == 0).select(first, high.get()), strip,
+                own);
+        });
+        base.set(level.getNext().first);
+        low.set(first / kChildren);
+        high.set(end / kChildren);
+      });
     };
-    e.when(first < kept, [&] {
-      gatherStretch(kernel, first, (first + stretch).min(kept), thread % strips,
-                    merge);
-    });
-    kernel.syncBlock();
-    kernel.forEachInBlock(shares.select(group.rowSize, 0), [&](Expr column) {
-      mergeSorted(getFirst(leader), common, column,
-                  counters.read(column.to(e.getI32Type())));
-    });
+    e.when(high.get() - low.get() >= kChildren, [&] { forEachLevel(addEnds); });
+    addUp(heads, base.get() + low.get(), base.get() + high.get(), strip, own);
+    storeBin(bin, strip, getStrip(own), call.host.overwrite);
   });
 }
 
 void Gatherer::emit() {
-  sorted = RadixSort(launcher).sort();
-  Expr strips = call.host.overwrite ? group.keys / width : e.index(0);
-  Expr sums = sectionSums.empty() ? e.index(0) : sections * group.rowSize;
-  if (call.host.overwrite || !sectionSums.empty())
-    launcher.forEach("clear_rows", strips.max(sums), [&](Kernel &, Expr i) {
-      e.when(i < strips, [&] {
-        storeStrip(i * width, Strip(width, totals.getIdentity()),
-                   /*overwrite=*/true);
-      });
-      for (Array array : llvm::make_second_range(sectionSums))
-        e.when(i < sums, [&] { array.store(i, 0); });
-    });
+  Array isUnsorted = launcher.getScratch({"is unsorted"});
+  launcher.forEach("clear_flags", haveRows.size().max(1),
+                   [&](Kernel &, Expr i) {
+                     e.when(i == 0, [&] { isUnsorted.store(i, 0); });
+                     e.when(i < haveRows.size(), [&] { haveRows.store(i, 0); });
+                   });
+  sort.skipIfSorted(isUnsorted);
+  sorted = sort.sort();
 
-  int64_t threads = *call.variant.threads;
-  Grid grid{threads,
-            (input.samples.ceilDiv(stretch) * input.entries).ceilDiv(threads)};
-  launcher.launch({"gather", grid,
-                   GatherModel().getShared(call.workload, call.variant),
-                   *call.variant.blocksPerSM, /*readsInput=*/true},
-                  [&](Kernel &kernel) { gatherInBlock(kernel); });
-
-  if (!sectionSums.empty())
-    launcher.forEach("merge_sections", sums, [&](Kernel &, Expr i) {
-      Expr first = i / group.rowSize * sectionRows;
-      e.when(first < countKept(), [&] {
-        Expr key = sorted.bins.load(first).to(index) * group.rowSize +
-                   i % group.rowSize;
-        for (auto [output, array] : sectionSums)
-          group.mergeInto(output, key, array.load(i));
+  launchForStrips("gather", stretches,
+                  [&](Kernel &kernel, Expr number, Expr strip) {
+                    e.when(number * stretch < countKept(),
+                           [&] { gatherStretch(kernel, number, strip); });
+                  });
+  forEachLevel([&](const Level &level) {
+    Level next = level.getNext();
+    launchForStrips(
+        "combine_heads", next.nodes,
+        [&](Kernel &kernel, Expr node, Expr strip) {
+          Expr bin = getBin(kernel, node * next.stretches * stretch - 1),
+               lastBin =
+                   getBin(kernel, ((node + 1) * next.stretches - 1) * stretch);
+          e.when((bin == lastBin) & (bin != kNoBin), [&] {
+            Accumulator own = startTotals(/*isWide=*/true);
+            Expr first = level.first + node * kChildren;
+            addUp(heads, first, first + kChildren, strip, own);
+            setAside(heads, next.first + node, strip, own);
+          });
+        });
+  });
+  launchForStrips(
+      "finish_bins", stretches + haveRows.size(),
+      [&](Kernel &kernel, Expr number, Expr strip) {
+        Expr bin = number - stretches;
+        auto clearIfEmpty = [&] {
+          e.when(haveRows.load(bin) == 0, [&] {
+            storeBin(bin, strip, Strip(width, totals.getIdentity()),
+                     /*overwrite=*/true);
+          });
+        };
+        e.when(
+            call.host.overwrite ? number < stretches : e.boolean(true),
+            [&] { finishTail(kernel, number, strip); }, clearIfEmpty);
       });
-    });
 }
 
 static LaunchNeeds getNeeds(const Call &call) {
@@ -280,6 +397,20 @@ static LaunchNeeds getNeeds(const Call &call) {
   }
   needs.requirements.push_back(
       {areVectors, "the output's rows are not aligned vectors"});
+  for (memref::LoadOp load : getRowLoads(call.host.op)) {
+    Array table(
+        e,
+        call.host.op
+            .getParams()[cast<BlockArgument>(load.getMemRef()).getArgNumber() -
+                         call.input.numInputs]);
+    int64_t width = *call.variant.width;
+    Expr isAligned = FlatView(e, table).address %
+                         (width * getStorageBytes(load.getType())) ==
+                     0;
+    needs.requirements.push_back(
+        {isAligned & (table.getShape().back() % width == 0),
+         "the rows that it gathers are not aligned vectors"});
+  }
   return needs;
 }
 

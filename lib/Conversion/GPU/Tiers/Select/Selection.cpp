@@ -1,4 +1,4 @@
-//===- Selection.cpp - What the quantile kernels share --------------------===//
+//===- Selection.cpp - What the quantile tiers share ----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,47 +9,44 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-Place histo::findRank(ArrayRef<Expr> counts, Expr rank) {
-  Place place{rank.like(0), rank, counts.front()};
-  for (Expr next : counts.drop_front()) {
-    Expr isLater = place.rank >= place.count;
-    place = {isLater.select(place.counter + 1, place.counter),
-             isLater.select(place.rank - place.count, place.rank),
-             isLater.select(next, place.count)};
-  }
-  return place;
+Target histo::findTarget(const Kernel &kernel, const Census &census,
+                         Expr number) {
+  const Quantiles &quantiles = *kernel.host.quantiles;
+  auto check = [&](const Requirement &needed) { kernel.binner.check(needed); };
+  if (quantiles.fractionArray)
+    check(quantiles.checkFraction(number));
+  return quantiles.findTarget(census, number, check);
 }
 
-void histo::forEachByIndex(Kernel &kernel, const ThreadGroup &threadGroup,
-                           function_ref<Expr(const Contribution &)> read,
-                           function_ref<void(Expr, Expr)> use) {
-  Emitter &e = kernel.e;
-  const Division &division = kernel.division;
-  Expr first = threadGroup.part * division.share,
-       end = (first + division.share).min(division.input.samples),
-       entry = threadGroup.getEntry();
-  loopInBatches(
-      e, first + threadGroup.rank.to(e.getIndexType()),
-      threadGroup.isActive.select(end, 0), *threadGroup.size.getConstant(),
-      *kernel.variant.items,
-      [&](Expr index) { return read(kernel.read(entry, index)); }, use);
+Census histo::takeCensus(const SortingNetwork &network, Expr row, Expr kept) {
+  Type index = network.e.getIndexType();
+  return {row, kept.to(index),
+          (kept - network.countBelowGreatest(kept)).to(index)};
 }
 
-Expr histo::findFirstWithKey(Kernel &kernel, const ThreadGroup &threadGroup,
-                             Expr wanted) {
-  Type i64 = kernel.e.getI64Type();
-  Variable least = kernel.e.variable(kernel.e.constant(i64, -1));
-  auto matches = [&](const Contribution &sample) {
-    return sample.keep & (kernel.host.quantiles->getKey(sample) == wanted);
-  };
-  forEachByIndex(kernel, threadGroup, matches, [&](Expr isWanted, Expr index) {
-    least.set(isWanted.select(index.to(i64).min(least.get()), least.get()));
+void histo::writeFromSorted(const SortingNetwork &network,
+                            const Census &census) {
+  const Quantiles &quantiles = *network.kernel.host.quantiles;
+  network.forEachInGroup(quantiles.fractions, [&](Expr number) {
+    Target target = findTarget(network.kernel, census, number);
+    Expr after = target.rank + target.needsNext.to(target.rank.getType());
+    quantiles.write(target, network.get(target.rank), network.get(after));
   });
-  return least.get();
 }
 
-void histo::checkFraction(Kernel &kernel, Expr number) {
-  if (const Quantiles &quantiles = *kernel.host.quantiles;
-      quantiles.fractionArray)
-    kernel.binner.check(quantiles.checkFraction(number));
+Expr histo::findFirstWithKey(const Kernel &kernel, Expr entry, Expr first,
+                             Expr end, Expr step, Expr wanted) {
+  Emitter &e = kernel.e;
+  Variable least = e.variable(e.constant(e.getI64Type(), -1));
+  auto matches = [&](Expr index) {
+    Keyed sample = readKeyed(kernel, entry, index);
+    return sample.keep & (sample.key == wanted);
+  };
+  loopInBatches(e, first, end, step, tuning::kElementsInFlight, matches,
+                [&](Expr isWanted, Expr index) {
+                  Expr old = least.get();
+                  least.set(
+                      isWanted.select(index.to(old.getType()).min(old), old));
+                });
+  return least.get();
 }

@@ -1,4 +1,4 @@
-//===- Selection.h - What the kernels of histo.quantile share ---*- C++ -*-===//
+//===- Selection.h - What the quantile tiers share --------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,30 +8,27 @@
 #define HISTO_LIB_CONVERSION_GPU_TIERS_SELECT_SELECTION_H
 
 #include "GPU/Tiers/Common/Launcher.h"
+#include "GPU/Tiers/Select/SortingNetwork.h"
 #include "Planning/Tiers/Select.h"
 
 namespace mlir::histo {
 
-/// Which counter has a rank, the rank among its own samples, and their number.
-struct Place {
-  Expr counter, rank, count;
-};
-/// `rank` is less than the sum of the counts, and of their type.
-Place findRank(ArrayRef<Expr> counts, Expr rank);
+inline Keyed readKeyed(const Kernel &kernel, Expr entry, Expr index) {
+  return kernel.host.quantiles->getKeyed(kernel.read(entry, index));
+}
 
-/// Calls `use` with what `read` makes of each of the thread's samples, and with
-/// that sample's index. The variant's layout must have no vector loads.
-void forEachByIndex(Kernel &kernel, const ThreadGroup &threadGroup,
-                    function_ref<Expr(const Contribution &)> read,
-                    function_ref<void(Expr value, Expr index)> use);
+/// It also reports the faults that the host could not see.
+Target findTarget(const Kernel &kernel, const Census &census, Expr number);
 
-/// The least index of a kept sample with that key, among those of the thread,
-/// as an i64. It is all ones if there is none.
-Expr findFirstWithKey(Kernel &kernel, const ThreadGroup &threadGroup,
-                      Expr wanted);
+/// That of a run which a network has sorted, whose first `kept` keys count.
+Census takeCensus(const SortingNetwork &network, Expr row, Expr kept);
+/// A group writes all the quantiles of such a run.
+void writeFromSorted(const SortingNetwork &network, const Census &census);
 
-/// Reports a fraction that is out of range, if the host could not see it.
-void checkFraction(Kernel &kernel, Expr number);
+/// The least index of a kept sample with that key, among every `step`th from
+/// `first` to `end`, as an i64. It is all ones if there is none.
+Expr findFirstWithKey(const Kernel &kernel, Expr entry, Expr first, Expr end,
+                      Expr step, Expr wanted);
 
 } // namespace mlir::histo
 

@@ -23,7 +23,6 @@
 #include "GPU/Combiner/SharedCounters.h"
 #include "GPU/Device/Scan.h"
 #include "GPU/Tiers/Scan/Scan.h"
-#include "Planning/Parts/RadixSort.h"
 #include "histo/IR/LoweredOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -50,14 +49,23 @@ struct RadixSort::Pass {
   /// With no table, there is one tile.
   Array table = {}, totals = {};
   Expr parts = {}, share = {};
+  /// The further blocks that only fill the padding and the tile bins.
+  Expr padders = {};
 };
 
-RadixSort::RadixSort(Launcher &launcher)
-    : passes(launcher.compute(Shape::getPasses())), launcher(launcher),
-      e(launcher.e), samples(launcher.call.input.samples),
-      bins(launcher.call.host.getBins(launcher.variant)),
+RadixSort::RadixSort(Launcher &launcher, const Shape &shape,
+                     ItemReader readItem)
+    : passes(launcher.compute(shape.getPasses())), launcher(launcher),
+      e(launcher.e), shape(shape), readItem(readItem),
+      samples(launcher.compute(shape.samples)),
+      bins(launcher.compute(shape.bins)),
       outputs(launcher.call.host.sorting ? &*launcher.call.host.sorting
                                          : nullptr) {}
+
+RadixSort::RadixSort(Launcher &launcher)
+    : RadixSort(launcher,
+                Shape::ofIndices(launcher.call.workload, launcher.variant),
+                nullptr) {}
 
 /// Where a block's part begins and ends, among the samples of the pass.
 std::pair<Expr, Expr> RadixSort::getPart(const Pass &pass, Expr block) const {
@@ -69,8 +77,19 @@ std::pair<Expr, Expr> RadixSort::getPart(const Pass &pass, Expr block) const {
 }
 
 Expr RadixSort::readKey(Kernel &kernel, const Pass &pass, Expr sample) const {
-  if (pass.source)
-    return pass.source->bins.load(sample);
+  return pass.source ? pass.source->bins.load(sample) : readBin(kernel, sample);
+}
+
+/// For the kernels after the first.
+Expr RadixSort::mustSort() const {
+  return Value(isUnsorted) ? isUnsorted.load(e.index(0)) != 0 : e.boolean(true);
+}
+
+Expr RadixSort::readBin(Kernel &kernel, Expr sample) const {
+  if (readItem) {
+    SortItem item = readItem(kernel, sample);
+    return item.keep.select(item.bin, kNoKey);
+  }
   Update update =
       kernel.binner.evaluate(launcher.call.input.load(e.index(0), sample))
           .front();
@@ -79,11 +98,12 @@ Expr RadixSort::readKey(Kernel &kernel, const Pass &pass, Expr sample) const {
 
 /// Reads `count` samples, `step` apart, of which those from `end` on give no
 /// key. If `areInside`, none does, and the addresses are a constant apart.
-static SmallVector<Expr> readSeveral(Emitter &e, Expr first, int64_t step,
-                                     int64_t count, Expr end, Expr areInside,
+static SmallVector<Expr> readSeveral(Emitter &e, Type type, Expr first,
+                                     int64_t step, int64_t count, Expr end,
+                                     Expr areInside,
                                      function_ref<Expr(Expr sample)> read) {
   SmallVector<Variable> values =
-      e.variables(SmallVector<Expr>(count, e.i32(kNoKey)));
+      e.variables(SmallVector<Expr>(count, e.constant(type, kNoKey)));
   auto readAll = [&](bool checks) {
     Expr left = (end.max(first) - first).to(e.getI32Type());
     for (int64_t number : llvm::seq(count)) {
@@ -102,15 +122,24 @@ void RadixSort::countDigits(const Pass &pass) {
             getDigitCounters(e.getContext(), kDigits),
             Shape::kBlocksPerSM,
             /*readsInput=*/!pass.source};
-  launcher.launch(step, [&](Kernel &kernel) {
+  bool checksOrder = Value(isUnsorted) && !pass.source;
+  auto count = [&](Kernel &kernel) {
     DigitCounters counts(kernel);
     kernel.syncBlock();
     std::pair<Expr, Expr> part = getPart(pass, kernel.block);
     Expr begin = part.first + kernel.thread, end = part.second;
-    auto read = [&](Expr sample) { return readKey(kernel, pass, sample); };
+    Variable descends = e.variable(e.boolean(false));
+    auto read = [&](Expr sample) {
+      Expr key = readKey(kernel, pass, sample);
+      if (checksOrder)
+        descends.set(descends.get() |
+                     (key < readBin(kernel, sample.max(1) - 1)));
+      return key;
+    };
     e.loop(begin, end, kThreads * depth, [&](Expr first) {
       Expr fits = first + (depth - 1) * kThreads < end;
-      for (Expr key : readSeveral(e, first, kThreads, depth, end, fits, read))
+      for (Expr key : readSeveral(e, e.getI32Type(), first, kThreads, depth,
+                                  end, fits, read))
         e.when(key != kNoKey, [&] { counts.add(pass.getDigit(key)); });
     });
     kernel.syncBlock();
@@ -118,6 +147,20 @@ void RadixSort::countDigits(const Pass &pass) {
       pass.table.store(kernel.thread * pass.parts + kernel.block,
                        counts.read(kernel.thread));
     });
+    if (checksOrder)
+      e.when((kernel.ballot(descends.get()) != 0) & (kernel.getLane() == 0),
+             [&] {
+               Expr word = e.index(0);
+               e.when(e.emit<AtomicLoadOp>(e.getI32Type(), Scope::Device,
+                                           isUnsorted, word) == 0,
+                      [&] {
+                        AtomicMaxOp::create(e, Scope::Device, e.i32(1),
+                                            isUnsorted, word);
+                      });
+             });
+  };
+  launcher.launch(step, [&](Kernel &kernel) {
+    e.when(pass.source ? mustSort() : e.boolean(true), [&] { count(kernel); });
   });
 }
 
@@ -164,9 +207,11 @@ private:
   /// Few samples are quicker written as they are.
   bool isStaged() const { return items > 1; }
   Expr rank(Expr key) const;
-  void readTable();
+  std::pair<Expr, Expr> readTable() const;
   BlockScan::Sums placeDigits(Expr total, Expr earlier);
-  void pad(Expr start, Expr total, Expr end);
+  Expr countAlone() const;
+  void pad() const;
+  void sortPart();
   Expr placeWarps();
   void writeRuns(Expr count);
   void sortTile(Expr tile, Expr end);
@@ -206,26 +251,54 @@ Expr RadixSort::Scatter::rank(Expr key) const {
   return e.emit<PinOp>(digit % kDigits << 16 | earlier);
 }
 
-/// Fills the padding of `order`. `start` and `total` are those of the thread's
-/// digit, and `end` is where the last digit ends.
-void RadixSort::Scatter::pad(Expr start, Expr total, Expr end) {
-  const RowMajor &order = *outputs->order;
-  Expr none = e.i32(-1), used = end.to(e.getIndexType());
-  block.forEachInGrid(order.columns - used,
-                      [&](Expr spare) { order.store(used + spare, none); });
-  e.when(outputs->align != 1, [&] {
-    shifts.store(thread, start + total);
-    block.syncBlock();
-    Expr first = block.block.to(i32) * kWarps + warp;
-    e.loop(first, pass.digits, block.grid.blocks.to(i32) * kWarps,
+/// The samples that have the thread's digit, if there is one tile.
+Expr RadixSort::Scatter::countAlone() const {
+  SmallVector<Expr> keys = readSeveral(
+      e, i32, block.thread, kThreads, items, sort.samples, e.boolean(false),
+      [&](Expr sample) { return sort.readKey(block, pass, sample); });
+  pairs.store(thread, 0);
+  block.syncBlock();
+  for (Expr key : keys)
+    e.when(key != kNoKey, [&] {
+      AtomicAddOp::create(e, Scope::Block, e.i32(1), pairs,
+                          key.to(e.getIndexType()));
+    });
+  block.syncBlock();
+  return pairs.load(thread);
+}
+
+/// The padding can be far longer than the samples. So other blocks work out the
+/// bins' places again, and fill it while the samples are sorted.
+void RadixSort::Scatter::pad() const {
+  Expr total = isAlone() ? countAlone() : readTable().first,
+       align = outputs->align.to(i32), padded = total.roundUp(align),
+       none = e.i32(-1);
+  BlockScan::Sums sums = scan(padded);
+  Array ends = shifts, fullEnds = pairs;
+  ends.store(thread, sums.before + padded);
+  fullEnds.store(thread, sums.before + total);
+  block.syncBlock();
+
+  Type index = e.getIndexType();
+  Expr own = (block.block - pass.parts) * kThreads + block.thread,
+       threads = pass.padders * kThreads;
+  if (const std::optional<RowMajor> &order = outputs->order) {
+    e.loop(own.to(i32) / kWarpSize, pass.digits, threads.to(i32) / kWarpSize,
            [&](Expr digit) {
-             Expr full = shifts.load(digit).to(e.getIndexType());
-             e.loop(full + lane.to(full.getType()),
-                    full.roundUp(outputs->align), kWarpSize,
-                    [&](Expr place) { order.store(place, none); });
+             e.loop(fullEnds.load(digit).to(index) + lane.to(index),
+                    ends.load(digit).to(index), kWarpSize,
+                    [&](Expr place) { order->store(place, none); });
            });
-    block.syncBlock();
-  });
+    e.loop(sums.total.to(index) + own, order->columns, threads,
+           [&](Expr place) { order->store(place, none); });
+  }
+  if (const std::optional<RowMajor> &tileBins = outputs->tileBins)
+    e.loop(own, tileBins->columns, threads, [&](Expr tile) {
+      Expr bin = e.bisect(0, pass.digits, [&](Expr digit) {
+        return ends.load(digit).to(index) <= tile * outputs->align;
+      });
+      tileBins->store(tile, (bin < pass.digits).select(bin, none));
+    });
 }
 
 /// `earlier` is how many of the digit's samples earlier blocks have.
@@ -248,11 +321,17 @@ BlockScan::Sums RadixSort::Scatter::placeDigits(Expr total, Expr earlier) {
            [&] { storeIfWanted(outputs->offsets, thread, thread); });
   });
   if (outputs->order)
-    e.when(pass.isFinal, [&] { pad(sums.before, total, sums.total); });
+    e.when(pass.isFinal & (pass.padders == 0), [&] {
+      Expr first = block.block * kThreads + block.thread;
+      e.loop(sums.total.to(first.getType()) + first, outputs->order->columns,
+             pass.parts * kThreads,
+             [&](Expr place) { outputs->order->store(place, e.i32(-1)); });
+    });
   return sums;
 }
 
-void RadixSort::Scatter::readTable() {
+/// The samples that have the thread's digit: all, and those of earlier blocks.
+std::pair<Expr, Expr> RadixSort::Scatter::readTable() const {
   Variable total = e.variable(e.i32(0)), earlier = e.variable(e.i32(0));
   Expr row = block.thread * pass.parts;
   auto sumParts = [&] {
@@ -266,10 +345,10 @@ void RadixSort::Scatter::readTable() {
   e.when(isDigit, [&] {
     e.when(pass.parts <= Shape::kFewParts, sumParts, [&] {
       total.set(pass.totals.load(thread));
-      earlier.set(pass.table.load(row + block.block));
+      earlier.set(pass.table.load(row + block.block.min(pass.parts - 1)));
     });
   });
-  placeDigits(total.get(), earlier.get());
+  return {total.get(), earlier.get()};
 }
 
 /// Turns each warp's counts into the places of its first samples, and returns
@@ -310,27 +389,28 @@ Expr RadixSort::Scatter::placeWarps() {
 
 void RadixSort::Scatter::writeRuns(Expr count) {
   Array keys = block.shared.view({"keys"}),
-        indices = block.shared.view({"indices"});
+        payloads = block.shared.view({"payloads"});
   auto forEachPlace =
-      [&](function_ref<void(Expr place, Expr key, Expr index)> write) {
+      [&](function_ref<void(Expr place, Expr key, Expr payload)> write) {
         loopInBatches(
             e, thread, count, kThreads, Shape::kWritesInFlight,
             [&](Expr inTile) { return keys.load(inTile); },
             [&](Expr key, Expr inTile) {
               write(shifts.load(pass.getDigit(key)) + inTile, key,
-                    indices.load(inTile));
+                    payloads.load(inTile));
             });
       };
   auto toScratch = [&] {
-    forEachPlace([&](Expr place, Expr key, Expr index) {
+    forEachPlace([&](Expr place, Expr key, Expr payload) {
       pass.sorted.bins.store(place, key);
-      pass.sorted.indices.store(place, index);
+      pass.sorted.payloads.store(place, payload);
     });
   };
   auto toOutputs = [&] {
     forEachPlace([&](Expr place, Expr key, Expr index) {
       storeIfWanted(outputs->order, place, index);
-      if (pass.source && (outputs->counts || outputs->offsets))
+      if (pass.source &&
+          (outputs->counts || outputs->offsets || outputs->tileBins))
         pass.sorted.bins.store(place, key);
     });
   };
@@ -340,13 +420,13 @@ void RadixSort::Scatter::writeRuns(Expr count) {
 void RadixSort::Scatter::sortTile(Expr tile, Expr end) {
   // A warp has neighbouring samples, so that its ranks are in their order.
   Expr first = tile + (warp * (items * kWarpSize) + lane).to(tile.getType());
-  auto readAll = [&](function_ref<Expr(Expr sample)> read) {
+  auto readAll = [&](Type type, function_ref<Expr(Expr sample)> read) {
     return readSeveral(
-        e, first, kWarpSize, items, end,
+        e, type, first, kWarpSize, items, end,
         isAlone() ? e.boolean(false) : tile + items * kThreads <= end, read);
   };
-  SmallVector<Expr> keys =
-      readAll([&](Expr sample) { return sort.readKey(block, pass, sample); });
+  SmallVector<Expr> keys = readAll(
+      i32, [&](Expr sample) { return sort.readKey(block, pass, sample); });
   for (int64_t step : llvm::seq(kWarps / 2))
     pairs.store(thread + step * kThreads, 0);
   block.syncBlock();
@@ -356,8 +436,8 @@ void RadixSort::Scatter::sortTile(Expr tile, Expr end) {
   block.syncBlock();
 
   Array stagedKeys = block.shared.view({"keys"}),
-        stagedIndices = block.shared.view({"indices"});
-  SmallVector<Expr> places, indices;
+        stagedPayloads = block.shared.view({"payloads"});
+  SmallVector<Expr> places, payloads;
   for (auto [key, ranked] : llvm::zip(keys, ranks)) {
     Expr inTile = counters.load(warp * kDigits + (ranked >> 16)).to(i32) +
                   (ranked & 0xffff);
@@ -368,11 +448,14 @@ void RadixSort::Scatter::sortTile(Expr tile, Expr end) {
     if (isStaged())
       stagedKeys.store(inTile, key);
   }
-  if (pass.source)
-    indices =
-        readAll([&](Expr sample) { return pass.source->indices.load(sample); });
-  for (int64_t item : llvm::seq(pass.source ? 0 : items))
-    indices.push_back(first.to(i32) + item * kWarpSize);
+  if (pass.source || sort.readItem)
+    payloads = readAll(sort.shape.payload, [&](Expr sample) {
+      return pass.source ? pass.source->payloads.load(sample)
+                         : sort.readItem(block, sample).payload;
+    });
+  else
+    for (int64_t item : llvm::seq(items))
+      payloads.push_back(first.to(i32) + item * kWarpSize);
 
   auto forEachKept = [&](function_ref<void(Expr index, Expr place)> write,
                          function_ref<void(Expr index)> drop) {
@@ -381,9 +464,9 @@ void RadixSort::Scatter::sortTile(Expr tile, Expr end) {
       e.when(
           inTile < items * kThreads,
           [&] {
-            write(indices[item], shifts.load(places[item] >> 16) + inTile);
+            write(payloads[item], shifts.load(places[item] >> 16) + inTile);
           },
-          [&] { drop(indices[item]); });
+          [&] { drop(payloads[item]); });
     }
   };
   if (outputs && outputs->position)
@@ -404,16 +487,17 @@ void RadixSort::Scatter::sortTile(Expr tile, Expr end) {
           storeIfWanted(outputs->order, place, index);
         },
         [](Expr) {});
-  for (auto [place, index] : llvm::zip(places, indices))
-    stagedIndices.store(place & 0xffff, index);
+  for (auto [place, payload] : llvm::zip(places, payloads))
+    stagedPayloads.store(place & 0xffff, payload);
   block.syncBlock();
   writeRuns(count);
 }
 
-void RadixSort::Scatter::emit() {
+void RadixSort::Scatter::sortPart() {
   if (isAlone())
     return sortTile(e.index(0), sort.samples);
-  readTable();
+  auto [total, earlier] = readTable();
+  placeDigits(total, earlier);
   std::pair<Expr, Expr> part = sort.getPart(pass, block.block);
   bool wantsPlaces = !outputs || outputs->order || outputs->position;
   e.when(wantsPlaces ? e.boolean(true) : !pass.isOnly, [&] {
@@ -422,35 +506,56 @@ void RadixSort::Scatter::emit() {
   });
 }
 
+void RadixSort::Scatter::emit() {
+  e.when(
+      pass.padders.getConstant() == 0 ? e.boolean(true)
+                                      : block.block < pass.parts,
+      [&] { sortPart(); }, [&] { pad(); });
+}
+
 //===----------------------------------------------------------------------===//
 // The launches
 //===----------------------------------------------------------------------===//
 
 void RadixSort::scatter(const Pass &pass, int64_t items) {
   bool isAlone = !Value(pass.table);
-  launcher.launch(
-      {isAlone ? "sort_block" : "scatter_digits",
-       {kThreads, pass.parts},
-       Shape::getScatterShared(e.getContext(), items),
-       isAlone   ? 1
-       : outputs ? *launcher.variant.blocksPerSM
-                 : Shape::kBlocksPerSM,
-       /*readsInput=*/!pass.source},
-      [&](Kernel &kernel) { Scatter(*this, pass, items, kernel).emit(); });
+  launcher.launch({isAlone ? "sort_block" : "scatter_digits",
+                   {kThreads, pass.parts + pass.padders},
+                   shape.getScatterShared(items),
+                   isAlone   ? 1
+                   : outputs ? *launcher.variant.blocksPerSM
+                             : Shape::kBlocksPerSM,
+                   /*readsInput=*/!pass.source},
+                  [&](Kernel &kernel) {
+                    // The first block of the first pass notes how many samples
+                    // are kept.
+                    e.when(pass.source ? mustSort()
+                                       : (kernel.block == 0) | mustSort(),
+                           [&] { Scatter(*this, pass, items, kernel).emit(); });
+                  });
+}
+
+/// For a sort that has one pass.
+Expr RadixSort::countPadders() const {
+  Expr needed = e.boolean(outputs->tileBins.has_value());
+  if (outputs->order)
+    needed = needed | (outputs->align != 1);
+  return needed.select(launcher.compute(shape.getPadders()), 0);
 }
 
 void RadixSort::sortInBlock(int64_t items) {
   Pass pass{e.i32(0), e.i32(kDigits - 1), bins.to(e.getI32Type())};
   pass.isFinal = pass.isOnly = e.boolean(true);
   pass.parts = e.index(1);
+  pass.padders = countPadders();
   scatter(pass, items);
 }
 
 void RadixSort::run(const Pass &pass) {
   countDigits(pass);
   e.when(pass.parts > Shape::kFewParts, [&] { scanParts(pass); });
-  Expr taken = launcher.compute(Shape::getItems(launcher.variant));
-  for (int64_t items : Shape::getItemChoices(launcher.variant))
+  Expr taken = launcher.compute(shape.getItems());
+  for (int64_t items : shape.getItemChoices())
     e.when(taken == items, [&] { scatter(pass, items); });
 }
 
@@ -459,13 +564,14 @@ SortedIds RadixSort::sort() {
   auto getSorted = [&](Expr number) -> SortedIds {
     Expr first = number % 2 * samples;
     return {launcher.getScratch({"sorted bins"}).slice(first, samples),
-            launcher.getScratch({"sorted indices"}).slice(first, samples),
+            launcher.getScratch({"sorted payloads"}).slice(first, samples),
             launcher.getScratch({"kept"})};
   };
   // The digits are as equal in width as they can be.
   Expr bits = (bins - 1).bitWidth().ceilDiv(passes).to(i32),
        mask = (e.i32(1) << bits) - 1;
-  Expr share = launcher.compute(Shape::getShare(launcher.variant));
+  Expr share = launcher.compute(shape.getShare()),
+       parts = launcher.compute(shape.getParts());
   auto getPass = [&](Expr number) -> Pass {
     Expr shift = number.to(i32) * bits;
     return {shift,
@@ -477,12 +583,15 @@ SortedIds RadixSort::sort() {
             /*isOnly=*/e.boolean(false),
             launcher.getScratch({"part counts"}),
             launcher.getScratch({"digit counts"}),
-            launcher.getDivision().parts,
-            share};
+            parts,
+            share,
+            /*padders=*/e.index(0)};
   };
   Pass first = getPass(e.index(0));
-  if (outputs)
+  if (outputs) {
     first.isFinal = first.isOnly = passes == 1;
+    first.padders = first.isOnly.select(countPadders(), 0);
+  }
   run(first);
   e.when(passes > 1, [&] {
     e.loop(1, passes, 1, [&](Expr number) {

@@ -8,21 +8,30 @@
 #define HISTO_LIB_CONVERSION_GPU_TIERS_SORT_RADIXSORT_H
 
 #include "GPU/Tiers/Common/Launcher.h"
+#include "Planning/Parts/RadixSort.h"
 
 namespace mlir::histo {
 
-/// The samples that are not dropped, in scratch memory. All are i32.
+/// The samples that are not dropped, in scratch memory.
 struct SortedIds {
-  /// Each one's bin, and its index in the input.
-  Array bins, indices;
+  /// Each one's bin, as an i32, and what moved with it.
+  Array bins, payloads;
   /// One word: how many there are.
   Array kept;
 };
 
-/// Sorts the samples of a sort op by their bins, or the rows of a histogram by
-/// the rows of its output. There are fewer than 2^31.
+struct SortItem {
+  Expr keep, bin, payload;
+};
+
+/// A stable sort of fewer than 2^31 samples by their bins.
 class RadixSort {
 public:
+  using ItemReader = function_ref<SortItem(Kernel &, Expr sample)>;
+
+  RadixSort(Launcher &launcher, const RadixSortShape &shape,
+            ItemReader readItem);
+  /// Sorts the indices of a sort op's samples, or those of a histogram's rows.
   explicit RadixSort(Launcher &launcher);
 
   /// Fills the outputs of a sort op whose bins are one digit, and whose samples
@@ -32,6 +41,13 @@ public:
   /// scratch memory. The last of several fills `order` and `position`, unless
   /// bins are padded.
   SortedIds sort();
+  /// Has `sort` set that word, which must start as 0, unless the samples are in
+  /// order already, with any dropped ones last. It then only counts the others.
+  void skipIfSorted(Array word) { isUnsorted = word; }
+  /// In a kernel: whether that word is set.
+  Expr mustSort() const;
+  /// A sample's bin as an i32, or all ones if it is dropped.
+  Expr readBin(Kernel &kernel, Expr sample) const;
 
   const Expr passes;
 
@@ -41,6 +57,7 @@ private:
 
   Expr readKey(Kernel &kernel, const Pass &pass, Expr sample) const;
   std::pair<Expr, Expr> getPart(const Pass &pass, Expr block) const;
+  Expr countPadders() const;
   void countDigits(const Pass &pass);
   void scanParts(const Pass &pass);
   void scatter(const Pass &pass, int64_t items);
@@ -48,10 +65,20 @@ private:
 
   Launcher &launcher;
   Emitter &e;
+  RadixSortShape shape;
+  /// Null if the payloads are indices.
+  ItemReader readItem;
   Expr samples, bins;
-  /// Null for rows.
+  /// Null unless the op is a sort.
   const Sorting *outputs;
+  Array isUnsorted;
 };
+
+/// Launches a kernel that calls `use` for each of `bins`, and for one more,
+/// which is empty. It gets where the bin starts among the sorted samples, and
+/// how many it has, as i32.
+void findBins(Launcher &launcher, const SortedIds &sorted, Expr bins,
+              function_ref<void(Expr bin, Expr start, Expr count)> use);
 
 } // namespace mlir::histo
 

@@ -1,0 +1,228 @@
+//===- CellMap.cpp - From keys to cells -----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A key's bucket gives the first of some cells, and a shift that tells which.
+//
+// Mostly the buckets divide the sampled range evenly, so that a shift finds
+// one, and each has cells in proportion to its sampled keys. If the range has
+// no more values than there are cells, each value has its own.
+//
+// That leaves a cell crowded if the keys are tied, or lie in tight clusters.
+// The buckets then start at every eighth sampled key, and a key's is found by
+// binary search. Each has a cell for its first key alone, which takes any
+// frequent tie.
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Tiers/Select/CellMap.h"
+
+#include "Planning/Parts/Selection.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// The words of an entry's map.
+static constexpr int64_t kLowWord = 0, kHighWord = 1, kSearchedWord = 2;
+/// A bucket's word has its shift in the low bits.
+static constexpr int64_t kShiftBits = 8;
+static constexpr int64_t kSpacing = CellShape::kSampledPerBucket;
+
+static Expr getFirstCell(Expr word) { return word >> kShiftBits; }
+
+/// A GPU's shift ignores the other bits, so the mask costs nothing.
+static Expr getShift(Expr word, Type type) {
+  return (word & (type.getIntOrFloatBitWidth() - 1)).to(type);
+}
+
+static Expr loadMapWord(const Kernel &kernel, Expr entry, int64_t word) {
+  return kernel.scratch.view({"maps"})
+      .load(entry * CellShape::kMapWords + word)
+      .to(kernel.host.quantiles->keys.type);
+}
+
+CellMap::CellMap(const Kernel &kernel, const Sizes &sizes, Expr entry, Expr low,
+                 Expr high, Expr isSearched)
+    : e(kernel.e), keys(kernel.host.quantiles->keys), sizes(sizes),
+      tables{kernel.scratch.view({"bucket starts"}),
+             kernel.scratch.view({"bucket words"})},
+      first(entry * (sizes.buckets + 1).to(entry.getType())), low(low),
+      high(high),
+      bucketBits(((high - low) >> (sizes.buckets - 1).bitWidth().to(keys.type))
+                     .bitWidth()),
+      isSearched(isSearched) {}
+
+CellMap::CellMap(const Kernel &kernel, const Sizes &sizes, Expr entry)
+    : CellMap(kernel, sizes, entry, loadMapWord(kernel, entry, kLowWord),
+              loadMapWord(kernel, entry, kHighWord),
+              loadMapWord(kernel, entry, kSearchedWord) != 0) {}
+
+void CellMap::moveToShared(Kernel &kernel, Expr firstEntry, Expr entries,
+                           Expr local) {
+  Tables copies{kernel.shared.view({"bucket starts"}),
+                kernel.shared.view({"bucket words"})};
+  Type index = e.getIndexType();
+  Expr each = sizes.buckets + 1;
+  kernel.forEachInBlock(entries * each, [&](Expr i) {
+    Expr from = firstEntry * each.to(index) + i.to(index);
+    copies.starts.store(i, tables.starts.load(from));
+    copies.words.store(i, tables.words.load(from));
+  });
+  tables = copies;
+  first = local * each;
+}
+
+//===----------------------------------------------------------------------===//
+// Using a map
+//===----------------------------------------------------------------------===//
+
+Expr CellMap::locateByBits(Expr key) const {
+  Type i32 = e.getI32Type();
+  Expr offset = key.max(low).min(high) - low,
+       word = getWord((offset >> bucketBits).to(i32));
+  return getFirstCell(word) +
+         ((offset & keys.getMask(bucketBits)) >> getShift(word, keys.type))
+             .to(i32);
+}
+
+/// The searches go in step, so that their loads overlap.
+SmallVector<Expr> CellMap::locateBySearch(ArrayRef<Expr> wanted) const {
+  SmallVector<Variable> buckets =
+      e.variables(SmallVector<Expr>(wanted.size(), e.i32(0)));
+  e.loopRolled((sizes.buckets - 1).bitWidth(), [&](Expr level) {
+    Expr step = sizes.buckets >> (level + 1);
+    for (auto [bucket, key] : llvm::zip(buckets, wanted)) {
+      Expr later = bucket.get() + step;
+      bucket.set((getStart(later) <= key).select(later, bucket.get()));
+    }
+  });
+  SmallVector<Expr> cells;
+  for (auto [bucket, key] : llvm::zip(buckets, wanted)) {
+    Expr offset = key - getStart(bucket.get()), word = getWord(bucket.get());
+    cells.push_back(getFirstCell(word) +
+                    (offset.min(1) + (offset >> getShift(word, keys.type)))
+                        .to(e.getI32Type()));
+  }
+  return cells;
+}
+
+SmallVector<Expr> CellMap::locate(ArrayRef<Expr> wanted) const {
+  SmallVector<Variable> cells =
+      e.variables(SmallVector<Expr>(wanted.size(), e.i32(0)));
+  e.when(
+      isSearched, [&] { setValues(cells, locateBySearch(wanted)); },
+      [&] {
+        for (auto [cell, key] : llvm::zip(cells, wanted))
+          cell.set(locateByBits(key));
+      });
+  return getValues(cells);
+}
+
+CellMap::Range CellMap::getRange(Expr cell) const {
+  Expr bucket = e.bisect(1, sizes.buckets, [&](Expr i) {
+    return getFirstCell(getWord(i)) <= cell;
+  }) - 1;
+  Expr word = getWord(bucket), start = getStart(bucket),
+       shift = getShift(word, keys.type), mask = keys.getMask(shift),
+       number = (cell - getFirstCell(word)).to(keys.type);
+
+  // The cells at the ends also have all the keys beyond them.
+  Expr least = start + (number << shift);
+  Range even{
+      (least != low).select(least, 0),
+      (mask < high - least).select(least + mask, keys.getGreatest() - 1)};
+
+  Expr offset = (number.max(1) - 1) << shift, isStart = number == 0,
+       last = getStart(bucket + 1) - start - 1;
+  Range searched{isStart.select(start, start + offset.max(1)),
+                 isStart.select(start, start + (offset + mask).min(last))};
+  return {isSearched.select(searched.least, even.least),
+          isSearched.select(searched.greatest, even.greatest)};
+}
+
+//===----------------------------------------------------------------------===//
+// Building one
+//===----------------------------------------------------------------------===//
+
+void CellMap::setBucket(Expr bucket, Expr start, Expr firstCell,
+                        Expr shift) const {
+  Expr place = first + bucket.to(first.getType());
+  tables.starts.store(place, start);
+  tables.words.store(place, firstCell << kShiftBits | shift.to(e.getI32Type()));
+}
+
+/// `numbers` is how many of the sampled keys are not the greatest.
+void CellMap::fillEvenly(const SortingNetwork &network, Expr numbers) const {
+  Type i32 = e.getI32Type();
+  Expr usable = sizes.cells - CellShape::kSpecialCells,
+       bits = bucketBits.to(i32),
+       hasCellForEach = high - low < usable.to(keys.type);
+  auto getFirst = [&](Expr bucket) {
+    Expr before = e.bisect(0, numbers, [&](Expr rank) {
+      return ((network.get(rank) - low) >> bucketBits).to(i32) < bucket;
+    });
+    return bucket + before * (usable - sizes.buckets) / numbers.max(1);
+  };
+  network.forEachInGroup(sizes.buckets, [&](Expr bucket) {
+    Expr firstCell = getFirst(bucket),
+         cellBits = (getFirst(bucket + 1) - firstCell).bitWidth() - 1;
+    setBucket(bucket, low + (bucket.to(keys.type) << bucketBits),
+              hasCellForEach.select(bucket << bits, firstCell),
+              (!hasCellForEach).select(bits - cellBits.min(bits), 0));
+  });
+}
+
+void CellMap::fillAtSamples(const SortingNetwork &network) const {
+  Expr each = (sizes.cells - CellShape::kSpecialCells) / sizes.buckets;
+  auto findStart = [&](Expr bucket) {
+    Expr sampled = network.get(bucket.min(sizes.buckets - 1) * kSpacing);
+    return (bucket < sizes.buckets)
+        .select((bucket != 0).select(sampled, 0), keys.getGreatest());
+  };
+  network.forEachInGroup(sizes.buckets, [&](Expr bucket) {
+    Expr start = findStart(bucket), width = findStart(bucket + 1) - start;
+    setBucket(bucket, start, bucket * each,
+              (width / (each - 1).to(keys.type)).bitWidth());
+  });
+}
+
+void CellMap::build(SortingNetwork &network, const Sizes &sizes, Expr sampled,
+                    Expr entry, Expr isActive) {
+  Kernel &kernel = network.kernel;
+  Emitter &e = kernel.e;
+  const Keys &keys = kernel.host.quantiles->keys;
+  Expr numbers = isActive.select(network.countBelowGreatest(sampled), 0),
+       hasAny = numbers != 0;
+  // One more key on each side, so that no sampled key is in a cell at the end.
+  Expr low = hasAny.select(network.get(e.i32(0)).max(1) - 1, 0),
+       high = hasAny.select(network.get(numbers.max(1) - 1) + 1, 0);
+  CellMap map(kernel, sizes, entry, low, high, e.boolean(false));
+  e.when(isActive, [&] { map.fillEvenly(network, numbers); });
+  kernel.syncBlock();
+
+  // A cell is crowded if it has several values, and two buckets' share of keys.
+  Variable crowded = e.variable(e.i32(0));
+  network.forEachInGroup(
+      numbers.max(2 * kSpacing).ceilDiv(kSpacing) - 2, [&](Expr i) {
+        Expr key = network.get(i * kSpacing),
+             word = map.getWord((key - low) >> map.bucketBits),
+             isSame = map.locateByBits(key) ==
+                      map.locateByBits(network.get((i + 2) * kSpacing));
+        crowded.set(
+            crowded.get() |
+            (isSame & (getShift(word, keys.type) != 0)).to(e.getI32Type()));
+      });
+  Expr isSearched = network.sum(crowded.get()) != 0;
+  e.when(isSearched, [&] { map.fillAtSamples(network); });
+  e.when(isActive & (network.member == 0), [&] {
+    map.setBucket(sizes.buckets, keys.getGreatest(), sizes.cells, e.i32(0));
+    Array words = kernel.scratch.view({"maps"});
+    for (auto [word, value] : {std::pair(kLowWord, low),
+                               {kHighWord, high},
+                               {kSearchedWord, isSearched}})
+      words.store(entry * CellShape::kMapWords + word,
+                  value.to(words.getElementType()));
+  });
+}

@@ -1,0 +1,612 @@
+//===- CellSelect.cpp - Quantiles of long entries -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+//   sample:   sort a sample of each entry, and cut its keys into cells
+//   count:    read the input, and count the cells
+//   locate:   find the cell of each wanted rank. One that has a single value
+//             gives the key at once; the others get room in scratch memory
+//   collect:  read the input again, and copy the keys of those cells
+//   select:   sort each short cell, and count the digits of the long ones
+//   write:    read off the keys, and interpolate
+//
+// The cells are small, so the time hardly depends on the number of ranks. If
+// the wanted ones do not all fit, the last three steps run in rounds.
+//
+//===----------------------------------------------------------------------===//
+
+#include "GPU/Tiers/Select/CellSelect.h"
+
+#include "GPU/Combiner/SharedCounters.h"
+#include "GPU/Tiers/Select/CellMap.h"
+#include "GPU/Tiers/Select/RadixSelect.h"
+#include "histo/IR/LoweredOps.h"
+#include "histo/Planning/CacheHash.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+using Part = LongEntries::Part;
+
+/// An entry's "wants": the keys that its wanted cells have, the number of those
+/// cells, and their greatest key. The least is complemented, so all start as 0.
+static constexpr int64_t kKeptWord = 0, kListedWord = 1, kGreatestWord = 2,
+                         kLeastWord = 3;
+/// In place of a pick's cell, if its key does not come from a sorted one; and
+/// of a block's cursor for a cell that it does not copy.
+static constexpr int64_t kNone = -1;
+static constexpr int64_t kThreads = NetworkShape::kThreads;
+/// The blocks on each SM that share the picks in cells too long to sort.
+static constexpr int64_t kSelectorsPerSM = 3;
+
+namespace {
+/// A *pick* is a wanted rank. Each quantile has two: its own, and the next.
+class CellSelector {
+public:
+  CellSelector(Launcher &launcher, const CellShape &shape,
+               const LongEntries &source);
+  void emit(QuantileSink sink);
+
+private:
+  /// What the cells before one have, and what it has itself.
+  struct Span {
+    Expr before, size;
+  };
+
+  Expr at(Expr entry, Expr cell) const {
+    return entry * cells + cell.to(index);
+  }
+  Span getSpan(const Array &running, Expr entry, Expr cell) const;
+  Expr getWant(Expr entry, int64_t word) const {
+    return entry * CellShape::kWantWords + word;
+  }
+  Expr getScale(const Kernel &kernel, Expr entry) const;
+  Target findTargetOf(const Kernel &kernel, Expr entry, Expr number) const;
+  /// Whether a cell's keys are in scratch memory in this round, and where.
+  std::pair<Expr, Expr> findKept(Expr entry, Expr cell, Expr round) const;
+  void forEachTarget(
+      StringRef role,
+      function_ref<void(Kernel &, Expr entry, const Target &, Expr pick)> body);
+
+  void sample();
+  void count(Kernel &kernel, const Part &part) const;
+  void flush(Kernel &kernel, const Part &part,
+             const SharedCounters &counters) const;
+  void want(Expr entry, Expr cell, Expr size,
+            const CellMap::Range &range) const;
+  void locate(Kernel &kernel, Expr entry, const Target &target,
+              Expr firstPick) const;
+  void collect(Kernel &kernel, const Part &part, Expr round) const;
+  void sortCells(Kernel &kernel, Expr blocks, Expr round) const;
+  void selectInCell(Kernel &kernel, Expr pick, Expr round) const;
+  void finish(Expr round);
+
+  Launcher &launcher;
+  const CellShape &shape;
+  const LongEntries &source;
+  Emitter &e;
+  const Quantiles &quantiles;
+  const Keys &keys;
+  Type i32, i64, index;
+  /// The sizes of `shape`. `entries` is only a bound.
+  Expr entries, window, cells, picks, mostWanted, largestKept, largestSorted,
+      keptPerRound, rounds;
+  CellMap::Sizes mapSizes;
+  /// For each cell: the samples up to its end, and the same for their ranks,
+  /// which differ only with weights; where its keys start among the entry's
+  /// kept ones; and one more than those that blocks have made room for.
+  Array runningCounts, runningRanks, cellStarts, cellFills;
+  /// What each part has of each cell.
+  Array partCells;
+  Array wants, wantedCells;
+  /// For each pick: its cell, its rank there, and its key once that is known.
+  Array pickCells, pickRanks, pickKeys;
+  /// The number of picks in cells that are too long to sort, and then those.
+  Array openPicks;
+  Array keptKeys, keptMasses;
+};
+} // namespace
+
+CellSelector::CellSelector(Launcher &launcher, const CellShape &shape,
+                           const LongEntries &source)
+    : launcher(launcher), shape(shape), source(source), e(launcher.e),
+      quantiles(*launcher.call.host.quantiles), keys(quantiles.keys),
+      i32(e.getI32Type()), i64(e.getI64Type()), index(e.getIndexType()),
+      entries(launcher.compute(shape.entries)),
+      window(launcher.compute(shape.window)),
+      cells(launcher.compute(shape.cells)),
+      picks(launcher.compute(shape.picks)),
+      mostWanted(launcher.compute(shape.mostWanted)),
+      largestKept(launcher.compute(shape.largestKept)),
+      largestSorted(largestKept.min(
+          quantiles.isWeighted ? 0
+                               : NetworkShape::getLongestRun(shape.workload))),
+      keptPerRound(launcher.compute(shape.keptPerRound)),
+      rounds(launcher.compute(shape.rounds)),
+      mapSizes{launcher.compute(shape.buckets).to(i32), cells.to(i32)},
+      runningCounts(launcher.getScratch({"running counts"})),
+      runningRanks(quantiles.isWeighted
+                       ? launcher.getScratch({"running masses"})
+                       : runningCounts),
+      cellStarts(launcher.getScratch({"cell starts"})),
+      cellFills(launcher.getScratch({"cell fills"})),
+      partCells(launcher.getScratch({"part cells"})),
+      wants(launcher.getScratch({"wants"})),
+      wantedCells(launcher.getScratch({"wanted cells"})),
+      pickCells(launcher.getScratch({"pick cells"})),
+      pickRanks(launcher.getScratch({"pick ranks"})),
+      pickKeys(launcher.getScratch({"pick keys"})),
+      openPicks(launcher.getScratch({"open picks"})),
+      keptKeys(launcher.getScratch({"kept keys"})),
+      keptMasses(launcher.getScratch({"kept masses"})) {}
+
+CellSelector::Span CellSelector::getSpan(const Array &running, Expr entry,
+                                         Expr cell) const {
+  Expr before = (cell != 0).select(running.load(at(entry, cell.max(1) - 1)), 0);
+  return {before.to(index), (running.load(at(entry, cell)) - before).to(index)};
+}
+
+Expr CellSelector::getScale(const Kernel &kernel, Expr entry) const {
+  if (!quantiles.isWeighted)
+    return {};
+  return kernel.scratch.view({"maps"})
+      .load(entry * CellShape::kMapWords + CellMap::kScaleWord)
+      .reinterpret(e.getF64Type());
+}
+
+Target CellSelector::findTargetOf(const Kernel &kernel, Expr entry,
+                                  Expr number) const {
+  Expr last = cells - CellShape::kSpecialCells;
+  Span greatest = getSpan(runningCounts, entry, last);
+  return findTarget(kernel,
+                    {source.get(entry).row, greatest.before + greatest.size,
+                     greatest.size, runningRanks.load(at(entry, last))},
+                    number);
+}
+
+std::pair<Expr, Expr> CellSelector::findKept(Expr entry, Expr cell,
+                                             Expr round) const {
+  Expr offset =
+      cellStarts.load(at(entry, cell)).to(index) - round * keptPerRound;
+  return {offset < keptPerRound, offset};
+}
+
+void CellSelector::forEachTarget(
+    StringRef role,
+    function_ref<void(Kernel &, Expr, const Target &, Expr)> body) {
+  launcher.forEach(
+      role, entries * quantiles.fractions, [&](Kernel &kernel, Expr i) {
+        Expr entry = i / quantiles.fractions;
+        e.when(entry < source.count(), [&] {
+          body(kernel, entry,
+               findTargetOf(kernel, entry, i % quantiles.fractions), i * 2);
+        });
+      });
+}
+
+//===----------------------------------------------------------------------===//
+// Counting
+//===----------------------------------------------------------------------===//
+
+/// A place in the `stratum`th of `strata` equal stretches. It is hashed, so
+/// that no period of the data can hide from the sample.
+static Expr getSampledPlace(Emitter &e, Expr stratum, Expr strata,
+                            Expr length) {
+  Type i64 = e.getI64Type();
+  Expr hash = (stratum + 1) * static_cast<int32_t>(kProbeMultipliers[0]);
+  hash = (hash ^ hash >> 15) * static_cast<int32_t>(kProbeMultipliers[1]);
+  Expr fraction = (stratum.to(i64) << 32 | hash.to(i64))
+                  << (e.i32(32) - (strata - 1).bitWidth()).to(i64);
+  return fraction.mulHigh(length.to(i64)).to(e.getIndexType());
+}
+
+/// Builds the maps. Further blocks clear what the later kernels add to.
+void CellSelector::sample() {
+  constexpr int64_t items = CellShape::kSampledPerThread;
+  Expr sampled = mapSizes.buckets * CellShape::kSampledPerBucket,
+       size = sampled / items, perBlock = (e.i32(kThreads) / size).to(index),
+       builders = entries.ceilDiv(perBlock),
+       clearers = (entries * cells).ceilDiv(kThreads * tuning::kBinsPerThread);
+  auto build = [&](Kernel &kernel) {
+    SortingNetwork network(kernel, items, size,
+                           launcher.variant.mapping == Mapping::Columns);
+    Expr entry = kernel.block * perBlock + network.group.to(index),
+         isActive = entry < source.count();
+    Expr length = e.valueIf(
+        isActive, [&] { return source.get(entry).length; }, e.index(0));
+    network.sort(isActive.select(sampled, 0), [&](Expr stratum, Expr) {
+      return source
+          .read(kernel, entry, getSampledPlace(e, stratum, sampled, length))
+          .key;
+    });
+    CellMap::build(network, mapSizes, sampled, entry, isActive);
+    if (quantiles.isWeighted)
+      e.when(isActive & (network.member == 0), [&] {
+        kernel.scratch.view({"maps"}).store(
+            entry * CellShape::kMapWords + CellMap::kScaleWord,
+            quantiles.getScale(source.sumWeights(entry)).reinterpret(i64));
+      });
+  };
+  auto clear = [&](Kernel &kernel) {
+    Expr used = source.count();
+    e.loop((kernel.block - builders) * kThreads + kernel.thread, used * cells,
+           clearers * kThreads, [&](Expr i) {
+             for (const Array &words : {runningCounts, runningRanks, cellFills})
+               words.store(i, 0);
+             e.when(i < used * CellShape::kWantWords,
+                    [&] { wants.store(i, 0); });
+           });
+    e.when((kernel.block == builders) & (kernel.thread == 0),
+           [&] { openPicks.store(e.index(0), 0); });
+  };
+  launcher.launch({"sample_keys",
+                   {kThreads, builders + clearers},
+                   NetworkShape::getShared(shape.workload, kThreads, items),
+                   /*blocksPerSM=*/2,
+                   /*readsInput=*/true},
+                  [&](Kernel &kernel) {
+                    e.when(
+                        kernel.block < builders, [&] { build(kernel); },
+                        [&] { clear(kernel); });
+                  });
+}
+
+/// A sum of the blocks' running counts is the entry's, so no scan has to
+/// follow. Each warp has a stretch of the cells.
+void CellSelector::flush(Kernel &kernel, const Part &part,
+                         const SharedCounters &counters) const {
+  Expr perWarp = mapSizes.cells.ceilDiv(kernel.grid.threads) * kWarpSize,
+       first = kernel.thread.to(i32) / kWarpSize * perWarp,
+       end = (first + perWarp).min(mapSizes.cells), lane = kernel.getLane();
+  e.loop(0, part.entries, 1, [&](Expr local) {
+    for (size_t total : llvm::seq(1 + quantiles.isWeighted)) {
+      auto read = [&](Expr cell) {
+        Expr counter = local * mapSizes.cells + cell.min(mapSizes.cells - 1);
+        return (cell < end).select(counters.read(counter)[total], 0);
+      };
+      Type type = total == 0 ? i32 : i64;
+      Variable sum = e.variable(e.constant(type, 0));
+      e.loop(first + lane, end, kWarpSize,
+             [&](Expr cell) { sum.set(sum.get() + read(cell)); });
+      kernel.syncBlock();
+      BlockScan scan(kernel, kernel.shared.viewAs({"of warps"}, type));
+      sum.set(readLane(kernel, scan(sum.get()).before, e.i32(0)));
+      e.loop(first, end, kWarpSize, [&](Expr row) {
+        Expr cell = row + lane, own = read(cell),
+             running = sum.get() + scanWarp(kernel, own);
+        sum.set(readLane(kernel, running, e.i32(kWarpSize - 1)));
+        e.when(cell < end, [&] {
+          AtomicAddOp::create(e, Scope::Device, running.to(i64),
+                              total == 0 ? runningCounts : runningRanks,
+                              at(part.firstEntry + local.to(index), cell));
+          if (total == 0)
+            partCells.store(at(part.number * window + local.to(index), cell),
+                            own);
+        });
+      });
+    }
+  });
+}
+
+void CellSelector::count(Kernel &kernel, const Part &part) const {
+  Expr entry = part.firstEntry + part.local.to(index),
+       scale = getScale(kernel, entry);
+  SmallVector<Total, 2> totals = CellShape::getTotals(shape.workload);
+  CellMap map(kernel, mapSizes, entry);
+  map.moveToShared(kernel, part.firstEntry, part.entries, part.local);
+  SharedCounters counters(kernel, Totals(e, totals), /*group=*/0,
+                          /*replicas=*/1);
+  kernel.syncBlock();
+  part.forEachTile([&](ArrayRef<Keyed> samples) {
+    SmallVector<Expr> found =
+        map.locate(llvm::map_to_vector(samples, std::mem_fn(&Keyed::key)));
+    for (auto [sample, cell] : llvm::zip(samples, found)) {
+      Expr special = sample.keep.select(mapSizes.cells - 2, mapSizes.cells - 1);
+      State state{e.i32(1)};
+      if (quantiles.isWeighted)
+        state.push_back(quantiles.getMass(sample, scale));
+      counters.mergeInto(
+          part.local * mapSizes.cells +
+              (sample.key == keys.getGreatest()).select(special, cell),
+          state);
+    }
+  });
+  kernel.syncBlock();
+  flush(kernel, part, counters);
+}
+
+//===----------------------------------------------------------------------===//
+// Keeping the wanted cells
+//===----------------------------------------------------------------------===//
+
+/// The first pick that wants a cell lists it, and makes room for its keys.
+void CellSelector::want(Expr entry, Expr cell, Expr size,
+                        const CellMap::Range &range) const {
+  Expr old = e.emit<AtomicSwapOp>(i32, Scope::Device, e.i32(1), cellFills,
+                                  at(entry, cell));
+  e.when(old == 0, [&] {
+    auto take = [&](int64_t word, Expr amount) {
+      return e.emit<AtomicFetchAddOp>(i64, Scope::Device, amount.to(i64), wants,
+                                      getWant(entry, word));
+    };
+    Expr start = take(kKeptWord, size), place = take(kListedWord, e.i32(1));
+    cellStarts.store(at(entry, cell), start);
+    wantedCells.store(entry * mostWanted + place.to(index), cell);
+    for (auto [word, bound] : {std::pair(kGreatestWord, range.greatest),
+                               {kLeastWord, range.least ^ -1}})
+      AtomicMaxOp::create(e, Scope::Device, bound.to(i64), wants,
+                          getWant(entry, word), /*isUnsigned=*/true);
+  });
+}
+
+void CellSelector::locate(Kernel &kernel, Expr entry, const Target &target,
+                          Expr firstPick) const {
+  CellMap map(kernel, mapSizes, entry);
+  Expr greatestCell = mapSizes.cells - CellShape::kSpecialCells;
+  auto place = [&](Expr pick, Expr rank, Expr next) {
+    Expr cell = e.bisect(0, greatestCell, [&](Expr cell) {
+      return runningRanks.load(at(entry, cell)).to(index) <= rank;
+    });
+    Span ranks = getSpan(runningRanks, entry, cell);
+    Expr size = getSpan(runningCounts, entry, cell).size;
+    CellMap::Range range = map.getRange(cell);
+    Expr isGreatest = (cell == greatestCell) | target.isVoid,
+         isOpen = !isGreatest & (range.least != range.greatest),
+         hasNext = next & (rank + 1 - ranks.before < ranks.size);
+    e.loop(0, hasNext.to(index) + 1, 1, [&](Expr side) {
+      pickKeys.store(pick + side,
+                     isGreatest.select(keys.getGreatest(), range.least));
+      pickCells.store(pick + side, isOpen.select(cell, kNone));
+      pickRanks.store(pick + side, (rank + side - ranks.before).to(i64));
+    });
+    e.when(isOpen & (size <= largestKept),
+           [&] { want(entry, cell, size, range); });
+    e.when(isOpen & (size > largestSorted), [&] {
+      Expr listed = e.emit<AtomicFetchAddOp>(
+          i64, Scope::Device, e.constant(i64, 1), openPicks, e.index(0));
+      openPicks.store(listed + 1, (pick * 2 + hasNext.to(index)).to(i64));
+    });
+    return hasNext;
+  };
+  // The next rank is mostly in the same cell, and then needs no search.
+  pickCells.store(firstPick + 1, kNone);
+  pickKeys.store(firstPick + 1, 0);
+  Variable side = e.variable(e.index(0));
+  Expr sides = target.needsNext.to(index) + 1;
+  e.loopWhile([&] { return side.get() < sides; },
+              [&] {
+                Expr own = side.get();
+                side.set(
+                    own + 1 +
+                    place(firstPick + own, target.rank + own, own + 1 < sides)
+                        .to(index));
+              });
+}
+
+/// A block knows what it has of each cell, so it takes all its room at once.
+void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
+  Array cursors = kernel.shared.view({"counters"});
+  Expr entry = part.firstEntry + part.local.to(index),
+       scale = getScale(kernel, entry), firstKept = source.get(entry).firstKept;
+  Expr least = wants.load(getWant(entry, kLeastWord)).to(keys.type) ^ -1,
+       span = wants.load(getWant(entry, kGreatestWord)).to(keys.type) - least;
+  CellMap map(kernel, mapSizes, entry);
+  map.moveToShared(kernel, part.firstEntry, part.entries, part.local);
+  kernel.forEachInBlock(part.entries * mapSizes.cells,
+                        [&](Expr i) { cursors.store(i, kNone); });
+  kernel.syncBlock();
+  kernel.forEachInBlock(part.entries.to(index) * mostWanted, [&](Expr i) {
+    Expr local = i / mostWanted, owner = part.firstEntry + local,
+         listed = wants.load(getWant(owner, kListedWord)).to(index);
+    e.when(i % mostWanted < listed, [&] {
+      Expr cell = wantedCells.load(part.firstEntry * mostWanted + i);
+      std::pair<Expr, Expr> kept = findKept(owner, cell, round);
+      Expr own = partCells.load(at(part.number * window + local, cell));
+      e.when(kept.first & (own != 0), [&] {
+        Expr fill = e.emit<AtomicFetchAddOp>(i32, Scope::Device, own, cellFills,
+                                             at(owner, cell));
+        cursors.store(at(local, cell), kept.second.to(i32) + fill - 1);
+      });
+    });
+  });
+  kernel.syncBlock();
+
+  auto keep = [&](const Keyed &sample, Expr cell) {
+    Expr counter = (part.local * mapSizes.cells + cell).to(index),
+         isWanted =
+             e.emit<AtomicLoadOp>(i32, Scope::Block, cursors, counter) != kNone;
+    e.when(isWanted & (sample.key != keys.getGreatest()), [&] {
+      Expr place =
+          firstKept + e.emit<AtomicFetchAddOp>(i32, Scope::Block, e.i32(1),
+                                               cursors, counter)
+                          .to(index);
+      keptKeys.store(place, sample.key);
+      if (quantiles.isWeighted)
+        keptMasses.store(place, quantiles.getMass(sample, scale));
+    });
+  };
+  part.forEachTile([&](ArrayRef<Keyed> samples) {
+    // With few ranks, most tiles lie wholly outside the wanted cells.
+    SmallVector<Expr> wanted =
+        llvm::map_to_vector(samples, std::mem_fn(&Keyed::key));
+    Expr mayBeWanted = e.boolean(false);
+    for (Expr key : wanted)
+      mayBeWanted = mayBeWanted | (key - least <= span);
+    e.when(mayBeWanted, [&] {
+      for (auto [sample, cell] : llvm::zip(samples, map.locate(wanted)))
+        keep(sample, cell);
+    });
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Selecting from those
+//===----------------------------------------------------------------------===//
+
+/// Sorts each short cell where it is, which serves any number of picks.
+void CellSelector::sortCells(Kernel &kernel, Expr blocks, Expr round) const {
+  Expr slot = kernel.block + kernel.thread * blocks, entry = slot % entries,
+       listed = slot / entries;
+  Variable start = e.variable(e.index(0)), length = e.variable(e.i32(0));
+  auto describe = [&] {
+    Expr cell = wantedCells.load(entry * mostWanted + listed),
+         size = getSpan(runningCounts, entry, cell).size;
+    auto [isHere, offset] = findKept(entry, cell, round);
+    start.set(source.get(entry).firstKept + offset);
+    length.set((isHere & (size <= largestSorted)).select(size.to(i32), 0));
+  };
+  e.when(entry < source.count(), [&] {
+    e.when(listed < wants.load(getWant(entry, kListedWord)).to(index),
+           describe);
+  });
+  forEachSortedRun(
+      kernel, keptKeys, length.get() > 1, {start.get(), length.get()},
+      [&](const SortingNetwork &network, const KeyRun &run, Expr) {
+        network.forEachInGroup(run.length, [&](Expr rank) {
+          keptKeys.store(run.start + rank.to(index), network.get(rank));
+        });
+      });
+}
+
+/// `listed` is twice the pick, and one more if the next is in the same cell.
+void CellSelector::selectInCell(Kernel &kernel, Expr listed, Expr round) const {
+  Expr pick = listed / 2, hasNext = listed % 2 != 0, entry = pick / picks,
+       cell = pickCells.load(pick),
+       size = getSpan(runningCounts, entry, cell).size;
+  CellMap::Range range = CellMap(kernel, mapSizes, entry).getRange(cell);
+  Expr span = range.greatest - range.least;
+  auto select = [&](bool isWide, RadixSelect::Source keysOfCell) {
+    RadixSelect radix(kernel, kThreads, span.bitWidth().to(i32), isWide);
+    radix.countTopDigit(keysOfCell);
+    RadixSelect::Found found =
+        radix.select(keysOfCell, pickRanks.load(pick), hasNext);
+    e.when(kernel.thread == 0, [&] {
+      pickKeys.store(pick, range.least + found.key);
+      e.when(hasNext,
+             [&] { pickKeys.store(pick + 1, range.least + found.next); });
+    });
+  };
+  using Item = std::pair<Expr, Expr>;
+  auto forEachItem = [&](Expr count, function_ref<Item(Expr)> read,
+                         bool mayBeOutside, RadixSelect::KeyUser use) {
+    loopInBatches(
+        e, kernel.thread, count, kThreads, 2 * tuning::kElementsInFlight, read,
+        [&](const Item &item, Expr) {
+          Expr key = item.first - range.least,
+               counts = mayBeOutside ? key <= span : e.boolean(true);
+          e.when(quantiles.isWeighted ? counts & (item.second != 0) : counts,
+                 [&] { use(key, item.second); });
+        });
+  };
+
+  LongEntries::Entry whole = source.get(entry);
+  auto fromScratch = [&] {
+    std::pair<Expr, Expr> kept = findKept(entry, cell, round);
+    auto read = [&](Expr i) -> Item {
+      Expr place = whole.firstKept + kept.second + i;
+      return {keptKeys.load(place),
+              quantiles.isWeighted ? keptMasses.load(place) : Expr()};
+    };
+    e.when(kept.first, [&] {
+      select(quantiles.isWeighted, [&](RadixSelect::KeyUser use) {
+        forEachItem(size, read, /*mayBeOutside=*/false, use);
+      });
+    });
+  };
+  // Only data that defeat the sample come here. It is slow, but exact.
+  auto fromInput = [&] {
+    Expr scale = getScale(kernel, entry);
+    auto read = [&](Expr i) -> Item {
+      Keyed sample = source.read(kernel, entry, i);
+      return {sample.key, quantiles.getMass(sample, scale)};
+    };
+    e.when(round == 0, [&] {
+      select(/*isWide=*/true, [&](RadixSelect::KeyUser use) {
+        forEachItem(whole.length, read, /*mayBeOutside=*/true, use);
+      });
+    });
+  };
+  e.when(quantiles.isBinned ? e.boolean(true) : size <= largestKept,
+         fromScratch, fromInput);
+}
+
+void CellSelector::finish(Expr round) {
+  Expr sorters = quantiles.isWeighted ? e.index(0)
+                                      : launcher.compute(shape.countSorters()),
+       selectors = (entries * picks)
+                       .min(launcher.compute(Size(Size::Unknown::SMs) *
+                                             kSelectorsPerSM));
+  BufferList shared =
+      RadixSelectShape::getShared(e.getContext(), kThreads, /*isWide=*/true);
+  if (!quantiles.isWeighted)
+    llvm::append_range(shared, NetworkShape::getSharedForRuns(shape.workload));
+  Step step{"select_in_cells",
+            {kThreads, sorters + selectors},
+            shared,
+            kSelectorsPerSM,
+            /*readsInput=*/true};
+  launcher.launch(step, [&](Kernel &kernel) {
+    kernel.shared.viewAll();
+    e.when(
+        quantiles.isWeighted ? e.boolean(false) : kernel.block < sorters,
+        [&] { sortCells(kernel, sorters, round); },
+        [&] {
+          e.loop(kernel.block - sorters, openPicks.load(e.index(0)).to(index),
+                 selectors, [&](Expr i) {
+                   selectInCell(kernel, openPicks.load(i + 1).to(index), round);
+                 });
+        });
+  });
+}
+
+void CellSelector::emit(QuantileSink sink) {
+  sample();
+  source.launchForParts(
+      "count_cells", shape.getShared(),
+      [&](Kernel &kernel, const Part &part) { count(kernel, part); });
+  forEachTarget("locate_ranks",
+                [&](Kernel &kernel, Expr entry, const Target &target,
+                    Expr pick) { locate(kernel, entry, target, pick); });
+
+  auto collectIfWanted = [&](Kernel &kernel, const Part &part, Expr round) {
+    Variable most = e.variable(e.index(0));
+    e.loop(0, part.entries.to(index), 1, [&](Expr local) {
+      Expr kept = wants.load(getWant(part.firstEntry + local, kKeptWord));
+      most.set(most.get().max(kept.to(index)));
+    });
+    e.when(most.get() > round * keptPerRound,
+           [&] { collect(kernel, part, round); });
+  };
+  auto readIfSorted = [&](Expr entry, Expr pick, Expr round) {
+    Expr cell = pickCells.load(pick);
+    e.when(cell != kNone, [&] {
+      e.when(getSpan(runningCounts, entry, cell).size <= largestSorted, [&] {
+        std::pair<Expr, Expr> kept = findKept(entry, cell, round);
+        Expr place = source.get(entry).firstKept + kept.second +
+                     pickRanks.load(pick).to(index);
+        e.when(kept.first, [&] { pickKeys.store(pick, keptKeys.load(place)); });
+      });
+    });
+  };
+  e.loop(0, rounds, 1, [&](Expr round) {
+    source.launchForParts("collect_cells", shape.getShared(),
+                          [&](Kernel &kernel, const Part &part) {
+                            collectIfWanted(kernel, part, round);
+                          });
+    finish(round);
+    forEachTarget("write_quantiles", [&](Kernel &, Expr entry,
+                                         const Target &target, Expr pick) {
+      for (int64_t side : {0, 1})
+        readIfSorted(entry, pick + side, round);
+      e.when(round + 1 == rounds, [&] {
+        sink(target, entry, pickKeys.load(pick), pickKeys.load(pick + 1));
+      });
+    });
+  });
+}
+
+void histo::selectByCells(Launcher &launcher, const CellShape &shape,
+                          const LongEntries &entries, QuantileSink sink) {
+  CellSelector(launcher, shape, entries).emit(sink);
+}

@@ -1,0 +1,122 @@
+//===- Selection.cpp - The memory of a selection --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Parts/Selection.h"
+
+using namespace mlir;
+using namespace mlir::histo;
+
+/// One block sorts the sample for this many buckets.
+static constexpr int64_t kMostBuckets = NetworkShape::kThreads *
+                                        CellShape::kSampledPerThread /
+                                        CellShape::kSampledPerBucket;
+/// Each block flushes all its cells, so a few ranks are not worth the most.
+static constexpr int64_t kCellsPerFraction = 256, kCellsForOneFraction = 8192;
+/// What a cell takes in scratch memory, roughly.
+static constexpr int64_t kBytesPerCell = 40;
+/// Unless the sample is wildly unlucky, no cell that holds several values has
+/// more keys than this many buckets have on average.
+static constexpr int64_t kBucketsPerLargestCell = 8;
+/// The kept keys may take so many bytes, or else this share of the samples.
+static constexpr int64_t kKeptBytes = 64 << 20, kSamplesPerKept = 4;
+
+static Size getFreeScratch() { return Size(Size::Unknown::FreeScratch); }
+
+CellShape::CellShape(const Workload &workload, const Variant &variant,
+                     const Size &entries, const Size &length,
+                     int64_t samplesPerCell, const Size &window,
+                     const Size &parts)
+    : workload(workload), entries(entries), length(length), window(window),
+      parts(parts), picks(Size(Size::Unknown::Fractions) * 2) {
+  Size most = (length / samplesPerCell)
+                  .min(Size(*variant.get(field::kSlice)) / window.max(1))
+                  .min(getFreeScratch() / (4 * kBytesPerCell) / entries.max(1));
+  if (getKeyBits(workload) > 16)
+    most = most.min((Size(Size::Unknown::Fractions) * kCellsPerFraction)
+                        .max(kCellsForOneFraction));
+  most = most.max(kFewestCells);
+  buckets = (most / kCellsPerBucket).bitFloor().min(kMostBuckets);
+  cells = most / 2 * 2 - 1;
+  mostWanted = picks.min(cells);
+}
+
+void CellShape::limitKept() {
+  int64_t bytes = getStorageBytes(getKeyType(workload)) +
+                  (workload.isWeighted ? sizeof(int64_t) : 0);
+  Size room = (length * entries / kSamplesPerKept)
+                  .max(kKeptBytes / bytes)
+                  .min(getFreeScratch() / 2 / bytes) /
+              entries.max(1);
+  room = room.min(kMaxBins).max(2);
+  largestKept =
+      (length * kBucketsPerLargestCell).ceilDiv(buckets).min(room / 2);
+  Size needed = length.min(mostWanted * largestKept);
+  keptRoom = needed.min(room);
+  keptPerRound = (keptRoom - largestKept * needed.exceeds(room)).max(1);
+  rounds = needed.ceilDiv(keptPerRound).max(1);
+  allKept = keptRoom * entries;
+}
+
+Size CellShape::countSorters() const {
+  Size runs = entries * mostWanted;
+  // Cells differ in size, and a large one is the more likely to be wanted.
+  return NetworkShape::countBlocksForRuns(runs,
+                                          runs * (length * 2).ceilDiv(cells));
+}
+
+SmallVector<Total, 2> CellShape::getTotals(const Workload &workload) {
+  SmallVector<Total, 2> totals{getCountTotal(workload.getContext())};
+  if (workload.isWeighted)
+    totals.push_back({Combiner::Add,
+                      IntegerType::get(workload.getContext(), 64),
+                      /*isCount=*/false});
+  return totals;
+}
+
+BufferList CellShape::getShared(const Workload &workload, const Size &cells,
+                                const Size &buckets) {
+  Builder b(workload.getContext());
+  BufferList buffers{{{"of warps"}, b.getI64Type(), kWarpSize},
+                     {{"bucket starts"}, getKeyType(workload), buckets},
+                     {{"bucket words"}, b.getI32Type(), buckets}};
+  declareCounters(buffers, /*group=*/0, getTotals(workload), cells);
+  return buffers;
+}
+
+BufferList CellShape::getMostShared(const Workload &workload,
+                                    const Variant &variant) {
+  int64_t window = variant.window.value_or(1),
+          cells = std::max(variant.get(field::kSlice).value_or(0),
+                           window * kFewestCells);
+  return getShared(workload, cells,
+                   std::min(cells / kCellsPerBucket, window * kMostBuckets) +
+                       window);
+}
+
+BufferList CellShape::getScratch() const {
+  Builder b(workload.getContext());
+  Type i32 = b.getI32Type(), i64 = b.getI64Type(), key = getKeyType(workload);
+  int64_t weighs = workload.isWeighted;
+  Size allBuckets = entries * (buckets + 1), allCells = entries * cells,
+       allPicks = entries * picks;
+  return {{{"weight sums"}, b.getF64Type(), parts * window * weighs},
+          {{"maps"}, i64, entries * kMapWords},
+          {{"bucket starts"}, key, allBuckets},
+          {{"bucket words"}, i32, allBuckets},
+          {{"part cells"}, i32, parts * window * cells},
+          {{"running counts"}, i64, allCells},
+          {{"running masses"}, i64, allCells * weighs},
+          {{"wants"}, i64, entries * kWantWords},
+          {{"wanted cells"}, i32, entries * mostWanted},
+          {{"cell starts"}, i64, allCells},
+          {{"cell fills"}, i32, allCells},
+          {{"pick cells"}, i32, allPicks},
+          {{"pick ranks"}, i64, allPicks},
+          {{"pick keys"}, key, allPicks},
+          {{"open picks"}, i64, allPicks + 1},
+          {{"kept keys"}, key, allKept},
+          {{"kept masses"}, i64, allKept * weighs}};
+}
