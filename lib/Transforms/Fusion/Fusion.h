@@ -28,6 +28,9 @@ struct Recipe {
   SetVector<Value> tables = {};
   /// Whether it only moves elements, so that doing it twice costs nothing.
   bool isFree = false;
+  /// The dimensions of the tensor whose index it uses. `compute` takes those
+  /// after the operands.
+  SetVector<unsigned> indices = {};
 };
 FailureOr<Recipe> getRecipe(Value input, PatternRewriter &rewriter);
 

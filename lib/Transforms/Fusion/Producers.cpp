@@ -39,10 +39,16 @@ static FailureOr<Recipe> getLinalgRecipe(linalg::LinalgOp producer,
   if (!producer.hasPureTensorSemantics() || !resultMap.isPermutation())
     return decline(producer, rewriter, "it is not elementwise on tensors");
 
+  auto getDim = [=](linalg::IndexOp index) {
+    return *resultMap.getResultPosition(
+        getAffineDimExpr(index.getDim(), index.getContext()));
+  };
   Recipe recipe;
   for (Operation &op : body.without_terminator()) {
     if (Value table = getTable(op, body))
       recipe.tables.insert(table);
+    else if (auto index = dyn_cast<linalg::IndexOp>(op))
+      recipe.indices.insert(getDim(index));
     else if (!canMoveToRegion(op))
       return decline(producer, rewriter,
                      "its '" + op.getName().getStringRef() +
@@ -59,12 +65,19 @@ static FailureOr<Recipe> getLinalgRecipe(linalg::LinalgOp producer,
         operand->get(), producer.getMatchingIndexingMap(operand).compose(
                             inversePermutation(resultMap)));
   }
-  recipe.compute = [=, &body](OpBuilder &builder, ValueRange scalars,
-                              IRMapping values) {
+  recipe.compute = [=, &body, dims = recipe.indices](OpBuilder &builder,
+                                                     ValueRange scalars,
+                                                     IRMapping values) {
     for (auto [argument, scalar] : llvm::zip(arguments, scalars))
       values.map(argument, castSign(builder, scalar, argument.getType()));
-    for (Operation &op : body.without_terminator())
-      builder.clone(op, values);
+    for (Operation &op : body.without_terminator()) {
+      if (auto index = dyn_cast<linalg::IndexOp>(op))
+        values.map(index.getResult(),
+                   scalars[arguments.size() +
+                           (llvm::find(dims, getDim(index)) - dims.begin())]);
+      else
+        builder.clone(op, values);
+    }
     Value element = values.lookupOrDefault(
         body.getTerminator()->getOperand(result.getResultNumber()));
     return castSign(builder, element, getSignlessType(element.getType()));
@@ -173,6 +186,12 @@ static LogicalResult replaceInput(StructuredOp op, unsigned position,
     inputs.push_back(operand);
     maps.push_back(map.compose(oldMap));
   }
+  // A region knows an index only as the number of a batch entry.
+  for (unsigned dim : recipe.indices)
+    if (!isa<GenericOp>(*op) ||
+        op.getOutputGroups().front().batchMap.getResults() !=
+            ArrayRef(oldMap.getResult(dim)))
+      return refuse("its 'linalg.index' cannot move into a histogram's region");
   inputs.erase(inputs.begin() + position);
   maps.erase(maps.begin() + position);
   SmallVector<AffineMap> all = maps;
@@ -219,6 +238,8 @@ static LogicalResult replaceInput(StructuredOp op, unsigned position,
                     operand.getLoc())
               : operand);
     rewriter.setInsertionPointToStart(&body);
+    if (!recipe.indices.empty())
+      scalars.push_back(EntryOp::create(rewriter, op.getLoc(), /*group=*/0));
     rewriter.replaceAllUsesWith(body.getArgument(position),
                                 recipe.compute(rewriter, scalars, tables));
     body.eraseArgument(position);

@@ -22,7 +22,7 @@ static LogicalResult hoistView(ViewOp view, PatternRewriter &rewriter) {
   if (!feedsOnlyHistograms(view) || !isOnlyCounted(source))
     return failure();
   FailureOr<Recipe> recipe = getRecipe(source, rewriter);
-  if (failed(recipe))
+  if (failed(recipe) || !recipe->indices.empty())
     return failure();
   auto maps = llvm::make_second_range(recipe->operands);
   if (!llvm::all_of(maps, [](AffineMap map) {
