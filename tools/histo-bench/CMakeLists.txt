@@ -9,7 +9,9 @@ add_executable(histo-bench
   Input.cu
   Measure.cpp
   OrderPeers.cu
+  OrderRunner.cpp
   OrderSuites.cpp
+  QuantilePeers.cu
   Read.cu
   Reference.cu
   Report.cpp
@@ -23,6 +25,8 @@ add_executable(histo-bench
 target_compile_options(histo-bench PRIVATE
   $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
 set_source_files_properties(OrderPeers.cu PROPERTIES COMPILE_OPTIONS --extended-lambda)
+set_source_files_properties(QuantilePeers.cu PROPERTIES
+  COMPILE_OPTIONS "--extended-lambda;--fmad=false")
 set_source_files_properties(Atomic.cu Reference.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 target_link_libraries(histo-bench PRIVATE Histo HistoSupport CUDA::cudart_static)
 

@@ -5,41 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Case.h"
-
-#include <cmath>
-#include <random>
+#include "Dice.h"
 
 using namespace bench;
 
 /// An output has at most so many elements, and no more than there are samples.
 static constexpr int64_t kMostKeys = 1 << 24;
-
-namespace {
-/// It does not use the library's distributions, so that a seed means the same
-/// everywhere.
-class Dice {
-public:
-  explicit Dice(int64_t seed) : random(seed) {}
-
-  bool oneIn(int cases) { return random() % cases == 0; }
-  template <typename T>
-  T pick(std::initializer_list<T> choices) {
-    return choices.begin()[random() % choices.size()];
-  }
-  /// Each order of magnitude is as likely as another, and a third of the
-  /// numbers are powers of two.
-  int64_t between(int64_t least, int64_t most) {
-    double share = static_cast<double>(random() >> 11) * 0x1p-53;
-    double bits = std::log2(least) * (1 - share) + std::log2(most) * share;
-    return std::clamp<int64_t>(
-        std::llround(std::exp2(oneIn(3) ? std::round(bits) : bits)), least,
-        most);
-  }
-
-private:
-  std::mt19937_64 random;
-};
-} // namespace
 
 /// Returns its name.
 static std::string drawLayout(Job &job, Dice &dice) {

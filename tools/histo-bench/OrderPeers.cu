@@ -6,52 +6,14 @@
 
 #include "OrderPeers.h"
 
+#include "ForEach.h"
+
 #include <cub/cub.cuh>
 
 using namespace bench;
 
-static constexpr int kThreads = 256;
 /// The sorted rows that a thread sums.
 static constexpr int kStretch = 128;
-
-template <typename Body>
-static __global__ void visit(int64_t count, Body body) {
-  if (int64_t i = int64_t{blockIdx.x} * kThreads + threadIdx.x; i < count)
-    body(i);
-}
-
-template <typename Body>
-static void forEach(int64_t count, cudaStream_t stream, Body body) {
-  visit<<<count / kThreads + 1, kThreads, 0, stream>>>(count, body);
-}
-
-/// A number from 0 to 1 that depends only on `i`.
-static __device__ float getUniform(uint64_t i) {
-  i = (i + 1) * 0x9e3779b97f4a7c15;
-  i = (i ^ i >> 30) * 0xbf58476d1ce4e5b9;
-  i = (i ^ i >> 27) * 0x94d049bb133111eb;
-  return ((i >> 41) + 0.5F) * 0x1p-23F;
-}
-
-static Memory makeMultiples(int count, int step) {
-  Memory memory = allocate(count * sizeof(int));
-  forEach(count, nullptr,
-          [step, data = get<int>(memory)] __device__(int64_t i) {
-            data[i] = i * step;
-          });
-  return memory;
-}
-
-/// `call` takes temporary storage as CUB's functions do.
-template <typename Call>
-static Work withStorage(const Call &call) {
-  size_t bytes = 0;
-  check(call(nullptr, bytes, nullptr));
-  return [=, storage = allocate(bytes)](cudaStream_t stream) {
-    size_t given = bytes;
-    check(call(storage.get(), given, stream));
-  };
-}
 
 static Work prepareSort(const Memory &ids, int samples, int bins,
                         const Memory &sorted, const Memory &order) {
@@ -89,7 +51,12 @@ Work bench::prepareCubOrder(const Memory &ids, int samples, int bins,
 }
 
 void bench::fillRows(const RowsJob &job) {
-  forEach(int64_t{job.count} * job.width, nullptr,
+  if (job.scales)
+    forEach(job.count, nullptr,
+            [scales = get<float>(job.scales)] __device__(int64_t i) {
+              scales[i] = floorf(3 * getUniform(~i));
+            });
+  forEach(int64_t{job.sources ? job.bins : job.count} * job.width, nullptr,
           [rows = get<float>(job.rows)] __device__(int64_t i) {
             rows[i] = floorf(5 * getUniform(i)) - 2;
           });
@@ -107,9 +74,23 @@ static void addRows(const float *rows, const int *ids, float *sums, int count,
   });
 }
 
+static void addMessages(const RowsJob &job, float *sums, cudaStream_t stream) {
+  forEach(int64_t{job.count} * job.width, stream,
+          [sums, width = static_cast<unsigned>(job.width),
+           rows = get<float>(job.rows), ids = get<int>(job.ids),
+           sources = get<int>(job.sources),
+           scales = get<float>(job.scales)] __device__(unsigned i) {
+            unsigned edge = i / width, column = i % width;
+            atomicAdd(sums + ids[edge] * width + column,
+                      scales[edge] * rows[sources[edge] * width + column]);
+          });
+}
+
 Work bench::prepareAtomicRows(const RowsJob &job, const Memory &sums) {
   return [=](cudaStream_t stream) {
     clear(job, sums, stream);
+    if (job.sources)
+      return addMessages(job, get<float>(sums), stream);
     addRows(get<float>(job.rows), get<int>(job.ids), get<float>(sums),
             job.count, job.width, stream);
   };
@@ -118,15 +99,15 @@ Work bench::prepareAtomicRows(const RowsJob &job, const Memory &sums) {
 static void addRuns(const float *rows, const int *bins, const int *order,
                     float *sums, int count, unsigned width,
                     cudaStream_t stream) {
-  forEach(int64_t{count} / kStretch * width, stream,
+  forEach((int64_t{count} + kStretch - 1) / kStretch * width, stream,
           [=] __device__(unsigned thread) {
             unsigned first = thread / width * kStretch, column = thread % width;
+            unsigned end = min(first + kStretch, count);
             float sum = 0;
 #pragma unroll 8
-            for (unsigned i = first; i < first + kStretch; ++i) {
+            for (unsigned i = first; i < end; ++i) {
               sum += __ldg(rows + __ldg(order + i) * width + column);
-              if (i + 1 == first + kStretch ||
-                  __ldg(bins + i + 1) != __ldg(bins + i)) {
+              if (i + 1 == end || __ldg(bins + i + 1) != __ldg(bins + i)) {
                 atomicAdd(sums + __ldg(bins + i) * width + column, sum);
                 sum = 0;
               }
@@ -146,41 +127,9 @@ Work bench::prepareCubRows(const RowsJob &job, const Memory &sums) {
   };
 }
 
-void bench::fillFloats(const Memory &samples, int64_t count, Spread spread) {
-  forEach(count, nullptr,
-          [spread, data = get<float>(samples)] __device__(int64_t i) {
-            float normal = normcdfinvf(getUniform(i));
-            float values[] = {normal, 1.7F, rintf(10 * normal) / 10 + 0.0F,
-                              1000 + normal};
-            data[i] = values[static_cast<int>(spread)];
-          });
-}
-
-Work bench::prepareCubSort(const Memory &samples, int entries, int length,
-                           const Memory &sorted) {
-  return withStorage([=, starts = makeMultiples(entries + 1, length)](
-                         void *storage, size_t &bytes, cudaStream_t stream) {
-    if (entries == 1)
-      return cub::DeviceRadixSort::SortKeys(storage, bytes, get<float>(samples),
-                                            get<float>(sorted), length, 0, 32,
-                                            stream);
-    return cub::DeviceSegmentedSort::SortKeys(
-        storage, bytes, get<float>(samples), get<float>(sorted),
-        entries * length, entries, get<int>(starts), get<int>(starts) + 1,
-        stream);
-  });
-}
-
 bool bench::areEqual(const Memory &a, const Memory &b, int64_t count) {
-  Memory flag = allocate(sizeof(int));
-  check(cudaMemset(flag.get(), 0, sizeof(int)));
-  forEach(count, nullptr,
-          [a = get<int>(a), b = get<int>(b),
-           flag = get<int>(flag)] __device__(int64_t i) {
-            if (a[i] != b[i])
-              *flag = 1;
-          });
-  int differ;
-  check(cudaMemcpy(&differ, flag.get(), sizeof(int), cudaMemcpyDeviceToHost));
-  return differ == 0;
+  return holdsForAll(
+      count, [a = get<int>(a), b = get<int>(b)] __device__(int64_t i) -> bool {
+        return a[i] == b[i];
+      });
 }

@@ -24,17 +24,14 @@ Work prepareCubOrder(const Memory &ids, int samples, int bins,
 struct RowsJob {
   Memory rows, ids;
   int count, width, bins;
+  /// For a graph layer, `rows` has one for each bin. Each id then has the i32
+  /// of the row that it takes, and an f32 to scale that by.
+  Memory sources = nullptr, scales = nullptr;
 };
 void fillRows(const RowsJob &job);
 Work prepareAtomicRows(const RowsJob &job, const Memory &sums);
 /// CUB sorts the ids, and a kernel sums the runs of rows.
 Work prepareCubRows(const RowsJob &job, const Memory &sums);
-
-enum class Spread { Normal, Const, Tied, Narrow };
-void fillFloats(const Memory &samples, int64_t count, Spread spread);
-/// Sorts each entry's f32 samples.
-Work prepareCubSort(const Memory &samples, int entries, int length,
-                    const Memory &sorted);
 
 /// Whether the first `count` words are the same.
 bool areEqual(const Memory &a, const Memory &b, int64_t count);

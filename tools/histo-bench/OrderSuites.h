@@ -17,12 +17,12 @@
 
 namespace bench {
 
-/// Each prints its own table.
-inline const std::vector<std::string> kOrderSuites = {"order", "rows",
-                                                      "quantiles"};
+/// Each prints its own table. The last also has cases that count.
+inline const std::vector<std::string> kOrderSuites = {
+    "order", "rows", "quantiles", "combinations"};
 
 /// Runs the cases of `blank`'s suite whose labels match, with its forced plan.
-std::vector<Result> runOrderSuite(const Result &blank,
+std::vector<Result> runOrderSuite(const Result &blank, const Seeds &seeds,
                                   const mlir::histo::CompileOptions &options,
                                   const llvm::Regex &filter,
                                   llvm::raw_ostream &table);

@@ -95,7 +95,9 @@ static Expected<std::vector<Result>> selectCases() {
         if (pattern.match(getLabel(cell)))
           selected.push_back({suite.name, cell, "", "", ""});
   }
-  append_range(known, kOrderSuites);
+  for (const std::string &name : kOrderSuites)
+    if (!is_contained(known, name))
+      known.push_back(name);
   for (const std::string &name : suiteNames)
     if (!is_contained(known, name))
       return createStringError("unknown suite '" + name + "'; use one of " +
@@ -159,7 +161,10 @@ int main(int argc, char **argv) {
   for (const std::string &suite : getOrderSuites())
     for (const std::string &plan : plans)
       append_range(results, runOrderSuite({suite, {}, gpu->name, plan, ""},
+                                          {firstSeed, mixtures, combinations},
                                           options, Regex(filter), tables));
+  if (compiled && results.empty())
+    return fail("no case matches --filter");
   if (!jsonPath.empty())
     if (Error error = mlir::histo::writeOutput(jsonPath, [&](raw_ostream &os) {
           for (const Result &result : results)
