@@ -82,6 +82,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Tiers/Sliced.cpp
   GPU/Tiers/Sort/FindBins.cpp
   GPU/Tiers/Sort/RadixSort.cpp
+  GPU/Tiers/Sort/Scatter.cpp
   GPU/Tiers/Sort/SortByBin.cpp
   GPU/Tiers/Values.cpp
   NVVM/EmbedPTX.cpp

@@ -32,7 +32,7 @@ func.func @f(%x: memref<4xf32>, %o: memref<4xi32>) {
 }
 // -----
 func.func @f(%x: memref<4xi32>, %n: index) {
-  // expected-error @+1 {{needs counts, offsets, an order or a position}}
+  // expected-error @+1 {{needs counts, offsets, an order, a position or tile bins}}
   histo.sort_by_bin ins(%x : memref<4xi32>) bins(%n)
   return
 }
@@ -84,7 +84,7 @@ func.func @f(%x: memref<4x2xf32>, %i: memref<3xi32>) {
 }
 // -----
 func.func @f(%x: memref<4x2xf32>, %i: memref<4xi32>, %o: memref<9x2xi32>) {
-  // expected-error @+1 {{has float rows, so it needs an output of f32 or f64}}
+  // expected-error @+1 {{has float rows, so it needs an output of floats}}
   histo.segment max ins(%x : memref<4x2xf32>) ids(%i : memref<4xi32>) outs(%o : memref<9x2xi32>)
   return
 }
@@ -162,5 +162,42 @@ func.func @f(%x: memref<4xf32>, %q: f64, %out: memref<1xf32>, %true: i1) {
   ^bb0(%sample: f32):
     histo.yield bin[] if %true
   }
+  return
+}
+// -----
+func.func @f(%x: memref<4xf32>, %q: f64, %o: memref<1xf32>) {
+  // expected-error @+1 {{has weights, so its method must be 'inverted_cdf'}}
+  histo.quantile linear ins(%x : memref<4xf32>) weights(%x : memref<4xf32>) at(%q : f64) outs(%o : memref<1xf32>)
+  return
+}
+// -----
+func.func @f(%x: memref<4xf32>, %q: f64, %o: memref<1xf32>) {
+  // expected-error @+1 {{needs a mask of i1}}
+  histo.quantile lower ins(%x : memref<4xf32>) mask(%x : memref<4xf32>) at(%q : f64) outs(%o : memref<1xf32>)
+  return
+}
+// -----
+func.func @f(%x: memref<4xf32>, %q: f64, %o: memref<1xf32>) {
+  // expected-error @+1 {{needs ids that are integers}}
+  histo.quantile lower ins(%x : memref<4xf32>) ids(%x : memref<4xf32>) at(%q : f64) outs(%o : memref<1xf32>)
+  return
+}
+// -----
+func.func @f(%x: memref<4xf32>, %q: f64, %w: memref<5xf32>, %o: memref<1xf32>) {
+  // expected-error @+1 {{weights}}
+  histo.quantile inverted_cdf ins(%x : memref<4xf32>) weights(%w : memref<5xf32>) at(%q : f64) outs(%o : memref<1xf32>)
+  return
+}
+// -----
+func.func @f(%x: memref<4xf32>, %q: f64, %i: memref<4xi32>, %o: memref<3x1xf32>) {
+  // expected-error @+1 {{has bins, so it can neither weigh nor locate}}
+  histo.quantile inverted_cdf ins(%x : memref<4xf32>) weights(%x : memref<4xf32>) ids(%i : memref<4xi32>)
+      at(%q : f64) outs(%o : memref<3x1xf32>)
+  return
+}
+// -----
+func.func @f(%x: memref<4x2xf16>, %i: memref<4xi32>, %o: memref<9x2xf16>) {
+  // expected-error @+1 {{is deterministic, so it needs totals of f32 or f64}}
+  histo.segment add deterministic ins(%x : memref<4x2xf16>) ids(%i : memref<4xi32>) outs(%o : memref<9x2xf16>)
   return
 }

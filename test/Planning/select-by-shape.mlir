@@ -4,7 +4,7 @@
 // WHY: remark: tier gather: wide rows repay a sort
 // WHY: remark: tier scan: a thread scans a short row
 // WHY: remark: tier block_sort: one block sorts few samples
-// WHY: remark: tier grid_select: many blocks count the digits of a long entry
+// WHY: remark: tier grid_select: many blocks count ranges of keys
 
 // A forced plan reaches the ops that have a tier with its fields, and no others.
 // RUN: %{plan} --histo-configure=plan=tier=grid_select | FileCheck %s --check-prefix=FORCED
@@ -21,7 +21,7 @@
 // RUN:   %S/Inputs/version1.tuning > %t.tuning
 // RUN: %{plan} --histo-configure=tuning=%t.tuning --histo-select-tier --histo-select-tiling 2> %t \
 // RUN:   | FileCheck %s --check-prefix=TUNED
-// TUNED: {tier = grid_select, mapping = block, launch = plain, threads = 512, items = 16, blocks_per_sm = 2, min_samples = 5000001,
+// TUNED: {tier = select, mapping = block, {{[^}]*}} max_samples = 5000000}, {tier = grid_select, mapping = block, {{[^}]*}} items = 16,
 
 // CHECK-LABEL: func @rows
 // CHECK: plan #histo.plan<{tier = gather, mapping = rows, width = 2, launch = plain, min_points = 2097152, min_entries = 16},
@@ -57,11 +57,12 @@ func.func @sort(%ids: memref<?xi32>, %order: memref<?xi32>) {
 }
 
 // CHECK-LABEL: func @quantiles
-// CHECK: plan #histo.plan<{tier = select, mapping = thread, launch = single_block, max_samples = 32},
+// CHECK: plan #histo.plan<{tier = network, mapping = thread, launch = single_block, keys = 16, max_samples = 16},
+// CHECK-SAME: {tier = network, mapping = block, launch = single_block, max_samples = 512},
 // CHECK-SAME: {tier = select, mapping = warp, launch = single_block, max_samples = 2048},
-// CHECK-SAME: {tier = grid_select, mapping = block, launch = plain, min_samples = 32769, max_results = 2048},
+// CHECK-SAME: {tier = grid_select, mapping = block, launch = plain},
 // CHECK-SAME: {tier = select, mapping = block, launch = single_block}>
-// CHECK: plan #histo.plan<{tier = select, mapping = warp, launch = single_block}>
+// CHECK: plan #histo.plan<{tier = network, mapping = block, launch = single_block}>
 func.func @quantiles(%x: memref<?x?xf32>, %short: memref<?x256xf32>, %q: f64, %out: memref<?x1xf32>) {
   histo.quantile linear ins(%x : memref<?x?xf32>) axes [1] at(%q : f64) outs(%out : memref<?x1xf32>)
   histo.quantile linear ins(%short : memref<?x256xf32>) axes [1] at(%q : f64) outs(%out : memref<?x1xf32>)

@@ -4,12 +4,12 @@
 // CHECK-LABEL:   gpu.func @histo_f_count_digits
 // CHECK:         memref.load {{.*}}xi16
 
-// A region that looks up its bin takes that from the sort. The lookups of all four
-// rows come before the first store, so that they are in flight together.
+// The lookups of all four rows come before the first store, so that they are in
+// flight together.
 // CHECK-LABEL:   gpu.func @histo_f_gather
-// CHECK-NOT:     {{memref.load .*xi16|vector.store}}
+// CHECK-NOT:     vector.store
 // CHECK-COUNT-4: memref.load {{.*}}xf16
-// CHECK-NOT:     memref.load {{.*}}x{{i16|f16}}
+// CHECK-NOT:     memref.load {{.*}}xf16
 // CHECK:         gpu.return
 func.func @f(%rows: memref<?x?xf32>, %ids: memref<?xi16>, %scales: memref<65536xf16>,
              %out: memref<?x?xf32>) {

@@ -1,20 +1,17 @@
 // RUN: %{emit} --plan=tier=gather,mapping=rows,width=4,tiles=small | FileCheck %s
 
-// The ids are sorted, and the output is cleared with vector stores.
 // CHECK-LABEL:   gpu.func @histo_f_count_digits
 // CHECK-LABEL:   gpu.func @histo_f_scatter_digits
-// CHECK-LABEL:   gpu.func @histo_f_clear_rows
-// CHECK:         vector.store {{.*}} vector<4xf32>
 
-// A thread loads four rows together. It stores a whole run, and merges the runs at
-// the ends of its stretch.
+// A thread loads four rows together, and stores whole runs. No atomic touches a total.
 // CHECK-LABEL:   gpu.func @histo_f_gather
 // CHECK-COUNT-4: histo.wide_load {{.*}} -> vector<4xi32>
-// CHECK-NOT:     histo.atomic
 // CHECK:         vector.store {{.*}} vector<4xf32>
-// CHECK:         histo.atomic_swap block
-// CHECK:         histo.atomic_add device
-// CHECK-LABEL:   gpu.func @histo_f_merge_sections
+// CHECK-NOT:     histo.atomic
+// CHECK:         gpu.func @histo_f_combine_heads
+// CHECK-NOT:     histo.atomic
+// CHECK:         gpu.func @histo_f_finish_bins
+// CHECK-NOT:     histo.atomic
 
 // CHECK-LABEL:   func.func @f
 // CHECK:         histo.sm_count

@@ -1,20 +1,20 @@
 // RUN: %{emit} --plan=tier=grid_select,items=4 | FileCheck %s
 
-// The top 13 bits are counted first.
-// CHECK-LABEL: gpu.func @histo_f_clear_digits
-// CHECK-LABEL: gpu.func @histo_f_count_top
+// CHECK-LABEL: gpu.func @histo_f_sample_keys
+
+// Only two kernels read all of the input.
+// CHECK-NOT:   histo.wide_load
+// CHECK-LABEL: gpu.func @histo_f_count_cells
 // CHECK:       histo.wide_load
-// CHECK:       arith.shrui %{{.*}}, %c19_i32
 // CHECK:       histo.atomic_add block
 // CHECK:       histo.atomic_add device
-// CHECK-LABEL: gpu.func @histo_f_pick_top
-
-// A later pass also notes common low bits, and keeps the keys that it counts.
-// CHECK-LABEL: gpu.func @histo_f_count_next
-// CHECK:       histo.atomic_add block
-// CHECK:       histo.atomic_cas block
-// CHECK:       histo.atomic_fetch_add block
-// CHECK-LABEL: gpu.func @histo_f_pick_next
+// CHECK-LABEL: gpu.func @histo_f_locate_ranks
+// CHECK-NOT:   histo.wide_load
+// CHECK-LABEL: gpu.func @histo_f_collect_cells
+// CHECK:       histo.wide_load
+// CHECK-LABEL: gpu.func @histo_f_select_in_cells
+// CHECK-NOT:   histo.wide_load
+// CHECK-LABEL: gpu.func @histo_f_write_quantiles
 
 // CHECK-LABEL: func.func @f
 // CHECK:       histo.sm_count

@@ -1,5 +1,5 @@
 // RUN: %{emit} --plan=tier=select,mapping=warp,items=4 | FileCheck %s
-// RUN: %{emit} --plan=mapping=thread | FileCheck %s --check-prefix=THREAD
+// RUN: %{emit} --plan=tier=select,mapping=thread | FileCheck %s --check-prefix=THREAD
 
 // A warp loads four samples at a time, counts a digit, and scans the counts.
 // CHECK-LABEL:   gpu.func @histo_f_select_warp

@@ -66,3 +66,24 @@ func.func @scaled_rows(%x: tensor<9x4xf32>, %scale: tensor<9x4xf32>, %ids: tenso
       outs(%old : tensor<5x4xf32>) plan gather -> tensor<5x4xf32>
   return %new : tensor<5x4xf32>
 }
+
+// CHECK-LABEL: func @gathered_rows
+// CHECK-NOT:     linalg.generic
+// CHECK:         histo.generic {{.*}} params(%arg0 : tensor<5x4xf32>)
+// CHECK-NOT:       linalg.index
+// CHECK:           tensor.extract
+func.func @gathered_rows(%x: tensor<5x4xf32>, %from: tensor<9xi32>, %to: tensor<9xi32>, %old: tensor<5x4xf32>) -> tensor<5x4xf32> {
+  %empty = tensor.empty() : tensor<9x4xf32>
+  %rows = linalg.generic {iterator_types = ["parallel", "parallel"],
+      indexing_maps = [affine_map<(e, c) -> (e)>, affine_map<(e, c) -> (e, c)>]}
+      ins(%from : tensor<9xi32>) outs(%empty : tensor<9x4xf32>) {
+  ^bb0(%source: i32, %unused: f32):
+    %row = arith.index_cast %source : i32 to index
+    %column = linalg.index 1 : index
+    %element = tensor.extract %x[%row, %column] : tensor<5x4xf32>
+    linalg.yield %element : f32
+  } -> tensor<9x4xf32>
+  %new = histo.segment add ins(%rows : tensor<9x4xf32>) ids(%to : tensor<9xi32>)
+      outs(%old : tensor<5x4xf32>) -> tensor<5x4xf32>
+  return %new : tensor<5x4xf32>
+}

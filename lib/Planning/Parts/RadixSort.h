@@ -24,7 +24,7 @@ inline constexpr Field<> kTileItems{
 } // namespace field
 
 /// A sort of the samples by their bins, with a pass for each digit. In a pass,
-/// each block has one part of the samples, which it takes a tile at a time.
+/// each block has one *tile* of the samples.
 struct RadixSortShape {
   /// A block has a thread for each value of a digit.
   static constexpr int64_t kDigitBits = 9, kDigits = 1 << kDigitBits,
@@ -34,14 +34,11 @@ struct RadixSortShape {
   static constexpr int64_t kSmallTileItems = 4;
   /// The keys that a thread has in flight as it counts, and as it writes.
   static constexpr int64_t kLoadsInFlight = 8, kWritesInFlight = 4;
-  /// Up to this many parts, a part is one tile. Blocks that run at the same
-  /// time then write next to each other.
-  static constexpr int64_t kMostParts = 16384;
   /// A call takes small tiles only if it has up to this many.
   static constexpr int64_t kMostSmallTiles = 512;
-  /// Up to this many parts, each block sums the counts of all of them, which
+  /// Up to this many tiles, each block sums the counts of all of them, which
   /// saves the launch of a scan.
-  static constexpr int64_t kFewParts = 16;
+  static constexpr int64_t kFewTiles = 16;
   /// A search of the sorted bins finds where each starts. This many searches
   /// fill the device; beyond that, a warp does several.
   static constexpr int64_t kSearchesInParallel = 1 << 18;
@@ -82,12 +79,9 @@ struct RadixSortShape {
   Size getPasses() const {
     return (bins.max(1) - 1).bitWidth().ceilDiv(kDigitBits).max(1);
   }
-  /// The samples of a part.
-  Size getShare() const {
-    Size tile = getItems() * kThreads;
-    return samples.max(1).ceilDiv(tile * kMostParts) * tile;
+  Size countTiles(const Size &items) const {
+    return samples.max(1).ceilDiv(items * kThreads);
   }
-  Size getParts() const { return samples.max(1).ceilDiv(getShare()); }
 
   /// The blocks that fill a single pass's padding. Few samples are dropped, as
   /// a rule, so their places count for less.
@@ -105,7 +99,8 @@ struct RadixSortShape {
     int64_t places = (items + 1) * kThreads;
     return {{{"warp counts"}, i32, kWarps * kDigits / 2},
             {{"shifts"}, i32, kDigits},
-            {{"sums"}, i32, kWarps},
+            {{"sums"}, IntegerType::get(payload.getContext(), 64), kWarps},
+            {{"of warps"}, i32, kWarps},
             {{"keys"}, i32, places},
             {{"payloads"}, payload, places}};
   }
@@ -116,12 +111,10 @@ struct RadixSortShape {
     Type i32 = IntegerType::get(payload.getContext(), 32);
     // A bound that holds on any device, so that the compiler can check it.
     SmallVector<int64_t, 2> items = getItemChoices();
-    auto countTiles = [&](int64_t each) {
-      return samples.max(1).ceilDiv(each * kThreads);
-    };
-    Size parts = countTiles(items.back()).min(kMostParts);
-    parts = parts.max(countTiles(items.front()).min(kMostSmallTiles));
-    return {{{"part counts"}, i32, parts * kDigits},
+    Size tiles = countTiles(items.front())
+                     .min(kMostSmallTiles)
+                     .max(countTiles(items.back()));
+    return {{{"tile counts"}, i32, tiles * kDigits},
             {{"digit counts"}, i32, kDigits},
             {{"kept"}, i32, 1},
             {{"sorted bins"}, i32, copies * samples},

@@ -20,7 +20,8 @@ static constexpr int64_t kBytesPerCell = 40;
 /// Unless the sample is wildly unlucky, no cell that holds several values has
 /// more keys than this many buckets have on average.
 static constexpr int64_t kBucketsPerLargestCell = 8;
-/// The kept keys may take so many bytes, or else this share of the samples.
+/// The kept keys may take so many bytes, or else this share of the samples,
+/// even if fewer are expected: ties make cells larger.
 static constexpr int64_t kKeptBytes = 64 << 20, kSamplesPerKept = 4;
 
 static Size getFreeScratch() { return Size(Size::Unknown::FreeScratch); }
@@ -46,7 +47,7 @@ CellShape::CellShape(const Workload &workload, const Variant &variant,
 void CellShape::limitKept() {
   int64_t bytes = getStorageBytes(getKeyType(workload)) +
                   (workload.isWeighted ? sizeof(int64_t) : 0);
-  Size room = (length * entries / kSamplesPerKept)
+  Size room = ((length / kSamplesPerKept).max(getExpectedKept()) * entries)
                   .max(kKeptBytes / bytes)
                   .min(getFreeScratch() / 2 / bytes) /
               entries.max(1);
@@ -60,11 +61,28 @@ void CellShape::limitKept() {
   allKept = keptRoom * entries;
 }
 
+/// Cells differ in size, and a large one is the more likely to be wanted. But a
+/// quantile's two picks mostly share theirs.
+Size CellShape::getExpectedKept() const {
+  return (mostWanted * length.ceilDiv(cells)).min(length);
+}
+
 Size CellShape::countSorters() const {
-  Size runs = entries * mostWanted;
-  // Cells differ in size, and a large one is the more likely to be wanted.
-  return NetworkShape::countBlocksForRuns(runs,
-                                          runs * (length * 2).ceilDiv(cells));
+  return NetworkShape::countBlocksForRuns(entries * mostWanted,
+                                          entries * getExpectedKept());
+}
+
+/// A sort takes twice as long as finding one rank, so it only pays if there are
+/// more quantiles than blocks.
+Size CellShape::getLargestSorted() const {
+  if (workload.isWeighted)
+    return 0;
+  return largestKept.min(NetworkShape::getLongestRun(workload)) *
+         (entries * picks / 2).exceeds(countSelectors());
+}
+
+Size CellShape::countSelectors() const {
+  return (entries * picks).min(Size(Size::Unknown::SMs) * kSelectorsPerSM);
 }
 
 SmallVector<Total, 2> CellShape::getTotals(const Workload &workload) {
@@ -102,21 +120,26 @@ BufferList CellShape::getScratch() const {
   int64_t weighs = workload.isWeighted;
   Size allBuckets = entries * (buckets + 1), allCells = entries * cells,
        allPicks = entries * picks;
-  return {{{"weight sums"}, b.getF64Type(), parts * window * weighs},
-          {{"maps"}, i64, entries * kMapWords},
-          {{"bucket starts"}, key, allBuckets},
-          {{"bucket words"}, i32, allBuckets},
-          {{"part cells"}, i32, parts * window * cells},
-          {{"running counts"}, i64, allCells},
-          {{"running masses"}, i64, allCells * weighs},
-          {{"wants"}, i64, entries * kWantWords},
-          {{"wanted cells"}, i32, entries * mostWanted},
-          {{"cell starts"}, i64, allCells},
-          {{"cell fills"}, i32, allCells},
-          {{"pick cells"}, i32, allPicks},
-          {{"pick ranks"}, i64, allPicks},
-          {{"pick keys"}, key, allPicks},
-          {{"open picks"}, i64, allPicks + 1},
-          {{"kept keys"}, key, allKept},
-          {{"kept masses"}, i64, allKept * weighs}};
+  BufferList buffers{{{"weight sums"}, b.getF64Type(), parts * window * weighs},
+                     {{"maps"}, i64, entries * kMapWords},
+                     {{"bucket starts"}, key, allBuckets},
+                     {{"bucket words"}, i32, allBuckets},
+                     {{"part cells"}, i32, parts * window * cells},
+                     {{"wants"}, i64, entries * kWantWords},
+                     {{"wanted cells"}, i32, entries * mostWanted},
+                     {{"cell starts"}, i64, allCells},
+                     {{"cell fills"}, i32, allCells},
+                     {{"pick cells"}, i32, allPicks},
+                     {{"pick ranks"}, i64, allPicks},
+                     {{"pick keys"}, key, allPicks},
+                     {{"pick spans"}, key, allPicks},
+                     {{"open picks"}, i64, allPicks + 1},
+                     {{"kept keys"}, key, allKept},
+                     {{"kept masses"}, i64, allKept * weighs}};
+  for (size_t total : llvm::seq(getTotals(workload).size())) {
+    buffers.push_back({{"in rows", 0, total}, i64, allCells});
+    buffers.push_back(
+        {{"before rows", 0, total}, i64, entries * cells.ceilDiv(kWarpSize)});
+  }
+  return buffers;
 }

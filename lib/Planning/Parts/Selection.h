@@ -64,21 +64,24 @@ struct NetworkShape {
         {{"group sums"}, IntegerType::get(workload.getContext(), 32), threads}};
   }
 
-  /// For runs of different lengths, which a block first lists by group size.
+  /// For runs of different lengths, which a block lists from the longest on.
   static BufferList getSharedForRuns(const Workload &workload) {
     Builder b(workload.getContext());
     BufferList buffers = getShared(workload, kThreads, getGroupKeys(workload));
     buffers.insert(buffers.end(),
                    {{{"run starts"}, b.getI64Type(), kThreads},
                     {{"run lengths"}, b.getI32Type(), kThreads},
-                    {{"list lengths"}, b.getI32Type(), kGroupSizes},
-                    {{"lists"}, b.getI8Type(), kGroupSizes * kThreads}});
+                    {{"runs of sizes"}, b.getI32Type(), kGroupSizes},
+                    {{"run owners"}, b.getI32Type(), kThreads}});
     return buffers;
   }
   /// The blocks for so many runs, with about so many keys in all.
   static Size countBlocksForRuns(const Size &runs, const Size &keys) {
-    constexpr int64_t keysPerBlock = 8192;
-    return runs.ceilDiv(kThreads).max(keys / keysPerBlock).min(runs);
+    constexpr int64_t keysPerBlock = 8192, blocksPerSM = 2;
+    return runs.ceilDiv(kThreads)
+        .max(keys / keysPerBlock)
+        .max(Size(Size::Unknown::SMs) * blocksPerSM)
+        .min(runs);
   }
 };
 
@@ -109,8 +112,12 @@ public:
   /// Keeps as much of each entry as scratch memory allows.
   void limitKept();
 
-  /// The blocks that sort the wanted cells.
+  /// The blocks that sort the wanted cells, and the longest that they take.
   Size countSorters() const;
+  Size getLargestSorted() const;
+  /// The blocks that share the picks in longer cells.
+  static constexpr int64_t kSelectorsPerSM = 3;
+  Size countSelectors() const;
 
   BufferList getScratch() const;
   /// For the kernels that read all the samples.
@@ -136,6 +143,7 @@ public:
        keptRoom = 0, allKept = 0;
 
 private:
+  Size getExpectedKept() const;
   static BufferList getShared(const Workload &workload, const Size &cells,
                               const Size &buckets);
 };

@@ -205,6 +205,7 @@ static Candidates getSortCandidates() {
 static void addNetworks(Candidates &candidates, const Workload &workload,
                         bool hasColumns) {
   int64_t groupKeys = NetworkShape::getGroupKeys(workload);
+  std::optional<int64_t> shortest;
   for (int64_t keys : kThreadKeys) {
     if (keys > 2 * groupKeys)
       break;
@@ -212,6 +213,7 @@ static void addNetworks(Candidates &candidates, const Workload &workload,
                           Launch::SingleBlock, "a thread sorts few samples");
     thread.set(field::kKeys, keys);
     thread.maxSamples = keys;
+    thread.minSamples = std::exchange(shortest, keys + 1);
   }
   auto addGroups = [&](int64_t longest) -> Variant & {
     Variant &groups =

@@ -130,12 +130,26 @@ public:
     return shape;
   }
 
+  /// The most columns that a block takes. A wide window reads memory best, but
+  /// long entries with many ranks need more cells than that leaves each.
+  std::optional<Size> getWindow(const Workload &workload,
+                                const Variant &variant) const override {
+    if (!variant.window)
+      return std::nullopt;
+    constexpr int64_t cellsPerFraction = 64;
+    int64_t wide = *variant.window,
+            narrow = std::min(kSectorBytes * 8 / getKeyBits(workload), wide);
+    Size useful = (Size(Size::Unknown::Samples) / kSamplesPerCell)
+                      .min(Size(Size::Unknown::Fractions) * cellsPerFraction);
+    return Size(wide) -
+           useful.exceeds(*variant.get(field::kSlice) / wide) * (wide - narrow);
+  }
+
 private:
   /// The fewest and the most samples that a block takes.
   static constexpr int64_t kShortestPart = 16384, kLongestPart = 1 << 30;
   static constexpr int64_t kSamplesPerCell = 64;
-  /// A window of columns reads whole sectors of memory, up to so many columns.
-  static constexpr int64_t kSectorBytes = 32, kWidestWindow = 16;
+  static constexpr int64_t kSectorBytes = 32;
   /// If one wave of blocks would leave many SMs idle, there are this many.
   static constexpr int64_t kWaves = 4;
 
@@ -153,8 +167,10 @@ private:
   }
 
   llvm::Error verifyFields(const Variant &variant) const override {
-    if (variant.window > kWidestWindow)
-      return llvm::createStringError("a selection's 'window' is at most 16");
+    if (variant.window >
+        variant.threads.value_or(kMaxThreadsPerBlock) / kWarpSize)
+      return llvm::createStringError(
+          "a selection needs a warp for each column of its 'window'");
     return SelectionModel::verifyFields(variant);
   }
 
@@ -183,7 +199,7 @@ private:
     const Workload &workload = planner.getWorkload(variant);
     if (variant.mapping == Mapping::Columns)
       variant.window = variant.window.value_or(
-          std::min(kSectorBytes * 8 / getKeyBits(workload), kWidestWindow));
+          variant.threads.value_or(kMaxThreadsPerBlock) / kWarpSize);
     selectCells(planner, variant);
     const Layout &layout = workload.layout;
     int64_t loads = tuning::kElementsInFlight;

@@ -53,6 +53,16 @@ Expr histo::findLeastInBlock(const ThreadBlock &block, Expr value,
   return findLeastInWarp(block, ofWarp.to(value.getType()));
 }
 
+Expr histo::holdsForAnyInBlock(const ThreadBlock &block, Expr condition,
+                               Array ofWarps) {
+  Expr inWarp = block.ballot(condition), lane = block.getLane();
+  block.e.when(lane == 0,
+               [&] { ofWarps.store(block.thread / kWarpSize, inWarp); });
+  block.syncBlock();
+  Expr ofWarp = ofWarps.load(lane % (block.grid.threads / kWarpSize));
+  return block.ballot(ofWarp != 0) != 0;
+}
+
 BlockScan::Sums BlockScan::operator()(Expr value) const {
   Emitter &e = block.e;
   int64_t warps = block.grid.threads / kWarpSize;

@@ -25,6 +25,11 @@ Expr findLeastInWarp(const ThreadBlock &block, Expr value);
 /// for each warp.
 Expr findLeastInBlock(const ThreadBlock &block, Expr value, Array ofWarps);
 
+/// Whether `condition` holds for any thread of the block. It has a barrier.
+/// `ofWarps` is shared memory for an i32 for each warp.
+Expr holdsForAnyInBlock(const ThreadBlock &block, Expr condition,
+                        Array ofWarps);
+
 class BlockScan {
 public:
   struct Sums {

@@ -72,6 +72,25 @@ void loopInBatches(Emitter &e, Expr first, Expr end, Term step, int64_t depth,
   e.loop(rest.get(), end, stride, [&](Expr index) { use(read(index), index); });
 }
 
+/// The same where latency matters most: the last batch is masked, so that its
+/// reads are in flight together too. It reads the last index again for those
+/// that it lacks.
+template <typename Read, typename Use>
+void loopInMaskedBatches(Emitter &e, Expr first, Expr end, Term step,
+                         int64_t depth, Read read, Use use) {
+  Expr stride = end.like(step);
+  e.loop(first, end, stride * depth, [&](Expr start) {
+    auto values = llvm::map_to_vector<8>(llvm::seq(depth), [&](int64_t ahead) {
+      return read((start + stride * ahead).min(end - 1));
+    });
+    for (int64_t ahead : llvm::seq(depth)) {
+      Expr index = start + stride * ahead;
+      e.when(ahead == 0 ? e.boolean(true) : index < end,
+             [&] { use(values[ahead], index); });
+    }
+  });
+}
+
 } // namespace mlir::histo
 
 #endif // HISTO_LIB_CONVERSION_GPU_DEVICE_THREADBLOCK_H

@@ -28,6 +28,11 @@ Division::Division(Emitter &e, const Input &input, const Variant &variant,
     entriesPerWindow = input.entries.ceilDiv(windows.max(1));
 }
 
+void Division::narrowWindows(Expr most) {
+  windows = input.entries.ceilDiv(most);
+  entriesPerWindow = input.entries.ceilDiv(windows.max(1));
+}
+
 /// The loads are counted as if each row were aligned. IREE fixes the grid at
 /// compile time, when the arrays' addresses are not known.
 Expr Division::getWantedParts() const {

@@ -19,6 +19,8 @@ struct Division {
   /// `keys` is the number of things that slices divide.
   Division(Emitter &e, const Input &input, const Variant &variant, Expr keys);
 
+  /// Has each window take fewer entries than the variant allows.
+  void narrowWindows(Expr most);
   /// The most parts that still give each thread a load.
   Expr getWantedParts() const;
   void setParts(Expr count);

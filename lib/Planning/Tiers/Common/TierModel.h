@@ -102,6 +102,13 @@ public:
     return std::nullopt;
   }
 
+  /// The most entries that a block takes, if each call chooses fewer than the
+  /// variant's `window`.
+  virtual std::optional<Size> getWindow(const Workload &workload,
+                                        const Variant &variant) const {
+    return std::nullopt;
+  }
+
   /// Empty if the dispatch policy does not weigh it against other tiers.
   virtual std::optional<TierCost> getCost(const Planner &planner,
                                           const Variant &variant,

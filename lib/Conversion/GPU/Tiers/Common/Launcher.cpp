@@ -56,7 +56,11 @@ Launcher::Launcher(const Call &call, TargetAttr target, KernelModule &kernels)
       undivided(e, call.input, variant,
                 Value(needs.sliced) ? needs.sliced
                                     : call.host.getBins(variant)),
-      shared(getSharedBuffers(call.workload, variant)) {}
+      shared(getSharedBuffers(call.workload, variant)) {
+  if (std::optional<Size> window =
+          getModel(*variant.tier).getWindow(call.workload, variant))
+    undivided.narrowWindows(compute(*window));
+}
 
 Buffers Launcher::getBuffers(BufferList declared, const Division &divided) {
   auto getValue = [this, &divided](Size::Variable variable) {

@@ -38,7 +38,7 @@ public:
   }
 
 private:
-  SmallVector<Update, 8> read(int64_t count) const;
+  SmallVector<Update, 8> read(int64_t count, bool mayPassEnd) const;
   void evict(Expr bin, const State &state, bool mayBeHot) const;
   void takeInOrder() const;
   void takeInAnyOrder() const;
@@ -72,11 +72,14 @@ ColumnWalker::ColumnWalker(Kernel &kernel, Expr walker, Expr walkers,
 }
 
 /// A row that is dropped, or beyond the input, has no bin.
-SmallVector<Update, 8> ColumnWalker::read(int64_t count) const {
+SmallVector<Update, 8> ColumnWalker::read(int64_t count,
+                                          bool mayPassEnd) const {
   SmallVector<Tile, 8> tiles;
   for (int64_t ahead : llvm::seq(count)) {
-    Expr row = next.get() + ahead, inside = row.min(input.samples - 1);
-    tiles.push_back({{input.load(entry, inside)}, row == inside});
+    Expr row = next.get() + ahead,
+         inside = mayPassEnd ? row.min(input.samples - 1) : row;
+    tiles.push_back({{input.load(entry, inside)},
+                     mayPassEnd ? row == inside : e.boolean(true)});
   }
   return llvm::map_to_vector<8>(tiles, [&](const Tile &tile) {
     Update update = kernel.binner.evaluate(tile.points.front()).front();
@@ -97,11 +100,12 @@ void ColumnWalker::evict(Expr bin, const State &state, bool mayBeHot) const {
 /// one row ahead, so that a stray bin among frequent ones does not pass for
 /// order.
 void ColumnWalker::takeInOrder() const {
+  Expr last = end.min(input.samples.max(depth) - depth);
   Variable isOrdered = e.variable(e.boolean(true));
   e.loopWhile(
-      [&] { return isOrdered.get() & (next.get() < end); },
+      [&] { return isOrdered.get() & (next.get() < last); },
       [&] {
-        SmallVector<Update, 8> updates = read(depth + 1);
+        SmallVector<Update, 8> updates = read(depth + 1, /*mayPassEnd=*/false);
         // With one added, no bin comes first.
         Expr before = held.get() + 1, rises = updates.front().keep;
         for (const Update &update : updates)
@@ -143,7 +147,7 @@ void ColumnWalker::takeInAnyOrder() const {
   };
   e.loop(next.get(), end, step, [&](Expr row) {
     next.set(row);
-    for (const Update &update : read(depth))
+    for (const Update &update : read(depth, /*mayPassEnd=*/true))
       e.when(update.keep, [&] { take(update); });
   });
 }

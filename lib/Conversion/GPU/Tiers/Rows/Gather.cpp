@@ -28,6 +28,8 @@ using namespace mlir::histo;
 static constexpr int64_t kChildren = GatherModel::kChildren;
 /// The tree ends with a level that has no more nodes than this.
 static constexpr int64_t kMostRoots = 4 * kChildren;
+/// The bins that one thread clears if they are empty.
+static constexpr int64_t kClearedBins = 8;
 
 /// The states of the neighbouring columns that one thread has.
 using Strip = SmallVector<State, 4>;
@@ -367,19 +369,25 @@ void Gatherer::emit() {
           });
         });
   });
+  Expr clearers = haveRows.size().ceilDiv(kClearedBins);
   launchForStrips(
-      "finish_bins", stretches + haveRows.size(),
+      "finish_bins", stretches + clearers,
       [&](Kernel &kernel, Expr number, Expr strip) {
-        Expr bin = number - stretches;
-        auto clearIfEmpty = [&] {
-          e.when(haveRows.load(bin) == 0, [&] {
+        auto clearIfEmpty = [&](Expr hasRows, Expr bin) {
+          e.when(hasRows == 0, [&] {
             storeBin(bin, strip, Strip(width, totals.getIdentity()),
                      /*overwrite=*/true);
           });
         };
         e.when(
             call.host.overwrite ? number < stretches : e.boolean(true),
-            [&] { finishTail(kernel, number, strip); }, clearIfEmpty);
+            [&] { finishTail(kernel, number, strip); },
+            [&] {
+              loopInMaskedBatches(
+                  e, number - stretches, haveRows.size(), clearers,
+                  kClearedBins, [&](Expr bin) { return haveRows.load(bin); },
+                  clearIfEmpty);
+            });
       });
 }
 

@@ -52,7 +52,9 @@ CellMap::CellMap(const Kernel &kernel, const Sizes &sizes, Expr entry, Expr low,
       high(high),
       bucketBits(((high - low) >> (sizes.buckets - 1).bitWidth().to(keys.type))
                      .bitWidth()),
-      isSearched(isSearched) {}
+      isSearched(isSearched),
+      hasCellForEach(high - low <
+                     (sizes.cells - CellShape::kSpecialCells).to(keys.type)) {}
 
 CellMap::CellMap(const Kernel &kernel, const Sizes &sizes, Expr entry)
     : CellMap(kernel, sizes, entry, loadMapWord(kernel, entry, kLowWord),
@@ -66,8 +68,15 @@ void CellMap::moveToShared(Kernel &kernel, Expr firstEntry, Expr entries,
   Type index = e.getIndexType();
   Expr each = sizes.buckets + 1;
   kernel.forEachInBlock(entries * each, [&](Expr i) {
-    Expr from = firstEntry * each.to(index) + i.to(index);
-    copies.starts.store(i, tables.starts.load(from));
+    // The starts become a binary tree, a level at a time from node 1 on. In
+    // their own order, those that a search meets first would all be in one
+    // bank.
+    Expr from = firstEntry * each.to(index) + i.to(index), node = i % each,
+         bucket = ((node * 2 + 1) * sizes.buckets >> node.bitWidth()) -
+                  sizes.buckets;
+    copies.starts.store(
+        i, tables.starts.load(from - node.to(index) +
+                              bucket.min(sizes.buckets).to(index)));
     copies.words.store(i, tables.words.load(from));
   });
   tables = copies;
@@ -89,18 +98,20 @@ Expr CellMap::locateByBits(Expr key) const {
 
 /// The searches go in step, so that their loads overlap.
 SmallVector<Expr> CellMap::locateBySearch(ArrayRef<Expr> wanted) const {
-  SmallVector<Variable> buckets =
-      e.variables(SmallVector<Expr>(wanted.size(), e.i32(0)));
-  e.loopRolled((sizes.buckets - 1).bitWidth(), [&](Expr level) {
-    Expr step = sizes.buckets >> (level + 1);
-    for (auto [bucket, key] : llvm::zip(buckets, wanted)) {
-      Expr later = bucket.get() + step;
-      bucket.set((getStart(later) <= key).select(later, bucket.get()));
+  SmallVector<Variable> nodes = e.variables(
+                            SmallVector<Expr>(wanted.size(), e.i32(1))),
+                        starts = e.variables(SmallVector<Expr>(
+                            wanted.size(), e.constant(keys.type, 0)));
+  e.loopRolled((sizes.buckets - 1).bitWidth(), [&](Expr) {
+    for (auto [node, start, key] : llvm::zip(nodes, starts, wanted)) {
+      Expr middle = getStart(node.get()), isLater = middle <= key;
+      node.set(node.get() * 2 + isLater.to(e.getI32Type()));
+      start.set(isLater.select(middle, start.get()));
     }
   });
   SmallVector<Expr> cells;
-  for (auto [bucket, key] : llvm::zip(buckets, wanted)) {
-    Expr offset = key - getStart(bucket.get()), word = getWord(bucket.get());
+  for (auto [node, start, key] : llvm::zip(nodes, starts, wanted)) {
+    Expr offset = key - start.get(), word = getWord(node.get() - sizes.buckets);
     cells.push_back(getFirstCell(word) +
                     (offset.min(1) + (offset >> getShift(word, keys.type)))
                         .to(e.getI32Type()));
@@ -111,12 +122,20 @@ SmallVector<Expr> CellMap::locateBySearch(ArrayRef<Expr> wanted) const {
 SmallVector<Expr> CellMap::locate(ArrayRef<Expr> wanted) const {
   SmallVector<Variable> cells =
       e.variables(SmallVector<Expr>(wanted.size(), e.i32(0)));
-  e.when(
-      isSearched, [&] { setValues(cells, locateBySearch(wanted)); },
-      [&] {
-        for (auto [cell, key] : llvm::zip(cells, wanted))
-          cell.set(locateByBits(key));
-      });
+  auto locateEach = [&](function_ref<Expr(Expr key)> locateOne) {
+    setValues(cells, llvm::map_to_vector(wanted, locateOne));
+  };
+  auto directly = [&] {
+    locateEach([&](Expr key) { return key.max(low).min(high) - low; });
+  };
+  auto byTables = [&] {
+    e.when(
+        isSearched, [&] { setValues(cells, locateBySearch(wanted)); },
+        [&] { locateEach([&](Expr key) { return locateByBits(key); }); });
+  };
+  // Narrow keys arrive too fast for the tables, but seldom need them.
+  e.when(keys.bits <= 16 ? hasCellForEach : e.boolean(false), directly,
+         byTables);
   return getValues(cells);
 }
 
@@ -157,8 +176,7 @@ void CellMap::setBucket(Expr bucket, Expr start, Expr firstCell,
 void CellMap::fillEvenly(const SortingNetwork &network, Expr numbers) const {
   Type i32 = e.getI32Type();
   Expr usable = sizes.cells - CellShape::kSpecialCells,
-       bits = bucketBits.to(i32),
-       hasCellForEach = high - low < usable.to(keys.type);
+       bits = bucketBits.to(i32);
   auto getFirst = [&](Expr bucket) {
     Expr before = e.bisect(0, numbers, [&](Expr rank) {
       return ((network.get(rank) - low) >> bucketBits).to(i32) < bucket;

@@ -38,7 +38,8 @@ public:
   /// The map of an entry, in scratch memory.
   CellMap(const Kernel &kernel, const Sizes &sizes, Expr entry);
   /// Copies the tables of neighbouring entries to shared memory, and from now
-  /// on uses the `local`th of those. A block barrier must follow.
+  /// on uses the `local`th of those. A block barrier must follow. Only then
+  /// does `locate` work, and `getRange` no longer does.
   void moveToShared(Kernel &kernel, Expr firstEntry, Expr entries, Expr local);
 
   /// For keys other than the greatest.
@@ -74,6 +75,8 @@ private:
   /// Unless the buckets are searched, they divide the keys from `low` to `high`
   /// evenly, into runs of 2^`bucketBits`.
   Expr low, high, bucketBits, isSearched;
+  /// Whether each of those keys has a cell of its own.
+  Expr hasCellForEach;
 };
 
 } // namespace mlir::histo

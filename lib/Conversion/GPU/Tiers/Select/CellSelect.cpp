@@ -37,10 +37,15 @@ static constexpr int64_t kKeptWord = 0, kListedWord = 1, kGreatestWord = 2,
 /// of a block's cursor for a cell that it does not copy.
 static constexpr int64_t kNone = -1;
 static constexpr int64_t kThreads = NetworkShape::kThreads;
-/// The blocks on each SM that share the picks in cells too long to sort.
-static constexpr int64_t kSelectorsPerSM = 3;
 
 namespace {
+/// The sum of the counts up to the end of each cell. It has two parts, so that
+/// a block can skip a row of 32 cells of which it has none.
+struct RunningSums {
+  /// The sum within the row for each cell, and the sum before each row.
+  Array inRows, beforeRows;
+};
+
 /// A *pick* is a wanted rank. Each quantile has two: its own, and the next.
 class CellSelector {
 public:
@@ -57,7 +62,15 @@ private:
   Expr at(Expr entry, Expr cell) const {
     return entry * cells + cell.to(index);
   }
-  Span getSpan(const Array &running, Expr entry, Expr cell) const;
+  Expr atRow(Expr entry, Expr cell) const {
+    return entry * rows + cell.to(index) / kWarpSize;
+  }
+  Expr getSum(const RunningSums &running, Expr entry, Expr cell) const {
+    return (running.beforeRows.load(atRow(entry, cell)) +
+            running.inRows.load(at(entry, cell)))
+        .to(index);
+  }
+  Span getSpan(const RunningSums &running, Expr entry, Expr cell) const;
   Expr getWant(Expr entry, int64_t word) const {
     return entry * CellShape::kWantWords + word;
   }
@@ -90,18 +103,20 @@ private:
   const Keys &keys;
   Type i32, i64, index;
   /// The sizes of `shape`. `entries` is only a bound.
-  Expr entries, window, cells, picks, mostWanted, largestKept, largestSorted,
-      keptPerRound, rounds;
+  Expr entries, window, cells, rows, picks, mostWanted, largestKept,
+      largestSorted, keptPerRound, rounds;
   CellMap::Sizes mapSizes;
-  /// For each cell: the samples up to its end, and the same for their ranks,
-  /// which differ only with weights; where its keys start among the entry's
-  /// kept ones; and one more than those that blocks have made room for.
-  Array runningCounts, runningRanks, cellStarts, cellFills;
+  /// The samples of the cells, and their ranks. Those differ only with weights.
+  RunningSums runningCounts, runningRanks;
+  /// For each cell: where its keys start among the entry's kept ones, and one
+  /// more than those that blocks have made room for.
+  Array cellStarts, cellFills;
   /// What each part has of each cell.
   Array partCells;
   Array wants, wantedCells;
-  /// For each pick: its cell, its rank there, and its key once that is known.
-  Array pickCells, pickRanks, pickKeys;
+  /// For each pick: its cell, its rank there, and its key. Until that is known,
+  /// it is the least that the cell can have, and the span says how many more.
+  Array pickCells, pickRanks, pickKeys, pickSpans;
   /// The number of picks in cells that are too long to sort, and then those.
   Array openPicks;
   Array keptKeys, keptMasses;
@@ -115,20 +130,19 @@ CellSelector::CellSelector(Launcher &launcher, const CellShape &shape,
       i32(e.getI32Type()), i64(e.getI64Type()), index(e.getIndexType()),
       entries(launcher.compute(shape.entries)),
       window(launcher.compute(shape.window)),
-      cells(launcher.compute(shape.cells)),
+      cells(launcher.compute(shape.cells)), rows(cells.ceilDiv(kWarpSize)),
       picks(launcher.compute(shape.picks)),
       mostWanted(launcher.compute(shape.mostWanted)),
       largestKept(launcher.compute(shape.largestKept)),
-      largestSorted(largestKept.min(
-          quantiles.isWeighted ? 0
-                               : NetworkShape::getLongestRun(shape.workload))),
+      largestSorted(launcher.compute(shape.getLargestSorted())),
       keptPerRound(launcher.compute(shape.keptPerRound)),
       rounds(launcher.compute(shape.rounds)),
       mapSizes{launcher.compute(shape.buckets).to(i32), cells.to(i32)},
-      runningCounts(launcher.getScratch({"running counts"})),
-      runningRanks(quantiles.isWeighted
-                       ? launcher.getScratch({"running masses"})
-                       : runningCounts),
+      runningCounts{launcher.getScratch({"in rows"}),
+                    launcher.getScratch({"before rows"})},
+      runningRanks{
+          launcher.getScratch({"in rows", 0, quantiles.isWeighted}),
+          launcher.getScratch({"before rows", 0, quantiles.isWeighted})},
       cellStarts(launcher.getScratch({"cell starts"})),
       cellFills(launcher.getScratch({"cell fills"})),
       partCells(launcher.getScratch({"part cells"})),
@@ -137,14 +151,15 @@ CellSelector::CellSelector(Launcher &launcher, const CellShape &shape,
       pickCells(launcher.getScratch({"pick cells"})),
       pickRanks(launcher.getScratch({"pick ranks"})),
       pickKeys(launcher.getScratch({"pick keys"})),
+      pickSpans(launcher.getScratch({"pick spans"})),
       openPicks(launcher.getScratch({"open picks"})),
       keptKeys(launcher.getScratch({"kept keys"})),
       keptMasses(launcher.getScratch({"kept masses"})) {}
 
-CellSelector::Span CellSelector::getSpan(const Array &running, Expr entry,
+CellSelector::Span CellSelector::getSpan(const RunningSums &running, Expr entry,
                                          Expr cell) const {
-  Expr before = (cell != 0).select(running.load(at(entry, cell.max(1) - 1)), 0);
-  return {before.to(index), (running.load(at(entry, cell)) - before).to(index)};
+  Expr before = (cell != 0).select(getSum(running, entry, cell.max(1) - 1), 0);
+  return {before, getSum(running, entry, cell) - before};
 }
 
 Expr CellSelector::getScale(const Kernel &kernel, Expr entry) const {
@@ -161,7 +176,7 @@ Target CellSelector::findTargetOf(const Kernel &kernel, Expr entry,
   Span greatest = getSpan(runningCounts, entry, last);
   return findTarget(kernel,
                     {source.get(entry).row, greatest.before + greatest.size,
-                     greatest.size, runningRanks.load(at(entry, last))},
+                     greatest.size, getSum(runningRanks, entry, last).to(i64)},
                     number);
 }
 
@@ -232,8 +247,11 @@ void CellSelector::sample() {
     Expr used = source.count();
     e.loop((kernel.block - builders) * kThreads + kernel.thread, used * cells,
            clearers * kThreads, [&](Expr i) {
-             for (const Array &words : {runningCounts, runningRanks, cellFills})
-               words.store(i, 0);
+             cellFills.store(i, 0);
+             for (const RunningSums &sums : {runningCounts, runningRanks}) {
+               sums.inRows.store(i, 0);
+               e.when(i < used * rows, [&] { sums.beforeRows.store(i, 0); });
+             }
              e.when(i < used * CellShape::kWantWords,
                     [&] { wants.store(i, 0); });
            });
@@ -253,40 +271,59 @@ void CellSelector::sample() {
 }
 
 /// A sum of the blocks' running counts is the entry's, so no scan has to
-/// follow. Each warp has a stretch of the cells.
+/// follow. The warps are shared among the entries, and each has a stretch of
+/// the cells.
 void CellSelector::flush(Kernel &kernel, const Part &part,
                          const SharedCounters &counters) const {
-  Expr perWarp = mapSizes.cells.ceilDiv(kernel.grid.threads) * kWarpSize,
-       first = kernel.thread.to(i32) / kWarpSize * perWarp,
-       end = (first + perWarp).min(mapSizes.cells), lane = kernel.getLane();
-  e.loop(0, part.entries, 1, [&](Expr local) {
-    for (size_t total : llvm::seq(1 + quantiles.isWeighted)) {
-      auto read = [&](Expr cell) {
-        Expr counter = local * mapSizes.cells + cell.min(mapSizes.cells - 1);
-        return (cell < end).select(counters.read(counter)[total], 0);
-      };
-      Type type = total == 0 ? i32 : i64;
-      Variable sum = e.variable(e.constant(type, 0));
-      e.loop(first + lane, end, kWarpSize,
-             [&](Expr cell) { sum.set(sum.get() + read(cell)); });
-      kernel.syncBlock();
-      BlockScan scan(kernel, kernel.shared.viewAs({"of warps"}, type));
-      sum.set(readLane(kernel, scan(sum.get()).before, e.i32(0)));
-      e.loop(first, end, kWarpSize, [&](Expr row) {
-        Expr cell = row + lane, own = read(cell),
-             running = sum.get() + scanWarp(kernel, own);
-        sum.set(readLane(kernel, running, e.i32(kWarpSize - 1)));
-        e.when(cell < end, [&] {
-          AtomicAddOp::create(e, Scope::Device, running.to(i64),
-                              total == 0 ? runningCounts : runningRanks,
-                              at(part.firstEntry + local.to(index), cell));
-          if (total == 0)
-            partCells.store(at(part.number * window + local.to(index), cell),
-                            own);
+  Expr warp = kernel.thread.to(i32) / kWarpSize, lane = kernel.getLane(),
+       each = e.i32(kernel.grid.threads / kWarpSize) / part.entries,
+       local = warp / each, entry = part.firstEntry + local.to(index);
+  Expr perWarp = mapSizes.cells.ceilDiv(each * kWarpSize) * kWarpSize,
+       first = warp % each * perWarp,
+       end = (local < part.entries)
+                 .select((first + perWarp).min(mapSizes.cells), 0);
+  for (size_t total : llvm::seq(1 + quantiles.isWeighted)) {
+    const RunningSums &running = total == 0 ? runningCounts : runningRanks;
+    auto read = [&](Expr cell) {
+      Expr counter = local * mapSizes.cells + cell.min(mapSizes.cells - 1);
+      return (cell < end).select(counters.read(counter)[total], 0);
+    };
+    auto addUpWarp = [&](Expr own) {
+      return readLane(kernel, scanWarp(kernel, own), e.i32(kWarpSize - 1));
+    };
+    Array ofWarps = kernel.shared.viewAs({"of warps"}, total == 0 ? i32 : i64);
+    Variable sum = e.variable(e.constant(ofWarps.getElementType(), 0));
+    e.loop(first + lane, end, kWarpSize,
+           [&](Expr cell) { sum.set(sum.get() + read(cell)); });
+    sum.set(addUpWarp(sum.get()));
+    kernel.syncBlock();
+    e.when(lane == 0, [&] { ofWarps.store(warp, sum.get()); });
+    kernel.syncBlock();
+    Expr earlier = local * each + lane;
+    sum.set(
+        addUpWarp((earlier < warp).select(ofWarps.load(earlier.min(warp)), 0)));
+
+    e.loop(first, end, kWarpSize, [&](Expr row) {
+      Expr cell = row + lane, own = read(cell), isCell = cell < end;
+      if (total == 0)
+        e.when(isCell, [&] {
+          partCells.store(at(part.number * window + local.to(index), cell),
+                          own);
+        });
+      e.when(lane == 0, [&] {
+        AtomicAddOp::create(e, Scope::Device, sum.get().to(i64),
+                            running.beforeRows, atRow(entry, row));
+      });
+      e.when(kernel.ballot(own != 0) != 0, [&] {
+        Expr inRow = scanWarp(kernel, own);
+        sum.set(sum.get() + readLane(kernel, inRow, e.i32(kWarpSize - 1)));
+        e.when(isCell, [&] {
+          AtomicAddOp::create(e, Scope::Device, inRow.to(i64), running.inRows,
+                              at(entry, cell));
         });
       });
-    }
-  });
+    });
+  }
 }
 
 void CellSelector::count(Kernel &kernel, const Part &part) const {
@@ -346,7 +383,7 @@ void CellSelector::locate(Kernel &kernel, Expr entry, const Target &target,
   Expr greatestCell = mapSizes.cells - CellShape::kSpecialCells;
   auto place = [&](Expr pick, Expr rank, Expr next) {
     Expr cell = e.bisect(0, greatestCell, [&](Expr cell) {
-      return runningRanks.load(at(entry, cell)).to(index) <= rank;
+      return getSum(runningRanks, entry, cell) <= rank;
     });
     Span ranks = getSpan(runningRanks, entry, cell);
     Expr size = getSpan(runningCounts, entry, cell).size;
@@ -365,6 +402,7 @@ void CellSelector::locate(Kernel &kernel, Expr entry, const Target &target,
     e.when(isOpen & (size > largestSorted), [&] {
       Expr listed = e.emit<AtomicFetchAddOp>(
           i64, Scope::Device, e.constant(i64, 1), openPicks, e.index(0));
+      pickSpans.store(pick, range.greatest - range.least);
       openPicks.store(listed + 1, (pick * 2 + hasNext.to(index)).to(i64));
     });
     return hasNext;
@@ -474,26 +512,24 @@ void CellSelector::selectInCell(Kernel &kernel, Expr listed, Expr round) const {
   Expr pick = listed / 2, hasNext = listed % 2 != 0, entry = pick / picks,
        cell = pickCells.load(pick),
        size = getSpan(runningCounts, entry, cell).size;
-  CellMap::Range range = CellMap(kernel, mapSizes, entry).getRange(cell);
-  Expr span = range.greatest - range.least;
+  Expr least = pickKeys.load(pick), span = pickSpans.load(pick);
   auto select = [&](bool isWide, RadixSelect::Source keysOfCell) {
     RadixSelect radix(kernel, kThreads, span.bitWidth().to(i32), isWide);
     radix.countTopDigit(keysOfCell);
     RadixSelect::Found found =
         radix.select(keysOfCell, pickRanks.load(pick), hasNext);
     e.when(kernel.thread == 0, [&] {
-      pickKeys.store(pick, range.least + found.key);
-      e.when(hasNext,
-             [&] { pickKeys.store(pick + 1, range.least + found.next); });
+      pickKeys.store(pick, least + found.key);
+      e.when(hasNext, [&] { pickKeys.store(pick + 1, least + found.next); });
     });
   };
   using Item = std::pair<Expr, Expr>;
   auto forEachItem = [&](Expr count, function_ref<Item(Expr)> read,
                          bool mayBeOutside, RadixSelect::KeyUser use) {
-    loopInBatches(
+    loopInMaskedBatches(
         e, kernel.thread, count, kThreads, 2 * tuning::kElementsInFlight, read,
         [&](const Item &item, Expr) {
-          Expr key = item.first - range.least,
+          Expr key = item.first - least,
                counts = mayBeOutside ? key <= span : e.boolean(true);
           e.when(quantiles.isWeighted ? counts & (item.second != 0) : counts,
                  [&] { use(key, item.second); });
@@ -532,11 +568,9 @@ void CellSelector::selectInCell(Kernel &kernel, Expr listed, Expr round) const {
 }
 
 void CellSelector::finish(Expr round) {
-  Expr sorters = quantiles.isWeighted ? e.index(0)
-                                      : launcher.compute(shape.countSorters()),
-       selectors = (entries * picks)
-                       .min(launcher.compute(Size(Size::Unknown::SMs) *
-                                             kSelectorsPerSM));
+  Expr sorters = (largestSorted != 0)
+                     .select(launcher.compute(shape.countSorters()), 0),
+       selectors = launcher.compute(shape.countSelectors());
   BufferList shared =
       RadixSelectShape::getShared(e.getContext(), kThreads, /*isWide=*/true);
   if (!quantiles.isWeighted)
@@ -544,7 +578,7 @@ void CellSelector::finish(Expr round) {
   Step step{"select_in_cells",
             {kThreads, sorters + selectors},
             shared,
-            kSelectorsPerSM,
+            CellShape::kSelectorsPerSM,
             /*readsInput=*/true};
   launcher.launch(step, [&](Kernel &kernel) {
     kernel.shared.viewAll();

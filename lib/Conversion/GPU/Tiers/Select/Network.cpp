@@ -58,12 +58,15 @@ static void emitLaunches(Launcher &launcher) {
     Expr own = kernel.block * perBlock + network.group.to(index),
          entry = own.min(input.entries - 1), isActive = own == entry;
     Variable kept = e.variable(e.i32(0));
-    network.sort(length, [&](Expr sample, Expr isNew) {
-      Keyed keyed = readKeyed(kernel, entry, sample);
-      if (quantiles.mayDrop)
-        kept.set(kept.get() + (isNew & keyed.keep).to(i32));
-      return keyed.key;
-    });
+    network.sort(
+        length,
+        [&](Expr sample, Expr isNew) {
+          Keyed keyed = readKeyed(kernel, entry, sample);
+          if (quantiles.mayDrop)
+            kept.set(kept.get() + (isNew & keyed.keep).to(i32));
+          return keyed.key;
+        },
+        variant.minSamples.value_or(0));
     Census census =
         takeCensus(network, input.getNumber(entry),
                    quantiles.mayDrop ? network.sum(kept.get()) : length);

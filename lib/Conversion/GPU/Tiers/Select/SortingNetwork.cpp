@@ -100,7 +100,8 @@ void SortingNetwork::exchange(Expr distance, bool isMirrored) {
       });
 }
 
-void SortingNetwork::sort(Expr length, function_ref<Expr(Expr, Expr)> read) {
+void SortingNetwork::sort(Expr length, function_ref<Expr(Expr, Expr)> read,
+                          int64_t shortest) {
   auto apply = [&](function_ref<void(MutableArrayRef<Expr>)> network) {
     SmallVector<Expr> values(getValues(own));
     network(values);
@@ -109,12 +110,15 @@ void SortingNetwork::sort(Expr length, function_ref<Expr(Expr, Expr)> read) {
   bool isAlone = size.getConstant() == 1;
   own = e.variables(SmallVector<Expr>(items, keys.getGreatest()));
   isBusy = isAlone ? e.boolean(true) : kernel.ballot(length != 0) != 0;
-  e.when(length != 0, [&] {
+  e.when(shortest > 0 ? e.boolean(true) : length != 0, [&] {
     // With no branch between them, the loads are all in flight together.
     for (auto [item, key] : llvm::enumerate(own)) {
       Expr index = member + size * item, isNew = index < length;
-      key.set(
-          isNew.select(read(index.min(length - 1), isNew), keys.getGreatest()));
+      if (isAlone && static_cast<int64_t>(item) < shortest)
+        key.set(read(index, e.boolean(true)));
+      else
+        key.set(isNew.select(read(index.min(length - 1), isNew),
+                             keys.getGreatest()));
     }
     apply(sortOddEven);
   });
@@ -177,39 +181,56 @@ void histo::forEachSortedRun(
     function_ref<void(const SortingNetwork &, const KeyRun &, Expr)> use) {
   Emitter &e = kernel.e;
   Type i32 = e.getI32Type(), index = e.getIndexType();
-  int64_t items = NetworkShape::getGroupKeys(kernel.workload),
-          threads = kernel.grid.threads;
+  int64_t items = NetworkShape::getGroupKeys(kernel.workload);
   Array starts = kernel.shared.view({"run starts"}),
         lengths = kernel.shared.view({"run lengths"}),
-        listLengths = kernel.shared.view({"list lengths"}),
-        lists = kernel.shared.view({"lists"});
+        runsOfSizes = kernel.shared.view({"runs of sizes"}),
+        owners = kernel.shared.view({"run owners"});
+  auto getSizeBits = [&](Expr length) {
+    return ((length.max(1) - 1) / items).bitWidth();
+  };
   kernel.forEachInBlock(e.i32(NetworkShape::kGroupSizes),
-                        [&](Expr list) { listLengths.store(list, 0); });
+                        [&](Expr bits) { runsOfSizes.store(bits, 0); });
   kernel.syncBlock();
+  Expr ownBits = getSizeBits(run.length), listed = e.i32(0);
+  Expr place = e.valueIf(
+      hasRun,
+      [&] {
+        return e.emit<AtomicFetchAddOp>(i32, Scope::Block, e.i32(1),
+                                        runsOfSizes, ownBits.to(index));
+      },
+      e.i32(0));
+  kernel.syncBlock();
+  for (int64_t bits : llvm::seq(NetworkShape::kGroupSizes)) {
+    Expr runs = runsOfSizes.load(e.index(bits));
+    listed = listed + runs;
+    place = place + (ownBits < bits).select(runs, 0);
+  }
   e.when(hasRun, [&] {
-    Expr list = ((run.length.max(1) - 1) / items).bitWidth();
-    Expr place = e.emit<AtomicFetchAddOp>(i32, Scope::Block, e.i32(1),
-                                          listLengths, list.to(index));
-    lists.store(list * threads + place,
-                kernel.thread.to(lists.getElementType()));
-    starts.store(kernel.thread, run.start.to(starts.getElementType()));
-    lengths.store(kernel.thread, run.length);
+    starts.store(place, run.start.to(starts.getElementType()));
+    lengths.store(place, run.length);
+    owners.store(place, kernel.thread.to(i32));
   });
   kernel.syncBlock();
 
-  e.loopRolled(e.i32(NetworkShape::kGroupSizes), [&](Expr list) {
-    SortingNetwork network(kernel, items, e.i32(1) << list,
-                           /*interleave=*/false);
-    Expr listed = listLengths.load(list);
-    e.loop(0, listed, network.groups, [&](Expr first) {
-      Expr place = first + network.group, isActive = place < listed,
-           owner = lists.load(list * threads + place.min(listed - 1)).to(index);
-      KeyRun own{starts.load(owner).to(index),
-                 isActive.select(lengths.load(owner), 0)};
-      network.sort(own.length, [&](Expr i, Expr) {
-        return array.load(own.start + i.to(index));
-      });
-      e.when(isActive, [&] { use(network, own, owner); });
-    });
-  });
+  // The longest run that is left sets the size of the groups.
+  Variable done = e.variable(e.i32(0));
+  e.loopWhile([&] { return done.get() < listed; },
+              [&] {
+                SortingNetwork network(
+                    kernel, items,
+                    e.i32(1) << getSizeBits(lengths.load(done.get())),
+                    /*interleave=*/false);
+                Expr next = done.get() + network.group,
+                     isActive = next < listed, taken = next.min(listed - 1);
+                KeyRun own{starts.load(taken).to(index),
+                           isActive.select(lengths.load(taken), 0)};
+                network.sort(own.length, [&](Expr i, Expr) {
+                  return array.load(own.start + i.to(index));
+                });
+                e.when(isActive, [&] {
+                  use(network, own, owners.load(taken).to(index));
+                });
+                done.set(done.get() + network.groups);
+              });
 }

@@ -21,8 +21,10 @@ public:
   SortingNetwork(Kernel &kernel, int64_t items, Expr size, bool interleave);
 
   /// `read` gets an index below `length`. It gets one a second time, with
-  /// `isNew` false, in place of each that is beyond.
-  void sort(Expr length, function_ref<Expr(Expr index, Expr isNew)> read);
+  /// `isNew` false, in place of each that is beyond. No run is below
+  /// `shortest`.
+  void sort(Expr length, function_ref<Expr(Expr index, Expr isNew)> read,
+            int64_t shortest = 0);
   Expr sum(Expr own);
   Expr findLeast(Expr own);
 

@@ -32,6 +32,21 @@ void histo::findBins(Launcher &launcher, const SortedIds &sorted, Expr bins,
     };
     Expr lane = thread % kWarpSize, first = thread / kWarpSize * binsPerWarp,
          kept = sorted.kept.load(e.index(0));
+    // One load by the whole warp takes the place of five in a row.
+    auto searchTogether = [&](Expr bin, Expr low, Expr high) {
+      auto getPlace = [&](Expr probe) {
+        return (low + probe.to(i32) * (high - low).ceilDiv(kWarpSize))
+            .min(high);
+      };
+      Expr probed = e.valueIf(
+               getPlace(lane) < high,
+               [&] { return sorted.bins.load(getPlace(lane)); }, e.i32(-1)),
+           probe = e.i32(0);
+      for (int64_t distance = kWarpSize / 2; distance != 0; distance /= 2)
+        probe = (fromLane(probed, probe + distance) < bin.to(i32))
+                    .select(probe + distance, probe);
+      return search(bin, getPlace(probe), getPlace(probe + 1));
+    };
     // Each lane first finds where the step of its own number starts.
     Variable bracket = e.variable((lane == 0).select(e.i32(0), kept));
     e.when(steps > 1, [&] {
@@ -41,7 +56,7 @@ void histo::findBins(Launcher &launcher, const SortedIds &sorted, Expr bins,
     e.loop(0, steps, 1, [&](Expr step) {
       Expr bin = first + step * kBinsPerStep + lane,
            low = fromLane(bracket.get(), step);
-      Expr start = search(bin, low, fromLane(bracket.get(), step + 1));
+      Expr start = searchTogether(bin, low, fromLane(bracket.get(), step + 1));
       Expr count = fromLane(start, lane + 1) - start,
            isOwn = lane < kBinsPerStep;
       e.when(isOwn & (bin <= bins), [&] { use(bin, start, count); });

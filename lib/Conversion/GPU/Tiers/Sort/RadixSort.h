@@ -56,10 +56,10 @@ private:
   class Scatter;
 
   Expr readKey(Kernel &kernel, const Pass &pass, Expr sample) const;
-  std::pair<Expr, Expr> getPart(const Pass &pass, Expr block) const;
+  Expr countSamples(const Pass &pass) const;
   Expr countPadders() const;
   void countDigits(const Pass &pass);
-  void scanParts(const Pass &pass);
+  void scanTiles(const Pass &pass);
   void scatter(const Pass &pass, int64_t items);
   void run(const Pass &pass);
 
