@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from grid import time_call
-from timing import SAMPLES, SHAPES, Call, make_ids, measure, print_head, print_row
+from timing import SHAPES, Call, make_ids, print_head, print_row
 
 import histo
 
@@ -47,62 +47,76 @@ def run_rows() -> None:
     def add(rows: Any, ids: Any, bins: int) -> Any:
         return rows.new_zeros(bins, rows.shape[1]).index_add_(0, ids, rows)
 
-    print_head(
-        "Rows", "Bins", "Shape", "Deterministic", "histo, µs", "`index_add_`", "Times"
-    )
-    cases = [(w, b, False) for w in (3, 8, 16, 64, 4096) for b in (256, 2**14, 2**20)]
-    cases += [(64, bins, True) for bins in (256, 2**14, 2**20)]
-    for (width, bins, is_exact), shape in itertools.product(cases, SHAPES):
+    def take_greatest(rows: Any, ids: Any, bins: int) -> Any:
+        start = rows.new_full((bins, rows.shape[1]), -np.inf)
+        return start.scatter_reduce_(0, ids[:, None].expand_as(rows), rows, "amax")
+
+    print_head("Rows", "Bins", "Shape", "Total", "histo, µs", "PyTorch", "Times")
+    sizes = list(itertools.product((1, 3, 8, 16, 64, 4096), (256, 2**14, 2**20)))
+    cases = [(*size, total) for total in ("sum", "maximum") for size in sizes]
+    cases += [(64, bins, "deterministic") for bins in (256, 2**14, 2**20)]
+    for (width, bins, total), shape in itertools.product(cases, SHAPES):
         count = min(2**22, 2**28 // width)
-        # PyTorch's deterministic mode takes seconds for a hot bin.
-        if bins > count or (is_exact and shape != "uniform"):
+        # Only PyTorch's plain sum takes a hot bin in well under a second.
+        if bins > count or (total != "sum" and shape != "uniform"):
             continue
         ids = torch.from_numpy(make_ids(shape, bins, count)).cuda().long()
         rows = torch.randint(-2, 3, (count, width), dtype=torch.float32, device="cuda")
-        ours, theirs = (
-            functools.partial(f, rows, ids, bins) for f in (histo.segment_sum, add)
+        pair = (
+            (histo.segment_max, take_greatest)
+            if total == "maximum"
+            else (histo.segment_sum, add)
         )
-        torch.use_deterministic_algorithms(is_exact)
+        ours, theirs = (functools.partial(f, rows, ids, bins) for f in pair)
+        torch.use_deterministic_algorithms(total == "deterministic")
         assert torch.equal(ours(), theirs())
         mine, peer = time_on_gpu(ours), time_on_gpu(theirs)
         torch.use_deterministic_algorithms(False)
-        case = f"{count:,} × {width}", f"{bins:,}", shape, "yes" * is_exact
+        case = f"{count:,} × {width}", f"{bins:,}", shape, total
         print_row(*case, f"{mine:,.0f}", f"{peer:,.0f}", f"{peer / mine:.2f}")
 
 
 def run_quantiles() -> None:
-    import cupy
     import torch
 
-    def get_peers(x: Any) -> list[Call]:
-        above = x.shape[1] - int(0.99 * (x.shape[1] - 1))
-        on_cupy = functools.partial(cupy.quantile, cupy.from_dlpack(x), 0.99, 1)
-        return [x.sort, lambda: x.topk(above, sorted=False), *[on_cupy] * (len(x) == 1)]
-
-    print_head("Samples", "Normal, µs", "Constant", "Tied", "The best peer, on normal")
-    for shape in ((1, 2**24), (1, 2**28), (64, 2**20), (4096, 4096), (2**18, 256)):
+    print_head(
+        "Samples", "Axis", "Quantiles", "histo, µs", "On tied data", "`torch.sort`"
+    )
+    cases: list[tuple[tuple[int, ...], int, int]]
+    cases = [((2**26,), 0, count) for count in (1, 5, 99, 1000, 10_000, 100_000)]
+    cases += [((2**21, 32), 0, 1), ((2**21, 32), 0, 255), ((2**14, 4096), 0, 1)]
+    cases += [((17, 2**22), 0, 1), ((4096, 4096), 1, 1), ((2**18, 256), 1, 1)]
+    for shape, axis, count in cases:
         normal, times = torch.randn(shape, device="cuda"), []
-        for x in (normal, torch.full_like(normal, 1.7), normal.round(decimals=1)):
-            ours = functools.partial(histo.quantile, x, 0.99, 1)
-            lower = int(rank := 0.99 * (shape[1] - 1))
-            pair = x.sort().values[:, lower : lower + 2]
-            torch.testing.assert_close(
-                ours(), pair[:, 0].lerp(pair[:, 1], rank - lower)
-            )
+        q = torch.arange(1, count + 1, device="cuda", dtype=torch.float64) / (count + 1)
+        for x in (normal, normal.round(decimals=1)):
+            ours = functools.partial(histo.quantile, x, q, axis, method="lower")
+            ranks = (q * (shape[axis] - 1)).long()
+            assert torch.equal(ours(), x.sort(axis).values.movedim(axis, 0)[ranks])
             times.append(time_on_gpu(ours))
-        times.append(min(map(time_on_gpu, get_peers(normal))))
-        print_row(" × ".join(map(str, shape)), *(f"{t:,.0f}" for t in times))
+        times.append(time_on_gpu(functools.partial(normal.sort, axis)))
+        case = " × ".join(map(str, shape)), str(axis), f"{count:,}"
+        print_row(*case, *(f"{t:,.0f}" for t in times))
 
 
 def run_cpu_quantiles() -> None:
-    print_head("2^26 f32", "histo, ms", "NumPy", "Times")
-    normal = np.random.default_rng(0).standard_normal(SAMPLES, np.float32)
-    for name, x in (
-        ("Normal", normal),
-        ("Constant", normal * 0 + 1.7),
-        ("Tied", normal.round(1)),
-    ):
-        ours, theirs = (functools.partial(m.quantile, x, 0.99) for m in (histo, np))
-        assert ours() == theirs()
-        mine, peer = 1e3 * measure(ours), 1e3 * measure(theirs)
-        print_row(name, f"{mine:.0f}", f"{peer:.0f}", f"{peer / mine:.1f}")
+    counts = 1, 5, 99, 1000
+    print_head("f32, times as fast as NumPy", "Axis", *(f"{n:,} q" for n in counts))
+    cases: list[tuple[tuple[int, ...], int]] = [
+        ((n,), 0) for n in (1000, 10**4, 10**5, 10**6, 2**24)
+    ]
+    matrices = (32, 32), (16, 2**14), (1024, 1024), (2**17, 32)
+    cases += [(shape, axis) for shape in matrices for axis in (0, 1)]
+    for shape, axis in cases:
+        normal, cells = np.random.default_rng(0).standard_normal(shape, np.float32), []
+        for count in counts:
+            q, ratios = np.arange(1, count + 1) / (count + 1), []
+            # There are no more than a few results for each sample.
+            for x in (normal, normal.round(1)) if count <= 8 * shape[axis] else ():
+                ours, theirs = (
+                    functools.partial(m.quantile, x, q, axis) for m in (histo, np)
+                )
+                np.testing.assert_array_equal(ours(), theirs())
+                ratios.append(time_call(theirs, id) / time_call(ours, id))
+            cells.append(f"{min(ratios):.1f}" if ratios else "")
+        print_row(" × ".join(map(str, shape)), str(axis), *cells)

@@ -41,7 +41,7 @@ from histo._counts import bincount, count_nonzero
 from histo._explain import explain
 from histo._histc import histc
 from histo._histograms import histogram, histogram2d, histogramdd
-from histo._order import Sorted, sort_by_bin
+from histo._order import Sorted, SortedTiles, sort_by_bin
 from histo._program import Program, compile
 from histo._quantiles import (
     Kth,
@@ -52,6 +52,7 @@ from histo._quantiles import (
     nanquantile,
     percentile,
     quantile,
+    segment_quantile,
 )
 from histo._segments import segment_max, segment_min, segment_sum
 from histo._statistics import binned_statistic, binned_statistic_2d, binned_statistic_dd
@@ -61,6 +62,7 @@ __all__ = [
     "Kth",
     "Program",
     "Sorted",
+    "SortedTiles",
     "__version__",
     "accelerate",
     "bincount",
@@ -83,6 +85,7 @@ __all__ = [
     "quantile",
     "segment_max",
     "segment_min",
+    "segment_quantile",
     "segment_sum",
     "sort_by_bin",
 ]

@@ -13,7 +13,7 @@ from histo._backends import get_backend
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
 from histo._imported import is_dynamo_compiling
-from histo._job import DTYPES, MOST_BINS, Array
+from histo._job import DTYPES, MOST_BINS, Array, Shape
 from histo._subclasses import is_masked, overrides_numpy
 from histo._types import Axis
 
@@ -121,6 +121,21 @@ def convert_plain(backend: Backend, name: str, value: object) -> tuple[Array, st
     if isinstance(array, np.ma.MaskedArray):
         array = array.data
     return array, get_dtype(backend, name, array)
+
+
+def convert_where(backend: Backend, where: object, name: str, shape: Shape) -> Array:
+    """A mask with the rank of the samples, which have that name and shape."""
+    mask = convert(backend, "where", where)
+    if (dtype := backend.get_dtype(mask)) != "bool":
+        raise TypeError(f"`where` has the dtype {dtype}, but must hold bools")
+    lacking = len(shape) - mask.ndim
+    sizes = zip(mask.shape, shape[max(lacking, 0) :])
+    if lacking < 0 or any(a not in (1, b) and a == a for a, b in sizes):
+        raise ValueError(
+            f"`where` has the shape {tuple(mask.shape)}, which does not "
+            f"broadcast to that of `{name}`, {shape}"
+        )
+    return mask[(None,) * lacking] if lacking else mask
 
 
 def check_same_shape(name: str, array: Array, other_name: str, other: Array) -> None:

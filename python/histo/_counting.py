@@ -11,6 +11,7 @@ from histo._arguments import (
     check_bins,
     check_same_shape,
     convert,
+    convert_where,
     get_batch,
     get_dtype,
 )
@@ -72,7 +73,9 @@ class Counting:
             raise ValueError("`flow` keeps the outliers, so they cannot be clamped too")
         self.flow = bool(flow) or outliers == "flow"
         self.clamp = outliers == "clamp"
-        self.where = [] if where is None else [self._convert_mask(where)]
+        self.where = (
+            [] if where is None else [convert_where(backend, where, name, self.shape)]
+        )
 
         self.is_stacked = self._are_several(weights)
         given = weights if self.is_stacked else [] if weights is None else [weights]
@@ -108,19 +111,6 @@ class Counting:
             common = "float64" if any(map(is_float, dtypes)) else "int64"
             return [backend.astype(array, common) for array in arrays]
         return arrays
-
-    def _convert_mask(self, where: Array) -> Array:
-        mask = convert(self.backend, "where", where)
-        if (dtype := self.backend.get_dtype(mask)) != "bool":
-            raise TypeError(f"`where` has the dtype {dtype}, but must hold bools")
-        lacking = len(self.shape) - mask.ndim
-        sizes = zip(mask.shape, self.shape[max(lacking, 0) :])
-        if lacking < 0 or any(a not in (1, b) and a == a for a, b in sizes):
-            raise ValueError(
-                f"`where` has the shape {tuple(mask.shape)}, which does not "
-                f"broadcast to that of `{self.name}`, {self.shape}"
-            )
-        return mask[(None,) * lacking] if lacking else mask
 
     def get_sum_dtype(self) -> str:
         """Sums are float64 as in NumPy, unless integers are added to integers."""

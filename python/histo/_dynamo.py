@@ -33,7 +33,8 @@ def trace(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     lacks_length = name in ("bincount", "sort_by_bin") and kwargs.get("length") is None
     lacks_length = lacks_length and kwargs.get("bins") is None
     if name.startswith("segment_"):
-        sizes = (*args[2:3], kwargs.get("num_segments"), kwargs.get("out"))
+        given = args[3:4] if name == "segment_quantile" else args[2:3]
+        sizes = (*given, kwargs.get("num_segments"), kwargs.get("out"))
         lacks_length = all(size is None for size in sizes)
     if has_estimator or lacks_length or name.startswith("binned_statistic"):
         return _run_untraced(name, *args, **kwargs)

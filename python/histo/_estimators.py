@@ -11,7 +11,7 @@ from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
 from histo._counting import Counting
 from histo._edges import get_extremes_dtype, read_extremes
-from histo._job import MOST_BINS, Array, Job
+from histo._job import MOST_BINS, Array, Job, Selected
 
 BY_RANKS = ("auto", "fd", "rice", "sqrt", "sturges")
 """These need only the samples' number, extremes and quartiles."""
@@ -38,14 +38,16 @@ def _keep(counting: Counting, samples: Array, range: Any) -> Array:
 
 def _count(backend: Backend, samples: Array) -> int:
     if backend.is_sharded:
-        return int(_shards.Digits(backend, samples, ()).count_all())
+        return int(_shards.Digits(backend, Selected(samples), ()).count_all())
     return int(math.prod(samples.shape))
 
 
 def _find_quartiles(backend: Backend, samples: Array) -> NDArray[Any]:
     job = Job("quantiles", (), (2,), (), "float64", options=("method-linear", "wide"))
     if backend.is_sharded:
-        return backend.to_numpy(_shards.select(backend, job, samples, [0.25, 0.75]))
+        return backend.to_numpy(
+            _shards.select(backend, job, Selected(samples), np.array([0.25, 0.75]))
+        )
     return backend.to_numpy(backend.run(job, [samples], (), [0.25, 0.75]))
 
 

@@ -67,7 +67,7 @@ def sum_in_parts(
         own = single._replace(
             dtype=backend.get_dtype(weights), options=(*single.options, *options)
         )
-        operands = [*arrays[: positions.start], weights, *arrays[positions.stop :]]
+        operands = [*arrays[: positions[0]], weights, *arrays[positions[-1] + 1 :]]
         return backend.run(own, operands, tables, bounds)
 
     def add_up(weights: Array) -> Array:

@@ -18,6 +18,15 @@ def convert_ids(backend: Backend, name: str, value: object) -> Array:
     return ids
 
 
+def check_ids(data: Array, ids: Array) -> list[Array]:
+    if tuple(data.shape[: ids.ndim]) != tuple(ids.shape):
+        raise ValueError(
+            f"`segment_ids` has the shape {tuple(ids.shape)}, but should have an id "
+            f"for each row of `data`, whose shape is {tuple(data.shape)}"
+        )
+    return []
+
+
 def find_length(backend: Backend, ids: Array, name: str, given: object) -> int:
     """The number of bins, which by default is just enough for the ids."""
     if given is None:

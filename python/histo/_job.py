@@ -32,6 +32,28 @@ def count_bound_arrays(rule: str) -> int:
     return 0 if not rule.startswith("each-") else 4 if "within" in rule else 2
 
 
+class Selected(NamedTuple):
+    """The arrays of a job of quantiles. All but the first may be None."""
+
+    samples: Array
+    ids: Array = None
+    weighted: Array = None
+    where: Array = None
+
+    def get_arrays(self) -> list[Array]:
+        return [array for array in self if array is not None]
+
+    def get_options(self) -> tuple[str, ...]:
+        """Each of the others has the name of its option."""
+        named = zip(self._fields[1:], self[1:])
+        return tuple(name for name, array in named if array is not None)
+
+    @classmethod
+    def of_job(cls, job: "Job", arrays: Sequence[Array]) -> "Selected":
+        names = (name for name in cls._fields if name in job.options)
+        return cls(arrays[0], **dict(zip(names, arrays[1:])))
+
+
 class Job(NamedTuple):
     """One compiled function's work, apart from its operands.
 
@@ -54,9 +76,10 @@ class Job(NamedTuple):
     order
         Of flat ids. `bins` are their number and the alignment.
     rows
-        The arrays are the rows and their ids.
+        The arrays are the rows, their ids, and those that `options` name.
     quantiles
-        The fractions are the bounds, or else a table. `bins` is their shape.
+        The arrays are those of `Selected`. The fractions are the bounds, or else a
+        table. `bins` is their shape, after the number of any bins of ids.
     """
     rules: tuple[str, ...]
     """ids, nonzero or each-digits; a table rule; or an even rule, with its precision.
@@ -94,11 +117,15 @@ class Job(NamedTuple):
         The result of the producer.
     wide
         The result is for the host, so JAX must not narrow it.
-    no-PART
-        One of `ORDER_PARTS` that is not wanted.
-    method-NAME, omit, percent
-        That of quantiles; whether they leave out NaN; and whether a table of
-        fractions goes to 100.
+    no-PART, tiles
+        One of `ORDER_PARTS` that is not wanted; and whether the tile bins follow.
+    gather, scale
+        For rows: an array of the row that each id takes, and one of factors.
+    method-NAME, omit, last, percent
+        That of quantiles; whether they leave out NaN, or rank it last; and whether a
+        table of fractions goes to 100.
+    ids, weighted
+        Whether quantiles have those arrays.
     """
 
     producer: str = ""
@@ -121,13 +148,15 @@ class Job(NamedTuple):
 
     def find_differentiable(
         self, arrays: Sequence[object], tables: Sequence[object] = ()
-    ) -> range:
-        """The positions of the weights, the rows, or a quantile's samples and `q`.
+    ) -> Sequence[int]:
+        """The positions of the weights, of rows and factors, or of samples and `q`.
 
         They count through the arrays and then the tables.
         """
         if self.operation in ("rows", "quantiles"):
-            return range(1 + len(tables) if is_float(self.dtype) else 0)
+            first = len(arrays) - ("scale" in self.options)
+            later = range(first, len(arrays) + len(tables))
+            return [0, *later] if is_float(self.dtype) else []
         if self.operation != "count" or self.producer:
             return range(0)
         masks = ("where" in self.options) + ("masked" in self.options)
@@ -136,10 +165,12 @@ class Job(NamedTuple):
     def get_part_sizes(self, samples: int) -> dict[str, int]:
         """Those that an order has, one after another."""
         bins, align = self.bins
-        sizes = bins, bins + 1, samples + bins * (align - 1), samples
-        return {
-            p: n for p, n in zip(ORDER_PARTS, sizes) if f"no-{p}" not in self.options
-        }
+        places = samples + bins * (align - 1)
+        sizes = zip(ORDER_PARTS, (bins, bins + 1, places, samples))
+        wanted = {p: n for p, n in sizes if f"no-{p}" not in self.options}
+        if "tiles" in self.options:
+            wanted["tile_bins"] = (places + align - 1) // align
+        return wanted
 
     def adds_up(self) -> bool:
         """Whether parts of the samples can be run apart."""

@@ -4,7 +4,7 @@ import builtins
 import functools
 import math
 from collections.abc import Collection
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -30,6 +30,17 @@ class Sorted(NamedTuple):
     """The samples' flat indices, with -1 for padding."""
     position: Array
     """Each sample's place in `order`, or -1 if it is dropped."""
+
+
+class SortedTiles(NamedTuple):
+    """The same, with `tile_bins`."""
+
+    counts: Array
+    offsets: Array
+    order: Array
+    position: Array
+    tile_bins: Array
+    """The bin of each `align` places of `order`, and -1 after the last bin."""
 
 
 def _find_ids(
@@ -68,14 +79,42 @@ def _flatten(ids: Array) -> Array:
     return ids.reshape(-1)
 
 
-def _split(backend: Backend, job: Job, packed: Array, ids: Array) -> Sorted:
+def _split(
+    backend: Backend, job: Job, packed: Array, ids: Array
+) -> Sorted | SortedTiles:
     sizes = job.get_part_sizes(math.prod(ids.shape))
     parts = dict(zip(sizes, backend.split(packed, list(sizes.values()))))
     if ids.ndim != 1 and "position" in parts:
         parts["position"] = parts["position"].reshape(ids.shape)
-    return Sorted(*map(parts.get, ORDER_PARTS))
+    kind = SortedTiles if "tile_bins" in parts else Sorted
+    return kind(*map(parts.get, kind._fields))
 
 
+_Parts = Collection[Literal["counts", "offsets", "order", "position"]] | None
+
+
+class _Keywords(TypedDict, total=False):
+    length: int | None
+    align: int
+    bins: Bins | None
+    range: Range
+    outliers: Outliers
+    dtype: Total
+    only: _Parts
+
+
+@overload
+def sort_by_bin(
+    ids: ArrayLike,
+    /,
+    *,
+    tile_bins: Literal[False] = False,
+    **keywords: Unpack[_Keywords],
+) -> Sorted: ...
+@overload
+def sort_by_bin(
+    ids: ArrayLike, /, *, tile_bins: Literal[True], **keywords: Unpack[_Keywords]
+) -> SortedTiles: ...
 @public
 def sort_by_bin(
     ids: ArrayLike,
@@ -87,8 +126,9 @@ def sort_by_bin(
     range: Range = None,
     outliers: Outliers = "drop",
     dtype: Total = None,
-    only: Collection[Literal["counts", "offsets", "order", "position"]] | None = None,
-) -> Sorted:
+    only: _Parts = None,
+    tile_bins: bool = False,
+) -> Any:
     """Puts samples in the order of their bins, and those of a bin in their own order.
 
     Ids outside the `length` bins are dropped. With `bins`, and perhaps `range` and
@@ -96,9 +136,14 @@ def sort_by_bin(
     a multiple of `align`, and `order` has `ids.size + length * (align - 1)` elements.
     `dtype` is int64 or int32. `only` names the parts that you need.
 
+    It gives a `Sorted`. With `tile_bins`, it gives a `SortedTiles`, whose fifth part
+    tells a grouped matmul the bin of each aligned tile.
+
     >>> counts, offsets, order, position = sort_by_bin([1, 0, 1, 5], length=2, align=2)
     >>> offsets.tolist(), order.tolist(), position.tolist()
     ([0, 2, 4], [1, -1, 0, 2, -1, -1], [2, 0, 3, -1])
+    >>> sort_by_bin([1, 1, 1], length=3, align=2, tile_bins=True).tile_bins.tolist()
+    [1, 1, -1]
     """
     backend = choose_backend(None, ids)
     align, total = (
@@ -108,7 +153,7 @@ def sort_by_bin(
     wanted = set(
         ORDER_PARTS if only is None else [only] if isinstance(only, str) else only
     )
-    if not wanted or not wanted.issubset(ORDER_PARTS):
+    if not (wanted or tile_bins) or not wanted.issubset(ORDER_PARTS):
         raise ValueError(f"`only` must name some of {', '.join(ORDER_PARTS)}")
     if "int" not in total:
         raise TypeError(f"`dtype` must be int32 or int64, not {total}")
@@ -132,7 +177,14 @@ def sort_by_bin(
         raise ValueError(f"`align` asks for over {MOST_BINS} places")
 
     omitted = tuple(f"no-{part}" for part in ORDER_PARTS if part not in wanted)
-    job = Job("order", (), (count, align), (), total, options=omitted)
+    job = Job(
+        "order",
+        (),
+        (count, align),
+        (),
+        total,
+        options=omitted + ("tiles",) * bool(tile_bins),
+    )
     flat = given if given.ndim == 1 else _prepared.apply(_flatten, given)
     packed = _prepared.run(backend, job, [flat])
     if is_faulty is not None:

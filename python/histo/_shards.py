@@ -7,15 +7,16 @@ the two samples that were found.
 """
 
 import math
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from histo import _ranks
+from histo import _ranks, _weighing
 from histo._backends.base import Backend
 from histo._backends.numpy import NUMPY
-from histo._job import Array, Job, is_float
+from histo._job import Array, Job, Selected, is_float
 
 _Numbers: TypeAlias = NDArray[Any]
 
@@ -34,13 +35,19 @@ def _decode(keys: _Numbers, dtype: str, bits: int) -> _Numbers:
     return np.asarray(stored).view(dtype)
 
 
+def _spread_batch(samples: Array, batch: tuple[int, ...]) -> list[int]:
+    """The shape in which an array of the batch's goes with the samples."""
+    return [n if axis in batch else 1 for axis, n in enumerate(samples.shape)]
+
+
 class Digits:
-    """Its arrays have the batch's shape."""
+    """Its arrays have the batch's shape. Any weights are whole numbers of ranks."""
 
     def __init__(
-        self, backend: Backend, samples: Array, batch: tuple[int, ...]
+        self, backend: Backend, arrays: Selected, batch: tuple[int, ...]
     ) -> None:
-        self.backend, self.samples, self.batch = backend, samples, batch
+        samples = arrays.samples
+        self.backend, self.arrays, self.batch = backend, arrays, batch
         self.dtype = backend.get_dtype(samples)
         self.bits: int = 8 * samples.dtype.itemsize
         self.shape = tuple(samples.shape[axis] for axis in batch)
@@ -51,12 +58,13 @@ class Digits:
         self._passes: dict[tuple[bytes, int], _Numbers] = {}
 
     def _count(self, first: _Numbers, shift: int, digits: int) -> _Numbers:
-        backend = self.backend
-        shape = [n if a in self.batch else 1 for a, n in enumerate(self.samples.shape)]
+        backend, arrays = self.backend, self.arrays
+        shape = _spread_batch(arrays.samples, self.batch)
         bounds = first.view(np.int64).reshape(shape), np.full(shape, shift)
         job = Job("count", ("each-digits",), (digits,), self.batch, "int64")
+        job = job._replace(options=("where",) * (arrays.where is not None))
         return backend.to_numpy(
-            backend.run(job, [self.samples, *map(backend.convert, bounds)])
+            backend.run(job, [*arrays.get_arrays(), *map(backend.convert, bounds)])
         )
 
     def count_nans(self) -> _Numbers:
@@ -110,12 +118,40 @@ def _select_one(digits: Digits, count: _Numbers, q: float, job: Job) -> _Numbers
     return _interpolate(job, np.stack([lower, upper], -1), np.asarray(ranks.weight))
 
 
-def select(backend: Backend, job: Job, samples: Array, fractions: list[float]) -> Array:
+def _find_masses(backend: Backend, job: Job, arrays: Selected) -> Array:
+    """The integers that `histo.quantile` makes of the weights."""
+    xp, samples = backend.xp, arrays.samples
+    _, exponents = np.frexp(_weighing.sum_weights(backend, job, arrays))
+    scales = np.ldexp(1.0, (62 - np.maximum(exponents, -1022)) // 2)
+    scale = backend.convert(np.reshape(scales, _spread_batch(samples, job.batch)))
+    with backend.on_device():
+        weights = backend.astype(arrays.weighted, "float64")
+        counts = (samples == samples) & (weights > 0)
+        if arrays.where is not None:
+            counts = counts & arrays.where
+        masses = xp.ceil(xp.where(counts, weights, 0.0) * scale * scale).clip(1)
+        return backend.astype(xp.where(counts, masses, 0.0), "int64")
+
+
+def _select_weighted(digits: Digits, q: np.floating[Any]) -> _Numbers:
+    """A share of the mass rounds to `q` from halfway to the float below."""
+    halfway = (Fraction(float(q)) + Fraction(float(np.nextafter(q, q * 0)))) / 2
+    masses = np.asarray(digits.count_all(), object)
+    return digits.select(
+        np.asarray(masses * halfway.numerator // halfway.denominator, np.int64)
+    )
+
+
+def select(backend: Backend, job: Job, arrays: Selected, fractions: _Numbers) -> Array:
     """Does what a job of quantiles would, and waits for each pass."""
+    samples = arrays.samples
     if backend.is_traced(samples):
         raise ValueError("quantiles of samples that are in parts cannot be traced")
-    digits = Digits(backend, samples, job.batch)
+    digits = Digits(backend, arrays._replace(weighted=None), job.batch)
     nans, count = digits.count_nans(), digits.count_all()
+    if arrays.weighted is not None:
+        masses = _find_masses(backend, job, arrays)
+        digits = Digits(backend, arrays._replace(weighted=masses), job.batch)
     if "omit" in job.options:
         count, nans = count - nans, nans * 0
     is_void = (count == 0) | (nans != 0)
@@ -125,7 +161,11 @@ def select(backend: Backend, job: Job, samples: Array, fractions: list[float]) -
     results = np.empty((*digits.shape, len(fractions)), on_host.dtype)
     with np.errstate(all="ignore"):
         for number, q in enumerate(fractions):
-            found = _select_one(digits, count, q, on_host)
+            found = (
+                _select_one(digits, count, float(q), on_host)
+                if arrays.weighted is None
+                else _select_weighted(digits, q)
+            )
             results[..., number] = (
                 np.where(is_void, np.nan, found) if is_void.any() else found
             )

@@ -1,7 +1,8 @@
 """scipy.stats.binned_statistic, and those for two and for many dimensions."""
 
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -21,15 +22,17 @@ from histo._backends.base import Backend
 from histo._counting import Counting
 from histo._edges import get_table_rule, read_extremes
 from histo._job import FLOW_BINS, Array, Job, get_precision, is_float
-from histo._types import ArrayLike, Bins, Range, Statistic
+from histo._order import sort_by_bin
+from histo._types import ArrayLike, Bins, NamedStatistic, Range, Statistic
 
-_STATISTICS = get_args(Statistic)
+_STATISTICS = get_args(NamedStatistic)
 _FUNCTIONS = {
     np.sum: "sum",
     np.mean: "mean",
     np.std: "std",
     np.min: "min",
     np.max: "max",
+    np.median: "median",
 }
 
 
@@ -96,14 +99,64 @@ def _number_bins(backend: Backend, samples: Array, edges: Array) -> Array:
     return (backend.run(job, [samples], [table]) - 1).clip(0, len(edges))
 
 
+def _find_medians(backend: Backend, ids: Array, values: Array, size: int) -> Array:
+    """SciPy ranks NaN above all numbers."""
+    dtype = backend.get_dtype(values)
+    options = ("method-mean", "ids", "last")
+    job = Job(
+        "quantiles",
+        (),
+        (size, 1),
+        (),
+        dtype if is_float(dtype) else "float64",
+        options=options,
+    )
+    return backend.astype(backend.run(job, [values, ids], (), [0.5])[:, 0], "float64")
+
+
+def _call_on_bins(
+    backend: Backend,
+    statistic: Callable[[Array], Any],
+    ids: Array,
+    values: Array,
+    size: int,
+) -> Array:
+    """An empty bin has what the function makes of no values, or NaN if it raises."""
+    if backend.is_traced(ids):
+        raise ValueError("a function as `statistic` cannot be traced")
+    _, offsets, order, _ = sort_by_bin(ids, length=size, only=("offsets", "order"))
+    ends = backend.to_numpy(offsets)
+    ordered, filled = backend.take(values, order[: ends[-1]]), np.diff(ends) != 0
+    with warnings.catch_warnings(action="ignore"), np.errstate(invalid="ignore"):
+        try:
+            results = [statistic(ordered[:0])]
+        except Exception:
+            results = [math.nan]
+    results += [
+        statistic(ordered[ends[bin] : ends[bin + 1]]) for bin in np.flatnonzero(filled)
+    ]
+    numbers = [backend.convert(result).reshape(()) for result in results]
+    dtype = (
+        "complex128"
+        if any("complex" in backend.get_dtype(n) for n in numbers)
+        else "float64"
+    )
+    table = backend.xp.stack([backend.astype(number, dtype) for number in numbers])
+    return backend.take(table, backend.convert(filled.cumsum() * filled))
+
+
 def _reduce(
-    backend: Backend, statistic: str, ids: Array, values: Array, size: int
+    backend: Backend, statistic: Any, ids: Array, values: Array, size: int
 ) -> Array:
     def total(*weights: Array, options: tuple[str, ...] = ()) -> Array:
         dtype = "float64" if weights else "int64"
         job = Job("count", ("ids",), (size,), (), dtype, options=options)
         return backend.astype(backend.run(job, [ids, *weights]), "float64")
 
+    if callable(statistic):
+        return _call_on_bins(backend, statistic, ids, values, size)
+    if statistic == "median":
+        return _find_medians(backend, ids, values, size)
     if statistic == "sum":
         return total(values)
     counts = total()
@@ -166,9 +219,10 @@ def _compute(
     """The statistic, the edges, and the samples' bins, flat and by dimension."""
     _prepared.forget()
     statistic = _FUNCTIONS.get(statistic, statistic)
-    if statistic not in _STATISTICS:
+    if statistic not in _STATISTICS and not callable(statistic):
         raise ValueError(
-            f"`statistic` must be one of {', '.join(_STATISTICS)}, not {statistic!r}"
+            f"`statistic` must be a function or one of {', '.join(_STATISTICS)}, "
+            f"not {statistic!r}"
         )
     is_list = isinstance(values, tuple | list) and bool(values)
     is_list = is_list and bool(getattr(values[0], "shape", ()))
@@ -234,6 +288,8 @@ def binned_statistic(
     range: Range = None,
 ) -> BinnedStatisticResult:
     """A statistic of the values in each bin of `x`, as in `scipy.stats`.
+
+    A function gets the values of each bin, as an array of their own kind.
 
     >>> binned_statistic([0, 0, 1], [1.0, 2.0, 5.0], bins=2).statistic.tolist()
     [1.5, 5.0]

@@ -1,6 +1,6 @@
 """The types in the public signatures. None of them needs a framework to be there."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 
@@ -19,7 +19,10 @@ Range: TypeAlias = _Shaped | Iterable[Any] | None
 Total: TypeAlias = Literal["int32", "int64", "float32", "float64"] | object
 """One of these, or a framework's dtype for it."""
 Outliers: TypeAlias = Literal["drop", "clamp", "flow"]
-Statistic: TypeAlias = Literal["count", "sum", "mean", "std", "min", "max"]
+NamedStatistic: TypeAlias = Literal[
+    "count", "sum", "mean", "std", "min", "max", "median"
+]
+Statistic: TypeAlias = NamedStatistic | Callable[[Any], Any]
 Method: TypeAlias = Literal[
     "linear",
     "lower",

@@ -5,6 +5,7 @@ an exported program that holds `histo::run` or `histo::call`.
 """
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -101,6 +102,10 @@ def _run_batched(
     return torch.stack(results), 0
 
 
+def _has_messages(job: Job) -> bool:
+    return "gather" in job.options or "scale" in job.options
+
+
 def _save(
     ctx: Any,
     output: Array,
@@ -111,8 +116,11 @@ def _save(
 ) -> list[Array]:
     ctx.job, ctx.bounds, ctx.count = job, bounds, len(arrays)
     ctx.differentiable = job.find_differentiable(arrays, tables)
+    # Their gradient stores a row for each id, which nothing else does.
+    ctx.needs_factors = arrays[-1].requires_grad or is_transformed()
     saved = [*arrays, *tables, None if job.get_combiner() == "sum" else output]
-    if job.operation != "quantiles" and job.get_combiner() == "sum":
+    is_sum = job.operation != "quantiles" and job.get_combiner() == "sum"
+    if is_sum and not _has_messages(job):
         # A sum is linear in its weights, so they need not be kept.
         saved = [None if i in ctx.differentiable else a for i, a in enumerate(saved)]
     ctx.save_for_backward(*saved)
@@ -132,18 +140,21 @@ def _share(ctx: Any, backend: Backend) -> tuple[Array, Array]:
 
 
 def _share_quantiles(ctx: Any, backend: TorchBackend) -> _derivatives.QuantileShares:
-    samples, *tables, _ = ctx.saved_tensors
+    *operands, _ = ctx.saved_tensors
+    arrays, tables = operands[: ctx.count], operands[ctx.count :]
     fractions = tables[0] if tables else backend.convert_table(np.array(ctx.bounds))
-    return _derivatives.share_quantiles(backend, ctx.job, samples, fractions)
+    return _derivatives.share_quantiles(backend, ctx.job, arrays, fractions)
 
 
 def _pull_quantiles(ctx: Any, gradient: Array) -> list[Array]:
+    """For the samples, and any table of fractions."""
     backend, job = get_backend(gradient), ctx.job
-    samples, *tables, _ = ctx.saved_tensors
+    samples, tables = ctx.saved_tensors[0], ctx.saved_tensors[ctx.count : -1]
     if 0 in samples.shape:
         return [torch.zeros_like(operand) for operand in (samples, *tables)]
     found = _share_quantiles(ctx, backend)
-    gradient = gradient if job.bins else gradient[..., None]
+    shape = gradient.shape if job.bins else (*gradient.shape, 1)
+    gradient = gradient.reshape(found.slopes.shape)
     rows = torch.zeros_like(
         _derivatives.to_rows(backend, job, samples), dtype=gradient.dtype
     )
@@ -153,11 +164,29 @@ def _pull_quantiles(ctx: Any, gradient: Array) -> list[Array]:
         )
     axes = _derivatives.get_row_axes(job, samples.ndim)
     moved = rows.reshape([samples.shape[axis] for axis in axes])
-    by_fraction = _derivatives.scale(backend, found.slopes, gradient)
+    by_fraction = _derivatives.scale(backend, found.slopes, gradient).reshape(shape)
     return [
         moved.permute([axes.index(axis) for axis in range(samples.ndim)]),
         *(by_fraction.sum_to_size(table.shape) for table in tables),
     ]
+
+
+def _pull_messages(ctx: Any, gradient: Array) -> list[Array]:
+    """For rows that are gathered or scaled, and for their factors."""
+    backend, job = get_backend(gradient), ctx.job
+    rows, ids, *others, _ = ctx.saved_tensors
+    # The gradient goes the other way along each edge.
+    sources = others[0] if "gather" in job.options else backend.arange(len(rows))
+    scales = others[-1:] * ("scale" in job.options)
+    options = ("gather", *["scale"] * len(scales))
+    back = job._replace(bins=(len(rows),), options=options)
+    gradients = [backend.run(back, [gradient, sources, ids, *scales])]
+    if scales and ctx.needs_factors:
+        take = job._replace(options=("gather",))
+        sent, _ = _derivatives.make_messages(backend, take, [rows, ids, sources])
+        bins, is_kept = _derivatives.confine_ids(backend, ids, job.bins[0])
+        gradients.append(torch.where(is_kept, (sent * gradient[bins]).sum(-1), 0))
+    return gradients
 
 
 def _get_gradients(ctx: Any, gradient: Array) -> list[Array]:
@@ -165,8 +194,11 @@ def _get_gradients(ctx: Any, gradient: Array) -> list[Array]:
     gradients = [None] * (len(ctx.saved_tensors) - 1)
     if not ctx.differentiable:
         return gradients
-    if ctx.job.operation == "quantiles":
-        return _pull_quantiles(ctx, gradient)
+    if ctx.job.operation == "quantiles" or _has_messages(ctx.job):
+        pull = _pull_messages if _has_messages(ctx.job) else _pull_quantiles
+        for position, found in zip(ctx.differentiable, pull(ctx, gradient)):
+            gradients[position] = found
+        return gradients
     backend = get_backend(gradient)
     places, shares = _share(ctx, backend)
     is_rows = ctx.job.operation == "rows"
@@ -237,13 +269,24 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
                 shape = job.get_result_shape(operands[0].shape)
                 return backend.zeros(shape, job.dtype)
             found, fractions = _share_quantiles(ctx, backend), None
-            if len(tangents) > 1:
+            if len(tangents) > ctx.count:
                 # Zeros stand for no tangent, and must not meet an infinite slope.
-                fractions = tangents[1]
-                slopes = _derivatives.scale(backend, found.slopes, fractions != 0)
-                found = found._replace(slopes=slopes)
+                fractions = tangents[ctx.count]
+                moves = (fractions != 0).repeat(math.prod(job.bins[:-1]))
+                found = found._replace(
+                    slopes=_derivatives.scale(backend, found.slopes, moves)
+                )
             return _derivatives.push_quantiles(
                 backend, job, found, tangents[0], fractions
+            )
+        if _has_messages(job):
+            # The totals are linear in the rows, and in the factors.
+            return sum(
+                backend.run(
+                    job,
+                    [tangents[i] if i == moved else a for i, a in enumerate(operands)],
+                )
+                for moved in ctx.differentiable
             )
         # The totals are sums of the weights, each times its share.
         for position in ctx.differentiable:

@@ -104,6 +104,7 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
   std::vector<HistoDescriptor> descriptors(
       std::max<size_t>(nb::len(nb::handle(job[kRules])), 1));
   HistoDescriptor &d = descriptors.front();
+  bool hasNext = false;
   std::string_view task = getText(kOperation);
   d.product = static_cast<HistoProduct>(findIn(kOperations, task));
   d.totalType = getType(getText(kDtype));
@@ -115,7 +116,11 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
     d.skipped |= option == "masked";
     d.stackedWeights |= option == "stacked";
     d.inPieces |= option == "pieces";
-    d.omitsNans |= option == "omit";
+    hasNext |= option == "ids" || option == "gather" || option == "scale";
+    if (option == "omit" || option == "last")
+      d.omitsNans = option == "omit" ? HistoNansOmit : HistoNansLast;
+    if (option == "tiles")
+      d.product = HistoTiledOrder;
     d.checkedSums |= option == "checked";
     d.inPercent |= option == "percent";
     if (consume(option, "gives-"))
@@ -134,6 +139,7 @@ static std::vector<HistoDescriptor> describe(nb::handle job) {
     dimension->outliers = outliers;
     setRule(*dimension++, nb::cast<std::string_view>(rule));
   }
+  descriptors.resize(descriptors.size() + hasNext);
   return descriptors;
 }
 
@@ -164,20 +170,30 @@ void Launch::describeOrder(const Layout &ids, int64_t bins, int64_t align) {
   d.layout = classify(ids);
   pass(ids);
   words.insert(words.end(), {bins, align});
-  int64_t samples = ids.shape.at(0), size = 0, part = 1;
-  for (int64_t length : {bins, bins + 1, samples + bins * (align - 1), samples})
+  int64_t samples = ids.shape.at(0), places = samples + bins * (align - 1),
+          part = 1,
+          size =
+              d.product == HistoTiledOrder ? (places + align - 1) / align : 0;
+  for (int64_t length : {bins, bins + 1, places, samples})
     size += d.omitted & std::exchange(part, part * 2) ? 0 : length;
   order = {0};
   resultShape = {size};
 }
 
-void Launch::describeRows(const Layout &rows, const Layout &ids, int64_t bins) {
+void Launch::describeRows(const std::vector<Layout> &operands, bool gathers,
+                          int64_t bins) {
   HistoDescriptor &d = descriptors.front();
+  const Layout &rows = operands.at(0);
   d.weightType = rows.type;
   d.layout = classify(rows);
   pass(rows);
-  d.sampleType = passOther(ids);
-  order = {0, 1};
+  d.sampleType = passOther(operands.at(1));
+  if (gathers)
+    descriptors.back().sampleType = passOther(operands.at(2));
+  if (operands.size() > 2U + gathers)
+    descriptors.back().weightType = passOther(operands.back());
+  order.resize(operands.size());
+  std::iota(order.begin(), order.end(), 0);
   resultShape = {bins, rows.shape.at(1)};
 }
 
@@ -194,14 +210,17 @@ Launch::Launch(nb::handle job, std::vector<Layout> operands, size_t tables,
   d.accumulate = accumulates;
   words.reserve(32);
   auto bins = nb::cast<Sizes>(job[kBins]);
-  if (d.product == HistoOrder)
+  bool sorts = d.product == HistoOrder || d.product == HistoTiledOrder;
+  if (sorts)
     describeOrder(operands.at(0), bins.at(0), bins.at(1));
   else if (d.product == HistoRows)
-    describeRows(operands.at(0), operands.at(1), bins.at(0));
+    describeRows(operands,
+                 nb::cast<bool>(job[kOptions].attr("__contains__")("gather")),
+                 bins.at(0));
   else
     describeBatch(std::move(operands), tables, nb::cast<Sizes>(job[kBatch]),
                   bins, nb::cast<std::vector<double>>(bounds));
-  if (d.product == HistoOrder || d.product == HistoRows)
+  if (sorts || d.product == HistoRows)
     pass(Layout::dense(d.totalType, resultShape));
 }
 
@@ -210,7 +229,9 @@ void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
                            const std::vector<double> &numbers) {
   HistoDescriptor &d = descriptors.front();
   bool makesEdges = d.product == HistoEvenEdges,
-       locates = d.product == HistoBinNumbers;
+       locates = d.product == HistoBinNumbers,
+       selects = d.product == HistoQuantiles;
+  bool hasIds = selects && descriptors.size() > 1;
   size_t arrays = operands.size() - tables,
          samples = makesEdges ? 0 : descriptors.size();
   size_t boundArrays = 0;
@@ -231,7 +252,7 @@ void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
   Sizes shape = arrays ? operands.front().shape : Sizes();
   for (int64_t axis : batch)
     resultShape.push_back(shape.at(axis));
-  bool hasBins = !locates && (!bins.empty() || d.product == HistoQuantiles);
+  bool hasBins = !locates && (!bins.empty() || selects);
   int64_t totals = hasBins ? multiply(bins) : 1;
   Layout result{d.totalType, shape, Sizes(shape.size())};
   uint64_t kept = 0;
@@ -255,7 +276,8 @@ void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
   space.axes.front().isKept |= locates;
   d.rank = static_cast<int32_t>(space.axes.size());
   Layout out = space.get(result, /*onlyKept=*/true);
-  if (std::max(space.axes.size(), out.shape.size() + hasBins) > kMostAxes)
+  if (std::max(space.axes.size(), out.shape.size() + hasBins + hasIds) >
+      kMostAxes)
     throw nb::value_error(
         "`axis` and the strides of the samples leave more than 8 "
         "axes that cannot be merged; make the counted axes contiguous");
@@ -280,7 +302,7 @@ void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
     std::iota(order.begin() + 1, order.end(), arrays + memory);
   }
 
-  if (d.product == HistoQuantiles) {
+  if (selects) {
     d.fractions = numbers.size();
     for (double fraction : numbers)
       passNumber(fraction);
@@ -312,8 +334,13 @@ void Launch::describeBatch(std::vector<Layout> operands, size_t tables,
                 << 32 |
             static_cast<uint64_t>(numbers.at(nextNumber + 1)));
     }
-    if (descriptors.size() > 1 || locates)
+    if ((descriptors.size() > 1 && !selects) || locates)
       words.push_back(bins.at(i));
+  }
+  if (hasIds) {
+    totals = bins.at(1);
+    out.shape.push_back(bins.at(0));
+    out.strides.push_back(totals);
   }
   if (hasBins) {
     out.shape.push_back(totals);

@@ -41,7 +41,8 @@ private:
   HistoType passOther(const Layout &array);
   void passNumber(double number);
   void describeOrder(const Layout &ids, int64_t bins, int64_t align);
-  void describeRows(const Layout &rows, const Layout &ids, int64_t bins);
+  void describeRows(const std::vector<Layout> &operands, bool gathers,
+                    int64_t bins);
   /// For a job whose arrays have one shape.
   void describeBatch(std::vector<Layout> operands, size_t tables,
                      const Sizes &batch, const Sizes &bins,

@@ -112,7 +112,7 @@ static HistoStatus compile(const Source &source, HistoOptions options,
       hasProducer ? source.text.c_str() + sizeof(HistoDescriptor) : nullptr;
   // These may need as much as their input, and the framework's allocator is
   // their limit.
-  if (chain.front().product == HistoOrder || chain.front().product == HistoRows)
+  if (chain.front().product >= HistoOrder)
     options.scratchLimit = uint64_t{1} << 60;
   return histoCompileDescriptor(chain.data(), &options, &compiled);
 }

@@ -34,10 +34,39 @@ FUNCTIONS = {
     "nanpercentile": (lambda x: histo.nanpercentile(x, [[10, 57]], (0, 1)), HOLES),
     "many fractions": (lambda x: histo.quantile(x, np.linspace(0, 1, 20), 0), X),
     "by the fraction": (lambda x: histo.percentile(x[1:], x[0] * 3, 1), X),
+    "where": (lambda x: histo.nanquantile(x, [0.2, 1.0], 1, where=PLACES < 1), HOLES),
+    "weights": (
+        lambda x: histo.nanquantile(
+            x, [0.0, 0.4], 1, method="inverted_cdf", weights=PLACES.clip(0)
+        ),
+        HOLES,
+    ),
+    "segment_quantile": (
+        lambda x: histo.segment_quantile(x.T, np.arange(10) % 4 - 1, [0.3, 0.5], 3),
+        X,
+    ),
+    "segment_quantile by the fraction": (
+        lambda x: histo.segment_quantile(x[1], np.arange(10) % 3, x[0, :2] / 31, 2),
+        X,
+    ),
+    "graph layer": (
+        lambda x: histo.segment_sum(
+            x[:2],
+            np.array([1, 0, 1, 5, 0]),
+            2,
+            gather=np.array([0, 1, 1, 0, 2]),
+            scale=x[2, :5],
+        ),
+        X,
+    ),
+    "scaled rows": (lambda x: histo.segment_sum(x[:, 1:], IDS, 3, scale=x[:, 0]), X),
     "kthvalue": (lambda x: histo.kthvalue(x, 3).values, X),
     "segment_min": (lambda x: histo.segment_min(x, IDS, 3)[::2], X),
     "segment_max": (lambda x: histo.segment_max(x[:, 0], IDS, 3)[::2], X),
-    **{f"binned {s}": (get_statistic(s), X) for s in ("mean", "std", "min", "max")},
+    **{
+        f"binned {s}": (get_statistic(s), X)
+        for s in ("mean", "std", "min", "max", "median")
+    },
     "automatic edges": (lambda x: histo.histogram(x, 3)[1], X),
     "edges of each entry": (
         lambda x: histo.histogram(x, 3, axis=1, per_entry=True)[1],
@@ -82,7 +111,15 @@ def test_pytorch(device, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["median", "nanpercentile", "by the fraction", "density"]
+    "name",
+    [
+        "median",
+        "nanpercentile",
+        "by the fraction",
+        "density",
+        "segment_quantile",
+        "graph layer",
+    ],
 )
 def test_torch_compile(device, name):
     function, x = FUNCTIONS[name]
@@ -207,3 +244,11 @@ def test_the_edges_of_a_list_have_none(device):
     x = torch.tensor([0.0, 1, 4], device=device, requires_grad=True)
     with pytest.raises(NotImplementedError, match="has no derivative"):
         histo.histogram([x, x[:2]], 2, each=True)[1].sum().backward()
+
+
+def test_a_function_of_each_bin(device):
+    x = torch.tensor([1.0, 2.0, 5.0], device=device, requires_grad=True)
+    places = torch.tensor([0.0, 1.0, 0.0], device=device)
+    found = histo.binned_statistic(places, x, lambda values: values.prod(), bins=2)
+    found.statistic.sum().backward()
+    assert x.grad.tolist() == [5, 1, 1]

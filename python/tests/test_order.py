@@ -113,3 +113,16 @@ def test_blocks_that_take_several_tiles(cuda):
     assert torch.equal(
         histo.sort_by_bin(ids, length=1000).order, ids.argsort(stable=True)
     )
+
+
+@pytest.mark.parametrize(("length", "align"), [(256, 64), (7, 1), (600, 4), (600, 1)])
+@pytest.mark.parametrize("samples", [0, 128, 9000])
+def test_tile_bins(framework, random, length, align, samples):
+    ids = random.integers(-1, length, samples)
+    found = histo.sort_by_bin(
+        framework.put(ids), length=length, align=align, tile_bins=True
+    )
+    firsts = framework.get(found.order)[::align]
+    assert_same(framework.get(found.tile_bins), np.append(ids, -1)[firsts])
+    plain = histo.sort_by_bin(ids, length=length, align=align)
+    assert_same(fetch(framework, found[:4]), plain)

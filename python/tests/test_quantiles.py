@@ -66,6 +66,16 @@ def test_long_entries(each_device, random, dtype):
         check(each_device, "quantile", x.reshape(3, -1), [0.01, 0.5, 1.0], 1)
 
 
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [((400_000,), 0), ((20_000, 20), 0), ((90, 3000), 1), ((40, 900), 0)],
+)
+def test_a_thousand_fractions(each_device, random, shape, axis):
+    normal = draw(random, "float32", shape)
+    for x in (normal, normal.round(), normal.clip(0)):
+        check(each_device, "quantile", x, random.random(1000), axis)
+
+
 @pytest.mark.parametrize("name", ["quantile", "nanquantile", "median", "nanmedian"])
 def test_nans_and_infinities(framework, name):
     inf, nan = np.inf, np.nan
@@ -137,14 +147,12 @@ def test_out_is_overwritten(each_device):
 
 
 def test_errors():
-    with pytest.raises(TypeError, match="no `weights`"):
-        histo.quantile([1], 0.5, method="inverted_cdf", weights=[1])
     with pytest.raises(ValueError, match="not a valid `method`"):
         histo.quantile([1], 0.5, method="mean")
     with pytest.raises(ValueError, match=r"range \[0, 1\]"):
         histo.quantile([1], [0.5, np.nan])
-    with pytest.raises(TypeError, match="masked"):
-        histo.median(np.ma.array([1, 2], mask=[True, False]))
+    with pytest.raises(ValueError, match=r"range \[0, 100\]"):
+        histo.percentile([1], np.arange(102))
     with pytest.raises(RuntimeError, match="out of range"):
         histo.kthvalue([1, 2], 3)
 

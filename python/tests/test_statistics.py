@@ -10,7 +10,16 @@ import histo
 RANDOM = np.random.default_rng(0)
 POINTS = RANDOM.standard_normal((500, 3))
 X, Y, VALUES = POINTS.T.copy()
-STATISTICS = ["count", "sum", "mean", "std", "min", "max"]
+STATISTICS = [
+    "count",
+    "sum",
+    "mean",
+    "std",
+    "min",
+    "max",
+    "median",
+    lambda v: v[-1] - v.sum(),
+]
 
 
 def check(actual, expected):
@@ -60,6 +69,12 @@ def test_a_masked_value_is_left_out():
     assert histo.binned_statistic([0, 0, 0], values, bins=1).statistic.tolist() == [2]
 
 
+def test_a_median_ranks_nan_last(framework):
+    x, values = np.zeros(3), np.array([np.nan, 1, 2])
+    result = histo.binned_statistic(*map(framework.put, (x, values)), "median", 1)
+    assert framework.get(result.statistic).tolist() == [2]
+
+
 def test_std_beside_a_large_mean(framework):
     result = histo.binned_statistic(
         framework.put(X), framework.put(VALUES + 1e9), "std", 4
@@ -73,7 +88,7 @@ def test_std_beside_a_large_mean(framework):
 @pytest.mark.parametrize(
     "text, arguments",
     [
-        ("`statistic`", (X, Y, "median")),
+        ("`statistic`", (X, Y, "mode")),
         ("`values`", (X, Y[1:])),
         ("`bins`", (X, Y, "sum", [1, 0])),
         ("finite", ([0, np.nan], [1, 2])),

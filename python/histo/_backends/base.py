@@ -183,7 +183,7 @@ class Backend(ABC):
         return array.transpose(axes)
 
     def put_last_first(self, array: Array) -> Array:
-        return self.xp.moveaxis(array, -1, 0)
+        return self.permute(array, [array.ndim - 1, *range(array.ndim - 1)])
 
     def split(self, array: Array, sizes: Sequence[int]) -> Sequence[Array]:
         ends = itertools.accumulate(sizes)

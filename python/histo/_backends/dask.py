@@ -112,7 +112,8 @@ class DaskBackend(Backend):
             whole = arrays[0].rechunk(
                 {a: "auto" if a in job.batch else -1 for a in axes}
             )
-            arrays = [whole]
+            others = (da.broadcast_to(array, whole.shape) for array in arrays[1:])
+            arrays = [whole, *(array.rechunk(whole.chunks) for array in others)]
             bins = dict(
                 enumerate(
                     job.get_result_shape(whole.shape)[len(job.batch) :], len(axes)

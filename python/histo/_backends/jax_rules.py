@@ -45,16 +45,19 @@ def _push(
     if 0 in arrays[0].shape:
         return change
     if job.operation == "quantiles":
-        found = _derivatives.share_quantiles(backend, job, arrays[0], tables[0])
+        found = _derivatives.share_quantiles(backend, job, arrays, tables[0])
         return _derivatives.push_quantiles(
-            backend, job, found, tangents.get(0), tangents.get(1)
+            backend, job, found, tangents.get(0), tangents.get(len(arrays))
         )
     if job.operation == "rows":
-        bins, shares = _derivatives.share_rows(
-            backend, job, arrays[0], arrays[1], totals
-        )
-        updates = _derivatives.scale(backend, tangents[0], shares)
-        return change.at[bins].add(updates.astype(totals.dtype))
+        # The rows are linear in each of their operands.
+        for position, tangent in tangents.items():
+            moved = [tangent if i == position else a for i, a in enumerate(arrays)]
+            rows, ids = _derivatives.make_messages(backend, job, moved)
+            bins, shares = _derivatives.share_rows(backend, job, arrays[0], ids, totals)
+            updates = _derivatives.scale(backend, rows, shares)
+            change = change.at[bins].add(updates.astype(totals.dtype))
+        return change
     places, shares = _derivatives.share_weights(
         backend, job, arrays, tables, (), totals
     )

@@ -143,10 +143,6 @@ class TorchBackend(EagerBackend):
     def arange(self, size: int) -> Array:
         return torch.arange(size, device=self.device)
 
-    def put_last_first(self, array: Array) -> Array:
-        # `vmap` has no rule for its other name.
-        return array.movedim(-1, 0)
-
     def split(self, array: Array, sizes: Sequence[int]) -> Sequence[Array]:
         return tuple(array.split_with_sizes(sizes))
 
