@@ -73,7 +73,7 @@ def nanquantile(
 ) -> Array:
     """The same as `quantile`, without the samples that are NaN.
 
-    >>> float(nanquantile([1, np.nan, 3], 0.5))
+    >>> float(nanquantile([1, float("nan"), 3], 0.5))
     2.0
     """
     check_method(method, weights)
@@ -121,7 +121,7 @@ def nanpercentile(
 ) -> Array:
     """The same as `percentile`, without the samples that are NaN.
 
-    >>> float(nanpercentile([1, np.nan, 3], 100))
+    >>> float(nanpercentile([1, float("nan"), 3], 100))
     3.0
     """
     check_method(method, weights)
@@ -165,7 +165,7 @@ def nanmedian(
 ) -> Array:
     """The same as `median`, without the samples that are NaN.
 
-    >>> float(nanmedian([4, np.nan, 2]))
+    >>> float(nanmedian([4, float("nan"), 2]))
     3.0
     """
     return Selection(a, axis, keepdims, group, "omit", where).find(0.5, 1, "mean", out)

@@ -69,6 +69,8 @@ def _check_kept(backend: Backend, job: Job, arrays: Selected) -> None:
 class Selection:
     """The samples of a quantile function, and what it is to do with them."""
 
+    arrays: Selected
+
     def __init__(
         self,
         a: ArrayLike,
@@ -101,7 +103,7 @@ class Selection:
         self.bins: Shape = ()
         if where is not None:
             where = convert_where(backend, where, name, tuple(samples.shape))
-        self.arrays: Selected = Selected(samples, where=where)
+        self.arrays = Selected(samples, where=where)
 
     def _stays_array(self, q: Any, method: str) -> bool:
         """Whether `q` is an array that the host must not read, or need not."""

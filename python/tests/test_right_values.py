@@ -325,7 +325,6 @@ def test_no_weights_are_as_if_not_given(name, dtype):
         lambda x: histo.sort_by_bin(x, bins=2, range=(0, 2)).order,
         lambda x: histo.segment_sum(x, x, 3),
         lambda x: histo.kthvalue(x, 1).values,
-        histo.median,
     ],
 )
 def test_masked_chunks_are_refused(function):
@@ -333,6 +332,12 @@ def test_masked_chunks_are_refused(function):
     x = da.from_array(np.ma.masked_equal([0, 1, 2, 2], 1), 2)
     with pytest.raises(TypeError, match="has masked elements"):
         function(x).compute()
+
+
+def test_a_median_leaves_out_masked_chunks():
+    da = pytest.importorskip("dask.array")
+    x = da.from_array(np.ma.masked_equal([0, 1, 1, 1, 2, 2], 1), 2)
+    assert histo.median(x) == 2
 
 
 def test_numbers_that_a_program_cannot_take():

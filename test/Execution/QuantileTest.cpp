@@ -201,6 +201,12 @@ TEST(Large, QuantilesOfLongBins) {
 
 using QuantilePlans = GpuTest;
 
+TEST_F(QuantilePlans, MoreKeptKeysThanL2Holds) {
+  Values samples = draw(kF32, Spread::Bell, 9000000);
+  for (int64_t entries : {1, 3})
+    Quantile({}).check({samples, entries, drawFractions(60000)});
+}
+
 TEST_F(QuantilePlans, SuitTheShape) {
   Quantile quantile({});
   for (auto [entries, fractions, plan] :

@@ -129,7 +129,19 @@ TEST(SortByBin, EachOutputAlone) {
   }
 }
 
-TEST(Large, SortsOfManyParts) {
+TEST(Large, SortsOfSkewedAndOrderedIds) {
+  Sort sort(kI32, kI32, "large_tiles");
+  Values ids = getRandomIds(200000, 70000);
+  for (size_t i : llvm::seq(ids.size()))
+    if (i % 10 != 0)
+      ids[i] = 12345;
+  sort.check(ids, 70000);
+  for (size_t i : llvm::seq(ids.size()))
+    ids[i] = static_cast<int64_t>(i / 100);
+  sort.check(ids, 70000);
+}
+
+TEST(Large, SortsOfManyTiles) {
   Sort sort(kI32, kI32, "small_tiles");
   Values ids = getRandomIds(3000000, 70000);
   sort.check(ids, 70000);

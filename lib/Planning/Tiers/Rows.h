@@ -109,7 +109,7 @@ public:
   static constexpr int64_t kMostCredit = 8;
 
 private:
-  static constexpr int64_t kThreads = 512, kBlocksPerSM = 2, kRowsInFlight = 4,
+  static constexpr int64_t kThreads = 512, kBlocksPerSM = 2, kRowsInFlight = 8,
                            kSlots = 4096;
 
   std::optional<Size> getParts(const Workload &,

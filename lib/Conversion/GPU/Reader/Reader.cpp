@@ -125,6 +125,23 @@ Reader::Loads Reader::load(Expr vector, int64_t ahead, ArrayRef<Expr> earlier) {
 
 void Reader::forEachTile(function_ref<void(const Tile &)> consume,
                          Expr hasEnds) {
+  forEachLoaded([&](ArrayRef<Loads> arrived) {
+    for (const Loads &loads : arrived)
+      consume(unpack(loads));
+  });
+  e.when(Value(hasEnds) ? hasEnds : e.boolean(true),
+         [&] { forEachHeadOrTail(consume); });
+}
+
+void Reader::forEachArrival(function_ref<void(ArrayRef<Tile>)> consume) {
+  forEachLoaded([&](ArrayRef<Loads> arrived) {
+    consume(llvm::map_to_vector<4>(
+        arrived, [&](const Loads &loads) { return unpack(loads); }));
+  });
+  forEachHeadOrTail([&](const Tile &tile) { consume(tile); });
+}
+
+void Reader::forEachLoaded(function_ref<void(ArrayRef<Loads>)> consume) {
   assert(runsAhead && "the first loads must be in flight");
   Expr lane = threadGroup.rank % (threadGroup.hasWholeWarps ? kWarpSize : 1),
        end = length;
@@ -144,11 +161,8 @@ void Reader::forEachTile(function_ref<void(const Tile &)> consume,
            for (auto [ahead, loads] : llvm::enumerate(inFlight))
              setValues(loads,
                        load(ofWarp + lane, ahead + depth, getValues(loads)));
-           for (const Loads &loads : arrived)
-             consume(unpack(loads));
+           consume(arrived);
          });
-  e.when(Value(hasEnds) ? hasEnds : e.boolean(true),
-         [&] { forEachHeadOrTail(consume); });
 }
 
 /// Has the batch that starts at `vector` brought to L2, a line for each thread.

@@ -36,6 +36,8 @@ public:
   /// together. The heads and tails come last, unless `hasEnds` is given and
   /// false.
   void forEachTile(function_ref<void(const Tile &)> consume, Expr hasEnds = {});
+  /// The same for all the tiles whose loads were in flight together.
+  void forEachArrival(function_ref<void(ArrayRef<Tile>)> consume);
 
   /// For a reader that does not run ahead: hands on `items` points at a time,
   /// with every thread of the grid in step. It leaves out heads and tails.
@@ -53,6 +55,7 @@ public:
 private:
   Reader(const ThreadGroup &threadGroup, int64_t items, bool runsAhead);
   Loads load(Expr vector, int64_t ahead, ArrayRef<Expr> earlier = {});
+  void forEachLoaded(function_ref<void(ArrayRef<Loads>)> consume);
   void prefetch(Expr vector);
   SmallVector<Expr> advanceCursor();
   Expr getRotation() const;

@@ -48,8 +48,8 @@ CellMap::CellMap(const Kernel &kernel, const Sizes &sizes, Expr entry, Expr low,
     : e(kernel.e), keys(kernel.host.quantiles->keys), sizes(sizes),
       tables{kernel.scratch.view({"bucket starts"}),
              kernel.scratch.view({"bucket words"})},
-      first(entry * (sizes.buckets + 1).to(entry.getType())), low(low),
-      high(high),
+      first(entry * (sizes.buckets + 1).to(entry.getType())),
+      stride(first.like(1)), low(low), high(high),
       bucketBits(((high - low) >> (sizes.buckets - 1).bitWidth().to(keys.type))
                      .bitWidth()),
       isSearched(isSearched),
@@ -68,19 +68,21 @@ void CellMap::moveToShared(Kernel &kernel, Expr firstEntry, Expr entries,
   Type index = e.getIndexType();
   Expr each = sizes.buckets + 1;
   kernel.forEachInBlock(entries * each, [&](Expr i) {
+    // The entries alternate, so that each column's lane has a bank of its own.
     // The starts become a binary tree, a level at a time from node 1 on. In
     // their own order, those that a search meets first would all be in one
     // bank.
-    Expr from = firstEntry * each.to(index) + i.to(index), node = i % each,
+    Expr from = (firstEntry + (i / each).to(index)) * each.to(index),
+         node = i % each, place = node * entries + i / each,
          bucket = ((node * 2 + 1) * sizes.buckets >> node.bitWidth()) -
                   sizes.buckets;
     copies.starts.store(
-        i, tables.starts.load(from - node.to(index) +
-                              bucket.min(sizes.buckets).to(index)));
-    copies.words.store(i, tables.words.load(from));
+        place, tables.starts.load(from + bucket.min(sizes.buckets).to(index)));
+    copies.words.store(place, tables.words.load(from + node.to(index)));
   });
   tables = copies;
-  first = local * each;
+  first = local;
+  stride = entries;
 }
 
 //===----------------------------------------------------------------------===//
@@ -167,9 +169,9 @@ CellMap::Range CellMap::getRange(Expr cell) const {
 
 void CellMap::setBucket(Expr bucket, Expr start, Expr firstCell,
                         Expr shift) const {
-  Expr place = first + bucket.to(first.getType());
-  tables.starts.store(place, start);
-  tables.words.store(place, firstCell << kShiftBits | shift.to(e.getI32Type()));
+  tables.starts.store(at(bucket), start);
+  tables.words.store(at(bucket),
+                     firstCell << kShiftBits | shift.to(e.getI32Type()));
 }
 
 /// `numbers` is how many of the sampled keys are not the greatest.

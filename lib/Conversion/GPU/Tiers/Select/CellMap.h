@@ -56,12 +56,11 @@ private:
 
   Expr locateByBits(Expr key) const;
   SmallVector<Expr> locateBySearch(ArrayRef<Expr> keys) const;
-  Expr getStart(Expr bucket) const {
-    return tables.starts.load(first + bucket.to(first.getType()));
+  Expr at(Expr bucket) const {
+    return first + bucket.to(first.getType()) * stride;
   }
-  Expr getWord(Expr bucket) const {
-    return tables.words.load(first + bucket.to(first.getType()));
-  }
+  Expr getStart(Expr bucket) const { return tables.starts.load(at(bucket)); }
+  Expr getWord(Expr bucket) const { return tables.words.load(at(bucket)); }
   void setBucket(Expr bucket, Expr start, Expr firstCell, Expr shift) const;
   void fillEvenly(const SortingNetwork &network, Expr numbers) const;
   void fillAtSamples(const SortingNetwork &network) const;
@@ -70,8 +69,8 @@ private:
   const Keys &keys;
   Sizes sizes;
   Tables tables;
-  /// Where the entry's buckets start in the tables.
-  Expr first;
+  /// Where the entry's buckets lie in the tables.
+  Expr first, stride;
   /// Unless the buckets are searched, they divide the keys from `low` to `high`
   /// evenly, into runs of 2^`bucketBits`.
   Expr low, high, bucketBits, isSearched;

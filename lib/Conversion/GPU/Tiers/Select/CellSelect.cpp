@@ -19,15 +19,12 @@
 
 #include "GPU/Tiers/Select/CellSelect.h"
 
-#include "GPU/Combiner/SharedCounters.h"
-#include "GPU/Tiers/Select/CellMap.h"
+#include "GPU/Tiers/Select/CellSelector.h"
 #include "GPU/Tiers/Select/RadixSelect.h"
 #include "histo/IR/LoweredOps.h"
-#include "histo/Planning/CacheHash.h"
 
 using namespace mlir;
 using namespace mlir::histo;
-using Part = LongEntries::Part;
 
 /// An entry's "wants": the keys that its wanted cells have, the number of those
 /// cells, and their greatest key. The least is complemented, so all start as 0.
@@ -36,92 +33,8 @@ static constexpr int64_t kKeptWord = 0, kListedWord = 1, kGreatestWord = 2,
 /// In place of a pick's cell, if its key does not come from a sorted one; and
 /// of a block's cursor for a cell that it does not copy.
 static constexpr int64_t kNone = -1;
-static constexpr int64_t kThreads = NetworkShape::kThreads;
-
-namespace {
-/// The sum of the counts up to the end of each cell. It has two parts, so that
-/// a block can skip a row of 32 cells of which it has none.
-struct RunningSums {
-  /// The sum within the row for each cell, and the sum before each row.
-  Array inRows, beforeRows;
-};
-
-/// A *pick* is a wanted rank. Each quantile has two: its own, and the next.
-class CellSelector {
-public:
-  CellSelector(Launcher &launcher, const CellShape &shape,
-               const LongEntries &source);
-  void emit(QuantileSink sink);
-
-private:
-  /// What the cells before one have, and what it has itself.
-  struct Span {
-    Expr before, size;
-  };
-
-  Expr at(Expr entry, Expr cell) const {
-    return entry * cells + cell.to(index);
-  }
-  Expr atRow(Expr entry, Expr cell) const {
-    return entry * rows + cell.to(index) / kWarpSize;
-  }
-  Expr getSum(const RunningSums &running, Expr entry, Expr cell) const {
-    return (running.beforeRows.load(atRow(entry, cell)) +
-            running.inRows.load(at(entry, cell)))
-        .to(index);
-  }
-  Span getSpan(const RunningSums &running, Expr entry, Expr cell) const;
-  Expr getWant(Expr entry, int64_t word) const {
-    return entry * CellShape::kWantWords + word;
-  }
-  Expr getScale(const Kernel &kernel, Expr entry) const;
-  Target findTargetOf(const Kernel &kernel, Expr entry, Expr number) const;
-  /// Whether a cell's keys are in scratch memory in this round, and where.
-  std::pair<Expr, Expr> findKept(Expr entry, Expr cell, Expr round) const;
-  void forEachTarget(
-      StringRef role,
-      function_ref<void(Kernel &, Expr entry, const Target &, Expr pick)> body);
-
-  void sample();
-  void count(Kernel &kernel, const Part &part) const;
-  void flush(Kernel &kernel, const Part &part,
-             const SharedCounters &counters) const;
-  void want(Expr entry, Expr cell, Expr size,
-            const CellMap::Range &range) const;
-  void locate(Kernel &kernel, Expr entry, const Target &target,
-              Expr firstPick) const;
-  void collect(Kernel &kernel, const Part &part, Expr round) const;
-  void sortCells(Kernel &kernel, Expr blocks, Expr round) const;
-  void selectInCell(Kernel &kernel, Expr pick, Expr round) const;
-  void finish(Expr round);
-
-  Launcher &launcher;
-  const CellShape &shape;
-  const LongEntries &source;
-  Emitter &e;
-  const Quantiles &quantiles;
-  const Keys &keys;
-  Type i32, i64, index;
-  /// The sizes of `shape`. `entries` is only a bound.
-  Expr entries, window, cells, rows, picks, mostWanted, largestKept,
-      largestSorted, keptPerRound, rounds;
-  CellMap::Sizes mapSizes;
-  /// The samples of the cells, and their ranks. Those differ only with weights.
-  RunningSums runningCounts, runningRanks;
-  /// For each cell: where its keys start among the entry's kept ones, and one
-  /// more than those that blocks have made room for.
-  Array cellStarts, cellFills;
-  /// What each part has of each cell.
-  Array partCells;
-  Array wants, wantedCells;
-  /// For each pick: its cell, its rank there, and its key. Until that is known,
-  /// it is the least that the cell can have, and the span says how many more.
-  Array pickCells, pickRanks, pickKeys, pickSpans;
-  /// The number of picks in cells that are too long to sort, and then those.
-  Array openPicks;
-  Array keptKeys, keptMasses;
-};
-} // namespace
+/// The kept keys that stay in L2 while they are collected.
+static constexpr int64_t kCachedKeys = 6 << 20;
 
 CellSelector::CellSelector(Launcher &launcher, const CellShape &shape,
                            const LongEntries &source)
@@ -201,159 +114,6 @@ void CellSelector::forEachTarget(
 }
 
 //===----------------------------------------------------------------------===//
-// Counting
-//===----------------------------------------------------------------------===//
-
-/// A place in the `stratum`th of `strata` equal stretches. It is hashed, so
-/// that no period of the data can hide from the sample.
-static Expr getSampledPlace(Emitter &e, Expr stratum, Expr strata,
-                            Expr length) {
-  Type i64 = e.getI64Type();
-  Expr hash = (stratum + 1) * static_cast<int32_t>(kProbeMultipliers[0]);
-  hash = (hash ^ hash >> 15) * static_cast<int32_t>(kProbeMultipliers[1]);
-  Expr fraction = (stratum.to(i64) << 32 | hash.to(i64))
-                  << (e.i32(32) - (strata - 1).bitWidth()).to(i64);
-  return fraction.mulHigh(length.to(i64)).to(e.getIndexType());
-}
-
-/// Builds the maps. Further blocks clear what the later kernels add to.
-void CellSelector::sample() {
-  constexpr int64_t items = CellShape::kSampledPerThread;
-  Expr sampled = mapSizes.buckets * CellShape::kSampledPerBucket,
-       size = sampled / items, perBlock = (e.i32(kThreads) / size).to(index),
-       builders = entries.ceilDiv(perBlock),
-       clearers = (entries * cells).ceilDiv(kThreads * tuning::kBinsPerThread);
-  auto build = [&](Kernel &kernel) {
-    SortingNetwork network(kernel, items, size,
-                           launcher.variant.mapping == Mapping::Columns);
-    Expr entry = kernel.block * perBlock + network.group.to(index),
-         isActive = entry < source.count();
-    Expr length = e.valueIf(
-        isActive, [&] { return source.get(entry).length; }, e.index(0));
-    network.sort(isActive.select(sampled, 0), [&](Expr stratum, Expr) {
-      return source
-          .read(kernel, entry, getSampledPlace(e, stratum, sampled, length))
-          .key;
-    });
-    CellMap::build(network, mapSizes, sampled, entry, isActive);
-    if (quantiles.isWeighted)
-      e.when(isActive & (network.member == 0), [&] {
-        kernel.scratch.view({"maps"}).store(
-            entry * CellShape::kMapWords + CellMap::kScaleWord,
-            quantiles.getScale(source.sumWeights(entry)).reinterpret(i64));
-      });
-  };
-  auto clear = [&](Kernel &kernel) {
-    Expr used = source.count();
-    e.loop((kernel.block - builders) * kThreads + kernel.thread, used * cells,
-           clearers * kThreads, [&](Expr i) {
-             cellFills.store(i, 0);
-             for (const RunningSums &sums : {runningCounts, runningRanks}) {
-               sums.inRows.store(i, 0);
-               e.when(i < used * rows, [&] { sums.beforeRows.store(i, 0); });
-             }
-             e.when(i < used * CellShape::kWantWords,
-                    [&] { wants.store(i, 0); });
-           });
-    e.when((kernel.block == builders) & (kernel.thread == 0),
-           [&] { openPicks.store(e.index(0), 0); });
-  };
-  launcher.launch({"sample_keys",
-                   {kThreads, builders + clearers},
-                   NetworkShape::getShared(shape.workload, kThreads, items),
-                   /*blocksPerSM=*/2,
-                   /*readsInput=*/true},
-                  [&](Kernel &kernel) {
-                    e.when(
-                        kernel.block < builders, [&] { build(kernel); },
-                        [&] { clear(kernel); });
-                  });
-}
-
-/// A sum of the blocks' running counts is the entry's, so no scan has to
-/// follow. The warps are shared among the entries, and each has a stretch of
-/// the cells.
-void CellSelector::flush(Kernel &kernel, const Part &part,
-                         const SharedCounters &counters) const {
-  Expr warp = kernel.thread.to(i32) / kWarpSize, lane = kernel.getLane(),
-       each = e.i32(kernel.grid.threads / kWarpSize) / part.entries,
-       local = warp / each, entry = part.firstEntry + local.to(index);
-  Expr perWarp = mapSizes.cells.ceilDiv(each * kWarpSize) * kWarpSize,
-       first = warp % each * perWarp,
-       end = (local < part.entries)
-                 .select((first + perWarp).min(mapSizes.cells), 0);
-  for (size_t total : llvm::seq(1 + quantiles.isWeighted)) {
-    const RunningSums &running = total == 0 ? runningCounts : runningRanks;
-    auto read = [&](Expr cell) {
-      Expr counter = local * mapSizes.cells + cell.min(mapSizes.cells - 1);
-      return (cell < end).select(counters.read(counter)[total], 0);
-    };
-    auto addUpWarp = [&](Expr own) {
-      return readLane(kernel, scanWarp(kernel, own), e.i32(kWarpSize - 1));
-    };
-    Array ofWarps = kernel.shared.viewAs({"of warps"}, total == 0 ? i32 : i64);
-    Variable sum = e.variable(e.constant(ofWarps.getElementType(), 0));
-    e.loop(first + lane, end, kWarpSize,
-           [&](Expr cell) { sum.set(sum.get() + read(cell)); });
-    sum.set(addUpWarp(sum.get()));
-    kernel.syncBlock();
-    e.when(lane == 0, [&] { ofWarps.store(warp, sum.get()); });
-    kernel.syncBlock();
-    Expr earlier = local * each + lane;
-    sum.set(
-        addUpWarp((earlier < warp).select(ofWarps.load(earlier.min(warp)), 0)));
-
-    e.loop(first, end, kWarpSize, [&](Expr row) {
-      Expr cell = row + lane, own = read(cell), isCell = cell < end;
-      if (total == 0)
-        e.when(isCell, [&] {
-          partCells.store(at(part.number * window + local.to(index), cell),
-                          own);
-        });
-      e.when(lane == 0, [&] {
-        AtomicAddOp::create(e, Scope::Device, sum.get().to(i64),
-                            running.beforeRows, atRow(entry, row));
-      });
-      e.when(kernel.ballot(own != 0) != 0, [&] {
-        Expr inRow = scanWarp(kernel, own);
-        sum.set(sum.get() + readLane(kernel, inRow, e.i32(kWarpSize - 1)));
-        e.when(isCell, [&] {
-          AtomicAddOp::create(e, Scope::Device, inRow.to(i64), running.inRows,
-                              at(entry, cell));
-        });
-      });
-    });
-  }
-}
-
-void CellSelector::count(Kernel &kernel, const Part &part) const {
-  Expr entry = part.firstEntry + part.local.to(index),
-       scale = getScale(kernel, entry);
-  SmallVector<Total, 2> totals = CellShape::getTotals(shape.workload);
-  CellMap map(kernel, mapSizes, entry);
-  map.moveToShared(kernel, part.firstEntry, part.entries, part.local);
-  SharedCounters counters(kernel, Totals(e, totals), /*group=*/0,
-                          /*replicas=*/1);
-  kernel.syncBlock();
-  part.forEachTile([&](ArrayRef<Keyed> samples) {
-    SmallVector<Expr> found =
-        map.locate(llvm::map_to_vector(samples, std::mem_fn(&Keyed::key)));
-    for (auto [sample, cell] : llvm::zip(samples, found)) {
-      Expr special = sample.keep.select(mapSizes.cells - 2, mapSizes.cells - 1);
-      State state{e.i32(1)};
-      if (quantiles.isWeighted)
-        state.push_back(quantiles.getMass(sample, scale));
-      counters.mergeInto(
-          part.local * mapSizes.cells +
-              (sample.key == keys.getGreatest()).select(special, cell),
-          state);
-    }
-  });
-  kernel.syncBlock();
-  flush(kernel, part, counters);
-}
-
-//===----------------------------------------------------------------------===//
 // Keeping the wanted cells
 //===----------------------------------------------------------------------===//
 
@@ -423,12 +183,18 @@ void CellSelector::locate(Kernel &kernel, Expr entry, const Target &target,
 }
 
 /// A block knows what it has of each cell, so it takes all its room at once.
+/// But if the kept keys outgrow L2, the blocks share each cell's cursor: the
+/// many half-filled sectors would each go to memory several times.
 void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
   Array cursors = kernel.shared.view({"counters"});
   Expr entry = part.firstEntry + part.local.to(index),
        scale = getScale(kernel, entry), firstKept = source.get(entry).firstKept;
   Expr least = wants.load(getWant(entry, kLeastWord)).to(keys.type) ^ -1,
        span = wants.load(getWant(entry, kGreatestWord)).to(keys.type) - least;
+  Expr sharesCursors =
+      wants.load(getWant(part.firstEntry, kKeptWord)).to(index) *
+          source.count() >
+      kCachedKeys;
   CellMap map(kernel, mapSizes, entry);
   map.moveToShared(kernel, part.firstEntry, part.entries, part.local);
   kernel.forEachInBlock(part.entries * mapSizes.cells,
@@ -442,9 +208,12 @@ void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
       std::pair<Expr, Expr> kept = findKept(owner, cell, round);
       Expr own = partCells.load(at(part.number * window + local, cell));
       e.when(kept.first & (own != 0), [&] {
-        Expr fill = e.emit<AtomicFetchAddOp>(i32, Scope::Device, own, cellFills,
-                                             at(owner, cell));
-        cursors.store(at(local, cell), kept.second.to(i32) + fill - 1);
+        Expr fill = e.emit<AtomicFetchAddOp>(i32, Scope::Device,
+                                             (!sharesCursors).select(own, 0),
+                                             cellFills, at(owner, cell));
+        cursors.store(at(local, cell),
+                      kept.second.to(i32) +
+                          (!sharesCursors).select(fill - 1, 0));
       });
     });
   });
@@ -452,13 +221,21 @@ void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
 
   auto keep = [&](const Keyed &sample, Expr cell) {
     Expr counter = (part.local * mapSizes.cells + cell).to(index),
-         isWanted =
-             e.emit<AtomicLoadOp>(i32, Scope::Block, cursors, counter) != kNone;
-    e.when(isWanted & (sample.key != keys.getGreatest()), [&] {
-      Expr place =
-          firstKept + e.emit<AtomicFetchAddOp>(i32, Scope::Block, e.i32(1),
-                                               cursors, counter)
-                          .to(index);
+         start = e.emit<AtomicLoadOp>(i32, Scope::Block, cursors, counter);
+    e.when((start != kNone) & (sample.key != keys.getGreatest()), [&] {
+      Variable offset = e.variable(start);
+      e.when(
+          sharesCursors,
+          [&] {
+            offset.set(start - 1 +
+                       e.emit<AtomicFetchAddOp>(i32, Scope::Device, e.i32(1),
+                                                cellFills, at(entry, cell)));
+          },
+          [&] {
+            offset.set(e.emit<AtomicFetchAddOp>(i32, Scope::Block, e.i32(1),
+                                                cursors, counter));
+          });
+      Expr place = firstKept + offset.get().to(index);
       keptKeys.store(place, sample.key);
       if (quantiles.isWeighted)
         keptMasses.store(place, quantiles.getMass(sample, scale));

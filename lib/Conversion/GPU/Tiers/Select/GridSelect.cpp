@@ -41,6 +41,9 @@ public:
   void weigh() const;
 
 private:
+  /// A sample that is dropped, unless `isInside`.
+  Keyed getKeyedIf(Expr isInside, function_ref<Keyed()> read) const;
+
   Launcher &launcher;
   Emitter &e;
   const Input &input;
@@ -50,6 +53,19 @@ private:
   Array weightSums;
 };
 } // namespace
+
+Keyed InputEntries::getKeyedIf(Expr isInside,
+                               function_ref<Keyed()> read) const {
+  SmallVector<Variable> fields =
+      e.variables({quantiles.keys.getGreatest(), e.boolean(false),
+                   e.constant(e.getF64Type(), 0)});
+  e.when(isInside, [&] {
+    Keyed sample = read();
+    setValues(fields, {sample.key, sample.keep,
+                       quantiles.isWeighted ? sample.weight : fields[2].get()});
+  });
+  return {fields[0].get(), fields[1].get(), fields[2].get()};
+}
 
 void InputEntries::launchForParts(StringRef role, BufferList shared,
                                   PartBody body) const {
@@ -61,13 +77,20 @@ void InputEntries::launchForParts(StringRef role, BufferList shared,
             /*readsInput=*/true};
   launcher.launch(step, [&](Kernel &kernel) {
     const ThreadGroup &threadGroup = kernel.threadGroup;
+    auto getKeyed = [&](const Point &point) {
+      return quantiles.getKeyed(kernel.binner.contribute(point));
+    };
+    // A search of the cells is slow unless several keys are in it at once.
     auto forEachTile = [&](TileUser use) {
-      Reader(threadGroup).forEachTile([&](const Tile &tile) {
-        e.when(tile.mask, [&] {
-          use(llvm::map_to_vector(tile.points, [&](const Point &point) {
-            return quantiles.getKeyed(kernel.binner.contribute(point));
+      Reader(threadGroup).forEachArrival([&](ArrayRef<Tile> tiles) {
+        if (tiles.front().points.size() == 1)
+          return use(llvm::map_to_vector(tiles, [&](const Tile &tile) {
+            return getKeyedIf(tile.mask,
+                              [&] { return getKeyed(tile.points.front()); });
           }));
-        });
+        for (const Tile &tile : tiles)
+          e.when(tile.mask,
+                 [&] { use(llvm::map_to_vector(tile.points, getKeyed)); });
       });
     };
     body(kernel, {kernel.block, threadGroup.firstEntry, threadGroup.entries,
