@@ -139,7 +139,8 @@ def Histo_AtomicFetchAddOp : Histo_Op<"atomic_fetch_add",
 }
 
 class Histo_AtomicExtremeOp<string mnemonic> : Histo_Op<mnemonic,
-    [Histo_IsElementOfMemRef<"value">]> {
+    [TypesMatchWith<"the value is an integer as wide as an element", "memref", "value",
+       "IntegerType::get($_ctxt, cast<MemRefType>($_self).getElementTypeBitWidth())">]> {
   let arguments = !con((ins Histo_Scope:$scope, Histo_Count:$value),
                        Histo_AtomicTarget, (ins UnitAttr:$isUnsigned));
   let assemblyFormat = [{
@@ -151,6 +152,8 @@ class Histo_AtomicExtremeOp<string mnemonic> : Histo_Op<mnemonic,
 def Histo_AtomicMinOp : Histo_AtomicExtremeOp<"atomic_min"> {
   let summary = "Kernel op: a relaxed atomic minimum of integers";
   let description = [{
+    Elements that are floats are taken as their bits.
+
     ```mlir
     histo.atomic_min device unsigned %key, %least[%bin] : memref<?xi64>
     ```
@@ -160,6 +163,8 @@ def Histo_AtomicMinOp : Histo_AtomicExtremeOp<"atomic_min"> {
 def Histo_AtomicMaxOp : Histo_AtomicExtremeOp<"atomic_max"> {
   let summary = "Kernel op: a relaxed atomic maximum of integers";
   let description = [{
+    Elements that are floats are taken as their bits.
+
     ```mlir
     histo.atomic_max block %exponent, %tops[%bin] : memref<?xi32>
     ```

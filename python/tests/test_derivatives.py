@@ -42,7 +42,9 @@ FUNCTIONS = {
         HOLES,
     ),
     "segment_quantile": (
-        lambda x: histo.segment_quantile(x.T, np.arange(10) % 4 - 1, [0.3, 0.5], 3),
+        lambda x: histo.segment_quantile(
+            x.T, [-1, 0, 1, 2] * 2 + [-1, 0], [0.3, 0.5], 3
+        ),
         X,
     ),
     "segment_quantile by the fraction": (
@@ -52,9 +54,9 @@ FUNCTIONS = {
     "graph layer": (
         lambda x: histo.segment_sum(
             x[:2],
-            np.array([1, 0, 1, 5, 0]),
+            [1, 0, 1, 5, 0],
             2,
-            gather=np.array([0, 1, 1, 0, 2]),
+            gather=[0, 1, 1, 0, 2],
             scale=x[2, :5],
         ),
         X,

@@ -26,7 +26,7 @@ def route(ids, rows):
         *middles,
         histo.sort_by_bin(ids, length=4, align=4, tile_bins=True).tile_bins,
         histo.segment_quantile(rows, ids, 0.3, 2),
-        histo.segment_sum(rows, ids, 5, gather=ids + 1, scale=rows[:, 0]),
+        histo.segment_sum(rows, ids, 5, gather=ids + 1, scale=rows[:, 0] % 3),
         histo.median(rows, where=rows > 9),
         histo.quantile(rows, 0.5, 1, method="inverted_cdf", weights=rows + 1),
         *histo.kthvalue(rows, 2),

@@ -8,6 +8,8 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include "llvm/ADT/APFloat.h"
+
 using namespace test;
 using llvm::formatv;
 
@@ -113,6 +115,40 @@ TEST(Segment, CombinersAndTypes) {
     Segment(kU8, kU8, "add", plan).check(900, 4, 3);
     Segment(kF64, kF64, "add", plan, /*isStrided=*/plan != "gather")
         .check(400, 6, 30);
+  }
+}
+
+TEST(Segment, ExtremesOfFloatsOfBothSignsAndNaN) {
+  // Each column has its old total, and then the elements that its rows repeat.
+  const std::vector<std::array<double, 3>> columns = {
+      {-NAN, 1, -1}, {NAN, 1, -1},    {1, -NAN, 2},
+      {-1, NAN, -2}, {-2, -3, -1},    {2, 3, 1},
+      {-0.0, 1, -1}, {0.0, -0.0, -1}, {0.5, -INFINITY, INFINITY}};
+  constexpr int64_t count = 600;
+  int64_t width = columns.size();
+  Values rows, old;
+  for (int64_t i : llvm::seq(count * width))
+    rows.push_back(columns[i % width][1 + i / width % 2]);
+  for (const auto &column : columns)
+    old.push_back(column[0]);
+  for (Type type : {kF32, kF64}) {
+    for (auto [mode, combine] :
+         {std::pair("min", &llvm::minimum), {"max", &llvm::maximum}}) {
+      for (const char *plan : {"shared", "atomics"}) {
+        std::vector<Data> arguments{{type, rows, {count, width}},
+                                    {kI32, Values(count, 0)},
+                                    {type, old, {1, width}}};
+        Segment(type, type, mode, plan).function.tryRun(arguments);
+        for (auto [column, found] : llvm::zip(columns, arguments[2].values())) {
+          llvm::APFloat expected(column[0]);
+          for (double element : column)
+            expected = combine(expected, llvm::APFloat(element));
+          EXPECT_TRUE(expected.isNaN() ? std::isnan(found)
+                                       : found == expected.convertToDouble())
+              << mode << " " << plan << " from " << column[0] << ": " << found;
+        }
+      }
+    }
   }
 }
 

@@ -94,16 +94,17 @@ public:
     store(op, flush(old + flush(e.wrap(op.getValue()))));
     return nullptr;
   }
-  Value lower(AtomicMinOp op) {
-    Expr old = loadChecked(op), value = e.wrap(op.getValue());
-    store(op, value.lessThan(old, !op.getIsUnsigned()).select(value, old));
+  template <typename OpTy>
+  Value takeExtreme(OpTy op, bool isMin) {
+    Expr old = loadChecked(op), value = e.wrap(op.getValue()),
+         isLess = value.lessThan(old.reinterpret(value.getType()),
+                                 !op.getIsUnsigned());
+    store(op, (isMin ? isLess : !isLess)
+                  .select(value.reinterpret(old.getType()), old));
     return nullptr;
   }
-  Value lower(AtomicMaxOp op) {
-    Expr old = loadChecked(op), value = e.wrap(op.getValue());
-    store(op, old.lessThan(value, !op.getIsUnsigned()).select(value, old));
-    return nullptr;
-  }
+  Value lower(AtomicMinOp op) { return takeExtreme(op, /*isMin=*/true); }
+  Value lower(AtomicMaxOp op) { return takeExtreme(op, /*isMin=*/false); }
   Value lower(AtomicFetchAddOp op) {
     Expr old = loadChecked(op);
     store(op, old + e.wrap(op.getValue()));

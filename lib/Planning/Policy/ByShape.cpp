@@ -240,7 +240,7 @@ static Candidates getQuantileCandidates(const Planner &planner,
                                    : given.mapping == Mapping::Columns;
   if (!workload.isWeighted)
     addNetworks(candidates, workload, hasColumns);
-  if (workload.isWeighted || given.tier)
+  if (workload.isWeighted || given.tier || given.mapping == Mapping::Thread)
     add(candidates, Tier::Select, Mapping::Thread, Launch::SingleBlock,
         "a thread finds a quantile of few samples a bit at a time")
         .maxSamples = kThreadSamples;

@@ -67,13 +67,28 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
   value = value.to(type);
   index = index.to(e.getIndexType());
 
-  bool isNative = !isa<FloatType>(type) && width >= 32;
-  auto takeExtreme = [&] {
-    bool isUnsigned = isUnsignedElement(totals[output].element);
-    if (totals[output].combiner == Combiner::Min)
-      AtomicMinOp::create(e, scope, value, array, index, isUnsigned);
+  bool isMin = totals[output].combiner == Combiner::Min,
+       isNative = width >= 32 && totals[output].combiner != Combiner::Add;
+  auto compareBits = [&](Expr bits, bool takesLeast, bool isUnsigned) {
+    if (takesLeast)
+      AtomicMinOp::create(e, scope, bits, array, index, isUnsigned);
     else
-      AtomicMaxOp::create(e, scope, value, array, index, isUnsigned);
+      AtomicMaxOp::create(e, scope, bits, array, index, isUnsigned);
+  };
+  auto takeExtreme = [&](Expr extreme) {
+    if (!isa<FloatType>(type))
+      return compareBits(extreme, isMin,
+                         isUnsignedElement(totals[output].element));
+    // Positive floats order as signed integers do, and negative ones as
+    // unsigned ones in reverse. A NaN becomes the bits that win over all
+    // others.
+    Expr bits = extreme.reinterpret(e.getIntegerType(width)),
+         ones = bits.like(-1);
+    bits = (extreme == extreme).select(bits, isMin ? ones : ones >> 1);
+    e.when(
+        bits.lessThan(0, /*isSigned=*/true),
+        [&] { compareBits(bits, !isMin, /*isUnsigned=*/true); },
+        [&] { compareBits(bits, isMin, /*isUnsigned=*/false); });
   };
   // Reading first makes a hot bin's minimum or maximum nearly free.
   auto mergeIfChanged = [&] {
@@ -92,8 +107,9 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
       return hasLost & wouldChange();
     };
     e.when(wouldChange(), [&] {
+      // A NaN that is there already may have other bits, and must not lose.
       if (isNative)
-        return takeExtreme();
+        return takeExtreme(merge(output, seen.get(), value));
       e.loopWhile(tryToMerge, [] {});
     });
   };
@@ -101,7 +117,7 @@ void Totals::mergeInto(size_t output, Scope scope, Array array, Expr index,
     // Where lanes seldom collide, an atomic on one word costs less than reading
     // first and branching.
     if (type.isInteger(32) && !mayBeHot)
-      return takeExtreme();
+      return takeExtreme(value);
     return mergeIfChanged();
   }
 

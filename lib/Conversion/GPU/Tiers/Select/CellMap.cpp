@@ -223,13 +223,16 @@ void CellMap::build(SortingNetwork &network, const Sizes &sizes, Expr sampled,
   kernel.syncBlock();
 
   // A cell is crowded if it has several values, and two buckets' share of keys.
+  // A small sample often shows that by chance, so it must show three.
+  constexpr int64_t fewBuckets = 64;
+  Expr shares = (sizes.buckets <= fewBuckets).select(e.i32(3), 2);
   Variable crowded = e.variable(e.i32(0));
   network.forEachInGroup(
-      numbers.max(2 * kSpacing).ceilDiv(kSpacing) - 2, [&](Expr i) {
+      numbers.ceilDiv(kSpacing).max(shares) - shares, [&](Expr i) {
         Expr key = network.get(i * kSpacing),
              word = map.getWord((key - low) >> map.bucketBits),
              isSame = map.locateByBits(key) ==
-                      map.locateByBits(network.get((i + 2) * kSpacing));
+                      map.locateByBits(network.get((i + shares) * kSpacing));
         crowded.set(
             crowded.get() |
             (isSame & (getShift(word, keys.type) != 0)).to(e.getI32Type()));
