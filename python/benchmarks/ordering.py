@@ -89,8 +89,9 @@ def run_quantiles() -> None:
     for shape, axis, count in cases:
         normal, times = torch.randn(shape, device="cuda"), []
         q = torch.arange(1, count + 1, device="cuda", dtype=torch.float64) / (count + 1)
+        given = q if count > 5 else q.tolist()
         for x in (normal, normal.round(decimals=1)):
-            ours = functools.partial(histo.quantile, x, q, axis, method="lower")
+            ours = functools.partial(histo.quantile, x, given, axis, method="lower")
             ranks = (q * (shape[axis] - 1)).long()
             assert torch.equal(ours(), x.sort(axis).values.movedim(axis, 0)[ranks])
             times.append(time_on_gpu(ours))

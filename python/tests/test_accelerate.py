@@ -169,7 +169,7 @@ def test_a_repeatable_op_stays_so(cuda):
             lambda x: x.new_zeros(2**18, 128).index_add_(0, x[:, 0].long(), x),
             "too few for a second table",
         ),
-        (lambda x: x[:1024].quantile(x[:1000, 0]), "one sort is quicker"),
+        (lambda x: x[:1024].quantile(x[:1000, 0]), "no gain is known"),
         (lambda x: x[:1024].quantile(0.5, 1), "a sort is quicker for rows"),
     ],
 )

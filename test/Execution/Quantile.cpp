@@ -128,6 +128,7 @@ static void select(const QuantileForm &form, std::vector<Sample> sorted,
     llvm::erase_if(
         sorted, [](const Sample &sample) { return std::isnan(sample.value); });
   std::vector<double> sums;
+  sums.reserve(sorted.size());
   for (const Sample &sample : sorted)
     sums.push_back((sums.empty() ? 0 : sums.back()) + sample.weight);
   auto find = [&](double q) -> Number {

@@ -1,6 +1,7 @@
 """PyTorch tensors."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -36,6 +37,16 @@ def are_watched(arrays: Sequence[Array]) -> bool:
     return bool(count_dispatch_modes() or is_transformed() or is_jit_tracing())
 
 
+def _allocate(device: torch.device, shape: Shape, dtype: str) -> Array:
+    element = TORCH_DTYPES[dtype]
+    if not (shape and torch.are_deterministic_algorithms_enabled()):
+        # PyTorch parses a size with a keyword a microsecond sooner.
+        return torch.empty(size=shape, dtype=element, device=device)
+    # In this mode `empty` would fill it, which can take as long as the kernels do.
+    storage = torch.UntypedStorage(math.prod(shape) * element.itemsize, device=device)
+    return torch.empty(0, dtype=element, device=device).set_(storage, 0, shape)
+
+
 class TorchBackend(EagerBackend):
     xp = torch
 
@@ -45,10 +56,7 @@ class TorchBackend(EagerBackend):
         self.has_memory = device.type != "meta"
         get_stream = get_stream_getter() if self.is_cuda else None
         super().__init__(
-            # PyTorch parses a size with a keyword a microsecond sooner.
-            lambda shape, dtype: torch.empty(
-                size=shape, dtype=TORCH_DTYPES[dtype], device=device
-            ),
+            functools.partial(_allocate, device),
             device.index if self.is_cuda else _core.CPU,
             to_dlpack,
             get_stream,

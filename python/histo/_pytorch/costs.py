@@ -29,7 +29,7 @@ _FEW_BINS = 4096
 _FEWEST_IDS_PER_BIN = 4
 """histo sums into a table of its own, which must be small beside what it reads."""
 _MOST_FRACTIONS = 8
-"""Each quantile reads the samples again, where PyTorch sorts them once."""
+"""The sizes from which `quantile` gains were measured with no more than this."""
 _SHORTEST_QUANTILE = 2**12
 """PyTorch sorts shorter rows on the chip."""
 
@@ -68,7 +68,7 @@ class Costs(NamedTuple):
     def weigh_quantiles(self, fractions: int, length: int) -> None:
         require(
             self.takes_all or fractions <= _MOST_FRACTIONS,
-            f"one sort is quicker for {fractions:,} quantiles",
+            f"no gain is known for {fractions:,} quantiles",
         )
         require(
             self.takes_all or length >= _SHORTEST_QUANTILE,

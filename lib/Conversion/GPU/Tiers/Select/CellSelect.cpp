@@ -219,39 +219,27 @@ void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
   });
   kernel.syncBlock();
 
-  auto takeRoom = [&](const Keyed &sample, Expr cell) {
+  auto keep = [&](const Keyed &sample, Expr cell) {
     Expr counter = (part.local * mapSizes.cells + cell).to(index),
          start = e.emit<AtomicLoadOp>(i32, Scope::Block, cursors, counter);
-    start = (sample.key != keys.getGreatest()).select(start, kNone);
-    Variable taken = e.variable(e.i32(0));
-    auto takeFrom = [&](Scope scope, Array array, Expr word) {
-      taken.set(e.emit<AtomicFetchAddOp>(i32, scope, e.i32(1), array, word));
-    };
-    e.when(start != kNone, [&] {
+    e.when((start != kNone) & (sample.key != keys.getGreatest()), [&] {
+      Variable offset = e.variable(start);
       e.when(
           sharesCursors,
-          [&] { takeFrom(Scope::Device, cellFills, at(entry, cell)); },
-          [&] { takeFrom(Scope::Block, cursors, counter); });
+          [&] {
+            offset.set(start - 1 +
+                       e.emit<AtomicFetchAddOp>(i32, Scope::Device, e.i32(1),
+                                                cellFills, at(entry, cell)));
+          },
+          [&] {
+            offset.set(e.emit<AtomicFetchAddOp>(i32, Scope::Block, e.i32(1),
+                                                cursors, counter));
+          });
+      Expr place = firstKept + offset.get().to(index);
+      keptKeys.store(place, sample.key);
+      if (quantiles.isWeighted)
+        keptMasses.store(place, quantiles.getMass(sample, scale));
     });
-    return std::pair(start, taken.get());
-  };
-  // All of a tile's atomics are in flight before the first store waits for one.
-  auto keep = [&](ArrayRef<Keyed> samples, ArrayRef<Expr> found) {
-    SmallVector<std::pair<Expr, Expr>> rooms;
-    for (auto [sample, cell] : llvm::zip(samples, found))
-      rooms.push_back(takeRoom(sample, cell));
-    for (size_t i : llvm::seq(samples.size())) {
-      const Keyed &sample = samples[i];
-      const std::pair<Expr, Expr> &room = rooms[i];
-      e.when(room.first != kNone, [&] {
-        Expr place =
-            firstKept +
-            (sharesCursors.select(room.first - 1, 0) + room.second).to(index);
-        keptKeys.store(place, sample.key);
-        if (quantiles.isWeighted)
-          keptMasses.store(place, quantiles.getMass(sample, scale));
-      });
-    }
   };
   part.forEachTile([&](ArrayRef<Keyed> samples) {
     // With few ranks, most tiles lie wholly outside the wanted cells.
@@ -260,7 +248,10 @@ void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
     Expr mayBeWanted = e.boolean(false);
     for (Expr key : wanted)
       mayBeWanted = mayBeWanted | (key - least <= span);
-    e.when(mayBeWanted, [&] { keep(samples, map.locate(wanted)); });
+    e.when(mayBeWanted, [&] {
+      for (auto [sample, cell] : llvm::zip(samples, map.locate(wanted)))
+        keep(sample, cell);
+    });
   });
 }
 
@@ -390,12 +381,10 @@ void CellSelector::emit(QuantileSink sink) {
                     Expr pick) { locate(kernel, entry, target, pick); });
 
   auto collectIfWanted = [&](Kernel &kernel, const Part &part, Expr round) {
-    Variable most = e.variable(e.index(0));
-    e.loop(0, part.entries.to(index), 1, [&](Expr local) {
-      Expr kept = wants.load(getWant(part.firstEntry + local, kKeptWord));
-      most.set(most.get().max(kept.to(index)));
-    });
-    e.when(most.get() > round * keptPerRound,
+    Expr entry =
+             part.firstEntry + kernel.getLane().min(part.entries - 1).to(index),
+         kept = wants.load(getWant(entry, kKeptWord)).to(index);
+    e.when(kernel.ballot(kept > round * keptPerRound) != 0,
            [&] { collect(kernel, part, round); });
   };
   auto readIfSorted = [&](Expr entry, Expr pick, Expr round) {
