@@ -141,13 +141,16 @@ void Gatherer::launchForStrips(StringRef role, Expr count,
 void Gatherer::forEachLevel(function_ref<void(const Level &)> body) const {
   SmallVector<Variable> fields =
       e.variables({e.index(0), stretches, e.index(1)});
-  e.loopWhile([&] { return fields[1].get() > kMostRoots; },
-              [&] {
-                Level level{fields[0].get(), fields[1].get(), fields[2].get()},
-                    next = level.getNext();
-                body(level);
-                setValues(fields, {next.first, next.nodes, next.stretches});
-              });
+  // IREE can unroll only a loop whose turns are counted.
+  Expr levels = (stretches / (kMostRoots + 1))
+                    .bitWidth()
+                    .ceilDiv(llvm::Log2_64(kChildren));
+  e.loop(0, levels, 1, [&](Expr) {
+    Level level{fields[0].get(), fields[1].get(), fields[2].get()},
+        next = level.getNext();
+    body(level);
+    setValues(fields, {next.first, next.nodes, next.stretches});
+  });
 }
 
 Expr Gatherer::getBin(Kernel &kernel, Expr place) const {

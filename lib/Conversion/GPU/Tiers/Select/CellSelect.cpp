@@ -33,8 +33,9 @@ static constexpr int64_t kKeptWord = 0, kListedWord = 1, kGreatestWord = 2,
 /// In place of a pick's cell, if its key does not come from a sorted one; and
 /// of a block's cursor for a cell that it does not copy.
 static constexpr int64_t kNone = -1;
-/// The kept keys that stay in L2 while they are collected.
-static constexpr int64_t kCachedKeys = 6 << 20;
+/// What stays in L2 while keys are collected: those keys, or the sectors that
+/// the blocks are filling.
+static constexpr int64_t kCachedKeys = 6 << 20, kCachedSectors = 3 << 19;
 
 CellSelector::CellSelector(Launcher &launcher, const CellShape &shape,
                            const LongEntries &source)
@@ -183,18 +184,22 @@ void CellSelector::locate(Kernel &kernel, Expr entry, const Target &target,
 }
 
 /// A block knows what it has of each cell, so it takes all its room at once.
-/// But if the kept keys outgrow L2, the blocks share each cell's cursor: the
-/// many half-filled sectors would each go to memory several times.
+/// But if those rooms outgrow L2, each half-filled sector would go to memory
+/// several times. The blocks then share each cell's cursor.
 void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
   Array cursors = kernel.shared.view({"counters"});
   Expr entry = part.firstEntry + part.local.to(index),
        scale = getScale(kernel, entry), firstKept = source.get(entry).firstKept;
   Expr least = wants.load(getWant(entry, kLeastWord)).to(keys.type) ^ -1,
        span = wants.load(getWant(entry, kGreatestWord)).to(keys.type) - least;
+  auto getWantOfFirst = [&](int64_t word) {
+    return wants.load(getWant(part.firstEntry, word)).to(index);
+  };
   Expr sharesCursors =
-      wants.load(getWant(part.firstEntry, kKeptWord)).to(index) *
-          source.count() >
-      kCachedKeys;
+      (getWantOfFirst(kKeptWord) * source.count() > kCachedKeys) &
+      (getWantOfFirst(kListedWord) * part.entries.to(index) *
+           kernel.grid.blocks >
+       kCachedSectors);
   CellMap map(kernel, mapSizes, entry);
   map.moveToShared(kernel, part.firstEntry, part.entries, part.local);
   kernel.forEachInBlock(part.entries * mapSizes.cells,
