@@ -114,6 +114,10 @@ def _find_medians(backend: Backend, ids: Array, values: Array, size: int) -> Arr
     return backend.astype(backend.run(job, [values, ids], (), [0.5])[:, 0], "float64")
 
 
+def _is_complex(backend: Backend, array: Array) -> bool:
+    return "complex" in backend.get_dtype(array)
+
+
 def _call_on_bins(
     backend: Backend,
     statistic: Callable[[Array], Any],
@@ -136,12 +140,17 @@ def _call_on_bins(
         statistic(ordered[ends[bin] : ends[bin + 1]]) for bin in np.flatnonzero(filled)
     ]
     numbers = [backend.convert(result).reshape(()) for result in results]
-    dtype = (
-        "complex128"
-        if any("complex" in backend.get_dtype(n) for n in numbers)
-        else "float64"
-    )
-    table = backend.xp.stack([backend.astype(number, dtype) for number in numbers])
+    is_complex = any(_is_complex(backend, number) for number in numbers)
+
+    def widen(number: Array) -> Array:
+        if not is_complex:
+            return backend.astype(number, "float64")
+        number = number + 0j
+        return backend.astype(number.real, "float64") + 1j * backend.astype(
+            number.imag, "float64"
+        )
+
+    table = backend.xp.stack([widen(number) for number in numbers])
     return backend.take(table, backend.convert(filled.cumsum() * filled))
 
 
@@ -155,6 +164,14 @@ def _reduce(
 
     if callable(statistic):
         return _call_on_bins(backend, statistic, ids, values, size)
+    if _is_complex(backend, values) and statistic != "count":
+        if statistic not in ("sum", "mean", "std"):
+            raise TypeError(f"complex `values` have no order, and so no {statistic}")
+        real, imag = (
+            _reduce(backend, statistic, ids, part, size)
+            for part in (values.real, values.imag)
+        )
+        return backend.xp.hypot(real, imag) if statistic == "std" else real + 1j * imag
     if statistic == "median":
         return _find_medians(backend, ids, values, size)
     if statistic == "sum":
@@ -190,7 +207,8 @@ def _check_arrays(
     name, first = next(iter(columns.items()))
     if first.ndim != 1:
         raise ValueError(f"`{name}` must have one dimension")
-    for other, array in [*columns.items(), *(("values", row) for row in rows)]:
+    reals = [row.real if _is_complex(backend, row) else row for row in rows]
+    for other, array in [*columns.items(), *(("values", row) for row in reals)]:
         get_dtype(backend, other, array)
         check_same_shape(other, array, name, first)
     return dict(zip(columns, backend.share_masks([*columns.values(), *rows])))

@@ -97,3 +97,24 @@ def test_std_beside_a_large_mean(framework):
 def test_bad_arguments(text, arguments):
     with pytest.raises(ValueError, match=text):
         histo.binned_statistic(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("statistic", "expected"),
+    [
+        ("sum", [4 + 2j, 5j]),
+        ("mean", [2 + 1j, 5j]),
+        ("std", [2**0.5, 0]),
+        (lambda values: values.prod(), [3 + 6j, 5j]),
+    ],
+)
+def test_complex_values(device, statistic, expected):
+    torch = pytest.importorskip("torch")
+    x, values = np.array([0.0, 1.0, 0.0]), np.array([1 + 2j, 5j, 3])
+    tensors = [torch.tensor(array, device=device) for array in (x, values)]
+    found = histo.binned_statistic(x, values, statistic, 2).statistic
+    np.testing.assert_allclose(found, expected)
+    found = histo.binned_statistic(*tensors, statistic, 2).statistic
+    np.testing.assert_allclose(found.cpu(), expected)
+    with pytest.raises(TypeError, match="no order"):
+        histo.binned_statistic(x, values, "median", 2)
