@@ -13,6 +13,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 namespace bench {
 
@@ -82,6 +83,14 @@ std::shared_ptr<void> holdSMs(int count);
 
 /// The microseconds of the fastest of several kernels that only read memory.
 double measureRead(const Memory &memory, int64_t bytes, bool fromGraph);
+
+template <typename T>
+Memory upload(const std::vector<T> &values) {
+  Memory memory = allocate(values.size() * sizeof(T));
+  check(cudaMemcpy(memory.get(), values.data(), values.size() * sizeof(T),
+                   cudaMemcpyHostToDevice));
+  return memory;
+}
 
 } // namespace bench
 

@@ -208,14 +208,6 @@ static __global__ void generate(Job job, Tables tables, const Sample *edges,
     static_cast<float *>(weights)[index] = static_cast<float>(weight);
 }
 
-template <typename T>
-static Memory upload(const std::vector<T> &values) {
-  Memory memory = allocate(values.size() * sizeof(T));
-  check(cudaMemcpy(memory.get(), values.data(), values.size() * sizeof(T),
-                   cudaMemcpyHostToDevice));
-  return memory;
-}
-
 Buffers bench::makeBuffers(const Job &job) {
   Buffers buffers{allocate(getInputBytes(job)), nullptr,
                   allocate(getOutputBytes(job))};

@@ -87,14 +87,6 @@ static Memory makeIds(int64_t count, int64_t bins, Shape shape,
   return buffers.input;
 }
 
-template <typename T>
-static Memory upload(const std::vector<T> &values) {
-  Memory memory = allocate(values.size() * sizeof(T));
-  check(cudaMemcpy(memory.get(), values.data(), values.size() * sizeof(T),
-                   cudaMemcpyHostToDevice));
-  return memory;
-}
-
 std::optional<Case> OrderRunner::startCase(const std::string &name,
                                            SampleType type, int64_t bins,
                                            int64_t elements,
