@@ -10,10 +10,11 @@
 //   scan the warps' counts, for each sample's place in the tile
 //   move the tile to shared memory, and write its runs
 //
-// Votes on each bit of the digit give stable ranks, but take half of the time.
-// Atomics are far cheaper, and stable if the lanes that meet at one word take
-// their turns in order. GPUs do that, but do not promise it. So a block checks
-// the order as it writes, and moves the tile again by votes if it is wrong.
+// A warp vote on each bit of the digit gives stable ranks, but those votes are
+// half of the kernel's instructions. A shared-memory atomic is cheaper, and is
+// stable if the lanes that add to one word are served in lane order. An H200
+// does that, but no GPU promises it. So a block checks the order as it writes,
+// and moves the tile again by votes if it is wrong.
 //
 //===----------------------------------------------------------------------===//
 
@@ -63,7 +64,8 @@ private:
     return BlockScan(block,
                      block.shared.viewAs({"sums"}, value.getType()))(value);
   }
-  /// It is worked out afresh, as there are no registers to keep it in.
+  /// The pin makes each use recompute the digit. Keeping one beside each key
+  /// and its rank would spill registers.
   Expr getDigit(Expr key) const { return pass.getDigit(e.emit<PinOp>(key)); }
   Expr countEarlierLanes(Expr lanes) const {
     return e.emit<math::CtPopOp>(lanes & ((e.i32(1) << lane) - 1));
@@ -88,8 +90,8 @@ private:
   Emitter &e;
   Type i32;
   const Sorting *outputs;
-  /// Small tiles are for calls that wait on latency, which a check would add
-  /// to.
+  /// Small tiles always vote: their time is latency, and checking the order
+  /// would add to it.
   bool mayRankByAtomics;
   /// Two warps share each word of `pairs`. `half` is where this one's bits are.
   Expr thread, warp, lane, half, isDigit;
@@ -287,6 +289,7 @@ Expr RadixSort::Scatter::placeWarps(Tally tally) const {
     return isStaged() ? (sum >> 32).to(i32) : e.i32(0);
   };
   Expr start = getHigh(both.before);
+  // The product adds the start to both halves of a word.
   e.when(isDigit, [&] {
     for (auto [pair, sums] : llvm::enumerate(before))
       pairs.store(thread + pair * kDigits, sums + start * 0x10001);
