@@ -26,8 +26,20 @@
 
 using namespace mlir;
 using namespace mlir::histo;
+
+/// Takes the first variant, and those after it that differ only in their
+/// guards.
+static ArrayRef<Variant> takeAlike(ArrayRef<Variant> &variants) {
+  std::string fields = variants.front().withoutGuards().str();
+  ArrayRef<Variant> alike = variants.take_while([&](const Variant &other) {
+    return other.withoutGuards().str() == fields;
+  });
+  variants = variants.drop_front(alike.size());
+  return alike;
+}
+
 /// Launches the variant, or says why not. Returns whether any call can take it.
-static bool attempt(Launcher &launcher, bool isLast,
+static bool attempt(Launcher &launcher, ArrayRef<Variant> alike, bool isLast,
                     const Variable &isLaunched) {
   Emitter &e = launcher.e;
   std::string description = launcher.variant.withoutGuards().str();
@@ -48,8 +60,8 @@ static bool attempt(Launcher &launcher, bool isLast,
     mayLaunch = true;
   };
   e.whenAll(
-      launcher.checkSizes(), [&] { e.whenAll(launcher.prepare(), take, skip); },
-      skip);
+      launcher.checkSizes(alike),
+      [&] { e.whenAll(launcher.prepare(), take, skip); }, skip);
   return mayLaunch;
 }
 
@@ -62,7 +74,11 @@ void histo::emitDispatch(StructuredOp op, TargetAttr target,
     // An empty batch leaves nothing to do.
     Expr isPending = host.keys != 0;
     Variable isLaunched = e.variable(e.boolean(false));
-    for (const Variant &variant : variants) {
+    for (ArrayRef<Variant> rest = variants; !rest.empty();) {
+      // Kernels that several variants share can rely on the guards of none.
+      ArrayRef<Variant> alike = takeAlike(rest);
+      Variant variant =
+          alike.size() == 1 ? alike.front() : alike.front().withoutGuards();
       // If static sizes rule out every variant, the call always fails.
       bool mayLaunch = false;
       e.when(isPending, [&] {
@@ -71,7 +87,7 @@ void histo::emitDispatch(StructuredOp op, TargetAttr target,
         Input input(e, op, workload.layout, host.space.sizes);
         Call call{e, host, workload, variant, input};
         Launcher launcher(call, target, kernels);
-        mayLaunch = attempt(launcher, &variant == &variants.back(), isLaunched);
+        mayLaunch = attempt(launcher, alike, rest.empty(), isLaunched);
       });
       if (mayLaunch)
         isPending = isPending & !isLaunched.get();

@@ -163,11 +163,11 @@ Launcher::Split::Split(Launcher &launcher, Expr blocks)
   division.setParts(isSingle ? one : wanted.min(most).max(fewest));
 }
 
-SmallVector<Requirement> Launcher::checkSizes() {
+SmallVector<Requirement> Launcher::checkGuards(const Variant &guarded) {
   SmallVector<Requirement> requirements;
   Sizes sizes = getBuffers({}, undivided).sizes;
   for (const Guard &guard : getGuards()) {
-    std::optional<int64_t> limit = variant.*guard.limit;
+    std::optional<int64_t> limit = guarded.*guard.limit;
     if (limit && guard.isLowerBound())
       requirements.push_back(
           {sizes.emit(guard.size) >= *limit,
@@ -175,6 +175,18 @@ SmallVector<Requirement> Launcher::checkSizes() {
     else if (limit)
       requirements.push_back(
           requireAtMost(sizes.emit(guard.size), *limit, guard.what));
+  }
+  return requirements;
+}
+
+SmallVector<Requirement> Launcher::checkSizes(ArrayRef<Variant> alike) {
+  SmallVector<Requirement> requirements = checkGuards(alike.back());
+  for (const Variant &other : alike.drop_back()) {
+    Expr admits = e.boolean(true);
+    for (const Requirement &guard : checkGuards(other))
+      admits = admits & guard.holds;
+    for (Requirement &guard : requirements)
+      guard.holds = guard.holds | admits;
   }
   if (variant.mapping != Mapping::Rows)
     for (auto [group, outputs] :
@@ -264,7 +276,7 @@ void Launcher::launch(const Step &step, KernelBody body) {
       });
   e.when(step.grid.blocks != 0, [&] {
     LaunchOp::create(e, kernel, /*cooperative=*/false, threads,
-                     getBuffers(declared, undivided).getBytes(),
+                     getBuffers(declared, current->division).getBytes(),
                      step.grid.blocks, args);
   });
 }

@@ -31,8 +31,9 @@ public:
 
   Launcher(const Call &call, TargetAttr target, KernelModule &kernels);
 
-  /// What the variant's guards and its tier require of the arguments.
-  SmallVector<Requirement> checkSizes();
+  /// What the tier requires of the arguments, and that they meet the guards of
+  /// one of the `alike` variants. Failing that, the message is the last one's.
+  SmallVector<Requirement> checkSizes(ArrayRef<Variant> alike);
   /// Asks the device how many blocks it can run, and returns what must hold of
   /// it, and of scratch memory.
   SmallVector<Requirement> prepare();
@@ -73,6 +74,7 @@ private:
   };
 
   Buffers getBuffers(BufferList declared, const Division &divided);
+  SmallVector<Requirement> checkGuards(const Variant &guarded);
   /// Of the kernel that `emitBody` makes.
   Expr getSharedBytes();
   SmallVector<Value> define(SymbolRefAttr kernel, const Grid &grid,
