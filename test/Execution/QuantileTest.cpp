@@ -164,9 +164,10 @@ TEST(Quantile, ABadFractionFailsTheCall) {
 }
 
 TEST(Quantile, InterpolationNeitherOverflowsNorMakesNaN) {
-  auto find = [](const std::string &method, const Values &samples) {
+  auto find = [](const std::string &method, const Values &samples,
+                 Number q = 0.5) {
     Quantile quantile({kF32, method, "propagate"});
-    return quantile.function.run(quantile.getArguments({samples, 1, {0.5}}))
+    return quantile.function.run(quantile.getArguments({samples, 1, {q}}))
         .values()
         .front();
   };
@@ -175,6 +176,7 @@ TEST(Quantile, InterpolationNeitherOverflowsNorMakesNaN) {
   EXPECT_EQ(find("linear", {8, INFINITY}), INFINITY);
   EXPECT_EQ(find("linear", {-huge, huge}), 0);
   EXPECT_EQ(find("mean", {huge, huge}), huge);
+  EXPECT_EQ(find("mean", {0x1p127, huge}, 0.25), 0x1.4p127);
 }
 
 TEST(Large, QuantilesOfEachShape) {

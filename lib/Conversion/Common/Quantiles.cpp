@@ -210,12 +210,13 @@ Target Quantiles::findTarget(const Census &census, Expr number,
   Expr needsNext =
       interpolates ? isAfterFirst & (between < last) : e.boolean(false);
   Expr half = weight.like(0.5);
-  if (op.getMethod() == QuantileMethod::Midpoint)
+  if (op.getMethod() == QuantileMethod::Mean)
+    needsNext = needsNext & !isWhole;
+  if (llvm::is_contained({QuantileMethod::Midpoint, QuantileMethod::Mean},
+                         op.getMethod()))
     weight = isWhole.select(weight, half);
   else if (op.getMethod() == QuantileMethod::AveragedInvertedCdf)
     weight = isWhole.select(half, 1);
-  else if (op.getMethod() == QuantileMethod::Mean)
-    needsNext = needsNext & !isWhole;
   return {census.row, number, below.max(0).min(last).to(e.getIndexType()),
           needsNext,  weight, isVoid};
 }
