@@ -107,6 +107,8 @@ public:
   /// A thread keeps its most frequent bin in registers. This is how many other
   /// bins it may see before it evicts that one.
   static constexpr int64_t kMostCredit = 8;
+  /// The neighbouring rows that a thread takes, from that width on.
+  static constexpr int64_t kBurst = 4, kNarrowestInBursts = 4;
 
 private:
   static constexpr int64_t kThreads = 512, kBlocksPerSM = 2, kRowsInFlight = 8,

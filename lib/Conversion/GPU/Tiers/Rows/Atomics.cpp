@@ -16,6 +16,8 @@
 #include "Planning/Tiers/Rows.h"
 #include "histo/Planning/CacheHash.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::histo;
 
@@ -48,8 +50,9 @@ private:
   const Input &input;
   const GroupOutputs &group;
   Sink sink;
-  int64_t depth;
-  Expr entry, end, step;
+  int64_t depth, burst;
+  /// `apart` is from one of the thread's bursts to the next.
+  Expr entry, end, step, apart;
   /// The next row; and the bin that is in registers, with its totals.
   Variable next, held;
   SmallVector<Variable> sum;
@@ -60,14 +63,19 @@ ColumnWalker::ColumnWalker(Kernel &kernel, Expr walker, Expr walkers,
                            Expr entry, Sink sink)
     : kernel(kernel), e(kernel.e), input(kernel.division.input),
       group(kernel.host.groups.front()), sink(sink),
-      depth(*kernel.variant.items), entry(entry), next(e.variable(walker)),
-      held(e.variable(e.i32(kNoBin))),
+      depth(*kernel.variant.items),
+      burst(std::gcd(depth, AtomicsModel::kBurst)), entry(entry),
+      next(e.variable(walker)), held(e.variable(e.i32(kNoBin))),
       sum(e.variables(group.totals.getIdentity())) {
   Expr together = (e.index(kWarpSize) / input.entries).max(1).min(walkers);
   step = together * depth;
   Expr length = input.samples.ceilDiv(walkers / together).roundUp(step),
        first = walker / together * length;
-  next.set(first + walker % together * depth);
+  // Threads that take turns at bursts of rows touch fewer lines of L1 with each
+  // load. But of narrow rows they would then take too little of each run.
+  Expr takeTurns = input.entries >= AtomicsModel::kNarrowestInBursts;
+  apart = takeTurns.select(together * burst, burst);
+  next.set(first + walker % together * takeTurns.select(e.index(burst), depth));
   end = (first + length).min(input.samples);
 }
 
@@ -76,7 +84,7 @@ SmallVector<Update, 8> ColumnWalker::read(int64_t count,
                                           bool mayPassEnd) const {
   SmallVector<Tile, 8> tiles;
   for (int64_t ahead : llvm::seq(count)) {
-    Expr row = next.get() + ahead,
+    Expr row = next.get() + apart * (ahead / burst) + ahead % burst,
          inside = mayPassEnd ? row.min(input.samples - 1) : row;
     tiles.push_back({{input.load(entry, inside)},
                      mayPassEnd ? row == inside : e.boolean(true)});
@@ -100,7 +108,8 @@ void ColumnWalker::evict(Expr bin, const State &state, bool mayBeHot) const {
 /// one row ahead, so that a stray bin among frequent ones does not pass for
 /// order.
 void ColumnWalker::takeInOrder() const {
-  Expr last = end.min(input.samples.max(depth) - depth);
+  Expr reach = apart * (depth / burst),
+       last = end.min(input.samples.max(reach) - reach);
   Variable isOrdered = e.variable(e.boolean(true));
   e.loopWhile(
       [&] { return isOrdered.get() & (next.get() < last); },
@@ -112,18 +121,21 @@ void ColumnWalker::takeInOrder() const {
           rises =
               rises & (std::exchange(before, update.bin + 1) <= update.bin + 1);
         isOrdered.set(rises);
-        e.when(rises, [&] {
-          for (const Update &update : ArrayRef(updates).drop_back()) {
-            Expr goesOn = update.bin == held.get();
-            State old = getValues(sum);
-            e.when(!goesOn,
-                   [&] { evict(held.get(), old, /*mayBeHot=*/false); });
-            held.set(update.bin);
-            setValues(sum, select(goesOn, group.totals.merge(old, update.state),
-                                  update.state));
-          }
-          next.set(next.get() + step);
-        });
+        // A branch round all of this would delay the rows' loads until their
+        // bins had arrived.
+        Expr bin = held.get();
+        State state = getValues(sum);
+        for (const Update &update : ArrayRef(updates).drop_back()) {
+          Expr goesOn = update.bin == bin;
+          e.when(rises & !goesOn,
+                 [&] { evict(bin, state, /*mayBeHot=*/false); });
+          bin = update.bin;
+          state = select(goesOn, group.totals.merge(state, update.state),
+                         update.state);
+        }
+        held.set(rises.select(bin, held.get()));
+        setValues(sum, select(rises, state, getValues(sum)));
+        next.set(next.get() + rises.select(step, 0));
       });
 }
 
