@@ -71,6 +71,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Tiers/Rows/Gather.cpp
   GPU/Tiers/Scan/Scan.cpp
   GPU/Tiers/Select/BinSelect.cpp
+  GPU/Tiers/Select/Bracket.cpp
   GPU/Tiers/Select/CellCount.cpp
   GPU/Tiers/Select/CellMap.cpp
   GPU/Tiers/Select/CellSelect.cpp

@@ -21,8 +21,15 @@ static constexpr int64_t kBytesPerCell = 40;
 /// more keys than this many buckets have on average.
 static constexpr int64_t kBucketsPerLargestCell = 8;
 /// The kept keys may take so many bytes, or else this share of the samples,
-/// even if fewer are expected: ties make cells larger.
-static constexpr int64_t kKeptBytes = 64 << 20, kSamplesPerKept = 4;
+/// even if fewer are expected: ties make cells larger, and each round that they
+/// might need costs three launches.
+static constexpr int64_t kKeptBytes = 512 << 20, kSamplesPerKept = 4;
+
+/// A smaller sample would give a bracket with over a ninth of the keys. A stash
+/// has room for more than that, because its rows have gaps.
+static constexpr int64_t kFewestBucketsToBracket = 256, kSamplesPerStashed = 4;
+/// Narrow keys need little more from the sample than their range.
+static constexpr int64_t kMostNarrowBuckets = 128;
 
 static Size getFreeScratch() { return Size(Size::Unknown::FreeScratch); }
 
@@ -39,7 +46,10 @@ CellShape::CellShape(const Workload &workload, const Variant &variant,
     most = most.min((Size(Size::Unknown::Fractions) * kCellsPerFraction)
                         .max(kCellsForOneFraction));
   most = most.max(kFewestCells);
-  buckets = (most / kCellsPerBucket).bitFloor().min(kMostBuckets);
+  buckets =
+      (most / kCellsPerBucket)
+          .bitFloor()
+          .min(getKeyBits(workload) > 16 ? kMostBuckets : kMostNarrowBuckets);
   cells = most / 2 * 2 - 1;
   mostWanted = picks.min(cells);
 }
@@ -59,6 +69,28 @@ void CellShape::limitKept() {
   keptPerRound = (keptRoom - largestKept * needed.exceeds(room)).max(1);
   rounds = needed.ceilDiv(keptPerRound).max(1);
   allKept = keptRoom * entries;
+}
+
+void CellShape::addStash(const Variant &variant) {
+  int64_t threads = *variant.threads,
+          bytes = getStorageBytes(getKeyType(workload)),
+          points = workload.layout.pointsPerVector,
+          slots = kMostWaiting + (points > 1 ? points : *variant.items);
+  // The waiting keys take the place of the cells that one fraction leaves.
+  int64_t spare = *variant.get(field::kSlice) - kCellsForOneFraction;
+  if (workload.isWeighted || variant.window || getKeyBits(workload) <= 16 ||
+      threads * slots * bytes > spare * int64_t{sizeof(int32_t)})
+    return;
+  Size rows =
+      (length * entries).ceilDiv(parts.max(1) * threads * kSamplesPerStashed) +
+      slots;
+  Size isWanted =
+      Size(2).exceeds(Size(Size::Unknown::Fractions)) *
+      buckets.exceeds(kFewestBucketsToBracket - 1) *
+      getFreeScratch().exceeds(rows * parts * (2 * threads * bytes));
+  stashes = isWanted * parts * (threads / kWarpSize);
+  stashRows = isWanted * rows;
+  waiting = isWanted * (threads * slots);
 }
 
 /// Cells differ in size, and a large one is the more likely to be wanted. But a
@@ -104,6 +136,12 @@ BufferList CellShape::getShared(const Workload &workload, const Size &cells,
   return buffers;
 }
 
+BufferList CellShape::getSharedToCount() const {
+  BufferList buffers = getShared();
+  buffers.push_back({{"waiting"}, getKeyType(workload), waiting});
+  return buffers;
+}
+
 BufferList CellShape::getMostShared(const Workload &workload,
                                     const Variant &variant) {
   int64_t window = variant.window.value_or(1),
@@ -134,6 +172,8 @@ BufferList CellShape::getScratch() const {
                      {{"pick keys"}, key, allPicks},
                      {{"pick spans"}, key, allPicks},
                      {{"open picks"}, i64, allPicks + 1},
+                     {{"stashed rows"}, i32, stashes},
+                     {{"stashed keys"}, key, stashes * stashRows * kWarpSize},
                      {{"kept keys"}, key, allKept},
                      {{"kept masses"}, i64, allKept * weighs}};
   for (size_t total : llvm::seq(getTotals(workload).size())) {

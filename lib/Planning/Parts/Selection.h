@@ -28,6 +28,8 @@ struct RadixSelectShape {
   /// What the thread that finds the rank tells the others: its digit, the rank
   /// among the keys that have that digit, and their number.
   static constexpr int64_t kFindings = 3;
+  /// Cells are faster than one block for more samples than this.
+  static constexpr int64_t kMostSamples = 32768;
 
   /// Counts that are wide have 64 bits, in two words.
   static BufferList getShared(MLIRContext *context, int64_t threads,
@@ -48,6 +50,9 @@ struct NetworkShape {
   static constexpr int64_t kThreads = 256;
   /// A group has a power of two of threads, up to the block's.
   static constexpr int64_t kGroupSizes = llvm::ConstantLog2<kThreads>() + 1;
+
+  /// From so many fractions on, a sort is faster than a radix select for each.
+  static constexpr int64_t kFewestFractions = 3;
 
   /// The keys of a thread in a group: 32 registers' worth.
   static int64_t getGroupKeys(const Workload &workload) {
@@ -95,11 +100,9 @@ public:
   static constexpr int64_t kSampledPerBucket = 8, kCellsPerBucket = 8;
   /// The sampled keys that a thread sorts.
   static constexpr int64_t kSampledPerThread = 16;
-  /// The last two cells are for the greatest key, and for dropped samples.
-  static constexpr int64_t kSpecialCells = 2;
   /// The words that describe an entry's table, and those that track what is
   /// wanted of it.
-  static constexpr int64_t kMapWords = 4, kWantWords = 4;
+  static constexpr int64_t kMapWords = 6, kWantWords = 3;
   /// With this many cells, 16-bit floats of both signs get one for each value.
   static constexpr int64_t kMostCells = 40960, kFewestCells = 64;
 
@@ -111,6 +114,13 @@ public:
 
   /// Keeps as much of each entry as scratch memory allows.
   void limitKept();
+
+  /// Makes room for a *stash*, if the call has one fraction and long entries.
+  /// The keys in a *bracket* round that quantile then go there as they are
+  /// counted, which saves reading the input again.
+  void addStash(const Variant &variant);
+  /// A warp stashes a row of keys when a lane has more than so many waiting.
+  static constexpr int64_t kMostWaiting = 12;
 
   /// The blocks that sort the wanted cells, and the longest that they take.
   Size countSorters() const;
@@ -124,6 +134,7 @@ public:
   BufferList getShared() const {
     return getShared(workload, window * cells, window * (buckets + 1));
   }
+  BufferList getSharedToCount() const;
   /// The most that those can take, in any call.
   static BufferList getMostShared(const Workload &workload,
                                   const Variant &variant);
@@ -141,6 +152,9 @@ public:
   /// the next `keptPerRound`. They take `keptRoom`, and all entries `allKept`.
   Size largestKept = kMaxBins, keptPerRound = kMaxBins, rounds = 1,
        keptRoom = 0, allKept = 0;
+  /// The warps that have a stash, and the rows of 32 keys that each has room
+  /// for; and the keys that may wait in a block's shared memory.
+  Size stashes = 0, stashRows = 0, waiting = 0;
 
 private:
   Size getExpectedKept() const;

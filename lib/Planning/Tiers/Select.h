@@ -127,6 +127,7 @@ public:
                     Size(Size::Unknown::EntriesPerWindow),
                     Size(Size::Unknown::Blocks));
     shape.limitKept();
+    shape.addStash(variant);
     return shape;
   }
 

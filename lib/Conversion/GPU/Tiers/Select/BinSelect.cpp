@@ -154,7 +154,7 @@ void SortedBins::launchForParts(StringRef role, BufferList shared,
                   first = partStarts.load(number).to(index);
              Entry whole = get(entry);
              Expr end = (first + share).min(whole.firstKept + whole.length);
-             auto forEachTile = [&](TileUser use) {
+             auto forEachTile = [&](TileUser use, Emitter::Body) {
                loopInBatches(
                    e, first + kernel.thread, end, *variant.threads,
                    *variant.items, [&](Expr place) { return keys.load(place); },

@@ -32,18 +32,23 @@ void CellSelector::sample() {
        builders = entries.ceilDiv(perBlock),
        clearers = (entries * cells).ceilDiv(kThreads * tuning::kBinsPerThread);
   auto build = [&](Kernel &kernel) {
+    kernel.shared.viewAll();
     SortingNetwork network(kernel, items, size,
                            launcher.variant.mapping == Mapping::Columns);
     Expr entry = kernel.block * perBlock + network.group.to(index),
          isActive = entry < source.count();
     Expr length = e.valueIf(
         isActive, [&] { return source.get(entry).length; }, e.index(0));
+    Variable kept = e.variable(e.i32(0));
     network.sort(isActive.select(sampled, 0), [&](Expr stratum, Expr) {
-      return source
-          .read(kernel, entry, getSampledPlace(e, stratum, sampled, length))
-          .key;
+      Keyed sample = source.read(kernel, entry,
+                                 getSampledPlace(e, stratum, sampled, length));
+      kept.set(kept.get() + sample.keep.to(i32));
+      return sample.key;
     });
-    CellMap::build(network, mapSizes, sampled, entry, isActive);
+    CellMap::build(
+        network, mapSizes, sampled, entry, isActive,
+        findBracket(network, isActive.select(sampled, 0), kept.get(), length));
     if (quantiles.isWeighted)
       e.when(isActive & (network.member == 0), [&] {
         kernel.scratch.view({"maps"}).store(
@@ -143,11 +148,12 @@ void CellSelector::count(Kernel &kernel, const Part &part) const {
   SharedCounters counters(kernel, Totals(e, totals), /*group=*/0,
                           /*replicas=*/1);
   kernel.syncBlock();
-  part.forEachTile([&](ArrayRef<Keyed> samples) {
+  auto countTile = [&](ArrayRef<Keyed> samples) {
     SmallVector<Expr> found =
         map.locate(llvm::map_to_vector(samples, std::mem_fn(&Keyed::key)));
     for (auto [sample, cell] : llvm::zip(samples, found)) {
-      Expr special = sample.keep.select(mapSizes.cells - 2, mapSizes.cells - 1);
+      Expr special =
+          sample.keep.select(mapSizes.getGreatest(), mapSizes.getDropped());
       State state{e.i32(1)};
       if (quantiles.isWeighted)
         state.push_back(quantiles.getMass(sample, scale));
@@ -156,7 +162,10 @@ void CellSelector::count(Kernel &kernel, const Part &part) const {
               (sample.key == keys.getGreatest()).select(special, cell),
           state);
     }
-  });
+  };
+  e.when(
+      hasBracket(map), [&] { countBracket(kernel, part, map, counters); },
+      [&] { part.forEachTile(countTile, /*afterEach=*/nullptr); });
   kernel.syncBlock();
   flush(kernel, part, counters);
 }

@@ -11,7 +11,7 @@
 // no more values than there are cells, each value has its own.
 //
 // That leaves a cell crowded if the keys are tied, or lie in tight clusters.
-// The buckets then start at every eighth sampled key, and a key's is found by
+// The buckets then start at evenly spaced sampled keys, and a key's is found by
 // binary search. Each has a cell for its first key alone, which takes any
 // frequent tie.
 //
@@ -20,12 +20,14 @@
 #include "GPU/Tiers/Select/CellMap.h"
 
 #include "Planning/Parts/Selection.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::histo;
 
 /// The words of an entry's map.
-static constexpr int64_t kLowWord = 0, kHighWord = 1, kSearchedWord = 2;
+static constexpr int64_t kLowWord = 0, kHighWord = 1, kSearchedWord = 2,
+                         kBracketWords = 4;
 /// A bucket's word has its shift in the low bits.
 static constexpr int64_t kShiftBits = 8;
 static constexpr int64_t kSpacing = CellShape::kSampledPerBucket;
@@ -44,22 +46,23 @@ static Expr loadMapWord(const Kernel &kernel, Expr entry, int64_t word) {
 }
 
 CellMap::CellMap(const Kernel &kernel, const Sizes &sizes, Expr entry, Expr low,
-                 Expr high, Expr isSearched)
-    : e(kernel.e), keys(kernel.host.quantiles->keys), sizes(sizes),
-      tables{kernel.scratch.view({"bucket starts"}),
-             kernel.scratch.view({"bucket words"})},
-      first(entry * (sizes.buckets + 1).to(entry.getType())),
-      stride(first.like(1)), low(low), high(high),
+                 Expr high, Expr isSearched, const Range &bracket)
+    : bracket(bracket), e(kernel.e), keys(kernel.host.quantiles->keys),
+      sizes(sizes), tables{kernel.scratch.view({"bucket starts"}),
+                           kernel.scratch.view({"bucket words"})},
+      first(entry * (sizes.buckets + 1).to(entry.getType())), low(low),
+      high(high),
       bucketBits(((high - low) >> (sizes.buckets - 1).bitWidth().to(keys.type))
                      .bitWidth()),
       isSearched(isSearched),
-      hasCellForEach(high - low <
-                     (sizes.cells - CellShape::kSpecialCells).to(keys.type)) {}
+      hasCellForEach(high - low < sizes.countOrdinary().to(keys.type)) {}
 
 CellMap::CellMap(const Kernel &kernel, const Sizes &sizes, Expr entry)
     : CellMap(kernel, sizes, entry, loadMapWord(kernel, entry, kLowWord),
               loadMapWord(kernel, entry, kHighWord),
-              loadMapWord(kernel, entry, kSearchedWord) != 0) {}
+              loadMapWord(kernel, entry, kSearchedWord) != 0,
+              {loadMapWord(kernel, entry, kBracketWords),
+               loadMapWord(kernel, entry, kBracketWords + 1)}) {}
 
 void CellMap::moveToShared(Kernel &kernel, Expr firstEntry, Expr entries,
                            Expr local) {
@@ -68,21 +71,19 @@ void CellMap::moveToShared(Kernel &kernel, Expr firstEntry, Expr entries,
   Type index = e.getIndexType();
   Expr each = sizes.buckets + 1;
   kernel.forEachInBlock(entries * each, [&](Expr i) {
-    // The entries alternate, so that each column's lane has a bank of its own.
     // The starts become a binary tree, a level at a time from node 1 on. In
     // their own order, those that a search meets first would all be in one
     // bank.
     Expr from = (firstEntry + (i / each).to(index)) * each.to(index),
-         node = i % each, place = node * entries + i / each,
+         node = i % each,
          bucket = ((node * 2 + 1) * sizes.buckets >> node.bitWidth()) -
                   sizes.buckets;
     copies.starts.store(
-        place, tables.starts.load(from + bucket.min(sizes.buckets).to(index)));
-    copies.words.store(place, tables.words.load(from + node.to(index)));
+        i, tables.starts.load(from + bucket.min(sizes.buckets).to(index)));
+    copies.words.store(i, tables.words.load(from + node.to(index)));
   });
   tables = copies;
-  first = local;
-  stride = entries;
+  first = local * each;
 }
 
 //===----------------------------------------------------------------------===//
@@ -100,20 +101,19 @@ Expr CellMap::locateByBits(Expr key) const {
 
 /// The searches go in step, so that their loads overlap.
 SmallVector<Expr> CellMap::locateBySearch(ArrayRef<Expr> wanted) const {
-  SmallVector<Variable> nodes = e.variables(
-                            SmallVector<Expr>(wanted.size(), e.i32(1))),
-                        starts = e.variables(SmallVector<Expr>(
-                            wanted.size(), e.constant(keys.type, 0)));
+  SmallVector<Variable> nodes =
+      e.variables(SmallVector<Expr>(wanted.size(), e.i32(1)));
   e.loopRolled((sizes.buckets - 1).bitWidth(), [&](Expr) {
-    for (auto [node, start, key] : llvm::zip(nodes, starts, wanted)) {
-      Expr middle = getStart(node.get()), isLater = middle <= key;
-      node.set(node.get() * 2 + isLater.to(e.getI32Type()));
-      start.set(isLater.select(middle, start.get()));
-    }
+    for (auto [node, key] : llvm::zip(nodes, wanted))
+      node.set(node.get() * 2 +
+               (getStart(node.get()) <= key).to(e.getI32Type()));
   });
   SmallVector<Expr> cells;
-  for (auto [node, start, key] : llvm::zip(nodes, starts, wanted)) {
-    Expr offset = key - start.get(), word = getWord(node.get() - sizes.buckets);
+  for (auto [node, key] : llvm::zip(nodes, wanted)) {
+    // The bucket's start is where the search last went right, or in node 0.
+    Expr leaf = node.get(),
+         turn = leaf >> 1 >> e.emit<math::CountTrailingZerosOp>(leaf),
+         offset = key - getStart(turn), word = getWord(leaf - sizes.buckets);
     cells.push_back(getFirstCell(word) +
                     (offset.min(1) + (offset >> getShift(word, keys.type)))
                         .to(e.getI32Type()));
@@ -128,7 +128,7 @@ SmallVector<Expr> CellMap::locate(ArrayRef<Expr> wanted) const {
     setValues(cells, llvm::map_to_vector(wanted, locateOne));
   };
   auto directly = [&] {
-    locateEach([&](Expr key) { return key.max(low).min(high) - low; });
+    locateEach([&](Expr key) { return key.max(low).min(high) - (low - 1); });
   };
   auto byTables = [&] {
     e.when(
@@ -159,8 +159,16 @@ CellMap::Range CellMap::getRange(Expr cell) const {
        last = getStart(bucket + 1) - start - 1;
   Range searched{isStart.select(start, start + offset.max(1)),
                  isStart.select(start, start + (offset + mask).min(last))};
-  return {isSearched.select(searched.least, even.least),
-          isSearched.select(searched.greatest, even.greatest)};
+  Range ordinary{
+      isSearched.select(searched.least, even.least).max(bracket.least),
+      isSearched.select(searched.greatest, even.greatest)
+          .min(bracket.greatest)};
+  Expr isBelow = cell == 0, isAbove = cell == sizes.getAbove();
+  return {isAbove.select(bracket.greatest + 1,
+                         (!isBelow).select(ordinary.least, 0)),
+          isBelow.select(
+              bracket.least - 1,
+              (!isAbove).select(ordinary.greatest, keys.getGreatest() - 1))};
 }
 
 //===----------------------------------------------------------------------===//
@@ -171,14 +179,13 @@ void CellMap::setBucket(Expr bucket, Expr start, Expr firstCell,
                         Expr shift) const {
   tables.starts.store(at(bucket), start);
   tables.words.store(at(bucket),
-                     firstCell << kShiftBits | shift.to(e.getI32Type()));
+                     (firstCell + 1) << kShiftBits | shift.to(e.getI32Type()));
 }
 
 /// `numbers` is how many of the sampled keys are not the greatest.
 void CellMap::fillEvenly(const SortingNetwork &network, Expr numbers) const {
   Type i32 = e.getI32Type();
-  Expr usable = sizes.cells - CellShape::kSpecialCells,
-       bits = bucketBits.to(i32);
+  Expr usable = sizes.countOrdinary(), bits = bucketBits.to(i32);
   auto getFirst = [&](Expr bucket) {
     Expr before = e.bisect(0, numbers, [&](Expr rank) {
       return ((network.get(rank) - low) >> bucketBits).to(i32) < bucket;
@@ -194,12 +201,14 @@ void CellMap::fillEvenly(const SortingNetwork &network, Expr numbers) const {
   });
 }
 
-void CellMap::fillAtSamples(const SortingNetwork &network) const {
-  Expr each = (sizes.cells - CellShape::kSpecialCells) / sizes.buckets;
+void CellMap::fillAtSamples(const SortingNetwork &network,
+                            const Bracket &sampled) const {
+  Expr each = sizes.countOrdinary() / sizes.buckets;
   auto findStart = [&](Expr bucket) {
-    Expr sampled = network.get(bucket.min(sizes.buckets - 1) * kSpacing);
+    Expr key = network.get(sampled.first + bucket.min(sizes.buckets - 1) *
+                                               sampled.count / sizes.buckets);
     return (bucket < sizes.buckets)
-        .select((bucket != 0).select(sampled, 0), keys.getGreatest());
+        .select((bucket != 0).select(key, 0), keys.getGreatest());
   };
   network.forEachInGroup(sizes.buckets, [&](Expr bucket) {
     Expr start = findStart(bucket), width = findStart(bucket + 1) - start;
@@ -209,7 +218,7 @@ void CellMap::fillAtSamples(const SortingNetwork &network) const {
 }
 
 void CellMap::build(SortingNetwork &network, const Sizes &sizes, Expr sampled,
-                    Expr entry, Expr isActive) {
+                    Expr entry, Expr isActive, const Bracket &bracket) {
   Kernel &kernel = network.kernel;
   Emitter &e = kernel.e;
   const Keys &keys = kernel.host.quantiles->keys;
@@ -218,14 +227,21 @@ void CellMap::build(SortingNetwork &network, const Sizes &sizes, Expr sampled,
   // One more key on each side, so that no sampled key is in a cell at the end.
   Expr low = hasAny.select(network.get(e.i32(0)).max(1) - 1, 0),
        high = hasAny.select(network.get(numbers.max(1) - 1) + 1, 0);
-  CellMap map(kernel, sizes, entry, low, high, e.boolean(false));
+  // If each value can have a cell, any that are left over go to the tails.
+  Expr most = (sizes.countOrdinary() - 1).to(keys.type),
+       spare = (most - (high - low).min(most)) / 2;
+  low = low - spare.min(low);
+  high = high + spare.min(keys.getGreatest() - high);
+  CellMap map(kernel, sizes, entry, low, high, e.boolean(false), bracket.range);
   e.when(isActive, [&] { map.fillEvenly(network, numbers); });
   kernel.syncBlock();
 
   // A cell is crowded if it has several values, and two buckets' share of keys.
-  // A small sample often shows that by chance, so it must show three.
-  constexpr int64_t fewBuckets = 64;
-  Expr shares = (sizes.buckets <= fewBuckets).select(e.i32(3), 2);
+  // A small sample often shows that by chance, so it must show five. Its entry
+  // is short, or a column whose search would slow its neighbours. Narrow keys
+  // have a small sample however many they are.
+  int64_t fewBuckets = keys.bits > 16 ? 128 : 64;
+  Expr shares = (sizes.buckets <= fewBuckets).select(e.i32(5), 2);
   Variable crowded = e.variable(e.i32(0));
   network.forEachInGroup(
       numbers.ceilDiv(kSpacing).max(shares) - shares, [&](Expr i) {
@@ -238,13 +254,15 @@ void CellMap::build(SortingNetwork &network, const Sizes &sizes, Expr sampled,
             (isSame & (getShift(word, keys.type) != 0)).to(e.getI32Type()));
       });
   Expr isSearched = network.sum(crowded.get()) != 0;
-  e.when(isSearched, [&] { map.fillAtSamples(network); });
+  e.when(isSearched, [&] { map.fillAtSamples(network, bracket); });
   e.when(isActive & (network.member == 0), [&] {
     map.setBucket(sizes.buckets, keys.getGreatest(), sizes.cells, e.i32(0));
     Array words = kernel.scratch.view({"maps"});
     for (auto [word, value] : {std::pair(kLowWord, low),
                                {kHighWord, high},
-                               {kSearchedWord, isSearched}})
+                               {kSearchedWord, isSearched},
+                               {kBracketWords, bracket.range.least},
+                               {kBracketWords + 1, bracket.range.greatest}})
       words.store(entry * CellShape::kMapWords + word,
                   value.to(words.getElementType()));
   });

@@ -13,7 +13,8 @@
 //   write:    read off the keys, and interpolate
 //
 // The cells are small, so the time hardly depends on the number of ranks. If
-// the wanted ones do not all fit, the last three steps run in rounds.
+// the wanted ones do not all fit, the last three steps run in rounds. For a
+// single quantile, Bracket.cpp saves the second read.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,16 +27,14 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-/// An entry's "wants": the keys that its wanted cells have, the number of those
-/// cells, and their greatest key. The least is complemented, so all start as 0.
-static constexpr int64_t kKeptWord = 0, kListedWord = 1, kGreatestWord = 2,
-                         kLeastWord = 3;
+/// An entry's "wants": the keys that its wanted cells have, above the number of
+/// those cells; and their greatest key. The least is complemented, so all start
+/// as 0.
+static constexpr int64_t kSizesWord = 0, kGreatestWord = 1, kLeastWord = 2;
+static constexpr int64_t kListedBits = 20, kListedMask = (1 << kListedBits) - 1;
 /// In place of a pick's cell, if its key does not come from a sorted one; and
 /// of a block's cursor for a cell that it does not copy.
 static constexpr int64_t kNone = -1;
-/// What stays in L2 while keys are collected: those keys, or the sectors that
-/// the blocks are filling.
-static constexpr int64_t kCachedKeys = 6 << 20, kCachedSectors = 3 << 19;
 
 CellSelector::CellSelector(Launcher &launcher, const CellShape &shape,
                            const LongEntries &source)
@@ -51,6 +50,7 @@ CellSelector::CellSelector(Launcher &launcher, const CellShape &shape,
       largestSorted(launcher.compute(shape.getLargestSorted())),
       keptPerRound(launcher.compute(shape.keptPerRound)),
       rounds(launcher.compute(shape.rounds)),
+      stashRows(launcher.compute(shape.stashRows)),
       mapSizes{launcher.compute(shape.buckets).to(i32), cells.to(i32)},
       runningCounts{launcher.getScratch({"in rows"}),
                     launcher.getScratch({"before rows"})},
@@ -68,12 +68,24 @@ CellSelector::CellSelector(Launcher &launcher, const CellShape &shape,
       pickSpans(launcher.getScratch({"pick spans"})),
       openPicks(launcher.getScratch({"open picks"})),
       keptKeys(launcher.getScratch({"kept keys"})),
-      keptMasses(launcher.getScratch({"kept masses"})) {}
+      keptMasses(launcher.getScratch({"kept masses"})),
+      stashedRows(launcher.getScratch({"stashed rows"})),
+      stashedKeys(launcher.getScratch({"stashed keys"})) {}
 
 CellSelector::Span CellSelector::getSpan(const RunningSums &running, Expr entry,
                                          Expr cell) const {
   Expr before = (cell != 0).select(getSum(running, entry, cell.max(1) - 1), 0);
   return {before, getSum(running, entry, cell) - before};
+}
+
+Expr CellSelector::getSize(Expr entry, Expr cell) const {
+  return (!mapSizes.isOutside(cell))
+      .select(getSpan(runningCounts, entry, cell).size, -1);
+}
+
+CellSelector::Wanted CellSelector::countWanted(Expr entry) const {
+  Expr sizes = wants.load(getWant(entry, kSizesWord)).to(index);
+  return {sizes & kListedMask, sizes >> kListedBits};
 }
 
 Expr CellSelector::getScale(const Kernel &kernel, Expr entry) const {
@@ -86,7 +98,7 @@ Expr CellSelector::getScale(const Kernel &kernel, Expr entry) const {
 
 Target CellSelector::findTargetOf(const Kernel &kernel, Expr entry,
                                   Expr number) const {
-  Expr last = cells - CellShape::kSpecialCells;
+  Expr last = mapSizes.getGreatest();
   Span greatest = getSpan(runningCounts, entry, last);
   return findTarget(kernel,
                     {source.get(entry).row, greatest.before + greatest.size,
@@ -118,36 +130,41 @@ void CellSelector::forEachTarget(
 // Keeping the wanted cells
 //===----------------------------------------------------------------------===//
 
-/// The first pick that wants a cell lists it, and makes room for its keys.
+/// The first pick that wants a cell lists it, and makes room for its keys. All
+/// the entry's atomics meet in one sector, so there are as few as can be.
 void CellSelector::want(Expr entry, Expr cell, Expr size,
                         const CellMap::Range &range) const {
   Expr old = e.emit<AtomicSwapOp>(i32, Scope::Device, e.i32(1), cellFills,
                                   at(entry, cell));
   e.when(old == 0, [&] {
-    auto take = [&](int64_t word, Expr amount) {
-      return e.emit<AtomicFetchAddOp>(i64, Scope::Device, amount.to(i64), wants,
-                                      getWant(entry, word));
+    Expr before = e.emit<AtomicFetchAddOp>(i64, Scope::Device,
+                                           size.to(i64) << kListedBits | 1,
+                                           wants, getWant(entry, kSizesWord));
+    cellStarts.store(at(entry, cell), before >> kListedBits);
+    wantedCells.store(entry * mostWanted + (before & kListedMask).to(index),
+                      cell);
+    auto raise = [&](Expr word, Expr bound) {
+      e.when(bound > e.emit<AtomicLoadOp>(i64, Scope::Device, wants, word),
+             [&] {
+               AtomicMaxOp::create(e, Scope::Device, bound, wants, word,
+                                   /*isUnsigned=*/true);
+             });
     };
-    Expr start = take(kKeptWord, size), place = take(kListedWord, e.i32(1));
-    cellStarts.store(at(entry, cell), start);
-    wantedCells.store(entry * mostWanted + place.to(index), cell);
-    for (auto [word, bound] : {std::pair(kGreatestWord, range.greatest),
-                               {kLeastWord, range.least ^ -1}})
-      AtomicMaxOp::create(e, Scope::Device, bound.to(i64), wants,
-                          getWant(entry, word), /*isUnsigned=*/true);
+    raise(getWant(entry, kGreatestWord), range.greatest.to(i64));
+    raise(getWant(entry, kLeastWord), (range.least ^ -1).to(i64));
   });
 }
 
 void CellSelector::locate(Kernel &kernel, Expr entry, const Target &target,
                           Expr firstPick) const {
   CellMap map(kernel, mapSizes, entry);
-  Expr greatestCell = mapSizes.cells - CellShape::kSpecialCells;
+  Expr greatestCell = mapSizes.getGreatest();
   auto place = [&](Expr pick, Expr rank, Expr next) {
     Expr cell = e.bisect(0, greatestCell, [&](Expr cell) {
       return getSum(runningRanks, entry, cell) <= rank;
     });
     Span ranks = getSpan(runningRanks, entry, cell);
-    Expr size = getSpan(runningCounts, entry, cell).size;
+    Expr size = getSize(entry, cell);
     CellMap::Range range = map.getRange(cell);
     Expr isGreatest = (cell == greatestCell) | target.isVoid,
          isOpen = !isGreatest & (range.least != range.greatest),
@@ -184,22 +201,12 @@ void CellSelector::locate(Kernel &kernel, Expr entry, const Target &target,
 }
 
 /// A block knows what it has of each cell, so it takes all its room at once.
-/// But if those rooms outgrow L2, each half-filled sector would go to memory
-/// several times. The blocks then share each cell's cursor.
 void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
   Array cursors = kernel.shared.view({"counters"});
   Expr entry = part.firstEntry + part.local.to(index),
        scale = getScale(kernel, entry), firstKept = source.get(entry).firstKept;
   Expr least = wants.load(getWant(entry, kLeastWord)).to(keys.type) ^ -1,
        span = wants.load(getWant(entry, kGreatestWord)).to(keys.type) - least;
-  auto getWantOfFirst = [&](int64_t word) {
-    return wants.load(getWant(part.firstEntry, word)).to(index);
-  };
-  Expr sharesCursors =
-      (getWantOfFirst(kKeptWord) * source.count() > kCachedKeys) &
-      (getWantOfFirst(kListedWord) * part.entries.to(index) *
-           kernel.grid.blocks >
-       kCachedSectors);
   CellMap map(kernel, mapSizes, entry);
   map.moveToShared(kernel, part.firstEntry, part.entries, part.local);
   kernel.forEachInBlock(part.entries * mapSizes.cells,
@@ -207,18 +214,15 @@ void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
   kernel.syncBlock();
   kernel.forEachInBlock(part.entries.to(index) * mostWanted, [&](Expr i) {
     Expr local = i / mostWanted, owner = part.firstEntry + local,
-         listed = wants.load(getWant(owner, kListedWord)).to(index);
+         listed = countWanted(owner).cells;
     e.when(i % mostWanted < listed, [&] {
       Expr cell = wantedCells.load(part.firstEntry * mostWanted + i);
       std::pair<Expr, Expr> kept = findKept(owner, cell, round);
       Expr own = partCells.load(at(part.number * window + local, cell));
       e.when(kept.first & (own != 0), [&] {
-        Expr fill = e.emit<AtomicFetchAddOp>(i32, Scope::Device,
-                                             (!sharesCursors).select(own, 0),
-                                             cellFills, at(owner, cell));
-        cursors.store(at(local, cell),
-                      kept.second.to(i32) +
-                          (!sharesCursors).select(fill - 1, 0));
+        Expr fill = e.emit<AtomicFetchAddOp>(i32, Scope::Device, own, cellFills,
+                                             at(owner, cell));
+        cursors.store(at(local, cell), kept.second.to(i32) + fill - 1);
       });
     });
   });
@@ -227,26 +231,16 @@ void CellSelector::collect(Kernel &kernel, const Part &part, Expr round) const {
   auto keep = [&](const Keyed &sample, Expr cell) {
     Expr counter = (part.local * mapSizes.cells + cell).to(index),
          start = e.emit<AtomicLoadOp>(i32, Scope::Block, cursors, counter);
-    e.when((start != kNone) & (sample.key != keys.getGreatest()), [&] {
-      Variable offset = e.variable(start);
-      e.when(
-          sharesCursors,
-          [&] {
-            offset.set(start - 1 +
-                       e.emit<AtomicFetchAddOp>(i32, Scope::Device, e.i32(1),
-                                                cellFills, at(entry, cell)));
-          },
-          [&] {
-            offset.set(e.emit<AtomicFetchAddOp>(i32, Scope::Block, e.i32(1),
-                                                cursors, counter));
-          });
-      Expr place = firstKept + offset.get().to(index);
+    e.when((start != kNone) & (sample.key - least <= span), [&] {
+      Expr offset = e.emit<AtomicFetchAddOp>(i32, Scope::Block, e.i32(1),
+                                             cursors, counter),
+           place = firstKept + offset.to(index);
       keptKeys.store(place, sample.key);
       if (quantiles.isWeighted)
         keptMasses.store(place, quantiles.getMass(sample, scale));
     });
   };
-  part.forEachTile([&](ArrayRef<Keyed> samples) {
+  forEachInBracket(kernel, part, map, [&](ArrayRef<Keyed> samples) {
     // With few ranks, most tiles lie wholly outside the wanted cells.
     SmallVector<Expr> wanted =
         llvm::map_to_vector(samples, std::mem_fn(&Keyed::key));
@@ -271,15 +265,13 @@ void CellSelector::sortCells(Kernel &kernel, Expr blocks, Expr round) const {
   Variable start = e.variable(e.index(0)), length = e.variable(e.i32(0));
   auto describe = [&] {
     Expr cell = wantedCells.load(entry * mostWanted + listed),
-         size = getSpan(runningCounts, entry, cell).size;
+         size = getSize(entry, cell);
     auto [isHere, offset] = findKept(entry, cell, round);
     start.set(source.get(entry).firstKept + offset);
     length.set((isHere & (size <= largestSorted)).select(size.to(i32), 0));
   };
-  e.when(entry < source.count(), [&] {
-    e.when(listed < wants.load(getWant(entry, kListedWord)).to(index),
-           describe);
-  });
+  e.when(entry < source.count(),
+         [&] { e.when(listed < countWanted(entry).cells, describe); });
   forEachSortedRun(
       kernel, keptKeys, length.get() > 1, {start.get(), length.get()},
       [&](const SortingNetwork &network, const KeyRun &run, Expr) {
@@ -292,8 +284,7 @@ void CellSelector::sortCells(Kernel &kernel, Expr blocks, Expr round) const {
 /// `listed` is twice the pick, and one more if the next is in the same cell.
 void CellSelector::selectInCell(Kernel &kernel, Expr listed, Expr round) const {
   Expr pick = listed / 2, hasNext = listed % 2 != 0, entry = pick / picks,
-       cell = pickCells.load(pick),
-       size = getSpan(runningCounts, entry, cell).size;
+       cell = pickCells.load(pick), size = getSize(entry, cell);
   Expr least = pickKeys.load(pick), span = pickSpans.load(pick);
   auto select = [&](bool isWide, RadixSelect::Source keysOfCell) {
     RadixSelect radix(kernel, kThreads, span.bitWidth().to(i32), isWide);
@@ -379,7 +370,7 @@ void CellSelector::finish(Expr round) {
 void CellSelector::emit(QuantileSink sink) {
   sample();
   source.launchForParts(
-      "count_cells", shape.getShared(),
+      "count_cells", shape.getSharedToCount(),
       [&](Kernel &kernel, const Part &part) { count(kernel, part); });
   forEachTarget("locate_ranks",
                 [&](Kernel &kernel, Expr entry, const Target &target,
@@ -388,14 +379,14 @@ void CellSelector::emit(QuantileSink sink) {
   auto collectIfWanted = [&](Kernel &kernel, const Part &part, Expr round) {
     Expr entry =
              part.firstEntry + kernel.getLane().min(part.entries - 1).to(index),
-         kept = wants.load(getWant(entry, kKeptWord)).to(index);
+         kept = countWanted(entry).keys;
     e.when(kernel.ballot(kept > round * keptPerRound) != 0,
            [&] { collect(kernel, part, round); });
   };
   auto readIfSorted = [&](Expr entry, Expr pick, Expr round) {
     Expr cell = pickCells.load(pick);
     e.when(cell != kNone, [&] {
-      e.when(getSpan(runningCounts, entry, cell).size <= largestSorted, [&] {
+      e.when(getSize(entry, cell) <= largestSorted, [&] {
         std::pair<Expr, Expr> kept = findKept(entry, cell, round);
         Expr place = source.get(entry).firstKept + kept.second +
                      pickRanks.load(pick).to(index);

@@ -25,7 +25,8 @@ public:
     Expr number, firstEntry;
     /// In i32: the entries, and which of them the thread reads.
     Expr entries, local;
-    function_ref<void(TileUser)> forEachTile;
+    /// A whole warp runs any `afterEach` together, unless the entries are bins.
+    function_ref<void(TileUser, Emitter::Body afterEach)> forEachTile;
   };
   using PartBody = function_ref<void(Kernel &, const Part &)>;
 

@@ -36,6 +36,11 @@ private:
     Expr before, size;
   };
 
+  /// An entry's wanted cells, and the keys that they have.
+  struct Wanted {
+    Expr cells, keys;
+  };
+
   Expr at(Expr entry, Expr cell) const {
     return entry * cells + cell.to(index);
   }
@@ -51,6 +56,7 @@ private:
   Expr getWant(Expr entry, int64_t word) const {
     return entry * CellShape::kWantWords + word;
   }
+  Wanted countWanted(Expr entry) const;
   Expr getScale(const Kernel &kernel, Expr entry) const;
   Target findTargetOf(const Kernel &kernel, Expr entry, Expr number) const;
   /// Whether a cell's keys are in scratch memory in this round, and where.
@@ -58,6 +64,19 @@ private:
   void forEachTarget(
       StringRef role,
       function_ref<void(Kernel &, Expr entry, const Target &, Expr pick)> body);
+
+  /// The keys of a cell. One outside the bracket counts as too large to keep.
+  Expr getSize(Expr entry, Expr cell) const;
+
+  // These are in Bracket.cpp.
+  CellMap::Bracket findBracket(SortingNetwork &network, Expr sampled, Expr kept,
+                               Expr length) const;
+  Expr hasBracket(const CellMap &map) const;
+  Expr getStash(const Kernel &kernel, const Part &part) const;
+  void countBracket(Kernel &kernel, const Part &part, const CellMap &map,
+                    const SharedCounters &counters) const;
+  void forEachInBracket(Kernel &kernel, const Part &part, const CellMap &map,
+                        LongEntries::TileUser use) const;
 
   void sample();
   void count(Kernel &kernel, const Part &part) const;
@@ -81,7 +100,7 @@ private:
   Type i32, i64, index;
   /// The sizes of `shape`. `entries` is only a bound.
   Expr entries, window, cells, rows, picks, mostWanted, largestKept,
-      largestSorted, keptPerRound, rounds;
+      largestSorted, keptPerRound, rounds, stashRows;
   CellMap::Sizes mapSizes;
   /// The samples of the cells, and their ranks. Those differ only with weights.
   RunningSums runningCounts, runningRanks;
@@ -97,6 +116,8 @@ private:
   /// The number of picks in cells that are too long to sort, and then those.
   Array openPicks;
   Array keptKeys, keptMasses;
+  /// For each warp that counts: the rows that it had to stash, and their keys.
+  Array stashedRows, stashedKeys;
 };
 
 } // namespace mlir::histo

@@ -81,16 +81,23 @@ void InputEntries::launchForParts(StringRef role, BufferList shared,
       return quantiles.getKeyed(kernel.binner.contribute(point));
     };
     // A search of the cells is slow unless several keys are in it at once.
-    auto forEachTile = [&](TileUser use) {
+    auto forEachTile = [&](TileUser use, Emitter::Body afterEach) {
+      auto useIf = [&](Expr condition, function_ref<SmallVector<Keyed>()> get) {
+        e.when(condition, [&] { use(get()); });
+        if (afterEach)
+          afterEach();
+      };
       Reader(threadGroup).forEachArrival([&](ArrayRef<Tile> tiles) {
         if (tiles.front().points.size() == 1)
-          return use(llvm::map_to_vector(tiles, [&](const Tile &tile) {
-            return getKeyedIf(tile.mask,
-                              [&] { return getKeyed(tile.points.front()); });
-          }));
+          return useIf(e.boolean(true), [&] {
+            return llvm::map_to_vector(tiles, [&](const Tile &tile) {
+              return getKeyedIf(tile.mask,
+                                [&] { return getKeyed(tile.points.front()); });
+            });
+          });
         for (const Tile &tile : tiles)
-          e.when(tile.mask,
-                 [&] { use(llvm::map_to_vector(tile.points, getKeyed)); });
+          useIf(tile.mask,
+                [&] { return llvm::map_to_vector(tile.points, getKeyed); });
       });
     };
     body(kernel, {kernel.block, threadGroup.firstEntry, threadGroup.entries,
@@ -104,10 +111,12 @@ void InputEntries::weigh() const {
       "sum_weights", {{{"of warps"}, f64, kWarpSize}},
       [&](Kernel &kernel, const Part &part) {
         Variable own = e.variable(e.constant(f64, 0));
-        part.forEachTile([&](ArrayRef<Keyed> samples) {
-          for (const Keyed &sample : samples)
-            own.set(own.get() + sample.weight);
-        });
+        part.forEachTile(
+            [&](ArrayRef<Keyed> samples) {
+              for (const Keyed &sample : samples)
+                own.set(own.get() + sample.weight);
+            },
+            /*afterEach=*/nullptr);
         BlockScan scan(kernel, kernel.shared.view({"of warps"}));
         e.loop(0, part.entries, 1, [&](Expr local) {
           kernel.syncBlock();
