@@ -3,7 +3,7 @@
 // Each of a thread's keys is ranked within its warp. It is one launch, with no
 // scratch memory.
 // CHECK-LABEL:   gpu.func @histo_f_sort_block
-// CHECK-COUNT-2: histo.warp_match_bits {{.*}} bits 9
+// CHECK-COUNT-2: histo.warp_match_bits {{.*}} bits 10
 // CHECK-NOT:     histo.warp_match_bits
 // CHECK:         gpu.return
 // CHECK-LABEL:   func.func @f

@@ -17,11 +17,12 @@
 // CHECK:         scf.for
 // CHECK:           histo.launch @histo_kernels::@histo_f_count_digits_
 
-// A large tile is ranked by atomics, and again by votes if that was not stable.
+// A large tile is ranked by atomics, or by matches if its digits are few. It is
+// written until it is found to be in order.
 // LARGE-LABEL:    gpu.func @histo_f_scatter_digits
+// LARGE-COUNT-32: histo.atomic_fetch_add block
+// LARGE-COUNT-32: histo.warp_match %
 // LARGE:          scf.while
-// LARGE-COUNT-16: histo.warp_match_bits
-// LARGE-COUNT-16: histo.warp_ballot
 // LARGE-LABEL:    gpu.func @histo_f_count_digits_
 func.func @f(%ids: memref<?xi32>, %bins: index, %order: memref<?xi32>) {
   histo.sort_by_bin ins(%ids : memref<?xi32>) bins(%bins) order(%order : memref<?xi32>)

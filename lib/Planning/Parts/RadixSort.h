@@ -20,22 +20,26 @@ namespace field {
 inline constexpr Field<Tiles> kTiles{{"tiles", "small large"}};
 /// The keys that a thread has of a large tile.
 inline constexpr Field<> kTileItems{
-    {"tile_items", "", [](int64_t n) { return n == 8 || n == 16; }, "8 or 16"}};
+    {"tile_items", "", [](int64_t n) { return n == 8 || n == 16 || n == 32; },
+     "8, 16 or 32"}};
 } // namespace field
 
-/// A sort of the samples by their bins, with a pass for each digit. In a pass,
-/// each block has one *tile* of the samples.
+/// A sort of the samples by their keys, with a pass for each digit. In a pass,
+/// each block has one *tile* of the samples of one entry.
 struct RadixSortShape {
   /// A block has a thread for each value of a digit.
   static constexpr int64_t kDigitBits = 9, kDigits = 1 << kDigitBits,
                            kThreads = kDigits, kWarps = kThreads / kWarpSize,
                            kBlocksPerSM = 2;
-  /// The keys that a thread has of a small tile.
-  static constexpr int64_t kSmallTileItems = 4;
+  /// The keys that a thread has of a small tile, and of a large one. L2 spends
+  /// its time on the ends of a tile's runs, so many pairs are best moved in the
+  /// largest, though an SM then has only one block.
+  static constexpr int64_t kSmallTileItems = 4, kLargeTileItems = 16,
+                           kLargestTileItems = 32;
   /// The keys that a thread has in flight as it counts, and as it writes.
   static constexpr int64_t kLoadsInFlight = 8, kWritesInFlight = 4;
   /// A call takes small tiles only if it has up to this many.
-  static constexpr int64_t kMostSmallTiles = 512;
+  static constexpr int64_t kMostSmallTiles = 1024;
   /// Up to this many tiles, each block sums the counts of all of them, which
   /// saves the launch of a scan.
   static constexpr int64_t kFewTiles = 16;
@@ -43,20 +47,40 @@ struct RadixSortShape {
   /// fill the device; beyond that, a warp does several.
   static constexpr int64_t kSearchesInParallel = 1 << 18;
 
-  /// A large tile may take half of a block's shared memory. Payloads of 64 bits
-  /// leave no registers for 16.
-  static void selectTileItems(const Planner &planner, Variant &variant,
-                              bool hasWidePayloads = false) {
-    constexpr int64_t bytesOf16 = 16 * kThreads * 2 * sizeof(int32_t);
-    bool fits = bytesOf16 <= planner.chip.sharedBytesPerBlock / 2;
-    variant.setDefault(field::kTileItems, fits && !hasWidePayloads ? 16 : 8);
-  }
-
   /// For a sort of the indices of an op's samples, or of its rows.
   static RadixSortShape ofIndices(const Workload &workload,
                                   const Variant &variant) {
-    return {variant, Size(Size::Unknown::Samples), Size(Size::Unknown::AllBins),
-            IntegerType::get(workload.getContext(), 32)};
+    return ofBins(variant, Size(Size::Unknown::Samples),
+                  Size(Size::Unknown::AllBins),
+                  IntegerType::get(workload.getContext(), 32));
+  }
+  static RadixSortShape ofBins(const Variant &variant, const Size &samples,
+                               const Size &bins, Type payload) {
+    return {variant,
+            /*entries=*/1,
+            samples,
+            (bins.max(1) - 1).bitWidth(),
+            IntegerType::get(payload.getContext(), 32),
+            payload};
+  }
+
+  /// Gives a thread `items` keys of a large tile, or fewer if they do not fit.
+  void selectTileItems(const Planner &planner, Variant &tiled, int64_t items,
+                       int64_t blocksPerSM = 1) const {
+    int64_t room = planner.chip.getSharedBytes(blocksPerSM);
+    if (key.isInteger(64) || (payload && payload.isInteger(64)))
+      items /= 2;
+    while (items > 8 &&
+           sumBytes(getScatterShared(items)).evaluate(nullptr) > room)
+      items /= 2;
+    tiled.setDefault(field::kTileItems, items);
+  }
+  /// Of the kernel that moves a tile. A thread also holds each key's rank.
+  int64_t getBlocksPerSM(int64_t items) const {
+    constexpr int64_t bytesOf48Registers = 192;
+    int64_t bytes =
+        getStorageBytes(key) + (payload ? getStorageBytes(payload) : 0) + 4;
+    return items * bytes > bytesOf48Registers ? 1 : kBlocksPerSM;
   }
 
   /// The keys that a thread has of each size of tile that a call may take.
@@ -69,16 +93,15 @@ struct RadixSortShape {
   /// The keys that a thread has of the tiles that a call does take.
   Size getItems() const {
     SmallVector<int64_t, 2> choices = getItemChoices();
-    Size oneWave =
-        (Size(Size::Unknown::SMs) * kBlocksPerSM).min(kMostSmallTiles) *
-        (kThreads * kSmallTileItems);
-    return samples.exceeds(oneWave) * (choices.back() - choices.front()) +
+    // Small ones, if large ones would leave a third of the SMs idle.
+    Size most = (Size(Size::Unknown::SMs) * (choices.back() * kThreads * 2 / 3))
+                    .min(kMostSmallTiles * kSmallTileItems * kThreads);
+    return (entries * samples).exceeds(most) *
+               (choices.back() - choices.front()) +
            choices.front();
   }
 
-  Size getPasses() const {
-    return (bins.max(1) - 1).bitWidth().ceilDiv(kDigitBits).max(1);
-  }
+  Size getPasses() const { return keyBits.ceilDiv(kDigitBits).max(1); }
   Size countTiles(const Size &items) const {
     return samples.max(1).ceilDiv(items * kThreads);
   }
@@ -87,44 +110,55 @@ struct RadixSortShape {
   /// a rule, so their places count for less.
   Size getPadders() const {
     constexpr int64_t placesPerBlock = 2048, samplesPerDropped = 16;
-    return (bins * Size(Size::Unknown::Alignment) + samples / samplesPerDropped)
+    return (Size(Size::Unknown::AllBins) * Size(Size::Unknown::Alignment) +
+            samples / samplesPerDropped)
         .ceilDiv(placesPerBlock)
         .min(Size(Size::Unknown::SMs));
   }
 
   /// For the kernel that moves a tile, of which a thread has `items` keys.
   BufferList getScatterShared(int64_t items) const {
-    Type i32 = IntegerType::get(payload.getContext(), 32);
-    // Each thread has a spare place, for samples that are dropped.
-    int64_t places = (items + 1) * kThreads;
-    return {{{"warp counts"}, i32, kWarps * kDigits / 2},
-            {{"shifts"}, i32, kDigits},
-            {{"sums"}, IntegerType::get(payload.getContext(), 64), kWarps},
-            {{"of warps"}, i32, kWarps},
-            {{"keys"}, i32, places},
-            {{"payloads"}, payload, places}};
+    Builder b(key.getContext());
+    // The first place is empty, and each thread has a spare one for samples
+    // that are dropped.
+    int64_t places = 1 + (items + 1) * kThreads;
+    BufferList buffers{
+        {{"warp counts"}, b.getI32Type(), kWarps / 2 * (kDigits + 1)},
+        {{"shifts"}, b.getI32Type(), kDigits},
+        {{"sums"}, b.getI64Type(), kWarps},
+        {{"of warps"}, b.getI32Type(), kWarps},
+        {{"keys"}, key, places}};
+    if (payload)
+      buffers.push_back({{"payloads"}, payload, places});
+    return buffers;
   }
 
   /// `copies` is how many arrays of sorted samples the passes need: up to two,
   /// which they write in turn.
   BufferList getScratch(const Size &copies) const {
-    Type i32 = IntegerType::get(payload.getContext(), 32);
+    Type i32 = IntegerType::get(key.getContext(), 32);
     // A bound that holds on any device, so that the compiler can check it.
     SmallVector<int64_t, 2> items = getItemChoices();
     Size tiles = countTiles(items.front())
                      .min(kMostSmallTiles)
-                     .max(countTiles(items.back()));
-    return {{{"tile counts"}, i32, tiles * kDigits},
-            {{"digit counts"}, i32, kDigits},
-            {{"kept"}, i32, 1},
-            {{"sorted bins"}, i32, copies * samples},
-            {{"sorted payloads"}, payload, copies * samples}};
+                     .max(countTiles(items.back())),
+         places = copies * entries * samples;
+    BufferList buffers{{{"tile counts"}, i32, entries * tiles * kDigits},
+                       {{"digit counts"}, i32, entries * kDigits},
+                       {{"kept"}, i32, entries},
+                       {{"sorted keys"}, key, places}};
+    if (payload)
+      buffers.push_back({{"sorted payloads"}, payload, places});
+    return buffers;
   }
 
   const Variant &variant;
-  Size samples, bins;
-  /// What moves with each sample's bin: its index, or a quantile's key.
-  Type payload;
+  /// The samples of each entry are sorted among themselves.
+  Size entries, samples;
+  /// The low bits of a key that may be set.
+  Size keyBits;
+  /// A payload moves with each key, unless its type is null.
+  Type key, payload;
 };
 
 } // namespace mlir::histo

@@ -82,14 +82,16 @@ private:
     }
     Builder b(workload.getContext());
     buffers.push_back({{"is unsorted"}, b.getI32Type(), 1});
-    buffers.push_back(
-        {{"have rows"}, b.getI8Type(), sort.bins * workload.overwrite});
+    buffers.push_back({{"have rows"},
+                       b.getI8Type(),
+                       Size(Size::Unknown::AllBins) * workload.overwrite});
     return buffers;
   }
 
   Tiling getTiling(const Planner &planner, Variant &variant) const override {
-    RadixSortShape::selectTileItems(planner, variant);
     const Workload &workload = planner.getWorkload(variant);
+    RadixSortShape::ofIndices(workload, variant)
+        .selectTileItems(planner, variant, RadixSortShape::kLargeTileItems);
     if (workload.hasFloatTotal())
       variant.setDefault(field::kSums, Sums::Ordered);
     // Each total takes registers for each of a thread's columns.

@@ -233,7 +233,8 @@ public:
   }
   static RadixSortShape getSort(const Workload &workload,
                                 const Variant &variant) {
-    return {variant, getSamples(), getBins(), getKeyType(workload)};
+    return RadixSortShape::ofBins(variant, getSamples(), getBins(),
+                                  getKeyType(workload));
   }
 
   /// The host cannot know how long the bins are, so this allows for the most
@@ -277,8 +278,8 @@ private:
   }
 
   Tiling getTiling(const Planner &planner, Variant &variant) const override {
-    RadixSortShape::selectTileItems(
-        planner, variant, getKeyBits(planner.getWorkload(variant)) > 32);
+    getSort(planner.getWorkload(variant), variant)
+        .selectTileItems(planner, variant, RadixSortShape::kLargestTileItems);
     selectCells(planner, variant);
     return {kMaxThreadsPerBlock, 1, tuning::kElementsInFlight,
             "the cells take all of an SM's shared memory"};

@@ -64,7 +64,7 @@ public:
 
 private:
   TierTraits getTraits() const override {
-    return getTraitsFor(Work::Sort, {"", "tile_items=8"});
+    return getTraitsFor(Work::Sort, {"", "tile_items=16"});
   }
   Fields getFields(const Variant &) const override {
     return {{&field::kTileItems}, {&field::kTiles}};
@@ -92,9 +92,12 @@ private:
   }
 
   Tiling getTiling(const Planner &planner, Variant &variant) const override {
-    Shape::selectTileItems(planner, variant);
-    return {Shape::kThreads, Shape::kBlocksPerSM, Shape::kLoadsInFlight,
-            "a thread for each value of a digit"};
+    Shape shape = Shape::ofIndices(planner.getWorkload(variant), variant);
+    shape.selectTileItems(planner, variant, Shape::kLargestTileItems,
+                          variant.blocksPerSM.value_or(1));
+    return {Shape::kThreads,
+            shape.getBlocksPerSM(*variant.get(field::kTileItems)),
+            Shape::kLoadsInFlight, "a thread for each value of a digit"};
   }
 };
 

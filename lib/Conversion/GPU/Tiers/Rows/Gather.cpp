@@ -99,7 +99,7 @@ private:
   /// For each bin, if the op overwrites its output.
   Array haveRows;
   RadixSort sort;
-  SortedIds sorted;
+  SortedItems sorted;
 };
 } // namespace
 
@@ -157,7 +157,7 @@ Expr Gatherer::getBin(Kernel &kernel, Expr place) const {
   Variable bin = e.variable(e.i32(kNoBin));
   e.when(place < countKept(), [&] {
     e.when(
-        sort.mustSort(), [&] { bin.set(sorted.bins.load(place)); },
+        sort.mustSort(), [&] { bin.set(sorted.keys.load(place)); },
         [&] { bin.set(sort.readBin(kernel, place)); });
   });
   return bin.get();
@@ -278,7 +278,7 @@ void Gatherer::gatherStretch(Kernel &kernel, Expr number, Expr strip) const {
         },
         [&] {
           for (auto [into, row, place] : llvm::zip(bins, rows, places)) {
-            into.set(sorted.bins.load(place));
+            into.set(sorted.keys.load(place));
             row.set(sorted.payloads.load(place));
           }
         });

@@ -77,7 +77,7 @@ void SortedBins::sort() {
   const Input &input = launcher.call.input;
   // The order does not matter, so the samples are numbered as they lie.
   bool hasColumns = Layout::hasBatchInnermost(launcher.call.host.op);
-  auto read = [&](Kernel &kernel, Expr number) -> SortItem {
+  auto read = [&](Kernel &kernel, Expr, Expr number) -> SortItem {
     SmallVector<Expr> place{number, e.index(0)};
     if (input.entries.getConstant() != 1)
       place = delinearize(number,
@@ -90,7 +90,7 @@ void SortedBins::sort() {
   };
   RadixSortShape shape =
       BinSelectModel::getSort(launcher.call.workload, launcher.variant);
-  SortedIds sorted = RadixSort(launcher, shape, read).sort();
+  SortedItems sorted = RadixSort(launcher, shape, read).sort();
   keys = sorted.payloads;
   findBins(launcher, sorted, bins, [&](Expr bin, Expr start, Expr) {
     offsets.store(bin, start);

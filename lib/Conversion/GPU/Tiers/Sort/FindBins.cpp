@@ -13,13 +13,13 @@ using namespace mlir::histo;
 /// A warp's last lane only finds where the bin before it ends.
 static constexpr int64_t kBinsPerStep = kWarpSize - 1;
 
-void histo::findBins(Launcher &launcher, const SortedIds &sorted, Expr bins,
+void histo::findBins(Launcher &launcher, const SortedItems &sorted, Expr bins,
                      function_ref<void(Expr, Expr, Expr)> use) {
   Emitter &e = launcher.e;
   Type i32 = e.getI32Type();
   auto search = [&](Expr bin, Expr first, Expr end) {
     return e.bisect(first, end, [&](Expr place) {
-      return sorted.bins.load(place) < bin.to(i32);
+      return sorted.keys.load(place) < bin.to(i32);
     });
   };
   Expr steps =
@@ -40,7 +40,7 @@ void histo::findBins(Launcher &launcher, const SortedIds &sorted, Expr bins,
       };
       Expr probed = e.valueIf(
                getPlace(lane) < high,
-               [&] { return sorted.bins.load(getPlace(lane)); }, e.i32(-1)),
+               [&] { return sorted.keys.load(getPlace(lane)); }, e.i32(-1)),
            probe = e.i32(0);
       for (int64_t distance = kWarpSize / 2; distance != 0; distance /= 2)
         probe = (fromLane(probed, probe + distance) < bin.to(i32))

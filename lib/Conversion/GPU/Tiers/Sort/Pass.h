@@ -15,20 +15,25 @@ namespace mlir::histo {
 inline constexpr int64_t kNoKey = -1;
 
 struct RadixSort::Pass {
-  Expr getDigit(Expr key) const { return key >> shift & mask; }
+  Expr getDigit(Expr key) const {
+    return (key >> shift.to(key.getType())).to(mask.getType()) & mask;
+  }
 
   /// Of a key's digit, as i32. `digits` is the number that occur.
   Expr shift, mask, digits;
-  /// Null in the first pass, which reads the op's input.
-  const SortedIds *source = nullptr;
-  SortedIds sorted = {};
+  /// The first pass has none, as it reads the op's input.
+  std::optional<SortedItems> source = std::nullopt;
+  SortedItems sorted = {};
   /// Whether it writes `order` and `position`; and whether all the outputs.
   Expr isFinal = {}, isOnly = {};
   /// With no table, there is one tile.
   Array table = {}, totals = {};
+  /// Of each entry.
   Expr tiles = {};
   /// The further blocks that only fill the padding and the tile bins.
   Expr padders = {};
+  /// In a kernel: those of the block. The arrays are then the entry's alone.
+  Expr entry = {}, tile = {};
 };
 
 /// Reads `count` samples, `step` apart, of which those from `end` on give no

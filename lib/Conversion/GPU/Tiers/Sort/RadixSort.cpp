@@ -1,4 +1,4 @@
-//===- RadixSort.cpp - A stable sort of ids, a digit at a time ------------===//
+//===- RadixSort.cpp - A stable sort, a digit at a time -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -34,8 +34,8 @@ RadixSort::RadixSort(Launcher &launcher, const Shape &shape,
                      ItemReader readItem)
     : passes(launcher.compute(shape.getPasses())), launcher(launcher),
       e(launcher.e), shape(shape), readItem(readItem),
+      entries(launcher.compute(shape.entries)),
       samples(launcher.compute(shape.samples)),
-      bins(launcher.compute(shape.bins)),
       outputs(launcher.call.host.sorting ? &*launcher.call.host.sorting
                                          : nullptr) {}
 
@@ -50,7 +50,37 @@ Expr RadixSort::countSamples(const Pass &pass) const {
 }
 
 Expr RadixSort::readKey(Kernel &kernel, const Pass &pass, Expr sample) const {
-  return pass.source ? pass.source->bins.load(sample) : readBin(kernel, sample);
+  if (pass.source)
+    return pass.source->keys.load(sample);
+  if (!readItem)
+    return readBin(kernel, sample);
+  SortItem item = readItem(kernel, pass.entry, sample);
+  return item.keep.select(item.key, kNoKey);
+}
+
+/// Neighbouring blocks have neighbouring entries, because those may be columns,
+/// whose sectors they then share through L2.
+RadixSort::Pass RadixSort::forBlock(Pass pass, Expr block) const {
+  pass.entry = block % entries;
+  pass.tile = block / entries;
+  if (entries.getConstant() == 1)
+    return pass;
+  auto narrow = [&](Array &array, Expr size) {
+    if (Value(array))
+      array = array.slice(pass.entry * size, size);
+  };
+  auto narrowItems = [&](SortedItems &items) {
+    narrow(items.keys, samples);
+    narrow(items.payloads, samples);
+    narrow(items.kept, e.index(1));
+  };
+  narrowItems(pass.sorted);
+  if (pass.source)
+    narrowItems(*pass.source);
+  Expr digits = pass.digits.to(e.getIndexType());
+  narrow(pass.table, digits * pass.tiles);
+  narrow(pass.totals, digits);
+  return pass;
 }
 
 /// For the kernels after the first.
@@ -59,10 +89,6 @@ Expr RadixSort::mustSort() const {
 }
 
 Expr RadixSort::readBin(Kernel &kernel, Expr sample) const {
-  if (readItem) {
-    SortItem item = readItem(kernel, sample);
-    return item.keep.select(item.bin, kNoKey);
-  }
   Update update =
       kernel.binner.evaluate(launcher.call.input.load(e.index(0), sample))
           .front();
@@ -86,28 +112,30 @@ SmallVector<Expr> histo::readSeveral(Emitter &e, Type type, Expr first,
   return getValues(values);
 }
 
-void RadixSort::countDigits(const Pass &pass) {
+void RadixSort::countDigits(const Pass &whole) {
   int64_t depth = outputs ? *launcher.variant.items : Shape::kLoadsInFlight;
   Type i32 = e.getI32Type();
   Expr size = launcher.compute(shape.getItems()) * kThreads;
   Step step{"count_digits",
-            {kThreads, pass.tiles},
+            {kThreads, entries * whole.tiles},
             getDigitCounters(e.getContext(), kDigits),
             Shape::kBlocksPerSM,
-            /*readsInput=*/!pass.source};
-  bool checksOrder = Value(isUnsorted) && !pass.source;
+            /*readsInput=*/!whole.source};
+  bool checksOrder = Value(isUnsorted) && !whole.source;
   if (checksOrder)
     step.shared.push_back({{"of warps"}, i32, Shape::kWarps});
   auto count = [&](Kernel &kernel) {
+    // Going backwards, it starts with what the last kernel left in L2, and
+    // leaves there what the scatter starts with.
+    Pass pass = forBlock(whole, kernel.grid.blocks - 1 - kernel.block);
     DigitCounters counts(kernel);
     kernel.syncBlock();
-    Expr tile = kernel.block * size,
-         end = (tile + size).min(countSamples(pass));
+    Expr tile = pass.tile * size, end = (tile + size).min(countSamples(pass));
     Variable descends = e.variable(e.boolean(false));
     e.loop(tile + kernel.thread, end, kThreads * depth, [&](Expr first) {
       auto readKeys = [&](Expr from, Expr until) {
         return readSeveral(
-            e, i32, from, kThreads, depth, until,
+            e, shape.key, from, kThreads, depth, until,
             from + (depth - 1) * kThreads < until,
             [&](Expr sample) { return readKey(kernel, pass, sample); });
       };
@@ -129,30 +157,30 @@ void RadixSort::countDigits(const Pass &pass) {
       kernel.syncBlock();
     }
     e.when(kernel.thread < pass.digits.to(e.getIndexType()), [&] {
-      pass.table.store(kernel.thread * pass.tiles + kernel.block,
+      pass.table.store(kernel.thread * pass.tiles + pass.tile,
                        counts.read(kernel.thread));
     });
   };
   launcher.launch(step, [&](Kernel &kernel) {
-    e.when(pass.source ? mustSort() : e.boolean(true), [&] { count(kernel); });
+    e.when(whole.source ? mustSort() : e.boolean(true), [&] { count(kernel); });
   });
 }
 
 /// Replaces each count in the table with the sum of those of the earlier tiles.
 void RadixSort::scanTiles(const Pass &pass) {
-  auto read = [&](Kernel &, Expr digit, Expr tile) {
+  auto read = [&](Kernel &, Expr row, Expr tile) {
     return e.valueIf(
         tile < pass.tiles,
-        [&] { return pass.table.load(digit * pass.tiles + tile); }, e.i32(0));
+        [&] { return pass.table.load(row * pass.tiles + tile); }, e.i32(0));
   };
-  auto write = [&](Expr digit, Expr tile, Expr before, Expr count) {
-    pass.table.store(digit * pass.tiles + tile, before);
+  auto write = [&](Expr row, Expr tile, Expr before, Expr count) {
+    pass.table.store(row * pass.tiles + tile, before);
     e.when(tile + 1 == pass.tiles,
-           [&] { pass.totals.store(digit, before + count); });
+           [&] { pass.totals.store(row, before + count); });
   };
   scanInBlocks(launcher, "scan_tiles", kThreads,
-               {e.getI32Type(), pass.digits.to(e.getIndexType()), pass.tiles,
-                read, write},
+               {e.getI32Type(), entries * pass.digits.to(e.getIndexType()),
+                pass.tiles, read, write},
                /*parts=*/e.index(1));
 }
 
@@ -165,7 +193,7 @@ Expr RadixSort::countPadders() const {
 }
 
 void RadixSort::sortInBlock(int64_t items) {
-  Pass pass{e.i32(0), e.i32(kDigits - 1), bins.to(e.getI32Type())};
+  Pass pass{e.i32(0), e.i32(kDigits - 1), outputs->bins.to(e.getI32Type())};
   pass.isFinal = pass.isOnly = e.boolean(true);
   pass.tiles = e.index(1);
   pass.padders = countPadders();
@@ -180,31 +208,35 @@ void RadixSort::run(const Pass &pass) {
     e.when(taken == items, [&] { scatter(pass, items); });
 }
 
-SortedIds RadixSort::sort() {
+SortedItems RadixSort::sort() {
   Type i32 = e.getI32Type();
-  auto getSorted = [&](Expr number) -> SortedIds {
-    Expr first = number % 2 * samples;
-    return {launcher.getScratch({"sorted bins"}).slice(first, samples),
-            launcher.getScratch({"sorted payloads"}).slice(first, samples),
+  auto getSorted = [&](Expr number) -> SortedItems {
+    Expr size = entries * samples;
+    auto getCopy = [&](StringRef name) {
+      return launcher.getScratch({name}).slice(number % 2 * size, size);
+    };
+    return {getCopy("sorted keys"),
+            shape.payload ? getCopy("sorted payloads") : Array(),
             launcher.getScratch({"kept"})};
   };
   // The digits are as equal in width as they can be.
-  Expr bits = (bins - 1).bitWidth().ceilDiv(passes).to(i32),
+  Expr bits = launcher.compute(shape.keyBits).ceilDiv(passes).to(i32),
        mask = (e.i32(1) << bits) - 1;
   Expr tiles = launcher.compute(shape.countTiles(shape.getItems()));
   auto getPass = [&](Expr number) -> Pass {
     Expr shift = number.to(i32) * bits;
-    return {shift,
-            mask,
-            ((bins - 1).to(i32) >> shift).min(mask) + 1,
-            /*source=*/nullptr,
-            getSorted(number),
-            /*isFinal=*/e.boolean(false),
-            /*isOnly=*/e.boolean(false),
-            launcher.getScratch({"tile counts"}),
-            launcher.getScratch({"digit counts"}),
-            tiles,
-            /*padders=*/e.index(0)};
+    return {
+        shift,
+        mask,
+        (outputs ? ((outputs->bins - 1).to(i32) >> shift).min(mask) : mask) + 1,
+        /*source=*/std::nullopt,
+        getSorted(number),
+        /*isFinal=*/e.boolean(false),
+        /*isOnly=*/e.boolean(false),
+        launcher.getScratch({"tile counts"}),
+        launcher.getScratch({"digit counts"}),
+        tiles,
+        /*padders=*/e.index(0)};
   };
   Pass first = getPass(e.index(0));
   if (outputs) {
@@ -215,8 +247,7 @@ SortedIds RadixSort::sort() {
   e.when(passes > 1, [&] {
     e.loop(1, passes, 1, [&](Expr number) {
       Pass pass = getPass(number);
-      SortedIds source = getSorted(number - 1);
-      pass.source = &source;
+      pass.source = getSorted(number - 1);
       if (outputs)
         pass.isFinal = (number == passes - 1) & (outputs->align == 1);
       run(pass);

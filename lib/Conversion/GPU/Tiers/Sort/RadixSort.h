@@ -1,4 +1,4 @@
-//===- RadixSort.h - A stable sort of ids, a digit at a time ----*- C++ -*-===//
+//===- RadixSort.h - A stable sort, a digit at a time -----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,22 +12,24 @@
 
 namespace mlir::histo {
 
-/// The samples that are not dropped, in scratch memory.
-struct SortedIds {
-  /// Each one's bin, as an i32, and what moved with it.
-  Array bins, payloads;
-  /// One word: how many there are.
+/// The samples that are not dropped, in scratch memory. Each entry has room for
+/// all of its own.
+struct SortedItems {
+  /// Each one's key, which for a bin is an i32, and anything that moved with
+  /// it.
+  Array keys, payloads;
+  /// For each entry: how many there are.
   Array kept;
 };
 
 struct SortItem {
-  Expr keep, bin, payload;
+  Expr keep, key, payload = {};
 };
 
-/// A stable sort of fewer than 2^31 samples by their bins.
+/// A stable sort of entries that have fewer than 2^31 samples each.
 class RadixSort {
 public:
-  using ItemReader = function_ref<SortItem(Kernel &, Expr sample)>;
+  using ItemReader = function_ref<SortItem(Kernel &, Expr entry, Expr sample)>;
 
   RadixSort(Launcher &launcher, const RadixSortShape &shape,
             ItemReader readItem);
@@ -40,7 +42,7 @@ public:
   /// For a sort op, a single pass fills all the outputs, and leaves nothing in
   /// scratch memory. The last of several fills `order` and `position`, unless
   /// bins are padded.
-  SortedIds sort();
+  SortedItems sort();
   /// Has `sort` set that word, which must start as 0, unless the samples are in
   /// order already, with any dropped ones last. It then only counts the others.
   void skipIfSorted(Array word) { isUnsorted = word; }
@@ -57,6 +59,8 @@ private:
 
   Expr readKey(Kernel &kernel, const Pass &pass, Expr sample) const;
   Expr countSamples(const Pass &pass) const;
+  /// The part of a pass that one of its blocks sees.
+  Pass forBlock(Pass pass, Expr block) const;
   Expr countPadders() const;
   void countDigits(const Pass &pass);
   void scanTiles(const Pass &pass);
@@ -68,7 +72,7 @@ private:
   RadixSortShape shape;
   /// Null if the payloads are indices.
   ItemReader readItem;
-  Expr samples, bins;
+  Expr entries, samples;
   /// Null unless the op is a sort.
   const Sorting *outputs;
   Array isUnsorted;
@@ -77,7 +81,7 @@ private:
 /// Launches a kernel that calls `use` for each of `bins`, and for one more,
 /// which is empty. It gets where the bin starts among the sorted samples, and
 /// how many it has, as i32.
-void findBins(Launcher &launcher, const SortedIds &sorted, Expr bins,
+void findBins(Launcher &launcher, const SortedItems &sorted, Expr bins,
               function_ref<void(Expr bin, Expr start, Expr count)> use);
 
 } // namespace mlir::histo

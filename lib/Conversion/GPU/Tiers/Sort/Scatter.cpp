@@ -13,8 +13,8 @@
 // A warp vote on each bit of the digit gives stable ranks, but those votes are
 // half of the kernel's instructions. A shared-memory atomic is cheaper, and is
 // stable if the lanes that add to one word are served in lane order. An H200
-// does that, but no GPU promises it. So a block checks the order as it writes,
-// and moves the tile again by votes if it is wrong.
+// does that, but no GPU promises it. So a block checks the order as it writes.
+// If that is wrong, it mends the tile in shared memory, and writes it again.
 //
 //===----------------------------------------------------------------------===//
 
@@ -30,24 +30,28 @@ using Shape = RadixSortShape;
 
 static constexpr int64_t kThreads = Shape::kThreads, kWarps = Shape::kWarps,
                          kDigits = Shape::kDigits;
-/// Atomics are slower than votes if more lanes than this have their neighbour's
-/// digit.
-static constexpr int64_t kMostCollisions = 4;
+/// Atomics on one word take turns, whereas a match is fast on few digits. It is
+/// the faster if more lanes than this have their neighbour's digit.
+static constexpr int64_t kMostCollisions = 12;
+/// Dropped samples count as one more digit, which saves branches.
+static constexpr int64_t kDropped = kDigits, kCounters = kDigits + 1;
 
 /// All its numbers are i32. A thread stands for the digit of its own number.
 class RadixSort::Scatter {
 public:
-  Scatter(const RadixSort &sort, const Pass &pass, int64_t items, Kernel &block)
-      : sort(sort), pass(pass), items(items), block(block), e(block.e),
-        i32(e.getI32Type()), outputs(sort.outputs),
+  Scatter(const RadixSort &sort, const Pass &whole, int64_t items,
+          Kernel &block)
+      : sort(sort), pass(sort.forBlock(whole, block.block)), items(items),
+        block(block), e(block.e), i32(e.getI32Type()), outputs(sort.outputs),
         mayRankByAtomics(!isAlone() && items > Shape::kSmallTileItems),
         thread(block.thread.to(i32)), warp(thread / kWarpSize),
         lane(block.getLane()), half(warp % 2 * 16),
         isDigit(thread < pass.digits),
         pairs(block.shared.view({"warp counts"})),
         shifts(block.shared.view({"shifts"})),
-        stagedKeys(block.shared.view({"keys"})),
-        stagedPayloads(block.shared.view({"payloads"})) {}
+        staged{block.shared.view({"keys"}),
+               sort.shape.payload ? block.shared.view({"payloads"}) : Array(),
+               {}} {}
 
   void emit();
 
@@ -60,31 +64,33 @@ private:
   bool isAlone() const { return !Value(pass.table); }
   /// Few samples are quicker written as they are.
   bool isStaged() const { return items > 1; }
+  /// Payloads other than indices have no order to keep, and so the first pass
+  /// has none.
+  bool checksOrder() const {
+    return mayRankByAtomics && (pass.source || !sort.readItem);
+  }
   BlockScan::Sums scan(Expr value) const {
     return BlockScan(block,
                      block.shared.viewAs({"sums"}, value.getType()))(value);
   }
-  /// The pin makes each use recompute the digit. Keeping one beside each key
-  /// and its rank would spill registers.
-  Expr getDigit(Expr key) const { return pass.getDigit(e.emit<PinOp>(key)); }
-  Expr countEarlierLanes(Expr lanes) const {
-    return e.emit<math::CtPopOp>(lanes & ((e.i32(1) << lane) - 1));
-  }
 
   Expr addToCount(Expr digit, Expr amount) const;
-  Expr rankByVotes(Expr key) const;
-  SmallVector<Expr> rankByAtomics(ArrayRef<Expr> keys, Expr frequent) const;
-  SmallVector<Expr> rank(ArrayRef<Expr> keys, Expr mustVote) const;
+  Expr rankAmong(Expr peers, Expr digit) const;
+  SmallVector<Expr> rank(ArrayRef<Expr> keys) const;
   Tally readTable() const;
   Expr countAlone() const;
   void pad() const;
   void writeTotals(Expr total, Expr padded, BlockScan::Sums sums) const;
   Expr placeWarps(Tally tally) const;
+  Expr isMisplaced(Expr inTile) const;
   Expr writeRuns(Expr count) const;
-  Expr sortTile(Expr number, Tally tally, Expr mustVote) const;
+  void mend(Expr count) const;
+  void writePositions(ArrayRef<Expr> places, ArrayRef<Expr> indices,
+                      Expr end) const;
+  void sortTile() const;
 
   const RadixSort &sort;
-  const Pass &pass;
+  const Pass pass;
   int64_t items;
   Kernel &block;
   Emitter &e;
@@ -95,11 +101,12 @@ private:
   bool mayRankByAtomics;
   /// Two warps share each word of `pairs`. `half` is where this one's bits are.
   Expr thread, warp, lane, half, isDigit;
-  /// For each warp, 16 bits for each digit.
+  /// For each warp, 16 bits for each digit, and for the dropped samples.
   Array pairs;
   /// For each digit: from a place in the tile to one in the output.
   Array shifts;
-  Array stagedKeys, stagedPayloads;
+  /// The tile starts at 1, so that every sample has one before it.
+  SortedItems staged;
 };
 
 //===----------------------------------------------------------------------===//
@@ -110,59 +117,51 @@ private:
 Expr RadixSort::Scatter::addToCount(Expr digit, Expr amount) const {
   return e.emit<AtomicFetchAddOp>(
       i32, Scope::Block, amount << half, pairs,
-      (warp / 2 * kDigits + digit).to(e.getIndexType()));
+      (warp / 2 * kCounters + digit).to(e.getIndexType()));
 }
 
-Expr RadixSort::Scatter::rankByVotes(Expr key) const {
-  Expr isKept = key != kNoKey, digit = getDigit(key);
-  Expr peers = e.emit<WarpMatchBitsOp>(digit, Shape::kDigitBits) &
-               block.ballot(isKept),
-       leader = peers.max(1).bitWidth() - 1, before = countEarlierLanes(peers);
+/// `peers` are the lanes that have the digit. The last adds for them all.
+Expr RadixSort::Scatter::rankAmong(Expr peers, Expr digit) const {
+  Expr leader = peers.bitWidth() - 1,
+       before = e.emit<math::CtPopOp>(peers & ((e.i32(1) << lane) - 1));
   Expr old = e.valueIf(
-      isKept & (lane == leader), [&] { return addToCount(digit, before + 1); },
-      e.i32(0));
-  return e.emit<PinOp>((readLane(block, old, leader) >> half) + before);
+      lane == leader, [&] { return addToCount(digit, before + 1); }, e.i32(0));
+  return (readLane(block, old, leader) >> half) + before;
 }
 
-/// Atomics on one word take turns, so the `frequent` digit is counted by votes.
-SmallVector<Expr> RadixSort::Scatter::rankByAtomics(ArrayRef<Expr> keys,
-                                                    Expr frequent) const {
-  Expr seen = e.i32(0);
-  SmallVector<Expr> words;
-  for (Expr key : keys) {
-    Expr isKept = key != kNoKey, digit = getDigit(key),
-         peers = block.ballot(isKept & (digit == frequent));
-    words.push_back(e.valueIf(
-        isKept & (digit != frequent),
-        [&] { return addToCount(digit, e.i32(1)); },
-        (seen + countEarlierLanes(peers)) << half));
-    seen = seen + e.emit<math::CtPopOp>(peers);
-  }
-  e.when(lane == 0, [&] { addToCount(frequent, seen); });
-  return llvm::map_to_vector(words, [&](Expr word) { return word >> half; });
-}
-
-/// For each key, the low half of the result is the number of the warp's earlier
-/// keys that have its digit.
-SmallVector<Expr> RadixSort::Scatter::rank(ArrayRef<Expr> keys,
-                                           Expr mustVote) const {
-  auto voteOnAll = [&] {
-    return llvm::map_to_vector(keys,
-                               [&](Expr key) { return rankByVotes(key); });
+/// For each key, a word with its digit above the number of the warp's earlier
+/// keys that have that digit.
+SmallVector<Expr> RadixSort::Scatter::rank(ArrayRef<Expr> keys) const {
+  SmallVector<Expr> digits = llvm::map_to_vector(keys, [&](Expr key) {
+    return (key != kNoKey).select(pass.getDigit(key), kDropped);
+  });
+  auto rankEach = [&](function_ref<Expr(Expr digit)> getRank) {
+    // The pin keeps LLVM from holding the two halves in a register each.
+    return llvm::map_to_vector(digits, [&](Expr digit) {
+      return e.emit<PinOp>(digit << 16 | (getRank(digit) & 0xffff));
+    });
+  };
+  auto byVotes = [&](Expr digit) {
+    return rankAmong(e.emit<WarpMatchBitsOp>(digit, Shape::kDigitBits + 1),
+                     digit);
   };
   if (!mayRankByAtomics)
-    return voteOnAll();
-  Expr frequent = readLane(block, pass.getDigit(keys.front()), e.i32(0)),
-       last = pass.getDigit(keys.back()),
-       collides = readLane(block, last, (lane + 1) % kWarpSize) == last;
-  Expr collisions =
-      e.emit<math::CtPopOp>(block.ballot(collides & (last != frequent)));
-  SmallVector<Variable> ranks = e.variables(SmallVector<Expr>(items, e.i32(0)));
+    return rankEach(byVotes);
+
+  auto byAtomic = [&](Expr digit) {
+    return addToCount(digit, e.i32(1)) >> half;
+  };
+  auto byMatch = [&](Expr digit) {
+    return rankAmong(e.emit<WarpMatchOp>(digit, e.i32(-1)), digit);
+  };
+  Expr collides =
+      readLane(block, digits.back(), (lane + 1) % kWarpSize) == digits.back();
+  SmallVector<Variable> words = e.variables(digits);
   e.when(
-      mustVote | (collisions > kMostCollisions),
-      [&] { setValues(ranks, voteOnAll()); },
-      [&] { setValues(ranks, rankByAtomics(keys, frequent)); });
-  return getValues(ranks);
+      e.emit<math::CtPopOp>(block.ballot(collides)) <= kMostCollisions,
+      [&] { setValues(words, rankEach(byAtomic)); },
+      [&] { setValues(words, rankEach(byMatch)); });
+  return getValues(words);
 }
 
 //===----------------------------------------------------------------------===//
@@ -173,17 +172,18 @@ RadixSort::Scatter::Tally RadixSort::Scatter::readTable() const {
   Variable total = e.variable(e.i32(0)), earlier = e.variable(e.i32(0));
   Expr row = thread.to(e.getIndexType()) * pass.tiles;
   auto sumTiles = [&] {
-    for (int64_t number : llvm::seq(Shape::kFewTiles)) {
-      Expr tile = e.index(number),
-           count = pass.table.load(row + tile.min(pass.tiles - 1));
-      total.set(total.get() + (tile < pass.tiles).select(count, 0));
-      earlier.set(earlier.get() + (tile < block.block).select(count, 0));
-    }
+    loopInMaskedBatches(
+        e, e.index(0), pass.tiles, 1, Shape::kFewTiles,
+        [&](Expr tile) { return pass.table.load(row + tile); },
+        [&](Expr count, Expr tile) {
+          total.set(total.get() + count);
+          earlier.set(earlier.get() + (tile < pass.tile).select(count, 0));
+        });
   };
   e.when(isDigit, [&] {
     e.when(pass.tiles <= Shape::kFewTiles, sumTiles, [&] {
       total.set(pass.totals.load(thread));
-      earlier.set(pass.table.load(row + block.block.min(pass.tiles - 1)));
+      earlier.set(pass.table.load(row + pass.tile.min(pass.tiles - 1)));
     });
   });
   return {total.get(), earlier.get()};
@@ -218,7 +218,7 @@ void RadixSort::Scatter::pad() const {
   block.syncBlock();
 
   Type index = e.getIndexType();
-  Expr own = (block.block - pass.tiles) * kThreads + block.thread,
+  Expr own = (pass.tile - pass.tiles) * kThreads + block.thread,
        threads = pass.padders * kThreads;
   if (const std::optional<RowMajor> &order = outputs->order) {
     e.loop(own.to(i32) / kWarpSize, pass.digits, threads.to(i32) / kWarpSize,
@@ -242,7 +242,7 @@ void RadixSort::Scatter::pad() const {
 /// `sums` are those of the `padded` totals.
 void RadixSort::Scatter::writeTotals(Expr total, Expr padded,
                                      BlockScan::Sums sums) const {
-  Expr isFirstBlock = block.block == 0;
+  Expr isFirstBlock = pass.tile == 0;
   if (!pass.source && !isAlone())
     e.when(isFirstBlock & (thread == 0),
            [&] { pass.sorted.kept.store(e.index(0), sums.total); });
@@ -256,7 +256,7 @@ void RadixSort::Scatter::writeTotals(Expr total, Expr padded,
   });
   if (outputs->order)
     e.when(pass.isFinal & (pass.padders == 0), [&] {
-      Expr first = block.block * kThreads + block.thread;
+      Expr first = pass.tile * kThreads + block.thread;
       e.loop(sums.total.to(first.getType()) + first, outputs->order->columns,
              pass.tiles * kThreads,
              [&](Expr place) { outputs->order->store(place, e.i32(-1)); });
@@ -269,7 +269,7 @@ Expr RadixSort::Scatter::placeWarps(Tally tally) const {
   SmallVector<Expr> before;
   Expr count = e.i32(0);
   for (int64_t pair : llvm::seq(kWarps / 2)) {
-    Expr both = pairs.load(thread + pair * kDigits),
+    Expr both = pairs.load(thread + pair * kCounters),
          second = count + (both & 0xffff);
     before.push_back(second << 16 | count);
     count = second + (both >> 16);
@@ -288,11 +288,11 @@ Expr RadixSort::Scatter::placeWarps(Tally tally) const {
   auto getHigh = [&](Expr sum) {
     return isStaged() ? (sum >> 32).to(i32) : e.i32(0);
   };
-  Expr start = getHigh(both.before);
+  Expr start = getHigh(both.before) + 1;
   // The product adds the start to both halves of a word.
   e.when(isDigit, [&] {
     for (auto [pair, sums] : llvm::enumerate(before))
-      pairs.store(thread + pair * kDigits, sums + start * 0x10001);
+      pairs.store(thread + pair * kCounters, sums + start * 0x10001);
   });
   shifts.store(thread, both.before.to(i32) + tally.earlier - start);
   writeTotals(tally.total, padded, {both.before.to(i32), both.total.to(i32)});
@@ -303,56 +303,111 @@ Expr RadixSort::Scatter::placeWarps(Tally tally) const {
 // Moving the tile
 //===----------------------------------------------------------------------===//
 
-/// Returns whether the thread saw two samples in the wrong order.
-Expr RadixSort::Scatter::writeRuns(Expr count) const {
-  // The tile must now be in the order of all the digits so far, and then of any
-  // indices.
-  Expr sortedBits = ((pass.mask + 1) << pass.shift) - 1;
-  auto getOrder = [&](Expr inTile) {
-    Expr bits = (stagedKeys.load(inTile) & sortedBits).to(e.getI64Type());
+/// Whether a sample belongs before the one that precedes it. The tile must be
+/// in the order of all the digits so far, and then of any indices.
+Expr RadixSort::Scatter::isMisplaced(Expr inTile) const {
+  Type type = sort.shape.key, i64 = e.getI64Type();
+  Expr sortedBits = ((pass.mask + 1).to(type) << pass.shift.to(type)) - 1;
+  auto getOrder = [&](Expr place) {
+    Expr bits = staged.keys.load(place) & sortedBits;
     return sort.readItem
                ? bits
-               : bits << 32 | stagedPayloads.load(inTile).to(bits.getType());
+               : bits.to(i64) << 32 | staged.payloads.load(place).to(i64);
   };
+  return getOrder(inTile) < getOrder(inTile - 1);
+}
+
+/// Returns whether the thread saw a misplaced sample.
+Expr RadixSort::Scatter::writeRuns(Expr count) const {
   Variable isWrong = e.variable(e.boolean(false));
   auto forEachPlace =
-      [&](function_ref<void(Expr place, Expr key, Expr payload)> write) {
+      [&](function_ref<void(Expr place, const SortItem &)> write) {
         loopInBatches(
-            e, thread, count, kThreads, Shape::kWritesInFlight,
-            [&](Expr inTile) {
-              if (mayRankByAtomics && (pass.source || !sort.readItem))
-                isWrong.set(isWrong.get() |
-                            (getOrder(inTile) < getOrder(inTile.max(1) - 1)));
-              return std::pair(stagedKeys.load(inTile),
-                               stagedPayloads.load(inTile));
+            e, thread + 1, count + 1, kThreads, Shape::kWritesInFlight,
+            [&](Expr inTile) -> SortItem {
+              if (checksOrder())
+                isWrong.set(isWrong.get() | isMisplaced(inTile));
+              return {{},
+                      staged.keys.load(inTile),
+                      sort.shape.payload ? staged.payloads.load(inTile)
+                                         : Expr()};
             },
-            [&](std::pair<Expr, Expr> item, Expr inTile) {
-              write(shifts.load(pass.getDigit(item.first)) + inTile, item.first,
-                    item.second);
+            [&](const SortItem &item, Expr inTile) {
+              write(shifts.load(pass.getDigit(item.key)) + inTile, item);
             });
       };
   auto toScratch = [&] {
-    forEachPlace([&](Expr place, Expr key, Expr payload) {
-      pass.sorted.bins.store(place, key);
-      pass.sorted.payloads.store(place, payload);
+    forEachPlace([&](Expr place, const SortItem &item) {
+      pass.sorted.keys.store(place, item.key);
+      if (sort.shape.payload)
+        pass.sorted.payloads.store(place, item.payload);
     });
   };
   auto toOutputs = [&] {
-    forEachPlace([&](Expr place, Expr key, Expr index) {
-      storeIfWanted(outputs->order, place, index);
+    forEachPlace([&](Expr place, const SortItem &item) {
+      storeIfWanted(outputs->order, place, item.payload);
       if (pass.source &&
           (outputs->counts || outputs->offsets || outputs->tileBins))
-        pass.sorted.bins.store(place, key);
+        pass.sorted.keys.store(place, item.key);
     });
   };
   e.when(pass.isFinal, toOutputs, toScratch);
   return isWrong.get();
 }
 
-/// Returns what `writeRuns` does.
-Expr RadixSort::Scatter::sortTile(Expr number, Tally tally,
-                                  Expr mustVote) const {
-  Expr tile = number * (items * kThreads), end = sort.countSamples(pass);
+/// Steps of an odd-even transposition sort. A warp's worth of them is enough if
+/// only the lanes of one atomic were out of turn.
+void RadixSort::Scatter::mend(Expr count) const {
+  auto swapWithPrevious = [&](Expr inTile) {
+    for (const Array &array : {staged.keys, staged.payloads}) {
+      if (!Value(array))
+        continue;
+      Expr own = array.load(inTile);
+      array.store(inTile, array.load(inTile - 1));
+      array.store(inTile - 1, own);
+    }
+  };
+  e.loopRolled(e.i32(kWarpSize), [&](Expr step) {
+    e.loop(thread * 2 + step % 2 + 2, count + 1, 2 * kThreads,
+           [&](Expr inTile) {
+             e.when(isMisplaced(inTile), [&] { swapWithPrevious(inTile); });
+           });
+    block.syncBlock();
+  });
+  if (outputs && outputs->position)
+    e.loop(thread + 1, pass.isFinal.select(count + 1, 0), kThreads,
+           [&](Expr inTile) {
+             outputs->position->store(
+                 staged.payloads.load(inTile),
+                 shifts.load(pass.getDigit(staged.keys.load(inTile))) + inTile);
+           });
+}
+
+/// Writes the outputs that do not go through shared memory. Each of `places`
+/// has a digit above a place in the tile.
+void RadixSort::Scatter::writePositions(ArrayRef<Expr> places,
+                                        ArrayRef<Expr> indices,
+                                        Expr end) const {
+  for (size_t item : llvm::seq(places.size())) {
+    Expr digit = places[item] >> 16, index = indices[item];
+    auto keep = [&] {
+      Expr place = shifts.load(digit) + (places[item] & 0xffff);
+      e.when(pass.isFinal,
+             [&] { storeIfWanted(outputs->position, index, place); });
+      if (!isStaged())
+        storeIfWanted(outputs->order, place, index);
+    };
+    e.when(digit != kDropped, keep, [&] {
+      if (!pass.source)
+        e.when(index < end.to(i32),
+               [&] { storeIfWanted(outputs->position, index, e.i32(-1)); });
+    });
+  }
+}
+
+void RadixSort::Scatter::sortTile() const {
+  Expr tile = (isAlone() ? e.index(0) : pass.tile) * (items * kThreads),
+       end = sort.countSamples(pass);
   // A warp has neighbouring samples, so that its ranks are in their order.
   Expr first = tile + (warp * (items * kWarpSize) + lane).to(tile.getType());
   auto readAll = [&](Type type, function_ref<Expr(Expr sample)> read) {
@@ -360,102 +415,71 @@ Expr RadixSort::Scatter::sortTile(Expr number, Tally tally,
         e, type, first, kWarpSize, items, end,
         isAlone() ? e.boolean(false) : tile + items * kThreads <= end, read);
   };
-  SmallVector<Expr> keys = readAll(
-      i32, [&](Expr sample) { return sort.readKey(block, pass, sample); });
+  SmallVector<Expr> keys = readAll(sort.shape.key, [&](Expr sample) {
+    return sort.readKey(block, pass, sample);
+  });
+  Tally tally = isAlone() ? Tally() : readTable();
   for (int64_t pair : llvm::seq(kWarps / 2))
-    pairs.store(thread + pair * kDigits, 0);
+    pairs.store(thread + pair * kThreads, 0);
+  e.when(thread < kWarps / 2,
+         [&] { pairs.store(thread + kWarps / 2 * kThreads, 0); });
+  if (checksOrder())
+    e.when(thread == 0, [&] {
+      for (const Array &array : {staged.keys, staged.payloads})
+        if (Value(array))
+          array.store(thread, 0);
+    });
   block.syncBlock();
-  SmallVector<Expr> ranks = rank(keys, mustVote);
+  SmallVector<Expr> places = rank(keys);
   block.syncBlock();
   Expr count = placeWarps(tally);
   block.syncBlock();
 
-  SmallVector<Expr> places, payloads;
-  for (auto [key, ranked] : llvm::zip(keys, ranks)) {
-    Expr digit = getDigit(key),
-         inTile = ((pairs.load(warp / 2 * kDigits + digit) >> half) + ranked) &
-                  0xffff;
-    // A sample that is dropped goes to the thread's spare place, which costs
-    // less than a branch.
-    inTile = (key != kNoKey).select(inTile, thread + items * kThreads);
-    places.push_back(e.emit<PinOp>(outputs && (outputs->position || !isStaged())
-                                       ? digit << 16 | inTile
-                                       : inTile));
-    if (isStaged())
-      stagedKeys.store(inTile, key);
-  }
-  if (pass.source || sort.readItem)
-    payloads = readAll(sort.shape.payload, [&](Expr sample) {
-      return pass.source ? pass.source->payloads.load(sample)
-                         : sort.readItem(block, sample).payload;
-    });
-  else
+  SmallVector<Expr> payloads;
+  if (!pass.source && !sort.readItem)
     for (int64_t item : llvm::seq(items))
       payloads.push_back(first.to(i32) + item * kWarpSize);
-
-  auto forEachKept = [&](function_ref<void(Expr index, Expr place)> write,
-                         function_ref<void(Expr index)> drop) {
-    for (int64_t item : llvm::seq(items)) {
-      Expr inTile = places[item] & 0xffff;
-      e.when(
-          inTile < items * kThreads,
-          [&] {
-            write(payloads[item], shifts.load(places[item] >> 16) + inTile);
-          },
-          [&] { drop(payloads[item]); });
-    }
-  };
-  if (outputs && outputs->position)
-    e.when(pass.source ? pass.isFinal : e.boolean(true), [&] {
-      forEachKept(
-          [&](Expr index, Expr place) {
-            e.when(pass.isFinal,
-                   [&] { outputs->position->store(index, place); });
-          },
-          [&](Expr index) {
-            e.when(index < end.to(i32),
-                   [&] { outputs->position->store(index, e.i32(-1)); });
-          });
+  else if (sort.shape.payload)
+    payloads = readAll(sort.shape.payload, [&](Expr sample) {
+      return pass.source ? pass.source->payloads.load(sample)
+                         : sort.readItem(block, pass.entry, sample).payload;
     });
-  if (!isStaged()) {
-    forEachKept(
-        [&](Expr index, Expr place) {
-          storeIfWanted(outputs->order, place, index);
-        },
-        [](Expr) {});
-    return e.boolean(false);
+  SmallVector<Expr> inTile;
+  for (auto [key, place] : llvm::zip(keys, places)) {
+    Expr digit = place >> 16;
+    place = place + (pairs.load(warp / 2 * kCounters + digit) >> half & 0xffff);
+    // A sample that is dropped goes to the thread's spare place, which costs
+    // less than a branch.
+    inTile.push_back(
+        (digit != kDropped)
+            .select(place & 0xffff, thread + items * kThreads + 1));
+    if (isStaged())
+      staged.keys.store(inTile.back(), key);
   }
-  for (auto [place, payload] : llvm::zip(places, payloads))
-    stagedPayloads.store(place & 0xffff, payload);
+  if (outputs && (outputs->position || !isStaged()))
+    e.when(pass.source ? pass.isFinal : e.boolean(true),
+           [&] { writePositions(places, payloads, end); });
+  if (!isStaged())
+    return;
+  for (auto [place, payload] : llvm::zip(inTile, payloads))
+    staged.payloads.store(place, payload);
   block.syncBlock();
-  return writeRuns(count);
+  if (!checksOrder()) {
+    writeRuns(count);
+    return;
+  }
+  e.loopWhile(
+      [&] {
+        return holdsForAnyInBlock(block, writeRuns(count),
+                                  block.shared.view({"of warps"}));
+      },
+      [&] { mend(count); });
 }
 
 void RadixSort::Scatter::emit() {
-  auto sortStably = [&] {
-    Tally tally = isAlone() ? Tally() : readTable();
-    if (!mayRankByAtomics) {
-      sortTile(isAlone() ? e.index(0) : block.block, tally,
-               /*mustVote=*/e.boolean(true));
-      return;
-    }
-    // The tile is a variable, or else all its addresses would be hoisted out of
-    // the loop, and spill.
-    Variable tile = e.variable(block.block),
-             mustVote = e.variable(e.boolean(false));
-    e.loopWhile([&] { return tile.get() < pass.tiles; },
-                [&] {
-                  Expr isWrong = holdsForAnyInBlock(
-                      block, sortTile(tile.get(), tally, mustVote.get()),
-                      block.shared.view({"of warps"}));
-                  mustVote.set(isWrong & !mustVote.get());
-                  tile.set(tile.get() +
-                           (!mustVote.get()).select(pass.tiles, 0));
-                });
-  };
   auto onlyCount = [&] {
     if (!pass.source && !outputs)
-      e.when(block.block == 0, [&] {
+      e.when(pass.tile == 0, [&] {
         Expr total = readTable().total;
         writeTotals(total, total, scan(total));
       });
@@ -463,19 +487,18 @@ void RadixSort::Scatter::emit() {
   block.shared.viewAll();
   e.when(
       pass.padders.getConstant() == 0 ? e.boolean(true)
-                                      : block.block < pass.tiles,
-      [&] { e.when(sort.mustSort(), sortStably, onlyCount); }, [&] { pad(); });
+                                      : pass.tile < pass.tiles,
+      [&] { e.when(sort.mustSort(), [&] { sortTile(); }, onlyCount); },
+      [&] { pad(); });
 }
 
 void RadixSort::scatter(const Pass &pass, int64_t items) {
   bool isAlone = !Value(pass.table);
   launcher.launch(
       {isAlone ? "sort_block" : "scatter_digits",
-       {kThreads, pass.tiles + pass.padders},
+       {kThreads, entries * pass.tiles + pass.padders},
        shape.getScatterShared(items),
-       isAlone   ? 1
-       : outputs ? *launcher.variant.blocksPerSM
-                 : Shape::kBlocksPerSM,
+       isAlone ? 1 : shape.getBlocksPerSM(items),
        /*readsInput=*/!pass.source},
       [&](Kernel &kernel) { Scatter(*this, pass, items, kernel).emit(); });
 }

@@ -18,7 +18,7 @@ using namespace mlir::histo;
 
 /// The same as `findBins`, and it writes the counts.
 static void
-countBins(Launcher &launcher, const Sorting &sorting, const SortedIds &sorted,
+countBins(Launcher &launcher, const Sorting &sorting, const SortedItems &sorted,
           function_ref<void(Expr bin, Expr start, Expr count)> use) {
   findBins(
       launcher, sorted, sorting.bins, [&](Expr bin, Expr start, Expr count) {
@@ -30,7 +30,7 @@ countBins(Launcher &launcher, const Sorting &sorting, const SortedIds &sorted,
 
 /// Moves each bin up by the padding of those before it.
 static void spreadBins(Launcher &launcher, const Sorting &sorting,
-                       const SortedIds &sorted) {
+                       const SortedItems &sorted) {
   Emitter &e = launcher.e;
   Array starts = launcher.getScratch({"starts"}),
         paddings = launcher.getScratch({"paddings"});
@@ -66,7 +66,7 @@ static void spreadBins(Launcher &launcher, const Sorting &sorting,
       storeIfWanted(sorting.offsets, i, start + moves.load(i));
     });
     e.when(i < sorted.kept.load(e.index(0)).to(i.getType()), [&] {
-      Expr bin = sorted.bins.load(i), place = moves.load(bin),
+      Expr bin = sorted.keys.load(i), place = moves.load(bin),
            sample = sorted.payloads.load(i);
       place = place + i.to(place.getType());
       storeIfWanted(sorting.order, place, sample);
@@ -84,7 +84,7 @@ static void emitRadixSort(Launcher &launcher) {
   Emitter &e = launcher.e;
   const Sorting &sorting = *launcher.call.host.sorting;
   RadixSort sort(launcher);
-  SortedIds sorted = sort.sort();
+  SortedItems sorted = sort.sort();
   auto findOffsets = [&] {
     if (sorting.counts || sorting.offsets)
       countBins(launcher, sorting, sorted, [&](Expr bin, Expr start, Expr) {
@@ -97,7 +97,7 @@ static void emitRadixSort(Launcher &launcher) {
             sorting.tileBins->store(
                 i,
                 e.valueIf(
-                    isSample, [&] { return sorted.bins.load(i); }, e.i32(-1)));
+                    isSample, [&] { return sorted.keys.load(i); }, e.i32(-1)));
           });
   };
   e.when(sort.passes > 1, [&] {
