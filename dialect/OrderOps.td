@@ -309,6 +309,8 @@ def Histo_GenericQuantileOp : Histo_OrderOp<"generic_quantile"> {
     /// The type of what the region yields, with its signedness.
     Type getSampleType();
     bool isWeighted();
+    /// Whether the region may leave out a sample.
+    bool mayDropSamples();
   }];
 }
 

@@ -80,6 +80,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Tiers/Select/RadixSelect.cpp
   GPU/Tiers/Select/Select.cpp
   GPU/Tiers/Select/Selection.cpp
+  GPU/Tiers/Select/SortSelect.cpp
   GPU/Tiers/Select/SortingNetwork.cpp
   GPU/Tiers/Sliced.cpp
   GPU/Tiers/Sort/FindBins.cpp

@@ -289,6 +289,11 @@ bool GenericQuantileOp::isWeighted() {
   return StructuredOp(*this).getYield().getUpdates()[0].size() > 1;
 }
 
+bool GenericQuantileOp::mayDropSamples() {
+  return !matchPattern(StructuredOp(*this).getYield().getKeeps().front(),
+                       m_One());
+}
+
 Type GenericQuantileOp::getSampleType() {
   Type type = StructuredOp(*this).getYield().getUpdates()[0][0].getType();
   if (!getIsUnsigned() || !type.isInteger() || type.isInteger(1))

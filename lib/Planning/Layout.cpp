@@ -270,8 +270,9 @@ Layout::Layout(StructuredOp op, const Variant &variant, bool mayCycle)
   int64_t width = variant.width.value_or(1);
   bool sharesEntries =
       !isOrdered &&
-      !llvm::is_contained({Tier::Select, Tier::Network, Tier::BinSelect},
-                          variant.tier) &&
+      !llvm::is_contained(
+          {Tier::Select, Tier::Network, Tier::SortSelect, Tier::BinSelect},
+          variant.tier) &&
       !llvm::is_contained({Mapping::Thread, Mapping::Columns, Mapping::Rows},
                           variant.mapping);
   vectorDim = width > 1 ? numWalked : 0;

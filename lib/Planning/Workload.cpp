@@ -181,6 +181,8 @@ Workload::Workload(StructuredOp op, const Variant &variant)
   if (auto quantile = dyn_cast<GenericQuantileOp>(*op)) {
     isWeighted = quantile.isWeighted();
     isBinned = quantile.getBinned();
+    needsOnlyKeys =
+        !isWeighted && !quantile.getLocate() && !quantile.mayDropSamples();
   }
   SmallVector<int64_t> sizes = getLoopSizes(op);
   for (auto [dim, loops] : llvm::enumerate(layout.dims))

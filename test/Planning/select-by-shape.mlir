@@ -9,7 +9,7 @@
 // A forced plan reaches the ops that have a tier with its fields, and no others.
 // RUN: %{plan} --histo-configure=plan=tier=grid_select | FileCheck %s --check-prefix=FORCED
 // FORCED-NOT: plan #
-// FORCED-COUNT-2: histo.generic_quantile {{.*}} plan #histo.plan<{tier = grid_select}>
+// FORCED-COUNT-5: histo.generic_quantile {{.*}} plan #histo.plan<{tier = grid_select}>
 // RUN: not %{plan} --histo-configure=plan=tier=gather,slots=64 2>&1 | FileCheck %s --check-prefix=FOREIGN
 // FOREIGN: tier 'gather' has no 'slots'
 // RUN: not histo-compile %examples/percentiles.mlir --plan=tier=shared 2>&1 | FileCheck %s --check-prefix=OTHER
@@ -66,5 +66,18 @@ func.func @sort(%ids: memref<?xi32>, %order: memref<?xi32>) {
 func.func @quantiles(%x: memref<?x?xf32>, %short: memref<?x256xf32>, %q: f64, %out: memref<?x1xf32>) {
   histo.quantile linear ins(%x : memref<?x?xf32>) axes [1] at(%q : f64) outs(%out : memref<?x1xf32>)
   histo.quantile linear ins(%short : memref<?x256xf32>) axes [1] at(%q : f64) outs(%out : memref<?x1xf32>)
+  return
+}
+
+// Many fractions are sorted for, unless narrow keys each get a cell.
+// CHECK-LABEL: func @fractions
+// CHECK: plan #histo.plan<{tier = grid_select,
+// CHECK: plan #histo.plan<{tier = sort_select, mapping = block, launch = plain}, {tier = grid_select,
+// CHECK: plan #histo.plan<{tier = grid_select,
+func.func @fractions(%x: memref<9000000xf32>, %narrow: memref<9000000xi16>, %few: memref<1000xf64>,
+                     %many: memref<9000xf64>, %a: memref<1000xf32>, %b: memref<9000xf32>, %c: memref<9000xi16>) {
+  histo.quantile lower ins(%x : memref<9000000xf32>) at(%few : memref<1000xf64>) outs(%a : memref<1000xf32>)
+  histo.quantile lower ins(%x : memref<9000000xf32>) at(%many : memref<9000xf64>) outs(%b : memref<9000xf32>)
+  histo.quantile lower ins(%narrow : memref<9000000xi16>) at(%many : memref<9000xf64>) outs(%c : memref<9000xi16>)
   return
 }

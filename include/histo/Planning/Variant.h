@@ -56,6 +56,7 @@ struct Field : FieldInfo {
   TIER(Network, "network")                                                     \
   TIER(Select, "select")                                                       \
   TIER(GridSelect, "grid_select")                                              \
+  TIER(SortSelect, "sort_select")                                              \
   TIER(BinSelect, "bin_select")
 
 #define HISTO_TIER_CASE(Name, word) Name,
@@ -141,8 +142,8 @@ struct Variant {
   std::optional<int64_t> fill, threads, items, blocksPerSM;
   /// A call whose sizes are outside these skips the variant.
   std::optional<int64_t> maxSamples, minSamples, maxBins, minBins,
-      minSamplesPerBin, maxPoints, minPoints, maxEntries, minEntries,
-      maxResults, minResults;
+      maxSamplesPerBin, minSamplesPerBin, maxPoints, minPoints, maxEntries,
+      minEntries, maxResults, minResults;
 
 private:
   /// The fields that are set, in the order in which they are printed.

@@ -156,6 +156,9 @@ struct Workload {
   Type sampleType;
   /// For a quantile: whether the region also yields a weight, or a bin.
   bool isWeighted = false, isBinned = false;
+  /// Whether the sorted samples alone give the quantiles: there is no weight or
+  /// mask, and no place is wanted.
+  bool needsOnlyKeys = false;
   MLIRContext *context;
 };
 

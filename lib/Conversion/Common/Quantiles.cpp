@@ -12,7 +12,6 @@
 #include "Common/Quantiles.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -22,10 +21,6 @@ static constexpr StringLiteral kNoSamples = "there are no samples to pick from";
 /// The layout of an f64.
 static constexpr int64_t kFractionBits = 52, kBias = 1023;
 
-static bool mayDropSamples(GenericQuantileOp op) {
-  return !matchPattern(StructuredOp(op).getYield().getKeeps().front(), m_One());
-}
-
 /// Integers have no NaN to stand for the quantile of no samples.
 static bool needsSamples(GenericQuantileOp op) {
   return !op.getBinned() &&
@@ -33,14 +28,14 @@ static bool needsSamples(GenericQuantileOp op) {
 }
 
 bool histo::maySamplesFail(GenericQuantileOp op) {
-  return op.isWeighted() || (needsSamples(op) && mayDropSamples(op));
+  return op.isWeighted() || (needsSamples(op) && op.mayDropSamples());
 }
 
 Quantiles::Quantiles(GenericQuantileOp op, const IndexSpace &space)
     : e(space.e), keys(e, op.getSampleType()), locates(op.getLocate()),
       interpolates(histo::interpolates(op.getMethod())),
       isWeighted(op.isWeighted()), isBinned(op.getBinned()),
-      mayDrop(mayDropSamples(op)),
+      mayDrop(op.mayDropSamples()),
       entries(space.countPoints(*StructuredOp(op).getBatchLoops())),
       length(space.countPoints(~*StructuredOp(op).getBatchLoops())),
       bins(isBinned ? OutputShape(e, op, 0).binShape.front() : e.index(1)),

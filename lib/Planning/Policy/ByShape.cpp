@@ -37,17 +37,20 @@ static constexpr int64_t kUncachedSortedWidth = 8, kL2Bytes = 50 << 20;
 static constexpr int64_t kThreadColumns = 16, kBlockColumns = 4096,
                          kFewRows = 256;
 
-/// The most samples that a thread, a warp and a block count the digits of.
-static constexpr int64_t kThreadSamples = 32, kWarpSamples = 2048,
-                         kBlockSamples = 32768;
+/// The most samples that a thread, and that a warp, counts the digits of.
+static constexpr int64_t kThreadSamples = 32, kWarpSamples = 2048;
 /// The keys that a thread may sort alone. Each size has a network of its own,
 /// because padding costs as much as keys do.
 static constexpr int64_t kThreadKeys[] = {16, 32, 48, 64};
-/// A sort is faster than a radix select for rows of up to so many samples, and
-/// for longer ones from so many fractions on.
-static constexpr int64_t kSortedSamples = 512, kSortedFractions = 3;
+/// A sort is faster than a radix select for rows of up to so many samples.
+static constexpr int64_t kSortedSamples = 512;
 /// With up to this many quantiles in all, a block for each runs at once.
 static constexpr int64_t kFewQuantiles = 512;
+/// A radix sort is faster than copying the wanted cells once those hold a sixth
+/// of the samples. That takes many fractions, and as there are only so many
+/// cells, either few samples for each fraction or very many fractions.
+static constexpr int64_t kManyFractions = 32, kSamplesPerSortedFraction = 400,
+                         kVeryManyFractions = 7000;
 
 static Variant &add(Candidates &candidates, Tier tier, Mapping mapping,
                     Launch launch, StringRef reason,
@@ -224,7 +227,8 @@ static void addNetworks(Candidates &candidates, const Workload &workload,
     return groups;
   };
   addGroups(hasColumns ? kWarpSamples : kSortedSamples);
-  addGroups(NetworkShape::getLongestRun(workload)).minBins = kSortedFractions;
+  addGroups(NetworkShape::getLongestRun(workload)).minBins =
+      NetworkShape::kFewestFractions;
 }
 
 static Candidates getQuantileCandidates(const Planner &planner,
@@ -248,8 +252,8 @@ static Candidates getQuantileCandidates(const Planner &planner,
       "a warp counts the digits of a short entry")
       .maxSamples = kWarpSamples;
 
-  int64_t blockSamples =
-      findCrossover(planner, Tier::Select, Tier::GridSelect, kBlockSamples);
+  int64_t blockSamples = findCrossover(planner, Tier::Select, Tier::GridSelect,
+                                       RadixSelectShape::kMostSamples);
   auto addBlocks = [&]() -> Variant & {
     return add(candidates, Tier::Select, Mapping::Block, Launch::SingleBlock,
                "a block counts the digits of each quantile");
@@ -262,7 +266,22 @@ static Candidates getQuantileCandidates(const Planner &planner,
   if (!given.tier && !hasColumns) {
     Variant &rows = addBlocks();
     rows.maxSamples = blockSamples;
-    rows.maxBins = kSortedFractions - 1;
+    rows.maxBins = NetworkShape::kFewestFractions - 1;
+  }
+  auto addSort = [&](int64_t fewestFractions) -> Variant & {
+    Variant &sort = add(candidates, Tier::SortSelect, Mapping::Block,
+                        Launch::Plain, "a sort serves any number of fractions",
+                        /*mayBeSkipped=*/true);
+    sort.minBins = fewestFractions;
+    return sort;
+  };
+  if (given.tier) {
+    addSort(1);
+  } else if (workload.needsOnlyKeys) {
+    addSort(kManyFractions).maxSamplesPerBin = kSamplesPerSortedFraction;
+    // In a long entry, each narrow key has a cell, and none is copied.
+    if (getKeyBits(workload) > 16)
+      addSort(kVeryManyFractions);
   }
   add(candidates, Tier::GridSelect,
       hasColumns ? Mapping::Columns : Mapping::Block, Launch::Plain,

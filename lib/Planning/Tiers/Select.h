@@ -214,10 +214,64 @@ private:
   }
 };
 
+/// Sorts the keys of each entry, and reads off the quantiles.
+class SortSelectModel final : public SelectionModel {
+public:
+  static RadixSortShape getSort(const Workload &workload,
+                                const Variant &variant) {
+    return {variant,
+            Size(Size::Unknown::Entries),
+            Size(Size::Unknown::Samples),
+            getKeyBits(workload),
+            getKeyType(workload),
+            /*payload=*/nullptr};
+  }
+
+private:
+  TierTraits getTraits() const override { return getTraitsFor(Work::Quantile); }
+  Fields getFields(const Variant &) const override {
+    return {{&field::kMapping, &field::kTileItems, &field::kTiles}};
+  }
+  SmallVector<Mapping> getMappings() const override { return {Mapping::Block}; }
+
+  llvm::Error verifySupport(const Workload &workload,
+                            const Variant &variant) const override {
+    if (!workload.needsOnlyKeys)
+      return llvm::createStringError(
+          "this tier takes no weights and no mask, and gives no places");
+    return SelectionModel::verifySupport(workload, variant);
+  }
+
+  BufferList getShared(const Workload &workload,
+                       const Variant &variant) const override {
+    RadixSortShape sort = getSort(workload, variant);
+    return sort.getScatterShared(sort.getItemChoices().back());
+  }
+  BufferList getScratch(const Workload &workload,
+                        const Variant &variant) const override {
+    RadixSortShape sort = getSort(workload, variant);
+    return sort.getScratch(sort.getPasses().min(2));
+  }
+
+  Tiling getTiling(const Planner &planner, Variant &variant) const override {
+    RadixSortShape sort = getSort(planner.getWorkload(variant), variant);
+    sort.selectTileItems(planner, variant, RadixSortShape::kLargeTileItems);
+    variant.setDefault(field::kTiles, Tiles::Large);
+    return {RadixSortShape::kThreads,
+            sort.getBlocksPerSM(*variant.get(field::kTileItems)),
+            RadixSortShape::kLoadsInFlight,
+            "a thread for each value of a digit"};
+  }
+};
+
 /// Sorts the keys by bin. A network then sorts each short bin, and the long
 /// ones are cut into cells.
 class BinSelectModel final : public SelectionModel {
 public:
+  /// A network is the fastest for bins of up to so many keys, even for one
+  /// fraction.
+  static constexpr int64_t kLongestAlwaysSorted = 2048;
+
   /// The keys of a long bin that one block takes.
   static Size getShare() {
     constexpr int64_t waves = 4, shortestPart = 32768;
