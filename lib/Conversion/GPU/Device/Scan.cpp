@@ -53,14 +53,35 @@ Expr histo::findLeastInBlock(const ThreadBlock &block, Expr value,
   return findLeastInWarp(block, ofWarp.to(value.getType()));
 }
 
-Expr histo::holdsForAnyInBlock(const ThreadBlock &block, Expr condition,
-                               Array ofWarps) {
-  Expr inWarp = block.ballot(condition), lane = block.getLane();
-  block.e.when(lane == 0,
+static void shareBallots(const ThreadBlock &block, Expr condition,
+                         Array ofWarps) {
+  Expr inWarp = block.ballot(condition);
+  block.e.when(block.getLane() == 0,
                [&] { ofWarps.store(block.thread / kWarpSize, inWarp); });
   block.syncBlock();
-  Expr ofWarp = ofWarps.load(lane % (block.grid.threads / kWarpSize));
+}
+
+Expr histo::holdsForAnyInBlock(const ThreadBlock &block, Expr condition,
+                               Array ofWarps) {
+  shareBallots(block, condition, ofWarps);
+  Expr ofWarp =
+      ofWarps.load(block.getLane() % (block.grid.threads / kWarpSize));
   return block.ballot(ofWarp != 0) != 0;
+}
+
+void histo::forEachChosenThread(const ThreadBlock &block, Expr isChosen,
+                                Array ofWarps, function_ref<void(Expr)> body) {
+  Emitter &e = block.e;
+  shareBallots(block, isChosen, ofWarps);
+  e.loopRolled(e.i32(block.grid.threads / kWarpSize), [&](Expr warp) {
+    Variable left = e.variable(ofWarps.load(warp));
+    e.loopWhile([&] { return left.get() != 0; },
+                [&] {
+                  Expr lane = left.get().bitWidth() - 1;
+                  left.set(left.get() ^ e.i32(1) << lane);
+                  body((warp * kWarpSize + lane).to(e.getIndexType()));
+                });
+  });
 }
 
 BlockScan::Sums BlockScan::operator()(Expr value) const {

@@ -30,6 +30,11 @@ Expr findLeastInBlock(const ThreadBlock &block, Expr value, Array ofWarps);
 Expr holdsForAnyInBlock(const ThreadBlock &block, Expr condition,
                         Array ofWarps);
 
+/// The whole block calls `body` with the index of each of its threads for which
+/// `isChosen` holds. The rest is as above.
+void forEachChosenThread(const ThreadBlock &block, Expr isChosen, Array ofWarps,
+                         function_ref<void(Expr thread)> body);
+
 class BlockScan {
 public:
   struct Sums {

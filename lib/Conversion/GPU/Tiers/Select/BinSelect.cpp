@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // A radix sort by bin puts the keys of each bin together. A sorting network
-// then takes each short bin, and a selection by cells takes the long ones.
+// then takes each short bin, and a selection by cells takes the long ones. With
+// few fractions, a block counts the digits of each bin of middling length.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,7 +27,7 @@ public:
   SortedBins(Launcher &launcher, const CellShape &shape);
 
   void sort();
-  /// Writes the quantiles of the short bins, and lists the others.
+  /// Lists the long bins, and writes the quantiles of the others.
   void selectFromShort() const;
 
   void launchForParts(StringRef role, BufferList shared,
@@ -46,6 +47,8 @@ private:
     Expr start = offsets.load(bin);
     return {start.to(index), offsets.load(bin + 1) - start};
   }
+  Expr isMiddling(const KeyRun &run) const;
+  void selectInBlock(Kernel &kernel, Expr bin) const;
   void list(Expr bin, const KeyRun &run) const;
 
   Launcher &launcher;
@@ -113,23 +116,58 @@ void SortedBins::list(Expr bin, const KeyRun &run) const {
   });
 }
 
+Expr SortedBins::isMiddling(const KeyRun &run) const {
+  return (quantiles.fractions < NetworkShape::kFewestFractions) &
+         (run.length > BinSelectModel::kLongestAlwaysSorted) &
+         (run.length <= RadixSelectShape::kMostSamples);
+}
+
+void SortedBins::selectInBlock(Kernel &kernel, Expr bin) const {
+  KeyRun run = getRun(bin);
+  Expr length = run.length.to(index);
+  auto forEachSample = [&](function_ref<void(const Keyed &)> use) {
+    loopInBatches(
+        e, run.start + kernel.thread, run.start + length, kernel.grid.threads,
+        tuning::kElementsInFlight, [&](Expr place) { return keys.load(place); },
+        [&](Expr key, Expr) { use({key, e.boolean(true)}); });
+  };
+  e.loop(0, quantiles.fractions, 1, [&](Expr number) {
+    RadixSelect radix(kernel, kernel.grid.threads, e.i32(quantiles.keys.bits),
+                      /*isWide=*/false);
+    Selected selected =
+        selectByDigits(kernel, radix, bin, length, number, forEachSample);
+    e.when(kernel.thread == 0, [&] {
+      quantiles.write(selected.target, selected.found.key, selected.found.next);
+    });
+  });
+}
+
 void SortedBins::selectFromShort() const {
   const Workload &workload = launcher.call.workload;
   Expr blocks = launcher.compute(NetworkShape::countBlocksForRuns(
       BinSelectModel::getBins(), BinSelectModel::getSamples()));
+  BufferList shared = NetworkShape::getSharedForRuns(workload);
+  llvm::append_range(shared, RadixSelectShape::getShared(e.getContext(),
+                                                         NetworkShape::kThreads,
+                                                         /*isWide=*/false));
   Step step{"sort_bins",
             {NetworkShape::kThreads, blocks},
-            NetworkShape::getSharedForRuns(workload),
+            shared,
             /*blocksPerSM=*/3};
   launcher.launch(step, [&](Kernel &kernel) {
+    kernel.shared.viewAll();
     // A block's bins lie far apart, as neighbours are often all long.
     auto getBin = [&](Expr thread) { return kernel.block + thread * blocks; };
     Expr bin = getBin(kernel.thread), isBin = bin < bins;
     KeyRun run = getRun(bin.min(bins - 1));
     Expr isShort = run.length <= NetworkShape::getLongestRun(workload);
-    e.when(isBin & !isShort, [&] { list(bin, run); });
+    Expr isCounted = isBin & isMiddling(run), isLeft = isBin & !isCounted;
+    e.when(isLeft & !isShort, [&] { list(bin, run); });
+    forEachChosenThread(
+        kernel, isCounted, kernel.shared.view({"run owners"}),
+        [&](Expr owner) { selectInBlock(kernel, getBin(owner)); });
     forEachSortedRun(
-        kernel, keys, isBin & isShort, run,
+        kernel, keys, isLeft & isShort, run,
         [&](const SortingNetwork &network, const KeyRun &sorted, Expr owner) {
           writeFromSorted(network,
                           takeCensus(network, getBin(owner), sorted.length));

@@ -10,7 +10,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "GPU/Tiers/Select/RadixSelect.h"
 #include "GPU/Tiers/Select/Selection.h"
 
 using namespace mlir;
@@ -33,51 +32,19 @@ static void selectInGroup(Kernel &kernel, const ThreadGroup &threadGroup,
   };
   RadixSelect radix(kernel, *step.getConstant(), e.i32(quantiles.keys.bits),
                     quantiles.isWeighted);
-  Expr scale;
-  if (quantiles.isWeighted) {
-    Variable sum = e.variable(e.constant(e.getF64Type(), 0));
-    forEachSample(
-        [&](const Keyed &sample) { sum.set(sum.get() + sample.weight); });
-    scale = quantiles.getScale(radix.sum(sum.get()));
-  }
-  auto pass = [&](const Keyed &sample, RadixSelect::KeyUser use) {
-    Expr mass = quantiles.getMass(sample, scale);
-    e.when(Value(mass) ? mass != 0 : e.boolean(true),
-           [&] { use(sample.key, mass); });
-  };
-
-  Variable kept = e.variable(e.i32(0)), nans = e.variable(e.i32(0)),
-           mass = e.variable(e.constant(e.getI64Type(), 0));
-  radix.countTopDigit([&](RadixSelect::KeyUser use) {
-    forEachSample([&](const Keyed &sample) {
-      kept.set(kept.get() + sample.keep.to(i32));
-      nans.set(nans.get() +
-               (sample.keep & quantiles.keys.isNaN(sample.key)).to(i32));
-      if (quantiles.isWeighted)
-        mass.set(mass.get() + quantiles.getMass(sample, scale));
-      pass(sample, use);
-    });
-  });
-  Census census{input.getNumber(entry),
-                quantiles.mayDrop ? radix.sum(kept.get()).to(index)
-                                  : input.samples,
-                radix.sum(nans.get()).to(index),
-                quantiles.isWeighted ? radix.sum(mass.get()) : Expr()};
-  Target target = findTarget(kernel, census, number);
-  RadixSelect::Found found = radix.select(
-      [&](RadixSelect::KeyUser use) {
-        forEachSample([&](const Keyed &sample) { pass(sample, use); });
-      },
-      target.rank, target.needsNext);
+  Selected selected = selectByDigits(kernel, radix, input.getNumber(entry),
+                                     input.samples, number, forEachSample);
 
   Expr writes = threadGroup.isActive & (threadGroup.rank == 0);
   if (!quantiles.locates)
-    return e.when(writes,
-                  [&] { quantiles.write(target, found.key, found.next); });
-  Expr place = radix.findLeast(
-      findFirstWithKey(kernel, entry, first, input.samples, step, found.key)
-          .to(i32));
-  e.when(writes, [&] { quantiles.writePlace(target, place); });
+    return e.when(writes, [&] {
+      quantiles.write(selected.target, selected.found.key, selected.found.next);
+    });
+  Expr place =
+      radix.findLeast(findFirstWithKey(kernel, entry, first, input.samples,
+                                       step, selected.found.key)
+                          .to(i32));
+  e.when(writes, [&] { quantiles.writePlace(selected.target, place); });
 }
 
 static void selectInThread(Kernel &kernel, Expr entry, Expr number) {

@@ -34,6 +34,50 @@ void histo::writeFromSorted(const SortingNetwork &network,
   });
 }
 
+Selected histo::selectByDigits(const Kernel &kernel, RadixSelect &radix,
+                               Expr row, Expr length, Expr number,
+                               SampleSource forEachSample) {
+  Emitter &e = kernel.e;
+  const Quantiles &quantiles = *kernel.host.quantiles;
+  Type i32 = e.getI32Type(), index = e.getIndexType();
+  Expr scale;
+  if (quantiles.isWeighted) {
+    Variable sum = e.variable(e.constant(e.getF64Type(), 0));
+    forEachSample(
+        [&](const Keyed &sample) { sum.set(sum.get() + sample.weight); });
+    scale = quantiles.getScale(radix.sum(sum.get()));
+  }
+  auto pass = [&](const Keyed &sample, RadixSelect::KeyUser use) {
+    Expr mass = quantiles.getMass(sample, scale);
+    e.when(Value(mass) ? mass != 0 : e.boolean(true),
+           [&] { use(sample.key, mass); });
+  };
+
+  Variable kept = e.variable(e.i32(0)), nans = e.variable(e.i32(0)),
+           mass = e.variable(e.constant(e.getI64Type(), 0));
+  radix.countTopDigit([&](RadixSelect::KeyUser use) {
+    forEachSample([&](const Keyed &sample) {
+      kept.set(kept.get() + sample.keep.to(i32));
+      nans.set(nans.get() +
+               (sample.keep & quantiles.keys.isNaN(sample.key)).to(i32));
+      if (quantiles.isWeighted)
+        mass.set(mass.get() + quantiles.getMass(sample, scale));
+      pass(sample, use);
+    });
+  });
+  Census census{row,
+                quantiles.mayDrop ? radix.sum(kept.get()).to(index) : length,
+                radix.sum(nans.get()).to(index),
+                quantiles.isWeighted ? radix.sum(mass.get()) : Expr()};
+  Target target = findTarget(kernel, census, number);
+  RadixSelect::Found found = radix.select(
+      [&](RadixSelect::KeyUser use) {
+        forEachSample([&](const Keyed &sample) { pass(sample, use); });
+      },
+      target.rank, target.needsNext);
+  return {target, found};
+}
+
 Expr histo::findFirstWithKey(const Kernel &kernel, Expr entry, Expr first,
                              Expr end, Expr step, Expr wanted) {
   Emitter &e = kernel.e;

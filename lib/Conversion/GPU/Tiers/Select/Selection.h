@@ -8,6 +8,7 @@
 #define HISTO_LIB_CONVERSION_GPU_TIERS_SELECT_SELECTION_H
 
 #include "GPU/Tiers/Common/Launcher.h"
+#include "GPU/Tiers/Select/RadixSelect.h"
 #include "GPU/Tiers/Select/SortingNetwork.h"
 #include "Planning/Tiers/Select.h"
 
@@ -24,6 +25,16 @@ Target findTarget(const Kernel &kernel, const Census &census, Expr number);
 Census takeCensus(const SortingNetwork &network, Expr row, Expr kept);
 /// A group writes all the quantiles of such a run.
 void writeFromSorted(const SortingNetwork &network, const Census &census);
+
+struct Selected {
+  Target target;
+  RadixSelect::Found found;
+};
+/// Hands each of the thread's samples to its argument.
+using SampleSource = function_ref<void(function_ref<void(const Keyed &)>)>;
+/// The group of `radix` finds one quantile of the `length` samples of a row.
+Selected selectByDigits(const Kernel &kernel, RadixSelect &radix, Expr row,
+                        Expr length, Expr number, SampleSource forEachSample);
 
 /// The least index of a kept sample with that key, among every `step`th from
 /// `first` to `end`, as an i64. It is all ones if there is none.
