@@ -6,11 +6,14 @@
 
 #include "Quantile.h"
 
+#include "histo/Planning/CacheHash.h"
+
 #include <cmath>
 
 using namespace test;
 
-static const std::string kGridOfColumns = "tier=grid_select,mapping=columns";
+static const std::string kGridOfColumns = "tier=grid_select,mapping=columns",
+                         kSort = "tier=sort_select";
 /// With about the most samples that each takes in a simulator's good time.
 static const std::vector<std::pair<std::string, int>> kPlans = {
     {"thread", 150},
@@ -62,6 +65,51 @@ TEST(Quantile, ManyFractions) {
   Quantile quantile({kF32, "mean", "omit", "grid"});
   for (Spread spread : kSpreads)
     quantile.check({draw(kF32, spread, 20000), 1, drawFractions(300)});
+}
+
+/// From this length on, a single quantile is looked for in a bracket.
+static constexpr int64_t kBracketed = 140000;
+
+TEST(Quantile, OneInABracket) {
+  Quantile quantile({});
+  for (auto [spread, q] : {std::pair(Spread::Bell, 0.5),
+                           {Spread::AnyBits, 1},
+                           {Spread::Ties, 0.01}})
+    quantile.check({draw(kF32, spread, kBracketed), 1, {q}});
+  // Some warps have only keys in the bracket, and more than their stash holds.
+  Values sorted(kBracketed);
+  std::iota(sorted.begin(), sorted.end(), 0);
+  quantile.check({sorted, 1, {0.3}});
+}
+
+/// The places that the kernel samples hold outliers.
+TEST(Quantile, OneOutsideItsBracket) {
+  using mlir::histo::kProbeMultipliers;
+  constexpr uint64_t strata = 2048;
+  for (Number offset : {-1e6, 1e6}) {
+    Values samples = draw(kF32, Spread::Bell, kBracketed);
+    for (uint32_t stratum = 0; stratum < strata; ++stratum) {
+      uint32_t hash = (stratum + 1) * kProbeMultipliers[0];
+      hash = (hash ^ hash >> 15) * kProbeMultipliers[1];
+      samples[((uint64_t{stratum} << 32 | hash) * kBracketed >> 32) / strata] =
+          offset + stratum;
+    }
+    Quantile({}).check({samples, 1, {0.4}});
+  }
+}
+
+TEST(Quantile, Sorting) {
+  for (auto [type, axis] :
+       {std::pair(kF32, 1), {kI8, 0}, {kBF16, 1}, {kU64, 0}}) {
+    Quantile quantile({type, "mean", "omit", kSort, axis});
+    quantile.check({draw(type, Spread::AnyBits, 300), 2, drawFractions(150)});
+    quantile.check({draw(type, Spread::Clusters, 9000), 1, drawFractions(99)});
+  }
+  Values samples{3, NAN, -INFINITY, 2, INFINITY, 1, NAN, NAN, NAN};
+  for (const char *nans : {"propagate", "omit", "last"})
+    Quantile({kF32, "higher", nans, kSort}).check({samples, 3});
+  Quantile({kI32, "lower", "propagate", kSort})
+      .check({{INT32_MAX, INT32_MIN, INT32_MAX, 0}, 1, drawFractions(4)});
 }
 
 TEST(Quantile, Masks) {
@@ -134,6 +182,7 @@ TEST(Quantile, Bins) {
       quantile.check(
           {draw(type, Spread::AnyBits, samples), 2, {0.5, 0.9}, bins});
     quantile.check({draw(type, Spread::Bell, 20000), 1, drawFractions(9), 1});
+    quantile.check({draw(type, Spread::Ties, 20000), 1, {0.5, 0.9}, 3});
   }
 }
 
@@ -191,6 +240,29 @@ TEST(Large, QuantilesOfEachShape) {
   }
 }
 
+TEST(Large, OneQuantileInABracket) {
+  for (Type type : {kF32, kI32, kF64}) {
+    for (const char *method : {"mean", "rank locate"}) {
+      QuantileForm form{type, method, "last"};
+      form.hasMask = type.bits == 32;
+      Quantile quantile(form);
+      for (Spread spread : kSpreads)
+        for (Number q : {0.5, spread < Spread::Neighbours ? 0 : 0.99})
+          quantile.check({draw(type, spread, 2 * kBracketed + 2), 2, {q}});
+    }
+  }
+}
+
+TEST(Large, QuantilesBySorting) {
+  for (auto [type, axis] : {std::pair(kF32, 0), {kF64, 1}}) {
+    Quantile quantile({type, "mean", "omit", "", axis});
+    for (Spread spread : kSpreads)
+      for (int64_t entries : {1, 3, 50})
+        quantile.check(
+            {draw(type, spread, 900000), entries, drawFractions(9000)});
+  }
+}
+
 TEST(Large, QuantilesOfLongBins) {
   QuantileForm form;
   form.hasIds = true;
@@ -203,16 +275,11 @@ TEST(Large, QuantilesOfLongBins) {
 
 using QuantilePlans = GpuTest;
 
-TEST_F(QuantilePlans, MoreKeptKeysThanL2Holds) {
-  Values samples = draw(kF32, Spread::Bell, 9000000);
-  for (int64_t entries : {1, 3})
-    Quantile({}).check({samples, entries, drawFractions(60000)});
-}
-
 TEST_F(QuantilePlans, SuitTheShape) {
   Quantile quantile({});
   for (auto [entries, fractions, plan] :
        {std::tuple(1, 3, "tier=grid_select,mapping=block"),
+        {1, 2000, "tier=sort_select,mapping=block"},
         {100, 1, "tier=select,mapping=block"},
         {100, 9, "tier=network,mapping=block"},
         {1000, 1, "tier=select,mapping=warp"},
@@ -259,6 +326,9 @@ TEST(Differential, RandomQuantilesMatchTheReference) {
       form.nans = "last";
     form.hasIds = form.plan.empty() && form.method != "rank locate" &&
                   !form.hasWeights && dice.oneIn(2);
+    if (form.plan == "grid" && form.method != "rank locate" &&
+        !form.hasWeights && !form.hasMask && dice.oneIn(2))
+      form.plan = kSort;
     Quantile quantile(form);
     for (int call = 0; call < (getSimulator() ? 3 : 12); ++call) {
       int64_t entries = 1 + dice.below(getSimulator() ? 2 : 11),
@@ -266,7 +336,9 @@ TEST(Differential, RandomQuantilesMatchTheReference) {
                                (getSimulator() ? 1 << 12 : 1 << 19) / entries);
       quantile.check(
           {draw(form.type, dice.among(kSpreads), entries * length), entries,
-           drawFractions(1 + dice.nearBoundary(getSimulator() ? 4 : 64)),
+           dice.oneIn(3)
+               ? Values{dice.below(101) / 100.0}
+               : drawFractions(1 + dice.nearBoundary(getSimulator() ? 4 : 64)),
            form.hasIds ? 1 + dice.nearBoundary(1000) : 1});
     }
   }
