@@ -31,9 +31,12 @@ struct RadixSortShape {
   static constexpr int64_t kDigitBits = 9, kDigits = 1 << kDigitBits,
                            kThreads = kDigits, kWarps = kThreads / kWarpSize,
                            kBlocksPerSM = 2;
-  /// The keys that a thread has of a small tile, and of a large one. L2 spends
-  /// its time on the ends of a tile's runs, so many pairs are best moved in the
-  /// largest, though an SM then has only one block.
+  /// Dropped samples count as one more digit, which saves branches.
+  static constexpr int64_t kDropped = kDigits, kCounters = kDigits + 1;
+  /// The keys that a thread has of a small tile, and of the two sizes of a
+  /// large one. A tile writes one run for each digit, and L2 is slow on the
+  /// part-filled sectors at a run's ends. So keys with payloads move fastest in
+  /// the largest tiles, even though an SM then holds only one block.
   static constexpr int64_t kSmallTileItems = 4, kLargeTileItems = 16,
                            kLargestTileItems = 32;
   /// The keys that a thread has in flight as it counts, and as it writes.
@@ -75,7 +78,8 @@ struct RadixSortShape {
       items /= 2;
     tiled.setDefault(field::kTileItems, items);
   }
-  /// Of the kernel that moves a tile. A thread also holds each key's rank.
+  /// The blocks of the scatter that fit on an SM. For each of its `items`, a
+  /// thread holds a key, a rank and any payload in registers.
   int64_t getBlocksPerSM(int64_t items) const {
     constexpr int64_t bytesOf48Registers = 192;
     int64_t bytes =
@@ -123,7 +127,7 @@ struct RadixSortShape {
     // that are dropped.
     int64_t places = 1 + (items + 1) * kThreads;
     BufferList buffers{
-        {{"warp counts"}, b.getI32Type(), kWarps / 2 * (kDigits + 1)},
+        {{"warp counts"}, b.getI32Type(), kWarps / 2 * kCounters},
         {{"shifts"}, b.getI32Type(), kDigits},
         {{"sums"}, b.getI64Type(), kWarps},
         {{"of warps"}, b.getI32Type(), kWarps},

@@ -109,7 +109,8 @@ public:
   /// A thread keeps its most frequent bin in registers. This is how many other
   /// bins it may see before it evicts that one.
   static constexpr int64_t kMostCredit = 8;
-  /// The neighbouring rows that a thread takes, from that width on.
+  /// In rows of at least `kNarrowestInBursts` columns, the threads of a column
+  /// take turns, each at a *burst* of this many neighbouring rows.
   static constexpr int64_t kBurst = 4, kNarrowestInBursts = 4;
 
 private:

@@ -31,7 +31,8 @@ Expr holdsForAnyInBlock(const ThreadBlock &block, Expr condition,
                         Array ofWarps);
 
 /// The whole block calls `body` with the index of each of its threads for which
-/// `isChosen` holds. The rest is as above.
+/// `isChosen` holds. It has a barrier, and `ofWarps` is shared memory for an
+/// i32 for each warp.
 void forEachChosenThread(const ThreadBlock &block, Expr isChosen, Array ofWarps,
                          function_ref<void(Expr thread)> body);
 

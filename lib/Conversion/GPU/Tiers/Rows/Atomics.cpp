@@ -72,7 +72,8 @@ ColumnWalker::ColumnWalker(Kernel &kernel, Expr walker, Expr walkers,
   Expr length = input.samples.ceilDiv(walkers / together).roundUp(step),
        first = walker / together * length;
   // Threads that take turns at bursts of rows touch fewer lines of L1 with each
-  // load. But of narrow rows they would then take too little of each run.
+  // load. But narrow rows have so many threads for each column that every run
+  // of one bin would be split among too many of them, each with its own atomic.
   Expr takeTurns = input.entries >= AtomicsModel::kNarrowestInBursts;
   apart = takeTurns.select(together * burst, burst);
   next.set(first + walker % together * takeTurns.select(e.index(burst), depth));

@@ -28,7 +28,7 @@ public:
 
   void sort();
   /// Lists the long bins, and writes the quantiles of the others.
-  void selectFromShort() const;
+  void selectOrList() const;
 
   void launchForParts(StringRef role, BufferList shared,
                       PartBody body) const override;
@@ -142,7 +142,7 @@ void SortedBins::selectInBlock(Kernel &kernel, Expr bin) const {
   });
 }
 
-void SortedBins::selectFromShort() const {
+void SortedBins::selectOrList() const {
   const Workload &workload = launcher.call.workload;
   Expr blocks = launcher.compute(NetworkShape::countBlocksForRuns(
       BinSelectModel::getBins(), BinSelectModel::getSamples()));
@@ -209,7 +209,7 @@ static void emitLaunches(Launcher &launcher) {
       BinSelectModel::getCells(launcher.call.workload, launcher.variant);
   SortedBins bins(launcher, shape);
   bins.sort();
-  bins.selectFromShort();
+  bins.selectOrList();
   launcher.e.when(launcher.compute(shape.entries) != 0, [&] {
     selectByCells(launcher, shape, bins,
                   [&](const Target &target, Expr, Expr key, Expr next) {

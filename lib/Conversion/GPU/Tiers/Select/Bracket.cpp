@@ -27,8 +27,9 @@ static constexpr double kDeviations = 5;
 /// If ties put more than this share of the sample in a bracket, there is none.
 static constexpr int64_t kSampledPerBracketed = 5;
 
-/// `kept` is the thread's sampled keys that are not dropped. Every thread of
-/// the block calls this.
+/// Every thread of the block calls this, with the number of its sampled keys
+/// that are `kept`. If there is no bracket, the result has all keys but the
+/// greatest.
 CellMap::Bracket CellSelector::findBracket(SortingNetwork &network,
                                            Expr sampled, Expr kept,
                                            Expr length) const {
@@ -36,7 +37,9 @@ CellMap::Bracket CellSelector::findBracket(SortingNetwork &network,
   SmallVector<Variable> fields =
       e.variables({top.like(0), top, e.i32(0), sampled});
   e.when(stashRows != 0, [&] {
-    // The sample stands in for the entry, as the fraction may be a rank.
+    // The fraction may be a rank among all the entry's samples. So the counts
+    // of the sample are scaled up to the entry, and the rank that results back
+    // down.
     Type f64 = e.getF64Type();
     Census ofSample = takeCensus(
         network, e.index(0), quantiles.mayDrop ? network.sum(kept) : sampled);
@@ -86,7 +89,9 @@ void CellSelector::countBracket(Kernel &kernel, const Part &part,
   Expr bottom = kernel.thread.to(i32), stash = getStash(kernel, part),
        first = stash * stashRows * kWarpSize + kernel.getLane().to(index);
   Variable top = e.variable(bottom), rows = e.variable(e.i32(0));
-  // The thread's samples that no ordinary cell has counted, and some of those.
+  // `others` counts the thread's kept samples that no ordinary cell has
+  // counted. Of those, `below` are below the bracket, and `greatest` have the
+  // greatest key.
   Variable others = e.variable(e.i32(0)), below = e.variable(e.i32(0)),
            greatest = e.variable(e.i32(0));
   auto add = [&](const Variable &count, Expr holds) {
@@ -145,8 +150,9 @@ void CellSelector::countBracket(Kernel &kernel, const Part &part,
   e.when(kernel.getLane() == 0, [&] { stashedRows.store(stash, rows.get()); });
 }
 
-/// It may hand on other keys too. A warp whose stash overflowed, as some do if
-/// the input is sorted, reads its samples again.
+/// Hands `use` the part's keys that are in the bracket, and perhaps others.
+/// They come from the stash, unless there is none or the warp's overflowed, as
+/// some do if the input is sorted. The warp then reads its samples again.
 void CellSelector::forEachInBracket(Kernel &kernel, const Part &part,
                                     const CellMap &map,
                                     LongEntries::TileUser use) const {

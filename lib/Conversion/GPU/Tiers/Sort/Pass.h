@@ -28,11 +28,12 @@ struct RadixSort::Pass {
   Expr isFinal = {}, isOnly = {};
   /// With no table, there is one tile.
   Array table = {}, totals = {};
-  /// Of each entry.
+  /// The tiles that each entry has.
   Expr tiles = {};
   /// The further blocks that only fill the padding and the tile bins.
   Expr padders = {};
-  /// In a kernel: those of the block. The arrays are then the entry's alone.
+  /// `forBlock` sets the block's entry and tile, and narrows the arrays above
+  /// to that entry.
   Expr entry = {}, tile = {};
 };
 

@@ -29,12 +29,11 @@ using namespace mlir::histo;
 using Shape = RadixSortShape;
 
 static constexpr int64_t kThreads = Shape::kThreads, kWarps = Shape::kWarps,
-                         kDigits = Shape::kDigits;
+                         kDropped = Shape::kDropped,
+                         kCounters = Shape::kCounters;
 /// Atomics on one word take turns, whereas a match is fast on few digits. It is
 /// the faster if more lanes than this have their neighbour's digit.
 static constexpr int64_t kMostCollisions = 12;
-/// Dropped samples count as one more digit, which saves branches.
-static constexpr int64_t kDropped = kDigits, kCounters = kDigits + 1;
 
 /// All its numbers are i32. A thread stands for the digit of its own number.
 class RadixSort::Scatter {
@@ -64,8 +63,8 @@ private:
   bool isAlone() const { return !Value(pass.table); }
   /// Few samples are quicker written as they are.
   bool isStaged() const { return items > 1; }
-  /// Payloads other than indices have no order to keep, and so the first pass
-  /// has none.
+  /// A later pass must keep the order that the earlier ones made. The first has
+  /// an order to keep only if the payloads are the samples' indices.
   bool checksOrder() const {
     return mayRankByAtomics && (pass.source || !sort.readItem);
   }
@@ -87,6 +86,7 @@ private:
   void mend(Expr count) const;
   void writePositions(ArrayRef<Expr> places, ArrayRef<Expr> indices,
                       Expr end) const;
+  void clearShared() const;
   void sortTile() const;
 
   const RadixSort &sort;
@@ -288,6 +288,7 @@ Expr RadixSort::Scatter::placeWarps(Tally tally) const {
   auto getHigh = [&](Expr sum) {
     return isStaged() ? (sum >> 32).to(i32) : e.i32(0);
   };
+  // The tile's first place in shared memory stays empty.
   Expr start = getHigh(both.before) + 1;
   // The product adds the start to both halves of a word.
   e.when(isDigit, [&] {
@@ -355,8 +356,9 @@ Expr RadixSort::Scatter::writeRuns(Expr count) const {
   return isWrong.get();
 }
 
-/// Steps of an odd-even transposition sort. A warp's worth of them is enough if
-/// only the lanes of one atomic were out of turn.
+/// Puts the tile in order by an odd-even transposition sort. If only the lanes
+/// of one atomic were served out of order, 32 steps are enough; the caller
+/// checks.
 void RadixSort::Scatter::mend(Expr count) const {
   auto swapWithPrevious = [&](Expr inTile) {
     for (const Array &array : {staged.keys, staged.payloads}) {
@@ -405,6 +407,21 @@ void RadixSort::Scatter::writePositions(ArrayRef<Expr> places,
   }
 }
 
+/// Zeroes the warps' counts, which are a few more than a multiple of the
+/// threads, and the empty place before the tile.
+void RadixSort::Scatter::clearShared() const {
+  for (int64_t pair : llvm::seq(kWarps / 2))
+    pairs.store(thread + pair * kThreads, 0);
+  e.when(thread < kWarps / 2,
+         [&] { pairs.store(thread + kWarps / 2 * kThreads, 0); });
+  if (checksOrder())
+    e.when(thread == 0, [&] {
+      for (const Array &array : {staged.keys, staged.payloads})
+        if (Value(array))
+          array.store(thread, 0);
+    });
+}
+
 void RadixSort::Scatter::sortTile() const {
   Expr tile = (isAlone() ? e.index(0) : pass.tile) * (items * kThreads),
        end = sort.countSamples(pass);
@@ -419,16 +436,7 @@ void RadixSort::Scatter::sortTile() const {
     return sort.readKey(block, pass, sample);
   });
   Tally tally = isAlone() ? Tally() : readTable();
-  for (int64_t pair : llvm::seq(kWarps / 2))
-    pairs.store(thread + pair * kThreads, 0);
-  e.when(thread < kWarps / 2,
-         [&] { pairs.store(thread + kWarps / 2 * kThreads, 0); });
-  if (checksOrder())
-    e.when(thread == 0, [&] {
-      for (const Array &array : {staged.keys, staged.payloads})
-        if (Value(array))
-          array.store(thread, 0);
-    });
+  clearShared();
   block.syncBlock();
   SmallVector<Expr> places = rank(keys);
   block.syncBlock();
