@@ -17,7 +17,8 @@ def Histo_Rule : Histo_Enum<"Rule", "how even bins are computed", [
   I32EnumAttrCase<"Edges", 0, "edges">,
   I32EnumAttrCase<"Exact", 1, "exact">,
   I32EnumAttrCase<"Histc", 2, "histc">,
-  I32EnumAttrCase<"Scale", 3, "scale">]>;
+  I32EnumAttrCase<"Scale", 3, "scale">,
+  I32EnumAttrCase<"NarrowEdges", 4, "narrow_edges">]>;
 
 def Histo_Upper : Histo_Enum<"Upper", "whether the upper bound is counted", [
   I32EnumAttrCase<"Closed", 0, "closed">,

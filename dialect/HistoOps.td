@@ -191,6 +191,7 @@ def Histo_EvenBinOp : Histo_Op<"even_bin",
     | `rule` | Bin of an `x` in range | Agrees with |
     |---|---|---|
     | `edges` | the last `i < n` with `e[i] <= x`, where `e[i] = i * ((hi - lo) / n) + lo` is computed in f64 and rounded to the precision | `numpy.histogram` |
+    | `narrow_edges` | the same, with the bounds rounded to f32 and `e[i]` computed in f32 | `numpy.histogram` with float32 bounds |
     | `exact` | `min(n - 1, floor((x - lo) * n / (hi - lo)))` with no overflow or rounding | CUB on integers |
     | `histc` | `min(n - 1, trunc((x - lo) * n / (hi - lo)))` in the precision | `torch.histc` |
     | `scale` | `min(n - 1, trunc((x - lo) * (n / (hi - lo))))` in the precision | CUB on floats |
@@ -212,7 +213,8 @@ def Histo_EvenBinOp : Histo_Op<"even_bin",
 
     `fit` says that the bounds are what `histo.minmax` found. Equal bounds then
     move apart by 0.5 each or, under `histc`, by 1 and at least to the next
-    float. Those of no samples become 0 and 1.
+    float. Those of no samples become 0 and 1. If 0.5 cannot move equal bounds in
+    the type that edges are computed in, their samples go to the last bin.
 
     The range must be finite and not empty in the precision, and `n` from 1 to
     2^31 - 1. Otherwise constants are an error and run-time values fail the call.

@@ -78,6 +78,8 @@ static LogicalResult verifyFloatRule(const EvenBinning &binning, Operation *op,
     return op->emitOpError("cannot narrow the precision of ")
            << binning.sampleType << " samples; remove 'precision'";
 
+  if (binning.rule == Rule::NarrowEdges)
+    precision = Float32Type::get(op->getContext());
   const llvm::fltSemantics &semantics = precision.getFloatSemantics();
   APFloat low(0.0), high(0.0);
   bool knowsLow = lo && matchPattern(lo, m_ConstantFloat(&low));

@@ -11,25 +11,33 @@
 
 using namespace test;
 
+/// For edges that are computed in `Edge`, and compared in `Real`.
+template <typename Edge, typename Real>
+static int64_t searchEvenEdges(const Histogram &histogram, Real x) {
+  auto start = static_cast<Edge>(histogram.lo);
+  Edge step = (static_cast<Edge>(histogram.hi) - start) /
+              static_cast<Edge>(histogram.bins);
+  int64_t last = histogram.bins - 1,
+          first = x == static_cast<Real>(histogram.hi) ? last : 0;
+  while (first < last) {
+    int64_t middle = (first + last + 1) / 2;
+    if (static_cast<Real>(static_cast<Edge>(middle) * step + start) <= x)
+      first = middle;
+    else
+      last = middle - 1;
+  }
+  return first;
+}
+
 template <typename Real>
 static int64_t applyFloatRule(const Histogram &histogram, Real x) {
+  if (histogram.rule == "edges")
+    return searchEvenEdges<double>(histogram, x);
+  if (histogram.rule == "narrow_edges")
+    return searchEvenEdges<float>(histogram, x);
   int64_t last = histogram.bins - 1;
   auto lo = static_cast<Real>(histogram.lo),
        hi = static_cast<Real>(histogram.hi);
-  if (histogram.rule == "edges") {
-    auto start = static_cast<double>(histogram.lo);
-    double step = (static_cast<double>(histogram.hi) - start) /
-                  static_cast<double>(histogram.bins);
-    int64_t first = x == hi ? last : 0;
-    while (first < last) {
-      int64_t middle = (first + last + 1) / 2;
-      if (static_cast<Real>(static_cast<double>(middle) * step + start) <= x)
-        first = middle;
-      else
-        last = middle - 1;
-    }
-    return first;
-  }
   auto n = static_cast<Real>(histogram.bins);
   Real position = histogram.rule == "histc" ? (x - lo) * n / (hi - lo)
                                             : (x - lo) * (n / (hi - lo));

@@ -152,6 +152,21 @@ TEST(Rules, EdgesOnRandomRanges) {
   }
 }
 
+TEST(Rules, NarrowEdges) {
+  std::mt19937_64 random(2);
+  std::uniform_real_distribution<float> unit(0, 1);
+  std::vector<Range> ranges{
+      {0, 1e-42F, 300}, {0, 1e-36F, 5000}, {-1e38F, 2e38F, 1000}};
+  // From bins that are many floats wide to many bins between two floats.
+  for (int i = 0; i < 40; ++i) {
+    float lo = std::ldexp(unit(random) - 0.5F, i - 20),
+          hi = lo + std::abs(lo) * 9 * std::pow(1e-7F, unit(random));
+    ranges.push_back({lo, hi, 1 + static_cast<int64_t>(random() % 20000)});
+  }
+  for (Type type : {kF32, kF64, kI32})
+    checkRanges({type, 1, "narrow_edges"}, ranges);
+}
+
 TEST(Rules, EveryHalfPrecisionValue) {
   for (Type type : {kF16, kBF16}) {
     Values all;

@@ -151,7 +151,8 @@ static Formula setUpScale(Emitter &e, const Bounds &range) {
           }};
 }
 
-/// The last i with edge(i) <= x. `lo` and `hi` are the bounds in f64.
+/// The last i with edge(i) <= x. `lo` and `hi` are the bounds in the type
+/// that the edges are computed in.
 ///
 /// Scaling x gives a guess that is off by at most `error` bins. With `reach` a
 /// power of two above `error + 1/2`, the true bin is among the `2 * reach`
@@ -159,29 +160,31 @@ static Formula setUpScale(Emitter &e, const Bounds &range) {
 /// few floats wide, `reach` is 1 and a single comparison decides.
 static Formula setUpEdges(Emitter &e, const Bounds &range, Expr lo, Expr hi) {
   auto type = cast<FloatType>(range.lo.getType());
+  auto real = cast<FloatType>(lo.getType());
+  FloatType coarsest = real.isF32() ? real : type;
   Type f64 = e.getF64Type();
   Expr width = hi - lo;
-  Expr step = width / range.bins.to(f64);
-  Scale scale(range.bins.to(f64), width, type);
+  Expr step = width / range.bins.to(real);
+  Scale scale(range.bins.to(f64), width.to(f64), type);
 
   // With u the unit roundoff and m the larger magnitude of the bounds, so that
   // the width is at most 2m, the roundings move an edge by under 13um and the
   // position by under 16um. Subnormals round as the smallest normal does.
   double smallestNormal =
-      APFloat::getSmallestNormalized(type.getFloatSemantics())
+      APFloat::getSmallestNormalized(coarsest.getFloatSemantics())
           .convertToDouble();
   double roundoff =
-      std::ldexp(1.0, -static_cast<int>(type.getFPMantissaWidth()));
-  Expr magnitude = lo.abs().max(hi.abs()).max(smallestNormal);
-  Expr error = magnitude / step * (32 * roundoff);
+      std::ldexp(1.0, -static_cast<int>(coarsest.getFPMantissaWidth()));
+  Expr magnitude = lo.abs().max(hi.abs()).max(smallestNormal).to(f64);
+  Expr error = magnitude / step.to(f64) * (32 * roundoff);
 
   // If scaling overflows or tells nothing, bisect all the bins.
   constexpr int64_t fullReach = (kMaxBins + 1) / 2;
   Expr usable = scale.factor.isFinite() & (range.hi - range.lo).isFinite() &
                 (error < fullReach / 2);
-  if (type.isF64()) {
-    // The step is then subnormal too, and its rounding grows with each edge.
-    usable = usable & (scale.stretch == 1);
+  if (real == coarsest) {
+    // The rounding of a subnormal step grows with each edge.
+    usable = usable & (scale.stretch == 1) & (step >= smallestNormal);
     scale.stretch = scale.stretch.like(1);
   }
   Expr needed = saturate(e, error + 0.5, error.like(fullReach / 2));
@@ -193,7 +196,7 @@ static Formula setUpEdges(Emitter &e, const Bounds &range, Expr lo, Expr hi) {
   Expr limit = range.bins.to(type);
 
   auto getEdge = [=](Expr number) {
-    return (number.to(f64) * step + lo).to(type);
+    return (number.to(real) * step + lo).to(type);
   };
   auto bisect = [=, &e](Expr x) {
     Variable bin = e.variable(saturate(e, scale(x - range.lo) + shift, limit)),
@@ -205,8 +208,8 @@ static Formula setUpEdges(Emitter &e, const Bounds &range, Expr lo, Expr hi) {
                   stride.set(stride.get() >> 1);
                 });
     // A subnormal step can round up so far that edges pass hi.
-    return type.isF64() ? (x == range.hi).select(range.bins, bin.get())
-                        : bin.get();
+    return real == coarsest ? (x == range.hi).select(range.bins, bin.get())
+                            : bin.get();
   };
   auto compareNearest = [=, &e](Expr x) {
     Rounded nearest(e, x - range.lo, scale.factor);
@@ -324,11 +327,16 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
     type = binning.boundType.isInteger(64) ? e.getI64Type() : e.getI32Type();
   lo = e.castSign(lo, binning.boundType);
   hi = e.castSign(hi, binning.boundType);
-  if (op.getFit()) {
-    lo = lo.to(type);
-    hi = hi.to(type);
+  // Edges come from the bounds as they are, even if samples are compared with
+  // rounded ones.
+  Type real = binning.rule == Rule::NarrowEdges ? e.getF32Type()
+              : binning.rule == Rule::Edges && binning.boundType.isF64()
+                  ? e.getF64Type()
+                  : type;
+  lo = lo.to(real, isSigned);
+  hi = hi.to(real, isSigned);
+  if (op.getFit())
     fitRange(e, lo, hi, binning.rule);
-  }
   Bounds range{lo.to(type, isSigned), hi.to(type, isSigned),
                bins.to(e.getI32Type()), isSigned};
 
@@ -342,11 +350,19 @@ BinRule histo::setUpEvenBins(Emitter &e, EvenBinOp op, Expr lo, Expr hi,
       return setUpScale(e, range);
     case Rule::Edges:
       return setUpEdges(e, range, lo.to(e.getF64Type()), hi.to(e.getF64Type()));
+    case Rule::NarrowEdges:
+      return setUpEdges(e, range, lo, hi);
     }
     llvm_unreachable("unknown rule");
   }();
 
-  Expr valid = formula.valid & range.lo.lessThan(range.hi, isSigned);
+  Expr isInOrder = range.lo.lessThan(range.hi, isSigned);
+  // Equal bounds may be too large to move apart. numpy.histogramdd then counts
+  // every sample in the last bin.
+  if (op.getFit() && (binning.rule == Rule::NarrowEdges ||
+                      (binning.rule == Rule::Edges && real.isF64())))
+    isInOrder = isInOrder | (lo == hi);
+  Expr valid = formula.valid & isInOrder;
   if (binning.rule != Rule::Exact)
     valid = valid & range.lo.isFinite() & range.hi.isFinite();
   valid = valid & (bins - 1 < kMaxBins);
