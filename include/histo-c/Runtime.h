@@ -30,7 +30,7 @@ typedef enum HistoStatus {
   HistoDriverError = 3,
   /// A kernel could not be compiled when it was needed.
   HistoCompileError = 4,
-  /// The CPU has no memory for a temporary array.
+  /// There is no memory for a temporary array.
   HistoOutOfMemory = 5,
   /// The call's `isInterrupted` stopped it.
   HistoInterrupted = 6,
@@ -99,6 +99,12 @@ typedef struct HistoCall {
   /// Whether to mark the outputs even though there is a `statusWord`, which
   /// must then start as 0. A failed `cf.assert` is marked only in this way.
   int32_t markFaults;
+
+  /// Optional, in place of `scratch`. A call that needs scratch memory asks for
+  /// all of it once, on the caller's thread, before it launches anything. The
+  /// memory must be as `scratch` would be. Null fails the call.
+  void *(*allocate)(void *allocateData, int64_t bytes);
+  void *allocateData;
 } HistoCall;
 
 // The rest is for compiled code to call.

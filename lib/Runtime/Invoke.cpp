@@ -36,13 +36,14 @@ static int getComputeCapability(HistoCall &call) {
 }
 
 /// A dry run finds every fault that the host can see, and launches nothing.
-static void runDry(HistoCall &call, HistoBody body, const int64_t *words) {
+/// Returns the bytes of scratch memory that the call will need.
+static int64_t runDry(HistoCall &call, HistoBody body, const int64_t *words) {
   HistoCall dry = call;
   dry.isDryRun = true;
   dry.explain = nullptr;
   body(words, &dry);
   if (dry.status == HistoSuccess)
-    return;
+    return dry.scratchNeeded;
   // Once more, to tell the caller which variants were skipped.
   if (call.explain) {
     call.isDryRun = true;
@@ -51,15 +52,35 @@ static void runDry(HistoCall &call, HistoBody body, const int64_t *words) {
   }
   call.scratchNeeded = dry.scratchNeeded;
   histoFail(&call, dry.status, dry.message);
+  return 0;
+}
+
+static void runOnGpu(HistoCall &call, HistoBody body, const int64_t *words) {
+  int64_t needed = call.queryOnly ? 0 : runDry(call, body, words);
+  bool allocates = needed != 0 && call.allocate && !call.scratch;
+  if (allocates) {
+    call.scratch = call.allocate(call.allocateData, needed);
+    call.scratchBytes = needed;
+    if (!call.scratch)
+      histoFail(&call, HistoOutOfMemory,
+                "the allocator gave no scratch memory");
+  }
+  if (call.status == HistoSuccess)
+    body(words, &call);
+  // The caller may use this call again, with other sizes.
+  if (allocates) {
+    call.scratch = nullptr;
+    call.scratchBytes = 0;
+  }
 }
 
 /// A caller that flushes subnormals, as XLA does, would get other bins.
 static void runOnCpu(HistoCall &call, HistoBody body, const int64_t *words) {
-  std::fenv_t callers;
-  std::fegetenv(&callers);
-  std::fesetenv(FE_DFL_ENV);
+  femode_t callers;
+  fegetmode(&callers);
+  fesetmode(FE_DFL_MODE);
   body(words, &call);
-  std::fesetenv(&callers);
+  fesetmode(&callers);
 }
 
 HistoStatus histoInvoke(HistoCall *call, const HistoEntry *entries,
@@ -70,13 +91,10 @@ HistoStatus histoInvoke(HistoCall *call, const HistoEntry *entries,
   for (int capability = entry == last ? 0 : getComputeCapability(*call);
        entry != last && entry->computeCapability > capability;)
     ++entry;
-  bool isOnGpu = entry->computeCapability != 0;
-  if (isOnGpu && !call->queryOnly && call->status == HistoSuccess)
-    runDry(*call, entry->body, words);
   if (call->status != HistoSuccess)
     return call->status;
-  if (isOnGpu)
-    entry->body(words, call);
+  if (entry->computeCapability != 0)
+    runOnGpu(*call, entry->body, words);
   else if (!call->queryOnly)
     runOnCpu(*call, entry->body, words);
   return call->status;

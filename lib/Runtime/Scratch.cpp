@@ -22,7 +22,7 @@ void histoRewindScratch(HistoCall *call, int64_t held) {
 
 int32_t histoHasScratch(HistoCall *call) {
   int hasPools;
-  return call->scratch || call->queryOnly ||
+  return call->scratch || call->allocate || call->queryOnly ||
          (StreamContext(*call).query(hasPools,
                                      DeviceAttribute::MemoryPoolsSupported) &&
           hasPools);

@@ -49,8 +49,10 @@ void histoRunWaiting(HistoCall *call, HistoBody body, const int64_t *words) {
                      "the call waits for a value from the GPU, so a graph "
                      "cannot capture it");
   void *scratch = std::exchange(call->scratch, nullptr);
+  auto *allocate = std::exchange(call->allocate, nullptr);
   body(words, call);
   call->scratch = scratch;
+  call->allocate = allocate;
   call->scratchNeeded = 0;
 }
 

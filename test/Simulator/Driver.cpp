@@ -242,6 +242,10 @@ Result cuMemAlloc_v2(void **data, size_t bytes) {
   return 0;
 }
 
+Result cuMemHostAlloc(void **data, size_t bytes, unsigned) {
+  return cuMemAlloc_v2(data, bytes);
+}
+
 Result cuMemFree_v2(void *data) {
   std::scoped_lock lock(mutex);
   if (!allocations.erase(reinterpret_cast<uintptr_t>(data)))

@@ -71,6 +71,7 @@ struct alignas(8) Resource {
   X(launchCooperative, cuLaunchCooperativeKernel, Handle, unsigned, unsigned,  \
     unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void **)         \
   X(allocate, cuMemAlloc_v2, void **, size_t)                                  \
+  X(allocateOnHost, cuMemHostAlloc, void **, size_t, unsigned)                  \
   X(free, cuMemFree_v2, void *)                                                \
   X(allocateOnStream, cuMemAllocAsync, void **, size_t, Handle)                \
   X(freeOnStream, cuMemFreeAsync, void *, Handle)                              \
