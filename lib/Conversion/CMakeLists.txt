@@ -62,6 +62,7 @@ add_histo_component(HistoConversion EXPORTED
   GPU/Tiers/Common/Kernel.cpp
   GPU/Tiers/Common/Launcher.cpp
   GPU/Tiers/Common/MovingWindow.cpp
+  GPU/Tiers/Common/SideJobs.cpp
   GPU/Tiers/Exchange.cpp
   GPU/Tiers/Global.cpp
   GPU/Tiers/OnChip.cpp

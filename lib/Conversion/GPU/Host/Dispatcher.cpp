@@ -66,8 +66,9 @@ static bool attempt(Launcher &launcher, ArrayRef<Variant> alike, bool isLast,
 }
 
 void histo::emitDispatch(StructuredOp op, TargetAttr target,
-                         KernelModule &kernels) {
+                         KernelModule &kernels, SideJobs &sideJobs) {
   Emitter e(op);
+  sideJobs.begin(e);
   std::vector<Variant> variants = *getPlan(op);
   HostValues host(e, op);
   requireArguments(e, host.requirements, [&] {
@@ -86,12 +87,13 @@ void histo::emitDispatch(StructuredOp op, TargetAttr target,
         host.setTotals(workload);
         Input input(e, op, workload.layout, host.space.sizes);
         Call call{e, host, workload, variant, input};
-        Launcher launcher(call, target, kernels);
+        Launcher launcher(call, target, kernels, sideJobs);
         mayLaunch = attempt(launcher, alike, rest.empty(), isLaunched);
       });
       if (mayLaunch)
         isPending = isPending & !isLaunched.get();
     }
   });
+  sideJobs.finish(e);
   op.erase();
 }

@@ -78,13 +78,26 @@ static LogicalResult lowerModule(ModuleOp module) {
   }
 
   llvm::erase_if(ops, llvm::IsaPred<memref::AllocOp>);
+  DenseMap<Operation *, SideJobs> sideJobs;
+  for (Operation *op : SmallVector(ops)) {
+    auto planned = dyn_cast<StructuredOp>(op);
+    if (!planned)
+      continue;
+    // The op's kernels copy these launches, so they are outlined last.
+    for (gpu::LaunchOp launch :
+         sideJobs.try_emplace(op, planned).first->second.getLaunches()) {
+      llvm::erase(ops, launch);
+      ops.push_back(launch);
+    }
+  }
   lowerTemporaries(module, *target);
   KernelModule kernels(module, *target);
   for (Operation *op : ops)
     if (auto launch = dyn_cast<gpu::LaunchOp>(op))
       outline(launch, kernels);
     else
-      emitDispatch(cast<StructuredOp>(op), *target, kernels);
+      emitDispatch(cast<StructuredOp>(op), *target, kernels,
+                   sideJobs.find(op)->second);
   return success();
 }
 

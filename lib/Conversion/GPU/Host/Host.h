@@ -8,12 +8,14 @@
 #define HISTO_LIB_CONVERSION_GPU_HOST_HOST_H
 
 #include "GPU/Device/KernelModule.h"
+#include "GPU/Tiers/Common/SideJobs.h"
 #include "histo/IR/HistoOps.h"
 
 namespace mlir::histo {
 
 /// Replaces a planned op with its kernels, and the code that launches them.
-void emitDispatch(StructuredOp op, TargetAttr target, KernelModule &kernels);
+void emitDispatch(StructuredOp op, TargetAttr target, KernelModule &kernels,
+                  SideJobs &sideJobs);
 
 /// The functions that calls join to one with an op that `isWanted`.
 SetVector<Operation *>

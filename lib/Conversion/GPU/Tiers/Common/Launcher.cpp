@@ -49,9 +49,11 @@ TierEmitter histo::getEmitter(Tier tier) {
 /// entry each, no 32-bit counter or index wraps.
 static constexpr int64_t kMaxSamplesPerBlock = int64_t{1} << 30;
 
-Launcher::Launcher(const Call &call, TargetAttr target, KernelModule &kernels)
+Launcher::Launcher(const Call &call, TargetAttr target, KernelModule &kernels,
+                   SideJobs &sideJobs)
     : call(call), e(call.e), variant(call.variant), op(call.host.op),
-      target(target), kernels(kernels), tier(getEmitter(*variant.tier)),
+      target(target), kernels(kernels), sideJobs(sideJobs),
+      tier(getEmitter(*variant.tier)),
       needs(tier.getNeeds ? tier.getNeeds(call) : LaunchNeeds()),
       undivided(e, call.input, variant,
                 Value(needs.sliced) ? needs.sliced
@@ -292,12 +294,9 @@ void Launcher::forEach(StringRef role, Expr count,
          });
 }
 
-void Launcher::launchOverBins(StringRef role, KernelBody body) {
-  launch(
-      {role,
-       {tuning::kBinThreads,
-        call.host.keys.ceilDiv(tuning::kBinThreads * tuning::kBinsPerThread)}},
-      body);
+Grid Launcher::getGridOverBins() const {
+  return {tuning::kBinThreads,
+          call.host.keys.ceilDiv(tuning::kBinThreads * tuning::kBinsPerThread)};
 }
 
 void Launcher::fillEdgeTables() {
@@ -322,17 +321,27 @@ void Launcher::fillEdgeTables() {
 }
 
 void Launcher::launchOnce() {
-  bool isPlain = variant.launch == Launch::Plain;
-  if (isPlain && needs.clear)
-    launchOverBins("clear", needs.clear);
-  else if (isPlain && !needs.merge && call.host.overwrite)
-    launchOverBins("clear", [](Kernel &kernel) { kernel.clearOutputs(); });
+  bool isPlain = variant.launch == Launch::Plain,
+       clears =
+           isPlain && (needs.clear || (!needs.merge && call.host.overwrite));
   Grid grid{*variant.threads, current->division.blocks, variant.runsTogether()};
-  SmallVector<Value> args = define(name, grid, shared, tier.emitBody);
+  // Side jobs tend to grow with the bins, as the grid that clears does.
+  Grid first = clears ? getGridOverBins() : grid;
+  Expr hasSideJobs = sideJobs.assignTo(e, first);
+  if (clears)
+    launch({"clear", first}, [&](Kernel &kernel) {
+      sideJobs.run(kernel, hasSideJobs);
+      needs.clear ? needs.clear(kernel) : kernel.clearOutputs();
+    });
+  SmallVector<Value> args = define(name, grid, shared, [&](Kernel &kernel) {
+    if (!clears)
+      sideJobs.run(kernel, hasSideJobs);
+    tier.emitBody(kernel);
+  });
   LaunchOp::create(e, name, grid.runsTogether, grid.threads, getSharedBytes(),
                    grid.blocks, args);
   if (isPlain && needs.merge)
-    launchOverBins("merge", needs.merge);
+    launch({"merge", getGridOverBins()}, needs.merge);
 }
 
 /// Whether this launch of the kernel is the one that counts.

@@ -8,6 +8,7 @@
 #define HISTO_LIB_CONVERSION_GPU_TIERS_COMMON_LAUNCHER_H
 
 #include "GPU/Device/KernelModule.h"
+#include "GPU/Tiers/Common/SideJobs.h"
 #include "GPU/Tiers/Common/TierEmitter.h"
 
 namespace mlir::histo {
@@ -29,7 +30,8 @@ class Launcher {
 public:
   using KernelBody = function_ref<void(Kernel &)>;
 
-  Launcher(const Call &call, TargetAttr target, KernelModule &kernels);
+  Launcher(const Call &call, TargetAttr target, KernelModule &kernels,
+           SideJobs &sideJobs);
 
   /// What the tier requires of the arguments, and that they meet the guards of
   /// one of the `alike` variants. Failing that, the message is the last one's.
@@ -79,7 +81,7 @@ private:
   Expr getSharedBytes();
   SmallVector<Value> define(SymbolRefAttr kernel, const Grid &grid,
                             const BufferList &declared, KernelBody body);
-  void launchOverBins(StringRef role, KernelBody body);
+  Grid getGridOverBins() const;
   void fillEdgeTables();
   void launchOnce();
   void launchIfResident(Value memory);
@@ -87,6 +89,7 @@ private:
   StructuredOp op;
   TargetAttr target;
   KernelModule &kernels;
+  SideJobs &sideJobs;
   TierEmitter tier;
   LaunchNeeds needs;
   /// Before the number of blocks is known.
