@@ -23,7 +23,7 @@ using namespace mlir::histo;
 std::optional<std::string> histo::compileToPTX(const std::string &source,
                                                const CompileOptions &options) {
   Session session(options);
-  if (failed(session.read(source)) ||
+  if (failed(session.read({source})) ||
       failed(session.run({Stage::Import, Stage::Front, Stage::Device})))
     return std::nullopt;
   for (auto kernels : session.module->getOps<gpu::GPUModuleOp>())
@@ -57,7 +57,8 @@ static FailureOr<Chips> getChips(const CompileOptions &options,
 /// Takes `source` through the front, if C can call its functions.
 static FailureOr<std::vector<Signature>>
 prepare(Session &session, StringRef source, const Library &library) {
-  auto functions = session.import(source, /*onlyOne=*/!library.name.empty());
+  auto functions =
+      session.import({source.str()}, /*onlyOne=*/!library.name.empty());
   if (failed(functions))
     return failure();
   for (func::FuncOp function : *functions) {

@@ -29,9 +29,9 @@ static constexpr StringLiteral kBodyName = "body", kSizesName = "sizes";
 static constexpr StringLiteral kHostPart = "host";
 
 struct Program::Impl {
-  Impl(std::string source, CompileOptions options)
+  Impl(Source source, CompileOptions options)
       : source(std::move(source)), options(std::move(options)),
-        cache(this->source, this->options) {}
+        cache(this->source.text, this->options) {}
   ~Impl() {
     for (HistoKernel *kernel : llvm::make_first_range(compiledKernels))
       histoUnloadKernel(kernel);
@@ -45,7 +45,7 @@ struct Program::Impl {
   void invoke(const HistoEntry &body, const PackedArguments &words,
               HistoCall &call);
 
-  const std::string source;
+  const Source source;
   const CompileOptions options;
   const DiskCache cache;
   Signature signature;
@@ -136,7 +136,7 @@ const char *Program::Impl::getKernel(HistoKernel *kernel, HistoCall &call) {
   return nullptr;
 }
 
-std::unique_ptr<Program> Program::compile(const std::string &source,
+std::unique_ptr<Program> Program::compile(const Source &source,
                                           const CompileOptions &options) {
   auto impl = std::make_unique<Impl>(source, options);
   // The reasons for a plan are not stored.

@@ -9,6 +9,7 @@
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/Source.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/Module.h"
@@ -51,7 +52,7 @@ InFlightDiagnostic Session::emitError() {
   return mlir::emitError(UnknownLoc::get(&context));
 }
 
-LogicalResult Session::read(StringRef source) {
+LogicalResult Session::parse(StringRef source) {
   llvm::Expected<StringRef> text =
       normalizeSource(source, context.getDialectRegistry());
   if (!text)
@@ -60,11 +61,20 @@ LogicalResult Session::read(StringRef source) {
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy(*text, options.sourceName), SMLoc());
   module = parseSourceFile<ModuleOp>(sources, &context);
-  if (!module) {
-    if (std::optional<StringRef> advice =
-            getParsingAdvice(*text, options.raise))
-      report(Diagnostic(UnknownLoc::get(&context), DiagnosticSeverity::Note)
-             << *advice);
+  if (module)
+    return success();
+  if (std::optional<StringRef> advice = getParsingAdvice(*text, options.raise))
+    report(Diagnostic(UnknownLoc::get(&context), DiagnosticSeverity::Note)
+           << *advice);
+  return failure();
+}
+
+LogicalResult Session::read(const Source &source) {
+  if (source.build) {
+    module = ModuleOp::create(UnknownLoc::get(&context));
+    if (!source.build(*module) || failed(verify(*module)))
+      return failure();
+  } else if (failed(parse(source.text))) {
     return failure();
   }
 
@@ -94,7 +104,7 @@ LogicalResult Session::run(ArrayRef<Stage> stages) {
   });
 }
 
-FailureOr<SmallVector<func::FuncOp>> Session::import(StringRef source,
+FailureOr<SmallVector<func::FuncOp>> Session::import(const Source &source,
                                                      bool onlyOne) {
   if (failed(read(source)) || failed(run(Stage::Import)))
     return failure();

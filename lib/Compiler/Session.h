@@ -25,8 +25,8 @@ class Session {
 public:
   explicit Session(CompileOptions options);
 
-  /// Parses `source`, and raises it if the options say so.
-  LogicalResult read(StringRef source);
+  /// Builds or parses `source`, and raises it if the options say so.
+  LogicalResult read(const Source &source);
   /// Runs these stages on the module.
   LogicalResult run(ArrayRef<Stage> stages);
   LogicalResult run(Operation *op,
@@ -34,7 +34,8 @@ public:
 
   /// Takes `source` as far as the front, and gives its public functions, which
   /// must be all that is left.
-  FailureOr<SmallVector<func::FuncOp>> import(StringRef source, bool onlyOne);
+  FailureOr<SmallVector<func::FuncOp>> import(const Source &source,
+                                              bool onlyOne);
   /// Runs the front, and describes the functions.
   FailureOr<std::vector<Signature>> runFront(ArrayRef<func::FuncOp> functions);
   /// Goes on to calls of the runtime, and completes the descriptions.
@@ -53,6 +54,7 @@ public:
   std::string lastError;
 
 private:
+  LogicalResult parse(StringRef source);
   void report(Diagnostic &diagnostic);
 
   llvm::SourceMgr sources;

@@ -222,7 +222,7 @@ histo::compileForIree(const std::string &source,
       .loadDialect<arith::ArithDialect, func::FuncDialect, HistoDialect,
                    LLVM::LLVMDialect, tensor::TensorDialect>();
   TargetAttr target =
-      succeeded(session.read(source)) ? takeTarget(session) : nullptr;
+      succeeded(session.read({source})) ? takeTarget(session) : nullptr;
   if (!target)
     return std::nullopt;
   OwningOpRef<ModuleOp> model = std::move(session.module);

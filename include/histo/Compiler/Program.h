@@ -17,7 +17,19 @@
 #include <string>
 #include <vector>
 
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
 namespace mlir::histo {
+
+/// The IR of a program.
+struct Source {
+  /// The IR itself or, with `build`, bytes that tell it from all other IR.
+  std::string text;
+  /// Optional. Fills an empty module, or gives false after a diagnostic.
+  std::function<bool(ModuleOp)> build = nullptr;
+};
 
 struct CompileOptions {
   enum class Severity { Error, Remark };
@@ -102,8 +114,12 @@ struct Argument {
 class HISTO_EXPORT Program {
 public:
   /// Returns null after an error.
-  static std::unique_ptr<Program> compile(const std::string &source,
+  static std::unique_ptr<Program> compile(const Source &source,
                                           const CompileOptions &options);
+  static std::unique_ptr<Program> compile(const std::string &text,
+                                          const CompileOptions &options) {
+    return compile(Source{text}, options);
+  }
   /// A graph that holds its kernels must not be launched afterwards.
   ~Program();
 
