@@ -38,7 +38,8 @@ add_subdirectory(CAPI)
 add_subdirectory(Tools)
 
 # One library under the APIs and all the tools.
-add_library(Histo SHARED $<TARGET_OBJECTS:HistoCAPI> $<TARGET_OBJECTS:HistoTools>)
+add_library(Histo SHARED $<TARGET_OBJECTS:HistoBuilder> $<TARGET_OBJECTS:HistoCAPI>
+  $<TARGET_OBJECTS:HistoTools>)
 set_target_properties(Histo PROPERTIES OUTPUT_NAME histo)
 target_link_libraries(Histo PRIVATE HistoCAPI HistoTools PUBLIC HistoRuntime)
 target_link_options(Histo PRIVATE

@@ -95,6 +95,7 @@ typedef enum HistoRule {
   HistoRuleExact,
   HistoRuleHistc,
   HistoRuleScale,
+  HistoRuleNarrowEdges,
 } HistoRule;
 
 typedef enum HistoBounds {
@@ -125,66 +126,6 @@ typedef enum HistoHint {
   HistoSkewed,
   HistoSorted
 } HistoHint;
-
-typedef enum HistoProduct {
-  HistoTotals = 0,
-  /// For each sample, 1 more than its bin, or 0 if it is dropped. Every axis is
-  /// then a batch axis, and the output has no bins.
-  HistoBinNumbers,
-  /// The least and the greatest sample, in the place of two bins.
-  HistoExtremes,
-  /// The edges of the rule `edges` with `fit`, in the place of the bins. There
-  /// are no samples, and `narrow` computes them in f32.
-  HistoEvenEdges,
-  /// `histo.sort_by_bin`. The program takes ids, two indices for the bins and
-  /// the alignment, and an output that holds the parts that are not `omitted`,
-  /// one after another. The order takes what the others leave.
-  HistoOrder,
-  /// `histo.segment`. It takes rows of `weightType`, ids of `sampleType`, and
-  /// the output. With `next`, two more arrays may follow the ids: of its
-  /// `sampleType`, the row that each id takes; and of its `weightType`, a
-  /// factor for that row.
-  HistoRows,
-  /// `histo.quantile`. It takes the samples; with `next`, ids of its
-  /// `sampleType`; any weights and masks; the `fractions`; and the output.
-  HistoQuantiles,
-  /// A HistoOrder whose output ends with the tile bins.
-  HistoTiledOrder
-} HistoProduct;
-
-/// The parts of a HistoOrder, as bits.
-typedef enum HistoOrderPart {
-  HistoPartCounts = 1,
-  HistoPartOffsets = 2,
-  HistoPartOrder = 4,
-  HistoPartPosition = 8
-} HistoOrderPart;
-
-typedef enum HistoMethod {
-  HistoMethodLinear = 0,
-  HistoMethodMidpoint,
-  HistoMethodMean,
-  HistoMethodAveragedInvertedCdf,
-  HistoMethodInterpolatedInvertedCdf,
-  HistoMethodHazen,
-  HistoMethodWeibull,
-  HistoMethodMedianUnbiased,
-  HistoMethodNormalUnbiased,
-  HistoMethodLower,
-  HistoMethodHigher,
-  HistoMethodNearest,
-  HistoMethodInvertedCdf,
-  HistoMethodClosestObservation,
-  /// It also locates the sample, and ranks NaN last.
-  HistoMethodRank
-} HistoMethod;
-
-/// What a quantile makes of a NaN among its samples.
-typedef enum HistoNans {
-  HistoNansPropagate = 0,
-  HistoNansOmit,
-  HistoNansLast
-} HistoNans;
 
 typedef enum HistoCombiner { HistoSum = 0, HistoMin, HistoMax } HistoCombiner;
 
@@ -235,7 +176,6 @@ typedef struct HistoDescriptor {
   int32_t typedBounds;
 
   // None of the rest goes with channels.
-  HistoProduct product;
   /// What a bin does with its weights.
   HistoCombiner combiner;
   /// If not 0, there are so many arrays of weights, and the output has a total
@@ -254,9 +194,8 @@ typedef struct HistoDescriptor {
   int32_t stridedRest;
   /// One more dimension, of which only the fields for samples and binning
   /// count. The program then takes the samples of each dimension first. It
-  /// takes an index after the bounds or edges of each, as it does for bin
-  /// numbers: the bins, flow bins included. The output has them all in
-  /// row-major order.
+  /// takes an index after the bounds or edges of each: the bins, flow bins
+  /// included. The output has them all in row-major order.
   const struct HistoDescriptor *next;
   /// Whether each batch entry is a piece of one long array, with its own
   /// length. In the samples' place, the program takes i32 positions from 0 to
@@ -264,18 +203,6 @@ typedef struct HistoDescriptor {
   /// pieces. It reads only the pieces and the first element, so the rest may be
   /// unmapped. Pieces go with neither weights, masks nor `next`.
   int32_t inPieces;
-  /// For HistoOrder: bits of HistoOrderPart.
-  uint8_t omitted;
-  /// For HistoQuantiles: a HistoMethod; a HistoNans; and the
-  /// number of f64 scalars that are the fractions, or 0 for an array of
-  /// `boundType`.
-  uint8_t method, omitsNans, fractions;
-  /// For HistoQuantiles: whether that array goes from 0 to 100.
-  int32_t inPercent;
-  /// For totals of i32 or i64: whether to sum them in 64 bits, in scratch
-  /// memory. One that does not fit becomes the least value of its type, and
-  /// later calls leave it so.
-  int32_t checkedSums;
   /// If not null, the text of a `func.func` of `arith` and `math` ops that
   /// makes each sample. Its scalars are floats or signed integers. In the
   /// samples' place, the program takes an array for each of its arguments. It

@@ -1,9 +1,11 @@
 add_histo_component(HistoBuilder
-  ArgumentBuilder.cpp
   Builder.cpp
-  CheckedSums.cpp
+  Convert.cpp
+  Counts.cpp
   Descriptor.cpp
-  EvenEdges.cpp
+  Edges.cpp
+  FunctionBuilder.cpp
+  Launch.cpp
   OrderOps.cpp
   Producer.cpp
   USES HistoCompiler)

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ArgumentBuilder.h"
+#include "FunctionBuilder.h"
 
 #include "Conversion/Common/IndexSpace.h"
 #include "Transforms/GenericBuilder.h"
@@ -13,73 +13,49 @@
 using namespace mlir;
 using namespace mlir::histo;
 
-static_assert(HistoMethodLower == llvm::to_underlying(QuantileMethod::Lower) &&
-              HistoMethodRank == llvm::to_underlying(QuantileMethod::Rank));
-
-static void buildOrder(ArgumentBuilder &a) {
-  Emitter e(a.function.front().getTerminator());
-  Array ids(e, a.declareInput("ids", a.d.sampleType));
-  Expr bins = e.wrap(a.declare("bins", e.getIndexType())),
-       align = e.wrap(a.declare("align", e.getIndexType()));
-  Array out(e, a.declareOutput(0));
+LogicalResult histo::build(FunctionBuilder &f, const OrderRequest &request) {
+  Emitter e(f.getEnd());
+  Array ids(e, f.take(Form::Array, "ids"));
+  Expr bins = e.wrap(f.take(Form::Size, "bins")),
+       align = e.wrap(f.take(Form::Size, "align"));
+  Array out(e, f.takeResult("out"));
 
   // A part that has too little room comes out short, which the op refuses.
   Expr begin = e.index(0), end = out.size();
   Value tileBins;
-  if (a.d.product == HistoTiledOrder) {
+  if (request.tileBins) {
     Expr tiles =
         (ids.size() + bins * (align - 1)).ceilDiv(align.max(1)).min(end);
     tileBins = out.slice(end = end - tiles, tiles);
   }
-  auto take = [&](HistoOrderPart part, Expr size) -> Value {
-    if (a.d.omitted & part)
+  auto take = [&](bool isWanted, Expr size, bool fromEnd = false) -> Value {
+    if (!isWanted)
       return nullptr;
     size = size.min(end - begin);
-    if (part == HistoPartPosition)
+    if (fromEnd)
       return out.slice(end = end - size, size);
     return out.slice(std::exchange(begin, begin + size), size);
   };
-  Value counts = take(HistoPartCounts, bins),
-        offsets = take(HistoPartOffsets, bins + 1),
-        position = take(HistoPartPosition, ids.size()),
-        order = take(HistoPartOrder, end - begin);
+  Value counts = take(request.counts, bins),
+        offsets = take(request.offsets, bins + 1),
+        position = take(request.position, ids.size(), /*fromEnd=*/true),
+        order = take(request.order, end - begin);
   SortByBinOp::create(e, TypeRange(), ids, /*lo=*/nullptr, /*hi=*/nullptr,
                       /*edges=*/nullptr, bins, align, counts, offsets, order,
                       position, tileBins, /*plan=*/nullptr,
                       /*rule=*/nullptr,
                       /*precision=*/nullptr, Upper::Closed, Outliers::Drop);
+  return success();
 }
 
-static void buildRows(ArgumentBuilder &a) {
-  const HistoDescriptor &d = a.d;
-  constexpr int64_t dynamic = ShapedType::kDynamic;
-  Value rows =
-      a.declare("rows", a.getStridedType(a.getType(d.weightType), 2,
-                                         d.layout == HistoPaddedRows ? 1
-                                         : d.layout                  ? dynamic
-                                                                     : 0));
-  auto declareList = [&](StringRef name, HistoType type) -> Value {
-    if (!type)
-      return nullptr;
-    return a.declare(name, a.getStridedType(a.getType(type), 1,
-                                            d.stridedRest ? dynamic : 0));
-  };
-  Value ids = declareList("ids", d.sampleType),
-        sources =
-            declareList("sources", d.next ? d.next->sampleType : HistoNoType),
-        scales =
-            declareList("scales", d.next ? d.next->weightType : HistoNoType);
-  Value out = a.declare("out", a.getStridedType(a.getType(d.totalType), 2, 0));
-  if (!d.next) {
-    SegmentOp::create(a.b, Type(), a.getCombiner(), rows, ids, out,
-                      d.accumulate == 0, d.deterministic != 0,
-                      /*plan=*/nullptr);
-    return;
-  }
-
-  GenericBuilder generic(a.b.getLoc(), 2);
+/// For rows that are gathered or scaled.
+static void storeMessages(FunctionBuilder &f, const RowsRequest &request,
+                          Value rows, Value ids, Value out, bool overwrites) {
+  Value sources = request.gathers ? f.take(Form::Array, "sources") : nullptr,
+        scales = request.scales ? f.take(Form::Array, "scales") : nullptr;
+  GenericBuilder generic(f.b.getLoc(), 2);
   Value bin = generic.toBin(generic.addInput(ids, 0), ids), element, keep;
-  Emitter e(a.function.front().getTerminator()), region(generic.b);
+  Emitter e(f.getEnd()), region(generic.b);
   SmallVector<Requirement> requirements;
   if (sources) {
     Array table(e, rows);
@@ -103,79 +79,95 @@ static void buildRows(ArgumentBuilder &a) {
     update =
         update * region.wrap(convert(generic.b, generic.addInput(scales, 0),
                                      scales, total));
-  generic.groups.push_back(
-      {{1}, {bin}, keep, {out}, {update}, {a.getCombiner()}, /*numRowDims=*/1});
+  generic.groups.push_back({{1},
+                            {bin},
+                            keep,
+                            {out},
+                            {update},
+                            {toCombiner(request.combiner)},
+                            /*numRowDims=*/1});
   requireArguments(e, requirements, [&] {
     GenericOp op = generic.create(&*e.getInsertionPoint());
-    op.setOverwrite(!d.accumulate);
-    op.setDeterministic(d.deterministic);
+    op.setOverwrite(overwrites);
+    op.setDeterministic(request.deterministic);
   });
 }
 
+LogicalResult histo::build(FunctionBuilder &f, const RowsRequest &request) {
+  Value rows = f.take(Form::Array, "rows"), ids = f.take(Form::Array, "ids"),
+        out = f.takeResult("out");
+  // The op itself combines halves in f32, and rounds them once.
+  bool isHalf = request.type == HistoF16 || request.type == HistoBF16,
+       converts = request.counter && !(isHalf && request.counter == HistoF32 &&
+                                       !request.deterministic),
+       overwrites = converts || !f.forms.accumulates;
+  Value totals = converts ? f.allocate(out, request.counter) : out;
+  if (request.gathers || request.scales)
+    storeMessages(f, request, rows, ids, totals, overwrites);
+  else
+    SegmentOp::create(f.b, Type(), toCombiner(request.combiner), rows, ids,
+                      totals, overwrites, request.deterministic,
+                      /*plan=*/nullptr);
+  if (converts)
+    storeConverted(f, totals, out);
+  return success();
+}
+
 /// Frameworks multiply by 0.01 on a GPU, which can give another rank.
-static Value divideBy100(ArgumentBuilder &a, Value percents) {
-  Type f64 = a.b.getF64Type();
-  Value fractions = memref::AllocOp::create(
-      a.b, ArrayRef<OpFoldResult>(getLastSize(a.b, percents)), f64);
+static Value divideBy100(FunctionBuilder &f, Value percents) {
+  Type f64 = f.b.getF64Type();
+  Value fractions = f.allocate(percents, HistoF64);
   auto divide = [&](ImplicitLocOpBuilder &b, ValueRange elements) -> Value {
     Value percent = convert(b, elements[0], percents, f64);
     return arith::DivFOp::create(b, percent, getFloat(b, f64, 100));
   };
-  GenericBuilder::createElementwise(a.function.front().getTerminator(),
-                                    percents, fractions, Combiner::Add, divide)
+  GenericBuilder::createElementwise(f.getEnd(), percents, fractions,
+                                    Combiner::Add, divide)
       .setOverwrite(true);
   return fractions;
 }
 
-static void buildQuantiles(ArgumentBuilder &a) {
-  const HistoDescriptor &d = a.d;
-  Value samples = a.declareInput("samples", d.sampleType);
-  Value ids = d.next ? a.declareInput("ids", d.next->sampleType) : nullptr;
-  a.declareWeightsAndMasks();
-  SmallVector<Value> fractions(std::max<size_t>(d.fractions, 1));
+LogicalResult histo::build(FunctionBuilder &f, const SelectRequest &request) {
+  std::optional<QuantileMethod> method =
+      symbolizeQuantileMethod(request.method);
+  std::optional<Nans> nans = symbolizeNans(request.nans);
+  if (!method || !nans)
+    return f.b.emitError(
+        "quantiles have no such method, or no such rule for NaN");
+  Value samples = f.take(Form::Array, "samples");
+  Value ids = request.hasIds ? f.take(Form::Array, "ids") : nullptr;
+  f.takeWeightsAndMasks(request.hasWeights, request.samples);
+  size_t numbers = f.countLeft(Form::Number);
+  SmallVector<Value> fractions(std::max<size_t>(numbers, 1));
   for (Value &fraction : fractions)
-    fraction = a.declare(
-        "q", d.fractions
-                 ? a.b.getF64Type()
-                 : a.getStridedType(a.getType(d.boundType), 1,
-                                    d.stridedRest ? ShapedType::kDynamic : 0));
-  Value out = a.declareOutput(d.fractions, /*extraDims=*/ids ? 1 : 0);
-  if (d.inPercent)
-    fractions = {divideBy100(a, fractions.front())};
-  bool locates = d.method == HistoMethodRank;
-  Nans nans = locates || d.omitsNans == HistoNansLast ? Nans::Last
-              : d.omitsNans                           ? Nans::Omit
-                                                      : Nans::Propagate;
+    fraction = f.take(numbers ? Form::Number : Form::Table, "q");
+  Value out = f.takeResult("out", numbers);
+  if (request.inPercent && !numbers)
+    fractions = {divideBy100(f, fractions.front())};
+  bool locates = method == QuantileMethod::Rank;
 
   // The named op has no mask of samples to leave out.
-  auto counted = llvm::to_vector_of<unsigned>(a.getCountedAxes().asArrayRef());
-  GenericBuilder generic(a.b.getLoc(), a.axes.size());
-  SmallVector<unsigned> loops(a.axes.size());
+  auto counted = llvm::to_vector_of<unsigned>(f.getCountedAxes().asArrayRef());
+  GenericBuilder generic(f.b.getLoc(), f.axes.size());
+  SmallVector<unsigned> loops(f.axes.size());
   for (auto [loop, axis] :
-       llvm::enumerate(llvm::concat<unsigned>(a.batch, counted)))
+       llvm::enumerate(llvm::concat<unsigned>(f.batch, counted)))
     loops[axis] = loop;
   GenericBuilder::Group group;
   group.updates = {generic.addInput(samples, loops)};
-  for (Value weights : a.weights)
+  for (Value weights : f.weights)
     group.updates.push_back(convert(generic.b, generic.addInput(weights, loops),
-                                    weights, a.b.getF64Type()));
-  group.keep = a.readMasks(generic, loops);
+                                    weights, f.b.getF64Type()));
+  group.keep = f.readMasks(generic, loops);
   if (ids)
     group.bin = {generic.toBin(generic.addInput(ids, loops), ids)};
   generic.groups.push_back(group);
-  generic.create(a.function.front().getTerminator(),
-                 [&](ValueRange inputs, ValueRange params, ArrayAttr maps) {
-                   return GenericQuantileOp::create(
-                       generic.b, TypeRange(),
-                       static_cast<QuantileMethod>(d.method), inputs, params,
-                       fractions, out, nans, locates, hasUnsigned(samples),
-                       /*binned=*/ids != nullptr, maps, /*plan=*/nullptr);
-                 });
-}
-
-void histo::buildOrderOp(ArgumentBuilder &builder) {
-  if (builder.d.product == HistoOrder || builder.d.product == HistoTiledOrder)
-    return buildOrder(builder);
-  return builder.d.product == HistoRows ? buildRows(builder)
-                                        : buildQuantiles(builder);
+  generic.create(
+      f.getEnd(), [&](ValueRange inputs, ValueRange params, ArrayAttr maps) {
+        return GenericQuantileOp::create(
+            generic.b, TypeRange(), *method, inputs, params, fractions, out,
+            locates ? Nans::Last : *nans, locates, hasUnsigned(samples),
+            /*binned=*/ids != nullptr, maps, /*plan=*/nullptr);
+      });
+  return success();
 }

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ArgumentBuilder.h"
+#include "FunctionBuilder.h"
 
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/Source.h"
@@ -20,11 +20,11 @@ static bool isSigned(Type type) {
          isSampleArray(MemRefType::get({}, type));
 }
 
-static std::string findFault(func::FuncOp producer, Type sample) {
+static std::string findFault(func::FuncOp producer) {
   if (!producer.getBody().hasOneBlock())
     return "it must have one block";
-  if (producer.getResultTypes() != ArrayRef(sample) || !isSigned(sample))
-    return "its one result must be the sampleType, which is a float or signed";
+  if (producer.getNumResults() != 1 || !isSigned(producer.getResultTypes()[0]))
+    return "its one result must be a float or a signed integer";
   if (producer.getNumArguments() - 1 >= kMaxArrays ||
       !llvm::all_of(producer.getArgumentTypes(), isSigned))
     return "it must take from 1 to 16 floats or signed integers";
@@ -34,11 +34,10 @@ static std::string findFault(func::FuncOp producer, Type sample) {
   return "";
 }
 
-llvm::Expected<OwningOpRef<func::FuncOp>> histo::parseProducer(StringRef text,
-                                                               Type sample) {
-  MLIRContext *context = sample.getContext();
+/// It gives null, and sets `fault`, if the text is no producer.
+static OwningOpRef<func::FuncOp> parse(StringRef text, MLIRContext *context,
+                                       std::string &fault) {
   context->loadDialect<math::MathDialect>();
-  std::string fault;
   ScopedDiagnosticHandler keepFirst(context, [&](Diagnostic &diagnostic) {
     fault = fault.empty() ? diagnostic.str() : fault;
   });
@@ -51,12 +50,20 @@ llvm::Expected<OwningOpRef<func::FuncOp>> histo::parseProducer(StringRef text,
                       ? dyn_cast<func::FuncOp>(parsed.front())
                       : nullptr;
   if (fault.empty())
-    fault = producer ? findFault(producer, sample) : "it must be one func.func";
+    fault = producer ? findFault(producer) : "it must be one func.func";
   if (!fault.empty())
-    return llvm::createStringError("the descriptor's producer is wrong: " +
-                                   fault);
+    return nullptr;
   producer->remove();
-  return OwningOpRef<func::FuncOp>(producer);
+  return producer;
+}
+
+OwningOpRef<func::FuncOp> histo::parseProducer(StringRef text,
+                                               MLIRContext *context) {
+  std::string fault;
+  OwningOpRef<func::FuncOp> producer = parse(text, context, fault);
+  if (!producer)
+    emitError(UnknownLoc::get(context), "the producer is wrong: ") << fault;
+  return producer;
 }
 
 Value histo::inlineProducer(OpBuilder &builder, func::FuncOp producer,

@@ -6,6 +6,7 @@
 
 #include "ProgramCache.h"
 
+#include "Builder/Builder.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cstdio>
@@ -20,7 +21,11 @@ const HistoParameter *histoGetParameters(const HistoProgram *program,
 }
 
 const char *histoGetSource(const HistoProgram *program) {
-  return program ? program->source.c_str() : nullptr;
+  if (!program)
+    return nullptr;
+  std::call_once(program->isPrinted,
+                 [&] { program->text = print(program->source); });
+  return program->text.c_str();
 }
 
 int32_t histoIsDeterministic(const HistoProgram *program) {

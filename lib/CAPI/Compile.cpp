@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Builder/Descriptor.h"
+#include "Builder/Builder.h"
 #include "Compiler/DiskCache.h"
 #include "ProgramCache.h"
 #include "histo/Compiler/DeviceChip.h"
@@ -63,7 +63,7 @@ static void dropUnsafeCache(std::string &directory,
     std::fputs(text.c_str(), stderr);
 }
 
-static SharedProgram compile(const std::string &source, CompileOptions options,
+static SharedProgram compile(const Source &source, CompileOptions options,
                              const HistoOptions &given) {
   // The program outlives the caller's callback.
   auto listener = std::make_shared<HistoOptions>(given);
@@ -108,14 +108,9 @@ static HistoStatus checkVersion(int32_t version, const HistoOptions *options,
                     "); rebuild it");
 }
 
-HistoStatus histoCompileForAbi(int32_t version, const char *source,
+static HistoStatus makeProgram(const Source &source,
                                const HistoOptions *options,
                                HistoProgram **program) {
-  if (HistoStatus status = checkVersion(version, options, program))
-    return status;
-  if (!source || !program)
-    return refuse(options, HistoInvalidArgument,
-                  "the source and the place for the program cannot be null");
   HistoOptions given = options ? *options : HistoOptions{};
   CompileOptions converted;
   HistoCall call{};
@@ -140,13 +135,31 @@ HistoStatus histoCompileForAbi(int32_t version, const char *source,
   SharedProgram explained = given.explain ? compileNow() : nullptr;
   if (given.explain && !explained)
     return HistoCompileError;
-  SharedProgram compiled = findOrCompile(getCacheKey(source, converted), [&] {
-    return explained ? explained : compileNow();
-  });
+  SharedProgram compiled =
+      findOrCompile(getCacheKey(source.text, converted),
+                    [&] { return explained ? explained : compileNow(); });
   if (!compiled)
     return HistoCompileError;
   *program = new HistoProgram{compiled, source, describeParameters(*compiled)};
   return HistoSuccess;
+}
+
+HistoStatus histoCompileForAbi(int32_t version, const char *source,
+                               const HistoOptions *options,
+                               HistoProgram **program) {
+  if (HistoStatus status = checkVersion(version, options, program))
+    return status;
+  if (!source || !program)
+    return refuse(options, HistoInvalidArgument,
+                  "the source and the place for the program cannot be null");
+  return makeProgram({source}, options, program);
+}
+
+HistoStatus histo::compileRequest(const Request &request, const Forms &forms,
+                                  const HistoOptions &options,
+                                  HistoProgram **program) {
+  *program = nullptr;
+  return makeProgram(getSource(request, forms), &options, program);
 }
 
 HistoStatus histoCompileDescriptorForAbi(int32_t version,
@@ -155,11 +168,13 @@ HistoStatus histoCompileDescriptorForAbi(int32_t version,
                                          HistoProgram **program) {
   if (HistoStatus status = checkVersion(version, options, program))
     return status;
-  llvm::Expected<std::string> source =
-      descriptor ? getSource(*descriptor)
-                 : llvm::createStringError("the descriptor is null");
+  if (!descriptor || !program)
+    return refuse(options, HistoInvalidArgument,
+                  descriptor ? "the place for the program is null"
+                             : "the descriptor is null");
+  llvm::Expected<Source> source = getSource(*descriptor);
   if (source)
-    return histoCompile(source->c_str(), options, program);
+    return makeProgram(*source, options, program);
   return refuse(options, HistoInvalidArgument,
                 llvm::toString(source.takeError()));
 }

@@ -10,6 +10,8 @@
 #include "histo/Compiler/Program.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
+#include <mutex>
+
 namespace mlir::histo {
 
 using SharedProgram = std::shared_ptr<const Program>;
@@ -24,8 +26,11 @@ SharedProgram findOrCompile(const std::string &key,
 /// The C API's handle to one of those.
 struct HistoProgram {
   mlir::histo::SharedProgram program;
-  std::string source;
+  mlir::histo::Source source;
   std::vector<HistoParameter> parameters;
+  /// The source is printed when it is first asked for.
+  mutable std::once_flag isPrinted = {};
+  mutable std::string text = {};
 };
 
 #endif // HISTO_LIB_CAPI_PROGRAMCACHE_H

@@ -48,6 +48,7 @@ add_executable(histo-execution-tests
   RangeTest.cpp
   RowDimsTest.cpp
   Reference.cpp
+  RequestTest.cpp
   RulesTest.cpp
   Samples.cpp
   ScanTest.cpp

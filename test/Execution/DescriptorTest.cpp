@@ -58,26 +58,6 @@ TEST(Descriptor, IdsWithWeightsAndAMask) {
             (Values{1.5, 1, 3}));
 }
 
-TEST(Descriptor, CheckedSumsMarkTheTotalsThatDoNotFit) {
-  for (auto [totalType, type, least] :
-       {std::tuple<HistoType, Type, Number>(HistoI32, kI32, INT32_MIN),
-        {HistoI64, kI64, INT64_MIN}}) {
-    HistoDescriptor descriptor = describe(HistoIds, HistoU8);
-    descriptor.weightType = HistoI8;
-    descriptor.totalType = totalType;
-    descriptor.checkedSums = descriptor.accumulate = true;
-    Number most = -(least + 1);
-    std::vector<Data> arguments{
-        {kU8, {0, 1, 2, 3, 4, 4}},
-        {kI8, {1, 2, -3, 5, 100, 100}},
-        {type, {most - 1, most - 1, least + 1, least, -7}}};
-    EXPECT_EQ(run(descriptor, arguments),
-              (Values{most, least, least, least, 193}));
-    descriptor.accumulate = false;
-    EXPECT_EQ(run(descriptor, arguments), (Values{1, 2, -3, 5, 200}));
-  }
-}
-
 TEST(Descriptor, EvenBinsWithEachKindOfBounds) {
   HistoDescriptor descriptor = describe(HistoEven, HistoF32);
   Data samples(kF32, {-2, 0, 1, 2, 2});
@@ -198,23 +178,6 @@ TEST(Descriptor, TwoDimensionsWithStackedMaximaAndAMask) {
                         two,
                         ones(8)}),
             (Values{3, 9, 1, 1, 1, 1, 5, 8}));
-}
-
-TEST(Descriptor, ProductsOtherThanTotals) {
-  HistoDescriptor descriptor = describe(HistoEven, HistoF32);
-  Data samples(kF32, {0.7, 5, -3}), lo = Data::scalar(kF64, 0),
-                                    hi = Data::scalar(kF64, 1);
-  descriptor.product = HistoBinNumbers;
-  descriptor.batchAxes = 1;
-  EXPECT_EQ(run(descriptor, {samples, lo, hi, Data::scalar(kI64, 4), ones(3)}),
-            (Values{3, 0, 0}));
-  descriptor.batchAxes = 0;
-  descriptor.totalType = HistoF32;
-  descriptor.product = HistoExtremes;
-  EXPECT_EQ(run(descriptor, {samples, {kF32, {0, 0}}}), (Values{-3, 5}));
-  descriptor.product = HistoEvenEdges;
-  EXPECT_EQ(run(descriptor, {hi, hi, {kF32, {0, 0, 0}}}),
-            (Values{0.5, 1, 1.5}));
 }
 
 TEST(Descriptor, AFaultIsNamed) {
@@ -338,17 +301,4 @@ TEST(Descriptor, AWrongProducerIsRefused) {
     EXPECT_PRED_FORMAT2(IsSubstring, fault,
                         compile(descriptor, program).message);
   }
-}
-
-TEST(Descriptor, AnOrderHasItsPartsInOneArray) {
-  HistoDescriptor descriptor = describe(HistoIds, HistoU8);
-  descriptor.product = HistoOrder;
-  descriptor.omitted = HistoPartOffsets;
-  Data two = Data::scalar(kI64, 2), one = Data::scalar(kI64, 1);
-  EXPECT_EQ(run(descriptor, {{kU8, {1, 0, 9}}, two, one, ones(8)}),
-            (Values{1, 1, 1, 0, -1, 1, 0, -1}));
-  descriptor.masked = true;
-  histo::Program program;
-  EXPECT_PRED_FORMAT2(IsSubstring, "masked",
-                      compile(descriptor, program).message);
 }
