@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import latency
 import numpy as np
 import ordering
-from grid import BINS, FRAMEWORKS, SIZES, get_calls, run_grid
+from grid import BINS, FRAMEWORKS, SIZES, run_grid
 from jobs import run_jobs
 from numpy.typing import NDArray
 from timing import SAMPLES, SHAPES, Call, make_ids, measure, print_head, print_row
@@ -205,17 +206,6 @@ def time_on_gpu(case: str, bins: int, shape: str, samples: int) -> tuple[float, 
     return best / times["histo"], best / times.get("no length", times["histo"])
 
 
-def run_latency() -> None:
-    import torch
-
-    ids = torch.from_numpy(make_ids("uniform", 256, 4096)).cuda()
-    wait = torch.cuda.current_stream().synchronize
-    print_head("4,096 samples, 256 bins", "histo, µs", "PyTorch")
-    for case, ours, peers in get_calls("torch", torch, ids, (ids + 0.5) / 256, 256):
-        times = [1e6 * measure(lambda c=c: (c(), wait())) for c in (ours, *peers)]  # type: ignore[misc]
-        print_row(case, f"{times[0]:.1f}", " or ".join(f"{t:.1f}" for t in times[1:]))
-
-
 def run_gpu() -> None:
     print_head("2^26 samples, µs", "Bins", "Shape", *GPU_COLUMNS, "Times the fastest")
     cases = [("bincount", bins) for bins in (256, 2048, 131072, 2**20)]
@@ -385,12 +375,13 @@ def run_functions() -> None:
 
 SUITES: dict[str, Call] = {
     "cpu": run_cpu,
+    "cpu-latency": latency.run_on_cpu,
     "cpu-quantiles": ordering.run_cpu_quantiles,
     "cpu-startup": functools.partial(run_startup, on_gpu=False),
     "gpu": run_gpu,
     "gpu-functions": run_functions,
     "gpu-jobs": run_jobs,
-    "gpu-latency": run_latency,
+    "gpu-latency": latency.run_on_gpu,
     "gpu-layouts": run_layouts,
     "gpu-lists": run_lists,
     "gpu-order": ordering.run_order,
