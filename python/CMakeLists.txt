@@ -11,23 +11,24 @@ function(histo_find_python_package variable name)
 endfunction()
 histo_find_python_package(nanobind_ROOT nanobind)
 histo_find_python_package(jaxlib_ROOT jaxlib)
+histo_find_python_package(numpy_ROOT numpy)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(HistoPython STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
-  src/Calls.cpp
+  src/Arrays.cpp
   src/Interpreter.cpp
-  src/Job.cpp
-  src/Kind.cpp
-  src/Layout.cpp
   src/Module.cpp
+  src/Plan.cpp
   src/Program.cpp
-  src/Tensor.cpp
+  src/Requests.cpp
+  src/Runner.cpp
   src/Xla.cpp)
-target_include_directories(HistoPython SYSTEM PRIVATE ${jaxlib_ROOT}/include)
+target_include_directories(HistoPython SYSTEM PRIVATE
+  ${jaxlib_ROOT}/include ${numpy_ROOT}/_core/include)
 target_compile_definitions(HistoPython PRIVATE HISTO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(HistoPython PRIVATE Histo)
 set_target_properties(HistoPython PROPERTIES
-  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY histo INSTALL_RPATH $ORIGIN/lib)
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY histo INSTALL_RPATH $ORIGIN/lib)
 
 # With these links, this directory of the build is a path to import from.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} histo/*)
@@ -40,7 +41,7 @@ endforeach()
 file(CONFIGURE OUTPUT histo_mlir.dist-info/METADATA
   CONTENT "Name: histo-mlir\nVersion: ${PROJECT_VERSION}\n")
 file(CONFIGURE OUTPUT histo_mlir.dist-info/entry_points.txt
-  CONTENT "[torch_dynamo_backends]\nhisto = histo._pytorch.backend:compile\n")
+  CONTENT "[torch_dynamo_backends]\nhisto = histo._pytorch.switches.backend:compile\n")
 
 # In a wheel, the package's directory is the prefix of a whole installation.
 install(TARGETS HistoPython LIBRARY DESTINATION . COMPONENT Python EXCLUDE_FROM_ALL)

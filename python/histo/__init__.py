@@ -34,16 +34,18 @@ group
 a first axis for them.
 """
 
-from histo._accelerate import accelerate
-from histo._core import VERSION as __version__
-from histo._core import CompileError
-from histo._counts import bincount, count_nonzero
-from histo._explain import explain
-from histo._histc import histc
-from histo._histograms import histogram, histogram2d, histogramdd
-from histo._order import Sorted, SortedTiles, sort_by_bin
-from histo._program import Program, compile
-from histo._quantiles import (
+import sys
+
+from histo._core import code
+from histo._functions import programs
+from histo._functions.accelerate import accelerate
+from histo._functions.bincount import bincount, count_nonzero
+from histo._functions.explain import explain
+from histo._functions.histc import histc
+from histo._functions.histograms import histogram, histogram2d, histogramdd
+from histo._functions.order import Sorted, SortedTiles, sort_by_bin
+from histo._functions.programs import Program, compile
+from histo._functions.quantiles import (
     Kth,
     kthvalue,
     median,
@@ -54,8 +56,18 @@ from histo._quantiles import (
     quantile,
     segment_quantile,
 )
-from histo._segments import segment_max, segment_min, segment_sum
-from histo._statistics import binned_statistic, binned_statistic_2d, binned_statistic_dd
+from histo._functions.segments import segment_max, segment_min, segment_sum
+from histo._functions.statistics import (
+    binned_statistic,
+    binned_statistic_2d,
+    binned_statistic_dd,
+)
+from histo._native import VERSION as __version__
+from histo._native import CompileError
+
+# A program that an earlier release pickled names these modules.
+sys.modules |= {"histo._launch": code, "histo._program": programs}
+del code, programs, sys
 
 __all__ = [
     "CompileError",

@@ -1,69 +1,119 @@
-//===- Module.cpp - The extension histo._core -----------------------------===//
+//===- Module.cpp - The extension histo._native ---------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 //
-// histo/_core.pyi documents what this defines.
+// histo/_native.pyi documents what this defines.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Calls.h"
-#include "Interpreter.h"
-#include "Layout.h"
-#include "Program.h"
-#include "Xla.h"
+#include "Module.h"
 
-#include <nanobind/nanobind.h>
+#include "Interpreter.h"
+#include "Runner.h"
+
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 namespace nb = nanobind;
 using namespace histo::python;
 
-NB_MODULE(_core, m) {
-  waitForThreadsAtExit();
-  // Frameworks keep programs alive until after the interpreter has ended.
-  nb::set_leak_warnings(false);
-  nb::exception<CompileError> error(m, "CompileError", PyExc_ValueError);
-  m.attr("VERSION") = HISTO_VERSION;
-  m.attr("CPU") = kCpu;
+static CallWords toWords(const nb::bytes &packed) {
+  return CallWords::of(packed.data(), packed.size());
+}
 
-  nb::class_<Parameter>(m, "Parameter")
-      .def_prop_ro("dtype", [](Parameter &p) { return getName(p.type); })
-      .def_ro("is_scalar", &Parameter::isScalar)
-      .def_ro("is_result", &Parameter::isResult)
-      .def_ro("is_written", &Parameter::isWritten)
-      .def_ro("shape", &Parameter::shape);
+static void definePrograms(nb::module_ &m) {
+  using Parameter = const HistoParameter &;
+  nb::class_<HistoParameter>(m, "Parameter")
+      .def_prop_ro("dtype", [](Parameter p) { return getName(p.type); })
+      .def_prop_ro("is_scalar", [](Parameter p) { return p.isScalar != 0; })
+      .def_prop_ro("is_result", [](Parameter p) { return p.isResult != 0; })
+      .def_prop_ro("is_written", [](Parameter p) { return p.output >= 0; })
+      .def_ro("rank", &HistoParameter::rank);
 
   nb::class_<Program>(m, "Program")
       .def("__init__",
-           [](Program *self, nb::handle given, int device,
+           [](Program *self, const std::string &source,
               const std::string &function, const std::string &plan,
-              bool explain) {
-             Source source{"", nb::isinstance<nb::bytes>(given)};
-             if (source.isDescribed)
-               source.text.assign(nb::bytes(given).c_str(), nb::len(given));
-             else
-               source.text = nb::cast<std::string>(given);
+              uint64_t scratchLimit, int device, bool explain) {
              runWithoutGil([&] {
-               new (self) Program(source, device, function, plan, explain);
+               new (self) Program(
+                   source, {device, function, plan, scratchLimit, explain});
              });
            })
       .def_ro("remarks", &Program::remarks)
-      .def_prop_ro("source", &Program::getSource)
       .def("get_parameters", &Program::getParameters)
       .def_prop_ro("sizes_depend_on_data", &Program::sizesDependOnData)
       .def("get_plan", [](const Program &program, const nb::bytes &packed) {
-        CallWords words = CallWords::of(packed.data(), packed.size());
+        CallWords words = toWords(packed);
         // Another thread may hold a lock while it waits for the GIL.
         std::string plan;
         runWithoutGil([&] { plan = program.getPlan(words); });
         return plan;
       });
+}
 
-  defineCalls(m);
-  m.def("get_xla_cpu_handler", [] { return nb::capsule(getXlaCpuHandler()); });
-  m.def("get_xla_cuda_handler",
-        [] { return nb::capsule(getXlaCudaHandler()); });
+static Sizes measure(const Runner &runner, const Program &program,
+                     nb::handle arrays, const nb::bytes &packed) {
+  std::vector<Borrowed> borrowed = runner.borrowAll(arrays);
+  std::vector<void *> addresses(borrowed.size());
+  for (size_t i = 0; i < borrowed.size(); ++i)
+    addresses[i] = borrowed[i].view.data;
+  CallWords words = toWords(packed);
+  void *stream = runner.getStream();
+  Sizes sizes;
+  runWithoutGil(
+      [&] { sizes = program.getResultSizes(addresses, words, stream); });
+  return sizes;
+}
+
+static void defineRunners(nb::module_ &m) {
+  using Callback = nb::object;
+  auto any = nb::arg().none();
+  nb::class_<Span>(m, "Span")
+      .def_ro("starts", &Span::starts)
+      .def_ro("ends", &Span::ends);
+  nb::class_<Runner>(m, "Runner")
+      .def(nb::init<int, Callback, Callback, Callback, Callback, Callback>(),
+           nb::arg(), any, any, any, any, any)
+      .def("is_capturing",
+           [](const Runner &runner) { return isCapturing(runner.getStream()); })
+      .def("empty",
+           [](const Runner &runner, const Sizes &shape,
+              const std::string &dtype) {
+             return runner.allocate(getType(dtype), shape.data(), shape.size());
+           })
+      .def("cover",
+           [](const Runner &runner, nb::handle arrays) {
+             return Span::cover(runner.borrowAll(arrays));
+           })
+      .def("call",
+           [](const Runner &runner, const Program &program, nb::handle arrays,
+              const nb::bytes &words) {
+             runner.start(program, runner.borrowAll(arrays), toWords(words),
+                          Faults::MarkedWithAssertions,
+                          /*isInterruptible=*/true);
+           })
+      .def("measure", measure);
+}
+
+NB_MODULE(_native, m) {
+  waitForThreadsAtExit();
+  importNumPy();
+  // Frameworks keep programs alive until after the interpreter has ended.
+  nb::set_leak_warnings(false);
+  nb::exception<CompileError> error(m, "CompileError", PyExc_ValueError);
+  m.attr("VERSION") = HISTO_VERSION;
+  m.attr("CPU") = kCpu;
+  nb::enum_<Faults>(m, "Faults", nb::is_arithmetic())
+      .value("IGNORED", Faults::Ignored)
+      .value("MARKED", Faults::Marked)
+      .value("MARKED_WITH_ASSERTIONS", Faults::MarkedWithAssertions)
+      .value("RAISED", Faults::Raised);
+  definePrograms(m);
+  defineRunners(m);
+  definePlans(m);
+  defineXlaHandlers(m);
 }

@@ -9,9 +9,9 @@
 #include "Interpreter.h"
 #include "histo/Runtime/Driver.h"
 
-#include <cstring>
 #include <map>
 #include <mutex>
+#include <optional>
 
 using namespace histo::python;
 using mlir::histo::cuda::Driver;
@@ -42,28 +42,59 @@ static void *getPrimaryContext(int ordinal) {
   return context;
 }
 
-/// A status word that no one reads, for calls whose arrays the host has
-/// checked. It spares them the launch that marks faults. It is never freed.
-static int32_t *getUnreadWord(int ordinal) {
-  static std::mutex mutex;
-  static std::map<int, void *> words;
-  std::scoped_lock lock(mutex);
-  void *&word = words[ordinal];
-  if (!word) {
-    HistoCall call{};
-    const Driver *driver = Driver::get(call);
-    // Allocating would otherwise abort a graph capture.
-    auto mode = mlir::histo::cuda::CaptureMode::Relaxed;
-    driver->exchangeCaptureMode(&mode);
-    driver->check(call, driver->allocate(&word, sizeof(int32_t)),
-                  "allocate a status word");
-    driver->exchangeCaptureMode(&mode);
-    check(call);
-  }
-  return static_cast<int32_t *>(word);
+bool histo::python::isCapturing(void *stream) {
+  HistoCall call{};
+  int status = 0;
+  // The default stream cannot capture, and refuses the question while others
+  // do.
+  if (const Driver *driver = stream ? Driver::get(call) : nullptr)
+    driver->getCaptureStatus(stream, &status);
+  return status != 0;
 }
 
 namespace {
+/// Lends a word of pinned host memory. Every GPU can store a status there,
+/// which the host can then read without a copy. The words are never freed.
+class StatusWord {
+public:
+  StatusWord() {
+    std::scoped_lock lock(mutex);
+    if (idle.empty())
+      idle.push_back(allocate());
+    word = idle.back();
+    idle.pop_back();
+    *word = HistoSuccess;
+  }
+  StatusWord(const StatusWord &) = delete;
+  ~StatusWord() {
+    std::scoped_lock lock(mutex);
+    idle.push_back(word);
+  }
+
+  static int32_t *allocate() {
+    constexpr unsigned isPortableAndMapped = 3;
+    HistoCall call{};
+    const Driver *driver = Driver::get(call);
+    void *memory;
+    // Allocating would otherwise abort a graph capture.
+    auto mode = mlir::histo::cuda::CaptureMode::Relaxed;
+    driver->exchangeCaptureMode(&mode);
+    driver->check(
+        call,
+        driver->allocateOnHost(&memory, sizeof(int32_t), isPortableAndMapped),
+        "allocate a status word");
+    driver->exchangeCaptureMode(&mode);
+    check(call);
+    return static_cast<int32_t *>(memory);
+  }
+
+  int32_t *word;
+
+private:
+  static inline std::mutex mutex;
+  static inline std::vector<int32_t *> &idle = *new std::vector<int32_t *>;
+};
+
 /// A default stream belongs to the current context, which in a new thread is
 /// none, and in any may be another GPU's. One of the right GPU stays current,
 /// as it may be a green context, which the call must not leave.
@@ -93,53 +124,45 @@ private:
 };
 } // namespace
 
-static HistoStatus compile(const Source &source, HistoOptions options,
-                           HistoProgram *&compiled) {
-  if (!source.isDescribed)
-    return histoCompile(source.text.c_str(), &options, &compiled);
-  bool hasProducer =
-      !source.text.empty() && source.text.back() == kProducerMark;
-  std::vector<HistoDescriptor> chain(
-      std::min(source.text.size() / sizeof(HistoDescriptor),
-               hasProducer ? 1 : SIZE_MAX));
-  if (chain.empty())
-    return HistoInvalidArgument;
-  std::memcpy(chain.data(), source.text.data(),
-              chain.size() * sizeof(HistoDescriptor));
-  for (size_t i = 0; i < chain.size(); ++i)
-    chain[i].next = i + 1 < chain.size() ? &chain[i + 1] : nullptr;
-  chain.front().producer =
-      hasProducer ? source.text.c_str() + sizeof(HistoDescriptor) : nullptr;
-  // These may need as much as their input, and the framework's allocator is
-  // their limit.
-  if (chain.front().product >= HistoOrder)
-    options.scratchLimit = uint64_t{1} << 60;
-  return histoCompileDescriptor(chain.data(), &options, &compiled);
-}
-
-Program::Program(const Source &source, int device, const std::string &function,
-                 const std::string &plan, bool explain)
-    : device(device), isDescribed(source.isDescribed),
-      context(device == kCpu ? nullptr : getPrimaryContext(device)),
-      program(nullptr, histoDestroy) {
-  if (((source.isDescribed ? "" : source.text) + function + plan).find('\0') !=
+Program::Program(const std::string &source, Options given)
+    : options(std::move(given)) {
+  if ((source + options.function + options.plan).find('\0') !=
       std::string::npos)
     throw CompileError("the source or an option has a null character");
-  HistoOptions options{};
-  options.chip = device == kCpu ? "cpu" : nullptr;
-  options.function = function.c_str();
-  options.plan = plan.c_str();
-  options.explain = explain;
-  options.diagnoseData = &remarks;
-  options.diagnose = [](void *data, HistoSeverity severity, const char *text) {
+  compile([&](HistoOptions &options, HistoProgram **compiled) {
+    return histoCompile(source.c_str(), &options, compiled);
+  });
+}
+
+Program::Program(const mlir::histo::Request &request,
+                 const mlir::histo::Forms &forms, Options given)
+    : options(std::move(given)) {
+  compile([&](HistoOptions &options, HistoProgram **compiled) {
+    return compileRequest(request, forms, options, compiled);
+  });
+}
+
+void Program::compile(
+    const std::function<HistoStatus(HistoOptions &, HistoProgram **)> &make) {
+  HistoOptions converted{};
+  converted.chip = options.device == kCpu ? "cpu" : nullptr;
+  converted.function = options.function.c_str();
+  converted.plan = options.plan.c_str();
+  converted.scratchLimit = options.scratchLimit;
+  converted.explain = options.explain;
+  converted.diagnoseData = &remarks;
+  converted.diagnose = [](void *data, HistoSeverity severity,
+                          const char *text) {
     if (severity == HistoWarning)
       warnSoon(text);
     else
       static_cast<std::string *>(data)->append(text);
   };
-  ContextScope scope(context, device);
+  context =
+      options.device == kCpu ? nullptr : getPrimaryContext(options.device);
+  ContextScope scope(context, options.device);
   HistoProgram *compiled;
-  HistoStatus status = compile(source, options, compiled);
+  HistoStatus status = make(converted, &compiled);
   if (status == HistoCompileError || status == HistoInvalidArgument)
     throw CompileError(remarks);
   if (status != HistoSuccess)
@@ -147,17 +170,10 @@ Program::Program(const Source &source, int device, const std::string &function,
   program.reset(compiled);
 }
 
-std::vector<Parameter> Program::getParameters() const {
+std::vector<HistoParameter> Program::getParameters() const {
   int32_t count;
   const HistoParameter *first = histoGetParameters(program.get(), &count);
-  std::vector<Parameter> parameters;
-  for (const HistoParameter *p = first; p != first + count; ++p)
-    parameters.push_back({p->type,
-                          p->isScalar != 0,
-                          p->isResult != 0,
-                          p->output >= 0,
-                          {p->shape, p->shape + p->rank}});
-  return parameters;
+  return {first, first + count};
 }
 
 std::vector<HistoArgument> Program::bind(const std::vector<void *> &arrays,
@@ -186,14 +202,14 @@ std::vector<int64_t> Program::getResultSizes(const std::vector<void *> &arrays,
                                              CallWords words,
                                              void *stream) const {
   size_t inputs = 0, ranks = 0;
-  for (const Parameter &parameter : getParameters()) {
+  for (const HistoParameter &parameter : getParameters()) {
     inputs += !parameter.isResult;
-    ranks += parameter.isResult ? parameter.shape.size() : 0;
+    ranks += parameter.isResult ? parameter.rank : 0;
   }
   std::vector<HistoArgument> arguments = bind(arrays, words);
   // The spare size keeps the pointer from being null.
   std::vector<int64_t> sizes(ranks + 1);
-  ContextScope scope(context, device);
+  ContextScope scope(context, options.device);
   HistoCall call{};
   call.stream = stream;
   histoGetResultShapes(program.get(), arguments.data(),
@@ -205,7 +221,7 @@ std::vector<int64_t> Program::getResultSizes(const std::vector<void *> &arrays,
 
 std::string Program::getPlan(CallWords words) const {
   std::vector<HistoArgument> arguments = bind({}, words);
-  ContextScope scope(context, device);
+  ContextScope scope(context, options.device);
   HistoCall call{};
   HistoQuery query;
   histoQuery(program.get(), arguments.data(), arguments.size(), &query, &call);
@@ -214,66 +230,48 @@ std::string Program::getPlan(CallWords words) const {
 }
 
 void Program::run(const std::vector<void *> &arrays, CallWords words,
-                  HistoCall call,
+                  HistoCall &call, Faults faults,
                   const std::function<void *(int64_t)> &allocate) const {
   std::vector<HistoArgument> arguments = bind(arrays, words);
-  ContextScope scope(context, device);
-  bool mayFault = histoMayFaultOnDevice(program.get());
-  if (mayFault && !call.markFaults)
-    call.statusWord = getUnreadWord(device);
-  // Only an assertion needs a status word for its marks, and a descriptor has
-  // none.
-  call.markFaults = call.markFaults && mayFault && !isDescribed;
-  if (!call.markFaults) {
-    // Most calls need no scratch memory. One that does is refused, and has then
-    // launched nothing.
-    alignas(kScratchAlignment) static char none;
-    HistoCall attempt = call;
-    attempt.scratch = &none;
-    histoRun(program.get(), arguments.data(), arguments.size(), &attempt);
-    if (attempt.scratchNeeded == 0)
-      return check(attempt);
-  }
+  ContextScope scope(context, options.device);
+  // An exception cannot pass through compiled code.
+  std::exception_ptr thrown;
+  auto attempt = [&](int64_t bytes) -> void * {
+    try {
+      return allocate(bytes);
+    } catch (const std::exception &) {
+      thrown = std::current_exception();
+      return nullptr;
+    }
+  };
+  call.allocateData = &attempt;
+  call.allocate = [](void *data, int64_t bytes) {
+    return (*static_cast<decltype(attempt) *>(data))(bytes);
+  };
 
-  // The driver's own pool would give the memory back at each synchronisation.
-  HistoCall query = call;
-  query.queryOnly = true;
-  histoRun(program.get(), arguments.data(), arguments.size(), &query);
-  check(query);
-  // The status word comes first.
-  auto *memory =
-      static_cast<char *>(allocate(kScratchAlignment + query.scratchNeeded));
-  call.scratch = memory + kScratchAlignment;
-  call.scratchBytes = query.scratchNeeded;
-  if (call.markFaults) {
-    const Driver *driver = Driver::get(call);
-    call.statusWord = reinterpret_cast<int32_t *>(memory);
-    driver->check(call, driver->fillOnStream(memory, 0, 1, call.stream),
+  const Driver *driver =
+      histoMayFaultOnDevice(program.get()) ? Driver::get(call) : nullptr;
+  std::optional<StatusWord> awaited;
+  if (driver && faults == Faults::Ignored) {
+    static int32_t *const unread = StatusWord::allocate();
+    call.statusWord = unread;
+  } else if (driver && faults == Faults::Raised) {
+    call.statusWord = awaited.emplace().word;
+  } else if (driver && faults == Faults::MarkedWithAssertions) {
+    call.markFaults = true;
+    call.statusWord = static_cast<int32_t *>(allocate(sizeof(int32_t)));
+    driver->check(call,
+                  driver->fillOnStream(call.statusWord, 0, 1, call.stream),
                   "clear the status word");
   }
   histoRun(program.get(), arguments.data(), arguments.size(), &call);
+  if (thrown)
+    std::rethrow_exception(thrown);
+  if (awaited &&
+      driver->check(call, driver->synchronize(call.stream),
+                    "wait for the stream") &&
+      *awaited->word != HistoSuccess)
+    histoFail(&call, HistoInvalidArgument,
+              "the GPU found bounds or edges that are not valid");
   check(call);
-}
-
-std::shared_ptr<const Program> histo::python::findProgram(std::string_view kind,
-                                                          int device) {
-  constexpr size_t mostKinds = 256;
-  using Programs =
-      std::map<std::string, std::shared_ptr<const Program>, std::less<>>;
-  static std::mutex mutex;
-  // Never destroyed, since other threads may be running at exit.
-  static auto *devices = new std::map<int, Programs>;
-  std::unique_lock lock(mutex);
-  Programs &programs = (*devices)[device];
-  if (auto found = programs.find(kind); found != programs.end())
-    return found->second;
-  lock.unlock();
-  auto program = std::make_shared<const Program>(
-      Source{std::string(kind), /*isDescribed=*/true}, device, "", "",
-      /*explain=*/false);
-  lock.lock();
-  // The caches of the C API soon give back those that are still in use.
-  if (programs.size() >= mostKinds)
-    programs.clear();
-  return programs.emplace(kind, program).first->second;
 }

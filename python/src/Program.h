@@ -7,7 +7,7 @@
 #ifndef HISTO_PYTHON_SRC_PROGRAM_H
 #define HISTO_PYTHON_SRC_PROGRAM_H
 
-#include "histo-c/Histo.h"
+#include "histo/Builder/Request.h"
 
 #include <functional>
 #include <memory>
@@ -20,7 +20,21 @@ namespace histo::python {
 /// A GPU's ordinal, or this.
 constexpr int kCpu = -1;
 
-constexpr int64_t kScratchAlignment = 16;
+/// What becomes of a fault that only a GPU can see, such as edges that
+/// decrease. A CPU always fails the call.
+enum class Faults : uint8_t {
+  /// The host has checked the operands, or will. This spares a launch.
+  Ignored,
+  /// The results that it touches are marked.
+  Marked,
+  /// The same, also for a `cf.assert`, which takes a status word.
+  MarkedWithAssertions,
+  /// The call waits for the stream, and fails.
+  Raised
+};
+
+/// Whether launches on this stream only go into a CUDA graph.
+bool isCapturing(void *stream);
 
 /// It holds the compiler's diagnostics.
 struct CompileError : std::runtime_error {
@@ -46,31 +60,24 @@ struct CallWords {
   const int64_t *begin, *end;
 };
 
-struct Parameter {
-  HistoType type;
-  bool isScalar, isResult, isWritten;
-  std::vector<int64_t> shape;
-};
-
-/// No descriptor whose pointers are null ends with this.
-constexpr char kProducerMark = 'P';
-
-struct Source {
-  /// IR; or the bytes of a descriptor for each dimension; or those of one, its
-  /// producer as a C string, and kProducerMark.
-  std::string text;
-  bool isDescribed;
-};
-
 /// Its methods throw: invalid_argument if the arguments are at fault.
 class Program {
 public:
-  /// With `explain`, it compiles afresh and keeps the remarks.
-  Program(const Source &source, int device, const std::string &function,
-          const std::string &plan, bool explain);
+  struct Options {
+    int device;
+    std::string function, plan;
+    /// The default if 0.
+    uint64_t scratchLimit;
+    /// Whether to compile afresh, and keep the remarks.
+    bool explain = false;
+  };
+
+  Program(const std::string &source, Options options);
+  Program(const mlir::histo::Request &request, const mlir::histo::Forms &forms,
+          Options options);
 
   const char *getSource() const { return histoGetSource(program.get()); }
-  std::vector<Parameter> getParameters() const;
+  std::vector<HistoParameter> getParameters() const;
   /// Every size of each result, given the words of the parameters before them.
   /// It needs the arrays only if the sizes depend on the data.
   std::vector<int64_t> getResultSizes(const std::vector<void *> &arrays,
@@ -83,24 +90,24 @@ public:
 
   /// `call` has the stream and other settings, but no memory. `allocate` gives
   /// device memory that lasts until the stream has used it.
-  void run(const std::vector<void *> &arrays, CallWords words, HistoCall call,
+  void run(const std::vector<void *> &arrays, CallWords words, HistoCall &call,
+           Faults faults,
            const std::function<void *(int64_t bytes)> &allocate) const;
 
-  const int device;
+  const Options options;
   std::string remarks;
 
 private:
+  void compile(
+      const std::function<HistoStatus(HistoOptions &, HistoProgram **)> &make);
   /// Arrays that are not given are null.
   std::vector<HistoArgument> bind(const std::vector<void *> &arrays,
                                   CallWords words) const;
 
-  bool isDescribed;
   void *context = nullptr;
-  std::unique_ptr<HistoProgram, decltype(&histoDestroy)> program;
+  std::unique_ptr<HistoProgram, decltype(&histoDestroy)> program{nullptr,
+                                                                 histoDestroy};
 };
-
-/// The program for the bytes of some descriptors, from a bounded cache.
-std::shared_ptr<const Program> findProgram(std::string_view kind, int device);
 
 } // namespace histo::python
 

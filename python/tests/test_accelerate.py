@@ -189,7 +189,7 @@ def test_ranks_are_those_of_the_installed_pytorch(device):
 
 
 def test_histogramdd_has_the_results_of_the_cpu(device):
-    from histo._pytorch import aten
+    from histo._pytorch.switches import aten
 
     torch.manual_seed(0)
     for case in range(150):

@@ -290,6 +290,6 @@ def test_nothing_changes_outside_the_compiled_function():
         before = dump()
         torch.compile(lambda x: x, backend="histo")
         import sys
-        assert "histo._pytorch.backend" in sys.modules and dump() == before
+        assert "histo._pytorch.switches.backend" in sys.modules and dump() == before
     """
     subprocess.run([sys.executable, "-c", script], check=True)

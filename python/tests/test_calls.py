@@ -1,4 +1,4 @@
-"""The caches of the call path."""
+"""The call path: plans, their cache, and what one call launches."""
 
 import numpy as np
 import pytest
@@ -6,21 +6,23 @@ from checks import assert_same, fetch
 from test_process import run
 
 import histo
-from histo import _prepared
+from histo._core.frameworks import get_backend
 
 
-def test_one_kind_serves_other_sizes_and_strides(framework, random):
-    _prepared.calls.clear()
-    for size, step in ((600, 1), (700, 1), (1800, 2), (1000, 1)):
-        x = random.random(size)
-        given = framework.put(x)[::step]
-        result = histo.histogram(given, 5, (0, 1)), histo.histogram(given, 5)
-        expected = np.histogram(x[::step], 5, (0, 1)), np.histogram(x[::step], 5)
-        assert_same(fetch(framework, result), expected)
-    prepared = [
-        call for each in _prepared.calls.values() for call in each.values() if call
-    ]
-    assert len(prepared) == 2 * (framework.name != "jax")
+def get_plans(array):
+    return get_backend(array).plan
+
+
+def test_one_plan_serves_other_sizes_strides_and_bounds(each_device, random):
+    misses = set()
+    for size, step, bins in ((600, 1, 5), (7, 1, 6), (1800, 2, 70), (10**5, 1, 2)):
+        x, range = random.random(size), (0, size / 1000)
+        given = each_device.put(x)[::step]
+        result = histo.histogram(given, bins, range), histo.histogram(given, bins)
+        expected = np.histogram(x[::step], bins, range), np.histogram(x[::step], bins)
+        assert_same(fetch(each_device, result), expected)
+        misses.add(get_plans(given).cache_info().misses)
+    assert len(misses) == 1
 
 
 def add_twice(x, bins, range):
@@ -75,22 +77,20 @@ def get_outcome(framework, call, *arguments):
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_a_prepared_call_does_as_a_new_one(each_device, name):
+def test_a_call_does_not_depend_on_earlier_ones(each_device, name):
     cases = [(*map(each_device.put, case[:2]), *case[2:]) for case in VALUES]
-    expected = []
+    plans, expected = get_plans(cases[0][0]), []
     for case in cases:
-        _prepared.calls.clear()
+        plans.cache_clear()
         expected.append(get_outcome(each_device, CALLS[name], *case))
     for first in reversed(cases):
-        _prepared.calls.clear()
+        plans.cache_clear()
         get_outcome(each_device, CALLS[name], *first)
-        prepared = [list(each.values()) for each in _prepared.calls.values()]
         outcomes = [get_outcome(each_device, CALLS[name], *case) for case in cases]
         assert_same(outcomes, expected)
-    assert prepared and all(map(all, prepared))
 
 
-def test_prepared_edges_are_checked():
+def test_edges_are_checked_in_every_call():
     x = np.arange(5.0)
     for edges in ([0, 1, 4], [1, 3, 3], [0, 1, 2, 3, 4], [0, 1, 2, 4]):
         edges = np.array(edges, float)
@@ -106,7 +106,7 @@ def test_prepared_edges_are_checked():
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("is_given", [True, False])
-def test_edges_a_few_floats_apart_are_prepared(each_device, dtype, is_given):
+def test_edges_a_few_floats_apart(each_device, dtype, is_given):
     def count(floats, bins):
         x = 1 + np.arange(floats + 1, dtype=dtype) * np.finfo(dtype).eps
         range = (1.0, float(x[-1])) if is_given else None
@@ -115,14 +115,12 @@ def test_edges_a_few_floats_apart_are_prepared(each_device, dtype, is_given):
         assert_same(fetch(each_device, result), np.histogram(x, edges))
 
     for floats in (64, 65, 100, 255):
-        _prepared.calls.clear()
         count(floats, 64)
-        assert [all(each.values()) for each in _prepared.calls.values()] == [True]
     with pytest.raises(ValueError, match="`bins`: Too many"):
         count(63, 64)
 
 
-def test_equal_arguments_of_other_types_are_other_kinds():
+def test_equal_arguments_of_other_types_are_checked():
     ids = np.arange(3)
     assert histo.bincount(ids, length=2).tolist() == [1, 1]
     with pytest.raises(TypeError, match="`length`"):

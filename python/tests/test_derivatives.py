@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import histo
-from histo._ranks import METHODS
+from histo._core.ranks import METHODS
 
 torch = pytest.importorskip("torch")
 jax = pytest.importorskip("jax")

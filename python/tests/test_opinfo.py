@@ -68,8 +68,8 @@ def test_accelerate_keeps_the_errors(name):
 @pytest.mark.parametrize("name", [*REPLACED, "histogram", "argsort"])
 def test_the_backends_rewriting(device, name):
     """Inductor would take seconds for each sample, so the graph runs as it is."""
-    from histo._pytorch.costs import Costs
-    from histo._pytorch.rewrite import Rewriter
+    from histo._pytorch.switches.costs import Costs
+    from histo._pytorch.switches.rewrite import Rewriter
 
     if (name, device) == ("histogram", "cuda"):
         pytest.skip("PyTorch has no result to compare with")
@@ -104,7 +104,7 @@ def test_the_kernels_that_cuda_lacks(device, name):
     """On a CPU, the same functions are called directly."""
     from torch.utils._pytree import tree_map_only
 
-    from histo._pytorch import aten
+    from histo._pytorch.switches import aten
 
     def histogramdd(x, bins, **keywords):
         bins = [bins] * x.shape[-1] if isinstance(bins, int) else bins

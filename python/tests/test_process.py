@@ -138,7 +138,7 @@ def test_cupy_works_on_the_device_of_its_arrays():
 
         class ndarray(np.ndarray):
             __module__ = "cupy"
-            device = types.SimpleNamespace(id=histo._core.CPU)
+            device = types.SimpleNamespace(id=histo._native.CPU)
 
             def __array_finalize__(self, source):
                 assert current[-1] == self.device.id or self.base is source
@@ -159,6 +159,7 @@ def test_cupy_works_on_the_device_of_its_arrays():
 
         stream = types.SimpleNamespace(ptr=0)
         cupy = sys.modules["cupy"] = types.ModuleType("cupy")
+        sys.modules["array_api_compat.cupy"] = cupy
         cupy.ndarray = ndarray
         cupy.where = lambda *operands: cupy.asarray(np.where(*operands))
         cupy.asarray = lambda value: np.asarray(value).view(ndarray)

@@ -6,7 +6,7 @@ import pytest
 from checks import assert_same, fetch
 
 import histo
-from histo._types import Method
+from histo._functions.types import Method
 
 METHODS = typing.get_args(Method)
 FRACTIONS = [0, 0.001, 0.125, 0.25, 1 / 3, 0.5, 0.625, 0.99, 1]
@@ -208,7 +208,7 @@ def test_estimators_leave_the_samples_where_they_are(
     framework, random, bins, monkeypatch
 ):
     if framework.name != "numpy":
-        monkeypatch.delattr("histo._dimension.read_all")
+        monkeypatch.delattr("histo._functions.host_edges.read_all")
     for dtype in ("float32", "int32"):
         x = draw(random, dtype, 3000)
         for range in (None, (10, 50)):

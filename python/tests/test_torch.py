@@ -13,7 +13,7 @@ from torch.testing import assert_close
 
 import histo
 from histo import torch_ops
-from histo._backends.torch import TorchBackend
+from histo._pytorch.backend import TorchBackend
 
 
 @pytest.fixture(autouse=True)
@@ -353,12 +353,12 @@ def test_traced_bounds_may_be_scalars_on_the_cpu():
 
 
 @pytest.mark.parametrize("count", [histo.histc, lambda x, n: histo.histogram(x, n)[0]])
-def test_a_prepared_call_does_not_wait_in_a_capture(count, monkeypatch):
+def test_a_planned_call_does_not_wait_in_a_capture(count, monkeypatch):
     x = torch.tensor([0.0, 1, 2])
     assert count(x, 2).tolist() == [1, 2]
     with monkeypatch.context() as patch:
-        patch.setattr(TorchBackend, "is_capturing", lambda self: True)
-        patch.setattr(TorchBackend, "to_numpy", None)
+        patch.setattr(TorchBackend, "cannot_wait", lambda self: True)
+        patch.setattr(TorchBackend, "read", None)
         counts = count(x, 2)
     assert counts.tolist() == [1, 2]
 

@@ -1,1 +1,1 @@
-"""Runs PyTorch's own ops with histo, in programs that do not call histo."""
+"""PyTorch: its tensors, custom ops, derivatives and distributed arrays."""

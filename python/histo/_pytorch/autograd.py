@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from histo._job import Array
+from histo._core.dtypes import Array
 
 
 class Substitute(torch.autograd.Function):  # type: ignore[misc]

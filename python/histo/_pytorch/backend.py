@@ -1,44 +1,212 @@
-"""`torch.compile(backend="histo")`, which an entry point names."""
+"""PyTorch tensors."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch.utils.dlpack import to_dlpack
 
-from histo._launch import launches
-from histo._pytorch.costs import Costs
-from histo._pytorch.graph_ops import make_fake_histogram
-from histo._pytorch.private import compile_with_inductor, is_transform, teach_tracer
-from histo._pytorch.rewrite import Rewriter
+from histo import _native
+from histo._core.backend import Backend
+from histo._core.dtypes import DTYPES, Array, Shape
+from histo._core.eager import EagerBackend
+from histo._core.host import NUMPY
+from histo._core.requests import Call, Reduction, Request
+from histo._core.subclasses import check_unmasked
+from histo._pytorch import private
+from histo._pytorch.private import (
+    count_dispatch_modes,
+    has_tangents,
+    is_jit_tracing,
+    is_transformed,
+)
 
-# Dynamo cannot trace `histogram` on CUDA, where PyTorch has no kernel for it.
-for _op in (torch.ops.aten.histogram.bin_ct, torch.ops.aten.histogram.bins_tensor):
-    teach_tracer(_op, make_fake_histogram)
+TORCH_DTYPES = {name: getattr(torch, name) for name in DTYPES}
+_KNOWN = frozenset(TORCH_DTYPES.values())
+_PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 
-def compile(
-    graph: torch.fx.GraphModule,
-    inputs: Sequence[Any],
-    mode: str | None = None,
-    options: dict[str, Any] | None = None,
-) -> Callable[..., Any]:
-    """The option "histo.always" takes ops of any size. Inductor gets the rest."""
-    options = dict(options or {})
-    costs, notes = Costs(bool(options.pop("histo.always", False))), []
-    modules = [m for m in graph.modules() if isinstance(m, torch.fx.GraphModule)]
-    if any(is_transform(node) for module in modules for node in module.graph.nodes):
-        notes.append("Left the graph to Inductor: it has a transform of torch.func.")
-        modules = []
-    for module in modules:
-        rewriter = Rewriter(module.graph, costs)
-        rewriter.run()
-        notes += rewriter.notes
-        module.recompile()
-    compiled = compile_with_inductor(graph, inputs, mode, options)
+def are_watched(arrays: Sequence[Array]) -> bool:
+    """Whether anything would see an op that goes through the dispatcher."""
+    for array in arrays:
+        if type(array) not in _PLAIN:
+            return True
+    return bool(count_dispatch_modes() or is_transformed() or is_jit_tracing())
 
-    def run(*args: Any) -> Any:
-        if (noted := launches.get()) is not None:
-            noted += notes
-        return compiled(*args)
 
-    return run if notes else compiled
+class Tensors(Backend):
+    """What all of PyTorch's backends do alike."""
+
+    name, namespace = "torch", "array_api_compat.torch"
+    makes_edges = True
+
+    def __init__(self, device: torch.device) -> None:
+        self.device, self.marks_faults = device, device.type == "cuda"
+
+    def convert(self, value: Any) -> Array:
+        if not isinstance(value, torch.Tensor):
+            # Through NumPy, so that Python's floats keep their 64 bits.
+            array = np.array(NUMPY.convert(check_unmasked(value)))
+            return torch.tensor(array, device=self.device)
+        if value.device != self.device:
+            raise ValueError(f"it is on {value.device}, not {self.device}")
+        if value.layout is not torch.strided:
+            raise TypeError(f"its layout is {value.layout}; make it dense")
+        if value.dtype not in _KNOWN and "float8" in str(value.dtype):
+            return value.bfloat16()
+        return value.resolve_neg() if value.is_neg() else value
+
+    def fetch_scalar(self, value: Any) -> Any:
+        # Dynamo turns a scalar of NumPy's into such a tensor.
+        if isinstance(value, torch.Tensor) and value.is_cpu and not value.ndim:
+            return value.to(self.device)
+        return value
+
+    def to_numpy(self, array: Array) -> NDArray[Any]:
+        if array.dtype == torch.bfloat16:
+            array = array.float()
+        host: NDArray[Any] = array.numpy(force=True)
+        return host
+
+    def is_on_host(self, array: Array) -> bool:
+        return not (self.marks_faults or self.is_traced(array))
+
+    def is_traced(self, array: Array) -> bool:
+        if are_watched([array]):
+            if private.is_fake(array) or is_transformed() or is_jit_tracing():
+                return True
+        return for_device(self.device).cannot_wait()
+
+    def needs_derivative(self, *arrays: Array) -> bool:
+        for array in arrays:
+            if getattr(array, "requires_grad", False) and torch.is_grad_enabled():
+                return True
+        return has_tangents() and any(
+            isinstance(a, torch.Tensor) and a.is_floating_point() for a in arrays
+        )
+
+    def derive(self, value: Array, rough: Callable[..., Any], *inputs: Array) -> Array:
+        if not self.needs_derivative(*inputs):
+            return value
+        from histo._pytorch.autograd import Substitute
+
+        return Substitute.apply(rough(*inputs).to(value.dtype), value.detach())
+
+    def refuse_derivative(self, value: Array, what: str, *inputs: Array) -> Array:
+        inputs = tuple(a for a in inputs if isinstance(a, torch.Tensor))
+        if not (value.is_floating_point() and self.needs_derivative(*inputs)):
+            return value
+        from histo._pytorch.autograd import Refusal
+
+        return Refusal.apply(value, what, *inputs)
+
+    def astype(self, array: Array, dtype: str) -> Array:
+        wanted = TORCH_DTYPES[dtype]
+        return array if array.dtype is wanted else array.to(wanted)
+
+    def get_strides(self, array: Array) -> Shape:
+        return tuple(array.stride())
+
+    def split(self, array: Array, sizes: Sequence[int]) -> Sequence[Array]:
+        return array.split_with_sizes(sizes)  # type: ignore[no-any-return]
+
+    def unstack(self, array: Array) -> list[Array]:
+        return list(array.unbind(-1))
+
+    def take_along(self, array: Array, positions: Array, axis: int) -> Array:
+        return array.gather(axis, positions)
+
+
+class TorchBackend(Tensors, EagerBackend):
+    def __init__(self, device: torch.device) -> None:
+        Tensors.__init__(self, device)
+        self.has_memory, is_cuda = device.type != "meta", self.marks_faults
+        ordinal, empty = (
+            device.index if is_cuda else _native.CPU,
+            private.get_allocator(device),
+        )
+        has_others = is_cuda and torch.cuda.device_count() > 1
+
+        def allocate(shape: Shape, strides: Shape, dtype: str) -> Array:
+            if has_others and private.get_current_gpu() != ordinal:
+                with torch.cuda.device(ordinal):
+                    return empty(shape, strides, TORCH_DTYPES[dtype])
+            return empty(shape, strides, TORCH_DTYPES[dtype])
+
+        get_stream = private.get_stream_getter() if is_cuda else None
+        EagerBackend.__init__(self, ordinal, to_dlpack, allocate, get_stream)
+
+    def are_plain(self, arrays: Sequence[Array]) -> bool:
+        if are_watched(arrays) or not self.has_memory:
+            return False
+        return all(
+            a.device == self.device and a.layout is torch.strided and not a.is_neg()
+            for a in arrays
+        )
+
+    def get_direct_test(self, request: Request) -> Callable[..., bool]:
+        has_derivative = bool(request.find_differentiable(arrays=2, tables=0))
+        has_order = has_derivative and isinstance(request, Reduction)
+
+        def is_direct(arrays: Sequence[Array], tables: Sequence[Array]) -> bool:
+            arrays = [*arrays, *tables] if tables else arrays
+            if are_watched(arrays) or not self.has_memory:
+                return False
+            if has_derivative and self.needs_derivative(*arrays):
+                return False
+            return not (has_order and torch.are_deterministic_algorithms_enabled())
+
+        return is_direct
+
+    def cannot_wait(self) -> bool:
+        return not self.has_memory or self.marks_faults and self.runner.is_capturing()
+
+    def copy_to_device(self, array: NDArray[Any]) -> Array:
+        if are_watched(()):
+            return self.convert(array)
+        return torch.from_numpy(np.array(array)).to(self.device, non_blocking=True)
+
+    def run(self, call: Call) -> Array:
+        # The dispatcher takes longer than a small histogram, so skip it if possible.
+        is_watched = are_watched(call.arrays) or not self.has_memory
+        operands = call.get_operands()
+        inputs = [operands[i] for i in call.find_differentiable()]
+        if not (is_watched or self.needs_derivative(*inputs)):
+            return self.run_unseen(call)
+        from histo._pytorch import ops
+
+        if not call.arrays:
+            # The op needs a tensor, to know its device.
+            bounds = [self.full((), number, "float64") for number in call.numbers]
+            binning = call.request.binning._replace(bounds="arrays")
+            call = call._replace(arrays=bounds, numbers=()).asking(binning=binning)
+        tables = list(map(self.place, call.tables))
+        return ops.dispatch(call._replace(tables=tables), is_watched)
+
+    def run_unseen(self, call: Call) -> Array:
+        if torch.are_deterministic_algorithms_enabled():
+            if isinstance(call.request, Reduction) and call.find_differentiable():
+                call = call.asking(deterministic=True)
+        return EagerBackend.run(self, call)
+
+    def add_into(self, out: Array, call: Call, faults: _native.Faults) -> Any:
+        is_ordered = torch.are_deterministic_algorithms_enabled()
+        if is_ordered or self.needs_derivative(out, *call.arrays) or out.is_inference():
+            return None
+        if (results := super().add_into(out, call, faults)) is not None:
+            torch.autograd.graph.increment_version(out)
+        return results
+
+
+for_device = functools.cache(TorchBackend)
+
+
+def get_backend(array: Array) -> Tensors:
+    if type(array) not in _PLAIN and hasattr(array, "device_mesh"):
+        from histo._pytorch.dtensor import DTensorBackend
+
+        return DTensorBackend(array)
+    return for_device(array.device)

@@ -26,6 +26,23 @@ def get_stream_getter() -> Callable[[int], int]:
     return getter
 
 
+def get_allocator(device: Any) -> Callable[..., Any]:
+    """Inductor's, which takes a shape, strides and a dtype, and uses the current GPU.
+
+    It takes half the time of `torch.empty`, and deterministic mode does not fill it.
+    """
+    guards = torch._C._dynamo.guards
+    is_cuda = device.type == "cuda"
+    allocate: Callable[..., Any] = (
+        guards._empty_strided_cuda if is_cuda else guards._empty_strided_cpu
+    )
+    return allocate
+
+
+def get_current_gpu() -> int:
+    return torch._C._cuda_getDevice()  # type: ignore[no-any-return]
+
+
 def remove(library: Any) -> None:
     """Takes back the kernels of a `torch.library.Library`."""
     library._destroy()

@@ -1,0 +1,1 @@
+"""Requests, and how any framework runs them. Nothing here imports a framework."""

@@ -1,0 +1,1 @@
+"""The public functions. Each checks its arguments, gets a plan, and launches it."""

@@ -1,0 +1,293 @@
+"""Chooses how one dimension of a histogram is binned, and who makes its edges."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from histo._core import stages
+from histo._core.arguments import check_bins, is_sequence, to_integer
+from histo._core.dtypes import (
+    DTYPES,
+    Array,
+    get_extremes_dtype,
+    get_name,
+    get_precision,
+)
+from histo._core.eager import EagerBackend
+from histo._core.frameworks import get_backend
+from histo._core.host import NUMPY
+from histo._core.requests import MOST_BINS, Binning
+from histo._core.subclasses import overrides_numpy
+from histo._functions import host_edges
+from histo._functions.bounds import check_no_bounds, find_bound_arrays
+from histo._functions.counting import IGNORED, MARKED, RAISED, Counting, Spec
+from histo._functions.estimators import BY_RANKS, bound_bins, estimate_by_ranks
+from histo._functions.host_edges import Finder, is_foreign, to_host
+from histo._functions.lists import ArrayList
+from histo._native import Faults
+
+_PAIRS = (tuple, list)
+_NUMBERS = (int, float)
+_SCALARS = (*_NUMBERS, np.int32, np.int64, np.float32, np.float64)
+_TABLE = Binning("table")
+
+
+@functools.lru_cache(maxsize=64)
+def _try_edges(binning: Binning, bins: int, lo: float, hi: float) -> bool:
+    """Whether they increase. Millions take far longer to make than a GPU to count."""
+    edges = stages.space_evenly(binning, bins, lo, hi)
+    return bool((edges[:-1] < edges[1:]).all())
+
+
+def is_plain(binning: Binning, bins: int, lo: float, hi: float) -> bool:
+    """Whether such even edges increase, and are neither huge nor denormal."""
+    if not -(2**53) < lo < hi < 2**53 or (step := (hi - lo) / bins) <= 1e-30:
+        return False
+    is_narrow = binning.edges == "float32" or binning.rule == "narrow_edges"
+    rounding = (hi if hi > -lo else -lo) * (2.0**-21 if is_narrow else 2.0**-50)
+    return step > rounding or _try_edges(binning, bins, lo, hi)
+
+
+class Dimension(NamedTuple):
+    """A binning, and its operands."""
+
+    binning: Binning
+    bins: int
+    numbers: Sequence[float] = ()
+    bounds: Sequence[Array] = ()
+    tables: Sequence[Array] = ()
+    faults: Faults = IGNORED
+    edges: Array = None
+    """Those for the caller, unless the count makes them."""
+
+    def takes_positions(self) -> bool:
+        """Whether it bins each sample's position, which only NumPy can find."""
+        return self.edges is not None and not self.tables
+
+
+class Binner:
+    """The static part of that choice, for dimension `dim` of a `Spec`."""
+
+    def __init__(
+        self, spec: Spec, dim: int, name: str, dtype: Any, finder: Finder
+    ) -> None:
+        """NumPy's `finder` would see the samples in that dtype."""
+        self.dim, self.name, self.finder = dim, name, finder
+        self.dtype, self.host_dtype = get_name(spec.dtypes[dim]), dtype
+        self.is_even = not is_foreign(dtype)
+        # NumPy has a warning for bools, and so must be asked.
+        self.is_quiet = self.is_even and not (dtype.kind == "b" and self._is_1d())
+        if self.is_even:
+            self.by_numbers = self._choose_rule(0.0, 1.0)
+            found = self._choose_rule(dtype.type(0), dtype.type(0))
+            self.by_samples = found._replace(bounds="found")
+
+    def _is_1d(self) -> bool:
+        return self.finder is np.histogram_bin_edges
+
+    def _choose_rule(self, lo: Any, hi: Any) -> Binning:
+        """NumPy's arithmetic for its edges follows the types of the bounds."""
+        real = edges = get_name(np.result_type(lo, hi, 1.0))
+        if self._is_1d():
+            edges = get_name(np.result_type(lo, hi, self.host_dtype, 1.0))
+        if real == "float32":
+            return Binning("narrow_edges", get_precision(self.dtype), edges=edges)
+        return Binning("edges", edges, edges=edges)
+
+    def takes_numbers(self, bins: Any, range: Any) -> bool:
+        """Whether the arguments are Python's numbers, and `by_numbers` suits them."""
+        if type(bins) is not int or type(range) not in _PAIRS or len(range) != 2:
+            return False
+        lo, hi = range
+        if not (type(lo) in _NUMBERS and type(hi) in _NUMBERS and self.is_quiet):
+            return False
+        return 0 < bins <= MOST_BINS and is_plain(self.by_numbers, bins, lo, hi)
+
+    def bin(
+        self, counting: Counting, bins: Any, range: Any, per_entry: bool, defers: bool
+    ) -> Dimension:
+        """If it `defers`, what is on the device is checked after the count."""
+        if not per_entry and self.takes_numbers(bins, range):
+            return Dimension(self.by_numbers, bins, range)
+        if defers and range is None and type(bins) is int and self.is_quiet:
+            if bins > 0 and not per_entry:
+                return Dimension(self.by_samples, bins)
+        if getattr(bins, "ndim", 0) == 1 and not per_entry:
+            if table := self._bin_by_table(counting, bins, defers):
+                return table
+        return self._bin_otherwise(counting, bins, range, per_entry)
+
+    def _bin_by_table(
+        self, counting: Counting, edges: Array, defers: bool
+    ) -> Dimension | None:
+        """For edges that the host cannot read, or need not."""
+        backend, owner, samples = (
+            counting.backend,
+            get_backend(edges),
+            counting.arrays[0],
+        )
+        if owner.is_traced(edges):
+            faults = MARKED
+        elif (
+            defers and isinstance(backend, EagerBackend) and backend.are_plain([edges])
+        ):
+            is_usual = self.is_even and get_name(edges.dtype) in DTYPES
+            if not is_usual or len(edges) < 2 or 0 in samples.shape:
+                return None
+            faults = RAISED
+        else:
+            return None
+        edges = backend.convert(edges)
+        return Dimension(_TABLE, max(len(edges) - 1, 0), (), (), [edges], faults, edges)
+
+    def _bin_otherwise(
+        self, counting: Counting, bins: Any, range: Any, per_entry: bool
+    ) -> Dimension:
+        if counting.backend is NUMPY and overrides_numpy([bins, range]):
+            # They may be in other units than the samples.
+            edges = np.histogram_bin_edges(counting.arrays[self.dim], bins, range)
+            bins, range = np.asarray(edges), None
+        if not isinstance(range, list | tuple | None) and np.iterable(range):
+            range = list(range)
+        bins = to_host("bins", bins)
+        if isinstance(bins, int) or not (isinstance(bins, list | str) or np.ndim(bins)):
+            if not self._is_1d() and bins is not None and bins < 1:
+                raise ValueError("`bins` must be positive, when an integer")
+            check_bins("bins", (bins := to_integer("bins", bins),))
+        is_even = isinstance(bins, int) and bins > 0 and self.is_even
+        if per_entry:
+            check_no_bounds(range is None)
+            if not is_even:
+                raise ValueError("`per_entry` needs a number of `bins`, above 0")
+            binning = self.by_numbers._replace(bounds="found", per_entry=True)
+            return Dimension(binning, bins, faults=MARKED)
+        if is_even and range is None and counting.is_traced():
+            return Dimension(self.by_samples, bins, faults=MARKED)
+        if is_even and isinstance(range, list | tuple) and len(range) == 2:
+            if between := self._bin_between_arrays(counting, bins, *range):
+                return between
+        return self._bin_on_host(counting, bins, to_host("range", range))
+
+    def _bin_between_arrays(
+        self, counting: Counting, bins: int, lo: Any, hi: Any
+    ) -> Dimension | None:
+        """For bounds that are on a device, or that differ for each entry."""
+        per_entry = any(
+            isinstance(b, list | tuple) or getattr(b, "ndim", 0) for b in (lo, hi)
+        )
+        kinds = (
+            np.dtype(get_precision(get_name(b.dtype))) if hasattr(b, "dtype") else 0.0
+            for b in (lo, hi)
+        )
+        binning = self.by_numbers if per_entry else self._choose_rule(*kinds)
+        dtype = counting.backend.narrow(binning.get_arithmetic())
+        bounds = find_bound_arrays(counting, "`range`", lo, hi, dtype)
+        binning = binning._replace(bounds="arrays", per_entry=per_entry)
+        return Dimension(binning, bins, (), bounds, (), MARKED) if bounds else None
+
+    def _bin_on_host(self, counting: Counting, bins: Any, range: Any) -> Dimension:
+        """NumPy sees two samples that stand for all, unless it estimates the bins."""
+        backend, samples, seen = (
+            counting.backend,
+            counting.arrays[self.dim],
+            np.empty(0),
+        )
+        masks, ends = counting.get_masks(), range
+        # NumPy is quickest at its own arrays.
+        can_rank = (
+            self.host_dtype.kind in "iuf" and self.is_even and backend is not NUMPY
+        )
+        if (
+            isinstance(bins, str)
+            and bins in BY_RANKS
+            and can_rank
+            and not counting.is_traced()
+        ):
+            bins = estimate_by_ranks(
+                backend, samples, masks, self.host_dtype, bins, range
+            )
+            check_bins("bins", (bins,))
+        is_count = isinstance(bins, int)
+        if isinstance(bins, str):
+            seen = host_edges.read_all(backend, samples, masks, f"`bins` of {bins!r}")
+            seen = seen.astype(self.host_dtype, copy=False)
+            check_bins("bins", (bound_bins(seen, bins, range),))
+        elif is_count and range is None and not self.is_even:
+            what = f"with no `range`, `{self.name}` of {self.dtype}"
+            seen = host_edges.read_all(backend, samples, masks, what)
+        elif is_count and range is None and bins > 0:
+            dtype = get_extremes_dtype(self.dtype)
+            extremes = counting.find_extremes(self.dim, dtype)
+            seen = np.array(host_edges.read_range(backend, extremes), self.host_dtype)
+            ends = list(seen)
+        if is_count and bins > 0 and self.is_quiet and isinstance(ends, list):
+            if len(ends) == 2 and all(type(end) in _SCALARS for end in ends):
+                binning = self._choose_rule(*ends)
+                ends = [end if type(end) in _NUMBERS else end.item() for end in ends]
+                if is_plain(binning, bins, *ends):
+                    return Dimension(binning, bins, ends)
+
+        seen = seen.astype(self.host_dtype, copy=False)
+        edges = host_edges.ask(self.finder, self.name, seen, bins, range)
+        edges = host_edges.check_edges(backend, edges)
+        count = max(len(edges) - 1, 0)
+        if is_foreign(edges.dtype) or not self.is_even:
+            return Dimension(
+                Binning("edges", "float64"), count, (0, count), edges=edges
+            )
+        if not (is_count or isinstance(bins, str)):
+            return Dimension(_TABLE, count, tables=[edges], edges=edges)
+        # Such edges are rounded, so the samples must be too, or some could be lost.
+        rounds = self.dtype in ("int64", "uint64")
+        exact = host_edges.find_exact_bounds(self.dtype, range) * self._is_1d()
+        binning = _TABLE._replace(rounds_samples=rounds, has_exact_bounds=bool(exact))
+        return Dimension(binning, count, tables=[edges, *exact], edges=edges)
+
+    def get_sources(self, counting: Counting, bins: Any, range: Any) -> list[Array]:
+        """The framework's arrays that the edges are made from."""
+        samples = counting.arrays[self.dim]
+        if is_sequence(bins) and not isinstance(bins, str):
+            given = [bins]
+        elif range is None:
+            given = samples.arrays if isinstance(samples, ArrayList) else [samples]
+        else:
+            given = list(range) if isinstance(range, list | tuple) else [range]
+        return [a for a in given if get_backend(a).name == counting.backend.name]
+
+    def tie_edges(self, counting: Counting, edges: Array, bins: Any, range: Any) -> Any:
+        """Gives the caller's edges their derivatives, by what they were made from."""
+        backend, xp, samples = (
+            counting.backend,
+            counting.backend.xp,
+            counting.arrays[self.dim],
+        )
+        if is_sequence(bins) and not isinstance(bins, str):
+            return backend.derive(edges, lambda given: given, bins)
+        last = edges.shape[-1] - 1
+
+        def space(lo: Array, hi: Array) -> Array:
+            steps = backend.astype(backend.arange(last + 1), "float64") / last
+            return lo[..., None] * (1 - steps) + hi[..., None] * steps
+
+        def space_extremes(samples: Array) -> Array:
+            batch = counting.spec.batch if edges.ndim > 1 else ()
+            axes = tuple(a for a, _ in enumerate(samples.shape) if a not in batch)
+            kept, *_ = *counting.get_masks(), samples == samples
+            lo = xp.amin(xp.where(kept, samples, math.inf), axes)
+            return space(lo, xp.amax(xp.where(kept, samples, -math.inf), axes))
+
+        if backend.is_sharded or isinstance(samples, stages.StandIn):
+            sources = self.get_sources(counting, bins, range)
+            return backend.refuse_derivative(
+                edges, "an edge of these samples", *sources
+            )
+        if range is None:
+            is_empty = 0 in samples.shape
+            return edges if is_empty else backend.derive(edges, space_extremes, samples)
+        pair = [backend.convert(backend.fetch_scalar(bound)) for bound in range]
+        return backend.derive(
+            edges, space, *(backend.astype(b, "float64") for b in pair)
+        )

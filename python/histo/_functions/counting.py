@@ -1,0 +1,300 @@
+"""The arrays and the keywords that the counting functions share, and their count."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from histo._core import stages
+from histo._core.arguments import (
+    check_bins,
+    check_dtype,
+    check_same_shape,
+    convert,
+    convert_where,
+    get_batch,
+)
+from histo._core.backend import Backend, Plan
+from histo._core.dtypes import Array, get_name, is_float
+from histo._core.host import NUMPY
+from histo._core.requests import FLOW_BINS, Binning, Call, Count, Extremes, Outliers
+from histo._core.stages import StandIn
+from histo._functions import out as outs
+from histo._functions.lists import take_list
+from histo._functions.public import choose_backend
+from histo._functions.types import ArrayLike, Axis, Total
+from histo._native import Faults
+
+IGNORED, MARKED, RAISED = Faults.IGNORED, Faults.MARKED, Faults.RAISED
+
+_TOTAL_DTYPES = ("int32", "int64", "float32", "float64")
+_MANY_BINS = 2**20
+"""With more, a NumPy result that is mostly zeros is left in untouched pages."""
+_FEW_SAMPLES = 2**16
+"""Up to so many, converting integer counts costs more than counting in floats."""
+_SPARSE = 4
+"""With this many bins for each sample, count directly in the float result too."""
+_EXACT_FLOAT32 = 2**24
+
+
+def get_total_dtype(dtype: Any) -> str:
+    try:
+        name = get_name(dtype)
+        name = name if name in _TOTAL_DTYPES else np.dtype(dtype).name
+    except TypeError:
+        name = ""
+    if name not in _TOTAL_DTYPES:
+        raise TypeError(
+            f"`dtype` must be one of {', '.join(_TOTAL_DTYPES)}, not {dtype}"
+        )
+    return name
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """The static part of a call, which holds no array and no size.
+
+    Equal calls get the same one from a cache, so it is quick to look plans up by it.
+    """
+
+    dtypes: tuple[Any, ...]
+    """That of each dimension's samples."""
+    batch: tuple[int, ...]
+    weight_dtype: str
+    weights: int
+    is_stacked: bool
+    where: bool
+    dtype: str
+    outliers: Outliers
+    deterministic: bool
+
+
+class Counting:
+    """One call of a counting function, with its arrays converted and checked.
+
+    `arrays` has the samples of each dimension, the weights, and then any mask.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        samples: Sequence[Any],
+        weights: Any = None,
+        each: bool = False,
+        *,
+        axis: Axis = None,
+        out: Array = None,
+        where: ArrayLike | None = None,
+        dtype: Total = None,
+        flow: bool = False,
+        outliers: Outliers = "drop",
+        deterministic: bool = False,
+        group: object = None,
+    ) -> None:
+        name, first = names[0], samples[0]
+        if each:
+            first, axis = take_list(name, first, axis, weights, where, group), 1
+        if isinstance(first, StandIn):
+            backend = first.backend
+        else:
+            backend = choose_backend(group, *samples, weights, where)
+            first = convert(backend, name, first)
+        self.backend, self.arrays, self.out, self.axis = backend, [first], out, axis
+        dtypes: tuple[Any, ...] = (first.dtype,)
+        for other, value in zip(names[1:], samples[1:]) if len(names) > 1 else ():
+            dtypes += (self._add_array(other, value, name).dtype,)
+        summed = ("", 0, False) if weights is None else self._add_weights(weights, name)
+        if len(self.arrays) > 1:
+            self.arrays = backend.share_masks(self.arrays)
+        if where is not None:
+            self.arrays.append(convert_where(backend, where, name, tuple(first.shape)))
+
+        if flow and outliers == "clamp":
+            raise ValueError("`flow` keeps the outliers, so they cannot be clamped too")
+        if dtype is not None and out is not None:
+            raise ValueError("`dtype` does not go with `out`, which has its own")
+        self.spec = backend.plan(
+            _check_keywords,
+            dtypes,
+            () if axis is None else get_batch(axis, first.ndim),
+            *summed,
+            where is not None,
+            "" if dtype is None else get_total_dtype(dtype),
+            "flow" if flow and outliers == "drop" else outliers,
+            deterministic,
+        )
+
+    def _add_array(self, name: str, value: Any, first_name: str) -> Array:
+        self.arrays.append(array := convert(self.backend, name, value))
+        check_same_shape(name, array, first_name, self.arrays[0])
+        return array
+
+    def _add_weights(self, weights: Any, name: str) -> tuple[str, int, bool]:
+        """Returns their dtype, their number, and whether they are a tuple."""
+        backend, is_stacked, dtypes = self.backend, False, set()
+        if isinstance(weights, tuple | list) and weights:
+            # One list of weights has the samples' rank only as a whole.
+            rank = (
+                weights[0].ndim if hasattr(weights[0], "ndim") else np.ndim(weights[0])
+            )
+            is_stacked = rank == self.arrays[0].ndim > 0
+        for value in (given := weights if is_stacked else [weights]):
+            array = self._add_array("weights", value, name)
+            dtypes.add(dtype := check_dtype(backend, "weights", array.dtype))
+        if len(dtypes) > 1:
+            dtype = "float64" if any(map(is_float, dtypes)) else "int64"
+            own = self.arrays[-len(given) :]
+            self.arrays[-len(given) :] = [backend.astype(array, dtype) for array in own]
+        return dtype, len(given), is_stacked
+
+    def get_sum_dtype(self) -> str:
+        """Sums are float64 as in NumPy, unless integers are added to integers."""
+        if not self.spec.weights:
+            return "int64"
+        if self.out is None or is_float(self.spec.weight_dtype):
+            return "float64"
+        outs.check_out(self.backend, self.out)
+        if "int" not in get_name(self.out.dtype):
+            return "float64"
+        return "uint64" if self.spec.weight_dtype == "uint64" else "int64"
+
+    def get_masks(self) -> list[Array]:
+        return self.arrays[-1:] * self.spec.where
+
+    def is_traced(self) -> bool:
+        return any(map(self.backend.is_traced, self.arrays))
+
+    def find_extremes(self, dim: int, dtype: str) -> Array:
+        plan = self.backend.plan(plan_extremes, dtype, self.spec.where)
+        return plan([self.arrays[dim], *self.get_masks()], (), (), ())
+
+    def count(
+        self,
+        binnings: tuple[Binning, ...],
+        bins: Sequence[int],
+        total: str,
+        result: str,
+        numbers: Sequence[float] = (),
+        tables: Sequence[Array] = (),
+        bounds: Sequence[Array] = (),
+        faults: Faults = IGNORED,
+        density: bool = False,
+    ) -> Any:
+        """Sums in `total`, and gives `result`, unless the keywords say otherwise.
+
+        The bins are without the flow bins. It returns what a `Count` does.
+        """
+        backend, spec, out = self.backend, self.spec, self.out
+        arrays = [*self.arrays, *bounds] if bounds else self.arrays
+        if spec.outliers == "flow":
+            bins = [size + FLOW_BINS for size in bins]
+        totals = math.prod(bins)
+        if spec.dtype:
+            result = spec.dtype
+            total = result if spec.weights or "int" in result else total
+        if out is not None:
+            result = total
+        elif result != total and not (spec.weights or density):
+            total = self._choose_counter(totals, result) or total
+        request, plan = backend.plan(
+            _plan_count, spec, binnings, total, result, faults, density
+        )
+        if out is None and 0 < totals <= _MANY_BINS:
+            return plan(arrays, bins, numbers, tables)
+
+        check_bins("bins", [*bins, *[spec.weights] * spec.is_stacked])
+        call = Call(request, arrays, bins, numbers, tables)
+        if totals and (added := self._add_in_place(call, faults)) is not None:
+            return added
+        results = plan(*call[1:]) if totals else stages.run(backend, call, faults)
+        if out is None:
+            return results
+        first, *others = results if isinstance(results, tuple) else [results]
+        outs.add_to(backend, out, first, are_counts=not spec.weights)
+        return (out, *others) if others else out
+
+    def _choose_counter(self, totals: int, result: str) -> str | None:
+        """The quickest dtype that is sure to hold counts which end as floats."""
+        size = math.prod(self.arrays[0].shape)
+        if result not in ("float32", "float64") or not isinstance(size, int):
+            return None
+        if size <= _FEW_SAMPLES or size <= min(totals // _SPARSE, _EXACT_FLOAT32):
+            return result
+        return "int32" if size < 2**31 and self.backend.holds_all_samples else None
+
+    def _add_in_place(self, call: Call, faults: Faults) -> Any:
+        """Has the kernels add to `out`, or to free zeros, if that is safe and quick."""
+        backend, out, request = self.backend, self.out, call.request
+        size, are_floats = math.prod(call.arrays[0].shape), is_float(request.dtype)
+        if (
+            request.counter
+            or request.may_overflow
+            or request.is_stacked
+            or request.density
+        ):
+            return None
+        if out is None:
+            if backend is not NUMPY or math.prod(call.sizes) <= size:
+                return None
+            return backend.add_into(
+                np.zeros(call.get_shape(), request.dtype), call, faults
+            )
+        outs.check_out(backend, out)
+        if (
+            faults is IGNORED
+            and (added := outs.add_checked(backend, out, call)) is not None
+        ):
+            return added
+        if request.deterministic or request.weights and not are_floats:
+            return None
+        # Floats lose less if they are summed before they meet a large total.
+        most = max(math.prod(out.shape), 0 if are_floats else _FEW_SAMPLES)
+        is_small = isinstance(size, int) and size < most
+        return outs.add_in_place(backend, out, call, size, faults) if is_small else None
+
+
+def _check_keywords(backend: Backend, *fields: Any) -> Spec:
+    spec = Spec(*fields)
+    if spec.outliers not in ("drop", "clamp", "flow"):
+        raise ValueError(
+            f"`outliers` must be drop, clamp or flow, not {spec.outliers!r}"
+        )
+    if "int" in spec.dtype and is_float(spec.weight_dtype):
+        raise TypeError(f"`dtype` is {spec.dtype}, which cannot sum float weights")
+    return spec
+
+
+def plan_extremes(backend: Backend, dtype: str, where: bool) -> Plan:
+    return stages.plan(backend, Extremes(dtype=dtype, where=where))
+
+
+def _plan_count(
+    backend: Backend,
+    spec: Spec,
+    binnings: tuple[Binning, ...],
+    total: str,
+    result: str,
+    faults: Faults,
+    density: bool,
+) -> tuple[Count, Plan]:
+    weights, are_floats = spec.weights, is_float(backend.narrow(total))
+    # Counts need 2^31 samples to wrap, and sums need weights of 64 bits.
+    may_wrap = spec.weight_dtype.endswith("64")
+    may_wrap = may_wrap if weights else backend.narrow("int64") != "int64"
+    request = Count(
+        dtype=result,
+        batch=spec.batch,
+        where=spec.where,
+        binnings=binnings,
+        outliers=spec.outliers,
+        deterministic=bool(spec.deterministic and weights and are_floats),
+        counter=total if total != result else "",
+        # With `dtype`, the caller has asked for that type's own arithmetic.
+        may_overflow=may_wrap and not (spec.dtype or are_floats),
+        weights=weights,
+        is_stacked=spec.is_stacked,
+        density=density,
+    )
+    return request, stages.plan(backend, request, faults)

@@ -1,0 +1,321 @@
+"""numpy.histogram, histogram2d and histogramdd."""
+
+import contextlib
+import functools
+import numbers
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from histo._core import stages
+from histo._core.arguments import (
+    check_bins,
+    check_dtype,
+    convert,
+    is_sequence,
+)
+from histo._core.backend import Backend
+from histo._core.dtypes import Array, get_precision, is_float
+from histo._core.frameworks import get_backend
+from histo._core.requests import FLOW_BINS
+from histo._functions.binning import Binner, Dimension, is_plain
+from histo._functions.counting import IGNORED, Counting, Spec
+from histo._functions.host_edges import find_positions, is_foreign
+from histo._functions.public import public
+from histo._functions.types import A, ArrayLike, Bins, Keywords, Range, Samples
+
+
+def _get_host_dtype(backend: Backend, name: str, dtype: Any) -> Any:
+    """That in which NumPy sees the samples. Edges in half precision would collapse."""
+    if backend.holds_numpy and is_foreign(dtype):
+        return dtype
+    dtype = check_dtype(backend, name, dtype)
+    return np.dtype(get_precision(dtype) if is_float(dtype) else dtype)
+
+
+def plan_histogram(
+    backend: Backend, spec: Spec, name: str
+) -> tuple[Binner, tuple[str, str]]:
+    """The binner, and the dtypes in which the totals are summed and returned."""
+    dtype = _get_host_dtype(backend, name, spec.dtypes[0])
+    binner = Binner(spec, 0, name, dtype, np.histogram_bin_edges)
+    if is_float(spec.weight_dtype):
+        return binner, ("float64", get_precision(spec.weight_dtype))
+    if spec.weights and backend.narrow("int64") != "int64":
+        # 32 bits would soon wrap, so these are floats, as in `jax.numpy.histogram`.
+        return binner, ("float64", "float64")
+    total = "uint64" if spec.weight_dtype == "uint64" else "int64"
+    return binner, (total, total)
+
+
+def _find_dd_edges(samples: NDArray[Any], bins: Any, range: Any) -> NDArray[Any]:
+    return np.histogramdd(samples[:, np.newaxis], [bins], [range])[1][0]
+
+
+def _plan_dimensions(backend: Backend, spec: Spec, *names: str) -> list[Binner]:
+    dtypes = [_get_host_dtype(backend, *pair) for pair in zip(names, spec.dtypes)]
+    # NumPy sees all coordinates that are numbers in one dtype.
+    numeric = [dtype for dtype in dtypes if dtype.kind in "biuf"]
+    dtypes = [np.result_type(*numeric) if d in numeric else d for d in dtypes]
+    return [
+        Binner(spec, dim, name, dtype, _find_dd_edges)
+        for dim, (name, dtype) in enumerate(zip(names, dtypes))
+    ]
+
+
+def _check_limit(spec: Spec, bins: Sequence[Any]) -> None:
+    """Refuses too many bins before any edges are made."""
+
+    def count(given: Any) -> int:
+        if isinstance(given, numbers.Integral):
+            return int(given)
+        return (
+            len(given) - 1 if is_sequence(given) and not isinstance(given, str) else 1
+        )
+
+    flow = FLOW_BINS * (spec.outliers == "flow")
+    check_bins("bins", [max(count(given), 0) + flow for given in bins])
+
+
+def _run(
+    counting: Counting,
+    dimensions: list[Dimension],
+    dtypes: tuple[str, str],
+    density: bool,
+) -> list[Array] | None:
+    """The totals and the edges; or None, if a check that was deferred fails."""
+    backend, arrays = counting.backend, counting.arrays
+    binnings, bins, numbers, bounds, tables, faults, given = zip(*dimensions)
+    if 0 in bins and counting.spec.outliers == "flow":
+        raise ValueError("`flow` needs `bins` to have at least two edges")
+    for dim, dimension in enumerate(dimensions):
+        if dimension.takes_positions() and 0 not in bins:
+            find = functools.partial(find_positions, dimension.edges)
+            arrays[dim] = backend.map(find, [arrays[dim]], "float64")
+    operands = [*chain(*numbers)], [*chain(*tables)], [*chain(*bounds)]
+    results = counting.count(binnings, bins, *dtypes, *operands, max(faults), density)
+    made = iter(results if isinstance(results, tuple) else [results])
+    found = [next(made), *(next(made) if own is None else own for own in given)]
+    for (binning, count, *_, own_faults, _), extremes in zip(
+        (d for d in dimensions if d.binning.bounds == "found"), made
+    ):
+        if own_faults is IGNORED and not is_plain(
+            binning, count, *backend.read(extremes)
+        ):
+            return None
+    return found
+
+
+def _count(
+    counting: Counting,
+    requests: list[tuple[Binner, Any, Any]],
+    dtypes: tuple[str, str],
+    per_entry: bool,
+    density: bool,
+) -> Any:
+    """The result in the form that the caller asked for, and each dimension's edges.
+
+    Each request is a binner, its `bins` and its `range`. The dtypes are those in which
+    the totals are summed and returned.
+    """
+    backend, spec = counting.backend, counting.spec
+    if density:
+        if spec.outliers == "flow" or counting.out is not None:
+            raise ValueError("`density` goes with neither `out` nor `flow`")
+        if "int" in spec.dtype:
+            raise TypeError("`density` needs a `dtype` of floats")
+        dtypes = dtypes[0], "float64"
+
+    # The usual call has plain ranges, and one function gives all its results.
+    binnings, sizes, limits = [], [], list[float]()
+    for binner, bins, range in requests:
+        if per_entry or not (backend.is_eager and binner.takes_numbers(bins, range)):
+            break
+        binnings.append(binner.by_numbers)
+        sizes.append(bins)
+        limits += range
+    else:
+        found: Any = counting.count(
+            tuple(binnings), sizes, *dtypes, limits, density=density
+        )
+        return found
+
+    _check_limit(spec, [bins for _, bins, _ in requests])
+    tied = [
+        not backend.holds_numpy
+        and backend.needs_derivative(*b.get_sources(counting, *own))
+        for b, *own in requests
+    ]
+    # A first attempt leaves on the device what is there, and checks it afterwards. If
+    # that fails, a second has the host find the edges, and so NumPy's error or result.
+    defers = backend.is_eager and counting.out is None and not counting.is_traced()
+    while True:
+        dimensions = [
+            b.bin(counting, n, own, per_entry, defers) for b, n, own in requests
+        ]
+        by_place = any(map(Dimension.takes_positions, dimensions))
+        if by_place and defers:
+            defers = False
+            continue
+        # Edges with a derivative, or of a dtype that only NumPy has, stay outside.
+        divides = density and (any(tied) or by_place)
+        with contextlib.suppress(*[ValueError] * defers):
+            if found := _run(counting, dimensions, dtypes, density and not divides):
+                break
+        defers = False
+
+    counts, *edges = found
+    placed = list(map(backend.place, edges))
+    for dim, (binner, *own) in enumerate(requests):
+        if tied[dim]:
+            placed[dim] = binner.tie_edges(counting, placed[dim], *own)
+    if divides:
+        counts = stages.to_density(backend, counts, edges, placed)
+        counts = backend.astype(counts, spec.dtype or "float64")
+    return counts, *placed
+
+
+def _has_estimator(a: Any = None, bins: Any = 10, *_: Any, **__: Any) -> bool:
+    return isinstance(bins, str)
+
+
+@public(np.histogram, waits=_has_estimator, passes_to=Counting)
+def histogram(
+    a: Samples[A],
+    bins: Bins = 10,
+    range: Range = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
+    *,
+    per_entry: bool = False,
+    each: bool = False,
+    **keywords: Unpack[Keywords],
+) -> tuple[A, A]:
+    """Returns the counts and the edges, as `numpy.histogram` does.
+
+    With no `range`, or with edges that are on a GPU, the call waits to check
+    them, unless it is traced. NaN among the edges is a `ValueError`, and integer edges
+    are compared exactly. Samples in half precision get edges in float32.
+
+    Integer weights are summed exactly, in 64 bits. Float weights are summed in float64,
+    and returned in at least float32. One that is NaN spoils only its own bin.
+
+    For "auto", "fd", "rice", "sqrt" and "sturges", the host reads a few numbers, and
+    uses the formulas of NumPy 2.3. For other estimators NumPy gets all the samples,
+    which Dask and a `group` do not allow. None can be traced, or give over 2^31 - 1
+    bins. `help(histo)` explains the keywords.
+
+    >>> counts, edges = histogram([0.1, 0.2, 0.9], 2, (0, 1))
+    >>> counts.tolist(), edges.tolist()
+    ([2, 1], [0.0, 0.5, 1.0])
+    """
+    counting = Counting(("a",), (a,), weights, each, **keywords)
+    binner, dtypes = counting.backend.plan(plan_histogram, counting.spec, "a")
+    if (weights is not None or each) and isinstance(bins, str):
+        other = "each" if each else "weights"
+        raise TypeError(f"automated estimation of `bins` does not support `{other}`")
+    per_entry = per_entry or (each and range is None and not is_sequence(bins))
+    counts, edges = _count(
+        counting, [(binner, bins, range)], dtypes, per_entry, bool(density)
+    )
+    return counts, edges
+
+
+def _for_each_dimension(name: str, values: Any, dimensions: int) -> Sequence[Any]:
+    try:
+        count = len(values)
+    except TypeError:
+        raise TypeError(f"`{name}` must be a sequence, not {values!r}") from None
+    if count != dimensions:
+        raise ValueError(
+            f"`{name}` must have an entry for each of the {dimensions} dimensions"
+        )
+    return values if type(values) is list else [values[dim] for dim in range(count)]
+
+
+def _count_dd(
+    counting: Counting, names: Sequence[str], bins: Any, ranges: Any, *options: Any
+) -> Any:
+    """The `options` are `per_entry` and `density`."""
+    if counting.axis is None and counting.arrays[0].ndim != 1:
+        raise ValueError(
+            f"`{names[0]}` must have one dimension, unless `axis` is given"
+        )
+    binners, count = (
+        counting.backend.plan(_plan_dimensions, counting.spec, *names),
+        len(names),
+    )
+    if isinstance(bins, str):
+        raise ValueError("`bins` cannot be estimated in several dimensions")
+    is_each = type(bins) is not int and is_sequence(bins)
+    bins = _for_each_dimension("bins", bins, count) if is_each else [bins] * count
+    ranges = _for_each_dimension(
+        "range", [None] * count if ranges is None else ranges, count
+    )
+    dtypes = counting.get_sum_dtype(), "float64"
+    return _count(counting, [*zip(binners, bins, ranges)], dtypes, *options)
+
+
+@public(np.histogramdd, passes_to=Counting)
+def histogramdd(
+    sample: Samples[A],
+    bins: Bins = 10,
+    range: Range = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
+    *,
+    per_entry: bool = False,
+    **keywords: Unpack[Keywords],
+) -> tuple[A, list[A]]:
+    """Returns the counts and a list of edges, as `numpy.histogramdd` does.
+
+    `sample` is an array whose last axis holds the coordinates, or a sequence with
+    an array for each. `axis` numbers the axes of one coordinate. `help(histo)`
+    explains the keywords.
+
+    >>> histogramdd([[0, 0, 1], [0, 1, 1]], 2)[0].tolist()
+    [[1.0, 1.0], [0.0, 1.0]]
+    """
+    if isinstance(sample, tuple | list) and sample and is_sequence(sample[0]):
+        columns, pattern = sample, "sample[{}]"
+    else:
+        backend, pattern = get_backend(sample, weights), "sample[..., {}]"
+        points = convert(backend, "sample", sample)
+        columns = backend.unstack(points.reshape(-1, 1) if points.ndim < 2 else points)
+    if not (names := [pattern.format(dim) for dim, _ in enumerate(columns)]):
+        raise ValueError("`sample` must have at least one coordinate")
+    counting = Counting(names, columns, weights, False, **keywords)
+    counts, *edges = _count_dd(counting, names, bins, range, per_entry, bool(density))
+    return counts, edges
+
+
+@public(np.histogram2d, passes_to=Counting)
+def histogram2d(
+    x: Samples[A],
+    y: ArrayLike,
+    bins: Bins = 10,
+    range: Range = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
+    *,
+    per_entry: bool = False,
+    **keywords: Unpack[Keywords],
+) -> tuple[A, A, A]:
+    """Returns the counts and the edges of x and y, as `numpy.histogram2d` does.
+
+    `help(histo)` explains the keywords.
+
+    >>> histogram2d([0, 0, 1], [0, 1, 1], 2)[0].tolist()
+    [[1.0, 1.0], [0.0, 1.0]]
+    """
+    if not (is_sequence(x) and is_sequence(y)):
+        name = "y" if is_sequence(x) else "x"
+        raise TypeError(f"`{name}` must be a sequence, not a number")
+    if is_sequence(bins) and not isinstance(bins, str) and len(bins) not in (1, 2):
+        bins = [bins, bins]
+    counting = Counting(("x", "y"), (x, y), weights, False, **keywords)
+    found = _count_dd(counting, ("x", "y"), bins, range, per_entry, bool(density))
+    return found[0], found[1], found[2]

@@ -1,0 +1,1 @@
+"""JAX: its arrays, custom calls, transformations and shards."""

@@ -1,0 +1,87 @@
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import Any
+
+VERSION: str
+XLA_ON_CPU: object
+XLA_ON_CUDA: object
+CPU: int
+"""Stands for the CPU among the ordinals of GPUs."""
+
+class CompileError(ValueError): ...
+
+class Faults(IntEnum):
+    """What becomes of a fault that only a GPU can see. See python/src/Program.h."""
+
+    IGNORED = ...
+    MARKED = ...
+    MARKED_WITH_ASSERTIONS = ...
+    RAISED = ...
+
+class Parameter:
+    dtype: str
+    rank: int
+    is_scalar: bool
+    is_result: bool
+    is_written: bool
+
+class Program:
+    """`words` has a word for each scalar, and each array's sizes and strides."""
+
+    remarks: str
+    sizes_depend_on_data: bool
+    def __init__(
+        self, source: str, name: str, plan: str, limit: int, device: int, explain: bool
+    ) -> None: ...
+    def get_parameters(self) -> list[Parameter]: ...
+    def get_plan(self, words: bytes, /) -> str: ...
+
+class Span:
+    """One long array, of which several others are stretches."""
+
+    starts: list[int]
+    ends: list[int]
+
+class Runner:
+    """Runs programs on one framework's arrays on one device."""
+
+    def __init__(
+        self,
+        device: int,
+        get_notes: Callable[[], list[Any] | None],
+        get_thread_limit: Callable[[], int],
+        to_dlpack: Callable[[Any], object] | None,
+        allocate: Callable[[Any, Any, str], Any] | None,
+        get_stream: Callable[[int], int] | None,
+        /,
+    ) -> None:
+        """`allocate` takes a shape, strides and a dtype. NumPy passes None."""
+    def empty(self, shape: Sequence[int], dtype: str, /) -> Any: ...
+    def is_capturing(self) -> bool: ...
+    def call(self, program: Program, arrays: Any, words: bytes, /) -> None: ...
+    def measure(self, program: Program, arrays: Any, words: bytes, /) -> list[int]:
+        """Every size of each result. It needs the arrays only if the data decide."""
+    def cover(self, arrays: Sequence[Any], /) -> Span | None:
+        """They have one dtype. None if they are all empty, or if one has gaps."""
+
+class Plan:
+    """A request, with a program for each combination of dtypes and layouts so far."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        request: Any,
+        faults: Faults,
+        is_direct: Any,
+        fallback: Any,
+    ) -> None:
+        """`is_direct` takes the arrays and the tables. NumPy passes None."""
+    def run(self, arrays: Any, sizes: Any, numbers: Any, tables: Any, /) -> Any:
+        """Launches it, or calls `fallback` unless the call `is_direct`."""
+    def launch(self, *operands_then_faults_and_out: Any) -> Any:
+        """With `out`, it adds the first result to that, or gives None if it cannot."""
+
+def describe(
+    request: object, arrays: Any, sizes: Sequence[int], tables: Any, /
+) -> tuple[str, int, bytes]:
+    """The IR, scratch limit and words, given each dense array's dtype and shape."""

@@ -1,0 +1,194 @@
+"""The custom ops through which PyTorch sees histo's functions and programs."""
+
+import dataclasses
+import functools
+import json
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+
+from histo._core import requests
+from histo._core.code import Code
+from histo._core.dtypes import Array
+from histo._core.programs import NAME_IN_ERRORS, Function
+from histo._core.requests import Binning, Call, Request
+from histo._pytorch import autograd, gradients
+from histo._pytorch.backend import TORCH_DTYPES, for_device
+from histo._pytorch.private import has_tangents, is_transformed
+
+
+@functools.lru_cache(maxsize=1024)
+def _encode(request: Request) -> str:
+    """As JSON. Exported programs store it, so a field's name and default must stay."""
+    fields = {
+        field.name: value
+        for field in dataclasses.fields(request)
+        if (value := getattr(request, field.name)) != field.default
+    }
+    return json.dumps([type(request).__name__, fields])
+
+
+@functools.lru_cache(maxsize=1024)
+def _decode(text: str) -> Any:
+    kind, fields = json.loads(text)
+    fields = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+    if "binning" in fields:
+        fields["binning"] = Binning(*fields["binning"])
+    if "binnings" in fields:
+        fields["binnings"] = tuple(Binning(*own) for own in fields["binnings"])
+    return getattr(requests, kind)(**fields)
+
+
+def _to_call(arrays: Any, tables: Any, sizes: Any, numbers: Any, request: str) -> Call:
+    return Call(_decode(request), arrays, sizes, numbers, tables)
+
+
+def call_op(call: Call) -> Array:
+    numbers = list(map(float, call.numbers))
+    return run(
+        [*call.arrays], [*call.tables], [*call.sizes], numbers, _encode(call.request)
+    )
+
+
+def _run(*arguments: Any) -> Array:
+    call = _to_call(*arguments)
+    operands = call.get_operands()
+    if any(tensor.device != operands[0].device for tensor in operands):
+        raise ValueError("the tensors are not all on one device")
+    # PyTorch would drop it in silence.
+    for position in call.find_differentiable() if has_tangents() else ():
+        if forward_ad.unpack_dual(operands[position]).tangent is not None:
+            raise NotImplementedError(
+                "histo::run has no forward derivative once it is in a graph; "
+                "call histo's function itself"
+            )
+    return for_device(operands[0].device).run_unseen(call)
+
+
+def _run_fake(*arguments: Any) -> Array:
+    call = _to_call(*arguments)
+    dtype = TORCH_DTYPES[call.request.dtype]
+    return call.arrays[0].new_empty(call.get_shape(), dtype=dtype)
+
+
+def _run_batched(info: Any, dims: Any, *arguments: Any) -> tuple[Array, int]:
+    call = _to_call(*arguments)
+    operands = [
+        tensor.expand(info.batch_size, *tensor.shape)
+        if dim is None
+        else tensor.movedim(dim, 0)
+        for tensor, dim in zip(call.get_operands(), [*dims[0], *dims[1]])
+    ]
+    if all(dim is None for dim in dims[1]) and call.request.takes_batch:
+        arrays = operands[: len(call.arrays)]
+        arrays = [a[(..., *[None] * (arrays[0].ndim - a.ndim))] for a in arrays]
+        return call_op(call.batched(arrays)), 0
+    # Each entry is a call of its own.
+    entries = zip(*(operand.unbind() for operand in operands))
+    return torch.stack([call_op(call.with_operands(own)) for own in entries]), 0
+
+
+def _get_rest(ctx: Any, first: int) -> list[Any]:
+    """No gradients. PyTorch takes an empty list of numbers for one of tensors."""
+    return [[] if need == [] else None for need in ctx.needs_input_grad[first:]]
+
+
+def _set_up(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
+    gradients.save(ctx, _to_call(*inputs), output)
+
+
+def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
+    found = ctx.call.with_operands(gradients.pull(ctx, gradient))
+    return found.arrays, found.tables, *_get_rest(ctx, 2)
+
+
+run = torch.library.custom_op(
+    "histo::run.request",
+    _run,
+    mutates_args=(),
+    schema="(Tensor[] arrays, Tensor[] tables, SymInt[] sizes, float[] numbers,"
+    " str request) -> Tensor",
+)
+run.register_fake(_run_fake)
+run.register_vmap(_run_batched)
+run.register_autograd(_go_back, setup_context=_set_up)
+
+
+class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
+    """Derivatives without the op's, whose first use imports Dynamo for seconds, and
+    which `torch.func` and forward mode cannot use."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(make_call: Any, is_watched: bool, *tensors: Array) -> Array:
+        start = call_op if is_watched else for_device(tensors[0].device).run_unseen
+        return start(make_call(tensors))
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
+        ctx.save_for_forward(*gradients.save(ctx, inputs[0](inputs[2:]), output))
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Array) -> Array:
+        return gradients.push(ctx, tangents[2:])
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Array) -> tuple[Any, ...]:
+        return None, None, *gradients.pull(ctx, gradient)
+
+
+def dispatch(call: Call, is_watched: bool) -> Array:
+    """Runs a call where PyTorch can see it."""
+    kept = call.find_differentiable()
+    operands = [
+        a if i in kept else a.detach() for i, a in enumerate(call.get_operands())
+    ]
+    if is_watched and not (kept and (is_transformed() or has_tangents())):
+        return call_op(call.with_operands(operands))
+    return _Differentiable.apply(call.with_operands, is_watched, *operands)
+
+
+_get_program = functools.lru_cache(maxsize=16)(Function)
+
+
+def _bind(
+    tensors: list[Array], numbers: list[float], *code: Any
+) -> tuple[Function, list[Any]]:
+    program = _get_program(Code(*code))
+    arrays, scalars = iter(tensors), iter(numbers)
+    return program, [next(scalars if s else arrays) for s in program.is_scalar]
+
+
+def _call_program(*operands: Any) -> list[Array]:
+    program, arguments = _bind(*operands)
+    with torch.no_grad():
+        return program.run(arguments)
+
+
+def _call_fake(*operands: Any) -> list[Array]:
+    program, arguments = _bind(*operands)
+    _, arrays, launch = program.prepare(arguments)
+    return [arrays[0].new_empty(s, dtype=TORCH_DTYPES[d]) for s, d in launch.results]
+
+
+call = torch.library.custom_op(
+    "histo::call",
+    _call_program,
+    mutates_args=(),
+    schema="(Tensor[] tensors, Scalar[] numbers, str source, str function, str plan)"
+    " -> Tensor[]",
+)
+call.register_fake(_call_fake)
+
+
+def _save_forms(ctx: Any, inputs: tuple[Any, ...], output: list[Array]) -> None:
+    ctx.forms = autograd.get_forms(inputs[0])
+
+
+def _refuse_call(ctx: Any, given: list[Array]) -> tuple[Any, ...]:
+    return autograd.refuse(given, NAME_IN_ERRORS, ctx.forms), *_get_rest(ctx, 1)
+
+
+call.register_autograd(_refuse_call, setup_context=_save_forms)

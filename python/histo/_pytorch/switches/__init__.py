@@ -1,0 +1,1 @@
+"""Runs PyTorch's own ops with histo, in programs that do not call histo."""

@@ -1,0 +1,199 @@
+//===- Plan.cpp - A request that is ready to launch -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Module.h"
+
+#include "Interpreter.h"
+#include "Runner.h"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <list>
+
+namespace nb = nanobind;
+using namespace histo::python;
+using namespace mlir::histo;
+
+/// The tiers of a count weigh their scratch memory against the usual limit. The
+/// other ops may need as much as their input, and the framework is their limit.
+static uint64_t getScratchLimit(const Request &request) {
+  return std::holds_alternative<CountRequest>(request) ? 0 : uint64_t{1} << 60;
+}
+
+static void check(const char *fault) {
+  if (fault)
+    throw nb::value_error(fault);
+}
+
+namespace {
+/// The state of one call. Its vectors would take longer to allocate than a
+/// small histogram takes on a CPU, so later calls reuse them.
+struct Workspace {
+  std::vector<Borrowed> arrays;
+  RequestOperands operands;
+  RequestLaunch launch;
+};
+
+/// Lends a workspace to a thread that has the GIL.
+class Loan {
+public:
+  Loan() {
+    if (idle.empty())
+      idle.emplace_back();
+    lent.splice(lent.end(), idle, idle.begin());
+  }
+  Loan(const Loan &) = delete;
+  ~Loan() {
+    lent.front().arrays.clear();
+    idle.splice(idle.begin(), lent);
+  }
+  Workspace &operator*() { return lent.front(); }
+
+private:
+  static inline std::list<Workspace> &idle = *new std::list<Workspace>;
+  std::list<Workspace> lent;
+};
+
+/// See histo/_native.pyi.
+class Plan {
+public:
+  Plan(nb::handle runner, nb::handle request, Faults faults,
+       nb::object areDirect, nb::object fallback)
+      : owner(nb::borrow(runner)), runner(nb::cast<const Runner &>(runner)),
+        request(toRequest(request)),
+        batch(nb::cast<Sizes>(request.attr("batch"))), faults(faults),
+        areDirect(std::move(areDirect)), fallback(std::move(fallback)) {}
+
+  Plan(const Plan &) = delete;
+
+  nb::object run(nb::handle arrays, nb::handle sizes, nb::handle numbers,
+                 nb::handle tables) {
+    bool isDirect =
+        areDirect.is_none() || areDirect(arrays, tables).is(Py_True);
+    for (size_t i = areDirect.is_none() ? nb::len(arrays) : 0; i-- != 0;)
+      isDirect &= isPlainNumPy(arrays[i]);
+    if (!isDirect)
+      return fallback(arrays, sizes, numbers, tables);
+    return launch(arrays, sizes, numbers, tables, faults, nb::none());
+  }
+  nb::object launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
+                    nb::handle tables, Faults faults, nb::handle out);
+
+private:
+  const Program &getProgram(const Forms &forms);
+
+  nb::object owner;
+  const Runner &runner;
+  const Request request;
+  const Sizes batch;
+  const Faults faults;
+  nb::object areDirect, fallback;
+  /// One for each combination of dtypes and layouts that has been met.
+  std::list<std::pair<Forms, std::unique_ptr<Program>>> programs;
+};
+} // namespace
+
+const Program &Plan::getProgram(const Forms &forms) {
+  for (const auto &[own, program] : programs)
+    if (own == forms)
+      return *program;
+  std::unique_ptr<Program> program;
+  runWithoutGil([&] {
+    program = std::make_unique<Program>(
+        request, forms,
+        Program::Options{runner.device, "", "", getScratchLimit(request)});
+  });
+  return *programs.emplace_back(forms, std::move(program)).second;
+}
+
+nb::object Plan::launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
+                        nb::handle tables, Faults faults, nb::handle out) {
+  Loan loan;
+  std::vector<Borrowed> &borrowed = (*loan).arrays;
+  RequestOperands &operands = (*loan).operands;
+  RequestLaunch &launch = (*loan).launch;
+  auto read = [](auto &values, nb::handle sequence, auto convert) {
+    values.resize(nb::len(sequence));
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = convert(sequence[i]);
+  };
+  auto borrow = [&](nb::handle array) {
+    return borrowed.emplace_back(runner.borrow(array)).view;
+  };
+  read(operands.arrays, arrays, borrow);
+  read(operands.tables, tables, borrow);
+  read(operands.sizes, sizes,
+       [](nb::handle size) { return nb::cast<int64_t>(size); });
+  read(operands.numbers, numbers,
+       [](nb::handle number) { return nb::cast<double>(number); });
+  operands.batch = batch;
+  operands.accumulates = !out.is_none();
+  check(launch.bind(request, operands));
+
+  nb::object results;
+  size_t count = launch.results.size();
+  for (size_t i = 0; i < count; ++i) {
+    auto [type, first, rank] = launch.results[i];
+    const int64_t *shape = launch.resultSizes.data() + first;
+    bool isOut = i == 0 && operands.accumulates;
+    nb::object result =
+        isOut ? nb::borrow(out) : runner.allocate(type, shape, rank);
+    Borrowed written = runner.borrow(result);
+    const ArrayView &view = written.view;
+    if (isOut &&
+        !(view.type == type && canAddInto(view, borrowed) &&
+          std::equal(shape, shape + rank, view.shape, view.shape + view.rank)))
+      return nb::none();
+    borrowed.push_back(std::move(written));
+    if (i == 0)
+      results = count == 1 ? result : nb::steal(PyTuple_New(count));
+    if (count > 1)
+      PyTuple_SetItem(results.ptr(), i, result.release().ptr());
+  }
+  // An interruption would leave `out` half written.
+  runner.start(getProgram(launch.forms), borrowed,
+               {launch.words.data(), launch.words.data() + launch.words.size()},
+               faults,
+               /*isInterruptible=*/out.is_none());
+  return results;
+}
+
+/// The dtype and the shape of a contiguous array.
+using Dense = std::pair<std::string, Sizes>;
+
+static nb::tuple describe(nb::handle given, const std::vector<Dense> &arrays,
+                          Sizes sizes, const std::vector<Dense> &tables) {
+  RequestOperands operands{
+      {}, {}, {}, std::move(sizes), nb::cast<Sizes>(given.attr("batch"))};
+  auto view = [](const Dense &array) {
+    return ArrayView{nullptr, getType(array.first),
+                     static_cast<int32_t>(array.second.size()),
+                     array.second.data(), nullptr};
+  };
+  std::transform(arrays.begin(), arrays.end(),
+                 std::back_inserter(operands.arrays), view);
+  std::transform(tables.begin(), tables.end(),
+                 std::back_inserter(operands.tables), view);
+  Request request = toRequest(given);
+  RequestLaunch launch;
+  check(launch.bind(request, operands));
+  return nb::make_tuple(
+      printRequest(request, launch.forms), getScratchLimit(request),
+      nb::bytes(launch.words.data(), launch.words.size() * sizeof(int64_t)));
+}
+
+void histo::python::definePlans(nb::module_ &module) {
+  nb::arg any;
+  nb::class_<Plan>(module, "Plan")
+      .def(nb::init<nb::handle, nb::handle, Faults, nb::object, nb::object>(),
+           any, any, any, nb::arg().none(), any)
+      .def("run", &Plan::run)
+      .def("launch", &Plan::launch, any, any, any, any, any, nb::arg().none());
+  module.def("describe", describe);
+}

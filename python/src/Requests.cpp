@@ -1,0 +1,131 @@
+//===- Requests.cpp - Python's requests as the builder's ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Module.h"
+
+#include "Arrays.h"
+
+#include <nanobind/stl/string.h>
+
+#include <tuple>
+
+namespace nb = nanobind;
+using namespace histo::python;
+using namespace mlir::histo;
+
+namespace {
+/// Reads the fields of a Python object by their names.
+struct Fields {
+  bool has(const char *name) const { return nb::cast<bool>(object.attr(name)); }
+  std::string getText(const char *name) const {
+    return nb::cast<std::string>(object.attr(name));
+  }
+  HistoType getType(const char *name = "dtype") const {
+    return histo::python::getType(getText(name));
+  }
+  template <typename Enum>
+  Enum
+  choose(const char *name,
+         std::initializer_list<std::pair<const char *, Enum>> choices) const {
+    for (const auto &[word, choice] : choices)
+      if (getText(name) == word)
+        return choice;
+    throw std::invalid_argument(std::string("a request has an unknown ") +
+                                name);
+  }
+
+  nb::object object;
+};
+} // namespace
+
+static Binning toBinning(const Fields &given, HistoOutliers outliers) {
+  Binning binning;
+  std::tie(binning.kind, binning.rule) =
+      given.choose<std::pair<HistoBinning, HistoRule>>(
+          "rule", {{"ids", {HistoIds, HistoDefaultRule}},
+                   {"nonzero", {HistoNonZero, HistoDefaultRule}},
+                   {"digits", {HistoDigits, HistoDefaultRule}},
+                   {"table", {HistoEdges, HistoDefaultRule}},
+                   {"edges", {HistoEven, HistoRuleEdges}},
+                   {"narrow_edges", {HistoEven, HistoRuleNarrowEdges}},
+                   {"histc", {HistoEven, HistoRuleHistc}}});
+  binning.bounds =
+      given.choose<HistoBounds>("bounds", {{"numbers", HistoScalarBounds},
+                                           {"arrays", HistoArrayBounds},
+                                           {"found", HistoAutoBounds}});
+  binning.outliers = outliers;
+  binning.hasExactBounds = given.has("has_exact_bounds");
+  binning.roundsSamples = given.has("rounds_samples");
+  binning.precision = given.getType("precision");
+  binning.fit =
+      binning.rule == HistoRuleHistc || binning.bounds != HistoScalarBounds;
+  binning.perEntry = given.has("per_entry");
+  binning.edges = given.getType("edges");
+  return binning;
+}
+
+static std::vector<Binning> toBinnings(const Fields &given) {
+  auto outliers = given.choose<HistoOutliers>(
+      "outliers",
+      {{"drop", HistoDrop}, {"clamp", HistoClamp}, {"flow", HistoFlow}});
+  std::vector<Binning> binnings;
+  for (nb::handle binning : given.object.attr("binnings"))
+    binnings.push_back(toBinning({nb::borrow(binning)}, outliers));
+  return binnings;
+}
+
+static Samples toSamples(const Fields &given) {
+  return {given.has("where"), given.has("skips"), given.has("in_pieces"),
+          given.getText("producer")};
+}
+
+static HistoCombiner toCombiner(const Fields &given) {
+  return given.choose<HistoCombiner>(
+      "combiner", {{"sum", HistoSum}, {"min", HistoMin}, {"max", HistoMax}});
+}
+
+Request histo::python::toRequest(nb::handle request) {
+  Fields given{nb::borrow(request)};
+  std::string kind = nb::type_name(request.type()).c_str();
+  kind.erase(0, kind.rfind('.') + 1);
+  HistoType type = given.getType();
+  if (kind == "Count")
+    return CountRequest{
+        toBinnings(given),          type,
+        toSamples(given),           nb::cast<int32_t>(request.attr("weights")),
+        given.has("is_stacked"),    toCombiner(given),
+        given.has("deterministic"), given.getType("counter"),
+        given.has("density")};
+  if (kind == "Locate")
+    return LocateRequest{toBinnings(given), type, toSamples(given)};
+  if (kind == "Extremes")
+    return ExtremesRequest{type, toSamples(given)};
+  if (kind == "Edges") {
+    Binning binning = toBinning({request.attr("binning")}, HistoDrop);
+    binning.edges = type;
+    return EdgesRequest{binning};
+  }
+  if (kind == "Rows")
+    return RowsRequest{type,
+                       toCombiner(given),
+                       given.has("gathers"),
+                       given.has("scales"),
+                       given.has("deterministic"),
+                       given.getType("counter")};
+  if (kind == "Select")
+    return SelectRequest{type,
+                         given.getText("method"),
+                         given.getText("nans"),
+                         toSamples(given),
+                         given.has("has_ids"),
+                         given.has("has_weights"),
+                         given.has("in_percent")};
+  auto has = [&](const char *part) {
+    return nb::cast<bool>(request.attr("parts").attr("__contains__")(part));
+  };
+  return OrderRequest{type,         has("counts"),   has("offsets"),
+                      has("order"), has("position"), has("tile_bins")};
+}
