@@ -92,8 +92,9 @@ static void keepSelects(Module &module) {
         instruction.setMetadata(LLVMContext::MD_unpredictable, mark);
 }
 
-Expected<std::string> mlir::histo::emitObject(Module &module, bool isPortable) {
-  auto machine = createHostMachine(isPortable);
+Expected<std::string> mlir::histo::emitObject(Module &module, bool isPortable,
+                                              CodeGenOptLevel level) {
+  auto machine = createHostMachine(isPortable, level);
   if (!machine)
     return machine.takeError();
   // Binning is arithmetic enough to gain from the widest vectors.

@@ -31,7 +31,9 @@ void optimizeHostCode(llvm::Module &module, llvm::TargetMachine &machine);
 void hideFunctions(llvm::Module &module);
 
 /// Optimizes `module`, and gives its object file.
-llvm::Expected<std::string> emitObject(llvm::Module &module, bool isPortable);
+llvm::Expected<std::string>
+emitObject(llvm::Module &module, bool isPortable,
+           llvm::CodeGenOptLevel level = llvm::CodeGenOptLevel::Default);
 
 /// An object file in this process, linked to the runtime.
 class LoadedObject {

@@ -92,7 +92,12 @@ FailureOr<std::string> Program::Impl::compileHost() {
   hideFunctions(*host);
   addBody(*host, *lowered, kBodyName);
   addSizesBody(*host, *lowered, kSizesName);
-  llvm::Expected<std::string> code = emitObject(*host, /*isPortable=*/false);
+  // For a GPU, the host only picks a variant and launches it. Optimizing that
+  // would take as long as all of MLIR's passes, to save a call nanoseconds.
+  llvm::Expected<std::string> code =
+      emitObject(*host, /*isPortable=*/false,
+                 options.chip.empty() ? llvm::CodeGenOptLevel::Default
+                                      : llvm::CodeGenOptLevel::None);
   if (!code)
     return session->emitError() << "cannot compile the host code: "
                                 << llvm::toString(code.takeError());

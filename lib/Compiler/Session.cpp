@@ -17,6 +17,12 @@
 using namespace mlir;
 using namespace mlir::histo;
 
+#ifdef NDEBUG
+static constexpr bool kChecksInvariants = false;
+#else
+static constexpr bool kChecksInvariants = true;
+#endif
+
 Session::Session(CompileOptions options)
     : options(std::move(options)), context(MLIRContext::Threading::DISABLED) {
   DialectRegistry registry;
@@ -98,10 +104,16 @@ LogicalResult Session::run(ArrayRef<Stage> stages) {
   if (options.scratchLimit)
     pipeline.scratchLimit =
         std::min<uint64_t>(*options.scratchLimit, INT64_MAX);
-  return run(*module, [&](OpPassManager &pm) {
-    for (Stage stage : stages)
-      buildProgramStage(pm, stage, pipeline);
-  });
+  // From the device stage on, the IR is the compiler's own and mostly kernels.
+  // Verifying it after each pass would take a sixth of the time.
+  bool isUsers = stages.front() < Stage::Device;
+  return run(
+      *module,
+      [&](OpPassManager &pm) {
+        for (Stage stage : stages)
+          buildProgramStage(pm, stage, pipeline);
+      },
+      /*verifies=*/isUsers || kChecksInvariants);
 }
 
 FailureOr<SmallVector<func::FuncOp>> Session::import(const Source &source,
@@ -152,8 +164,10 @@ Session::translateHost(llvm::LLVMContext &llvmContext) {
 }
 
 LogicalResult Session::run(Operation *op,
-                           function_ref<void(OpPassManager &)> buildPipeline) {
+                           function_ref<void(OpPassManager &)> buildPipeline,
+                           bool verifies) {
   PassManager pm(op->getName());
+  pm.enableVerifier(verifies);
   buildPipeline(pm);
   LogicalResult result = pm.run(op);
   if (failed(result) && lastError.empty())

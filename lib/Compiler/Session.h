@@ -30,7 +30,8 @@ public:
   /// Runs these stages on the module.
   LogicalResult run(ArrayRef<Stage> stages);
   LogicalResult run(Operation *op,
-                    function_ref<void(OpPassManager &)> buildPipeline);
+                    function_ref<void(OpPassManager &)> buildPipeline,
+                    bool verifies = true);
 
   /// Takes `source` as far as the front, and gives its public functions, which
   /// must be all that is left.

@@ -101,7 +101,9 @@ void histo::buildKernelPipeline(OpPassManager &pm,
   pm.addPass(createHistoSelectCachePass({options.explain}));
   pm.addPass(createHistoToGPUPass());
   pm.addPass(createHistoLoadBoolsAsBytesPass());
-  addCleanUp(pm);
+  // A program needs few of its kernels, so each is cleaned up as it is
+  // compiled.
+  addCleanUp(pm.nest<func::FuncOp>());
   pm.addPass(createHistoCheckScratchPass());
 }
 
@@ -125,6 +127,7 @@ void histo::buildThreadsPipeline(OpPassManager &pm) {
 }
 
 void histo::buildKernelsToNVVMPipeline(OpPassManager &pm) {
+  addCleanUp(pm);
   pm.addPass(createHistoToNVVMPass());
 }
 
