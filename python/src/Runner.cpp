@@ -20,7 +20,8 @@ using namespace histo::python;
 static constexpr int64_t kFewElements = 4096;
 
 Borrowed Runner::borrow(nb::handle array) const {
-  if (nb::isinstance<Span>(array))
+  static const nb::handle spanType = nb::type<Span>();
+  if (array.type().is(spanType))
     return {nb::cast<const Span &>(array).getView(), nb::borrow(array)};
   return exporter.is_none() ? Borrowed::fromNumPy(array)
                             : Borrowed::fromDLPack(exporter(array), device);

@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import gc
+import json
 
 import numpy as np
 import pytest
@@ -98,8 +99,9 @@ def test_meta_tensors():
 
 def test_opcheck(device):
     x, _, weights = get_inputs(device, 4, 50)
-    job = ("count", "edges32", [5], [0], "float64", False, True)
-    arguments = ([x, weights.requires_grad_()], [], [-1.0, 1.0], *job)
+    fields = {"dtype": "float64", "batch": [0], "weights": 1, "deterministic": True}
+    request = json.dumps(["Count", fields | {"binnings": [["edges", "float32"]]}])
+    arguments = ([x, weights.requires_grad_()], [], [5], [-1.0, 1.0], request)
     assert set(torch.library.opcheck(torch_ops.run, arguments).values()) == {"SUCCESS"}
 
 

@@ -24,12 +24,12 @@ class _Finders(dict[type, Callable[[Array], Backend] | None]):
         return self.setdefault(kind, module.get_backend)
 
 
-_finders = _Finders()
+finders = _Finders()
 
 
 def get_backend(*arrays: Array) -> Backend:
     """That of the first array that is a framework's, or else NumPy's."""
     for array in arrays:
-        if finder := _finders[array.__class__]:
+        if finder := finders[array.__class__]:
             return finder(array)
     return NUMPY

@@ -24,7 +24,6 @@ from histo._core.requests import (
     Extremes,
     Reduction,
     Request,
-    Rows,
 )
 from histo._native import Faults
 
@@ -51,6 +50,9 @@ def _is_one_function(backend: Backend, request: Request, faults: Faults) -> bool
     if isinstance(request, Count):
         if request.is_stacked or request.density and request.deterministic:
             return False
+    # A fault would mark all that a later op of the function writes, not one entry.
+    if request.counter and request.batch and faults is Faults.MARKED:
+        return False
     if marks.get_mark(request.dtype) is None:
         return not (request.counter or request.may_overflow or faults is Faults.MARKED)
     # A kernel can mark a total that does not fit, but a CPU has to raise an error.
@@ -155,12 +157,9 @@ def to_density(
         return counts / total
 
 
-def _may_wrap(call: Call) -> bool:
-    """Counts of 32 bits can wrap only if an entry has that many samples."""
-    request, sizes = call.request, enumerate(call.arrays[0].shape)
-    if not isinstance(request, Count) or request.weights:
-        return True
-    return bool(math.prod(n for a, n in sizes if a not in request.batch) >= 2**31)
+def _get_entry_size(call: Call) -> int:
+    sizes = enumerate(call.arrays[0].shape)
+    return int(math.prod(n for axis, n in sizes if axis not in call.request.batch))
 
 
 def _add_up(backend: Backend, call: Call, faults: Faults, dtype: str) -> Array:
@@ -171,9 +170,10 @@ def _add_up(backend: Backend, call: Call, faults: Faults, dtype: str) -> Array:
     if 0 in call.sizes:
         return backend.full(call.get_shape(), 0, dtype)
     totals = _run_one(backend, call)
-    if request.may_overflow and isinstance(request, Rows) and dtype != total:
+    has_weights = not isinstance(request, Count) or request.weights
+    if request.may_overflow and has_weights and "int" in dtype and dtype != total:
         return marks.fit(backend, dtype, totals)
-    if request.may_overflow and _may_wrap(call):
+    if request.may_overflow and (has_weights or _get_entry_size(call) >= 2**31):
         rough = _run_one(backend, call.asking(dtype="float64"))
         totals = marks.check_sums(backend, totals, rough)
     if faults is Faults.IGNORED or not backend.marks_faults:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import NDArray
 
 _MOST_NESTED = 32
@@ -59,10 +60,6 @@ def check_unmasked(value: Any) -> Any:
     return value
 
 
-plain_classes: set[type] = set()
-"""Those that are known not to override NumPy's functions, nor to hold arrays."""
-
-
 def overrides_numpy(values: Collection[Any]) -> bool:
     """Whether an array among these, or in a list, has its own `numpy.histogram`.
 
@@ -73,10 +70,12 @@ def overrides_numpy(values: Collection[Any]) -> bool:
         if kind is tuple or kind is list:
             if len(value) <= _MOST_NESTED and overrides_numpy(value):
                 return True
-        elif kind not in plain_classes:
-            # astropy's masked arrays override it only to refuse, so histo counts those.
-            if issubclass(kind, np.ndarray) and not hasattr(kind, "mask"):
-                if kind.__array_function__ is not np.ndarray.__array_function__:
-                    return True
-            plain_classes.add(kind)
+        # astropy's masked arrays override it only to refuse, so histo counts those.
+        elif (
+            kind is not ndarray
+            and issubclass(kind, ndarray)
+            and not hasattr(kind, "mask")
+        ):
+            if kind.__array_function__ is not ndarray.__array_function__:
+                return True
     return False

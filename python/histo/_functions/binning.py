@@ -124,24 +124,15 @@ class Binner:
         self, counting: Counting, edges: Array, defers: bool
     ) -> Dimension | None:
         """For edges that the host cannot read, or need not."""
-        backend, owner, samples = (
-            counting.backend,
-            get_backend(edges),
-            counting.arrays[0],
-        )
-        if owner.is_traced(edges):
-            faults = MARKED
-        elif (
-            defers and isinstance(backend, EagerBackend) and backend.are_plain([edges])
-        ):
-            is_usual = self.is_even and get_name(edges.dtype) in DTYPES
-            if not is_usual or len(edges) < 2 or 0 in samples.shape:
-                return None
-            faults = RAISED
-        else:
-            return None
-        edges = backend.convert(edges)
-        return Dimension(_TABLE, max(len(edges) - 1, 0), (), (), [edges], faults, edges)
+        backend, size = counting.backend, edges.shape[0]
+        if defers and isinstance(backend, EagerBackend) and backend.are_plain([edges]):
+            is_usual = self.is_even and get_name(edges.dtype) in DTYPES and size > 1
+            if is_usual and 0 not in counting.arrays[0].shape:
+                return Dimension(_TABLE, size - 1, (), (), [edges], RAISED, edges)
+        elif get_backend(edges).is_traced(edges):
+            edges = backend.convert(edges)
+            return Dimension(_TABLE, max(size - 1, 0), (), (), [edges], MARKED, edges)
+        return None
 
     def _bin_otherwise(
         self, counting: Counting, bins: Any, range: Any, per_entry: bool
@@ -247,7 +238,7 @@ class Binner:
         return Dimension(binning, count, tables=[edges, *exact], edges=edges)
 
     def get_sources(self, counting: Counting, bins: Any, range: Any) -> list[Array]:
-        """The framework's arrays that the edges are made from."""
+        """What the edges are made from."""
         samples = counting.arrays[self.dim]
         if is_sequence(bins) and not isinstance(bins, str):
             given = [bins]
@@ -255,7 +246,7 @@ class Binner:
             given = samples.arrays if isinstance(samples, ArrayList) else [samples]
         else:
             given = list(range) if isinstance(range, list | tuple) else [range]
-        return [a for a in given if get_backend(a).name == counting.backend.name]
+        return given
 
     def tie_edges(self, counting: Counting, edges: Array, bins: Any, range: Any) -> Any:
         """Gives the caller's edges their derivatives, by what they were made from."""

@@ -18,12 +18,13 @@ from histo._core.arguments import (
 )
 from histo._core.backend import Backend, Plan
 from histo._core.dtypes import Array, get_name, is_float
+from histo._core.frameworks import get_backend
 from histo._core.host import NUMPY
 from histo._core.requests import FLOW_BINS, Binning, Call, Count, Extremes, Outliers
 from histo._core.stages import StandIn
 from histo._functions import out as outs
 from histo._functions.lists import take_list
-from histo._functions.public import choose_backend
+from histo._functions.public import join_group
 from histo._functions.types import ArrayLike, Axis, Total
 from histo._native import Faults
 
@@ -99,12 +100,13 @@ class Counting:
         if isinstance(first, StandIn):
             backend = first.backend
         else:
-            backend = choose_backend(group, *samples, weights, where)
+            backend = get_backend(*samples, weights, where)
+            backend = backend if group is None else join_group(backend, group)
             first = convert(backend, name, first)
         self.backend, self.arrays, self.out, self.axis = backend, [first], out, axis
         dtypes: tuple[Any, ...] = (first.dtype,)
-        for other, value in zip(names[1:], samples[1:]) if len(names) > 1 else ():
-            dtypes += (self._add_array(other, value, name).dtype,)
+        while (dim := len(dtypes)) < len(names):
+            dtypes += (self._add_array(names[dim], samples[dim], name).dtype,)
         summed = ("", 0, False) if weights is None else self._add_weights(weights, name)
         if len(self.arrays) > 1:
             self.arrays = backend.share_masks(self.arrays)
@@ -119,7 +121,7 @@ class Counting:
             _check_keywords,
             dtypes,
             () if axis is None else get_batch(axis, first.ndim),
-            *summed,
+            summed,
             where is not None,
             "" if dtype is None else get_total_dtype(dtype),
             "flow" if flow and outliers == "drop" else outliers,
@@ -255,8 +257,10 @@ class Counting:
         return outs.add_in_place(backend, out, call, size, faults) if is_small else None
 
 
-def _check_keywords(backend: Backend, *fields: Any) -> Spec:
-    spec = Spec(*fields)
+def _check_keywords(
+    backend: Backend, dtypes: Any, batch: Any, summed: Any, *keywords: Any
+) -> Spec:
+    spec = Spec(dtypes, batch, *summed, *keywords)
     if spec.outliers not in ("drop", "clamp", "flow"):
         raise ValueError(
             f"`outliers` must be drop, clamp or flow, not {spec.outliers!r}"

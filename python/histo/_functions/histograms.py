@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import numbers
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any, Unpack
@@ -66,18 +65,15 @@ def _plan_dimensions(backend: Backend, spec: Spec, *names: str) -> list[Binner]:
     ]
 
 
-def _check_limit(spec: Spec, bins: Sequence[Any]) -> None:
+def _check_limit(spec: Spec, requests: Sequence[tuple[Binner, Any, Any]]) -> None:
     """Refuses too many bins before any edges are made."""
-
-    def count(given: Any) -> int:
-        if isinstance(given, numbers.Integral):
-            return int(given)
-        return (
-            len(given) - 1 if is_sequence(given) and not isinstance(given, str) else 1
-        )
-
-    flow = FLOW_BINS * (spec.outliers == "flow")
-    check_bins("bins", [max(count(given), 0) + flow for given in bins])
+    counts = []
+    for _, bins, _ in requests:
+        is_list = isinstance(bins, list | tuple) or getattr(bins, "ndim", 0)
+        is_count = not is_list and isinstance(bins, int | np.integer)
+        count = int(bins) if is_count else len(bins) - 1 if is_list else 1
+        counts.append(max(count, 0) + FLOW_BINS * (spec.outliers == "flow"))
+    check_bins("bins", counts)
 
 
 def _run(
@@ -143,7 +139,7 @@ def _count(
         )
         return found
 
-    _check_limit(spec, [bins for _, bins, _ in requests])
+    _check_limit(spec, requests)
     tied = [
         not backend.holds_numpy
         and backend.needs_derivative(*b.get_sources(counting, *own))

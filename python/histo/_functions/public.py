@@ -8,8 +8,8 @@ from typing import Any, ParamSpec, TypeVar
 
 from histo._core.arguments import UnsupportedType, blame
 from histo._core.backend import Backend
-from histo._core.frameworks import get_backend
-from histo._core.subclasses import is_masked, overrides_numpy, plain_classes
+from histo._core.frameworks import finders
+from histo._core.subclasses import is_masked, overrides_numpy
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -63,13 +63,10 @@ def public(
 
                 breaks = waits is not None and waits(*args, **kwargs)
                 return dynamo.trace(address, breaks, args, kwargs)
-            if original:
+            if original and not (args and finders[type(args[0])]):
                 values = (*args, *kwargs.values()) if kwargs else args
-                for value in values:
-                    if type(value) not in plain_classes:
-                        if overrides_numpy(values) and numpy_takes(args, kwargs):
-                            return original(*args, **kwargs)
-                        break
+                if overrides_numpy(values) and numpy_takes(args, kwargs):
+                    return original(*args, **kwargs)
             try:
                 return function(*args, **kwargs)
             except TypeError as error:
@@ -91,10 +88,7 @@ def public(
     return decorate
 
 
-def choose_backend(group: object, *arrays: Any) -> Backend:
-    backend = get_backend(*arrays)
-    if group is None:
-        return backend
+def join_group(backend: Backend, group: object) -> Backend:
     if backend.name != "torch":
         raise TypeError("`group` needs the samples to be PyTorch tensors")
     from histo._pytorch.distributed import GroupBackend

@@ -16,7 +16,7 @@ from histo._core.requests import Binning, Call, Count, Nans, Select, Selected
 from histo._functions import shards, weighing
 from histo._functions.counting import MARKED
 from histo._functions.out import write_to
-from histo._functions.public import choose_backend
+from histo._functions.public import join_group
 
 _MOST_NUMBERS = 16
 """More fractions go to the device as an array."""
@@ -223,7 +223,8 @@ def select(
     group: object,
 ) -> Any:
     """Does what NumPy's quantile functions do. `whole` is what stands for 1 in `q`."""
-    backend = choose_backend(group, a, weights, where)
+    backend = get_backend(a, weights, where)
+    backend = backend if group is None else join_group(backend, group)
     samples = convert(backend, "a", a)
     batch = () if axis is None else get_batch(axis, samples.ndim)
     if where is not None:

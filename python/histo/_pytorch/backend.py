@@ -142,10 +142,10 @@ class TorchBackend(Tensors, EagerBackend):
     def are_plain(self, arrays: Sequence[Array]) -> bool:
         if are_watched(arrays) or not self.has_memory:
             return False
-        return all(
-            a.device == self.device and a.layout is torch.strided and not a.is_neg()
-            for a in arrays
-        )
+        for a in arrays:
+            if a.device != self.device or a.layout is not torch.strided or a.is_neg():
+                return False
+        return True
 
     def get_direct_test(self, request: Request) -> Callable[..., bool]:
         has_derivative = bool(request.find_differentiable(arrays=2, tables=0))
