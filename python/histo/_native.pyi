@@ -51,11 +51,11 @@ class Runner:
         get_notes: Callable[[], list[Any] | None],
         get_thread_limit: Callable[[], int],
         to_dlpack: Callable[[Any], object] | None,
-        allocate: Callable[[Any, Any, str], Any] | None,
+        allocate: Callable[[Any, Any, str], tuple[Any, int]] | None,
         get_stream: Callable[[int], int] | None,
         /,
     ) -> None:
-        """`allocate` takes a shape, strides and a dtype. NumPy passes None."""
+        """`allocate` makes an array and its address of a shape, strides and a dtype."""
     def empty(self, shape: Sequence[int], dtype: str, /) -> Any: ...
     def is_capturing(self) -> bool: ...
     def call(self, program: Program, arrays: Any, words: bytes, /) -> None: ...
@@ -68,12 +68,7 @@ class Plan:
     """A request, with a program for each combination of dtypes and layouts so far."""
 
     def __init__(
-        self,
-        runner: Runner,
-        request: Any,
-        faults: Faults,
-        is_direct: Any,
-        fallback: Any,
+        self, runner: Runner, request: Any, faults: Faults, test: Any, fallback: Any
     ) -> None:
         """`is_direct` takes the arrays and the tables. NumPy passes None."""
     def run(self, arrays: Any, sizes: Any, numbers: Any, tables: Any, /) -> Any:

@@ -1,5 +1,6 @@
 """The commands of a wheel, whose programs lie inside the package."""
 
+import functools
 import os
 import signal
 import sys
@@ -16,13 +17,6 @@ def _run(name: str) -> NoReturn:
     os.execv(PREFIX / "bin" / name, [name, *sys.argv[1:]])
 
 
-def run_compile() -> NoReturn:
-    _run("histo-compile")
-
-
-def run_opt() -> NoReturn:
-    _run("histo-opt")
-
-
-def run_run() -> NoReturn:
-    _run("histo-run")
+run_compile = functools.partial(_run, "histo-compile")
+run_opt = functools.partial(_run, "histo-opt")
+run_run = functools.partial(_run, "histo-run")

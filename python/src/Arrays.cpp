@@ -76,9 +76,11 @@ static nb::object own(PyObject *made) {
   return nb::steal(made);
 }
 
-nb::object histo::python::makeNumPy(HistoType type, const int64_t *shape,
-                                    size_t rank) {
-  return own(PyArray_SimpleNew(rank, shape, kTypes[type].numpyType));
+Borrowed Borrowed::makeNumPy(ArrayView view) {
+  int type = kTypes[view.type].numpyType;
+  nb::object array = own(PyArray_SimpleNew(view.rank, view.shape, type));
+  view.data = PyArray_DATA(reinterpret_cast<PyArrayObject *>(array.ptr()));
+  return {view, std::move(array)};
 }
 
 Borrowed Borrowed::fromNumPy(nb::handle given) {
@@ -126,6 +128,14 @@ Borrowed Borrowed::fromDLPack(nb::object capsule, int device) {
 int64_t histo::python::countElements(const ArrayView &array) {
   return std::accumulate(array.shape, array.shape + array.rank, int64_t{1},
                          std::multiplies());
+}
+
+std::vector<void *>
+histo::python::getAddresses(const std::vector<Borrowed> &arrays) {
+  std::vector<void *> addresses(arrays.size());
+  for (size_t i = 0; i < arrays.size(); ++i)
+    addresses[i] = arrays[i].view.data;
+  return addresses;
 }
 
 /// Its first byte, and the one after its last.

@@ -29,6 +29,8 @@ HistoType getType(std::string_view name);
 struct Borrowed {
   /// Copies an array only if it is misaligned, or in the other byte order.
   static Borrowed fromNumPy(nanobind::handle array);
+  /// A new one with the type and the shape of `view`.
+  static Borrowed makeNumPy(ArrayView view);
   /// Refuses an array that is on another device.
   static Borrowed fromDLPack(nanobind::object capsule, int device);
 
@@ -39,9 +41,9 @@ struct Borrowed {
 
 /// Whether it is of NumPy's own class, and so has no mask.
 bool isPlainNumPy(nanobind::handle array);
-nanobind::object makeNumPy(HistoType type, const int64_t *shape, size_t rank);
 
 int64_t countElements(const ArrayView &array);
+std::vector<void *> getAddresses(const std::vector<Borrowed> &arrays);
 
 /// Whether `out` is contiguous, and apart from all of `others` in memory.
 bool canAddInto(const ArrayView &out, const std::vector<Borrowed> &others);

@@ -11,7 +11,6 @@
 #include "Module.h"
 
 #include "Interpreter.h"
-#include "Runner.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -21,7 +20,8 @@ namespace nb = nanobind;
 using namespace histo::python;
 
 static CallWords toWords(const nb::bytes &packed) {
-  return CallWords::of(packed.data(), packed.size());
+  const auto *begin = static_cast<const int64_t *>(packed.data());
+  return {begin, begin + (packed.size() / sizeof(int64_t))};
 }
 
 static void definePrograms(nb::module_ &m) {
@@ -58,9 +58,7 @@ static void definePrograms(nb::module_ &m) {
 static Sizes measure(const Runner &runner, const Program &program,
                      nb::handle arrays, const nb::bytes &packed) {
   std::vector<Borrowed> borrowed = runner.borrowAll(arrays);
-  std::vector<void *> addresses(borrowed.size());
-  for (size_t i = 0; i < borrowed.size(); ++i)
-    addresses[i] = borrowed[i].view.data;
+  std::vector<void *> addresses = getAddresses(borrowed);
   CallWords words = toWords(packed);
   void *stream = runner.getStream();
   Sizes sizes;
@@ -83,7 +81,8 @@ static void defineRunners(nb::module_ &m) {
       .def("empty",
            [](const Runner &runner, const Sizes &shape,
               const std::string &dtype) {
-             return runner.allocate(getType(dtype), shape.data(), shape.size());
+             HistoType type = getType(dtype);
+             return runner.allocate(type, shape.data(), shape.size()).owner;
            })
       .def("cover",
            [](const Runner &runner, nb::handle arrays) {

@@ -7,11 +7,28 @@
 #ifndef HISTO_PYTHON_SRC_MODULE_H
 #define HISTO_PYTHON_SRC_MODULE_H
 
-#include "histo/Builder/Request.h"
-
-#include <nanobind/nanobind.h>
+#include "Arrays.h"
+#include "Program.h"
 
 namespace histo::python {
+
+/// One framework's arrays on one device. histo/_native.pyi has the callbacks.
+struct Runner {
+  Borrowed borrow(nanobind::handle array) const;
+  std::vector<Borrowed> borrowAll(nanobind::handle arrays) const;
+  Borrowed allocate(HistoType type, const int64_t *shape, int32_t rank) const;
+  void *getStream() const;
+
+  /// Runs a program, as a rule without the GIL, on the framework's stream and
+  /// with its scratch memory, and tells `histo.explain`.
+  void start(const Program &program, const std::vector<Borrowed> &arrays,
+             CallWords words, Faults faults, bool isInterruptible) const;
+
+  int device;
+  nanobind::object getNotes, getThreadLimit;
+  /// These are None for NumPy.
+  nanobind::object exporter, allocator, streamGetter;
+};
 
 /// Takes one of the classes of histo/_core/requests.py.
 mlir::histo::Request toRequest(nanobind::handle request);

@@ -7,7 +7,6 @@
 #include "Module.h"
 
 #include "Interpreter.h"
-#include "Runner.h"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -38,26 +37,6 @@ struct Workspace {
   std::vector<Borrowed> arrays;
   RequestOperands operands;
   RequestLaunch launch;
-};
-
-/// Lends a workspace to a thread that has the GIL.
-class Loan {
-public:
-  Loan() {
-    if (idle.empty())
-      idle.emplace_back();
-    lent.splice(lent.end(), idle, idle.begin());
-  }
-  Loan(const Loan &) = delete;
-  ~Loan() {
-    lent.front().arrays.clear();
-    idle.splice(idle.begin(), lent);
-  }
-  Workspace &operator*() { return lent.front(); }
-
-private:
-  static inline std::list<Workspace> &idle = *new std::list<Workspace>;
-  std::list<Workspace> lent;
 };
 
 /// See histo/_native.pyi.
@@ -96,6 +75,7 @@ private:
   nb::object areDirect, fallback;
   /// One for each combination of dtypes and layouts that has been met.
   std::list<std::pair<Forms, std::unique_ptr<Program>>> programs;
+  Workspace spare;
 };
 } // namespace
 
@@ -103,21 +83,21 @@ const Program &Plan::getProgram(const Forms &forms) {
   for (const auto &[own, program] : programs)
     if (own == forms)
       return *program;
+  Program::Options options{runner.device, "", "", getScratchLimit(request)};
+  options.scalesWithArrays = true;
   std::unique_ptr<Program> program;
-  runWithoutGil([&] {
-    program = std::make_unique<Program>(
-        request, forms,
-        Program::Options{runner.device, "", "", getScratchLimit(request)});
-  });
+  runWithoutGil(
+      [&] { program = std::make_unique<Program>(request, forms, options); });
   return *programs.emplace_back(forms, std::move(program)).second;
 }
 
 nb::object Plan::launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
                         nb::handle tables, Faults faults, nb::handle out) {
-  Loan loan;
-  std::vector<Borrowed> &borrowed = (*loan).arrays;
-  RequestOperands &operands = (*loan).operands;
-  RequestLaunch &launch = (*loan).launch;
+  // A call that begins before this one ends finds an empty spare.
+  Workspace workspace = std::move(spare);
+  std::vector<Borrowed> &borrowed = workspace.arrays;
+  RequestOperands &operands = workspace.operands;
+  RequestLaunch &launch = workspace.launch;
   auto read = [](auto &values, nb::handle sequence, auto convert) {
     values.resize(nb::len(sequence));
     for (size_t i = 0; i < values.size(); ++i)
@@ -136,31 +116,37 @@ nb::object Plan::launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
   operands.accumulates = !out.is_none();
   check(launch.bind(request, operands));
 
-  nb::object results;
-  size_t count = launch.results.size();
-  for (size_t i = 0; i < count; ++i) {
-    auto [type, first, rank] = launch.results[i];
+  size_t inputs = borrowed.size();
+  for (auto [type, first, rank] : launch.results) {
     const int64_t *shape = launch.resultSizes.data() + first;
-    bool isOut = i == 0 && operands.accumulates;
-    nb::object result =
-        isOut ? nb::borrow(out) : runner.allocate(type, shape, rank);
-    Borrowed written = runner.borrow(result);
-    const ArrayView &view = written.view;
-    if (isOut &&
-        !(view.type == type && canAddInto(view, borrowed) &&
-          std::equal(shape, shape + rank, view.shape, view.shape + view.rank)))
+    if (out.is_none() || borrowed.size() > inputs) {
+      borrowed.push_back(runner.allocate(type, shape, rank));
+      continue;
+    }
+    Borrowed totals = runner.borrow(out);
+    const ArrayView &view = totals.view;
+    if (view.type != type || !canAddInto(view, borrowed) ||
+        !std::equal(shape, shape + rank, view.shape, view.shape + view.rank))
       return nb::none();
-    borrowed.push_back(std::move(written));
-    if (i == 0)
-      results = count == 1 ? result : nb::steal(PyTuple_New(count));
-    if (count > 1)
-      PyTuple_SetItem(results.ptr(), i, result.release().ptr());
+    borrowed.push_back(std::move(totals));
   }
   // An interruption would leave `out` half written.
+  const Sizes &words = launch.words;
   runner.start(getProgram(launch.forms), borrowed,
-               {launch.words.data(), launch.words.data() + launch.words.size()},
-               faults,
+               {words.data(), words.data() + words.size()}, faults,
                /*isInterruptible=*/out.is_none());
+
+  size_t count = launch.results.size();
+  auto getResult = [&](size_t i) {
+    return i == 0 && !out.is_none() ? nb::borrow(out)
+                                    : borrowed[inputs + i].owner;
+  };
+  nb::object results =
+      count == 1 ? getResult(0) : nb::steal(PyTuple_New(count));
+  for (size_t i = 0; count > 1 && i < count; ++i)
+    PyTuple_SetItem(results.ptr(), i, getResult(i).release().ptr());
+  borrowed.clear();
+  spare = std::move(workspace);
   return results;
 }
 

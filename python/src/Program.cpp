@@ -112,7 +112,6 @@ public:
     check(call);
   }
   ContextScope(const ContextScope &) = delete;
-  ContextScope &operator=(const ContextScope &) = delete;
   ~ContextScope() {
     void *left;
     if (driver)

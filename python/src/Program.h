@@ -51,12 +51,6 @@ struct OutOfMemory : std::bad_alloc {
 /// What a call passes besides addresses: a word for each scalar, and for each
 /// array its sizes and then its strides, in the order of the parameters.
 struct CallWords {
-  static CallWords of(const void *data, size_t bytes) {
-    const auto *begin = static_cast<const int64_t *>(data);
-    size_t count = bytes / sizeof(int64_t);
-    return {begin, begin + count};
-  }
-
   const int64_t *begin, *end;
 };
 
@@ -70,6 +64,8 @@ public:
     uint64_t scratchLimit;
     /// Whether to compile afresh, and keep the remarks.
     bool explain = false;
+    /// Whether a call on small arrays is sure to be short.
+    bool scalesWithArrays = false;
   };
 
   Program(const std::string &source, Options options);

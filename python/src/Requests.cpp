@@ -6,8 +6,6 @@
 
 #include "Module.h"
 
-#include "Arrays.h"
-
 #include <nanobind/stl/string.h>
 
 #include <tuple>

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runner.h"
+#include "Module.h"
 
 #include "Interpreter.h"
 
@@ -34,10 +34,11 @@ std::vector<Borrowed> Runner::borrowAll(nb::handle arrays) const {
   return borrowed;
 }
 
-nb::object Runner::allocate(HistoType type, const int64_t *shape,
-                            size_t rank) const {
+Borrowed Runner::allocate(HistoType type, const int64_t *shape,
+                          int32_t rank) const {
+  ArrayView view{nullptr, type, rank, shape, nullptr};
   if (allocator.is_none())
-    return makeNumPy(type, shape, rank);
+    return Borrowed::makeNumPy(view);
   nb::object sizes = nb::steal(PyTuple_New(rank)),
              strides = nb::steal(PyTuple_New(rank));
   for (int64_t stride = 1; rank-- != 0;
@@ -45,7 +46,9 @@ nb::object Runner::allocate(HistoType type, const int64_t *shape,
     PyTuple_SetItem(sizes.ptr(), rank, PyLong_FromLongLong(shape[rank]));
     PyTuple_SetItem(strides.ptr(), rank, PyLong_FromLongLong(stride));
   }
-  return allocator(sizes, strides, getName(type));
+  nb::object made = allocator(sizes, strides, getName(type));
+  view.data = PyLong_AsVoidPtr(made[1].ptr());
+  return {view, made[0]};
 }
 
 void *Runner::getStream() const {
@@ -55,32 +58,30 @@ void *Runner::getStream() const {
 
 void Runner::start(const Program &program, const std::vector<Borrowed> &arrays,
                    CallWords words, Faults faults, bool isInterruptible) const {
-  std::vector<void *> addresses(arrays.size());
   int64_t largest = 0;
-  for (size_t i = 0; i < arrays.size(); ++i) {
-    addresses[i] = arrays[i].view.data;
-    largest = std::max(largest, countElements(arrays[i].view));
-  }
+  for (const Borrowed &array : arrays)
+    largest = std::max(largest, countElements(array.view));
+  bool isSmall = device == kCpu && largest < kFewElements;
+  // Getting the GIL back would take longer than such a call.
+  bool keepsGil = isSmall && program.options.scalesWithArrays;
   HistoCall call{};
   call.stream = getStream();
-  call.isInterrupted = isInterruptible ? checkSignals : nullptr;
-  if (device == kCpu && largest < kFewElements) {
-    call.threads = 1;
-  } else if (device == kCpu) {
+  call.isInterrupted = isInterruptible && !keepsGil ? checkSignals : nullptr;
+  call.threads = isSmall;
+  if (device == kCpu && !isSmall) {
     // The runtime reads that variable itself, if it is given no limit.
     const char *chosen = std::getenv("HISTO_NUM_THREADS");
     call.threads = chosen && *chosen ? 0 : nb::cast<int64_t>(getThreadLimit());
   }
   std::vector<Borrowed> scratch;
   auto allocateScratch = [&](int64_t bytes) {
-    runWithGil(
-        [&] { scratch.push_back(borrow(allocate(HistoU8, &bytes, 1))); });
+    runWithGil([&] { scratch.push_back(allocate(HistoU8, &bytes, 1)); });
     return scratch.back().view.data;
   };
   auto run = [&] {
-    program.run(addresses, words, call, faults, allocateScratch);
+    program.run(getAddresses(arrays), words, call, faults, allocateScratch);
   };
-  runWithoutGil(std::cref(run));
+  keepsGil ? run() : runWithoutGil(std::cref(run));
 
   if (nb::object notes = getNotes(); !notes.is_none())
     notes.attr("append")(nb::make_tuple(

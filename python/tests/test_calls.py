@@ -1,5 +1,7 @@
 """The call path: plans, their cache, and what one call launches."""
 
+import inspect
+
 import numpy as np
 import pytest
 from checks import assert_same, fetch
@@ -23,6 +25,24 @@ def test_one_plan_serves_other_sizes_strides_and_bounds(each_device, random):
         assert_same(fetch(each_device, result), expected)
         misses.add(get_plans(given).cache_info().misses)
     assert len(misses) == 1
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: histo.histogram(x, 5, (0, 1)),
+        lambda x: histo.histogram(x, 5),
+        lambda x: histo.histogram(x, 5, density=True),
+        lambda x: histo.histogram(x, x[::10], weights=x),
+        lambda x: histo.histogram2d(x, x, 3, [(0, 1), None], density=True),
+        lambda x: histo.histogram2d(x, x, (3, x[::10])),
+        lambda x: histo.histc(x, 5),
+        lambda x: histo.quantile(x, [0.1, 0.5]),
+    ],
+)
+def test_a_call_is_one_compiled_function(each_device, call):
+    x = np.linspace(0, 1, 60)
+    assert histo.explain(call, each_device.put(x)).count("func.func") == 1
 
 
 def add_twice(x, bins, range):
@@ -125,6 +145,13 @@ def test_equal_arguments_of_other_types_are_checked():
     assert histo.bincount(ids, length=2).tolist() == [1, 1]
     with pytest.raises(TypeError, match="`length`"):
         histo.bincount(ids, length=2.0)
+
+
+def test_a_wrong_keyword_is_named_and_the_right_ones_are_shown():
+    with pytest.raises(TypeError, match="^got an unexpected keyword argument 'flaw'"):
+        histo.histogram([1], flaw=True)
+    for function in (histo.histogram, histo.histogramdd, histo.histc, histo.bincount):
+        assert {"axis", "flow", "out"} < inspect.signature(function).parameters.keys()
 
 
 def test_one_array_in_two_places():

@@ -94,6 +94,16 @@ def test_two_dimensions(each_device, dtype, rows, columns, range, is_given):
     compare(each_device, "histogram2d", x.ravel(), y.ravel(), **options)
 
 
+@pytest.mark.parametrize("range", [(0.1, 0.7), (-1.3, 2.9), (1e-3, 1e3)])
+def test_bounds_in_arrays_keep_their_64_bits(framework, range):
+    x = around(np.linspace(*range, 38), np.float32)
+    counts, edges = np.histogram(x, 37, range)
+    compare(framework, "histogram", x, bins=37, range=range)
+    bounds = [framework.put(np.array([bound])) for bound in range]
+    result = histo.histogram(framework.put(x[None]), 37, bounds, axis=1)
+    assert_same(fetch(framework, result), (counts[None], edges[None]))
+
+
 @given(FLOATS, BINS, ranges(), st.booleans())
 def test_histc(each_device, dtype, bins, range, is_given):
     assume(dtype(range[0]) < dtype(range[1]))

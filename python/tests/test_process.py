@@ -151,6 +151,10 @@ def test_cupy_works_on_the_device_of_its_arrays():
                 assert current[-1] == self.device.id
                 return super().__array_wrap__(array, *rest)
 
+            @property
+            def data(self):
+                return types.SimpleNamespace(ptr=self.ctypes.data)
+
             def __dlpack__(self, stream):
                 return self.get().__dlpack__()
 

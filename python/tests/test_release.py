@@ -47,6 +47,23 @@ def test_a_program_that_f48774d_exported(device):
     assert x.grad.tolist() == [[1, 1, 1, 1, 0, 1], [1, 0, 1, 1, 1, 0]]
 
 
+def run_old_op(arrays, bounds, operation, rules, bins, dtype, *options):
+    rest = bins, [], dtype, False, False, *options
+    return torch.ops.histo.run.default(arrays, [], bounds, operation, rules, *rest)
+
+
+def test_old_ops_that_no_stored_program_holds(device):
+    # The exact bounds are 2^60 + 1 and 2^61, as their high and low 32 bits.
+    ids = torch.tensor([2**60, 2**60 + 1, 2**61, 2**61 + 1], device=device)
+    bounds = [2.0**60, 2.0**61, 2.0**28, 1, 2.0**29, 0]
+    counts = run_old_op([ids], bounds, "count", "within64", [2], "int64")
+    assert counts.tolist() == [1, 1]
+
+    x = torch.tensor([4.0, 1, float("nan"), 2], device=device)
+    options = "omit method-higher"
+    assert run_old_op([x], [0.4], "quantiles", "", [], "float32", options) == 2
+
+
 def test_a_pickled_program():
     program = pickle.loads((STORED / "2447c9a/program.pickle").read_bytes())
     assert program([1, 0, 1]).tolist() == [1, 2]

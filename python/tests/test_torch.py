@@ -359,8 +359,8 @@ def test_a_planned_call_does_not_wait_in_a_capture(count, monkeypatch):
     x = torch.tensor([0.0, 1, 2])
     assert count(x, 2).tolist() == [1, 2]
     with monkeypatch.context() as patch:
-        patch.setattr(TorchBackend, "cannot_wait", lambda self: True)
-        patch.setattr(TorchBackend, "read", None)
+        patch.setattr(TorchBackend, "can_wait", lambda self: False)
+        patch.setattr(torch.Tensor, "tolist", None)
         counts = count(x, 2)
     assert counts.tolist() == [1, 2]
 

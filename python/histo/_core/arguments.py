@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, TypeGuard
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from histo._core.backend import Backend
 from histo._core.dtypes import DTYPES, Array, Shape, get_name
@@ -118,10 +119,7 @@ def get_batch(axis: Any, rank: int) -> tuple[int, ...]:
         return ()
     counted = set()
     for given in axis if isinstance(axis, tuple | list) else [axis]:
-        number = to_integer("axis", given)
-        if not -rank <= number < rank:
-            raise np.exceptions.AxisError(number, rank)
-        if number % rank in counted:
+        if (number := normalize_axis_index(to_integer("axis", given), rank)) in counted:
             raise ValueError(f"duplicate value in `axis`: {axis}")
-        counted.add(number % rank)
+        counted.add(number)
     return tuple(number for number in range(rank) if number not in counted)

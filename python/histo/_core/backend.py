@@ -70,6 +70,10 @@ class Backend(ABC):
         """Runs a call with `out` for its totals so far. None if it cannot."""
         return None
 
+    def are_plain(self, arrays: Sequence[Array]) -> bool:
+        """Whether they need no conversion, and a runner may read them unseen."""
+        return False
+
     def call(self, launch: Launch, inputs: Any, compiler: Compiler) -> list[Array]:
         """Runs a user's function, and returns its results."""
         raise TypeError("a compiled program takes no arrays that are in parts")
@@ -102,9 +106,13 @@ class Backend(ABC):
         """As a list of Python's numbers."""
         return self.to_numpy(array).tolist()
 
+    def can_wait(self) -> bool:
+        """It cannot while launches only go into a CUDA graph."""
+        return True
+
     def is_traced(self, array: Array) -> bool:
         """Whether the host cannot know the array's values."""
-        return False
+        return not self.can_wait()
 
     def is_on_host(self, array: Array) -> bool:
         """Whether the host can read the array without waiting."""

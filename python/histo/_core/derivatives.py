@@ -6,7 +6,7 @@ from typing import NamedTuple
 from histo._core import ranks
 from histo._core.backend import Backend
 from histo._core.dtypes import Array, get_name
-from histo._core.requests import Call, Count, Locate, Select
+from histo._core.requests import Call, Count, Locate, Rows, Select
 
 
 def locate(backend: Backend, call: Call) -> tuple[Array, Array]:
@@ -37,26 +37,6 @@ def scale(backend: Backend, values: Array, shares: Array) -> Array:
     return backend.xp.where(shares != 0, values * shares, 0)
 
 
-def _share_ties(backend: Backend, call: Call, wins: Array, places: Array) -> Array:
-    """Values that tie for a minimum or a maximum share it equally."""
-    tally = call.replacing({call.find_differentiable()[0]: wins})
-    ties = backend.run(tally.asking(combiner="sum", dtype="int32"))
-    ties = ties.reshape(-1) if isinstance(call.request, Count) else ties
-    return backend.xp.where(
-        wins, 1 / backend.astype(ties, call.request.dtype)[places], 0
-    )
-
-
-def share_weights(backend: Backend, call: Call, totals: Array) -> tuple[Array, Array]:
-    """Each sample's flat place, and its weight's share in the total there."""
-    places, is_kept = locate(backend, call)
-    if call.request.combiner == "sum":
-        return places, is_kept
-    weights = call.arrays[call.find_differentiable()[0]]
-    wins = is_kept & (weights == totals.reshape(-1)[places])
-    return places, _share_ties(backend, call, wins, places)
-
-
 def confine_ids(backend: Backend, ids: Array, length: int) -> tuple[Array, Array]:
     """Ids that are all from 0 to under `length`, and which of them were so before."""
     ids = backend.clip_ids(ids, -1, length)
@@ -78,13 +58,21 @@ def make_messages(backend: Backend, call: Call) -> tuple[Array, Array]:
     return rows, ids
 
 
-def share_rows(backend: Backend, call: Call, totals: Array) -> tuple[Array, Array]:
-    """The same as `share_weights`: the bin of each row, and each element's share."""
-    bins, is_kept = confine_ids(backend, call.arrays[1], call.sizes[0])
+def share(backend: Backend, call: Call, totals: Array) -> tuple[Array, Array]:
+    """Each row's bin, or each weight's flat place; and its share in the total there."""
+    if is_rows := isinstance(call.request, Rows):
+        places, is_kept = confine_ids(backend, call.arrays[1], call.sizes[0])
+        is_kept = is_kept[:, None]
+    else:
+        places, is_kept = locate(backend, call)
     if call.request.combiner == "sum":
-        return bins, is_kept[:, None]
-    wins = is_kept[:, None] & (call.arrays[0] == totals[bins])
-    return bins, _share_ties(backend, call, wins, bins)
+        return places, is_kept
+    # Values that tie for a minimum or a maximum share it equally.
+    position, shape = call.find_differentiable()[0], totals.shape if is_rows else -1
+    wins = is_kept & (call.arrays[position] == totals.reshape(shape)[places])
+    tally = call.replacing({position: wins}).asking(combiner="sum", dtype="int32")
+    ties = backend.astype(backend.run(tally), call.request.dtype).reshape(shape)
+    return places, backend.xp.where(wins, 1 / ties[places], 0)
 
 
 class QuantileShares(NamedTuple):
@@ -187,33 +175,24 @@ def share_quantiles(backend: Backend, call: Call, fractions: Array) -> QuantileS
         return array.reshape((*array.shape[:-2], array.shape[-2] * array.shape[-1]))
 
     starts, has_numbers = kept.cumsum(-2) - kept, nans < kept
-    lower, upper = (
-        backend.take_along(
-            order, flatten(starts + rank).clip(0, rows.shape[-1] - 1), -1
-        )
-        for rank in places
-    )
+    places = [flatten(starts + rank).clip(0, rows.shape[-1] - 1) for rank in places]
+    lower, upper = (backend.take_along(order, rank, -1) for rank in places)
     span = backend.take_along(rows, upper, -1) - backend.take_along(rows, lower, -1)
     of_lower, of_upper, by_fraction = (
-        flatten(xp.where(has_numbers, share, 0))
-        for share in (1 - weight, weight, xp.broadcast_to(slope / whole, weight.shape))
+        flatten(xp.where(has_numbers, part, 0))
+        for part in (1 - weight, weight, xp.broadcast_to(slope / whole, weight.shape))
     )
-    return QuantileShares(
-        (lower, upper), (of_lower, of_upper), scale(backend, span, by_fraction)
-    )
+    slopes = scale(backend, span, by_fraction)
+    return QuantileShares((lower, upper), (of_lower, of_upper), slopes)
 
 
 def push_quantiles(
-    backend: Backend,
-    call: Call,
-    found: QuantileShares,
-    samples: Array,
-    fractions: Array,
+    backend: Backend, call: Call, found: QuantileShares, samples: Array, q: Array
 ) -> Array:
-    """The result's tangent, from those of the samples and fractions, or None."""
+    """The result's tangent, from those of the samples and of `q`, or None."""
     shape, parts = (*found.slopes.shape[:-1], *(call.sizes or [1])), []
-    if fractions is not None:
-        parts.append(scale(backend, fractions, found.slopes.reshape(shape)))
+    if q is not None:
+        parts.append(scale(backend, q, found.slopes.reshape(shape)))
     if samples is not None:
         rows = to_rows(backend, call.request.batch, samples)
         parts += [

@@ -2,8 +2,7 @@
 
 import functools
 import sys
-from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -36,17 +35,13 @@ class EagerBackend(Backend):
         self,
         ordinal: int = _native.CPU,
         to_dlpack: Callable[[Array], object] | None = None,
-        allocate: Callable[[Shape, Shape, str], Array] | None = None,
+        allocate: Callable[[Shape, Shape, str], tuple[Array, int]] | None = None,
         get_stream: Callable[[int], int] | None = None,
     ) -> None:
         self.ordinal, self.marks_faults = ordinal, ordinal != _native.CPU
         callbacks = to_dlpack, allocate, get_stream
         self.runner = _native.Runner(ordinal, notes.get, _get_thread_limit, *callbacks)
         self.plan = functools.lru_cache(_MOST_PLANS)(super().plan)  # type: ignore[assignment, method-assign]
-
-    @abstractmethod
-    def are_plain(self, arrays: Sequence[Array]) -> bool:
-        """Whether they need no conversion, and the runner may read them unseen."""
 
     def get_direct_test(self, request: Request) -> Callable[..., bool] | None:
         """It says whether a call's arrays and tables can go straight to the runner."""
@@ -78,15 +73,15 @@ class EagerBackend(Backend):
     def measure(self, compiler: Compiler, words: bytes, inputs: Any) -> list[int]:
         return self.runner.measure(compiler(self.ordinal), inputs, words)
 
-    def is_traced(self, array: Array) -> bool:
-        return self.runner.is_capturing()
+    def can_wait(self) -> bool:
+        return not (self.marks_faults and self.runner.is_capturing())
 
     def read(self, array: Array) -> Any:
         return array.tolist()
 
     def send(self, array: NDArray[Any]) -> Array:
         """Like `convert`, but does not wait for the stream, and can be captured."""
-        if not self.runner.is_capturing():
+        if self.can_wait():
             return self.copy_to_device(array)
         # A graph would hold the host's address, so the numbers go in its launches.
         table = self.runner.empty((array.size,), get_name(array.dtype))

@@ -64,11 +64,8 @@ def _convert_array(
         raise TypeError(f"`{name}` has the dtype {dtype}, not {parameter.dtype}")
     if array.ndim != parameter.rank:
         raise ValueError(f"`{name}` has {array.ndim} axes, not {parameter.rank}")
-    if parameter.is_written and not (
-        array is value
-        and backend.is_mutable
-        and (backend is not NUMPY or array.flags.writeable)
-    ):
+    is_mutable = array.flags.writeable if backend is NUMPY else backend.is_mutable
+    if parameter.is_written and not (array is value and is_mutable):
         raise TypeError(f"`{name}` is written to, so it must be a writable array")
     return array
 
@@ -85,14 +82,12 @@ class Function:
         self._results = [p for p in parameters if p.is_result]
         self.is_scalar = tuple(p.is_scalar for p in self._inputs)
         self._is_measured = on_cpu.sizes_depend_on_data
-        self.is_pure = not (
-            self._is_measured or any(p.is_written for p in self._inputs)
-        )
+        self._written = [p.dtype for p in self._inputs if p.is_written]
+        self.is_pure = not (self._is_measured or self._written)
 
     def run(self, arguments: Sequence[Any]) -> list[Array]:
         backend, arrays, launch = self.prepare(arguments)
-        written = [p for p in self._inputs if p.is_written and is_float(p.dtype)]
-        if written and backend.needs_derivative(*arrays):
+        if any(map(is_float, self._written)) and backend.needs_derivative(*arrays):
             raise NotImplementedError(
                 f"{NAME_IN_ERRORS} has no derivative, and this one writes to an "
                 "argument; detach its input"
@@ -119,11 +114,8 @@ class Function:
                 arrays.append(array)
                 words += pack_layout(array.shape, backend.get_strides(array))
 
-        sizes = iter(
-            backend.measure(self._get_compiled, words, arrays)
-            if self._is_measured
-            else NUMPY.measure(self._get_compiled, words, [])
-        )
+        measurer, read = (backend, arrays) if self._is_measured else (NUMPY, [])
+        sizes = iter(measurer.measure(self._get_compiled, words, read))
         forms = tuple(
             (tuple(itertools.islice(sizes, result.rank)), result.dtype)
             for result in self._results

@@ -41,7 +41,7 @@ class Binning(NamedTuple):
         return "float32" if self.rule == "narrow_edges" else "float64"
 
 
-IDS = (Binning("ids"),)
+IDS, NONZERO = (Binning("ids"),), (Binning("nonzero"),)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -72,7 +72,7 @@ class Request(_Frozen):
 
     def adds_up(self) -> bool:
         """Whether parts of the samples can be run apart, and the results combined."""
-        return True
+        return isinstance(self, Locate | Extremes | Edges)
 
 
 class Binned(Request):
@@ -134,9 +134,6 @@ class Rows(Reduction):
     def find_differentiable(self, arrays: int, tables: int) -> Sequence[int]:
         return [0, *[arrays - 1] * self.scales] if is_float(self.dtype) else []
 
-    def adds_up(self) -> bool:
-        return False
-
 
 class Order(Request):
     parts: tuple[str, ...] = ORDER_PARTS
@@ -151,9 +148,6 @@ class Order(Request):
 
     def get_shape(self, samples: Sequence[int], sizes: Sequence[int]) -> Shape:
         return (sum(self.get_part_sizes(samples[0], *sizes)),)
-
-    def adds_up(self) -> bool:
-        return False
 
 
 class Selected(NamedTuple):
@@ -181,9 +175,6 @@ class Select(Request):
 
     def find_differentiable(self, arrays: int, tables: int) -> Sequence[int]:
         return [0, *range(arrays, arrays + tables)] if is_float(self.dtype) else []
-
-    def adds_up(self) -> bool:
-        return False
 
 
 class Call(NamedTuple):

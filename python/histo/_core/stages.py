@@ -11,20 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from histo._core import marks
+from histo._core import marks, requests
 from histo._core.backend import Backend, Plan
 from histo._core.dtypes import Array
-from histo._core.requests import (
-    FLOW_BINS,
-    Binned,
-    Binning,
-    Call,
-    Count,
-    Edges,
-    Extremes,
-    Reduction,
-    Request,
-)
+from histo._core.requests import Binning, Call, Count, Reduction, Request
 from histo._native import Faults
 
 MOST_CONVERTED = 2**23
@@ -86,11 +76,13 @@ def _run_one(backend: Backend, call: Call) -> Array:
     return first.run(call) if isinstance(first, StandIn) else backend.run(call)
 
 
+def get_spreader(batch: Sequence[int], rank: int) -> tuple[slice | None, ...]:
+    """An index that gives an array of the batch's shape the axes counted over too."""
+    return tuple(slice(None) if axis in batch else None for axis in range(rank))
+
+
 def spread(bound: Array, batch: Sequence[int], rank: int) -> Array:
-    """Gives an array of the batch's shape an axis for each that is counted over."""
-    if not bound.shape:
-        return bound
-    return bound[tuple(slice(None) if axis in batch else None for axis in range(rank))]
+    return bound[get_spreader(batch, rank)] if bound.shape else bound
 
 
 def _find_ranges(backend: Backend, call: Call) -> tuple[Call, list[Array]]:
@@ -102,7 +94,7 @@ def _find_ranges(backend: Backend, call: Call) -> tuple[Call, list[Array]]:
         if binning.bounds == "found":
             dtype = "float32" if binning.rule == "narrow_edges" else binning.precision
             batch = request.batch * binning.per_entry
-            extremes = Extremes(dtype=dtype, batch=batch, where=request.where)
+            extremes = requests.Extremes(dtype=dtype, batch=batch, where=request.where)
             ranges.append(_run_one(backend, Call(extremes, [samples, *masks])))
             arrays += [spread(ranges[-1][..., end], batch, rank) for end in (0, 1)]
             binning = binning._replace(bounds="arrays")
@@ -130,9 +122,9 @@ def _get_edges(backend: Backend, call: Call) -> list[Array]:
             next(tables)
         if not binning.edges:
             continue
-        bins -= FLOW_BINS * (request.outliers == "flow")
+        bins -= requests.FLOW_BINS * (request.outliers == "flow")
         batch = tuple(range(len(request.batch) * binning.per_entry))
-        edges = Edges(dtype=binning.edges, batch=batch, binning=binning)
+        edges = requests.Edges(dtype=binning.edges, batch=batch, binning=binning)
         if binning.bounds == "arrays":
             own = [bound[entries] if bound.shape else bound for bound in own]
             found[-1] = backend.run(Call(edges, own, (bins,)))
@@ -151,7 +143,7 @@ def to_density(
     with backend.on_device():
         total = counts.sum(axis=tuple(range(-rank, 0)), keepdims=True)
         for dim, widths in enumerate(map(backend.get_widths, edges, placed)):
-            axes = (slice(None) if i == dim else None for i in range(rank))
+            axes = get_spreader([dim], rank)
             lacking = counts.ndim - widths.ndim - rank + 1
             counts = counts / widths[(*[None] * lacking, ..., *axes)]
         return counts / total
@@ -186,7 +178,9 @@ def _add_up(backend: Backend, call: Call, faults: Faults, dtype: str) -> Array:
 def run(backend: Backend, call: Call, faults: Faults = Faults.IGNORED) -> Any:
     """Gives what one compiled function would: an array, or a tuple of several."""
     request, ranges = call.request, list[Array]()
-    if isinstance(request, Binned) and any(b.is_even() for b in request.binnings):
+    if isinstance(request, requests.Binned) and any(
+        b.is_even() for b in request.binnings
+    ):
         call, ranges = _find_ranges(backend, call)
     if not isinstance(request, Reduction):
         return _run_one(backend, call)
@@ -196,9 +190,8 @@ def run(backend: Backend, call: Call, faults: Faults = Faults.IGNORED) -> Any:
     edges = _get_edges(backend, call)
     binnings = tuple(b._replace(edges="") for b in call.request.binnings)
     call = call.asking(binnings=binnings, density=False)
-    totals = _add_up(
-        backend, call, faults, "float64" if request.density else request.dtype
-    )
+    dtype = "float64" if request.density else request.dtype
+    totals = _add_up(backend, call, faults, dtype)
     if request.is_stacked:
         totals = backend.xp.moveaxis(totals, -1, 0)
     if request.density:

@@ -46,11 +46,9 @@ def is_masked(value: object) -> bool:
     """Whether an array, or one in a list, has a masked element."""
     if not isinstance(value, list | tuple):
         return get_mask(value) is not None
-    if any(
-        issubclass(kind, np.ndarray | list | tuple) for kind in set(map(type, value))
-    ):
-        return any(map(is_masked, value))
-    return False
+    kinds = set(map(type, value))
+    is_nested = any(issubclass(kind, ndarray | list | tuple) for kind in kinds)
+    return is_nested and any(map(is_masked, value))
 
 
 def check_unmasked(value: Any) -> Any:
@@ -70,12 +68,9 @@ def overrides_numpy(values: Collection[Any]) -> bool:
         if kind is tuple or kind is list:
             if len(value) <= _MOST_NESTED and overrides_numpy(value):
                 return True
-        # astropy's masked arrays override it only to refuse, so histo counts those.
-        elif (
-            kind is not ndarray
-            and issubclass(kind, ndarray)
-            and not hasattr(kind, "mask")
-        ):
-            if kind.__array_function__ is not ndarray.__array_function__:
+        elif kind is not ndarray and issubclass(kind, ndarray):
+            # astropy's masked arrays override it only to refuse, so histo counts those.
+            has_own = kind.__array_function__ is not ndarray.__array_function__
+            if has_own and not hasattr(kind, "mask"):
                 return True
     return False

@@ -2,11 +2,9 @@
 
 import functools
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from typing import Any
 
 import cupy
-from numpy.typing import NDArray
 
 from histo._core.dtypes import Array, Shape
 from histo._core.eager import EagerBackend
@@ -19,9 +17,9 @@ class CuPyBackend(EagerBackend):
     name, namespace = "cupy", "array_api_compat.cupy"
 
     def __init__(self, ordinal: int) -> None:
-        def allocate(shape: Shape, strides: Shape, dtype: str) -> Array:
+        def allocate(shape: Shape, strides: Shape, dtype: str) -> tuple[Array, int]:
             with cupy.cuda.Device(ordinal):
-                return cupy.empty(shape, dtype)
+                return (array := cupy.empty(shape, dtype)), array.data.ptr
 
         super().__init__(
             ordinal,
@@ -33,9 +31,8 @@ class CuPyBackend(EagerBackend):
     def are_plain(self, arrays: Sequence[Array]) -> bool:
         return all([type(array) is cupy.ndarray for array in arrays])
 
-    def on_device(self) -> AbstractContextManager[object]:
-        scope: AbstractContextManager[object] = cupy.cuda.Device(self.ordinal)
-        return scope
+    def on_device(self) -> Any:
+        return cupy.cuda.Device(self.ordinal)
 
     def convert(self, value: Any) -> Array:
         if isinstance(value, cupy.ndarray):
@@ -49,9 +46,8 @@ class CuPyBackend(EagerBackend):
         with self.on_device():
             return super().astype(array, dtype)
 
-    def to_numpy(self, array: Array) -> NDArray[Any]:
-        host: NDArray[Any] = array.get()
-        return host
+    def to_numpy(self, array: Array) -> Any:
+        return array.get()
 
 
 _get_for_device = functools.cache(CuPyBackend)

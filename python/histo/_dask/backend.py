@@ -2,11 +2,12 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, cast
 
 import dask.array as da
 import numpy as np
+from dask.array.utils import meta_from_array
 from numpy.typing import NDArray
 
 from histo._core import fixed_point, frameworks, marks
@@ -49,9 +50,7 @@ class DaskBackend(Backend):
         # Dask would drop the mask of a list or an array that it converts itself.
         return da.asarray(NUMPY.convert(value) if is_masked(value) else value)
 
-    def map(
-        self, function: Callable[..., Array], arrays: Sequence[Array], dtype: Any
-    ) -> Array:
+    def map(self, function: Callable[..., Array], arrays: Any, dtype: Any) -> Array:
         axes = tuple(range(arrays[0].ndim))
         operands = (item for array in arrays for item in (array, axes))
         meta = np.empty((0,) * len(axes), dtype)
@@ -59,31 +58,25 @@ class DaskBackend(Backend):
 
     def refuse_masks(self, array: Array, error: Exception) -> Array:
         refuse = functools.partial(_refuse_masks, error)
-        return array.map_blocks(refuse, meta=refuse(da.utils.meta_from_array(array)))
+        return array.map_blocks(refuse, meta=refuse(meta_from_array(array)))
 
     def share_masks(self, arrays: list[Array]) -> list[Array]:
-        metas = map(da.utils.meta_from_array, arrays)
+        metas = map(meta_from_array, arrays)
         if not any(isinstance(meta, np.ma.MaskedArray) for meta in metas):
             return arrays
         return [self.map(_share_masks, [a, *arrays], a.dtype) for a in arrays]
 
     def take(self, table: Array, positions: Array) -> Array:
         axes = tuple(range(positions.ndim))
-        operands = table, (-1,), positions, axes
-        return da.blockwise(
-            np.take, axes, *operands, concatenate=True, dtype=table.dtype
-        )
+        operands, dtype = (table, (-1,), positions, axes), table.dtype
+        return da.blockwise(np.take, axes, *operands, concatenate=True, dtype=dtype)
 
     def take_along(self, array: Array, positions: Array, axis: int) -> Array:
-        axes, take = (
-            tuple(range(array.ndim)),
-            functools.partial(np.take_along_axis, axis=axis),
-        )
+        axes = tuple(range(array.ndim))
+        take = functools.partial(np.take_along_axis, axis=axis)
         along = tuple(-1 if a == axis else a for a in axes)
-        meta = da.utils.meta_from_array(array)
-        return da.blockwise(
-            take, axes, array, along, positions, axes, concatenate=True, meta=meta
-        )
+        operands, meta = (array, along, positions, axes), meta_from_array(array)
+        return da.blockwise(take, axes, *operands, concatenate=True, meta=meta)
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
         computed = array.compute()
@@ -101,7 +94,7 @@ class DaskBackend(Backend):
         axes = tuple(range(arrays[0].ndim))
         counted = tuple(axis for axis in axes if axis not in request.batch)
         bins = dict(enumerate(call.get_shape()[len(request.batch) :], len(axes)))
-        like = da.utils.meta_from_array(arrays[0])
+        like = meta_from_array(arrays[0])
         like = like.data if isinstance(like, np.ma.MaskedArray) else like
         if not request.adds_up():
             whole = arrays[0].rechunk({a: -1 if a in counted else "auto" for a in axes})
@@ -120,9 +113,7 @@ class DaskBackend(Backend):
             token=f"histo-{type(request).__name__.lower()}",
             new_axes=bins,
             adjust_chunks=dict.fromkeys(counted, 1),
-            meta=da.utils.meta_from_array(
-                like, len(axes) + len(bins), np.dtype(request.dtype)
-            ),
+            meta=meta_from_array(like, len(axes) + len(bins), np.dtype(request.dtype)),
         )
         if isinstance(request, Extremes):
             pairs = partial[..., 0].min(counted), partial[..., 1].max(counted)
@@ -136,5 +127,5 @@ class DaskBackend(Backend):
 
 
 def get_backend(array: Array) -> DaskBackend:
-    chunk = da.utils.meta_from_array(array)
+    chunk = meta_from_array(array)
     return DaskBackend(frameworks.get_backend(chunk).marks_faults)

@@ -4,41 +4,33 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from histo._core.arguments import (
-    check_bins,
-    check_dtype,
-    get_batch,
-    is_sequence,
-    to_size,
-)
+from histo._core import arguments
 from histo._core.backend import Backend, Plan
-from histo._core.dtypes import DTYPES, Array, get_extremes_dtype, get_name, is_float
-from histo._core.requests import FLOW_BINS, IDS, MOST_BINS, Binning
+from histo._core.dtypes import DTYPES, Array, get_name, is_float
+from histo._core.requests import FLOW_BINS, IDS, MOST_BINS, NONZERO
+from histo._core.stages import get_spreader
 from histo._core.subclasses import apply_mask, is_nonzero
 from histo._functions.counting import Counting, Spec, plan_extremes
 from histo._functions.out import add_to, check_out
-from histo._functions.public import public
+from histo._functions.public import lacks, public
 from histo._functions.types import A, ArrayLike, Axis, Keywords, Samples, Total
 
 _LISTS = frozenset([list, tuple, range])
-_NONZERO = (Binning("nonzero"),)
 
 
 def _plan_ids(backend: Backend, spec: Spec) -> Plan:
     """Checks the dtype of the ids, and plans the search for their extremes."""
-    dtype = check_dtype(backend, "x", spec.dtypes[0])
+    dtype = arguments.check_dtype(backend, "x", spec.dtypes[0])
     if is_float(dtype):
         raise TypeError(f"cannot cast `x` from {dtype} to integers safely")
-    return plan_extremes(backend, get_extremes_dtype(dtype), spec.where)
+    return plan_extremes(backend, dtype, spec.where)
 
 
-def _find_nonzero(array: Array) -> Array:
+def _to_flags(array: Array) -> Array:
     return apply_mask(np.asarray(is_nonzero(np.asarray(array))), [array])
 
 
-@public(
-    np.bincount, waits=lambda *_, length=None, **__: length is None, passes_to=Counting
-)
+@public(np.bincount, waits=lacks("length"), passes_to=Counting.take_keywords)
 def bincount(
     x: Samples[A],
     /,
@@ -60,18 +52,22 @@ def bincount(
     """
     if x.__class__ in _LISTS and not x:
         x = np.empty(0, np.int64)
-    counting = Counting(("x",), (x,), weights, each, **keywords)
+    counting = Counting(("x",), (x,), weights, each, keywords)
     backend, spec, arrays = counting.backend, counting.spec, counting.arrays
     find_extremes = backend.plan(_plan_ids, spec)
     if counting.axis is None and arrays[0].ndim != 1:
         depth = "too deep" if arrays[0].ndim else "of too small depth"
         raise ValueError(f"`x` is an object {depth}: without `axis` it must be 1-D")
     if minlength.__class__ is not int or minlength:
-        check_bins("minlength", (minlength := to_size("minlength", minlength),))
+        arguments.check_bins(
+            "minlength", (minlength := arguments.to_size("minlength", minlength),)
+        )
 
     if length is not None:
-        length = to_size("length", length)
-        check_bins("length", (length + FLOW_BINS * (spec.outliers == "flow"),))
+        length = arguments.to_size("length", length)
+        arguments.check_bins(
+            "length", (length + FLOW_BINS * (spec.outliers == "flow"),)
+        )
         if minlength > length or (length == 0 and spec.outliers != "drop"):
             raise ValueError(
                 "`length` must be at least `minlength`, and 1 with `flow` or `outliers`"
@@ -91,11 +87,9 @@ def bincount(
             raise ValueError(
                 "`x` must have no negative elements, unless `length` is given"
             )
-        length = (
-            greatest + 1 if greatest >= minlength and greatest >= least else minlength
-        )
+        length = greatest + 1 if minlength <= greatest >= least else minlength
         if length > MOST_BINS:
-            check_bins("x", (length,))
+            arguments.check_bins("x", (length,))
     total = "int64" if weights is None else counting.get_sum_dtype()
     counts: A = counting.count(IDS, (length,), total, total)
     return counts
@@ -126,24 +120,20 @@ def count_nonzero(
             raise TypeError("`dim` is another name for `axis`; pass one of them")
         # To PyTorch, no dimensions are all of them.
         axis = None if isinstance(dim, tuple | list) and not dim else dim
-    if axis is not None and not (each or is_sequence(a)):
+    if axis is not None and not (each or arguments.is_sequence(a)):
         # Both NumPy and PyTorch give a scalar the axes 0 and -1.
-        get_batch(axis, 1)
+        arguments.get_batch(axis, 1)
         axis = None
-    counting = Counting(
-        ("a",), (a,), None, each, axis=axis, where=where, dtype=dtype, group=group
-    )
+    is_usual = axis is where is dtype is group is None
+    given = {} if is_usual else dict(axis=axis, where=where, dtype=dtype, group=group)
+    counting = Counting(("a",), (a,), None, each, given)
     backend, x = counting.backend, counting.arrays[0]
     if get_name(x.dtype) not in DTYPES:
-        counting.arrays[0] = (
-            backend.map(_find_nonzero, [x], "bool") if backend.holds_numpy else x != 0
-        )
-    counts: Any = counting.count(_NONZERO, (), "int64", "int64")
+        flags = backend.map(_to_flags, [x], "bool") if backend.holds_numpy else x != 0
+        counting.arrays[0] = flags
+    counts: Any = counting.count(NONZERO, (), "int64", "int64")
     if keepdims and x.ndim:
-        kept = (
-            slice(None) if i in counting.spec.batch else None for i in range(x.ndim)
-        )
-        counts = counts[tuple(kept)]
+        counts = counts[get_spreader(counting.spec.batch, x.ndim)]
     if out is not None:
         counts = add_to(backend, out, counts, are_counts=True)
     elif type(counts) is np.ndarray and counts.ndim == 0:

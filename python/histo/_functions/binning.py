@@ -9,21 +9,14 @@ import numpy as np
 
 from histo._core import stages
 from histo._core.arguments import check_bins, is_sequence, to_integer
-from histo._core.dtypes import (
-    DTYPES,
-    Array,
-    get_extremes_dtype,
-    get_name,
-    get_precision,
-)
-from histo._core.eager import EagerBackend
+from histo._core.dtypes import DTYPES, Array, get_name, get_precision
 from histo._core.frameworks import get_backend
 from histo._core.host import NUMPY
 from histo._core.requests import MOST_BINS, Binning
 from histo._core.subclasses import overrides_numpy
 from histo._functions import host_edges
 from histo._functions.bounds import check_no_bounds, find_bound_arrays
-from histo._functions.counting import IGNORED, MARKED, RAISED, Counting, Spec
+from histo._functions.counting import IGNORED, MARKED, Counting, Spec
 from histo._functions.estimators import BY_RANKS, bound_bins, estimate_by_ranks
 from histo._functions.host_edges import Finder, is_foreign, to_host
 from histo._functions.lists import ArrayList
@@ -32,7 +25,7 @@ from histo._native import Faults
 _PAIRS = (tuple, list)
 _NUMBERS = (int, float)
 _SCALARS = (*_NUMBERS, np.int32, np.int64, np.float32, np.float64)
-_TABLE = Binning("table")
+TABLE, _POSITIONS = Binning("table"), Binning("edges", "float64")
 
 
 @functools.lru_cache(maxsize=64)
@@ -78,20 +71,18 @@ class Binner:
         self.dim, self.name, self.finder = dim, name, finder
         self.dtype, self.host_dtype = get_name(spec.dtypes[dim]), dtype
         self.is_even = not is_foreign(dtype)
+        self.is_1d = finder is np.histogram_bin_edges
         # NumPy has a warning for bools, and so must be asked.
-        self.is_quiet = self.is_even and not (dtype.kind == "b" and self._is_1d())
+        self.is_quiet = self.is_even and not (dtype.kind == "b" and self.is_1d)
         if self.is_even:
             self.by_numbers = self._choose_rule(0.0, 1.0)
             found = self._choose_rule(dtype.type(0), dtype.type(0))
             self.by_samples = found._replace(bounds="found")
 
-    def _is_1d(self) -> bool:
-        return self.finder is np.histogram_bin_edges
-
     def _choose_rule(self, lo: Any, hi: Any) -> Binning:
         """NumPy's arithmetic for its edges follows the types of the bounds."""
         real = edges = get_name(np.result_type(lo, hi, 1.0))
-        if self._is_1d():
+        if self.is_1d:
             edges = get_name(np.result_type(lo, hi, self.host_dtype, 1.0))
         if real == "float32":
             return Binning("narrow_edges", get_precision(self.dtype), edges=edges)
@@ -106,37 +97,21 @@ class Binner:
             return False
         return 0 < bins <= MOST_BINS and is_plain(self.by_numbers, bins, lo, hi)
 
+    def takes_table(self, bins: Any) -> bool:
+        """Whether it is an array of edges that the kernels can read."""
+        if getattr(bins, "ndim", 0) != 1 or not self.is_even:
+            return False
+        return bool(bins.shape[0] > 1) and get_name(bins.dtype) in DTYPES
+
     def bin(
-        self, counting: Counting, bins: Any, range: Any, per_entry: bool, defers: bool
-    ) -> Dimension:
-        """If it `defers`, what is on the device is checked after the count."""
-        if not per_entry and self.takes_numbers(bins, range):
-            return Dimension(self.by_numbers, bins, range)
-        if defers and range is None and type(bins) is int and self.is_quiet:
-            if bins > 0 and not per_entry:
-                return Dimension(self.by_samples, bins)
-        if getattr(bins, "ndim", 0) == 1 and not per_entry:
-            if table := self._bin_by_table(counting, bins, defers):
-                return table
-        return self._bin_otherwise(counting, bins, range, per_entry)
-
-    def _bin_by_table(
-        self, counting: Counting, edges: Array, defers: bool
-    ) -> Dimension | None:
-        """For edges that the host cannot read, or need not."""
-        backend, size = counting.backend, edges.shape[0]
-        if defers and isinstance(backend, EagerBackend) and backend.are_plain([edges]):
-            is_usual = self.is_even and get_name(edges.dtype) in DTYPES and size > 1
-            if is_usual and 0 not in counting.arrays[0].shape:
-                return Dimension(_TABLE, size - 1, (), (), [edges], RAISED, edges)
-        elif get_backend(edges).is_traced(edges):
-            edges = backend.convert(edges)
-            return Dimension(_TABLE, max(size - 1, 0), (), (), [edges], MARKED, edges)
-        return None
-
-    def _bin_otherwise(
         self, counting: Counting, bins: Any, range: Any, per_entry: bool
     ) -> Dimension:
+        if not per_entry and self.takes_numbers(bins, range):
+            return Dimension(self.by_numbers, bins, range)
+        if getattr(bins, "ndim", 0) == 1 and get_backend(bins).is_traced(bins):
+            if not per_entry:
+                edges, count = counting.backend.convert(bins), max(bins.shape[0] - 1, 0)
+                return Dimension(TABLE, count, (), (), [edges], MARKED, edges)
         if counting.backend is NUMPY and overrides_numpy([bins, range]):
             # They may be in other units than the samples.
             edges = np.histogram_bin_edges(counting.arrays[self.dim], bins, range)
@@ -145,7 +120,7 @@ class Binner:
             range = list(range)
         bins = to_host("bins", bins)
         if isinstance(bins, int) or not (isinstance(bins, list | str) or np.ndim(bins)):
-            if not self._is_1d() and bins is not None and bins < 1:
+            if not self.is_1d and bins is not None and bins < 1:
                 raise ValueError("`bins` must be positive, when an integer")
             check_bins("bins", (bins := to_integer("bins", bins),))
         is_even = isinstance(bins, int) and bins > 0 and self.is_even
@@ -181,38 +156,24 @@ class Binner:
 
     def _bin_on_host(self, counting: Counting, bins: Any, range: Any) -> Dimension:
         """NumPy sees two samples that stand for all, unless it estimates the bins."""
-        backend, samples, seen = (
-            counting.backend,
-            counting.arrays[self.dim],
-            np.empty(0),
-        )
-        masks, ends = counting.get_masks(), range
+        backend, samples = counting.backend, counting.arrays[self.dim]
+        masks, dtype = counting.get_masks(), self.host_dtype
         # NumPy is quickest at its own arrays.
-        can_rank = (
-            self.host_dtype.kind in "iuf" and self.is_even and backend is not NUMPY
-        )
-        if (
-            isinstance(bins, str)
-            and bins in BY_RANKS
-            and can_rank
-            and not counting.is_traced()
-        ):
-            bins = estimate_by_ranks(
-                backend, samples, masks, self.host_dtype, bins, range
-            )
-            check_bins("bins", (bins,))
-        is_count = isinstance(bins, int)
+        if isinstance(bins, str) and bins in BY_RANKS and backend is not NUMPY:
+            if dtype.kind in "iuf" and self.is_even and not counting.is_traced():
+                bins = estimate_by_ranks(backend, samples, masks, dtype, bins, range)
+                check_bins("bins", (bins,))
+        is_count, ends, seen = isinstance(bins, int), range, np.empty(0)
         if isinstance(bins, str):
             seen = host_edges.read_all(backend, samples, masks, f"`bins` of {bins!r}")
-            seen = seen.astype(self.host_dtype, copy=False)
+            seen = seen.astype(dtype, copy=False)
             check_bins("bins", (bound_bins(seen, bins, range),))
         elif is_count and range is None and not self.is_even:
             what = f"with no `range`, `{self.name}` of {self.dtype}"
             seen = host_edges.read_all(backend, samples, masks, what)
         elif is_count and range is None and bins > 0:
-            dtype = get_extremes_dtype(self.dtype)
-            extremes = counting.find_extremes(self.dim, dtype)
-            seen = np.array(host_edges.read_range(backend, extremes), self.host_dtype)
+            extremes = counting.find_extremes(self.dim, self.dtype)
+            seen = np.array(host_edges.read_range(backend, extremes), dtype)
             ends = list(seen)
         if is_count and bins > 0 and self.is_quiet and isinstance(ends, list):
             if len(ends) == 2 and all(type(end) in _SCALARS for end in ends):
@@ -221,43 +182,35 @@ class Binner:
                 if is_plain(binning, bins, *ends):
                     return Dimension(binning, bins, ends)
 
-        seen = seen.astype(self.host_dtype, copy=False)
+        seen = seen.astype(dtype, copy=False)
         edges = host_edges.ask(self.finder, self.name, seen, bins, range)
         edges = host_edges.check_edges(backend, edges)
         count = max(len(edges) - 1, 0)
         if is_foreign(edges.dtype) or not self.is_even:
-            return Dimension(
-                Binning("edges", "float64"), count, (0, count), edges=edges
-            )
+            return Dimension(_POSITIONS, count, (0, count), edges=edges)
         if not (is_count or isinstance(bins, str)):
-            return Dimension(_TABLE, count, tables=[edges], edges=edges)
+            return Dimension(TABLE, count, tables=[edges], edges=edges)
         # Such edges are rounded, so the samples must be too, or some could be lost.
         rounds = self.dtype in ("int64", "uint64")
-        exact = host_edges.find_exact_bounds(self.dtype, range) * self._is_1d()
-        binning = _TABLE._replace(rounds_samples=rounds, has_exact_bounds=bool(exact))
+        exact = host_edges.find_exact_bounds(self.dtype, range) * self.is_1d
+        binning = TABLE._replace(rounds_samples=rounds, has_exact_bounds=bool(exact))
         return Dimension(binning, count, tables=[edges, *exact], edges=edges)
 
     def get_sources(self, counting: Counting, bins: Any, range: Any) -> list[Array]:
         """What the edges are made from."""
         samples = counting.arrays[self.dim]
         if is_sequence(bins) and not isinstance(bins, str):
-            given = [bins]
-        elif range is None:
-            given = samples.arrays if isinstance(samples, ArrayList) else [samples]
-        else:
-            given = list(range) if isinstance(range, list | tuple) else [range]
-        return given
+            return [bins]
+        if range is None:
+            return samples.arrays if isinstance(samples, ArrayList) else [samples]
+        return list(range) if isinstance(range, list | tuple) else [range]
 
     def tie_edges(self, counting: Counting, edges: Array, bins: Any, range: Any) -> Any:
         """Gives the caller's edges their derivatives, by what they were made from."""
-        backend, xp, samples = (
-            counting.backend,
-            counting.backend.xp,
-            counting.arrays[self.dim],
-        )
+        backend, samples = counting.backend, counting.arrays[self.dim]
         if is_sequence(bins) and not isinstance(bins, str):
             return backend.derive(edges, lambda given: given, bins)
-        last = edges.shape[-1] - 1
+        xp, last = backend.xp, edges.shape[-1] - 1
 
         def space(lo: Array, hi: Array) -> Array:
             steps = backend.astype(backend.arange(last + 1), "float64") / last
@@ -271,14 +224,11 @@ class Binner:
             return space(lo, xp.amax(xp.where(kept, samples, -math.inf), axes))
 
         if backend.is_sharded or isinstance(samples, stages.StandIn):
-            sources = self.get_sources(counting, bins, range)
-            return backend.refuse_derivative(
-                edges, "an edge of these samples", *sources
-            )
+            given = self.get_sources(counting, bins, range)
+            return backend.refuse_derivative(edges, "an edge of these samples", *given)
         if range is None:
             is_empty = 0 in samples.shape
             return edges if is_empty else backend.derive(edges, space_extremes, samples)
         pair = [backend.convert(backend.fetch_scalar(bound)) for bound in range]
-        return backend.derive(
-            edges, space, *(backend.astype(b, "float64") for b in pair)
-        )
+        lo, hi = (backend.astype(bound, "float64") for bound in pair)
+        return backend.derive(edges, space, lo, hi)

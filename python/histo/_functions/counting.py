@@ -1,5 +1,6 @@
 """The arrays and the keywords that the counting functions share, and their count."""
 
+import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,17 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from histo._core import stages
-from histo._core.arguments import (
-    check_bins,
-    check_dtype,
-    check_same_shape,
-    convert,
-    convert_where,
-    get_batch,
-)
+from histo._core import arguments, stages
 from histo._core.backend import Backend, Plan
-from histo._core.dtypes import Array, get_name, is_float
+from histo._core.dtypes import Array, get_extremes_dtype, get_name, is_float
 from histo._core.frameworks import get_backend
 from histo._core.host import NUMPY
 from histo._core.requests import FLOW_BINS, Binning, Call, Count, Extremes, Outliers
@@ -30,7 +23,7 @@ from histo._native import Faults
 
 IGNORED, MARKED, RAISED = Faults.IGNORED, Faults.MARKED, Faults.RAISED
 
-_TOTAL_DTYPES = ("int32", "int64", "float32", "float64")
+_TOTALS = ("int32", "int64", "float32", "float64")
 _MANY_BINS = 2**20
 """With more, a NumPy result that is mostly zeros is left in untouched pages."""
 _FEW_SAMPLES = 2**16
@@ -38,19 +31,15 @@ _FEW_SAMPLES = 2**16
 _SPARSE = 4
 """With this many bins for each sample, count directly in the float result too."""
 _EXACT_FLOAT32 = 2**24
+_NO_WEIGHTS = ("", 0, False)
 
 
 def get_total_dtype(dtype: Any) -> str:
-    try:
-        name = get_name(dtype)
-        name = name if name in _TOTAL_DTYPES else np.dtype(dtype).name
-    except TypeError:
-        name = ""
-    if name not in _TOTAL_DTYPES:
-        raise TypeError(
-            f"`dtype` must be one of {', '.join(_TOTAL_DTYPES)}, not {dtype}"
-        )
-    return name
+    with contextlib.suppress(TypeError):
+        name = get_name(dtype if get_name(dtype) in _TOTALS else np.dtype(dtype))
+        if name in _TOTALS:
+            return name
+    raise TypeError(f"`dtype` must be one of {', '.join(_TOTALS)}, not {dtype}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +51,14 @@ class Spec:
 
     dtypes: tuple[Any, ...]
     """That of each dimension's samples."""
-    batch: tuple[int, ...]
     weight_dtype: str
     weights: int
     is_stacked: bool
-    where: bool
-    dtype: str
-    outliers: Outliers
-    deterministic: bool
+    batch: tuple[int, ...] = ()
+    where: bool = False
+    dtype: str = ""
+    outliers: Outliers = "drop"
+    deterministic: bool = False
 
 
 class Counting:
@@ -79,11 +68,42 @@ class Counting:
     """
 
     def __init__(
+        self, names: Sequence[str], samples: Any, weights: Any, each: bool, given: Any
+    ) -> None:
+        """The keywords that were `given` are those of `take_keywords`."""
+        self.axis: Axis = None
+        self.out: Array = None
+        name, first = names[0], samples[0]
+        is_alone = weights is None and len(names) == 1 and not (each or given)
+        if is_alone and not isinstance(first, StandIn):
+            self.backend = backend = get_backend(first)
+            self.arrays = [first := arguments.convert(backend, name, first)]
+            self.spec = backend.plan(_make_spec, (first.dtype,), _NO_WEIGHTS)
+            return
+
+        if each:
+            first, given = take_list(name, first, weights, given), given | {"axis": 1}
+        if isinstance(first, StandIn):
+            backend = first.backend
+        else:
+            backend = get_backend(*samples, weights, given.get("where"))
+            if given.get("group") is not None:
+                backend = join_group(backend, given["group"])
+            first = arguments.convert(backend, name, first)
+        self.backend, self.arrays = backend, [first]
+        dtypes: tuple[Any, ...] = (first.dtype,)
+        while (dim := len(dtypes)) < len(names):
+            dtypes += (self._add_array(names[dim], samples[dim], name).dtype,)
+        fields = _NO_WEIGHTS if weights is None else self._add_weights(weights, name)
+        if len(self.arrays) > 1 and backend.holds_numpy:
+            self.arrays = backend.share_masks(self.arrays)
+        rest = self.take_keywords(name, **given) if given else ()
+        self.spec = backend.plan(_make_spec, dtypes, fields + rest)
+
+    def take_keywords(
         self,
-        names: Sequence[str],
-        samples: Sequence[Any],
-        weights: Any = None,
-        each: bool = False,
+        name: str,
+        /,
         *,
         axis: Axis = None,
         out: Array = None,
@@ -93,44 +113,25 @@ class Counting:
         outliers: Outliers = "drop",
         deterministic: bool = False,
         group: object = None,
-    ) -> None:
-        name, first = names[0], samples[0]
-        if each:
-            first, axis = take_list(name, first, axis, weights, where, group), 1
-        if isinstance(first, StandIn):
-            backend = first.backend
-        else:
-            backend = get_backend(*samples, weights, where)
-            backend = backend if group is None else join_group(backend, group)
-            first = convert(backend, name, first)
-        self.backend, self.arrays, self.out, self.axis = backend, [first], out, axis
-        dtypes: tuple[Any, ...] = (first.dtype,)
-        while (dim := len(dtypes)) < len(names):
-            dtypes += (self._add_array(names[dim], samples[dim], name).dtype,)
-        summed = ("", 0, False) if weights is None else self._add_weights(weights, name)
-        if len(self.arrays) > 1:
-            self.arrays = backend.share_masks(self.arrays)
+    ) -> tuple[Any, ...]:
+        """Returns their fields of the `Spec`. `name` is that of the samples."""
+        self.axis, self.out, shape = axis, out, self.arrays[0].shape
         if where is not None:
-            self.arrays.append(convert_where(backend, where, name, tuple(first.shape)))
-
+            self.arrays.append(
+                arguments.convert_where(self.backend, where, name, tuple(shape))
+            )
         if flow and outliers == "clamp":
             raise ValueError("`flow` keeps the outliers, so they cannot be clamped too")
         if dtype is not None and out is not None:
             raise ValueError("`dtype` does not go with `out`, which has its own")
-        self.spec = backend.plan(
-            _check_keywords,
-            dtypes,
-            () if axis is None else get_batch(axis, first.ndim),
-            summed,
-            where is not None,
-            "" if dtype is None else get_total_dtype(dtype),
-            "flow" if flow and outliers == "drop" else outliers,
-            deterministic,
-        )
+        batch = arguments.get_batch(axis, len(shape))
+        total = "" if dtype is None else get_total_dtype(dtype)
+        outliers = "flow" if flow and outliers == "drop" else outliers
+        return batch, where is not None, total, outliers, deterministic
 
     def _add_array(self, name: str, value: Any, first_name: str) -> Array:
-        self.arrays.append(array := convert(self.backend, name, value))
-        check_same_shape(name, array, first_name, self.arrays[0])
+        self.arrays.append(array := arguments.convert(self.backend, name, value))
+        arguments.check_same_shape(name, array, first_name, self.arrays[0])
         return array
 
     def _add_weights(self, weights: Any, name: str) -> tuple[str, int, bool]:
@@ -138,13 +139,12 @@ class Counting:
         backend, is_stacked, dtypes = self.backend, False, set()
         if isinstance(weights, tuple | list) and weights:
             # One list of weights has the samples' rank only as a whole.
-            rank = (
-                weights[0].ndim if hasattr(weights[0], "ndim") else np.ndim(weights[0])
-            )
+            first = weights[0]
+            rank = first.ndim if hasattr(first, "ndim") else np.ndim(first)
             is_stacked = rank == self.arrays[0].ndim > 0
         for value in (given := weights if is_stacked else [weights]):
             array = self._add_array("weights", value, name)
-            dtypes.add(dtype := check_dtype(backend, "weights", array.dtype))
+            dtypes.add(dtype := arguments.check_dtype(backend, "weights", array.dtype))
         if len(dtypes) > 1:
             dtype = "float64" if any(map(is_float, dtypes)) else "int64"
             own = self.arrays[-len(given) :]
@@ -206,7 +206,7 @@ class Counting:
         if out is None and 0 < totals <= _MANY_BINS:
             return plan(arrays, bins, numbers, tables)
 
-        check_bins("bins", [*bins, *[spec.weights] * spec.is_stacked])
+        arguments.check_bins("bins", [*bins, *[spec.weights] * spec.is_stacked])
         call = Call(request, arrays, bins, numbers, tables)
         if totals and (added := self._add_in_place(call, faults)) is not None:
             return added
@@ -230,24 +230,17 @@ class Counting:
         """Has the kernels add to `out`, or to free zeros, if that is safe and quick."""
         backend, out, request = self.backend, self.out, call.request
         size, are_floats = math.prod(call.arrays[0].shape), is_float(request.dtype)
-        if (
-            request.counter
-            or request.may_overflow
-            or request.is_stacked
-            or request.density
-        ):
+        is_converted = request.counter or request.is_stacked or request.density
+        if is_converted or request.may_overflow:
             return None
         if out is None:
             if backend is not NUMPY or math.prod(call.sizes) <= size:
                 return None
-            return backend.add_into(
-                np.zeros(call.get_shape(), request.dtype), call, faults
-            )
+            zeros = np.zeros(call.get_shape(), request.dtype)
+            return backend.add_into(zeros, call, faults)
         outs.check_out(backend, out)
-        if (
-            faults is IGNORED
-            and (added := outs.add_checked(backend, out, call)) is not None
-        ):
+        added = outs.add_checked(backend, out, call) if faults is IGNORED else None
+        if added is not None:
             return added
         if request.deterministic or request.weights and not are_floats:
             return None
@@ -257,10 +250,8 @@ class Counting:
         return outs.add_in_place(backend, out, call, size, faults) if is_small else None
 
 
-def _check_keywords(
-    backend: Backend, dtypes: Any, batch: Any, summed: Any, *keywords: Any
-) -> Spec:
-    spec = Spec(dtypes, batch, *summed, *keywords)
+def _make_spec(backend: Backend, dtypes: tuple[Any, ...], fields: Any) -> Spec:
+    spec = Spec(dtypes, *fields)
     if spec.outliers not in ("drop", "clamp", "flow"):
         raise ValueError(
             f"`outliers` must be drop, clamp or flow, not {spec.outliers!r}"
@@ -271,7 +262,7 @@ def _check_keywords(
 
 
 def plan_extremes(backend: Backend, dtype: str, where: bool) -> Plan:
-    return stages.plan(backend, Extremes(dtype=dtype, where=where))
+    return stages.plan(backend, Extremes(dtype=get_extremes_dtype(dtype), where=where))
 
 
 def _plan_count(

@@ -3,7 +3,6 @@
 import functools
 import math
 import operator
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,14 +21,11 @@ BY_RANKS = ("auto", "fd", "rice", "sqrt", "sturges")
 
 def _subtract(high: Any, low: Any) -> Any:
     """In the arguments' type, unless that would wrap."""
-    return (
-        int(high) - int(low) if np.result_type(high, low).kind in "iu" else high - low
-    )
+    are_integers = np.result_type(high, low).kind in "iu"
+    return int(high) - int(low) if are_integers else high - low
 
 
-def _keep(
-    backend: Backend, samples: Array, masks: Sequence[Array], range: Any
-) -> Array:
+def _keep(backend: Backend, samples: Array, masks: list[Array], range: Any) -> Array:
     with backend.on_device():
         if range is not None:
             masks = [*masks, samples >= range[0], samples <= range[1]]
@@ -120,10 +116,8 @@ def estimate_by_ranks(
     if not len(ends) or not np.isfinite(ends).all() or ends[0] == ends[1]:
         return 1
 
-    size = _count(backend, samples)
-    lower, upper = (
-        _find_quartiles(backend, samples) if name in ("auto", "fd") else (0, 0)
-    )
+    size, needs_quartiles = _count(backend, samples), name in ("auto", "fd")
+    lower, upper = _find_quartiles(backend, samples) if needs_quartiles else (0, 0)
     with np.errstate(all="ignore"):
         span = _subtract(ends[1], ends[0])
         widths = {
@@ -137,7 +131,6 @@ def estimate_by_ranks(
             return 1
         if dtype.kind in "iu":
             width = max(width, 1)
-        count = np.ceil(
-            (span if range is None else _subtract(range[1], range[0])) / width
-        )
+        whole = span if range is None else _subtract(range[1], range[0])
+        count = np.ceil(whole / width)
     return int(count) if np.isfinite(count) else math.inf

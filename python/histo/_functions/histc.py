@@ -79,9 +79,8 @@ def _count_in_any_range(
             # Only the device knows whether they are equal.
             own, pick = counting.find_extremes(0, narrowed), backend.xp.where
             with backend.on_device():
-                ends = [
-                    pick(bounds[0] == bounds[1], own[..., i], bounds[i]) for i in (0, 1)
-                ]
+                are_equal = bounds[0] == bounds[1]
+                ends = [pick(are_equal, own[..., i], bounds[i]) for i in (0, 1)]
             bounds = [spread(end, counting.spec.batch, 2) for end in ends]
         return count(given._replace(bounds="arrays"), bounds=bounds, faults=MARKED)
 
@@ -103,7 +102,7 @@ def _count_in_any_range(
     return count(given, numbers=(lo, hi)) if counts is None else counts
 
 
-@public(passes_to=Counting)
+@public(passes_to=Counting.take_keywords)
 def histc(
     input: Samples[A],
     bins: int = 100,
@@ -127,16 +126,12 @@ def histc(
     >>> histc([1.0, 2.0, 1.0], 4, 0, 3).tolist()
     [0.0, 2.0, 1.0, 0.0]
     """
-    counting = Counting(("input",), (input,), None, each, **keywords)
-    backend, batch, counted = (
-        counting.backend,
-        counting.spec.batch,
-        counting.arrays[0].shape,
-    )
+    counting = Counting(("input",), (input,), None, each, keywords)
+    backend, counted = counting.backend, counting.arrays[0].shape
     binning, result, most = backend.plan(_plan_histc, counting.spec)
     if (bins := to_integer("bins", bins)) <= 0:
         raise RuntimeError(f"`bins` must be > 0, but got {bins}")
-    if batch:
+    if batch := counting.spec.batch:
         counted = [size for axis, size in enumerate(counted) if axis not in batch]
     out, counting.out = counting.out, None
     if out is not None:

@@ -1,30 +1,29 @@
 """numpy.histogram, histogram2d and histogramdd."""
 
-import contextlib
 import functools
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from histo._core import stages
-from histo._core.arguments import (
-    check_bins,
-    check_dtype,
-    convert,
-    is_sequence,
-)
+from histo._core.arguments import check_bins, check_dtype, convert, is_sequence
 from histo._core.backend import Backend
 from histo._core.dtypes import Array, get_precision, is_float
 from histo._core.frameworks import get_backend
-from histo._core.requests import FLOW_BINS
-from histo._functions.binning import Binner, Dimension, is_plain
-from histo._functions.counting import IGNORED, Counting, Spec
+from histo._core.requests import FLOW_BINS, Binning
+from histo._functions.binning import TABLE, Binner, Dimension, is_plain
+from histo._functions.counting import IGNORED, RAISED, Counting, Spec
 from histo._functions.host_edges import find_positions, is_foreign
 from histo._functions.public import public
 from histo._functions.types import A, ArrayLike, Bins, Keywords, Range, Samples
+
+_Request: TypeAlias = tuple[Binner, Any, Any]
+"""A dimension's binner, its `bins` and its `range`."""
+_Dtypes: TypeAlias = tuple[str, str]
+"""Those in which the totals are summed, and returned."""
 
 
 def _get_host_dtype(backend: Backend, name: str, dtype: Any) -> Any:
@@ -35,10 +34,7 @@ def _get_host_dtype(backend: Backend, name: str, dtype: Any) -> Any:
     return np.dtype(get_precision(dtype) if is_float(dtype) else dtype)
 
 
-def plan_histogram(
-    backend: Backend, spec: Spec, name: str
-) -> tuple[Binner, tuple[str, str]]:
-    """The binner, and the dtypes in which the totals are summed and returned."""
+def plan_histogram(backend: Backend, spec: Spec, name: str) -> tuple[Binner, _Dtypes]:
     dtype = _get_host_dtype(backend, name, spec.dtypes[0])
     binner = Binner(spec, 0, name, dtype, np.histogram_bin_edges)
     if is_float(spec.weight_dtype):
@@ -65,58 +61,88 @@ def _plan_dimensions(backend: Backend, spec: Spec, *names: str) -> list[Binner]:
     ]
 
 
-def _check_limit(spec: Spec, requests: Sequence[tuple[Binner, Any, Any]]) -> None:
+def _check_limit(spec: Spec, requests: list[_Request]) -> None:
     """Refuses too many bins before any edges are made."""
     counts = []
     for _, bins, _ in requests:
-        is_list = isinstance(bins, list | tuple) or getattr(bins, "ndim", 0)
-        is_count = not is_list and isinstance(bins, int | np.integer)
+        is_count = isinstance(bins, int | np.integer)
+        is_list = is_sequence(bins) and not isinstance(bins, str)
         count = int(bins) if is_count else len(bins) - 1 if is_list else 1
         counts.append(max(count, 0) + FLOW_BINS * (spec.outliers == "flow"))
     check_bins("bins", counts)
 
 
-def _run(
-    counting: Counting,
-    dimensions: list[Dimension],
-    dtypes: tuple[str, str],
-    density: bool,
-) -> list[Array] | None:
-    """The totals and the edges; or None, if a check that was deferred fails."""
-    backend, arrays = counting.backend, counting.arrays
+def _count_at_once(
+    counting: Counting, requests: list[_Request], dtypes: _Dtypes, density: bool
+) -> Any:
+    """The usual eager call, all of whose results come from one compiled function.
+
+    Edges that are arrays, and ranges that the samples give, are checked afterwards. It
+    returns None if such a check fails, or if the call is not so plain.
+    """
+    backend, (total, result) = counting.backend, dtypes
+    binnings: tuple[Binning, ...] = ()
+    sizes, limits, tables = [], list[float](), []
+    for binner, bins, range in requests:
+        if binner.takes_numbers(bins, range):
+            binnings += (binner.by_numbers,)
+            limits += range
+        elif range is None and type(bins) is int and bins > 0 and binner.is_quiet:
+            binnings += (binner.by_samples,)
+        elif binner.takes_table(bins):
+            binnings += (TABLE,)
+            tables.append(bins)
+            bins = bins.shape[0] - 1
+        else:
+            return None
+        sizes.append(bins)
+    if len(limits) == 2 * len(sizes):
+        return counting.count(binnings, sizes, total, result, limits, density=density)
+    arrays = [*counting.arrays, *tables]
+    if not (counting.out is None and backend.are_plain(arrays) and backend.can_wait()):
+        return None
+    if backend.needs_derivative(*arrays) or 0 in arrays[0].shape:
+        return None
+    try:
+        operands = limits, tables, (), RAISED if tables else IGNORED
+        made = counting.count(binnings, sizes, total, result, *operands, density)
+    except ValueError:
+        return None
+    counts, *made = made if type(made) is tuple else [made]
+    edges = [(tables if binning is TABLE else made).pop(0) for binning in binnings]
+    for binning, bins in zip(binnings, sizes):
+        if binning.bounds == "found":
+            if not is_plain(binning, bins, *made.pop(0).tolist()):
+                return None
+    return counts, *edges
+
+
+def _count_in_steps(
+    counting: Counting, dimensions: list[Dimension], dtypes: _Dtypes, density: bool
+) -> list[Array]:
+    """The totals and the edges."""
     binnings, bins, numbers, bounds, tables, faults, given = zip(*dimensions)
     if 0 in bins and counting.spec.outliers == "flow":
         raise ValueError("`flow` needs `bins` to have at least two edges")
     for dim, dimension in enumerate(dimensions):
         if dimension.takes_positions() and 0 not in bins:
             find = functools.partial(find_positions, dimension.edges)
-            arrays[dim] = backend.map(find, [arrays[dim]], "float64")
+            samples = counting.arrays[dim]
+            counting.arrays[dim] = counting.backend.map(find, [samples], "float64")
     operands = [*chain(*numbers)], [*chain(*tables)], [*chain(*bounds)]
     results = counting.count(binnings, bins, *dtypes, *operands, max(faults), density)
     made = iter(results if isinstance(results, tuple) else [results])
-    found = [next(made), *(next(made) if own is None else own for own in given)]
-    for (binning, count, *_, own_faults, _), extremes in zip(
-        (d for d in dimensions if d.binning.bounds == "found"), made
-    ):
-        if own_faults is IGNORED and not is_plain(
-            binning, count, *backend.read(extremes)
-        ):
-            return None
-    return found
+    return [next(made), *(next(made) if own is None else own for own in given)]
 
 
 def _count(
     counting: Counting,
-    requests: list[tuple[Binner, Any, Any]],
-    dtypes: tuple[str, str],
+    requests: list[_Request],
+    dtypes: _Dtypes,
     per_entry: bool,
     density: bool,
 ) -> Any:
-    """The result in the form that the caller asked for, and each dimension's edges.
-
-    Each request is a binner, its `bins` and its `range`. The dtypes are those in which
-    the totals are summed and returned.
-    """
+    """The result in the form that the caller asked for, and each dimension's edges."""
     backend, spec = counting.backend, counting.spec
     if density:
         if spec.outliers == "flow" or counting.out is not None:
@@ -124,46 +150,18 @@ def _count(
         if "int" in spec.dtype:
             raise TypeError("`density` needs a `dtype` of floats")
         dtypes = dtypes[0], "float64"
-
-    # The usual call has plain ranges, and one function gives all its results.
-    binnings, sizes, limits = [], [], list[float]()
-    for binner, bins, range in requests:
-        if per_entry or not (backend.is_eager and binner.takes_numbers(bins, range)):
-            break
-        binnings.append(binner.by_numbers)
-        sizes.append(bins)
-        limits += range
-    else:
-        found: Any = counting.count(
-            tuple(binnings), sizes, *dtypes, limits, density=density
-        )
-        return found
+    if backend.is_eager and not per_entry:
+        if found := _count_at_once(counting, requests, dtypes, density):
+            return found
 
     _check_limit(spec, requests)
-    tied = [
-        not backend.holds_numpy
-        and backend.needs_derivative(*b.get_sources(counting, *own))
-        for b, *own in requests
-    ]
-    # A first attempt leaves on the device what is there, and checks it afterwards. If
-    # that fails, a second has the host find the edges, and so NumPy's error or result.
-    defers = backend.is_eager and counting.out is None and not counting.is_traced()
-    while True:
-        dimensions = [
-            b.bin(counting, n, own, per_entry, defers) for b, n, own in requests
-        ]
-        by_place = any(map(Dimension.takes_positions, dimensions))
-        if by_place and defers:
-            defers = False
-            continue
-        # Edges with a derivative, or of a dtype that only NumPy has, stay outside.
-        divides = density and (any(tied) or by_place)
-        with contextlib.suppress(*[ValueError] * defers):
-            if found := _run(counting, dimensions, dtypes, density and not divides):
-                break
-        defers = False
-
-    counts, *edges = found
+    dimensions = [b.bin(counting, n, own, per_entry) for b, n, own in requests]
+    sources = [b.get_sources(counting, n, own) for b, n, own in requests]
+    tied = [backend.needs_derivative(*own) for own in sources]
+    # Edges with a derivative, or of a dtype that only NumPy has, stay outside.
+    divides = density and any([*tied, *map(Dimension.takes_positions, dimensions)])
+    is_fused = density and not divides
+    counts, *edges = _count_in_steps(counting, dimensions, dtypes, is_fused)
     placed = list(map(backend.place, edges))
     for dim, (binner, *own) in enumerate(requests):
         if tied[dim]:
@@ -174,11 +172,11 @@ def _count(
     return counts, *placed
 
 
-def _has_estimator(a: Any = None, bins: Any = 10, *_: Any, **__: Any) -> bool:
-    return isinstance(bins, str)
+def _has_estimator(given: dict[str, Any]) -> bool:
+    return isinstance(given.get("bins"), str)
 
 
-@public(np.histogram, waits=_has_estimator, passes_to=Counting)
+@public(np.histogram, waits=_has_estimator, passes_to=Counting.take_keywords)
 def histogram(
     a: Samples[A],
     bins: Bins = 10,
@@ -208,27 +206,28 @@ def histogram(
     >>> counts.tolist(), edges.tolist()
     ([2, 1], [0.0, 0.5, 1.0])
     """
-    counting = Counting(("a",), (a,), weights, each, **keywords)
+    counting = Counting(("a",), (a,), weights, each, keywords)
     binner, dtypes = counting.backend.plan(plan_histogram, counting.spec, "a")
+    if binner.takes_numbers(bins, range) and not (density or per_entry or each):
+        if counting.backend.is_eager:
+            # The commonest call of all is spared the lists of `_count`.
+            given: Any = (binner.by_numbers,), (bins,), *dtypes, range
+            return counting.count(*given)  # type: ignore[no-any-return]
     if (weights is not None or each) and isinstance(bins, str):
         other = "each" if each else "weights"
         raise TypeError(f"automated estimation of `bins` does not support `{other}`")
     per_entry = per_entry or (each and range is None and not is_sequence(bins))
-    counts, edges = _count(
-        counting, [(binner, bins, range)], dtypes, per_entry, bool(density)
-    )
-    return counts, edges
+    found = _count(counting, [(binner, bins, range)], dtypes, per_entry, bool(density))
+    return found[0], found[1]
 
 
-def _for_each_dimension(name: str, values: Any, dimensions: int) -> Sequence[Any]:
+def for_each(name: str, values: Any, dimensions: int) -> Sequence[Any]:
     try:
         count = len(values)
     except TypeError:
         raise TypeError(f"`{name}` must be a sequence, not {values!r}") from None
     if count != dimensions:
-        raise ValueError(
-            f"`{name}` must have an entry for each of the {dimensions} dimensions"
-        )
+        raise ValueError(f"`{name}` needs an entry for each of {dimensions} dimensions")
     return values if type(values) is list else [values[dim] for dim in range(count)]
 
 
@@ -237,25 +236,31 @@ def _count_dd(
 ) -> Any:
     """The `options` are `per_entry` and `density`."""
     if counting.axis is None and counting.arrays[0].ndim != 1:
-        raise ValueError(
-            f"`{names[0]}` must have one dimension, unless `axis` is given"
-        )
-    binners, count = (
-        counting.backend.plan(_plan_dimensions, counting.spec, *names),
-        len(names),
-    )
+        raise ValueError(f"without `axis`, `{names[0]}` must have one dimension")
+    binners = counting.backend.plan(_plan_dimensions, counting.spec, *names)
     if isinstance(bins, str):
         raise ValueError("`bins` cannot be estimated in several dimensions")
-    is_each = type(bins) is not int and is_sequence(bins)
-    bins = _for_each_dimension("bins", bins, count) if is_each else [bins] * count
-    ranges = _for_each_dimension(
-        "range", [None] * count if ranges is None else ranges, count
-    )
+    count, is_each = len(names), type(bins) is not int and is_sequence(bins)
+    bins = for_each("bins", bins, count) if is_each else [bins] * count
+    ranges = [None] * count if ranges is None else for_each("range", ranges, count)
     dtypes = counting.get_sum_dtype(), "float64"
     return _count(counting, [*zip(binners, bins, ranges)], dtypes, *options)
 
 
-@public(np.histogramdd, passes_to=Counting)
+def take_columns(sample: Any, *others: Any) -> tuple[list[str], Sequence[Array]]:
+    """A name and an array for each coordinate."""
+    if isinstance(sample, tuple | list) and sample and is_sequence(sample[0]):
+        columns, pattern = sample, "sample[{}]"
+    else:
+        backend, pattern = get_backend(sample, *others), "sample[..., {}]"
+        points = convert(backend, "sample", sample)
+        columns = backend.unstack(points.reshape(-1, 1) if points.ndim < 2 else points)
+    if not columns:
+        raise ValueError("`sample` must have at least one coordinate")
+    return [*map(pattern.format, range(len(columns)))], columns
+
+
+@public(np.histogramdd, passes_to=Counting.take_keywords)
 def histogramdd(
     sample: Samples[A],
     bins: Bins = 10,
@@ -275,20 +280,13 @@ def histogramdd(
     >>> histogramdd([[0, 0, 1], [0, 1, 1]], 2)[0].tolist()
     [[1.0, 1.0], [0.0, 1.0]]
     """
-    if isinstance(sample, tuple | list) and sample and is_sequence(sample[0]):
-        columns, pattern = sample, "sample[{}]"
-    else:
-        backend, pattern = get_backend(sample, weights), "sample[..., {}]"
-        points = convert(backend, "sample", sample)
-        columns = backend.unstack(points.reshape(-1, 1) if points.ndim < 2 else points)
-    if not (names := [pattern.format(dim) for dim, _ in enumerate(columns)]):
-        raise ValueError("`sample` must have at least one coordinate")
-    counting = Counting(names, columns, weights, False, **keywords)
+    names, columns = take_columns(sample, weights)
+    counting = Counting(names, columns, weights, False, keywords)
     counts, *edges = _count_dd(counting, names, bins, range, per_entry, bool(density))
     return counts, edges
 
 
-@public(np.histogram2d, passes_to=Counting)
+@public(np.histogram2d, passes_to=Counting.take_keywords)
 def histogram2d(
     x: Samples[A],
     y: ArrayLike,
@@ -310,8 +308,8 @@ def histogram2d(
     if not (is_sequence(x) and is_sequence(y)):
         name = "y" if is_sequence(x) else "x"
         raise TypeError(f"`{name}` must be a sequence, not a number")
-    if is_sequence(bins) and not isinstance(bins, str) and len(bins) not in (1, 2):
+    if type(bins) not in (int, str) and is_sequence(bins) and len(bins) not in (1, 2):
         bins = [bins, bins]
-    counting = Counting(("x", "y"), (x, y), weights, False, **keywords)
+    counting = Counting(("x", "y"), (x, y), weights, False, keywords)
     found = _count_dd(counting, ("x", "y"), bins, range, per_entry, bool(density))
     return found[0], found[1], found[2]

@@ -25,14 +25,11 @@ def is_foreign(dtype: object) -> bool:
 def find_positions(edges: NDArray[Any], samples: NDArray[Any]) -> NDArray[Any]:
     """For each such sample, 0.5 more than its bin; or NaN for NaN and NaT."""
     values, mask = np.asarray(samples), get_mask(samples)
-    is_known = np.asarray(
-        values == values if mask is None else (values == values) & ~mask
-    )
+    is_known = np.asarray((values == values) & (mask is None or ~mask))
     known = values[is_known]
     positions = np.full(values.shape, np.nan)
-    positions[is_known] = (
-        edges.searchsorted(known, "right") - (known == edges[-1]) - 0.5
-    )
+    above = edges.searchsorted(known, "right")
+    positions[is_known] = above - (known == edges[-1]) - 0.5
     return apply_mask(positions, [samples])
 
 
@@ -100,9 +97,8 @@ def find_exact_bounds(dtype: str, range: Any) -> list[NDArray[Any]]:
 
 def check_edges(backend: Backend, edges: NDArray[Any]) -> NDArray[Any]:
     edges = np.asarray(NUMPY.convert(edges))
-    if get_name(edges.dtype) not in DTYPES and not (
-        backend.holds_numpy and is_foreign(edges.dtype)
-    ):
+    is_for_numpy = backend.holds_numpy and is_foreign(edges.dtype)
+    if not (is_for_numpy or get_name(edges.dtype) in DTYPES):
         raise UnsupportedType("bins", edges.dtype.name, backend)
     if (edges != edges).any():
         raise ValueError("`bins` must increase monotonically, and has a NaN")

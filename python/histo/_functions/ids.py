@@ -4,7 +4,7 @@ import numpy as np
 
 from histo._core.arguments import check_bins, check_dtype, convert_plain, to_size
 from histo._core.backend import Backend
-from histo._core.dtypes import Array, get_extremes_dtype, get_name, is_float
+from histo._core.dtypes import Array, get_name, is_float
 from histo._functions.counting import plan_extremes
 from histo._functions.host_edges import read_range
 
@@ -31,9 +31,7 @@ def find_length(backend: Backend, ids: Array, name: str, given: object) -> int:
     if given is None:
         if backend.is_traced(ids):
             raise ValueError(f"a traced call needs `{name}`, as the ids cannot be read")
-        plan = backend.plan(
-            plan_extremes, get_extremes_dtype(get_name(ids.dtype)), False
-        )
+        plan = backend.plan(plan_extremes, get_name(ids.dtype), False)
         given = max([-1, *read_range(backend, plan([ids], (), (), ()))]) + 1
     length = to_size(name, given)
     check_bins(name, (length,))

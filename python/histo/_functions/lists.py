@@ -54,10 +54,6 @@ def _cut(backend: EagerBackend, span: _native.Span, numbers: Sequence[int]) -> _
     return _Pieces(positions, starts, ends, span, owners)
 
 
-def _are_plain(backend: Backend, arrays: Sequence[Any]) -> bool:
-    return isinstance(backend, EagerBackend) and backend.are_plain(arrays)
-
-
 def _group(arrays: Sequence[Array]) -> dict[Any, list[int]]:
     """The numbers of those that have each dtype."""
     by_dtype: dict[Any, list[int]] = {}
@@ -71,13 +67,13 @@ class ArrayList(StandIn):
 
     def __init__(self, backend: Backend, name: str, values: Sequence[Any]) -> None:
         self.backend = backend
-        self.arrays, self.are_plain = list(values), _are_plain(backend, values)
+        self.arrays, self.are_plain = list(values), backend.are_plain(values)
         self.by_dtype = _group(values) if self.are_plain else {}
         # Of plain arrays, only the dtype can call for a conversion.
         firsts = [values[numbers[0]] for numbers in self.by_dtype.values()]
         if not firsts or any(convert(backend, name, a) is not a for a in firsts):
             self.arrays = [convert(backend, name, value) for value in values]
-            self.are_plain = _are_plain(backend, self.arrays)
+            self.are_plain = backend.are_plain(self.arrays)
             self.by_dtype = _group(self.arrays)
         sizes = [math.prod(array.shape) for array in self.arrays]
         self.shape = len(sizes), max(sizes)
@@ -147,7 +143,8 @@ class ArrayList(StandIn):
         return totals.reshape(count, *call.sizes)
 
 
-def take_list(name: str, value: Any, *others: Any) -> ArrayList:
+def take_list(name: str, value: Any, weights: Any, keywords: Any) -> ArrayList:
+    others = weights, *map(keywords.get, ("axis", "where", "group"))
     if any(given is not None for given in others):
         raise ValueError("`each` goes with none of `axis`, `weights`, `where`, `group`")
     if hasattr(value, "shape") or not np.iterable(value) or not (values := list(value)):

@@ -4,20 +4,12 @@ import builtins
 from collections.abc import Collection
 from typing import Any, Generic, Literal, NamedTuple, TypedDict, Unpack, overload
 
-from histo._core import marks, stages
+from histo._core import marks, requests, stages
 from histo._core.arguments import check_dtype, convert_plain, to_size
 from histo._core.backend import Backend, Plan
 from histo._core.dtypes import Array
 from histo._core.frameworks import get_backend
-from histo._core.requests import (
-    FLOW_BINS,
-    MOST_BINS,
-    ORDER_PARTS,
-    Call,
-    Locate,
-    Order,
-    Outliers,
-)
+from histo._core.requests import ORDER_PARTS, Call, Locate, Order, Outliers
 from histo._functions.counting import IGNORED, Counting, get_total_dtype
 from histo._functions.histograms import plan_histogram
 from histo._functions.ids import convert_ids, find_length
@@ -57,16 +49,15 @@ def _find_ids(
     Last comes whether a GPU has found a fault, or None if it cannot have.
     """
     check_dtype(backend, "ids", samples.dtype)
-    counting = Counting(("ids",), (samples,), outliers=outliers)
+    counting = Counting(("ids",), (samples,), None, False, {"outliers": outliers})
     binner, _ = backend.plan(plan_histogram, counting.spec, "ids")
-    found = binner.bin(counting, bins, range, per_entry=False, defers=False)
-    length = found.bins + FLOW_BINS * (outliers == "flow")
+    found = binner.bin(counting, bins, range, per_entry=False)
+    length = found.bins + requests.FLOW_BINS * (outliers == "flow")
     axes = tuple(builtins.range(samples.ndim))
     binnings = (found.binning._replace(edges=""),)
     request = Locate(dtype="int32", batch=axes, binnings=binnings, outliers=outliers)
-    call = Call(
-        request, [samples, *found.bounds], (length,), found.numbers, found.tables
-    )
+    arrays = [samples, *found.bounds]
+    call = Call(request, arrays, (length,), found.numbers, found.tables)
     numbers, is_faulty = stages.run(backend, call), None
     with backend.on_device():
         if backend.marks_faults and found.faults != IGNORED and 0 not in samples.shape:
@@ -75,16 +66,19 @@ def _find_ids(
 
 
 def _plan_order(
-    backend: Backend, dtype: str, only: frozenset[str] | None, tile_bins: bool
+    backend: Backend, dtype: str, wanted: tuple[str, ...], tile_bins: bool
 ) -> tuple[Order, Plan]:
-    wanted = frozenset(ORDER_PARTS) if only is None else only
-    if not (wanted or tile_bins) or not wanted.issubset(ORDER_PARTS):
+    if not (wanted or tile_bins) or not set(wanted).issubset(ORDER_PARTS):
         raise ValueError(f"`only` must name some of {', '.join(ORDER_PARTS)}")
     if "int" not in dtype:
         raise TypeError(f"`dtype` must be int32 or int64, not {dtype}")
     parts = [part for part in ORDER_PARTS if part in wanted] + ["tile_bins"] * tile_bins
     request = Order(dtype=dtype, parts=tuple(parts))
     return request, stages.plan(backend, request)
+
+
+def _reads_samples(given: dict[str, Any]) -> bool:
+    return given.get("length") is None and isinstance(given.get("bins"), str | None)
 
 
 _Parts = Collection[Literal["counts", "offsets", "order", "position"]] | None
@@ -102,21 +96,13 @@ class _Keywords(TypedDict, total=False):
 
 @overload
 def sort_by_bin(
-    ids: Samples[A],
-    /,
-    *,
-    tile_bins: Literal[False] = False,
-    **keywords: Unpack[_Keywords],
+    ids: Samples[A], /, *, tile_bins: Literal[False] = False, **rest: Unpack[_Keywords]
 ) -> Sorted[A]: ...
 @overload
 def sort_by_bin(
-    ids: Samples[A], /, *, tile_bins: Literal[True], **keywords: Unpack[_Keywords]
+    ids: Samples[A], /, *, tile_bins: Literal[True], **rest: Unpack[_Keywords]
 ) -> SortedTiles[A]: ...
-@public(
-    waits=lambda *_, length=None, bins=None, **__: (
-        length is None and (bins is None or isinstance(bins, str))
-    )
-)
+@public(waits=_reads_samples)
 def sort_by_bin(
     ids: Samples[A],
     /,
@@ -150,11 +136,8 @@ def sort_by_bin(
     """
     backend, align = get_backend(ids), to_size("align", align)
     total = "int64" if dtype is None else get_total_dtype(dtype)
-    wanted = (
-        None if only is None else frozenset([only] if isinstance(only, str) else only)
-    )
-    request, plan = backend.plan(_plan_order, total, wanted, bool(tile_bins))
-    given: Array
+    wanted = ORDER_PARTS if only is None else [only] if isinstance(only, str) else only
+    request, plan = backend.plan(_plan_order, total, tuple(wanted), bool(tile_bins))
     is_faulty = None
     if bins is None:
         if range is not None or outliers != "drop":
@@ -163,15 +146,14 @@ def sort_by_bin(
         count = find_length(backend, given, "length", length)
         count = max(count, length is None)
     elif length is None:
-        given, count, is_faulty = _find_ids(
-            backend, convert_plain(backend, "ids", ids), bins, range, outliers
-        )
+        samples = convert_plain(backend, "ids", ids)
+        given, count, is_faulty = _find_ids(backend, samples, bins, range, outliers)
     else:
         raise ValueError("`length` is for ids, and does not go with `bins`")
     if count < 1 or align < 1:
         raise ValueError("there must be a bin, and `align` must be at least 1")
-    if count * (align - 1) > MOST_BINS:
-        raise ValueError(f"`align` asks for over {MOST_BINS} places")
+    if count * (align - 1) > requests.MOST_BINS:
+        raise ValueError(f"`align` asks for over {requests.MOST_BINS} places")
 
     flat = given if given.ndim == 1 else given.reshape(-1)
     packed = plan([flat], (count, align), (), ())

@@ -88,9 +88,7 @@ def _get_sum(backend: Backend, old: Array, added: Array) -> Array:
     return marks.mark(backend, backend.astype(total, wanted), is_lost, error)
 
 
-def add_to(
-    backend: Backend, out: Array, result: Array, are_counts: bool = False
-) -> Array:
+def add_to(backend: Backend, out: Array, result: Array, are_counts: bool) -> Array:
     given = get_name(result.dtype)
     _check_fit(backend, out, result.shape, given)
     wanted, is_on_host = get_name(out.dtype), backend.is_on_host(out)

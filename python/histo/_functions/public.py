@@ -4,15 +4,15 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Collection
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 from histo._core.arguments import UnsupportedType, blame
 from histo._core.backend import Backend
 from histo._core.frameworks import finders
 from histo._core.subclasses import is_masked, overrides_numpy
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
+_F = TypeVar("_F", bound=Callable[..., Any])
+_Test: TypeAlias = Callable[[dict[str, Any]], bool]
 
 
 class _Modules:
@@ -28,32 +28,36 @@ imported = _Modules()
 imported.__dict__ = sys.modules
 
 
+def lacks(*names: str) -> _Test:
+    return lambda given: all(given.get(name) is None for name in names)
+
+
 def public(
     original: Callable[..., Any] | None = None,
     shares: Collection[str] = (),
-    waits: Callable[..., object] | None = None,
+    waits: _Test | None = None,
     passes_to: Callable[..., object] | None = None,
-) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
+) -> Callable[[_F], _F]:
     """Declares how a function is traced, and what does the work that histo cannot.
 
     `original` is NumPy's function. It gets the dtypes that the compiler lacks, and
     arrays that override it. It has the positional parameters, and the keywords that
-    it `shares`. `waits` takes the function's arguments, and says whether the call has
+    it `shares`. `waits` takes the arguments by name, and says whether the call has
     to read its samples, in which case it breaks a graph of `torch.compile`. The
     signature that users see has the keywords that the function `passes_to` another.
     """
 
-    def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    def decorate(function: _F) -> _F:
         parameters = list(inspect.signature(function).parameters.values())
         if passes_to:
             passed = inspect.signature(passes_to).parameters.values()
             parameters[-1:] = [p for p in passed if p.kind == p.KEYWORD_ONLY]
         signature = inspect.Signature(parameters)
-        known = {p.name for p in parameters if p.kind != p.KEYWORD_ONLY} | {*shares}
+        names = tuple(p.name for p in parameters if p.kind != p.KEYWORD_ONLY)
 
         def numpy_takes(args: Any, kwargs: Any) -> bool:
             """NumPy lacks histo's keywords, and would ignore a mask."""
-            is_known = original is not None and kwargs.keys() <= known
+            is_known = original is not None and kwargs.keys() <= {*names, *shares}
             return is_known and not is_masked((*args, *kwargs.values()))
 
         @functools.wraps(function)
@@ -61,7 +65,7 @@ def public(
             if imported.torch and imported.torch.compiler.is_dynamo_compiling():
                 from histo._pytorch import dynamo
 
-                breaks = waits is not None and waits(*args, **kwargs)
+                breaks = waits is not None and waits(dict(zip(names, args), **kwargs))
                 return dynamo.trace(address, breaks, args, kwargs)
             if original and not (args and finders[type(args[0])]):
                 values = (*args, *kwargs.values()) if kwargs else args
@@ -83,7 +87,7 @@ def public(
 
         address = f"{function.__module__}:{function.__name__}"
         wrapper.__dict__["__signature__"] = signature
-        return wrapper
+        return cast(_F, wrapper)
 
     return decorate
 

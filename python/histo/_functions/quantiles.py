@@ -1,25 +1,17 @@
 """numpy.quantile and its kin, and torch.kthvalue."""
 
-from typing import Any, Generic, NamedTuple, cast
+from typing import Generic, NamedTuple, cast
 
 import numpy as np
 
-from histo._core import stages
-from histo._core.arguments import (
-    check_dtype,
-    convert,
-    convert_plain,
-    convert_where,
-    get_batch,
-    to_integer,
-)
+from histo._core import arguments, stages
 from histo._core.backend import Backend, Plan
 from histo._core.dtypes import Array
 from histo._core.frameworks import get_backend
 from histo._core.requests import Nans, Select, Selected
 from histo._functions.ids import check_ids, convert_ids, find_length
 from histo._functions.out import write_to
-from histo._functions.public import public
+from histo._functions.public import lacks, public
 from histo._functions.selection import check_method, find_quantiles, select
 from histo._functions.types import A, ArrayLike, Axis, Method, Samples
 
@@ -181,11 +173,7 @@ def nanmedian(
     return cast(A, select(a, 0.5, 1, "mean", "omit", *rest))
 
 
-def _lacks_length(*args: Any, **keywords: Any) -> bool:
-    return (args[3] if args[3:] else keywords.get("num_segments")) is None
-
-
-@public(waits=_lacks_length)
+@public(waits=lacks("num_segments"))
 def segment_quantile(
     data: Samples[A],
     segment_ids: ArrayLike,
@@ -208,18 +196,13 @@ def segment_quantile(
     [1.5, 6.5, nan]
     """
     backend = get_backend(data, segment_ids, where)
-    samples, ids = (
-        convert(backend, "data", data),
-        convert_ids(backend, "segment_ids", segment_ids),
-    )
-    check_ids(samples, ids)
+    samples = arguments.convert(backend, "data", data)
+    check_ids(samples, ids := convert_ids(backend, "segment_ids", segment_ids))
     if where is not None:
-        where = convert_where(backend, where, "data", tuple(samples.shape))
+        where = arguments.convert_where(backend, where, "data", tuple(samples.shape))
     segments = (find_length(backend, ids, "num_segments", num_segments),)
     batch = tuple(range(ids.ndim, samples.ndim))
-    arrays = Selected(
-        samples, ids[(..., *[None] * len(batch))] if batch else ids, None, where
-    )
+    arrays = Selected(samples, ids[(..., *[None] * len(batch))], None, where)
     nans: Nans = "omit" if omit_nan else "propagate"
     found, q_shape = find_quantiles(
         backend, arrays, batch, q, 1, check_method(method), nans, segments
@@ -232,7 +215,7 @@ def segment_quantile(
 
 
 def _plan_kth(backend: Backend, dtype: object, batch: tuple[int, ...]) -> Plan:
-    check_dtype(backend, "input", dtype)
+    arguments.check_dtype(backend, "input", dtype)
     return stages.plan(backend, Select(dtype="int64", batch=batch, method="rank"))
 
 
@@ -254,11 +237,16 @@ def kthvalue(
     ([3, 2], [2, 0])
     """
     backend = get_backend(input)
-    samples = convert_plain(backend, "input", input)
+    samples = arguments.convert_plain(backend, "input", input)
     if not samples.ndim:
         samples, keepdim = samples[None], False
-    k, dim = to_integer("k", k), -1 if dim is None else to_integer("dim", dim)
-    plan = backend.plan(_plan_kth, samples.dtype, get_batch(dim, samples.ndim))
+    k, dim = (
+        arguments.to_integer("k", k),
+        -1 if dim is None else arguments.to_integer("dim", dim),
+    )
+    plan = backend.plan(
+        _plan_kth, samples.dtype, arguments.get_batch(dim, samples.ndim)
+    )
     dim %= samples.ndim
     if samples.shape[dim] == 0:
         raise IndexError("`input` is empty, so there is nothing to select")

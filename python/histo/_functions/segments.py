@@ -12,7 +12,7 @@ from histo._core.requests import Call, Combiner, Count, Rows
 from histo._functions import out as outs
 from histo._functions.counting import IGNORED
 from histo._functions.ids import check_ids, convert_ids, find_length
-from histo._functions.public import public
+from histo._functions.public import lacks, public
 from histo._functions.types import A, ArrayLike, Samples
 
 _DROPPING_MODES = ("none", "drop", "fill", "fill_or_drop", "promise_in_bounds")
@@ -55,10 +55,9 @@ def _plan(backend: Backend, request: Rows, batch: tuple[int, ...] | None) -> Pla
     """With a `batch`, the rows are the weights of a histogram."""
     if batch is None:
         return stages.plan(backend, request)
-    fields: Any = {
-        k: v for k, v in vars(request).items() if k not in ("gathers", "scales")
-    }
-    return stages.plan(backend, Count(**fields | {"batch": batch, "weights": 1}))
+    fields: Any = vars(request) | {"batch": batch, "weights": 1}
+    del fields["gathers"], fields["scales"]
+    return stages.plan(backend, Count(**fields))
 
 
 def _flatten(data: Array, leading: int, *others: Array) -> list[Array]:
@@ -70,26 +69,19 @@ def _flatten(data: Array, leading: int, *others: Array) -> list[Array]:
 
 
 def combine_rows(
-    backend: Backend,
-    request: Rows,
-    length: int,
-    data: Array,
-    ids: Array,
-    *others: Array,
+    backend: Backend, request: Rows, length: int, data: Array, ids: Array, *rest: Array
 ) -> Array:
-    """The totals, with one row for each bin. `others` gather and scale."""
+    """The totals, with one row for each bin. The `rest` gather and scale."""
     leading = 1 if request.gathers else ids.ndim
     if length == 0:
         return backend.full((0, *data.shape[leading:]), 0, request.dtype)
-    if data.ndim == leading and request.combiner == "sum" and not others:
+    if data.ndim == leading and request.combiner == "sum" and not rest:
         return backend.plan(_plan, request, ())([ids, data], (length,), (), ())
-    arrays = _flatten(data, leading, ids, *others)
+    arrays = _flatten(data, leading, ids, *rest)
     if backend.is_sharded:
         # Each column is a histogram, whose parts add up.
-        arrays = [
-            backend.xp.broadcast_to(arrays[1][:, None], arrays[0].shape),
-            arrays[0],
-        ]
+        rows, ids = arrays
+        arrays = [backend.xp.broadcast_to(ids[:, None], rows.shape), rows]
         totals = backend.plan(_plan, request, (1,))(arrays, (length,), (), ()).T
     else:
         totals = backend.plan(_plan, request, None)(arrays, (length,), (), ())
@@ -162,10 +154,8 @@ def _combine(
     scales: Array = None,
 ) -> Any:
     backend = get_backend(data, ids, sources, scales)
-    data, ids = (
-        convert_plain(backend, "data", data),
-        convert_ids(backend, "segment_ids", ids),
-    )
+    data = convert_plain(backend, "data", data)
+    ids, others = convert_ids(backend, "segment_ids", ids), []
     gathers, scaled, out_dtype = sources is not None, scales is not None, None
     if out is not None:
         outs.check_out(backend, out)
@@ -176,9 +166,8 @@ def _combine(
     )
     if not gathers:
         check_ids(data, ids)
-    others = (
-        _take_messages(backend, data, ids, sources, scales) if gathers or scaled else []
-    )
+    if gathers or scaled:
+        others = _take_messages(backend, data, ids, sources, scales)
     length = find_length(backend, ids, "num_segments", length)
     if mode is not None:
         if (name := str(getattr(mode, "name", mode)).lower()) == "clip":
@@ -186,16 +175,13 @@ def _combine(
         elif name not in _DROPPING_MODES:
             raise ValueError(f"`mode` must be drop, fill, clip or None, not {mode!r}")
 
-    if others and (
-        backend.is_sharded or not is_float(request.dtype) or 0 in data.shape
-    ):
+    if others and (backend.is_sharded or "int" in request.dtype or 0 in data.shape):
         # The kernels make only messages of floats, from rows that they can read.
         leading = 1 if gathers else ids.ndim
         rows, ids, *_ = arrays = _flatten(data, leading, ids, *others)
         if len(rows):
-            rows, ids = derivatives.make_messages(
-                backend, Call(request, arrays, (length,))
-            )
+            call = Call(request, arrays, (length,))
+            rows, ids = derivatives.make_messages(backend, call)
         rows = backend.astype(rows, get_name(data.dtype))
         rows = rows.reshape((len(rows), *data.shape[leading:]))
         return _combine("sum", rows, ids[: len(rows)], length, None, out, deterministic)
@@ -206,21 +192,11 @@ def _combine(
             return out
     totals = combine_rows(backend, request, length, data, ids, *others)
     if combiner == "sum":
-        return outs.add_to(backend, out, totals)
+        return outs.add_to(backend, out, totals, are_counts=False)
     return _merge(backend, combiner, out, totals)
 
 
-def _lacks_length(
-    data: Any = None,
-    segment_ids: Any = None,
-    num_segments: Any = None,
-    *_: Any,
-    **rest: Any,
-) -> bool:
-    return num_segments is None and rest.get("out") is None
-
-
-@public(waits=_lacks_length)
+@public(waits=lacks("num_segments", "out"))
 def segment_sum(
     data: Samples[A],
     segment_ids: ArrayLike,
@@ -256,7 +232,7 @@ def segment_sum(
     return cast(A, _combine("sum", *given))
 
 
-@public(waits=_lacks_length)
+@public(waits=lacks("num_segments", "out"))
 def segment_min(
     data: Samples[A],
     segment_ids: ArrayLike,
@@ -278,7 +254,7 @@ def segment_min(
     return cast(A, _combine("min", data, segment_ids, num_segments, mode, out))
 
 
-@public(waits=_lacks_length)
+@public(waits=lacks("num_segments", "out"))
 def segment_max(
     data: Samples[A],
     segment_ids: ArrayLike,

@@ -12,7 +12,7 @@ from histo._core.arguments import check_dtype, convert, convert_where, get_batch
 from histo._core.backend import Backend, Plan
 from histo._core.dtypes import Array, Shape, get_name, is_float
 from histo._core.frameworks import get_backend
-from histo._core.requests import Binning, Call, Count, Nans, Select, Selected
+from histo._core.requests import NONZERO, Call, Count, Nans, Select, Selected
 from histo._functions import shards, weighing
 from histo._functions.counting import MARKED
 from histo._functions.out import write_to
@@ -74,11 +74,8 @@ def _take_fractions(
     if stays:
         with backend.on_device():
             flat = backend.astype(given, "float64").reshape(-1)
-            if real == "float32":
-                return _Fractions(
-                    (), [backend.astype(flat / whole, real)], shape, dtype
-                )
-        return _Fractions((), [flat], shape, dtype, whole == 100)
+            flat = flat if real == "float64" else backend.astype(flat / whole, real)
+        return _Fractions((), [flat], shape, dtype, whole == 100 and real == "float64")
     if given.dtype.kind not in "biuf":
         raise TypeError(f"`q` must hold real numbers, not {given.dtype}")
     flat = given.astype(real).ravel()
@@ -96,43 +93,30 @@ def _plan_select(
     batch: tuple[int, ...],
     method: str,
     nans: Nans,
-    has_others: tuple[bool, bool, bool],
-    in_percent: bool,
     is_empty: bool,
+    *flags: bool,
 ) -> tuple[Select, Plan]:
-    """`has_others` says whether there are ids, weights and a mask."""
     if is_empty and method != "mean" and nans != "omit":
         raise IndexError("`a` is empty, so there is nothing to select")
     if not is_float(dtype):
         dtype = dtype if method in ranks.PICKING_METHODS and not is_empty else "float64"
     elif q_dtype and method not in ranks.PICKING_METHODS:
         dtype = "float32" if q_dtype == "float32" and dtype != "float64" else "float64"
-    request = Select(
-        dtype=dtype,
-        batch=batch,
-        method=method,
-        nans=nans,
-        has_ids=has_others[0],
-        has_weights=has_others[1],
-        where=has_others[2],
-        in_percent=in_percent,
-    )
+    fields: Any = dict(zip(("has_ids", "has_weights", "where", "in_percent"), flags))
+    request = Select(dtype=dtype, batch=batch, method=method, nans=nans, **fields)
     return request, stages.plan(backend, request, MARKED)
 
 
 def _check_kept(backend: Backend, request: Select, arrays: Selected) -> None:
     """A GPU cannot mark the quantile of no samples, if its dtype has no mark."""
     if backend.marks_faults and marks.get_mark(request.dtype) is None:
-        count = Count(
-            dtype="int64", batch=request.batch, binnings=(Binning("nonzero"),)
-        )
+        count = Count(dtype="int64", batch=request.batch, binnings=NONZERO)
         with backend.on_device():
             kept = backend.xp.broadcast_to(arrays.where, arrays.samples.shape)
             counts = backend.run(Call(count, [kept]))
             error = ValueError("there are no samples to pick from")
-            marks.mark(
-                backend, backend.astype(counts, request.dtype), counts == 0, error
-            )
+            results = backend.astype(counts, request.dtype)
+            marks.mark(backend, results, counts == 0, error)
 
 
 def find_quantiles(
@@ -166,32 +150,18 @@ def find_quantiles(
     numbers, tables, shape, q_dtype, in_percent = fractions
 
     is_empty = 0 in samples.shape and backend.holds_all_samples and not segments
-    is_empty = is_empty and 0 in (
-        n for a, n in enumerate(samples.shape) if a not in batch
-    )
+    if is_empty:
+        is_empty = 0 in (n for a, n in enumerate(samples.shape) if a not in batch)
     has_others = ids is not None, weights is not None, where is not None
-    q_dtype = "" if type(q) is int else q_dtype
-    request, plan = backend.plan(
-        _plan_select,
-        dtype,
-        q_dtype,
-        batch,
-        method,
-        nans,
-        has_others,
-        in_percent,
-        is_empty,
-    )
+    static = dtype, "" if type(q) is int else q_dtype, batch, method, nans, is_empty
+    request, plan = backend.plan(_plan_select, *static, *has_others, in_percent)
     sizes = (*segments, math.prod(shape)) if shape or segments else ()
-    operands = (
-        arrays.get_arrays() if any(has_others) else [samples],
-        sizes,
-        numbers,
-        tables,
-    )
+    given = arrays.get_arrays() if any(has_others) else [samples]
+    operands = given, sizes, numbers, tables
     if is_sharded:
         result = shards.select(backend, Call(request, *operands))
-        return backend.refuse_derivative(result, "a quantile over a group", q), shape
+        what = "a quantile over a group"
+        return backend.refuse_derivative(result, what, samples, q), shape
     if weights is not None:
         return weighing.run_checked(backend, Call(request, *operands)), shape
     if where is not None and not segments:

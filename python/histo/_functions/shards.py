@@ -15,14 +15,12 @@ from numpy.typing import NDArray
 
 from histo._core import ranks
 from histo._core.backend import Backend
-from histo._core.dtypes import Array, get_name, is_float
+from histo._core.dtypes import Array, Shape, get_name, is_float
 from histo._core.host import NUMPY
 from histo._core.requests import Binning, Call, Count, Select, Selected
 from histo._functions import weighing
 
 _Numbers: TypeAlias = NDArray[Any]
-
-
 _MAX_COUNTERS = 2**20
 
 
@@ -45,18 +43,14 @@ def _spread_batch(samples: Array, batch: tuple[int, ...]) -> list[int]:
 class Digits:
     """Its arrays have the batch's shape. Any weights are whole numbers of ranks."""
 
-    def __init__(
-        self, backend: Backend, arrays: Selected, batch: tuple[int, ...]
-    ) -> None:
+    def __init__(self, backend: Backend, arrays: Selected, batch: Shape) -> None:
         samples = arrays.samples
         self.backend, self.arrays, self.batch = backend, arrays, batch
         self.dtype = get_name(samples.dtype)
         self.bits: int = 8 * samples.dtype.itemsize
         self.shape = tuple(samples.shape[axis] for axis in batch)
         affordable = (_MAX_COUNTERS // max(math.prod(self.shape), 1)).bit_length()
-        self.step = next(
-            n for n in (16, 8, 4) if n == 4 or n <= min(affordable, self.bits)
-        )
+        self.step = next((n for n in (16, 8) if n <= min(affordable, self.bits)), 4)
         self._passes: dict[tuple[bytes, int], _Numbers] = {}
 
     def _count(self, first: _Numbers, shift: int, digits: int) -> _Numbers:
@@ -76,9 +70,8 @@ class Digits:
     def count_nans(self) -> _Numbers:
         if not is_float(self.dtype):
             return np.zeros(self.shape, np.int64)
-        return self._count(np.full(self.shape, 2**self.bits - 1, np.uint64), 0, 1)[
-            ..., 0
-        ]
+        last = np.full(self.shape, 2**self.bits - 1, np.uint64)
+        return self._count(last, 0, 1)[..., 0]
 
     def _get_sums(self, first: _Numbers, shift: int) -> _Numbers:
         """Nearby ranks share their passes."""
@@ -87,9 +80,8 @@ class Digits:
         return self._passes[key]
 
     def count_all(self) -> _Numbers:
-        return self._get_sums(np.zeros(self.shape, np.uint64), self.bits - self.step)[
-            ..., -1
-        ]
+        first = np.zeros(self.shape, np.uint64)
+        return self._get_sums(first, self.bits - self.step)[..., -1]
 
     def select(self, rank: _Numbers) -> _Numbers:
         first = np.zeros(self.shape, np.uint64)
@@ -127,9 +119,8 @@ def _find_masses(backend: Backend, call: Call, arrays: Selected) -> Array:
     xp, samples = backend.xp, arrays.samples
     _, exponents = np.frexp(weighing.sum_weights(backend, call))
     scales = np.ldexp(1.0, (62 - np.maximum(exponents, -1022)) // 2)
-    scale = backend.convert(
-        np.reshape(scales, _spread_batch(samples, call.request.batch))
-    )
+    shape = _spread_batch(samples, call.request.batch)
+    scale = backend.convert(np.reshape(scales, shape))
     with backend.on_device():
         weights = backend.astype(arrays.weights, "float64")
         counts = (samples == samples) & (weights > 0)
@@ -143,9 +134,8 @@ def _select_weighted(digits: Digits, q: np.floating[Any]) -> _Numbers:
     """A share of the mass rounds to `q` from halfway to the float below."""
     halfway = (Fraction(float(q)) + Fraction(float(np.nextafter(q, q * 0)))) / 2
     masses = np.asarray(digits.count_all(), object)
-    return digits.select(
-        np.asarray(masses * halfway.numerator // halfway.denominator, np.int64)
-    )
+    rank = masses * halfway.numerator // halfway.denominator
+    return digits.select(np.asarray(rank, np.int64))
 
 
 def select(backend: Backend, call: Call) -> Array:
@@ -169,15 +159,12 @@ def select(backend: Backend, call: Call) -> Array:
     results = np.empty((*digits.shape, len(fractions)), on_host)
     with np.errstate(all="ignore"):
         for number, q in enumerate(fractions):
-            found = (
-                _select_one(digits, count, float(q), request.method, on_host)
-                if arrays.weights is None
-                else _select_weighted(digits, q)
-            )
-            results[..., number] = (
-                np.where(is_void, np.nan, found) if is_void.any() else found
-            )
+            if arrays.weights is None:
+                found = _select_one(digits, count, float(q), request.method, on_host)
+            else:
+                found = _select_weighted(digits, q)
+            results[..., number] = found
+    if is_void.any():
+        results[is_void] = np.nan
     result = backend.convert(results.reshape((*digits.shape, *call.sizes)))
-    return backend.refuse_derivative(
-        backend.astype(result, request.dtype), "a quantile over a group", samples
-    )
+    return backend.astype(result, request.dtype)

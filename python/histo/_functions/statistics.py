@@ -3,52 +3,26 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple, get_args
+from typing import Any, Generic, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from histo._core.arguments import (
-    check_bins,
-    check_dtype,
-    check_same_shape,
-    convert,
-    is_sequence,
-    to_integer,
-)
+from histo._core import arguments, requests
+from histo._core.arguments import check_bins, check_dtype, convert, is_sequence
 from histo._core.backend import Backend
 from histo._core.dtypes import Array, get_name, get_precision, is_float
 from histo._core.frameworks import get_backend
-from histo._core.requests import (
-    FLOW_BINS,
-    Binning,
-    Call,
-    Count,
-    Extremes,
-    Locate,
-    Select,
-)
+from histo._core.requests import FLOW_BINS, Binning, Call, Count, Locate, Select
+from histo._functions.histograms import for_each, take_columns
 from histo._functions.host_edges import read_range
 from histo._functions.order import sort_by_bin
 from histo._functions.public import public
-from histo._functions.types import (
-    A,
-    ArrayLike,
-    Bins,
-    NamedStatistic,
-    Range,
-    Samples,
-    Statistic,
-)
+from histo._functions.types import A, ArrayLike, Bins, Range, Samples
 
-_STATISTICS = get_args(NamedStatistic)
-_FUNCTIONS = {
-    np.sum: "sum",
-    np.mean: "mean",
-    np.std: "std",
-    np.min: "min",
-    np.max: "max",
-    np.median: "median",
-}
+_Named: TypeAlias = Literal["count", "sum", "mean", "std", "min", "max", "median"]
+Statistic: TypeAlias = _Named | Callable[[Any], Any]
+_STATISTICS = get_args(_Named)
+_FUNCTIONS = {getattr(np, name): name for name in _STATISTICS if name != "count"}
 
 
 class BinnedStatisticResult(NamedTuple, Generic[A]):
@@ -72,10 +46,10 @@ def _find_edges(
     if np.ndim(bins) != 0:
         edges = get_backend(bins).to_numpy(bins).astype(dtype)
     else:
-        bins = to_integer("bins", bins)
+        bins = arguments.to_integer("bins", bins)
         check_bins("bins", (bins,))
         if range is None:
-            extremes = backend.run(Call(Extremes(dtype=dtype), [samples]))
+            extremes = backend.run(Call(requests.Extremes(dtype=dtype), [samples]))
             if backend.is_traced(extremes):
                 raise ValueError("a traced call needs `range`, or edges as `bins`")
             range = read_range(backend, extremes) or (0, 1)
@@ -124,16 +98,12 @@ def _find_medians(backend: Backend, ids: Array, values: Array, size: int) -> Arr
     return backend.astype(medians[:, 0], "float64")
 
 
-def _is_complex(backend: Backend, array: Array) -> bool:
+def _is_complex(array: Array) -> bool:
     return "complex" in get_name(array.dtype)
 
 
 def _call_on_bins(
-    backend: Backend,
-    statistic: Callable[[Array], Any],
-    ids: Array,
-    values: Array,
-    size: int,
+    backend: Backend, statistic: Any, ids: Array, values: Array, size: int
 ) -> Array:
     """An empty bin has what the function makes of no values, or NaN if it raises."""
     if backend.is_traced(ids):
@@ -146,19 +116,17 @@ def _call_on_bins(
             results = [statistic(ordered[:0])]
         except Exception:
             results = [math.nan]
-    results += [
-        statistic(ordered[ends[bin] : ends[bin + 1]]) for bin in np.flatnonzero(filled)
-    ]
+    for bin in np.flatnonzero(filled):
+        results.append(statistic(ordered[ends[bin] : ends[bin + 1]]))
     numbers = [backend.convert(result).reshape(()) for result in results]
-    is_complex = any(_is_complex(backend, number) for number in numbers)
+    is_complex = any(map(_is_complex, numbers))
 
     def widen(number: Array) -> Array:
         if not is_complex:
             return backend.astype(number, "float64")
         number = number + 0j
-        return backend.astype(number.real, "float64") + 1j * backend.astype(
-            number.imag, "float64"
-        )
+        real, imag = (backend.astype(n, "float64") for n in (number.real, number.imag))
+        return real + 1j * imag
 
     table = backend.xp.stack([widen(number) for number in numbers])
     return backend.take(table, backend.convert(filled.cumsum() * filled))
@@ -175,13 +143,11 @@ def _reduce(
 
     if callable(statistic):
         return _call_on_bins(backend, statistic, ids, values, size)
-    if _is_complex(backend, values) and statistic != "count":
+    if _is_complex(values) and statistic != "count":
         if statistic not in ("sum", "mean", "std"):
             raise TypeError(f"complex `values` have no order, and so no {statistic}")
-        real, imag = (
-            _reduce(backend, statistic, ids, part, size)
-            for part in (values.real, values.imag)
-        )
+        real = _reduce(backend, statistic, ids, values.real, size)
+        imag = _reduce(backend, statistic, ids, values.imag, size)
         return backend.xp.hypot(real, imag) if statistic == "std" else real + 1j * imag
     if statistic == "median":
         return _find_medians(backend, ids, values, size)
@@ -218,10 +184,10 @@ def _check_arrays(
     name, first = next(iter(columns.items()))
     if first.ndim != 1:
         raise ValueError(f"`{name}` must have one dimension")
-    reals = [row.real if _is_complex(backend, row) else row for row in rows]
+    reals = [row.real if _is_complex(row) else row for row in rows]
     for other, array in [*columns.items(), *(("values", row) for row in reals)]:
         check_dtype(backend, other, array.dtype)
-        check_same_shape(other, array, name, first)
+        arguments.check_same_shape(other, array, name, first)
     return dict(zip(columns, backend.share_masks([*columns.values(), *rows])))
 
 
@@ -231,7 +197,7 @@ def _expand(
     """The `binnumber` of an earlier call, as a number for each dimension."""
     name = "binned_statistic_result"
     ids = convert(backend, name, given)
-    check_same_shape(name, ids[0] if ids.ndim == 2 else ids, "sample", column)
+    arguments.check_same_shape(name, ids[0] if ids.ndim == 2 else ids, "sample", column)
     if ids.ndim == 2:
         return list(ids)
     return [ids // math.prod(sizes[dim + 1 :]) % size for dim, size in enumerate(sizes)]
@@ -241,7 +207,7 @@ def _compute(
     columns: dict[str, Array],
     values: Array,
     statistic: Any,
-    bins: Sequence[Any],
+    bins: Any,
     range: Any,
     known_ids: Array = None,
 ) -> tuple[Array, list[Array], Array, list[Array]]:
@@ -263,14 +229,13 @@ def _compute(
         is_list = values.ndim == 2
     rows = [convert(backend, "values", r) for r in values] if is_list else [values]
     columns = _check_arrays(backend, columns, rows * (statistic != "count"))
-    range = [None] * len(columns) if range is None else range
-    if len(bins) != len(columns) or len(range) != len(columns):
-        raise ValueError(
-            f"`bins` and `range` need an entry for each of {len(columns)} dimensions"
-        )
+    count = len(columns)
+    bins = for_each("bins", bins, count) if is_sequence(bins) else [bins] * count
+    range = [None] * count if range is None else for_each("range", range, count)
 
     # Half precision would collapse the bins.
-    dtypes = [get_name(column.dtype) for column in columns.values()]
+    samples = list(columns.values())
+    dtypes = [get_name(column.dtype) for column in samples]
     common = np.result_type(*(get_precision(d) if is_float(d) else d for d in dtypes))
     edges = [
         _find_edges(backend, get_precision(common.name), *item, *given)
@@ -279,11 +244,10 @@ def _compute(
     sizes = [len(along) + 1 for along in edges]
     check_bins("bins", sizes)
     with backend.on_device():
-        numbers = (
-            [_number_bins(backend, *pair) for pair in zip(columns.values(), edges)]
-            if known_ids is None
-            else _expand(backend, known_ids, sizes, next(iter(columns.values())))
-        )
+        if known_ids is None:
+            numbers = [_number_bins(backend, *own) for own in zip(samples, edges)]
+        else:
+            numbers = _expand(backend, known_ids, sizes, samples[0])
         ids, is_inside = numbers[0], True
         for number, size in zip(numbers[1:], sizes[1:]):
             ids = ids * size + number
@@ -296,18 +260,14 @@ def _compute(
         results = [_reduce(backend, statistic, ids, r, math.prod(sizes)) for r in rows]
         results = [result.reshape(sizes)[inside] for result in results]
         result = backend.xp.stack(results) if is_list else results[0]
-        placed = [
-            backend.refuse_derivative(
-                backend.place(along), "an edge of a binned statistic", column
-            )
-            if given is None and np.ndim(count) == 0
-            else backend.place(along)
-            for along, column, count, given in zip(edges, columns.values(), bins, range)
-        ]
+        placed, what = list(map(backend.place, edges)), "an edge of a binned statistic"
+        for dim, column in enumerate(samples):
+            if range[dim] is None and np.ndim(bins[dim]) == 0:
+                placed[dim] = backend.refuse_derivative(placed[dim], what, column)
         return result, placed, ids, numbers
 
 
-@public(waits=lambda *_, **__: True)
+@public(waits=lambda _: True)
 def binned_statistic(
     x: Samples[A],
     values: ArrayLike | None,
@@ -330,7 +290,7 @@ def binned_statistic(
     return BinnedStatisticResult(result, edges[0], ids)
 
 
-@public(waits=lambda *_, **__: True)
+@public(waits=lambda _: True)
 def binned_statistic_2d(
     x: Samples[A],
     y: ArrayLike,
@@ -354,7 +314,7 @@ def binned_statistic_2d(
     return BinnedStatistic2dResult(result, edges[0], edges[1], ids)
 
 
-@public(waits=lambda *_, **__: True)
+@public(waits=lambda _: True)
 def binned_statistic_dd(
     sample: Samples[A],
     values: ArrayLike | None,
@@ -373,19 +333,11 @@ def binned_statistic_dd(
     >>> binned_statistic_dd([[0, 1, 1]], [3.0, 4.0, 9.0], "max", 2).statistic.tolist()
     [3.0, 9.0]
     """
-    if isinstance(sample, tuple | list):
-        coordinates = sample if sample and is_sequence(sample[0]) else [sample]
-    else:
-        points = convert(get_backend(sample), "sample", sample)
-        coordinates = [points] if points.ndim == 1 else list(points.T)
-    columns = {f"sample[{dim}]": column for dim, column in enumerate(coordinates)}
-    known_ids = None
+    columns, known_ids = dict(zip(*take_columns(sample, values))), None
     if binned_statistic_result is not None:
         _, bins, known_ids = binned_statistic_result
-    each = bins if is_sequence(bins) else [bins] * len(columns)
-    result, edges, ids, numbers = _compute(
-        columns, values, statistic, each, range, known_ids
-    )
+    found = _compute(columns, values, statistic, bins, range, known_ids)
+    result, edges, ids, numbers = found
     if expand_binnumbers and len(numbers) > 1:
         ids = get_backend(ids).xp.stack(numbers)
     return BinnedStatisticResult(result, edges, ids)

@@ -1,29 +1,18 @@
 """The types in the public signatures. None of them needs a framework to be there."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import (
-    TYPE_CHECKING,
-    Any,
-    Literal,
-    Protocol,
-    SupportsIndex,
-    TypeAlias,
-    TypedDict,
-)
-
-from numpy.typing import NDArray
+import typing
+from collections.abc import Iterable, Iterator, Sequence, ValuesView
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, TypedDict
 
 from histo._core.requests import Outliers
 
-if TYPE_CHECKING:
+if typing.TYPE_CHECKING:
     from typing_extensions import TypeVar
 
-    A = TypeVar("A", covariant=True, default=NDArray[Any])
-    """The caller's class of array, with any dtype. For a list it is NumPy's."""
+    A = TypeVar("A", covariant=True, default=Any)
+    """The caller's class of array, with any dtype. A list does not tell it."""
 else:
-    from typing import TypeVar
-
-    A = TypeVar("A")
+    A = typing.TypeVar("A")
 
 
 class _Shaped(Protocol):
@@ -39,9 +28,14 @@ class _Array(Protocol[A]):
     def reshape(self) -> object: ...
 
 
+class _Table(Protocol):
+    def to_numpy(self) -> Any: ...
+
+
 ArrayLike: TypeAlias = _Shaped | complex | Iterable[Any]
-Samples: TypeAlias = _Array[A] | ArrayLike
-"""The argument whose framework the results are in."""
+_Lists: TypeAlias = Sequence[Any] | Iterator[Any] | ValuesView[Any]
+Samples: TypeAlias = _Array[A] | _Table | _Lists | complex
+"""The argument whose framework the results are in. An array fits only the first."""
 
 Axis: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
 Bins: TypeAlias = SupportsIndex | str | ArrayLike
@@ -65,10 +59,6 @@ class Keywords(TypedDict, total=False):
     group: object
 
 
-NamedStatistic: TypeAlias = Literal[
-    "count", "sum", "mean", "std", "min", "max", "median"
-]
-Statistic: TypeAlias = NamedStatistic | Callable[[Any], Any]
 Method: TypeAlias = Literal[
     "linear",
     "lower",

@@ -13,9 +13,7 @@ from histo._core.requests import Call, Count
 from histo._functions.types import Axis
 
 
-def convert_weights(
-    backend: Backend, given: object, samples: Array, axis: Axis
-) -> Array:
+def convert_weights(backend: Backend, given: Any, samples: Array, axis: Axis) -> Array:
     """They have the samples' shape, or that of the axes in the order of `axis`."""
     weights = convert(backend, "weights", given)
     check_dtype(backend, "weights", weights.dtype)
@@ -56,10 +54,8 @@ def sum_weights(backend: Backend, call: Call) -> NDArray[Any]:
         if add_up(is_any & (weights < 0)).any():
             raise ValueError("Weights must be non-negative.")
         counted = is_number if request.nans == "omit" else is_any
-        sums, counts = (
-            add_up(counted, backend.xp.broadcast_to(weights, samples.shape)),
-            add_up(counted),
-        )
+        sums = add_up(counted, backend.xp.broadcast_to(weights, samples.shape))
+        counts = add_up(counted)
     if not (np.isfinite(sums) & ((sums > 0) | (counts == 0))).all():
         raise ValueError("Weights included NaN, inf or were all zero.")
     if not (is_float(request.dtype) or counts.all()):

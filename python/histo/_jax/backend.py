@@ -1,7 +1,6 @@
 """JAX arrays. Every call goes through XLA, which owns their memory and stream."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from typing import Any
 
 import jax
@@ -56,16 +55,12 @@ class JaxBackend(Backend):
     def needs_derivative(self, *arrays: Array) -> bool:
         return any(self.is_traced(a) and is_float(get_name(a.dtype)) for a in arrays)
 
-    def derive(
-        self, value: Array, function: Callable[..., Array], *inputs: Array
-    ) -> Array:
-        if not self.needs_derivative(*inputs):
-            return value
-        return rules.substitute(value, function, inputs)
+    def derive(self, value: Array, rough: Callable[..., Any], *inputs: Array) -> Array:
+        is_needed = self.needs_derivative(*inputs)
+        return rules.substitute(value, rough, inputs) if is_needed else value
 
-    def with_float64(self) -> AbstractContextManager[object]:
-        scope: AbstractContextManager[object] = jax.enable_x64(True)
-        return scope
+    def with_float64(self) -> Any:
+        return jax.enable_x64(True)
 
     def clip_ids(self, ids: Array, least: int, greatest: int) -> Array:
         if isinstance(ids, np.ndarray):
@@ -103,14 +98,10 @@ class JaxBackend(Backend):
 
     def _note(self, launch: Launch) -> None:
         if (noted := notes.get()) is not None and (device := self.device):
-            ordinal = (
-                _native.CPU if device.platform == "cpu" else device.local_hardware_id
-            )
+            ordinal = device.local_hardware_id if self.marks_faults else _native.CPU
             noted.append((launch.code, launch.words, ordinal))
 
-    def call(
-        self, launch: Launch, inputs: Sequence[Array], compiler: Compiler
-    ) -> list[Array]:
+    def call(self, launch: Launch, inputs: Any, compiler: Compiler) -> list[Array]:
         for _, dtype in launch.results:
             if xla.is_wide(dtype):
                 raise TypeError(f"a result of {dtype} needs `jax_enable_x64`")
@@ -127,20 +118,16 @@ class JaxBackend(Backend):
         return self.to_numpy(self._run_wide(call))
 
     def _run_wide(self, call: Call) -> Array:
-        call, dtype = (
-            xla.pass_as_arrays(call) if call.numbers else call,
-            call.request.dtype,
-        )
+        dtype = call.request.dtype
+        call = xla.pass_as_arrays(call) if call.numbers else call
         is_traced = any(map(self.is_traced, call.get_operands()))
         bits = rules.trace(self, self.start, call) if is_traced else self.start(call)
         return xla.Wide(bits, np.dtype(dtype)) if xla.is_wide(dtype) else bits
 
     def start(self, call: Call) -> Array:
         """Gives the bits of the result."""
-        described, bits = (
-            xla.describe(call),
-            list(map(xla.get_bits, call.get_operands())),
-        )
+        described = xla.describe(call)
+        bits = list(map(xla.get_bits, call.get_operands()))
         if (result := shards.start(described, bits)) is not None:
             return result
         self._note(xla.prepare(described, xla.is_wide(call.request.dtype)))

@@ -14,13 +14,11 @@ from histo._core.requests import Call, Rows, Select
 from histo._jax import xla
 
 
-def substitute(
-    value: Array, function: Callable[..., Array], inputs: Sequence[Array]
-) -> Array:
+def substitute(value: Array, rough: Callable[..., Any], inputs: Any) -> Array:
     """See `Backend.derive`. The function runs only for a derivative."""
 
     def go_forward(primals: Any, tangents: Any) -> tuple[Array, Array]:
-        _, change = jax.jvp(function, primals[1:], tangents[1:])
+        _, change = jax.jvp(rough, primals[1:], tangents[1:])
         return take(*primals), change.astype(value.dtype)
 
     take = jax.custom_jvp(lambda value, *inputs: value)
@@ -28,9 +26,7 @@ def substitute(
     return take(value, *inputs)
 
 
-def _push(
-    backend: Backend, call: Call, totals: Array, tangents: dict[int, Array]
-) -> Array:
+def _push(backend: Backend, call: Call, totals: Array, tangents: dict[int, Any]) -> Any:
     """The tangent of the totals, from those of the operands at some positions.
 
     It uses XLA's own gathers and scatters, which JAX can transpose into the gradient.
@@ -45,16 +41,14 @@ def _push(
     if isinstance(call.request, Rows):
         # The rows are linear in each of their operands.
         for position, tangent in tangents.items():
-            rows, ids = derivatives.make_messages(
-                backend, call.replacing({position: tangent})
-            )
-            bins, shares = derivatives.share_rows(
-                backend, call.replacing({1: ids}), totals
-            )
+            linear = call.replacing({position: tangent})
+            rows, ids = derivatives.make_messages(backend, linear)
+            sent = call.replacing({1: ids})
+            bins, shares = derivatives.share(backend, sent, totals)
             updates = derivatives.scale(backend, rows, shares)
             change = change.at[bins].add(updates.astype(totals.dtype))
         return change
-    places, shares = derivatives.share_weights(backend, call, totals)
+    places, shares = derivatives.share(backend, call, totals)
     lanes = call.find_differentiable()
     change = change.reshape(-1, len(lanes))
     for position, tangent in tangents.items():
@@ -75,17 +69,13 @@ def trace(backend: Backend, launch: Callable[[Call], Array], call: Call) -> Arra
     def start_one(bits: list[Array]) -> Array:
         return launch(restore(bits))
 
-    def start_many(
-        size: int, flags: list[bool], bits: list[Array]
-    ) -> tuple[Array, bool]:
+    def start_many(size: int, flags: list[bool], bits: list[Array]) -> Array:
+        def take(i: Array) -> list[Array]:
+            return [jnp.asarray(b)[i] if f else b for b, f in zip(bits, flags)]
+
         if any(flags[count:]) or not call.request.takes_batch:
             # Each entry is a call of its own.
-            return jax.lax.map(
-                lambda i: start_one(
-                    [jnp.asarray(b)[i] if f else b for b, f in zip(bits, flags)]
-                ),
-                jnp.arange(size),
-            ), True
+            return jax.lax.map(lambda i: start_one(take(i)), jnp.arange(size))
         whole, rank = restore(bits), len(operands[0].shape)
         batched = list(whole.arrays)
         for i, array in enumerate(batched):
@@ -94,10 +84,10 @@ def trace(backend: Backend, launch: Callable[[Call], Array], call: Call) -> Arra
         if not flags[0]:
             xp = np if isinstance(batched[0], np.ndarray) else jnp
             batched[0] = xp.broadcast_to(batched[0], (size, *operands[0].shape))
-        return trace(backend, launch, whole.batched(batched)), True
+        return trace(backend, launch, whole.batched(batched))
 
     start = jax.custom_batching.custom_vmap(start_one)
-    start.def_vmap(lambda size, flags, bits: start_many(size, flags[0], bits))
+    start.def_vmap(lambda size, flags, bits: (start_many(size, flags[0], bits), True))
     bits = [None if isinstance(o, np.ndarray) else xla.get_bits(o) for o in operands]
     others = jax.lax.stop_gradient(bits)
     if not summed:

@@ -79,9 +79,7 @@ def _join_extremes(parts: Array, shape: Shape, dtype: str) -> Array:
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1, 2))
-def _run_on_known_shards(
-    work: Call, mesh: Any, spec: PartitionSpec, *bits: Array
-) -> Array:
+def _run_on_known_shards(work: Call, mesh: Any, spec: Any, *bits: Array) -> Array:
     division = _Division(work, mesh, spec)
     if mesh.explicit_axes:
         shardings = [NamedSharding(mesh, own) for own in division.specs]
@@ -105,10 +103,7 @@ def _run_on_chosen_shards(work: Call, *bits: Array) -> Array:
 
     # As in einsum, axes with one name are sharded alike.
     names = [f"a{axis}" for axis in range(len(work.arrays[0].shape))]
-    given = [
-        *_follow_samples(work, names),
-        [names[axis] for axis in work.request.batch],
-    ]
+    given = [*_follow_samples(work, names), [names[a] for a in work.request.batch]]
     arrays = [*bits, jax.eval_shape(functools.partial(xla.run, work), *bits)]
     *inputs, output = (
         " ".join(

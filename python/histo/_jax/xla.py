@@ -113,10 +113,8 @@ def is_wide(dtype: str) -> bool:
 
 def subtract(a: Wide, b: Wide) -> Array:
     """In float64, and then rounded."""
-    size = math.prod(a.shape)
-    launch = Launch(
-        _NARROW_DIFFERENCE, pack_layout([size]) * 3, ((a.shape, "float32"),)
-    )
+    words = pack_layout([math.prod(a.shape)]) * 3
+    launch = Launch(_NARROW_DIFFERENCE, words, ((a.shape, "float32"),))
     return call(launch, a.halves, b.halves)[0]
 
 
@@ -140,14 +138,11 @@ def describe(call: Call) -> Call:
 @functools.lru_cache(maxsize=1024)
 def prepare(described: Call, is_wide: bool) -> Launch:
     """A result that `is_wide` has two halves for each of its numbers."""
-    arrays, tables = (
-        [f[:2] for f in own] for own in (described.arrays, described.tables)
-    )
-    source, limit, words = _native.describe(
-        described.request, arrays, described.sizes, tables
-    )
+    request, arrays, sizes, _, tables = described
+    arrays, tables = ([form[:2] for form in own] for own in (arrays, tables))
+    source, limit, words = _native.describe(request, arrays, sizes, tables)
     shape = described.get_shape()
-    form = ((*shape, 2), "uint32") if is_wide else (shape, described.request.dtype)
+    form = ((*shape, 2), "uint32") if is_wide else (shape, request.dtype)
     is_checked = all(form.is_on_host for form in described.get_limits())
     faults = Faults.IGNORED if is_checked else Faults.MARKED
     return Launch(Code(source, scratch_limit=limit), words, (form,), faults)

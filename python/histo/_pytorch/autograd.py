@@ -6,6 +6,8 @@ import torch
 
 from histo._core.dtypes import Array
 
+_Form = tuple[Any, Any] | None
+
 
 class Substitute(torch.autograd.Function):  # type: ignore[misc]
     """An exact value, with the derivatives of a rough one."""
@@ -50,22 +52,18 @@ torch.library.register_fake(
 )
 
 
-def get_forms(inputs: list[Array]) -> list[tuple[Any, Any] | None]:
+def get_forms(inputs: list[Array]) -> list[_Form]:
     return [(a.shape, a.dtype) if a.is_floating_point() else None for a in inputs]
 
 
-def refuse(
-    gradients: list[Array], what: str, forms: list[tuple[Any, Any] | None]
-) -> list[Array]:
+def refuse(gradients: list[Array], what: str, forms: list[_Form]) -> list[Array]:
     """Zeros for inputs of those forms, or an error if any gradient is not zero."""
     zero = sum(
         torch.ops.histo.check_unused(gradient.detach(), what)
         for gradient in gradients
         if gradient is not None
     )
-    return [
-        form and torch.as_tensor(zero).to(form[1]).expand(form[0]) for form in forms
-    ]
+    return [f and torch.as_tensor(zero).to(f[1]).expand(f[0]) for f in forms]
 
 
 class Refusal(torch.autograd.Function):  # type: ignore[misc]

@@ -17,12 +17,7 @@ from histo._core.host import NUMPY
 from histo._core.requests import Call, Reduction, Request
 from histo._core.subclasses import check_unmasked
 from histo._pytorch import private
-from histo._pytorch.private import (
-    count_dispatch_modes,
-    has_tangents,
-    is_jit_tracing,
-    is_transformed,
-)
+from histo._pytorch.private import count_modes, is_jit_tracing, is_transformed
 
 TORCH_DTYPES = {name: getattr(torch, name) for name in DTYPES}
 _KNOWN = frozenset(TORCH_DTYPES.values())
@@ -34,7 +29,7 @@ def are_watched(arrays: Sequence[Array]) -> bool:
     for array in arrays:
         if type(array) not in _PLAIN:
             return True
-    return bool(count_dispatch_modes() or is_transformed() or is_jit_tracing())
+    return bool(count_modes() or is_transformed() or is_jit_tracing())
 
 
 class Tensors(Backend):
@@ -66,10 +61,8 @@ class Tensors(Backend):
         return value
 
     def to_numpy(self, array: Array) -> NDArray[Any]:
-        if array.dtype == torch.bfloat16:
-            array = array.float()
-        host: NDArray[Any] = array.numpy(force=True)
-        return host
+        array = array.float() if array.dtype == torch.bfloat16 else array
+        return np.asarray(array.numpy(force=True))
 
     def is_on_host(self, array: Array) -> bool:
         return not (self.marks_faults or self.is_traced(array))
@@ -78,13 +71,13 @@ class Tensors(Backend):
         if are_watched([array]):
             if private.is_fake(array) or is_transformed() or is_jit_tracing():
                 return True
-        return for_device(self.device).cannot_wait()
+        return self.device.type == "meta" or not for_device(self.device).can_wait()
 
     def needs_derivative(self, *arrays: Array) -> bool:
         for array in arrays:
             if getattr(array, "requires_grad", False) and torch.is_grad_enabled():
                 return True
-        return has_tangents() and any(
+        return private.has_tangents() and any(
             isinstance(a, torch.Tensor) and a.is_floating_point() for a in arrays
         )
 
@@ -124,19 +117,18 @@ class TorchBackend(Tensors, EagerBackend):
     def __init__(self, device: torch.device) -> None:
         Tensors.__init__(self, device)
         self.has_memory, is_cuda = device.type != "meta", self.marks_faults
-        ordinal, empty = (
-            device.index if is_cuda else _native.CPU,
-            private.get_allocator(device),
-        )
+        ordinal = device.index if is_cuda else _native.CPU
+        empty = private.get_allocator(is_cuda)
+        get_gpu, get_stream = private.get_gpu_getters(is_cuda)
         has_others = is_cuda and torch.cuda.device_count() > 1
 
-        def allocate(shape: Shape, strides: Shape, dtype: str) -> Array:
-            if has_others and private.get_current_gpu() != ordinal:
+        def allocate(shape: Shape, strides: Shape, dtype: str) -> tuple[Array, int]:
+            if has_others and get_gpu() != ordinal:
                 with torch.cuda.device(ordinal):
-                    return empty(shape, strides, TORCH_DTYPES[dtype])
-            return empty(shape, strides, TORCH_DTYPES[dtype])
+                    return allocate(shape, strides, dtype)
+            tensor = empty(shape, strides, TORCH_DTYPES[dtype])
+            return tensor, tensor.data_ptr()
 
-        get_stream = private.get_stream_getter() if is_cuda else None
         EagerBackend.__init__(self, ordinal, to_dlpack, allocate, get_stream)
 
     def are_plain(self, arrays: Sequence[Array]) -> bool:
@@ -160,9 +152,6 @@ class TorchBackend(Tensors, EagerBackend):
             return not (has_order and torch.are_deterministic_algorithms_enabled())
 
         return is_direct
-
-    def cannot_wait(self) -> bool:
-        return not self.has_memory or self.marks_faults and self.runner.is_capturing()
 
     def copy_to_device(self, array: NDArray[Any]) -> Array:
         if are_watched(()):

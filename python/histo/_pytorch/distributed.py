@@ -31,9 +31,7 @@ class _Total(torch.autograd.Function):  # type: ignore[misc]
         ctx.group = inputs[1]
 
     @staticmethod
-    def vmap(
-        info: Any, dims: tuple[int, None], local: Array, group: object
-    ) -> tuple[Array, int]:
+    def vmap(info: Any, dims: Any, local: Array, group: object) -> tuple[Array, int]:
         return _Total.apply(local.movedim(dims[0], 0), group), 0
 
     @staticmethod
@@ -92,6 +90,5 @@ class GroupBackend(Tensors):
         pairs = [torch.empty_like(pair) for _ in range(self.group.size())]
         dist.all_gather(pairs, pair, group=self.group)
         by_end = Extremes(dtype=call.request.dtype, batch=(1,))
-        return self.local.run(
-            Call(by_end, [torch.stack(pairs).view(local.dtype)])
-        ).diagonal()
+        ends = torch.stack(pairs).view(local.dtype)
+        return self.local.run(Call(by_end, [ends])).diagonal()

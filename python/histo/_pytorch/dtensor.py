@@ -23,11 +23,8 @@ class DTensorBackend(Tensors):
     def convert(self, value: Any) -> Array:
         """Every member has the same of what is not a DTensor."""
         tensor = super().convert(value)
-        return (
-            tensor
-            if isinstance(tensor, DTensor)
-            else DTensor.from_local(tensor, self.mesh)
-        )
+        is_local = not isinstance(tensor, DTensor)
+        return DTensor.from_local(tensor, self.mesh) if is_local else tensor
 
     def full(self, shape: Shape, value: float, dtype: str) -> Array:
         return self.convert(super().full(shape, value, dtype))
@@ -41,10 +38,8 @@ class DTensorBackend(Tensors):
     def run(self, call: Call) -> Array:
         request, arrays = call.request, call.arrays
         tables = [t.full_tensor() if isinstance(t, DTensor) else t for t in call.tables]
-        call, combiner = (
-            call._replace(tables=tables),
-            getattr(request, "combiner", "sum"),
-        )
+        call = call._replace(tables=tables)
+        combiner = getattr(request, "combiner", "sum")
         # Each shard's own minimum would get the gradient of the whole one.
         is_extreme = combiner != "sum" and self.needs_derivative(*arrays)
         if is_extreme or not (arrays and request.adds_up()):
@@ -73,25 +68,17 @@ class DTensorBackend(Tensors):
                 else Partial(combiner)
                 for axis in axes
             ]
-            strides = torch.empty(shape, device="meta").stride()
-            parts = DTensor.from_local(
-                part.contiguous(),
-                self.mesh,
-                placements,
-                shape=torch.Size(shape),
-                stride=strides,
-            )
+            dense = torch.empty(shape, device="meta")
+            form = {"shape": dense.shape, "stride": dense.stride()}
+            parts = DTensor.from_local(part.contiguous(), self.mesh, placements, **form)
             joined = [Replicate() if p.is_partial() else p for p in placements]
             return parts.redistribute(self.mesh, joined)
 
         shape = call.get_shape()
         if not isinstance(request, Extremes):
             total = combine(local, combiner, shape)
-            if (
-                self.marks_faults
-                and request.dtype.startswith("int")
-                and call.get_limits()
-            ):
+            may_be_marked = self.marks_faults and call.get_limits()
+            if may_be_marked and request.dtype.startswith("int"):
                 return marks.keep(self, total, combine(local, "min", shape))
             return total
         # A reduction to the minimum may lose a NaN, so it is also summed apart.

@@ -16,9 +16,8 @@ from histo._pytorch.private import is_transformed
 
 
 def _has_messages(call: Call) -> bool:
-    return isinstance(call.request, Rows) and (
-        call.request.gathers or call.request.scales
-    )
+    request = call.request
+    return isinstance(request, Rows) and (request.gathers or request.scales)
 
 
 def save(ctx: Any, call: Call, output: Array) -> list[Array]:
@@ -40,13 +39,6 @@ def save(ctx: Any, call: Call, output: Array) -> list[Array]:
 def _restore(ctx: Any) -> tuple[Call, Array]:
     *operands, totals = ctx.saved_tensors
     return ctx.call.with_operands(operands), totals
-
-
-def _share(backend: Backend, call: Call, totals: Array) -> tuple[Array, Array]:
-    """Where each weight or row goes, and its share in the total there."""
-    is_rows = isinstance(call.request, Rows)
-    share = derivatives.share_rows if is_rows else derivatives.share_weights
-    return share(backend, call, totals)
 
 
 def _share_quantiles(backend: Backend, call: Call) -> derivatives.QuantileShares:
@@ -71,9 +63,7 @@ def _pull_quantiles(backend: Backend, call: Call, gradient: Array) -> list[Array
     return [moved, *(by_fraction.sum_to_size(table.shape) for table in call.tables)]
 
 
-def _pull_messages(
-    ctx: Any, backend: Backend, call: Call, gradient: Array
-) -> list[Array]:
+def _pull_rows(ctx: Any, backend: Backend, call: Call, gradient: Array) -> list[Array]:
     """For rows that are gathered or scaled, and for their factors."""
     rows, ids, *others = call.arrays
     # The gradient goes the other way along each edge.
@@ -97,9 +87,9 @@ def pull(ctx: Any, gradient: Array) -> list[Array]:
     elif isinstance(call.request, Select):
         found = _pull_quantiles(backend, call, gradient)
     elif _has_messages(call):
-        found = _pull_messages(ctx, backend, call, gradient)
+        found = _pull_rows(ctx, backend, call, gradient)
     else:
-        places, shares = _share(backend, call, totals)
+        places, shares = derivatives.share(backend, call, totals)
         is_rows = isinstance(call.request, Rows)
         lanes = [gradient] if is_rows else gradient.reshape(-1, len(positions)).T
         found = [scale(backend, lane[places], shares) for lane in lanes]
@@ -125,6 +115,6 @@ def push(ctx: Any, tangents: tuple[Array, ...]) -> Array:
         return sum(backend.run(call.replacing({i: own})) for i, own in moved.items())
     # The totals are sums of the weights, each times its share.
     if call.request.combiner != "sum":
-        _, shares = _share(backend, call, totals)
+        _, shares = derivatives.share(backend, call, totals)
         moved = {i: scale(backend, own, shares) for i, own in moved.items()}
     return backend.run(call.replacing(moved).asking(combiner="sum"))

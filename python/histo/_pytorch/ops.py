@@ -45,10 +45,8 @@ def _to_call(arrays: Any, tables: Any, sizes: Any, numbers: Any, request: str) -
 
 
 def call_op(call: Call) -> Array:
-    numbers = list(map(float, call.numbers))
-    return run(
-        [*call.arrays], [*call.tables], [*call.sizes], numbers, _encode(call.request)
-    )
+    numbers, request = list(map(float, call.numbers)), _encode(call.request)
+    return run([*call.arrays], [*call.tables], [*call.sizes], numbers, request)
 
 
 def _run(*arguments: Any) -> Array:
@@ -141,10 +139,8 @@ class _Differentiable(torch.autograd.Function):  # type: ignore[misc]
 
 def dispatch(call: Call, is_watched: bool) -> Array:
     """Runs a call where PyTorch can see it."""
-    kept = call.find_differentiable()
-    operands = [
-        a if i in kept else a.detach() for i, a in enumerate(call.get_operands())
-    ]
+    kept, given = call.find_differentiable(), call.get_operands()
+    operands = [a if i in kept else a.detach() for i, a in enumerate(given)]
     if is_watched and not (kept and (is_transformed() or has_tangents())):
         return call_op(call.with_operands(operands))
     return _Differentiable.apply(call.with_operands, is_watched, *operands)
@@ -153,9 +149,7 @@ def dispatch(call: Call, is_watched: bool) -> Array:
 _get_program = functools.lru_cache(maxsize=16)(Function)
 
 
-def _bind(
-    tensors: list[Array], numbers: list[float], *code: Any
-) -> tuple[Function, list[Any]]:
+def _bind(tensors: Any, numbers: Any, *code: Any) -> tuple[Function, list[Any]]:
     program = _get_program(Code(*code))
     arrays, scalars = iter(tensors), iter(numbers)
     return program, [next(scalars if s else arrays) for s in program.is_scalar]

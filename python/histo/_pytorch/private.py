@@ -10,7 +10,7 @@ from torch.utils import _python_dispatch
 
 is_fake = fake_tensor.is_fake
 is_transformed = torch._C._are_functorch_transforms_active
-count_dispatch_modes = torch._C._len_torch_dispatch_stack
+count_modes = torch._C._len_torch_dispatch_stack
 is_jit_tracing = torch._C._is_tracing
 outside_tracing = _python_dispatch._disable_current_modes
 assert_on_device = torch._assert_async
@@ -20,27 +20,20 @@ def has_tangents() -> bool:
     return bool(forward_ad._current_level >= 0)
 
 
-def get_stream_getter() -> Callable[[int], int]:
-    """A build without CUDA lacks it."""
-    getter: Callable[[int], int] = torch._C._cuda_getCurrentRawStream
-    return getter
+def get_gpu_getters(is_cuda: bool) -> Any:
+    """For the current GPU, and for one's stream. A build without CUDA lacks them."""
+    if not is_cuda:
+        return None, None
+    return torch._C._cuda_getDevice, torch._C._cuda_getCurrentRawStream
 
 
-def get_allocator(device: Any) -> Callable[..., Any]:
+def get_allocator(is_cuda: bool) -> Any:
     """Inductor's, which takes a shape, strides and a dtype, and uses the current GPU.
 
     It takes half the time of `torch.empty`, and deterministic mode does not fill it.
     """
     guards = torch._C._dynamo.guards
-    is_cuda = device.type == "cuda"
-    allocate: Callable[..., Any] = (
-        guards._empty_strided_cuda if is_cuda else guards._empty_strided_cpu
-    )
-    return allocate
-
-
-def get_current_gpu() -> int:
-    return torch._C._cuda_getDevice()  # type: ignore[no-any-return]
+    return guards._empty_strided_cuda if is_cuda else guards._empty_strided_cpu
 
 
 def remove(library: Any) -> None:
@@ -89,9 +82,6 @@ def are_surely_equal(first: Sequence[Any], second: Sequence[Any]) -> bool:
 
 def compile_with_inductor(
     graph: Any, inputs: Sequence[Any], mode: str | None, options: dict[str, Any]
-) -> Callable[..., Any]:
+) -> Any:
     """As `torch.compile` does with its own backend."""
-    compiled: Callable[..., Any] = torch._TorchCompileInductorWrapper(
-        mode, options, None
-    )(graph, inputs)
-    return compiled
+    return torch._TorchCompileInductorWrapper(mode, options, None)(graph, inputs)

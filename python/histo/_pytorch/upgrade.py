@@ -54,9 +54,7 @@ def upgrade(
         parts = tuple(p for p in requests.ORDER_PARTS if f"no-{p}" not in words)
         return Call(requests.Order(**shared, parts=parts), arrays, bins)
     if operation == "quantiles":
-        method = next(word for word in words if "method-" in word).removeprefix(
-            "method-"
-        )
+        method = options.partition("method-")[2].split()[0]
         nans: Any = "omit" if "omit" in words else "propagate"
         request = requests.Select(**shared, method=method, nans=nans)
         return Call(request, arrays, bins, numbers, tables)
@@ -75,9 +73,8 @@ def upgrade(
         tables = [arrays[0].new_tensor(bound) for bound in exact]
     outliers = "clamp" if "clamp" in words else "flow" if flow else "drop"
     shared |= {"binnings": binnings, "outliers": outliers}
-    call = Call(
-        requests.Locate(**shared), arrays, bins[: len(binnings)], numbers, tables
-    )
+    bins = bins[: len(binnings)]
+    call = Call(requests.Locate(**shared), arrays, bins, numbers, tables)
     if operation == "locate":
         return call
     reduces["weights"] = call.find_bounds() - len(binnings) - shared["where"]
