@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from timing import Call, make_ids, print_head, print_row, repeat
@@ -30,16 +31,14 @@ def run_on_gpu() -> None:
     points, edges = torch.stack([x, y], 1), torch.linspace(0, 1, BINS + 1).cuda()
     names = locals() | {"histo": histo, "n": BINS}
     histc, own_histc = "torch.histc(x, n, 0, 1)", "histo.histc(x, n, 0, 1)"
+    scatter = "x.new_zeros(n).scatter_add_(0, index, x)"
     pairs = [
         (own_histc, histc),
         ("histo.histc(x, n)", "torch.histc(x, n)"),
         ("histo.count_nonzero(ids)", "torch.count_nonzero(ids)"),
         ("histo.bincount(ids)", "torch.bincount(ids)"),
         ("histo.bincount(ids, x)", "torch.bincount(ids, x)"),
-        (
-            "histo.bincount(ids, x, length=n)",
-            "x.new_zeros(n).scatter_add_(0, index, x)",
-        ),
+        ("histo.bincount(ids, x, length=n)", scatter),
         ("histo.histogram(x, n, (0, 1))", histc),
         ("histo.histogram(x, n)", "torch.histc(x, n)"),
         ("histo.histogram(x, n, (0, 1), density=True)", histc),
@@ -62,12 +61,51 @@ def run_on_cpu() -> None:
     compare([(f"histo.{call}", f"np.{call}") for call in calls], names, int)
 
 
+class Reference:
+    """histo's functions, in NumPy's terms."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(np, name)
+
+    def histc(self, x: Any, bins: int, *range: float) -> Any:
+        import torch
+
+        return torch.histc(torch.from_numpy(x), bins, *range)
+
+    def bincount(self, ids: Any, weights: Any = None, length: int = 0) -> Any:
+        return np.bincount(ids, weights, length)
+
+    def sort_by_bin(self, ids: Any, length: int) -> Any:
+        counts, order = np.bincount(ids, None, length), np.argsort(ids, stable=True)
+        return counts, np.append(0, counts.cumsum()), order, np.argsort(order)
+
+    def segment_sum(self, data: Any, ids: Any, length: int) -> Any:
+        np.add.at(sums := np.zeros((length, *data.shape[1:])), ids, data)
+        return sums
+
+
+def to_numpy(value: Any) -> Any:
+    return value.cpu().numpy() if hasattr(value, "is_cuda") else value
+
+
+def flatten(result: Any) -> Any:
+    if isinstance(result, tuple | list):
+        return np.concatenate([flatten(part) for part in result])
+    return np.ravel(to_numpy(result))
+
+
+def check(call: str, names: dict[str, object]) -> None:
+    on_host = {name: to_numpy(value) for name, value in names.items()}
+    expected = eval(call, on_host | {"histo": Reference()})
+    np.testing.assert_allclose(flatten(eval(call, names)), flatten(expected), 1e-6)
+
+
 def compare(
     pairs: list[tuple[str, str]], names: dict[str, object], wait: Callable[[], object]
 ) -> None:
-    """The tests check these calls' results, on the same paths."""
     print_head("Call", "µs", "Peer", "µs", "Times the peer's time")
     for pair in pairs:
+        check(pair[0], names)
         ours, theirs = time_in_turns([eval(f"lambda: {c}", names) for c in pair], wait)
         cells = f"`{pair[0]}`", f"{ours:.1f}", f"`{pair[1]}`", f"{theirs:.1f}"
         print_row(*cells, f"{ours / theirs:.2f}")

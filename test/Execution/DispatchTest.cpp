@@ -129,6 +129,32 @@ TEST_F(Scratch, TheCallerAsksForItsSizeAndGivesIt) {
   EXPECT_EQ(arguments.back().counts(), (Counts{{5, 2}, {7, 1}}));
 }
 
+TEST_F(Scratch, ComesFromTheCallersAllocator) {
+  NamedOp op({kI32, 1000}, {Form::Constant, false, true, kI32, "tier=private"});
+  std::vector<Data> arguments = op.getArguments({kI32, {5, 5, 7}});
+  std::string before = arguments.back().bytes;
+  struct Allocator {
+    void *memory = nullptr;
+    std::vector<int64_t> requests;
+  } allocator;
+  HistoCall call{};
+  call.allocateData = &allocator;
+  call.allocate = [](void *data, int64_t bytes) {
+    auto &own = *static_cast<Allocator *>(data);
+    own.requests.push_back(bytes);
+    return own.memory;
+  };
+  EXPECT_EQ(op.function.tryRun(arguments, call).status, HistoOutOfMemory);
+  EXPECT_EQ(arguments.back().bytes, before);
+
+  HistoCall setUp{};
+  mlir::histo::Gpu::Memory scratch = getGpu()->allocate(4000, setUp);
+  allocator.memory = scratch.get();
+  EXPECT_EQ(op.function.tryRun(arguments, call).status, HistoSuccess);
+  EXPECT_EQ(arguments.back().counts(), (Counts{{5, 2}, {7, 1}}));
+  EXPECT_EQ(allocator.requests, (std::vector<int64_t>{4000, 4000}));
+}
+
 TEST_F(Dispatch, WithoutMemoryPools) {
   getSimulator()->memoryPools = false;
   auto sharedBytes = std::exchange(getSimulator()->sharedBytes, kNoRoom);
