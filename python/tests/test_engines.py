@@ -138,6 +138,15 @@ def check_quantiles(rank, group, device):
     assert_same(counts.cpu(), np.histogram(whole, "fd")[0])
 
 
+def check_parts_of_very_different_sizes(rank, group, device):
+    import torch
+
+    x, size = torch.ones(5 * 10**6 if rank else 3, device=device), 5 * 10**6 + 3
+    assert histo.histc(x, 2, 0, 1, group=group).tolist() == [0, size]
+    counts = histo.histogram2d(x, x, 1, [(0, 1)] * 2, group=group)[0]
+    assert counts.tolist() == [[size]]
+
+
 def check_exactness(rank, group, device):
     import torch
 

@@ -26,10 +26,11 @@ IGNORED, MARKED, RAISED = Faults.IGNORED, Faults.MARKED, Faults.RAISED
 _TOTALS = ("int32", "int64", "float32", "float64")
 _MANY_BINS = 2**20
 """With more, a NumPy result that is mostly zeros is left in untouched pages."""
-_FEW_SAMPLES = 2**16
-"""Up to so many, converting integer counts costs more than counting in floats."""
-_SPARSE = 4
-"""With this many bins for each sample, count directly in the float result too."""
+_FEW_SAMPLES, _FEW_ON_GPU = 2**16, 2**22
+"""Up to so many, converting integer counts costs more than counting in floats.
+
+So it does if there are more bins than samples.
+"""
 _EXACT_FLOAT32 = 2**24
 _NO_WEIGHTS = ("", 0, False)
 
@@ -219,12 +220,15 @@ class Counting:
 
     def _choose_counter(self, totals: int, result: str) -> str | None:
         """The quickest dtype that is sure to hold counts which end as floats."""
-        size = math.prod(self.arrays[0].shape)
-        if result not in ("float32", "float64") or not isinstance(size, int):
+        # The members of a group have to agree, whatever their sizes.
+        if result not in ("float32", "float64") or not self.backend.holds_all_samples:
             return None
-        if size <= _FEW_SAMPLES or size <= min(totals // _SPARSE, _EXACT_FLOAT32):
+        if not isinstance(size := math.prod(self.arrays[0].shape), int):
+            return None
+        few = _FEW_ON_GPU if self.backend.marks_faults else _FEW_SAMPLES
+        if size <= max(few, min(totals, _EXACT_FLOAT32)):
             return result
-        return "int32" if size < 2**31 and self.backend.holds_all_samples else None
+        return "int32" if size < 2**31 else None
 
     def _add_in_place(self, call: Call, faults: Faults) -> Any:
         """Has the kernels add to `out`, or to free zeros, if that is safe and quick."""
