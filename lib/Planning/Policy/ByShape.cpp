@@ -24,6 +24,10 @@ static constexpr int64_t kSortedWidth = 16, kSortedElements = 1 << 21;
 static constexpr int64_t kMostGatheredColumns = 4;
 /// Shared memory pays for up to so many totals, with so many rows in each bin.
 static constexpr int64_t kSharedTotals = 12288, kSharedRowsPerBin = 64;
+/// Up to these sizes, a block reads and stores a strided column in less time
+/// than it takes to launch a clear as well.
+static constexpr int64_t kSingleBlockRows = 4096, kSingleBlockColumns = 128,
+                         kSingleBlockBins = 2048;
 /// The columns that a block has totals for, if those of a warp's do not fit.
 static constexpr int64_t kNarrowWindow = 4;
 /// Fewer rows than this are not worth a copy of the output in f64.
@@ -154,6 +158,15 @@ static Candidates getRowCandidates(const Planner &planner,
     shared.maxBins = planner.getMostBins(shared);
     shared.maxResults = kSharedTotals;
     shared.minSamplesPerBin = kSharedRowsPerBin;
+  }
+  if (workload.overwrite && !isForced) {
+    Variant &few = addWide(
+        Tier::Shared, "a block for each column of a few rows takes one launch");
+    few.mapping = Mapping::Block;
+    few.launch = Launch::SingleBlock;
+    few.maxSamples = kSingleBlockRows;
+    few.maxEntries = kSingleBlockColumns;
+    few.maxBins = std::min(kSingleBlockBins, planner.getMostBins(few));
   }
   if (isWide && planner.op.combinesRows() && !isForced) {
     Variant &gather = addRows(
