@@ -138,7 +138,7 @@ def check_quantiles(rank, group, device):
     assert_same(counts.cpu(), np.histogram(whole, "fd")[0])
 
 
-def check_parts_of_very_different_sizes(rank, group, device):
+def check_uneven_parts(rank, group, device):
     import torch
 
     x, size = torch.ones(5 * 10**6 if rank else 3, device=device), 5 * 10**6 + 3
@@ -217,6 +217,7 @@ def run_member(rank, directory, device):
     check_in_group(check_counts, rank, directory / "counts", device)
     check_in_group(check_quantiles, rank, directory / "quantiles", device)
     check_in_group(check_exactness, rank, directory / "exactness", device)
+    check_in_group(check_uneven_parts, rank, directory / "uneven", device)
     import torch.distributed.nn  # noqa: F401 (as docs/python.md advises)
 
     check_in_group(check_transforms, rank, directory / "transforms", device)
