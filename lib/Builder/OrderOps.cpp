@@ -98,8 +98,9 @@ LogicalResult histo::build(FunctionBuilder &f, const RowsRequest &request) {
         out = f.takeResult("out");
   // The op itself combines halves in f32, and rounds them once.
   bool isHalf = request.type == HistoF16 || request.type == HistoBF16,
-       converts = request.counter && !(isHalf && request.counter == HistoF32 &&
-                                       !request.deterministic),
+       isWidenedByOp =
+           isHalf && request.counter == HistoF32 && !request.deterministic,
+       converts = request.counter && !isWidenedByOp,
        overwrites = converts || !f.forms.accumulates;
   Value totals = converts ? f.allocate(out, request.counter) : out;
   if (request.gathers || request.scales)

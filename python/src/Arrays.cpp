@@ -85,7 +85,8 @@ Borrowed Borrowed::makeNumPy(ArrayView view) {
 
 Borrowed Borrowed::fromNumPy(nb::handle given) {
   auto *array = reinterpret_cast<PyArrayObject *>(given.ptr());
-  if (!PyArray_Check(given.ptr()) || !PyArray_ISBEHAVED_RO(array))
+  if (!PyArray_Check(given.ptr()) || !PyArray_ISALIGNED(array) ||
+      !PyArray_ISNOTSWAPPED(array))
     return fromNumPy(own(PyArray_FROM_OF(
         given.ptr(), NPY_ARRAY_ALIGNED | NPY_ARRAY_NOTSWAPPED)));
   int64_t bytes = PyArray_ITEMSIZE(array);
