@@ -24,8 +24,8 @@ static constexpr int64_t kSortedWidth = 16, kSortedElements = 1 << 21;
 static constexpr int64_t kMostGatheredColumns = 4;
 /// Shared memory pays for up to so many totals, with so many rows in each bin.
 static constexpr int64_t kSharedTotals = 12288, kSharedRowsPerBin = 64;
-/// Up to these sizes, a block reads and stores a strided column in less time
-/// than it takes to launch a clear as well.
+/// Up to these sizes, one block sums each column. Its loads and stores are not
+/// coalesced, but no other launch has to clear the output or round the sums.
 static constexpr int64_t kSingleBlockRows = 4096, kSingleBlockColumns = 128,
                          kSingleBlockBins = 2048;
 /// The columns that a block has totals for, if those of a warp's do not fit.

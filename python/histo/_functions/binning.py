@@ -40,6 +40,7 @@ def is_plain(binning: Binning, bins: int, lo: float, hi: float) -> bool:
     if not -(2**53) < lo < hi < 2**53 or (step := (hi - lo) / bins) <= 1e-30:
         return False
     is_narrow = binning.edges == "float32" or binning.rule == "narrow_edges"
+    # Edges that are a few ulps of the larger bound apart cannot round together.
     rounding = (hi if hi > -lo else -lo) * (2.0**-21 if is_narrow else 2.0**-50)
     return step > rounding or _try_edges(binning, bins, lo, hi)
 
@@ -108,10 +109,10 @@ class Binner:
     ) -> Dimension:
         if not per_entry and self.takes_numbers(bins, range):
             return Dimension(self.by_numbers, bins, range)
-        if getattr(bins, "ndim", 0) == 1 and get_backend(bins).is_traced(bins):
-            if not per_entry:
-                edges, count = counting.backend.convert(bins), max(bins.shape[0] - 1, 0)
-                return Dimension(TABLE, count, (), (), [edges], MARKED, edges)
+        is_table = getattr(bins, "ndim", 0) == 1 and not per_entry
+        if is_table and get_backend(bins).is_traced(bins):
+            edges, count = counting.backend.convert(bins), max(bins.shape[0] - 1, 0)
+            return Dimension(TABLE, count, (), (), [edges], MARKED, edges)
         if counting.backend is NUMPY and overrides_numpy([bins, range]):
             # They may be in other units than the samples.
             edges = np.histogram_bin_edges(counting.arrays[self.dim], bins, range)

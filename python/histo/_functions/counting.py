@@ -27,10 +27,8 @@ _TOTALS = ("int32", "int64", "float32", "float64")
 _MANY_BINS = 2**20
 """With more, a NumPy result that is mostly zeros is left in untouched pages."""
 _FEW_SAMPLES, _FEW_ON_GPU = 2**16, 2**22
-"""Up to so many, converting integer counts costs more than counting in floats.
-
-So it does if there are more bins than samples.
-"""
+"""Up to so many samples, or up to one for each bin, counting in floats is quicker
+than counting in integers and converting them."""
 _EXACT_FLOAT32 = 2**24
 _NO_WEIGHTS = ("", 0, False)
 

@@ -108,16 +108,17 @@ def _count_at_once(
         made = counting.count(binnings, sizes, total, result, *operands, density)
     except ValueError:
         return None
+    # After the totals come the even edges, and then the ranges that were found.
     counts, *made = made if type(made) is tuple else [made]
     edges = [(tables if binning is TABLE else made).pop(0) for binning in binnings]
     for binning, bins in zip(binnings, sizes):
         if binning.bounds == "found":
-            if not is_plain(binning, bins, *made.pop(0).tolist()):
+            if not is_plain(binning, bins, *backend.read(made.pop(0))):
                 return None
     return counts, *edges
 
 
-def _count_in_steps(
+def _count_dimensions(
     counting: Counting, dimensions: list[Dimension], dtypes: _Dtypes, density: bool
 ) -> list[Array]:
     """The totals and the edges."""
@@ -161,7 +162,7 @@ def _count(
     # Edges with a derivative, or of a dtype that only NumPy has, stay outside.
     divides = density and any([*tied, *map(Dimension.takes_positions, dimensions)])
     is_fused = density and not divides
-    counts, *edges = _count_in_steps(counting, dimensions, dtypes, is_fused)
+    counts, *edges = _count_dimensions(counting, dimensions, dtypes, is_fused)
     placed = list(map(backend.place, edges))
     for dim, (binner, *own) in enumerate(requests):
         if tied[dim]:
