@@ -50,12 +50,10 @@ class Runner:
         device: int,
         get_notes: Callable[[], list[Any] | None],
         get_thread_limit: Callable[[], int],
-        to_dlpack: Callable[[Any], object] | None,
-        allocate: Callable[[Any, Any, str], tuple[Any, int]] | None,
-        get_stream: Callable[[int], int] | None,
-        /,
+        *framework: Any,
     ) -> None:
-        """`allocate` makes an array and its address of a shape, strides and a dtype."""
+        """The `framework` has the fields of `Framework`, in histo/_core/eager.py."""
+    def may_bypass(self, arrays: Sequence[Any], tables: Sequence[Any], /) -> bool: ...
     def empty(self, shape: Sequence[int], dtype: str, /) -> Any: ...
     def is_capturing(self) -> bool: ...
     def call(self, program: Program, arrays: Any, words: bytes, /) -> None: ...
@@ -70,9 +68,9 @@ class Plan:
     def __init__(
         self, runner: Runner, request: Any, faults: Faults, test: Any, fallback: Any
     ) -> None:
-        """`is_direct` takes the arrays and the tables. NumPy passes None."""
+        """The `test`, if any, takes the arrays and the tables."""
     def run(self, arrays: Any, sizes: Any, numbers: Any, tables: Any, /) -> Any:
-        """Launches it, or calls `fallback` unless the call `is_direct`."""
+        """Launches it, or calls `fallback` if it may not bypass or `test` says so."""
     def launch(self, *operands_then_faults_and_out: Any) -> Any:
         """With `out`, it adds the first result to that, or gives None if it cannot."""
 

@@ -66,10 +66,6 @@ void histo::python::importNumPy() {
     throw nb::python_error();
 }
 
-bool histo::python::isPlainNumPy(nb::handle array) {
-  return PyArray_CheckExact(array.ptr());
-}
-
 static nb::object own(PyObject *made) {
   if (!made)
     throw nb::python_error();

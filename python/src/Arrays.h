@@ -39,9 +39,6 @@ struct Borrowed {
   Sizes strides = {};
 };
 
-/// Whether it is of NumPy's own class, and so has no mask.
-bool isPlainNumPy(nanobind::handle array);
-
 int64_t countElements(const ArrayView &array);
 std::vector<void *> getAddresses(const std::vector<Borrowed> &arrays);
 

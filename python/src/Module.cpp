@@ -68,14 +68,16 @@ static Sizes measure(const Runner &runner, const Program &program,
 }
 
 static void defineRunners(nb::module_ &m) {
-  using Callback = nb::object;
+  using Any = nb::object;
+  using Many = std::vector<Any>;
   auto any = nb::arg().none();
   nb::class_<Span>(m, "Span")
       .def_ro("starts", &Span::starts)
       .def_ro("ends", &Span::ends);
   nb::class_<Runner>(m, "Runner")
-      .def(nb::init<int, Callback, Callback, Callback, Callback, Callback>(),
-           nb::arg(), any, any, any, any, any)
+      .def(nb::init<int, Any, Any, Many, Many, Many, Any, Any, Any, Any>(),
+           nb::arg(), any, any, any, any, any, any, any, any, any)
+      .def("may_bypass", &Runner::mayBypass)
       .def("is_capturing",
            [](const Runner &runner) { return isCapturing(runner.getStream()); })
       .def("empty",

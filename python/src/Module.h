@@ -12,8 +12,10 @@
 
 namespace histo::python {
 
-/// One framework's arrays on one device. histo/_native.pyi has the callbacks.
+/// One framework's arrays on one device. See histo/_core/eager.py.
 struct Runner {
+  /// Whether the framework would take no notice of a read of these arrays.
+  bool mayBypass(nanobind::handle arrays, nanobind::handle tables) const;
   Borrowed borrow(nanobind::handle array) const;
   std::vector<Borrowed> borrowAll(nanobind::handle arrays) const;
   Borrowed allocate(HistoType type, const int64_t *shape, int32_t rank) const;
@@ -26,8 +28,9 @@ struct Runner {
 
   int device;
   nanobind::object getNotes, getThreadLimit;
+  std::vector<nanobind::object> classes, watchers, dtypes;
   /// These are None for NumPy.
-  nanobind::object exporter, allocator, streamGetter;
+  nanobind::object toDLPack, empty, getAddress, streamGetter;
 };
 
 /// Takes one of the classes of histo/_core/requests.py.

@@ -43,21 +43,18 @@ struct Workspace {
 class Plan {
 public:
   Plan(nb::handle runner, nb::handle request, Faults faults,
-       nb::object areDirect, nb::object fallback)
+       nb::object needsStages, nb::object fallback)
       : owner(nb::borrow(runner)), runner(nb::cast<const Runner &>(runner)),
         request(toRequest(request)),
         batch(nb::cast<Sizes>(request.attr("batch"))), faults(faults),
-        areDirect(std::move(areDirect)), fallback(std::move(fallback)) {}
+        needsStages(std::move(needsStages)), fallback(std::move(fallback)) {}
 
   Plan(const Plan &) = delete;
 
   nb::object run(nb::handle arrays, nb::handle sizes, nb::handle numbers,
                  nb::handle tables) {
-    bool isDirect =
-        areDirect.is_none() || areDirect(arrays, tables).is(Py_True);
-    for (size_t i = areDirect.is_none() ? nb::len(arrays) : 0; i-- != 0;)
-      isDirect &= isPlainNumPy(arrays[i]);
-    if (!isDirect)
+    if (!runner.mayBypass(arrays, tables) ||
+        (!needsStages.is_none() && needsStages(arrays, tables).is(Py_True)))
       return fallback(arrays, sizes, numbers, tables);
     return launch(arrays, sizes, numbers, tables, faults, nb::none());
   }
@@ -72,7 +69,7 @@ private:
   const Request request;
   const Sizes batch;
   const Faults faults;
-  nb::object areDirect, fallback;
+  nb::object needsStages, fallback;
   /// One for each combination of dtypes and layouts that has been met.
   std::list<std::pair<Forms, std::unique_ptr<Program>>> programs;
   Workspace spare;

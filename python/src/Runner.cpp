@@ -19,12 +19,22 @@ using namespace histo::python;
 /// no need to ask for the limit.
 static constexpr int64_t kFewElements = 4096;
 
+bool Runner::mayBypass(nb::handle arrays, nb::handle tables) const {
+  for (nb::handle given : {arrays, tables})
+    for (size_t i = nb::len(given); i-- != 0;)
+      if (std::none_of(classes.begin(), classes.end(),
+                       [&](nb::handle own) { return given[i].type().is(own); }))
+        return false;
+  return std::none_of(watchers.begin(), watchers.end(),
+                      [](nb::handle isOn) { return nb::bool_(isOn()); });
+}
+
 Borrowed Runner::borrow(nb::handle array) const {
   static const nb::handle spanType = nb::type<Span>();
   if (array.type().is(spanType))
     return {nb::cast<const Span &>(array).getView(), nb::borrow(array)};
-  return exporter.is_none() ? Borrowed::fromNumPy(array)
-                            : Borrowed::fromDLPack(exporter(array), device);
+  return toDLPack.is_none() ? Borrowed::fromNumPy(array)
+                            : Borrowed::fromDLPack(toDLPack(array), device);
 }
 
 std::vector<Borrowed> Runner::borrowAll(nb::handle arrays) const {
@@ -37,7 +47,7 @@ std::vector<Borrowed> Runner::borrowAll(nb::handle arrays) const {
 Borrowed Runner::allocate(HistoType type, const int64_t *shape,
                           int32_t rank) const {
   ArrayView view{nullptr, type, rank, shape, nullptr};
-  if (allocator.is_none())
+  if (empty.is_none())
     return Borrowed::makeNumPy(view);
   nb::object sizes = nb::steal(PyTuple_New(rank)),
              strides = nb::steal(PyTuple_New(rank));
@@ -46,9 +56,9 @@ Borrowed Runner::allocate(HistoType type, const int64_t *shape,
     PyTuple_SetItem(sizes.ptr(), rank, PyLong_FromLongLong(shape[rank]));
     PyTuple_SetItem(strides.ptr(), rank, PyLong_FromLongLong(stride));
   }
-  nb::object made = allocator(sizes, strides, getName(type));
-  view.data = PyLong_AsVoidPtr(made[1].ptr());
-  return {view, made[0]};
+  nb::object made = empty(sizes, strides, dtypes[type - 1]);
+  view.data = PyLong_AsVoidPtr(getAddress(made).ptr());
+  return {view, std::move(made)};
 }
 
 void *Runner::getStream() const {

@@ -8,11 +8,11 @@ Array: TypeAlias = Any
 
 Shape: TypeAlias = tuple[int, ...]
 
-DTYPES = frozenset(
-    [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
-    + ["bool", "bfloat16", "float16", "float32", "float64"]
-)
-"""Those that the compiler has."""
+_INTEGERS = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+DTYPES = dict.fromkeys(
+    ["bool", *_INTEGERS, "float16", "bfloat16", "float32", "float64"]
+).keys()
+"""Those that the compiler has, in the order of `HistoType`."""
 
 
 @functools.lru_cache

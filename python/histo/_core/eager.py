@@ -2,8 +2,8 @@
 
 import functools
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,20 @@ from histo._core.requests import Call, Request
 from histo._native import Faults
 
 _MOST_PLANS = 1024
+
+
+class Framework(NamedTuple):
+    """How the extension reads and makes arrays. For NumPy's, it has the C API."""
+
+    classes: Sequence[type]
+    watchers: Sequence[Callable[[], object]] = ()
+    """It bypasses the framework only for those classes, while none of these is true."""
+    dtypes: Sequence[Any] = ()
+    to_dlpack: Callable[[Array], object] | None = None
+    empty: Callable[[Shape, Shape, Any], Array] | None = None
+    """It takes a shape, strides, and one of the `dtypes`, which match `DTYPES`."""
+    get_address: Callable[[Array], int] | None = None
+    get_stream: Callable[[int], int] | None = None
 
 
 def _get_thread_limit() -> int:
@@ -31,25 +45,21 @@ def _plan_alone(backend: Any, request: Request) -> _native.Plan:
 class EagerBackend(Backend):
     is_eager = makes_edges = True
 
-    def __init__(
-        self,
-        ordinal: int = _native.CPU,
-        to_dlpack: Callable[[Array], object] | None = None,
-        allocate: Callable[[Shape, Shape, str], tuple[Array, int]] | None = None,
-        get_stream: Callable[[int], int] | None = None,
-    ) -> None:
+    def __init__(self, ordinal: int, framework: Framework) -> None:
         self.ordinal, self.marks_faults = ordinal, ordinal != _native.CPU
-        callbacks = to_dlpack, allocate, get_stream
-        self.runner = _native.Runner(ordinal, notes.get, _get_thread_limit, *callbacks)
+        self.runner = _native.Runner(ordinal, notes.get, _get_thread_limit, *framework)
         self.plan = functools.lru_cache(_MOST_PLANS)(super().plan)  # type: ignore[assignment, method-assign]
 
-    def get_direct_test(self, request: Request) -> Callable[..., bool] | None:
-        """It says whether a call's arrays and tables can go straight to the runner."""
-        return lambda arrays, tables: self.are_plain([*arrays, *tables])
+    def are_plain(self, arrays: Sequence[Array]) -> bool:
+        return self.runner.may_bypass(arrays, ())
+
+    def get_stages_test(self, request: Request) -> Callable[..., bool] | None:
+        """It says whether even plain arrays and tables have to go in stages."""
+        return None
 
     def compile(self, request: Request, faults: Faults, fallback: Plan) -> Plan:
-        is_direct = self.get_direct_test(request)
-        return _native.Plan(self.runner, request, faults, is_direct, fallback).run
+        test = self.get_stages_test(request)
+        return _native.Plan(self.runner, request, faults, test, fallback).run
 
     def launch(self, call: Call, faults: Faults, out: Array = None) -> Any:
         """Runs a call unseen by the framework."""

@@ -1,15 +1,14 @@
 """NumPy arrays, and whatever NumPy can make one of."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from histo._core.dtypes import Array
-from histo._core.eager import EagerBackend
-from histo._core.requests import Call, Request
+from histo._core.eager import EagerBackend, Framework
+from histo._core.requests import Call
 from histo._core.subclasses import apply_mask, is_masked, join_masks, overrides_numpy
-from histo._native import Faults
+from histo._native import CPU, Faults
 
 _NATIVE, _USER_DEFINED = 1, 2
 """The `isbuiltin` of a dtype such as float32, and of one such as bfloat16."""
@@ -40,12 +39,6 @@ class NumPyBackend(EagerBackend):
             return array.astype(dtype.newbyteorder("="))
         return array
 
-    def are_plain(self, arrays: Sequence[Array]) -> bool:
-        return all(type(array) is np.ndarray for array in arrays)
-
-    def get_direct_test(self, request: Request) -> None:
-        """The extension makes that test itself, in less time."""
-
     def is_traced(self, array: Array) -> bool:
         return False
 
@@ -70,4 +63,4 @@ class NumPyBackend(EagerBackend):
         return super().run(call)
 
 
-NUMPY = NumPyBackend()
+NUMPY = NumPyBackend(CPU, Framework([np.ndarray]))

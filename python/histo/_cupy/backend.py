@@ -1,13 +1,12 @@
 """CuPy arrays."""
 
 import functools
-from collections.abc import Sequence
 from typing import Any
 
 import cupy
 
-from histo._core.dtypes import Array, Shape
-from histo._core.eager import EagerBackend
+from histo._core.dtypes import DTYPES, Array, Shape
+from histo._core.eager import EagerBackend, Framework
 from histo._core.subclasses import check_unmasked
 
 _NO_SYNCHRONISATION = -1
@@ -17,19 +16,19 @@ class CuPyBackend(EagerBackend):
     name, namespace = "cupy", "array_api_compat.cupy"
 
     def __init__(self, ordinal: int) -> None:
-        def allocate(shape: Shape, strides: Shape, dtype: str) -> tuple[Array, int]:
+        def empty(shape: Shape, strides: Shape, dtype: str) -> Array:
             with cupy.cuda.Device(ordinal):
-                return (array := cupy.empty(shape, dtype)), array.data.ptr
+                return cupy.empty(shape, dtype)
 
-        super().__init__(
-            ordinal,
-            lambda array: array.__dlpack__(stream=_NO_SYNCHRONISATION),
-            allocate,
-            lambda ordinal: int(cupy.cuda.get_current_stream(ordinal).ptr),
+        framework = Framework(
+            [cupy.ndarray],
+            dtypes=tuple(DTYPES),
+            to_dlpack=lambda array: array.__dlpack__(stream=_NO_SYNCHRONISATION),
+            empty=empty,
+            get_address=lambda array: array.data.ptr,
+            get_stream=lambda gpu: int(cupy.cuda.get_current_stream(gpu).ptr),
         )
-
-    def are_plain(self, arrays: Sequence[Array]) -> bool:
-        return all([type(array) is cupy.ndarray for array in arrays])
+        super().__init__(ordinal, framework)
 
     def on_device(self) -> Any:
         return cupy.cuda.Device(self.ordinal)

@@ -12,12 +12,12 @@ from torch.utils.dlpack import to_dlpack
 from histo import _native
 from histo._core.backend import Backend
 from histo._core.dtypes import DTYPES, Array, Shape
-from histo._core.eager import EagerBackend
+from histo._core.eager import EagerBackend, Framework
 from histo._core.host import NUMPY
 from histo._core.requests import Call, Reduction, Request
 from histo._core.subclasses import check_unmasked
 from histo._pytorch import private
-from histo._pytorch.private import count_modes, is_jit_tracing, is_transformed
+from histo._pytorch.private import is_jit_tracing, is_transformed
 
 TORCH_DTYPES = {name: getattr(torch, name) for name in DTYPES}
 _KNOWN = frozenset(TORCH_DTYPES.values())
@@ -26,10 +26,8 @@ _PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 def are_watched(arrays: Sequence[Array]) -> bool:
     """Whether anything would see an op that goes through the dispatcher."""
-    for array in arrays:
-        if type(array) not in _PLAIN:
-            return True
-    return bool(count_modes() or is_transformed() or is_jit_tracing())
+    is_subclassed = any(type(array) not in _PLAIN for array in arrays)
+    return is_subclassed or any(is_on() for is_on in private.WATCHERS)
 
 
 class Tensors(Backend):
@@ -118,40 +116,37 @@ class TorchBackend(Tensors, EagerBackend):
         Tensors.__init__(self, device)
         self.has_memory, is_cuda = device.type != "meta", self.marks_faults
         ordinal = device.index if is_cuda else _native.CPU
-        empty = private.get_allocator(is_cuda)
+        empty_here = private.get_allocator(is_cuda)
         get_gpu, get_stream = private.get_gpu_getters(is_cuda)
-        has_others = is_cuda and torch.cuda.device_count() > 1
 
-        def allocate(shape: Shape, strides: Shape, dtype: str) -> tuple[Array, int]:
-            if has_others and get_gpu() != ordinal:
-                with torch.cuda.device(ordinal):
-                    return allocate(shape, strides, dtype)
-            tensor = empty(shape, strides, TORCH_DTYPES[dtype])
-            return tensor, tensor.data_ptr()
+        def empty_there(shape: Shape, strides: Shape, dtype: torch.dtype) -> Array:
+            if get_gpu() == ordinal:
+                return empty_here(shape, strides, dtype)
+            with torch.cuda.device(ordinal):
+                return empty_here(shape, strides, dtype)
 
-        EagerBackend.__init__(self, ordinal, to_dlpack, allocate, get_stream)
+        empty = empty_there if is_cuda and torch.cuda.device_count() > 1 else empty_here
+        dtypes, get_address = tuple(TORCH_DTYPES.values()), torch.Tensor.data_ptr
+        classes, makers = _PLAIN * self.has_memory, (empty, get_address, get_stream)
+        framework = Framework(classes, private.WATCHERS, dtypes, to_dlpack, *makers)
+        EagerBackend.__init__(self, ordinal, framework)
 
     def are_plain(self, arrays: Sequence[Array]) -> bool:
-        if are_watched(arrays) or not self.has_memory:
+        if not self.runner.may_bypass(arrays, ()):
             return False
         for a in arrays:
             if a.device != self.device or a.layout is not torch.strided or a.is_neg():
                 return False
         return True
 
-    def get_direct_test(self, request: Request) -> Callable[..., bool]:
-        has_derivative = bool(request.find_differentiable(arrays=2, tables=0))
-        has_order = has_derivative and isinstance(request, Reduction)
+    def get_stages_test(self, request: Request) -> Callable[..., bool] | None:
+        has_order = isinstance(request, Reduction)
 
-        def is_direct(arrays: Sequence[Array], tables: Sequence[Array]) -> bool:
-            arrays = [*arrays, *tables] if tables else arrays
-            if are_watched(arrays) or not self.has_memory:
-                return False
-            if has_derivative and self.needs_derivative(*arrays):
-                return False
-            return not (has_order and torch.are_deterministic_algorithms_enabled())
+        def needs_stages(arrays: Sequence[Array], tables: Sequence[Array]) -> bool:
+            is_ordered = has_order and private.is_deterministic()
+            return is_ordered or self.needs_derivative(*arrays, *tables)
 
-        return is_direct
+        return needs_stages if request.find_differentiable(arrays=2, tables=0) else None
 
     def copy_to_device(self, array: NDArray[Any]) -> Array:
         if are_watched(()):

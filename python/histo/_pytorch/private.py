@@ -10,8 +10,9 @@ from torch.utils import _python_dispatch
 
 is_fake = fake_tensor.is_fake
 is_transformed = torch._C._are_functorch_transforms_active
-count_modes = torch._C._len_torch_dispatch_stack
 is_jit_tracing = torch._C._is_tracing
+WATCHERS = torch._C._len_torch_dispatch_stack, is_transformed, is_jit_tracing
+is_deterministic = torch._C._get_deterministic_algorithms
 outside_tracing = _python_dispatch._disable_current_modes
 assert_on_device = torch._assert_async
 
