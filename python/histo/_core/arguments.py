@@ -37,7 +37,7 @@ def blame(culprit: str, error: Exception) -> Exception:
 
 def convert(backend: Backend, name: str, value: object) -> Array:
     try:
-        return backend.convert(value)
+        return value if backend.is_ready(value) else backend.convert(value)
     except (TypeError, ValueError) as error:
         raise blame(f"`{name}`", error) from None
 
@@ -51,6 +51,8 @@ def check_dtype(backend: Backend, name: str, dtype: object) -> str:
 
 def convert_plain(backend: Backend, name: str, value: object) -> Array:
     """For a function that has no use for a mask."""
+    if backend.is_ready(value):
+        return value
     array = convert(backend, name, value)
     if type(array) is np.ndarray or not backend.holds_numpy:
         return array
@@ -100,10 +102,13 @@ def to_integer(name: str, value: Any) -> int:
         raise TypeError(f"`{name}` must be an integer, not {value!r}") from None
 
 
-def to_size(name: str, value: object) -> int:
-    size = to_integer(name, value)
+def to_size(name: str, value: object, spare: int = 0) -> int:
+    """It has to leave room for `spare` more bins."""
+    size = value if type(value) is int else to_integer(name, value)
     if size < 0:
         raise ValueError(f"`{name}` must not be negative")
+    if size + spare > MOST_BINS:
+        check_bins(name, (size + spare,))
     return size
 
 

@@ -70,8 +70,12 @@ class Backend(ABC):
         """Runs a call with `out` for its totals so far. None if it cannot."""
         return None
 
+    def is_ready(self, value: object) -> bool:
+        """Whether it is an array, of no subclass, that needs no conversion."""
+        return False
+
     def are_plain(self, arrays: Sequence[Array]) -> bool:
-        """Whether they need no conversion, and a runner may read them unseen."""
+        """Whether they are ready, and a runner may read them unseen."""
         return False
 
     def call(self, launch: Launch, inputs: Any, compiler: Compiler) -> list[Array]:

@@ -51,7 +51,7 @@ class EagerBackend(Backend):
         self.plan = functools.lru_cache(_MOST_PLANS)(super().plan)  # type: ignore[assignment, method-assign]
 
     def are_plain(self, arrays: Sequence[Array]) -> bool:
-        return self.runner.may_bypass(arrays, ())
+        return self.runner.may_bypass(arrays, ()) and all(map(self.is_ready, arrays))
 
     def get_stages_test(self, request: Request) -> Callable[..., bool] | None:
         """It says whether even plain arrays and tables have to go in stages."""

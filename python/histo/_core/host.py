@@ -28,9 +28,10 @@ class NumPyBackend(EagerBackend):
     name = namespace = "numpy"
     holds_numpy = True
 
+    def is_ready(self, value: object) -> bool:
+        return type(value) is np.ndarray and value.dtype.isbuiltin == _NATIVE
+
     def convert(self, value: object) -> Array:
-        if type(value) is np.ndarray and value.dtype.isbuiltin == _NATIVE:
-            return value
         array = _to_array(value)
         dtype = array.dtype
         if dtype.isbuiltin == _USER_DEFINED and "float" in dtype.name:
@@ -52,8 +53,7 @@ class NumPyBackend(EagerBackend):
         return [apply_mask(array, arrays) for array in arrays]
 
     def add_into(self, out: Array, call: Call, faults: Faults) -> Any:
-        is_ready = out.flags.behaved and out.dtype.isnative
-        return super().add_into(out, call, faults) if is_ready else None
+        return super().add_into(out, call, faults) if out.flags.behaved else None
 
     def run(self, call: Call) -> Array:
         arrays, end = call.arrays, call.find_bounds()

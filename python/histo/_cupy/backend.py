@@ -30,6 +30,9 @@ class CuPyBackend(EagerBackend):
         )
         super().__init__(ordinal, framework)
 
+    def is_ready(self, value: Any) -> bool:
+        return type(value) is cupy.ndarray and value.device.id == self.ordinal
+
     def on_device(self) -> Any:
         return cupy.cuda.Device(self.ordinal)
 

@@ -59,15 +59,11 @@ def bincount(
         depth = "too deep" if arrays[0].ndim else "of too small depth"
         raise ValueError(f"`x` is an object {depth}: without `axis` it must be 1-D")
     if minlength.__class__ is not int or minlength:
-        arguments.check_bins(
-            "minlength", (minlength := arguments.to_size("minlength", minlength),)
-        )
+        minlength = arguments.to_size("minlength", minlength)
 
     if length is not None:
-        length = arguments.to_size("length", length)
-        arguments.check_bins(
-            "length", (length + FLOW_BINS * (spec.outliers == "flow"),)
-        )
+        spare = FLOW_BINS * (spec.outliers == "flow")
+        length = arguments.to_size("length", length, spare)
         if minlength > length or (length == 0 and spec.outliers != "drop"):
             raise ValueError(
                 "`length` must be at least `minlength`, and 1 with `flow` or `outliers`"

@@ -30,7 +30,6 @@ _FEW_SAMPLES, _FEW_ON_GPU = 2**16, 2**22
 """Up to so many samples, or up to one for each bin, counting in floats is quicker
 than counting in integers and converting them."""
 _EXACT_FLOAT32 = 2**24
-_NO_WEIGHTS = ("", 0, False)
 
 
 def get_total_dtype(dtype: Any) -> str:
@@ -39,6 +38,20 @@ def get_total_dtype(dtype: Any) -> str:
         if name in _TOTALS:
             return name
     raise TypeError(f"`dtype` must be one of {', '.join(_TOTALS)}, not {dtype}")
+
+
+def _are_stacked(weights: Any, rank: int) -> bool:
+    """One list of weights has the samples' rank only as a whole."""
+    if not (isinstance(weights, tuple | list) and weights and rank):
+        return False
+    first = weights[0]
+    return rank == (first.ndim if hasattr(first, "ndim") else np.ndim(first))
+
+
+def _promote(backend: Backend, weights: list[Array]) -> list[Array]:
+    dtypes = {arguments.check_dtype(backend, "weights", w.dtype) for w in weights}
+    common = "float64" if any(map(is_float, dtypes)) else "int64"
+    return [backend.astype(w, common) for w in weights] if len(dtypes) > 1 else weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +65,7 @@ class Spec:
     """That of each dimension's samples."""
     weight_dtype: str
     weights: int
-    is_stacked: bool
+    is_stacked: bool = False
     batch: tuple[int, ...] = ()
     where: bool = False
     dtype: str = ""
@@ -66,38 +79,50 @@ class Counting:
     `arrays` has the samples of each dimension, the weights, and then any mask.
     """
 
+    axis: Axis = None
+    out: Array = None
+
     def __init__(
         self, names: Sequence[str], samples: Any, weights: Any, each: bool, given: Any
     ) -> None:
         """The keywords that were `given` are those of `take_keywords`."""
-        self.axis: Axis = None
-        self.out: Array = None
-        name, first = names[0], samples[0]
-        is_alone = weights is None and len(names) == 1 and not (each or given)
-        if is_alone and not isinstance(first, StandIn):
-            self.backend = backend = get_backend(first)
-            self.arrays = [first := arguments.convert(backend, name, first)]
-            self.spec = backend.plan(_make_spec, (first.dtype,), _NO_WEIGHTS)
-            return
+        self.arrays = arrays = [*samples] if weights is None else [*samples, weights]
+        self.backend = backend = get_backend(*arrays)
+        dtypes: tuple[Any, ...] = ()
+        for array in () if each or given else arrays:
+            if not backend.is_ready(array) or dtypes and array.shape != arrays[0].shape:
+                break
+            dtypes += (array.dtype,)
+        if len(dtypes) == len(arrays):
+            self.spec = backend.plan(_make_spec, dtypes, len(names))
+        else:
+            self.spec = self._convert(names, samples, weights, each, given)
 
+    def _convert(
+        self, names: Sequence[str], samples: Any, weights: Any, each: bool, given: Any
+    ) -> Spec:
+        name, first = names[0], samples[0]
         if each:
             first, given = take_list(name, first, weights, given), given | {"axis": 1}
         if isinstance(first, StandIn):
             backend = first.backend
         else:
-            backend = get_backend(*samples, weights, given.get("where"))
+            backend = get_backend(*self.arrays, given.get("where"))
             if given.get("group") is not None:
                 backend = join_group(backend, given["group"])
             first = arguments.convert(backend, name, first)
-        self.backend, self.arrays = backend, [first]
-        dtypes: tuple[Any, ...] = (first.dtype,)
-        while (dim := len(dtypes)) < len(names):
-            dtypes += (self._add_array(names[dim], samples[dim], name).dtype,)
-        fields = _NO_WEIGHTS if weights is None else self._add_weights(weights, name)
-        if len(self.arrays) > 1 and backend.holds_numpy:
-            self.arrays = backend.share_masks(self.arrays)
+        is_stacked, arrays = _are_stacked(weights, first.ndim), [first]
+        others = weights if is_stacked else [weights] * (weights is not None)
+        for own, value in [*zip(names, samples), *(("weights", w) for w in others)][1:]:
+            arrays.append(array := arguments.convert(backend, own, value))
+            arguments.check_same_shape(own, array, name, first)
+        if is_stacked:
+            arrays[len(names) :] = _promote(backend, arrays[len(names) :])
+        dtypes = tuple([array.dtype for array in arrays])
+        self.backend = backend
+        self.arrays = backend.share_masks(arrays) if len(arrays) > 1 else arrays
         rest = self.take_keywords(name, **given) if given else ()
-        self.spec = backend.plan(_make_spec, dtypes, fields + rest)
+        return backend.plan(_make_spec, dtypes, len(names), is_stacked, *rest)
 
     def take_keywords(
         self,
@@ -127,28 +152,6 @@ class Counting:
         total = "" if dtype is None else get_total_dtype(dtype)
         outliers = "flow" if flow and outliers == "drop" else outliers
         return batch, where is not None, total, outliers, deterministic
-
-    def _add_array(self, name: str, value: Any, first_name: str) -> Array:
-        self.arrays.append(array := arguments.convert(self.backend, name, value))
-        arguments.check_same_shape(name, array, first_name, self.arrays[0])
-        return array
-
-    def _add_weights(self, weights: Any, name: str) -> tuple[str, int, bool]:
-        """Returns their dtype, their number, and whether they are a tuple."""
-        backend, is_stacked, dtypes = self.backend, False, set()
-        if isinstance(weights, tuple | list) and weights:
-            # One list of weights has the samples' rank only as a whole.
-            first = weights[0]
-            rank = first.ndim if hasattr(first, "ndim") else np.ndim(first)
-            is_stacked = rank == self.arrays[0].ndim > 0
-        for value in (given := weights if is_stacked else [weights]):
-            array = self._add_array("weights", value, name)
-            dtypes.add(dtype := arguments.check_dtype(backend, "weights", array.dtype))
-        if len(dtypes) > 1:
-            dtype = "float64" if any(map(is_float, dtypes)) else "int64"
-            own = self.arrays[-len(given) :]
-            self.arrays[-len(given) :] = [backend.astype(array, dtype) for array in own]
-        return dtype, len(given), is_stacked
 
     def get_sum_dtype(self) -> str:
         """Sums are float64 as in NumPy, unless integers are added to integers."""
@@ -224,7 +227,7 @@ class Counting:
         if not isinstance(size := math.prod(self.arrays[0].shape), int):
             return None
         few = _FEW_ON_GPU if self.backend.marks_faults else _FEW_SAMPLES
-        if size <= max(few, min(totals, _EXACT_FLOAT32)):
+        if size <= few or size <= totals and size <= _EXACT_FLOAT32:
             return result
         return "int32" if size < 2**31 else None
 
@@ -252,8 +255,11 @@ class Counting:
         return outs.add_in_place(backend, out, call, size, faults) if is_small else None
 
 
-def _make_spec(backend: Backend, dtypes: tuple[Any, ...], fields: Any) -> Spec:
-    spec = Spec(dtypes, *fields)
+def _make_spec(backend: Backend, dtypes: Any, dimensions: int, *rest: Any) -> Spec:
+    """The dtypes are those of the samples and then the weights."""
+    weights = len(dtypes) - dimensions
+    dtype = arguments.check_dtype(backend, "weights", dtypes[-1]) if weights else ""
+    spec = Spec(dtypes[:dimensions], dtype, weights, *rest)
     if spec.outliers not in ("drop", "clamp", "flow"):
         raise ValueError(
             f"`outliers` must be drop, clamp or flow, not {spec.outliers!r}"

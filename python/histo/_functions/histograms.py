@@ -20,8 +20,8 @@ from histo._functions.host_edges import find_positions, is_foreign
 from histo._functions.public import public
 from histo._functions.types import A, ArrayLike, Bins, Keywords, Range, Samples
 
-_Request: TypeAlias = tuple[Binner, Any, Any]
-"""A dimension's binner, its `bins` and its `range`."""
+_Asked: TypeAlias = tuple[Sequence[Binner], Sequence[Any], Sequence[Any]]
+"""Each dimension's binner, `bins` and `range`."""
 _Dtypes: TypeAlias = tuple[str, str]
 """Those in which the totals are summed, and returned."""
 
@@ -50,7 +50,7 @@ def _find_dd_edges(samples: NDArray[Any], bins: Any, range: Any) -> NDArray[Any]
     return np.histogramdd(samples[:, np.newaxis], [bins], [range])[1][0]
 
 
-def _plan_dimensions(backend: Backend, spec: Spec, *names: str) -> list[Binner]:
+def _plan_dimensions(backend: Backend, spec: Spec, names: Any) -> list[Binner]:
     dtypes = [_get_host_dtype(backend, *pair) for pair in zip(names, spec.dtypes)]
     # NumPy sees all coordinates that are numbers in one dtype.
     numeric = [dtype for dtype in dtypes if dtype.kind in "biuf"]
@@ -61,10 +61,10 @@ def _plan_dimensions(backend: Backend, spec: Spec, *names: str) -> list[Binner]:
     ]
 
 
-def _check_limit(spec: Spec, requests: list[_Request]) -> None:
+def _check_limit(spec: Spec, all_bins: Sequence[Any]) -> None:
     """Refuses too many bins before any edges are made."""
     counts = []
-    for _, bins, _ in requests:
+    for bins in all_bins:
         is_count = isinstance(bins, int | np.integer)
         is_list = is_sequence(bins) and not isinstance(bins, str)
         count = int(bins) if is_count else len(bins) - 1 if is_list else 1
@@ -73,17 +73,19 @@ def _check_limit(spec: Spec, requests: list[_Request]) -> None:
 
 
 def _count_at_once(
-    counting: Counting, requests: list[_Request], dtypes: _Dtypes, density: bool
+    counting: Counting, asked: _Asked, dtypes: _Dtypes, density: bool
 ) -> Any:
     """The usual eager call, all of whose results come from one compiled function.
 
     Edges that are arrays, and ranges that the samples give, are checked afterwards. It
     returns None if such a check fails, or if the call is not so plain.
     """
-    backend, (total, result) = counting.backend, dtypes
+    (binners, all_bins, ranges), (total, result) = asked, dtypes
     binnings: tuple[Binning, ...] = ()
-    sizes, limits, tables = [], list[float](), []
-    for binner, bins, range in requests:
+    limits: list[float] = []
+    sizes, tables = [], []
+    for binner in binners:
+        bins, range = all_bins[binner.dim], ranges[binner.dim]
         if binner.takes_numbers(bins, range):
             binnings += (binner.by_numbers,)
             limits += range
@@ -97,8 +99,10 @@ def _count_at_once(
             return None
         sizes.append(bins)
     if len(limits) == 2 * len(sizes):
-        return counting.count(binnings, sizes, total, result, limits, density=density)
-    arrays = [*counting.arrays, *tables]
+        return counting.count(
+            binnings, sizes, total, result, limits, (), (), IGNORED, density
+        )
+    backend, arrays = counting.backend, [*counting.arrays, *tables]
     if not (counting.out is None and backend.are_plain(arrays) and backend.can_wait()):
         return None
     if backend.needs_derivative(*arrays) or 0 in arrays[0].shape:
@@ -137,11 +141,7 @@ def _count_dimensions(
 
 
 def _count(
-    counting: Counting,
-    requests: list[_Request],
-    dtypes: _Dtypes,
-    per_entry: bool,
-    density: bool,
+    counting: Counting, asked: _Asked, dtypes: _Dtypes, per_entry: bool, density: bool
 ) -> Any:
     """The result in the form that the caller asked for, and each dimension's edges."""
     backend, spec = counting.backend, counting.spec
@@ -152,10 +152,11 @@ def _count(
             raise TypeError("`density` needs a `dtype` of floats")
         dtypes = dtypes[0], "float64"
     if backend.is_eager and not per_entry:
-        if found := _count_at_once(counting, requests, dtypes, density):
+        if found := _count_at_once(counting, asked, dtypes, density):
             return found
 
-    _check_limit(spec, requests)
+    _check_limit(spec, asked[1])
+    requests = list(zip(*asked))
     dimensions = [b.bin(counting, n, own, per_entry) for b, n, own in requests]
     sources = [b.get_sources(counting, n, own) for b, n, own in requests]
     tied = [backend.needs_derivative(*own) for own in sources]
@@ -209,16 +210,13 @@ def histogram(
     """
     counting = Counting(("a",), (a,), weights, each, keywords)
     binner, dtypes = counting.backend.plan(plan_histogram, counting.spec, "a")
-    if binner.takes_numbers(bins, range) and not (density or per_entry or each):
-        if counting.backend.is_eager:
-            # The commonest call of all is spared the lists of `_count`.
-            given: Any = (binner.by_numbers,), (bins,), *dtypes, range
-            return counting.count(*given)  # type: ignore[no-any-return]
     if (weights is not None or each) and isinstance(bins, str):
         other = "each" if each else "weights"
         raise TypeError(f"automated estimation of `bins` does not support `{other}`")
     per_entry = per_entry or (each and range is None and not is_sequence(bins))
-    found = _count(counting, [(binner, bins, range)], dtypes, per_entry, bool(density))
+    found = _count(
+        counting, ([binner], [bins], [range]), dtypes, per_entry, bool(density)
+    )
     return found[0], found[1]
 
 
@@ -233,22 +231,27 @@ def for_each(name: str, values: Any, dimensions: int) -> Sequence[Any]:
 
 
 def _count_dd(
-    counting: Counting, names: Sequence[str], bins: Any, ranges: Any, *options: Any
+    counting: Counting, names: tuple[str, ...], bins: Any, ranges: Any, *options: Any
 ) -> Any:
     """The `options` are `per_entry` and `density`."""
     if counting.axis is None and counting.arrays[0].ndim != 1:
         raise ValueError(f"without `axis`, `{names[0]}` must have one dimension")
-    binners = counting.backend.plan(_plan_dimensions, counting.spec, *names)
+    binners = counting.backend.plan(_plan_dimensions, counting.spec, names)
     if isinstance(bins, str):
         raise ValueError("`bins` cannot be estimated in several dimensions")
     count, is_each = len(names), type(bins) is not int and is_sequence(bins)
     bins = for_each("bins", bins, count) if is_each else [bins] * count
     ranges = [None] * count if ranges is None else for_each("range", ranges, count)
     dtypes = counting.get_sum_dtype(), "float64"
-    return _count(counting, [*zip(binners, bins, ranges)], dtypes, *options)
+    return _count(counting, (binners, bins, ranges), dtypes, *options)
 
 
-def take_columns(sample: Any, *others: Any) -> tuple[list[str], Sequence[Array]]:
+@functools.lru_cache
+def _name_columns(pattern: str, count: int) -> tuple[str, ...]:
+    return tuple(map(pattern.format, range(count)))
+
+
+def take_columns(sample: Any, *others: Any) -> tuple[tuple[str, ...], Sequence[Array]]:
     """A name and an array for each coordinate."""
     if isinstance(sample, tuple | list) and sample and is_sequence(sample[0]):
         columns, pattern = sample, "sample[{}]"
@@ -258,7 +261,7 @@ def take_columns(sample: Any, *others: Any) -> tuple[list[str], Sequence[Array]]
         columns = backend.unstack(points.reshape(-1, 1) if points.ndim < 2 else points)
     if not columns:
         raise ValueError("`sample` must have at least one coordinate")
-    return [*map(pattern.format, range(len(columns)))], columns
+    return _name_columns(pattern, len(columns)), columns
 
 
 @public(np.histogramdd, passes_to=Counting.take_keywords)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from histo._core.arguments import check_bins, check_dtype, convert_plain, to_size
+from histo._core.arguments import check_dtype, convert_plain, to_size
 from histo._core.backend import Backend
 from histo._core.dtypes import Array, get_name, is_float
 from histo._functions.counting import plan_extremes
@@ -19,7 +19,7 @@ def convert_ids(backend: Backend, name: str, value: object) -> Array:
 
 
 def check_ids(data: Array, ids: Array) -> None:
-    if tuple(data.shape[: ids.ndim]) != tuple(ids.shape):
+    if data.shape[: ids.ndim] != ids.shape:
         raise ValueError(
             f"`segment_ids` has the shape {tuple(ids.shape)}, but should have an id "
             f"for each row of `data`, whose shape is {tuple(data.shape)}"
@@ -33,6 +33,4 @@ def find_length(backend: Backend, ids: Array, name: str, given: object) -> int:
             raise ValueError(f"a traced call needs `{name}`, as the ids cannot be read")
         plan = backend.plan(plan_extremes, get_name(ids.dtype), False)
         given = max([-1, *read_range(backend, plan([ids], (), (), ()))]) + 1
-    length = to_size(name, given)
-    check_bins(name, (length,))
-    return length
+    return to_size(name, given)

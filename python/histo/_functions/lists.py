@@ -54,27 +54,18 @@ def _cut(backend: EagerBackend, span: _native.Span, numbers: Sequence[int]) -> _
     return _Pieces(positions, starts, ends, span, owners)
 
 
-def _group(arrays: Sequence[Array]) -> dict[Any, list[int]]:
-    """The numbers of those that have each dtype."""
-    by_dtype: dict[Any, list[int]] = {}
-    for number, array in enumerate(arrays):
-        by_dtype.setdefault(array.dtype, []).append(number)
-    return by_dtype
-
-
 class ArrayList(StandIn):
     ndim = 2
 
     def __init__(self, backend: Backend, name: str, values: Sequence[Any]) -> None:
         self.backend = backend
         self.arrays, self.are_plain = list(values), backend.are_plain(values)
-        self.by_dtype = _group(values) if self.are_plain else {}
-        # Of plain arrays, only the dtype can call for a conversion.
-        firsts = [values[numbers[0]] for numbers in self.by_dtype.values()]
-        if not firsts or any(convert(backend, name, a) is not a for a in firsts):
+        if not self.are_plain:
             self.arrays = [convert(backend, name, value) for value in values]
             self.are_plain = backend.are_plain(self.arrays)
-            self.by_dtype = _group(self.arrays)
+        self.by_dtype: dict[Any, list[int]] = {}
+        for number, array in enumerate(self.arrays):
+            self.by_dtype.setdefault(array.dtype, []).append(number)
         sizes = [math.prod(array.shape) for array in self.arrays]
         self.shape = len(sizes), max(sizes)
         self.are_small = sum(sizes) < _SMALL_ON_CPU * len(sizes)

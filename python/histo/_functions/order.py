@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any, Generic, Literal, NamedTuple, TypedDict, Unpack, overload
 
 from histo._core import marks, requests, stages
-from histo._core.arguments import check_dtype, convert_plain, to_size
+from histo._core.arguments import check_dtype, convert_plain, to_integer
 from histo._core.backend import Backend, Plan
 from histo._core.dtypes import Array
 from histo._core.frameworks import get_backend
@@ -134,7 +134,7 @@ def sort_by_bin(
     >>> sort_by_bin([1, 1, 1], length=3, align=2, tile_bins=True).tile_bins.tolist()
     [1, 1, -1]
     """
-    backend, align = get_backend(ids), to_size("align", align)
+    backend, align = get_backend(ids), to_integer("align", align)
     total = "int64" if dtype is None else get_total_dtype(dtype)
     wanted = ORDER_PARTS if only is None else [only] if isinstance(only, str) else only
     request, plan = backend.plan(_plan_order, total, tuple(wanted), bool(tile_bins))
@@ -143,8 +143,7 @@ def sort_by_bin(
         if range is not None or outliers != "drop":
             raise ValueError("`range` and `outliers` need `bins`")
         given = convert_ids(backend, "ids", ids)
-        count = find_length(backend, given, "length", length)
-        count = max(count, length is None)
+        count = find_length(backend, given, "length", length) or int(length is None)
     elif length is None:
         samples = convert_plain(backend, "ids", ids)
         given, count, is_faulty = _find_ids(backend, samples, bins, range, outliers)

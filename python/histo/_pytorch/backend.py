@@ -131,13 +131,10 @@ class TorchBackend(Tensors, EagerBackend):
         framework = Framework(classes, private.WATCHERS, dtypes, to_dlpack, *makers)
         EagerBackend.__init__(self, ordinal, framework)
 
-    def are_plain(self, arrays: Sequence[Array]) -> bool:
-        if not self.runner.may_bypass(arrays, ()):
+    def is_ready(self, value: Any) -> bool:
+        if type(value) not in _PLAIN or value.device != self.device or value.is_neg():
             return False
-        for a in arrays:
-            if a.device != self.device or a.layout is not torch.strided or a.is_neg():
-                return False
-        return True
+        return value.layout is torch.strided and value.dtype in _KNOWN
 
     def get_stages_test(self, request: Request) -> Callable[..., bool] | None:
         has_order = isinstance(request, Reduction)
