@@ -50,10 +50,18 @@ class Runner:
         device: int,
         get_notes: Callable[[], list[Any] | None],
         get_thread_limit: Callable[[], int],
-        *framework: Any,
+        classes: Sequence[type],
+        watchers: Sequence[Callable[[], object]],
+        dtypes: Sequence[Any],
+        to_dlpack: Callable[[Any], object] | None,
+        empty: Callable[[Any, Any, Any], Any] | None,
+        get_address: Callable[[Any], int] | None,
+        get_stream: Callable[[int], int] | None,
+        /,
     ) -> None:
-        """The `framework` has the fields of `Framework`, in histo/_core/eager.py."""
-    def may_bypass(self, arrays: Sequence[Any], tables: Sequence[Any], /) -> bool: ...
+        """`empty` takes a shape, strides and one of `dtypes`, which match `DTYPES`."""
+    def may_bypass(self, arrays: Sequence[Any], tables: Sequence[Any], /) -> bool:
+        """Whether they are all of the `classes`, and no watcher is on."""
     def empty(self, shape: Sequence[int], dtype: str, /) -> Any: ...
     def is_capturing(self) -> bool: ...
     def call(self, program: Program, arrays: Any, words: bytes, /) -> None: ...
@@ -73,6 +81,9 @@ class Plan:
         """Launches it, or calls `fallback` if it may not bypass or `test` says so."""
     def launch(self, *operands_then_faults_and_out: Any) -> Any:
         """With `out`, it adds the first result to that, or gives None if it cannot."""
+
+def read_ranges(bins: Any, ranges: Any, roundings: tuple[float, ...], /) -> Any:
+    """Lists of the bins and of their bounds; None if a bin is huge, tiny or rounded."""
 
 def describe(
     request: object, arrays: Any, sizes: Sequence[int], tables: Any, /

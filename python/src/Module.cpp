@@ -19,6 +19,8 @@
 namespace nb = nanobind;
 using namespace histo::python;
 
+static constexpr auto any = nb::arg().none();
+
 static CallWords toWords(const nb::bytes &packed) {
   const auto *begin = static_cast<const int64_t *>(packed.data());
   return {begin, begin + (packed.size() / sizeof(int64_t))};
@@ -68,14 +70,13 @@ static Sizes measure(const Runner &runner, const Program &program,
 }
 
 static void defineRunners(nb::module_ &m) {
-  using Any = nb::object;
-  using Many = std::vector<Any>;
-  auto any = nb::arg().none();
+  using One = nb::object;
+  using Many = std::vector<nb::object>;
   nb::class_<Span>(m, "Span")
       .def_ro("starts", &Span::starts)
       .def_ro("ends", &Span::ends);
   nb::class_<Runner>(m, "Runner")
-      .def(nb::init<int, Any, Any, Many, Many, Many, Any, Any, Any, Any>(),
+      .def(nb::init<int, One, One, Many, Many, Many, One, One, One, One>(),
            nb::arg(), any, any, any, any, any, any, any, any, any)
       .def("may_bypass", &Runner::mayBypass)
       .def("is_capturing",
@@ -113,6 +114,7 @@ NB_MODULE(_native, m) {
       .value("MARKED", Faults::Marked)
       .value("MARKED_WITH_ASSERTIONS", Faults::MarkedWithAssertions)
       .value("RAISED", Faults::Raised);
+  m.def("read_ranges", readRanges, any, any, any);
   definePrograms(m);
   defineRunners(m);
   definePlans(m);

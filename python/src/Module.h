@@ -12,7 +12,7 @@
 
 namespace histo::python {
 
-/// One framework's arrays on one device. See histo/_core/eager.py.
+/// One framework's arrays on one device. histo/_native.pyi has the callbacks.
 struct Runner {
   /// Whether the framework would take no notice of a read of these arrays.
   bool mayBypass(nanobind::handle arrays, nanobind::handle tables) const;
@@ -35,6 +35,9 @@ struct Runner {
 
 /// Takes one of the classes of histo/_core/requests.py.
 mlir::histo::Request toRequest(nanobind::handle request);
+/// See histo/_native.pyi.
+nanobind::object readRanges(nanobind::handle bins, nanobind::handle ranges,
+                            const nanobind::tuple &roundings);
 
 /// Defines `Plan`, and `describe` for the frameworks that compile.
 void definePlans(nanobind::module_ &module);

@@ -1,4 +1,4 @@
-//===- Requests.cpp - Python's requests as the builder's ------------------===//
+//===- Requests.cpp - What a call from Python asks for --------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,6 +8,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include <cmath>
 #include <tuple>
 
 namespace nb = nanobind;
@@ -126,4 +127,39 @@ Request histo::python::toRequest(nb::handle request) {
   };
   return OrderRequest{type,         has("counts"),   has("offsets"),
                       has("order"), has("position"), has("tile_bins")};
+}
+
+static bool isListOf(size_t size, nb::handle value) {
+  return (PyList_CheckExact(value.ptr()) || PyTuple_CheckExact(value.ptr())) &&
+         nb::len(value) == size;
+}
+
+/// NaN for other types, such as NumPy's, which bring their own arithmetic.
+static double toNumber(nb::handle value) {
+  double number;
+  bool isOwn =
+      PyLong_CheckExact(value.ptr()) || PyFloat_CheckExact(value.ptr());
+  return isOwn && nb::try_cast(value, number) ? number : NAN;
+}
+
+nb::object histo::python::readRanges(nb::handle bins, nb::handle ranges,
+                                     const nb::tuple &roundings) {
+  if (!isListOf(roundings.size(), ranges))
+    return nb::none();
+  nb::list sizes, bounds;
+  for (size_t i = 0, end = roundings.size(); i < end; ++i) {
+    nb::object size = isListOf(end, bins) ? bins[i] : nb::borrow(bins),
+               range = ranges[i];
+    if (!PyLong_CheckExact(size.ptr()) || !isListOf(2, range))
+      return nb::none();
+    double count = toNumber(size), lo = toNumber(range[0]),
+           hi = toNumber(range[1]), largest = std::max(-lo, hi),
+           least = std::max(1e-30, largest * nb::cast<double>(roundings[i]));
+    bool isWide = (hi - lo) / count > least;
+    if (!isWide || count < 1 || count > INT32_MAX || largest >= 0x1p53)
+      return nb::none();
+    sizes.append(size);
+    bounds += range;
+  }
+  return nb::make_tuple(sizes, bounds);
 }
