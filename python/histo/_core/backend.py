@@ -97,7 +97,7 @@ class Backend(ABC):
 
     def place(self, edges: Array) -> Array:
         """Edges that the host or a request has made, as the caller gets them."""
-        return self.convert(edges)
+        return edges if self.holds_numpy else self.convert(edges)
 
     def fetch_scalar(self, value: Any) -> Any:
         """Moves one of the framework's from the host to this device."""

@@ -2,8 +2,8 @@
 
 import functools
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,20 +16,6 @@ from histo._core.requests import Call, Request
 from histo._native import Faults
 
 _MOST_PLANS = 1024
-
-
-class Framework(NamedTuple):
-    """How the extension reads and makes arrays. For NumPy's, it has the C API."""
-
-    classes: Sequence[type]
-    watchers: Sequence[Callable[[], object]] = ()
-    """It bypasses the framework only for those classes, while none of these is true."""
-    dtypes: Sequence[Any] = ()
-    to_dlpack: Callable[[Array], object] | None = None
-    empty: Callable[[Shape, Shape, Any], Array] | None = None
-    """It takes a shape, strides, and one of the `dtypes`, which match `DTYPES`."""
-    get_address: Callable[[Array], int] | None = None
-    get_stream: Callable[[int], int] | None = None
 
 
 def _get_thread_limit() -> int:
@@ -45,7 +31,8 @@ def _plan_alone(backend: Any, request: Request) -> _native.Plan:
 class EagerBackend(Backend):
     is_eager = makes_edges = True
 
-    def __init__(self, ordinal: int, framework: Framework) -> None:
+    def __init__(self, ordinal: int, *framework: Any) -> None:
+        """The `framework` is what a `_native.Runner` takes from `classes` on."""
         self.ordinal, self.marks_faults = ordinal, ordinal != _native.CPU
         self.runner = _native.Runner(ordinal, notes.get, _get_thread_limit, *framework)
         self.plan = functools.lru_cache(_MOST_PLANS)(super().plan)  # type: ignore[assignment, method-assign]
@@ -53,13 +40,8 @@ class EagerBackend(Backend):
     def are_plain(self, arrays: Sequence[Array]) -> bool:
         return self.runner.may_bypass(arrays, ()) and all(map(self.is_ready, arrays))
 
-    def get_stages_test(self, request: Request) -> Callable[..., bool] | None:
-        """It says whether even plain arrays and tables have to go in stages."""
-        return None
-
     def compile(self, request: Request, faults: Faults, fallback: Plan) -> Plan:
-        test = self.get_stages_test(request)
-        return _native.Plan(self.runner, request, faults, test, fallback).run
+        return _native.Plan(self.runner, request, faults, None, fallback).run
 
     def launch(self, call: Call, faults: Faults, out: Array = None) -> Any:
         """Runs a call unseen by the framework."""
@@ -104,7 +86,8 @@ class EagerBackend(Backend):
         return self.convert(array)
 
     def place(self, edges: Array) -> Array:
-        return self.send(edges) if type(edges) is np.ndarray else edges
+        is_elsewhere = type(edges) is np.ndarray and not self.holds_numpy
+        return self.send(edges) if is_elsewhere else edges
 
     def get_strides(self, array: Array) -> Shape:
         return tuple(stride // array.itemsize for stride in array.strides)

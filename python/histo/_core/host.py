@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from histo._core.dtypes import Array
-from histo._core.eager import EagerBackend, Framework
+from histo._core.eager import EagerBackend
 from histo._core.requests import Call
 from histo._core.subclasses import apply_mask, is_masked, join_masks, overrides_numpy
 from histo._native import CPU, Faults
@@ -46,9 +46,6 @@ class NumPyBackend(EagerBackend):
     def is_on_host(self, array: Array) -> bool:
         return True
 
-    def place(self, edges: Array) -> Array:
-        return edges
-
     def share_masks(self, arrays: list[Array]) -> list[Array]:
         return [apply_mask(array, arrays) for array in arrays]
 
@@ -63,4 +60,4 @@ class NumPyBackend(EagerBackend):
         return super().run(call)
 
 
-NUMPY = NumPyBackend(CPU, Framework([np.ndarray]))
+NUMPY = NumPyBackend(CPU, [np.ndarray], (), (), None, None, None, None)

@@ -6,7 +6,7 @@ from typing import Any
 import cupy
 
 from histo._core.dtypes import DTYPES, Array, Shape
-from histo._core.eager import EagerBackend, Framework
+from histo._core.eager import EagerBackend
 from histo._core.subclasses import check_unmasked
 
 _NO_SYNCHRONISATION = -1
@@ -20,15 +20,14 @@ class CuPyBackend(EagerBackend):
             with cupy.cuda.Device(ordinal):
                 return cupy.empty(shape, dtype)
 
-        framework = Framework(
-            [cupy.ndarray],
-            dtypes=tuple(DTYPES),
-            to_dlpack=lambda array: array.__dlpack__(stream=_NO_SYNCHRONISATION),
-            empty=empty,
-            get_address=lambda array: array.data.ptr,
-            get_stream=lambda gpu: int(cupy.cuda.get_current_stream(gpu).ptr),
+        super().__init__(
+            ordinal,
+            *([cupy.ndarray], (), tuple(DTYPES)),
+            lambda array: array.__dlpack__(stream=_NO_SYNCHRONISATION),
+            empty,
+            lambda array: array.data.ptr,
+            lambda ordinal: int(cupy.cuda.get_current_stream(ordinal).ptr),
         )
-        super().__init__(ordinal, framework)
 
     def is_ready(self, value: Any) -> bool:
         return type(value) is cupy.ndarray and value.device.id == self.ordinal

@@ -84,9 +84,6 @@ class DaskBackend(Backend):
             return cast(NDArray[Any], computed)
         return frameworks.get_backend(computed).to_numpy(computed)
 
-    def place(self, edges: Array) -> Array:
-        return edges
-
     def run(self, call: Call) -> Array:
         request, arrays = call.request, call.arrays
         if isinstance(request, Count) and request.deterministic:

@@ -10,24 +10,19 @@ from numpy.typing import NDArray
 from torch.utils.dlpack import to_dlpack
 
 from histo import _native
-from histo._core.backend import Backend
+from histo._core.backend import Backend, Plan
 from histo._core.dtypes import DTYPES, Array, Shape
-from histo._core.eager import EagerBackend, Framework
+from histo._core.eager import EagerBackend
 from histo._core.host import NUMPY
 from histo._core.requests import Call, Reduction, Request
 from histo._core.subclasses import check_unmasked
+from histo._native import Faults
 from histo._pytorch import private
 from histo._pytorch.private import is_jit_tracing, is_transformed
 
 TORCH_DTYPES = {name: getattr(torch, name) for name in DTYPES}
 _KNOWN = frozenset(TORCH_DTYPES.values())
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
-
-
-def are_watched(arrays: Sequence[Array]) -> bool:
-    """Whether anything would see an op that goes through the dispatcher."""
-    is_subclassed = any(type(array) not in _PLAIN for array in arrays)
-    return is_subclassed or any(is_on() for is_on in private.WATCHERS)
 
 
 class Tensors(Backend):
@@ -66,10 +61,10 @@ class Tensors(Backend):
         return not (self.marks_faults or self.is_traced(array))
 
     def is_traced(self, array: Array) -> bool:
-        if are_watched([array]):
+        if not (local := for_device(self.device)).runner.may_bypass([array], ()):
             if private.is_fake(array) or is_transformed() or is_jit_tracing():
                 return True
-        return self.device.type == "meta" or not for_device(self.device).can_wait()
+        return self.device.type == "meta" or not local.can_wait()
 
     def needs_derivative(self, *arrays: Array) -> bool:
         for array in arrays:
@@ -114,45 +109,43 @@ class Tensors(Backend):
 class TorchBackend(Tensors, EagerBackend):
     def __init__(self, device: torch.device) -> None:
         Tensors.__init__(self, device)
-        self.has_memory, is_cuda = device.type != "meta", self.marks_faults
-        ordinal = device.index if is_cuda else _native.CPU
+        ordinal = device.index if (is_cuda := self.marks_faults) else _native.CPU
         empty_here = private.get_allocator(is_cuda)
-        get_gpu, get_stream = private.get_gpu_getters(is_cuda)
 
-        def empty_there(shape: Shape, strides: Shape, dtype: torch.dtype) -> Array:
-            if get_gpu() == ordinal:
-                return empty_here(shape, strides, dtype)
+        def empty_there(*form: Any) -> Array:
+            if private.get_gpu() == ordinal:
+                return empty_here(*form)
             with torch.cuda.device(ordinal):
-                return empty_here(shape, strides, dtype)
+                return empty_here(*form)
 
         empty = empty_there if is_cuda and torch.cuda.device_count() > 1 else empty_here
-        dtypes, get_address = tuple(TORCH_DTYPES.values()), torch.Tensor.data_ptr
-        classes, makers = _PLAIN * self.has_memory, (empty, get_address, get_stream)
-        framework = Framework(classes, private.WATCHERS, dtypes, to_dlpack, *makers)
-        EagerBackend.__init__(self, ordinal, framework)
+        bypassed = () if device.type == "meta" else _PLAIN, private.WATCHERS
+        memory = [*TORCH_DTYPES.values()], to_dlpack, empty, torch.Tensor.data_ptr
+        EagerBackend.__init__(self, ordinal, *bypassed, *memory, private.get_stream)
 
     def is_ready(self, value: Any) -> bool:
         if type(value) not in _PLAIN or value.device != self.device or value.is_neg():
             return False
         return value.layout is torch.strided and value.dtype in _KNOWN
 
-    def get_stages_test(self, request: Request) -> Callable[..., bool] | None:
+    def compile(self, request: Request, faults: Faults, fallback: Plan) -> Plan:
         has_order = isinstance(request, Reduction)
 
         def needs_stages(arrays: Sequence[Array], tables: Sequence[Array]) -> bool:
-            is_ordered = has_order and private.is_deterministic()
+            is_ordered = has_order and torch.are_deterministic_algorithms_enabled()
             return is_ordered or self.needs_derivative(*arrays, *tables)
 
-        return needs_stages if request.find_differentiable(arrays=2, tables=0) else None
+        test = needs_stages if request.find_differentiable(2, tables=0) else None
+        return _native.Plan(self.runner, request, faults, test, fallback).run
 
     def copy_to_device(self, array: NDArray[Any]) -> Array:
-        if are_watched(()):
+        if not self.runner.may_bypass((), ()):
             return self.convert(array)
         return torch.from_numpy(np.array(array)).to(self.device, non_blocking=True)
 
     def run(self, call: Call) -> Array:
         # The dispatcher takes longer than a small histogram, so skip it if possible.
-        is_watched = are_watched(call.arrays) or not self.has_memory
+        is_watched = not self.runner.may_bypass(call.arrays, ())
         operands = call.get_operands()
         inputs = [operands[i] for i in call.find_differentiable()]
         if not (is_watched or self.needs_derivative(*inputs)):
@@ -173,7 +166,7 @@ class TorchBackend(Tensors, EagerBackend):
                 call = call.asking(deterministic=True)
         return EagerBackend.run(self, call)
 
-    def add_into(self, out: Array, call: Call, faults: _native.Faults) -> Any:
+    def add_into(self, out: Array, call: Call, faults: Faults) -> Any:
         is_ordered = torch.are_deterministic_algorithms_enabled()
         if is_ordered or self.needs_derivative(out, *call.arrays) or out.is_inference():
             return None

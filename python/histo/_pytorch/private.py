@@ -12,20 +12,15 @@ is_fake = fake_tensor.is_fake
 is_transformed = torch._C._are_functorch_transforms_active
 is_jit_tracing = torch._C._is_tracing
 WATCHERS = torch._C._len_torch_dispatch_stack, is_transformed, is_jit_tracing
-is_deterministic = torch._C._get_deterministic_algorithms
 outside_tracing = _python_dispatch._disable_current_modes
 assert_on_device = torch._assert_async
+# A build without CUDA lacks these two.
+get_gpu: Any = getattr(torch._C, "_cuda_getDevice", None)
+get_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
 
 
 def has_tangents() -> bool:
     return bool(forward_ad._current_level >= 0)
-
-
-def get_gpu_getters(is_cuda: bool) -> Any:
-    """For the current GPU, and for one's stream. A build without CUDA lacks them."""
-    if not is_cuda:
-        return None, None
-    return torch._C._cuda_getDevice, torch._C._cuda_getCurrentRawStream
 
 
 def get_allocator(is_cuda: bool) -> Any:

@@ -11,7 +11,7 @@ import torch
 from histo._core.code import notes
 from histo._core.dtypes import Array
 from histo._pytorch import private
-from histo._pytorch.backend import are_watched
+from histo._pytorch.backend import for_device
 from histo._pytorch.switches import aten
 from histo._pytorch.switches.costs import Costs, Declined, name_scatter, require
 
@@ -154,7 +154,8 @@ def _quantile(
 ) -> _Taken:
     reason = costs.weigh("quantile", input.numel())
     # This kernel stands above autograd, and so sees what traces or transforms.
-    require(not (are_watched([input]) or private.has_tangents()), "it is being traced")
+    is_unseen = for_device(input.device).runner.may_bypass([input], ())
+    require(is_unseen and not private.has_tangents(), "it is being traced")
     aten.check_quantile(input, q, dim, interpolation)
     aten.weigh_quantile(costs, input, q, dim)
     return reason, lambda: aten.quantile(input, q, dim, keepdim, interpolation)
