@@ -55,13 +55,10 @@ bool histo::python::isCapturing(void *stream) {
 namespace {
 /// Lends a word of pinned host memory. Every GPU can store a status there,
 /// which the host can then read without a copy. The words are never freed.
-class StatusWord {
-public:
+struct StatusWord {
   StatusWord() {
     std::scoped_lock lock(mutex);
-    if (idle.empty())
-      idle.push_back(allocate());
-    word = idle.back();
+    word = idle.empty() ? idle.emplace_back(allocate()) : idle.back();
     idle.pop_back();
     *word = HistoSuccess;
   }
@@ -89,8 +86,6 @@ public:
   }
 
   int32_t *word;
-
-private:
   static inline std::mutex mutex;
   static inline std::vector<int32_t *> &idle = *new std::vector<int32_t *>;
 };

@@ -149,11 +149,6 @@ def to_density(
         return counts / total
 
 
-def _get_entry_size(call: Call) -> int:
-    sizes = enumerate(call.arrays[0].shape)
-    return int(math.prod(n for axis, n in sizes if axis not in call.request.batch))
-
-
 def _add_up(backend: Backend, call: Call, faults: Faults, dtype: str) -> Array:
     """The totals of a count or of rows, converted to `dtype`."""
     request = call.request
@@ -165,7 +160,8 @@ def _add_up(backend: Backend, call: Call, faults: Faults, dtype: str) -> Array:
     has_weights = not isinstance(request, Count) or request.weights
     if request.may_overflow and has_weights and "int" in dtype and dtype != total:
         return marks.fit(backend, dtype, totals)
-    if request.may_overflow and (has_weights or _get_entry_size(call) >= 2**31):
+    entry = (n for a, n in enumerate(call.arrays[0].shape) if a not in request.batch)
+    if request.may_overflow and (has_weights or math.prod(entry) >= 2**31):
         rough = _run_one(backend, call.asking(dtype="float64"))
         totals = marks.check_sums(backend, totals, rough)
     if faults is Faults.IGNORED or not backend.marks_faults:

@@ -35,12 +35,6 @@ def _keep(backend: Backend, samples: Array, masks: list[Array], range: Any) -> A
         return samples[backend.xp.broadcast_to(kept, samples.shape)]
 
 
-def _count(backend: Backend, samples: Array) -> int:
-    if backend.is_sharded:
-        return int(shards.Digits(backend, Selected(samples), ()).count_all())
-    return int(math.prod(samples.shape))
-
-
 def _find_quartiles(backend: Backend, samples: Array) -> NDArray[Any]:
     call = Call(Select(dtype="float64"), [samples], (2,), (0.25, 0.75))
     if backend.is_sharded:
@@ -116,7 +110,9 @@ def estimate_by_ranks(
     if not len(ends) or not np.isfinite(ends).all() or ends[0] == ends[1]:
         return 1
 
-    size, needs_quartiles = _count(backend, samples), name in ("auto", "fd")
+    size, needs_quartiles = math.prod(samples.shape), name in ("auto", "fd")
+    if backend.is_sharded:
+        size = int(shards.Digits(backend, Selected(samples), ()).count_all())
     lower, upper = _find_quartiles(backend, samples) if needs_quartiles else (0, 0)
     with np.errstate(all="ignore"):
         span = _subtract(ends[1], ends[0])

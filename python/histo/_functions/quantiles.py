@@ -240,13 +240,10 @@ def kthvalue(
     samples = arguments.convert_plain(backend, "input", input)
     if not samples.ndim:
         samples, keepdim = samples[None], False
-    k, dim = (
-        arguments.to_integer("k", k),
-        -1 if dim is None else arguments.to_integer("dim", dim),
-    )
-    plan = backend.plan(
-        _plan_kth, samples.dtype, arguments.get_batch(dim, samples.ndim)
-    )
+    k = arguments.to_integer("k", k)
+    dim = -1 if dim is None else arguments.to_integer("dim", dim)
+    batch = arguments.get_batch(dim, samples.ndim)
+    plan = backend.plan(_plan_kth, samples.dtype, batch)
     dim %= samples.ndim
     if samples.shape[dim] == 0:
         raise IndexError("`input` is empty, so there is nothing to select")
