@@ -140,6 +140,58 @@ def test_edges_a_few_floats_apart(each_device, dtype, is_given):
         count(63, 64)
 
 
+@pytest.mark.parametrize("density", [False, True])
+@pytest.mark.parametrize("bins", [3, np.int8(3), [3, 2], (3, np.int64(2)), [3, [0, 1]]])
+@pytest.mark.parametrize(
+    "bounds",
+    [
+        (0, 1),
+        [0.1, 0.7],
+        (np.float32(0.1), np.float32(0.7)),
+        (np.float32(0.1), 0.7),
+        np.array([0.1, 0.7]),
+        (0.5, 0.5),
+        (0, 2**60),
+        (-1e300, 1e300),
+        (0, 1e-35),
+    ],
+)
+def test_bins_and_ranges_of_every_type(each_device, bins, bounds, density):
+    x, rtol = np.linspace(0, 1, 61), 1e-12 * density
+    given, arguments = each_device.put(x), (bins, [(0, 1), bounds], density)
+    result = histo.histogram2d(given, given, *arguments)
+    assert_same(fetch(each_device, result), np.histogram2d(x, x, *arguments), rtol)
+    result = histo.histogram(given, 3, bounds, density)
+    expected = np.histogram(x, np.histogram_bin_edges(x, 3, bounds), density=density)
+    assert_same(fetch(each_device, result), expected, rtol)
+
+
+@pytest.mark.parametrize(
+    ("bins", "range"),
+    [
+        (0, [(0, 1)] * 2),
+        (-1, [(1, 0)] * 2),
+        (2.0, [(0, 1)] * 2),
+        (2**31, [(0, 1)] * 2),
+        (2**16, [(0, 1)] * 2),
+        (10**400, [(0, 1)] * 2),
+        ([2, 2, 2], [(0, 1)] * 2),
+        (2, [(0, 1)]),
+        (2, [(0, 1)] * 3),
+        (2, [(0, 1), (0, 1, 2)]),
+        (2, [(0, 1), (1, 0)]),
+        (2, [(0, 1), (0, np.nan)]),
+        (2, [(0, 1), (0, np.inf)]),
+        (2, [(0, 1), (0, 10**400)]),
+        (2, [(0, 1), "ab"]),
+    ],
+)
+def test_numbers_that_are_not_valid(each_device, bins, range):
+    points = each_device.put(np.zeros((4, 2)))
+    with pytest.raises((TypeError, ValueError, OverflowError), match="`(bins|range)`"):
+        histo.histogramdd(points, bins, range)
+
+
 def test_equal_arguments_of_other_types_are_checked():
     ids = np.arange(3)
     assert histo.bincount(ids, length=2).tolist() == [1, 1]
@@ -152,6 +204,18 @@ def test_a_wrong_keyword_is_named_and_the_right_ones_are_shown():
         histo.histogram([1], flaw=True)
     for function in (histo.histogram, histo.histogramdd, histo.histc, histo.bincount):
         assert {"axis", "flow", "out"} < inspect.signature(function).parameters.keys()
+
+
+def test_a_negated_view_is_read_as_its_values():
+    import torch
+
+    x = torch.tensor([0.25j, -0.75j, -0.75j]).conj().imag
+    assert x.is_neg()
+    assert histo.histc(x, 2, -1, 1).tolist() == [1, 2]
+    assert histo.histogram2d(-x, x, 2, [(-1, 1)] * 2)[0].tolist() == [[0, 2], [1, 0]]
+    assert histo.bincount(torch.tensor([0, 1, 1]), x).tolist() == [-0.25, 1.5]
+    assert histo.segment_sum(x, torch.tensor([0, 1, 1]), 2).tolist() == [-0.25, 1.5]
+    assert histo.quantile(x, 0).item() == -0.25
 
 
 def test_one_array_in_two_places():

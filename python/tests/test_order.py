@@ -82,6 +82,7 @@ def test_samples_are_binned_as_histogram_bins_them(framework, random, keywords):
     [
         ({"length": 0}, "must be a bin"),
         ({"align": 0}, "at least 1"),
+        ({"align": -1}, "at least 1"),
         ({"length": 2**31}, "the limit"),
         ({"length": 2**20, "align": 2**20}, "places"),
         ({"only": ["ranks"]}, "must name some of"),

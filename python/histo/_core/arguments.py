@@ -51,8 +51,6 @@ def check_dtype(backend: Backend, name: str, dtype: object) -> str:
 
 def convert_plain(backend: Backend, name: str, value: object) -> Array:
     """For a function that has no use for a mask."""
-    if backend.is_ready(value):
-        return value
     array = convert(backend, name, value)
     if type(array) is np.ndarray or not backend.holds_numpy:
         return array

@@ -15,8 +15,6 @@ from histo._functions.out import add_to, check_out
 from histo._functions.public import lacks, public
 from histo._functions.types import A, ArrayLike, Axis, Keywords, Samples, Total
 
-_LISTS = frozenset([list, tuple, range])
-
 
 def _plan_ids(backend: Backend, spec: Spec) -> Plan:
     """Checks the dtype of the ids, and plans the search for their extremes."""
@@ -50,9 +48,8 @@ def bincount(
     >>> bincount([0, 1, 1, 7], length=3).tolist()
     [1, 2, 0]
     """
-    if x.__class__ in _LISTS and not x:
-        x = np.empty(0, np.int64)
-    counting = Counting(("x",), (x,), weights, each, keywords)
+    given = np.empty(0, np.int64) if type(x) in (list, tuple, range) and not x else x
+    counting = Counting(("x",), (given,), weights, each, keywords)
     backend, spec, arrays = counting.backend, counting.spec, counting.arrays
     find_extremes = backend.plan(_plan_ids, spec)
     if counting.axis is None and arrays[0].ndim != 1:
@@ -87,7 +84,7 @@ def bincount(
         if length > MOST_BINS:
             arguments.check_bins("x", (length,))
     total = "int64" if weights is None else counting.get_sum_dtype()
-    counts: A = counting.count(IDS, (length,), total, total)
+    counts: A = counting.count(IDS, (length,), (total, total))
     return counts
 
 
@@ -127,7 +124,7 @@ def count_nonzero(
     if get_name(x.dtype) not in DTYPES:
         flags = backend.map(_to_flags, [x], "bool") if backend.holds_numpy else x != 0
         counting.arrays[0] = flags
-    counts: Any = counting.count(NONZERO, (), "int64", "int64")
+    counts: Any = counting.count(NONZERO, (), ("int64", "int64"))
     if keepdims and x.ndim:
         counts = counts[get_spreader(counting.spec.batch, x.ndim)]
     if out is not None:

@@ -12,17 +12,16 @@ from histo._core.arguments import check_bins, is_sequence, to_integer
 from histo._core.dtypes import DTYPES, Array, get_name, get_precision
 from histo._core.frameworks import get_backend
 from histo._core.host import NUMPY
-from histo._core.requests import MOST_BINS, Binning
+from histo._core.requests import Binning
 from histo._core.subclasses import overrides_numpy
 from histo._functions import host_edges
 from histo._functions.bounds import check_no_bounds, find_bound_arrays
-from histo._functions.counting import IGNORED, MARKED, Counting, Spec
+from histo._functions.counting import IGNORED, MARKED, Counting, Dtypes, Spec
 from histo._functions.estimators import BY_RANKS, bound_bins, estimate_by_ranks
 from histo._functions.host_edges import Finder, is_foreign, to_host
 from histo._functions.lists import ArrayList
-from histo._native import Faults
+from histo._native import Faults, read_ranges
 
-_PAIRS = (tuple, list)
 _NUMBERS = (int, float)
 _SCALARS = (*_NUMBERS, np.int32, np.int64, np.float32, np.float64)
 TABLE, _POSITIONS = Binning("table"), Binning("edges", "float64")
@@ -35,14 +34,17 @@ def _try_edges(binning: Binning, bins: int, lo: float, hi: float) -> bool:
     return bool((edges[:-1] < edges[1:]).all())
 
 
-def is_plain(binning: Binning, bins: int, lo: float, hi: float) -> bool:
-    """Whether such even edges increase, and are neither huge nor denormal."""
-    if not -(2**53) < lo < hi < 2**53 or (step := (hi - lo) / bins) <= 1e-30:
-        return False
+def _get_rounding(binning: Binning) -> float:
+    """Edges that are so much of the larger bound apart cannot round together."""
     is_narrow = binning.edges == "float32" or binning.rule == "narrow_edges"
-    # Edges that are a few ulps of the larger bound apart cannot round together.
-    rounding = (hi if hi > -lo else -lo) * (2.0**-21 if is_narrow else 2.0**-50)
-    return step > rounding or _try_edges(binning, bins, lo, hi)
+    return 2.0**-21 if is_narrow else 2.0**-50
+
+
+def is_plain(binning: Binning, bins: Any, range: Any) -> bool:
+    """Whether they are Python's numbers, for edges that are moderate and increase."""
+    is_sure = read_ranges([bins], [range], (_get_rounding(binning),))
+    is_moderate = is_sure or read_ranges([bins], [range], (0,))
+    return bool(is_sure or is_moderate and _try_edges(binning, bins, *range))
 
 
 class Dimension(NamedTuple):
@@ -89,15 +91,6 @@ class Binner:
             return Binning("narrow_edges", get_precision(self.dtype), edges=edges)
         return Binning("edges", edges, edges=edges)
 
-    def takes_numbers(self, bins: Any, range: Any) -> bool:
-        """Whether the arguments are Python's numbers, and `by_numbers` suits them."""
-        if type(bins) is not int or type(range) not in _PAIRS or len(range) != 2:
-            return False
-        lo, hi = range
-        if not (type(lo) in _NUMBERS and type(hi) in _NUMBERS and self.is_quiet):
-            return False
-        return 0 < bins <= MOST_BINS and is_plain(self.by_numbers, bins, lo, hi)
-
     def takes_table(self, bins: Any) -> bool:
         """Whether it is an array of edges that the kernels can read."""
         if getattr(bins, "ndim", 0) != 1 or not self.is_even:
@@ -107,8 +100,6 @@ class Binner:
     def bin(
         self, counting: Counting, bins: Any, range: Any, per_entry: bool
     ) -> Dimension:
-        if not per_entry and self.takes_numbers(bins, range):
-            return Dimension(self.by_numbers, bins, range)
         is_table = getattr(bins, "ndim", 0) == 1 and not per_entry
         if is_table and get_backend(bins).is_traced(bins):
             edges, count = counting.backend.convert(bins), max(bins.shape[0] - 1, 0)
@@ -180,7 +171,7 @@ class Binner:
             if len(ends) == 2 and all(type(end) in _SCALARS for end in ends):
                 binning = self._choose_rule(*ends)
                 ends = [end if type(end) in _NUMBERS else end.item() for end in ends]
-                if is_plain(binning, bins, *ends):
+                if is_plain(binning, bins, ends):
                     return Dimension(binning, bins, ends)
 
         seen = seen.astype(dtype, copy=False)
@@ -233,3 +224,21 @@ class Binner:
         pair = [backend.convert(backend.fetch_scalar(bound)) for bound in range]
         lo, hi = (backend.astype(bound, "float64") for bound in pair)
         return backend.derive(edges, space, lo, hi)
+
+
+class Binners:
+    """Those of all dimensions."""
+
+    def __init__(self, *each: Binner) -> None:
+        self.each, self.are_quiet = each, all(binner.is_quiet for binner in each)
+        self.by_numbers = tuple(b.by_numbers for b in each if self.are_quiet)
+        self.roundings = tuple(map(_get_rounding, self.by_numbers))
+
+    def count_evenly(
+        self, counting: Counting, bins: Any, ranges: Any, dtypes: Dtypes, density: bool
+    ) -> Any:
+        """The totals and the edges, if every dimension `is_plain`; or else None."""
+        is_direct = self.are_quiet and counting.backend.is_eager
+        if is_direct and (even := read_ranges(bins, ranges, self.roundings)):
+            return counting.count(self.by_numbers, even[0], dtypes, even[1], density)
+        return None

@@ -4,7 +4,8 @@ import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import zip_longest
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from histo._functions.types import ArrayLike, Axis, Total
 from histo._native import Faults
 
 IGNORED, MARKED, RAISED = Faults.IGNORED, Faults.MARKED, Faults.RAISED
+Dtypes: TypeAlias = tuple[str, str]
+"""Those in which totals are summed and returned, unless the keywords name another."""
 
 _TOTALS = ("int32", "int64", "float32", "float64")
 _MANY_BINS = 2**20
@@ -48,12 +51,6 @@ def _are_stacked(weights: Any, rank: int) -> bool:
     return rank == (first.ndim if hasattr(first, "ndim") else np.ndim(first))
 
 
-def _promote(backend: Backend, weights: list[Array]) -> list[Array]:
-    dtypes = {arguments.check_dtype(backend, "weights", w.dtype) for w in weights}
-    common = "float64" if any(map(is_float, dtypes)) else "int64"
-    return [backend.astype(w, common) for w in weights] if len(dtypes) > 1 else weights
-
-
 @dataclass(frozen=True, eq=False)
 class Spec:
     """The static part of a call, which holds no array and no size.
@@ -65,7 +62,7 @@ class Spec:
     """That of each dimension's samples."""
     weight_dtype: str
     weights: int
-    is_stacked: bool = False
+    is_stacked: bool
     batch: tuple[int, ...] = ()
     where: bool = False
     dtype: str = ""
@@ -86,43 +83,43 @@ class Counting:
         self, names: Sequence[str], samples: Any, weights: Any, each: bool, given: Any
     ) -> None:
         """The keywords that were `given` are those of `take_keywords`."""
+        if each:
+            samples = [take_list(names[0], samples[0], weights, given)]
+            given = given | {"axis": 1}
         self.arrays = arrays = [*samples] if weights is None else [*samples, weights]
-        self.backend = backend = get_backend(*arrays)
+        self.backend = get_backend(*arrays, given.get("where"))
+        if given and given.get("group") is not None:
+            self.backend = join_group(self.backend, given["group"])
         dtypes: tuple[Any, ...] = ()
-        for array in () if each or given else arrays:
-            if not backend.is_ready(array) or dtypes and array.shape != arrays[0].shape:
+        is_stacked, is_ready = False, self.backend.is_ready
+        for array in arrays:
+            if not is_ready(array) or dtypes and array.shape != arrays[0].shape:
+                dtypes, is_stacked = self._convert(names, weights)
                 break
             dtypes += (array.dtype,)
-        if len(dtypes) == len(arrays):
-            self.spec = backend.plan(_make_spec, dtypes, len(names))
-        else:
-            self.spec = self._convert(names, samples, weights, each, given)
+        rest = self.take_keywords(names[0], **given) if given else ()
+        self.spec = self.backend.plan(_make_spec, dtypes, len(names), is_stacked, *rest)
 
-    def _convert(
-        self, names: Sequence[str], samples: Any, weights: Any, each: bool, given: Any
-    ) -> Spec:
-        name, first = names[0], samples[0]
-        if each:
-            first, given = take_list(name, first, weights, given), given | {"axis": 1}
+    def _convert(self, names: Sequence[str], weights: Any) -> tuple[Any, bool]:
+        """Returns the new dtypes, and whether the weights are a tuple of arrays."""
+        first, dimensions = self.arrays[0], len(names)
         if isinstance(first, StandIn):
-            backend = first.backend
+            self.backend = first.backend
         else:
-            backend = get_backend(*self.arrays, given.get("where"))
-            if given.get("group") is not None:
-                backend = join_group(backend, given["group"])
-            first = arguments.convert(backend, name, first)
-        is_stacked, arrays = _are_stacked(weights, first.ndim), [first]
-        others = weights if is_stacked else [weights] * (weights is not None)
-        for own, value in [*zip(names, samples), *(("weights", w) for w in others)][1:]:
-            arrays.append(array := arguments.convert(backend, own, value))
-            arguments.check_same_shape(own, array, name, first)
-        if is_stacked:
-            arrays[len(names) :] = _promote(backend, arrays[len(names) :])
-        dtypes = tuple([array.dtype for array in arrays])
-        self.backend = backend
+            first = arguments.convert(self.backend, names[0], first)
+        if is_stacked := _are_stacked(weights, first.ndim):
+            self.arrays[dimensions:] = weights
+        backend, arrays = self.backend, [first]
+        for name, value in zip_longest(names[1:], self.arrays[1:], fillvalue="weights"):
+            arrays.append(array := arguments.convert(backend, name, value))
+            arguments.check_same_shape(name, array, names[0], first)
+        own = arrays[dimensions:]
+        kinds = {arguments.check_dtype(backend, "weights", w.dtype) for w in own}
+        if len(kinds) > 1:
+            common = "float64" if any(map(is_float, kinds)) else "int64"
+            arrays[dimensions:] = [backend.astype(array, common) for array in own]
         self.arrays = backend.share_masks(arrays) if len(arrays) > 1 else arrays
-        rest = self.take_keywords(name, **given) if given else ()
-        return backend.plan(_make_spec, dtypes, len(names), is_stacked, *rest)
+        return tuple([array.dtype for array in arrays]), is_stacked
 
     def take_keywords(
         self,
@@ -178,19 +175,16 @@ class Counting:
         self,
         binnings: tuple[Binning, ...],
         bins: Sequence[int],
-        total: str,
-        result: str,
+        dtypes: Dtypes,
         numbers: Sequence[float] = (),
-        tables: Sequence[Array] = (),
-        bounds: Sequence[Array] = (),
-        faults: Faults = IGNORED,
         density: bool = False,
+        tables: Sequence[Array] = (),
+        faults: Faults = IGNORED,
+        bounds: Sequence[Array] = (),
     ) -> Any:
-        """Sums in `total`, and gives `result`, unless the keywords say otherwise.
-
-        The bins are without the flow bins. It returns what a `Count` does.
-        """
+        """Returns what a `Count` does. The bins are without the flow bins."""
         backend, spec, out = self.backend, self.spec, self.out
+        total, result = dtypes
         arrays = [*self.arrays, *bounds] if bounds else self.arrays
         if spec.outliers == "flow":
             bins = [size + FLOW_BINS for size in bins]
@@ -255,11 +249,11 @@ class Counting:
         return outs.add_in_place(backend, out, call, size, faults) if is_small else None
 
 
-def _make_spec(backend: Backend, dtypes: Any, dimensions: int, *rest: Any) -> Spec:
+def _make_spec(backend: Backend, dtypes: Any, dims: int, *rest: Any) -> Spec:
     """The dtypes are those of the samples and then the weights."""
-    weights = len(dtypes) - dimensions
+    weights = len(dtypes) - dims
     dtype = arguments.check_dtype(backend, "weights", dtypes[-1]) if weights else ""
-    spec = Spec(dtypes[:dimensions], dtype, weights, *rest)
+    spec = Spec(dtypes[:dims], dtype, weights, *rest)
     if spec.outliers not in ("drop", "clamp", "flow"):
         raise ValueError(
             f"`outliers` must be drop, clamp or flow, not {spec.outliers!r}"

@@ -19,9 +19,9 @@ from histo._functions.host_edges import read_range
 from histo._functions.out import write_to
 from histo._functions.public import public
 from histo._functions.types import A, ArrayLike, Keywords, Samples
+from histo._native import read_ranges
 
-_NUMBERS = (int, float)
-_LARGEST_FLOAT32 = 3e38
+_ROUNDING = (2.0**-21,)
 _EXACT_BITS = {"bool": 0, "bfloat16": 8, "float16": 11, "float32": 24, "float64": 53}
 
 
@@ -43,9 +43,8 @@ def _to_float(name: str, value: Any) -> float:
 
 
 def _check_range(culprit: str, lo: float, hi: float, precision: str) -> None:
-    # Most ranges are plainly wide enough, and NumPy takes microseconds to say so.
-    size = abs(lo) + abs(hi)
-    if size < _LARGEST_FLOAT32 and hi - lo > 1e-6 * size + 1e-30:
+    # NumPy takes microseconds to say so of a range that is plainly wide enough.
+    if read_ranges(1, [(lo, hi)], _ROUNDING):
         return
     with np.errstate(all="ignore"):
         first, last = np.array([lo, hi]).astype(precision)
@@ -66,7 +65,7 @@ def _count_in_any_range(
     precision = given.precision
 
     def count(binning: Binning, **operands: Any) -> Any:
-        return counting.count((binning,), (bins,), "int64", result, **operands)
+        return counting.count((binning,), (bins,), ("int64", result), **operands)
 
     found = Binning("histc", precision, "found", per_entry)
     # The extremes of integers are always a valid range.
@@ -140,17 +139,15 @@ def histc(
         result = "float64" if is_float(result) else "int64"
 
     counts: A
-    lo: Any = min
-    hi: Any = max
-    if type(lo) in _NUMBERS and type(hi) in _NUMBERS and lo != hi and not per_entry:
-        _check_range("`min` and `max`", lo, hi, binning.precision)
-        counts = counting.count((binning,), (bins,), "int64", result, (lo, hi))
+    ends: Any = min, max
+    if not per_entry and read_ranges(1, [ends], _ROUNDING):
+        counts = counting.count((binning,), (bins,), ("int64", result), ends)
     else:
-        are_equal = all(isinstance(b, numbers.Real) for b in (lo, hi)) and lo == hi
+        are_equal = all(isinstance(b, numbers.Real) for b in ends) and min == max
         if per_entry:
-            check_no_bounds(are_equal and (each or lo == 0))
+            check_no_bounds(are_equal and (each or min == 0))
         per_entry = bool(per_entry or each and are_equal)
-        counts = _count_in_any_range(counting, bins, result, lo, hi, per_entry)
+        counts = _count_in_any_range(counting, bins, result, min, max, per_entry)
     if out is None:
         return counts
     write_to(backend, [out], [counts], resizes=True)

@@ -14,16 +14,14 @@ from histo._core.backend import Backend
 from histo._core.dtypes import Array, get_precision, is_float
 from histo._core.frameworks import get_backend
 from histo._core.requests import FLOW_BINS, Binning
-from histo._functions.binning import TABLE, Binner, Dimension, is_plain
-from histo._functions.counting import IGNORED, RAISED, Counting, Spec
+from histo._functions.binning import TABLE, Binner, Binners, Dimension, is_plain
+from histo._functions.counting import IGNORED, RAISED, Counting, Dtypes, Spec
 from histo._functions.host_edges import find_positions, is_foreign
 from histo._functions.public import public
 from histo._functions.types import A, ArrayLike, Bins, Keywords, Range, Samples
 
-_Asked: TypeAlias = tuple[Sequence[Binner], Sequence[Any], Sequence[Any]]
-"""Each dimension's binner, `bins` and `range`."""
-_Dtypes: TypeAlias = tuple[str, str]
-"""Those in which the totals are summed, and returned."""
+_Asked: TypeAlias = list[tuple[Binner, Any, Any]]
+"""Each dimension's binner, its `bins` and its `range`."""
 
 
 def _get_host_dtype(backend: Backend, name: str, dtype: Any) -> Any:
@@ -34,37 +32,43 @@ def _get_host_dtype(backend: Backend, name: str, dtype: Any) -> Any:
     return np.dtype(get_precision(dtype) if is_float(dtype) else dtype)
 
 
-def plan_histogram(backend: Backend, spec: Spec, name: str) -> tuple[Binner, _Dtypes]:
+def plan_histogram(backend: Backend, spec: Spec, name: str) -> tuple[Binners, Dtypes]:
     dtype = _get_host_dtype(backend, name, spec.dtypes[0])
-    binner = Binner(spec, 0, name, dtype, np.histogram_bin_edges)
+    binners = Binners(Binner(spec, 0, name, dtype, np.histogram_bin_edges))
     if is_float(spec.weight_dtype):
-        return binner, ("float64", get_precision(spec.weight_dtype))
+        return binners, ("float64", get_precision(spec.weight_dtype))
     if spec.weights and backend.narrow("int64") != "int64":
         # 32 bits would soon wrap, so these are floats, as in `jax.numpy.histogram`.
-        return binner, ("float64", "float64")
+        return binners, ("float64", "float64")
     total = "uint64" if spec.weight_dtype == "uint64" else "int64"
-    return binner, (total, total)
+    return binners, (total, total)
 
 
 def _find_dd_edges(samples: NDArray[Any], bins: Any, range: Any) -> NDArray[Any]:
     return np.histogramdd(samples[:, np.newaxis], [bins], [range])[1][0]
 
 
-def _plan_dimensions(backend: Backend, spec: Spec, names: Any) -> list[Binner]:
+def _plan_dimensions(backend: Backend, spec: Spec, names: Any) -> Binners:
     dtypes = [_get_host_dtype(backend, *pair) for pair in zip(names, spec.dtypes)]
     # NumPy sees all coordinates that are numbers in one dtype.
     numeric = [dtype for dtype in dtypes if dtype.kind in "biuf"]
     dtypes = [np.result_type(*numeric) if d in numeric else d for d in dtypes]
-    return [
-        Binner(spec, dim, name, dtype, _find_dd_edges)
-        for dim, (name, dtype) in enumerate(zip(names, dtypes))
-    ]
+    pairs = enumerate(zip(names, dtypes))
+    return Binners(*(Binner(spec, dim, *pair, _find_dd_edges) for dim, pair in pairs))
 
 
-def _check_limit(spec: Spec, all_bins: Sequence[Any]) -> None:
+def _check_density(counting: Counting, total: str) -> Dtypes:
+    if counting.spec.outliers == "flow" or counting.out is not None:
+        raise ValueError("`density` goes with neither `out` nor `flow`")
+    if "int" in counting.spec.dtype:
+        raise TypeError("`density` needs a `dtype` of floats")
+    return total, "float64"
+
+
+def _check_limit(spec: Spec, asked: _Asked) -> None:
     """Refuses too many bins before any edges are made."""
     counts = []
-    for bins in all_bins:
+    for _, bins, _ in asked:
         is_count = isinstance(bins, int | np.integer)
         is_list = is_sequence(bins) and not isinstance(bins, str)
         count = int(bins) if is_count else len(bins) - 1 if is_list else 1
@@ -73,43 +77,39 @@ def _check_limit(spec: Spec, all_bins: Sequence[Any]) -> None:
 
 
 def _count_at_once(
-    counting: Counting, asked: _Asked, dtypes: _Dtypes, density: bool
+    counting: Counting, asked: _Asked, dtypes: Dtypes, density: bool
 ) -> Any:
-    """The usual eager call, all of whose results come from one compiled function.
+    """An eager call, all of whose results come from one compiled function.
 
     Edges that are arrays, and ranges that the samples give, are checked afterwards. It
     returns None if such a check fails, or if the call is not so plain.
     """
-    (binners, all_bins, ranges), (total, result) = asked, dtypes
     binnings: tuple[Binning, ...] = ()
     limits: list[float] = []
     sizes, tables = [], []
-    for binner in binners:
-        bins, range = all_bins[binner.dim], ranges[binner.dim]
-        if binner.takes_numbers(bins, range):
-            binnings += (binner.by_numbers,)
-            limits += range
-        elif range is None and type(bins) is int and bins > 0 and binner.is_quiet:
-            binnings += (binner.by_samples,)
-        elif binner.takes_table(bins):
+    for binner, bins, range in asked:
+        if type(bins) is not int and binner.takes_table(bins):
             binnings += (TABLE,)
             tables.append(bins)
             bins = bins.shape[0] - 1
+        elif type(bins) is not int or bins < 1 or not binner.is_quiet:
+            return None
+        elif range is None:
+            binnings += (binner.by_samples,)
+        elif is_plain(binner.by_numbers, bins, range):
+            binnings += (binner.by_numbers,)
+            limits += range
         else:
             return None
         sizes.append(bins)
-    if len(limits) == 2 * len(sizes):
-        return counting.count(
-            binnings, sizes, total, result, limits, (), (), IGNORED, density
-        )
     backend, arrays = counting.backend, [*counting.arrays, *tables]
     if not (counting.out is None and backend.are_plain(arrays) and backend.can_wait()):
         return None
     if backend.needs_derivative(*arrays) or 0 in arrays[0].shape:
         return None
+    faults = RAISED if tables else IGNORED
     try:
-        operands = limits, tables, (), RAISED if tables else IGNORED
-        made = counting.count(binnings, sizes, total, result, *operands, density)
+        made = counting.count(binnings, sizes, dtypes, limits, density, tables, faults)
     except ValueError:
         return None
     # After the totals come the even edges, and then the ranges that were found.
@@ -117,13 +117,13 @@ def _count_at_once(
     edges = [(tables if binning is TABLE else made).pop(0) for binning in binnings]
     for binning, bins in zip(binnings, sizes):
         if binning.bounds == "found":
-            if not is_plain(binning, bins, *backend.read(made.pop(0))):
+            if not is_plain(binning, bins, backend.read(made.pop(0))):
                 return None
     return counts, *edges
 
 
 def _count_dimensions(
-    counting: Counting, dimensions: list[Dimension], dtypes: _Dtypes, density: bool
+    counting: Counting, dimensions: list[Dimension], dtypes: Dtypes, density: bool
 ) -> list[Array]:
     """The totals and the edges."""
     binnings, bins, numbers, bounds, tables, faults, given = zip(*dimensions)
@@ -134,38 +134,31 @@ def _count_dimensions(
             find = functools.partial(find_positions, dimension.edges)
             samples = counting.arrays[dim]
             counting.arrays[dim] = counting.backend.map(find, [samples], "float64")
-    operands = [*chain(*numbers)], [*chain(*tables)], [*chain(*bounds)]
-    results = counting.count(binnings, bins, *dtypes, *operands, max(faults), density)
+    operands = density, [*chain(*tables)], max(faults), [*chain(*bounds)]
+    results = counting.count(binnings, bins, dtypes, [*chain(*numbers)], *operands)
     made = iter(results if isinstance(results, tuple) else [results])
     return [next(made), *(next(made) if own is None else own for own in given)]
 
 
 def _count(
-    counting: Counting, asked: _Asked, dtypes: _Dtypes, per_entry: bool, density: bool
+    counting: Counting, asked: _Asked, dtypes: Dtypes, per_entry: bool, density: bool
 ) -> Any:
     """The result in the form that the caller asked for, and each dimension's edges."""
     backend, spec = counting.backend, counting.spec
-    if density:
-        if spec.outliers == "flow" or counting.out is not None:
-            raise ValueError("`density` goes with neither `out` nor `flow`")
-        if "int" in spec.dtype:
-            raise TypeError("`density` needs a `dtype` of floats")
-        dtypes = dtypes[0], "float64"
     if backend.is_eager and not per_entry:
         if found := _count_at_once(counting, asked, dtypes, density):
             return found
 
-    _check_limit(spec, asked[1])
-    requests = list(zip(*asked))
-    dimensions = [b.bin(counting, n, own, per_entry) for b, n, own in requests]
-    sources = [b.get_sources(counting, n, own) for b, n, own in requests]
+    _check_limit(spec, asked)
+    dimensions = [b.bin(counting, n, own, per_entry) for b, n, own in asked]
+    sources = [b.get_sources(counting, n, own) for b, n, own in asked]
     tied = [backend.needs_derivative(*own) for own in sources]
     # Edges with a derivative, or of a dtype that only NumPy has, stay outside.
     divides = density and any([*tied, *map(Dimension.takes_positions, dimensions)])
     is_fused = density and not divides
     counts, *edges = _count_dimensions(counting, dimensions, dtypes, is_fused)
     placed = list(map(backend.place, edges))
-    for dim, (binner, *own) in enumerate(requests):
+    for dim, (binner, *own) in enumerate(asked):
         if tied[dim]:
             placed[dim] = binner.tie_edges(counting, placed[dim], *own)
     if divides:
@@ -209,41 +202,47 @@ def histogram(
     ([2, 1], [0.0, 0.5, 1.0])
     """
     counting = Counting(("a",), (a,), weights, each, keywords)
-    binner, dtypes = counting.backend.plan(plan_histogram, counting.spec, "a")
+    binners, dtypes = counting.backend.plan(plan_histogram, counting.spec, "a")
+    density = bool(density)
+    dtypes = _check_density(counting, dtypes[0]) if density else dtypes
+    if not (per_entry or each):
+        if found := binners.count_evenly(counting, [bins], [range], dtypes, density):
+            return found[0], found[1]
     if (weights is not None or each) and isinstance(bins, str):
         other = "each" if each else "weights"
         raise TypeError(f"automated estimation of `bins` does not support `{other}`")
     per_entry = per_entry or (each and range is None and not is_sequence(bins))
-    found = _count(
-        counting, ([binner], [bins], [range]), dtypes, per_entry, bool(density)
-    )
+    asked = [(binners.each[0], bins, range)]
+    found = _count(counting, asked, dtypes, per_entry, density)
     return found[0], found[1]
 
 
 def for_each(name: str, values: Any, dimensions: int) -> Sequence[Any]:
-    try:
-        count = len(values)
-    except TypeError:
-        raise TypeError(f"`{name}` must be a sequence, not {values!r}") from None
-    if count != dimensions:
+    if not is_sequence(values):
+        raise TypeError(f"`{name}` must be a sequence, not {values!r}")
+    if len(values) != dimensions:
         raise ValueError(f"`{name}` needs an entry for each of {dimensions} dimensions")
-    return values if type(values) is list else [values[dim] for dim in range(count)]
+    return [values[dim] for dim in range(dimensions)]
 
 
 def _count_dd(
-    counting: Counting, names: tuple[str, ...], bins: Any, ranges: Any, *options: Any
+    counting: Counting, names: Any, bins: Any, range: Any, per_entry: bool, density: Any
 ) -> Any:
-    """The `options` are `per_entry` and `density`."""
     if counting.axis is None and counting.arrays[0].ndim != 1:
         raise ValueError(f"without `axis`, `{names[0]}` must have one dimension")
     binners = counting.backend.plan(_plan_dimensions, counting.spec, names)
+    total, count = counting.get_sum_dtype(), len(names)
+    density = bool(density)
+    dtypes = _check_density(counting, total) if density else (total, "float64")
+    if not per_entry:
+        if found := binners.count_evenly(counting, bins, range, dtypes, density):
+            return found
     if isinstance(bins, str):
         raise ValueError("`bins` cannot be estimated in several dimensions")
-    count, is_each = len(names), type(bins) is not int and is_sequence(bins)
-    bins = for_each("bins", bins, count) if is_each else [bins] * count
-    ranges = [None] * count if ranges is None else for_each("range", ranges, count)
-    dtypes = counting.get_sum_dtype(), "float64"
-    return _count(counting, (binners, bins, ranges), dtypes, *options)
+    bins = for_each("bins", bins, count) if is_sequence(bins) else [bins] * count
+    range = [None] * count if range is None else for_each("range", range, count)
+    asked = list(zip(binners.each, bins, range))
+    return _count(counting, asked, dtypes, per_entry, density)
 
 
 @functools.lru_cache
@@ -286,7 +285,7 @@ def histogramdd(
     """
     names, columns = take_columns(sample, weights)
     counting = Counting(names, columns, weights, False, keywords)
-    counts, *edges = _count_dd(counting, names, bins, range, per_entry, bool(density))
+    counts, *edges = _count_dd(counting, names, bins, range, per_entry, density)
     return counts, edges
 
 
@@ -309,11 +308,14 @@ def histogram2d(
     >>> histogram2d([0, 0, 1], [0, 1, 1], 2)[0].tolist()
     [[1.0, 1.0], [0.0, 1.0]]
     """
-    if not (is_sequence(x) and is_sequence(y)):
-        name = "y" if is_sequence(x) else "x"
-        raise TypeError(f"`{name}` must be a sequence, not a number")
     if type(bins) not in (int, str) and is_sequence(bins) and len(bins) not in (1, 2):
         bins = [bins, bins]
-    counting = Counting(("x", "y"), (x, y), weights, False, keywords)
-    found = _count_dd(counting, ("x", "y"), bins, range, per_entry, bool(density))
+    try:
+        counting = Counting(("x", "y"), (x, y), weights, False, keywords)
+        found = _count_dd(counting, ("x", "y"), bins, range, per_entry, density)
+    except ValueError:
+        if is_sequence(x) and is_sequence(y):
+            raise
+        name = "y" if is_sequence(x) else "x"
+        raise TypeError(f"`{name}` must be a sequence, not a number") from None
     return found[0], found[1], found[2]

@@ -50,8 +50,8 @@ def _find_ids(
     """
     check_dtype(backend, "ids", samples.dtype)
     counting = Counting(("ids",), (samples,), None, False, {"outliers": outliers})
-    binner, _ = backend.plan(plan_histogram, counting.spec, "ids")
-    found = binner.bin(counting, bins, range, per_entry=False)
+    binners, _ = backend.plan(plan_histogram, counting.spec, "ids")
+    found = binners.each[0].bin(counting, bins, range, per_entry=False)
     length = found.bins + requests.FLOW_BINS * (outliers == "flow")
     axes = tuple(builtins.range(samples.ndim))
     binnings = (found.binning._replace(edges=""),)
