@@ -164,6 +164,7 @@ static Candidates getRowCandidates(const Planner &planner,
         Tier::Shared, "a block for each column of a few rows takes one launch");
     few.mapping = Mapping::Block;
     few.launch = Launch::SingleBlock;
+    few.threads = given.threads.value_or(tuning::kThreads);
     few.maxSamples = kSingleBlockRows;
     few.maxEntries = kSingleBlockColumns;
     few.maxBins = std::min(kSingleBlockBins, planner.getMostBins(few));
