@@ -87,18 +87,18 @@ class Counting:
             samples = [take_list(names[0], samples[0], weights, given)]
             given = given | {"axis": 1}
         self.arrays = arrays = [*samples] if weights is None else [*samples, weights]
-        self.backend = get_backend(*arrays, given.get("where"))
+        backend = get_backend(*([*arrays, given.get("where")] if given else arrays))
         if given and given.get("group") is not None:
-            self.backend = join_group(self.backend, given["group"])
+            backend = join_group(backend, given["group"])
+        self.backend, is_stacked = backend, False
         dtypes: tuple[Any, ...] = ()
-        is_stacked, is_ready = False, self.backend.is_ready
         for array in arrays:
-            if not is_ready(array) or dtypes and array.shape != arrays[0].shape:
+            if not backend.is_ready(array) or dtypes and array.shape != arrays[0].shape:
                 dtypes, is_stacked = self._convert(names, weights)
                 break
             dtypes += (array.dtype,)
         rest = self.take_keywords(names[0], **given) if given else ()
-        self.spec = self.backend.plan(_make_spec, dtypes, len(names), is_stacked, *rest)
+        self.spec = self.backend.plan(_make_spec, dtypes, len(names), is_stacked, rest)
 
     def _convert(self, names: Sequence[str], weights: Any) -> tuple[Any, bool]:
         """Returns the new dtypes, and whether the weights are a tuple of arrays."""
@@ -183,8 +183,7 @@ class Counting:
         bounds: Sequence[Array] = (),
     ) -> Any:
         """Returns what a `Count` does. The bins are without the flow bins."""
-        backend, spec, out = self.backend, self.spec, self.out
-        total, result = dtypes
+        backend, spec, out, (total, result) = self.backend, self.spec, self.out, dtypes
         arrays = [*self.arrays, *bounds] if bounds else self.arrays
         if spec.outliers == "flow":
             bins = [size + FLOW_BINS for size in bins]
@@ -249,11 +248,13 @@ class Counting:
         return outs.add_in_place(backend, out, call, size, faults) if is_small else None
 
 
-def _make_spec(backend: Backend, dtypes: Any, dims: int, *rest: Any) -> Spec:
+def _make_spec(
+    backend: Backend, dtypes: Any, dims: int, is_stacked: bool, rest: Any
+) -> Spec:
     """The dtypes are those of the samples and then the weights."""
     weights = len(dtypes) - dims
     dtype = arguments.check_dtype(backend, "weights", dtypes[-1]) if weights else ""
-    spec = Spec(dtypes[:dims], dtype, weights, *rest)
+    spec = Spec(dtypes[:dims], dtype, weights, is_stacked, *rest)
     if spec.outliers not in ("drop", "clamp", "flow"):
         raise ValueError(
             f"`outliers` must be drop, clamp or flow, not {spec.outliers!r}"
