@@ -16,7 +16,6 @@ from histo._core.eager import EagerBackend
 from histo._core.host import NUMPY
 from histo._core.requests import Call, Reduction, Request
 from histo._core.subclasses import check_unmasked
-from histo._native import Faults
 from histo._pytorch import private
 from histo._pytorch.private import is_jit_tracing, is_transformed
 
@@ -119,7 +118,8 @@ class TorchBackend(Tensors, EagerBackend):
                 return empty_here(*form)
 
         empty = empty_there if is_cuda and torch.cuda.device_count() > 1 else empty_here
-        bypassed = () if device.type == "meta" else _PLAIN, private.WATCHERS
+        # Meta tensors have no memory, so even a call with no array is dispatched.
+        bypassed = _PLAIN, [lambda: True] if device.type == "meta" else private.WATCHERS
         memory = [*TORCH_DTYPES.values()], to_dlpack, empty, torch.Tensor.data_ptr
         EagerBackend.__init__(self, ordinal, *bypassed, *memory, private.get_stream)
 
@@ -128,7 +128,7 @@ class TorchBackend(Tensors, EagerBackend):
             return False
         return value.layout is torch.strided and value.dtype in _KNOWN
 
-    def compile(self, request: Request, faults: Faults, fallback: Plan) -> Plan:
+    def compile(self, request: Request, faults: _native.Faults, fallback: Plan) -> Plan:
         has_order = isinstance(request, Reduction)
 
         def needs_stages(arrays: Sequence[Array], tables: Sequence[Array]) -> bool:
@@ -166,7 +166,7 @@ class TorchBackend(Tensors, EagerBackend):
                 call = call.asking(deterministic=True)
         return EagerBackend.run(self, call)
 
-    def add_into(self, out: Array, call: Call, faults: Faults) -> Any:
+    def add_into(self, out: Array, call: Call, faults: _native.Faults) -> Any:
         is_ordered = torch.are_deterministic_algorithms_enabled()
         if is_ordered or self.needs_derivative(out, *call.arrays) or out.is_inference():
             return None
