@@ -133,8 +133,7 @@ def test_float8(framework):
 
 
 def test_dask():
-    import dask.array as da
-
+    da = pytest.importorskip("dask.array")
     x, keep = da.from_array(X, (2, 70)), da.from_array(KEEP[0], 50)
     calls = (
         lambda x, keep: histo.histogram(x, 5, (x.min(), x.max()), where=keep),

@@ -57,8 +57,7 @@ def test_nan_among_the_values(statistic):
 
 @pytest.mark.parametrize("statistic", STATISTICS)
 def test_dask(statistic):
-    import dask.array as da
-
+    da = pytest.importorskip("dask.array")
     x, values = da.from_array(X, 120), da.from_array(VALUES, 200)
     result = da.compute(*histo.binned_statistic(x, values, statistic, 30))
     check(result, stats.binned_statistic(X, VALUES, statistic, 30))
