@@ -21,7 +21,7 @@ from histo._functions.public import public
 from histo._functions.types import A, ArrayLike, Keywords, Samples
 from histo._native import read_ranges
 
-_ROUNDING = (2.0**-21,)
+_ROUNDING = (2.0**-21,)  # Bounds that are 4 ulps of float32 apart stay distinct.
 _EXACT_BITS = {"bool": 0, "bfloat16": 8, "float16": 11, "float32": 24, "float64": 53}
 
 

@@ -118,7 +118,7 @@ class TorchBackend(Tensors, EagerBackend):
                 return empty_here(*form)
 
         empty = empty_there if is_cuda and torch.cuda.device_count() > 1 else empty_here
-        # Meta tensors have no memory, so even a call with no array is dispatched.
+        # Meta tensors have no memory, so PyTorch must see every call on that device.
         bypassed = _PLAIN, [lambda: True] if device.type == "meta" else private.WATCHERS
         memory = [*TORCH_DTYPES.values()], to_dlpack, empty, torch.Tensor.data_ptr
         EagerBackend.__init__(self, ordinal, *bypassed, *memory, private.get_stream)
