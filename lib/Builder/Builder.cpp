@@ -7,7 +7,9 @@
 #include "Builder.h"
 
 #include "FunctionBuilder.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -38,13 +40,22 @@ struct Key {
     const auto &[a, b, c, d, e, f, g, h, i, j, k, l] = binning;
     addAll(a, b, c, d, e, f, g, h, i, j, k, l);
   }
+  void add(Indices indices) { add(llvm::to_underlying(indices)); }
+  void add(const Step &step) {
+    const auto &[a, b, c, d] = step;
+    addAll(a, b, c, llvm::bit_cast<int64_t>(d));
+  }
+  void add(const RowInput &input) {
+    const auto &[a, b] = input;
+    addAll(a.has_value(), a.value_or(Indices::Dropped), b);
+  }
   void add(const Samples &samples) {
-    const auto &[a, b, c, d] = samples;
-    addAll(a, b, c, d);
+    const auto &[a, b, c, d, e] = samples;
+    addAll(a, b, c, d, e);
   }
   void add(const CountRequest &request) {
-    const auto &[a, b, c, d, e, f, g, h, i, j, k, l, m] = request;
-    addAll(a, b, c, d, e, f, g, h, i, j, k, l, m);
+    const auto &[a, b, c, d, e, f, g, h, i, j, k, l, m, n] = request;
+    addAll(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
   }
   void add(const LocateRequest &request) {
     const auto &[a, b, c] = request;
@@ -59,8 +70,8 @@ struct Key {
     add(binning);
   }
   void add(const RowsRequest &request) {
-    const auto &[a, b, c, d, e, f] = request;
-    addAll(a, b, c, d, e, f);
+    const auto &[a, b, c, d, e, f, g, h] = request;
+    addAll(a, b, c, d, e, f, g, h);
   }
   void add(const OrderRequest &request) {
     const auto &[a, b, c, d, e, f] = request;
@@ -90,7 +101,8 @@ Source histo::getSource(const Request &request, const Forms &forms) {
              request);
   return {key.text, [=](ModuleOp module) {
             module.getContext()
-                ->loadDialect<arith::ArithDialect, func::FuncDialect,
+                ->loadDialect<arith::ArithDialect, cf::ControlFlowDialect,
+                              math::MathDialect, func::FuncDialect,
                               HistoDialect, linalg::LinalgDialect,
                               memref::MemRefDialect, scf::SCFDialect>();
             FunctionBuilder builder(module, forms);

@@ -5,7 +5,10 @@ add_histo_component(HistoBuilder
   Descriptor.cpp
   Edges.cpp
   FunctionBuilder.cpp
+  Indices.cpp
   Launch.cpp
   OrderOps.cpp
   Producer.cpp
+  Rows.cpp
+  Steps.cpp
   USES HistoCompiler)

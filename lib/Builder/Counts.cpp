@@ -110,7 +110,9 @@ static std::pair<Value, Value> locate(FunctionBuilder &f,
   if (binning.kind == HistoDigits)
     return findDigit(f, generic, dimension, sample);
   if (binning.kind == HistoIds && !binning.outliers) {
-    Value bin = generic.toBin(sample, dimension.samples);
+    Emitter e(region);
+    Value bin = resolveIndex(e.wrap(generic.toBin(sample, dimension.samples)),
+                             dimension.indices, e.wrap(dimension.bins));
     if (!checksIds)
       return {bin, nullptr};
     return {bin,
@@ -227,6 +229,7 @@ static bool fitsNamedOp(const CountRequest &request, const Dimension &dimension,
          llvm::all_equal(ValueRange(dimension.limits).getTypes()) &&
          !request.isStacked && request.combiner == HistoSum &&
          !samples.skipped && !samples.inPieces && samples.producer.empty() &&
+         samples.steps.empty() && request.indices != Indices::Wrapped &&
          !binning.hasExactBounds && !binning.roundsSamples &&
          !binning.perEntry && binning.kind != HistoDigits &&
          (binning.kind != HistoIds || !binning.outliers) &&
@@ -356,6 +359,11 @@ LogicalResult histo::build(FunctionBuilder &f, const CountRequest &request) {
       takeDimensions(f, request.binnings, request.samples, request.weights);
   if (dimensions.empty())
     return failure();
+  if (request.indices != Indices::Dropped) {
+    Dimension &ids = dimensions.front();
+    ids.indices = request.indices;
+    f.checkIds(ids.samples, ids.indices, ids.bins);
+  }
   Value out = f.takeResult("out", request.staticBins);
   auto edges = llvm::map_to_vector(dimensions, [&](const Dimension &dimension) {
     return dimension.binning.edges ? f.takeResult("edges") : nullptr;

@@ -105,13 +105,15 @@ Value FunctionBuilder::takeSamples(const Samples &samples) {
     ends = take(Form::Array, "ends");
     return take(Form::Table, "samples");
   }
-  if (samples.producer.empty())
+  if (samples.producer.empty() && samples.steps.empty())
     return take(Form::Array, "samples");
-  producer = parseProducer(samples.producer, b.getContext());
+  producer = samples.steps.empty()
+                 ? parseProducer(samples.producer, b.getContext())
+                 : buildProducer(*this, samples.steps);
   if (!producer)
     return nullptr;
   for (Type type : producer->getArgumentTypes()) {
-    Value input = countLeft(Form::Array) ? take(Form::Array, "input") : nullptr;
+    Value input = countLeft(Form::Array) ? takeSignless("input") : nullptr;
     if (!input || getElementTypeOrSelf(input) != type) {
       b.emitError("the producer's arguments do not match the arrays");
       return nullptr;
@@ -119,6 +121,12 @@ Value FunctionBuilder::takeSamples(const Samples &samples) {
     producerInputs.push_back(input);
   }
   return producerInputs.front();
+}
+
+Value FunctionBuilder::takeSignless(const Twine &name) {
+  Value array = take(Form::Array, name);
+  auto type = cast<MemRefType>(array.getType());
+  return retype(array, type.clone(getSignlessType(type.getElementType())));
 }
 
 void FunctionBuilder::takeWeightsAndMasks(int32_t count,
@@ -194,6 +202,15 @@ Value FunctionBuilder::readMasks(GenericBuilder &generic,
   return generic.conjoin(keep, XOrIOp::create(generic.b,
                                               generic.addInput(skipped, loops),
                                               ConstantIntOp::create(b, 1, 1)));
+}
+
+void FunctionBuilder::checkIds(Value samples, Indices indices, Value bins) {
+  ValueRange arrays = producer ? ValueRange(producerInputs) : samples;
+  assertForEach(*this, arrays, [&](Emitter &e, ValueRange elements) {
+    Value id = producer ? inlineProducer(e, *producer, elements) : elements[0];
+    Expr index = e.wrap(id).to(e.getIndexType(), !hasUnsigned(samples));
+    return resolveIndex(index, indices, e.wrap(bins)) < e.wrap(bins);
+  });
 }
 
 //===----------------------------------------------------------------------===//

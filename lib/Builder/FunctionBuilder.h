@@ -24,6 +24,7 @@ struct Dimension {
   SmallVector<Value> limits = {};
   /// With the flow bins.
   Value bins = nullptr;
+  Indices indices = Indices::Dropped;
 };
 
 /// Makes a function with the given forms, and hands out its parameters.
@@ -45,6 +46,9 @@ public:
   /// For samples that are produced or in pieces, it gives an array that has
   /// their sign, and `readSample` knows the rest. It gives null after an error.
   Value takeSamples(const Samples &samples);
+  /// Parameters that a producer reads must be signless, as its steps know the
+  /// sign.
+  Value takeSignless(const Twine &name);
   void takeWeightsAndMasks(int32_t count, const Samples &samples);
   /// Leaves out an automatic range.
   void takeLimits(Dimension &dimension);
@@ -54,6 +58,9 @@ public:
   Value readBound(GenericBuilder &generic, Value bound);
   /// Whether the sample is there and the masks keep it; or null.
   Value readMasks(GenericBuilder &generic, ArrayRef<unsigned> loops);
+
+  /// Appends a check that each of these samples is an id of one of the bins.
+  void checkIds(Value samples, Indices indices, Value bins);
 
   /// Element `lane` of each `lanes` along the last dimension.
   Value getLane(Value array, int64_t lane, int64_t lanes, bool dropsDimension);
@@ -118,6 +125,20 @@ void storeDensity(FunctionBuilder &builder, Value totals, ValueRange edges,
 
 /// Reads the text of a producer. It gives null after a diagnostic.
 OwningOpRef<func::FuncOp> parseProducer(StringRef text, MLIRContext *context);
+
+/// Makes a producer of steps, with an argument for each "input". It gives null
+/// after a diagnostic.
+OwningOpRef<func::FuncOp> buildProducer(FunctionBuilder &builder,
+                                        ArrayRef<Step> steps);
+
+/// An index of an array of `size` elements, from an integer that may be
+/// negative.
+Expr resolveIndex(Expr index, Indices indices, Expr size);
+
+/// Appends an op that goes over `arrays`, which have one shape, and stops the
+/// call unless `holds` for their elements.
+void assertForEach(FunctionBuilder &builder, ValueRange arrays,
+                   function_ref<Expr(Emitter &, ValueRange)> holds);
 
 /// Copies its ops, and returns its result.
 Value inlineProducer(OpBuilder &builder, func::FuncOp producer,

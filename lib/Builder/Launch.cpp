@@ -74,7 +74,7 @@ struct Counts {
   }
   void add(const Samples &samples, size_t dimensions) {
     inputs += dimensions + samples.masked + samples.skipped;
-    hasMoreInputs = !samples.producer.empty();
+    hasMoreInputs = !samples.producer.empty() || !samples.steps.empty();
     tables += samples.inPieces;
     entryArrays += 2 * samples.inPieces;
   }
@@ -340,9 +340,12 @@ const char *Binder::bind(const EdgesRequest &request) {
 
 const char *Binder::bind(const RowsRequest &request) {
   Counts counts;
-  counts.inputs = 2 + request.gathers + request.scales;
+  counts.inputs = 1;
+  for (const RowInput &input : request.inputs)
+    counts.inputs += input.gather ? 2 : 1;
   counts.sizes = 1;
-  if (!counts.match(operands) || operands.arrays.front().rank != 2)
+  if (request.inputs.empty() || !counts.match(operands) ||
+      operands.arrays.front().rank != 2)
     return kWrongOperands;
   for (const ArrayView &array : operands.arrays)
     passAsItIs(Form::Array, array);

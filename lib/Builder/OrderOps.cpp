@@ -1,4 +1,4 @@
-//===- OrderOps.cpp - The functions for sorts, rows and quantiles ---------===//
+//===- OrderOps.cpp - The functions for sorts and quantiles ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,7 +6,6 @@
 
 #include "FunctionBuilder.h"
 
-#include "Conversion/Common/IndexSpace.h"
 #include "Transforms/GenericBuilder.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -45,72 +44,6 @@ LogicalResult histo::build(FunctionBuilder &f, const OrderRequest &request) {
                       position, tileBins, /*plan=*/nullptr,
                       /*rule=*/nullptr,
                       /*precision=*/nullptr, Upper::Closed, Outliers::Drop);
-  return success();
-}
-
-/// For rows that are gathered or scaled.
-static void storeMessages(FunctionBuilder &f, const RowsRequest &request,
-                          Value rows, Value ids, Value out, bool overwrites) {
-  Value sources = request.gathers ? f.take(Form::Array, "sources") : nullptr,
-        scales = request.scales ? f.take(Form::Array, "scales") : nullptr;
-  GenericBuilder generic(f.b.getLoc(), 2);
-  Value bin = generic.toBin(generic.addInput(ids, 0), ids), element, keep;
-  Emitter e(f.getEnd()), region(generic.b);
-  SmallVector<Requirement> requirements;
-  if (sources) {
-    Array table(e, rows);
-    Expr count = table.size(0);
-    requirements = {{table.size(1) == Array(e, out).size(1),
-                     "the rows and the output differ in width"},
-                    {(count != 0) | (Array(e, ids).size() == 0),
-                     "there are no rows to take"}};
-    Expr source =
-             region.wrap(generic.toBin(generic.addInput(sources, 0), sources)),
-         isInside = source < count;
-    keep = isInside;
-    element = Array(region, generic.addParam(rows))
-                  .load({isInside.select(source, 0), region.emit<EntryOp>(0)});
-  } else {
-    element = generic.addInput(rows, {0, 1});
-  }
-  Type total = getUpdateType(out);
-  Expr update = region.wrap(convert(generic.b, element, rows, total));
-  if (scales)
-    update =
-        update * region.wrap(convert(generic.b, generic.addInput(scales, 0),
-                                     scales, total));
-  generic.groups.push_back({{1},
-                            {bin},
-                            keep,
-                            {out},
-                            {update},
-                            {toCombiner(request.combiner)},
-                            /*numRowDims=*/1});
-  requireArguments(e, requirements, [&] {
-    GenericOp op = generic.create(&*e.getInsertionPoint());
-    op.setOverwrite(overwrites);
-    op.setDeterministic(request.deterministic);
-  });
-}
-
-LogicalResult histo::build(FunctionBuilder &f, const RowsRequest &request) {
-  Value rows = f.take(Form::Array, "rows"), ids = f.take(Form::Array, "ids"),
-        out = f.takeResult("out");
-  // The op itself combines halves in f32, and rounds them once.
-  bool isHalf = request.type == HistoF16 || request.type == HistoBF16,
-       isWidenedByOp =
-           isHalf && request.counter == HistoF32 && !request.deterministic,
-       converts = request.counter && !isWidenedByOp,
-       overwrites = converts || !f.forms.accumulates;
-  Value totals = converts ? f.allocate(out, request.counter) : out;
-  if (request.gathers || request.scales)
-    storeMessages(f, request, rows, ids, totals, overwrites);
-  else
-    SegmentOp::create(f.b, Type(), toCombiner(request.combiner), rows, ids,
-                      totals, overwrites, request.deterministic,
-                      /*plan=*/nullptr);
-  if (converts)
-    storeConverted(f, totals, out);
   return success();
 }
 

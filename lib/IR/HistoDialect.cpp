@@ -43,7 +43,8 @@ void HistoDialect::initialize() {
 
 LogicalResult HistoDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
-  if (attribute.getName() == kOnDeviceAttrName)
+  if (attribute.getName() == kOnDeviceAttrName ||
+      attribute.getName() == kFatalAttrName)
     return success();
   if (attribute.getName() != getTargetAttrHelper().getName())
     return op->emitError("unknown attribute ") << attribute.getName();

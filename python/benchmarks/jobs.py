@@ -1,99 +1,214 @@
-"""Times the unchanged programs of examples/python, stock and under each switch."""
+"""Times the jobs of libraries.py, stock and under each of the PyTorch switches."""
 
-import concurrent.futures
+import argparse
+import collections
 import contextlib
-import functools
-import multiprocessing
-import runpy
+import json
+import re
 import statistics
-import threading
-from collections.abc import Callable
+import sys
+import warnings
+from collections.abc import Callable, Generator
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from timing import measure, print_head, print_row
+import torch
+from libraries import JOBS, Job, Sizes
+from timing import print_head, print_row, repeat
+from torch.utils._pytree import tree_leaves
+from turns import run_in_turns
 
 import histo
 
-EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
-JOBS = {
-    "Router, 16 tokens": ("router", 16),
-    "Router, 512 tokens": ("router", 512),
-    "Router, 32,768 tokens": ("router", 32768),
-    "Calibration": ("calibration", 4096),
-    "Confusion matrix": ("confusion", 64),
-    "Gradient sizes": ("gradients", 4096),
-    "Graph": ("graph", 2**22),
-}
+SWITCHES = {"accelerate": "eager", "backend": "inductor"}
+"""Each, and the stock way that it is compared with."""
+_ROUNDS, _SECONDS_PER_ROUND = 5, 0.025
+_OPS = re.compile(
+    "histc|bincount|scatter|index_add|index_reduce|index_put|embedding_dense_backward|"
+    "embedding_bag_backward|median|kthvalue|quantile|unique"
+)
+"""Finds those that histo may take in the name of an op, or of an Inductor kernel."""
 
 
-def time_job(
-    name: str,
-    size: int,
-    turn: contextlib.AbstractContextManager[object],
-    ready: threading.Barrier,
-) -> list[float]:
-    """Eager, Inductor, `accelerate` and the backend, in microseconds.
+class Way(NamedTuple):
+    """One way to run a job."""
 
-    It has a process of its own, so that all jobs can compile at once.
-    """
-    import torch
-
-    job = runpy.run_path(str(EXAMPLES / f"{name}.py"))
-    run, inputs = job["run"], job["make_inputs"]("cuda", size)
-    expected = run(*inputs)
-    # Without `fullgraph`, either backend breaks the router's graph at `bincount`.
-    compile = functools.partial(torch.compile, run, fullgraph=name == "router")
-
-    def check_and_time(function: Callable[..., object]) -> float:
-        # Past 2^24, PyTorch rounds float32 counts differently in each run.
-        torch.testing.assert_close(function(*inputs), expected, rtol=1e-5, atol=1e-5)
-        ready.wait()
-        with turn:
-            seconds = measure(lambda: (function(*inputs), torch.cuda.synchronize()))
-        ready.wait()
-        return 1e6 * seconds
-
-    try:
-        times = [check_and_time(run), check_and_time(compile())]
-        with histo.accelerate():
-            times.append(check_and_time(run))
-        torch.compiler.reset()
-        return [*times, check_and_time(compile(backend="histo"))]
-    except BaseException:
-        ready.abort()
-        raise
+    step: Callable[[], list[torch.Tensor]]
+    switch: Callable[[], contextlib.AbstractContextManager[object]]
 
 
-def run_jobs() -> None:
-    context = multiprocessing.get_context("spawn")
-    with (
-        context.Manager() as manager,
-        concurrent.futures.ProcessPoolExecutor(len(JOBS), context) as pool,
-    ):
-        shared = manager.Lock(), manager.Barrier(len(JOBS))
-        futures = [pool.submit(time_job, *job, *shared) for job in JOBS.values()]
-        errors = [error for future in futures if (error := future.exception())]
-    if errors:
-        raise ExceptionGroup(
-            "some jobs failed", [e for e in errors if isinstance(e, Exception)]
-        )
+def make_step(job: Job, function: Callable[..., Any]) -> Callable[[], list[Any]]:
+    """Gives the job's results, and any gradients."""
+    if not job.trains:
+        infer = torch.no_grad()(lambda: function(*job.arguments))
+        return lambda: tree_leaves(infer())
+    inputs = [*getattr(job.function, "parameters", list)(), *job.arguments]
+    inputs = [t for t in inputs if getattr(t, "requires_grad", False)]
+    upstream = job.function(*job.arguments).detach().sin()
 
-    print_head(
-        "Job",
-        "Eager, µs",
-        "Inductor",
-        "`accelerate()`",
-        '`backend="histo"`',
-        "Times the better stock",
-    )
-    ratios = []
-    for label, future in zip(JOBS, futures):
-        times = future.result()
-        ratios.append([min(times[:2]) / own for own in times[2:]])
-        print_row(
-            label,
-            *(f"{t:,.0f}" for t in times),
-            " / ".join(f"{r:.2f}" for r in ratios[-1]),
-        )
-    means = (f"{statistics.geometric_mean(own):.2f}" for own in zip(*ratios))
-    print_row("Geometric mean", "", "", "", "", " / ".join(means))
+    def step() -> list[Any]:
+        result = function(*job.arguments)
+        gradients = torch.autograd.grad(result, inputs, upstream, allow_unused=True)
+        return [result.detach(), *(own for own in gradients if own is not None)]
+
+    return step
+
+
+def make_ways(job: Job, device: str, always: bool = False) -> dict[str, Way]:
+    plain, stock = make_step(job, job.function), contextlib.nullcontext
+    ways = {
+        "eager": Way(plain, stock),
+        "accelerate": Way(
+            plain, lambda: histo.accelerate(device=device, always=always)
+        ),
+    }
+    if job.compiles:
+        options = {"histo.always": True} if always else None
+        ours = torch.compile(job.function, backend="histo", options=options)
+        ways["inductor"] = Way(make_step(job, torch.compile(job.function)), stock)
+        ways["backend"] = Way(make_step(job, ours), stock)
+    return ways
+
+
+def agree(found: list[torch.Tensor], expected: list[torch.Tensor]) -> bool:
+    """Integers are equal, and floats differ as sums in another order do."""
+    if [(t.shape, t.dtype) for t in found] != [(t.shape, t.dtype) for t in expected]:
+        return False
+    # A gradient that should be zero is only noise, so the others give its scale.
+    floor = 1e-3 * max(float(t.float().norm()) for t in expected)
+    for ours, theirs in zip(found, expected):
+        tolerance = 0.0
+        if theirs.is_floating_point():
+            tolerance = 0.03 if theirs.itemsize == 2 else 1e-3
+        error = float((ours.float() - theirs.float()).norm())
+        if not error <= tolerance * max(float(theirs.float().norm()), floor):
+            return False
+    return True
+
+
+def check(ways: dict[str, Way]) -> dict[str, dict[str, Any]]:
+    """Whether each switch agrees with the stock way, and what it says that it took."""
+    found = {}
+    for name in SWITCHES.keys() & ways.keys():
+        expected = [t.clone() for t in ways[SWITCHES[name]].step()]
+        with ways[name].switch():
+            agrees = agree(ways[name].step(), expected)
+            lines = histo.explain(ways[name].step).splitlines()
+        notes = [line for line in lines if line.startswith(("Took ", "Left "))]
+        found[name] = {"agrees": agrees, "notes": list(dict.fromkeys(notes))}
+    return found
+
+
+def _time(way: Way) -> float:
+    def run() -> None:
+        way.step()
+        torch.cuda.synchronize()
+
+    with way.switch():
+        run()
+        return statistics.median(repeat(run, 2, _SECONDS_PER_ROUND))
+
+
+def _find_peak(way: Way) -> int:
+    torch.cuda.reset_peak_memory_stats()
+    with way.switch():
+        way.step()
+    return int(torch.cuda.max_memory_allocated())
+
+
+def _profile(way: Way) -> dict[str, Any]:
+    """The microseconds of each kernel, and the share of the ops that histo may take."""
+    with way.switch(), torch.profiler.profile() as profile:
+        way.step()
+        torch.cuda.synchronize()
+    kernels, wanted = collections.defaultdict[str, float](float), 0.0
+    for event in profile.events():
+        if event.device_type == torch.autograd.DeviceType.CUDA:
+            if not event.is_user_annotation:
+                kernels[event.name[:100]] += event.device_time
+            continue
+        callers = [event]
+        while callers[-1].cpu_parent is not None:
+            callers.append(callers[-1].cpu_parent)
+        if any(_OPS.search(caller.name) for caller in callers):
+            wanted += sum(kernel.duration for kernel in event.kernels)
+    return {"kernels": dict(kernels), "share": wanted / sum(kernels.values())}
+
+
+def measure(name: str) -> Generator[None, None, dict[str, dict[str, Any]]]:
+    warnings.simplefilter("ignore")
+    torch.manual_seed(0)
+    with torch.device("cuda"):
+        job = JOBS[name](Sizes())
+    ways = make_ways(job, "cuda")
+    found = collections.defaultdict(dict, check(ways))
+    torch.cuda.empty_cache()
+    yield
+    rounds = [[_time(way) for way in ways.values()] for _ in range(_ROUNDS)]
+    for (label, way), times in zip(ways.items(), zip(*rounds)):
+        found[label] |= {"ms": 1e3 * min(times), "bytes": _find_peak(way)}
+    torch.cuda.empty_cache()
+    yield
+    # The profiler takes a second to start, and slows down all later launches.
+    with torch.profiler.profile():
+        torch.cuda.synchronize()
+    yield
+    for label, way in ways.items():
+        found[label] |= _profile(way)
+    return dict(found)
+
+
+def _get_gain(job: dict[str, Any], switch: str) -> float:
+    return float(job[SWITCHES[switch]]["ms"] / job[switch]["ms"])
+
+
+def _get_growth(job: dict[str, Any], switch: str) -> float:
+    return float(job[switch]["bytes"] / job[SWITCHES[switch]]["bytes"])
+
+
+def print_tables(jobs: dict[str, Any]) -> None:
+    print_head("Job", "Eager, ms", "`accelerate`", "Inductor, ms", "Backend")
+    for name, job in jobs.items():
+        cells = []
+        for switch, stock in SWITCHES.items():
+            if switch not in job:
+                cells += ["", ""]
+                continue
+            gain, mark = _get_gain(job, switch), "*" * (job[stock]["share"] >= 0.1)
+            cell = f"**{gain:.2f}**" if gain < 0.95 else f"{gain:.2f}"
+            if (growth := _get_growth(job, switch)) > 1.1:
+                cell += f", **{growth:.2f}** of the memory"
+            cells += [f"{job[stock]['ms']:.2f}{mark.replace('*', ' †')}", cell]
+        print_row(name, *cells)
+
+    print_head("Switch", "Jobs", "Geometric mean", "Of those with †", "Worst", "Memory")
+    for switch, stock in SWITCHES.items():
+        own = [job for job in jobs.values() if switch in job]
+        gains = [_get_gain(job, switch) for job in own]
+        busy = [g for g, job in zip(gains, own) if job[stock]["share"] >= 0.1]
+        if busy:
+            means = map(statistics.geometric_mean, (gains, busy))
+            figures = *means, min(gains), max(_get_growth(job, switch) for job in own)
+            print_row(switch, len(own), *(f"{figure:.2f}" for figure in figures))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="a pattern for job names")
+    parser.add_argument("--json", type=Path, help="gets times, notes and kernels")
+    options = parser.parse_args()
+    names = [name for name in JOBS if re.search(options.only, name)]
+    results = dict(zip(names, run_in_turns(measure, names)))
+    jobs = {name: job for name, job in results.items() if isinstance(job, dict)}
+    faults = [str(error) for name, error in results.items() if name not in jobs]
+    for name, job in jobs.items():
+        wrong = [way for way, own in job.items() if not own.get("agrees", True)]
+        faults += [f"{name}: {way} has other results" for way in wrong]
+    if options.json:
+        options.json.write_text(json.dumps(jobs, indent=1))
+    print_tables(jobs)
+    sys.exit("\n".join(faults) or None)
+
+
+if __name__ == "__main__":
+    main()

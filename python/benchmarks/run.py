@@ -15,7 +15,6 @@ import latency
 import numpy as np
 import ordering
 from grid import BINS, FRAMEWORKS, SIZES, run_grid
-from jobs import run_jobs
 from numpy.typing import NDArray
 from timing import SAMPLES, SHAPES, Call, make_ids, measure, print_head, print_row
 
@@ -380,7 +379,6 @@ SUITES: dict[str, Call] = {
     "cpu-startup": functools.partial(run_startup, on_gpu=False),
     "gpu": run_gpu,
     "gpu-functions": run_functions,
-    "gpu-jobs": run_jobs,
     "gpu-latency": latency.run_on_gpu,
     "gpu-layouts": run_layouts,
     "gpu-lists": run_lists,

@@ -38,7 +38,7 @@ import sys
 
 from histo._core import code
 from histo._functions import programs
-from histo._functions.accelerate import accelerate
+from histo._functions.accelerate import accelerate, inductor_pass
 from histo._functions.bincount import bincount, count_nonzero
 from histo._functions.explain import explain
 from histo._functions.histc import histc
@@ -88,6 +88,7 @@ __all__ = [
     "histogram",
     "histogram2d",
     "histogramdd",
+    "inductor_pass",
     "kthvalue",
     "median",
     "nanmedian",

@@ -7,6 +7,7 @@
 #include "Module.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include <cmath>
 #include <tuple>
@@ -76,9 +77,36 @@ static std::vector<Binning> toBinnings(const Fields &given) {
   return binnings;
 }
 
+static std::vector<Step> toSteps(const Fields &given) {
+  std::vector<Step> steps;
+  for (nb::handle step : given.object.attr("producer")) {
+    Fields own{nb::borrow(step)};
+    steps.push_back({own.getText("op"), own.getType(),
+                     nb::cast<std::vector<int32_t>>(step.attr("operands")),
+                     nb::cast<double>(step.attr("number"))});
+  }
+  return steps;
+}
+
+static Indices toIndices(const Fields &given, const char *name = "indices") {
+  return given.choose<Indices>(name, {{"drop", Indices::Dropped},
+                                      {"check", Indices::Checked},
+                                      {"wrap", Indices::Wrapped}});
+}
+
+static std::vector<RowInput> toRowInputs(const Fields &given) {
+  std::vector<RowInput> inputs;
+  for (nb::handle input : given.object.attr("get_inputs")()) {
+    inputs.push_back({std::nullopt, nb::cast<int64_t>(input.attr("repeats"))});
+    if (!input.attr("gather").is_none())
+      inputs.back().gather = toIndices({nb::borrow(input)}, "gather");
+  }
+  return inputs;
+}
+
 static Samples toSamples(const Fields &given) {
   return {given.has("where"), given.has("skips"), given.has("in_pieces"),
-          given.getText("producer")};
+          /*producer=*/"", toSteps(given)};
 }
 
 static HistoCombiner toCombiner(const Fields &given) {
@@ -97,7 +125,7 @@ Request histo::python::toRequest(nb::handle request) {
         toSamples(given),           nb::cast<int32_t>(request.attr("weights")),
         given.has("is_stacked"),    toCombiner(given),
         given.has("deterministic"), given.getType("counter"),
-        given.has("density")};
+        given.has("density"),       toIndices(given)};
   if (kind == "Locate")
     return LocateRequest{toBinnings(given), type, toSamples(given)};
   if (kind == "Extremes")
@@ -110,10 +138,12 @@ Request histo::python::toRequest(nb::handle request) {
   if (kind == "Rows")
     return RowsRequest{type,
                        toCombiner(given),
-                       given.has("gathers"),
-                       given.has("scales"),
+                       toRowInputs(given),
+                       toSteps(given),
                        given.has("deterministic"),
-                       given.getType("counter")};
+                       given.has("ordered"),
+                       given.getType("counter"),
+                       toIndices(given)};
   if (kind == "Select")
     return SelectRequest{type,
                          given.getText("method"),

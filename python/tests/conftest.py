@@ -96,3 +96,22 @@ def cuda():
 @pytest.fixture
 def random():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def without_codegen(monkeypatch):
+    """Runs Inductor's graphs as its passes leave them. Its C++ takes seconds for each."""
+    import torch
+    from functorch.compile import make_boxed_func
+    from torch._inductor import compile_fx
+
+    def run_passes(graph, inputs, **options):
+        compile_fx.view_to_reshape(graph)
+        with compile_fx.V.set_fake_mode(compile_fx.detect_fake_mode(inputs)):
+            compile_fx.post_grad_passes(graph, options.get("is_inference", False))
+        graph.recompile()
+        return make_boxed_func(graph)
+
+    monkeypatch.setattr(compile_fx, "compile_fx_inner", run_passes)
+    with torch._functorch.config.patch(enable_autograd_cache=False):
+        yield

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -5,13 +7,16 @@ import pytest
 import histo
 
 torch = pytest.importorskip("torch")
+F = torch.nn.functional
 
 
 def run_both(device, function, *args):
     """Checks the result under the switch, and returns what histo says of it."""
     expected = function(*args)
     with histo.accelerate(device=device, always=True):
-        torch.testing.assert_close(function(*args), expected, equal_nan=True)
+        torch.testing.assert_close(
+            function(*args), expected, equal_nan=True, check_stride=True
+        )
         return histo.explain(function, *args)
 
 
@@ -33,9 +38,19 @@ CASES = {
     ),
     "index_add": lambda ids, x: x[:7].clone().index_add(0, ids.int(), x),
     "index_add_": lambda ids, x: x.new_ones(7, 3).index_add_(0, ids, x),
-    "_index_put_impl_": lambda ids, x: ids.new_ones(7).index_put_(
-        (ids - 3,), ids, accumulate=True
+    "index_put": lambda ids, x: ids.new_ones(7).index_put((ids - 3,), ids, True),
+    "scatter_reduce.two": lambda ids, x: x[:9].scatter_reduce(
+        0, ids[:, None].expand(-1, 3), x, "mean"
     ),
+    "scatter_reduce_.two": lambda ids, x: ids.new_ones(9).scatter_reduce_(
+        0, ids, -ids, "amax", include_self=False
+    ),
+    "index_reduce": lambda ids, x: ids[:9].index_reduce(0, ids, ids - 4, "mean"),
+    "index_reduce_": lambda ids, x: (
+        x.new_ones(9, 3).half().index_reduce_(0, ids, x.half(), "amin")
+    ),
+    "_unique2": lambda ids, x: (ids.view(5, 10) * 3 - 10**12).unique(True, True, True),
+    "kthvalue": lambda ids, x: tuple(x.kthvalue(7, 0)),
     "median": lambda ids, x: x.median(),
     "median.dim": lambda ids, x: tuple(x.median(0)),
     "nanmedian": lambda ids, x: x.log().nanmedian(),
@@ -75,7 +90,118 @@ def test_gradients(device, data):
 
     told = run_both(device, derive, x)
     assert "Took index_add_" in told and "Took median" in told
-    assert "PyTorch picks among ties for the gradient" in told
+    assert "Took quantile" in told
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize(
+    "name, layer",
+    [
+        ("embedding_dense_backward", lambda ids, w: F.embedding(ids.view(5, -1), w, 2)),
+        (
+            "_embedding_bag_backward",
+            lambda ids, w: F.embedding_bag(ids.view(5, -1), w, padding_idx=2),
+        ),
+        (
+            "_embedding_bag_backward",
+            lambda ids, w: F.embedding_bag(
+                ids,
+                w,
+                ids.new_tensor([0, 9, 9]),
+                mode="sum",
+                per_sample_weights=ids.to(w.dtype),
+                padding_idx=2,
+            ),
+        ),
+        ("index_add_", lambda ids, w: w.index_select(0, ids)),
+        ("_index_put_impl_", lambda ids, w: w[ids.view(5, -1) - 7]),
+        ("_index_put_impl_", lambda ids, w: w[:, 0][ids]),
+    ],
+)
+def test_the_backward_of_a_lookup(device, data, dtype, name, layer):
+    def derive(ids, table):
+        result = layer(ids, table)
+        return torch.autograd.grad(result, table, result.detach().sin())
+
+    table = data[1][:7].to(dtype).requires_grad_()
+    assert f"Took {name}:" in run_both(device, derive, data[0], table)
+
+
+def test_a_second_derivative_of_a_lookup(device, data):
+    def derive(ids, table):
+        (first,) = torch.autograd.grad(table[ids].sin().sum(), table, create_graph=True)
+        return torch.autograd.grad(first.square().sum(), table)
+
+    run_both(device, derive, data[0], data[1][:7].requires_grad_())
+
+
+def test_assignment_by_index_is_not_intercepted(device, data):
+    ids, x = data
+    with histo.accelerate(device=device, always=True):
+        assert "index_put" not in histo.explain(x.__setitem__, ids, 1.0)
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.int8, torch.int16, torch.int32])
+@pytest.mark.parametrize("least", [0, 1, -100])
+def test_unique(device, data, dtype, least):
+    ids = (data[0] * 20 + least).to(dtype)
+    assert "Took" in run_both(device, torch.unique, ids, True, True, True)
+
+
+def test_unique_leaves_a_wide_range(device):
+    ids = torch.tensor([2**63 - 1, -(2**63), 0], device=device)
+    assert "no small range" in run_both(device, torch.unique, ids)
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "midpoint", "lower", "nearest"])
+@pytest.mark.parametrize("dim, keepdim", [(None, True), (0, False), (-1, True)])
+def test_a_quantile_has_pytorchs_gradient_among_ties(
+    device, interpolation, dim, keepdim
+):
+    def derive(x, q):
+        results = [
+            x.quantile(own, dim, keepdim, interpolation=interpolation)
+            for own in (q, 0.4)
+        ]
+        total = sum((own * (1 + own.detach().nan_to_num())).sum() for own in results)
+        return *results, *torch.autograd.grad(total, (x, q), materialize_grads=True)
+
+    torch.manual_seed(0)
+    x = torch.randint(4, (70, 80), device=device).float()
+    x[3, 5] = torch.nan if dim is not None else 0
+    q = x.new_tensor([0, 0.25, 0.7, 1], requires_grad=True)
+    x.requires_grad_()
+    if device == "cpu":
+        # There, PyTorch's sort puts ties in any order. It is as if they rose a little.
+        x = x.detach().double().add(torch.arange(5600).view(70, 80) * 1e-13)
+        expected = derive(x.requires_grad_(), q.double().detach().requires_grad_())
+        x, q = (t.detach().double().requires_grad_() for t in (x.round(), q))
+    else:
+        expected = derive(x, q)
+    with histo.accelerate(device=device, always=True):
+        found = derive(x, q)
+        assert "Left" not in histo.explain(derive, x, q)
+    torch.testing.assert_close(found, expected, equal_nan=True, check_stride=True)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_a_quantile_in_half_precision(device, dtype):
+    x = torch.randn(5000, 3, device=device).to(dtype).requires_grad_()
+    # The second term breaks ties as a stable sort does.
+    wide = x.detach().double() + 1e-13 * torch.arange(5000, device=device)[:, None]
+    wide.requires_grad_()
+    expected = wide.quantile(0.37, 0)
+    with histo.accelerate(device=device):
+        found = x.quantile(0.37, 0)
+    torch.testing.assert_close(found, expected.to(dtype))
+    found.sum().backward(), expected.sum().backward()
+    torch.testing.assert_close(x.grad, wide.grad.to(dtype))
+
+
+def test_a_quantile_of_any_size(device):
+    x = torch.arange(2**24 + 3, device=device).flip(0).div(4, rounding_mode="floor")
+    with histo.accelerate(device=device):
+        assert x.float().quantile(0.5) == 2**21 and x.float().quantile(1.0) == 2**22
 
 
 @pytest.mark.parametrize(
@@ -150,34 +276,59 @@ def test_results_have_pytorchs_strides(device, data, function):
     torch.testing.assert_close(result, function(*data), check_stride=True)
 
 
-def test_a_repeatable_op_stays_so(cuda):
-    table = torch.randn(1000, 64, device=cuda, requires_grad=True)
-    ids = torch.randint(1000, (2**19,), device=cuda)
-    upstream = torch.randn(len(ids), 64, device=cuda)
-    (expected,) = torch.autograd.grad(table[ids], table, upstream)
-    with histo.accelerate(always=True):
-        for _ in range(5):
-            assert torch.equal(
-                torch.autograd.grad(table[ids], table, upstream)[0], expected
-            )
+@pytest.mark.parametrize("width", [(), (4,), (64,)])
+@pytest.mark.parametrize(
+    "look_up",
+    [torch.Tensor.__getitem__, lambda w, ids: F.embedding(ids, w.view(len(w), -1))],
+)
+def test_a_repeatable_op_stays_so(device, look_up, width):
+    table = torch.randn(1000, *width, device=device, requires_grad=True)
+    result = look_up(table, torch.randint(1000, (2**18,), device=device))
+    upstream = torch.randn_like(result)
+
+    def derive():
+        return torch.autograd.grad(result, table, upstream, retain_graph=True)[0]
+
+    with histo.accelerate(device=device, always=True):
+        first = derive()
+        assert all(torch.equal(derive(), first) for _ in range(5))
+        assert "Took" in histo.explain(derive)
+    torch.testing.assert_close(first, derive(), rtol=1e-4, atol=1e-3)
+
+
+def test_a_bad_index_leaves_the_target_as_it_was():
+    target, ids = torch.ones(3, 2), torch.tensor([0, 3])
+    with histo.accelerate(device="cpu", always=True), pytest.raises(IndexError):
+        target.index_reduce_(0, ids.flip(0), torch.zeros(2, 2), "mean")
+    assert target.eq(1).all()
+
+
+def test_a_bad_index_stops_a_gpu_as_in_pytorch(cuda):
+    script = """if True:
+        import torch, histo
+        histo.accelerate(always=True)
+        x = torch.ones(3, 2, device="cuda")
+        x.index_add(0, torch.arange(1, 4, device="cuda"), x).cpu()
+    """
+    ended = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True
+    )
+    assert "device-side assert" in ended.stderr
+    assert "an index is out of bounds" in ended.stderr + ended.stdout
 
 
 @pytest.mark.parametrize(
-    "function, reason",
+    "function",
     [
-        (
-            lambda x: x.new_zeros(2**18, 128).index_add_(0, x[:, 0].long(), x),
-            "too few for a second table",
-        ),
-        (lambda x: x[:1024].quantile(x[:1000, 0]), "no gain is known"),
-        (lambda x: x[:1024].quantile(0.5, 1), "a sort is quicker for rows"),
+        lambda x: x.new_zeros(2**18, 128).t().index_add_(1, x[:, 0].long(), x.t()),
+        lambda x: x[:1024].quantile(x[:1000, 0]),
+        lambda x: x[:16].quantile(0.5, 1),
     ],
 )
-def test_a_loss_is_left_alone(device, function, reason):
+def test_a_loss_is_left_alone(device, function):
     with histo.accelerate(device=device):
-        said = histo.explain(function, torch.rand(2**17, 128, device=device))
-    assert "Took" not in said
-    assert reason in said or "finds ranks in another way" in said
+        said = histo.explain(function, torch.rand(2**14, 128, device=device))
+    assert "Left" in said and "Took" not in said
 
 
 def test_ranks_are_those_of_the_installed_pytorch(device):
@@ -189,7 +340,7 @@ def test_ranks_are_those_of_the_installed_pytorch(device):
 
 
 def test_histogramdd_has_the_results_of_the_cpu(device):
-    from histo._pytorch.switches import aten
+    from histo._pytorch.switches import histograms
 
     torch.manual_seed(0)
     for case in range(150):
@@ -204,6 +355,6 @@ def test_histogramdd_has_the_results_of_the_cpu(device):
             result = (
                 torch.histogramdd(points.cuda(), bins, **keywords).hist.cpu()
                 if device == "cuda"
-                else aten.count_evenly(points, bins, **keywords)
+                else histograms.count_evenly(points, bins, **keywords)
             )
         torch.testing.assert_close(result, expected, equal_nan=True, rtol=1e-5, atol=0)

@@ -1,5 +1,7 @@
 """torch.compile(backend="histo")."""
 
+import os
+import re
 import subprocess
 import sys
 
@@ -8,7 +10,9 @@ import pytest
 import histo
 
 torch = pytest.importorskip("torch")
-one_hot = torch.nn.functional.one_hot
+F = torch.nn.functional
+one_hot, OPTION = F.one_hot, "post_grad_custom_pre_pass"
+run_and_get_code = pytest.importorskip("torch._inductor.utils").run_and_get_code
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +61,7 @@ def everything(ids, x):
 def test_each_op_is_taken_at_any_size(device):
     compiled = compile(everything, dynamic=True)
     told = check(everything, *draw(device), compiled=compiled)
-    names = "histc bincount scatter_add_ scatter_add index_add index_put_ sum"
+    names = "histc bincount scatter_add index_add index_put sum"
     for name in [*names.split(), "median"]:
         assert f"Took {name}:" in told
     assert "Left" not in told
@@ -84,18 +88,18 @@ def test_producers_are_fused(device):
 
     ids, x = draw(device)
     told = check(count, x, torch.rand(3, device=device), ids, ids.flip(0).short())
-    assert told.count("are fused into it") == 3
+    assert told.count("are fused into it") == 2
     assert "math.sqrt" in told and "arith.muli" in told
     assert "to bf16" in told and "arith.maximumf" in told and "xbf16" not in told
 
 
-def test_a_producer_stays_if_its_input_changes(device):
+def test_a_producer_reads_its_input_before_that_changes(device):
     def count(x):
         sizes = x.abs()
         x.mul_(2)
         return sizes.histc(4, 0, 2)
 
-    assert "fused" not in check(count, draw(device)[1])
+    assert "fused" in check(count, draw(device)[1])
 
 
 @pytest.mark.parametrize(
@@ -118,7 +122,7 @@ def test_a_router_sorts_and_counts_at_once(device, count):
 
 def test_only_ids_with_a_bound_are_sorted(device):
     def counted(ids):
-        return ids.argsort(stable=True), ids.new_zeros(7).index_add_(
+        return ids.argsort(stable=True), ids.new_zeros(7).scatter_add_(
             0, ids, torch.ones_like(ids)
         )
 
@@ -126,8 +130,8 @@ def test_only_ids_with_a_bound_are_sorted(device):
         return ids.argsort(stable=True), ids.float().histc(4, 0, 3)
 
     ids = draw(device)[0]
-    assert "Took argsort" in check(counted, ids)
-    assert "Left argsort to Inductor: no count or `topk` bounds" in check(
+    assert "Took sort" in check(counted, ids)
+    assert "Left sort to Inductor: no count or `topk` bounds" in check(
         unbounded, ids - 2
     )
 
@@ -144,7 +148,7 @@ def test_gradients(device):
     torch.testing.assert_close(
         *(torch.autograd.grad(f(ids, x), x) for f in (compiled, loss))
     )
-    assert "Took index_add_" in histo.explain(compiled, ids, x)
+    assert "Took index_add" in histo.explain(compiled, ids, x)
 
 
 def test_quantiles(cuda):
@@ -155,7 +159,14 @@ def test_quantiles(cuda):
             0.5, keepdim=True, interpolation="higher"
         )
 
-    assert check(find, draw(cuda)[1]).count("Took quantile") == 2
+    assert check(find, draw(cuda)[1]).count("histo.generic_quantile") == 2
+
+    x, compiled = draw(cuda, 200)[1], compile(lambda _, x: x.quantile(0.3, 0))
+    found = train(compiled, None, x.round())
+    torch.testing.assert_close(
+        found, train(lambda _, x: x.quantile(0.3, 0), None, x.round())
+    )
+    assert "Took quantile" in histo.explain(train, compiled, None, x)
 
 
 def test_histogram(device):
@@ -176,7 +187,7 @@ def test_histogram(device):
             "out of bounds",
         ),
         (
-            lambda ids: torch.zeros(2, 2).index_add(0, ids, torch.rand(2, 2)),
+            lambda ids: torch.zeros(2, 2).index_add(0, ids * 3, torch.rand(2, 2)),
             "out of bounds",
         ),
         (lambda ids: ids.bincount(), "non-negative"),
@@ -185,6 +196,111 @@ def test_histogram(device):
 def test_bad_ids_are_errors(function, message):
     with pytest.raises(RuntimeError, match=message):
         compile(function)(torch.tensor([0, -1]))
+
+
+def train(layer, ids, x):
+    """The gradients of its inputs, for a fixed one of its result."""
+    x = x.clone().requires_grad_()
+    result = layer(ids, x)
+    return result, *torch.autograd.grad(result, x, result.detach().sin())
+
+
+def test_a_graph_layer_stores_no_messages_in_either_direction(device):
+    def layer(edges, x):
+        messages = x[edges[0]] * (edges[0] + edges[1])[:, None].float().sqrt()
+        return torch.zeros_like(x).scatter_add(
+            0, edges[1, :, None].expand(-1, 3), messages
+        )
+
+    edges, compiled = torch.randint(7, (2, 60), device=device), compile(layer)
+    x = draw(device, 7)[1]
+    torch.testing.assert_close(train(compiled, edges, x), train(layer, edges, x))
+    told = histo.explain(train, compiled, edges, x)
+    assert "Took scatter_add:" in told and "Took index_put in the backward:" in told
+    assert told.count("it gathers its rows itself") == told.count("%sources: ") == 2
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize(
+    "layer",
+    [
+        lambda ids, x: F.embedding(ids.view(6, -1), x, padding_idx=2),
+        lambda ids, x: F.embedding_bag(ids.view(6, -1), x, padding_idx=2),
+        lambda ids, x: x.index_select(0, ids),
+        lambda ids, x: x[ids - 7],
+    ],
+)
+def test_the_backward_of_a_lookup(device, layer, dtype, without_codegen):
+    ids, x, compiled = draw(device)[0], draw(device, 7)[1].to(dtype), compile(layer)
+    found, expected = train(compiled, ids, x), train(layer, ids, x.double())
+    tolerance = 0.1 if dtype is torch.bfloat16 else 1e-5
+    torch.testing.assert_close(
+        found, expected, check_dtype=False, rtol=0, atol=tolerance
+    )
+    assert found[1].dtype is dtype
+    told = histo.explain(train, compiled, ids, x)
+    assert re.search("Took .* in the backward", told)
+
+
+def test_it_adds_into_an_input_in_place(device):
+    def update(table, ids, rows):
+        table.index_add_(0, ids, rows)
+
+    table, (ids, rows) = torch.ones(5000, 3, device=device), draw(device)
+    expected, compiled = table.index_add(0, ids, rows), compile(update)
+    _, (code,) = run_and_get_code(compiled, table, ids, rows)
+    torch.testing.assert_close(table, expected)
+    assert "histo.combine" in code and "((5000, 3), (3, 1), torch." not in code
+
+
+def test_a_router_of_transformers_takes_one_call(device):
+    def route(scores):
+        experts, order = torch.sort(scores.topk(2).indices.reshape(-1))
+        given = experts.int() if experts.is_cuda else experts.float()
+        return experts, order.sort().values, torch.histc(given, 16, 0, 15).cumsum(0)
+
+    told = check(route, torch.rand(40, 16, device=device))
+    assert told.count("func.func") == told.count("histo.sort_by_bin") == 1
+
+
+def test_a_bounded_bincount_works_forward_and_backward(device):
+    def balance(_, scores):
+        counts = scores.topk(2).indices.flatten().bincount(minlength=3)
+        return scores.softmax(1).mean(0) * counts / 40
+
+    x, compiled = draw(device)[1], compile(balance)
+    torch.testing.assert_close(train(compiled, None, x), train(balance, None, x))
+    assert "need not wait" in histo.explain(train, compiled, None, x)
+
+
+def test_the_pass_goes_with_options_and_passes_of_ones_own(device):
+    seen = []
+    ours = histo.inductor_pass(always=True, after=seen.append)
+    compiled = torch.compile(everything, fullgraph=True, options={OPTION: ours})
+    assert "histo.segment" in check(everything, *draw(device), compiled=compiled)
+    assert len(seen) == 1 and ours.uuid() is None
+
+    compiled = compile(lambda x: x.histc(), options={OPTION: seen.append})
+    assert "Took histc" in histo.explain(compiled, draw(device)[1])
+    assert len(seen) == 2
+
+
+def test_a_later_process_finds_the_graphs_and_their_notes_in_the_cache(tmp_path):
+    script = """if True:
+        import torch, histo
+        from torch._dynamo.utils import counters
+        def layer(x, ids):
+            return x[ids] + x.histc(4).sum().detach()
+        compiled = torch.compile(layer, backend="histo", options={"histo.always": True})
+        x = torch.ones(4, 2, requires_grad=True)
+        told = histo.explain(lambda: compiled(x, torch.arange(4)).sum().backward())
+        assert "Took histc" in told and "Took index_put in the backward" in told
+        print(counters["aot_autograd"]["autograd_cache_hit"])
+    """
+    environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-c", script]
+    hits = [subprocess.check_output(command, env=environment) for _ in range(2)]
+    assert list(map(int, hits)) == [0, 1]
 
 
 def test_cuda_graphs(cuda):

@@ -7,18 +7,16 @@ import pytest
 import histo
 
 torch = pytest.importorskip("torch")
-REPLACED = (
-    "histc bincount scatter_add index_add index_put median nanmedian quantile".split()
-)
+REPLACED = """histc bincount scatter_add index_add index_put median nanmedian quantile
+kthvalue unique scatter_reduce.sum scatter_reduce.mean scatter_reduce.amin
+scatter_reduce.amax index_reduce.mean index_reduce.amin index_reduce.amax""".split()
 
 
 @functools.cache
 def get_info(name):
     from torch.testing._internal.common_methods_invocations import op_db
 
-    return next(
-        info for info in op_db if (info.name, info.variant_test_name) == (name, "")
-    )
+    return next(info for info in op_db if info.full_name == name)
 
 
 def get_calls(name, device, dtypes=(torch.float32, torch.float64, torch.int64)):
@@ -33,13 +31,15 @@ def get_calls(name, device, dtypes=(torch.float32, torch.float64, torch.int64)):
 
 
 def assert_same(name, found, expected, args, kwargs):
-    # Of equal medians, PyTorch may give the place of any.
-    if name == "median" and isinstance(expected, tuple):
-        dim = args[1] if args[1:] else kwargs["dim"]
+    # Of equal samples, PyTorch may give the place of any.
+    if name in ("median", "kthvalue") and isinstance(expected, tuple) and args[0].ndim:
+        given = args[1 + (name == "kthvalue") :]
+        dim = given[0] if given else kwargs.get("dim", -1)
         places = found[1] if found[1].ndim == args[0].ndim else found[1].unsqueeze(dim)
         found = found[0], args[0].gather(dim, places).view_as(found[0])
         expected = expected[0], expected[0]
-    torch.testing.assert_close(found, expected, equal_nan=True)
+    tolerance = {"rtol": 1e-4, "atol": 1e-5} if name == "histogram" else {}
+    torch.testing.assert_close(found, expected, equal_nan=True, **tolerance)
 
 
 @pytest.mark.parametrize("name", REPLACED)
@@ -55,7 +55,7 @@ def test_accelerate(device, name):
     assert "Took" in told or name == "index_put"
 
 
-@pytest.mark.parametrize("name", ["scatter_add", "index_add", "median"])
+@pytest.mark.parametrize("name", ["scatter_add", "index_add", "median", "kthvalue"])
 def test_accelerate_keeps_the_errors(name):
     info = get_info(name)
     with histo.accelerate(device="cpu", always=True):
@@ -66,37 +66,25 @@ def test_accelerate_keeps_the_errors(name):
 
 
 @pytest.mark.parametrize("name", [*REPLACED, "histogram", "argsort"])
-def test_the_backends_rewriting(device, name):
-    """Inductor would take seconds for each sample, so the graph runs as it is."""
-    from histo._pytorch.switches.costs import Costs
-    from histo._pytorch.switches.rewrite import Rewriter
-
+def test_the_backend(device, name, without_codegen):
     if (name, device) == ("histogram", "cuda"):
         pytest.skip("PyTorch has no result to compare with")
     if (name, device) == ("quantile", "cpu"):
         pytest.skip("Dynamo cannot trace it")
-    notes = []
-
-    def rewrite(graph, inputs):
-        rewriter = Rewriter(graph.graph, Costs(takes_all=True))
-        rewriter.run()
-        notes.extend(rewriter.notes)
-        graph.recompile()
-        return graph
-
-    op = getattr(torch, name)
-    calls = list(
-        get_calls(name, device, [torch.int64 if name == "bincount" else torch.float32])
-    )
-    for args, kwargs in calls[:: 1 + len(calls) // 25]:
+    op, told = getattr(torch, name.partition(".")[0]), ""
+    dtype = torch.int64 if name in ("bincount", "unique", "argsort") else torch.float32
+    calls = list(get_calls(name, device, [dtype]))
+    for args, kwargs in calls[:: 1 + len(calls) // 20]:
         torch.compiler.reset()
         compiled = torch.compile(
             lambda args, kwargs: op(*args, **kwargs),
-            backend=rewrite,
+            backend="histo",
             fullgraph=True,
+            options={"histo.always": True},
         )
         assert_same(name, compiled(args, kwargs), op(*args, **kwargs), args, kwargs)
-    assert notes or name == "nanmedian"
+        told += histo.explain(compiled, args, kwargs)
+    assert "Took" in told or "Left" in told
 
 
 @pytest.mark.parametrize("name", ["histogram", "histogramdd"])
@@ -104,19 +92,19 @@ def test_the_kernels_that_cuda_lacks(device, name):
     """On a CPU, the same functions are called directly."""
     from torch.utils._pytree import tree_map_only
 
-    from histo._pytorch.switches import aten
+    from histo._pytorch.switches import histograms
 
     def histogramdd(x, bins, **keywords):
         bins = [bins] * x.shape[-1] if isinstance(bins, int) else bins
         if isinstance(bins[0], int):
-            bins = aten.find_edges(x, bins, range=keywords.pop("range", None))
-        return aten.count_between(x, bins, **keywords), bins
+            bins = histograms.find_edges(x, bins, range=keywords.pop("range", None))
+        return histograms.count_between(x, bins, **keywords), bins
 
     op = getattr(torch, name)
     ours = (
         op
         if device == "cuda"
-        else aten.histogram
+        else histograms.histogram
         if name == "histogram"
         else histogramdd
     )

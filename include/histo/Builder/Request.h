@@ -11,6 +11,7 @@
 
 #include "histo-c/Histo.h"
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -42,6 +43,27 @@ struct Binning {
   HistoType edges = HistoNoType;
 };
 
+/// What becomes of an id or a row number that is out of range.
+enum class Indices : uint8_t {
+  Dropped,
+  /// A CPU fails the call before it writes a total. A GPU stops at a
+  /// device-side assertion, as it does in PyTorch's kernels.
+  Checked,
+  /// The same, but a negative one first counts from the end.
+  Wrapped
+};
+
+/// One op of a function on scalars, whose result is that of its last step.
+struct Step {
+  /// "input" takes an element of the next array, and "constant" is `number`.
+  /// lib/Builder/Steps.cpp lists the others.
+  std::string op;
+  HistoType type = HistoNoType;
+  /// The positions of earlier steps.
+  std::vector<int32_t> operands = {};
+  double number = 0;
+};
+
 /// Where the samples come from, and which of them count.
 struct Samples {
   /// Whether there is a mask of those to keep, and one of those to leave out.
@@ -49,6 +71,8 @@ struct Samples {
   /// See HistoDescriptor for these two.
   bool inPieces = false;
   std::string producer = {};
+  /// A producer that is not given as text.
+  std::vector<Step> steps = {};
 };
 
 /// A histogram. Its arrays are the samples of each dimension, the weights, the
@@ -70,6 +94,8 @@ struct CountRequest {
   HistoType counter = HistoNoType;
   /// Whether to divide each total by its bin's size and by its entry's sum.
   bool density = false;
+  /// Unless they are dropped, there must be one binning, of ids.
+  Indices indices = Indices::Dropped;
 
   // Only a HistoDescriptor sets the rest.
   HistoHint hint = HistoNoHint;
@@ -96,14 +122,31 @@ struct EdgesRequest {
   Binning binning;
 };
 
-/// `histo.segment`. Its arrays are the rows and their ids; then, if it
-/// `gathers`, the row that each id takes; and if it `scales`, their factors.
+/// An array that goes into the rows. It has one number for each row, or else
+/// columns.
+struct RowInput {
+  /// If set, one more array says which of its rows each id takes.
+  std::optional<Indices> gather = {};
+  /// How many neighbouring columns of the result each of its columns serves.
+  /// Only an array that is gathered may have more than 1.
+  int64_t repeats = 1;
+};
+
+/// `histo.segment`, of rows that may be computed from several inputs. Its
+/// arrays are the first input, which has the rows' width, the ids, and then the
+/// other inputs. The row numbers of a gather follow their input, or the ids.
 struct RowsRequest {
   HistoType type = HistoNoType;
   HistoCombiner combiner = HistoSum;
-  bool gathers = false, scales = false, deterministic = false;
+  std::vector<RowInput> inputs = {RowInput()};
+  /// With no steps, the rows are the product of the inputs.
+  std::vector<Step> steps = {};
+  bool deterministic = false;
+  /// Whether a GPU has to add in the same order in every run.
+  bool ordered = false;
   /// As in a CountRequest.
   HistoType counter = HistoNoType;
+  Indices indices = Indices::Dropped;
 };
 
 /// `histo.sort_by_bin` of flat ids. Its sizes are the bins and the alignment.

@@ -47,6 +47,10 @@ constexpr StringLiteral kResultAttrName = "histo.result";
 /// marks the `gpu.launch` and `memref.alloc` ops that are histo's to lower.
 constexpr StringLiteral kOnDeviceAttrName = "histo.on_device";
 
+/// Marks a `cf.assert` that stops the GPU if it fails in a kernel, where any
+/// other would set the status word.
+constexpr StringLiteral kFatalAttrName = "histo.fatal";
+
 inline bool isOnDevice(Operation *op) { return op->hasAttr(kOnDeviceAttrName); }
 inline void markOnDevice(Operation *op) {
   op->setAttr(kOnDeviceAttrName, UnitAttr::get(op->getContext()));

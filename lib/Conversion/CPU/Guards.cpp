@@ -96,8 +96,8 @@ struct GuardOpsPass : histo::impl::HistoGuardOpsPassBase<GuardOpsPass> {
           succeeded(linalg::linalgOpToLoops(rewriter, op)))
         op.erase();
     });
-    replaceAssertions(getOperation(), [](Emitter &e, StringRef message) {
-      FailOp::create(e, Status::InvalidArgument, message);
+    replaceAssertions(getOperation(), [](Emitter &e, cf::AssertOp op) {
+      FailOp::create(e, Status::InvalidArgument, op.getMsg());
     });
   }
 };

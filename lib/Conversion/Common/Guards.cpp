@@ -7,7 +7,6 @@
 #include "Common/Guards.h"
 
 #include "Common/IndexSpace.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -49,8 +48,8 @@ void histo::guardSizes(Operation *root) {
   });
 }
 
-void histo::replaceAssertions(Operation *root,
-                              function_ref<void(Emitter &, StringRef)> report) {
+void histo::replaceAssertions(
+    Operation *root, function_ref<void(Emitter &, cf::AssertOp)> report) {
   SmallVector<cf::AssertOp> assertions;
   root->walk([&](cf::AssertOp op) { assertions.push_back(op); });
   for (cf::AssertOp op : llvm::reverse(assertions)) {
@@ -65,7 +64,7 @@ void histo::replaceAssertions(Operation *root,
           check.thenBlock()->begin(), block->getOperations(),
           std::next(op->getIterator()), end->getIterator());
     e.setInsertionPoint(check.elseYield());
-    report(e, op.getMsg());
+    report(e, op);
     op.erase();
   }
 }

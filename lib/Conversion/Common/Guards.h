@@ -8,6 +8,7 @@
 #define HISTO_LIB_CONVERSION_COMMON_GUARDS_H
 
 #include "Common/Emitter.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 namespace mlir::histo {
 
@@ -18,7 +19,7 @@ void guardSizes(Operation *root);
 /// Replaces each `cf.assert` under `root`. Where one would fail, `report` runs
 /// in place of the rest of its loop's iteration.
 void replaceAssertions(Operation *root,
-                       function_ref<void(Emitter &, StringRef message)> report);
+                       function_ref<void(Emitter &, cf::AssertOp)> report);
 
 } // namespace mlir::histo
 

@@ -149,14 +149,19 @@ FailureOr<std::string> histo::translateToPTX(gpu::GPUModuleOp module) {
   FailureOr<std::vector<std::string>> modules = translateEachToPTX(module);
   if (failed(modules))
     return failure();
-  // Before its kernel, a module has directives and globals, a line each.
+  // Before its kernel, a module has directives and globals, a line each, and
+  // may declare the driver's function that fails an assertion.
   llvm::StringSet<> declared;
   std::string joined;
   for (StringRef ptx : *modules) {
     size_t entry = ptx.find(".visible .entry");
-    for (StringRef line : llvm::split(ptx.take_front(entry), '\n'))
-      if (line.starts_with(".") && declared.insert(line).second)
-        joined += (line + "\n").str();
+    for (StringRef rest = ptx.take_front(entry); !rest.empty();) {
+      size_t last = rest.starts_with(".extern .func") ? rest.find(';') : 0;
+      StringRef declaration = rest.take_front(rest.find('\n', last));
+      rest = rest.substr(declaration.size() + 1);
+      if (declaration.starts_with(".") && declared.insert(declaration).second)
+        joined += (declaration + "\n").str();
+    }
     joined += ("\n" + ptx.substr(entry) + "\n").str();
   }
   return joined;

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import KeysView, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
 
@@ -29,8 +29,8 @@ class Launch(NamedTuple):
     faults: _native.Faults = _native.Faults.MARKED_WITH_ASSERTIONS
 
 
-Note: TypeAlias = tuple[tuple[Any, ...], bytes, int] | str
-"""A launch's code, words and device; or what became of an op of PyTorch."""
+Note: TypeAlias = tuple[tuple[Any, ...], bytes, int] | KeysView[str] | str
+"""A launch's code, words and device; or what became of one or more of PyTorch's ops."""
 
 notes: ContextVar[list[Note] | None] = ContextVar("notes", default=None)
 """Those so far, while `explain` runs."""

@@ -43,9 +43,13 @@ class EagerBackend(Backend):
     def compile(self, request: Request, faults: Faults, fallback: Plan) -> Plan:
         return _native.Plan(self.runner, request, faults, None, fallback).run
 
+    def prepare(self, request: Request) -> _native.Plan:
+        """Its `launch` runs the request unseen by the framework."""
+        return self.plan(_plan_alone, request)
+
     def launch(self, call: Call, faults: Faults, out: Array = None) -> Any:
         """Runs a call unseen by the framework."""
-        plan = self.plan(_plan_alone, call.request)
+        plan = self.prepare(call.request)
         tables = [self.send(t) if type(t) is np.ndarray else t for t in call.tables]
         return plan.launch(call.arrays, call.sizes, call.numbers, tables, faults, out)
 

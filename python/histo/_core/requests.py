@@ -16,6 +16,7 @@ ORDER_PARTS = ("counts", "offsets", "order", "position")
 
 Outliers: TypeAlias = Literal["drop", "clamp", "flow"]
 Combiner: TypeAlias = Literal["sum", "min", "max"]
+Indices: TypeAlias = Literal["drop", "check", "wrap"]
 Nans: TypeAlias = Literal["propagate", "omit", "last"]
 
 
@@ -44,6 +45,20 @@ class Binning(NamedTuple):
 IDS, NONZERO = (Binning("ids"),), (Binning("nonzero"),)
 
 
+class Step(NamedTuple):
+    """One op of a function on scalars. Its operands are places of earlier steps."""
+
+    op: str
+    dtype: str
+    operands: tuple[int, ...] = ()
+    number: float = 0
+
+
+class RowInput(NamedTuple):
+    gather: Indices | None = None
+    repeats: int = 1
+
+
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class _Frozen:
     def __init_subclass__(cls) -> None:
@@ -59,7 +74,7 @@ class Request(_Frozen):
     skips: bool = False
     """Whether there is a mask of the samples to keep, and one of those to leave out."""
     in_pieces: bool = False
-    producer: str = ""
+    producer: tuple[Step, ...] = ()
     takes_batch: ClassVar[bool] = True
 
     def get_shape(self, samples: Sequence[int], sizes: Sequence[int]) -> Shape:
@@ -89,6 +104,7 @@ class Reduction(Request):
     """If set, the totals are taken in this dtype and then converted."""
     may_overflow: bool = False
     """Whether integer totals have to be checked."""
+    indices: Indices = "drop"
 
 
 class Count(Binned, Reduction):
@@ -126,7 +142,14 @@ class Edges(Request):
 class Rows(Reduction):
     gathers: bool = False
     scales: bool = False
+    inputs: tuple[RowInput, ...] = ()
+    """Those of a `producer`, in place of `gathers` and `scales`."""
+    ordered: bool = False
     takes_batch = False
+
+    def get_inputs(self) -> tuple[RowInput, ...]:
+        rows = RowInput("drop" if self.gathers else None)
+        return self.inputs or (rows, *[RowInput()] * self.scales)
 
     def get_shape(self, samples: Sequence[int], sizes: Sequence[int]) -> Shape:
         return sizes[0], samples[1]

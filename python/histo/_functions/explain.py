@@ -1,6 +1,8 @@
 """Tells how a call is run."""
 
+import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, ParamSpec
 
 from histo._core.code import Code, Note, notes
@@ -29,7 +31,7 @@ def explain(
     """Calls a function, and returns the IR and the plan of each histogram it ran.
 
     Under `accelerate` or the backend "histo", it also says which of PyTorch's ops
-    histo took, and why.
+    histo took or left, and why. It names those of a backward that the function runs.
 
     >>> "histo.bincount" in explain(histo.bincount, [0, 1, 1], length=2)
     True
@@ -38,9 +40,21 @@ def explain(
         raise TypeError("`function` must be callable, like histo.bincount or a Program")
     noted: list[Note] = []
     token = notes.set(noted)
+    # PyTorch would run a backward on threads that do not see the notes.
+    torch = sys.modules.get("torch")
     try:
-        function(*args, **kwargs)
+        with (
+            torch.autograd.set_multithreading_enabled(False) if torch else nullcontext()
+        ):
+            function(*args, **kwargs)
     finally:
         notes.reset(token)
-    parts = [f"{n}\n" if isinstance(n, str) else _describe(*n) for n in noted]
+    parts = []
+    for note in noted:
+        if isinstance(note, tuple):
+            parts.append(_describe(*note))
+        else:
+            parts += [
+                f"{line}\n" for line in ([note] if isinstance(note, str) else note)
+            ]
     return "\n".join(parts) or "No histogram ran: there are no bins, or it is lazy.\n"

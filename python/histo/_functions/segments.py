@@ -56,7 +56,7 @@ def _plan(backend: Backend, request: Rows, batch: tuple[int, ...] | None) -> Pla
     if batch is None:
         return stages.plan(backend, request)
     fields: Any = vars(request) | {"batch": batch, "weights": 1}
-    del fields["gathers"], fields["scales"]
+    del fields["gathers"], fields["scales"], fields["inputs"], fields["ordered"]
     return stages.plan(backend, Count(**fields))
 
 

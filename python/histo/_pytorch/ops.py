@@ -12,14 +12,14 @@ from histo._core import requests
 from histo._core.code import Code
 from histo._core.dtypes import Array
 from histo._core.programs import NAME_IN_ERRORS, Function
-from histo._core.requests import Binning, Call, Request
+from histo._core.requests import Binning, Call, Request, RowInput, Step
 from histo._pytorch import autograd, gradients
 from histo._pytorch.backend import TORCH_DTYPES, for_device
 from histo._pytorch.private import has_tangents, is_transformed
 
 
 @functools.lru_cache(maxsize=1024)
-def _encode(request: Request) -> str:
+def encode(request: Request) -> str:
     """As JSON. Exported programs store it, so a field's name and default must stay."""
     fields = {
         field.name: value
@@ -30,22 +30,29 @@ def _encode(request: Request) -> str:
 
 
 @functools.lru_cache(maxsize=1024)
-def _decode(text: str) -> Any:
+def decode(text: str) -> Any:
     kind, fields = json.loads(text)
     fields = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
     if "binning" in fields:
         fields["binning"] = Binning(*fields["binning"])
     if "binnings" in fields:
         fields["binnings"] = tuple(Binning(*own) for own in fields["binnings"])
+    if "inputs" in fields:
+        fields["inputs"] = tuple(RowInput(*own) for own in fields["inputs"])
+    if "producer" in fields:
+        steps = (Step(*own) for own in fields["producer"])
+        fields["producer"] = tuple(
+            s._replace(operands=tuple(s.operands)) for s in steps
+        )
     return getattr(requests, kind)(**fields)
 
 
 def _to_call(arrays: Any, tables: Any, sizes: Any, numbers: Any, request: str) -> Call:
-    return Call(_decode(request), arrays, sizes, numbers, tables)
+    return Call(decode(request), arrays, sizes, numbers, tables)
 
 
 def call_op(call: Call) -> Array:
-    numbers, request = list(map(float, call.numbers)), _encode(call.request)
+    numbers, request = list(map(float, call.numbers)), encode(call.request)
     return run([*call.arrays], [*call.tables], [*call.sizes], numbers, request)
 
 

@@ -1,6 +1,9 @@
 """All that histo uses of PyTorch's private APIs. Any release may change them."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -37,10 +40,9 @@ def remove(library: Any) -> None:
     library._destroy()
 
 
-def is_transform(node: Any) -> bool:
-    """Whether a node belongs to a transform of `torch.func`, or to forward mode."""
-    module = getattr(node.target, "__module__", None) or ""
-    return "_functorch" in module or "dual" in getattr(node.target, "__name__", "")
+def get_schema(op: Any) -> str:
+    """Without the op's name."""
+    return "".join(str(op._schema).partition("(")[1:])
 
 
 def teach_tracer(op: Any, fake: Callable[..., Any]) -> None:
@@ -50,15 +52,6 @@ def teach_tracer(op: Any, fake: Callable[..., Any]) -> None:
         return fake(input, *args, **kwargs) if input.is_cuda else NotImplemented
 
     fake_impls.register_op_impl(lambda given: given is op)(run)
-
-
-def get_example(node: Any) -> Any:
-    """The fake value that Dynamo gave a node. Anything else stands for itself."""
-    return node.meta.get("example_value") if isinstance(node, torch.fx.Node) else node
-
-
-def set_example(node: Any, value: Any) -> None:
-    node.meta["example_value"] = value
 
 
 def get_hint(size: Any) -> int:
@@ -76,8 +69,73 @@ def are_surely_equal(first: Sequence[Any], second: Sequence[Any]) -> bool:
     )
 
 
+# Inductor. Its modules take seconds to import, so only the backend may.
+
+
+def get_pass_base() -> Any:
+    from torch._inductor.custom_graph_pass import CustomGraphPass
+
+    return CustomGraphPass
+
+
+def get_counters() -> Counter[str]:
+    """What a pass adds to these is cached with its graph, and added again on a hit."""
+    from torch._dynamo.utils import counters
+
+    return counters["inductor"]  # type: ignore[no-any-return]
+
+
+def trace(function: Callable[..., Any], examples: Sequence[Any]) -> Any:
+    """A graph of the ops that Inductor expects, for fake values of the current one."""
+    from torch._inductor.pattern_matcher import fwd_only
+    from torch._inductor.virtualized import V
+
+    with V.fake_mode:
+        return fwd_only(function, examples, run_functional_passes=False).graph
+
+
+def call_on_copy(op: Any, **kwargs: Any) -> Any:
+    """The new value of the one argument that an op changes.
+
+    Inductor leaves out the copy if nothing needs the old value.
+    """
+    from torch._higher_order_ops.auto_functionalize import auto_functionalized
+
+    return auto_functionalized(op, **kwargs)[1]
+
+
+def fix_size(size: Any, value: int) -> None:
+    """Tells the current graph what a size is that the data seemed to decide."""
+    torch._check(size == value)
+
+
+@contextlib.contextmanager
+def decomposing(op: Any, function: Callable[..., Any]) -> Iterator[None]:
+    """Has tracing make a composite op of `function`, which gets PyTorch's own first."""
+    key = torch.DispatchKey.CompositeImplicitAutograd
+    op.py_impl(key)(functools.partial(function, functools.partial(op._op_dk, key)))
+    try:
+        yield
+    finally:
+        del op.py_kernels[key]
+        op._dispatch_cache.clear()
+
+
+def get_inductor_options(mode: str | None, options: dict[str, Any]) -> dict[str, Any]:
+    """Those of the mode too, checked as `torch.compile` checks them."""
+    return dict(torch._TorchCompileInductorWrapper(mode, options, None).config)
+
+
+def get_inductor_default(option: str) -> Any:
+    from torch._inductor import config
+
+    return getattr(config, option)
+
+
 def compile_with_inductor(
-    graph: Any, inputs: Sequence[Any], mode: str | None, options: dict[str, Any]
+    graph: Any, inputs: Sequence[Any], options: dict[str, Any], around: Any
 ) -> Any:
-    """As `torch.compile` does with its own backend."""
-    return torch._TorchCompileInductorWrapper(mode, options, None)(graph, inputs)
+    """`around` decorates the compilation of each graph, such as a later backward."""
+    from torch._inductor.compile_fx import compile_fx, compile_fx_inner
+
+    return compile_fx(graph, inputs, around(compile_fx_inner), options)

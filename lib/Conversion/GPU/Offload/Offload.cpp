@@ -90,7 +90,7 @@ static bool canBeInKernel(Operation *op) {
   return runsOnGpu(op) || isViewOrShape(op) ||
          isa<gpu::GPUDialect, HistoDialect, scf::SCFDialect>(
              op->getDialect()) ||
-         isa<memref::AtomicRMWOp, memref::AtomicYieldOp,
+         isa<cf::AssertOp, memref::AtomicRMWOp, memref::AtomicYieldOp,
              memref::GenericAtomicRMWOp, memref::StoreOp, ub::PoisonOp,
              UnrealizedConversionCastOp, vector::ExtractOp,
              vector::FromElementsOp, vector::LoadOp, vector::StoreOp>(op);
@@ -178,10 +178,14 @@ static LogicalResult placeTemporaries(func::FuncOp function) {
 // The pass
 //===----------------------------------------------------------------------===//
 
-static void reportFault(Emitter &e, StringRef message) {
+static void reportFault(Emitter &e, cf::AssertOp assertion) {
   auto launch = e.getInsertionPoint()->getParentOfType<gpu::LaunchOp>();
   if (!launch) {
-    FailOp::create(e, Status::InvalidArgument, message);
+    FailOp::create(e, Status::InvalidArgument, assertion.getMsg());
+    return;
+  }
+  if (assertion->hasAttr(kFatalAttrName)) {
+    cf::AssertOp::create(e, e.boolean(false), assertion.getMsg());
     return;
   }
   ImplicitLocOpBuilder host(e.getLoc(), launch);

@@ -1,19 +1,106 @@
-"""`torch.compile(backend="histo")`, which an entry point names."""
+"""The pass for Inductor, and `torch.compile(backend="histo")`, which adds it."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
+from torch.fx.traceback import annotate
 
+from histo import _native
 from histo._core import code
-from histo._pytorch.private import compile_with_inductor, is_transform, teach_tracer
+from histo._pytorch import private
+from histo._pytorch.switches import selections
 from histo._pytorch.switches.costs import Costs
-from histo._pytorch.switches.graph_ops import make_fake_histogram
+from histo._pytorch.switches.histograms import make_fake_histogram
 from histo._pytorch.switches.rewrite import Rewriter
+from histo._pytorch.switches.rules import Declined, require
+
+OPTION = "post_grad_custom_pre_pass"
+_NOTE = "histo: "
+"""Starts a note among Inductor's counters, which it caches with each graph."""
 
 # Dynamo cannot trace `histogram` on CUDA, where PyTorch has no kernel for it.
 for _op in (torch.ops.aten.histogram.bin_ct, torch.ops.aten.histogram.bins_tensor):
-    teach_tracer(_op, make_fake_histogram)
+    private.teach_tracer(_op, make_fake_histogram)
+
+
+@functools.cache
+def _hash_switches() -> str:
+    """All that decides what the pass does, with the costs."""
+    paths = sorted(
+        p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".json")
+    )
+    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
+
+
+class InductorPass(private.get_pass_base()):  # type: ignore[misc]
+    """What `histo.inductor_pass` returns."""
+
+    def __init__(self, always: bool, after: Any) -> None:
+        self.always, self.after = bool(always), after
+
+    def __call__(self, graph: torch.fx.Graph) -> None:
+        # Newer releases of PyTorch also take a list of passes.
+        for earlier in self._get_earlier():
+            earlier(graph)
+        rewriter = Rewriter(graph, self.always)
+        rewriter.run()
+        early = (node.meta.get("custom", {}).get(_NOTE) for node in graph.nodes)
+        for note in (*filter(None, early), *rewriter.notes):
+            private.get_counters()[_NOTE + note] += 1
+
+    def _get_earlier(self) -> Sequence[Any]:
+        return (
+            self.after
+            if isinstance(self.after, Sequence)
+            else [self.after][: bool(self.after)]
+        )
+
+    def uuid(self) -> Any:
+        """It is None, which turns the caches off, if an earlier pass has no key."""
+        keys = [getattr(own, "uuid", lambda: None)() for own in self._get_earlier()]
+        return (
+            None
+            if None in keys
+            else (_native.VERSION, _hash_switches(), self.always, *keys)
+        )
+
+
+def _decompose_quantile(always: bool, original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Inductor's graph would have only the sort that PyTorch makes of a quantile."""
+    device = args[0].device.type
+    try:
+        require(device in ("cpu", "cuda"), "histo does not run on the device")
+        is_plain = not (private.is_transformed() or private.has_tangents())
+        require(
+            is_plain and not hasattr(args[0], "__tensor_flatten__"), "it is transformed"
+        )
+        costs = Costs(device, always, is_compiled=True)
+        reason, run = selections.quantile(costs, *args, **kwargs)
+        note = f"Took quantile: {reason}."
+    except Declined as refusal:
+        note, run = f"Left quantile to Inductor: {refusal}.", original
+    with annotate({_NOTE: note}):
+        return run(*args, **kwargs)
+
+
+@contextlib.contextmanager
+def _collect(notes: dict[str, None]) -> Iterator[None]:
+    """Moves the notes of the graphs that are compiled, or loaded, out of the counters."""
+
+    def take() -> list[str]:
+        counters = private.get_counters()
+        keys = [key for key in counters if key.startswith(_NOTE)]
+        return [key.removeprefix(_NOTE) for key in keys if counters.pop(key)]
+
+    # These are of graphs that had the pass without the backend.
+    take()
+    yield
+    notes |= dict.fromkeys(take())
 
 
 def compile(
@@ -23,22 +110,26 @@ def compile(
     options: dict[str, Any] | None = None,
 ) -> Callable[..., Any]:
     """The option "histo.always" takes ops of any size. Inductor gets the rest."""
-    options = dict(options or {})
-    costs, notes = Costs(bool(options.pop("histo.always", False))), []
-    modules = [m for m in graph.modules() if isinstance(m, torch.fx.GraphModule)]
-    if any(is_transform(node) for module in modules for node in module.graph.nodes):
-        notes.append("Left the graph to Inductor: it has a transform of torch.func.")
-        modules = []
-    for module in modules:
-        rewriter = Rewriter(module.graph, costs)
-        rewriter.run()
-        notes += rewriter.notes
-        module.recompile()
-    compiled = compile_with_inductor(graph, inputs, mode, options)
+    options, notes = dict(options or {}), dict[str, None]()
+    always = options.pop("histo.always", False)
+    options = private.get_inductor_options(mode, options)
+    theirs = options.get(OPTION, private.get_inductor_default(OPTION))
+    options[OPTION] = InductorPass(always, theirs)
+    decompose = functools.partial(_decompose_quantile, always)
+    with (
+        _collect(notes),
+        private.decomposing(torch.ops.aten.quantile.default, decompose),
+        private.decomposing(torch.ops.aten.quantile.scalar, decompose),
+    ):
+        compiled = private.compile_with_inductor(
+            graph, inputs, options, _collect(notes)
+        )
 
+    @functools.wraps(compiled)
     def run(*args: Any) -> Any:
         if (noted := code.notes.get()) is not None:
-            noted += notes
+            # A backward that has yet to be compiled will add its own.
+            noted.append(notes.keys())
         return compiled(*args)
 
-    return run if notes else compiled
+    return run

@@ -1,81 +1,135 @@
-"""When histo is expected to beat PyTorch's own kernels.
+"""Whether histo is expected to beat PyTorch's own kernel.
 
-Below these sizes, the host takes most of a call's time on an H100, and histo adds some.
+measured/DEVICE.json has the times of both for each kind of work, on a grid of sizes.
+python/benchmarks/costs.py measures them. A time is the mean of the host's and the
+clock's, because a program that waits for its host gains nothing from a quicker kernel.
 """
 
-from typing import NamedTuple
+import functools
+import json
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
 
-_FEWEST = {
-    "bincount": 2**16,
-    # PyTorch waits for two reductions here.
-    "bincount of a known length": 1,
-    "histc with no range": 2**17,
-    "histc": 2**23,
-    "histogram": 2**16,
-    "counts": 2**20,
-    # On flat ids, these only come near PyTorch's atomics. On skewed ones they win.
-    "counts in many bins": 2**22,
-    "rows": 2**24,
-    "one_hot": 2**25,
-    # Inductor sorts fewer in a kernel of its own.
-    "order": 513,
-    "median": 2**12,
-    "median along an axis": 2**22,
-    "quantile": 2**17,
-    # Inductor's kernel for the producers is then quicker than histo's slower path.
-    "fusion": 2**23,
-}
-_FEW_BINS = 4096
-_FEWEST_IDS_PER_BIN = 4
-"""histo sums into a table of its own, which must be small beside what it reads."""
-_MOST_FRACTIONS = 8
-"""The sizes from which `quantile` gains were measured with no more than this."""
-_SHORTEST_QUANTILE = 2**12
-"""PyTorch sorts shorter rows on the chip."""
+from histo._pytorch.switches.rules import Declined, require
+
+FOLDER = Path(__file__).with_name("measured")
+SIZES, SPANS = range(11, 27, 3), range(4, 29, 4)
+"""The grid, as powers of 2."""
+COMPILED = ", compiled"
+"""Ends the name of a kind for which Inductor has a kernel of its own."""
+
+_LEAST_GAIN = 1.1
+"""A smaller one is within the error of the grid."""
+_LEAST_SKEWED_GAIN, _MOST_LOSS = 1.5, 0.05
+"""A large gain on skewed data may cost a few percent on flat data."""
 
 
-def name_scatter(bins: int, has_rows: bool = False) -> str:
-    """The kind of work that adds to so many bins."""
-    return (
-        "rows" if has_rows else "counts" if bins <= _FEW_BINS else "counts in many bins"
-    )
+class Overhead(NamedTuple):
+    """What histo does beyond the work that was measured. It is negative for a saving."""
+
+    launches: float = 0
+    bytes: float = 0
 
 
-class Declined(Exception):
-    """Its message says why an op is left to PyTorch."""
+class Work(NamedTuple):
+    kind: str
+    """The family of ops, and after a colon what else decides their kernels."""
+    elements: int
+    span: int = 1
+    """The elements of the target, or the length of the axis to select from."""
+    extra: Overhead = Overhead()
+    risk: Overhead = Overhead()
+    """What is wasted if the values turn out not to suit histo."""
+
+
+@functools.cache
+def _load(device: str) -> Any:
+    return json.loads((FOLDER / f"{device}.json").read_text())
+
+
+def _find_neighbours(value: int, grid: range) -> list[tuple[int, float]]:
+    """The places on either side of a value, and their weights."""
+    place = (math.log2(max(value, 1)) - grid.start) / grid.step
+    place = min(max(place, 0), len(grid) - 1)
+    return [(math.floor(place), 1 - place % 1), (math.ceil(place), place % 1)]
+
+
+def _interpolate(table: Any, work: Work) -> list[float]:
+    """PyTorch's and histo's microseconds on flat data, and then on skewed data."""
+    logs = [math.log(max(work.elements / 2 ** SIZES[-1], 1))] * 4
+    for row, share in _find_neighbours(work.span, SPANS[: len(table)]):
+        for column, weight in _find_neighbours(work.elements, SIZES):
+            cell = zip(logs, table[row][column])
+            logs = [total + share * weight * math.log(time) for total, time in cell]
+    return list(map(math.exp, logs))
+
+
+def _is_worth_it(flat: float, skewed: float) -> bool:
+    """For histo's gains on both kinds of data."""
+    is_safe = min(flat, skewed) >= 1 - _MOST_LOSS
+    return is_safe and (flat >= _LEAST_GAIN or skewed >= _LEAST_SKEWED_GAIN)
+
+
+@functools.cache
+def _find_fewest(device: str, family: str) -> float:
+    """The grid's last size before any at which an op of the family is worth it."""
+    sizes = [
+        size
+        for kind, table in _load(device)["kinds"].items()
+        if kind.partition(":")[0] == family
+        for row in table
+        for size, (stock, ours, skewed_stock, skewed_ours) in zip(SIZES, row)
+        if _is_worth_it(stock / ours, skewed_stock / skewed_ours)
+    ]
+    return 2.0 ** (min(sizes, default=math.inf) - SIZES.step)
 
 
 class Costs(NamedTuple):
-    takes_all: bool
+    device: str
+    takes_all: bool = False
+    is_compiled: bool = False
+    """Whether the peer is Inductor, and not eager PyTorch."""
 
-    def pays(self, work: str, elements: int) -> bool:
-        return self.takes_all or elements >= _FEWEST[work]
+    def get_fewest(self, family: str) -> float:
+        """With fewer elements than this, there is no need to weigh an op."""
+        return 0 if self.takes_all else _find_fewest(self.device, family)
 
-    def weigh(self, work: str, elements: int) -> str:
+    def _find_table(self, kind: str) -> Any:
+        kinds = _load(self.device)["kinds"]
+        return self.is_compiled and kinds.get(kind + COMPILED) or kinds.get(kind)
+
+    def knows(self, kind: str) -> bool:
+        return self.takes_all or bool(self._find_table(kind))
+
+    def weigh(self, work: Work) -> str:
         """Says why the op is taken, or raises `Declined`."""
-        if not self.pays(work, elements):
-            raise Declined(f"{elements:,} elements are too few to gain from")
         if self.takes_all:
             return "`always` is set"
-        return f"a gain is expected for {elements:,} elements"
-
-    def weigh_table(self, bins: int, ids: int) -> None:
         require(
-            self.takes_all or ids >= _FEWEST_IDS_PER_BIN * bins,
-            f"{ids:,} ids are too few for a second table of {bins:,} bins",
+            work.elements >= self.get_fewest(work.kind.partition(":")[0]),
+            f"{work.elements:,} elements are too few to gain from",
         )
+        measured = _load(self.device)
+        table = self._find_table(work.kind)
+        require(table, f"no costs are known for {work.kind}")
+        extra, risk = (
+            own.launches * measured["launch"] + own.bytes * measured["byte"]
+            for own in (work.extra, work.risk)
+        )
+        stock, ours, skewed_stock, skewed_ours = _interpolate(table, work)
+        saved, added = max(-extra, 0), max(extra, 0)
+        flat = (stock + saved) / (ours + added)
+        skewed = (skewed_stock + saved) / (skewed_ours + added)
+        speed = f"{flat:.2f} times as fast on flat data, and {skewed:.2f} on skewed"
+        if not _is_worth_it(flat, skewed):
+            raise Declined(f"histo would be {speed}")
+        require(risk <= _MOST_LOSS * stock, "a look at its values would take too long")
+        return f"a gain is expected, {speed}"
 
-    def weigh_quantiles(self, fractions: int, length: int) -> None:
+    def weigh_memory(self, added: int, in_use: int) -> None:
+        """For the bytes that only histo would need, and those that are live anyway."""
         require(
-            self.takes_all or fractions <= _MOST_FRACTIONS,
-            f"no gain is known for {fractions:,} quantiles",
+            self.takes_all or added <= in_use // 10,
+            f"histo would need {added:,} more bytes",
         )
-        require(
-            self.takes_all or length >= _SHORTEST_QUANTILE,
-            f"a sort is quicker for rows of {length:,}",
-        )
-
-
-def require(holds: object, reason: str) -> None:
-    if not holds:
-        raise Declined(reason)

@@ -1,20 +1,24 @@
-"""What the backend puts in a graph: custom ops, and functions that Inductor traces.
+"""The custom ops that the pass puts in a graph. Their requests are JSON."""
 
-Samples are a list of tensors, a producer and its dtype. With no producer, the list
-holds the samples themselves.
-"""
-
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-import histo
 from histo._core.dtypes import Array
-from histo._pytorch.switches import aten
-from histo._pytorch.switches.producers import Produced
+from histo._core.requests import Call
+from histo._core.stages import StandIn
+from histo._native import Faults
+from histo._pytorch import ops
+from histo._pytorch.backend import TORCH_DTYPES, for_device
+from histo._pytorch.private import get_schema
+from histo._pytorch.switches import counts, histograms
+from histo._pytorch.switches.costs import Costs
+from histo._pytorch.switches.kernels import make_kernel
+from histo._pytorch.switches.scatters import Combination
 
-_SAMPLES = "Tensor[] inputs, str producer, ScalarType dtype"
+_MOST_PLANS = 1024
 _library = torch.library.Library("histo", "FRAGMENT")
 
 
@@ -26,217 +30,153 @@ def _define(
     waits: bool = False,
 ) -> Any:
     """`custom_op` would add several microseconds to each call."""
-    _library.define(name + schema, tags=[torch.Tag.cudagraph_unsafe] * waits)
+    tags = [torch.Tag.needs_fixed_stride_order, *[torch.Tag.cudagraph_unsafe] * waits]
+    _library.define(name + schema, tags=tags)
     _library.impl(name, run, "CompositeExplicitAutograd")
     torch.library.register_fake(f"histo::{name}", fake, lib=_library)
     return getattr(torch.ops.histo, name).default
 
 
-def _get_samples(inputs: Sequence[Array], producer: str, dtype: torch.dtype) -> Array:
-    return Produced(inputs, producer, dtype) if producer else inputs[0]
+def _with_pytorchs_error(run: Callable[..., Any]) -> Callable[..., Any]:
+    """A compiled graph raises a RuntimeError for a bad index."""
 
-
-def _with_pytorchs_errors(
-    ours: Callable[..., Array], theirs: Callable[..., Array]
-) -> Callable[..., Array]:
-    def run(
-        inputs: Sequence[Array], producer: str, dtype: torch.dtype, *rest: Any
-    ) -> Array:
+    def attempt(*args: Any) -> Any:
         try:
-            return ours(_get_samples(inputs, producer, dtype), *rest)
-        except aten.REFUSALS as error:
-            if producer:
-                raise RuntimeError(str(error)) from None
-        return theirs(inputs[0], *rest)
+            return run(*args)
+        except ValueError as error:
+            raise RuntimeError(str(error)) from None
 
-    return run
+    return attempt
 
 
-def _make_counts(
-    inputs: Sequence[Array], producer: str, dtype: Any, bins: int, *rest: Any
-) -> Array:
-    return inputs[0].new_empty(bins, dtype=dtype)
+@functools.lru_cache(_MOST_PLANS)
+def _prepare(device: torch.device, request: str) -> Any:
+    return for_device(device).prepare(ops.decode(request))
 
 
-def _make_any_counts(
-    inputs: Sequence[Array], producer: str, dtype: Any, weights: Array, minlength: int
-) -> Array:
-    size = torch.library.get_ctx().new_dynamic_size(min=minlength)
-    return inputs[0].new_empty(
+@_with_pytorchs_error
+def _launch(arrays: list[Array], sizes: list[int], request: str) -> Array:
+    plan = _prepare(arrays[0].device, request)
+    return plan.launch(arrays, sizes, (), (), Faults.IGNORED, None)
+
+
+def _make_result(arrays: list[Array], sizes: list[int], request: str) -> Array:
+    call = Call(ops.decode(request), arrays, sizes)
+    return arrays[0].new_empty(call.get_shape(), dtype=TORCH_DTYPES[call.request.dtype])
+
+
+launch = _define(
+    "launch",
+    "(Tensor[] arrays, SymInt[] sizes, str request) -> Tensor",
+    _launch,
+    _make_result,
+)
+
+
+@functools.lru_cache(_MOST_PLANS)
+def _plan_combination(device: torch.device, request: str, *rest: Any) -> Combination:
+    return Combination(device, ops.decode(request), *rest)
+
+
+@_with_pytorchs_error
+def _combine(target: Array, arrays: list[Array], *static: Any) -> None:
+    _plan_combination(target.device, *static)(target, arrays)
+
+
+combine = _define(
+    "combine",
+    "(Tensor(a!) target, Tensor[] arrays, str request, int dim, bool is_mean,"
+    " bool include_self) -> ()",
+    _combine,
+    lambda *args: None,
+)
+
+
+class _Produced(StandIn):
+    """The flat samples that the producer of a request would make of some tensors."""
+
+    ndim = 1
+
+    def __init__(self, inputs: Sequence[Array], request: str) -> None:
+        self.inputs, self.producer = inputs, ops.decode(request).producer
+        self.dtype = TORCH_DTYPES[self.producer[-1].dtype]
+        self.backend, self.shape = for_device(inputs[0].device), (inputs[0].numel(),)
+
+    def run(self, call: Call) -> Array:
+        call = call._replace(arrays=[*self.inputs, *call.arrays[1:]])
+        return self.backend.run(call.asking(producer=self.producer))
+
+
+@_with_pytorchs_error
+def _count_evenly(inputs: list[Array], request: str, *rest: Any) -> Array:
+    return counts.run_histc(_Produced(inputs, request), *rest)
+
+
+def _make_bins(inputs: list[Array], request: str, bins: int, *rest: Any) -> Array:
+    return inputs[0].new_empty(bins, dtype=_Produced(inputs, request).dtype)
+
+
+FUSED_HISTC = {
+    waits: _define(
+        name,
+        "(Tensor[] inputs, str request, int bins, Scalar min, Scalar max) -> Tensor",
+        _count_evenly,
+        _make_bins,
+        waits,
+    )
+    for name, waits in (("fused_histc", False), ("fused_histc_with_no_range", True))
+}
+"""By whether it has to find the range."""
+
+
+@_with_pytorchs_error
+def _count_ids(inputs: list[Array], request: str, minlength: int) -> Array:
+    return counts.run_bincount(_Produced(inputs, request), None, minlength)
+
+
+def _make_any_bins(input: Array, weights: Array = None, minlength: int = 0) -> Array:
+    """PyTorch 2.11 gives the fake counts the dtype of the ids."""
+    size = torch.library.get_ctx().new_dynamic_size()
+    return input.new_empty(
         size, dtype=torch.int64 if weights is None else weights.dtype
     )
 
 
-for _name, _waits in (("histc", False), ("histc_with_no_range", True)):
-    _define(
-        _name,
-        f"({_SAMPLES}, int bins, Scalar min, Scalar max) -> Tensor",
-        _with_pytorchs_errors(aten.histc, torch.histc),
-        _make_counts,
-        _waits,
-    )
-_define(
-    "bincount",
-    f"({_SAMPLES}, Tensor? weights, int minlength) -> Tensor",
-    _with_pytorchs_errors(aten.bincount, torch.bincount),
-    _make_any_counts,
-    waits=True,
-)
-_define(
-    "count_ids",
-    f"({_SAMPLES}, SymInt bins, bool checks) -> Tensor",
-    lambda inputs, producer, dtype, *rest: aten.count_ids(
-        _get_samples(inputs, producer, dtype), *rest
-    ),
-    lambda inputs, producer, dtype, bins, checks: inputs[0].new_empty(
-        bins, dtype=torch.int64
-    ),
-)
-
-
-def _sort_ids(ids: Array, bins: int, checks: bool) -> Array:
-    counts, _, order, _ = histo.sort_by_bin(ids, length=bins, only=("counts", "order"))
-    if checks:
-        aten.assert_all_counted(counts.sum(), len(ids))
-    # The two are one allocation, and an op's results must not share any.
-    return counts.as_strided((bins + len(order),), (1,))
-
-
-_sort = _define(
-    "sort_ids",
-    "(Tensor ids, int bins, bool checks) -> Tensor",
-    _sort_ids,
-    lambda ids, bins, checks: ids.new_empty(bins + ids.shape[0], dtype=torch.int64),
-)
-_sum_rows = _define(
-    "sum_rows",
-    "(Tensor rows, Tensor ids, SymInt bins) -> Tensor",
-    lambda rows, ids, bins: aten.sum_rows(rows.detach(), ids, bins),
-    lambda rows, ids, bins: rows.new_empty(
-        bins, *rows.shape[1:], dtype=aten.get_sum_dtype(rows.dtype)
-    ),
-)
-torch.library.register_autograd(
-    _sum_rows,
-    lambda ctx, gradient: (gradient[ctx.saved_tensors[0]], None, None),
-    setup_context=lambda ctx, inputs, output: ctx.save_for_backward(inputs[1]),
-    lib=_library,
-)
-_sum_along = _define(
-    "sum_along",
-    "(Tensor src, Tensor index, int dim, SymInt bins) -> Tensor",
-    lambda src, *rest: aten.sum_along(src.detach(), *rest).contiguous(),
-    lambda src, index, dim, bins: src.new_empty(
-        (*src.shape[:dim], bins, *src.shape[dim + 1 :]),
-        dtype=aten.get_sum_dtype(src.dtype),
-    ),
-)
-
-
-def _save_index(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
-    ctx.save_for_backward(inputs[1])
-    ctx.dim = inputs[2]
-
-
-torch.library.register_autograd(
-    _sum_along,
-    lambda ctx, gradient: (gradient.gather(ctx.dim, *ctx.saved_tensors), *[None] * 3),
-    setup_context=_save_index,
-    lib=_library,
-)
-quantile = _define(
-    "quantile",
-    "(Tensor input, Tensor? qs, float q, int? dim, bool keepdim, "
-    "str interpolation) -> Tensor",
-    lambda input, qs, q, *rest: aten.quantile(
-        input, q if qs is None else qs, *rest
-    ).contiguous(),
-    lambda input, qs, q, dim, keepdim, interpolation: input.new_empty(
-        (*(() if qs is None else qs.shape), *input.sum(dim, keepdim).shape)
-    ),
-)
-_place_median = _define(
-    "place_median",
-    "(Tensor input, int dim) -> Tensor",
-    lambda input, dim: aten.median_along(input, dim, keepdim=True)[1].contiguous(),
-    lambda input, dim: input.new_empty(
-        input.narrow(dim, 0, 1).shape, dtype=torch.int64
-    ),
-)
-
-
-def make_fake_histogram(
-    input: Array, bins: Any = 100, **rest: Any
-) -> tuple[Array, ...]:
-    bins = bins.shape[0] - 1 if isinstance(bins, torch.Tensor) else bins
-    return input.new_empty(bins), input.new_empty(bins + 1)
-
-
-histogram = _define(
-    "histogram",
-    "(Tensor input, Tensor? edges, int bins, float[]? range, "
-    "Tensor? weight, bool density) -> (Tensor, Tensor)",
-    lambda input, edges, bins, range, weight, density: aten.histogram(
-        input,
-        bins if edges is None else edges,
-        range=range,
-        weight=weight,
-        density=density,
-    ),
-    lambda input, edges, bins, *rest: make_fake_histogram(
-        input, bins if edges is None else edges
-    ),
+fused_bincount = _define(
+    "fused_bincount",
+    "(Tensor[] inputs, str request, SymInt minlength) -> Tensor",
+    _count_ids,
+    lambda inputs, *rest: _make_any_bins(inputs[0]),
     waits=True,
 )
 
 
-def call(op: str, inputs: Sequence[Array], *rest: Any) -> Array:
-    """Names an op on samples, which have no gradient."""
-    return getattr(torch.ops.histo, op)([tensor.detach() for tensor in inputs], *rest)
+def get_aten_op(name: str) -> Any:
+    packet, _, overload = name.partition(".")
+    return getattr(getattr(torch.ops.aten, packet), overload or "default")
 
 
-def keep(value: Any) -> Any:
-    return value
+def _define_twin(name: str, waits: bool = False, twin: str = "") -> Any:
+    """An op with the schema and the results of PyTorch's, which histo computes."""
+    original = get_aten_op(name)
+    if (run := histograms.KERNELS.get(name)) is None:
+        always = Costs("", takes_all=True, is_compiled=True)
+        kernel = make_kernel(name, always, lambda _, *a, **k: original(*a, **k))
+        run = functools.partial(kernel, None)
+    twin = twin or name.strip("_").replace(".", "_")
+    fake = _make_any_bins if name == "bincount" else original
+    return _define(twin, get_schema(original), run, fake, waits)
 
 
-def name_parts(parts: Sequence[Array]) -> Any:
-    return torch.return_types.histogram(parts)
-
-
-def median_along(input: Array, dim: int, keepdim: bool) -> Any:
-    places = _place_median(input.detach(), dim)
-    parts = input.gather(dim, places), places
-    return torch.return_types.median(
-        parts if keepdim else [p.squeeze(dim) for p in parts]
-    )
-
-
-def count_rows(tensor: Array) -> Any:
-    return tensor.shape[0]
-
-
-def sort_ids(ids: Array, bins: int, checks: bool) -> tuple[Array, Array]:
-    """The counts and the order."""
-    packed = _sort(
-        ids.reshape(-1).long() if ids.is_floating_point() else ids.reshape(-1),
-        bins,
-        checks,
-    )
-    return packed[:bins], packed[bins:]
-
-
-def take_in_order(ids: Array, order: Array) -> Any:
-    return torch.return_types.sort((ids[order], order))
-
-
-def convert(counts: Array, dtype: torch.dtype, shape: Sequence[int] = (-1,)) -> Array:
-    """A copy, since several ops may have the same counts."""
-    return counts.to(dtype, copy=True).reshape(shape)
-
-
-def sum_along(src: Array, index: Array, dim: int, like: Array) -> Array:
-    return _sum_along(src, index, dim % like.ndim, like.shape[dim])
-
-
-def sum_rows(rows: Array, ids: Array, like: Array) -> Array:
-    return _sum_rows(rows.expand(ids.shape[0], *like.shape[1:]), ids, like.shape[0])
+TWINS = {
+    **{
+        name: _define_twin(name)
+        for name in "histc kthvalue median median.dim nanmedian".split()
+        + ["embedding_dense_backward", "_embedding_bag_backward"]
+    },
+    **{
+        name: _define_twin(name, waits=True)
+        for name in "bincount _unique2 histogram.bin_ct histogram.bins_tensor".split()
+    },
+}
+histc_with_no_range = _define_twin("histc", waits=True, twin="histc_with_no_range")

@@ -1,263 +1,297 @@
-"""Elementwise ops that move from a graph into the histogram that reads them."""
+"""Moves the ops that make a histogram's samples, or a scatter's rows, into it."""
 
 import math
-import struct
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch.fx import Node
 
-from histo._core.dtypes import Array
-from histo._core.requests import Call
-from histo._core.stages import StandIn
-from histo._pytorch.backend import get_backend
-from histo._pytorch.private import are_surely_equal, get_example
+from histo._core import dtypes
+from histo._core.requests import Indices, RowInput, Step
+from histo._pytorch.private import are_surely_equal, get_hint
 from histo._pytorch.switches.graph import (
-    CASTS,
-    VIEWS,
-    are_unchanged,
+    CONVERT,
+    GATHERS,
+    RESHAPES,
+    find_filling,
+    get_examples,
     get_name,
     is_tensor,
-    skip,
 )
+from histo._pytorch.switches.rules import FLOATS, INDICES, INTEGERS
 
-_TYPES = {
-    torch.int8: "i8",
-    torch.int16: "i16",
-    torch.int32: "i32",
-    torch.int64: "i64",
-    torch.float16: "f16",
-    torch.bfloat16: "bf16",
-    torch.float32: "f32",
-    torch.float64: "f64",
-}
-_MATH = (
-    "log",
-    "log2",
-    "log10",
-    "log1p",
-    "exp",
-    "sqrt",
-    "floor",
-    "ceil",
-    "trunc",
-    "tanh",
-)
-_OPS: dict[str, tuple[int, str | None, str | None]] = {
-    **{name: (1, f"math.{name}", None) for name in _MATH},
-    "abs": (1, "math.absf", "math.absi"),
-    "neg": (1, "arith.negf", None),
-    "add": (2, "arith.addf", "arith.addi"),
-    "sub": (2, "arith.subf", "arith.subi"),
-    "mul": (2, "arith.mulf", "arith.muli"),
-    "div": (2, "arith.divf", None),
-    "truediv": (2, "arith.divf", None),
-    "maximum": (2, "arith.maximumf", "arith.maxsi"),
-    "minimum": (2, "arith.minimumf", "arith.minsi"),
-}
-"""The number of operands, and MLIR's op for floats and for integers."""
-_BOUNDS = {
-    "clamp": ("min", "max"),
-    "clip": ("min", "max"),
-    "clamp_min": ("min",),
-    "clamp_max": ("max",),
-}
-_MOST_INPUTS, _MOST_OPS = 4, 64
+_ON_FLOATS = "ceil div exp floor log log10 log1p log2 neg sqrt tanh trunc".split()
+_ON_ANY = "abs add maximum minimum mul sub where".split()
+_COMPARISONS = "eq ge gt le lt ne".split()
+_SIGNED = (*FLOATS, *INTEGERS[1:])
+_MOST_INPUTS, _MOST_STEPS = 4, 128
 
 
-def _is_float(type: str) -> bool:
-    return "f" in type
+def _spell(node: Node) -> tuple[str, list[Any]]:
+    """The step for an op, and its operands."""
+    name, operands = get_name(node), list(node.args)
+    if name in ("clamp_min", "clamp_max"):
+        return "maximum" if name == "clamp_min" else "minimum", operands
+    if name == "relu":
+        return "maximum", [*operands, 0]
+    if name == "pow" and operands[1] == 2:
+        return "mul", operands[:1] * 2
+    result = get_examples(node)
+    if name == "div" and result.is_cuda and type(operands[1]) in (int, float):
+        # There, PyTorch multiplies by the reciprocal.
+        real = np.float64 if result.dtype is torch.float64 else np.float32
+        with np.errstate(all="ignore"):
+            return "mul", [operands[0], float(1 / real(operands[1]))]
+    return name, operands
 
 
-def _get_bits(type: str) -> int:
-    return int(type.lstrip("bfi"))
+def _is_exact(number: Any, dtype: torch.dtype) -> bool:
+    """Whether every device makes the same constant of it."""
+    if type(number) not in (int, float) or not math.isfinite(number):
+        return False
+    if dtype.is_floating_point:
+        return dtype.itemsize > 2 or abs(number) <= 256 and number % 1 == 0
+    return type(number) is int and abs(number) <= min(torch.iinfo(dtype).max, 2**53)
 
 
 class _Writer:
-    """Writes the ops as PyTorch's eager kernels compute them, rounding after each."""
+    """Writes steps as PyTorch's eager kernels compute them, rounding after each op."""
 
     def __init__(self, root: Node) -> None:
-        self.root, self.like = root, get_example(root)
+        self.root, self.like = root, get_examples(root)
         self.inputs: list[Node] = []
         self.fused: list[Node] = []
-        self.lines: list[str] = []
-        self.values: dict[Node, str] = {}
+        # An operand is the place of a step, or else the complement of an input's.
+        self._steps: list[Step] = []
+        self._values: dict[Node, int] = {}
 
-    def _emit(self, text: str) -> str:
-        self.lines.append(f"%{len(self.lines)} = {text}")
-        return f"%{len(self.lines) - 1}"
+    def can_read(self, operand: Node, user: Node) -> bool:
+        """Whether the operand's shape lets it be an input."""
+        return True
 
-    def _convert(self, value: str, source: str, target: str) -> str:
-        if source == target:
+    def passes_through(self, node: Node) -> bool:
+        """Whether the op only changes the shape, in a way that needs no step."""
+        return False
+
+    def _emit(
+        self, op: str, dtype: torch.dtype, *operands: int, number: float = 0
+    ) -> int:
+        self._steps.append(Step(op, dtypes.get_name(dtype), operands, number))
+        return len(self._steps) - 1
+
+    def _convert(self, value: int, source: torch.dtype, target: torch.dtype) -> int:
+        if source is target:
             return value
-        if "f16" in source + target and "f32" not in (source, target):
-            return self._convert(self._convert(value, source, "f32"), "f32", target)
-        grows = _get_bits(target) > _get_bits(source)
-        if _is_float(source):
-            op = ("extf" if grows else "truncf") if _is_float(target) else "fptosi"
-        else:
-            op = "sitofp" if _is_float(target) else "extsi" if grows else "trunci"
-        return self._emit(f"arith.{op} {value} : {source} to {target}")
+        if {source, target} & {*FLOATS[2:]} and torch.float32 not in (source, target):
+            value = self._emit("convert", torch.float32, value)
+        return self._emit("convert", target, value)
 
-    def _get(self, operand: Any, type: str) -> str:
-        if isinstance(operand, Node):
-            return self._convert(
-                self.write(operand), _TYPES[get_example(operand).dtype], type
-            )
-        if _is_float(type):
-            with np.errstate(all="ignore"):
-                number = np.array(operand, f"float{_get_bits(type)}").item()
-            operand = "0x" + struct.pack(">f" if type == "f32" else ">d", number).hex()
-        return self._emit(f"arith.constant {operand} : {type}")
+    def _read(self, operand: Any, dtype: torch.dtype, wide: torch.dtype) -> int:
+        """A tensor is first converted to the op's dtype. It is computed in `wide`."""
+        if not isinstance(operand, Node):
+            return self._emit("constant", wide, number=operand)
+        value = self._convert(self.write(operand), get_examples(operand).dtype, dtype)
+        return self._convert(value, dtype, wide)
 
-    def _list_steps(
-        self, node: Node, is_float: bool
-    ) -> list[tuple[str, list[Any]]] | None:
-        """Each is an op, and its operands after the result so far."""
-        name, rest = get_name(node), list(node.args[1:])
-        if name in CASTS:
-            return []
-        if name == "square" and not rest:
-            name, rest = "mul", [node.args[0]]
-        elif name == "relu" and not rest:
-            name, rest = "maximum", [0]
-        if name in _BOUNDS and node.kwargs.keys() <= set(_BOUNDS[name]):
-            given = dict(zip(_BOUNDS[name], rest)) | node.kwargs
-            ends = (("maximum", given.get("min")), ("minimum", given.get("max")))
-            named = [(op, [bound]) for op, bound in ends if bound is not None]
-        elif name in _OPS and _OPS[name][0] == 1 + len(rest) and not node.kwargs:
-            named = [(name, rest)]
-        else:
-            return None
-        # PyTorch divides a number by a tensor through a reciprocal, and on a GPU
-        # a tensor by a number too.
-        if "div" in name and not is_tensor(node.args[0]):
-            return None
-        if "div" in name and self.like.is_cuda and type(rest[0]) in (int, float):
-            real = (
-                np.float64 if get_example(node).dtype == torch.float64 else np.float32
-            )
-            with np.errstate(all="ignore"):
-                named = [("mul", [float(1 / real(rest[0]))])]
-        steps = [
-            ((_OPS[op][1] if is_float else _OPS[op][2]) or "", own) for op, own in named
-        ]
-        return steps if all(op for op, _ in steps) else None
-
-    def _can_read(self, operand: Any, result: Any) -> bool:
-        if type(operand) in (int, float):
-            # Each device has its own way to round a number for a narrow float.
-            if result.is_floating_point():
-                return bool(
-                    torch.tensor(operand, dtype=result.dtype).item() == operand
-                    or result.itemsize > 2
-                ) and math.isfinite(operand)
-            return (
-                type(operand) is int and abs(operand) <= torch.iinfo(result.dtype).max
-            )
-        example = get_example(operand)
-        return (
-            is_tensor(operand)
-            and example.dtype in _TYPES
-            and example.device == self.like.device
-        )
-
-    def _find_steps(self, node: Node) -> list[tuple[str, list[Any]]] | None:
-        example = get_example(node)
+    def _find_dtype(self, node: Node) -> torch.dtype | None:
+        """That of the op's operands, once they are promoted; or None if it must stay."""
+        (name, operands), dtype = _spell(node), get_examples(node).dtype
+        tensors = [get_examples(own) for own in operands if is_tensor(own)]
         is_private = node is self.root or all(user in self.fused for user in node.users)
-        if not (
-            is_private
-            and node.args
-            and example.dtype in _TYPES
-            and len(self.fused) < _MOST_OPS
-        ):
+        if name == CONVERT:
+            # A float that is out of range becomes another integer on each device.
+            is_exact = dtype.is_floating_point or not tensors[0].is_floating_point()
+            # To read the narrow tensor is quicker, even if the wide one is stored.
+            is_private |= tensors[0].itemsize < dtype.itemsize
+            operands = operands[:1] if is_exact else []
+        elif name in _COMPARISONS:
+            dtype = torch.result_type(*get_examples(operands))
+        elif name not in _ON_ANY + _ON_FLOATS * dtype.is_floating_point:
             return None
-        steps = self._list_steps(node, example.is_floating_point())
-        operands = [node.args[0], *(o for _, own in steps or () for o in own)]
-        if steps is None or not all(self._can_read(o, example) for o in operands):
+        if not (operands and is_private and dtype in _SIGNED) or node.kwargs:
             return None
-        # What a float that is out of range becomes as an integer depends on the device.
-        if not example.is_floating_point() and any(
-            is_tensor(o) and get_example(o).is_floating_point() for o in operands
-        ):
-            return None
-        return steps
-
-    def write(self, node: Node) -> str:
-        if node in self.values:
-            return self.values[node]
-        if (steps := self._find_steps(node)) is None:
-            self.inputs.append(node)
-            return self.values.setdefault(node, f"%in{len(self.inputs) - 1}")
-        self.fused.append(node)
-        type = _TYPES[get_example(node).dtype]
-        wide = "f32" if "f16" in type else type
-
-        def read(operand: Any) -> str:
-            """A tensor is first converted to the result's dtype."""
-            return (
-                self._convert(self._get(operand, type), type, wide)
-                if isinstance(operand, Node)
-                else self._get(operand, wide)
-            )
-
-        value = read(node.args[0])
-        for op, operands in steps:
-            value = self._emit(
-                f"{op} {', '.join([value, *map(read, operands)])} : {wide}"
-            )
-        return self.values.setdefault(node, self._convert(value, wide, type))
-
-
-def fuse(samples: Node, reader: Node) -> tuple[list[Node], str] | None:
-    """The inputs of the ops that make the samples, and those ops on scalars."""
-    root = samples
-    while get_name(root) in VIEWS and len(root.users) == 1 and is_tensor(root.args[0]):
-        root = root.args[0]
-    if root is not skip(samples, VIEWS) or len(root.users) != 1:
-        return None
-    writer = _Writer(root)
-    result = writer.write(root)
-    inputs, shape = writer.inputs, writer.like.shape
-    if (
-        not writer.fused
-        or len(inputs) > _MOST_INPUTS
-        or not all(are_unchanged(n, reader) for n in writer.fused)
-    ):
-        return None
-    # The first input decides the order in which all are read.
-    order = sorted(
-        range(len(inputs)),
-        key=lambda i: not are_surely_equal(get_example(inputs[i]).shape, shape),
-    )
-    arguments = ", ".join(
-        f"%in{i}: {_TYPES[get_example(inputs[i]).dtype]}" for i in order
-    )
-    type = _TYPES[writer.like.dtype]
-    # Inductor puts an op's arguments in a comment, which a new line would end.
-    body = " ".join([*writer.lines, f"return {result} : {type}"])
-    text = f"func.func @sample({arguments}) -> {type} {{ {body} }}"
-    return [inputs[i] for i in order], text
-
-
-class Produced(StandIn):
-    """The flat samples that a producer would make of some tensors."""
-
-    ndim = 1
-
-    def __init__(
-        self, inputs: Sequence[Array], producer: str, dtype: torch.dtype
-    ) -> None:
-        self.inputs, self.producer, self.dtype = (
-            torch.broadcast_tensors(*inputs),
-            producer,
-            dtype,
+        is_known = all(
+            self.can_read(own, node) if is_tensor(own) else _is_exact(own, dtype)
+            for own in operands
         )
-        self.backend = get_backend(inputs[0])
-        self.shape = (self.inputs[0].numel(),)
+        return dtype if is_known and all(self._is_plain(t) for t in tensors) else None
 
-    def run(self, call: Call) -> Array:
-        call = call._replace(arrays=[*self.inputs, *call.arrays[1:]])
-        return self.backend.run(call.asking(producer=self.producer))
+    def _is_plain(self, tensor: Any) -> bool:
+        is_known = tensor.dtype in (*_SIGNED, torch.uint8, torch.bool)
+        return is_known and tensor.device == self.like.device
+
+    def write(self, node: Node) -> int:
+        if node not in self._values:
+            self._values[node] = self._write(node)
+        return self._values[node]
+
+    def _write(self, node: Node) -> int:
+        result = get_examples(node).dtype
+        if result in _SIGNED and _is_exact(filling := find_filling(node), result):
+            return self._emit("constant", result, number=filling)
+        if self.passes_through(node):
+            if node is self.root or all(user in self.fused for user in node.users):
+                self.fused.append(node)
+            return self.write(node.args[0])
+        if len(self._steps) > _MOST_STEPS or not (dtype := self._find_dtype(node)):
+            self.inputs.append(node)
+            return -len(self.inputs)
+        self.fused.append(node)
+        name, operands = _spell(node)
+        if name == CONVERT:
+            return self._read(operands[0], dtype, dtype)
+        wide = torch.float32 if dtype in FLOATS[2:] else dtype
+        values = [self.write(operands.pop(0))] if name == "where" else []
+        values += [self._read(operand, dtype, wide) for operand in operands]
+        if name in _COMPARISONS:
+            return self._emit(name, torch.bool, *values)
+        return self._convert(self._emit(name, wide, *values), wide, dtype)
+
+    def finish(self, first: Node) -> tuple[list[Node], tuple[Step, ...]]:
+        """The inputs, starting with that one, and the steps if there are any."""
+        inputs = sorted(self.inputs, key=lambda node: node is not first)
+        steps = [Step("input", dtypes.get_name(get_examples(n).dtype)) for n in inputs]
+
+        def renumber(place: int) -> int:
+            return (
+                place + len(inputs) if place >= 0 else inputs.index(self.inputs[~place])
+            )
+
+        for step in self._steps:
+            steps.append(step._replace(operands=tuple(map(renumber, step.operands))))
+        return inputs, tuple(steps) if self._steps else ()
+
+
+def fuse_samples(root: Node) -> tuple[list[Node], tuple[Step, ...]]:
+    """The tensors that the samples are made of, which broadcast; and the steps."""
+    writer = _Writer(root)
+    if (
+        len(root.users) > 1
+        and get_name(root) != CONVERT
+        or writer.like.dtype not in _SIGNED
+    ):
+        return [root], ()
+    writer.write(root)
+    # The first input decides the order in which all are read.
+    shape = writer.like.shape
+    whole = [n for n in writer.inputs if are_surely_equal(get_examples(n).shape, shape)]
+    is_too_much = not whole or len(writer.inputs) > _MOST_INPUTS
+    return ([root], ()) if is_too_much else writer.finish(whole[0])
+
+
+class Table(NamedTuple):
+    """An input of fused rows."""
+
+    node: Node
+    row_axes: int
+    """How many of its leading axes number its rows."""
+    has_columns: bool
+    input: RowInput
+    sources: Node | None = None
+    """The row numbers of a gather. Without them, each id takes the row of its place."""
+    is_expanded: bool = False
+    """Whether `sources` has a copy for each column."""
+
+
+class _RowWriter(_Writer):
+    """Every tensor that it reads has a row for each id, though it may be narrower."""
+
+    def __init__(self, root: Node, rows: Any, width: Any) -> None:
+        super().__init__(root)
+        self.rows, self.width = rows, width
+
+    def count_row_axes(self, shape: Any) -> int | None:
+        for axes in range(len(shape) + 1):
+            if are_surely_equal([math.prod(shape[:axes])], [self.rows]):
+                return axes
+        return None
+
+    def count_repeats(self, shape: Any) -> int | None:
+        """For each of its columns, or 0 if it has one number for each row."""
+        if (axes := self.count_row_axes(shape)) is None:
+            return None
+        columns = math.prod(shape[axes:])
+        if are_surely_equal([columns], [self.width]):
+            return 1
+        if are_surely_equal([columns], [1]):
+            return 0
+        is_static = type(columns) is type(self.width) is int
+        return self.width // columns if is_static else None
+
+    def can_read(self, operand: Node, user: Node) -> bool:
+        result = get_examples(operand)
+        if result.dtype in _SIGNED and _is_exact(find_filling(operand), result.dtype):
+            return True
+        shape = get_examples(user).shape
+        own = [*[1] * (len(shape) - result.ndim), *result.shape]
+        # Only its last axes may be broadcast.
+        while own and are_surely_equal(own[-1:], [1]):
+            own.pop()
+        is_prefix = are_surely_equal(own, shape[: len(own)])
+        return is_prefix and self.count_repeats(result.shape) is not None
+
+    def passes_through(self, node: Node) -> bool:
+        if get_name(node) == "expand":
+            return self.can_read(node.args[0], node)
+        if get_name(node) not in RESHAPES:
+            return False
+        return self.count_repeats(get_examples(node.args[0]).shape) is not None
+
+    def _find_gather(self, node: Node) -> tuple[Node, Indices, bool] | None:
+        """The row numbers, how they are checked, and whether they are expanded."""
+        name, args = get_name(node), node.args
+        if name not in GATHERS:
+            return None
+        table, result = get_examples((args[0], node))
+        if name == "gather":
+            index = get_examples(args[2])
+            strides = [
+                s
+                for s, n in zip(index.stride()[1:], index.shape[1:])
+                if get_hint(n) != 1
+            ]
+            is_rows = args[1] in (0, -table.ndim) and are_surely_equal(
+                strides, [0] * len(strides)
+            )
+            is_rows = (
+                is_rows
+                and index.ndim
+                and are_surely_equal(result.shape[1:], table.shape[1:])
+            )
+            is_rows = is_rows and are_surely_equal(index.shape[:1], [self.rows])
+            return (args[2], "check", True) if is_rows else None
+        indices = args[1:2] if name == "embedding" else args[1]
+        if len(indices) != 1 or (index := get_examples(indices[0])) is None:
+            return None
+        is_rows = index.dtype in INDICES and index.device == table.device
+        if not (is_rows and are_surely_equal([index.numel()], [self.rows])):
+            return None
+        return indices[0], "check" if name == "embedding" else "wrap", False
+
+    def describe(self, node: Node) -> Table:
+        shape = get_examples(node).shape
+        repeats, axes = self.count_repeats(shape) or 0, self.count_row_axes(shape) or 0
+        if gather := self._find_gather(node):
+            sources, indices, is_expanded = gather
+            input = RowInput(indices, max(repeats, 1))
+            return Table(node.args[0], 1, repeats > 0, input, sources, is_expanded)
+        input = RowInput("drop", repeats) if repeats > 1 else RowInput()
+        return Table(node, axes, repeats > 0, input)
+
+
+def fuse_rows(
+    root: Node, rows: Any, width: Any
+) -> tuple[list[Table], tuple[Step, ...]]:
+    """The tensors that the rows are made of, and the steps. Both may be empty."""
+    writer = _RowWriter(root, rows, width)
+    if writer.count_repeats(writer.like.shape) != 1 or writer.like.dtype not in _SIGNED:
+        return [], ()
+    writer.write(root)
+    whole = [
+        n for n in writer.inputs if writer.count_repeats(get_examples(n).shape) == 1
+    ]
+    if not whole or len(writer.inputs) > _MOST_INPUTS:
+        return [], ()
+    inputs, steps = writer.finish(whole[0])
+    return list(map(writer.describe, inputs)), steps

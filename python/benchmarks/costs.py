@@ -1,0 +1,346 @@
+"""Measures the costs by which the PyTorch switches decide, and stores them in histo."""
+
+import argparse
+import contextlib
+import functools
+import json
+import platform
+import re
+import statistics
+import sys
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+import torch
+from turns import run_in_turns
+
+import histo
+from histo._pytorch.switches.costs import COMPILED, FOLDER, SIZES, SPANS
+from histo._pytorch.switches.scatters import WIDTHS
+from histo._pytorch.switches.selections import FRACTIONS
+
+_LONGEST = {"cuda": 2000, "cpu": 20_000}
+"""After so many microseconds, a time is taken to grow with the size."""
+_BATCH = 16
+
+
+class Cell(NamedTuple):
+    elements: int
+    span: int
+    is_skewed: bool
+
+    def draw_ids(self, bins: int, *shape: int) -> torch.Tensor:
+        """Skewed ones follow Zipf's law."""
+        if not self.is_skewed:
+            return torch.randint(bins, shape)
+        # The prime scatters the frequent ids.
+        return (bins ** torch.rand(shape)).long().sub_(1).mul_(7919).remainder_(bins)
+
+    def draw_samples(self, *shape: int) -> torch.Tensor:
+        """Half of the skewed ones are zero."""
+        return torch.randn(shape).relu_() if self.is_skewed else torch.rand(shape)
+
+
+class Kind(NamedTuple):
+    make: Callable[[Cell], tuple[Any, ...]]
+    functions: list[Callable[..., Any]]
+    """They take what `make` gives. The quickest counts for PyTorch, and the first for
+    histo."""
+    spans: range = SPANS
+
+
+Arguments: TypeAlias = tuple[Any, ...]
+
+
+def _make_rows(width: int, dtype: torch.dtype, cell: Cell) -> Arguments:
+    bins, count = max(cell.span // width, 2), cell.elements // width
+    row = (width,) * (width > 1)
+    values = torch.randn(count, *row, dtype=dtype)
+    return torch.zeros(bins, *row, dtype=dtype), cell.draw_ids(bins, count), values
+
+
+def _make_batch(dtype: torch.dtype, cell: Cell) -> Arguments:
+    bins, shape = max(cell.span // _BATCH, 2), (_BATCH, cell.elements // _BATCH)
+    values = torch.randn(shape, dtype=dtype)
+    return torch.zeros(_BATCH, bins, dtype=dtype), cell.draw_ids(bins, *shape), values
+
+
+def _make_messages(width: int, dtype: torch.dtype, cell: Cell) -> Arguments:
+    target, ids, _ = _make_rows(width, dtype, cell)
+    return target, ids, torch.randn_like(target), torch.randint_like(ids, len(target))
+
+
+def _get_index(ids: Any, values: Any) -> tuple[int, Any]:
+    if ids.ndim == values.ndim:
+        return -1, ids
+    return 0, ids[:, None].expand_as(values)
+
+
+def _scatter_sums(target: Any, ids: Any, values: Any) -> None:
+    target.scatter_add_(*_get_index(ids, values), values)
+
+
+def _index_sums(target: Any, ids: Any, values: Any) -> None:
+    target.index_add_(0, ids, values)
+
+
+def _scatter_maxima(target: Any, ids: Any, values: Any) -> None:
+    target.scatter_reduce_(*_get_index(ids, values), values, "amax")
+
+
+def _index_maxima(target: Any, ids: Any, values: Any) -> None:
+    target.index_reduce_(0, ids, values, "amax")
+
+
+def _put_sums(target: Any, ids: Any, values: Any) -> None:
+    torch.ops.aten._index_put_impl_(target, [ids], values, True, True)
+
+
+def _count(target: Any, ids: Any, values: Any) -> None:
+    target.scatter_add_(-1, ids, torch.ones_like(values))
+
+
+def _pass_messages(target: Any, ids: Any, table: Any, sources: Any) -> None:
+    target.index_add_(0, ids, table[sources])
+
+
+def _list_scatters(device: str) -> Iterator[tuple[str, Kind]]:
+    sums = {"sums": torch.float32, "half sums": torch.bfloat16}
+    for width in WIDTHS:
+        rows = functools.partial(_make_rows, width, torch.float32)
+        for name, dtype in sums.items():
+            kind, make = (
+                f"{name} of width {width}",
+                functools.partial(_make_rows, width, dtype),
+            )
+            yield kind, Kind(make, [_scatter_sums, _index_sums])
+            yield kind + COMPILED, Kind(make, [_index_sums])
+        yield f"extremes of width {width}", Kind(rows, [_scatter_maxima, _index_maxima])
+        if device == "cuda":
+            yield f"ordered sums of width {width}", Kind(rows, [_put_sums])
+        if width > 1:
+            messages = functools.partial(_make_messages, width, torch.float32)
+            yield (
+                f"sums of width {width}, gathered{COMPILED}",
+                Kind(messages, [_pass_messages]),
+            )
+        else:
+            yield f"counts of width 1{COMPILED}", Kind(rows, [_count])
+    batch = functools.partial(_make_batch, torch.float32)
+    yield "sums of a batch", Kind(batch, [_scatter_sums])
+    yield "extremes of a batch", Kind(batch, [_scatter_maxima])
+    yield "sums of a batch" + COMPILED, Kind(batch, [_scatter_sums])
+    yield "counts of a batch" + COMPILED, Kind(batch, [_count])
+
+
+def _make_samples(cell: Cell) -> Arguments:
+    return cell.draw_samples(cell.elements), cell.span
+
+
+def _make_ids(cell: Cell) -> Arguments:
+    return cell.draw_ids(cell.span, cell.elements), cell.span
+
+
+def _make_labels(cell: Cell) -> Arguments:
+    return (cell.draw_ids(256, cell.elements),)
+
+
+def _make_weighted(cell: Cell) -> Arguments:
+    return cell.draw_ids(cell.span, cell.elements), torch.rand(cell.elements)
+
+
+def _make_tokens(cell: Cell) -> Arguments:
+    target, ids, gradient = _make_rows(256, torch.float32, cell)
+    return gradient, ids, len(target), -1, False
+
+
+def _make_bags(cell: Cell) -> Arguments:
+    """Bags of 16 ids, and their sums."""
+    bins, bags = max(cell.span // 64, 2), cell.elements // (16 * 64)
+    ids, sizes = cell.draw_ids(bins, 16 * bags), torch.full((bags,), 16)
+    kept = 16 * torch.arange(bags), torch.arange(16 * bags) // 16, sizes, sizes
+    return torch.randn(bags, 64), ids, *kept, bins, False, 0, False, None
+
+
+def _make_axis(dim: int, fractions: int, cell: Cell) -> Arguments:
+    length = min(cell.span, cell.elements)
+    shape = length, cell.elements // length
+    samples = cell.draw_samples(*(reversed(shape) if dim else shape))
+    return samples, dim, torch.rand(fractions) if fractions > 1 else 0.3
+
+
+def _sort(ids: Any, bins: int) -> Any:
+    counts = ids.new_zeros(bins).scatter_add_(0, ids, torch.ones_like(ids))
+    return counts, ids.sort().indices
+
+
+def _count_hot(ids: Any, bins: int) -> Any:
+    return torch.nn.functional.one_hot(ids, bins).sum(0)
+
+
+def list_kinds(device: str) -> dict[str, Kind]:
+    aten, few, one = torch.ops.aten, SPANS[:6], SPANS[:1]
+    kinds = {f"scatter: {name}": kind for name, kind in _list_scatters(device)} | {
+        "histc": Kind(_make_samples, [lambda x, bins: x.histc(bins, 0, 1)], few),
+        "histc: no range": Kind(_make_samples, [torch.histc], few),
+        "bincount": Kind(_make_ids, [lambda ids, bins: ids.bincount()], few),
+        "bincount: weights": Kind(_make_weighted, [torch.bincount], few),
+        "unique": Kind(_make_labels, [torch.unique], one),
+        "unique: inverse": Kind(_make_labels, [lambda x: x.unique(True, True)], one),
+        "embedding": Kind(_make_tokens, [aten.embedding_dense_backward.default]),
+        "embedding: bags": Kind(_make_bags, [aten._embedding_bag_backward.default]),
+        "median": Kind(_make_samples, [lambda x, _: x.median()], one),
+        "sort" + COMPILED: Kind(_make_ids, [_sort], SPANS[:4]),
+        "one_hot" + COMPILED: Kind(_make_ids, [_count_hot], SPANS[:3]),
+    }
+    if device == "cpu":
+        kinds["histogram" + COMPILED] = Kind(
+            _make_samples, [torch.histogram], SPANS[:3]
+        )
+    for dim, axis in enumerate(("columns", "rows")):
+        make = functools.partial(_make_axis, dim, 1)
+        kinds[f"median: {axis}"] = Kind(make, [lambda x, dim, _: x.median(dim)], few)
+        kth = [lambda x, dim, _: x.kthvalue(5, dim)]
+        kinds[f"kthvalue: {axis}"] = Kind(make, kth, few)
+        for count in FRACTIONS:
+            make = functools.partial(_make_axis, dim, count)
+            quantile = [lambda x, dim, q: x.quantile(q, dim)]
+            kinds[f"quantile: {count} of {axis}"] = Kind(make, quantile, few)
+    return kinds
+
+
+def _time(device: str, call: Callable[[], object]) -> float:
+    """In microseconds, the mean of the host's time and the clock's."""
+    wait = torch.cuda.synchronize if device == "cuda" else int
+    times, end = list[float](), time.perf_counter() + 0.002
+    while len(times) < 3 or time.perf_counter() < end and len(times) < 16:
+        wait()
+        start = time.perf_counter()
+        call()
+        returned = time.perf_counter()
+        wait()
+        times.append((returned + time.perf_counter()) / 2 - start)
+    return 1e6 * statistics.median(times[1:])
+
+
+class _Series:
+    """One way to run a kind, on growing sizes."""
+
+    def __init__(
+        self, device: str, function: Any, is_compiled: bool, is_ours: bool
+    ) -> None:
+        self.device, self.function, self.is_compiled = device, function, is_compiled
+        self.switch: Any = contextlib.nullcontext
+        if is_compiled:
+            ours = {"backend": "histo", "options": {"histo.always": True}}
+            self.function = torch.compile(function, **(ours if is_ours else {}))
+        elif is_ours:
+            self.switch = functools.partial(
+                histo.accelerate, device=device, always=True
+            )
+
+    def time(self, arguments: Arguments, last: float) -> float:
+        if last > _LONGEST[self.device]:
+            return last * 2.0**SIZES.step
+        with self.switch():
+            return _time(self.device, lambda: self.function(*arguments))
+
+    def compile(self, arguments: Arguments) -> None:
+        with self.switch():
+            self.function(*arguments)
+
+
+def _make(kind: Kind, device: str, cell: Cell) -> Arguments:
+    with torch.device(device):
+        arguments = kind.make(cell)
+    # One graph then serves all sizes. Rows have the same width in all.
+    for own in arguments:
+        if isinstance(own, torch.Tensor):
+            is_batch = own.ndim == 2 and arguments[1].ndim == 2
+            torch._dynamo.maybe_mark_dynamic(own, int(is_batch))
+    return arguments
+
+
+def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
+    """For each span and size: PyTorch's and histo's time on flat data, and on skewed."""
+    warnings.simplefilter("ignore")
+    # The bins of a sort or of `one_hot` have to be static.
+    torch._dynamo.config.automatic_dynamic_shapes = False
+    torch._dynamo.config.recompile_limit = 64
+    device, name = task
+    kind, is_compiled = list_kinds(device)[name], name.endswith(COMPILED)
+    *stock, ours = series = [
+        *(_Series(device, own, is_compiled, False) for own in kind.functions),
+        _Series(device, kind.functions[0], is_compiled, True),
+    ]
+    # Inductor tunes a kernel for the size that it first sees.
+    for span in sorted(kind.spans, key=lambda span: abs(span - 16)):
+        for size in sorted(SIZES, key=lambda size: abs(size - 21))[
+            : -1 if device == "cpu" else None
+        ]:
+            arguments = _make(kind, device, Cell(2**size, 2**span, False))
+            for own in series if is_compiled and size == 20 else [ours]:
+                own.compile(arguments)
+    del arguments
+    torch.cuda.empty_cache()
+    yield
+
+    def time_sizes(span: int, is_skewed: bool) -> Iterator[list[float]]:
+        times = [0.0] * len(series)
+        for size in SIZES:
+            arguments: Arguments = ()
+            if min(times) <= _LONGEST[device]:
+                arguments = _make(kind, device, Cell(2**size, 2**span, is_skewed))
+            times = [own.time(arguments, last) for own, last in zip(series, times)]
+            yield [min(times[: len(stock)]), times[-1]]
+
+    rows = [zip(time_sizes(span, False), time_sizes(span, True)) for span in kind.spans]
+    return [[[round(t) for t in flat + skewed] for flat, skewed in row] for row in rows]
+
+
+def _measure_overheads(device: str) -> dict[str, Any]:
+    small, large = torch.zeros(16, device=device), torch.zeros(2**26, device=device)
+    launch = _time(device, lambda: [small + small for _ in range(100)]) / 100
+    byte = _time(device, large.neg_) / (2 * large.nbytes)
+    name = torch.cuda.get_device_name() if device == "cuda" else platform.machine()
+    machine = f"{name}, {torch.get_num_threads()} threads, PyTorch {torch.__version__}"
+    return {
+        "machine": machine,
+        "launch": round(launch, 1),
+        "byte": float(f"{byte:.2g}"),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("device", choices=("cuda", "cpu"))
+    parser.add_argument(
+        "only", nargs="?", default="", help="measure only such kinds again"
+    )
+    options = parser.parse_args()
+    device, path = options.device, FOLDER / f"{options.device}.json"
+    names = [name for name in list_kinds(device) if re.search(options.only, name)]
+    results = dict(
+        zip(names, run_in_turns(measure, [(device, name) for name in names]))
+    )
+    errors = [
+        str(results.pop(name)) for name in names if isinstance(results[name], Exception)
+    ]
+
+    tables = json.loads(path.read_text())["kinds"] | results
+    kinds = ",\n".join(
+        f'"{name}": [\n'
+        + ",\n".join(json.dumps(row, separators=",:") for row in tables[name])
+        + "]"
+        for name in list_kinds(device)
+        if name in tables
+    )
+    head = json.dumps(_measure_overheads(device)).removesuffix("}")
+    path.write_text(f'{head},\n"kinds": {{\n{kinds}}}}}\n')
+    sys.exit("\n".join(errors) or None)
+
+
+if __name__ == "__main__":
+    main()

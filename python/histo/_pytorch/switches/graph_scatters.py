@@ -1,0 +1,185 @@
+"""Replaces a scatter in a graph, together with the ops that make its operands."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch.fx import Node
+
+from histo._core import dtypes
+from histo._core.dtypes import Array
+from histo._core.requests import Count, Rows
+from histo._core.stages import MOST_CONVERTED
+from histo._pytorch import ops, private
+from histo._pytorch.private import get_hint
+from histo._pytorch.switches import graph_ops, scatters
+from histo._pytorch.switches.costs import Costs, Overhead
+from histo._pytorch.switches.graph import (
+    CONVERT,
+    count_bytes,
+    count_inlined_bytes,
+    find_bound,
+    find_filling,
+    get_examples,
+    get_name,
+    insert,
+)
+from histo._pytorch.switches.producers import Table, fuse_rows, fuse_samples
+from histo._pytorch.switches.rules import FLOATS, INDICES, REALS, require
+from histo._pytorch.switches.scatters import Scatter
+
+
+def _arrange_table(table: Table, given: Iterator[Array]) -> list[Array]:
+    """Its array, and any row numbers."""
+    array = next(given)
+    shape = [math.prod(array.shape[: table.row_axes])]
+    shape += [math.prod(array.shape[table.row_axes :])] * table.has_columns
+    if table.input.gather is None:
+        return [array.reshape(shape)]
+    if table.sources is None:
+        sources = torch.arange(shape[0], device=array.device)
+    else:
+        sources = next(given)
+        while table.is_expanded and sources.ndim > 1:
+            sources = sources.select(1, 0)
+    return [array.reshape(shape), sources.reshape(-1)]
+
+
+class ScatterRewrite:
+    """It finds what can be fused. `weigh` then decides, and `apply` edits the graph."""
+
+    def __init__(self, node: Node, scatter: Scatter) -> None:
+        self.node, self.scatter = node, scatter
+        self.examples = Scatter(*get_examples(tuple(scatter)))
+        # Inductor's own kernel is made of atomics, in any order.
+        self.layout = scatters.lay_out(self.examples, is_repeatable=False)
+        self.request: Any = self.layout.request
+        require(
+            get_examples(node).is_contiguous(), "PyTorch chooses the result's strides"
+        )
+        is_sum = scatter.reduce == "sum"
+        self.is_fresh = is_sum and find_filling(scatter.target) == 0
+        self.is_fresh &= not self.layout.needs_table
+        self.is_plain = scatter.reduce != "mean" and scatter.include_self
+        self.tables: Sequence[Table] = ()
+        self.operands = [scatter.index, scatter.values]
+        self.fusions: list[str] = []
+        self.saved_bytes = 0
+
+        bound, bins = (
+            find_bound(scatter.index),
+            self.examples.target.shape[self.layout.dim],
+        )
+        if bound is not None and type(bins) is int and bound <= bins:
+            self._ask(indices="drop")
+        if isinstance(self.request, Rows):
+            self._fuse_rows()
+            self._fuse_rounding()
+        elif self.is_plain:
+            self._fuse_ones()
+            self._fuse_ids()
+
+    def _ask(self, **fields: Any) -> None:
+        self.request = dataclasses.replace(self.request, **fields)
+
+    def _fuse_rows(self) -> None:
+        rows, *columns = self.layout.shape
+        self.tables, steps = fuse_rows(self.scatter.values, rows, math.prod(columns))
+        if not self.tables:
+            return
+        self._ask(inputs=tuple(table.input for table in self.tables), producer=steps)
+        arrays = (node for table in self.tables for node in (table.node, table.sources))
+        self.operands[1:] = filter(None, arrays)
+        if steps:
+            self.fusions.append("the ops that make its rows are fused into it")
+        if any(table.sources for table in self.tables):
+            self.fusions.append("it gathers its rows itself")
+
+    def _fuse_rounding(self) -> None:
+        """The gradient of an embedding in half precision is summed in float32."""
+        user = next(iter(self.node.users))
+        if not (
+            self.is_fresh and len(self.node.users) == 1 and get_name(user) == CONVERT
+        ):
+            return
+        if self.request.dtype == "float32" and user.args[1] in FLOATS[2:]:
+            self._ask(dtype=dtypes.get_name(user.args[1]), counter="float32")
+            self.saved_bytes, self.node = 3 * count_bytes(user), user
+
+    def _fuse_ones(self) -> None:
+        """A count reads no values, and is exact however large it gets."""
+        target = self.examples.target
+        if self.scatter.reduce != "sum" or find_filling(self.scatter.values) != 1:
+            return
+        if target.dtype in REALS and get_hint(target.numel()) <= MOST_CONVERTED:
+            self._ask(counter="int64")
+        elif target.dtype not in INDICES:
+            return
+        self._ask(weights=0)
+
+    def _fuse_ids(self) -> None:
+        if (
+            self.scatter.op == "scatter"
+            or self.examples.index.ndim == len(self.layout.shape) == 1
+        ):
+            inputs, steps = fuse_samples(self.scatter.index)
+            if steps:
+                self._ask(producer=steps)
+                self.operands[:1] = inputs
+                self.fusions.append("the ops that make its ids are fused into it")
+
+    def weigh(self, costs: Costs, live_bytes: int) -> str:
+        request, work = self.request, self.layout.work
+        is_count = isinstance(request, Count) and not request.weights
+        read = self.operands[: -1 if is_count else None]
+        stored = sum(map(count_inlined_bytes, dict.fromkeys(read)))
+        table = 4 * work.span * self.layout.needs_table
+        costs.weigh_memory(stored + table, live_bytes + count_bytes(self.node))
+        kind = work.kind
+        if is_count:
+            kind = kind.replace("sums", "counts")
+        elif (
+            self.tables and self.tables[0].sources and costs.knows(f"{kind}, gathered")
+        ):
+            kind += ", gathered"
+        launches, moved = work.extra
+        extra = Overhead(launches + bool(stored), moved + 2 * stored - self.saved_bytes)
+        return "; ".join(
+            [costs.weigh(work._replace(kind=kind, extra=extra)), *self.fusions]
+        )
+
+    def _arrange(self, target: Array, *operands: Array) -> list[Array]:
+        layout, op = self.layout, self.scatter.op
+        if self.tables:
+            given = iter(operands[1:])
+            first, *others = (_arrange_table(table, given) for table in self.tables)
+            index = scatters.arrange_index(layout, op, operands[0])
+            return [first[0], index, *first[1:], *(a for own in others for a in own)]
+        arrays = scatters.arrange(layout, op, target, operands[0], operands[-1])
+        if isinstance(self.request, Rows):
+            return arrays
+        others = [own.expand(arrays[0].shape) for own in operands[1:-1]]
+        return [arrays[0], *others, *arrays[1 : 1 + self.request.weights]]
+
+    def _compute(self, target: Array, *operands: Array) -> Array:
+        arrays, request = self._arrange(target, *operands), ops.encode(self.request)
+        dim, (*_, reduce, include_self) = self.layout.dim, self.scatter
+        if self.is_fresh:
+            return graph_ops.launch(arrays, [target.shape[dim]], request).view(
+                target.shape
+            )
+        return private.call_on_copy(
+            graph_ops.combine,
+            target=target.contiguous(),
+            arrays=arrays,
+            request=request,
+            dim=dim,
+            is_mean=reduce == "mean",
+            include_self=include_self,
+        )
+
+    def apply(self) -> None:
+        result = insert(self.node, self._compute, self.scatter.target, *self.operands)
+        self.node.replace_all_uses_with(result)

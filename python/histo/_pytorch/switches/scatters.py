@@ -1,0 +1,319 @@
+"""The rules for PyTorch's scatters: `scatter_add`, `index_add` and their kin."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from histo._core.dtypes import Array, get_name
+from histo._core.requests import MOST_BINS, Combiner, Count, Rows
+from histo._native import Faults
+from histo._pytorch.backend import TORCH_DTYPES, for_device
+from histo._pytorch.private import are_surely_equal, get_hint
+from histo._pytorch.switches.costs import Costs, Overhead, Work
+from histo._pytorch.switches.rules import (
+    FLOATS,
+    INDICES,
+    INTEGERS,
+    Taken,
+    require,
+    require_any_order,
+    require_axis,
+)
+
+WIDTHS = (1, 2, 8, 16, 64)
+"""Rows have the costs of the last of these widths that they reach."""
+_COMBINERS: dict[str, Combiner] = {
+    "sum": "sum",
+    "mean": "sum",
+    "amin": "min",
+    "amax": "max",
+}
+
+
+class Scatter(NamedTuple):
+    """The arguments of any of those ops. The arrays may be the nodes of a graph."""
+
+    op: str
+    """Its index has the rank of the values for "scatter". For "index" it is a list,
+    and for "put" it has any shape."""
+    target: Array
+    dim: int
+    index: Array
+    values: Array
+    reduce: str = "sum"
+    include_self: bool = True
+
+
+def read_scatter(*args: Any, include_self: bool = True) -> Scatter:
+    """For `scatter_add` and `scatter_reduce`."""
+    return Scatter("scatter", *args)._replace(include_self=include_self)
+
+
+def read_index(*args: Any, include_self: bool = True, alpha: Any = 1) -> Scatter:
+    """For `index_add` and `index_reduce`."""
+    require(type(alpha) is int and alpha == 1, "PyTorch scales each value")
+    scatter = Scatter("index", *args)._replace(include_self=include_self)
+    require(args[4:] != ("sum",), "PyTorch refuses the reduction")
+    return scatter
+
+
+def read_put(
+    target: Array,
+    indices: Sequence[Array],
+    values: Array,
+    accumulate: bool = False,
+    unsafe: bool = False,
+) -> Scatter:
+    require(accumulate, "it does not accumulate")
+    dims = [dim for dim, index in enumerate(indices) if index is not None]
+    require(len(dims) == 1, "it has indices for several axes")
+    return Scatter("put", target, dims[0], indices[dims[0]], values)
+
+
+class Layout(NamedTuple):
+    """How a scatter maps to a request, which combines either rows or elements."""
+
+    request: Rows | Count
+    dim: int
+    shape: tuple[int, ...]
+    """That of the values, once they are broadcast and the index is flat."""
+    work: Work
+    needs_table: bool
+    """Whether the totals are taken in a second table, and then merged."""
+
+
+def _find_shape(scatter: Scatter, dim: int) -> tuple[tuple[Any, ...], bool]:
+    """The shape of the values, and whether the index varies only along `dim`."""
+    op, target, _, index, values, *_ = scatter
+    before, after = target.shape[:dim], target.shape[dim + 1 :]
+    if op == "scatter":
+        require(index.ndim == target.ndim, "PyTorch refuses the index")
+        shape = (*before, index.shape[dim], *after)
+        is_whole = all(are_surely_equal(t.shape, shape) for t in (index, values))
+        require(is_whole, "it leaves out some of its arrays")
+        others = [axis for axis in range(index.ndim) if axis != dim]
+        return shape, all(
+            are_surely_equal([index.stride(axis)], [0])
+            or are_surely_equal([shape[axis]], [1])
+            for axis in others
+        )
+    require(index.ndim == 1 or op == "put" and index.ndim, "the index is not a list")
+    given = (*before, *index.shape, *after)
+    is_whole = are_surely_equal(values.shape, given) or op == "put" and not values.ndim
+    require(is_whole, "the values are not whole rows")
+    return (*before, index.numel(), *after), True
+
+
+def _name_work(request: Rows | Count, dtype: torch.dtype, width: int) -> str:
+    if request.combiner != "sum":
+        op = "extremes"
+    elif isinstance(request, Rows) and request.ordered:
+        op = "ordered sums"
+    else:
+        op = "half sums" if dtype in FLOATS[2:] else "sums"
+    if request.batch:
+        return f"scatter: {op} of a batch"
+    return f"scatter: {op} of width {max(own for own in WIDTHS if own <= width)}"
+
+
+def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
+    """`is_repeatable` says whether PyTorch's sums have the same bits in every run."""
+    op, target, dim, index, values, reduce, _ = scatter
+    dtype, dim = target.dtype, require_axis(dim, target.ndim)
+    require(reduce in _COMBINERS, f"histo has no reduction {reduce!r}")
+    require(dtype in FLOATS + INTEGERS, "histo does not combine the dtype")
+    is_alike = values.dtype == dtype and index.device == values.device == target.device
+    require(is_alike and index.dtype in INDICES, "PyTorch refuses or converts an array")
+    shape, is_list = _find_shape(scatter, dim)
+    bins, totals = get_hint(target.shape[dim]), get_hint(target.numel())
+    elements = get_hint(math.prod(shape))
+    require(elements and 0 < bins <= MOST_BINS, "it is empty, or has too many bins")
+
+    if reduce != "sum" or not is_list or dim:
+        require_any_order()
+    is_repeatable |= torch.are_deterministic_algorithms_enabled()
+    # A CPU always adds in one order.
+    ordered = is_repeatable and dtype in FLOATS and target.is_cuda
+    is_half, indices = dtype in FLOATS[2:], "wrap" if op == "put" else "check"
+    fields: Any = {"combiner": _COMBINERS[reduce], "indices": indices}
+    has_rows = is_list and dim == 0 and (target.ndim > 1 or ordered or is_half)
+    require(has_rows or not ordered, "PyTorch gives the same bits in every run")
+    total = dtype
+    if dtype.itemsize < 4 and not (is_half and has_rows):
+        total = torch.float32 if is_half else torch.int32
+    request: Rows | Count
+    if has_rows:
+        counter = "float32" if is_half else ""
+        request = Rows(
+            dtype=get_name(total), counter=counter, ordered=ordered, **fields
+        )
+    else:
+        batch = tuple(axis for axis in range(target.ndim) if axis != dim)
+        request = Count(dtype=get_name(total), batch=batch, weights=1, **fields)
+
+    is_in_order = target.is_contiguous() and (has_rows or dim == target.ndim - 1)
+    needs_table = total != dtype or not is_in_order
+    launches = 2 * needs_table + 4 * (reduce == "mean" or not scatter.include_self)
+    extra = Overhead(launches, launches * totals * dtype.itemsize // 2)
+    kind = _name_work(request, dtype, totals // bins)
+    return Layout(request, dim, shape, Work(kind, elements, totals, extra), needs_table)
+
+
+def arrange_index(layout: Layout, op: str, index: Array) -> Array:
+    """As the request takes it."""
+    if isinstance(layout.request, Count):
+        if op == "scatter" or len(layout.shape) == index.ndim == 1:
+            return index
+        return index.reshape(-1, *[1] * (len(layout.shape) - layout.dim - 1))
+    if op != "scatter":
+        return index if index.ndim == 1 else index.reshape(-1)
+    for _ in range(index.ndim - 1):
+        index = index.select(1, 0)
+    return index
+
+
+def arrange(
+    layout: Layout, op: str, target: Array, index: Array, values: Array
+) -> list[Array]:
+    """The arrays of the request."""
+    index = arrange_index(layout, op, index)
+    if isinstance(layout.request, Rows):
+        if values.ndim == 2 == target.ndim:
+            return [values, index]
+        shape: Any = index.shape[0], math.prod(target.shape[1:])
+        return [values.reshape(shape) if values.ndim else values.expand(shape), index]
+    if op != "scatter" and (target.ndim, values.ndim) != (1, 1):
+        before, after = target.shape[: layout.dim], target.shape[layout.dim + 1 :]
+        shape = (*before, index.shape[0], *after)
+        index = index.expand(shape)
+        values = values.reshape(shape) if values.ndim else values.expand(shape)
+    return [index, values]
+
+
+def _get_identity(combiner: Combiner, dtype: torch.dtype) -> float:
+    if combiner == "sum":
+        return 0
+    if dtype.is_floating_point:
+        return math.inf if combiner == "min" else -math.inf
+    return int(torch.iinfo(dtype).max if combiner == "min" else torch.iinfo(dtype).min)
+
+
+def _merge(combiner: Combiner, target: Array, totals: Array) -> None:
+    if combiner == "sum":
+        target.add_(totals)
+    else:
+        pick = torch.minimum if combiner == "min" else torch.maximum
+        target.copy_(pick(target, totals))
+
+
+class Combination:
+    """Combines the arrays of a request into a target, in place."""
+
+    def __init__(
+        self,
+        device: torch.device,
+        request: Rows | Count,
+        dim: int,
+        is_mean: bool,
+        include_self: bool,
+    ) -> None:
+        backend = for_device(device)
+        self.request, self.dim, self.plan = request, dim, backend.prepare(request)
+        self.has_rows, self.total = (
+            isinstance(request, Rows),
+            TORCH_DTYPES[request.dtype],
+        )
+        self.is_mean, self.include_self = is_mean, include_self
+        if is_mean or not include_self:
+            counts = Count(dtype="int64", batch=request.batch, indices=request.indices)
+            self.counter = backend.prepare(counts)
+
+    def __call__(self, target: Array, arrays: list[Array]) -> None:
+        if self.include_self and not self.is_mean:
+            return self._accumulate(target, arrays)
+        # The counts come first, as a bad index must leave the target as it was.
+        operands = [arrays[self.has_rows]], (target.shape[self.dim],), (), ()
+        counts = self.counter.launch(*operands, Faults.IGNORED, None)
+        if self.has_rows:
+            counts = counts.view(-1, *[1] * (target.ndim - 1))
+        counts = counts if self.has_rows else counts.movedim(-1, self.dim)
+        divisor = None
+        if self.is_mean:
+            divisor = counts + 1 if self.include_self else counts.clamp(min=1)
+        if not self.include_self:
+            memory = target.untyped_storage()
+            arrays = [a.clone() if a.untyped_storage() is memory else a for a in arrays]
+            identity = _get_identity(self.request.combiner, target.dtype)
+            target.masked_fill_(counts != 0, identity)
+        self._accumulate(target, arrays)
+        if divisor is not None:
+            rounding = None if target.is_floating_point() else "floor"
+            target.div_(divisor, rounding_mode=rounding)
+
+    def _accumulate(self, target: Array, arrays: list[Array]) -> None:
+        operands = arrays, (target.shape[self.dim],), (), (), Faults.IGNORED
+        out = None
+        if self.has_rows and target.ndim != 2:
+            out = target.view(len(target), -1) if target.is_contiguous() else None
+        elif self.has_rows or self.dim == target.ndim - 1:
+            out = target
+        # A launch gives None if `out` has another dtype, has gaps, or is an input too.
+        if out is None or self.plan.launch(*operands, out) is None:
+            totals = self.plan.launch(*operands, None)
+            totals = (
+                totals.view_as(target)
+                if self.has_rows
+                else totals.movedim(-1, self.dim)
+            )
+            _merge(self.request.combiner, target, totals)
+
+
+def weigh(costs: Costs, layout: Layout, itemsize: int) -> str:
+    work = layout.work
+    if layout.needs_table:
+        costs.weigh_memory(4 * work.span, itemsize * (work.elements + work.span))
+    return costs.weigh(work)
+
+
+def _check_apart(target: Array, *others: Array) -> None:
+    memory = target.untyped_storage()
+    for other in others:
+        require(other.untyped_storage() is not memory, "the arrays may overlap")
+
+
+def _take(
+    read: Callable[..., Scatter],
+    in_place: bool,
+    costs: Costs,
+    *args: Any,
+    **kwargs: Any,
+) -> Taken:
+    scatter = read(*args, **kwargs)
+    op, target, *_ = scatter
+    # `index_put` sorts its ids on a GPU, and keeps the strides of its target.
+    is_put = op == "put"
+    require(in_place or not is_put or target.is_contiguous(), "the result has gaps")
+    overlaps = any(n > 1 and not s for n, s in zip(target.shape, target.stride()))
+    require(not (in_place and overlaps), "the target's elements overlap")
+    layout = lay_out(scatter, is_repeatable=is_put)
+    reason = weigh(costs, layout, target.itemsize)
+    flags = scatter.reduce == "mean", scatter.include_self
+    combine = Combination(target.device, layout.request, layout.dim, *flags)
+
+    def run(target: Array, *args: Any, **kwargs: Any) -> Array:
+        index, values = (args[0][layout.dim], args[1]) if is_put else args[1:3]
+        if in_place:
+            _check_apart(target, index, values)
+        else:
+            target = target.clone(memory_format=torch.contiguous_format)
+        combine(target, arrange(layout, op, target, index, values))
+        return target
+
+    return Taken(reason, run)
+
+
+def make_rule(read: Callable[..., Scatter], in_place: bool) -> Callable[..., Taken]:
+    return functools.partial(_take, read, in_place)
