@@ -3,10 +3,11 @@
 import argparse
 import contextlib
 import functools
+import itertools
 import json
+import math
 import platform
 import re
-import statistics
 import sys
 import time
 import warnings
@@ -22,7 +23,7 @@ from histo._pytorch.switches.scatters import WIDTHS
 from histo._pytorch.switches.selections import FRACTIONS
 
 _LONGEST = {"cuda": 2000, "cpu": 20_000}
-"""After so many microseconds, a time is taken to grow with the size."""
+"""A time of so many microseconds that grows with the size is taken to go on so."""
 _BATCH = 16
 
 
@@ -214,15 +215,16 @@ def list_kinds(device: str) -> dict[str, Kind]:
 def _time(device: str, call: Callable[[], object]) -> float:
     """In microseconds, the mean of the host's time and the clock's."""
     wait = torch.cuda.synchronize if device == "cuda" else int
+    call()
     times, end = list[float](), time.perf_counter() + 0.002
-    while len(times) < 3 or time.perf_counter() < end and len(times) < 16:
+    while len(times) < 2 or time.perf_counter() < end and len(times) < 16:
         wait()
         start = time.perf_counter()
         call()
         returned = time.perf_counter()
         wait()
         times.append((returned + time.perf_counter()) / 2 - start)
-    return 1e6 * statistics.median(times[1:])
+    return 1e6 * min(times)
 
 
 class _Series:
@@ -241,11 +243,16 @@ class _Series:
                 histo.accelerate, device=device, always=True
             )
 
-    def time(self, arguments: Arguments, last: float) -> float:
-        if last > _LONGEST[self.device]:
-            return last * 2.0**SIZES.step
-        with self.switch():
-            return _time(self.device, lambda: self.function(*arguments))
+    def time_sizes(self, make: Callable[[int], Arguments]) -> Iterator[float]:
+        before = last = 0.0
+        for size in SIZES:
+            if last > _LONGEST[self.device] and last > 3 * before > 0:
+                before, last = last, last + (last - before) * 2**SIZES.step
+            else:
+                call = functools.partial(self.function, *make(size))
+                with self.switch():
+                    before, last = last, _time(self.device, call)
+            yield last
 
     def compile(self, arguments: Arguments) -> None:
         with self.switch():
@@ -256,10 +263,9 @@ def _make(kind: Kind, device: str, cell: Cell) -> Arguments:
     with torch.device(device):
         arguments = kind.make(cell)
     # One graph then serves all sizes. Rows have the same width in all.
-    for own in arguments:
-        if isinstance(own, torch.Tensor):
-            is_batch = own.ndim == 2 and arguments[1].ndim == 2
-            torch._dynamo.maybe_mark_dynamic(own, int(is_batch))
+    tensors = [own for own in arguments if isinstance(own, torch.Tensor)]
+    for own in tensors:
+        torch._dynamo.maybe_mark_dynamic(own, min(t.ndim for t in tensors) - 1)
     return arguments
 
 
@@ -271,33 +277,33 @@ def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
     torch._dynamo.config.recompile_limit = 64
     device, name = task
     kind, is_compiled = list_kinds(device)[name], name.endswith(COMPILED)
-    *stock, ours = series = [
+    *_, ours = series = [
         *(_Series(device, own, is_compiled, False) for own in kind.functions),
         _Series(device, kind.functions[0], is_compiled, True),
     ]
     # Inductor tunes a kernel for the size that it first sees.
-    for span in sorted(kind.spans, key=lambda span: abs(span - 16)):
-        for size in sorted(SIZES, key=lambda size: abs(size - 21))[
-            : -1 if device == "cpu" else None
-        ]:
-            arguments = _make(kind, device, Cell(2**size, 2**span, False))
-            for own in series if is_compiled and size == 20 else [ours]:
-                own.compile(arguments)
+    cells = [(20, 16)] * (16 in kind.spans) + [*itertools.product(SIZES, kind.spans)]
+    for size, span in cells if device == "cuda" else cells[:1]:
+        arguments = _make(kind, device, Cell(2**size, 2**span, False))
+        for own in series if is_compiled and size == 20 else [ours]:
+            own.compile(arguments)
+    with ours.switch():
+        if "Took" not in histo.explain(ours.function, *arguments):
+            raise RuntimeError("histo does not take it")
     del arguments
     torch.cuda.empty_cache()
     yield
 
-    def time_sizes(span: int, is_skewed: bool) -> Iterator[list[float]]:
-        times = [0.0] * len(series)
-        for size in SIZES:
-            arguments: Arguments = ()
-            if min(times) <= _LONGEST[device]:
-                arguments = _make(kind, device, Cell(2**size, 2**span, is_skewed))
-            times = [own.time(arguments, last) for own, last in zip(series, times)]
-            yield [min(times[: len(stock)]), times[-1]]
+    def time_sizes(span: int, is_skewed: bool) -> list[list[int]]:
+        @functools.lru_cache(1)
+        def make(size: int) -> Arguments:
+            return _make(kind, device, Cell(2**size, 2**span, is_skewed))
+
+        cells = zip(*(own.time_sizes(make) for own in series))
+        return [[math.ceil(min(own[:-1])), math.ceil(own[-1])] for own in cells]
 
     rows = [zip(time_sizes(span, False), time_sizes(span, True)) for span in kind.spans]
-    return [[[round(t) for t in flat + skewed] for flat, skewed in row] for row in rows]
+    return [[flat + skewed for flat, skewed in row] for row in rows]
 
 
 def _measure_overheads(device: str) -> dict[str, Any]:

@@ -69,6 +69,17 @@ def test_each_op_is_taken_at_any_size(device):
         check(everything, *draw(device, 90), compiled=compiled)
 
 
+def test_sizes_that_only_happen_to_be_equal(device, without_codegen):
+    def add(ids, x):
+        return x.new_zeros(7).scatter_add(0, ids, x)
+
+    ids, x, compiled = draw(device)[0], torch.randn(70, device=device), compile(add)
+    for values, outcome in ((x[:60].clone(), "Took"), (x, "Left")):
+        torch._dynamo.mark_dynamic(ids, 0), torch._dynamo.mark_dynamic(values, 0)
+        torch.testing.assert_close(compiled(ids, values), add(ids, values))
+        assert outcome in histo.explain(compiled, ids, values)
+
+
 def test_small_ops_are_left_and_it_says_why(device):
     def count(x):
         return torch.histc(x, 4, 0, 1)

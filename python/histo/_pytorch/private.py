@@ -59,6 +59,16 @@ def get_hint(size: Any) -> int:
     return int(size.node.hint or 0) if isinstance(size, torch.SymInt) else int(size)
 
 
+def are_equal(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    """Compares shapes. The graph is then only for sizes that compare the same way."""
+    if not any(isinstance(size, torch.SymInt) for size in (*first, *second)):
+        return tuple(first) == tuple(second)
+    from torch.fx.experimental.symbolic_shapes import guard_or_false
+
+    pairs = zip(first, second)
+    return len(first) == len(second) and all(guard_or_false(a == b) for a, b in pairs)
+
+
 def are_surely_equal(first: Sequence[Any], second: Sequence[Any]) -> bool:
     """Compares shapes without making the graph depend on the answer."""
     from torch.fx.experimental.symbolic_shapes import statically_known_true

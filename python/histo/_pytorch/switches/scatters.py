@@ -11,7 +11,7 @@ from histo._core.dtypes import Array, get_name
 from histo._core.requests import MOST_BINS, Combiner, Count, Rows
 from histo._native import Faults
 from histo._pytorch.backend import TORCH_DTYPES, for_device
-from histo._pytorch.private import are_surely_equal, get_hint
+from histo._pytorch.private import are_equal, get_hint
 from histo._pytorch.switches.costs import Costs, Overhead, Work
 from histo._pytorch.switches.rules import (
     FLOATS,
@@ -92,17 +92,17 @@ def _find_shape(scatter: Scatter, dim: int) -> tuple[tuple[Any, ...], bool]:
     if op == "scatter":
         require(index.ndim == target.ndim, "PyTorch refuses the index")
         shape = (*before, index.shape[dim], *after)
-        is_whole = all(are_surely_equal(t.shape, shape) for t in (index, values))
+        is_whole = all(are_equal(t.shape, shape) for t in (index, values))
         require(is_whole, "it leaves out some of its arrays")
         others = [axis for axis in range(index.ndim) if axis != dim]
         return shape, all(
-            are_surely_equal([index.stride(axis)], [0])
-            or are_surely_equal([shape[axis]], [1])
+            are_equal([index.stride(axis)], [0])
+            or are_equal([shape[axis]], [1])
             for axis in others
         )
     require(index.ndim == 1 or op == "put" and index.ndim, "the index is not a list")
     given = (*before, *index.shape, *after)
-    is_whole = are_surely_equal(values.shape, given) or op == "put" and not values.ndim
+    is_whole = are_equal(values.shape, given) or op == "put" and not values.ndim
     require(is_whole, "the values are not whole rows")
     return (*before, index.numel(), *after), True
 
