@@ -22,9 +22,9 @@ from histo._pytorch.switches.costs import COMPILED, FOLDER, SIZES, SPANS
 from histo._pytorch.switches.scatters import WIDTHS
 from histo._pytorch.switches.selections import FRACTIONS
 
-_LONGEST = {"cuda": 2000, "cpu": 20_000}
+_LONGEST = {"cuda": 2000, "cpu": 4000}
 """A time of so many microseconds that grows with the size is taken to go on so."""
-_BATCH = 16
+_BATCH, _ROUNDS = 16, 4
 
 
 class Cell(NamedTuple):
@@ -108,16 +108,14 @@ def _pass_messages(target: Any, ids: Any, table: Any, sources: Any) -> None:
 
 
 def _list_scatters(device: str) -> Iterator[tuple[str, Kind]]:
-    sums = {"sums": torch.float32, "half sums": torch.bfloat16}
     for width in WIDTHS:
         rows = functools.partial(_make_rows, width, torch.float32)
-        for name, dtype in sums.items():
-            kind, make = (
-                f"{name} of width {width}",
-                functools.partial(_make_rows, width, dtype),
-            )
-            yield kind, Kind(make, [_scatter_sums, _index_sums])
-            yield kind + COMPILED, Kind(make, [_index_sums])
+        halves = functools.partial(_make_rows, width, torch.bfloat16)
+        yield f"sums of width {width}", Kind(rows, [_scatter_sums])
+        yield f"indexed sums of width {width}", Kind(rows, [_index_sums])
+        yield f"sums of width {width}{COMPILED}", Kind(rows, [_index_sums])
+        yield f"half sums of width {width}", Kind(halves, [_scatter_sums, _index_sums])
+        yield f"half sums of width {width}{COMPILED}", Kind(halves, [_index_sums])
         yield f"extremes of width {width}", Kind(rows, [_scatter_maxima, _index_maxima])
         if device == "cuda":
             yield f"ordered sums of width {width}", Kind(rows, [_put_sums])
@@ -212,12 +210,11 @@ def list_kinds(device: str) -> dict[str, Kind]:
     return kinds
 
 
-def _time(device: str, call: Callable[[], object]) -> float:
+def _time(device: str, call: Callable[[], object], runs: int = 4) -> float:
     """In microseconds, the mean of the host's time and the clock's."""
     wait = torch.cuda.synchronize if device == "cuda" else int
-    call()
-    times, end = list[float](), time.perf_counter() + 0.002
-    while len(times) < 2 or time.perf_counter() < end and len(times) < 16:
+    times = []
+    for _ in range(runs):
         wait()
         start = time.perf_counter()
         call()
@@ -227,41 +224,51 @@ def _time(device: str, call: Callable[[], object]) -> float:
     return 1e6 * min(times)
 
 
-class _Series:
-    """One way to run a kind, on growing sizes."""
-
-    def __init__(
-        self, device: str, function: Any, is_compiled: bool, is_ours: bool
-    ) -> None:
-        self.device, self.function, self.is_compiled = device, function, is_compiled
-        self.switch: Any = contextlib.nullcontext
-        if is_compiled:
-            ours = {"backend": "histo", "options": {"histo.always": True}}
-            self.function = torch.compile(function, **(ours if is_ours else {}))
-        elif is_ours:
-            self.switch = functools.partial(
-                histo.accelerate, device=device, always=True
-            )
-
-    def time_sizes(self, make: Callable[[int], Arguments]) -> Iterator[float]:
-        before = last = 0.0
-        for size in SIZES:
-            if last > _LONGEST[self.device] and last > 3 * before > 0:
-                before, last = last, last + (last - before) * 2**SIZES.step
-            else:
-                call = functools.partial(self.function, *make(size))
-                with self.switch():
-                    before, last = last, _time(self.device, call)
-            yield last
-
-    def compile(self, arguments: Arguments) -> None:
-        with self.switch():
-            self.function(*arguments)
+class _Way(NamedTuple):
+    function: Callable[..., Any]
+    switch: Callable[[], Any] = contextlib.nullcontext
 
 
-def _make(kind: Kind, device: str, cell: Cell) -> Arguments:
+def _list_ways(device: str, name: str, kind: Kind) -> list[_Way]:
+    """PyTorch's, and then histo's."""
+    first = kind.functions[0]
+    if name.endswith(COMPILED):
+        ours = torch.compile(first, backend="histo", options={"histo.always": True})
+        return [_Way(torch.compile(first)), _Way(ours)]
+    switch = functools.partial(histo.accelerate, device=device, always=True)
+    return [*map(_Way, kind.functions), _Way(first, switch)]
+
+
+def _time_sizes(
+    device: str, ways: list[_Way], make: Callable[[int], Arguments]
+) -> Iterator[list[int]]:
+    """PyTorch's time and histo's, for each size."""
+    before = last = [0.0] * len(ways)
+    for size in SIZES:
+        times = [
+            new + (new - old) * 2**SIZES.step
+            if new > _LONGEST[device] and new > 3 * old > 0
+            else math.inf
+            for old, new in zip(before, last)
+        ]
+        wanted = [number for number, own in enumerate(times) if own == math.inf]
+        arguments = make(size) if wanted else ()
+        # A host's speed changes from one moment to the next, so the ways take turns.
+        for round in range(_ROUNDS):
+            for number in wanted:
+                function, switch = ways[number]
+                if not round or times[number] < _LONGEST[device] / 4:
+                    with switch():
+                        call = functools.partial(function, *arguments)
+                        runs = 2 if last[number] > _LONGEST[device] / 8 else 5
+                        times[number] = min(times[number], _time(device, call, runs))
+        before, last = last, times
+        yield [math.ceil(min(times[:-1])), math.ceil(times[-1])]
+
+
+def _make(kind: Kind, device: str, span: int, is_skewed: bool, size: int) -> Arguments:
     with torch.device(device):
-        arguments = kind.make(cell)
+        arguments = kind.make(Cell(2**size, span, is_skewed))
     # One graph then serves all sizes. Rows have the same width in all.
     tensors = [own for own in arguments if isinstance(own, torch.Tensor)]
     for own in tensors:
@@ -276,31 +283,30 @@ def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
     torch._dynamo.config.automatic_dynamic_shapes = False
     torch._dynamo.config.recompile_limit = 64
     device, name = task
-    kind, is_compiled = list_kinds(device)[name], name.endswith(COMPILED)
-    *_, ours = series = [
-        *(_Series(device, own, is_compiled, False) for own in kind.functions),
-        _Series(device, kind.functions[0], is_compiled, True),
-    ]
+    kind = list_kinds(device)[name]
+    if device == "cpu":
+        # It would take most of an hour to fill the largest tables.
+        kind = kind._replace(spans=kind.spans[:6])
+    ways = _list_ways(device, name, kind)
     # Inductor tunes a kernel for the size that it first sees.
     cells = [(20, 16)] * (16 in kind.spans) + [*itertools.product(SIZES, kind.spans)]
     for size, span in cells if device == "cuda" else cells[:1]:
-        arguments = _make(kind, device, Cell(2**size, 2**span, False))
-        for own in series if is_compiled and size == 20 else [ours]:
-            own.compile(arguments)
-    with ours.switch():
-        if "Took" not in histo.explain(ours.function, *arguments):
+        arguments = _make(kind, device, 2**span, False, size)
+        for function, switch in ways[
+            0 if size == 20 and name.endswith(COMPILED) else -1 :
+        ]:
+            with switch():
+                function(*arguments)
+    with switch():
+        if "Took" not in histo.explain(function, *arguments):
             raise RuntimeError("histo does not take it")
     del arguments
     torch.cuda.empty_cache()
     yield
 
-    def time_sizes(span: int, is_skewed: bool) -> list[list[int]]:
-        @functools.lru_cache(1)
-        def make(size: int) -> Arguments:
-            return _make(kind, device, Cell(2**size, 2**span, is_skewed))
-
-        cells = zip(*(own.time_sizes(make) for own in series))
-        return [[math.ceil(min(own[:-1])), math.ceil(own[-1])] for own in cells]
+    def time_sizes(span: int, is_skewed: bool) -> Iterator[list[int]]:
+        make = functools.partial(_make, kind, device, 2**span, is_skewed)
+        return _time_sizes(device, ways, make)
 
     rows = [zip(time_sizes(span, False), time_sizes(span, True)) for span in kind.spans]
     return [[flat + skewed for flat, skewed in row] for row in rows]
@@ -308,7 +314,7 @@ def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
 
 def _measure_overheads(device: str) -> dict[str, Any]:
     small, large = torch.zeros(16, device=device), torch.zeros(2**26, device=device)
-    launch = _time(device, lambda: [small + small for _ in range(100)]) / 100
+    launch = _time(device, lambda: [small + small for _ in range(100)], 50) / 100
     byte = _time(device, large.neg_) / (2 * large.nbytes)
     name = torch.cuda.get_device_name() if device == "cuda" else platform.machine()
     machine = f"{name}, {torch.get_num_threads()} threads, PyTorch {torch.__version__}"

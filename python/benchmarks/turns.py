@@ -32,6 +32,8 @@ def _serve(parent: Connection, task: Task, argument: object) -> None:
 def _run_together(task: Task, arguments: Sequence[object]) -> list[Any]:
     # Each process would otherwise start a compiler for every core.
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+    # An import that asks for CUDA in the usual way leaves it unusable after a fork.
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["torch._inductor.compile_fx", "__main__"])
     living, results = dict[Any, int](), dict[int, Any]()

@@ -57,11 +57,16 @@ def _find_neighbours(value: int, grid: range) -> list[tuple[int, float]]:
 
 def _interpolate(table: Any, work: Work) -> list[float]:
     """PyTorch's and histo's microseconds on flat data, and then on skewed data."""
-    logs = [math.log(max(work.elements / 2 ** SIZES[-1], 1))] * 4
+    logs = [0.0] * 4
     for row, share in _find_neighbours(work.span, SPANS[: len(table)]):
         for column, weight in _find_neighbours(work.elements, SIZES):
-            cell = zip(logs, table[row][column])
-            logs = [total + share * weight * math.log(time) for total, time in cell]
+            times = table[row][column]
+            if (beyond := work.elements / 2 ** SIZES[-1] - 1) > 0:
+                # Past the grid, each element adds as much as the last ones did.
+                rate = beyond / (1 - 2**-SIZES.step)
+                pairs = zip(table[row][-2], times)
+                times = [new + rate * max(new - old, 0) for old, new in pairs]
+            logs = [own + share * weight * math.log(t) for own, t in zip(logs, times)]
     return list(map(math.exp, logs))
 
 

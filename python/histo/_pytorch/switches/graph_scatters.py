@@ -13,7 +13,6 @@ from histo._core.dtypes import Array
 from histo._core.requests import Count, Rows
 from histo._core.stages import MOST_CONVERTED
 from histo._pytorch import ops, private
-from histo._pytorch.private import get_hint
 from histo._pytorch.switches import graph_ops, scatters
 from histo._pytorch.switches.costs import Costs, Overhead
 from histo._pytorch.switches.graph import (
@@ -113,7 +112,7 @@ class ScatterRewrite:
         target = self.examples.target
         if self.scatter.reduce != "sum" or find_filling(self.scatter.values) != 1:
             return
-        if target.dtype in REALS and get_hint(target.numel()) <= MOST_CONVERTED:
+        if target.dtype in REALS and target.numel() <= MOST_CONVERTED:
             self._ask(counter="int64")
         elif target.dtype not in INDICES:
             return
@@ -137,7 +136,7 @@ class ScatterRewrite:
         stored = sum(map(count_inlined_bytes, dict.fromkeys(read)))
         table = 4 * work.span * self.layout.needs_table
         costs.weigh_memory(stored + table, live_bytes + count_bytes(self.node))
-        kind = work.kind
+        kind = work.kind.replace("indexed ", "")
         if is_count:
             kind = kind.replace("sums", "counts")
         elif (

@@ -23,7 +23,7 @@ from histo._pytorch.switches.rules import (
     require_axis,
 )
 
-WIDTHS = (1, 2, 8, 16, 64)
+WIDTHS = (1, 2, 8, 16, 64, 128)
 """Rows have the costs of the last of these widths that they reach."""
 _COMBINERS: dict[str, Combiner] = {
     "sum": "sum",
@@ -96,8 +96,7 @@ def _find_shape(scatter: Scatter, dim: int) -> tuple[tuple[Any, ...], bool]:
         require(is_whole, "it leaves out some of its arrays")
         others = [axis for axis in range(index.ndim) if axis != dim]
         return shape, all(
-            are_equal([index.stride(axis)], [0])
-            or are_equal([shape[axis]], [1])
+            are_equal([index.stride(axis)], [0]) or are_equal([shape[axis]], [1])
             for axis in others
         )
     require(index.ndim == 1 or op == "put" and index.ndim, "the index is not a list")
@@ -107,13 +106,15 @@ def _find_shape(scatter: Scatter, dim: int) -> tuple[tuple[Any, ...], bool]:
     return (*before, index.numel(), *after), True
 
 
-def _name_work(request: Rows | Count, dtype: torch.dtype, width: int) -> str:
+def _name_work(request: Rows | Count, scatter: Scatter, width: int) -> str:
     if request.combiner != "sum":
         op = "extremes"
     elif isinstance(request, Rows) and request.ordered:
         op = "ordered sums"
+    elif scatter.target.dtype in FLOATS[2:]:
+        op = "half sums"
     else:
-        op = "half sums" if dtype in FLOATS[2:] else "sums"
+        op = "indexed sums" if scatter.op == "index" and not request.batch else "sums"
     if request.batch:
         return f"scatter: {op} of a batch"
     return f"scatter: {op} of width {max(own for own in WIDTHS if own <= width)}"
@@ -158,7 +159,7 @@ def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
     needs_table = total != dtype or not is_in_order
     launches = 2 * needs_table + 4 * (reduce == "mean" or not scatter.include_self)
     extra = Overhead(launches, launches * totals * dtype.itemsize // 2)
-    kind = _name_work(request, dtype, totals // bins)
+    kind = _name_work(request, scatter, totals // bins)
     return Layout(request, dim, shape, Work(kind, elements, totals, extra), needs_table)
 
 
