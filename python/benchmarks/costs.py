@@ -117,8 +117,6 @@ def _list_scatters(device: str) -> Iterator[tuple[str, Kind]]:
         yield f"half sums of width {width}", Kind(halves, [_scatter_sums, _index_sums])
         yield f"half sums of width {width}{COMPILED}", Kind(halves, [_index_sums])
         yield f"extremes of width {width}", Kind(rows, [_scatter_maxima, _index_maxima])
-        if device == "cuda":
-            yield f"ordered sums of width {width}", Kind(rows, [_put_sums])
         if width > 1:
             messages = functools.partial(_make_messages, width, torch.float32)
             yield (
@@ -194,7 +192,11 @@ def list_kinds(device: str) -> dict[str, Kind]:
         "sort" + COMPILED: Kind(_make_ids, [_sort], SPANS[:4]),
         "one_hot" + COMPILED: Kind(_make_ids, [_count_hot], SPANS[:3]),
     }
-    if device == "cpu":
+    if device == "cuda":
+        for width in WIDTHS:
+            rows = functools.partial(_make_rows, width, torch.float32)
+            kinds[f"ordered sums: width {width}"] = Kind(rows, [_put_sums])
+    else:
         kinds["histogram" + COMPILED] = Kind(
             _make_samples, [torch.histogram], SPANS[:3]
         )
@@ -277,7 +279,7 @@ def _make(kind: Kind, device: str, span: int, is_skewed: bool, size: int) -> Arg
 
 
 def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
-    """For each span and size: PyTorch's and histo's time on flat data, and on skewed."""
+    """For each span and size: PyTorch's and histo's time on flat, then skewed data."""
     warnings.simplefilter("ignore")
     # The bins of a sort or of `one_hot` have to be static.
     torch._dynamo.config.automatic_dynamic_shapes = False
@@ -344,7 +346,7 @@ def main() -> None:
     tables = json.loads(path.read_text())["kinds"] | results
     kinds = ",\n".join(
         f'"{name}": [\n'
-        + ",\n".join(json.dumps(row, separators=",:") for row in tables[name])
+        + ",\n".join(json.dumps(row, separators=(",", ":")) for row in tables[name])
         + "]"
         for name in list_kinds(device)
         if name in tables

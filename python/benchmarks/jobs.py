@@ -4,6 +4,7 @@ import argparse
 import collections
 import contextlib
 import json
+import random
 import re
 import statistics
 import sys
@@ -22,7 +23,7 @@ import histo
 
 SWITCHES = {"accelerate": "eager", "backend": "inductor"}
 """Each, and the stock way that it is compared with."""
-_ROUNDS, _SECONDS_PER_ROUND = 5, 0.025
+_ROUNDS, _SECONDS_PER_ROUND = 12, 0.01
 _OPS = re.compile(
     "histc|bincount|scatter|index_add|index_reduce|index_put|embedding_dense_backward|"
     "embedding_bag_backward|median|kthvalue|quantile|unique"
@@ -70,7 +71,9 @@ def make_ways(job: Job, device: str, always: bool = False) -> dict[str, Way]:
     return ways
 
 
-def agree(found: list[torch.Tensor], expected: list[torch.Tensor]) -> bool:
+def agree(
+    found: list[torch.Tensor], expected: list[torch.Tensor], share: float
+) -> bool:
     """Integers are equal, and floats differ as sums in another order do."""
     if [(t.shape, t.dtype) for t in found] != [(t.shape, t.dtype) for t in expected]:
         return False
@@ -79,20 +82,20 @@ def agree(found: list[torch.Tensor], expected: list[torch.Tensor]) -> bool:
     for ours, theirs in zip(found, expected):
         tolerance = 0.0
         if theirs.is_floating_point():
-            tolerance = 0.03 if theirs.itemsize == 2 else 1e-3
+            tolerance = 0.03 if theirs.itemsize == 2 else share
         error = float((ours.float() - theirs.float()).norm())
         if not error <= tolerance * max(float(theirs.float().norm()), floor):
             return False
     return True
 
 
-def check(ways: dict[str, Way]) -> dict[str, dict[str, Any]]:
+def check(job: Job, ways: dict[str, Way]) -> dict[str, dict[str, Any]]:
     """Whether each switch agrees with the stock way, and what it says that it took."""
     found = {}
-    for name in SWITCHES.keys() & ways.keys():
+    for name in filter(ways.get, SWITCHES):
         expected = [t.clone() for t in ways[SWITCHES[name]].step()]
         with ways[name].switch():
-            agrees = agree(ways[name].step(), expected)
+            agrees = agree(ways[name].step(), expected, job.tolerance)
             lines = histo.explain(ways[name].step).splitlines()
         notes = [line for line in lines if line.startswith(("Took ", "Left "))]
         found[name] = {"agrees": agrees, "notes": list(dict.fromkeys(notes))}
@@ -106,7 +109,7 @@ def _time(way: Way) -> float:
 
     with way.switch():
         run()
-        return statistics.median(repeat(run, 2, _SECONDS_PER_ROUND))
+        return statistics.median(repeat(run, 1, _SECONDS_PER_ROUND))
 
 
 def _find_peak(way: Way) -> int:
@@ -141,12 +144,16 @@ def measure(name: str) -> Generator[None, None, dict[str, dict[str, Any]]]:
     with torch.device("cuda"):
         job = JOBS[name](Sizes())
     ways = make_ways(job, "cuda")
-    found = collections.defaultdict(dict, check(ways))
+    found = collections.defaultdict(dict, check(job, ways))
     torch.cuda.empty_cache()
     yield
-    rounds = [[_time(way) for way in ways.values()] for _ in range(_ROUNDS)]
-    for (label, way), times in zip(ways.items(), zip(*rounds)):
-        found[label] |= {"ms": 1e3 * min(times), "bytes": _find_peak(way)}
+    times = collections.defaultdict(list)
+    for _ in range(_ROUNDS):
+        # A way's time can depend on which one ran before it.
+        for label in random.sample(list(ways), len(ways)):
+            times[label].append(_time(ways[label]))
+    for label, way in ways.items():
+        found[label] |= {"ms": 1e3 * min(times[label]), "bytes": _find_peak(way)}
     torch.cuda.empty_cache()
     yield
     # The profiler takes a second to start, and slows down all later launches.
@@ -174,20 +181,21 @@ def print_tables(jobs: dict[str, Any]) -> None:
             if switch not in job:
                 cells += ["", ""]
                 continue
-            gain, mark = _get_gain(job, switch), "*" * (job[stock]["share"] >= 0.1)
+            gain, mark = _get_gain(job, switch), " †" * (job[stock]["share"] >= 0.1)
             cell = f"**{gain:.2f}**" if gain < 0.95 else f"{gain:.2f}"
             if (growth := _get_growth(job, switch)) > 1.1:
                 cell += f", **{growth:.2f}** of the memory"
-            cells += [f"{job[stock]['ms']:.2f}{mark.replace('*', ' †')}", cell]
+            cells += [f"{job[stock]['ms']:.2f}{mark}", cell]
         print_row(name, *cells)
 
-    print_head("Switch", "Jobs", "Geometric mean", "Of those with †", "Worst", "Memory")
+    columns = "Geometric mean", "Without the best job", "Of those with †", "Worst job"
+    print_head("Switch", "Jobs", *columns, "Most memory")
     for switch, stock in SWITCHES.items():
         own = [job for job in jobs.values() if switch in job]
         gains = [_get_gain(job, switch) for job in own]
         busy = [g for g, job in zip(gains, own) if job[stock]["share"] >= 0.1]
-        if busy:
-            means = map(statistics.geometric_mean, (gains, busy))
+        if busy and len(gains) > 1:
+            means = map(statistics.geometric_mean, (gains, sorted(gains)[:-1], busy))
             figures = *means, min(gains), max(_get_growth(job, switch) for job in own)
             print_row(switch, len(own), *(f"{figure:.2f}" for figure in figures))
 

@@ -32,10 +32,7 @@ def _serve(parent: Connection, task: Task, argument: object) -> None:
 def _run_together(task: Task, arguments: Sequence[object]) -> list[Any]:
     # Each process would otherwise start a compiler for every core.
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-    # An import that asks for CUDA in the usual way leaves it unusable after a fork.
-    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["torch._inductor.compile_fx", "__main__"])
+    context = multiprocessing.get_context("spawn")
     living, results = dict[Any, int](), dict[int, Any]()
     for number, argument in enumerate(arguments):
         ours, theirs = context.Pipe()
@@ -49,11 +46,12 @@ def _run_together(task: Task, arguments: Sequence[object]) -> list[Any]:
             while waiting and len(running) < (_CORES if is_shared else 1):
                 running.append(waiting.pop(0))
                 running[-1].send(True)
-            for child in wait(running):
+            ready: list[Any] = wait(running)
+            for child in ready:
                 running.remove(child)
                 ended: Any = [RuntimeError("a task's process has died")]
                 with contextlib.suppress(EOFError):
-                    ended = child.recv()  # type: ignore[union-attr]
+                    ended = child.recv()
                 if ended is not None:
                     results[living.pop(child)] = ended[0]
         is_shared = not is_shared

@@ -100,7 +100,7 @@ def random():
 
 @pytest.fixture
 def without_codegen(monkeypatch):
-    """Runs Inductor's graphs as its passes leave them. Its C++ takes seconds for each."""
+    """Runs Inductor's graphs as its passes leave them, which saves seconds on each."""
     import torch
     from functorch.compile import make_boxed_func
     from torch._inductor import compile_fx

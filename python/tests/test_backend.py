@@ -201,6 +201,10 @@ def test_histogram(device):
             lambda ids: torch.zeros(2, 2).index_add(0, ids * 3, torch.rand(2, 2)),
             "out of bounds",
         ),
+        (
+            lambda ids: torch.zeros(2).scatter_add(0, (ids * 256) % 512, torch.rand(2)),
+            "out of bounds",
+        ),
         (lambda ids: ids.bincount(), "non-negative"),
     ],
 )

@@ -40,7 +40,7 @@ def test_a_job_keeps_its_results(device, name, eager, compiled):
         with torch.device(device):
             job = libraries.JOBS[name](libraries.Sizes(are_toys=True))
         job = job._replace(compiles=compiled is not None)
-        found = jobs.check(jobs.make_ways(job, device, always=True))
+        found = jobs.check(job, jobs.make_ways(job, device, always=True))
     for way, op in ({"accelerate": eager, "backend": compiled}).items():
         if op:
             assert found[way]["agrees"]
@@ -51,7 +51,7 @@ def test_the_comparison_sees_a_difference():
     import jobs
 
     x = torch.arange(1000.0)
-    assert jobs.agree([x], [x.clone()])
+    assert jobs.agree([x], [x.clone()], 1e-3)
     for other in (x * 1.01, x.double(), x.roll(1).long()):
-        assert not jobs.agree([other], [x])
-    assert not jobs.agree([x.long() + (x == 5)], [x.long()])
+        assert not jobs.agree([other], [x], 1e-3)
+    assert not jobs.agree([x.long() + (x == 5)], [x.long()], 1e-3)

@@ -117,6 +117,8 @@ MAKE_TABLE = [
     lambda x, t, i: t.index_reduce(0, i // 2, x, "amin", include_self=False),
     lambda x, t, i: t + x.median(),
     lambda x, t, i: t + x.detach().kthvalue(5, 0).values,
+    lambda x, t, i: t[:, 0].scatter_add(0, (i * 5) % BINS, i.to(t.dtype))[:, None] + t,
+    lambda x, t, i: t.index_put(((i * 5) % BINS - 4,), x, accumulate=True),
     add_to_a_view,
     write_in_between,
     add_its_own_rows,

@@ -29,7 +29,7 @@ Dtypes: TypeAlias = tuple[str, str]
 _TOTALS = ("int32", "int64", "float32", "float64")
 _MANY_BINS = 2**20
 """With more, a NumPy result that is mostly zeros is left in untouched pages."""
-_FEW_SAMPLES, _FEW_ON_GPU = 2**16, 2**22
+FEW_SAMPLES, FEW_ON_GPU = 2**16, 2**22
 """Up to so many samples, or up to one for each bin, counting in floats is quicker
 than counting in integers and converting them."""
 _EXACT_FLOAT32 = 2**24
@@ -219,7 +219,7 @@ class Counting:
             return None
         if not isinstance(size := math.prod(self.arrays[0].shape), int):
             return None
-        few = _FEW_ON_GPU if self.backend.marks_faults else _FEW_SAMPLES
+        few = FEW_ON_GPU if self.backend.marks_faults else FEW_SAMPLES
         if size <= few or size <= totals and size <= _EXACT_FLOAT32:
             return result
         return "int32" if size < 2**31 else None
@@ -243,7 +243,7 @@ class Counting:
         if request.deterministic or request.weights and not are_floats:
             return None
         # Floats lose less if they are summed before they meet a large total.
-        most = max(math.prod(out.shape), 0 if are_floats else _FEW_SAMPLES)
+        most = max(math.prod(out.shape), 0 if are_floats else FEW_SAMPLES)
         is_small = isinstance(size, int) and size < most
         return outs.add_in_place(backend, out, call, size, faults) if is_small else None
 

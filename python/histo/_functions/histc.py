@@ -42,7 +42,7 @@ def _to_float(name: str, value: Any) -> float:
     return float(value)
 
 
-def _check_range(culprit: str, lo: float, hi: float, precision: str) -> None:
+def check_range(culprit: str, lo: float, hi: float, precision: str) -> None:
     # NumPy takes microseconds to say so of a range that is plainly wide enough.
     if read_ranges(1, [(lo, hi)], _ROUNDING):
         return
@@ -85,7 +85,7 @@ def _count_in_any_range(
 
     lo, hi = _to_float("min", lo), _to_float("max", hi)
     if lo != hi:
-        _check_range("`min` and `max`", lo, hi, precision)
+        check_range("`min` and `max`", lo, hi, precision)
         return count(given, numbers=(lo, hi))
     if backend.is_eager and faults is IGNORED or counting.is_traced():
         return count(found, faults=faults)[0]
@@ -97,7 +97,7 @@ def _count_in_any_range(
     if counts is None:
         extremes = counting.find_extremes(0, precision)
     lo, hi = read_range(backend, extremes) or (0, 1)
-    _check_range("`input`", lo, hi, precision)
+    check_range("`input`", lo, hi, precision)
     return count(given, numbers=(lo, hi)) if counts is None else counts
 
 

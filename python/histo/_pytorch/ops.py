@@ -56,7 +56,7 @@ def call_op(call: Call) -> Array:
     return run([*call.arrays], [*call.tables], [*call.sizes], numbers, request)
 
 
-def _run(*arguments: Any) -> Array:
+def run_unseen(*arguments: Any) -> Array:
     call = _to_call(*arguments)
     operands = call.get_operands()
     if any(tensor.device != operands[0].device for tensor in operands):
@@ -110,11 +110,12 @@ def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
 
 run = torch.library.custom_op(
     "histo::run.request",
-    _run,
+    run_unseen,
     mutates_args=(),
     schema="(Tensor[] arrays, Tensor[] tables, SymInt[] sizes, float[] numbers,"
     " str request) -> Tensor",
 )
+OP = torch.ops.histo.run.request
 run.register_fake(_run_fake)
 run.register_vmap(_run_batched)
 run.register_autograd(_go_back, setup_context=_set_up)

@@ -13,6 +13,7 @@ from torch.utils import _python_dispatch
 
 is_fake = fake_tensor.is_fake
 is_transformed = torch._C._are_functorch_transforms_active
+is_deterministic = torch._C._get_deterministic_algorithms
 is_jit_tracing = torch._C._is_tracing
 WATCHERS = torch._C._len_torch_dispatch_stack, is_transformed, is_jit_tracing
 outside_tracing = _python_dispatch._disable_current_modes

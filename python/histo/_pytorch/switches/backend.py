@@ -90,7 +90,7 @@ def _decompose_quantile(always: bool, original: Any, *args: Any, **kwargs: Any) 
 
 @contextlib.contextmanager
 def _collect(notes: dict[str, None]) -> Iterator[None]:
-    """Moves the notes of the graphs that are compiled, or loaded, out of the counters."""
+    """Takes from the counters the notes of each graph that is compiled or loaded."""
 
     def take() -> list[str]:
         counters = private.get_counters()

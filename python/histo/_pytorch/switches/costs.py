@@ -26,10 +26,13 @@ _LEAST_SKEWED_GAIN, _MOST_LOSS = 1.5, 0.05
 
 
 class Overhead(NamedTuple):
-    """What histo does beyond the work that was measured. It is negative for a saving."""
+    """What histo does beyond the work that was measured. A saving is negative."""
 
     launches: float = 0
     bytes: float = 0
+
+
+NO_OVERHEAD = Overhead()
 
 
 class Work(NamedTuple):
@@ -38,8 +41,8 @@ class Work(NamedTuple):
     elements: int
     span: int = 1
     """The elements of the target, or the length of the axis to select from."""
-    extra: Overhead = Overhead()
-    risk: Overhead = Overhead()
+    extra: Overhead = NO_OVERHEAD
+    risk: Overhead = NO_OVERHEAD
     """What is wasted if the values turn out not to suit histo."""
 
 
@@ -77,17 +80,26 @@ def _is_worth_it(flat: float, skewed: float) -> bool:
 
 
 @functools.cache
-def _find_fewest(device: str, family: str) -> float:
-    """The grid's last size before any at which an op of the family is worth it."""
-    sizes = [
-        size
-        for kind, table in _load(device)["kinds"].items()
-        if kind.partition(":")[0] == family
-        for row in table
-        for size, (stock, ours, skewed_stock, skewed_ours) in zip(SIZES, row)
-        if _is_worth_it(stock / ours, skewed_stock / skewed_ours)
-    ]
-    return 2.0 ** (min(sizes, default=math.inf) - SIZES.step)
+def _find_fewest(device: str, family: str, bits: int | None) -> float:
+    """About the fewest elements for which an eager op of the family is worth it."""
+    fewest = math.inf
+    for kind, table in _load(device)["kinds"].items():
+        if kind.partition(":")[0] != family or kind.endswith(COMPILED):
+            continue
+        if bits is not None:
+            near = _find_neighbours(2**bits, SPANS[: len(table)])
+            table = [table[max(near, key=lambda pair: pair[1])[0]]]
+        for row in table:
+            for size, (stock, ours, skewed_stock, skewed_ours) in zip(SIZES, row):
+                if _is_worth_it(gain := stock / ours, skewed_stock / skewed_ours):
+                    # Below that size, PyTorch's time shrinks and histo's does not.
+                    factor = min(gain / (1 - _MOST_LOSS), 2**SIZES.step)
+                    fewest = min(fewest, 2**size / factor)
+    return fewest
+
+
+def say_too_few(elements: int) -> str:
+    return f"{elements:,} elements are too few to gain from"
 
 
 class Costs(NamedTuple):
@@ -96,9 +108,13 @@ class Costs(NamedTuple):
     is_compiled: bool = False
     """Whether the peer is Inductor, and not eager PyTorch."""
 
-    def get_fewest(self, family: str) -> float:
-        """With fewer elements than this, there is no need to weigh an op."""
-        return 0 if self.takes_all else _find_fewest(self.device, family)
+    def list_fewest(self, family: str, has_span: bool) -> list[float]:
+        """With fewer elements, there is no need to weigh an op. The list has a number
+        for each bit length of the span, and they are all equal unless it `has_span`."""
+        if self.takes_all or not family:
+            return [0] * 64
+        lengths = (min(bits, SPANS[-1]) if has_span else None for bits in range(64))
+        return [_find_fewest(self.device, family, bits) for bits in lengths]
 
     def _find_table(self, kind: str) -> Any:
         kinds = _load(self.device)["kinds"]
@@ -107,14 +123,12 @@ class Costs(NamedTuple):
     def knows(self, kind: str) -> bool:
         return self.takes_all or bool(self._find_table(kind))
 
+    @functools.lru_cache(1024)  # noqa: B019 (there are few distinct costs)
     def weigh(self, work: Work) -> str:
         """Says why the op is taken, or raises `Declined`."""
         if self.takes_all:
             return "`always` is set"
-        require(
-            work.elements >= self.get_fewest(work.kind.partition(":")[0]),
-            f"{work.elements:,} elements are too few to gain from",
-        )
+        require(work.elements >= 2 ** SIZES[0], say_too_few(work.elements))
         measured = _load(self.device)
         table = self._find_table(work.kind)
         require(table, f"no costs are known for {work.kind}")

@@ -1,34 +1,81 @@
-"""The rules for `histc`, `bincount` and `unique`."""
+"""The rules for `histc`, `bincount` and `unique`.
+
+The functions that run them take a list of arrays and a producer, which makes the
+samples of those. With no producer, the one array holds the samples.
+"""
 
 import builtins
-from typing import Any
+import functools
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import torch
 
-import histo
-from histo._core.dtypes import Array, get_name
-from histo._core.requests import MOST_BINS, Count, Extremes, Step
+from histo._core.dtypes import Array, get_name, get_precision
+from histo._core.requests import MOST_BINS, Binning, Count, Extremes, Step
+from histo._core.stages import MOST_CONVERTED
+from histo._functions.counting import FEW_ON_GPU, FEW_SAMPLES
+from histo._functions.histc import check_range
 from histo._native import Faults
-from histo._pytorch.backend import for_device
-from histo._pytorch.private import get_hint
-from histo._pytorch.switches.costs import Costs, Overhead, Work
+from histo._pytorch.backend import TORCH_DTYPES, for_device
+from histo._pytorch.private import are_equal, get_hint
+from histo._pytorch.switches.costs import NO_OVERHEAD, Costs, Overhead, Work
 from histo._pytorch.switches.rules import (
     INTEGERS,
     REALS,
+    Declined,
     Taken,
     require,
     require_any_order,
 )
 
+Producer: TypeAlias = tuple[Step, ...]
+
 _UNKNOWN_BINS = 2**16
-"""The length of a `bincount` is taken to be at least this, as only its ids tell."""
+"""A `bincount` with no `minlength` is weighed as if it had so many."""
 _FEW_VALUES, _SAMPLES_PER_VALUE = 2**12, 4
 """`unique` counts a range of so few values, or one with so many samples for each."""
 
 
-def run_histc(input: Array, bins: int = 100, min: Any = 0, max: Any = 0) -> Array:
-    counts = histo.histc(input, bins, min, max)
-    return counts if counts.dtype is input.dtype else counts.to(input.dtype)
+@functools.lru_cache(1024)
+def _prepare(device: torch.device, kind: Any, **fields: Any) -> Callable[..., Any]:
+    """It takes the arrays, the sizes and the numbers."""
+    launch = for_device(device).prepare(kind(**fields)).launch
+    return lambda *operands: launch(*operands, (), Faults.IGNORED, None)
+
+
+def _find_extremes(arrays: list[Array], producer: Producer = ()) -> list[int]:
+    find = _prepare(arrays[0].device, Extremes, dtype="int64", producer=producer)
+    return find(arrays, (), ()).tolist()  # type: ignore[no-any-return]
+
+
+def run_histc(
+    arrays: list[Array], producer: Producer, bins: int = 100, min: Any = 0, max: Any = 0
+) -> Array:
+    first, samples = arrays[0], arrays[0].numel()
+    dtype = producer[-1].dtype if producer else get_name(first.dtype)
+    precision, total, counter = get_precision(dtype), dtype, ""
+    if samples > (FEW_ON_GPU if first.is_cuda else FEW_SAMPLES) or "int" in dtype:
+        # Integers count faster than floats, and never stop growing.
+        counter = "int32" if samples < 2**31 else "int64"
+        if "int" in dtype or bins > MOST_CONVERTED:
+            total, counter = counter, ""
+    binning = Binning("histc", precision, "numbers" if min != max else "found")
+    count = _prepare(
+        first.device,
+        Count,
+        dtype=total,
+        counter=counter,
+        binnings=(binning,),
+        producer=producer,
+    )
+    if min != max:
+        check_range("`min` and `max`", min, max, precision)
+        counts = count(arrays, (bins,), (min, max))
+    else:
+        counts, extremes = count(arrays, (bins,), ())
+        check_range("`input`", *extremes.tolist(), precision)  # type: ignore[call-arg]
+    return counts if total is dtype else counts.to(TORCH_DTYPES[dtype])
 
 
 def histc(
@@ -39,7 +86,7 @@ def histc(
     max: Any = 0,
     *,
     out: Array = None,
-    extra: Overhead = Overhead(),  # noqa: B008 (it is immutable)
+    extra: Overhead = NO_OVERHEAD,
 ) -> Taken:
     require(
         input.dtype in REALS or input.is_cuda and input.dtype in INTEGERS,
@@ -56,23 +103,34 @@ def histc(
         require(
             is_whole and 0 <= min < max <= limit, "integers need small, whole bounds"
         )
+    require(elements := get_hint(input.numel()), "there are no samples")
     require_any_order()
     kind = "histc" if min != max else "histc: no range"
-    reason = costs.weigh(Work(kind, get_hint(input.numel()), bins, extra))
+    reason = costs.weigh(Work(kind, elements, bins, extra))
     if out is None:
-        return Taken(reason, lambda input, *rest: run_histc(input.detach(), *rest))
+        return Taken(reason, lambda input, *rest: run_histc([input], (), *rest))
     form = (bins,), input.dtype, input.device
     require((out.shape, out.dtype, out.device) == form, "`out` must change")
     return Taken(
-        reason, lambda input, *rest, out: out.copy_(run_histc(input.detach(), *rest))
+        reason, lambda input, *rest, out: out.copy_(run_histc([input], (), *rest))
     )
 
 
-def run_bincount(input: Array, weights: Array = None, minlength: int = 0) -> Array:
+def run_bincount(
+    arrays: list[Array], producer: Producer, weights: Array = None, minlength: int = 0
+) -> Array:
+    least, greatest = _find_extremes(arrays, producer) if arrays[0].numel() else (0, -1)
+    if least < 0 or minlength < 0:
+        raise RuntimeError("bincount only supports 1-d non-negative integral inputs.")
+    if (bins := max(greatest + 1, minlength)) > MOST_BINS:
+        raise Declined("it has too many bins")
+    if greatest < 0:
+        return arrays[0].new_zeros(bins, dtype=torch.int64)
     if weights is None:
-        return histo.bincount(input, minlength=minlength)
-    require(len(input), "PyTorch gives integers if there are no ids")
-    return histo.bincount(input, weights.detach(), minlength, dtype=weights.dtype)
+        count = _prepare(arrays[0].device, Count, dtype="int64", producer=producer)
+        return count(arrays, (bins,), ())
+    count = _prepare(weights.device, Count, dtype=get_name(weights.dtype), weights=1)
+    return count([*arrays, weights], (bins,), ())
 
 
 def bincount(
@@ -81,42 +139,38 @@ def bincount(
     weights: Array = None,
     minlength: int = 0,
     *,
-    extra: Overhead = Overhead(),  # noqa: B008 (it is immutable)
+    extra: Overhead = NO_OVERHEAD,
 ) -> Taken:
     require(input.dtype in INTEGERS and input.ndim == 1, "PyTorch refuses the ids")
     if weights is not None:
         require(weights.dtype in REALS, "the weights are not plain floats")
+        is_alike = weights.device == input.device and are_equal(
+            weights.shape, input.shape
+        )
+        require(is_alike, "PyTorch refuses the weights")
         require_any_order()
     kind = "bincount" if weights is None else "bincount: weights"
     bins = get_hint(minlength) or _UNKNOWN_BINS
     reason = costs.weigh(Work(kind, get_hint(input.numel()), bins, extra))
-    return Taken(reason, run_bincount)
+    return Taken(reason, lambda input, *rest: run_bincount([input], (), *rest))
 
 
 def _run_unique(
     input: Array, sorted: bool = True, inverts: bool = False, counts: bool = False
 ) -> tuple[Array, Array, Array]:
-    backend, samples = for_device(input.device), [input]
+    arrays, producer = [input], list[Step]()
     least, greatest = torch.iinfo(input.dtype).min, torch.iinfo(input.dtype).max
     if input.itemsize > 2:
-        find = backend.prepare(Extremes(dtype="int64"))
-        least, greatest = find.launch(
-            samples, (), (), (), Faults.IGNORED, None
-        ).tolist()
+        least, greatest = _find_extremes(arrays)
         most = max(_FEW_VALUES, input.numel() // _SAMPLES_PER_VALUE)
         require(0 <= greatest - least < most, "its values are in no small range")
     # A range that starts a little above 0 needs no shift.
-    least = 0 if 0 <= least <= _FEW_VALUES else least
-    request = Count(dtype="int64")
-    if least:
-        samples.append(input.new_full((), least, dtype=torch.int64))
-        steps = Step("input", get_name(input.dtype)), Step("convert", "int64", (0,))
-        steps += Step("input", "int64"), Step("sub", "int64", (1, 2))  # type: ignore[assignment]
-        request = Count(dtype="int64", producer=steps)
-    bins = (greatest - least + 1,)
-    totals = backend.prepare(request).launch(
-        samples, bins, (), (), Faults.IGNORED, None
-    )
+    if least := 0 if 0 <= least <= _FEW_VALUES else least:
+        arrays.append(input.new_full((), least, dtype=torch.int64))
+        producer += [Step("input", get_name(input.dtype)), Step("input", "int64")]
+        producer += [Step("convert", "int64", (0,)), Step("sub", "int64", (2, 1))]
+    count = _prepare(input.device, Count, dtype="int64", producer=tuple(producer))
+    totals = count(arrays, (greatest - least + 1,), ())
 
     places = totals.nonzero().view(-1)
     values = (places + least if least else places).to(input.dtype)
@@ -140,5 +194,5 @@ def unique(
     require(input.ndim and elements, "there are no samples, or no axes")
     kind = "unique: inverse" if return_inverse else "unique"
     # The search for the range is a launch and a wait, which takes as long as two more.
-    risk = Overhead(3, elements * input.itemsize) if input.itemsize > 2 else Overhead()
+    risk = Overhead(3, elements * input.itemsize) if input.itemsize > 2 else NO_OVERHEAD
     return Taken(costs.weigh(Work(kind, elements, risk=risk)), _run_unique)

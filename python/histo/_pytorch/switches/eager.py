@@ -25,7 +25,7 @@ _libraries: list[Any] = []
 
 
 def _are_plain(*values: Any) -> bool:
-    """Above autograd, a kernel also gets the calls that PyTorch traces or transforms."""
+    """Beside autograd, a kernel also gets calls that are traced or transformed."""
     tensors = [value for value in values if isinstance(value, torch.Tensor)]
     return (
         for_device(tensors[0].device).are_plain(tensors) and not private.has_tangents()
@@ -44,8 +44,7 @@ def _make_kernel(name: str, key: str, costs: Costs) -> Callable[..., Any]:
         if not (is_free and _are_plain(target, values, *indices)):
             return original(keys, target, indices, values, *flags)
         torch.autograd.graph.increment_version(target)
-        with torch.no_grad():
-            return kernel(keys, target, indices, values, *flags)
+        return kernel(keys, target, indices, values, *flags)
 
     return select if name in _QUANTILES else put if name == _PUT else kernel
 

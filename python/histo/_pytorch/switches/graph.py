@@ -66,15 +66,35 @@ def find_filling(node: Any) -> Any:
         return torch.full((), source.args[1], dtype=dtype, device="cpu").item()
 
 
-def count_inlined_bytes(node: Node) -> int:
-    """Those of a tensor that Inductor would compute where it is read, and not store."""
+def _skip_views(node: Node) -> Node:
     while get_name(node) in _VIEWS and get_name(node) != "clone":
         node = node.args[0]
+    return node
+
+
+def _is_inlined(node: Node) -> bool:
+    """Whether Inductor would compute a tensor where it is read, and not store it."""
     name = get_name(node)
-    is_inlined = name in (CONVERT, "full", "iota", *GATHERS)
-    is_inlined = is_inlined or name and torch.Tag.pointwise in node.target.tags
-    is_output = any(user.op == "output" for user in node.users)
-    return count_bytes(node) if is_inlined and not is_output else 0
+    is_cheap = name in (CONVERT, "full", "iota", *GATHERS)
+    is_cheap = is_cheap or bool(name) and torch.Tag.pointwise in node.target.tags
+    return is_cheap and all(user.op != "output" for user in node.users)
+
+
+def count_inlined_bytes(node: Node) -> int:
+    """Those that have to be stored if one of histo's ops reads the tensor."""
+    source = _skip_views(node)
+    return count_bytes(source) if _is_inlined(source) else 0
+
+
+def count_freed_bytes(node: Node) -> int:
+    """Those of the stored tensors that only this inlined one keeps alive."""
+    operands = _skip_views(node).all_input_nodes if count_inlined_bytes(node) else ()
+    unshared = (own for own in operands if len(own.users) == 1 and get_name(own))
+    return sum(
+        count_freed_bytes(own) if _is_inlined(own) else count_bytes(own)
+        for own in unshared
+        if get_name(own) not in _VIEWS
+    )
 
 
 def find_ids(node: Any) -> Any:
@@ -95,7 +115,8 @@ def find_bound(ids: Node) -> int | None:
     if get_examples(source).dtype is torch.uint8:
         return 256
     if ranking := get_part(source, "topk", 1):
-        scores, _, dim, *_ = *get_examples(ranking.args), -1
+        scores = get_examples(ranking.args[0])
+        dim = ranking.args[2] if len(ranking.args) > 2 else -1
         # The graph is then only for that size, which in a router does not change.
         return int(scores.shape[dim]) if scores.ndim else None
     return None

@@ -1,14 +1,13 @@
 """The custom ops that the pass puts in a graph. Their requests are JSON."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from histo._core.dtypes import Array
 from histo._core.requests import Call
-from histo._core.stages import StandIn
 from histo._native import Faults
 from histo._pytorch import ops
 from histo._pytorch.backend import TORCH_DTYPES, for_device
@@ -16,6 +15,7 @@ from histo._pytorch.private import get_schema
 from histo._pytorch.switches import counts, histograms
 from histo._pytorch.switches.costs import Costs
 from histo._pytorch.switches.kernels import make_kernel
+from histo._pytorch.switches.rules import Declined
 from histo._pytorch.switches.scatters import Combination
 
 _MOST_PLANS = 1024
@@ -43,7 +43,7 @@ def _with_pytorchs_error(run: Callable[..., Any]) -> Callable[..., Any]:
     def attempt(*args: Any) -> Any:
         try:
             return run(*args)
-        except ValueError as error:
+        except (ValueError, Declined) as error:
             raise RuntimeError(str(error)) from None
 
     return attempt
@@ -92,28 +92,14 @@ combine = _define(
 )
 
 
-class _Produced(StandIn):
-    """The flat samples that the producer of a request would make of some tensors."""
-
-    ndim = 1
-
-    def __init__(self, inputs: Sequence[Array], request: str) -> None:
-        self.inputs, self.producer = inputs, ops.decode(request).producer
-        self.dtype = TORCH_DTYPES[self.producer[-1].dtype]
-        self.backend, self.shape = for_device(inputs[0].device), (inputs[0].numel(),)
-
-    def run(self, call: Call) -> Array:
-        call = call._replace(arrays=[*self.inputs, *call.arrays[1:]])
-        return self.backend.run(call.asking(producer=self.producer))
-
-
 @_with_pytorchs_error
 def _count_evenly(inputs: list[Array], request: str, *rest: Any) -> Array:
-    return counts.run_histc(_Produced(inputs, request), *rest)
+    return counts.run_histc(inputs, ops.decode(request).producer, *rest)
 
 
 def _make_bins(inputs: list[Array], request: str, bins: int, *rest: Any) -> Array:
-    return inputs[0].new_empty(bins, dtype=_Produced(inputs, request).dtype)
+    dtype = ops.decode(request).producer[-1].dtype
+    return inputs[0].new_empty(bins, dtype=TORCH_DTYPES[dtype])
 
 
 FUSED_HISTC = {
@@ -131,7 +117,7 @@ FUSED_HISTC = {
 
 @_with_pytorchs_error
 def _count_ids(inputs: list[Array], request: str, minlength: int) -> Array:
-    return counts.run_bincount(_Produced(inputs, request), None, minlength)
+    return counts.run_bincount(inputs, ops.decode(request).producer, None, minlength)
 
 
 def _make_any_bins(input: Array, weights: Array = None, minlength: int = 0) -> Array:
@@ -149,6 +135,10 @@ fused_bincount = _define(
     lambda inputs, *rest: _make_any_bins(inputs[0]),
     waits=True,
 )
+
+
+run = _define("run_unseen", get_schema(ops.OP), ops.run_unseen, ops.OP)
+"""What `histo::run` does, without the Python of its derivatives."""
 
 
 def get_aten_op(name: str) -> Any:

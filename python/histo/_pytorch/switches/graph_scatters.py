@@ -18,6 +18,7 @@ from histo._pytorch.switches.costs import Costs, Overhead
 from histo._pytorch.switches.graph import (
     CONVERT,
     count_bytes,
+    count_freed_bytes,
     count_inlined_bytes,
     find_bound,
     find_filling,
@@ -26,7 +27,7 @@ from histo._pytorch.switches.graph import (
     insert,
 )
 from histo._pytorch.switches.producers import Table, fuse_rows, fuse_samples
-from histo._pytorch.switches.rules import FLOATS, INDICES, REALS, require
+from histo._pytorch.switches.rules import FLOATS, INDICES, INTEGERS, REALS, require
 from histo._pytorch.switches.scatters import Scatter
 
 
@@ -49,7 +50,11 @@ def _arrange_table(table: Table, given: Iterator[Array]) -> list[Array]:
 class ScatterRewrite:
     """It finds what can be fused. `weigh` then decides, and `apply` edits the graph."""
 
-    def __init__(self, node: Node, scatter: Scatter) -> None:
+    def __init__(
+        self, node: Node, scatter: Scatter, narrowed: dict[tuple[Node, int], Node]
+    ) -> None:
+        """`narrowed` has the graph's narrow copies of ids, by the ids and the bins."""
+        self.narrowed = narrowed
         self.node, self.scatter = node, scatter
         self.examples = Scatter(*get_examples(tuple(scatter)))
         # Inductor's own kernel is made of atomics, in any order.
@@ -79,6 +84,7 @@ class ScatterRewrite:
         elif self.is_plain:
             self._fuse_ones()
             self._fuse_ids()
+            self._fuse_conversion()
 
     def _ask(self, **fields: Any) -> None:
         self.request = dataclasses.replace(self.request, **fields)
@@ -108,15 +114,16 @@ class ScatterRewrite:
             self.saved_bytes, self.node = 3 * count_bytes(user), user
 
     def _fuse_ones(self) -> None:
-        """A count reads no values, and is exact however large it gets."""
+        """A count reads no values."""
         target = self.examples.target
         if self.scatter.reduce != "sum" or find_filling(self.scatter.values) != 1:
             return
-        if target.dtype in REALS and target.numel() <= MOST_CONVERTED:
+        if target.dtype in (*REALS, *INDICES):
+            self._ask(weights=0)
+        # Integers count faster, if scratch memory is sure to have room for them.
+        totals = target.numel()
+        if target.dtype in REALS and type(totals) is int and totals <= MOST_CONVERTED:
             self._ask(counter="int64")
-        elif target.dtype not in INDICES:
-            return
-        self._ask(weights=0)
 
     def _fuse_ids(self) -> None:
         if (
@@ -129,13 +136,48 @@ class ScatterRewrite:
                 self.operands[:1] = inputs
                 self.fusions.append("the ops that make its ids are fused into it")
 
+    def _fuse_conversion(self) -> None:
+        """A count converts its weights to the dtype of its totals."""
+        values = self.scatter.values
+        if get_name(values) == CONVERT and self.request.dtype in ("float32", "float64"):
+            if values.args[1] in REALS and get_examples(values.args[0]).dtype in (
+                *INDICES,
+                *FLOATS,
+            ):
+                self.operands[-1] = values.args[0]
+
+    def _find_narrow_dtype(self) -> torch.dtype | None:
+        """One that holds the ids, if they have to be stored only for histo."""
+        index, bins = self.scatter.index, self.examples.target.shape[self.layout.dim]
+        if self.operands[0] is not index or type(bins) is not int:
+            return None
+        if count_inlined_bytes(index) != count_bytes(index):
+            return None
+        fitting = (own for own in INTEGERS[1:] if bins <= torch.iinfo(own).max)
+        narrow = next(fitting)
+        return narrow if narrow.itemsize < self.examples.index.itemsize else None
+
+    def _narrow_ids(self, dtype: torch.dtype) -> Node:
+        index, bins = self.scatter.index, self.examples.target.shape[self.layout.dim]
+        if (index, bins) not in self.narrowed:
+            # An id that is out of range stays so.
+            self.narrowed[index, bins] = insert(
+                self.node, lambda ids: ids.clamp(-bins - 1, bins).to(dtype), index
+            )
+        return self.narrowed[index, bins]
+
     def weigh(self, costs: Costs, live_bytes: int) -> str:
         request, work = self.request, self.layout.work
         is_count = isinstance(request, Count) and not request.weights
         read = self.operands[: -1 if is_count else None]
-        stored = sum(map(count_inlined_bytes, dict.fromkeys(read)))
-        table = 4 * work.span * self.layout.needs_table
-        costs.weigh_memory(stored + table, live_bytes + count_bytes(self.node))
+        stored: float = sum(map(count_inlined_bytes, dict.fromkeys(read)))
+        if narrow := self._find_narrow_dtype():
+            stored -= count_bytes(read[0]) * (
+                1 - narrow.itemsize / self.examples.index.itemsize
+            )
+        added = stored - sum(map(count_freed_bytes, dict.fromkeys(read)))
+        added += 4 * work.span * self.layout.needs_table
+        costs.weigh_memory(int(added), live_bytes + count_bytes(self.node))
         kind = work.kind.replace("indexed ", "")
         if is_count:
             kind = kind.replace("sums", "counts")
@@ -144,7 +186,9 @@ class ScatterRewrite:
         ):
             kind += ", gathered"
         launches, moved = work.extra
-        extra = Overhead(launches + bool(stored), moved + 2 * stored - self.saved_bytes)
+        # Inductor would first fill a new target with zeros.
+        moved -= self.saved_bytes + self.is_fresh * count_bytes(self.node)
+        extra = Overhead(launches + bool(stored) - self.is_fresh, moved + 2 * stored)
         return "; ".join(
             [costs.weigh(work._replace(kind=kind, extra=extra)), *self.fusions]
         )
@@ -180,5 +224,7 @@ class ScatterRewrite:
         )
 
     def apply(self) -> None:
+        if narrow := self._find_narrow_dtype():
+            self.operands[0] = self._narrow_ids(narrow)
         result = insert(self.node, self._compute, self.scatter.target, *self.operands)
         self.node.replace_all_uses_with(result)

@@ -1,14 +1,15 @@
 """The ops that histo can take whole, as kernels that are planned once."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import torch
 
 from histo._core.code import notes
+from histo._pytorch.private import is_deterministic
 from histo._pytorch.switches import counts, embeddings, scatters, selections
-from histo._pytorch.switches.costs import Costs
+from histo._pytorch.switches.costs import Costs, say_too_few
 from histo._pytorch.switches.rules import REFUSALS, Declined, Rule, Taken
 from histo._pytorch.switches.scatters import make_rule, read_index, read_scatter
 
@@ -37,7 +38,7 @@ OPS = {
     "index_reduce": Op(make_rule(read_index, False), "scatter", 3),
     "index_reduce_": Op(make_rule(read_index, True), "scatter", 3),
     "index_put": Op(make_rule(scatters.read_put, False)),
-    "_index_put_impl_": Op(make_rule(scatters.read_put, True), "scatter", 2),
+    "_index_put_impl_": Op(make_rule(scatters.read_put, True)),
     "embedding_dense_backward": Op(embeddings.embedding_backward, "embedding"),
     "_embedding_bag_backward": Op(embeddings.bags_backward),
     "median": Op(functools.partial(selections.median, "propagate"), "median"),
@@ -49,17 +50,16 @@ OPS = {
 }
 
 
-def _describe(value: Any) -> Any:
-    """All that a rule may read of an argument."""
-    if isinstance(value, torch.Tensor):
-        return (
-            value.shape,
-            value.stride(),
-            value.dtype,
-            value.device,
-            value.requires_grad,
-        )
-    return tuple(map(_describe, value)) if type(value) is list else value
+def _describe(values: Iterable[Any]) -> tuple[Any, ...]:
+    """All that a rule may read of some arguments."""
+    return tuple(
+        [
+            (own.shape, own.stride(), own.dtype, own.device, own.requires_grad)
+            if isinstance(own, torch.Tensor)
+            else (_describe(own) if type(own) is list else own)
+            for own in values
+        ]
+    )
 
 
 def make_kernel(
@@ -67,27 +67,27 @@ def make_kernel(
 ) -> Callable[..., Any]:
     """The kernel and `left` take the dispatcher's keys, and then the op's arguments."""
     op, plans = OPS[name], dict[Any, Taken | str]()
-    fewest, samples = costs.get_fewest(op.family) if op.family else 0, op.samples
-    is_ordered, get_notes = torch.are_deterministic_algorithms_enabled, notes.get
+    # A scatter's first argument is its target.
+    fewest, samples = costs.list_fewest(op.family, has_span=op.samples > 0), op.samples
+    get_notes, has_gradients = notes.get, torch.is_grad_enabled
 
-    def plan(args: Any, kwargs: Any) -> Taken | str:
-        key = is_ordered(), torch.is_grad_enabled(), *map(_describe, args)
-        key += (*kwargs, *map(_describe, kwargs.values())) if kwargs else ()
-        if (found := plans.get(key)) is None:
-            try:
-                found = op.rule(costs, *args, **kwargs)
-            except Declined as refusal:
-                found = str(refusal)
-            if len(plans) >= _MOST_PLANS:
-                plans.clear()
-            plans[key] = found
-        return found
+    def plan(key: Any, args: Any, kwargs: Any) -> Taken | str:
+        """Or why the op is left."""
+        if len(plans) >= _MOST_PLANS:
+            plans.clear()
+        try:
+            return plans.setdefault(key, op.rule(costs, *args, **kwargs))
+        except Declined as refusal:
+            return plans.setdefault(key, str(refusal))
 
     def kernel(keys: Any, *args: Any, **kwargs: Any) -> Any:
-        noted = get_notes()
-        if args[samples].numel() < fewest and noted is None:
-            return left(keys, *args, **kwargs)
-        found = plan(args, kwargs)
+        noted, elements = get_notes(), args[samples].numel()
+        if elements < fewest[args[0].numel().bit_length()]:
+            found: Taken | str = "" if noted is None else say_too_few(elements)
+        else:
+            named = (*kwargs, _describe(kwargs.values())) if kwargs else ()
+            key = _describe(args), named, is_deterministic(), has_gradients()
+            found = plans.get(key) or plan(key, args, kwargs)
         if isinstance(found, Taken):
             try:
                 result = found.run(*args, **kwargs)

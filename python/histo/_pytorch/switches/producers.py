@@ -51,7 +51,7 @@ def _is_exact(number: Any, dtype: torch.dtype) -> bool:
     if type(number) not in (int, float) or not math.isfinite(number):
         return False
     if dtype.is_floating_point:
-        return dtype.itemsize > 2 or abs(number) <= 256 and number % 1 == 0
+        return bool(dtype.itemsize > 2 or abs(number) <= 256 and number % 1 == 0)
     return type(number) is int and abs(number) <= min(torch.iinfo(dtype).max, 2**53)
 
 
@@ -95,7 +95,7 @@ class _Writer:
         return self._convert(value, dtype, wide)
 
     def _find_dtype(self, node: Node) -> torch.dtype | None:
-        """That of the op's operands, once they are promoted; or None if it must stay."""
+        """That of the op's operands once they are promoted, or None if it stays."""
         (name, operands), dtype = _spell(node), get_examples(node).dtype
         tensors = [get_examples(own) for own in operands if is_tensor(own)]
         is_private = node is self.root or all(user in self.fused for user in node.users)

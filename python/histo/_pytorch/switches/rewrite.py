@@ -42,6 +42,7 @@ _SCATTERS: dict[str, Callable[..., scatters.Scatter]] = {
     "index_put": scatters.read_put,
     "_unsafe_index_put": scatters.read_put,
 }
+_DECOMPOSED = ("index_add", "index_reduce", "embedding_dense_backward")
 _TWINS = {graph_ops.get_aten_op(name): name for name in graph_ops.TWINS}
 
 _Take: TypeAlias = Callable[[Node, Costs], str | None]
@@ -87,6 +88,8 @@ class Rewriter:
         """The least that the graph's peak of memory can be."""
         is_backward = any(node.name.startswith("tangents") for node in inputs)
         self.place = " in the backward" * is_backward
+        self.erased: set[Node] = set()
+        self.narrowed: dict[tuple[Node, int], Node] = {}
         self.counted: dict[Node, tuple[int, Node]] = {}
         """For ids that are sorted, as `find_ids` gives them: their bins and counts."""
 
@@ -108,11 +111,14 @@ class Rewriter:
                 self._try(node, self._take_counts)
             elif node.target in _TWINS:
                 self._try(node, self._take_whole)
+            elif node.target is ops.OP:
+                node.target = graph_ops.run
 
     def _try(self, node: Node, take: _Take) -> None:
         # An op that Inductor has decomposed still knows what the user called.
         called = getattr(node.meta.get("original_aten"), "overloadpacket", None)
-        name = getattr(called, "__name__", get_name(node)) + self.place
+        name = getattr(called, "__name__", "")
+        name = (name if name in _DECOMPOSED else get_name(node)) + self.place
         device = get_examples(node.args[0]).device.type
         if device not in ("cpu", "cuda"):
             return
@@ -125,13 +131,9 @@ class Rewriter:
 
     def _erase(self, node: Node) -> None:
         """Erases it if nothing uses it, and then what only it has used."""
-        is_pure = get_name(node) or node.target is operator.getitem
-        if (
-            is_pure
-            and not node.users
-            and not node.is_impure()
-            and node.next.prev is node
-        ):
+        is_op = get_name(node) or node.target is operator.getitem
+        if is_op and not (node.users or node.is_impure() or node in self.erased):
+            self.erased.add(node)
             operands = node.all_input_nodes
             self.graph.erase_node(node)
             for operand in operands:
@@ -159,7 +161,7 @@ class Rewriter:
         scatter = _SCATTERS[get_name(node)](*node.args, **node.kwargs)
         target = get_examples(scatter.target)
         is_count = scatter[5:] == ("sum", True) and find_filling(scatter.values) == 1
-        rewrite = ScatterRewrite(node, scatter)
+        rewrite = ScatterRewrite(node, scatter, self.narrowed)
         if is_count and target.ndim == 1 and target.dtype in (*INDICES, *REALS):
             if found := self._get_counts(scatter.index, target.shape[0]):
                 _replace(
@@ -208,7 +210,7 @@ class Rewriter:
             if bound is None:
                 is_whole = counts.sum() == len(ids)
                 private.assert_on_device(is_whole, "an index is out of bounds")
-            # A result of the graph must not be a view of another.
+            # The sum makes a copy, as a backward takes its inputs to be aligned.
             return ids[order], order + 0, counts
 
         *parts, found = insert(node, sort, given)

@@ -10,7 +10,7 @@ import torch
 from histo._core.dtypes import Array, get_name
 from histo._core.requests import MOST_BINS, Combiner, Count, Rows
 from histo._native import Faults
-from histo._pytorch.backend import TORCH_DTYPES, for_device
+from histo._pytorch.backend import for_device
 from histo._pytorch.private import are_equal, get_hint
 from histo._pytorch.switches.costs import Costs, Overhead, Work
 from histo._pytorch.switches.rules import (
@@ -106,18 +106,22 @@ def _find_shape(scatter: Scatter, dim: int) -> tuple[tuple[Any, ...], bool]:
     return (*before, index.numel(), *after), True
 
 
+def _round_width(width: int) -> int:
+    return max(own for own in WIDTHS if own <= width)
+
+
 def _name_work(request: Rows | Count, scatter: Scatter, width: int) -> str:
     if request.combiner != "sum":
         op = "extremes"
     elif isinstance(request, Rows) and request.ordered:
-        op = "ordered sums"
+        return f"ordered sums: width {_round_width(width)}"
     elif scatter.target.dtype in FLOATS[2:]:
         op = "half sums"
     else:
         op = "indexed sums" if scatter.op == "index" and not request.batch else "sums"
     if request.batch:
         return f"scatter: {op} of a batch"
-    return f"scatter: {op} of width {max(own for own in WIDTHS if own <= width)}"
+    return f"scatter: {op} of width {_round_width(width)}"
 
 
 def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
@@ -223,14 +227,17 @@ class Combination:
     ) -> None:
         backend = for_device(device)
         self.request, self.dim, self.plan = request, dim, backend.prepare(request)
-        self.has_rows, self.total = (
-            isinstance(request, Rows),
-            TORCH_DTYPES[request.dtype],
-        )
+        self.has_rows = isinstance(request, Rows)
         self.is_mean, self.include_self = is_mean, include_self
         if is_mean or not include_self:
             counts = Count(dtype="int64", batch=request.batch, indices=request.indices)
             self.counter = backend.prepare(counts)
+
+    def try_at_once(self, target: Array, arrays: list[Array]) -> bool:
+        """Does nothing, and gives False, unless one launch on the target is enough."""
+        return (
+            self.include_self and not self.is_mean and self._launch_into(target, arrays)
+        )
 
     def __call__(self, target: Array, arrays: list[Array]) -> None:
         if self.include_self and not self.is_mean:
@@ -254,16 +261,22 @@ class Combination:
             rounding = None if target.is_floating_point() else "floor"
             target.div_(divisor, rounding_mode=rounding)
 
+    def _launch_into(self, target: Array, arrays: list[Array]) -> bool:
+        bins = target.shape[self.dim]
+        if self.has_rows and target.ndim != 2 and target.is_contiguous():
+            target = target.view(bins, -1)
+        if not self.has_rows and self.dim != target.ndim - 1:
+            return False
+        # It gives None if the target has another dtype, has gaps, or is an input too.
+        return (
+            self.plan.launch(arrays, (bins,), (), (), Faults.IGNORED, target)
+            is not None
+        )
+
     def _accumulate(self, target: Array, arrays: list[Array]) -> None:
-        operands = arrays, (target.shape[self.dim],), (), (), Faults.IGNORED
-        out = None
-        if self.has_rows and target.ndim != 2:
-            out = target.view(len(target), -1) if target.is_contiguous() else None
-        elif self.has_rows or self.dim == target.ndim - 1:
-            out = target
-        # A launch gives None if `out` has another dtype, has gaps, or is an input too.
-        if out is None or self.plan.launch(*operands, out) is None:
-            totals = self.plan.launch(*operands, None)
+        if not self._launch_into(target, arrays):
+            bins = (target.shape[self.dim],)
+            totals = self.plan.launch(arrays, bins, (), (), Faults.IGNORED, None)
             totals = (
                 totals.view_as(target)
                 if self.has_rows
@@ -306,11 +319,12 @@ def _take(
 
     def run(target: Array, *args: Any, **kwargs: Any) -> Array:
         index, values = (args[0][layout.dim], args[1]) if is_put else args[1:3]
-        if in_place:
-            _check_apart(target, index, values)
-        else:
+        if not in_place:
             target = target.clone(memory_format=torch.contiguous_format)
-        combine(target, arrange(layout, op, target, index, values))
+        arrays = arrange(layout, op, target, index, values)
+        if not combine.try_at_once(target, arrays):
+            _check_apart(target, index, values)
+            combine(target, arrays)
         return target
 
     return Taken(reason, run)

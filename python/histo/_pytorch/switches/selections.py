@@ -12,7 +12,7 @@ from histo._core.requests import Nans, Select
 from histo._native import Faults
 from histo._pytorch.backend import for_device
 from histo._pytorch.private import assert_on_device, get_hint, outside_tracing
-from histo._pytorch.switches.costs import Costs, Overhead, Work
+from histo._pytorch.switches.costs import NO_OVERHEAD, Costs, Overhead, Work
 from histo._pytorch.switches.rules import (
     FLOATS,
     INTEGERS,
@@ -27,6 +27,7 @@ FRACTIONS = (1, 16, 256)
 """The costs of a quantile are measured for so many values of `q`."""
 _LONGEST_QUANTILE = 2**24
 """Past this, float32 does not hold every rank."""
+_SORTED_BY_INDUCTOR = 512
 _ROUNDINGS = {
     "linear": ("floor", "ceil"),
     "midpoint": ("floor", "ceil"),
@@ -146,6 +147,7 @@ def _run_quantile(
     backend, roundings = for_device(input.device), _ROUNDINGS[interpolation]
     dim = None if dim is None else dim % input.ndim
     last = (input.numel() if dim is None else input.shape[dim]) - 1
+    fractions: tuple[Any, Any]
     if is_tensor := isinstance(q, torch.Tensor):
         is_valid = ((q >= 0) & (q <= 1)).all()
         assert_on_device(is_valid, "quantile() q values must be in the range [0, 1]")
@@ -213,7 +215,11 @@ def quantile(
         run = functools.partial(_run_quantile, "float64")
         return Taken("PyTorch has no kernel for it", run)
 
-    extra = Overhead()
+    is_short = (
+        costs.is_compiled and not costs.takes_all and work.span <= _SORTED_BY_INDUCTOR
+    )
+    require(not is_short, "Inductor fuses the sort of so short an axis")
+    extra = NO_OVERHEAD
     if for_device(input.device).needs_derivative(input):
         ranks = count * len(_ROUNDINGS[interpolation])
         extra = Overhead(12 * ranks, 48 * ranks * work.elements)
