@@ -120,7 +120,7 @@ Value FunctionBuilder::takeSamples(const Samples &samples) {
     }
     producerInputs.push_back(input);
   }
-  return producerInputs.front();
+  return ConstantOp::create(b, b.getZeroAttr(producer->getResultTypes()[0]));
 }
 
 Value FunctionBuilder::takeSignless(const Twine &name) {

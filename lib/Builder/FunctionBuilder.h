@@ -43,7 +43,7 @@ public:
   Value retype(Value parameter, Type type);
   /// A result whose last size is `lastSize`, unless that is 0.
   Value takeResult(const Twine &name, int64_t lastSize = 0);
-  /// For samples that are produced or in pieces, it gives an array that has
+  /// For samples that are produced or in pieces, it gives a value that has
   /// their sign, and `readSample` knows the rest. It gives null after an error.
   Value takeSamples(const Samples &samples);
   /// Parameters that a producer reads must be signless, as its steps know the

@@ -138,8 +138,8 @@ Value RowsBuilder::computeUpdate(GenericBuilder &generic, Type type) {
     f.b.emitError("the producer's arguments do not match the arrays");
     return nullptr;
   }
-  return convert(generic.b, inlineProducer(generic.b, *producer, elements),
-                 operands.front().array, type);
+  Value element = inlineProducer(generic.b, *producer, elements);
+  return convert(generic.b, element, /*array=*/element, type);
 }
 
 Operation *RowsBuilder::createGeneric(Value totals, bool overwrites) {

@@ -104,6 +104,22 @@ def test_producers_are_fused(device):
     assert "to bf16" in told and "arith.maximumf" in told and "xbf16" not in told
 
 
+def test_a_producer_of_bools_gives_signed_ids(device, without_codegen):
+    def count(ids, x):
+        return x.new_zeros(3).index_put((ids.int() - 1,), x, accumulate=True)
+
+    ids, x = draw(device)
+    assert "fused" in check(count, ids > 3, x[:, 0].clone())
+
+
+@pytest.mark.parametrize("dims, keepdim", [((0,), False), ((1,), True), ((0, 1), True)])
+def test_a_mean_of_one_hot(device, dims, keepdim, without_codegen):
+    def balance(ids):
+        return one_hot(ids, 7).double().mean(dims, keepdim)
+
+    assert "Took mean" in check(balance, draw(device)[0].view(20, 3))
+
+
 def test_a_producer_reads_its_input_before_that_changes(device):
     def count(x):
         sizes = x.abs()
@@ -387,6 +403,12 @@ def add_with_alpha(x):
     return rows.new_zeros(4).index_add(0, ids, rows, alpha=1 / 256)
 
 
+def add_to_a_view_of_totals_that_are_still_needed(x):
+    ids = torch.arange(len(x), device=x.device) % 3
+    totals = x.new_ones(3, 4).index_add(0, ids, x)
+    return totals.t().index_put((ids[:2],), x[:2, :3]), totals.sin()
+
+
 def add_to_a_transpose(x):
     ids = torch.arange(len(x), device=x.device) % 3
     return x.new_zeros(4, 3).t().index_add(0, ids, x).view(-1)
@@ -404,6 +426,7 @@ def add_to_a_transpose(x):
         add_under_vmap,
         add_under_autocast,
         add_with_alpha,
+        add_to_a_view_of_totals_that_are_still_needed,
         add_to_a_transpose,
     ],
 )

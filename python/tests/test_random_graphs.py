@@ -195,7 +195,7 @@ def check_backend(seed, device):
     torch.testing.assert_close(run(compiled), run(program), **tolerance)
 
 
-@pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
+@pytest.mark.parametrize("seed", [*range(FIRST, FIRST + COUNT), 1090])
 def test_the_pass(device, seed, without_codegen):
     check_backend(seed, device)
 

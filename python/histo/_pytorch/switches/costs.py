@@ -21,8 +21,8 @@ COMPILED = ", compiled"
 
 _LEAST_GAIN = 1.1
 """A smaller one is within the error of the grid."""
-_LEAST_SKEWED_GAIN, _MOST_LOSS = 1.5, 0.05
-"""A large gain on skewed data may cost a few percent on flat data."""
+_MOST_LOSS = 0.05
+"""On flat data, for a gain of 8 times on skewed data."""
 
 
 class Overhead(NamedTuple):
@@ -75,8 +75,8 @@ def _interpolate(table: Any, work: Work) -> list[float]:
 
 def _is_worth_it(flat: float, skewed: float) -> bool:
     """For histo's gains on both kinds of data."""
-    is_safe = min(flat, skewed) >= 1 - _MOST_LOSS
-    return is_safe and (flat >= _LEAST_GAIN or skewed >= _LEAST_SKEWED_GAIN)
+    least = _LEAST_GAIN - _MOST_LOSS * math.log2(min(max(skewed, 1), 8))
+    return flat >= least and skewed >= 1 - _MOST_LOSS
 
 
 @functools.cache

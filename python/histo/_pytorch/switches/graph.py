@@ -10,6 +10,7 @@ from torch.fx.node import map_arg
 
 from histo._pytorch import private
 from histo._pytorch.private import get_hint
+from histo._pytorch.switches.rules import INTEGERS
 
 RESHAPES = ("reshape", "view", "_unsafe_view", "squeeze", "unsqueeze", "alias", "clone")
 """These keep the elements, in row-major order."""
@@ -32,6 +33,11 @@ def get_examples(arguments: Any) -> Any:
     return map_arg(arguments, lambda node: node.meta.get("val"))
 
 
+def fill_in(node: Node, *defaults: Any) -> tuple[Any, ...]:
+    """The arguments of an op, given the defaults of all but the first."""
+    return *node.args, *defaults[len(node.args) - 1 :]
+
+
 def is_tensor(node: Any) -> bool:
     return isinstance(node, Node) and isinstance(get_examples(node), torch.Tensor)
 
@@ -47,12 +53,6 @@ def skip(node: Any, *names: str) -> Any:
     while get_name(node) in names:
         node = node.args[0]
     return node
-
-
-def get_part(node: Any, name: str, part: int) -> Node | None:
-    """The op with that name, if the node is that one of its results."""
-    is_part = getattr(node, "target", None) is operator.getitem and node.args[1] == part
-    return node.args[0] if is_part and get_name(node.args[0]) == name else None
 
 
 def find_filling(node: Any) -> Any:
@@ -104,7 +104,7 @@ def find_ids(node: Any) -> Any:
         node = skip(node, *RESHAPES)
         if get_name(node) != CONVERT or node.args[1] not in wide:
             return node
-        if get_examples(node.args[0]).is_floating_point():
+        if get_examples(node.args[0]).dtype not in INTEGERS:
             return node
         node = node.args[0]
 
@@ -114,12 +114,12 @@ def find_bound(ids: Node) -> int | None:
     source = find_ids(ids)
     if get_examples(source).dtype is torch.uint8:
         return 256
-    if ranking := get_part(source, "topk", 1):
-        scores = get_examples(ranking.args[0])
-        dim = ranking.args[2] if len(ranking.args) > 2 else -1
-        # The graph is then only for that size, which in a router does not change.
-        return int(scores.shape[dim]) if scores.ndim else None
-    return None
+    is_second = source.target is operator.getitem and source.args[1] == 1
+    if not (is_second and get_name(source.args[0]) == "topk"):
+        return None
+    scores, _, dim, *_ = get_examples(fill_in(source.args[0], None, -1))
+    # A router's number of experts is static.
+    return scores.shape[dim] if scores.ndim and type(scores.shape[dim]) is int else None
 
 
 def insert(anchor: Node, function: Callable[..., Any], *operands: Node) -> Any:
@@ -128,3 +128,23 @@ def insert(anchor: Node, function: Callable[..., Any], *operands: Node) -> Any:
     values = dict(zip(traced.find_nodes(op="placeholder"), operands, strict=True))
     with anchor.graph.inserting_before(anchor):
         return anchor.graph.graph_copy(traced, values)
+
+
+def erase_if_unused(node: Node) -> None:
+    """And then what only it has used, so that the users of the rest are real ones."""
+    pending = {node: None}
+    while pending:
+        node, _ = pending.popitem()
+        is_op = get_name(node) or node.target is operator.getitem
+        if is_op and not node.users and not node.is_impure():
+            pending |= dict.fromkeys(node.all_input_nodes)
+            node.graph.erase_node(node)
+
+
+def replace(node: Node, result: Node) -> None:
+    # Inductor finds a tensor's views by their fake storage, to see what it may
+    # overwrite. Those of the node have to stay views of the result.
+    if get_examples(node).dtype is get_examples(result).dtype:
+        result.meta["val"] = node.meta["val"]
+    node.replace_all_uses_with(result)
+    erase_if_unused(node)

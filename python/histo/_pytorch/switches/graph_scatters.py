@@ -25,6 +25,7 @@ from histo._pytorch.switches.graph import (
     get_examples,
     get_name,
     insert,
+    replace,
 )
 from histo._pytorch.switches.producers import Table, fuse_rows, fuse_samples
 from histo._pytorch.switches.rules import FLOATS, INDICES, INTEGERS, REALS, require
@@ -56,6 +57,8 @@ class ScatterRewrite:
         """`narrowed` has the graph's narrow copies of ids, by the ids and the bins."""
         self.narrowed = narrowed
         self.node, self.scatter = node, scatter
+        # It is the node's user, if that only rounds the totals.
+        self.replaced = node
         self.examples = Scatter(*get_examples(tuple(scatter)))
         # Inductor's own kernel is made of atomics, in any order.
         self.layout = scatters.lay_out(self.examples, is_repeatable=False)
@@ -111,7 +114,7 @@ class ScatterRewrite:
             return
         if self.request.dtype == "float32" and user.args[1] in FLOATS[2:]:
             self._ask(dtype=dtypes.get_name(user.args[1]), counter="float32")
-            self.saved_bytes, self.node = 3 * count_bytes(user), user
+            self.saved_bytes, self.replaced = 3 * count_bytes(user), user
 
     def _fuse_ones(self) -> None:
         """A count reads no values."""
@@ -166,7 +169,8 @@ class ScatterRewrite:
             )
         return self.narrowed[index, bins]
 
-    def weigh(self, costs: Costs, live_bytes: int) -> str:
+    def weigh(self, costs: Costs, input_bytes: int) -> str:
+        """The graph's inputs and this result are the least that its peak can be."""
         request, work = self.request, self.layout.work
         is_count = isinstance(request, Count) and not request.weights
         read = self.operands[: -1 if is_count else None]
@@ -177,7 +181,7 @@ class ScatterRewrite:
             )
         added = stored - sum(map(count_freed_bytes, dict.fromkeys(read)))
         added += 4 * work.span * self.layout.needs_table
-        costs.weigh_memory(int(added), live_bytes + count_bytes(self.node))
+        costs.weigh_memory(int(added), input_bytes + count_bytes(self.node))
         kind = work.kind.replace("indexed ", "")
         if is_count:
             kind = kind.replace("sums", "counts")
@@ -188,7 +192,7 @@ class ScatterRewrite:
         launches, moved = work.extra
         # Inductor would first fill a new target with zeros.
         moved -= self.saved_bytes + self.is_fresh * count_bytes(self.node)
-        extra = Overhead(launches + bool(stored) - self.is_fresh, moved + 2 * stored)
+        extra = Overhead(launches + bool(stored), moved + 2 * stored)
         return "; ".join(
             [costs.weigh(work._replace(kind=kind, extra=extra)), *self.fusions]
         )
@@ -227,4 +231,4 @@ class ScatterRewrite:
         if narrow := self._find_narrow_dtype():
             self.operands[0] = self._narrow_ids(narrow)
         result = insert(self.node, self._compute, self.scatter.target, *self.operands)
-        self.node.replace_all_uses_with(result)
+        replace(self.replaced, result)

@@ -21,8 +21,20 @@ from histo._pytorch.switches.graph import (
 )
 from histo._pytorch.switches.rules import FLOATS, INDICES, INTEGERS
 
-_ON_FLOATS = "ceil div exp floor log log10 log1p log2 neg sqrt tanh trunc".split()
-_ON_ANY = "abs add maximum minimum mul sub where".split()
+_ON_FLOATS = dict.fromkeys(
+    "ceil exp floor log log10 log1p log2 neg sqrt tanh trunc".split(), 1
+)
+_ON_FLOATS |= {"div": 2}
+_ON_ANY = {
+    "abs": 1,
+    "add": 2,
+    "maximum": 2,
+    "minimum": 2,
+    "mul": 2,
+    "sub": 2,
+    "where": 3,
+}
+"""The steps on floats only and on any number, and how many operands each has."""
 _COMPARISONS = "eq ge gt le lt ne".split()
 _SIGNED = (*FLOATS, *INTEGERS[1:])
 _MOST_INPUTS, _MOST_STEPS = 4, 128
@@ -107,7 +119,9 @@ class _Writer:
             operands = operands[:1] if is_exact else []
         elif name in _COMPARISONS:
             dtype = torch.result_type(*get_examples(operands))
-        elif name not in _ON_ANY + _ON_FLOATS * dtype.is_floating_point:
+        elif len(operands) != (
+            _ON_ANY | _ON_FLOATS if dtype.is_floating_point else _ON_ANY
+        ).get(name):
             return None
         if not (operands and is_private and dtype in _SIGNED) or node.kwargs:
             return None

@@ -156,7 +156,8 @@ def _run_quantile(
         fractions = (), [wanted.double() / max(last, 1)]
         weights = backend.astype(ranks - ranks.detach().floor(), precision)
     else:
-        # PyTorch 2.11 first makes a tensor of `q`, in the samples' dtype.
+        # PyTorch first makes a tensor of `q`, in the samples' dtype.
+        q = np.float32(q) if input.dtype is torch.float32 else q
         ranks = np.array(q, precision) * np.array(last, precision)
         wanted = [int(getattr(np, name)(ranks)) for name in roundings]
         fractions = [rank / max(last, 1) for rank in wanted], ()
