@@ -93,6 +93,8 @@ def HistoOffloadPass : Pass<"histo-offload", "ModuleOp"> {
     - Any other loop, and a store, runs on one thread.
     - A load moves into the kernels that use it. If the host needs it, for a size
       or a branch, it becomes a `histo.read_back`.
+    - A `cf.assert` in a kernel sets the status word. With `histo.fatal`, it stays,
+      and becomes a device-side assertion.
     - Each allocation is freed after its last use.
 
     The launches and the allocations get the mark, for `histo-to-gpu`. A remark

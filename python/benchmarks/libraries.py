@@ -53,13 +53,9 @@ def draw_ids(bins: int, *shape: int, is_flat: bool = False) -> torch.Tensor:
 
 def make_graph(sizes: Sizes, width: int, is_flat: bool = False) -> tuple[Any, Any]:
     """Features and edges. Like ogbn-arxiv, it has a top degree near 13,000."""
-    nodes, edges = sizes.pick(169_343, 50), sizes.pick(2_315_597, 400)
+    nodes, edges = sizes.pick(169_343, 50), sizes.pick(2_315_598, 400)
     ranks = nodes * torch.rand(2, edges, dtype=torch.float64) ** (1 if is_flat else 2.3)
-    pairs = torch.randperm(nodes)[ranks.long()]
-    # It has no loops. With those that a layer adds, the number of edges is even: the
-    # backward of Inductor 2.11 faults on a second row that is not aligned.
-    pairs[1] = (pairs[1] + (pairs[0] == pairs[1])) % nodes
-    return torch.randn(nodes, width), pairs
+    return torch.randn(nodes, width), torch.randperm(nodes)[ranks.long()]
 
 
 def convolve(

@@ -82,3 +82,28 @@ func.func private @escapes() -> memref<4xi32> attributes {histo.on_device} {
   %x = memref.alloc() : memref<4xi32>
   return %x : memref<4xi32>
 }
+
+// -----
+
+// CHECK-LABEL: func @assertions
+// CHECK:      %[[WORD:.*]] = histo.status_word
+// CHECK:      gpu.launch
+// CHECK-NOT:    cf.assert
+// CHECK:        memref.store {{.*}}, %[[WORD]]
+// CHECK:      gpu.launch
+// CHECK:        cf.assert %false, "fatal"
+func.func @assertions(%flags: memref<1xi1>) attributes {histo.on_device} {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%flags : memref<1xi1>) {
+  ^bb0(%flag: i1):
+    cf.assert %flag, "reported"
+    linalg.yield
+  }
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%flags : memref<1xi1>) {
+  ^bb0(%flag: i1):
+    cf.assert %flag, "fatal" {histo.fatal}
+    linalg.yield
+  }
+  return
+}

@@ -25,6 +25,8 @@ from histo._pytorch.switches.rules import (
 
 WIDTHS = (1, 2, 8, 16, 64, 128)
 """Rows have the costs of the last of these widths that they reach."""
+_BYTES_PER_SCATTER = 8
+"""A copy of so many bytes takes as long as the scatter of one element."""
 _COMBINERS: dict[str, Combiner] = {
     "sum": "sum",
     "mean": "sum",
@@ -161,8 +163,13 @@ def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
 
     is_in_order = target.is_contiguous() and (has_rows or dim == target.ndim - 1)
     needs_table = total != dtype or not is_in_order
-    launches = 2 * needs_table + 4 * (reduce == "mean" or not scatter.include_self)
-    extra = Overhead(launches, launches * totals * dtype.itemsize // 2)
+    counts = reduce == "mean" or not scatter.include_self
+    launches = 2 * needs_table + 4 * counts
+    # Where histo counts the ids, PyTorch scatters every element once more.
+    moved = (
+        launches * totals * dtype.itemsize // 2 - counts * elements * _BYTES_PER_SCATTER
+    )
+    extra = Overhead(launches, moved)
     kind = _name_work(request, scatter, totals // bins)
     return Layout(request, dim, shape, Work(kind, elements, totals, extra), needs_table)
 
