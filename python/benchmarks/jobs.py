@@ -109,7 +109,7 @@ def _time(way: Way) -> float:
 
     with way.switch():
         run()
-        return statistics.median(repeat(run, 1, _SECONDS_PER_ROUND))
+        return min(repeat(run, 1, _SECONDS_PER_ROUND))
 
 
 def _find_peak(way: Way) -> int:

@@ -265,8 +265,8 @@ JOBS: dict[str, Callable[[Sizes], Job]] = {
     "GINConv, training": _with(
         convolve, lambda: gnn.GINConv(torch.nn.Linear(128, 128)), True
     ),
-    "GATConv with 4 heads, training": _with(
-        convolve, _with(gnn.GATConv, 128, 32, 4), True
+    "GATConv with 8 heads, training": _with(
+        convolve, _with(gnn.GATConv, 128, 16, 8), True
     ),
     "global_mean_pool": _with(pool, gnn.global_mean_pool),
     "global_max_pool": _with(pool, gnn.global_max_pool),

@@ -322,7 +322,7 @@ def test_a_bad_index_stops_a_gpu_as_in_pytorch(cuda):
     [
         lambda x: x.new_zeros(2**18, 128).t().index_add_(1, x[:, 0].long(), x.t()),
         lambda x: x[:1024].quantile(x[:1000, 0]),
-        lambda x: x[:16].quantile(0.5, 1),
+        lambda x: x[:4].quantile(0.5, 1),
     ],
 )
 def test_a_loss_is_left_alone(device, function):

@@ -178,22 +178,30 @@ def test_gradients(device):
     assert "Took index_add" in histo.explain(compiled, ids, x)
 
 
-def test_quantiles(cuda):
-    """On a CPU, Dynamo cannot trace them."""
-
+def test_quantiles(device):
     def find(x):
         return x.quantile(0.3, 0), x.abs().quantile(
             0.5, keepdim=True, interpolation="higher"
         )
 
-    assert check(find, draw(cuda)[1]).count("histo.generic_quantile") == 2
+    assert check(find, draw(device)[1]).count("histo.generic_quantile") == 2
 
-    x, compiled = draw(cuda, 200)[1], compile(lambda _, x: x.quantile(0.3, 0))
-    found = train(compiled, None, x.round())
-    torch.testing.assert_close(
-        found, train(lambda _, x: x.quantile(0.3, 0), None, x.round())
-    )
+    x, compiled = draw(device, 200)[1], compile(lambda _, x: x.quantile(0.3, 0))
+    found = train(compiled, None, x)
+    torch.testing.assert_close(found, train(lambda _, x: x.quantile(0.3, 0), None, x))
     assert "Took quantile" in histo.explain(train, compiled, None, x)
+
+
+def test_a_quantile_that_pytorch_refuses(device):
+    def find(x):
+        return x.quantile(0.25, 0)
+
+    x = draw(device)[1].bfloat16()
+    torch.testing.assert_close(
+        torch.compile(find, backend="histo")(x), find(x.float()).bfloat16()
+    )
+    with pytest.raises(RuntimeError, match="float or double"):
+        torch.compile(find, backend="eager")(x)
 
 
 def test_histogram(device):

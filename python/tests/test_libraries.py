@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
     "name, eager, compiled",
     [
         ("GCNConv, training", "scatter_add_", "index_add in the backward"),
-        ("GATConv with 4 heads, training", "scatter_reduce_.two", "scatter_reduce"),
+        ("GATConv with 8 heads, training", "scatter_reduce_.two", "scatter_reduce"),
         ("global_mean_pool", "scatter_add_", "scatter_add"),
         ("Qwen3-MoE block, inference", "histc", "sort"),
         ("Balancing loss, masked", "scatter_add_", "scatter_add"),

@@ -69,8 +69,6 @@ def test_accelerate_keeps_the_errors(name):
 def test_the_backend(device, name, without_codegen):
     if (name, device) == ("histogram", "cuda"):
         pytest.skip("PyTorch has no result to compare with")
-    if (name, device) == ("quantile", "cpu"):
-        pytest.skip("Dynamo cannot trace it")
     op, told = getattr(torch, name.partition(".")[0]), ""
     dtype = torch.int64 if name in ("bincount", "unique", "argsort") else torch.float32
     calls = list(get_calls(name, device, [dtype]))
@@ -79,7 +77,8 @@ def test_the_backend(device, name, without_codegen):
         compiled = torch.compile(
             lambda args, kwargs: op(*args, **kwargs),
             backend="histo",
-            fullgraph=True,
+            # On a CPU, Dynamo 2.11 cannot trace a quantile that histo leaves.
+            fullgraph=name != "quantile",
             options={"histo.always": True},
         )
         assert_same(name, compiled(args, kwargs), op(*args, **kwargs), args, kwargs)

@@ -1,9 +1,8 @@
 """All that histo uses of PyTorch's private APIs. Any release may change them."""
 
-import contextlib
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -120,16 +119,22 @@ def fix_size(size: Any, value: int) -> None:
     torch._check(size == value)
 
 
-@contextlib.contextmanager
-def decomposing(op: Any, function: Callable[..., Any]) -> Iterator[None]:
+def decompose(op: Any, function: Callable[..., Any]) -> None:
     """Has tracing make a composite op of `function`, which gets PyTorch's own first."""
     key = torch.DispatchKey.CompositeImplicitAutograd
     op.py_impl(key)(functools.partial(function, functools.partial(op._op_dk, key)))
-    try:
-        yield
-    finally:
-        del op.py_kernels[key]
-        op._dispatch_cache.clear()
+
+
+def find_options(backend: Callable[..., Any]) -> dict[str, Any] | None:
+    """Those of `torch.compile`, if this thread is compiling for that backend."""
+    from torch._dynamo.symbolic_convert import tls
+
+    if (translator := getattr(tls, "current_tx", None)) is None:
+        return None
+    wrapper = getattr(translator.output.compiler_fn, "_torchdynamo_orig_backend", None)
+    if getattr(wrapper, "compiler_fn", None) is not backend:
+        return None
+    return dict(wrapper.kwargs.get("options", {}))  # type: ignore[union-attr]
 
 
 def get_inductor_options(mode: str | None, options: dict[str, Any]) -> dict[str, Any]:

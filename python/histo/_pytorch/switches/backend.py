@@ -19,13 +19,10 @@ from histo._pytorch.switches.histograms import make_fake_histogram
 from histo._pytorch.switches.rewrite import Rewriter
 from histo._pytorch.switches.rules import Declined, require
 
-OPTION = "post_grad_custom_pre_pass"
+_ALWAYS = "histo.always"
+_PASS = "post_grad_custom_pre_pass"
 _NOTE = "histo: "
 """Starts a note among Inductor's counters, which it caches with each graph."""
-
-# Dynamo cannot trace `histogram` on CUDA, where PyTorch has no kernel for it.
-for _op in (torch.ops.aten.histogram.bin_ct, torch.ops.aten.histogram.bins_tensor):
-    private.teach_tracer(_op, make_fake_histogram)
 
 
 @functools.cache
@@ -44,7 +41,6 @@ class InductorPass(private.get_pass_base()):  # type: ignore[misc]
         self.always, self.after = bool(always), after
 
     def __call__(self, graph: torch.fx.Graph) -> None:
-        # Newer releases of PyTorch also take a list of passes.
         for earlier in self._get_earlier():
             earlier(graph)
         rewriter = Rewriter(graph, self.always)
@@ -54,6 +50,7 @@ class InductorPass(private.get_pass_base()):  # type: ignore[misc]
             private.get_counters()[_NOTE + note] += 1
 
     def _get_earlier(self) -> Sequence[Any]:
+        """Newer releases of PyTorch also take a list of passes."""
         return (
             self.after
             if isinstance(self.after, Sequence)
@@ -70,8 +67,13 @@ class InductorPass(private.get_pass_base()):  # type: ignore[misc]
         )
 
 
-def _decompose_quantile(always: bool, original: Any, *args: Any, **kwargs: Any) -> Any:
-    """Inductor's graph would have only the sort that PyTorch makes of a quantile."""
+def _decompose_quantile(original: Any, *args: Any, **kwargs: Any) -> Any:
+    """Inductor's graph would have only the sort that PyTorch makes of a quantile.
+
+    Dynamo comes here too, so it also traces the quantiles that PyTorch refuses.
+    """
+    if (options := private.find_options(compile)) is None:
+        return original(*args, **kwargs)
     device = args[0].device.type
     try:
         require(device in ("cpu", "cuda"), "histo does not run on the device")
@@ -79,7 +81,7 @@ def _decompose_quantile(always: bool, original: Any, *args: Any, **kwargs: Any) 
         require(
             is_plain and not hasattr(args[0], "__tensor_flatten__"), "it is transformed"
         )
-        costs = Costs(device, always, is_compiled=True)
+        costs = Costs(device, bool(options.get(_ALWAYS)), is_compiled=True)
         reason, run = selections.quantile(costs, *args, **kwargs)
         note = f"Took quantile: {reason}."
     except Declined as refusal:
@@ -111,21 +113,15 @@ def compile(
 ) -> Callable[..., Any]:
     """The option "histo.always" takes ops of any size. Inductor gets the rest."""
     options, notes = dict(options or {}), dict[str, None]()
-    always = options.pop("histo.always", False)
+    always = options.pop(_ALWAYS, False)
     options = private.get_inductor_options(mode, options)
-    theirs = options.get(OPTION, private.get_inductor_default(OPTION))
-    options[OPTION] = InductorPass(always, theirs)
-    decompose = functools.partial(_decompose_quantile, always)
-    with (
-        _collect(notes),
-        private.decomposing(torch.ops.aten.quantile.default, decompose),
-        private.decomposing(torch.ops.aten.quantile.scalar, decompose),
-    ):
+    theirs = options.get(_PASS, private.get_inductor_default(_PASS))
+    options[_PASS] = InductorPass(always, theirs)
+    with _collect(notes):
         compiled = private.compile_with_inductor(
             graph, inputs, options, _collect(notes)
         )
 
-    @functools.wraps(compiled)
     def run(*args: Any) -> Any:
         if (noted := code.notes.get()) is not None:
             # A backward that has yet to be compiled will add its own.
@@ -133,3 +129,11 @@ def compile(
         return compiled(*args)
 
     return run
+
+
+# Neither of these changes what an op does, or how another backend traces `quantile`.
+for _op in (torch.ops.aten.quantile.default, torch.ops.aten.quantile.scalar):
+    private.decompose(_op, _decompose_quantile)
+# Dynamo cannot trace `histogram` on CUDA, where PyTorch has no kernel for it.
+for _op in (torch.ops.aten.histogram.bin_ct, torch.ops.aten.histogram.bins_tensor):
+    private.teach_tracer(_op, make_fake_histogram)

@@ -201,6 +201,8 @@ def quantile(
     require(input.dtype in FLOATS, "PyTorch refuses the dtype")
     require(interpolation in _ROUNDINGS, "there is no such interpolation")
     axis = None if dim is None else require_axis(dim, input.ndim)
+    length = input.numel() if axis is None else input.shape[axis]
+    require(type(length) is int, "the number of samples is dynamic")
     count = 1
     if isinstance(q, torch.Tensor):
         is_alike = (q.dtype, q.device) == (input.dtype, input.device)
