@@ -50,6 +50,8 @@ class Kind(NamedTuple):
     """They take what `make` gives. The quickest counts for PyTorch, and the first for
     histo."""
     spans: range = SPANS
+    is_dynamic: bool = True
+    """Whether one compiled graph can serve all sizes."""
 
 
 Arguments: TypeAlias = tuple[Any, ...]
@@ -198,7 +200,10 @@ def list_kinds(device: str) -> dict[str, Kind]:
             kinds[f"ordered sums: width {width}"] = Kind(rows, [_put_sums])
     else:
         kinds["histogram" + COMPILED] = Kind(
-            _make_samples, [torch.histogram], SPANS[:3]
+            _make_samples,
+            [lambda x, bins: x.histogram(bins)],
+            SPANS[:3],
+            is_dynamic=False,
         )
     for dim, axis in enumerate(("columns", "rows")):
         make = functools.partial(_make_axis, dim, 1)
@@ -271,9 +276,9 @@ def _time_sizes(
 def _make(kind: Kind, device: str, span: int, is_skewed: bool, size: int) -> Arguments:
     with torch.device(device):
         arguments = kind.make(Cell(2**size, span, is_skewed))
-    # One graph then serves all sizes. Rows have the same width in all.
+    # Rows have the same width at all sizes, and a batch has the same entries.
     tensors = [own for own in arguments if isinstance(own, torch.Tensor)]
-    for own in tensors:
+    for own in tensors * kind.is_dynamic:
         torch._dynamo.maybe_mark_dynamic(own, min(t.ndim for t in tensors) - 1)
     return arguments
 

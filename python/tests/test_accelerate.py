@@ -296,6 +296,13 @@ def test_a_repeatable_op_stays_so(device, look_up, width):
     torch.testing.assert_close(first, derive(), rtol=1e-4, atol=1e-3)
 
 
+def test_a_target_whose_elements_overlap_is_left(device, data):
+    def add(ids, x):
+        return x.new_zeros(9).unfold(0, 3, 1).index_add_(0, ids, torch.ones_like(x))
+
+    assert "elements overlap" in run_both(device, add, *data)
+
+
 def test_a_bad_index_leaves_the_target_as_it_was():
     target, ids = torch.ones(3, 2), torch.tensor([0, 3])
     with histo.accelerate(device="cpu", always=True), pytest.raises(IndexError):

@@ -104,6 +104,17 @@ def test_producers_are_fused(device):
     assert "to bf16" in told and "arith.maximumf" in told and "xbf16" not in told
 
 
+@pytest.mark.parametrize("dtype", [torch.int64, torch.bfloat16, torch.float64])
+@pytest.mark.parametrize("reduce", ["sum", "amax"])
+def test_weights_are_converted_as_they_are_read(device, dtype, reduce, without_codegen):
+    def combine(ids, x):
+        return torch.ones(7, device=device).scatter_reduce(0, ids, x.float(), reduce)
+
+    ids, x = draw(device)
+    told = check(combine, ids, (x[:, 0] * 4).to(dtype))
+    assert re.search(r"%weights: memref<\?x(i64|bf16|f64)>", told)
+
+
 def test_a_producer_of_bools_gives_signed_ids(device, without_codegen):
     def count(ids, x):
         return x.new_zeros(3).index_put((ids.int() - 1,), x, accumulate=True)

@@ -192,7 +192,13 @@ def check_backend(seed, device):
     compiled = torch.compile(
         program, backend="histo", options=options, dynamic=seed % 3 == 0
     )
-    torch.testing.assert_close(run(compiled), run(program), **tolerance)
+    try:
+        found = run(compiled)
+    except torch._dynamo.exc.BackendCompilerFailed:
+        with pytest.raises(torch._dynamo.exc.BackendCompilerFailed):
+            run(torch.compile(program, dynamic=seed % 3 == 0))
+        pytest.skip("Inductor alone cannot compile it either")
+    torch.testing.assert_close(found, run(program), **tolerance)
 
 
 @pytest.mark.parametrize("seed", [*range(FIRST, FIRST + COUNT), 1090])

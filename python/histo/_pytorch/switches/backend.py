@@ -38,33 +38,25 @@ class InductorPass(private.get_pass_base()):  # type: ignore[misc]
     """What `histo.inductor_pass` returns."""
 
     def __init__(self, always: bool, after: Any) -> None:
-        self.always, self.after = bool(always), after
+        # Newer releases of PyTorch also take a list of passes.
+        passes = after if isinstance(after, Sequence) else [after]
+        self.always, self.earlier = bool(always), [own for own in passes if own]
 
     def __call__(self, graph: torch.fx.Graph) -> None:
-        for earlier in self._get_earlier():
+        for earlier in self.earlier:
             earlier(graph)
         rewriter = Rewriter(graph, self.always)
         rewriter.run()
-        early = (node.meta.get("custom", {}).get(_NOTE) for node in graph.nodes)
-        for note in (*filter(None, early), *rewriter.notes):
+        traced = (node.meta.get("custom", {}).get(_NOTE) for node in graph.nodes)
+        for note in (*filter(None, traced), *rewriter.notes):
             private.get_counters()[_NOTE + note] += 1
-
-    def _get_earlier(self) -> Sequence[Any]:
-        """Newer releases of PyTorch also take a list of passes."""
-        return (
-            self.after
-            if isinstance(self.after, Sequence)
-            else [self.after][: bool(self.after)]
-        )
 
     def uuid(self) -> Any:
         """It is None, which turns the caches off, if an earlier pass has no key."""
-        keys = [getattr(own, "uuid", lambda: None)() for own in self._get_earlier()]
-        return (
-            None
-            if None in keys
-            else (_native.VERSION, _hash_switches(), self.always, *keys)
-        )
+        keys = [getattr(own, "uuid", lambda: None)() for own in self.earlier]
+        if None in keys:
+            return None
+        return _native.VERSION, _hash_switches(), self.always, *keys
 
 
 def _decompose_quantile(original: Any, *args: Any, **kwargs: Any) -> Any:

@@ -27,9 +27,8 @@ _libraries: list[Any] = []
 def _are_plain(*values: Any) -> bool:
     """Beside autograd, a kernel also gets calls that are traced or transformed."""
     tensors = [value for value in values if isinstance(value, torch.Tensor)]
-    return (
-        for_device(tensors[0].device).are_plain(tensors) and not private.has_tangents()
-    )
+    backend = for_device(tensors[0].device)
+    return backend.are_plain(tensors) and not private.has_tangents()
 
 
 def _make_kernel(name: str, key: str, costs: Costs) -> Callable[..., Any]:
@@ -61,9 +60,9 @@ def _install() -> None:
     for device, costs in {own.costs.device: own.costs for own in _active}.items():
         backend, autograd = device.upper(), f"Autograd{device.upper()}"
         for name in OPS:
-            keys = [backend] * (name != _PUT) + [autograd] * (
-                name in (*_QUANTILES, _PUT)
-            )
+            keys = [] if name == _PUT else [backend]
+            if name == _PUT or name in _QUANTILES:
+                keys.append(autograd)
             kernels += [(name, _make_kernel(name, key, costs), key) for key in keys]
         for name, added in histograms.KERNELS.items() if device == "cuda" else ():
             library.impl(name, added, backend)

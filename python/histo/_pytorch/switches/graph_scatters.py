@@ -13,6 +13,7 @@ from histo._core.dtypes import Array
 from histo._core.requests import Count, Rows
 from histo._core.stages import MOST_CONVERTED
 from histo._pytorch import ops, private
+from histo._pytorch.private import get_hint
 from histo._pytorch.switches import graph_ops, scatters
 from histo._pytorch.switches.costs import Costs, Overhead
 from histo._pytorch.switches.graph import (
@@ -55,36 +56,29 @@ class ScatterRewrite:
         self, node: Node, scatter: Scatter, narrowed: dict[tuple[Node, int], Node]
     ) -> None:
         """`narrowed` has the graph's narrow copies of ids, by the ids and the bins."""
-        self.narrowed = narrowed
-        self.node, self.scatter = node, scatter
-        # It is the node's user, if that only rounds the totals.
-        self.replaced = node
+        self.node, self.scatter, self.narrowed = node, scatter, narrowed
         self.examples = Scatter(*get_examples(tuple(scatter)))
         # Inductor's own kernel is made of atomics, in any order.
         self.layout = scatters.lay_out(self.examples, is_repeatable=False)
+        require(get_examples(node).is_contiguous(), "PyTorch chooses the strides")
         self.request: Any = self.layout.request
-        require(
-            get_examples(node).is_contiguous(), "PyTorch chooses the result's strides"
-        )
-        is_sum = scatter.reduce == "sum"
-        self.is_fresh = is_sum and find_filling(scatter.target) == 0
-        self.is_fresh &= not self.layout.needs_table
-        self.is_plain = scatter.reduce != "mean" and scatter.include_self
-        self.tables: Sequence[Table] = ()
-        self.operands = [scatter.index, scatter.values]
-        self.fusions: list[str] = []
-        self.saved_bytes = 0
+        self.bins = self.examples.target.shape[self.layout.dim]
+        adds_to_zeros = scatter.reduce == "sum" and find_filling(scatter.target) == 0
+        self.is_fresh = adds_to_zeros and not self.layout.needs_table
 
-        bound, bins = (
-            find_bound(scatter.index),
-            self.examples.target.shape[self.layout.dim],
-        )
-        if bound is not None and type(bins) is int and bound <= bins:
+        # The methods below change these as they fuse.
+        self.operands = [scatter.index, scatter.values]
+        self.tables: Sequence[Table] = ()
+        self.replaced, self.saved_bytes = node, 0
+        self.fusions: list[str] = []
+
+        bound = find_bound(scatter.index)
+        if bound is not None and type(self.bins) is int and bound <= self.bins:
             self._ask(indices="drop")
         if isinstance(self.request, Rows):
             self._fuse_rows()
             self._fuse_rounding()
-        elif self.is_plain:
+        elif scatter.reduce != "mean" and scatter.include_self:
             self._fuse_ones()
             self._fuse_ids()
             self._fuse_conversion()
@@ -107,10 +101,8 @@ class ScatterRewrite:
 
     def _fuse_rounding(self) -> None:
         """The gradient of an embedding in half precision is summed in float32."""
-        user = next(iter(self.node.users))
-        if not (
-            self.is_fresh and len(self.node.users) == 1 and get_name(user) == CONVERT
-        ):
+        user, *others = self.node.users
+        if others or not self.is_fresh or get_name(user) != CONVERT:
             return
         if self.request.dtype == "float32" and user.args[1] in FLOATS[2:]:
             self._ask(dtype=dtypes.get_name(user.args[1]), counter="float32")
@@ -129,73 +121,67 @@ class ScatterRewrite:
             self._ask(counter="int64")
 
     def _fuse_ids(self) -> None:
-        if (
-            self.scatter.op == "scatter"
-            or self.examples.index.ndim == len(self.layout.shape) == 1
-        ):
-            inputs, steps = fuse_samples(self.scatter.index)
-            if steps:
-                self._ask(producer=steps)
-                self.operands[:1] = inputs
-                self.fusions.append("the ops that make its ids are fused into it")
+        is_flat = self.examples.index.ndim == len(self.layout.shape) == 1
+        if self.scatter.op != "scatter" and not is_flat:
+            return
+        inputs, steps = fuse_samples(self.scatter.index)
+        if steps:
+            self._ask(producer=steps)
+            self.operands[:1] = inputs
+            self.fusions.append("the ops that make its ids are fused into it")
 
     def _fuse_conversion(self) -> None:
         """A count converts its weights to the dtype of its totals."""
         values = self.scatter.values
-        if get_name(values) == CONVERT and self.request.dtype in ("float32", "float64"):
-            if values.args[1] in REALS and get_examples(values.args[0]).dtype in (
-                *INDICES,
-                *FLOATS,
-            ):
+        if get_name(values) == CONVERT and values.args[1] in REALS:
+            if get_examples(values.args[0]).dtype in (*INDICES, *FLOATS):
                 self.operands[-1] = values.args[0]
 
     def _find_narrow_dtype(self) -> torch.dtype | None:
         """One that holds the ids, if they have to be stored only for histo."""
-        index, bins = self.scatter.index, self.examples.target.shape[self.layout.dim]
-        if self.operands[0] is not index or type(bins) is not int:
+        index = self.scatter.index
+        if self.operands[0] is not index or type(self.bins) is not int:
             return None
         if count_inlined_bytes(index) != count_bytes(index):
             return None
-        fitting = (own for own in INTEGERS[1:] if bins <= torch.iinfo(own).max)
-        narrow = next(fitting)
+        narrow = next(own for own in INTEGERS[1:] if self.bins <= torch.iinfo(own).max)
         return narrow if narrow.itemsize < self.examples.index.itemsize else None
 
     def _narrow_ids(self, dtype: torch.dtype) -> Node:
-        index, bins = self.scatter.index, self.examples.target.shape[self.layout.dim]
-        if (index, bins) not in self.narrowed:
-            # An id that is out of range stays so.
-            self.narrowed[index, bins] = insert(
-                self.node, lambda ids: ids.clamp(-bins - 1, bins).to(dtype), index
-            )
-        return self.narrowed[index, bins]
+        def narrow(ids: Array) -> Array:
+            """An id that is out of range stays so."""
+            return ids.clamp(-self.bins - 1, self.bins).to(dtype)
+
+        key = self.scatter.index, self.bins
+        if key not in self.narrowed:
+            self.narrowed[key] = insert(self.node, narrow, self.scatter.index)
+        return self.narrowed[key]
 
     def weigh(self, costs: Costs, input_bytes: int) -> str:
         """The graph's inputs and this result are the least that its peak can be."""
-        request, work = self.request, self.layout.work
-        is_count = isinstance(request, Count) and not request.weights
-        read = self.operands[: -1 if is_count else None]
-        stored: float = sum(map(count_inlined_bytes, dict.fromkeys(read)))
+        work = self.layout.work
+        is_count = isinstance(self.request, Count) and not self.request.weights
+        read = dict.fromkeys(self.operands[:-1] if is_count else self.operands)
+        stored = sum(map(count_inlined_bytes, read))
         if narrow := self._find_narrow_dtype():
-            stored -= count_bytes(read[0]) * (
-                1 - narrow.itemsize / self.examples.index.itemsize
-            )
-        added = stored - sum(map(count_freed_bytes, dict.fromkeys(read)))
-        added += 4 * work.span * self.layout.needs_table
-        costs.weigh_memory(int(added), input_bytes + count_bytes(self.node))
+            ids = self.examples.index
+            stored -= get_hint(ids.numel()) * (ids.itemsize - narrow.itemsize)
+        table = 4 * work.span * self.layout.needs_table
+        added = stored + table - sum(map(count_freed_bytes, read))
+        costs.weigh_memory(added, input_bytes + count_bytes(self.node))
+
         kind = work.kind.replace("indexed ", "")
+        gathers = self.tables and self.tables[0].sources
         if is_count:
             kind = kind.replace("sums", "counts")
-        elif (
-            self.tables and self.tables[0].sources and costs.knows(f"{kind}, gathered")
-        ):
+        elif gathers and costs.knows(f"{kind}, gathered"):
             kind += ", gathered"
-        launches, moved = work.extra
         # Inductor would first fill a new target with zeros.
-        moved -= self.saved_bytes + self.is_fresh * count_bytes(self.node)
-        extra = Overhead(launches + bool(stored), moved + 2 * stored)
-        return "; ".join(
-            [costs.weigh(work._replace(kind=kind, extra=extra)), *self.fusions]
-        )
+        saved = self.saved_bytes + self.is_fresh * count_bytes(self.node)
+        launches, moved = work.extra
+        extra = Overhead(launches + bool(stored), moved + 2 * stored - saved)
+        reason = costs.weigh(work._replace(kind=kind, extra=extra))
+        return "; ".join([reason, *self.fusions])
 
     def _arrange(self, target: Array, *operands: Array) -> list[Array]:
         layout, op = self.layout, self.scatter.op
@@ -214,9 +200,8 @@ class ScatterRewrite:
         arrays, request = self._arrange(target, *operands), ops.encode(self.request)
         dim, (*_, reduce, include_self) = self.layout.dim, self.scatter
         if self.is_fresh:
-            return graph_ops.launch(arrays, [target.shape[dim]], request).view(
-                target.shape
-            )
+            totals = graph_ops.launch(arrays, [target.shape[dim]], request)
+            return totals.view(target.shape)
         return private.call_on_copy(
             graph_ops.combine,
             target=target.contiguous(),

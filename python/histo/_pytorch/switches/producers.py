@@ -9,7 +9,7 @@ from torch.fx import Node
 
 from histo._core import dtypes
 from histo._core.requests import Indices, RowInput, Step
-from histo._pytorch.private import are_surely_equal, get_hint
+from histo._pytorch.private import are_surely_equal
 from histo._pytorch.switches.graph import (
     CONVERT,
     GATHERS,
@@ -168,9 +168,9 @@ class _Writer:
         steps = [Step("input", dtypes.get_name(get_examples(n).dtype)) for n in inputs]
 
         def renumber(place: int) -> int:
-            return (
-                place + len(inputs) if place >= 0 else inputs.index(self.inputs[~place])
-            )
+            if place < 0:
+                return inputs.index(self.inputs[~place])
+            return place + len(inputs)
 
         for step in self._steps:
             steps.append(step._replace(operands=tuple(map(renumber, step.operands))))
@@ -180,11 +180,8 @@ class _Writer:
 def fuse_samples(root: Node) -> tuple[list[Node], tuple[Step, ...]]:
     """The tensors that the samples are made of, which broadcast; and the steps."""
     writer = _Writer(root)
-    if (
-        len(root.users) > 1
-        and get_name(root) != CONVERT
-        or writer.like.dtype not in _SIGNED
-    ):
+    is_shared = len(root.users) > 1 and get_name(root) != CONVERT
+    if is_shared or writer.like.dtype not in _SIGNED:
         return [root], ()
     writer.write(root)
     # The first input decides the order in which all are read.
@@ -257,24 +254,17 @@ class _RowWriter(_Writer):
         name, args = get_name(node), node.args
         if name not in GATHERS:
             return None
-        table, result = get_examples((args[0], node))
+        table = get_examples(args[0])
         if name == "gather":
             index = get_examples(args[2])
-            strides = [
-                s
-                for s, n in zip(index.stride()[1:], index.shape[1:])
-                if get_hint(n) != 1
-            ]
-            is_rows = args[1] in (0, -table.ndim) and are_surely_equal(
-                strides, [0] * len(strides)
+            if args[1] not in (0, -table.ndim) or not index.ndim:
+                return None
+            is_whole = are_surely_equal(index.shape, [self.rows, *table.shape[1:]])
+            is_expanded = all(
+                are_surely_equal([stride], [0]) or are_surely_equal([size], [1])
+                for stride, size in zip(index.stride()[1:], index.shape[1:])
             )
-            is_rows = (
-                is_rows
-                and index.ndim
-                and are_surely_equal(result.shape[1:], table.shape[1:])
-            )
-            is_rows = is_rows and are_surely_equal(index.shape[:1], [self.rows])
-            return (args[2], "check", True) if is_rows else None
+            return (args[2], "check", True) if is_whole and is_expanded else None
         indices = args[1:2] if name == "embedding" else args[1]
         if len(indices) != 1 or (index := get_examples(indices[0])) is None:
             return None

@@ -163,13 +163,11 @@ def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
 
     is_in_order = target.is_contiguous() and (has_rows or dim == target.ndim - 1)
     needs_table = total != dtype or not is_in_order
-    counts = reduce == "mean" or not scatter.include_self
-    launches = 2 * needs_table + 4 * counts
+    needs_counts = reduce == "mean" or not scatter.include_self
+    launches = 2 * needs_table + 4 * needs_counts
     # Where histo counts the ids, PyTorch scatters every element once more.
-    moved = (
-        launches * totals * dtype.itemsize // 2 - counts * elements * _BYTES_PER_SCATTER
-    )
-    extra = Overhead(launches, moved)
+    saved = needs_counts * elements * _BYTES_PER_SCATTER
+    extra = Overhead(launches, launches * totals * dtype.itemsize // 2 - saved)
     kind = _name_work(request, scatter, totals // bins)
     return Layout(request, dim, shape, Work(kind, elements, totals, extra), needs_table)
 
@@ -236,25 +234,25 @@ class Combination:
         self.request, self.dim, self.plan = request, dim, backend.prepare(request)
         self.has_rows = isinstance(request, Rows)
         self.is_mean, self.include_self = is_mean, include_self
-        if is_mean or not include_self:
+        self.is_plain = include_self and not is_mean
+        if not self.is_plain:
             counts = Count(dtype="int64", batch=request.batch, indices=request.indices)
             self.counter = backend.prepare(counts)
 
     def try_at_once(self, target: Array, arrays: list[Array]) -> bool:
         """Does nothing, and gives False, unless one launch on the target is enough."""
-        return (
-            self.include_self and not self.is_mean and self._launch_into(target, arrays)
-        )
+        return self.is_plain and self._launch_into(target, arrays)
 
     def __call__(self, target: Array, arrays: list[Array]) -> None:
-        if self.include_self and not self.is_mean:
+        if self.is_plain:
             return self._accumulate(target, arrays)
         # The counts come first, as a bad index must leave the target as it was.
         operands = [arrays[self.has_rows]], (target.shape[self.dim],), (), ()
         counts = self.counter.launch(*operands, Faults.IGNORED, None)
         if self.has_rows:
             counts = counts.view(-1, *[1] * (target.ndim - 1))
-        counts = counts if self.has_rows else counts.movedim(-1, self.dim)
+        else:
+            counts = counts.movedim(-1, self.dim)
         divisor = None
         if self.is_mean:
             divisor = counts + 1 if self.include_self else counts.clamp(min=1)
@@ -275,28 +273,26 @@ class Combination:
         if not self.has_rows and self.dim != target.ndim - 1:
             return False
         # It gives None if the target has another dtype, has gaps, or is an input too.
-        return (
-            self.plan.launch(arrays, (bins,), (), (), Faults.IGNORED, target)
-            is not None
-        )
+        result = self.plan.launch(arrays, (bins,), (), (), Faults.IGNORED, target)
+        return result is not None
 
     def _accumulate(self, target: Array, arrays: list[Array]) -> None:
         if not self._launch_into(target, arrays):
             bins = (target.shape[self.dim],)
             totals = self.plan.launch(arrays, bins, (), (), Faults.IGNORED, None)
-            totals = (
-                totals.view_as(target)
-                if self.has_rows
-                else totals.movedim(-1, self.dim)
-            )
-            _merge(self.request.combiner, target, totals)
+            if not self.has_rows:
+                totals = totals.movedim(-1, self.dim)
+            _merge(self.request.combiner, target, totals.view_as(target))
 
 
-def weigh(costs: Costs, layout: Layout, itemsize: int) -> str:
-    work = layout.work
-    if layout.needs_table:
-        costs.weigh_memory(4 * work.span, itemsize * (work.elements + work.span))
-    return costs.weigh(work)
+def _may_overlap(tensor: Array) -> bool:
+    """Whether two of its elements may have one address."""
+    extent = 1
+    for stride, size in sorted(zip(tensor.stride(), tensor.shape)):
+        if size > 1 and stride < extent:
+            return True
+        extent += stride * (size - 1)
+    return False
 
 
 def _check_apart(target: Array, *others: Array) -> None:
@@ -317,10 +313,12 @@ def _take(
     # `index_put` sorts its ids on a GPU, and keeps the strides of its target.
     is_put = op == "put"
     require(in_place or not is_put or target.is_contiguous(), "the result has gaps")
-    overlaps = any(n > 1 and not s for n, s in zip(target.shape, target.stride()))
-    require(not (in_place and overlaps), "the target's elements overlap")
+    require(not (in_place and _may_overlap(target)), "the target's elements overlap")
     layout = lay_out(scatter, is_repeatable=is_put)
-    reason = weigh(costs, layout, target.itemsize)
+    _, elements, totals, *_ = layout.work
+    if layout.needs_table:
+        costs.weigh_memory(4 * totals, target.itemsize * (elements + totals))
+    reason = costs.weigh(layout.work)
     flags = scatter.reduce == "mean", scatter.include_self
     combine = Combination(target.device, layout.request, layout.dim, *flags)
 
