@@ -15,26 +15,11 @@ from histo._pytorch.private import get_schema
 from histo._pytorch.switches import counts, histograms
 from histo._pytorch.switches.costs import Costs
 from histo._pytorch.switches.kernels import make_kernel
+from histo._pytorch.switches.library import define
 from histo._pytorch.switches.rules import Declined
 from histo._pytorch.switches.scatters import Combination
 
 _MOST_PLANS = 1024
-_library = torch.library.Library("histo", "FRAGMENT")
-
-
-def _define(
-    name: str,
-    schema: str,
-    run: Callable[..., Any],
-    fake: Callable[..., Any],
-    waits: bool = False,
-) -> Any:
-    """`custom_op` would add several microseconds to each call."""
-    tags = [torch.Tag.needs_fixed_stride_order, *[torch.Tag.cudagraph_unsafe] * waits]
-    _library.define(name + schema, tags=tags)
-    _library.impl(name, run, "CompositeExplicitAutograd")
-    torch.library.register_fake(f"histo::{name}", fake, lib=_library)
-    return getattr(torch.ops.histo, name).default
 
 
 def _with_pytorchs_error(run: Callable[..., Any]) -> Callable[..., Any]:
@@ -65,7 +50,7 @@ def _make_result(arrays: list[Array], sizes: list[int], request: str) -> Array:
     return arrays[0].new_empty(call.get_shape(), dtype=TORCH_DTYPES[call.request.dtype])
 
 
-launch = _define(
+launch = define(
     "launch",
     "(Tensor[] arrays, SymInt[] sizes, str request) -> Tensor",
     _launch,
@@ -83,7 +68,7 @@ def _combine(target: Array, arrays: list[Array], *static: Any) -> None:
     _plan_combination(target.device, *static)(target, arrays)
 
 
-combine = _define(
+combine = define(
     "combine",
     "(Tensor(a!) target, Tensor[] arrays, str request, int dim, bool is_mean,"
     " bool include_self) -> ()",
@@ -103,7 +88,7 @@ def _make_bins(inputs: list[Array], request: str, bins: int, *rest: Any) -> Arra
 
 
 FUSED_HISTC = {
-    waits: _define(
+    waits: define(
         name,
         "(Tensor[] inputs, str request, int bins, Scalar min, Scalar max) -> Tensor",
         _count_evenly,
@@ -128,7 +113,7 @@ def _make_any_bins(input: Array, weights: Array = None, minlength: int = 0) -> A
     )
 
 
-fused_bincount = _define(
+fused_bincount = define(
     "fused_bincount",
     "(Tensor[] inputs, str request, SymInt minlength) -> Tensor",
     _count_ids,
@@ -137,7 +122,7 @@ fused_bincount = _define(
 )
 
 
-run = _define("run_unseen", get_schema(ops.OP), ops.run_unseen, ops.OP)
+run = define("run_unseen", get_schema(ops.OP), ops.run_unseen, ops.OP)
 """What `histo::run` does, without the Python of its derivatives."""
 
 
@@ -155,7 +140,7 @@ def _define_twin(name: str, waits: bool = False, twin: str = "") -> Any:
         run = functools.partial(kernel, None)
     twin = twin or name.strip("_").replace(".", "_")
     fake = _make_any_bins if name == "bincount" else original
-    return _define(twin, get_schema(original), run, fake, waits)
+    return define(twin, get_schema(original), run, fake, waits)
 
 
 TWINS = {

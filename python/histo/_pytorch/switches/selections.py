@@ -13,6 +13,7 @@ from histo._native import Faults
 from histo._pytorch.backend import for_device
 from histo._pytorch.private import assert_on_device, get_hint, outside_tracing
 from histo._pytorch.switches.costs import NO_OVERHEAD, Costs, Overhead, Work
+from histo._pytorch.switches.library import define
 from histo._pytorch.switches.rules import (
     FLOATS,
     INTEGERS,
@@ -120,7 +121,7 @@ def _ranks_in_own_dtype() -> bool:
         return bool(torch.ops.aten.nanquantile(samples, q, interpolation="lower") == 7)
 
 
-def _locate(rows: Array, value: Array, rank: Any) -> Array:
+def _find_place(rows: Array, value: Array, rank: Array) -> Array:
     """The place in each row that a stable sort takes to that rank, given its value.
 
     PyTorch's gradient goes there, and not to any other equal sample.
@@ -132,6 +133,15 @@ def _locate(rows: Array, value: Array, rank: Any) -> Array:
     wanted = rank + 1 - (rows < value).count_nonzero(-1).unsqueeze(-1)
     wanted = seen[..., -1:].where(is_nan, wanted.to(seen.dtype))
     return torch.searchsorted(seen.contiguous(), wanted.contiguous())
+
+
+_locate = define(
+    "locate_rank",
+    "(Tensor rows, Tensor value, Tensor rank) -> Tensor",
+    _find_place,
+    lambda rows, value, rank: value.new_empty(value.shape, dtype=torch.int64),
+)
+"""It is an op because Inductor 2.11 fails to compile its scan for a GPU."""
 
 
 def _run_quantile(
@@ -169,7 +179,9 @@ def _run_quantile(
     found = plan([input.detach()], (len(wanted),), *fractions)
     if backend.needs_derivative(input):
         rows = input.flatten() if dim is None else input.movedim(dim, -1)
-        pairs = zip(found.split(1, -1), wanted.long() if is_tensor else wanted)
+        if not is_tensor:
+            wanted = [found.new_full((), rank, dtype=torch.int64) for rank in wanted]
+        pairs = zip(found.split(1, -1), [rank.long() for rank in wanted])
         places = [_locate(rows.detach(), value, rank) for value, rank in pairs]
         found = rows.gather(-1, torch.cat(places, -1))
     if len(roundings) == 2:
