@@ -65,16 +65,16 @@ RowsBuilder::RowsBuilder(FunctionBuilder &f, const RowsRequest &request)
 void RowsBuilder::checkIndices() {
   SmallVector<Value> arrays;
   SmallVector<std::pair<Indices, Value>> limits;
-  auto add = [&](Value array, std::optional<Indices> indices, Value table) {
-    if (indices.value_or(Indices::Dropped) == Indices::Dropped)
+  auto add = [&](Value array, Indices indices, Value table) {
+    if (indices == Indices::Dropped)
       return;
     arrays.push_back(array);
-    limits.emplace_back(indices.value_or(Indices::Checked),
-                        Array(e, table).size());
+    limits.emplace_back(indices, Array(e, table).size());
   };
   add(ids, request.indices, out);
   for (const Operand &operand : operands)
-    add(operand.sources, operand.input.gather, operand.array);
+    add(operand.sources, operand.input.gather.value_or(Indices::Dropped),
+        operand.array);
   if (arrays.empty())
     return;
   assertForEach(f, arrays, [&](Emitter &body, ValueRange elements) {

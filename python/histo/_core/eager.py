@@ -15,7 +15,7 @@ from histo._core.dtypes import Array, Shape, get_name
 from histo._core.requests import Call, Request
 from histo._native import Faults
 
-_MOST_PLANS = 1024
+MOST_PLANS = 1024
 
 
 def _get_thread_limit() -> int:
@@ -35,7 +35,7 @@ class EagerBackend(Backend):
         """The `framework` is what a `_native.Runner` takes from `classes` on."""
         self.ordinal, self.marks_faults = ordinal, ordinal != _native.CPU
         self.runner = _native.Runner(ordinal, notes.get, _get_thread_limit, *framework)
-        self.plan = functools.lru_cache(_MOST_PLANS)(super().plan)  # type: ignore[assignment, method-assign]
+        self.plan = functools.lru_cache(MOST_PLANS)(super().plan)  # type: ignore[assignment, method-assign]
 
     def are_plain(self, arrays: Sequence[Array]) -> bool:
         return self.runner.may_bypass(arrays, ()) and all(map(self.is_ready, arrays))

@@ -55,6 +55,8 @@ class Step(NamedTuple):
 
 
 class RowInput(NamedTuple):
+    """An array that goes into the rows, and whether they are gathered from it."""
+
     gather: Indices | None = None
     repeats: int = 1
 
@@ -105,6 +107,7 @@ class Reduction(Request):
     may_overflow: bool = False
     """Whether integer totals have to be checked."""
     indices: Indices = "drop"
+    """What becomes of an id that is outside the bins."""
 
 
 class Count(Binned, Reduction):
@@ -145,6 +148,7 @@ class Rows(Reduction):
     inputs: tuple[RowInput, ...] = ()
     """Those of a `producer`, in place of `gathers` and `scales`."""
     ordered: bool = False
+    """Whether a GPU has to add in the same order in every run."""
     takes_batch = False
 
     def get_inputs(self) -> tuple[RowInput, ...]:

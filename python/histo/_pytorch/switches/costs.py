@@ -11,6 +11,7 @@ import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from histo._core.eager import MOST_PLANS
 from histo._pytorch.switches.rules import Declined, require
 
 FOLDER = Path(__file__).with_name("measured")
@@ -22,7 +23,7 @@ COMPILED = ", compiled"
 _LEAST_GAIN = 1.1
 """A smaller one is within the error of the grid."""
 _MOST_LOSS = 0.05
-"""On flat data, for a gain of 8 times on skewed data."""
+"""The share that histo may lose on flat data, if it gains 8 times on skewed data."""
 
 
 class Overhead(NamedTuple):
@@ -123,7 +124,7 @@ class Costs(NamedTuple):
     def knows(self, kind: str) -> bool:
         return self.takes_all or bool(self._find_table(kind))
 
-    @functools.lru_cache(1024)  # noqa: B019 (there are few distinct costs)
+    @functools.lru_cache(MOST_PLANS)  # noqa: B019 (there are few distinct costs)
     def weigh(self, work: Work) -> str:
         """Says why the op is taken, or raises `Declined`."""
         if self.takes_all:

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 import torch
 
 from histo._core.dtypes import Array, get_name, get_precision
+from histo._core.eager import MOST_PLANS
 from histo._core.requests import MOST_BINS, Binning, Count, Extremes, Step
 from histo._core.stages import MOST_CONVERTED
 from histo._functions.counting import FEW_ON_GPU, FEW_SAMPLES
@@ -37,7 +38,7 @@ _FEW_VALUES, _SAMPLES_PER_VALUE = 2**12, 4
 """`unique` counts a range of so few values, or one with so many samples for each."""
 
 
-@functools.lru_cache(1024)
+@functools.lru_cache(MOST_PLANS)
 def _prepare(device: torch.device, kind: Any, **fields: Any) -> Callable[..., Any]:
     """It takes the arrays, the sizes and the numbers."""
     launch = for_device(device).prepare(kind(**fields)).launch

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from histo._core.dtypes import Array
+from histo._core.eager import MOST_PLANS
 from histo._core.requests import Call
 from histo._native import Faults
 from histo._pytorch import ops
@@ -18,8 +19,6 @@ from histo._pytorch.switches.kernels import make_kernel
 from histo._pytorch.switches.library import define
 from histo._pytorch.switches.rules import Declined
 from histo._pytorch.switches.scatters import Combination
-
-_MOST_PLANS = 1024
 
 
 def _with_pytorchs_error(run: Callable[..., Any]) -> Callable[..., Any]:
@@ -34,7 +33,7 @@ def _with_pytorchs_error(run: Callable[..., Any]) -> Callable[..., Any]:
     return attempt
 
 
-@functools.lru_cache(_MOST_PLANS)
+@functools.lru_cache(MOST_PLANS)
 def _prepare(device: torch.device, request: str) -> Any:
     return for_device(device).prepare(ops.decode(request))
 
@@ -58,7 +57,7 @@ launch = define(
 )
 
 
-@functools.lru_cache(_MOST_PLANS)
+@functools.lru_cache(MOST_PLANS)
 def _plan_combination(device: torch.device, request: str, *rest: Any) -> Combination:
     return Combination(device, ops.decode(request), *rest)
 

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import torch
 
 from histo._core.code import notes
+from histo._core.eager import MOST_PLANS
 from histo._pytorch.private import is_deterministic
 from histo._pytorch.switches import counts, embeddings, scatters, selections
 from histo._pytorch.switches.costs import Costs, say_too_few
 from histo._pytorch.switches.rules import REFUSALS, Declined, Rule, Taken
 from histo._pytorch.switches.scatters import make_rule, read_index, read_scatter
-
-_MOST_PLANS = 1024
 
 
 class Op(NamedTuple):
@@ -73,7 +72,7 @@ def make_kernel(
 
     def plan(key: Any, args: Any, kwargs: Any) -> Taken | str:
         """Or why the op is left."""
-        if len(plans) >= _MOST_PLANS:
+        if len(plans) >= MOST_PLANS:
             plans.clear()
         try:
             return plans.setdefault(key, op.rule(costs, *args, **kwargs))

@@ -164,6 +164,7 @@ def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
     is_in_order = target.is_contiguous() and (has_rows or dim == target.ndim - 1)
     needs_table = total != dtype or not is_in_order
     needs_counts = reduce == "mean" or not scatter.include_self
+    # These are the ops that `Combination` runs beside the scatter itself.
     launches = 2 * needs_table + 4 * needs_counts
     # Where histo counts the ids, PyTorch scatters every element once more.
     saved = needs_counts * elements * _BYTES_PER_SCATTER

@@ -29,6 +29,7 @@ FRACTIONS = (1, 16, 256)
 _LONGEST_QUANTILE = 2**24
 """Past this, float32 does not hold every rank."""
 _SORTED_BY_INDUCTOR = 512
+"""Inductor sorts an axis of up to this length in a kernel of its own."""
 _ROUNDINGS = {
     "linear": ("floor", "ceil"),
     "midpoint": ("floor", "ceil"),
@@ -126,7 +127,7 @@ def _find_place(rows: Array, value: Array, rank: Array) -> Array:
 
     PyTorch's gradient goes there, and not to any other equal sample.
     """
-    # A row that has a NaN gives its last.
+    # The quantile of a row that has a NaN is its last NaN.
     is_nan = value.isnan()
     is_equal = (rows == value) | (rows.isnan() & is_nan)
     seen = is_equal.cumsum(-1, dtype=torch.int32 if rows.shape[-1] < 2**31 else None)
@@ -237,6 +238,7 @@ def quantile(
     extra = NO_OVERHEAD
     if for_device(input.device).needs_derivative(input):
         ranks = count * len(_ROUNDINGS[interpolation])
+        # An estimate of the ops of `_find_place`, and of the bytes that they move.
         extra = Overhead(12 * ranks, 48 * ranks * work.elements)
     work = work._replace(extra=extra)
     require(
