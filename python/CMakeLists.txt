@@ -16,12 +16,14 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(HistoPython STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
   src/Arrays.cpp
+  src/Gate.cpp
   src/Interpreter.cpp
   src/Module.cpp
   src/Plan.cpp
   src/Program.cpp
   src/Requests.cpp
   src/Runner.cpp
+  src/Torch.cpp
   src/Xla.cpp)
 target_include_directories(HistoPython SYSTEM PRIVATE
   ${jaxlib_ROOT}/include ${numpy_ROOT}/_core/include)

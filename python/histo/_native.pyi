@@ -89,3 +89,30 @@ def describe(
     request: object, arrays: Any, sizes: Sequence[int], tables: Any, /
 ) -> tuple[str, int, bytes]:
     """The IR, scratch limit and words, given each dense array's dtype and shape."""
+
+def add_gate(
+    number: int,
+    library: object,
+    op: str,
+    stock: object,
+    python: object,
+    plain_keys: int,
+    are_lists: Sequence[bool],
+    samples: int,
+    fewest: Sequence[float],
+    /,
+) -> None:
+    """Registers a kernel for one of PyTorch's ops, which calls `stock` or `python`.
+
+    It replaces the gate that had its `number`, which is under 64. `python` gets every
+    call that has other dispatch keys than the plain ones. `are_lists` describes the
+    op's arguments. A call is small if argument `samples` has under `fewest` elements,
+    by the bit length of the first one's. It raises ImportError if PyTorch's build
+    does not suit it.
+    """
+
+def leave_form() -> None:
+    """As `python` returns, has its gate send later calls of that form to `stock`."""
+
+def add_listeners(count: int, /) -> None:
+    """While there are any, the gates send every call to Python."""

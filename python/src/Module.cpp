@@ -118,5 +118,6 @@ NB_MODULE(_native, m) {
   definePrograms(m);
   defineRunners(m);
   definePlans(m);
+  defineGates(m);
   defineXlaHandlers(m);
 }

@@ -42,6 +42,9 @@ nanobind::object readRanges(nanobind::handle bins, nanobind::handle ranges,
 /// Defines `Plan`, and `describe` for the frameworks that compile.
 void definePlans(nanobind::module_ &module);
 
+/// Defines the functions for the gates of `histo.accelerate`.
+void defineGates(nanobind::module_ &module);
+
 /// Defines the handlers for XLA's foreign function interface. A call's
 /// attributes hold the source and the words, so it means the same in any
 /// process.

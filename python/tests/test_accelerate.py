@@ -141,6 +141,79 @@ def test_assignment_by_index_is_not_intercepted(device, data):
         assert "index_put" not in histo.explain(x.__setitem__, ids, 1.0)
 
 
+def reaches_python(function, *args):
+    files = set()
+    sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
+    try:
+        function(*args)
+    finally:
+        sys.setprofile(None)
+    return any("switches" in name for name in files)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_op_that_is_left_reaches_python_only_once(device, data, name):
+    expected = CASES[name](*data)
+    with histo.accelerate(device=device):
+        torch.testing.assert_close(CASES[name](*data), expected, equal_nan=True)
+        assert not reaches_python(CASES[name], *data)
+        assert f"Left {name} " in histo.explain(CASES[name], *data)
+
+
+def test_a_gate_tells_forms_apart(device, data):
+    ids, x = data
+    target = x.new_ones(7, 3)
+
+    def in_deterministic_mode():
+        torch.use_deterministic_algorithms(True)
+        try:
+            target.index_reduce(0, ids, x, "amax")
+        finally:
+            torch.use_deterministic_algorithms(False)
+
+    left_and_taken = [
+        (lambda how: target.index_reduce(0, ids, x, how), "prod", "amin"),
+        (lambda alpha: target.index_add(0, ids, x, alpha=alpha), 2, 1),
+        (lambda index: target.index_put((index,), x[0, 0], True), ids[:7] > 3, ids[:7]),
+        (torch.unique, ids.double(), ids),
+        (
+            lambda run: run(),
+            in_deterministic_mode,
+            lambda: target.index_reduce(0, ids, x, "amax"),
+        ),
+    ]
+    with histo.accelerate(device=device, always=True):
+        for function, left, taken in left_and_taken:
+            assert reaches_python(function, left)
+            assert not reaches_python(function, left)
+            assert reaches_python(function, taken)
+            assert reaches_python(function, taken)
+
+
+def test_a_gate_forgets_an_op_that_was_left_for_its_values(device, data):
+    with histo.accelerate(device=device, always=True):
+        for _ in range(2):
+            assert reaches_python(torch.unique, data[0] * 2**40)
+
+
+def test_a_gate_passes_a_complex_scalar(device, data):
+    ids, x = data
+    run_both(device, lambda z: z[:7].index_add(0, ids, z, alpha=1j), x.cfloat())
+
+
+def test_a_gate_finds_its_arguments_on_torchscripts_stack(device, data):
+    source = "def f(ids, x):\n  return x[:7] * x[:7].index_add(0, ids, x)\n"
+    assert "Took index_add" in run_both(
+        device, torch.jit.CompilationUnit(source).f, *data
+    )
+
+
+def test_it_prints_nothing():
+    script = "import histo; histo.accelerate(device='cpu'); histo.accelerate()"
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+
+
 @pytest.mark.parametrize("dtype", [torch.uint8, torch.int8, torch.int16, torch.int32])
 @pytest.mark.parametrize("least", [0, 1, -100])
 def test_unique(device, data, dtype, least):
@@ -310,12 +383,25 @@ def test_a_bad_index_leaves_the_target_as_it_was():
     assert target.eq(1).all()
 
 
-def test_a_bad_index_stops_a_gpu_as_in_pytorch(cuda):
-    script = """if True:
+@pytest.mark.parametrize(
+    ("target", "dim", "count"),
+    [
+        ("3, 2", 0, 4),
+        ("3", 0, 4),
+        ("2, 3", 1, 4),
+        ("10**5", 0, 2**22),
+        ("256", 0, 2**22),
+    ],
+)
+def test_a_bad_index_stops_a_gpu_as_in_pytorch(cuda, target, dim, count):
+    script = f"""if True:
         import torch, histo
         histo.accelerate(always=True)
-        x = torch.ones(3, 2, device="cuda")
-        x.index_add(0, torch.arange(1, 4, device="cuda"), x).cpu()
+        x = torch.ones({target}, device="cuda")
+        ids = torch.arange({count}, device="cuda") % x.shape[{dim}]
+        values = x.index_select({dim}, ids)
+        ids[-1] = x.shape[{dim}]
+        x.index_add({dim}, ids, values).cpu()
     """
     ended = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True

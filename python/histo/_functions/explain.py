@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any, ParamSpec
 
 from histo._core.code import Code, Note, notes
-from histo._native import CPU
+from histo._native import CPU, add_listeners
 
 _P = ParamSpec("_P")
 
@@ -40,6 +40,7 @@ def explain(
         raise TypeError("`function` must be callable, like histo.bincount or a Program")
     noted: list[Note] = []
     token = notes.set(noted)
+    add_listeners(1)
     # PyTorch would run a backward on threads that do not see the notes.
     torch = sys.modules.get("torch")
     try:
@@ -48,6 +49,7 @@ def explain(
         ):
             function(*args, **kwargs)
     finally:
+        add_listeners(-1)
         notes.reset(token)
     parts = []
     for note in noted:

@@ -1,5 +1,6 @@
 """All that histo uses of PyTorch's private APIs. Any release may change them."""
 
+import contextlib
 import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,6 +10,11 @@ import torch
 from torch._subclasses import fake_impls, fake_tensor
 from torch.autograd import forward_ad
 from torch.utils import _python_dispatch
+
+from histo import _native
+
+_NEWEST_GATED = 2, 16
+"""Up to this release, the dispatcher is known to be as python/src/Torch.h has it."""
 
 is_fake = fake_tensor.is_fake
 is_transformed = torch._C._are_functorch_transforms_active
@@ -38,6 +44,34 @@ def get_allocator(is_cuda: bool) -> Any:
 def remove(library: Any) -> None:
     """Takes back the kernels of a `torch.library.Library`."""
     library._destroy()
+
+
+@functools.cache
+def _get_plain_keys() -> int:
+    """Those of dense tensors that nothing traces or transforms."""
+    keys = torch._C.DispatchKeySet(torch.DispatchKey.ADInplaceOrView)
+    for name in "BackendSelect", "CPU", "CUDA", "AutogradCPU", "AutogradCUDA":
+        keys = keys.add(getattr(torch.DispatchKey, name))
+    return int(keys.raw_repr())
+
+
+def add_gate(
+    number: int, library: Any, op: Any, kernels: Sequence[Any], *threshold: Any
+) -> None:
+    """See `_native.add_gate`. With no gate, the Python kernel does the same, slowly."""
+    if tuple(map(int, torch.__version__.split(".")[:2])) > _NEWEST_GATED:
+        return
+    are_lists = [isinstance(own.type, torch.ListType) for own in op._schema.arguments]
+    with contextlib.suppress(ImportError):
+        _native.add_gate(
+            number,
+            library.m,
+            op.name(),
+            *kernels,
+            _get_plain_keys(),
+            are_lists,
+            *threshold,
+        )
 
 
 def get_schema(op: Any) -> str:

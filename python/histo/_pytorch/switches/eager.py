@@ -1,8 +1,11 @@
-"""Puts histo behind PyTorch's eager ops, as kernels of its dispatcher."""
+"""Puts histo behind PyTorch's eager ops, as kernels of its dispatcher.
+
+Each has a gate in C++ before it, so that an op that histo leaves need not reach Python.
+"""
 
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import torch
@@ -11,7 +14,7 @@ from histo._pytorch import private
 from histo._pytorch.backend import for_device
 from histo._pytorch.switches import histograms
 from histo._pytorch.switches.costs import Costs
-from histo._pytorch.switches.kernels import OPS, make_kernel
+from histo._pytorch.switches.kernels import OPS, get_aten_op, make_kernel
 
 _QUANTILES = ("quantile", "quantile.scalar")
 """PyTorch makes these of other ops before autograd, so a kernel stands there too."""
@@ -22,6 +25,8 @@ An assignment by index does not, as it has passed autograd as `index_put_`."""
 _lock = threading.Lock()
 _active: list["Acceleration"] = []
 _libraries: list[Any] = []
+_gated: list[tuple[Any, Any]] = []
+"""For each gate, PyTorch's kernel and histo's, which it does not keep alive itself."""
 
 
 def _are_plain(*values: Any) -> bool:
@@ -31,8 +36,9 @@ def _are_plain(*values: Any) -> bool:
     return backend.are_plain(tensors) and not private.has_tangents()
 
 
-def _make_kernel(name: str, key: str, costs: Costs) -> Callable[..., Any]:
-    original = torch.library.get_kernel(f"aten::{name}", key).call_boxed
+def _make_kernel(
+    name: str, costs: Costs, original: Callable[..., Any]
+) -> Callable[..., Any]:
     kernel = make_kernel(name, costs, original)
 
     def select(keys: Any, *args: Any, **kwargs: Any) -> Any:
@@ -48,27 +54,40 @@ def _make_kernel(name: str, key: str, costs: Costs) -> Callable[..., Any]:
     return select if name in _QUANTILES else put if name == _PUT else kernel
 
 
+def _find_kernels(key: str, names: Iterable[str]) -> dict[str, Any]:
+    return {name: torch.library.get_kernel(get_aten_op(name), key) for name in names}
+
+
+def _replace(key: str, stock: dict[str, Any], costs: Costs) -> Any:
+    """Gives the library that has histo's kernels for one dispatch key."""
+    library = torch.library.Library("aten", "IMPL", key)
+    _libraries.append(library)
+    # PyTorch warns of the first kernel that is replaced. Only here can that be hushed.
+    with warnings.catch_warnings(action="ignore"):
+        for name, original in stock.items():
+            kernel = _make_kernel(name, costs, original.call_boxed)
+            library.impl(name, kernel, with_keyset=True, allow_override=True)
+    for name, ours in _find_kernels(key, stock).items():
+        kernels, op = (stock[name], ours), OPS[name]
+        threshold = op.samples, op.list_fewest(costs)
+        private.add_gate(len(_gated), library, get_aten_op(name), kernels, *threshold)
+        _gated.append(kernels)
+    return library
+
+
 def _install() -> None:
     """Replaces all of histo's kernels with those that are wanted now."""
     while _libraries:
         private.remove(_libraries.pop())
-    if not _active:
-        return
-    library = torch.library.Library("aten", "IMPL")
-    _libraries.append(library)
-    kernels = []
+    _gated.clear()
     for device, costs in {own.costs.device: own.costs for own in _active}.items():
         backend, autograd = device.upper(), f"Autograd{device.upper()}"
-        for name in OPS:
-            keys = [] if name == _PUT else [backend]
-            if name == _PUT or name in _QUANTILES:
-                keys.append(autograd)
-            kernels += [(name, _make_kernel(name, key, costs), key) for key in keys]
+        # A composite op loses these once it has a kernel for the backend.
+        beside_autograd = _find_kernels(autograd, [_PUT, *_QUANTILES])
+        library = _replace(backend, _find_kernels(backend, OPS.keys() - {_PUT}), costs)
+        _replace(autograd, beside_autograd, costs)
         for name, added in histograms.KERNELS.items() if device == "cuda" else ():
-            library.impl(name, added, backend)
-    with warnings.catch_warnings(action="ignore"):
-        for kernel in kernels:
-            library.impl(*kernel, with_keyset=True, allow_override=True)
+            library.impl(name, added)
 
 
 class Acceleration:

@@ -15,7 +15,7 @@ from histo._pytorch.backend import TORCH_DTYPES, for_device
 from histo._pytorch.private import get_schema
 from histo._pytorch.switches import counts, histograms
 from histo._pytorch.switches.costs import Costs
-from histo._pytorch.switches.kernels import make_kernel
+from histo._pytorch.switches.kernels import get_aten_op, make_kernel
 from histo._pytorch.switches.library import define
 from histo._pytorch.switches.rules import Declined
 from histo._pytorch.switches.scatters import Combination
@@ -123,11 +123,6 @@ fused_bincount = define(
 
 run = define("run_unseen", get_schema(ops.OP), ops.run_unseen, ops.OP)
 """What `histo::run` does, without the Python of its derivatives."""
-
-
-def get_aten_op(name: str) -> Any:
-    packet, _, overload = name.partition(".")
-    return getattr(getattr(torch.ops.aten, packet), overload or "default")
 
 
 def _define_twin(name: str, waits: bool = False, twin: str = "") -> Any:

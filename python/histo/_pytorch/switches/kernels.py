@@ -8,6 +8,7 @@ import torch
 
 from histo._core.code import notes
 from histo._core.eager import MOST_PLANS
+from histo._native import leave_form
 from histo._pytorch.private import is_deterministic
 from histo._pytorch.switches import counts, embeddings, scatters, selections
 from histo._pytorch.switches.costs import Costs, say_too_few
@@ -21,6 +22,10 @@ class Op(NamedTuple):
     """That of its costs. Without one, the rule is asked however small the op is."""
     samples: int = 0
     """The argument that has an element for each that the costs count."""
+
+    def list_fewest(self, costs: Costs) -> list[float]:
+        # A scatter's first argument is its target.
+        return costs.list_fewest(self.family, has_span=self.samples > 0)
 
 
 OPS = {
@@ -49,8 +54,13 @@ OPS = {
 }
 
 
+def get_aten_op(name: str) -> Any:
+    packet, _, overload = name.partition(".")
+    return getattr(getattr(torch.ops.aten, packet), overload or "default")
+
+
 def _describe(values: Iterable[Any]) -> tuple[Any, ...]:
-    """All that a rule may read of some arguments."""
+    """All that a rule may read of some arguments. A gate hashes the same."""
     return tuple(
         [
             (own.shape, own.stride(), own.dtype, own.device, own.requires_grad)
@@ -66,8 +76,7 @@ def make_kernel(
 ) -> Callable[..., Any]:
     """The kernel and `left` take the dispatcher's keys, and then the op's arguments."""
     op, plans = OPS[name], dict[Any, Taken | str]()
-    # A scatter's first argument is its target.
-    fewest, samples = costs.list_fewest(op.family, has_span=op.samples > 0), op.samples
+    fewest, samples = op.list_fewest(costs), op.samples
     get_notes, has_gradients = notes.get, torch.is_grad_enabled
 
     def plan(key: Any, args: Any, kwargs: Any) -> Taken | str:
@@ -91,13 +100,19 @@ def make_kernel(
             try:
                 result = found.run(*args, **kwargs)
             except REFUSALS as refusal:
-                found = str(refusal)
+                reason = str(refusal)
             else:
                 if noted is not None and not costs.is_compiled:
                     noted.append(f"Took {name}: {found.reason}.")
                 return result
+        else:
+            reason = found
         if noted is not None:
-            noted.append(f"Left {name} to PyTorch: {found}.")
-        return left(keys, *args, **kwargs)
+            noted.append(f"Left {name} to PyTorch: {reason}.")
+        result = left(keys, *args, **kwargs)
+        # A refusal that came of the values says nothing of the next call.
+        if reason is found and not costs.is_compiled:
+            leave_form()
+        return result
 
     return kernel

@@ -22,7 +22,7 @@ from histo._pytorch.switches.graph import (
 )
 from histo._pytorch.switches.graph_scatters import ScatterRewrite
 from histo._pytorch.switches.graph_sorts import Sorts
-from histo._pytorch.switches.kernels import OPS
+from histo._pytorch.switches.kernels import OPS, get_aten_op
 from histo._pytorch.switches.rules import INDICES, REALS, Declined, require
 
 _SCATTERS: dict[str, Callable[..., scatters.Scatter]] = {
@@ -41,7 +41,7 @@ _COUNTS = {
 }
 _DECOMPOSED = ("index_add", "index_reduce", "embedding_dense_backward")
 """Inductor makes other scatters of these. A note names the one that was called."""
-_TWINS = {graph_ops.get_aten_op(name): name for name in graph_ops.TWINS}
+_TWINS = {get_aten_op(name): name for name in graph_ops.TWINS}
 
 
 def _take_whole(node: Node, costs: Costs) -> str:

@@ -1,0 +1,118 @@
+//===- Gate.cpp - Keep the ops that histo leaves out of Python ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// `histo.accelerate` decides in Python, and a trip there from PyTorch's
+// dispatcher takes as long as a small op. So a gate stands before each of its
+// kernels. It sends a call straight to PyTorch's own kernel if that is too
+// small to gain from, or if Python has left one of the same form.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Module.h"
+
+#include "Torch.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/vector.h>
+
+#include <array>
+#include <atomic>
+
+namespace nb = nanobind;
+using namespace histo::python::pytorch;
+
+namespace {
+/// See `add_gate` in histo/_native.pyi.
+struct Gate {
+  void pass(const void *op, uint64_t keys, Stack &stack) const;
+  bool isSmall(const Value *arguments) const;
+  /// 0 if it has none.
+  uint64_t hashForm(const Value *arguments) const;
+
+  Kernel stock, python;
+  uint64_t plainKeys;
+  std::vector<bool> areLists;
+  size_t samples;
+  std::array<double, 64> fewest;
+};
+} // namespace
+
+static constexpr size_t kMostGates = 64, kRememberedForms = 4096;
+
+/// Never destroyed, since other threads may be running at exit.
+static auto &gates = *new std::array<Gate, kMostGates>;
+/// The hashes of the forms that were left. One evicts another that has its
+/// place, and Python then decides that one again.
+static std::array<std::atomic<uint64_t>, kRememberedForms> leftForms;
+/// The calls of `histo.explain`, which wants to hear of every op.
+static std::atomic<int> listeners = 0;
+static thread_local bool isFormLeft = false;
+
+bool Gate::isSmall(const Value *arguments) const {
+  uint64_t span = countElements(arguments[0]);
+  return static_cast<double>(countElements(arguments[samples])) <
+         fewest[span == 0 ? 0 : 64 - __builtin_clzll(span)];
+}
+
+uint64_t Gate::hashForm(const Value *arguments) const {
+  auto hash = reinterpret_cast<uintptr_t>(this);
+  WordUser mix = [&](uint64_t word) {
+    constexpr uint64_t goldenRatio = 0x9e3779b97f4a7c15;
+    hash = (hash ^ word) * goldenRatio;
+    hash ^= hash >> 32;
+  };
+  try {
+    for (size_t i = 0; i < areLists.size(); ++i)
+      describe(arguments[i], areLists[i], mix);
+  } catch (const std::exception &) {
+    return 0;
+  }
+  describeModes(mix);
+  return hash;
+}
+
+void Gate::pass(const void *op, uint64_t keys, Stack &stack) const {
+  auto leave = [&] { stock.function(stock.functor, op, keys, &stack); };
+  uint64_t form = 0;
+  if (listeners == 0 && (keys & ~plainKeys) == 0) {
+    const Value *arguments = &stack[stack.size() - areLists.size()];
+    if (isSmall(arguments))
+      return leave();
+    form = hashForm(arguments);
+  }
+  std::atomic<uint64_t> &remembered = leftForms[form % kRememberedForms];
+  if (form != 0 && remembered == form)
+    return leave();
+  python.function(python.functor, op, keys, &stack);
+  if (std::exchange(isFormLeft, false))
+    remembered = form;
+}
+
+/// A kernel with no functor has no state, so each gate needs its own function.
+template <size_t... Numbers>
+static constexpr auto listEntrances(std::index_sequence<Numbers...>) {
+  return std::array<Kernel::Function *, kMostGates>{
+      [](void *, const void *op, uint64_t keys, Stack *stack) {
+        gates[Numbers].pass(op, keys, *stack);
+      }...};
+}
+
+static void addGate(size_t number, nb::handle library, const char *op,
+                    nb::handle stock, nb::handle python, uint64_t plainKeys,
+                    std::vector<bool> areLists, size_t samples,
+                    const std::array<double, 64> &fewest) {
+  gates.at(number) = {getKernel(stock),    getKernel(python), plainKeys,
+                      std::move(areLists), samples,           fewest};
+  std::fill(leftForms.begin(), leftForms.end(), 0);
+  addKernel(library, op,
+            listEntrances(std::make_index_sequence<kMostGates>())[number]);
+}
+
+void histo::python::defineGates(nb::module_ &module) {
+  module.def("add_gate", addGate);
+  module.def("leave_form", [] { isFormLeft = true; });
+  module.def("add_listeners", [](int count) { listeners += count; });
+}
