@@ -53,6 +53,9 @@ struct Buffer {
   /// The bytes that the planner allows beside it. By default, those that
   /// aligning it may skip after 32-bit words.
   int64_t padding = std::max<int64_t>(getStorageBytes(element) - 4, 0);
+  /// It takes over so many bytes at the end of the buffer before it. No kernel
+  /// may use those for both.
+  std::optional<Size> reusedBytes = std::nullopt;
 };
 
 /// They lie in memory in this order.
@@ -61,9 +64,12 @@ using BufferList = std::vector<Buffer>;
 /// The bytes that the planner allows for them, padding included.
 inline Size sumBytes(const BufferList &buffers) {
   Size bytes = 0;
-  for (const Buffer &buffer : buffers)
-    bytes =
-        bytes + buffer.count * getStorageBytes(buffer.element) + buffer.padding;
+  for (const Buffer &buffer : buffers) {
+    Size own = buffer.count * getStorageBytes(buffer.element);
+    if (buffer.reusedBytes)
+      own = own.max(*buffer.reusedBytes) - *buffer.reusedBytes;
+    bytes = bytes + own + buffer.padding;
+  }
   return bytes;
 }
 

@@ -100,6 +100,7 @@ Outcome Function::query(const std::vector<Shape> &shapes) const {
   call.queryOnly = true;
   listen(call, outcome);
   EXPECT_EQ(program->run(arguments, call), HistoSuccess) << call.message;
+  outcome.scratchNeeded = call.scratchNeeded;
   return outcome;
 }
 

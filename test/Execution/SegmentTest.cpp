@@ -177,6 +177,16 @@ TEST(Segment, SortedIds) {
   }
 }
 
+/// Their sort stores no keys, unless it takes three passes.
+TEST(Segment, WideRows) {
+  Segment segment(kF32, kF32, "add overwrite", "gather");
+  for (int bins : {5, 700}) {
+    segment.check(1500, 64, bins);
+    segment.check(300, 65, bins);
+    segment.checkIds(getSortedIds(300, bins, /*dropsFirst=*/false), 64, bins);
+  }
+}
+
 TEST(Segment, HalfFloatsAreRoundedOnce) {
   for (const char *plan : {"", "gather"}) {
     Segment(kBF16, kBF16, "add", plan).check(3000, 8, 2);
@@ -269,6 +279,8 @@ TEST(Large, RowsOfEachShape) {
   segment.check(70000, 32, 5000);
   segment.check(70000, 3, 100);
   segment.check(70000, 3, 50000);
+  segment.check(40000, 64, 5000);
+  Segment(kI8, kI8, "max", "gather").check(3000, 64, 270000);
 }
 
 TEST(Large, BinsOfManyStretches) {
@@ -293,6 +305,14 @@ TEST_F(SegmentPlans, SuitTheShape) {
   EXPECT_EQ(getPlan(8, 1 << 20, 1 << 22), "tier=gather,mapping=rows");
   EXPECT_EQ(getPlan(10, 1 << 20, 1 << 22), "tier=gather,mapping=rows");
   EXPECT_EQ(getPlan(4, 1 << 21, 1 << 23), "tier=atomics,mapping=rows");
+}
+
+TEST_F(SegmentPlans, WideRowsTakeLittleScratchMemory) {
+  constexpr int64_t rows = 1 << 22;
+  Segment segment(kF32, kF32, "add overwrite", "");
+  EXPECT_LT(segment.function.query({{rows, 128}, {rows}, {100000, 128}})
+                .scratchNeeded,
+            13 * rows);
 }
 
 TEST_F(SegmentPlans, OrderedSumsHaveTheSameBitsInEveryRun) {

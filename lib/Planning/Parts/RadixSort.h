@@ -138,7 +138,7 @@ struct RadixSortShape {
   }
 
   /// `copies` is how many arrays of sorted samples the passes need: up to two,
-  /// which they write in turn.
+  /// which they write in turn. The last pass writes the first of them.
   BufferList getScratch(const Size &copies) const {
     Type i32 = IntegerType::get(key.getContext(), 32);
     // A bound that holds on any device, so that the compiler can check it.
@@ -146,13 +146,14 @@ struct RadixSortShape {
     Size tiles = countTiles(items.front())
                      .min(kMostSmallTiles)
                      .max(countTiles(items.back())),
-         places = copies * entries * samples;
-    BufferList buffers{{{"tile counts"}, i32, entries * tiles * kDigits},
-                       {{"digit counts"}, i32, entries * kDigits},
-                       {{"kept"}, i32, entries},
-                       {{"sorted keys"}, key, places}};
+         places = entries * samples;
+    BufferList buffers{
+        {{"tile counts"}, i32, entries * tiles * kDigits},
+        {{"digit counts"}, i32, entries * kDigits},
+        {{"kept"}, i32, entries},
+        {{"sorted keys"}, key, (copies + keepsKeys - 1) * places}};
     if (payload)
-      buffers.push_back({{"sorted payloads"}, payload, places});
+      buffers.push_back({{"sorted payloads"}, payload, copies * places});
     return buffers;
   }
 
@@ -163,6 +164,9 @@ struct RadixSortShape {
   Size keyBits;
   /// A payload moves with each key, unless its type is null.
   Type key, payload;
+  /// 0 if the last pass stores only the payloads. There may then be no more
+  /// than two passes.
+  Size keepsKeys = 1;
 };
 
 } // namespace mlir::histo

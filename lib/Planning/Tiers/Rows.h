@@ -54,9 +54,20 @@ public:
     return getRows().ceilDiv(getStretch(variant));
   }
 
+  /// Beside a wide row, one more load for its bin costs little. So the sort
+  /// need not store the bins.
+  static RadixSortShape getSort(const Workload &workload,
+                                const Variant &variant) {
+    RadixSortShape sort = RadixSortShape::ofIndices(workload, variant);
+    sort.keepsKeys = Size(kFewestWideColumns)
+                         .exceeds(getColumns())
+                         .max(sort.getPasses().exceeds(2));
+    return sort;
+  }
+
 private:
   static constexpr int64_t kThreads = 256, kBlocksPerSM = 4, kRowsInFlight = 4,
-                           kLongestStretch = 128;
+                           kLongestStretch = 128, kFewestWideColumns = 64;
 
   std::vector<std::string> getTuningChoices() const override {
     return {"", "blocks_per_sm=3"};
@@ -68,17 +79,26 @@ private:
 
   BufferList getScratch(const Workload &workload,
                         const Variant &variant) const override {
-    RadixSortShape sort = RadixSortShape::ofIndices(workload, variant);
+    RadixSortShape sort = getSort(workload, variant);
     BufferList buffers = sort.getScratch(sort.getPasses().min(2));
     Size stretches = countStretches(variant),
          nodes = stretches + stretches / (kChildren - 1);
     for (auto [output, total] :
          llvm::enumerate(workload.groups.front().totals)) {
-      buffers.push_back(
-          {{"heads", 0, output}, total.getStateType(), nodes * getColumns()});
-      buffers.push_back({{"tails", 0, output},
-                         total.getStateType(),
-                         stretches * getColumns()});
+      Buffer heads{
+          {"heads", 0, output}, total.getStateType(), nodes * getColumns()},
+          tails{{"tails", 0, output},
+                total.getStateType(),
+                stretches * getColumns()};
+      if (output != 0) {
+        buffers.insert(buffers.end(), {heads, tails});
+        continue;
+      }
+      // The sort has finished with its second copy of the keys and payloads.
+      heads.reusedBytes = tails.reusedBytes =
+          sort.getPasses().exceeds(1) * getRows() * sizeof(int32_t);
+      buffers.insert(std::prev(buffers.end()), heads);
+      buffers.push_back(tails);
     }
     Builder b(workload.getContext());
     buffers.push_back({{"is unsorted"}, b.getI32Type(), 1});

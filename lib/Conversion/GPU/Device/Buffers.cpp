@@ -66,8 +66,11 @@ Buffers::Placed &Buffers::place(size_t position) {
     end = sizes.e.index(0);
   while (placed.size() <= position) {
     const Buffer &buffer = declared[placed.size()];
-    Expr count = sizes.emit(buffer.count);
-    placed.push_back({reserve(end, buffer.element, count), count});
+    Expr count = sizes.emit(buffer.count),
+         next =
+             buffer.reusedBytes ? end - sizes.emit(*buffer.reusedBytes) : end;
+    placed.push_back({reserve(next, buffer.element, count), count});
+    end = buffer.reusedBytes ? end.max(next) : next;
   }
   return placed[position];
 }

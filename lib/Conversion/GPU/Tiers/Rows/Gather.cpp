@@ -72,6 +72,8 @@ private:
   void launchForStrips(StringRef role, Expr count, StripBody body) const;
   void forEachLevel(function_ref<void(const Level &)> body) const;
   Expr countKept() const { return sorted.kept.load(e.index(0)).to(index); }
+  /// Whether the sort has run and has stored the bins.
+  Expr hasKeys() const { return sort.mustSort() & keepsKeys; }
   /// For a place among the sorted rows. Past the last, it is no bin.
   Expr getBin(Kernel &kernel, Expr place) const;
   Accumulator startTotals(bool isWide) const;
@@ -98,6 +100,8 @@ private:
   SmallVector<Array, 1> heads, tails;
   /// For each bin, if the op overwrites its output.
   Array haveRows;
+  RadixSortShape shape;
+  Expr keepsKeys;
   RadixSort sort;
   SortedItems sorted;
 };
@@ -114,7 +118,9 @@ Gatherer::Gatherer(Launcher &launcher)
       index(e.getIndexType()), width(call.variant.width.value_or(1)),
       stretch(launcher.compute(GatherModel::getStretch(call.variant))),
       stretches(launcher.compute(GatherModel::countStretches(call.variant))),
-      haveRows(launcher.getScratch({"have rows"})), sort(launcher) {
+      haveRows(launcher.getScratch({"have rows"})),
+      shape(GatherModel::getSort(call.workload, call.variant)),
+      keepsKeys(launcher.compute(shape.keepsKeys) != 0), sort(launcher, shape) {
   for (size_t output : llvm::seq(totals.size())) {
     heads.push_back(launcher.getScratch({"heads", 0, output}));
     tails.push_back(launcher.getScratch({"tails", 0, output}));
@@ -157,8 +163,13 @@ Expr Gatherer::getBin(Kernel &kernel, Expr place) const {
   Variable bin = e.variable(e.i32(kNoBin));
   e.when(place < countKept(), [&] {
     e.when(
-        sort.mustSort(), [&] { bin.set(sorted.keys.load(place)); },
-        [&] { bin.set(sort.readBin(kernel, place)); });
+        hasKeys(), [&] { bin.set(sorted.keys.load(place)); },
+        [&] {
+          Expr row = e.valueIf(
+              sort.mustSort(),
+              [&] { return sorted.payloads.load(place).to(index); }, place);
+          bin.set(sort.readBin(kernel, row));
+        });
   });
   return bin.get();
 }
@@ -242,7 +253,7 @@ void Gatherer::gatherStretch(Kernel &kernel, Expr number, Expr strip) const {
   Type i32 = e.getI32Type();
   Expr first = number * stretch, end = (first + stretch).min(countKept()),
        last = (end - 1).to(i32), headBin = getBin(kernel, first - 1),
-       isSorted = !sort.mustSort();
+       hasMoved = sort.mustSort(), isBinStored = hasKeys();
   Loader loader(e, input, strip, /*firstPoint=*/e.i32(0));
   Accumulator own = startTotals(/*isWide=*/false);
   Variable bin = e.variable(getBin(kernel, first));
@@ -270,20 +281,21 @@ void Gatherer::gatherStretch(Kernel &kernel, Expr number, Expr strip) const {
     });
     SmallVector<Variable> bins = e.variables(places),
                           rows = e.variables(places);
-    e.when(
-        isSorted,
-        [&] {
-          for (auto [into, place] : llvm::zip(bins, places))
-            into.set(sort.readBin(kernel, place.to(index)));
-        },
-        [&] {
-          for (auto [into, row, place] : llvm::zip(bins, rows, places)) {
-            into.set(sorted.keys.load(place));
-            row.set(sorted.payloads.load(place));
-          }
-        });
+    e.when(hasMoved, [&] {
+      for (auto [row, place] : llvm::zip(rows, places))
+        row.set(sorted.payloads.load(place));
+    });
+    e.when(isBinStored, [&] {
+      for (auto [into, place] : llvm::zip(bins, places))
+        into.set(sorted.keys.load(place));
+    });
     auto loads = llvm::map_to_vector(rows, [&](const Variable &row) {
       return loader.loadAt(row.get().to(index));
+    });
+    // This waits for its loads, so those of the rows must be on their way.
+    e.when(!isBinStored, [&] {
+      for (auto [into, row] : llvm::zip(bins, rows))
+        into.set(sort.readBin(kernel, row.get().to(index)));
     });
     // Evaluate all rows before any store, so that the region's loads overlap.
     SmallVector<Strip> updates;

@@ -32,6 +32,8 @@ struct RadixSort::Pass {
   Expr tiles = {};
   /// The further blocks that only fill the padding and the tile bins.
   Expr padders = {};
+  /// Unless it is final: whether it stores the keys beside the payloads.
+  Expr storesKeys = {};
   /// `forBlock` sets the block's entry and tile, and narrows the arrays above
   /// to that entry.
   Expr entry = {}, tile = {};

@@ -41,8 +41,7 @@ RadixSort::RadixSort(Launcher &launcher, const Shape &shape,
 
 RadixSort::RadixSort(Launcher &launcher)
     : RadixSort(launcher,
-                Shape::ofIndices(launcher.call.workload, launcher.variant),
-                nullptr) {}
+                Shape::ofIndices(launcher.call.workload, launcher.variant)) {}
 
 Expr RadixSort::countSamples(const Pass &pass) const {
   return pass.source ? pass.source->kept.load(e.index(0)).to(e.getIndexType())
@@ -194,7 +193,7 @@ Expr RadixSort::countPadders() const {
 
 void RadixSort::sortInBlock(int64_t items) {
   Pass pass{e.i32(0), e.i32(kDigits - 1), outputs->bins.to(e.getI32Type())};
-  pass.isFinal = pass.isOnly = e.boolean(true);
+  pass.isFinal = pass.isOnly = pass.storesKeys = e.boolean(true);
   pass.tiles = e.index(1);
   pass.padders = countPadders();
   scatter(pass, items);
@@ -210,13 +209,13 @@ void RadixSort::run(const Pass &pass) {
 
 SortedItems RadixSort::sort() {
   Type i32 = e.getI32Type();
+  Expr keepsKeys = launcher.compute(shape.keepsKeys);
   auto getSorted = [&](Expr number) -> SortedItems {
-    Expr size = entries * samples;
-    auto getCopy = [&](StringRef name) {
-      return launcher.getScratch({name}).slice(number % 2 * size, size);
-    };
-    return {getCopy("sorted keys"),
-            shape.payload ? getCopy("sorted payloads") : Array(),
+    Expr size = entries * samples, first = (passes - 1 - number) % 2 * size;
+    return {launcher.getScratch({"sorted keys"}).slice(first * keepsKeys, size),
+            shape.payload
+                ? launcher.getScratch({"sorted payloads"}).slice(first, size)
+                : Array(),
             launcher.getScratch({"kept"})};
   };
   // The digits are as equal in width as they can be.
@@ -236,7 +235,8 @@ SortedItems RadixSort::sort() {
         launcher.getScratch({"tile counts"}),
         launcher.getScratch({"digit counts"}),
         tiles,
-        /*padders=*/e.index(0)};
+        /*padders=*/e.index(0),
+        /*storesKeys=*/(keepsKeys != 0) | (number + 1 != passes)};
   };
   Pass first = getPass(e.index(0));
   if (outputs) {

@@ -31,9 +31,10 @@ class RadixSort {
 public:
   using ItemReader = function_ref<SortItem(Kernel &, Expr entry, Expr sample)>;
 
+  /// With no `readItem`, it sorts the indices of the op's samples or rows.
   RadixSort(Launcher &launcher, const RadixSortShape &shape,
-            ItemReader readItem);
-  /// Sorts the indices of a sort op's samples, or those of a histogram's rows.
+            ItemReader readItem = nullptr);
+  /// For a sort op.
   explicit RadixSort(Launcher &launcher);
 
   /// Fills the outputs of a sort op whose bins are one digit, and whose samples

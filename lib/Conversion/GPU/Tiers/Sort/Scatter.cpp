@@ -339,7 +339,7 @@ Expr RadixSort::Scatter::writeRuns(Expr count) const {
       };
   auto toScratch = [&] {
     forEachPlace([&](Expr place, const SortItem &item) {
-      pass.sorted.keys.store(place, item.key);
+      e.when(pass.storesKeys, [&] { pass.sorted.keys.store(place, item.key); });
       if (sort.shape.payload)
         pass.sorted.payloads.store(place, item.payload);
     });
