@@ -78,16 +78,16 @@ struct Key {
     addAll(a, b, c, d, e, f);
   }
   void add(const SelectRequest &request) {
-    const auto &[a, b, c, d, e, f, g] = request;
-    addAll(a, b, c, d, e, f, g);
+    const auto &[a, b, c, d, e, f, g, h] = request;
+    addAll(a, b, c, d, e, f, g, h);
   }
   void add(const Form &form) {
     const auto &[a, b, c, d] = form;
     addAll(a, b, c, d);
   }
   void add(const Forms &forms) {
-    const auto &[a, b, c, d] = forms;
-    addAll(a, b, c, d);
+    const auto &[a, b, c, d, e] = forms;
+    addAll(a, b, c, d, e);
   }
 
   /// No IR starts with this, whether as text or as bytecode.

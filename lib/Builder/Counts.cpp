@@ -113,6 +113,8 @@ static std::pair<Value, Value> locate(FunctionBuilder &f,
     Emitter e(region);
     Value bin = resolveIndex(e.wrap(generic.toBin(sample, dimension.samples)),
                              dimension.indices, e.wrap(dimension.bins));
+    if (dimension.indices != Indices::Dropped && f.forms.isOnGpu)
+      assertInBounds(e, e.wrap(bin) < e.wrap(dimension.bins));
     if (!checksIds)
       return {bin, nullptr};
     return {bin,
@@ -229,7 +231,7 @@ static bool fitsNamedOp(const CountRequest &request, const Dimension &dimension,
          llvm::all_equal(ValueRange(dimension.limits).getTypes()) &&
          !request.isStacked && request.combiner == HistoSum &&
          !samples.skipped && !samples.inPieces && samples.producer.empty() &&
-         samples.steps.empty() && request.indices != Indices::Wrapped &&
+         samples.steps.empty() && request.indices == Indices::Dropped &&
          !binning.hasExactBounds && !binning.roundsSamples &&
          !binning.perEntry && binning.kind != HistoDigits &&
          (binning.kind != HistoIds || !binning.outliers) &&
@@ -362,7 +364,8 @@ LogicalResult histo::build(FunctionBuilder &f, const CountRequest &request) {
   if (request.indices != Indices::Dropped) {
     Dimension &ids = dimensions.front();
     ids.indices = request.indices;
-    f.checkIds(ids.samples, ids.indices, ids.bins);
+    if (!f.forms.isOnGpu)
+      f.checkIds(ids.samples, ids.indices, ids.bins);
   }
   Value out = f.takeResult("out", request.staticBins);
   auto edges = llvm::map_to_vector(dimensions, [&](const Dimension &dimension) {

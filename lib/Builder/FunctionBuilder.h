@@ -135,6 +135,9 @@ OwningOpRef<func::FuncOp> buildProducer(FunctionBuilder &builder,
 /// negative.
 Expr resolveIndex(Expr index, Indices indices, Expr size);
 
+/// Stops the call unless an index is in bounds.
+void assertInBounds(Emitter &e, Expr holds);
+
 /// Appends an op that goes over `arrays`, which have one shape, and stops the
 /// call unless `holds` for their elements.
 void assertForEach(FunctionBuilder &builder, ValueRange arrays,

@@ -18,6 +18,11 @@ Expr histo::resolveIndex(Expr index, Indices indices, Expr size) {
   return index.lessThan(0, /*isSigned=*/true).select(index + size, index);
 }
 
+void histo::assertInBounds(Emitter &e, Expr holds) {
+  cf::AssertOp::create(e, holds, "an index is out of bounds")
+      ->setAttr(kFatalAttrName, e.getUnitAttr());
+}
+
 void histo::assertForEach(FunctionBuilder &f, ValueRange arrays,
                           function_ref<Expr(Emitter &, ValueRange)> holds) {
   Emitter e(f.getEnd());
@@ -31,8 +36,7 @@ void histo::assertForEach(FunctionBuilder &f, ValueRange arrays,
             llvm::map_to_vector(elements, [&](Value element) -> Value {
               return e.castSign(element, getSignlessType(element.getType()));
             });
-        cf::AssertOp::create(e, holds(e, signless), "an index is out of bounds")
-            ->setAttr(kFatalAttrName, e.getUnitAttr());
+        assertInBounds(e, holds(e, signless));
         linalg::YieldOp::create(e);
       });
 }

@@ -394,6 +394,7 @@ const char *RequestLaunch::bind(const Request &request,
   forms.rank = 1;
   forms.batchAxes = 0;
   forms.accumulates = operands.accumulates;
+  forms.isOnGpu = operands.isOnGpu;
   words.clear();
   results.clear();
   resultSizes.clear();

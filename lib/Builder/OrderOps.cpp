@@ -6,6 +6,7 @@
 
 #include "FunctionBuilder.h"
 
+#include "Planning/Parts/Selection.h"
 #include "Transforms/GenericBuilder.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -96,12 +97,16 @@ LogicalResult histo::build(FunctionBuilder &f, const SelectRequest &request) {
   if (ids)
     group.bin = {generic.toBin(generic.addInput(ids, loops), ids)};
   generic.groups.push_back(group);
-  generic.create(
+  Operation *op = generic.create(
       f.getEnd(), [&](ValueRange inputs, ValueRange params, ArrayAttr maps) {
         return GenericQuantileOp::create(
             generic.b, TypeRange(), *method, inputs, params, fractions, out,
             locates ? Nans::Last : *nans, locates, hasUnsigned(samples),
             /*binned=*/ids != nullptr, maps, /*plan=*/nullptr);
       });
-  return success();
+  if (!request.savesMemory)
+    return success();
+  Variant small;
+  small.set(field::kScratch, Scratch::Small);
+  return setPlan(op, small);
 }

@@ -16,7 +16,8 @@ add_histo_component(HistoIR EXPORTED
   StructuredOp.cpp
   Verification.cpp
   Versions.cpp
-  MLIR MLIRArithDialect MLIRDestinationStyleOpInterface MLIRFunctionInterfaces
+  MLIR MLIRArithDialect MLIRControlFlowDialect
+       MLIRDestinationStyleOpInterface MLIRFunctionInterfaces
        MLIRInferTypeOpInterface MLIRIR MLIRMathDialect MLIRMemRefDialect
        MLIRSCFDialect MLIRSideEffectInterfaces MLIRTensorDialect
        MLIRTransformUtils)

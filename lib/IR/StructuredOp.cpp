@@ -6,6 +6,7 @@
 
 #include "Verification.h"
 #include "histo/IR/Combiners.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -172,6 +173,9 @@ static LogicalResult verifyPurity(Operation *op, Operation *nested) {
         !op->getRegion(0).isAncestor(operand.getParentRegion()))
       return nested->emitOpError("uses an array from outside ")
              << op->getName() << "; pass it in 'params'";
+  if (isa<cf::AssertOp>(nested) && nested->hasAttr(kFatalAttrName) &&
+      isa<GenericOp>(nested->getParentOp()))
+    return success();
   auto effects = getEffectsRecursively(nested);
   if (!effects || !llvm::all_of(*effects, [](const auto &effect) {
         return isa<MemoryEffects::Read>(effect.getEffect());

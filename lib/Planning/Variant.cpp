@@ -8,6 +8,7 @@
 
 #include "Planning/Guards.h"
 #include "Planning/Parts/EdgeTables.h"
+#include "Planning/Parts/Selection.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "histo/Planning/Passes.h"
 #include "llvm/ADT/StringExtras.h"
@@ -85,6 +86,7 @@ static SetVector<const FieldInfo *> getKnownFields() {
     known.insert_range(own.optional);
   }
   known.insert(&field::kSums);
+  known.insert(&field::kScratch);
   known.insert_range(kFieldsForEdges);
   return known;
 }
@@ -229,6 +231,8 @@ std::optional<StringRef> Variant::findFieldForeignTo(Tier candidate) const {
   llvm::append_range(own.optional, kFieldsForEdges);
   if (getTraits(candidate).work == Work::Histogram)
     own.optional.append({&field::kFill, &field::kSums});
+  if (getTraits(candidate).work == Work::Quantile)
+    own.optional.push_back(&field::kScratch);
   if (isFlat())
     own.optional.push_back(&field::kMapping);
   for (auto [field, value] : withoutGuards().getFields())

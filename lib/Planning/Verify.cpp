@@ -7,6 +7,7 @@
 #include "Planning/Parts/EdgeTables.h"
 #include "Planning/Parts/MovingWindow.h"
 #include "Planning/Tiers/Common/TierModel.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -54,7 +55,7 @@ static LogicalResult checkSupported(StructuredOp op) {
       return failure();
 
   return failure(containsOp(op, [&](Operation *nested) {
-    return nested != op && !runsOnGpu(nested) &&
+    return nested != op && !runsOnGpu(nested) && !isa<cf::AssertOp>(nested) &&
            failed(refuse(nested,
                          "this '" + nested->getName().getStringRef() + "'"));
   }));

@@ -7,6 +7,7 @@
 #include "histo/Planning/Workload.h"
 
 #include "Planning/Parts/Counters.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
@@ -151,6 +152,9 @@ static std::optional<int64_t> getValueBits(StructuredOp op) {
   Value sample = op.getSampleArguments().front();
   int64_t width = sample.getType().getIntOrFloatBitWidth();
   if (op.getInputs().size() != 1 || !batch || batch->any() || width > 16)
+    return std::nullopt;
+  // An assertion must not see a value that no sample has.
+  if (!op.getBody()->getOps<cf::AssertOp>().empty())
     return std::nullopt;
   bool ignoresSign =
       llvm::all_of(sample.getUsers(), llvm::IsaPred<math::AbsFOp>);

@@ -111,6 +111,7 @@ nb::object Plan::launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
        [](nb::handle number) { return nb::cast<double>(number); });
   operands.batch = batch;
   operands.accumulates = !out.is_none();
+  operands.isOnGpu = runner.device != kCpu;
   check(launch.bind(request, operands));
 
   size_t inputs = borrowed.size();

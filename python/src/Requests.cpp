@@ -151,7 +151,8 @@ Request histo::python::toRequest(nb::handle request) {
                          toSamples(given),
                          given.has("has_ids"),
                          given.has("has_weights"),
-                         given.has("in_percent")};
+                         given.has("in_percent"),
+                         given.has("saves_memory")};
   auto has = [&](const char *part) {
     return nb::cast<bool>(request.attr("parts").attr("__contains__")(part));
   };

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Harness.h"
+#include "Tiers.h"
 
 using namespace test;
 using testing::IsSubstring;
@@ -88,6 +89,37 @@ TEST(Forms, RegionWithMathAndALookUpTable) {
                       {kI32, {9, 9, 9}}})
                 .values(),
             (std::vector<Number>{2, 1, 1}));
+}
+
+/// A GPU would stop for good, so only the CPU gets a sample that fails it.
+TEST(Forms, AnAssertionSeesOnlyTheSamples) {
+  const std::string source = R"(
+    func.func @f(%x: memref<?xi8>, %out: memref<3xi32>) {
+      histo.generic overwrite maps [affine_map<(i) -> (i)>]
+          groups [#histo.group<(i) -> (), add>]
+          ins(%x : memref<?xi8>) outs(%out : memref<3xi32>) {
+      ^bb0(%sample: i8):
+        %one = arith.constant 1 : i32
+        %first = arith.constant 5 : index
+        %bins = arith.constant 3 : index
+        %id = arith.index_cast %sample : i8 to index
+        %bin = arith.subi %id, %first : index
+        %inside = arith.cmpi ult, %bin, %bins : index
+        cf.assert %inside, "no such bin" {histo.fatal}
+        histo.yield bin[%bin] if %inside with(%one : i32)
+      }
+      return
+    })";
+  std::vector<Data> arguments{{kI8, Values(3001, 6)}, {kI32, {9, 9, 9}}};
+  arguments.front().misalignment = 3;
+  for (const Tier &tier : getTiers())
+    if (!tier.takesOneNarrowInput)
+      EXPECT_EQ(Function(source, tier.plan).run(arguments).values(),
+                (Values{0, 3001, 0}))
+          << tier.plan;
+
+  arguments.front() = {kI8, {5, 8, 7}};
+  EXPECT_EQ(Function::onCpu(source).tryRun(arguments).message, "no such bin");
 }
 
 TEST(Forms, BadBoundsLeaveTheOutputAlone) {

@@ -290,6 +290,19 @@ TEST_F(QuantilePlans, SuitTheShape) {
         plan);
 }
 
+TEST_F(QuantilePlans, SmallScratchIsATenthOfTheInput) {
+  Quantile quantile({kF32, "rank locate", "last", "scratch=small"});
+  for (int64_t entries : {1, 50})
+    for (int64_t length : {1 << 17, 1 << 20, 1 << 24}) {
+      Outcome outcome =
+          quantile.function.query({{entries, length}, {1}, {entries, 1}});
+      EXPECT_EQ(getTierAndMapping(outcome), "tier=grid_select,mapping=block");
+      EXPECT_LT(outcome.scratchNeeded, entries * length * 4 / 10);
+    }
+  for (Spread spread : kSpreads)
+    quantile.check({draw(kF32, spread, 40000), 1, {0.25}});
+}
+
 TEST_F(QuantilePlans, CellsThatDoNotFitTakeRounds) {
   QuantileForm form{kF32, "mean", "omit", "grid"};
   form.scratchLimit = 48000;

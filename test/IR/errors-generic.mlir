@@ -196,6 +196,19 @@ func.func @f(%x0: memref<?xi32>, %out0: memref<4xi32>, %n: index, %keep: i1) {
 // -----
 func.func @f(%x0: memref<?xi32>, %out0: memref<4xi32>, %n: index, %keep: i1) {
   %one = arith.constant 1 : i32
+  histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), add>]
+      ins(%x0 : memref<?xi32>) outs(%out0 : memref<4xi32>) {
+  ^bb0(%s0: i32):
+    cf.assert %keep, "allowed" {histo.fatal}
+    // expected-error @+1 {{has a side effect; move it out of histo.generic}}
+    cf.assert %keep, "refused"
+    histo.yield bin[%n] if %keep with(%one : i32)
+  }
+  return
+}
+// -----
+func.func @f(%x0: memref<?xi32>, %out0: memref<4xi32>, %n: index, %keep: i1) {
+  %one = arith.constant 1 : i32
   %zero = arith.constant 0 : index
   histo.generic maps [affine_map<(i) -> (i)>] groups [#histo.group<(i) -> (), add>]
       ins(%x0 : memref<?xi32>) outs(%out0 : memref<4xi32>) {

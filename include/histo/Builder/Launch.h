@@ -31,7 +31,7 @@ struct RequestOperands {
   std::vector<int64_t> sizes;
   /// The axes of the samples that the results keep, in the results' order.
   std::vector<int64_t> batch;
-  bool accumulates = false;
+  bool accumulates = false, isOnGpu = false;
 };
 
 /// What a request comes to for certain operands. The function's parameters are

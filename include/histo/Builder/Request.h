@@ -168,6 +168,8 @@ struct SelectRequest {
   bool hasIds = false, hasWeights = false;
   /// Whether a table of fractions goes from 0 to 100.
   bool inPercent = false;
+  /// Whether to plan it with `scratch = small`.
+  bool savesMemory = false;
 };
 
 /// All that a function is to do. It says nothing of its operands' types, ranks,
@@ -198,7 +200,8 @@ struct Form {
 struct Forms {
   bool operator==(const Forms &other) const {
     return parameters == other.parameters && rank == other.rank &&
-           batchAxes == other.batchAxes && accumulates == other.accumulates;
+           batchAxes == other.batchAxes && accumulates == other.accumulates &&
+           isOnGpu == other.isOnGpu;
   }
 
   std::vector<Form> parameters;
@@ -207,6 +210,8 @@ struct Forms {
   uint32_t batchAxes = 0;
   /// Whether to add to the first result, instead of overwriting it.
   bool accumulates = false;
+  /// A bad index stops a GPU for good, so a count need not look for one first.
+  bool isOnGpu = false;
 };
 
 /// Compiles that function, or finds it in the caches, as histoCompile does.

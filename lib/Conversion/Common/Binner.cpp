@@ -10,6 +10,7 @@
 
 #include "histo/Planning/Workload.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -300,6 +301,10 @@ Binner::evaluateEach(ArrayRef<ArrayRef<Expr>> points, FaultHandler onFault,
       if (auto entry = dyn_cast<EntryOp>(nested))
         values.map(entry.getEntry(),
                    Value(point[op.getInputs().size() + entry.getGroup()]));
+      else if (auto assertion = dyn_cast<cf::AssertOp>(nested);
+               assertion && processor == Processor::CPU)
+        onFault({e.wrap(values.lookupOrDefault(assertion.getArg())),
+                 assertion.getMsg().str()});
       else if (!hoisted.contains(&nested))
         clone(nested, values);
     }

@@ -7,6 +7,7 @@
 #include "Common/Guards.h"
 
 #include "Common/IndexSpace.h"
+#include "histo/IR/HistoOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -51,7 +52,11 @@ void histo::guardSizes(Operation *root) {
 void histo::replaceAssertions(
     Operation *root, function_ref<void(Emitter &, cf::AssertOp)> report) {
   SmallVector<cf::AssertOp> assertions;
-  root->walk([&](cf::AssertOp op) { assertions.push_back(op); });
+  root->walk([&](cf::AssertOp op) {
+    // One in a histogram's region is lowered with that.
+    if (!isa<GenericOp>(op->getParentOp()))
+      assertions.push_back(op);
+  });
   for (cf::AssertOp op : llvm::reverse(assertions)) {
     Emitter e(op);
     auto check = scf::IfOp::create(e, op.getArg(), /*withElseRegion=*/true);

@@ -141,6 +141,10 @@ static LogicalResult convert(gpu::GPUModuleOp module) {
       global.setAlignment(alignof(std::max_align_t));
     }
 
+  // Otherwise a kernel would keep its registers safe round each assertion.
+  if (auto fail = module.lookupSymbol<LLVM::LLVMFuncOp>("__assertfail"))
+    fail.setPassthroughAttr(Builder(context).getStrArrayAttr({"noreturn"}));
+
   SmallVector<UnrealizedConversionCastOp> casts;
   module.walk([&](UnrealizedConversionCastOp op) { casts.push_back(op); });
   reconcileUnrealizedCasts(casts);

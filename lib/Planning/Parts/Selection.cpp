@@ -31,17 +31,26 @@ static constexpr int64_t kFewestBucketsToBracket = 256, kSamplesPerStashed = 4;
 /// Narrow keys need little more from the sample than their range.
 static constexpr int64_t kMostNarrowBuckets = 128;
 
-static Size getFreeScratch() { return Size(Size::Unknown::FreeScratch); }
+/// For `scratch = small`.
+static constexpr int64_t kInputPerScratch = 10;
 
 CellShape::CellShape(const Workload &workload, const Variant &variant,
                      const Size &entries, const Size &length,
                      int64_t samplesPerCell, const Size &window,
                      const Size &parts)
     : workload(workload), entries(entries), length(length), window(window),
-      parts(parts), picks(Size(Size::Unknown::Fractions) * 2) {
+      parts(parts), picks(Size(Size::Unknown::Fractions) * 2),
+      allowance(Size::Unknown::FreeScratch) {
+  if (variant.get(field::kScratch) == Scratch::Small)
+    allowance =
+        allowance.min(entries * length * getStorageBytes(workload.sampleType) /
+                      kInputPerScratch);
+  // The cells may have three eighths of that, and the kept keys half.
+  Size bytesPerCell =
+      entries * kBytesPerCell + parts * window * sizeof(int32_t);
   Size most = (length / samplesPerCell)
                   .min(Size(*variant.get(field::kSlice)) / window.max(1))
-                  .min(getFreeScratch() / (4 * kBytesPerCell) / entries.max(1));
+                  .min(allowance / 8 * 3 / bytesPerCell.max(1));
   if (getKeyBits(workload) > 16)
     most = most.min((Size(Size::Unknown::Fractions) * kCellsPerFraction)
                         .max(kCellsForOneFraction));
@@ -59,7 +68,7 @@ void CellShape::limitKept() {
                   (workload.isWeighted ? sizeof(int64_t) : 0);
   Size room = ((length / kSamplesPerKept).max(getExpectedKept()) * entries)
                   .max(kKeptBytes / bytes)
-                  .min(getFreeScratch() / 2 / bytes) /
+                  .min(allowance / 2 / bytes) /
               entries.max(1);
   room = room.min(kMaxBins).max(2);
   largestKept =
@@ -84,10 +93,9 @@ void CellShape::addStash(const Variant &variant) {
   Size rows =
       (length * entries).ceilDiv(parts.max(1) * threads * kSamplesPerStashed) +
       slots;
-  Size isWanted =
-      Size(2).exceeds(Size(Size::Unknown::Fractions)) *
-      buckets.exceeds(kFewestBucketsToBracket - 1) *
-      getFreeScratch().exceeds(rows * parts * (2 * threads * bytes));
+  Size isWanted = Size(2).exceeds(Size(Size::Unknown::Fractions)) *
+                  buckets.exceeds(kFewestBucketsToBracket - 1) *
+                  allowance.exceeds(rows * parts * (2 * threads * bytes));
   stashes = isWanted * parts * (threads / kWarpSize);
   stashRows = isWanted * rows;
   waiting = isWanted * (threads * slots);

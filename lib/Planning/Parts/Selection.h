@@ -11,6 +11,14 @@
 
 namespace mlir::histo {
 
+enum class Scratch : uint8_t { Ample, Small };
+
+namespace field {
+/// With `small`, the cells of a selection take no more scratch memory than a
+/// small share of its input, even if that means reading the input once more.
+inline constexpr Field<Scratch> kScratch{{"scratch", "ample small"}};
+} // namespace field
+
 /// A key has a sample's bits, changed so that unsigned integers order as the
 /// samples do.
 inline int64_t getKeyBits(const Workload &workload) {
@@ -157,6 +165,9 @@ public:
   Size stashes = 0, stashRows = 0, waiting = 0;
 
 private:
+  /// The bytes of scratch memory that it may plan with.
+  Size allowance;
+
   Size getExpectedKept() const;
   static BufferList getShared(const Workload &workload, const Size &cells,
                               const Size &buckets);

@@ -195,6 +195,7 @@ class Select(Request):
     has_ids: bool = False
     has_weights: bool = False
     in_percent: bool = False
+    saves_memory: bool = False
 
     def name_arrays(self, arrays: Sequence[Array]) -> Selected:
         given, has = iter(arrays), (True, self.has_ids, self.has_weights, self.where)

@@ -69,7 +69,9 @@ def median(nans: Nans, costs: Costs, input: Array) -> Taken:
 
 def _find_rank(input: Array, rank: int, dim: int) -> tuple[Array, Array]:
     """The values and their places, which keep the axis."""
-    request = Select(dtype="int64", batch=_get_others(input, dim), method="rank")
+    # PyTorch's kernels for these take no scratch memory.
+    batch = _get_others(input, dim)
+    request = Select(dtype="int64", batch=batch, method="rank", saves_memory=True)
     plan = for_device(input.device).prepare(request)
     places = plan.launch([input], (), (rank,), (), Faults.IGNORED, None).unsqueeze(dim)
     return input.gather(dim, places), places
