@@ -451,3 +451,14 @@ def test_histogramdd_has_the_results_of_the_cpu(device):
                 else histograms.count_evenly(points, bins, **keywords)
             )
         torch.testing.assert_close(result, expected, equal_nan=True, rtol=1e-5, atol=0)
+
+
+@pytest.mark.parametrize("shape", [(2**24,), (2**20,), (16, 2**18)])
+def test_kthvalue_adds_no_more_than_a_tenth_to_the_memory(cuda, shape):
+    x = torch.randn(shape, device="cuda")
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    with histo.accelerate():
+        found = x.kthvalue(1000).values
+    assert 0 < torch.cuda.max_memory_allocated() - before < x.nbytes / 10
+    assert found.equal(x.sort().values[..., 999])

@@ -466,3 +466,31 @@ def test_nothing_changes_outside_the_compiled_function():
         assert "histo._pytorch.switches.backend" in sys.modules and dump() == before
     """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_peak_counts_only_what_is_stored_and_live():
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    from histo._pytorch.switches.graph import estimate_peak_bytes
+
+    def layers(x):
+        for _ in range(3):
+            x = (x.sin() + 1).t().cumsum(0)
+        return x
+
+    x = torch.ones(10, 10)
+    graph = make_fx(layers, {torch.ops.aten.t.default: lambda x: x.permute(1, 0)})(
+        x
+    ).graph
+    assert estimate_peak_bytes(graph) == 3 * x.nbytes
+
+
+@pytest.mark.parametrize(("degree", "is_taken"), [(8, True), (200, False)])
+def test_a_sort_of_rows_adds_no_more_than_a_tenth_to_the_peak(cuda, degree, is_taken):
+    def convolve(x, sources, targets):
+        return torch.zeros_like(x).index_add_(0, targets, x[sources])
+
+    x = torch.randn(2**22 // degree // 4, 256, device="cuda")
+    edges = torch.randint(len(x), (2, 2**20), device="cuda")
+    said = histo.explain(torch.compile(convolve, backend="histo"), x, *edges)
+    assert ("Took index_add" if is_taken else "more bytes") in said

@@ -1,6 +1,7 @@
 """Reads and edits Inductor's graph of ATen ops, in which no op changes a tensor."""
 
 import operator
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,8 @@ RESHAPES = ("reshape", "view", "_unsafe_view", "squeeze", "unsqueeze", "alias", 
 CONVERT = "convert_element_type"
 GATHERS = ("index", "_unsafe_index", "embedding", "gather")
 _VIEWS = (*RESHAPES, "expand", "select", "slice", "permute")
+_MOST_INLINED_READS = 8
+"""Inductor stores a tensor that is made of more than so many stored ones."""
 
 
 def get_name(node: Any) -> str:
@@ -95,6 +98,25 @@ def count_freed_bytes(node: Node) -> int:
         for own in unshared
         if get_name(own) not in _VIEWS
     )
+
+
+def estimate_peak_bytes(graph: torch.fx.Graph) -> int:
+    """The most that are live at once, if Inductor stores only what it cannot inline."""
+    stored: dict[Node, set[Node]] = {}
+    last_readers: dict[Node, Node] = {}
+    for node in graph.nodes:
+        read = set[Node]().union(*(stored[own] for own in node.all_input_nodes))
+        last_readers |= dict.fromkeys(read, node)
+        is_fused = _is_inlined(node) and len(read) <= _MOST_INLINED_READS
+        stored[node] = read if is_fused or get_name(node) in _VIEWS else {node}
+    freed = Counter[Node]()
+    for node, reader in last_readers.items():
+        freed[reader] += count_bytes(node) * (node.op != "placeholder")
+    live = peak = 0
+    for node in graph.nodes:
+        live += count_bytes(node) * (node in stored[node])
+        peak, live = max(peak, live), live - freed[node]
+    return peak
 
 
 def find_ids(node: Any) -> Any:

@@ -157,8 +157,7 @@ class ScatterRewrite:
             self.narrowed[key] = insert(self.node, narrow, self.scatter.index)
         return self.narrowed[key]
 
-    def weigh(self, costs: Costs, input_bytes: int) -> str:
-        """The graph's inputs and this result are the least that its peak can be."""
+    def weigh(self, costs: Costs, peak_bytes: int) -> str:
         work = self.layout.work
         is_count = isinstance(self.request, Count) and not self.request.weights
         read = dict.fromkeys(self.operands[:-1] if is_count else self.operands)
@@ -166,9 +165,11 @@ class ScatterRewrite:
         if narrow := self._find_narrow_dtype():
             ids = self.examples.index
             stored -= get_hint(ids.numel()) * (ids.itemsize - narrow.itemsize)
-        table = 4 * work.span * self.layout.needs_table
-        added = stored + table - sum(map(count_freed_bytes, read))
-        costs.weigh_memory(added, input_bytes + count_bytes(self.node))
+        freed = sum(map(count_freed_bytes, read))
+        if self.scatter.reduce != "sum":
+            # Inductor would call PyTorch's kernel, and so store the values.
+            freed += count_inlined_bytes(self.scatter.values)
+        costs.weigh_memory(stored + self.layout.added_bytes - freed, peak_bytes)
 
         kind = work.kind.replace("indexed ", "")
         gathers = self.tables and self.tables[0].sources

@@ -13,8 +13,8 @@ from histo._pytorch.private import get_hint
 from histo._pytorch.switches import graph_counts, graph_ops, scatters
 from histo._pytorch.switches.costs import Costs, Work
 from histo._pytorch.switches.graph import (
-    count_bytes,
     erase_if_unused,
+    estimate_peak_bytes,
     fill_in,
     get_examples,
     get_name,
@@ -68,7 +68,7 @@ class Rewriter:
         self.notes: list[str] = []
         self.narrowed: dict[tuple[Node, int], Node] = {}
         inputs = graph.find_nodes(op="placeholder")
-        self.input_bytes = sum(map(count_bytes, inputs))
+        self.peak_bytes = estimate_peak_bytes(graph)
         self.is_backward = any(node.name.startswith("tangents") for node in inputs)
 
     def run(self) -> None:
@@ -136,6 +136,6 @@ class Rewriter:
         rewrite = ScatterRewrite(node, scatter, self.narrowed)
         if reason := graph_counts.take_ones(self.sorts, node, scatter):
             return reason
-        reason = rewrite.weigh(costs, self.input_bytes)
+        reason = rewrite.weigh(costs, self.peak_bytes)
         rewrite.apply()
         return reason

@@ -85,6 +85,8 @@ class Layout(NamedTuple):
     work: Work
     needs_table: bool
     """Whether the totals are taken in a second table, and then merged."""
+    added_bytes: int
+    """About those that only histo needs: for that table, and to sort the rows."""
 
 
 def _find_shape(scatter: Scatter, dim: int) -> tuple[tuple[Any, ...], bool]:
@@ -124,6 +126,14 @@ def _name_work(request: Rows | Count, scatter: Scatter, width: int) -> str:
     if request.batch:
         return f"scatter: {op} of a batch"
     return f"scatter: {op} of width {_round_width(width)}"
+
+
+def _estimate_sort_bytes(rows: int, width: int, bins: int) -> int:
+    """The scratch memory of the tier `gather`, as docs/tiers.md gives it."""
+    if width < 16:
+        return 0
+    kept = 8 if width < 64 or bins > 2**18 else 4
+    return rows * (kept + max(8 * (bins > 512), width // 16))
 
 
 def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
@@ -169,8 +179,12 @@ def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
     # Where histo counts the ids, PyTorch scatters every element once more.
     saved = needs_counts * elements * _BYTES_PER_SCATTER
     extra = Overhead(launches, launches * totals * dtype.itemsize // 2 - saved)
-    kind = _name_work(request, scatter, totals // bins)
-    return Layout(request, dim, shape, Work(kind, elements, totals, extra), needs_table)
+    added, width = 4 * totals * needs_table, totals // bins
+    # PyTorch too sorts the rows of a sum that it makes repeatable.
+    if has_rows and target.is_cuda and not ordered:
+        added += _estimate_sort_bytes(elements // width, width, bins)
+    work = Work(_name_work(request, scatter, width), elements, totals, extra)
+    return Layout(request, dim, shape, work, needs_table, added)
 
 
 def arrange_index(layout: Layout, op: str, index: Array) -> Array:
@@ -317,8 +331,7 @@ def _take(
     require(not (in_place and _may_overlap(target)), "the target's elements overlap")
     layout = lay_out(scatter, is_repeatable=is_put)
     _, elements, totals, *_ = layout.work
-    if layout.needs_table:
-        costs.weigh_memory(4 * totals, target.itemsize * (elements + totals))
+    costs.weigh_memory(layout.added_bytes, target.itemsize * (elements + totals))
     reason = costs.weigh(layout.work)
     flags = scatter.reduce == "mean", scatter.include_self
     combine = Combination(target.device, layout.request, layout.dim, *flags)
