@@ -101,8 +101,14 @@ def _put_sums(target: Any, ids: Any, values: Any) -> None:
     torch.ops.aten._index_put_impl_(target, [ids], values, True, True)
 
 
-def _count(target: Any, ids: Any, values: Any) -> None:
-    target.scatter_add_(-1, ids, torch.ones_like(values))
+def _put_last_sums(target: Any, ids: Any, values: Any) -> None:
+    """Inductor adds these in place, but copies an input that `scatter_add_` changes."""
+    entries = [torch.arange(len(ids), device=ids.device)[:, None]] * (ids.ndim - 1)
+    target.index_put_((*entries, ids), values, accumulate=True)
+
+
+def _count(scatter: Callable[..., None]) -> Callable[..., None]:
+    return lambda target, ids, values: scatter(target, ids, torch.ones_like(values))
 
 
 def _pass_messages(target: Any, ids: Any, table: Any, sources: Any) -> None:
@@ -110,6 +116,8 @@ def _pass_messages(target: Any, ids: Any, table: Any, sources: Any) -> None:
 
 
 def _list_scatters(device: str) -> Iterator[tuple[str, Kind]]:
+    last_sums = [_scatter_sums, _put_last_sums]
+    counts = [*map(_count, last_sums)]
     for width in WIDTHS:
         rows = functools.partial(_make_rows, width, torch.float32)
         halves = functools.partial(_make_rows, width, torch.bfloat16)
@@ -126,12 +134,12 @@ def _list_scatters(device: str) -> Iterator[tuple[str, Kind]]:
                 Kind(messages, [_pass_messages]),
             )
         else:
-            yield f"counts of width 1{COMPILED}", Kind(rows, [_count])
+            yield f"counts of width 1{COMPILED}", Kind(rows, counts)
     batch = functools.partial(_make_batch, torch.float32)
     yield "sums of a batch", Kind(batch, [_scatter_sums])
     yield "extremes of a batch", Kind(batch, [_scatter_maxima])
-    yield "sums of a batch" + COMPILED, Kind(batch, [_scatter_sums])
-    yield "counts of a batch" + COMPILED, Kind(batch, [_count])
+    yield "sums of a batch" + COMPILED, Kind(batch, last_sums)
+    yield "counts of a batch" + COMPILED, Kind(batch, counts)
 
 
 def _make_samples(cell: Cell) -> Arguments:
@@ -241,7 +249,7 @@ def _list_ways(device: str, name: str, kind: Kind) -> list[_Way]:
     first = kind.functions[0]
     if name.endswith(COMPILED):
         ours = torch.compile(first, backend="histo", options={"histo.always": True})
-        return [_Way(torch.compile(first)), _Way(ours)]
+        return [*(_Way(torch.compile(own)) for own in kind.functions), _Way(ours)]
     switch = functools.partial(histo.accelerate, device=device, always=True)
     return [*map(_Way, kind.functions), _Way(first, switch)]
 
