@@ -164,10 +164,13 @@ def test_a_gate_tells_forms_apart(device, data):
     ids, x = data
     target = x.new_ones(7, 3)
 
+    def find_maxima():
+        return target.scatter_reduce(0, ids[:, None].expand_as(x), x, "amax")
+
     def in_deterministic_mode():
         torch.use_deterministic_algorithms(True)
         try:
-            target.index_reduce(0, ids, x, "amax")
+            find_maxima()
         finally:
             torch.use_deterministic_algorithms(False)
 
@@ -176,11 +179,7 @@ def test_a_gate_tells_forms_apart(device, data):
         (lambda alpha: target.index_add(0, ids, x, alpha=alpha), 2, 1),
         (lambda index: target.index_put((index,), x[0, 0], True), ids[:7] > 3, ids[:7]),
         (torch.unique, ids.double(), ids),
-        (
-            lambda run: run(),
-            in_deterministic_mode,
-            lambda: target.index_reduce(0, ids, x, "amax"),
-        ),
+        (lambda run: run(), in_deterministic_mode, find_maxima),
     ]
     with histo.accelerate(device=device, always=True):
         for function, left, taken in left_and_taken:

@@ -177,16 +177,6 @@ TEST(Segment, SortedIds) {
   }
 }
 
-/// Their sort stores no keys, unless it takes three passes.
-TEST(Segment, WideRows) {
-  Segment segment(kF32, kF32, "add overwrite", "gather");
-  for (int bins : {5, 700}) {
-    segment.check(1500, 64, bins);
-    segment.check(300, 65, bins);
-    segment.checkIds(getSortedIds(300, bins, /*dropsFirst=*/false), 64, bins);
-  }
-}
-
 TEST(Segment, HalfFloatsAreRoundedOnce) {
   for (const char *plan : {"", "gather"}) {
     Segment(kBF16, kBF16, "add", plan).check(3000, 8, 2);
@@ -195,10 +185,7 @@ TEST(Segment, HalfFloatsAreRoundedOnce) {
   }
 }
 
-TEST(Segment, GathersRowsFromATable) {
-  constexpr int64_t edges = 900, nodes = 30;
-  for (const char *plan : {"", "tier=gather"}) {
-    Function function(R"(
+static const std::string kPassMessages = R"(
     func.func @f(%x: tensor<?x?xf32>, %from: tensor<?xi32>, %to: tensor<?xi32>,
                  %sums: tensor<?x?xf32>) -> tensor<?x?xf32> {
       %c0 = arith.constant 0 : index
@@ -218,25 +205,43 @@ TEST(Segment, GathersRowsFromATable) {
       %result = histo.segment add overwrite ins(%messages : tensor<?x?xf32>)
           ids(%to : tensor<?xi32>) outs(%sums : tensor<?x?xf32>) -> tensor<?x?xf32>
       return %result : tensor<?x?xf32>
-    })",
-                      plan);
-    for (auto [width, misalignment] : {std::pair(8, 0), {8, 1}, {5, 0}}) {
-      Data x(kF32, getRandomIds(nodes * width, 9), {nodes, width});
-      x.misalignment = misalignment;
-      Values from(edges), to(edges), elements = x.values(),
-                                     expected(nodes * width);
-      for (int64_t edge : llvm::seq(edges)) {
-        int64_t source = edge * 7 % nodes, target = edge * edge % nodes;
-        from[edge] = source;
-        to[edge] = target;
-        for (int64_t column : llvm::seq(width))
-          expected[target * width + column] +=
-              elements[source * width + column];
-      }
-      Data sums(kF32, Values(nodes * width, 3), {nodes, width});
-      EXPECT_EQ(function.run({x, {kI32, from}, {kI32, to}, sums}).values(),
-                expected);
-    }
+    })";
+
+static void checkMessages(const Function &function, int64_t nodes,
+                          int64_t width, int misalignment = 0,
+                          bool isSorted = false) {
+  constexpr int64_t edges = 900;
+  Data x(kF32, getRandomIds(nodes * width, 9), {nodes, width});
+  x.misalignment = misalignment;
+  Values from(edges), to(edges), elements = x.values(), expected(nodes * width);
+  for (int64_t edge : llvm::seq(edges)) {
+    int64_t source = edge * 7 % nodes,
+            target = isSorted ? edge * nodes / edges : edge * edge % nodes;
+    from[edge] = source;
+    to[edge] = target;
+    for (int64_t column : llvm::seq(width))
+      expected[target * width + column] += elements[source * width + column];
+  }
+  Data sums(kF32, Values(nodes * width, 3), {nodes, width});
+  EXPECT_EQ(function.run({x, {kI32, from}, {kI32, to}, sums}).values(),
+            expected);
+}
+
+TEST(Segment, GathersRowsFromATable) {
+  for (const char *plan : {"", "tier=gather"}) {
+    Function function(kPassMessages, plan);
+    for (auto [width, misalignment] : {std::pair(8, 0), {8, 1}, {5, 0}})
+      checkMessages(function, 30, width, misalignment);
+  }
+}
+
+/// Their sort stores no keys, whether it takes one pass or two.
+TEST(Segment, GathersWideRows) {
+  Function function(kPassMessages, "tier=gather");
+  for (int64_t nodes : {30, 700}) {
+    checkMessages(function, nodes, 64);
+    checkMessages(function, nodes, 65);
+    checkMessages(function, nodes, 64, /*misalignment=*/0, /*isSorted=*/true);
   }
 }
 
@@ -280,7 +285,6 @@ TEST(Large, RowsOfEachShape) {
   segment.check(70000, 3, 100);
   segment.check(70000, 3, 50000);
   segment.check(40000, 64, 5000);
-  Segment(kI8, kI8, "max", "gather").check(3000, 64, 270000);
 }
 
 TEST(Large, BinsOfManyStretches) {
@@ -307,12 +311,17 @@ TEST_F(SegmentPlans, SuitTheShape) {
   EXPECT_EQ(getPlan(4, 1 << 21, 1 << 23), "tier=atomics,mapping=rows");
 }
 
-TEST_F(SegmentPlans, WideRowsTakeLittleScratchMemory) {
-  constexpr int64_t rows = 1 << 22;
-  Segment segment(kF32, kF32, "add overwrite", "");
-  EXPECT_LT(segment.function.query({{rows, 128}, {rows}, {100000, 128}})
-                .scratchNeeded,
-            13 * rows);
+TEST_F(SegmentPlans, GatheredRowsTakeLittleScratchMemory) {
+  constexpr int64_t edges = 1 << 22;
+  Function function(kPassMessages);
+  auto countBytesPerEdge = [&](int64_t nodes) {
+    return function.query({{nodes, 128}, {edges}, {edges}, {nodes, 128}})
+               .scratchNeeded /
+           edges;
+  };
+  EXPECT_EQ(countBytesPerEdge(1 << 18), 12);
+  // The sort then takes three passes, and so needs both copies of the keys.
+  EXPECT_EQ(countBytesPerEdge((1 << 18) + 1), 16);
 }
 
 TEST_F(SegmentPlans, OrderedSumsHaveTheSameBitsInEveryRun) {

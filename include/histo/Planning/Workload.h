@@ -151,6 +151,8 @@ struct Workload {
   bool overwrite = true;
   /// Whether an output is of f16 or bf16. Its total is one of f32.
   bool hasHalfOutput = false;
+  /// Whether a histogram's region loads rows from a table.
+  bool gathersRows = false;
   std::optional<Hint> hint;
   /// For a scan or a quantile, the type of what its region yields.
   Type sampleType;

@@ -54,14 +54,16 @@ public:
     return getRows().ceilDiv(getStretch(variant));
   }
 
-  /// Beside a wide row, one more load for its bin costs little. So the sort
-  /// need not store the bins.
+  /// If the rows are gathered from a table, the sort is most of the op's
+  /// memory. It then stores no bins, which beside a wide row cost little to
+  /// load again.
   static RadixSortShape getSort(const Workload &workload,
                                 const Variant &variant) {
     RadixSortShape sort = RadixSortShape::ofIndices(workload, variant);
-    sort.keepsKeys = Size(kFewestWideColumns)
-                         .exceeds(getColumns())
-                         .max(sort.getPasses().exceeds(2));
+    if (workload.gathersRows)
+      sort.keepsKeys = Size(kFewestWideColumns)
+                           .exceeds(getColumns())
+                           .max(sort.getPasses().exceeds(2));
     return sort;
   }
 

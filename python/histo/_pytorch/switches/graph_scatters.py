@@ -169,10 +169,11 @@ class ScatterRewrite:
         if self.scatter.reduce != "sum":
             # Inductor would call PyTorch's kernel, and so store the values.
             freed += count_inlined_bytes(self.scatter.values)
-        costs.weigh_memory(stored + self.layout.added_bytes - freed, peak_bytes)
+        gathers = bool(self.tables and self.tables[0].sources)
+        added = self.layout.estimate_added_bytes(self.examples.target, gathers)
+        costs.weigh_memory(stored + added - freed, peak_bytes)
 
         kind = work.kind.replace("indexed ", "")
-        gathers = self.tables and self.tables[0].sources
         if is_count:
             kind = kind.replace("sums", "counts")
         elif gathers and costs.knows(f"{kind}, gathered"):

@@ -85,8 +85,19 @@ class Layout(NamedTuple):
     work: Work
     needs_table: bool
     """Whether the totals are taken in a second table, and then merged."""
-    added_bytes: int
-    """About those that only histo needs: for that table, and to sort the rows."""
+
+    def estimate_added_bytes(self, target: Array, gathers: bool = False) -> int:
+        """Those that only histo needs: for that table, and to sort the rows."""
+        _, elements, totals, *_ = self.work
+        added, bins = 4 * totals * self.needs_table, get_hint(target.shape[self.dim])
+        width = totals // bins
+        # PyTorch too sorts the rows of a sum that it makes repeatable.
+        is_unordered = isinstance(self.request, Rows) and not self.request.ordered
+        if not (is_unordered and target.is_cuda and width >= 16):
+            return added
+        # This is the scratch memory of the tier `gather`, as docs/tiers.md gives it.
+        kept = 4 if gathers and width >= 64 and bins <= 2**18 else 8
+        return added + elements // width * (kept + max(8 * (bins > 512), width // 16))
 
 
 def _find_shape(scatter: Scatter, dim: int) -> tuple[tuple[Any, ...], bool]:
@@ -126,14 +137,6 @@ def _name_work(request: Rows | Count, scatter: Scatter, width: int) -> str:
     if request.batch:
         return f"scatter: {op} of a batch"
     return f"scatter: {op} of width {_round_width(width)}"
-
-
-def _estimate_sort_bytes(rows: int, width: int, bins: int) -> int:
-    """The scratch memory of the tier `gather`, as docs/tiers.md gives it."""
-    if width < 16:
-        return 0
-    kept = 8 if width < 64 or bins > 2**18 else 4
-    return rows * (kept + max(8 * (bins > 512), width // 16))
 
 
 def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
@@ -179,12 +182,8 @@ def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:
     # Where histo counts the ids, PyTorch scatters every element once more.
     saved = needs_counts * elements * _BYTES_PER_SCATTER
     extra = Overhead(launches, launches * totals * dtype.itemsize // 2 - saved)
-    added, width = 4 * totals * needs_table, totals // bins
-    # PyTorch too sorts the rows of a sum that it makes repeatable.
-    if has_rows and target.is_cuda and not ordered:
-        added += _estimate_sort_bytes(elements // width, width, bins)
-    work = Work(_name_work(request, scatter, width), elements, totals, extra)
-    return Layout(request, dim, shape, work, needs_table, added)
+    kind = _name_work(request, scatter, totals // bins)
+    return Layout(request, dim, shape, Work(kind, elements, totals, extra), needs_table)
 
 
 def arrange_index(layout: Layout, op: str, index: Array) -> Array:
@@ -331,7 +330,8 @@ def _take(
     require(not (in_place and _may_overlap(target)), "the target's elements overlap")
     layout = lay_out(scatter, is_repeatable=is_put)
     _, elements, totals, *_ = layout.work
-    costs.weigh_memory(layout.added_bytes, target.itemsize * (elements + totals))
+    in_use = target.itemsize * (elements + totals)
+    costs.weigh_memory(layout.estimate_added_bytes(target), in_use)
     reason = costs.weigh(layout.work)
     flags = scatter.reduce == "mean", scatter.include_self
     combine = Combination(target.device, layout.request, layout.dim, *flags)
