@@ -223,7 +223,8 @@ def Histo_QuantileOp : Histo_ArrayOp<"quantile"> {
     if the output has integers. The output has the samples' type, or `f32` or `f64`.
 
     With `locate`, the method must pick one sample, and the output gets the row-major
-    place, along `axes`, of the first that has its bits.
+    place, along `axes`, of the first that has its bits. A NaN that propagates gives
+    the place of the first NaN; with `weights`, that is an error.
 
     ```mlir
     %clip = histo.quantile linear ins(%x : tensor<8x?xf32>) axes [1]

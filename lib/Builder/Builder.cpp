@@ -70,16 +70,16 @@ struct Key {
     add(binning);
   }
   void add(const RowsRequest &request) {
-    const auto &[a, b, c, d, e, f, g, h] = request;
-    addAll(a, b, c, d, e, f, g, h);
+    const auto &[a, b, c, d, e, f, g, h, i] = request;
+    addAll(a, b, c, d, e, f, g, h, i);
   }
   void add(const OrderRequest &request) {
     const auto &[a, b, c, d, e, f] = request;
     addAll(a, b, c, d, e, f);
   }
   void add(const SelectRequest &request) {
-    const auto &[a, b, c, d, e, f, g, h] = request;
-    addAll(a, b, c, d, e, f, g, h);
+    const auto &[a, b, c, d, e, f, g, h, i] = request;
+    addAll(a, b, c, d, e, f, g, h, i);
   }
   void add(const Form &form) {
     const auto &[a, b, c, d] = form;

@@ -6,8 +6,8 @@
 
 #include "FunctionBuilder.h"
 
-#include "Planning/Parts/Selection.h"
 #include "Transforms/GenericBuilder.h"
+#include "histo/Planning/Workload.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -79,7 +79,7 @@ LogicalResult histo::build(FunctionBuilder &f, const SelectRequest &request) {
   Value out = f.takeResult("out", numbers);
   if (request.inPercent && !numbers)
     fractions = {divideBy100(f, fractions.front())};
-  bool locates = method == QuantileMethod::Rank;
+  bool isRank = method == QuantileMethod::Rank;
 
   // The named op has no mask of samples to leave out.
   auto counted = llvm::to_vector_of<unsigned>(f.getCountedAxes().asArrayRef());
@@ -101,7 +101,8 @@ LogicalResult histo::build(FunctionBuilder &f, const SelectRequest &request) {
       f.getEnd(), [&](ValueRange inputs, ValueRange params, ArrayAttr maps) {
         return GenericQuantileOp::create(
             generic.b, TypeRange(), *method, inputs, params, fractions, out,
-            locates ? Nans::Last : *nans, locates, hasUnsigned(samples),
+            isRank ? Nans::Last : *nans, isRank || request.locates,
+            hasUnsigned(samples),
             /*binned=*/ids != nullptr, maps, /*plan=*/nullptr);
       });
   if (!request.savesMemory)

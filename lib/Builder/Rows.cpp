@@ -188,11 +188,12 @@ LogicalResult RowsBuilder::build() {
     return failure();
   if (converts)
     storeConverted(f, totals, out);
-  if (!request.ordered)
-    return success();
-  Variant ordered;
-  ordered.set(field::kSums, Sums::Ordered);
-  return setPlan(op, ordered);
+  Variant plan;
+  if (request.ordered)
+    plan.set(field::kSums, Sums::Ordered);
+  if (request.savesMemory)
+    plan.set(field::kScratch, Scratch::Small);
+  return request.ordered || request.savesMemory ? setPlan(op, plan) : success();
 }
 
 LogicalResult histo::build(FunctionBuilder &f, const RowsRequest &request) {

@@ -221,9 +221,9 @@ template <typename OpTy>
 static LogicalResult verifyResultType(OpTy op, Type from) {
   Type to = op.getOutput().getType().getElementType();
   if (op.getLocate()) {
-    if (interpolates(op.getMethod()) || op.getNans() != Nans::Last)
-      return op.emitOpError("can locate only with 'nans last', and a method "
-                            "that picks one sample");
+    if (interpolates(op.getMethod()) || op.getNans() == Nans::Omit)
+      return op.emitOpError("can locate only with a method that picks one "
+                            "sample, and without 'nans omit'");
     if (!to.isSignlessInteger(32) && !to.isSignlessInteger(64))
       return op.emitOpError("needs an output of i32 or i64 for places");
     return success();
@@ -242,6 +242,9 @@ static LogicalResult verifyCombination(OpTy op, bool isWeighted,
                                        bool isBinned) {
   if (isWeighted && op.getMethod() != QuantileMethod::InvertedCdf)
     return op.emitOpError("has weights, so its method must be 'inverted_cdf'");
+  if (isWeighted && op.getLocate() && op.getNans() != Nans::Last)
+    return op.emitOpError(
+        "has weights, so it can locate only with 'nans last'");
   if (isBinned && (isWeighted || op.getLocate()))
     return op.emitOpError("has bins, so it can neither weigh nor locate");
   return success();

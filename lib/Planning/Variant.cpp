@@ -8,7 +8,6 @@
 
 #include "Planning/Guards.h"
 #include "Planning/Parts/EdgeTables.h"
-#include "Planning/Parts/Selection.h"
 #include "Planning/Tiers/Common/TierModel.h"
 #include "histo/Planning/Passes.h"
 #include "llvm/ADT/StringExtras.h"
@@ -230,7 +229,7 @@ std::optional<StringRef> Variant::findFieldForeignTo(Tier candidate) const {
   llvm::append_range(own.optional, kFieldsOfEveryTier);
   llvm::append_range(own.optional, kFieldsForEdges);
   if (getTraits(candidate).work == Work::Histogram)
-    own.optional.append({&field::kFill, &field::kSums});
+    own.optional.append({&field::kFill, &field::kSums, &field::kScratch});
   if (getTraits(candidate).work == Work::Quantile)
     own.optional.push_back(&field::kScratch);
   if (isFlat())

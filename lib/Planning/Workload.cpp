@@ -178,7 +178,6 @@ Workload::Workload(StructuredOp op, const Variant &variant)
     overwrite = histogram.getOverwrite();
     hint = histogram.getHint();
     hasHalfOutput = histogram.hasHalfOutput();
-    gathersRows = !getRowLoads(op).empty();
   } else if (ValueRange sample = op.getYield().getUpdates()[0];
              !sample.empty()) {
     sampleType = sample.front().getType();

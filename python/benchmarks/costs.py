@@ -101,8 +101,9 @@ def _put_sums(target: Any, ids: Any, values: Any) -> None:
     torch.ops.aten._index_put_impl_(target, [ids], values, True, True)
 
 
-def _put_last_sums(target: Any, ids: Any, values: Any) -> None:
-    """Inductor adds these in place, but copies an input that `scatter_add_` changes."""
+def _put_in_place(target: Any, ids: Any, values: Any) -> None:
+    """This is the kernel that Inductor makes for a new target. It copies an input that
+    `scatter_add_` changes, and has no kernel for `index_add_` in bfloat16."""
     entries = [torch.arange(len(ids), device=ids.device)[:, None]] * (ids.ndim - 1)
     target.index_put_((*entries, ids), values, accumulate=True)
 
@@ -111,27 +112,27 @@ def _count(scatter: Callable[..., None]) -> Callable[..., None]:
     return lambda target, ids, values: scatter(target, ids, torch.ones_like(values))
 
 
-def _pass_messages(target: Any, ids: Any, table: Any, sources: Any) -> None:
-    target.index_add_(0, ids, table[sources])
+def _pass_messages(scatter: Callable[..., None]) -> Callable[..., None]:
+    return lambda target, ids, table, sources: scatter(target, ids, table[sources])
 
 
 def _list_scatters(device: str) -> Iterator[tuple[str, Kind]]:
-    last_sums = [_scatter_sums, _put_last_sums]
+    row_sums, last_sums = [_index_sums, _put_in_place], [_scatter_sums, _put_in_place]
     counts = [*map(_count, last_sums)]
     for width in WIDTHS:
         rows = functools.partial(_make_rows, width, torch.float32)
         halves = functools.partial(_make_rows, width, torch.bfloat16)
         yield f"sums of width {width}", Kind(rows, [_scatter_sums])
         yield f"indexed sums of width {width}", Kind(rows, [_index_sums])
-        yield f"sums of width {width}{COMPILED}", Kind(rows, [_index_sums])
+        yield f"sums of width {width}{COMPILED}", Kind(rows, row_sums)
         yield f"half sums of width {width}", Kind(halves, [_scatter_sums, _index_sums])
-        yield f"half sums of width {width}{COMPILED}", Kind(halves, [_index_sums])
+        yield f"half sums of width {width}{COMPILED}", Kind(halves, row_sums)
         yield f"extremes of width {width}", Kind(rows, [_scatter_maxima, _index_maxima])
         if width > 1:
             messages = functools.partial(_make_messages, width, torch.float32)
             yield (
                 f"sums of width {width}, gathered{COMPILED}",
-                Kind(messages, [_pass_messages]),
+                Kind(messages, [*map(_pass_messages, row_sums)]),
             )
         else:
             yield f"counts of width 1{COMPILED}", Kind(rows, counts)
@@ -225,11 +226,21 @@ def list_kinds(device: str) -> dict[str, Kind]:
     return kinds
 
 
+def _run_other_ops(device: str) -> None:
+    """A program's other ops push this one's code out of the host's caches, which costs
+    histo more than PyTorch."""
+    x = torch.ones(4, 4, device=device)
+    y = torch.cat([x.cumsum(0).clamp(0, 3), x.t().flip(0).contiguous()]).softmax(1)
+    z = y.where(y > y.mean(), y.sort().values).gather(1, y.argmax(1, keepdim=True))
+    (z.half() // 2).sum(0).long().bitwise_not()
+
+
 def _time(device: str, call: Callable[[], object], runs: int = 4) -> float:
     """In microseconds, the mean of the host's time and the clock's."""
     wait = torch.cuda.synchronize if device == "cuda" else int
     times = []
     for _ in range(runs):
+        _run_other_ops(device)
         wait()
         start = time.perf_counter()
         call()
@@ -303,13 +314,15 @@ def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
         # It would take most of an hour to fill the largest tables.
         kind = kind._replace(spans=kind.spans[:6])
     ways = _list_ways(device, name, kind)
-    # Inductor tunes a kernel for the size that it first sees.
-    cells = [(20, 16)] * (16 in kind.spans) + [*itertools.product(SIZES, kind.spans)]
-    for size, span in cells if device == "cuda" else cells[:1]:
+    # Inductor tunes a kernel for the size that it first sees. At a small one, chance
+    # can pick a kernel that is several times slower.
+    first = SIZES[-1] if device == "cuda" and name.startswith("scatter") else 20
+    cells = [(first, min(kind.spans[-1], 20))]
+    cells += itertools.product(SIZES, kind.spans) if device == "cuda" else ()
+    for size, span in cells:
         arguments = _make(kind, device, 2**span, False, size)
-        for function, switch in ways[
-            0 if size == 20 and name.endswith(COMPILED) else -1 :
-        ]:
+        compiles_stock = size == first and name.endswith(COMPILED)
+        for function, switch in ways if compiles_stock else ways[-1:]:
             with switch():
                 function(*arguments)
     with switch():

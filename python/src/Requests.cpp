@@ -143,7 +143,8 @@ Request histo::python::toRequest(nb::handle request) {
                        given.has("deterministic"),
                        given.has("ordered"),
                        given.getType("counter"),
-                       toIndices(given)};
+                       toIndices(given),
+                       given.has("saves_memory")};
   if (kind == "Select")
     return SelectRequest{type,
                          given.getText("method"),
@@ -152,7 +153,8 @@ Request histo::python::toRequest(nb::handle request) {
                          given.has("has_ids"),
                          given.has("has_weights"),
                          given.has("in_percent"),
-                         given.has("saves_memory")};
+                         given.has("saves_memory"),
+                         given.has("locates")};
   auto has = [&](const char *part) {
     return nb::cast<bool>(request.attr("parts").attr("__contains__")(part));
   };

@@ -461,3 +461,13 @@ def test_kthvalue_adds_no_more_than_a_tenth_to_the_memory(cuda, shape):
         found = x.kthvalue(1000).values
     assert 0 < torch.cuda.max_memory_allocated() - before < x.nbytes / 10
     assert found.equal(x.sort().values[..., 999])
+
+
+@pytest.mark.parametrize("length", [9, 3000, 2**17])
+def test_a_median_along_an_axis_is_its_first_nan(device, length):
+    x = torch.randperm(3 * length, device=device).view(3, length).float()
+    x[1, [5, 7]], x[2, -1] = torch.nan, -torch.nan
+    assert "Took median.dim" in run_both(device, lambda: x.median(1).values)
+    with histo.accelerate(device=device, always=True):
+        places = x.median(1).indices.tolist()
+    assert places == [x[0].argsort()[(length - 1) // 2], 5, length - 1]

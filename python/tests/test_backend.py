@@ -485,12 +485,14 @@ def test_the_peak_counts_only_what_is_stored_and_live():
     assert estimate_peak_bytes(graph) == 3 * x.nbytes
 
 
-@pytest.mark.parametrize(("degree", "is_taken"), [(8, True), (200, False)])
-def test_a_sort_of_rows_adds_no_more_than_a_tenth_to_the_peak(cuda, degree, is_taken):
+@pytest.mark.parametrize(
+    ("degree", "expected"), [(5, "Took"), (8, "scratch=small"), (16, "more bytes")]
+)
+def test_a_sort_of_rows_adds_no_more_than_a_tenth_to_the_peak(cuda, degree, expected):
     def convolve(x, sources, targets):
         return torch.zeros_like(x).index_add_(0, targets, x[sources])
 
-    x = torch.randn(2**22 // degree // 4, 256, device="cuda")
-    edges = torch.randint(len(x), (2, 2**20), device="cuda")
-    said = histo.explain(torch.compile(convolve, backend="histo"), x, *edges)
-    assert ("Took index_add" if is_taken else "more bytes") in said
+    x = torch.randn(2**18, 128, device="cuda")
+    edges = torch.randint(len(x), (2, degree * len(x)), device="cuda")
+    compiled = torch.compile(convolve, backend="histo")
+    assert expected in check(convolve, x.round(), *edges, compiled=compiled)

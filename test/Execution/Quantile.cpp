@@ -132,14 +132,18 @@ static void select(const QuantileForm &form, std::vector<Sample> sorted,
   for (const Sample &sample : sorted)
     sums.push_back((sums.empty() ? 0 : sums.back()) + sample.weight);
   auto find = [&](double q) -> Number {
-    if (sorted.empty() ||
-        (form.nans == "propagate" && std::isnan(sorted.back().value)))
+    if (sorted.empty())
       return NAN;
-    if (locates(form))
-      return llvm::lower_bound(sorted,
-                               sorted[std::min<size_t>(q, sorted.size() - 1)],
-                               isLower)
+    bool givesNaN = form.nans == "propagate" && std::isnan(sorted.back().value);
+    if (locates(form)) {
+      size_t last = sorted.size() - 1;
+      return llvm::lower_bound(
+                 sorted, sorted[givesNaN ? last : std::min<size_t>(q, last)],
+                 isLower)
           ->place;
+    }
+    if (givesNaN)
+      return NAN;
     if (form.method == "inverted_cdf") {
       auto isShort = [&](double sum) {
         return sum == 0 || sum / sums.back() < q;

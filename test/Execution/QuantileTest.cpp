@@ -50,7 +50,8 @@ TEST(Quantile, NansAndPlaces) {
   for (const std::string &plan : llvm::make_first_range(kPlans)) {
     Quantile({kF32, "higher", "propagate", plan}).check({samples, 3});
     Quantile({kF32, "lower", "omit", plan}).check({samples, 3});
-    Quantile({kF32, "rank locate", "last", plan}).check({samples, 3});
+    for (const char *nans : {"last", "propagate"})
+      Quantile({kF32, "rank locate", nans, plan}).check({samples, 3});
   }
 }
 

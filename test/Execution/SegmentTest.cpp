@@ -235,9 +235,9 @@ TEST(Segment, GathersRowsFromATable) {
   }
 }
 
-/// Their sort stores no keys, whether it takes one pass or two.
-TEST(Segment, GathersWideRows) {
-  Function function(kPassMessages, "tier=gather");
+/// The sort then stores no keys, whether it takes one pass or two.
+TEST(Segment, GathersWithSmallScratch) {
+  Function function(kPassMessages, "tier=gather,scratch=small");
   for (int64_t nodes : {30, 700}) {
     checkMessages(function, nodes, 64);
     checkMessages(function, nodes, 65);
@@ -311,9 +311,9 @@ TEST_F(SegmentPlans, SuitTheShape) {
   EXPECT_EQ(getPlan(4, 1 << 21, 1 << 23), "tier=atomics,mapping=rows");
 }
 
-TEST_F(SegmentPlans, GatheredRowsTakeLittleScratchMemory) {
+TEST_F(SegmentPlans, SmallScratchHasOneCopyOfTheKeys) {
   constexpr int64_t edges = 1 << 22;
-  Function function(kPassMessages);
+  Function function(kPassMessages, "scratch=small");
   auto countBytesPerEdge = [&](int64_t nodes) {
     return function.query({{nodes, 128}, {edges}, {edges}, {nodes, 128}})
                .scratchNeeded /

@@ -109,8 +109,8 @@ func.func @f(%x: memref<3x4xf32>, %q: f64, %o: memref<3xf32>) {
 }
 // -----
 func.func @f(%x: memref<4xf32>, %q: f64, %o: memref<1xi64>) {
-  // expected-error @+1 {{can locate only with 'nans last'}}
-  histo.quantile rank locate ins(%x : memref<4xf32>) at(%q : f64) outs(%o : memref<1xi64>)
+  // expected-error @+1 {{can locate only with a method that picks one sample, and without 'nans omit'}}
+  histo.quantile rank locate ins(%x : memref<4xf32>) at(%q : f64) nans omit outs(%o : memref<1xi64>)
   return
 }
 // -----

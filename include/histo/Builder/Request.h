@@ -147,6 +147,8 @@ struct RowsRequest {
   /// As in a CountRequest.
   HistoType counter = HistoNoType;
   Indices indices = Indices::Dropped;
+  /// Whether to plan it with `scratch = small`.
+  bool savesMemory = false;
 };
 
 /// `histo.sort_by_bin` of flat ids. Its sizes are the bins and the alignment.
@@ -168,8 +170,10 @@ struct SelectRequest {
   bool hasIds = false, hasWeights = false;
   /// Whether a table of fractions goes from 0 to 100.
   bool inPercent = false;
-  /// Whether to plan it with `scratch = small`.
+  /// As in a RowsRequest.
   bool savesMemory = false;
+  /// Whether it gives places, as the method "rank" always does.
+  bool locates = false;
 };
 
 /// All that a function is to do. It says nothing of its operands' types, ranks,

@@ -19,8 +19,12 @@ namespace mlir::histo {
 constexpr int64_t kCellBytes = 4;
 
 enum class Sums : uint8_t { Narrow, Wide, Ordered };
+enum class Scratch : uint8_t { Ample, Small };
 
 namespace field {
+/// With `small`, a tier that can take less scratch memory does so, though it
+/// then reads more. By default it does not.
+inline constexpr Field<Scratch> kScratch{{"scratch", "ample small"}};
 /// Whether a block keeps its part of an f32 sum in f64. By default it does not.
 /// Sums that are `ordered` are added in the same order in every run.
 inline constexpr Field<Sums> kSums{{"sums", "narrow wide ordered"}};
@@ -151,8 +155,6 @@ struct Workload {
   bool overwrite = true;
   /// Whether an output is of f16 or bf16. Its total is one of f32.
   bool hasHalfOutput = false;
-  /// Whether a histogram's region loads rows from a table.
-  bool gathersRows = false;
   std::optional<Hint> hint;
   /// For a scan or a quantile, the type of what its region yields.
   Type sampleType;

@@ -181,8 +181,10 @@ Target Quantiles::findTarget(const Census &census, Expr number,
   Expr isEmpty = ranked == 0, isVoid = isEmpty;
   if (needsSamples(op) && mayDrop)
     onFault({!isEmpty, kNoSamples.str()});
-  if (op.getNans() == Nans::Propagate)
-    isVoid = isVoid | (nans != 0);
+  Expr givesNaN =
+      op.getNans() == Nans::Propagate ? nans != 0 : e.boolean(false);
+  if (!locates)
+    isVoid = isVoid | givesNaN;
   if (isWeighted) {
     auto given =
         cast<FloatType>(getElementTypeOrSelf(op.getFractions().front()));
@@ -212,6 +214,9 @@ Target Quantiles::findTarget(const Census &census, Expr number,
     weight = isWhole.select(weight, half);
   else if (op.getMethod() == QuantileMethod::AveragedInvertedCdf)
     weight = isWhole.select(half, 1);
+  // NaNs rank last, and are all alike.
+  if (locates)
+    below = givesNaN.select(last, below);
   return {census.row, number, below.max(0).min(last).to(e.getIndexType()),
           needsNext,  weight, isVoid};
 }

@@ -31,7 +31,7 @@ static constexpr int64_t kFewestBucketsToBracket = 256, kSamplesPerStashed = 4;
 /// Narrow keys need little more from the sample than their range.
 static constexpr int64_t kMostNarrowBuckets = 128;
 
-/// For `scratch = small`.
+/// With `scratch = small`, the input is so many times the scratch memory.
 static constexpr int64_t kInputPerScratch = 10;
 
 CellShape::CellShape(const Workload &workload, const Variant &variant,

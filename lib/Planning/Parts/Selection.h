@@ -11,14 +11,6 @@
 
 namespace mlir::histo {
 
-enum class Scratch : uint8_t { Ample, Small };
-
-namespace field {
-/// With `small`, the cells of a selection take no more scratch memory than a
-/// small share of its input, even if that means reading the input once more.
-inline constexpr Field<Scratch> kScratch{{"scratch", "ample small"}};
-} // namespace field
-
 /// A key has a sample's bits, changed so that unsigned integers order as the
 /// samples do.
 inline int64_t getKeyBits(const Workload &workload) {

@@ -54,22 +54,19 @@ public:
     return getRows().ceilDiv(getStretch(variant));
   }
 
-  /// If the rows are gathered from a table, the sort is most of the op's
-  /// memory. It then stores no bins, which beside a wide row cost little to
-  /// load again.
+  /// To save memory, the sort stores no bins, and each is loaded again with its
+  /// row. A third pass would still need both copies of them.
   static RadixSortShape getSort(const Workload &workload,
                                 const Variant &variant) {
     RadixSortShape sort = RadixSortShape::ofIndices(workload, variant);
-    if (workload.gathersRows)
-      sort.keepsKeys = Size(kFewestWideColumns)
-                           .exceeds(getColumns())
-                           .max(sort.getPasses().exceeds(2));
+    if (variant.get(field::kScratch) == Scratch::Small)
+      sort.keepsKeys = sort.getPasses().exceeds(2);
     return sort;
   }
 
 private:
   static constexpr int64_t kThreads = 256, kBlocksPerSM = 4, kRowsInFlight = 4,
-                           kLongestStretch = 128, kFewestWideColumns = 64;
+                           kLongestStretch = 128;
 
   std::vector<std::string> getTuningChoices() const override {
     return {"", "blocks_per_sm=3"};

@@ -149,6 +149,7 @@ class Rows(Reduction):
     """Those of a `producer`, in place of `gathers` and `scales`."""
     ordered: bool = False
     """Whether a GPU has to add in the same order in every run."""
+    saves_memory: bool = False
     takes_batch = False
 
     def get_inputs(self) -> tuple[RowInput, ...]:
@@ -196,6 +197,7 @@ class Select(Request):
     has_weights: bool = False
     in_percent: bool = False
     saves_memory: bool = False
+    locates: bool = False
 
     def name_arrays(self, arrays: Sequence[Array]) -> Selected:
         given, has = iter(arrays), (True, self.has_ids, self.has_weights, self.where)

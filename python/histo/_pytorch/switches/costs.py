@@ -147,9 +147,6 @@ class Costs(NamedTuple):
         require(risk <= _MOST_LOSS * stock, "a look at its values would take too long")
         return f"a gain is expected, {speed}"
 
-    def weigh_memory(self, added: int, in_use: int) -> None:
+    def has_room(self, added: int, in_use: int) -> bool:
         """For the bytes that only histo would need, and those that are live anyway."""
-        require(
-            self.takes_all or added <= in_use // 10,
-            f"histo would need {added:,} more bytes",
-        )
+        return self.takes_all or added <= in_use // 10

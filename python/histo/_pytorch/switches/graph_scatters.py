@@ -158,7 +158,6 @@ class ScatterRewrite:
         return self.narrowed[key]
 
     def weigh(self, costs: Costs, peak_bytes: int) -> str:
-        work = self.layout.work
         is_count = isinstance(self.request, Count) and not self.request.weights
         read = dict.fromkeys(self.operands[:-1] if is_count else self.operands)
         stored = sum(map(count_inlined_bytes, read))
@@ -169,11 +168,15 @@ class ScatterRewrite:
         if self.scatter.reduce != "sum":
             # Inductor would call PyTorch's kernel, and so store the values.
             freed += count_inlined_bytes(self.scatter.values)
-        gathers = bool(self.tables and self.tables[0].sources)
-        added = self.layout.estimate_added_bytes(self.examples.target, gathers)
-        costs.weigh_memory(stored + added - freed, peak_bytes)
+        target = self.examples.target
+        request, _, _, work, _ = self.layout.fit(
+            costs, target, peak_bytes, stored - freed
+        )
+        if isinstance(request, Rows):
+            self._ask(saves_memory=request.saves_memory)
 
         kind = work.kind.replace("indexed ", "")
+        gathers = self.tables and self.tables[0].sources
         if is_count:
             kind = kind.replace("sums", "counts")
         elif gathers and costs.knows(f"{kind}, gathered"):

@@ -1,9 +1,10 @@
 """The rules for PyTorch's scatters: `scatter_add`, `index_add` and their kin."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 
@@ -27,6 +28,8 @@ WIDTHS = (1, 2, 8, 16, 64, 128)
 """Rows have the costs of the last of these widths that they reach."""
 _BYTES_PER_SCATTER = 8
 """A copy of so many bytes takes as long as the scatter of one element."""
+_BYTES_PER_REREAD = 200
+"""And one of so many takes as long as a second load of a row's id."""
 _COMBINERS: dict[str, Combiner] = {
     "sum": "sum",
     "mean": "sum",
@@ -86,18 +89,31 @@ class Layout(NamedTuple):
     needs_table: bool
     """Whether the totals are taken in a second table, and then merged."""
 
-    def estimate_added_bytes(self, target: Array, gathers: bool = False) -> int:
-        """Those that only histo needs: for that table, and to sort the rows."""
-        _, elements, totals, *_ = self.work
-        added, bins = 4 * totals * self.needs_table, get_hint(target.shape[self.dim])
-        width = totals // bins
+    def fit(self, costs: Costs, target: Array, in_use: int, added: int = 0) -> Self:
+        """The same, or one that saves memory if it must, or else it raises `Declined`.
+
+        The bytes `in_use` are live anyway. Beside those `added` for histo, this counts
+        a second table, and the sort of the rows.
+        """
+        request, (_, elements, totals, extra, _) = self.request, self.work
+        added += 4 * totals * self.needs_table
+        bins = get_hint(target.shape[self.dim])
+        width, fitting = totals // bins, self
         # PyTorch too sorts the rows of a sum that it makes repeatable.
-        is_unordered = isinstance(self.request, Rows) and not self.request.ordered
-        if not (is_unordered and target.is_cuda and width >= 16):
-            return added
-        # This is the scratch memory of the tier `gather`, as docs/tiers.md gives it.
-        kept = 4 if gathers and width >= 64 and bins <= 2**18 else 8
-        return added + elements // width * (kept + max(8 * (bins > 512), width // 16))
+        is_unordered = isinstance(request, Rows) and not request.ordered
+        if is_unordered and target.is_cuda and width >= 16:
+            # This is the scratch memory of the tier `gather`, as docs/tiers.md has it.
+            rows = elements // width
+            added += rows * (8 + max(8 * (bins > 512), width // 16))
+            if not costs.has_room(added, in_use) and bins <= 2**18:
+                added -= 4 * rows
+                slower = extra._replace(bytes=extra.bytes + rows * _BYTES_PER_REREAD)
+                fitting = self._replace(
+                    request=dataclasses.replace(request, saves_memory=True),
+                    work=self.work._replace(extra=slower),
+                )
+        require(costs.has_room(added, in_use), f"histo would need {added:,} more bytes")
+        return fitting
 
 
 def _find_shape(scatter: Scatter, dim: int) -> tuple[tuple[Any, ...], bool]:
@@ -330,8 +346,7 @@ def _take(
     require(not (in_place and _may_overlap(target)), "the target's elements overlap")
     layout = lay_out(scatter, is_repeatable=is_put)
     _, elements, totals, *_ = layout.work
-    in_use = target.itemsize * (elements + totals)
-    costs.weigh_memory(layout.estimate_added_bytes(target), in_use)
+    layout = layout.fit(costs, target, target.itemsize * (elements + totals))
     reason = costs.weigh(layout.work)
     flags = scatter.reduce == "mean", scatter.include_self
     combine = Combination(target.device, layout.request, layout.dim, *flags)

@@ -67,18 +67,19 @@ def median(nans: Nans, costs: Costs, input: Array) -> Taken:
     return Taken(reason, run)
 
 
-def _find_rank(input: Array, rank: int, dim: int) -> tuple[Array, Array]:
-    """The values and their places, which keep the axis."""
-    # PyTorch's kernels for these take no scratch memory.
+def _select_along(
+    input: Array, q: float, dim: int, keepdim: bool, method: str
+) -> tuple[Array, Array]:
+    """The values and their places. PyTorch's kernels take no scratch memory for it."""
     batch = _get_others(input, dim)
-    request = Select(dtype="int64", batch=batch, method="rank", saves_memory=True)
+    request = Select(
+        dtype="int64", batch=batch, method=method, saves_memory=True, locates=True
+    )
     plan = for_device(input.device).prepare(request)
-    places = plan.launch([input], (), (rank,), (), Faults.IGNORED, None).unsqueeze(dim)
-    return input.gather(dim, places), places
-
-
-def _shape(parts: tuple[Array, Array], dim: int, keepdim: bool) -> tuple[Array, ...]:
-    return tuple((p if keepdim else p.squeeze(dim)).contiguous() for p in parts)
+    places = plan.launch([input], (), (q,), (), Faults.IGNORED, None)
+    kept = places.unsqueeze(dim)
+    values = input.gather(dim, kept)
+    return (values, kept) if keepdim else (values.squeeze(dim), places)
 
 
 def kthvalue(
@@ -90,7 +91,7 @@ def kthvalue(
     require_any_order()
 
     def run(input: Array, k: int, *rest: Any) -> tuple[Array, ...]:
-        return _shape(_find_rank(input, k - 1, axis), axis, keepdim)
+        return _select_along(input, k - 1, axis, keepdim, "rank")
 
     return Taken(costs.weigh(_describe("kthvalue:", input, axis)), run)
 
@@ -101,14 +102,7 @@ def median_along(costs: Costs, input: Array, dim: int, keepdim: bool = False) ->
     require_any_order()
 
     def run(input: Array, *rest: Any) -> tuple[Array, ...]:
-        values, places = _find_rank(input, (input.shape[axis] - 1) // 2, axis)
-        if input.is_floating_point():
-            # A NaN is the maximum, and then the median too.
-            top = input.max(axis, keepdim=True)
-            is_nan = top.values.isnan()
-            values = top.values.where(is_nan, values)
-            places = top.indices.where(is_nan, places)
-        return _shape((values, places), axis, keepdim)
+        return _select_along(input, 0.5, axis, keepdim, "lower")
 
     return Taken(costs.weigh(_describe("median:", input, axis)), run)
 
