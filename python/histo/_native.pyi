@@ -111,8 +111,11 @@ def add_gate(
     does not suit it.
     """
 
-def leave_form() -> None:
-    """As `python` returns, has its gate send later calls of that form to `stock`."""
+def get_form() -> int:
+    """In a gate's `python`, a hash of the call's shapes, dtypes and scalars; or 0."""
+
+def leave_form(form: int, /) -> None:
+    """Has the gate send later calls of that form to `stock`."""
 
 def add_listeners(count: int, /) -> None:
     """While there are any, the gates send every call to Python."""

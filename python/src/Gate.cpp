@@ -7,7 +7,8 @@
 // `histo.accelerate` decides in Python, and a trip there from PyTorch's
 // dispatcher takes as long as a small op. So a gate stands before each of its
 // kernels. It sends a call straight to PyTorch's own kernel if that is too
-// small to gain from, or if Python has left one of the same form.
+// small to gain from, or if Python has left one of the same *form*: a hash of
+// all that its rules may read.
 //
 //===----------------------------------------------------------------------===//
 
@@ -49,7 +50,21 @@ static auto &gates = *new std::array<Gate, kMostGates>;
 static std::array<std::atomic<uint64_t>, kRememberedForms> leftForms;
 /// The calls of `histo.explain`, which wants to hear of every op.
 static std::atomic<int> listeners = 0;
-static thread_local bool isFormLeft = false;
+/// That of the call which this thread has passed to Python.
+static thread_local uint64_t currentForm = 0;
+
+namespace {
+/// Python may run other ops before it asks for this one's form.
+class FormScope {
+public:
+  explicit FormScope(uint64_t form) : outer(std::exchange(currentForm, form)) {}
+  FormScope(const FormScope &) = delete;
+  ~FormScope() { currentForm = outer; }
+
+private:
+  uint64_t outer;
+};
+} // namespace
 
 bool Gate::isSmall(const Value *arguments) const {
   uint64_t span = countElements(arguments[0]);
@@ -83,12 +98,10 @@ void Gate::pass(const void *op, uint64_t keys, Stack &stack) const {
       return leave();
     form = hashForm(arguments);
   }
-  std::atomic<uint64_t> &remembered = leftForms[form % kRememberedForms];
-  if (form != 0 && remembered == form)
+  if (form != 0 && leftForms[form % kRememberedForms] == form)
     return leave();
+  FormScope scope(form);
   python.function(python.functor, op, keys, &stack);
-  if (std::exchange(isFormLeft, false))
-    remembered = form;
 }
 
 /// A kernel with no functor has no state, so each gate needs its own function.
@@ -113,6 +126,8 @@ static void addGate(size_t number, nb::handle library, const char *op,
 
 void histo::python::defineGates(nb::module_ &module) {
   module.def("add_gate", addGate);
-  module.def("leave_form", [] { isFormLeft = true; });
+  module.def("get_form", [] { return currentForm; });
+  module.def("leave_form",
+             [](uint64_t form) { leftForms[form % kRememberedForms] = form; });
   module.def("add_listeners", [](int count) { listeners += count; });
 }

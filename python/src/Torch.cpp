@@ -85,7 +85,8 @@ struct Getter : Symbol<int32_t(const Value &, Result *)> {
 struct Functions {
   Getter<bool> isDefined{"aoti_torch_is_defined"};
   Getter<int32_t> getType{"aoti_torch_get_dtype"},
-      getDevice{"aoti_torch_get_device_type"};
+      getDeviceType{"aoti_torch_get_device_type"},
+      getDevice{"aoti_torch_get_device_index"};
   Getter<int64_t> countElements{"aoti_torch_get_numel"},
       getRank{"aoti_torch_get_dim"};
   Getter<int64_t *> getSizes{"aoti_torch_get_sizes"},
@@ -148,6 +149,7 @@ static void describeTensor(const Value &tensor, const WordUser &use) {
     for (int64_t axis = 0; axis < rank; ++axis)
       use(words[axis]);
   use(functions.getType(tensor));
+  use(functions.getDeviceType(tensor));
   use(functions.getDevice(tensor));
   use(functions.requiresGradient(tensor.payload));
 }

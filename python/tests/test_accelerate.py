@@ -189,6 +189,23 @@ def test_a_gate_tells_forms_apart(device, data):
             assert reaches_python(function, taken)
 
 
+def test_each_form_has_its_own_plan(device, data):
+    ids, x = data
+    square, some = x[:3].clone(), ids[:3] % 3
+    calls = [
+        lambda dim=dim, how=how, dtype=dtype, view=view: view(
+            square.to(dtype)
+        ).index_reduce(dim, some, x[3:6].to(dtype), how)
+        for dim in (0, 1)
+        for how in ("amin", "amax", "mean")
+        for dtype in (torch.float32, torch.float64)
+        for view in (torch.clone, torch.t)
+    ]
+    expected = [call() for call in calls]
+    with histo.accelerate(device=device, always=True):
+        torch.testing.assert_close([call() for call in 2 * calls], 2 * expected)
+
+
 def test_a_gate_forgets_an_op_that_was_left_for_its_values(device, data):
     with histo.accelerate(device=device, always=True):
         for _ in range(2):

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import torch
 
+from histo import _native
 from histo._core.code import notes
 from histo._core.eager import MOST_PLANS
-from histo._native import leave_form
 from histo._pytorch.private import is_deterministic
 from histo._pytorch.switches import counts, embeddings, scatters, selections
 from histo._pytorch.switches.costs import Costs, say_too_few
@@ -60,7 +60,6 @@ def get_aten_op(name: str) -> Any:
 
 
 def _describe(values: Iterable[Any]) -> tuple[Any, ...]:
-    """All that a rule may read of some arguments. A gate hashes the same."""
     return tuple(
         [
             (own.shape, own.stride(), own.dtype, own.device, own.requires_grad)
@@ -71,16 +70,28 @@ def _describe(values: Iterable[Any]) -> tuple[Any, ...]:
     )
 
 
+def _describe_call(args: Any, kwargs: Any) -> tuple[Any, ...]:
+    """All that a rule may read. A gate's form is a hash of the same."""
+    named = (*kwargs, _describe(kwargs.values())) if kwargs else ()
+    return _describe(args), named, is_deterministic(), torch.is_grad_enabled()
+
+
 def make_kernel(
     name: str, costs: Costs, left: Callable[..., Any]
 ) -> Callable[..., Any]:
     """The kernel and `left` take the dispatcher's keys, and then the op's arguments."""
     op, plans = OPS[name], dict[Any, Taken | str]()
     fewest, samples = op.list_fewest(costs), op.samples
-    get_notes, has_gradients = notes.get, torch.is_grad_enabled
+    # A compiled graph's op has no gate.
+    get_form = (lambda: 0) if costs.is_compiled else _native.get_form
 
-    def plan(key: Any, args: Any, kwargs: Any) -> Taken | str:
+    def plan(form: int, args: Any, kwargs: Any) -> Taken | str:
         """Or why the op is left."""
+        if (elements := args[samples].numel()) < fewest[args[0].numel().bit_length()]:
+            return say_too_few(elements)
+        key = form or _describe_call(args, kwargs)
+        if found := plans.get(key):
+            return found
         if len(plans) >= MOST_PLANS:
             plans.clear()
         try:
@@ -89,13 +100,8 @@ def make_kernel(
             return plans.setdefault(key, str(refusal))
 
     def kernel(keys: Any, *args: Any, **kwargs: Any) -> Any:
-        noted, elements = get_notes(), args[samples].numel()
-        if elements < fewest[args[0].numel().bit_length()]:
-            found: Taken | str = "" if noted is None else say_too_few(elements)
-        else:
-            named = (*kwargs, _describe(kwargs.values())) if kwargs else ()
-            key = _describe(args), named, is_deterministic(), has_gradients()
-            found = plans.get(key) or plan(key, args, kwargs)
+        noted, form = notes.get(), get_form()
+        found = plans.get(form) or plan(form, args, kwargs)
         if isinstance(found, Taken):
             try:
                 result = found.run(*args, **kwargs)
@@ -107,12 +113,10 @@ def make_kernel(
                 return result
         else:
             reason = found
+            if form:
+                _native.leave_form(form)
         if noted is not None:
             noted.append(f"Left {name} to PyTorch: {reason}.")
-        result = left(keys, *args, **kwargs)
-        # A refusal that came of the values says nothing of the next call.
-        if reason is found and not costs.is_compiled:
-            leave_form()
-        return result
+        return left(keys, *args, **kwargs)
 
     return kernel
