@@ -56,22 +56,20 @@ def _get_plain_keys() -> int:
 
 
 def add_gate(
-    number: int, library: Any, op: Any, kernels: Sequence[Any], *threshold: Any
+    number: int,
+    library: Any,
+    op: Any,
+    kernels: tuple[Any, Any],
+    samples: int,
+    fewest: Sequence[float],
 ) -> None:
     """See `_native.add_gate`. With no gate, the Python kernel does the same, slowly."""
     if tuple(map(int, torch.__version__.split(".")[:2])) > _NEWEST_GATED:
         return
     are_lists = [isinstance(own.type, torch.ListType) for own in op._schema.arguments]
+    place, keys = (number, library.m, op.name()), _get_plain_keys()
     with contextlib.suppress(ImportError):
-        _native.add_gate(
-            number,
-            library.m,
-            op.name(),
-            *kernels,
-            _get_plain_keys(),
-            are_lists,
-            *threshold,
-        )
+        _native.add_gate(*place, *kernels, keys, are_lists, samples, fewest)
 
 
 def get_schema(op: Any) -> str:

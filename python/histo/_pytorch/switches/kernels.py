@@ -82,8 +82,7 @@ def make_kernel(
     """The kernel and `left` take the dispatcher's keys, and then the op's arguments."""
     op, plans = OPS[name], dict[Any, Taken | str]()
     fewest, samples = op.list_fewest(costs), op.samples
-    # A compiled graph's op has no gate.
-    get_form = (lambda: 0) if costs.is_compiled else _native.get_form
+    has_gate = not costs.is_compiled
 
     def plan(form: int, args: Any, kwargs: Any) -> Taken | str:
         """Or why the op is left."""
@@ -100,7 +99,7 @@ def make_kernel(
             return plans.setdefault(key, str(refusal))
 
     def kernel(keys: Any, *args: Any, **kwargs: Any) -> Any:
-        noted, form = notes.get(), get_form()
+        noted, form = notes.get(), _native.get_form() if has_gate else 0
         found = plans.get(form) or plan(form, args, kwargs)
         if isinstance(found, Taken):
             try:

@@ -99,9 +99,9 @@ class Layout(NamedTuple):
         added += 4 * totals * self.needs_table
         bins = get_hint(target.shape[self.dim])
         width, fitting = totals // bins, self
+        is_sorted = target.is_cuda and width >= 16
         # PyTorch too sorts the rows of a sum that it makes repeatable.
-        is_unordered = isinstance(request, Rows) and not request.ordered
-        if is_unordered and target.is_cuda and width >= 16:
+        if is_sorted and isinstance(request, Rows) and not request.ordered:
             # This is the scratch memory of the tier `gather`, as docs/tiers.md has it.
             rows = elements // width
             added += rows * (8 + max(8 * (bins > 512), width // 16))
