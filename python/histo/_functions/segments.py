@@ -1,6 +1,7 @@
 """jax.ops.segment_sum, segment_min and segment_max."""
 
 import math
+from dataclasses import fields
 from typing import Any, cast
 
 from histo._core import derivatives, stages
@@ -8,7 +9,7 @@ from histo._core.arguments import check_dtype, check_same_shape, convert_plain
 from histo._core.backend import Backend, Plan
 from histo._core.dtypes import Array, get_name, get_precision, is_float
 from histo._core.frameworks import get_backend
-from histo._core.requests import Call, Combiner, Count, Rows
+from histo._core.requests import Call, Combiner, Count, Reduction, Rows
 from histo._functions import out as outs
 from histo._functions.counting import IGNORED
 from histo._functions.ids import check_ids, convert_ids, find_length
@@ -55,9 +56,8 @@ def _plan(backend: Backend, request: Rows, batch: tuple[int, ...] | None) -> Pla
     """With a `batch`, the rows are the weights of a histogram."""
     if batch is None:
         return stages.plan(backend, request)
-    fields: Any = vars(request) | {"batch": batch, "weights": 1}
-    del fields["gathers"], fields["scales"], fields["inputs"], fields["ordered"]
-    return stages.plan(backend, Count(**fields))
+    shared: Any = {own.name: getattr(request, own.name) for own in fields(Reduction)}
+    return stages.plan(backend, Count(**shared | {"batch": batch, "weights": 1}))
 
 
 def _flatten(data: Array, leading: int, *others: Array) -> list[Array]:
