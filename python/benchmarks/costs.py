@@ -102,8 +102,9 @@ def _put_sums(target: Any, ids: Any, values: Any) -> None:
 
 
 def _put_in_place(target: Any, ids: Any, values: Any) -> None:
-    """This is the kernel that Inductor makes for a new target. It copies an input that
-    `scatter_add_` changes, and has no kernel for `index_add_` in bfloat16."""
+    """For this, Inductor makes the one kernel that a real graph's scatter gets. For
+    `scatter_add_` of an input it adds copies, and `index_add_` of bfloat16 it leaves
+    to PyTorch."""
     entries = [torch.arange(len(ids), device=ids.device)[:, None]] * (ids.ndim - 1)
     target.index_put_((*entries, ids), values, accumulate=True)
 

@@ -201,3 +201,10 @@ func.func @f(%x: memref<4x2xf16>, %i: memref<4xi32>, %o: memref<9x2xf16>) {
   histo.segment add deterministic ins(%x : memref<4x2xf16>) ids(%i : memref<4xi32>) outs(%o : memref<9x2xf16>)
   return
 }
+// -----
+func.func @f(%x: memref<4xf32>, %w: memref<4xf32>, %q: f64, %o: memref<1xi64>) {
+  // expected-error @+1 {{has weights, so it can locate only with 'nans last'}}
+  histo.quantile inverted_cdf locate ins(%x : memref<4xf32>) weights(%w : memref<4xf32>)
+      at(%q : f64) outs(%o : memref<1xi64>)
+  return
+}

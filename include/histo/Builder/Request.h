@@ -214,7 +214,8 @@ struct Forms {
   uint32_t batchAxes = 0;
   /// Whether to add to the first result, instead of overwriting it.
   bool accumulates = false;
-  /// A bad index stops a GPU for good, so a count need not look for one first.
+  /// On a GPU a bad id ends the context, so nobody sees half-written totals. A
+  /// count there checks each id as it reads it, and not in a pass beforehand.
   bool isOnGpu = false;
 };
 

@@ -53,7 +53,7 @@ void histo::replaceAssertions(
     Operation *root, function_ref<void(Emitter &, cf::AssertOp)> report) {
   SmallVector<cf::AssertOp> assertions;
   root->walk([&](cf::AssertOp op) {
-    // One in a histogram's region is lowered with that.
+    // Binner emits those in a histogram's region, once for each sample.
     if (!isa<GenericOp>(op->getParentOp()))
       assertions.push_back(op);
   });

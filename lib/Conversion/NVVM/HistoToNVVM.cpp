@@ -141,7 +141,8 @@ static LogicalResult convert(gpu::GPUModuleOp module) {
       global.setAlignment(alignof(std::max_align_t));
     }
 
-  // Otherwise a kernel would keep its registers safe round each assertion.
+  // Upstream declares it as a call that returns, so a kernel would have to keep
+  // its registers live across each assertion.
   if (auto fail = module.lookupSymbol<LLVM::LLVMFuncOp>("__assertfail"))
     fail.setPassthroughAttr(Builder(context).getStrArrayAttr({"noreturn"}));
 

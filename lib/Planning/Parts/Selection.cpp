@@ -45,7 +45,7 @@ CellShape::CellShape(const Workload &workload, const Variant &variant,
     allowance =
         allowance.min(entries * length * getStorageBytes(workload.sampleType) /
                       kInputPerScratch);
-  // The cells may have three eighths of that, and the kept keys half.
+  // The cells may take 3/8 of the allowance, and `limitKept` half of it.
   Size bytesPerCell =
       entries * kBytesPerCell + parts * window * sizeof(int32_t);
   Size most = (length / samplesPerCell)

@@ -93,7 +93,9 @@ private:
         buffers.insert(buffers.end(), {heads, tails});
         continue;
       }
-      // The sort has finished with its second copy of the keys and payloads.
+      // The sort's last two buffers, the keys and the payloads, each end with a
+      // copy that is dead once it has run. The heads follow the keys and the
+      // tails the payloads, so that each can take over one of those.
       heads.reusedBytes = tails.reusedBytes =
           sort.getPasses().exceeds(1) * getRows() * sizeof(int32_t);
       buffers.insert(std::prev(buffers.end()), heads);

@@ -82,7 +82,7 @@ def _install() -> None:
     _gated.clear()
     for device, costs in {own.costs.device: own.costs for own in _active}.items():
         backend, autograd = device.upper(), f"Autograd{device.upper()}"
-        # A composite op loses these once it has a kernel for the backend.
+        # Find these first: a kernel for the backend hides a composite op's own.
         beside_autograd = _find_kernels(autograd, [_PUT, *_QUANTILES])
         library = _replace(backend, _find_kernels(backend, OPS.keys() - {_PUT}), costs)
         _replace(autograd, beside_autograd, costs)

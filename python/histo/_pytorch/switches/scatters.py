@@ -29,7 +29,7 @@ WIDTHS = (1, 2, 8, 16, 64, 128)
 _BYTES_PER_SCATTER = 8
 """A copy of so many bytes takes as long as the scatter of one element."""
 _BYTES_PER_REREAD = 200
-"""And one of so many takes as long as a second load of a row's id."""
+"""A copy of so many bytes takes as long as loading a sorted row's id again."""
 _COMBINERS: dict[str, Combiner] = {
     "sum": "sum",
     "mean": "sum",

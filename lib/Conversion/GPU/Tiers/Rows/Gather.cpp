@@ -292,7 +292,7 @@ void Gatherer::gatherStretch(Kernel &kernel, Expr number, Expr strip) const {
     auto loads = llvm::map_to_vector(rows, [&](const Variable &row) {
       return loader.loadAt(row.get().to(index));
     });
-    // This waits for its loads, so those of the rows must be on their way.
+    // Finding a bin stalls on the load of its id, so the rows' loads go first.
     e.when(!isBinStored, [&] {
       for (auto [into, row] : llvm::zip(bins, rows))
         into.set(sort.readBin(kernel, row.get().to(index)));
