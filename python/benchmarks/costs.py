@@ -354,6 +354,21 @@ def _measure_overheads(device: str) -> dict[str, Any]:
     }
 
 
+def _store(device: str, overheads: dict[str, Any], name: str, table: Any) -> None:
+    """Each span gets one line of the file."""
+    path = FOLDER / f"{device}.json"
+    tables = json.loads(path.read_text())["kinds"] | {name: table}
+    kinds = ",\n".join(
+        f'"{kind}": [\n'
+        + ",\n".join(json.dumps(row, separators=(",", ":")) for row in tables[kind])
+        + "]"
+        for kind in list_kinds(device)
+        if kind in tables
+    )
+    head = json.dumps(overheads).removesuffix("}")
+    path.write_text(f'{head},\n"kinds": {{\n{kinds}}}}}\n')
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=("cuda", "cpu"))
@@ -361,25 +376,18 @@ def main() -> None:
         "only", nargs="?", default="", help="measure only such kinds again"
     )
     options = parser.parse_args()
-    device, path = options.device, FOLDER / f"{options.device}.json"
-    names = [name for name in list_kinds(device) if re.search(options.only, name)]
-    results = dict(
-        zip(names, run_in_turns(measure, [(device, name) for name in names]))
-    )
-    errors = [
-        str(results.pop(name)) for name in names if isinstance(results[name], Exception)
+    device, errors = options.device, []
+    tasks = [
+        (device, own) for own in list_kinds(device) if re.search(options.only, own)
     ]
-
-    tables = json.loads(path.read_text())["kinds"] | results
-    kinds = ",\n".join(
-        f'"{name}": [\n'
-        + ",\n".join(json.dumps(row, separators=(",", ":")) for row in tables[name])
-        + "]"
-        for name in list_kinds(device)
-        if name in tables
-    )
-    head = json.dumps(_measure_overheads(device)).removesuffix("}")
-    path.write_text(f'{head},\n"kinds": {{\n{kinds}}}}}\n')
+    overheads = _measure_overheads(device)
+    # All kinds take minutes, so a run that is stopped keeps those that it has.
+    for (_, name), result in run_in_turns(measure, tasks):
+        if isinstance(result, Exception):
+            errors.append(str(result))
+        else:
+            _store(device, overheads, name, result)
+            print(name, flush=True)
     sys.exit("\n".join(errors) or None)
 
 

@@ -206,8 +206,8 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="gets times, notes and kernels")
     options = parser.parse_args()
     names = [name for name in JOBS if re.search(options.only, name)]
-    results = dict(zip(names, run_in_turns(measure, names)))
-    jobs = {name: job for name, job in results.items() if isinstance(job, dict)}
+    results = dict(run_in_turns(measure, names))
+    jobs = {name: results[name] for name in names if isinstance(results[name], dict)}
     faults = [str(error) for name, error in results.items() if name not in jobs]
     for name, job in jobs.items():
         wrong = [way for way, own in job.items() if not own.get("agrees", True)]

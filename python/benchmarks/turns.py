@@ -7,7 +7,7 @@ import contextlib
 import multiprocessing
 import os
 import traceback
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeAlias
 
@@ -29,15 +29,15 @@ def _serve(parent: Connection, task: Task, argument: object) -> None:
         parent.send([RuntimeError(f"{argument}: {traceback.format_exc()}")])
 
 
-def _run_together(task: Task, arguments: Sequence[object]) -> list[Any]:
+def _run_together(task: Task, arguments: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
     # Each process would otherwise start a compiler for every core.
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
     context = multiprocessing.get_context("spawn")
-    living, results = dict[Any, int](), dict[int, Any]()
-    for number, argument in enumerate(arguments):
+    living = {}
+    for argument in arguments:
         ours, theirs = context.Pipe()
         context.Process(target=_serve, args=(theirs, task, argument)).start()
-        living[ours] = number
+        living[ours] = argument
 
     is_shared = True
     while living:
@@ -53,16 +53,13 @@ def _run_together(task: Task, arguments: Sequence[object]) -> list[Any]:
                 with contextlib.suppress(EOFError):
                     ended = child.recv()
                 if ended is not None:
-                    results[living.pop(child)] = ended[0]
+                    yield living.pop(child), ended[0]
         is_shared = not is_shared
-    return [results[number] for number in range(len(arguments))]
 
 
-def run_in_turns(task: Task, arguments: Sequence[object]) -> list[Any]:
-    """The result for each argument, or the error with which it ended."""
+def run_in_turns(task: Task, arguments: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+    """Each argument as its task ends, with the result or the error."""
     # All of a group's processes are in memory at once.
     size = 3 * _CORES
-    groups = (
-        arguments[first : first + size] for first in range(0, len(arguments), size)
-    )
-    return [result for group in groups for result in _run_together(task, group)]
+    for first in range(0, len(arguments), size):
+        yield from _run_together(task, arguments[first : first + size])
