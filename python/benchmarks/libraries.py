@@ -51,17 +51,29 @@ def draw_ids(bins: int, *shape: int, is_flat: bool = False) -> torch.Tensor:
 # torch-geometric
 
 
-def make_graph(sizes: Sizes, width: int, is_flat: bool = False) -> tuple[Any, Any]:
-    """Features and edges. Like ogbn-arxiv, it has a top degree near 13,000."""
-    nodes, edges = sizes.pick(169_343, 50), sizes.pick(2_315_598, 400)
-    ranks = nodes * torch.rand(2, edges, dtype=torch.float64) ** (1 if is_flat else 2.3)
-    return torch.randn(nodes, width), torch.randperm(nodes)[ranks.long()]
+class Graph(NamedTuple):
+    """By default it is like ogbn-arxiv, with a top degree near 13,000."""
+
+    nodes: int = 169_343
+    edges: int = 2_315_598
+    is_flat: bool = False
+
+    def draw(self, sizes: Sizes, width: int) -> tuple[Any, Any]:
+        """Features and edges."""
+        nodes, edges = sizes.pick(self.nodes, 50), sizes.pick(self.edges, 400)
+        ranks = torch.rand(2, edges, dtype=torch.float64) ** (
+            1 if self.is_flat else 2.3
+        )
+        return torch.randn(nodes, width), torch.randperm(nodes)[(nodes * ranks).long()]
+
+
+_ARXIV = Graph()
 
 
 def convolve(
-    make: Callable[[], Any], trains: bool, sizes: Sizes, is_flat: bool = False
+    make: Callable[[], Any], trains: bool, sizes: Sizes, graph: Graph = _ARXIV
 ) -> Job:
-    features, edges = make_graph(sizes, 128, is_flat)
+    features, edges = graph.draw(sizes, 128)
     return Job(make(), [features.requires_grad_(trains), edges], trains)
 
 
@@ -72,20 +84,20 @@ def pool(function: Callable[..., Any], sizes: Sizes) -> Job:
     return Job(function, [torch.randn(len(batch), 256), batch])
 
 
-def scatter_maxima(sizes: Sizes) -> Job:
-    nodes, edges = make_graph(sizes, 1)
-    messages = torch.randn(edges.shape[1], 64)
-    return Job(graphs.scatter, [messages, edges[1], 0, len(nodes), "max"])
+def scatter_messages(reduce: str, dtype: torch.dtype, sizes: Sizes) -> Job:
+    nodes, edges = _ARXIV.draw(sizes, 1)
+    messages = torch.randn(edges.shape[1], 64, dtype=dtype)
+    return Job(graphs.scatter, [messages, edges[1], 0, len(nodes), reduce])
 
 
 def normalize_attention(sizes: Sizes) -> Job:
-    nodes, edges = make_graph(sizes, 1)
+    nodes, edges = _ARXIV.draw(sizes, 1)
     scores = torch.randn(edges.shape[1], 8, requires_grad=True)
     return Job(graphs.softmax, [scores, edges[1], None, len(nodes)], trains=True)
 
 
 def count_degrees(sizes: Sizes) -> Job:
-    nodes, edges = make_graph(sizes, 1)
+    nodes, edges = _ARXIV.draw(sizes, 1)
     return Job(graphs.degree, [edges[1], len(nodes)])
 
 
@@ -181,8 +193,8 @@ def correlate_ranks(sizes: Sizes) -> Job:
 # torchvision
 
 
-def equalize(sizes: Sizes) -> Job:
-    pixels = torch.randn(sizes.pick(64, 2), 3, 224, 224).mul(40).add(110)
+def equalize(count: int, sizes: Sizes) -> Job:
+    pixels = torch.randn(sizes.pick(count, 2), 3, 224, 224).mul(40).add(110)
     return Job(images.equalize, [pixels.clamp(0, 255).byte()])
 
 
@@ -237,6 +249,13 @@ def select(function: Callable[..., Any], sizes: Sizes) -> Job:
     return Job(function, [torch.randn(sizes.pick(2**24, 2**12))])
 
 
+def filter_noise(sizes: Sizes) -> Job:
+    def take_medians(pixels: Any) -> Any:
+        return torch.nn.functional.unfold(pixels, 3, padding=1).median(1).values
+
+    return Job(take_medians, [torch.randn(sizes.pick(16, 1), 1, 512, 512)])
+
+
 def assign(sizes: Sizes) -> Job:
     def write(x: Any, places: Any, values: Any) -> Any:
         for _ in range(100):
@@ -259,7 +278,15 @@ _LLAMA = transformers.LlamaConfig(
 JOBS: dict[str, Callable[[Sizes], Job]] = {
     "GCNConv, inference": _with(convolve, _GCN, False),
     "GCNConv, training": _with(convolve, _GCN, True),
-    "GCNConv, training, flat degrees": _with(convolve, _GCN, True, is_flat=True),
+    "GCNConv, training, flat degrees": _with(
+        convolve, _GCN, True, graph=Graph(is_flat=True)
+    ),
+    "GCNConv, training, 100,000 edges": _with(
+        convolve, _GCN, True, graph=Graph(10_000, 100_000)
+    ),
+    "GraphConv, training, 500,000 edges": _with(
+        convolve, _with(gnn.GraphConv, 128, 128), True, graph=Graph(50_000, 500_000)
+    ),
     "SAGEConv, training": _with(convolve, _SAGE, True),
     "SAGEConv with maxima, inference": _with(convolve, _with(_SAGE, "max"), False),
     "GINConv, training": _with(
@@ -270,7 +297,8 @@ JOBS: dict[str, Callable[[Sizes], Job]] = {
     ),
     "global_mean_pool": _with(pool, gnn.global_mean_pool),
     "global_max_pool": _with(pool, gnn.global_max_pool),
-    "scatter of maxima": scatter_maxima,
+    "scatter of maxima": _with(scatter_messages, "max", torch.float32),
+    "scatter of bfloat16 sums": _with(scatter_messages, "sum", torch.bfloat16),
     "softmax over edges, training": normalize_attention,
     "degree": count_degrees,
     "Qwen3-MoE block, inference": _with(route, False),
@@ -291,7 +319,8 @@ JOBS: dict[str, Callable[[Sizes], Job]] = {
     "binary_auroc": _with(score, classification.binary_auroc),
     "normalized_mutual_info_score": compare_clusters,
     "spearman_corrcoef": correlate_ranks,
-    "equalize": equalize,
+    "equalize, 8 images": _with(equalize, 8),
+    "equalize, 64 images": _with(equalize, 64),
     "ResNet-18, inference": classify,
     "Embedding, training": _with(embed, False),
     "Embedding, training, flat ids": _with(embed, True),
@@ -302,6 +331,7 @@ JOBS: dict[str, Callable[[Sizes], Job]] = {
     "HistogramObserver": observe,
     "kthvalue": _with(select, lambda x: x.kthvalue(len(x) // 10).values),
     "median": _with(select, lambda x: x.median()),
+    "median filter of 3 by 3": filter_noise,
     "quantile": _with(select, lambda x: x.abs().quantile(0.999)),
     "quantile along an axis of 16": _with(
         select, lambda x: x.view(-1, 16).quantile(0.5, 1)

@@ -21,7 +21,7 @@ sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
         ("Qwen3-MoE block, inference", "histc", "sort"),
         ("Balancing loss, masked", "scatter_add_", "scatter_add"),
         ("multiclass_confusion_matrix", "_unique2", None),
-        ("equalize", "scatter_add_", "scatter_add"),
+        ("equalize, 64 images", "scatter_add_", "scatter_add"),
         (
             "EmbeddingBag, training",
             "_embedding_bag_backward",
