@@ -21,6 +21,7 @@ nanobind_add_module(HistoPython STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE
   src/Module.cpp
   src/Plan.cpp
   src/Program.cpp
+  src/Recording.cpp
   src/Requests.cpp
   src/Runner.cpp
   src/Torch.cpp

@@ -70,6 +70,9 @@ class Runner:
     def cover(self, arrays: Sequence[Any], /) -> Span | None:
         """They have one dtype. None if they are all empty, or if one has gaps."""
 
+class Recording:
+    """A launch that can run again on arrays of the same dtypes, shapes and strides."""
+
 class Plan:
     """A request, with a program for each combination of dtypes and layouts so far."""
 
@@ -81,6 +84,8 @@ class Plan:
         """Launches it, or calls `fallback` if it may not bypass or `test` says so."""
     def launch(self, *operands_then_faults_and_out: Any) -> Any:
         """With `out`, it adds the first result to that, or gives None if it cannot."""
+    def record(self, arrays: Any, sizes: Any, out: Any, /) -> Recording | None:
+        """What `launch` would do, for a request with one result. It ignores faults."""
 
 def read_ranges(bins: Any, ranges: Any, roundings: tuple[float, ...], /) -> Any:
     """Lists of the bins and of their bounds; None if a bin is huge, tiny or rounded."""
@@ -116,6 +121,13 @@ def get_form() -> int:
 
 def leave_form(form: int, /) -> None:
     """Has the gate send later calls of that form to `stock`."""
+
+def replay_form(form: int, recording: Recording, inputs: tuple[int, int], /) -> None:
+    """Has the gate replay a launch for later calls of that form, and skip Python.
+
+    The launch's arrays start where the op's arguments `inputs` do, and it adds into
+    the first argument, which the op returns.
+    """
 
 def add_listeners(count: int, /) -> None:
     """While there are any, the gates send every call to Python."""

@@ -1,4 +1,4 @@
-//===- Gate.cpp - Keep the ops that histo leaves out of Python ------------===//
+//===- Gate.cpp - Keep PyTorch's eager ops out of Python ------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,12 +8,15 @@
 // dispatcher takes as long as a small op. So a gate stands before each of its
 // kernels. It sends a call straight to PyTorch's own kernel if that is too
 // small to gain from, or if Python has left one of the same *form*: a hash of
-// all that its rules may read.
+// all that its rules may read. If Python has turned such a call into one launch
+// in place, the gate replays that.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Module.h"
 
+#include "Interpreter.h"
+#include "Recording.h"
 #include "Torch.h"
 
 #include <nanobind/stl/array.h>
@@ -23,6 +26,7 @@
 #include <atomic>
 
 namespace nb = nanobind;
+using namespace histo::python;
 using namespace histo::python::pytorch;
 
 namespace {
@@ -39,6 +43,14 @@ struct Gate {
   size_t samples;
   std::array<double, 64> fewest;
 };
+
+/// See `replay_form` in histo/_native.pyi.
+struct Replay {
+  /// Only this may be read without the GIL.
+  std::atomic<uint64_t> form = 0;
+  nb::object recording;
+  std::array<size_t, 2> inputs;
+};
 } // namespace
 
 static constexpr size_t kMostGates = 64, kRememberedForms = 4096;
@@ -48,6 +60,8 @@ static auto &gates = *new std::array<Gate, kMostGates>;
 /// The hashes of the forms that were left. One evicts another that has its
 /// place, and Python then decides that one again.
 static std::array<std::atomic<uint64_t>, kRememberedForms> leftForms;
+/// These evict each other too. Python then goes on making that call itself.
+static auto &replays = *new std::array<Replay, kRememberedForms>();
 /// The calls of `histo.explain`, which wants to hear of every op.
 static std::atomic<int> listeners = 0;
 /// That of the call which this thread has passed to Python.
@@ -89,17 +103,40 @@ uint64_t Gate::hashForm(const Value *arguments) const {
   return hash;
 }
 
+/// Gives false if the call is still to be made. Its target is then as it was,
+/// and Python will give PyTorch's error for any fault.
+static bool replay(uint64_t form, const Value *arguments) {
+  const Replay &found = replays[form % kRememberedForms];
+  if (found.form != form)
+    return false;
+  bool isDone = false;
+  attemptWithGil([&] {
+    // Another thread may evict it, before or during the launch.
+    if (found.form != form)
+      return;
+    nb::object recording = found.recording;
+    void *target = getAddress(arguments[0], /*isWritten=*/true);
+    isDone = nb::inst_ptr<Recording>(recording)->replay(
+        {getAddress(arguments[found.inputs[0]], /*isWritten=*/false),
+         getAddress(arguments[found.inputs[1]], /*isWritten=*/false), target});
+  });
+  return isDone;
+}
+
 void Gate::pass(const void *op, uint64_t keys, Stack &stack) const {
   auto leave = [&] { stock.function(stock.functor, op, keys, &stack); };
   uint64_t form = 0;
+  const Value *arguments = &stack[stack.size() - areLists.size()];
   if (listeners == 0 && (keys & ~plainKeys) == 0) {
-    const Value *arguments = &stack[stack.size() - areLists.size()];
     if (isSmall(arguments))
       return leave();
     form = hashForm(arguments);
   }
   if (form != 0 && leftForms[form % kRememberedForms] == form)
     return leave();
+  // An op in place returns its first argument.
+  if (form != 0 && replay(form, arguments))
+    return drop(stack, areLists.size() - 1);
   FormScope scope(form);
   python.function(python.functor, op, keys, &stack);
 }
@@ -120,8 +157,18 @@ static void addGate(size_t number, nb::handle library, const char *op,
   gates.at(number) = {getKernel(stock),    getKernel(python), plainKeys,
                       std::move(areLists), samples,           fewest};
   std::fill(leftForms.begin(), leftForms.end(), 0);
+  for (Replay &replay : replays)
+    replay.form = 0;
   addKernel(library, op,
             listEntrances(std::make_index_sequence<kMostGates>())[number]);
+}
+
+static void replayForm(uint64_t form, const Recording &recording,
+                       std::array<size_t, 2> inputs) {
+  Replay &replay = replays[form % kRememberedForms];
+  replay.form = form;
+  replay.inputs = inputs;
+  replay.recording = nb::find(recording);
 }
 
 void histo::python::defineGates(nb::module_ &module) {
@@ -129,5 +176,6 @@ void histo::python::defineGates(nb::module_ &module) {
   module.def("get_form", [] { return currentForm; });
   module.def("leave_form",
              [](uint64_t form) { leftForms[form % kRememberedForms] = form; });
+  module.def("replay_form", replayForm);
   module.def("add_listeners", [](int count) { listeners += count; });
 }

@@ -98,6 +98,13 @@ void histo::python::runWithGil(const std::function<void()> &work) {
     std::rethrow_exception(thrown);
 }
 
+void histo::python::attemptWithGil(const std::function<void()> &work) {
+  PyGILState_STATE state{};
+  sleepIfEnded([&] { state = PyGILState_Ensure(); });
+  attempt(work);
+  PyGILState_Release(state);
+}
+
 int32_t histo::python::checkSignals(HistoCall *) {
   Stretch &stretch = *current;
   Clock::time_point now = Clock::now();

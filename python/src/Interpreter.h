@@ -24,6 +24,10 @@ void runWithoutGil(const std::function<void()> &work);
 /// Inside that, runs `work` with the GIL again.
 void runWithGil(const std::function<void()> &work);
 
+/// Runs `work` with the GIL, on a thread that another library has lent. What it
+/// throws is dropped.
+void attemptWithGil(const std::function<void()> &work);
+
 /// A HistoCall's `isInterrupted`, for calls inside runWithoutGil. It runs
 /// signal handlers now and then; if one raises, so does runWithoutGil.
 int32_t checkSignals(HistoCall *call);

@@ -7,6 +7,7 @@
 #include "Module.h"
 
 #include "Interpreter.h"
+#include "Recording.h"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -60,8 +61,13 @@ public:
   }
   nb::object launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
                     nb::handle tables, Faults faults, nb::handle out);
+  nb::object record(nb::handle arrays, nb::handle sizes, nb::handle out);
 
 private:
+  /// Fills the workspace, with the results last. Fails if it cannot add into
+  /// `out`.
+  bool bind(Workspace &workspace, nb::handle arrays, nb::handle sizes,
+            nb::handle numbers, nb::handle tables, nb::handle out) const;
   const Program &getProgram(const Forms &forms);
 
   nb::object owner;
@@ -88,10 +94,8 @@ const Program &Plan::getProgram(const Forms &forms) {
   return *programs.emplace_back(forms, std::move(program)).second;
 }
 
-nb::object Plan::launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
-                        nb::handle tables, Faults faults, nb::handle out) {
-  // A call that begins before this one ends finds an empty spare.
-  Workspace workspace = std::move(spare);
+bool Plan::bind(Workspace &workspace, nb::handle arrays, nb::handle sizes,
+                nb::handle numbers, nb::handle tables, nb::handle out) const {
   std::vector<Borrowed> &borrowed = workspace.arrays;
   RequestOperands &operands = workspace.operands;
   RequestLaunch &launch = workspace.launch;
@@ -125,16 +129,27 @@ nb::object Plan::launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
     const ArrayView &view = totals.view;
     if (view.type != type || !canAddInto(view, borrowed) ||
         !std::equal(shape, shape + rank, view.shape, view.shape + view.rank))
-      return nb::none();
+      return false;
     borrowed.push_back(std::move(totals));
   }
+  return true;
+}
+
+nb::object Plan::launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
+                        nb::handle tables, Faults faults, nb::handle out) {
+  // A call that begins before this one ends finds an empty spare.
+  Workspace workspace = std::move(spare);
+  if (!bind(workspace, arrays, sizes, numbers, tables, out))
+    return nb::none();
+  std::vector<Borrowed> &borrowed = workspace.arrays;
+  const RequestLaunch &launch = workspace.launch;
   // An interruption would leave `out` half written.
   const Sizes &words = launch.words;
   runner.start(getProgram(launch.forms), borrowed,
                {words.data(), words.data() + words.size()}, faults,
                /*isInterruptible=*/out.is_none());
 
-  size_t count = launch.results.size();
+  size_t count = launch.results.size(), inputs = borrowed.size() - count;
   auto getResult = [&](size_t i) {
     return i == 0 && !out.is_none() ? nb::borrow(out)
                                     : borrowed[inputs + i].owner;
@@ -146,6 +161,15 @@ nb::object Plan::launch(nb::handle arrays, nb::handle sizes, nb::handle numbers,
   borrowed.clear();
   spare = std::move(workspace);
   return results;
+}
+
+nb::object Plan::record(nb::handle arrays, nb::handle sizes, nb::handle out) {
+  Workspace workspace;
+  if (!bind(workspace, arrays, sizes, nb::tuple(), nb::tuple(), out))
+    return nb::none();
+  return nb::cast(Recording(nb::find(this), runner,
+                            getProgram(workspace.launch.forms),
+                            workspace.arrays, workspace.launch.words));
 }
 
 /// The dtype and the shape of a contiguous array.
@@ -178,6 +202,8 @@ void histo::python::definePlans(nb::module_ &module) {
       .def(nb::init<nb::handle, nb::handle, Faults, nb::object, nb::object>(),
            any, any, any, nb::arg().none(), any)
       .def("run", &Plan::run)
-      .def("launch", &Plan::launch, any, any, any, any, any, nb::arg().none());
+      .def("launch", &Plan::launch, any, any, any, any, any, nb::arg().none())
+      .def("record", &Plan::record);
+  [[maybe_unused]] nb::class_<Recording> opaque(module, "Recording");
   module.def("describe", describe);
 }

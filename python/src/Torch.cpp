@@ -91,6 +91,9 @@ struct Functions {
       getRank{"aoti_torch_get_dim"};
   Getter<int64_t *> getSizes{"aoti_torch_get_sizes"},
       getStrides{"aoti_torch_get_strides"};
+  Getter<void *> getReadAddress{"torch_get_const_data_ptr"},
+      getWrittenAddress{"torch_get_mutable_data_ptr"};
+  Symbol<int32_t(Value *)> deleteValue{"aoti_torch_delete_c10_value_object"};
   Symbol<bool()> hasGradients{"aoti_torch_grad_mode_is_enabled"};
 
   Symbol<bool(void *)> requiresGradient{
@@ -136,6 +139,20 @@ void pytorch::addKernel(nb::handle library, const char *op,
 
 int64_t pytorch::countElements(const Value &tensor) {
   return getFunctions().countElements(tensor);
+}
+
+void *pytorch::getAddress(const Value &tensor, bool isWritten) {
+  const Functions &functions = getFunctions();
+  return (isWritten ? functions.getWrittenAddress
+                    : functions.getReadAddress)(tensor);
+}
+
+void pytorch::drop(Stack &stack, size_t count) {
+  // PyTorch exports a value's destructor only as part of `delete`.
+  for (; count != 0; --count) {
+    getFunctions().deleteValue(std::make_unique<Value>(stack.back()).release());
+    stack.pop_back();
+  }
 }
 
 static void describeTensor(const Value &tensor, const WordUser &use) {

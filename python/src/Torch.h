@@ -50,6 +50,10 @@ void addKernel(nanobind::handle library, const char *op,
 // The rest need no GIL, but one of the above must have been called.
 
 int64_t countElements(const Value &tensor);
+/// A tensor that is copied on write gets memory of its own if it `isWritten`.
+void *getAddress(const Value &tensor, bool isWritten);
+/// Releases so many values, and takes them off the stack.
+void drop(Stack &stack, size_t count);
 
 using WordUser = std::function<void(uint64_t)>;
 /// Hands `use` the form of a tensor, and a hash of any other value. It throws

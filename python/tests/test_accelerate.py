@@ -206,6 +206,89 @@ def test_each_form_has_its_own_plan(device, data):
         torch.testing.assert_close([call() for call in 2 * calls], 2 * expected)
 
 
+IN_PLACE = {
+    "elements": lambda t, ids, x: t[0].scatter_add_(0, ids, x[:, 1]),
+    "a batch": lambda t, ids, x: t.scatter_add_(
+        1, ids[:49].view(7, 7), x[0, 0].expand(7, 7)
+    ),
+    "rows": lambda t, ids, x: (
+        t.view(-1)[7:28].view(7, 3, 1).index_add_(0, ids, x[..., None])
+    ),
+    "maxima": lambda t, ids, x: t[1].index_reduce_(0, ids, x[:, 0], "amax"),
+}
+
+
+def draw_operands(device):
+    x = torch.randn(57, 7, device=device)
+    return x[:7].clone(), torch.randint(7, (50,), device=device), x[7:, :3].clone()
+
+
+@pytest.mark.parametrize("name", IN_PLACE)
+def test_a_scatter_in_place_reaches_python_only_once(device, name):
+    function, calls = IN_PLACE[name], [draw_operands(device) for _ in range(4)]
+    expected = [target.clone() for target, *_ in calls]
+    for target, (_, *others) in zip(expected, calls):
+        function(target, *others)
+    with histo.accelerate(device=device, always=True):
+        reached = [reaches_python(function, *operands) for operands in calls]
+        assert "Took " in histo.explain(function, *draw_operands(device))
+    assert reached == [True, False, False, False]
+    torch.testing.assert_close([target for target, *_ in calls], expected)
+
+
+def test_a_replay_tells_its_arguments_apart_and_releases_them(device):
+    ids, values = torch.arange(7, device=device), torch.full((7,), 5, device=device)
+    target = torch.zeros_like(ids)
+    with histo.accelerate(device=device, always=True):
+        target.scatter_reduce_(0, ids, ids, "sum")
+        assert target.scatter_reduce_(0, ids, values, "sum") is target
+    assert target.tolist() == [*range(5, 12)]
+    assert [own._use_count() for own in (target, ids, values)] == [1, 1, 1]
+    assert target._version == 2
+
+
+def test_a_copy_of_an_argument_is_not_replayed(device):
+    def add(ids, x):
+        return x.new_zeros(7, 3, 2).index_add_(0, ids, x.mT)
+
+    ids = torch.randint(7, (50,), device=device)
+    samples = torch.randn(3, 50, 2, 3, device=device)
+    expected = [add(ids, x) for x in samples]
+    with histo.accelerate(device=device, always=True):
+        torch.testing.assert_close([add(ids, x) for x in samples], expected)
+
+
+def test_a_replay_leaves_faults_to_pytorch():
+    target, ids = torch.ones(3), torch.arange(3)
+    with histo.accelerate(device="cpu", always=True):
+        target.scatter_add_(0, ids, torch.ones(3))
+        with pytest.raises(RuntimeError, match="refer to a single memory location"):
+            target.scatter_add_(0, ids, target)
+        with pytest.raises(RuntimeError, match="index 3 is out of bounds"):
+            target.scatter_add_(0, 3 - ids, torch.ones(3))
+    assert target.eq(2).all()
+
+
+def test_a_replay_does_not_write_to_a_lazy_clone(device):
+    target, ids = torch.ones(3, device=device), torch.arange(3, device=device)
+    with histo.accelerate(device=device, always=True):
+        clone = target.index_add_(0, ids, ids.float())._lazy_clone()
+        target.index_add_(0, ids, ids.float())
+    assert (clone.tolist(), target.tolist()) == ([1, 2, 3], [1, 3, 5])
+
+
+def test_a_replay_goes_to_the_current_stream(cuda):
+    target, ids = torch.zeros(64, 128, device="cuda"), torch.arange(2**12).cuda() % 64
+    values, graph = torch.ones(len(ids), 128, device="cuda"), torch.cuda.CUDAGraph()
+    with histo.accelerate(always=True):
+        target.index_add_(0, ids, values)
+        with torch.cuda.graph(graph):
+            assert not reaches_python(target.index_add_, 0, ids, values)
+    for _ in range(2):
+        graph.replay()
+    assert target.eq(3 * 64).all()
+
+
 def test_a_gate_forgets_an_op_that_was_left_for_its_values(device, data):
     with histo.accelerate(device=device, always=True):
         for _ in range(2):
@@ -220,6 +303,13 @@ def test_a_gate_passes_a_complex_scalar(device, data):
 def test_a_gate_finds_its_arguments_on_torchscripts_stack(device, data):
     source = "def f(ids, x):\n  return x[:7] * x[:7].index_add(0, ids, x)\n"
     assert "Took index_add" in run_both(
+        device, torch.jit.CompilationUnit(source).f, *data
+    )
+    source = """def f(ids, x):
+        y = x[:7].clone()
+        return x[:7] * y.index_add_(0, ids, x).index_add_(0, ids, x)
+    """
+    assert "Took index_add_" in run_both(
         device, torch.jit.CompilationUnit(source).f, *data
     )
 

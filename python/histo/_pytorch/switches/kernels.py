@@ -109,6 +109,10 @@ def make_kernel(
             else:
                 if noted is not None and not costs.is_compiled:
                     noted.append(f"Took {name}: {found.reason}.")
+                if form and found.record:
+                    plans[form] = found._replace(record=None)
+                    if replay := found.record(*args):
+                        _native.replay_form(form, *replay)
                 return result
         else:
             reason = found

@@ -29,6 +29,9 @@ class Taken(NamedTuple):
     reason: str
     run: Callable[..., Any]
     """It takes the op's arguments. It must not hold those that the rule saw."""
+    record: Callable[..., Any] | None = None
+    """It takes the same. If `run` makes only one launch of them, in place, it gives
+    what `_native.replay_form` takes after the form."""
 
 
 Rule: TypeAlias = Callable[..., Taken]

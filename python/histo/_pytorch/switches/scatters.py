@@ -10,7 +10,7 @@ import torch
 
 from histo._core.dtypes import Array, get_name
 from histo._core.requests import MOST_BINS, Combiner, Count, Rows
-from histo._native import Faults
+from histo._native import Faults, Recording
 from histo._pytorch.backend import for_device
 from histo._pytorch.private import are_equal, get_hint
 from histo._pytorch.switches.costs import Costs, Overhead, Work
@@ -273,6 +273,12 @@ class Combination:
         """Does nothing, and gives False, unless one launch on the target is enough."""
         return self.is_plain and self._launch_into(target, arrays)
 
+    def record(self, target: Array, arrays: list[Array]) -> Recording | None:
+        """The launch of `try_at_once`, if it has one."""
+        if not self.is_plain or (out := self._view_as_totals(target)) is None:
+            return None
+        return self.plan.record(arrays, (target.shape[self.dim],), out)
+
     def __call__(self, target: Array, arrays: list[Array]) -> None:
         if self.is_plain:
             return self._accumulate(target, arrays)
@@ -296,15 +302,18 @@ class Combination:
             rounding = None if target.is_floating_point() else "floor"
             target.div_(divisor, rounding_mode=rounding)
 
-    def _launch_into(self, target: Array, arrays: list[Array]) -> bool:
-        bins = target.shape[self.dim]
+    def _view_as_totals(self, target: Array) -> Array:
+        """Or None, if a launch cannot have the bins where the target has them."""
         if self.has_rows and target.ndim != 2 and target.is_contiguous():
-            target = target.view(bins, -1)
-        if not self.has_rows and self.dim != target.ndim - 1:
+            return target.view(target.shape[0], -1)
+        return target if self.has_rows or self.dim == target.ndim - 1 else None
+
+    def _launch_into(self, target: Array, arrays: list[Array]) -> bool:
+        if (out := self._view_as_totals(target)) is None:
             return False
+        bins = (target.shape[self.dim],)
         # It gives None if the target has another dtype, has gaps, or is an input too.
-        result = self.plan.launch(arrays, (bins,), (), (), Faults.IGNORED, target)
-        return result is not None
+        return self.plan.launch(arrays, bins, (), (), Faults.IGNORED, out) is not None
 
     def _accumulate(self, target: Array, arrays: list[Array]) -> None:
         if not self._launch_into(target, arrays):
@@ -361,7 +370,17 @@ def _take(
             combine(target, arrays)
         return target
 
-    return Taken(reason, run)
+    def record(*args: Any) -> tuple[Recording, tuple[int, int]] | None:
+        target, _, index, values, *_ = args
+        arrays = arrange(layout, op, target, index, values)
+        inputs = (3, 2) if combine.has_rows else (2, 3)
+        # An array that could not be arranged as a view is a copy.
+        if any(own.data_ptr() != args[i].data_ptr() for own, i in zip(arrays, inputs)):
+            return None
+        recording = combine.record(target, arrays)
+        return None if recording is None else (recording, inputs)
+
+    return Taken(reason, run, record if in_place and not is_put else None)
 
 
 def make_rule(read: Callable[..., Scatter], in_place: bool) -> Callable[..., Taken]:
