@@ -13,6 +13,7 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple, TypeAlias
+from unittest import mock
 
 import torch
 from turns import run_in_turns
@@ -55,6 +56,8 @@ class Kind(NamedTuple):
 
 
 Arguments: TypeAlias = tuple[Any, ...]
+Row: TypeAlias = list[list[float]]
+"""For each size, the time of each way."""
 
 
 def _make_rows(width: int, dtype: torch.dtype, cell: Cell) -> Arguments:
@@ -267,30 +270,27 @@ def _list_ways(device: str, name: str, kind: Kind) -> list[_Way]:
 
 
 def _time_sizes(
-    device: str, ways: list[_Way], make: Callable[[int], Arguments]
-) -> Iterator[list[int]]:
-    """PyTorch's time and histo's, for each size."""
+    device: str, ways: list[_Way], make: Callable[[int], Arguments], least: Row
+) -> None:
+    """Times each way once more at each size, and keeps its least time."""
     before = last = [0.0] * len(ways)
-    for size in SIZES:
-        times = [
-            new + (new - old) * 2**SIZES.step
-            if new > _LONGEST[device] and new > 3 * old > 0
-            else math.inf
-            for old, new in zip(before, last)
+    for size, times in zip(SIZES, least):
+        for number, (old, new) in enumerate(zip(before, last)):
+            if new > _LONGEST[device] and new > 3 * old > 0:
+                times[number] = new + (new - old) * 2**SIZES.step
+        wanted = [
+            number
+            for number, own in enumerate(times)
+            if own == math.inf or own < _LONGEST[device] / 4
         ]
-        wanted = [number for number, own in enumerate(times) if own == math.inf]
         arguments = make(size) if wanted else ()
-        # A host's speed changes from one moment to the next, so the ways take turns.
-        for round in range(_ROUNDS):
-            for number in wanted:
-                function, switch = ways[number]
-                if not round or times[number] < _LONGEST[device] / 4:
-                    with switch():
-                        call = functools.partial(function, *arguments)
-                        runs = 2 if last[number] > _LONGEST[device] / 8 else 5
-                        times[number] = min(times[number], _time(device, call, runs))
+        for number in wanted:
+            function, switch = ways[number]
+            with switch():
+                call = functools.partial(function, *arguments)
+                runs = 2 if last[number] > _LONGEST[device] / 8 else 5
+                times[number] = min(times[number], _time(device, call, runs))
         before, last = last, times
-        yield [math.ceil(min(times[:-1])), math.ceil(times[-1])]
 
 
 def _make(kind: Kind, device: str, span: int, is_skewed: bool, size: int) -> Arguments:
@@ -309,6 +309,8 @@ def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
     # The bins of a sort or of `one_hot` have to be static.
     torch._dynamo.config.automatic_dynamic_shapes = False
     torch._dynamo.config.recompile_limit = 64
+    # The costs must also hold for the calls that a gate cannot replay.
+    mock.patch("histo._native.replay_form").start()
     device, name = task
     kind = list_kinds(device)[name]
     if device == "cpu":
@@ -333,12 +335,20 @@ def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
     torch.cuda.empty_cache()
     yield
 
-    def time_sizes(span: int, is_skewed: bool) -> Iterator[list[int]]:
-        make = functools.partial(_make, kind, device, 2**span, is_skewed)
-        return _time_sizes(device, ways, make)
+    rows = {
+        key: [[math.inf] * len(ways) for _ in SIZES]
+        for key in itertools.product(kind.spans, (False, True))
+    }
+    # A host can be slow for a second at a time, so a cell's rounds are far apart.
+    for _ in range(_ROUNDS):
+        for key, row in rows.items():
+            _time_sizes(device, ways, functools.partial(_make, kind, device, *key), row)
 
-    rows = [zip(time_sizes(span, False), time_sizes(span, True)) for span in kind.spans]
-    return [[flat + skewed for flat, skewed in row] for row in rows]
+    def compare(times: list[float]) -> list[int]:
+        return [math.ceil(min(times[:-1])), math.ceil(times[-1])]
+
+    sizes = (zip(rows[span, False], rows[span, True]) for span in kind.spans)
+    return [[compare(flat) + compare(skewed) for flat, skewed in own] for own in sizes]
 
 
 def _measure_overheads(device: str) -> dict[str, Any]:
