@@ -341,8 +341,9 @@ def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
     }
     # A host can be slow for a second at a time, so a cell's rounds are far apart.
     for _ in range(_ROUNDS):
-        for key, row in rows.items():
-            _time_sizes(device, ways, functools.partial(_make, kind, device, *key), row)
+        for (span, is_skewed), row in rows.items():
+            make = functools.partial(_make, kind, device, 2**span, is_skewed)
+            _time_sizes(device, ways, make, row)
 
     def compare(times: list[float]) -> list[int]:
         return [math.ceil(min(times[:-1])), math.ceil(times[-1])]
