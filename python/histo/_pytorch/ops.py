@@ -26,12 +26,13 @@ def encode(request: Request) -> str:
         for field in dataclasses.fields(request)
         if (value := getattr(request, field.name)) != field.default
     }
-    return json.dumps([type(request).__name__, fields])
+    # Inductor's C++ wrapper does not escape a double quote. No name has either kind.
+    return json.dumps([type(request).__name__, fields]).replace('"', "'")
 
 
 @functools.lru_cache(maxsize=1024)
 def decode(text: str) -> Any:
-    kind, fields = json.loads(text)
+    kind, fields = json.loads(text.replace("'", '"'))
     fields = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
     if "binning" in fields:
         fields["binning"] = Binning(*fields["binning"])
