@@ -303,6 +303,26 @@ def test_it_adds_into_an_input_in_place(device):
     assert "histo.combine" in code and "((5000, 3), (3, 1), torch." not in code
 
 
+def test_a_graph_launches_without_the_dispatcher(device):
+    compiled, (_, x) = compile(lambda x: x.histc(5, -1, 1)), draw(device)
+    assert "Took histc" in check(lambda x: x.histc(5, -1, 1), x, compiled=compiled)
+    with torch.profiler.profile(
+        activities=[torch.profiler.ProfilerActivity.CPU]
+    ) as profile:
+        compiled(x)
+    names = [event.name for event in profile.events()]
+    assert names and "histo::histc" not in names
+
+
+def test_inductors_cpp_wrapper():
+    def count(ids, x):
+        sums = x.new_ones(8, 3).index_add(0, ids, x)
+        return sums, x.abs().histc(5, 0, 1), ids.new_zeros(7).scatter_add(0, ids, ids)
+
+    compiled = compile(count, options={"cpp_wrapper": True})
+    assert check(count, *draw("cpu"), compiled=compiled).count("Took ") == 3
+
+
 def test_a_router_of_transformers_takes_one_call(device):
     def route(scores):
         experts, order = torch.sort(scores.topk(2).indices.reshape(-1))

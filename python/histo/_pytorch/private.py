@@ -146,6 +146,22 @@ def call_on_copy(op: Any, **kwargs: Any) -> Any:
     return auto_functionalized(op, **kwargs)[1]
 
 
+def call_directly(op: Any, kernel: Callable[..., Any]) -> None:
+    """Has Inductor's Python code call the kernel of a custom op in place of the op."""
+    from torch._inductor.codegen import custom_extern_kernel_codegen as hooks
+    from torch._inductor.virtualized import V
+
+    def write_call(node: Any, write_line: Any) -> None:
+        node.python_kernel_name += ".histo_kernel"
+        V.graph.wrapper_code.generate_fallback_kernel(node)
+
+    # That code can reach the op, but imports nothing of histo's.
+    op.histo_kernel = kernel
+    hooks.CUSTOM_EXTERN_KERNEL_CODEGEN[f"torch.ops.{op}"] = hooks.CustomCodegen(
+        write_call
+    )
+
+
 def fix_size(size: Any, value: int) -> None:
     """Tells the current graph what a size is that the data seemed to decide."""
     torch._check(size == value)

@@ -13,7 +13,7 @@ from torch.fx.traceback import annotate
 from histo import _native
 from histo._core import code
 from histo._pytorch import private
-from histo._pytorch.switches import selections
+from histo._pytorch.switches import library, selections
 from histo._pytorch.switches.costs import Costs
 from histo._pytorch.switches.histograms import make_fake_histogram
 from histo._pytorch.switches.rewrite import Rewriter
@@ -74,7 +74,7 @@ def _decompose_quantile(original: Any, *args: Any, **kwargs: Any) -> Any:
             is_plain and not hasattr(args[0], "__tensor_flatten__"), "it is transformed"
         )
         costs = Costs(device, bool(options.get(_ALWAYS)), is_compiled=True)
-        reason, run = selections.quantile(costs, *args, **kwargs)
+        reason, run, _ = selections.quantile(costs, *args, **kwargs)
         note = f"Took quantile: {reason}."
     except Declined as refusal:
         note, run = f"Left quantile to Inductor: {refusal}.", original
@@ -123,6 +123,9 @@ def compile(
     return run
 
 
+# A trip through the dispatcher would take as long again as the launch.
+for _op, _kernel in library.KERNELS.items():
+    private.call_directly(_op, _kernel)
 # Neither of these changes what an op does, or how another backend traces `quantile`.
 for _op in (torch.ops.aten.quantile.default, torch.ops.aten.quantile.scalar):
     private.decompose(_op, _decompose_quantile)

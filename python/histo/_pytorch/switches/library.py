@@ -6,6 +6,8 @@ from typing import Any
 import torch
 
 _library = torch.library.Library("histo", "FRAGMENT")
+KERNELS: dict[Any, Callable[..., Any]] = {}
+"""For each op, the function that runs it."""
 
 
 def define(
@@ -20,4 +22,6 @@ def define(
     _library.define(name + schema, tags=tags)
     _library.impl(name, run, "CompositeExplicitAutograd")
     torch.library.register_fake(f"histo::{name}", fake, lib=_library)
-    return getattr(torch.ops.histo, name).default
+    op = getattr(torch.ops.histo, name).default
+    KERNELS[op] = run
+    return op
