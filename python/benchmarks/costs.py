@@ -309,7 +309,8 @@ def measure(task: tuple[str, str]) -> Generator[None, None, list[Any]]:
     # The bins of a sort or of `one_hot` have to be static.
     torch._dynamo.config.automatic_dynamic_shapes = False
     torch._dynamo.config.recompile_limit = 64
-    # The costs must also hold for the calls that a gate cannot replay.
+    # `accelerate` skips Python for a repeated scatter in place. Other scatters share
+    # its costs and cannot skip it, so this times the path through Python.
     mock.patch("histo._native.replay_form").start()
     device, name = task
     kind = list_kinds(device)[name]

@@ -44,7 +44,8 @@ struct Gate {
   std::array<double, 64> fewest;
 };
 
-/// See `replay_form` in histo/_native.pyi.
+/// The launch for calls of one form. It reads the arguments at `inputs`, and
+/// adds into the first argument.
 struct Replay {
   /// Only this may be read without the GIL.
   std::atomic<uint64_t> form = 0;
@@ -60,7 +61,8 @@ static auto &gates = *new std::array<Gate, kMostGates>;
 /// The hashes of the forms that were left. One evicts another that has its
 /// place, and Python then decides that one again.
 static std::array<std::atomic<uint64_t>, kRememberedForms> leftForms;
-/// These evict each other too. Python then goes on making that call itself.
+/// The recorded launches, placed by their forms in the same way. Calls whose
+/// recording is evicted go through Python from then on.
 static auto &replays = *new std::array<Replay, kRememberedForms>();
 /// The calls of `histo.explain`, which wants to hear of every op.
 static std::atomic<int> listeners = 0;

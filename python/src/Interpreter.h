@@ -24,8 +24,8 @@ void runWithoutGil(const std::function<void()> &work);
 /// Inside that, runs `work` with the GIL again.
 void runWithGil(const std::function<void()> &work);
 
-/// Runs `work` with the GIL, on a thread that another library has lent. What it
-/// throws is dropped.
+/// Runs `work` with the GIL, from a caller such as PyTorch's dispatcher, which
+/// may or may not hold it. What `work` throws is dropped.
 void attemptWithGil(const std::function<void()> &work);
 
 /// A HistoCall's `isInterrupted`, for calls inside runWithoutGil. It runs

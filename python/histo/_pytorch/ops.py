@@ -26,7 +26,8 @@ def encode(request: Request) -> str:
         for field in dataclasses.fields(request)
         if (value := getattr(request, field.name)) != field.default
     }
-    # Inductor's C++ wrapper does not escape a double quote. No name has either kind.
+    # Inductor's C++ wrapper does not escape double quotes in a string. Single ones are
+    # safe, as a request's strings are only names, such as those of dtypes.
     return json.dumps([type(request).__name__, fields]).replace('"', "'")
 
 

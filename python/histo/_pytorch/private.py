@@ -155,7 +155,7 @@ def call_directly(op: Any, kernel: Callable[..., Any]) -> None:
         node.python_kernel_name += ".histo_kernel"
         V.graph.wrapper_code.generate_fallback_kernel(node)
 
-    # That code can reach the op, but imports nothing of histo's.
+    # The generated code does not import histo, so it finds the kernel on the op.
     op.histo_kernel = kernel
     hooks.CUSTOM_EXTERN_KERNEL_CODEGEN[f"torch.ops.{op}"] = hooks.CustomCodegen(
         write_call

@@ -123,7 +123,7 @@ def compile(
     return run
 
 
-# A trip through the dispatcher would take as long again as the launch.
+# Going through PyTorch's dispatcher would double the host's time for each launch.
 for _op, _kernel in library.KERNELS.items():
     private.call_directly(_op, _kernel)
 # Neither of these changes what an op does, or how another backend traces `quantile`.

@@ -30,8 +30,8 @@ class Taken(NamedTuple):
     run: Callable[..., Any]
     """It takes the op's arguments. It must not hold those that the rule saw."""
     record: Callable[..., Any] | None = None
-    """It takes the same. If `run` makes only one launch of them, in place, it gives
-    what `_native.replay_form` takes after the form."""
+    """It takes the op's arguments too. If `run` is one launch that adds in place, it
+    gives a recording of that, and the positions of the arguments that it reads."""
 
 
 Rule: TypeAlias = Callable[..., Taken]

@@ -303,7 +303,7 @@ class Combination:
             target.div_(divisor, rounding_mode=rounding)
 
     def _view_as_totals(self, target: Array) -> Array:
-        """Or None, if a launch cannot have the bins where the target has them."""
+        """The target in the shape that a launch adds into, or None if it has none."""
         if self.has_rows and target.ndim != 2 and target.is_contiguous():
             return target.view(target.shape[0], -1)
         return target if self.has_rows or self.dim == target.ndim - 1 else None
