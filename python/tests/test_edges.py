@@ -122,3 +122,9 @@ def test_bincount(each_device, ids, minlength, is_weighted):
     counts = histo.bincount(each_device.put(x), each_device.put(weights), minlength)
     expected = np.bincount(x, weights, minlength)
     assert_same(each_device.get(counts), expected.astype(float if is_weighted else int))
+
+
+@pytest.mark.parametrize("zeros", [[0.0, -0.0], [-0.0, 0.0], [0.0, 0.0, -0.0] * 9])
+def test_edges_that_are_zeros_of_both_signs(each_device, zeros):
+    x = np.tile(np.float32([-0.5, -0.0, 0.0, 0.5]), 2048)
+    compare(each_device, "histogram", x, bins=np.float32([-1, *zeros, 1]))

@@ -57,7 +57,8 @@ public:
 
     start = warp(low);
     length = cells.to(low.getType());
-    scale = Scale(length, warp(high) - start, low.getType());
+    // From 0 to -0 is a width of -0, which would reverse the cells.
+    scale = Scale(length, (warp(high) - start).abs(), low.getType());
   }
 
   Expr getCell(const Number &x) const {
