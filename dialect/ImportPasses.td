@@ -38,7 +38,7 @@ def HistoCheckInputPass : Pass<"histo-check-input", "ModuleOp"> {
 }
 
 def HistoRaisePass : Pass<"histo-raise"> {
-  let summary = "Rewrite scatters that are histograms to histo.generic";
+  let summary = "Rewrite other dialects' histograms, searches and sorts to histo's ops";
   let description = [{
     - Nests of `scf.for` and `scf.parallel`, on tensors or memrefs, that load a
       bin, combine an update with it and store it, or use `memref.atomic_rmw`.
@@ -49,8 +49,24 @@ def HistoRaisePass : Pass<"histo-raise"> {
     - Sums of a one-hot array, in `linalg` or StableHLO: a comparison of ids with
       each bin's number, which may be converted, masked or weighed.
 
-    A scatter that cannot be raised safely stays, and a remark says why. Raising
-    never makes a function write to a tensor that it takes.
+    Totals of `f16` and `bf16` are taken in `f32` and rounded once, except in loops.
+    Float ones are counted as integers.
+
+    It also raises these ops of StableHLO, if their shapes are static:
+
+    - The loop of JAX's `searchsorted`, and a sum of comparisons with all the edges,
+      become a `histo.range_bin`. The results are the same even if the edges are not
+      in order.
+    - An ascending sort of which only some ranks are taken becomes a `histo.quantile`.
+    - An ascending sort of a list of ids becomes a sort by bin. Their type or the ops
+      that make them, such as a `top_k`, may bound the ids. If only a scatter counts
+      them, the original sort stays in a branch, for ids outside its bins.
+    - A cumulative sum becomes a `histo.scan`.
+
+    On a module, it first inlines the small functions that a front end wraps such ops
+    in. A scatter or a sort that cannot be raised safely stays, and a remark says why.
+    An op with the attribute `histo.keep` stays too. Raising never makes a function
+    write to a tensor that it takes.
   }];
   let options = [
     Option<"reassociate", "reassociate", "bool", "false",
@@ -66,11 +82,14 @@ def HistoImportStableHLOPass : Pass<"histo-import-stablehlo"> {
   let summary = "Rewrite the StableHLO ops that surround histograms to linalg";
   let description = [{
     Takes these ops on static shapes, and leaves any other: elementwise arithmetic,
-    comparisons and conversions; `constant`, `iota`, `broadcast_in_dim`, `reshape`,
-    `transpose`, `slice` and `concatenate`; and a `reduce` by one such op. Their
-    dialect need not be registered. The arguments of such a model become read-only.
+    shifts, comparisons and conversions; `constant`, `iota`, `broadcast_in_dim`,
+    `reshape`, `transpose`, `reverse`, `slice`, `dynamic_slice`, `pad`, `concatenate`
+    and `gather`; a `reduce` whose region has only elementwise ops, such as an argmax;
+    `if`; and an ascending `sort` of a list by integers. Their dialect need not be
+    registered. The arguments of such a model become read-only.
   }];
-  let dependentDialects = Histo_ImportedDialects;
+  let dependentDialects = Histo_ImportedDialects # [
+    "histo::HistoDialect", "scf::SCFDialect"];
 }
 
 def HistoTakeReductionsPass : Pass<"histo-take-reductions"> {
@@ -78,7 +97,7 @@ def HistoTakeReductionsPass : Pass<"histo-take-reductions"> {
   let description = [{
     In a function marked `histo.on_device`, a sum, minimum or maximum becomes a
     histogram with no binned dimension, if one input has an element for each point.
-    So a matmul stays.
+    So a matmul stays. The "or" and the "and" of bools are a maximum and a minimum.
 
     A float sum stalls once it dwarfs its addends. So on tensors, one of `f16` or
     `bf16` is taken in `f32`. One that stays is taken in `f64` if it may have over

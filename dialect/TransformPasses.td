@@ -57,7 +57,8 @@ def HistoFusePass : Pass<"histo-fuse"> {
     - An elementwise op on tensors, from `linalg` or not, moves into the region
       if only histo's ops read its result and a GPU can run it. It may broadcast,
       gather from other tensors, and have several results. Reshapes and slices of
-      its result move to its operands.
+      its result move to its operands. A `histo.generic` that overwrites one integer
+      for each sample, as a raised search does, is such an op too.
     - Samples of a histogram that are concatenated are counted a piece at a time.
     - Outputs that are filled with their combiners' identities become an
       `overwrite`.

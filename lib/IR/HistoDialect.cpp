@@ -44,7 +44,8 @@ void HistoDialect::initialize() {
 LogicalResult HistoDialect::verifyOperationAttribute(Operation *op,
                                                      NamedAttribute attribute) {
   if (attribute.getName() == kOnDeviceAttrName ||
-      attribute.getName() == kFatalAttrName)
+      attribute.getName() == kFatalAttrName ||
+      attribute.getName() == kKeepAttrName)
     return success();
   if (attribute.getName() != getTargetAttrHelper().getName())
     return op->emitError("unknown attribute ") << attribute.getName();

@@ -35,10 +35,15 @@ static LogicalResult checkOpsAreKnown(ModuleOp module, bool onlyWithRegions) {
           return WalkResult::advance();
         InFlightDiagnostic error = op->emitError("histo cannot run a '")
                                    << op->getName() << "'; lower it first";
-        if (op->getName().getDialectNamespace() == "stablehlo")
+        StringRef dialect = op->getName().getDialectNamespace();
+        if (dialect == "sdy")
+          error << ": histo-run uses one device. For a sharded program, call "
+                   "histo.accelerate(framework=\"jax\")";
+        else if (dialect == "stablehlo" || dialect == "chlo")
           error << ": histo takes only the StableHLO that is common round a "
-                   "histogram. For a whole model, use histo-compile --raise "
-                   "--emit=iree, and then iree-compile";
+                   "histogram. For a whole model, call "
+                   "histo.accelerate(framework=\"jax\"), or use histo-compile "
+                   "--raise --emit=iree, and then iree-compile";
         return error;
       });
   return failure(result.wasInterrupted());

@@ -182,6 +182,8 @@ Refusal LoopNest::addUpdate(Update update, const RaisingOptions &options) {
   if (Refusal refusal =
           isa<tensor::InsertOp>(update.op) ? traceTensor(update) : Refusal())
     return refusal;
+  if (isHalfFloat(value.getType()))
+    return "histo keeps no totals in f16 or bf16 for a loop";
   if (!getInvariant(update.access.array))
     return "its output is made inside it";
   for (const Refusal &refusal :

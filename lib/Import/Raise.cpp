@@ -5,8 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Raising.h"
-#include "StableHLO.h"
-#include "histo/IR/Combiners.h"
+#include "StableHLO/StableHLO.h"
 #include "histo/Import/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -15,8 +14,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/ADT/StringSwitch.h"
 
 namespace mlir::histo {
@@ -26,6 +25,16 @@ namespace mlir::histo {
 
 using namespace mlir;
 using namespace mlir::histo;
+
+// A pass's own statistics count nothing in a release build of MLIR.
+#define DEBUG_TYPE "histo-raise"
+ALWAYS_ENABLED_STATISTIC(numHistograms,
+                         "Scatters and sums raised to histograms");
+ALWAYS_ENABLED_STATISTIC(numSearches, "Searches raised to explicit edges");
+ALWAYS_ENABLED_STATISTIC(numQuantiles, "Sorts raised to quantiles");
+ALWAYS_ENABLED_STATISTIC(numSorts, "Sorts raised to sorts by bin");
+ALWAYS_ENABLED_STATISTIC(numScans, "Cumulative sums raised to scans");
+ALWAYS_ENABLED_STATISTIC(numRefused, "Ops that stayed, with a remark");
 
 static std::optional<Combiner> getCombiner(Operation *op, Type element) {
   bool isUnsigned = isUnsignedElement(element);
@@ -73,9 +82,8 @@ Refusal histo::checkOutput(Value output, const Combination &combination,
   if (Refusal refusal = checkInput(output))
     return refusal;
   auto type = cast<ShapedType>(output.getType());
-  if (Type element = type.getElementType();
-      element.isInteger(1) || element.isF16() || element.isBF16())
-    return "histo keeps no totals in " + debugString(element);
+  if (type.getElementType().isInteger(1))
+    return "histo keeps no totals in i1";
   int64_t elements = 1;
   for (int64_t size : type.getShape()) {
     if (ShapedType::isStatic(size) && (size == 0 || size > kMaxBins / elements))
@@ -88,56 +96,16 @@ Refusal histo::checkOutput(Value output, const Combination &combination,
   return std::nullopt;
 }
 
-Value histo::createHistogram(GenericBuilder &generic, Operation *anchor,
-                             Value output, const BatchLoops &batch,
-                             ArrayRef<Value> bin, Value update,
-                             Combiner combiner) {
-  SmallVector<bool> isBatch;
-  auto order = llvm::to_vector(llvm::make_first_range(batch));
-  SmallVector<Value> indices;
-  for (auto [dim, index] : llvm::enumerate(bin)) {
-    if (isBatch.emplace_back(batch.count(dim)))
-      continue;
-    order.push_back(dim);
-    indices.push_back(index ? index
-                            : arith::ConstantIndexOp::create(generic.b, 0));
-  }
-  // The binned dimensions of a histogram are neighbours. If those of the output
-  // are not, it is transposed to put its batch first.
-  std::optional<unsigned> numRowDims = countRowDims(isBatch);
-  if (numRowDims)
-    llvm::sort(order);
+void histo::keepUnraised(Operation *op) {
+  op->setDiscardableAttr(kKeepAttrName, UnitAttr::get(op->getContext()));
+}
 
-  auto type = cast<RankedTensorType>(output.getType());
-  bool overwrite =
-      type.hasStaticShape() &&
-      getSplat(output) == getIdentity(combiner, type.getElementType());
-  OpBuilder before(anchor);
-  output =
-      overwrite
-          ? tensor::EmptyOp::create(before, anchor->getLoc(),
-                                    applyPermutation(type.getShape(), order),
-                                    type.getElementType())
-          : transpose(before, output, order);
-  generic.groups.push_back({llvm::to_vector(llvm::make_second_range(batch)),
-                            indices,
-                            /*keep=*/nullptr,
-                            {output},
-                            {update},
-                            {combiner},
-                            numRowDims.value_or(0)});
-  GenericOp histogram = generic.create(anchor);
-  histogram.setOverwrite(overwrite);
-  return transpose(before, histogram.getResult(0),
-                   invertPermutationVector(order));
+bool histo::isKeptUnraised(Operation *op) {
+  return op->getDiscardableAttr(kKeepAttrName) != nullptr;
 }
 
 static bool isScatter(Operation *op) {
   return isForeignScatter(op) || isScatterLoop(op);
-}
-
-static void explainRefusal(Operation *op, StringRef refusal) {
-  emitRemark(op->getLoc(), "not raised to a histogram: ") << refusal;
 }
 
 namespace {
@@ -145,21 +113,60 @@ struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
   using Base::Base;
 
   void runOnOperation() override {
+    inlineHelpers(getOperation());
     // After raising, nothing would tell the user's own ops from raised ones.
     getOperation()->walk([](FunctionOpInterface function) {
       if (containsOp(function, isScatter))
         protectUnnamedArguments(function);
     });
+    // A sort looks for the scatter that counts its keys, so it comes first.
+    for (Operation *sort : findNamed("stablehlo.sort")) {
+      if (sort->use_empty())
+        continue;
+      if (raiseQuantiles(sort))
+        ++numQuantiles;
+      else
+        report(sort, raiseSortOfIds(sort), numSorts);
+    }
+    for (Operation *loop : findNamed("stablehlo.while"))
+      numSearches += raiseBisection(loop);
+    for (Operation *window : findNamed("stablehlo.reduce_window"))
+      numScans += raiseCumulativeSum(window);
     raiseWithin(getOperation());
     // Raising one erases only ops that come before it.
-    SmallVector<Operation *> reductions;
+    for (Operation *sum : find(isTensorReduction)) {
+      Refusal refusal;
+      if (raiseComparisonWithAll(sum))
+        ++numSearches;
+      else if (raiseOneHot(sum, refusal))
+        ++numHistograms;
+      else if (refusal)
+        report(sum, refusal, numHistograms);
+    }
+  }
+
+  SmallVector<Operation *> find(function_ref<bool(Operation *)> isWanted) {
+    SmallVector<Operation *> found;
     getOperation()->walk([&](Operation *op) {
-      if (isTensorReduction(op))
-        reductions.push_back(op);
+      if (isWanted(op) && !isKeptUnraised(op))
+        found.push_back(op);
     });
-    for (Operation *op : reductions)
-      if (Refusal refusal = raiseOneHot(op))
-        explainRefusal(op, *refusal);
+    return found;
+  }
+
+  SmallVector<Operation *> findNamed(StringRef name) {
+    return find([&](Operation *op) { return hasName(op, name); });
+  }
+
+  /// Unless there is a refusal, `op` has been erased.
+  void report(Operation *op, const Refusal &refusal,
+              llvm::TrackingStatistic &raised) {
+    ++(refusal ? numRefused : raised);
+    if (refusal)
+      emitRemark(op->getLoc(), hasName(op, "stablehlo.sort")
+                                   ? "not raised to a counting sort: "
+                                   : "not raised to a histogram: ")
+          << *refusal;
   }
 
   /// Returns whether a scatter loop was found at the top of `parent`'s regions.
@@ -173,11 +180,13 @@ struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
     });
     RaisingOptions options{reassociate, distinctArguments};
     for (Operation *op : found) {
+      if (isKeptUnraised(op))
+        continue;
       Refusal refusal = isForeignScatter(op) ? raiseScatter(op, options)
                                              : raiseLoop(op, options);
       // An inner loop may be a histogram where the whole nest is not.
-      if (refusal && !raiseWithin(op))
-        explainRefusal(op, *refusal);
+      if (!refusal || !raiseWithin(op))
+        report(op, refusal, numHistograms);
     }
     return !found.empty();
   }

@@ -17,7 +17,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Raising.h"
-#include "StableHLO.h"
+#include "StableHLO/StableHLO.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -215,10 +215,9 @@ Traced Tracer::traceArray(Value array, const Loops &loops) {
   Operation *op = array.getDefiningOp();
   if (!op || ++steps > kMostSteps)
     return std::nullopt;
-  if (Value copy = expandSimpleCall(before, op))
-    return traceArray(copy, loops);
-  if (Value imported = importStableHLO(before, op))
-    return traceArray(imported, loops);
+  if (SmallVector<Value> imported = importStableHLO(before, op);
+      !imported.empty())
+    return traceArray(imported[cast<OpResult>(array).getResultNumber()], loops);
   return traceProducer(cast<OpResult>(array), loops);
 }
 
@@ -337,13 +336,12 @@ bool histo::isTensorReduction(Operation *op) {
               : hasName(op, "stablehlo.reduce"));
 }
 
-Refusal histo::raiseOneHot(Operation *reduction) {
+bool histo::raiseOneHot(Operation *reduction, Refusal &refusal) {
   Operation *previous = reduction->getPrevNode();
   OpBuilder before(reduction);
   auto sum = dyn_cast<linalg::LinalgOp>(reduction);
-  if (Value imported = importStableHLO(before, reduction))
+  for (Value imported : importStableHLO(before, reduction))
     sum = imported.getDefiningOp<linalg::LinalgOp>();
-  Refusal refusal;
   Value histogram = sum ? raiseSum(sum, reduction, refusal) : nullptr;
   if (histogram)
     reduction->replaceAllUsesWith(ValueRange(histogram));
@@ -353,8 +351,7 @@ Refusal histo::raiseOneHot(Operation *reduction) {
     if (Operation *last = std::exchange(copy, copy->getPrevNode());
         last->use_empty())
       last->erase();
-  if (!histogram)
-    return refusal;
-  eraseIfUnused(reduction);
-  return std::nullopt;
+  if (histogram)
+    eraseIfUnused(reduction);
+  return histogram != nullptr;
 }

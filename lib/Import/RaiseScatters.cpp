@@ -5,20 +5,16 @@
 //===----------------------------------------------------------------------===//
 
 #include "Raising.h"
-#include "StableHLO.h"
+#include "StableHLO/StableHLO.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Regex.h"
 
 using namespace mlir;
 using namespace mlir::histo;
-
-using Dims = SmallVector<int64_t>;
 
 static constexpr const char *kMalformed =
     "its operands or dimension numbers are not in a form that histo knows";
@@ -45,24 +41,6 @@ struct Scatter {
 bool histo::isForeignScatter(Operation *op) {
   return hasName(op, "stablehlo.scatter") || hasName(op, "tm_tensor.scatter") ||
          hasName(op, "iree_linalg_ext.scatter");
-}
-
-static ArrayRef<int64_t> getShape(Value array) {
-  return cast<ShapedType>(array.getType()).getShape();
-}
-
-/// The numbers after `name =` in an attribute's text; -1 for one that is not.
-static Dims parseDims(StringRef text, const std::string &name) {
-  SmallVector<StringRef> match;
-  Dims dims;
-  if (!llvm::Regex("[<, ]" + name + R"( *= *(\[[^]]*|[-0-9]+))")
-           .match(text, &match))
-    return dims;
-  SmallVector<StringRef> numbers;
-  llvm::SplitString(match[1], numbers, "[, ");
-  for (StringRef number : numbers)
-    llvm::to_integer(number, dims.emplace_back(-1));
-  return dims;
 }
 
 static std::optional<Scatter> describe(Operation *op) {
@@ -149,26 +127,6 @@ static bool isWellFormed(const Scatter &s) {
          succeeded(verifyCompatibleShape(points, updated)) &&
          getElementTypeOrSelf(s.update) == getElementTypeOrSelf(s.updates) &&
          getElementTypeOrSelf(s.old) == getElementTypeOrSelf(s.output);
-}
-
-/// What `array` is without its last dimension, if an op just adds that one.
-static Value getSqueezed(Value array) {
-  Operation *op = array.getDefiningOp();
-  ArrayRef<int64_t> shape = getShape(array);
-  if (!op || op->getNumOperands() == 0 || shape.empty() || shape.back() != 1 ||
-      op->getOperand(0).getType() !=
-          cast<ShapedType>(array.getType()).clone(shape.drop_back()))
-    return nullptr;
-  auto dims = dyn_cast_if_present<DenseI64ArrayAttr>(
-      getField(op, "broadcast_dimensions"));
-  bool keepsOrder =
-      hasName(op, "stablehlo.broadcast_in_dim") && dims &&
-      llvm::equal(dims.asArrayRef(), llvm::seq<int64_t>(shape.size() - 1));
-  auto expand = dyn_cast<tensor::ExpandShapeOp>(op);
-  return keepsOrder || (expand && shape.size() > 1 &&
-                        expand.getReassociationIndices().back().size() == 2)
-             ? op->getOperand(0)
-             : nullptr;
 }
 
 /// The piece that was inserted into `indices` as its column `column`, or null.
@@ -292,6 +250,21 @@ static Refusal checkRows(const Scatter &s) {
   return std::nullopt;
 }
 
+/// One component of the indices, if they are a concatenation of those.
+static Value findPiece(const Scatter &scatter, unsigned component) {
+  Operation *pieces =
+      matchOp(scatter.indices, "concatenate", scatter.indexedDims.size());
+  Dims shape(getShape(scatter.indices));
+  if (!pieces || getDim(pieces, "dimension", shape.size()) != scatter.vectorDim)
+    return nullptr;
+  shape[scatter.vectorDim] = 1;
+  Type column = cast<ShapedType>(scatter.indices.getType()).clone(shape);
+  return llvm::all_of(pieces->getOperandTypes(),
+                      [&](Type type) { return type == column; })
+             ? pieces->getOperand(component)
+             : nullptr;
+}
+
 /// An index for each dimension of the output that is indexed, and otherwise
 /// null. The first loops are the dimensions of the indices.
 static SmallVector<Value> readBin(GenericBuilder &generic, Operation *op,
@@ -302,7 +275,9 @@ static SmallVector<Value> readBin(GenericBuilder &generic, Operation *op,
   SmallVector<Value> bin(getShape(scatter.output).size());
   for (auto [component, dim] : llvm::enumerate(scatter.indexedDims)) {
     Value ids = scatter.indices;
-    if (scatter.indexedDims.size() > 1) {
+    if (Value column = findPiece(scatter, component)) {
+      ids = column;
+    } else if (scatter.indexedDims.size() > 1) {
       OpFoldResult zero = before.getIndexAttr(0), one = before.getIndexAttr(1);
       SmallVector<Range> ranges;
       for (unsigned loop : loops)
@@ -356,13 +331,7 @@ static void replace(Operation *op, const Scatter &scatter,
   Value update = readUpdate(generic, scatter, match, batch);
   op->replaceAllUsesWith(ValueRange(createHistogram(
       generic, op, scatter.output, batch, bin, update, match.combiner)));
-  // One constant may be behind both, so each is let go of in turn.
-  for (OpOperand &operand : op->getOpOperands()) {
-    Operation *source = operand.get().getDefiningOp();
-    operand.drop();
-    eraseIfUnused(source);
-  }
-  op->erase();
+  eraseWithProducers(op);
 }
 
 Refusal histo::raiseScatter(Operation *op, const RaisingOptions &options) {

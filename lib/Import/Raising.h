@@ -24,6 +24,10 @@ struct RaisingOptions {
 /// Why something stays as it is; empty if it was raised.
 using Refusal = std::optional<std::string>;
 
+/// Marks an op that raising has to leave as it is.
+void keepUnraised(Operation *op);
+bool isKeptUnraised(Operation *op);
+
 /// What a scatter does to the old value of a bin.
 struct Combination {
   Combiner combiner;
@@ -37,7 +41,8 @@ struct Combination {
 Refusal matchCombination(Value result, Value old, Type element,
                          Combination &combination);
 
-/// Whether histo can total `output` like this.
+/// Whether histo can total `output` like this. It can total f16 and bf16 only
+/// through `createHistogram`.
 Refusal checkOutput(Value output, const Combination &combination,
                     const RaisingOptions &options);
 Refusal checkInput(Value array);
@@ -54,10 +59,28 @@ Value createHistogram(GenericBuilder &generic, Operation *anchor, Value output,
 /// Whether `op` reduces a tensor, and so may sum a one-hot array. If it does
 /// not compare anything with a bin's number, it stays with no refusal.
 bool isTensorReduction(Operation *op);
-Refusal raiseOneHot(Operation *reduction);
+bool raiseOneHot(Operation *reduction, Refusal &refusal);
 
 bool isForeignScatter(Operation *op);
 Refusal raiseScatter(Operation *scatter, const RaisingOptions &options);
+
+/// A `stablehlo.sort` that feeds only quantiles, or whose keys are ids. The
+/// first returns whether it was raised.
+bool raiseQuantiles(Operation *sort);
+Refusal raiseSortOfIds(Operation *sort);
+
+/// With more ranks than this, a sort is no slower than finding each.
+constexpr int64_t kMostRanks = 4096;
+/// Creates, before `anchor`, the samples that have these ranks along an axis. A
+/// rank is clamped to the axis, and NaN ranks last. The ranks are the last
+/// dimension of the result.
+Value createRanked(Operation *anchor, Value samples, int64_t axis, Value ranks);
+
+/// Most loops, sums and windows of StableHLO are something else, so one that
+/// stays gets no remark. Each returns whether it was raised.
+bool raiseBisection(Operation *loop);
+bool raiseComparisonWithAll(Operation *sum);
+bool raiseCumulativeSum(Operation *window);
 
 /// Whether `op` is a loop that updates an array at indices that it has read.
 bool isScatterLoop(Operation *op);

@@ -49,7 +49,8 @@ static LogicalResult take(linalg::LinalgOp op) {
     Combination &match = matches.emplace_back();
     if (matchCombination(result, op.getMatchingBlockArgument(&output),
                          getElementTypeOrSelf(output.get()), match) ||
-        checkOutput(output.get(), match, {/*reassociate=*/true, false}))
+        checkOutput(output.get(), match, {/*reassociate=*/true, false}) ||
+        isHalfFloat(result.getType()))
       return failure();
   }
 
@@ -77,23 +78,33 @@ static LogicalResult take(linalg::LinalgOp op) {
   return success();
 }
 
+/// The op that combines result `number` of `op` with its old value, if nothing
+/// else uses either.
+static Operation *findCombiner(linalg::LinalgOp op, unsigned number) {
+  Value old = op.getMatchingBlockArgument(op.getDpsInitOperand(number)),
+        result = op.getBlock()->getTerminator()->getOperand(number);
+  return old.hasOneUse() && result.hasOneUse() &&
+                 *old.user_begin() == result.getDefiningOp()
+             ? result.getDefiningOp()
+             : nullptr;
+}
+
 /// Makes each float sum of `op` that is narrower than `wide` add in that type,
-/// and round once. Returns the op that stands in its place.
-static linalg::LinalgOp widenSums(linalg::LinalgOp op, FloatType wide) {
-  auto isNarrowSum = [&](linalg::LinalgOp of, unsigned number) {
-    OpOperand *output = of.getDpsInitOperand(number);
-    auto type = dyn_cast<FloatType>(getElementTypeOrSelf(output->get()));
-    Combination match;
-    return type && type.getWidth() < wide.getWidth() &&
-           !matchCombination(of.getBlock()->getTerminator()->getOperand(number),
-                             of.getMatchingBlockArgument(output), type,
-                             match) &&
-           match.combiner == Combiner::Add;
-  };
-  auto sums = llvm::filter_to_vector(
-      llvm::seq<unsigned>(op.getNumDpsInits()),
-      [&](unsigned number) { return isNarrowSum(op, number); });
-  if (sums.empty() || !op.hasPureTensorSemantics())
+/// and round once. If `wide` is an integer, it does that for the "or" and the
+/// "and" of bools. Returns the op that stands in its place.
+static linalg::LinalgOp widen(linalg::LinalgOp op, Type wide) {
+  auto narrow = llvm::filter_to_vector(
+      llvm::seq<unsigned>(op.getNumDpsInits()), [&](unsigned number) {
+        Operation *combiner = findCombiner(op, number);
+        Type type = getElementTypeOrSelf(op.getDpsInits()[number]);
+        if (wide.isInteger())
+          return isa_and_present<arith::AndIOp, arith::OrIOp>(combiner) &&
+                 type.isInteger(1);
+        return isa_and_present<arith::AddFOp>(combiner) &&
+               isa<FloatType>(type) &&
+               type.getIntOrFloatBitWidth() < wide.getIntOrFloatBitWidth();
+      });
+  if (narrow.empty() || !op.hasPureTensorSemantics())
     return op;
   IRRewriter rewriter(op);
   if (!isa<linalg::GenericOp>(op)) {
@@ -105,25 +116,37 @@ static linalg::LinalgOp widenSums(linalg::LinalgOp op, FloatType wide) {
     rewriter.replaceOp(std::exchange(op, generic), generic);
   }
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  for (unsigned number : sums) {
+  auto extend = [&](Type type, Value value) {
+    return wide.isInteger() ? b.createOrFold<arith::ExtUIOp>(type, value)
+                            : b.createOrFold<arith::ExtFOp>(type, value);
+  };
+  for (unsigned number : narrow) {
     OpOperand *output = op.getDpsInitOperand(number);
     auto type = cast<TensorType>(output->get().getType());
     b.setInsertionPoint(op);
-    output->set(arith::ExtFOp::create(b, type.clone(wide), output->get()));
+    output->set(extend(type.clone(wide), output->get()));
 
     BlockArgument old = op.getMatchingBlockArgument(output);
-    Operation *sum = *old.user_begin();
-    OpOperand &update = sum->getOpOperand(sum->getOperand(0) == old ? 1 : 0);
-    b.setInsertionPoint(sum);
-    update.set(arith::ExtFOp::create(b, wide, update.get()));
+    Operation *combiner = findCombiner(op, number);
+    OpOperand &update =
+        combiner->getOpOperand(combiner->getOperand(0) == old ? 1 : 0);
+    rewriter.setInsertionPoint(combiner);
+    b.setInsertionPoint(combiner);
+    update.set(extend(wide, update.get()));
     old.setType(wide);
-    sum->getResult(0).setType(wide);
+    combiner->getResult(0).setType(wide);
+    if (isa<arith::OrIOp>(combiner))
+      rewriter.replaceOpWithNewOp<arith::MaxSIOp>(combiner, old, update.get());
+    else if (isa<arith::AndIOp>(combiner))
+      rewriter.replaceOpWithNewOp<arith::MinSIOp>(combiner, old, update.get());
 
     Value result = op->getResult(number);
     result.setType(type.clone(wide));
     b.setInsertionPointAfter(op);
-    auto rounded = arith::TruncFOp::create(b, type, result);
-    result.replaceAllUsesExcept(rounded, rounded);
+    Value rounded = wide.isInteger()
+                        ? Value(arith::TruncIOp::create(b, type, result))
+                        : arith::TruncFOp::create(b, type, result);
+    result.replaceAllUsesExcept(rounded, rounded.getDefiningOp());
   }
   return op;
 }
@@ -152,9 +175,10 @@ struct TakeReductionsPass
         reductions.push_back(op);
     });
     for (linalg::LinalgOp op : reductions) {
-      op = widenSums(op, Float32Type::get(&getContext()));
+      op = widen(op, Float32Type::get(&getContext()));
+      op = widen(op, IntegerType::get(&getContext(), 32));
       if (failed(take(op)) && hasFewLongSums(op))
-        widenSums(op, Float64Type::get(&getContext()));
+        widen(op, Float64Type::get(&getContext()));
     }
   }
 };

@@ -150,11 +150,11 @@ Value histo::mapElements(ImplicitLocOpBuilder &b, ArrayRef<OpFoldResult> sizes,
   return nullptr;
 }
 
-Value histo::transpose(OpBuilder &builder, Value tensor,
+Value histo::transpose(ImplicitLocOpBuilder &builder, Value tensor,
                        ArrayRef<int64_t> order) {
   if (isIdentityPermutation(order))
     return tensor;
-  Location loc = tensor.getLoc();
+  Location loc = builder.getLoc();
   Value empty = tensor::EmptyOp::create(
       builder, loc,
       applyPermutation(tensor::getMixedSizes(builder, loc, tensor), order),

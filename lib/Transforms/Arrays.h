@@ -49,7 +49,8 @@ Value mapElements(ImplicitLocOpBuilder &b, ArrayRef<OpFoldResult> sizes,
                   ElementBuilder compute);
 
 /// A tensor whose dimension `i` is dimension `order[i]` of `tensor`.
-Value transpose(OpBuilder &builder, Value tensor, ArrayRef<int64_t> order);
+Value transpose(ImplicitLocOpBuilder &builder, Value tensor,
+                ArrayRef<int64_t> order);
 
 } // namespace mlir::histo
 

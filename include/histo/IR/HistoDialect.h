@@ -51,6 +51,9 @@ constexpr StringLiteral kOnDeviceAttrName = "histo.on_device";
 /// other would set the status word.
 constexpr StringLiteral kFatalAttrName = "histo.fatal";
 
+/// Marks an op of another dialect that raising has to leave as it is.
+constexpr StringLiteral kKeepAttrName = "histo.keep";
+
 inline bool isOnDevice(Operation *op) { return op->hasAttr(kOnDeviceAttrName); }
 inline void markOnDevice(Operation *op) {
   op->setAttr(kOnDeviceAttrName, UnitAttr::get(op->getContext()));

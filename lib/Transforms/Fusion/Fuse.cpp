@@ -14,6 +14,7 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "llvm/ADT/Statistic.h"
 
 namespace mlir::histo {
 #define GEN_PASS_DEF_HISTOFUSEPASS
@@ -22,6 +23,18 @@ namespace mlir::histo {
 
 using namespace mlir;
 using namespace mlir::histo;
+
+// A pass's own statistics count nothing in a release build of MLIR.
+#define DEBUG_TYPE "histo-fuse"
+ALWAYS_ENABLED_STATISTIC(numProducers, "Producers moved into a region");
+ALWAYS_ENABLED_STATISTIC(numFills, "Fills turned into an overwrite");
+ALWAYS_ENABLED_STATISTIC(numSiblings, "Pairs of histograms joined");
+
+static LogicalResult count(LogicalResult result,
+                           llvm::TrackingStatistic &successes) {
+  successes += succeeded(result);
+  return result;
+}
 
 /// The op that filled `output`. Between that of a memref and `op`, nothing
 /// touches memory but fills of the other outputs.
@@ -165,7 +178,7 @@ struct FuseOperands : OpInterfaceRewritePattern<StructuredOp> {
                                 PatternRewriter &rewriter) const override {
     return success(succeeded(unshareOutputs(op, rewriter)) ||
                    succeeded(removeRepeatedInput(op, rewriter)) ||
-                   succeeded(fuseProducer(op, rewriter)));
+                   succeeded(count(fuseProducer(op, rewriter), numProducers)));
   }
 };
 
@@ -175,11 +188,15 @@ struct FusePass : histo::impl::HistoFusePassBase<FusePass> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     patterns.add<FoldSafely>(&getContext());
-    patterns.add(fuseFills);
+    patterns.add(+[](GenericOp op, PatternRewriter &rewriter) {
+      return count(fuseFills(op, rewriter), numFills);
+    });
 
     // Producers go first, as they may show that two ops read the same input.
     patterns.add<FuseOperands>(&getContext(), /*benefit=*/2);
-    patterns.add(fuseSibling);
+    patterns.add(+[](GenericOp op, PatternRewriter &rewriter) {
+      return count(fuseSibling(op, rewriter), numSiblings);
+    });
     populateViewPatterns(patterns);
     // Asking for a producer's size must not keep it alive.
     memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);

@@ -34,6 +34,9 @@ struct Recipe {
 };
 FailureOr<Recipe> getRecipe(Value input, PatternRewriter &rewriter);
 
+/// Whether `op` computes one integer of its result from each of its samples.
+bool isElementwiseHistogram(GenericOp op);
+
 inline bool isView(Operation *op) {
   return isa<tensor::CollapseShapeOp, tensor::ExpandShapeOp,
              tensor::ExtractSliceOp>(op);

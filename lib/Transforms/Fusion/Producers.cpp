@@ -7,7 +7,9 @@
 #include "Fusion.h"
 #include "Transforms/Arrays.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -24,7 +26,8 @@ static Value getTable(Operation &op, Block &body) {
   if (!isa<tensor::ExtractOp, tensor::DimOp>(op))
     return nullptr;
   Value table = op.getOperand(0);
-  return table.getParentBlock() != &body && isSampleArray(table.getType())
+  return !body.getParent()->isAncestor(table.getParentRegion()) &&
+                 isSampleArray(table.getType())
              ? table
              : nullptr;
 }
@@ -44,16 +47,20 @@ static FailureOr<Recipe> getLinalgRecipe(linalg::LinalgOp producer,
         getAffineDimExpr(index.getDim(), index.getContext()));
   };
   Recipe recipe;
-  for (Operation &op : body.without_terminator()) {
-    if (Value table = getTable(op, body))
+  WalkResult walk = body.walk([&](Operation *op) -> WalkResult {
+    if (Value table = getTable(*op, body))
       recipe.tables.insert(table);
-    else if (auto index = dyn_cast<linalg::IndexOp>(op))
-      recipe.indices.insert(getDim(index));
-    else if (!canMoveToRegion(op))
+    else if (isa<linalg::IndexOp>(op) && op->getBlock() == &body)
+      recipe.indices.insert(getDim(cast<linalg::IndexOp>(op)));
+    else if (op != body.getTerminator() && !isa<scf::ForOp>(op) &&
+             !canMoveToRegion(*op))
       return decline(producer, rewriter,
-                     "its '" + op.getName().getStringRef() +
+                     "its '" + op->getName().getStringRef() +
                          "' cannot move into a histogram's region");
-  }
+    return WalkResult::advance();
+  });
+  if (walk.wasInterrupted())
+    return failure();
   recipe.isFree = llvm::hasSingleElement(body);
   SmallVector<BlockArgument> arguments;
   for (OpOperand *operand : producer.getOpOperandsMatchingBBargs()) {
@@ -85,12 +92,47 @@ static FailureOr<Recipe> getLinalgRecipe(linalg::LinalgOp producer,
   return recipe;
 }
 
+bool histo::isElementwiseHistogram(GenericOp op) {
+  if (!op.hasPureTensorSemantics() || op.getNumResults() != 1 ||
+      !op.getOverwrite())
+    return false;
+  OutputGroup group = op.getOutputGroups().front();
+  // A float sum would turn a negative zero positive.
+  return group.batchMap.isIdentity() && group.getBinShape().empty() &&
+         !group.hasFloatSum() && !op.hasHalfOutput() &&
+         matchPattern(op.getStructure().getYield().getKeeps()[0], m_One()) &&
+         !containsOp(op, llvm::IsaPred<EntryOp, cf::AssertOp>);
+}
+
+static Recipe getHistogramRecipe(StructuredOp producer) {
+  Recipe recipe;
+  for (auto [input, map] :
+       llvm::zip(producer.getInputs(),
+                 producer.getMaps().getAsValueRange<AffineMapAttr>()))
+    recipe.operands.emplace_back(input, map);
+  recipe.tables.insert_range(producer.getParams());
+  recipe.compute = [=](OpBuilder &builder, ValueRange scalars,
+                       IRMapping values) mutable {
+    values.map(producer.getSampleArguments(), scalars);
+    for (auto [argument, table] :
+         llvm::zip(producer.getParamArguments(), producer.getParams()))
+      values.map(argument, values.lookup(table));
+    for (Operation &op : producer.getBody()->without_terminator())
+      builder.clone(op, values);
+    return values.lookupOrDefault(producer.getYield().getUpdates()[0][0]);
+  };
+  return recipe;
+}
+
 FailureOr<Recipe> histo::getRecipe(Value input, PatternRewriter &rewriter) {
   Operation *producer = input.getDefiningOp();
   if (!producer)
     return failure();
   if (auto structured = dyn_cast<linalg::LinalgOp>(producer))
     return getLinalgRecipe(structured, cast<OpResult>(input), rewriter);
+  if (auto histogram = dyn_cast<GenericOp>(producer);
+      histogram && isElementwiseHistogram(histogram))
+    return getHistogramRecipe(histogram);
 
   Recipe recipe;
   Type element = getSignlessType(getElementTypeOrSelf(input));

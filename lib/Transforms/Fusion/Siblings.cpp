@@ -114,10 +114,11 @@ static void fuse(ArrayRef<GenericOp> ops, PatternRewriter &rewriter) {
 }
 
 LogicalResult histo::fuseSibling(GenericOp op, PatternRewriter &rewriter) {
-  if (!op.hasPureTensorSemantics())
+  // An elementwise op gains more by moving into its consumer.
+  if (!op.hasPureTensorSemantics() || isElementwiseHistogram(op))
     return failure();
   for (GenericOp other : op->getBlock()->getOps<GenericOp>()) {
-    if (other == op || !shareInput(other, op))
+    if (other == op || isElementwiseHistogram(other) || !shareInput(other, op))
       continue;
     auto [first, second] = other->isBeforeInBlock(op) ? std::pair(other, op)
                                                       : std::pair(op, other);

@@ -52,13 +52,27 @@ static LogicalResult hoistView(ViewOp view, PatternRewriter &rewriter) {
   }
   if (!whole && !type.hasStaticShape())
     return failure();
+  SmallVector<OpFoldResult> sizes =
+      tensor::getMixedSizes(b, b.getLoc(), whole ? whole : view);
+  // Its region may have a bin rule, which only histo's ops can hold.
+  if (auto histogram = source.getDefiningOp<GenericOp>()) {
+    Value output = tensor::EmptyOp::create(b, sizes, type.getElementType());
+    auto copy = cast<GenericOp>(b.clone(*histogram));
+    copy.getInputsMutable().assign(inputs);
+    copy.getOutputsMutable().assign(output);
+    copy.getResult(0).setType(output.getType());
+    copy.setMapsAttr(b.getAffineMapArrayAttr(inputMaps));
+    copy.setGroupsAttr(b.getArrayAttr(b.getAttr<GroupAttr>(
+        b.getMultiDimIdentityMap(type.getRank()),
+        histogram.getOutputGroups().front().combiners, /*numRowDims=*/0)));
+    rewriter.replaceOp(view, copy);
+    return success();
+  }
   rewriter.replaceOp(
-      view,
-      mapElements(b, tensor::getMixedSizes(b, b.getLoc(), whole ? whole : view),
-                  type.getElementType(), inputs, inputMaps,
-                  [&](OpBuilder &inside, ValueRange scalars) {
-                    return recipe->compute(inside, scalars, IRMapping());
-                  }));
+      view, mapElements(b, sizes, type.getElementType(), inputs, inputMaps,
+                        [&](OpBuilder &inside, ValueRange scalars) {
+                          return recipe->compute(inside, scalars, IRMapping());
+                        }));
   return success();
 }
 

@@ -1,4 +1,4 @@
-//===- StableHLO.cpp - StableHLO round a histogram to linalg --------------===//
+//===- Import.cpp - StableHLO round a histogram to linalg -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,16 +9,15 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/Sorting.h"
 #include "StableHLO.h"
 #include "Transforms/Arrays.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/Import/Passes.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
 
@@ -29,41 +28,6 @@ namespace mlir::histo {
 
 using namespace mlir;
 using namespace mlir::histo;
-
-/// An unregistered op keeps its properties in one dictionary.
-Attribute histo::getField(Operation *op, StringRef name) {
-  if (Attribute attribute = op->getAttr(name))
-    return attribute;
-  auto properties =
-      dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute());
-  return properties ? properties.get(name) : nullptr;
-}
-
-TypedAttr histo::getSplat(Value array) {
-  Operation *op = array.getDefiningOp();
-  if (hasName(op, "stablehlo.broadcast_in_dim") && op->getNumOperands() == 1)
-    return getSplat(op->getOperand(0));
-  // JAX writes a zero of any type as one of i32.
-  if (hasName(op, "stablehlo.convert") && isSimpleStableHLO(op) &&
-      op->getNumOperands() == 1) {
-    TypedAttr from = getSplat(op->getOperand(0));
-    Type type = getSignlessType(getElementTypeOrSelf(array));
-    if (from && matchPattern(from, m_Zero()))
-      return Builder(op).getZeroAttr(type);
-    return op->getOperand(0).getType() == array.getType() ? from : nullptr;
-  }
-  SplatElementsAttr splat;
-  if (hasName(op, "stablehlo.constant"))
-    splat = dyn_cast_if_present<SplatElementsAttr>(getField(op, "value"));
-  else
-    matchPattern(array, m_Constant(&splat));
-  if (!splat || splat.getElementType() != getElementTypeOrSelf(array))
-    return nullptr;
-  if (splat.getElementType().isInteger())
-    return IntegerAttr::get(getSignlessType(splat.getElementType()),
-                            splat.getSplatValue<APInt>());
-  return splat.getSplatValue<TypedAttr>();
-}
 
 namespace {
 /// Each method returns null if the op is malformed.
@@ -81,7 +45,10 @@ public:
   Value reshape();
   Value slice();
   Value concatenate();
-  Value reduce();
+  Value reverse();
+  Value pad();
+  Value gather() { return importGather(b, op); }
+  Value dynamicSlice() { return importDynamicSlice(b, op); }
 
 private:
   RankedTensorType getType(unsigned operand = 0) const {
@@ -94,23 +61,12 @@ private:
              return getElementTypeOrSelf(operand) == type.getElementType();
            });
   }
-  ArrayRef<int64_t> getNumbers(StringRef name) const {
-    auto array = dyn_cast_if_present<DenseI64ArrayAttr>(getField(op, name));
-    return array ? array.asArrayRef() : ArrayRef<int64_t>();
-  }
-  std::optional<int64_t> getDim(StringRef name) const {
-    auto dim = dyn_cast_if_present<IntegerAttr>(getField(op, name));
-    if (!dim || dim.getValue().uge(type.getRank()))
-      return std::nullopt;
-    return dim.getValue().getZExtValue();
-  }
   Value map(ValueRange inputs, ArrayRef<AffineMap> maps,
             ElementBuilder compute) {
     return mapElements(b,
                        getAsIndexOpFoldResult(b.getContext(), type.getShape()),
                        type.getElementType(), inputs, maps, compute);
   }
-  Value spread(Value input, ArrayRef<int64_t> dims);
 
   ImplicitLocOpBuilder b;
   Operation *op;
@@ -137,7 +93,7 @@ Value Importer::constant() {
   if (!value || value.getType() != type)
     return nullptr;
   if (value.isSplat())
-    return spread(op->getResult(0), {});
+    return histo::broadcast(b, op->getResult(0), {}, type);
   Type signless = getSignlessType(type.getElementType());
   Value bits = arith::ConstantOp::create(b, value.bitcast(signless));
   return bits.getType() == type ? bits
@@ -145,7 +101,7 @@ Value Importer::constant() {
 }
 
 Value Importer::iota() {
-  std::optional<int64_t> dim = getDim("iota_dimension");
+  std::optional<int64_t> dim = getDim(op, "iota_dimension", type.getRank());
   if (!dim)
     return nullptr;
   return map({}, {}, [&](ImplicitLocOpBuilder &inside, ValueRange) -> Value {
@@ -159,42 +115,41 @@ Value Importer::iota() {
   });
 }
 
-/// Dimension `i` of `input` becomes `dims[i]` of the result, or is broadcast.
-Value Importer::spread(Value input, ArrayRef<int64_t> dims) {
+Value histo::broadcast(ImplicitLocOpBuilder &b, Value input,
+                       ArrayRef<int64_t> dims, RankedTensorType type) {
+  auto sizes = getAsIndexOpFoldResult(b.getContext(), type.getShape());
+  Type element = type.getElementType();
   if (TypedAttr splat = getSplat(input)) {
-    if (splat.getType() != type.getElementType())
-      return map({}, {},
-                 [&](ImplicitLocOpBuilder &inside, ValueRange) -> Value {
-                   return arith::ConstantOp::create(inside, splat);
-                 });
+    if (splat.getType() != element)
+      return mapElements(
+          b, sizes, element, {}, {},
+          [&](ImplicitLocOpBuilder &inside, ValueRange) -> Value {
+            return arith::ConstantOp::create(inside, splat);
+          });
     Value empty = tensor::EmptyOp::create(b, type, ValueRange());
     return linalg::FillOp::create(b, Value(arith::ConstantOp::create(b, splat)),
                                   empty)
         .getResult(0);
   }
-  auto from = cast<ShapedType>(input.getType());
   SmallVector<AffineExpr> indices;
-  for (auto [size, dim] : llvm::zip_equal(from.getShape(), dims)) {
-    if (size != type.getDimSize(dim) && size != 1)
-      return nullptr;
+  for (auto [size, dim] : llvm::zip_equal(getShape(input), dims))
     indices.push_back(size == type.getDimSize(dim)
                           ? b.getAffineDimExpr(dim)
                           : b.getAffineConstantExpr(0));
-  }
-  return map(input, AffineMap::get(type.getRank(), 0, indices, b.getContext()),
-             [](auto &, ValueRange scalars) { return scalars[0]; });
+  return mapElements(b, sizes, element, input,
+                     AffineMap::get(type.getRank(), 0, indices, b.getContext()),
+                     [](auto &, ValueRange scalars) { return scalars[0]; });
 }
 
 Value Importer::broadcast() {
-  ArrayRef<int64_t> dims = getNumbers("broadcast_dimensions");
-  if (!moves(1) || dims.size() != getType().getShape().size() ||
-      !areDistinctDims(dims, type.getRank()))
+  Broadcast whole = Broadcast::trace(op->getResult(0));
+  if (whole.source == op->getResult(0))
     return nullptr;
-  return spread(op->getOperand(0), dims);
+  return histo::broadcast(b, whole.source, whole.dims, type);
 }
 
 Value Importer::transpose() {
-  ArrayRef<int64_t> order = getNumbers("permutation");
+  ArrayRef<int64_t> order = getNumbers(op, "permutation");
   if (!moves(1) || order.size() != getType().getShape().size() ||
       !areDistinctDims(order, getType().getRank()) ||
       !llvm::equal(type.getShape(), llvm::map_range(order, [&](int64_t dim) {
@@ -221,8 +176,8 @@ Value Importer::reshape() {
 }
 
 Value Importer::slice() {
-  ArrayRef<int64_t> starts = getNumbers("start_indices"),
-                    steps = getNumbers("strides");
+  ArrayRef<int64_t> starts = getNumbers(op, "start_indices"),
+                    steps = getNumbers(op, "strides");
   size_t rank = type.getRank();
   if (!moves(1) || getType().getRank() != type.getRank() ||
       starts.size() != rank || steps.size() != rank)
@@ -240,7 +195,7 @@ Value Importer::slice() {
 }
 
 Value Importer::concatenate() {
-  std::optional<int64_t> dim = getDim("dimension");
+  std::optional<int64_t> dim = getDim(op, "dimension", type.getRank());
   if (!dim || op->getNumOperands() == 0 || !moves(op->getNumOperands()))
     return nullptr;
   int64_t length = 0;
@@ -257,47 +212,45 @@ Value Importer::concatenate() {
              : Value();
 }
 
-/// It takes a region of one op on both arguments.
-Value Importer::reduce() {
-  ArrayRef<int64_t> dims = getNumbers("dimensions");
-  if (!moves(2) || getType(1).getRank() != 0 ||
-      !areDistinctDims(dims, getType().getRank()) || op->getNumRegions() != 1 ||
-      !op->getRegion(0).hasOneBlock())
+Value Importer::reverse() {
+  ArrayRef<int64_t> dims = getNumbers(op, "dimensions");
+  if (!moves(1) || getType() != type || !areDistinctDims(dims, type.getRank()))
     return nullptr;
-  Block &body = op->getRegion(0).front();
-  if (body.getNumArguments() != 2 || body.getOperations().size() != 2 ||
-      !llvm::equal(body.front().getOperands(), body.getArguments()) ||
-      !llvm::equal(body.front().getResults(), body.back().getOperands()) ||
-      !llvm::all_equal({Type(getType(1)), body.getArgument(0).getType(),
-                        body.getArgument(1).getType()}) ||
-      !llvm::equal(body.front().getResultTypes(), ArrayRef<Type>(getType(1))))
-    return nullptr;
-  SmallVector<int64_t> kept, sorted(dims);
-  llvm::sort(sorted);
-  for (auto [dim, size] : llvm::enumerate(getType().getShape()))
-    if (!llvm::is_contained(dims, dim))
-      kept.push_back(size);
-  if (type.getShape() != ArrayRef(kept))
-    return nullptr;
+  return map({}, {}, [&](ImplicitLocOpBuilder &inside, ValueRange) {
+    SmallVector<Value> place;
+    for (auto [dim, size] : llvm::enumerate(type.getShape())) {
+      place.push_back(linalg::IndexOp::create(inside, dim));
+      if (llvm::is_contained(dims, dim))
+        place.back() = arith::SubIOp::create(
+            inside, arith::ConstantIndexOp::create(inside, size - 1),
+            place.back());
+    }
+    return castSign(inside,
+                    tensor::ExtractOp::create(inside, op->getOperand(0), place),
+                    getSignlessType(type.getElementType()));
+  });
+}
 
-  Value init = spread(op->getOperand(1), {}), combined;
-  auto reduction = linalg::ReduceOp::create(
-      b, op->getOperand(0), init, sorted,
-      [&](OpBuilder &builder, Location loc, ValueRange pair) {
-        ImplicitLocOpBuilder inside(loc, builder);
-        Type scalar = getSignlessType(type.getElementType());
-        combined = importScalar(inside, &body.front(),
-                                {castSign(inside, pair[1], scalar),
-                                 castSign(inside, pair[0], scalar)});
-        if (combined)
-          linalg::YieldOp::create(
-              inside, castSign(inside, combined, type.getElementType()));
-      });
-  if (combined)
-    return reduction.getResult(0);
-  reduction.erase();
-  eraseIfUnused(init.getDefiningOp());
-  return nullptr;
+/// It takes no negative padding, which would cut the operand.
+Value Importer::pad() {
+  ArrayRef<int64_t> lows = getNumbers(op, "edge_padding_low"),
+                    gaps = getNumbers(op, "interior_padding");
+  size_t rank = type.getRank();
+  if (!moves(2) || getType().getRank() != type.getRank() ||
+      getType(1).getRank() != 0 || lows.size() != rank || gaps.size() != rank)
+    return nullptr;
+  SmallVector<Range> ranges;
+  for (auto [low, gap, size, whole] :
+       llvm::zip(lows, gaps, getType().getShape(), type.getShape())) {
+    if (low < 0 || low >= whole || gap < 0 || gap >= whole ||
+        size > (whole - low - 1) / (gap + 1) + 1)
+      return nullptr;
+    ranges.push_back(
+        {b.getIndexAttr(low), b.getIndexAttr(size), b.getIndexAttr(gap + 1)});
+  }
+  return tensor::InsertSliceOp::create(
+      b, op->getOperand(0), histo::broadcast(b, op->getOperand(1), {}, type),
+      ranges);
 }
 
 using Method = Value (Importer::*)();
@@ -307,71 +260,58 @@ static Method findMethod(Operation *op) {
       .Case("stablehlo.broadcast_in_dim", &Importer::broadcast)
       .Case("stablehlo.concatenate", &Importer::concatenate)
       .Case("stablehlo.constant", &Importer::constant)
+      .Case("stablehlo.dynamic_slice", &Importer::dynamicSlice)
+      .Case("stablehlo.gather", &Importer::gather)
       .Case("stablehlo.iota", &Importer::iota)
-      .Case("stablehlo.reduce", &Importer::reduce)
+      .Case("stablehlo.pad", &Importer::pad)
       .Case("stablehlo.reshape", &Importer::reshape)
+      .Case("stablehlo.reverse", &Importer::reverse)
       .Case("stablehlo.slice", &Importer::slice)
       .Case("stablehlo.transpose", &Importer::transpose)
       .Default(isElementwiseStableHLO(op) ? &Importer::elementwise : nullptr);
 }
 
 bool histo::isSimpleStableHLO(Operation *op) {
-  auto isStatic = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && tensor.hasStaticShape() && !tensor.getEncoding() &&
-           isSampleArray(type) &&
-           llvm::product_of(tensor.getShape(), 1.0) < 0x1p60;
-  };
-  return findMethod(op) && op->getNumResults() == 1 &&
-         isStatic(op->getResult(0).getType()) &&
-         llvm::all_of(op->getOperandTypes(), isStatic);
+  return (hasName(op, "stablehlo.reduce") ||
+          (findMethod(op) && op->getNumResults() == 1)) &&
+         hasStaticArrays(op);
 }
 
-Value histo::importStableHLO(OpBuilder &builder, Operation *op) {
+SmallVector<Value> histo::importStableHLO(OpBuilder &builder, Operation *op) {
   if (!isSimpleStableHLO(op))
-    return nullptr;
-  Importer importer(builder, op);
-  return (importer.*findMethod(op))();
-}
-
-/// The body of the function that `op` calls, if it has only simple StableHLO.
-static Block *getSimpleCallee(Operation *op) {
-  auto call = dyn_cast<func::CallOp>(op);
-  if (!call || call.getNumResults() != 1)
-    return nullptr;
-  auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
-      call, call.getCalleeAttr());
-  return callee && callee.getBody().hasOneBlock() &&
-                 llvm::all_of(
-                     callee.front().without_terminator(),
-                     [](Operation &op) { return isSimpleStableHLO(&op); })
-             ? &callee.front()
-             : nullptr;
-}
-
-Value histo::expandSimpleCall(OpBuilder &builder, Operation *op) {
-  Block *body = getSimpleCallee(op);
-  if (!body)
-    return nullptr;
-  IRMapping values;
-  values.map(body->getArguments(), op->getOperands());
-  for (Operation &nested : body->without_terminator())
-    builder.clone(nested, values);
-  return values.lookup(body->getTerminator()->getOperand(0));
-}
-
-void histo::eraseIfUnused(Operation *op) {
-  SetVector<Operation *> pending;
-  for (pending.insert(op); !pending.empty();) {
-    Operation *next = pending.pop_back_val();
-    if (!next || !next->use_empty() ||
-        !(isSimpleStableHLO(next) || getSimpleCallee(next) ||
-          isOpTriviallyDead(next)))
-      continue;
-    for (Value operand : next->getOperands())
-      pending.insert(operand.getDefiningOp());
-    next->erase();
+    return {};
+  if (Method method = findMethod(op)) {
+    Importer importer(builder, op);
+    Value result = (importer.*method)();
+    return SmallVector<Value>(result ? 1 : 0, result);
   }
+  ImplicitLocOpBuilder b(op->getLoc(), builder);
+  return importReduce(b, op);
+}
+
+static SmallVector<Value> importIf(Operation *op) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto isBranch = [&](unsigned region) {
+    Block *block = matchRegion(op, region, 0, op->getNumResults());
+    return block && block->back().getOperandTypes() == op->getResultTypes();
+  };
+  if (op->getNumOperands() != 1 || op->getNumRegions() != 2 || !isBranch(0) ||
+      !isBranch(1) ||
+      op->getOperand(0).getType() != RankedTensorType::get({}, b.getI1Type()))
+    return {};
+  auto branch = scf::IfOp::create(
+      b, op->getResultTypes(),
+      tensor::ExtractOp::create(b, op->getOperand(0), ValueRange()),
+      /*addThenBlock=*/false, /*addElseBlock=*/false);
+  for (auto [ours, theirs] :
+       llvm::zip(branch->getRegions(), op->getRegions())) {
+    ours.takeBody(theirs);
+    Operation *end = &ours.front().back();
+    b.setInsertionPoint(end);
+    scf::YieldOp::create(b, end->getOperands());
+    end->erase();
+  }
+  return branch.getResults();
 }
 
 namespace {
@@ -380,16 +320,22 @@ struct ImportStableHLOPass
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     getOperation()->walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (op->getName().getDialectNamespace() != "stablehlo")
+      if (!isStableHLO(op))
         return WalkResult::advance();
-      ops.push_back(op);
-      return WalkResult::skip();
+      if (!hasName(op, "stablehlo.return"))
+        ops.push_back(op);
+      return hasName(op, "stablehlo.if") ? WalkResult::advance()
+                                         : WalkResult::skip();
     });
     // Users come first, so that they still see which operands are splats.
     for (Operation *op : llvm::reverse(ops)) {
       OpBuilder builder(op);
-      if (Value result = importStableHLO(builder, op)) {
-        op->replaceAllUsesWith(ValueRange(result));
+      SmallVector<Value> results =
+          hasName(op, "stablehlo.if") && op->getNumResults() != 0 ? importIf(op)
+          : hasName(op, "stablehlo.sort") ? importSort(op)
+                                          : importStableHLO(builder, op);
+      if (!results.empty()) {
+        op->replaceAllUsesWith(results);
         op->erase();
       }
     }
