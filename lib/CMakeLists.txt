@@ -39,7 +39,7 @@ add_subdirectory(Tools)
 
 # One library under the APIs and all the tools.
 add_library(Histo SHARED $<TARGET_OBJECTS:HistoBuilder> $<TARGET_OBJECTS:HistoCAPI>
-  $<TARGET_OBJECTS:HistoTools>)
+  $<TARGET_OBJECTS:HistoExport> $<TARGET_OBJECTS:HistoTools>)
 set_target_properties(Histo PROPERTIES OUTPUT_NAME histo)
 target_link_libraries(Histo PRIVATE HistoCAPI HistoTools PUBLIC HistoRuntime)
 target_link_options(Histo PRIVATE

@@ -9,6 +9,7 @@
 #include "EntryPoints.h"
 #include "HostCode.h"
 #include "Session.h"
+#include "histo/Compiler/Frontends.h"
 #include "histo/IR/Chips.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -23,7 +24,7 @@ using namespace mlir::histo;
 std::optional<std::string> histo::compileToPTX(const std::string &source,
                                                const CompileOptions &options) {
   Session session(options);
-  if (failed(session.read({source})) ||
+  if (failed(session.read({source})) || failed(session.raise()) ||
       failed(session.run({Stage::Import, Stage::Front, Stage::Device})))
     return std::nullopt;
   for (auto kernels : session.module->getOps<gpu::GPUModuleOp>())
@@ -164,4 +165,33 @@ std::optional<std::string> histo::compileToObject(const std::string &source,
     return std::move(*object);
   Session(options).emitError() << llvm::toString(object.takeError());
   return std::nullopt;
+}
+
+std::optional<std::string> histo::importSource(const std::string &source,
+                                               const CompileOptions &options) {
+  Session session(options);
+  if (failed(session.import({source}, /*onlyOne=*/true)))
+    return std::nullopt;
+  // The front end's own attributes would need its dialects to be parsed again.
+  auto dropForeign = [&](DictionaryAttr attributes) {
+    return DictionaryAttr::get(
+        &session.context,
+        llvm::filter_to_vector(attributes, [](NamedAttribute attribute) {
+          return attribute.getNameDialect() &&
+                 !isa<OpaqueAttr>(attribute.getValue());
+        }));
+  };
+  ModuleOp module = *session.module;
+  module->setDiscardableAttrs(
+      dropForeign(module->getDiscardableAttrDictionary()));
+  for (auto function : module.getOps<func::FuncOp>()) {
+    function.removeResAttrsAttr();
+    for (unsigned position : llvm::seq(function.getNumArguments()))
+      if (DictionaryAttr attributes = function.getArgAttrDict(position))
+        function.setArgAttrs(position, dropForeign(attributes));
+  }
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module.print(stream);
+  return text;
 }

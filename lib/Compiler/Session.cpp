@@ -9,6 +9,7 @@
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/Source.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -23,12 +24,38 @@ static constexpr bool kChecksInvariants = false;
 static constexpr bool kChecksInvariants = true;
 #endif
 
+namespace {
+/// MLIR takes an op with one region for a possible symbol table unless its
+/// dialect is loaded, and then cannot verify a call inside it. This stands in
+/// for a front end's dialect, and leaves all its ops, types and attributes
+/// unregistered.
+template <const char *Name>
+struct ForeignDialect : Dialect {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ForeignDialect)
+
+  explicit ForeignDialect(MLIRContext *context)
+      : Dialect(Name, context, resolveTypeID()) {
+    allowUnknownOperations();
+    allowUnknownTypes();
+  }
+  static StringRef getDialectNamespace() { return Name; }
+  Attribute parseAttribute(DialectAsmParser &parser, Type type) const override {
+    return OpaqueAttr::get(StringAttr::get(getContext(), Name),
+                           parser.getFullSymbolSpec(),
+                           type ? type : NoneType::get(getContext()));
+  }
+};
+constexpr char kStableHLO[] = "stablehlo", kShardy[] = "sdy";
+} // namespace
+
 Session::Session(CompileOptions options)
     : options(std::move(options)), context(MLIRContext::Threading::DISABLED) {
   DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
   context.allowUnregisteredDialects(this->options.raise);
+  if (this->options.raise)
+    context.loadDialect<ForeignDialect<kStableHLO>, ForeignDialect<kShardy>>();
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler(
       [this](Diagnostic &diagnostic) { report(diagnostic); });
@@ -83,9 +110,12 @@ LogicalResult Session::read(const Source &source) {
   } else if (failed(parse(source.text))) {
     return failure();
   }
+  return run(Stage::Prepare);
+}
 
-  LogicalResult built = run(Stage::Prepare);
-  if (failed(built) || !options.raise)
+LogicalResult Session::raise() {
+  LogicalResult built = success();
+  if (!options.raise)
     return built;
   LogicalResult raised = run(*module, [&](OpPassManager &pm) {
     built =
@@ -118,7 +148,7 @@ LogicalResult Session::run(ArrayRef<Stage> stages) {
 
 FailureOr<SmallVector<func::FuncOp>> Session::import(const Source &source,
                                                      bool onlyOne) {
-  if (failed(read(source)) || failed(run(Stage::Import)))
+  if (failed(read(source)) || failed(raise()) || failed(run(Stage::Import)))
     return failure();
   auto functions = llvm::to_vector(module->getOps<func::FuncOp>());
   size_t candidates = llvm::count_if(

@@ -25,8 +25,10 @@ class Session {
 public:
   explicit Session(CompileOptions options);
 
-  /// Builds or parses `source`, and raises it if the options say so.
+  /// Builds or parses `source`, and chooses its function.
   LogicalResult read(const Source &source);
+  /// Raises the module, if the options say so.
+  LogicalResult raise();
   /// Runs these stages on the module.
   LogicalResult run(ArrayRef<Stage> stages);
   LogicalResult run(Operation *op,
@@ -47,6 +49,8 @@ public:
   FailureOr<std::string> compileKernels(Operation *kernels);
 
   InFlightDiagnostic emitError();
+  /// Gives a diagnostic straight to the options' handler.
+  void report(Diagnostic &diagnostic);
 
   const CompileOptions options;
   MLIRContext context;
@@ -56,7 +60,6 @@ public:
 
 private:
   LogicalResult parse(StringRef source);
-  void report(Diagnostic &diagnostic);
 
   llvm::SourceMgr sources;
 };

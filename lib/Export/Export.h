@@ -1,4 +1,4 @@
-//===- Export.h - The steps of the export to IREE ---------------*- C++ -*-===//
+//===- Export.h - The steps of an export ------------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,10 +12,64 @@
 
 namespace mlir::histo {
 
-/// Copies `op` to a new function in `module`, with the producers that can fuse
-/// into it and that round no float. Returns the values to call that with.
-SmallVector<Value> copyWithProducers(Operation *op, ModuleOp module,
-                                     StringRef name);
+class Session;
+
+/// A program that another compiler is to run, but for its histograms. A raised
+/// op that cannot be replaced goes back to being the op that it was raised
+/// from.
+class Model {
+public:
+  explicit Model(Session &session) : session(session) {}
+
+  /// Takes the session's module.
+  void read();
+  /// Has the op of this number stay as it is.
+  void keep(size_t number);
+  /// The model in generic form, once `replace` has erased each of histo's ops.
+  /// It is empty after an error. `finish` may then change the result.
+  std::optional<std::string>
+  rewrite(function_ref<LogicalResult(Operation *)> replace,
+          function_ref<void(ModuleOp)> finish, bool printsLocations);
+
+  /// The number of the model's op that raising made `op` for, if any.
+  std::optional<size_t> getOriginNumber(Operation *op) const;
+  Operation *getOrigin(size_t number) const { return origins[number]; }
+
+private:
+  /// Fails if an op that the user wrote cannot be replaced. Otherwise it says
+  /// whether all could be.
+  FailureOr<bool> replaceAll(ModuleOp copy,
+                             function_ref<LogicalResult(Operation *)> replace,
+                             std::vector<Diagnostic> &heard);
+
+  Session &session;
+  OwningOpRef<ModuleOp> original;
+  /// Its ops that may be raised, by their numbers.
+  std::vector<Operation *> origins;
+};
+
+/// Whether raising made `op` in place of StableHLO, and it is not StableHLO.
+bool standsForStableHLO(Operation *op);
+/// The location of `op` for what replaces it, which then stands for nothing.
+Location getPlainLocation(Operation *op);
+
+/// One of histo's ops, with the producers that can fuse into it and that give
+/// the same bits in any compiler, as a function of its own.
+struct Cut {
+  /// The function is made in `module`. Without `takesViews`, no op that changes
+  /// the shape of the samples is taken.
+  static Cut create(Operation *op, ModuleOp module, StringRef name,
+                    bool takesViews = true);
+
+  /// Whether it takes and gives only tensors with static shapes.
+  bool isStatic();
+
+  func::FuncOp function;
+  /// The values of the model to call it with.
+  SmallVector<Value> arguments;
+  /// The model's ops that it has copies of, from the last to the first.
+  SetVector<Operation *> ops;
+};
 
 /// What a function launches, for a runtime that has no host code of ours.
 struct LaunchSchedule {

@@ -17,14 +17,13 @@
 
 #include "Compiler/Session.h"
 #include "Export.h"
-#include "Import/StableHLO.h"
+#include "Import/StableHLO/StableHLO.h"
 #include "histo/Compiler/AheadOfTime.h"
 #include "histo/Conversion/Passes.h"
 #include "histo/IR/HistoOps.h"
 #include "histo/Planning/Passes.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
@@ -46,12 +45,13 @@ namespace {
 class Replacer {
 public:
   Replacer(Session &session, Operation *op)
-      : session(session), op(op), b(op->getLoc(), op) {}
+      : session(session), op(op), b(getPlainLocation(op), op) {}
 
   LogicalResult run(TargetAttr target, StringRef name);
 
 private:
   LogicalResult dispatch(const LaunchSchedule::Launch &launch);
+  void hideFromConstantFolding(ArrayRef<unsigned> used);
   Value castElements(Value tensor, Type element);
   Attribute parse(StringRef text) {
     return parseAttribute(text, b.getContext());
@@ -84,6 +84,23 @@ Value Replacer::castElements(Value tensor, Type element) {
   return static_cast<OpBuilder &>(b).create(cast)->getResult(0);
 }
 
+/// IREE runs a dispatch of constants, such as edges, on the CPU as it compiles,
+/// and crashes on PTX. One operand that it cannot see through prevents that.
+void Replacer::hideFromConstantFolding(ArrayRef<unsigned> used) {
+  if (llvm::any_of(used, [&](unsigned buffer) {
+        return hasName(buffers[buffer].getDefiningOp(), "hal.dispatch.extern");
+      }))
+    return;
+  Value &smallest =
+      buffers[*llvm::min_element(used, [&](unsigned x, unsigned y) {
+        return llvm::product_of(getShape(buffers[x])) <
+               llvm::product_of(getShape(buffers[y]));
+      })];
+  OperationState barrier(b.getLoc(), "util.optimization_barrier", smallest,
+                         smallest.getType());
+  smallest = static_cast<OpBuilder &>(b).create(barrier)->getResult(0);
+}
+
 LogicalResult Replacer::dispatch(const LaunchSchedule::Launch &launch) {
   auto module = *launch.kernel.get().getOps<gpu::GPUModuleOp>().begin();
   StringAttr name = b.getStringAttr(getKernelNames(module).front());
@@ -91,6 +108,7 @@ LogicalResult Replacer::dispatch(const LaunchSchedule::Launch &launch) {
   if (failed(ptx))
     return failure();
 
+  hideFromConstantFolding(launch.buffers);
   OperationState state(b.getLoc(), "hal.dispatch.extern");
   SmallVector<StringRef> bindings;
   SmallVector<int64_t> tied;
@@ -138,16 +156,12 @@ LogicalResult Replacer::dispatch(const LaunchSchedule::Launch &launch) {
 LogicalResult Replacer::run(TargetAttr target, StringRef name) {
   session.module = ModuleOp::create(op->getLoc());
   setTarget(*session.module, target);
-  SmallVector<Value> inputs = copyWithProducers(op, *session.module, name);
-  auto function = session.module->lookupSymbol<func::FuncOp>(name);
-  auto isStatic = [](Type type) {
-    return isSampleArray(type) && isa<TensorType>(type) &&
-           cast<ShapedType>(type).hasStaticShape();
-  };
-  if (op->getNumResults() == 0 ||
-      !llvm::all_of(function.getArgumentTypes(), isStatic) ||
-      !llvm::all_of(op->getResultTypes(), isStatic))
-    return op->emitError(
+  Cut cut = Cut::create(op, *session.module, name);
+  func::FuncOp function = cut.function;
+  ValueRange inputs = cut.arguments;
+  if (!cut.isStatic())
+    return emitError(
+        op->getLoc(),
         "for IREE, a histogram must be on tensors with static shapes");
 
   if (failed(session.run(Stage::Import)))
@@ -194,7 +208,7 @@ LogicalResult Replacer::run(TargetAttr target, StringRef name) {
   for (auto [result, output] : llvm::zip(op->getResults(), outputs))
     result.replaceAllUsesWith(
         castElements(buffers[output], getElementTypeOrSelf(result)));
-  eraseIfUnused(op);
+  eraseWithProducers(op);
   return success();
 }
 
@@ -225,31 +239,18 @@ histo::compileForIree(const std::string &source,
       succeeded(session.read({source})) ? takeTarget(session) : nullptr;
   if (!target)
     return std::nullopt;
-  OwningOpRef<ModuleOp> model = std::move(session.module);
-
-  SmallVector<Operation *> ops;
-  model->walk([&](Operation *op) {
-    if (isa<HISTO_ARRAY_OPS>(op))
-      ops.push_back(op);
-  });
-  if (ops.empty())
-    emitRemark(model->getLoc(),
-               options.raise ? "the model has no histogram"
-                             : "the model has no histo op; pass --raise");
-  for (auto [number, op] : llvm::enumerate(ops))
-    if (failed(
-            Replacer(session, op).run(target, "op" + std::to_string(number))))
-      return std::nullopt;
-  model->walk([](FunctionOpInterface function) {
-    for (unsigned position : llvm::seq(function.getNumArguments()))
-      function.removeArgAttr(
-          position, bufferization::BufferizationDialect::kWritableAttrName);
-  });
-  expandTopK(*model);
-
-  // Only the generic form is the same in every version of MLIR and of IREE.
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  model->print(stream, OpPrintingFlags().printGenericOpForm());
-  return text;
+  Model model(session);
+  model.read();
+  int64_t replaced = 0;
+  auto replace = [&](Operation *op) {
+    return Replacer(session, op).run(target, "op" + std::to_string(replaced++));
+  };
+  auto finish = [&](ModuleOp result) {
+    if (replaced == 0)
+      emitRemark(result.getLoc(),
+                 options.raise ? "the model has no histogram"
+                               : "the model has no histo op; pass --raise");
+    expandTopK(result);
+  };
+  return model.rewrite(replace, finish, /*printsLocations=*/false);
 }

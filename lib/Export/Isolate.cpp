@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Export.h"
-#include "Import/StableHLO.h"
+#include "Import/StableHLO/StableHLO.h"
 #include "Transforms/Fusion/Fusion.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -24,8 +24,31 @@ static bool onlyMoves(Operation *op) {
                                     hasName(op, "stablehlo.constant")));
 }
 
-/// Whether any compiler gives the same bits for `op`. The model's own may fuse
-/// a multiply and an add, and has its own math library.
+static bool isNamedAny(Operation *op, ArrayRef<StringRef> names) {
+  return isStableHLO(op) &&
+         llvm::is_contained(names, op->getName().stripDialect());
+}
+
+/// The model's compiler may fuse a multiply with an add, fold the constants of
+/// a chain, and keep more bits than a half has. A lone op leaves it no such
+/// choice.
+static bool roundsAlone(Operation *op) {
+  auto follows = [&](ArrayRef<StringRef> names) {
+    return llvm::any_of(op->getOperands(), [&](Value operand) {
+      return isNamedAny(operand.getDefiningOp(), names);
+    });
+  };
+  if (isHalfFloat(getElementTypeOrSelf(op->getResult(0))))
+    return false;
+  if (isNamedAny(op, {"add", "subtract"}))
+    return !follows({"add", "subtract", "multiply", "divide", "negate"});
+  return hasName(op, "stablehlo.convert") ||
+         (hasName(op, "stablehlo.multiply") &&
+          !follows({"multiply", "divide"}));
+}
+
+/// Whether any compiler gives the same bits for `op`. The model's own has its
+/// own math library, too.
 static bool isExact(Operation *op) {
   if (auto structured = dyn_cast<linalg::LinalgOp>(op))
     return structured.getNumReductionLoops() == 0 &&
@@ -41,9 +64,22 @@ static bool isExact(Operation *op) {
            isPortable(op) &&
            (!givesFloats ||
             isa<arith::ConstantOp, arith::SelectOp, CastOpInterface>(op));
-  return !hasName(op, "stablehlo.reduce") &&
-         (!givesFloats || !isElementwiseStableHLO(op) ||
-          hasName(op, "stablehlo.convert") || hasName(op, "stablehlo.select"));
+  return !givesFloats || !isElementwiseStableHLO(op) || roundsAlone(op) ||
+         isNamedAny(op, {"abs", "bitcast_convert", "ceil", "clamp", "floor",
+                         "maximum", "minimum", "negate", "round_nearest_afz",
+                         "round_nearest_even", "select", "sign"});
+}
+
+/// These would become kernels of their own, where the model's compiler can fuse
+/// them with their neighbours.
+static bool isBetterLeft(Operation *op, bool takesViews) {
+  if (!isStableHLO(op) || !hasStaticArrays(op))
+    return false;
+  return isNamedAny(op, {"dynamic_slice", "pad", "reduce", "reverse"}) ||
+         (!takesViews &&
+          isNamedAny(op, {"concatenate", "iota", "reshape", "slice"})) ||
+         (!getSplat(op->getResult(0)) &&
+          llvm::product_of(getShape(op->getResult(0))) == 1);
 }
 
 /// Whether histo can make upstream ops of `op`, if it is not one already.
@@ -53,36 +89,96 @@ static bool isKnown(Operation *op) {
   Block trial;
   OpBuilder builder(op->getContext());
   builder.setInsertionPointToEnd(&trial);
-  return importStableHLO(builder, op) != nullptr;
+  return !importStableHLO(builder, op).empty();
 }
 
-/// `op` and its producers, from the last to the first.
-static SetVector<Operation *> collectProducers(Operation *op) {
+namespace {
+/// Walks back from an op, and takes the producers that can fuse into it.
+class Collector {
+public:
+  Collector(Operation *root, bool takesViews);
+
   SetVector<Operation *> taken;
-  taken.insert(op);
-  auto isTaken = [&](Operation *user) {
-    return taken.contains(op->getBlock()->findAncestorOpInBlock(*user));
-  };
-  for (Operation *next = op; Operation *producer = next->getPrevNode();) {
-    bool isNeeded = llvm::any_of(producer->getUsers(), isTaken);
-    bool isOwn = isNeeded && llvm::all_of(producer->getUsers(), isTaken);
-    OpBuilder builder(producer);
-    if (Value result = isOwn ? expandSimpleCall(builder, producer) : nullptr) {
-      producer->replaceAllUsesWith(ValueRange(result));
-      producer->erase();
-      continue;
-    }
-    if (isNeeded && (onlyMoves(producer) || (isOwn && isExact(producer))) &&
-        isKnown(producer))
-      taken.insert(producer);
-    next = producer;
+
+private:
+  void take(Operation *op, bool mayRound);
+  void want(Value array, bool mayRound) {
+    wanted.try_emplace(array, true).first->second &= mayRound;
   }
-  return taken;
+
+  /// The arrays that are read an element at a time. Each has whether it only
+  /// goes into float sums, whose last bits are not fixed anyway.
+  DenseMap<Value, bool> wanted;
+};
+} // namespace
+
+void Collector::take(Operation *op, bool mayRound) {
+  taken.insert(op);
+  auto structured = dyn_cast<StructuredOp>(op);
+  if (!structured) {
+    // A gather reads its table whole.
+    for (Value operand :
+         op->getOperands().drop_front(hasName(op, "stablehlo.gather")))
+      want(operand, mayRound);
+    return;
+  }
+  auto histogram = dyn_cast<GenericOp>(op);
+  YieldOp yield = structured.getYield();
+  SmallVector<Value> decisive = yield.getKeeps();
+  for (auto [group, bin, updates] : llvm::zip(
+           structured.getOutputGroups(), yield.getBins(), yield.getUpdates())) {
+    llvm::append_range(decisive, bin);
+    if (!histogram || histogram.getDeterministic() ||
+        group.outputs.size() != 1 || !group.hasFloatSum())
+      llvm::append_range(decisive, updates);
+  }
+  SetVector<Value> sources = collectSources(decisive, op);
+  for (auto [input, element] :
+       llvm::zip(structured.getInputs(), structured.getSampleArguments()))
+    want(input, !sources.contains(element));
 }
 
-SmallVector<Value> histo::copyWithProducers(Operation *op, ModuleOp module,
-                                            StringRef name) {
-  SetVector<Operation *> taken = collectProducers(op);
+Collector::Collector(Operation *root, bool takesViews) {
+  take(root, /*mayRound=*/false);
+  auto isTaken = [&](Operation *user) {
+    return taken.contains(root->getBlock()->findAncestorOpInBlock(*user));
+  };
+  for (Operation *op = root->getPrevNode(); op; op = op->getPrevNode()) {
+    if (llvm::none_of(op->getUsers(), isTaken) || isBetterLeft(op, takesViews))
+      continue;
+    bool isOwn = llvm::all_of(op->getUsers(), isTaken),
+         isWanted = llvm::all_of(
+             op->getResults(),
+             [&](Value result) { return wanted.contains(result); }),
+         mayRound = isWanted && wanted[op->getResult(0)];
+    auto histogram = dyn_cast<GenericOp>(op);
+    if (histogram && isOwn && isWanted && isElementwiseHistogram(histogram)) {
+      take(op, mayRound);
+    } else if (isOwn && standsForStableHLO(op) &&
+               (!isa<HISTO_ARRAY_OPS>(op) ||
+                llvm::all_of(op->getUsers(), [&](Operation *user) {
+                  return user->getLoc() == op->getLoc();
+                }))) {
+      // Raising makes tables for an op, and a loop for a batch of searches.
+      auto loop = dyn_cast<linalg::GenericOp>(op);
+      if (loop && isWanted &&
+          llvm::none_of(op->getUsers(), llvm::IsaPred<QuantileOp>))
+        take(op, mayRound);
+      else
+        taken.insert(op);
+    } else if ((onlyMoves(op) &&
+                (isWanted || !isStableHLO(op) || getSplat(op->getResult(0)))) ||
+               (isOwn && isWanted &&
+                (isExact(op) || (mayRound && isSimpleStableHLO(op))))) {
+      if (isKnown(op))
+        take(op, mayRound);
+    }
+  }
+}
+
+Cut Cut::create(Operation *op, ModuleOp module, StringRef name,
+                bool takesViews) {
+  SetVector<Operation *> taken = Collector(op, takesViews).taken;
   SetVector<Value> used;
   for (Operation *copied : llvm::reverse(taken)) {
     used.insert_range(copied->getOperands());
@@ -121,5 +217,15 @@ SmallVector<Value> histo::copyWithProducers(Operation *op, ModuleOp module,
   func::ReturnOp::create(b, values.lookup(op)->getResults());
   function.setType(
       b.getFunctionType(body->getArgumentTypes(), op->getResultTypes()));
-  return arguments;
+  return {function, arguments, taken};
+}
+
+bool Cut::isStatic() {
+  auto isStaticTensor = [](Type type) {
+    return isSampleArray(type) && isa<TensorType>(type) &&
+           cast<ShapedType>(type).hasStaticShape();
+  };
+  return function.getNumResults() != 0 &&
+         llvm::all_of(function.getArgumentTypes(), isStaticTensor) &&
+         llvm::all_of(function.getResultTypes(), isStaticTensor);
 }

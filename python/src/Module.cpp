@@ -11,8 +11,10 @@
 #include "Module.h"
 
 #include "Interpreter.h"
+#include "histo/Compiler/Frontends.h"
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -48,13 +50,63 @@ static void definePrograms(nb::module_ &m) {
       .def_ro("remarks", &Program::remarks)
       .def("get_parameters", &Program::getParameters)
       .def_prop_ro("sizes_depend_on_data", &Program::sizesDependOnData)
-      .def("get_plan", [](const Program &program, const nb::bytes &packed) {
-        CallWords words = toWords(packed);
-        // Another thread may hold a lock while it waits for the GIL.
-        std::string plan;
-        runWithoutGil([&] { plan = program.getPlan(words); });
-        return plan;
-      });
+      .def("get_plan",
+           [](const Program &program, const nb::bytes &packed) {
+             CallWords words = toWords(packed);
+             // Another thread may hold a lock while it waits for the GIL.
+             std::string plan;
+             runWithoutGil([&] { plan = program.query(words).plan; });
+             return plan;
+           })
+      .def("get_scratch_bytes",
+           [](const Program &program, const nb::bytes &packed) {
+             CallWords words = toWords(packed);
+             int64_t bytes;
+             runWithoutGil([&] { bytes = program.query(words).scratchBytes; });
+             return bytes;
+           });
+}
+
+/// The text that `rewrite` gives with these options of raising, and its
+/// remarks.
+template <typename Rewrite>
+static std::pair<std::string, std::string>
+rewriteSource(const std::string &raiseOptions, Rewrite rewrite) {
+  std::string said;
+  mlir::histo::CompileOptions options;
+  options.raise = true;
+  options.raiseOptions = raiseOptions;
+  options.diagnose = [&](auto, const std::string &line) { said += line; };
+  std::optional<std::string> text;
+  runWithoutGil([&] { text = rewrite(options); });
+  if (!text)
+    throw CompileError(said);
+  return {*text, said};
+}
+
+static void defineFrontends(nb::module_ &m) {
+  using namespace mlir::histo;
+  using Text = const std::string &;
+  m.def("import_source", [](Text source, Text function, Text raiseOptions) {
+    return rewriteSource(raiseOptions,
+                         [&](CompileOptions &options) {
+                           options.function = function;
+                           return importSource(source, options);
+                         })
+        .first;
+  });
+  m.def("cut_for_xla", [](Text source, const Shape &kept, bool isPartitioned) {
+    return rewriteSource("", [&](const CompileOptions &options) {
+      return cutForXla(source, options, kept, isPartitioned);
+    });
+  });
+  m.def("resize_cut", [](Text source, const Shape &loops) {
+    return rewriteSource("",
+                         [&](const CompileOptions &options) {
+                           return resizeCut(source, options, loops);
+                         })
+        .first;
+  });
 }
 
 static Sizes measure(const Runner &runner, const Program &program,
@@ -116,6 +168,7 @@ NB_MODULE(_native, m) {
       .value("RAISED", Faults::Raised);
   m.def("read_ranges", readRanges, any, any, any);
   definePrograms(m);
+  defineFrontends(m);
   defineRunners(m);
   definePlans(m);
   defineGates(m);

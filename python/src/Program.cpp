@@ -213,14 +213,14 @@ std::vector<int64_t> Program::getResultSizes(const std::vector<void *> &arrays,
   return sizes;
 }
 
-std::string Program::getPlan(CallWords words) const {
+HistoQuery Program::query(CallWords words) const {
   std::vector<HistoArgument> arguments = bind({}, words);
   ContextScope scope(context, options.device);
   HistoCall call{};
   HistoQuery query;
   histoQuery(program.get(), arguments.data(), arguments.size(), &query, &call);
   check(call);
-  return query.plan;
+  return query;
 }
 
 void Program::run(const std::vector<void *> &arrays, CallWords words,

@@ -81,8 +81,8 @@ public:
   bool sizesDependOnData() const {
     return histoSizesDependOnData(program.get());
   }
-  /// The variants that a call would launch, a line each.
-  std::string getPlan(CallWords words) const;
+  /// What a call would launch, and the scratch memory that it would take.
+  HistoQuery query(CallWords words) const;
 
   /// `call` has the stream and other settings, but no memory. `allocate` gives
   /// device memory that lasts until the stream has used it.

@@ -25,6 +25,7 @@ x = ((random.integers(-300, 300, N) + 0.5) / 64).astype(np.float32)
 rows = weights[: 4096 * 16].reshape(4096, 16)
 # It must also give what IREE gives without histo. IREE's own router crashes.
 STOCK = "JAX: histogram"
+DYNAMIC = "JAX: a symbolic length"
 
 
 def get_jax_programs():
@@ -42,6 +43,27 @@ def get_jax_programs():
         rest, rows = ids[1:], ids[3 : 3 + 4096 * 16].reshape(4096, 16)
         sums = jax.ops.segment_sum(rows, rest[:4096], 32)
         return jnp.bincount(rest, length=32), sums, rest.max(), ids.min(), rows.max()
+
+    def order(experts):
+        sizes = jnp.bincount(experts, length=64)
+        return jnp.argsort(experts), sizes, jnp.cumsum(sizes)
+
+    def equalize(image):
+        below = jnp.cumsum(jnp.bincount(image, length=256))
+        return (below * 255 // below[-1]).astype(jnp.uint8)[image]
+
+    def stream(batches):
+        return jax.lax.scan(lambda h, i: (h.at[i].add(1), None), zeros(64), batches)[0]
+
+    def add_halves(rows, ids):
+        halves = rows.astype(jnp.bfloat16)
+        sums = (jax.ops.segment_sum(own, ids, 64) for own in (halves, halves[:, 0]))
+        return [own.astype(jnp.float32) for own in sums]
+
+    def search_slices(x):
+        # IREE passes these as offsets too.
+        y = x + 1
+        return jnp.histogram(y[1:], 8, (-4, 4))[0], jnp.median(y[3:]), y.max()
 
     def zeros(*shape):
         return jnp.zeros(shape, jnp.int32)
@@ -85,6 +107,34 @@ def get_jax_programs():
             wild[:4096],
         ),
         "histogram": (lambda x: jnp.histogram(x, 64, (-4, 4))[0], x),
+        "histogram2d": (
+            lambda x, y: jnp.histogram2d(x, y, 8, [(-4, 4)] * 2)[0],
+            x,
+            weights,
+        ),
+        "digitize and bincount": (
+            lambda x, e: jnp.bincount(jnp.digitize(x, e), length=33),
+            x,
+            np.sort(x[:32]),
+        ),
+        "compare with all edges": (
+            lambda x, e: jnp.bincount((x[:, None] >= e).sum(1), length=9),
+            x,
+            x[:8],
+        ),
+        "sums in bf16": (add_halves, rows[:512], ids[:512]),
+        "sums of gathered rows": (
+            lambda r, i, j: jax.ops.segment_sum(r[i], j, 64),
+            rows[:64],
+            ids,
+            wild,
+        ),
+        "median": (jnp.median, x),
+        "a search and a median of slices": (search_slices, x),
+        "argsort of counted ids": (order, ids),
+        "argsort of ids outside the bins": (order, wild[:300]),
+        "equalization": (equalize, np.uint8(wild)),
+        "scan over batches": (stream, ids.reshape(7, -1)),
         "MoE router": (route, tokens, np.eye(32, 8, dtype=np.float32)),
     }
 
@@ -92,12 +142,19 @@ def get_jax_programs():
 def get_programs():
     """The name, the IR, the inputs and the results of each."""
     import jax
+    from jax.extend.mlir import ir
 
     for name, (function, *inputs) in get_jax_programs().items():
         module = jax.jit(function).lower(*inputs).compiler_ir()
         source = module.operation.get_asm(print_generic_op_form=True)
         results = jax.tree.leaves(jax.jit(function)(*inputs))
         yield f"JAX: {name}", source, inputs, results
+    form = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.int32)
+    count = jax.jit(lambda i: jax.numpy.zeros(64, int).at[i].add(1))
+    with jax.interpreters.mlir.make_ir_context():
+        text = jax.export.export(count)(form).mlir_module()
+        source = ir.Module.parse(text).operation.get_asm(print_generic_op_form=True)
+    yield DYNAMIC, source, [ids], [count(ids)]
     longs, added = np.int64(ids[:65536]), weights[:65536]
     for name, inputs, result in (
         ("bincount", [2 * longs], np.bincount(2 * longs)),
@@ -131,7 +188,8 @@ def prepare(root, docs=None):
         is_direct = succeeds(folder, *compile, "--emit=ptx")
         is_iree = succeeds(folder, *compile, "--emit=iree", "-o", "out.mlir")
         if is_iree:
-            assert "hal.dispatch.extern" in (folder / "out.mlir").read_text(), name
+            text = (folder / "out.mlir").read_text()
+            assert ("hal.dispatch.extern" in text) == (name != DYNAMIC), name
             compile_in_iree(folder, "out")
         if name == STOCK:
             compile_in_iree(folder, "model")
