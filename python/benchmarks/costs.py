@@ -19,9 +19,7 @@ import torch
 from turns import run_in_turns
 
 import histo
-from histo._pytorch.switches.costs import COMPILED, FOLDER, SIZES, SPANS
-from histo._pytorch.switches.scatters import WIDTHS
-from histo._pytorch.switches.selections import FRACTIONS
+from histo._core.costs import COMPILED, FOLDER, FRACTIONS, SIZES, SPANS, WIDTHS
 
 _LONGEST = {"cuda": 2000, "cpu": 4000}
 """A time of so many microseconds that grows with the size is taken to go on so."""

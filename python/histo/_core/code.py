@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import KeysView, Sequence
+from collections.abc import Callable, KeysView, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
 
@@ -30,10 +30,12 @@ class Launch(NamedTuple):
 
 
 Note: TypeAlias = tuple[tuple[Any, ...], bytes, int] | KeysView[str] | str
-"""A launch's code, words and device; or what became of one or more of PyTorch's ops."""
+"""A launch's code, words and device; or what became of a framework's own ops."""
 
 notes: ContextVar[list[Note] | None] = ContextVar("notes", default=None)
 """Those so far, while `explain` runs."""
+before_explaining: dict[str, Callable[[], None]] = {}
+"""For some frameworks, what makes them give their notes anew."""
 
 
 def pack_layout(shape: Sequence[int], strides: Sequence[int] | None = None) -> bytes:

@@ -52,7 +52,7 @@ def _convert_array(
     if is_masked(value):
         raise TypeError(f"`{name}` is masked; pass its data and its mask apart")
     array = value
-    if isinstance(value, list | tuple) and parameter.dtype != "bfloat16":
+    if isinstance(value, list | tuple | int | float) and parameter.dtype != "bfloat16":
         array = np.asarray(value)
         typed = _narrow(name, array, parameter.dtype)
         if is_float(parameter.dtype) or (typed == array).all():

@@ -12,12 +12,11 @@ from torch.fx.traceback import annotate
 
 from histo import _native
 from histo._core import code
+from histo._core.costs import Costs, Declined, require
 from histo._pytorch import private
 from histo._pytorch.switches import library, selections
-from histo._pytorch.switches.costs import Costs
 from histo._pytorch.switches.histograms import make_fake_histogram
 from histo._pytorch.switches.rewrite import Rewriter
-from histo._pytorch.switches.rules import Declined, require
 
 _ALWAYS = "histo.always"
 _PASS = "post_grad_custom_pre_pass"

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import torch
 
+from histo._core.costs import NO_OVERHEAD, Costs, Declined, Overhead, Work, require
 from histo._core.dtypes import Array, get_name, get_precision
 from histo._core.eager import MOST_PLANS
 from histo._core.requests import MOST_BINS, Binning, Count, Extremes, Step
@@ -20,15 +21,7 @@ from histo._functions.histc import check_range
 from histo._native import Faults
 from histo._pytorch.backend import TORCH_DTYPES, for_device
 from histo._pytorch.private import are_equal, get_hint
-from histo._pytorch.switches.costs import NO_OVERHEAD, Costs, Overhead, Work
-from histo._pytorch.switches.rules import (
-    INTEGERS,
-    REALS,
-    Declined,
-    Taken,
-    require,
-    require_any_order,
-)
+from histo._pytorch.switches.rules import INTEGERS, REALS, Taken, require_any_order
 
 Producer: TypeAlias = tuple[Step, ...]
 

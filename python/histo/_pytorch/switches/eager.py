@@ -3,17 +3,16 @@
 Each has a gate in C++ before it, so that an op that histo leaves need not reach Python.
 """
 
-import threading
 import warnings
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Any
 
 import torch
 
+from histo._core.costs import Costs
 from histo._pytorch import private
 from histo._pytorch.backend import for_device
 from histo._pytorch.switches import histograms
-from histo._pytorch.switches.costs import Costs
 from histo._pytorch.switches.kernels import OPS, get_aten_op, make_kernel
 
 _QUANTILES = ("quantile", "quantile.scalar")
@@ -22,8 +21,6 @@ _PUT = "_index_put_impl_"
 """Its kernel stands only beside autograd. The backward of `w[ids]` comes by there.
 An assignment by index does not, as it has passed autograd as `index_put_`."""
 
-_lock = threading.Lock()
-_active: list["Acceleration"] = []
 _libraries: list[Any] = []
 _gated: list[tuple[Any, Any]] = []
 """For each gate, PyTorch's kernel and histo's, which it does not keep alive itself."""
@@ -75,12 +72,12 @@ def _replace(key: str, stock: dict[str, Any], costs: Costs) -> Any:
     return library
 
 
-def _install() -> None:
+def install(wanted: dict[str, Costs]) -> None:
     """Replaces all of histo's kernels with those that are wanted now."""
     while _libraries:
         private.remove(_libraries.pop())
     _gated.clear()
-    for device, costs in {own.costs.device: own.costs for own in _active}.items():
+    for device, costs in wanted.items():
         backend, autograd = device.upper(), f"Autograd{device.upper()}"
         # Find these first: a kernel for the backend hides a composite op's own.
         beside_autograd = _find_kernels(autograd, [_PUT, *_QUANTILES])
@@ -88,28 +85,3 @@ def _install() -> None:
         _replace(autograd, beside_autograd, costs)
         for name, added in histograms.KERNELS.items() if device == "cuda" else ():
             library.impl(name, added)
-
-
-class Acceleration:
-    """What `histo.accelerate` returns. It lasts until `undo`, or its `with` ends."""
-
-    def __init__(self, device: str, always: bool) -> None:
-        if device not in ("cuda", "cpu"):
-            raise ValueError(f"`device` must be 'cuda' or 'cpu', not {device!r}")
-        self.costs = Costs(device, bool(always))
-        with _lock:
-            _active.append(self)
-            _install()
-
-    def undo(self) -> None:
-        """Gives PyTorch its own kernels back, unless another one is in force."""
-        with _lock:
-            if self in _active:
-                _active.remove(self)
-                _install()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.undo()

@@ -5,13 +5,13 @@ PyTorch sorts the ids for both, so their sums have the same bits in every run.
 
 from typing import Any
 
+from histo._core.costs import Costs, Work, require
 from histo._core.dtypes import Array, get_name
 from histo._core.requests import Rows
 from histo._native import Faults
 from histo._pytorch.backend import for_device
 from histo._pytorch.private import get_hint
-from histo._pytorch.switches.costs import Costs, Work
-from histo._pytorch.switches.rules import FLOATS, INDICES, Taken, require
+from histo._pytorch.switches.rules import FLOATS, INDICES, Taken
 
 _SUM, _MEAN = 0, 1
 """Two of the modes of a bag."""

@@ -7,12 +7,12 @@ from typing import Any
 import torch
 from torch.fx import Node
 
+from histo._core.costs import Costs, Overhead, Work, require
 from histo._core.dtypes import Array
 from histo._core.requests import Count
 from histo._pytorch import ops
 from histo._pytorch.private import are_surely_equal, fix_size, get_hint
 from histo._pytorch.switches import counts, graph_ops
-from histo._pytorch.switches.costs import Costs, Overhead, Work
 from histo._pytorch.switches.graph import (
     CONVERT,
     RESHAPES,
@@ -29,7 +29,7 @@ from histo._pytorch.switches.graph import (
 )
 from histo._pytorch.switches.graph_sorts import Sorts
 from histo._pytorch.switches.producers import fuse_samples
-from histo._pytorch.switches.rules import INDICES, REALS, Taken, require
+from histo._pytorch.switches.rules import INDICES, REALS, Taken
 from histo._pytorch.switches.scatters import Scatter
 
 _MOST_EXACT_IDS = 2048

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from histo._core.costs import Costs, Declined
 from histo._core.dtypes import Array
 from histo._core.eager import MOST_PLANS
 from histo._core.requests import Call
@@ -14,10 +15,8 @@ from histo._pytorch import ops
 from histo._pytorch.backend import TORCH_DTYPES, for_device
 from histo._pytorch.private import get_schema
 from histo._pytorch.switches import counts, histograms
-from histo._pytorch.switches.costs import Costs
 from histo._pytorch.switches.kernels import get_aten_op, make_kernel
 from histo._pytorch.switches.library import define
-from histo._pytorch.switches.rules import Declined
 from histo._pytorch.switches.scatters import Combination
 
 

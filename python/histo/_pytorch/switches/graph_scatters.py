@@ -9,13 +9,13 @@ import torch
 from torch.fx import Node
 
 from histo._core import dtypes
+from histo._core.costs import Costs, Overhead, require
 from histo._core.dtypes import Array
 from histo._core.requests import Count, Rows
 from histo._core.stages import MOST_CONVERTED
 from histo._pytorch import ops, private
 from histo._pytorch.private import get_hint
 from histo._pytorch.switches import graph_ops, scatters
-from histo._pytorch.switches.costs import Costs, Overhead
 from histo._pytorch.switches.graph import (
     CONVERT,
     count_bytes,
@@ -29,7 +29,7 @@ from histo._pytorch.switches.graph import (
     replace,
 )
 from histo._pytorch.switches.producers import Table, fuse_rows, fuse_samples
-from histo._pytorch.switches.rules import FLOATS, INDICES, INTEGERS, REALS, require
+from histo._pytorch.switches.rules import FLOATS, INDICES, INTEGERS, REALS
 from histo._pytorch.switches.scatters import Scatter
 
 

@@ -5,12 +5,12 @@ from typing import Any
 import torch
 from torch.fx import Node
 
+from histo._core.costs import Costs, Work, require
 from histo._core.dtypes import Array
 from histo._core.requests import Order
 from histo._pytorch import ops
 from histo._pytorch.private import assert_on_device, get_hint
 from histo._pytorch.switches import graph_ops
-from histo._pytorch.switches.costs import Costs, Work
 from histo._pytorch.switches.graph import (
     fill_in,
     find_bound,
@@ -19,7 +19,6 @@ from histo._pytorch.switches.graph import (
     insert,
     replace,
 )
-from histo._pytorch.switches.rules import require
 
 _MOST_BINS = 2**24
 _REQUEST = ops.encode(Order(dtype="int64", parts=("counts", "order")))

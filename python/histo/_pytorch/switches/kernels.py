@@ -8,11 +8,11 @@ import torch
 
 from histo import _native
 from histo._core.code import notes
+from histo._core.costs import Costs, Declined, say_too_few
 from histo._core.eager import MOST_PLANS
 from histo._pytorch.private import is_deterministic
 from histo._pytorch.switches import counts, embeddings, scatters, selections
-from histo._pytorch.switches.costs import Costs, say_too_few
-from histo._pytorch.switches.rules import REFUSALS, Declined, Rule, Taken
+from histo._pytorch.switches.rules import REFUSALS, Rule, Taken
 from histo._pytorch.switches.scatters import make_rule, read_index, read_scatter
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from torch.fx import Node
 
+from histo._core.costs import Costs, Declined, Work, require
 from histo._core.dtypes import Array
 from histo._pytorch import ops
 from histo._pytorch.private import get_hint
 from histo._pytorch.switches import graph_counts, graph_ops, scatters
-from histo._pytorch.switches.costs import Costs, Work
 from histo._pytorch.switches.graph import (
     erase_if_unused,
     estimate_peak_bytes,
@@ -23,7 +23,7 @@ from histo._pytorch.switches.graph import (
 from histo._pytorch.switches.graph_scatters import ScatterRewrite
 from histo._pytorch.switches.graph_sorts import Sorts
 from histo._pytorch.switches.kernels import OPS, get_aten_op
-from histo._pytorch.switches.rules import INDICES, REALS, Declined, require
+from histo._pytorch.switches.rules import INDICES, REALS
 
 _SCATTERS: dict[str, Callable[..., scatters.Scatter]] = {
     "scatter_add": scatters.read_scatter,

@@ -10,14 +10,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import torch
 
+from histo._core.costs import Declined, require
+
 REALS = (torch.float32, torch.float64)
 FLOATS = (*REALS, torch.float16, torch.bfloat16)
 INTEGERS = (torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64)
 INDICES = (torch.int32, torch.int64)
-
-
-class Declined(Exception):
-    """Its message says why an op is left to PyTorch."""
 
 
 REFUSALS = (Declined, TypeError, ValueError, IndexError, RuntimeError)
@@ -35,11 +33,6 @@ class Taken(NamedTuple):
 
 
 Rule: TypeAlias = Callable[..., Taken]
-
-
-def require(holds: object, reason: str) -> None:
-    if not holds:
-        raise Declined(reason)
 
 
 def require_any_order() -> None:

@@ -8,24 +8,21 @@ from typing import Any, NamedTuple, Self
 
 import torch
 
+from histo._core.costs import Costs, Overhead, Work, require, round_width
 from histo._core.dtypes import Array, get_name
 from histo._core.requests import MOST_BINS, Combiner, Count, Rows
 from histo._native import Faults, Recording
 from histo._pytorch.backend import for_device
 from histo._pytorch.private import are_equal, get_hint
-from histo._pytorch.switches.costs import Costs, Overhead, Work
 from histo._pytorch.switches.rules import (
     FLOATS,
     INDICES,
     INTEGERS,
     Taken,
-    require,
     require_any_order,
     require_axis,
 )
 
-WIDTHS = (1, 2, 8, 16, 64, 128)
-"""Rows have the costs of the last of these widths that they reach."""
 _BYTES_PER_SCATTER = 8
 """A copy of so many bytes takes as long as the scatter of one element."""
 _BYTES_PER_REREAD = 200
@@ -137,22 +134,18 @@ def _find_shape(scatter: Scatter, dim: int) -> tuple[tuple[Any, ...], bool]:
     return (*before, index.numel(), *after), True
 
 
-def _round_width(width: int) -> int:
-    return max(own for own in WIDTHS if own <= width)
-
-
 def _name_work(request: Rows | Count, scatter: Scatter, width: int) -> str:
     if request.combiner != "sum":
         op = "extremes"
     elif isinstance(request, Rows) and request.ordered:
-        return f"ordered sums: width {_round_width(width)}"
+        return f"ordered sums: width {round_width(width)}"
     elif scatter.target.dtype in FLOATS[2:]:
         op = "half sums"
     else:
         op = "indexed sums" if scatter.op == "index" and not request.batch else "sums"
     if request.batch:
         return f"scatter: {op} of a batch"
-    return f"scatter: {op} of width {_round_width(width)}"
+    return f"scatter: {op} of width {round_width(width)}"
 
 
 def lay_out(scatter: Scatter, is_repeatable: bool) -> Layout:

@@ -7,25 +7,29 @@ import numpy as np
 import torch
 
 from histo._core import stages
+from histo._core.costs import (
+    NO_OVERHEAD,
+    Costs,
+    Overhead,
+    Work,
+    require,
+    round_fractions,
+)
 from histo._core.dtypes import Array, get_name
 from histo._core.requests import Nans, Select
 from histo._native import Faults
 from histo._pytorch.backend import for_device
 from histo._pytorch.private import assert_on_device, get_hint, outside_tracing
-from histo._pytorch.switches.costs import NO_OVERHEAD, Costs, Overhead, Work
 from histo._pytorch.switches.library import define
 from histo._pytorch.switches.rules import (
     FLOATS,
     INTEGERS,
     REALS,
     Taken,
-    require,
     require_any_order,
     require_axis,
 )
 
-FRACTIONS = (1, 16, 256)
-"""The costs of a quantile are measured for so many values of `q`."""
 _LONGEST_QUANTILE = 2**24
 """Past this, float32 does not hold every rank."""
 _SORTED_BY_INDUCTOR = 512
@@ -220,8 +224,7 @@ def quantile(
     else:
         require(type(q) in (int, float) and 0 <= q <= 1, "`q` is not a plain fraction")
 
-    measured = next((own for own in FRACTIONS if count <= own), FRACTIONS[-1])
-    work = _describe(f"quantile: {measured} of", input, axis)
+    work = _describe(f"quantile: {round_fractions(count)} of", input, axis)
     is_narrow = _ranks_in_own_dtype() and input.dtype is not torch.float64
     if input.dtype not in REALS or is_narrow and work.span > _LONGEST_QUANTILE:
         run = functools.partial(_run_quantile, "float64")
@@ -238,7 +241,7 @@ def quantile(
         extra = Overhead(12 * ranks, 48 * ranks * work.elements)
     work = work._replace(extra=extra)
     require(
-        costs.takes_all or count <= measured,
+        costs.takes_all or count <= round_fractions(count),
         f"no gain is known for {count:,} values of `q`",
     )
     run = functools.partial(_run_quantile, "float32" if is_narrow else "float64")

@@ -1,6 +1,7 @@
-"""Whether histo is expected to beat PyTorch's own kernel.
+"""Whether histo is expected to beat a framework's own kernel.
 
-measured/DEVICE.json has the times of both for each kind of work, on a grid of sizes.
+measured/DEVICE.json has the times of histo and of PyTorch for each kind of work, on a
+grid of sizes. XLA's kernels are like Inductor's, so JAX goes by the same times.
 python/benchmarks/costs.py measures them. A time is the mean of the host's and the
 clock's, because a program that waits for its host gains nothing from a quicker kernel.
 """
@@ -12,11 +13,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from histo._core.eager import MOST_PLANS
-from histo._pytorch.switches.rules import Declined, require
 
 FOLDER = Path(__file__).with_name("measured")
 SIZES, SPANS = range(11, 27, 3), range(4, 29, 4)
 """The grid, as powers of 2."""
+WIDTHS, FRACTIONS = (1, 2, 8, 16, 64, 128), (1, 16, 256)
+"""The widths of rows, and the numbers of quantiles, that were measured."""
 COMPILED = ", compiled"
 """Ends the name of a kind for which Inductor has a kernel of its own."""
 
@@ -24,6 +26,15 @@ _LEAST_GAIN = 1.1
 """A smaller one is within the error of the grid."""
 _MOST_LOSS = 0.05
 """The share that histo may lose on flat data, if it gains 8 times on skewed data."""
+
+
+class Declined(Exception):
+    """Its message says why an op is left to the framework."""
+
+
+def require(holds: object, reason: str) -> None:
+    if not holds:
+        raise Declined(reason)
 
 
 class Overhead(NamedTuple):
@@ -45,6 +56,14 @@ class Work(NamedTuple):
     extra: Overhead = NO_OVERHEAD
     risk: Overhead = NO_OVERHEAD
     """What is wasted if the values turn out not to suit histo."""
+
+
+def round_width(width: int) -> int:
+    return max(own for own in WIDTHS if own <= width)
+
+
+def round_fractions(count: int) -> int:
+    return next((own for own in FRACTIONS if count <= own), FRACTIONS[-1])
 
 
 @functools.cache
@@ -107,7 +126,7 @@ class Costs(NamedTuple):
     device: str
     takes_all: bool = False
     is_compiled: bool = False
-    """Whether the peer is Inductor, and not eager PyTorch."""
+    """Whether the peer is a compiler, and not eager PyTorch."""
 
     def list_fewest(self, family: str, has_span: bool) -> list[float]:
         """With fewer elements, there is no need to weigh an op. The list has a number
