@@ -35,6 +35,17 @@ class Program:
     ) -> None: ...
     def get_parameters(self) -> list[Parameter]: ...
     def get_plan(self, words: bytes, /) -> str: ...
+    def get_scratch_bytes(self, words: bytes, /) -> int: ...
+
+def import_source(source: str, function: str, raise_options: str, /) -> str:
+    """These three are those of include/histo/Compiler/Frontends.h."""
+
+def cut_for_xla(
+    source: str, kept: Sequence[int], is_partitioned: bool, /
+) -> tuple[str, str]:
+    """It also gives the remarks, a line each."""
+
+def resize_cut(source: str, loops: Sequence[int], /) -> str: ...
 
 class Span:
     """One long array, of which several others are stretches."""

@@ -1,26 +1,40 @@
-"""The switches for PyTorch, which is imported only if one is called."""
+"""The switches. A framework is imported only if one is called for it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
+
+from histo._core.costs import Costs
+from histo._core.switches import Acceleration
 
 if TYPE_CHECKING:
     from histo._pytorch.switches.backend import InductorPass
-    from histo._pytorch.switches.eager import Acceleration
 
 
-def accelerate(*, device: str = "cuda", always: bool = False) -> "Acceleration":
-    """Has histo run PyTorch's own histogram ops on that kind of device, in all threads.
+def accelerate(
+    *,
+    framework: Literal["torch", "jax"] = "torch",
+    device: str = "cuda",
+    always: bool = False,
+) -> Acceleration:
+    """Has histo run a framework's own histogram ops on that kind of device.
 
-    They keep their results and errors. It takes those where it expects a gain or, with
-    `always`, all that it can. The result is a context manager, and has an `undo`.
+    It applies to all threads, and the ops keep their results and errors. It takes those
+    where it expects a gain or, with `always`, all that it can. The result is a context
+    manager, and has an `undo`. Turning it on or off makes JAX compile again.
 
     >>> import torch
     >>> with accelerate(device="cpu"):
     ...     torch.bincount(torch.tensor([0, 1, 1])).tolist()
     [1, 2]
     """
-    from histo._pytorch.switches.eager import Acceleration
-
-    return Acceleration(device, always)
+    if device not in ("cuda", "cpu"):
+        raise ValueError(f"`device` must be 'cuda' or 'cpu', not {device!r}")
+    if framework == "torch":
+        from histo._pytorch.switches.eager import install
+    elif framework == "jax":
+        from histo._jax.switch.hook import install
+    else:
+        raise ValueError(f"`framework` must be 'torch' or 'jax', not {framework!r}")
+    return Acceleration(install, Costs(device, bool(always), framework == "jax"))
 
 
 def inductor_pass(*, always: bool = False, after: Any = None) -> "InductorPass":

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, ParamSpec
 
-from histo._core.code import Code, Note, notes
+from histo._core.code import Code, Note, before_explaining, notes
 from histo._native import CPU, add_listeners
 
 _P = ParamSpec("_P")
@@ -30,14 +30,17 @@ def explain(
 ) -> str:
     """Calls a function, and returns the IR and the plan of each histogram it ran.
 
-    Under `accelerate` or the backend "histo", it also says which of PyTorch's ops
+    Under `accelerate` or the backend "histo", it also says which of the framework's ops
     histo took or left, and why. It names those of a backward that the function runs.
+    JAX has to compile again for that, so its caches are cleared.
 
     >>> "histo.bincount" in explain(histo.bincount, [0, 1, 1], length=2)
     True
     """
     if not callable(function):
         raise TypeError("`function` must be callable, like histo.bincount or a Program")
+    for prepare in list(before_explaining.values()):
+        prepare()
     noted: list[Note] = []
     token = notes.set(noted)
     add_listeners(1)

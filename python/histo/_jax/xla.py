@@ -15,9 +15,9 @@ from histo._core.dtypes import Array, Shape, get_name
 from histo._core.requests import Call, Select
 from histo._native import Faults
 
-_TARGET = "histo"
-jax.ffi.register_ffi_target(_TARGET, _native.XLA_ON_CPU, platform="cpu")
-jax.ffi.register_ffi_target(_TARGET, _native.XLA_ON_CUDA, platform="CUDA")
+TARGET = "histo"
+jax.ffi.register_ffi_target(TARGET, _native.XLA_ON_CPU, platform="cpu")
+jax.ffi.register_ffi_target(TARGET, _native.XLA_ON_CUDA, platform="CUDA")
 
 _NARROW_DIFFERENCE = Code("""
 func.func @f(%a: tensor<?xf64>, %b: tensor<?xf64>) -> tensor<?xf32> {
@@ -93,7 +93,7 @@ def vary_alike(arrays: Sequence[Array], like: Sequence[Array]) -> list[Array]:
 @functools.partial(jax.jit, static_argnums=0)
 def call(launch: Launch, *inputs: Array) -> list[Array]:
     forms = [jax.ShapeDtypeStruct(*result) for result in launch.results]
-    results = jax.ffi.ffi_call(_TARGET, forms, vmap_method="sequential")(
+    results = jax.ffi.ffi_call(TARGET, forms, vmap_method="sequential")(
         *vary_alike(inputs, inputs),
         words=np.frombuffer(launch.words, np.int64),
         faults=int(launch.faults),
