@@ -21,6 +21,9 @@ function(generate_ops definitions name)
 endfunction()
 generate_ops(OrderOps.td HistoOps)
 generate_ops(LoweredOps.td LoweredOps)
+generate_ops(TransformOps.td TransformOps)
+set(LLVM_TARGET_DEFINITIONS TransformOps.td)
+mlir_tablegen(transform.md -gen-op-doc)
 
 foreach(stage Import Transform Planning Conversion)
   set(LLVM_TARGET_DEFINITIONS ${stage}Passes.td)
@@ -36,7 +39,7 @@ mlir_tablegen(passes.md -gen-pass-doc)
 add_public_tablegen_target(HistoIncGen)
 
 add_custom_target(histo-reference
-  COMMAND ${CMAKE_COMMAND} -E copy ops.md passes.md
+  COMMAND ${CMAKE_COMMAND} -E copy ops.md passes.md transform.md
           ${PROJECT_SOURCE_DIR}/docs/reference
   DEPENDS HistoIncGen
   COMMENT "Updating docs/reference")

@@ -30,9 +30,10 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_custom_target(check-histo
   COMMAND ${HISTO_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
-foreach(target IN ITEMS histo-opt histo-compile histo-run histo-bench HistoPlugin
+foreach(target IN ITEMS histo-opt histo-compile histo-run histo-lsp-server histo-bench HistoPlugin
     HistoSimulator histo-execution-tests histo-cub-tests histo-stress-tests c-example
-    cuda-example compiler-example compiler-example-runner HistoPython)
+    cuda-example binding-example compiler-example
+    compiler-example-runner HistoPython)
   if(TARGET ${target})
     add_dependencies(check-histo ${target})
   endif()

@@ -6,6 +6,11 @@ find_package(Histo REQUIRED COMPONENTS MLIR)
 add_executable(compiler-example main.cpp)
 target_link_libraries(compiler-example PRIVATE Histo::Pipelines)
 
+# MLIR's C API is in archives of its own. Only their objects are wanted here, as the
+# rest of MLIR is in the shared library.
+add_executable(binding-example binding.c)
+target_link_libraries(binding-example PRIVATE $<TARGET_FILE:MLIRCAPIIR> Histo::Pipelines)
+
 find_package(CUDAToolkit 12.8 QUIET)
 if(CUDAToolkit_FOUND)
   add_custom_command(OUTPUT digits.o

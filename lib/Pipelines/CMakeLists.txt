@@ -1,6 +1,8 @@
 add_histo_component(HistoPipelines EXPORTED
   Pipelines.cpp
+  DialectHandle.cpp
   RegisterDialects.cpp
+  TransformOps.cpp
   USES HistoConversion HistoImport
   MLIR MLIRAffineToStandard MLIRArithValueBoundsOpInterfaceImpl
        MLIRBufferizationPipelines MLIRBufferizationToMemRef
@@ -10,4 +12,10 @@ add_histo_component(HistoPipelines EXPORTED
        MLIRGPUToLLVMIRTranslation MLIRLinalgTransforms MLIRLLVMToLLVMIRTranslation
        MLIRMemRefTransforms MLIRNVVMToLLVMIRTranslation
        MLIRReconcileUnrealizedCasts MLIRSCFTransforms
-       MLIRTensorInferTypeOpInterfaceImpl MLIRTensorTransforms MLIRTransforms)
+       MLIRTensorInferTypeOpInterfaceImpl MLIRTensorTransforms
+       MLIRTransformDialect MLIRTransforms)
+
+# With assertions, registering a transform op calls a function that a release build
+# of MLIR lacks.
+set_source_files_properties(TransformOps.cpp PROPERTIES
+  COMPILE_OPTIONS -DNDEBUG SKIP_PRECOMPILE_HEADERS ON)

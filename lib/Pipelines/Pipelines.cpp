@@ -211,6 +211,10 @@ static void buildLowerForCpuPipeline(OpPassManager &pm) {
   pm.addPass(createHistoToRuntimePass());
 }
 
+void histo::buildLowerToThreadsPipeline(OpPassManager &pm) {
+  buildLowerForCpuPipeline<buildThreadsPipeline>(pm);
+}
+
 void histo::registerPasses() {
   registerHistoImportPasses();
   registerHistoTransformPasses();
@@ -259,7 +263,7 @@ void histo::registerPasses() {
   PassPipelineRegistration<>(
       "histo-lower-to-threads",
       "Lower histo ops to tasks for the CPU and calls of the runtime",
-      buildLowerForCpuPipeline<buildThreadsPipeline>);
+      buildLowerToThreadsPipeline);
   PassPipelineRegistration<>(
       "histo-host-to-llvm",
       "Lower what is left on the host to the LLVM dialect",

@@ -6,6 +6,7 @@
 
 #include "histo/IR/HistoDialect.h"
 #include "histo/Pipelines/Pipelines.h"
+#include "histo/Pipelines/TransformOps.h"
 #include "histo/Planning/Passes.h"
 #include "histo/Transforms/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -120,6 +121,7 @@ void histo::registerDialects(DialectRegistry &registry) {
   });
   func::registerInlinerExtension(registry);
   registerTierModels(registry);
+  registerTransformDialectExtension(registry);
   registerTilingInterfaceExternalModels(registry);
   registerBufferization(registry);
   registerValueBounds(registry);

@@ -5,9 +5,12 @@ add_histo_component(HistoTools LIGHT
   Gpu.cpp
   HostArray.cpp
   Input.cpp
+  LspServerMain.cpp
   Npy.cpp
   OptMain.cpp
+  Registry.cpp
   RunMain.cpp
   USES HistoExport
-  MLIR MLIROptLib)
+  MLIR MLIRLinalgTransformOps MLIRLspServerLib MLIROptLib
+       MLIRTensorTilingInterfaceImpl MLIRTransformDialectTransforms)
 target_compile_definitions(HistoTools PRIVATE HISTO_VERSION="${PROJECT_VERSION}")

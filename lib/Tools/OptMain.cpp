@@ -5,13 +5,16 @@
 //===----------------------------------------------------------------------===//
 
 #include "CommandLine.h"
+#include "Registry.h"
 #include "histo/IR/Source.h"
 #include "histo/Pipelines/Pipelines.h"
 #include "histo/Planning/Passes.h"
 #include "histo/Tools/Output.h"
 #include "histo/Tools/Tools.h"
+#include "mlir/Dialect/Transform/Transforms/Passes.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/ADT/Statistic.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/WithColor.h"
@@ -53,8 +56,10 @@ int histo::optMain(int argc, char **argv) {
   llvm::cl::opt<bool> explain("explain", llvm::cl::desc(kExplainHelp));
   RaiseFlag raise(llvm::cl::getGeneralCategory());
   DialectRegistry registry;
-  registerDialects(registry);
+  registerToolDialects(registry);
   registerPasses();
+  transform::registerInterpreterPass();
+  transform::registerPreloadLibraryPass();
   auto [input, output] =
       registerAndParseCLIOptions(argc, argv, "histo's pass driver\n", registry);
 
@@ -85,5 +90,13 @@ int histo::optMain(int argc, char **argv) {
                                      [](const Twine &) { return failure(); });
     return success();
   });
-  return finish(optimize(input, output, registry, config));
+  // histo's passes keep LLVM's statistics, which work in any build of MLIR.
+  bool counts = llvm::cl::getRegisteredOptions()["mlir-pass-statistics"]
+                    ->getNumOccurrences();
+  if (counts)
+    llvm::EnableStatistics(/*DoPrintOnExit=*/false);
+  int status = finish(optimize(input, output, registry, config));
+  if (counts)
+    llvm::PrintStatistics(llvm::errs());
+  return status;
 }

@@ -18,5 +18,6 @@ def _run(name: str) -> NoReturn:
 
 
 run_compile = functools.partial(_run, "histo-compile")
+run_lsp_server = functools.partial(_run, "histo-lsp-server")
 run_opt = functools.partial(_run, "histo-opt")
 run_run = functools.partial(_run, "histo-run")

@@ -69,6 +69,9 @@ void buildThreadsPipeline(OpPassManager &pm);
 void buildLowerToNVVMPipeline(OpPassManager &pm,
                               const LowerToNVVMOptions &options);
 
+/// The whole way to tasks for the CPU and calls of the runtime.
+void buildLowerToThreadsPipeline(OpPassManager &pm);
+
 /// Lowers the upstream ops that the pipelines above leave on the host.
 void buildHostToLLVMPipeline(OpPassManager &pm);
 

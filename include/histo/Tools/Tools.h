@@ -13,6 +13,7 @@ namespace mlir::histo {
 
 HISTO_EXPORT int optMain(int argc, char **argv);
 HISTO_EXPORT int compileMain(int argc, char **argv);
+HISTO_EXPORT int lspServerMain(int argc, char **argv);
 HISTO_EXPORT int runMain(int argc, char **argv);
 
 } // namespace mlir::histo
