@@ -51,6 +51,7 @@ public:
 
 private:
   LogicalResult dispatch(const LaunchSchedule::Launch &launch);
+  Value allocate(ArrayRef<int64_t> shape, Type element);
   void hideFromConstantFolding(ArrayRef<unsigned> used);
   Value castElements(Value tensor, Type element);
   Attribute parse(StringRef text) {
@@ -84,11 +85,21 @@ Value Replacer::castElements(Value tensor, Type element) {
   return static_cast<OpBuilder &>(b).create(cast)->getResult(0);
 }
 
-/// IREE runs a dispatch of constants, such as edges, on the CPU as it compiles,
+/// IREE would merge two `tensor.empty`s of one type, and give a kernel that
+/// writes both the same memory twice.
+Value Replacer::allocate(ArrayRef<int64_t> shape, Type element) {
+  OperationState state(b.getLoc(), "flow.tensor.alloca", {},
+                       RankedTensorType::get(shape, element));
+  return static_cast<OpBuilder &>(b).create(state)->getResult(0);
+}
+
+/// IREE runs a dispatch of constants on the CPU as it compiles,
 /// and crashes on PTX. One operand that it cannot see through prevents that.
 void Replacer::hideFromConstantFolding(ArrayRef<unsigned> used) {
   if (llvm::any_of(used, [&](unsigned buffer) {
-        return hasName(buffers[buffer].getDefiningOp(), "hal.dispatch.extern");
+        Operation *source = buffers[buffer].getDefiningOp();
+        return hasName(source, "hal.dispatch.extern") ||
+               hasName(source, "flow.tensor.alloca");
       }))
     return;
   Value &smallest =
@@ -187,18 +198,16 @@ LogicalResult Replacer::run(TargetAttr target, StringRef name) {
     auto type = cast<MemRefType>(argument);
     Type element = getPassedType(type.getElementType());
     hasF64 |= type.getElementType().isF64();
-    buffers.push_back(
-        position < inputs.size()
-            ? castElements(inputs[position], element)
-            : tensor::EmptyOp::create(b, type.getShape(), element));
+    buffers.push_back(position < inputs.size()
+                          ? castElements(inputs[position], element)
+                          : allocate(type.getShape(), element));
     isWritten.push_back(llvm::is_contained(outputs, position));
   }
   if (hasF64)
     emitRemark(op->getLoc(), "this has arrays of f64, so iree-compile needs "
                              "--iree-input-demote-f64-to-f32=false");
   for (int64_t bytes : schedule->scratchBytes) {
-    buffers.push_back(
-        tensor::EmptyOp::create(b, ArrayRef(bytes), b.getI8Type()));
+    buffers.push_back(allocate(bytes, b.getI8Type()));
     isWritten.push_back(true);
   }
   for (const LaunchSchedule::Launch &launch : schedule->launches)

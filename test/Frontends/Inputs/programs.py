@@ -25,7 +25,9 @@ x = ((random.integers(-300, 300, N) + 0.5) / 64).astype(np.float32)
 rows = weights[: 4096 * 16].reshape(4096, 16)
 # It must also give what IREE gives without histo. IREE's own router crashes.
 STOCK = "JAX: histogram"
-DYNAMIC = "JAX: a symbolic length"
+# These stay IREE's own.
+DYNAMIC = ("JAX: a symbolic length", "torch-mlir: bincount")
+IREE_COMPILE = Path(sys.executable).with_name("iree-compile")
 
 
 def get_jax_programs():
@@ -154,7 +156,7 @@ def get_programs():
     with jax.interpreters.mlir.make_ir_context():
         text = jax.export.export(count)(form).mlir_module()
         source = ir.Module.parse(text).operation.get_asm(print_generic_op_form=True)
-    yield DYNAMIC, source, [ids], [count(ids)]
+    yield DYNAMIC[0], source, [ids], [count(ids)]
     longs, added = np.int64(ids[:65536]), weights[:65536]
     for name, inputs, result in (
         ("bincount", [2 * longs], np.bincount(2 * longs)),
@@ -162,6 +164,10 @@ def get_programs():
     ):
         source = Path(__file__).with_name(f"torch-{name}.mlir").read_text()
         yield f"torch-mlir: {name}", source, inputs, [result]
+    exported = Path(__file__).with_name("turbine-scatter_add.mlir")
+    command = [IREE_COMPILE, exported, "--compile-to=input", "--mlir-print-op-generic"]
+    source = subprocess.check_output(command, text=True)
+    yield "iree-turbine: scatter_add", source, inputs, [result]
 
 
 def succeeds(folder, *command):
@@ -169,7 +175,7 @@ def succeeds(folder, *command):
 
 
 def compile_in_iree(folder, stem):
-    command = [Path(sys.executable).with_name("iree-compile"), f"{stem}.mlir"]
+    command = [IREE_COMPILE, f"{stem}.mlir"]
     command += ["--iree-hal-target-device=cuda", "--iree-cuda-target=sm_80"]
     subprocess.check_call([*command, "-o", f"{stem}.vmfb"], cwd=folder)
 
@@ -189,7 +195,7 @@ def prepare(root, docs=None):
         is_iree = succeeds(folder, *compile, "--emit=iree", "-o", "out.mlir")
         if is_iree:
             text = (folder / "out.mlir").read_text()
-            assert ("hal.dispatch.extern" in text) == (name != DYNAMIC), name
+            assert ("hal.dispatch.extern" in text) == (name not in DYNAMIC), name
             compile_in_iree(folder, "out")
         if name == STOCK:
             compile_in_iree(folder, "model")
@@ -198,7 +204,7 @@ def prepare(root, docs=None):
         print(name, *table[name], sep=" | ")
 
     if docs:
-        row = r"^\| ((?:JAX|torch-mlir): .*?) \| (Yes|No).*? \| (Yes|No).*\|$"
+        row = r"^\| ([\w-]+: .*?) \| (Yes|No).*? \| (Yes|No).*\|$"
         found = re.findall(row, Path(docs).read_text().replace("`", ""), re.MULTILINE)
         assert {name: cells for name, *cells in found} == table
 
