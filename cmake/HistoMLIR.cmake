@@ -28,7 +28,8 @@ target_link_libraries(HistoSupport INTERFACE LLVMSupport)
 # Packaged MLIR archives name the shared libraries as their dependencies.
 # Point them at the archives instead.
 llvm_map_components_to_libnames(llvm_archives
-  AsmParser BitReader Linker Passes OrcJIT NVPTX nativecodegen ${LLVM_NATIVE_ARCH}AsmParser FrontendOpenMP)
+  AsmParser BitReader Linker Passes OrcJIT NVPTX nativecodegen ${LLVM_NATIVE_ARCH}AsmParser FrontendOpenMP
+  SupportLSP)
 list(APPEND llvm_archives $<TARGET_NAME_IF_EXISTS:LLVMPerfJITEvents>)
 foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
   get_target_property(dependencies ${library} INTERFACE_LINK_LIBRARIES)

@@ -76,8 +76,8 @@ static bool isBetterLeft(Operation *op, bool takesViews) {
   if (!isStableHLO(op) || !hasStaticArrays(op))
     return false;
   return isNamedAny(op, {"dynamic_slice", "pad", "reduce", "reverse"}) ||
-         (!takesViews &&
-          isNamedAny(op, {"concatenate", "iota", "reshape", "slice"})) ||
+         (!takesViews && isNamedAny(op, {"concatenate", "iota", "reshape",
+                                         "slice", "transpose"})) ||
          (!getSplat(op->getResult(0)) &&
           llvm::product_of(getShape(op->getResult(0))) == 1);
 }

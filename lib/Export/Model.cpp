@@ -50,8 +50,9 @@ void Model::read() {
         op->hasTrait<OpTrait::IsIsolatedFromAbove>())
       return;
     op->setLoc(OpaqueLoc::get(origins.size(),
-                              isStableHLO(op) ? TypeID::get<OfStableHLO>()
-                                              : TypeID::get<OfOtherDialect>(),
+                              isStableHLO(op) || hasName(op, "chlo.scan")
+                                  ? TypeID::get<OfStableHLO>()
+                                  : TypeID::get<OfOtherDialect>(),
                               op->getLoc()));
     origins.push_back(op);
   });

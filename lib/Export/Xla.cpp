@@ -168,10 +168,9 @@ static int64_t updateInPlace(func::FuncOp function, StructuredOp root) {
 }
 
 static LogicalResult replace(Session &session, const Model &model,
-                             Operation *op, bool isPartitioned) {
+                             Operation *op, bool takesViews) {
   session.module = ModuleOp::create(op->getLoc());
-  Cut cut =
-      Cut::create(op, *session.module, "cut", /*takesViews=*/!isPartitioned);
+  Cut cut = Cut::create(op, *session.module, "cut", takesViews);
   if (!cut.isStatic() || op->getNumResults() != 1)
     return emitError(op->getLoc(), "its shapes are not static");
   if (failed(session.run(Stage::Import)) ||
@@ -184,8 +183,14 @@ static LogicalResult replace(Session &session, const Model &model,
   if (!root)
     return emitError(op->getLoc(), "it has nothing to count");
 
-  StableHLOBuilder b(op);
   NamedAttrList description = describe(cut.function, root);
+  // A view that does not fuse needs a copy of the samples, which XLA may not.
+  if (takesViews &&
+      cast<IntegerAttr>(description.get("temporary_bytes")).getInt() >=
+          llvm::product_of(getLoopSizes(root)))
+    return replace(session, model, op, /*takesViews=*/false);
+
+  StableHLOBuilder b(op);
   description.set("in_place",
                   b.getI64IntegerAttr(updateInPlace(cut.function, root)));
   description.set("source", b.getStringAttr(print(*session.module)));
@@ -219,7 +224,9 @@ std::optional<std::string> histo::cutForXla(const std::string &source,
   for (int64_t number : kept)
     model.keep(number);
   return model.rewrite(
-      [&](Operation *op) { return replace(session, model, op, isPartitioned); },
+      [&](Operation *op) {
+        return replace(session, model, op, /*takesViews=*/!isPartitioned);
+      },
       /*finish=*/[](ModuleOp) {}, /*printsLocations=*/true);
 }
 

@@ -70,6 +70,15 @@ static std::optional<Interval> inferFromOperands(OpResult array, int depth) {
     Interval a = of(0), b = of(1);
     return Interval{std::max(a.least, b.least), std::max(a.most, b.most)};
   }
+  if (matchOp(array, "add", 2)) {
+    Interval a = of(0), b = of(1), sum;
+    if (!llvm::AddOverflow(a.least, b.least, sum.least) &&
+        !llvm::AddOverflow(a.most, b.most, sum.most))
+      return sum;
+  }
+  if (matchOp(array, "remainder", 2))
+    if (Interval divisor = of(1); divisor.least > 0)
+      return Interval{1 - divisor.most, divisor.most - 1};
   if (matchOp(array, "clamp", 3)) {
     Interval high = of(2);
     return Interval{std::min(of(0).least, high.least), high.most};

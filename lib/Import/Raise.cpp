@@ -114,6 +114,8 @@ struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
 
   void runOnOperation() override {
     inlineHelpers(getOperation());
+    for (Operation *slice : findNamed("stablehlo.slice"))
+      forwardPiece(slice);
     // After raising, nothing would tell the user's own ops from raised ones.
     getOperation()->walk([](FunctionOpInterface function) {
       if (containsOp(function, isScatter))
@@ -130,8 +132,9 @@ struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
     }
     for (Operation *loop : findNamed("stablehlo.while"))
       numSearches += raiseBisection(loop);
-    for (Operation *window : findNamed("stablehlo.reduce_window"))
-      numScans += raiseCumulativeSum(window);
+    for (StringRef name : {"stablehlo.reduce_window", "chlo.scan"})
+      for (Operation *scan : findNamed(name))
+        numScans += raiseCumulativeSum(scan);
     raiseWithin(getOperation());
     // Raising one erases only ops that come before it.
     for (Operation *sum : find(isTensorReduction)) {

@@ -6,8 +6,7 @@
 //
 // JAX finds a quantile by sorting, and then gathering a few ranks of the
 // result. Here a `histo.quantile` finds just those ranks, and the gathers read
-// its result. The program's own arithmetic still interpolates, so the bits are
-// the same.
+// its result. The program's own arithmetic still interpolates between them.
 //
 //===----------------------------------------------------------------------===//
 

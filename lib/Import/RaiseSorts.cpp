@@ -99,10 +99,8 @@ SmallVector<Value> histo::importSort(Operation *op) {
 
 /// The bins of a scatter that takes its indices from `ids`, or 0.
 static int64_t findCountedBins(Value ids) {
-  while (Operation *reshape = matchOp(ids, "reshape", 1))
-    ids = reshape->getOperand(0);
   SetVector<Value> derived;
-  derived.insert(ids);
+  derived.insert(skipReshapes(ids));
   for (size_t next = 0; next < derived.size(); ++next) {
     for (OpOperand &use : Value(derived[next]).getUses()) {
       Operation *user = use.getOwner();

@@ -80,7 +80,7 @@ Value createRanked(Operation *anchor, Value samples, int64_t axis, Value ranks);
 /// stays gets no remark. Each returns whether it was raised.
 bool raiseBisection(Operation *loop);
 bool raiseComparisonWithAll(Operation *sum);
-bool raiseCumulativeSum(Operation *window);
+bool raiseCumulativeSum(Operation *scan);
 
 /// Whether `op` is a loop that updates an array at indices that it has read.
 bool isScatterLoop(Operation *op);

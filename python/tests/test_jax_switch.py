@@ -148,6 +148,7 @@ SEARCHES = {
     "weights": (lambda x, w: jnp.histogram(x, 8, (-2, 2), w)[0], odd, whole[:, 0]),
     "edges": (lambda x, e: jnp.histogram(x, e)[0], odd, np.float32([-1, 0, 0, 2])),
     "3-d": (lambda x: jnp.histogramdd(x, 4, [(-9, 9)] * 3)[0], whole[:, :3]),
+    "2-d": (lambda x, y: jnp.histogram2d(x, y, 4, [(-2, 2)] * 2)[0], odd, x),
     "batch": (jax.vmap(lambda x: jnp.histogram(x, 8)[0]), whole.T),
     "reshaped": (
         lambda x, e: jnp.bincount(jnp.digitize(x, e, True).ravel(), length=9),
@@ -169,6 +170,7 @@ def test_a_search_fuses_into_its_histogram(name):
     is_exact = name not in ("found range", "range of NaN", "swapped edges")
     told = check(*SEARCHES[name], takes="scatter", compiles=is_exact)
     assert "its search is fused into it" in told
+    assert not re.search(rf"tensor.empty\(\) : tensor<(\d+x)?{N}", told)
 
 
 QUANTILES = {
@@ -206,6 +208,7 @@ def test_counted_ids_may_lie_outside_their_bins(experts):
         lambda x: x.argmax(1),
         lambda x: jnp.clip(x[:, 0].astype(int), -3, 3),
         lambda x: x[:, 0].astype("i1"),
+        lambda x: x[:, 0].astype(int) % 7,
         lambda x: lax.top_k(x, 2)[1].ravel(),
     ],
 )
@@ -226,6 +229,7 @@ def test_bounded_ids_need_no_branch(make_keys, descending):
         lambda x: jnp.argsort(x.astype(int)),
         jax.grad(lambda x: jnp.sort(x)[7]),
         lambda x: jnp.ones(9).at[x.astype(int)].multiply(2),
+        lambda x: jnp.ones(9, "c8").at[x.astype(int)].add(1j).imag,
         lambda x: x.at[jnp.arange(N)[::-1]].add(x, unique_indices=True),
     ],
 )
@@ -237,7 +241,7 @@ def test_other_ops_stay_and_are_explained(function):
 
 ELEMENTWISE = {
     "shifts": lambda i: (i << (i + 3), i >> i, lax.shift_right_logical(i, i)),
-    "signs": lambda i: (jnp.sign(i), jnp.sign(i / i - 1), jnp.sign(i.astype("u4"))),
+    "signs": lambda i: (jnp.sign(i), jnp.sign(jnp.sqrt(i)), jnp.sign(i.astype("u4"))),
     "bits": lambda i: (lax.clz(i), lax.population_count(i), (i / 3).view("u4")),
     "divisions": lambda i: (i // 7, i % -3, 100 // i, lax.round(i / 2)),
     "functions": lambda i: (jax.nn.sigmoid(i / 9), jnp.cbrt(i), jnp.arctan2(i, 3)),
@@ -245,7 +249,10 @@ ELEMENTWISE = {
     "moves": lambda i: (i[::-1], jnp.pad(i, (2, 3)), lax.dynamic_slice(i, i[:1], [9])),
     "gathers": lambda i: (i[i], jnp.take(i.reshape(64, 64), i, 1, fill_value=7)),
     "along": lambda i: jnp.take_along_axis(i.reshape(8, -1), i.reshape(8, -1) % 9, 1),
-    "extremes": lambda i: ((i / i * i).reshape(64, -1).argmax(1), i.argmin()),
+    "extremes": lambda i: (
+        jnp.sqrt(i + 50).round().reshape(64, -1).argmax(1),
+        i.argmin(),
+    ),
     "sums": lambda i: (i.cumsum(), i.reshape(8, -1).astype("f4").cumsum(0)),
 }
 
@@ -255,6 +262,12 @@ def test_the_ops_round_a_histogram_are_imported(name):
     function = jax.jit(ELEMENTWISE[name])
     results = histo.compile(function.lower(wild))(jnp.asarray(wild))
     assert_alike(results, function(wild), 1e-6)
+
+
+def test_a_cumulative_sum_as_a_gpu_gets_it():
+    """From JAX 0.11 on, that is another op than a CPU's."""
+    lowered = jax.jit(jnp.cumsum).trace(wild).lower(lowering_platforms=("cuda",))
+    assert_alike(histo.compile(lowered)(wild), wild.cumsum(dtype="i4"))
 
 
 def count(ids):
@@ -281,7 +294,7 @@ def test_undo_leaves_nothing_in_the_caches():
 def test_it_takes_only_what_wins():
     assert "too few to gain" in run_switched(count, ids[:100], always=False)[1]
     told = run_switched(jnp.median, np.tile(x, 1024), always=False)[1]
-    assert "Took JAX's sort at" in told and "a gain is expected" in told
+    assert "Took JAX's sort" in told and "a gain is expected" in told
     other = "cuda" if DEVICE == "cpu" else "cpu"
     with histo.accelerate(framework="jax", device=other, always=True):
         assert not has_histo(jax.jit(count), ids)
@@ -291,12 +304,13 @@ def test_it_takes_only_what_wins():
 
 def test_the_rest_of_a_model_is_untouched():
     table = random.normal(size=(N, 8)).astype("f4")
+    turns = np.exp(1j * x)
 
     def model(counts, ids, key):
         noise = jax.random.normal(key, (8,))
         jax.debug.callback(seen.append, ids[0])
         least = lax.reduce(ids, 99, lambda a, b: jnp.where(a < b, a, b), (0,))
-        return counts.at[ids].add(1), jnp.fft.fft(table @ noise).real, least
+        return counts.at[ids].add(1), jnp.fft.fft(table @ noise * turns).real, least
 
     seen, arguments = [], (np.arange(40, dtype="i4"), ids, jax.random.key(0))
     check(model, *arguments, takes="scatter", compiles=False)

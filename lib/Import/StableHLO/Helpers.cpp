@@ -18,9 +18,10 @@ static constexpr int kDeepestCall = 32;
 
 static bool isKnown(Operation *op) {
   return isSimpleStableHLO(op) || isa<func::ReturnOp>(op) ||
-         llvm::is_contained({"chlo.top_k", "stablehlo.reduce_window",
-                             "stablehlo.return", "stablehlo.scatter",
-                             "stablehlo.sort", "stablehlo.while"},
+         llvm::is_contained({"chlo.scan", "chlo.top_k",
+                             "stablehlo.reduce_window", "stablehlo.return",
+                             "stablehlo.scatter", "stablehlo.sort",
+                             "stablehlo.while"},
                             op->getName().getStringRef());
 }
 

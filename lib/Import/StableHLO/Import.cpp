@@ -163,7 +163,7 @@ Value Importer::reshape() {
   int64_t count = type.getNumElements();
   if (!moves(1) || getType().getNumElements() != count || count == 0)
     return nullptr;
-  Value value = op->getOperand(0);
+  Value value = skipReshapes(op->getOperand(0));
   for (RankedTensorType next : {type.clone({count}), type}) {
     auto from = cast<ShapedType>(value.getType());
     auto groups = getReassociationIndicesForReshape(from, next);

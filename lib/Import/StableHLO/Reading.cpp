@@ -167,6 +167,28 @@ Value histo::getSqueezed(Value array) {
              : nullptr;
 }
 
+static bool keepsOrder(Operation *op) {
+  if (!op || op->getNumOperands() != 1 || op->getNumResults() != 1 ||
+      !hasStaticArrays(op))
+    return false;
+  auto from = cast<ShapedType>(op->getOperand(0).getType()),
+       to = cast<ShapedType>(op->getResult(0).getType());
+  if (from.getNumElements() != to.getNumElements() ||
+      from.getElementType() != to.getElementType())
+    return false;
+  auto isLong = [](int64_t size) { return size != 1; };
+  return hasName(op, "stablehlo.reshape") ||
+         ((hasName(op, "stablehlo.broadcast_in_dim") ||
+           hasName(op, "stablehlo.transpose")) &&
+          llvm::count_if(from.getShape(), isLong) <= 1);
+}
+
+Value histo::skipReshapes(Value array) {
+  while (keepsOrder(array.getDefiningOp()))
+    array = array.getDefiningOp()->getOperand(0);
+  return array;
+}
+
 Broadcast Broadcast::trace(Value array) {
   Broadcast whole{array,
                   llvm::to_vector(llvm::seq<int64_t>(getShape(array).size()))};

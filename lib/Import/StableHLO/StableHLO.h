@@ -66,6 +66,10 @@ std::optional<int64_t> getIntegerSplat(Value array);
 /// What `array` is without its last dimension, if an op just adds that one.
 Value getSqueezed(Value array);
 
+/// What `array` is made from by ops that keep the order of its elements:
+/// reshapes, and broadcasts and transposes of one row that repeat no element.
+Value skipReshapes(Value array);
+
 /// An array, as what any number of well-formed broadcasts make of another.
 struct Broadcast {
   static Broadcast trace(Value array);
@@ -145,6 +149,11 @@ public:
 void eraseIfUnused(Operation *op);
 /// The same, for an op that has no effects but is of any kind.
 void eraseWithProducers(Operation *op);
+
+/// `histogram2d` stacks its samples, and then slices them apart again. If
+/// `slice` takes just one piece of a concatenation, this replaces it with that
+/// piece.
+void forwardPiece(Operation *slice);
 
 /// Front ends put a few ops, such as a clip or a search, in a function. This
 /// inlines the calls of those that have only StableHLO which histo knows.

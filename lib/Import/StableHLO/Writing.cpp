@@ -106,6 +106,43 @@ Value StableHLOBuilder::areAllWithin(Value list, int64_t least, int64_t most) {
   return all->getResult(0);
 }
 
+void histo::forwardPiece(Operation *slice) {
+  if (slice->getNumResults() != 1 || !matchOp(slice->getResult(0), "slice", 1))
+    return;
+  Value whole = slice->getOperand(0);
+  Dims starts(getNumbers(slice, "start_indices")),
+      sizes(getShape(slice->getResult(0)));
+  if (starts.size() != sizes.size() ||
+      getNumbers(slice, "strides") != ArrayRef(Dims(sizes.size(), 1)))
+    return;
+  auto order = llvm::to_vector(llvm::seq<int64_t>(sizes.size()));
+  if (Operation *transpose = matchOp(whole, "transpose", 1)) {
+    order = Dims(getNumbers(transpose, "permutation"));
+    if (order.size() != sizes.size() || !areDistinctDims(order, order.size()))
+      return;
+    whole = transpose->getOperand(0);
+    applyPermutationToVector(starts, invertPermutationVector(order));
+    applyPermutationToVector(sizes, invertPermutationVector(order));
+  }
+  Operation *pieces = whole.getDefiningOp();
+  if (!hasName(pieces, "stablehlo.concatenate") || !hasStaticArrays(pieces))
+    return;
+  std::optional<int64_t> dim = getDim(pieces, "dimension", sizes.size());
+  Dims place(sizes.size(), 0);
+  for (Value piece : pieces->getOperands()) {
+    if (!dim || getShape(piece).size() != sizes.size())
+      return;
+    if (place == starts && getShape(piece) == ArrayRef(sizes) &&
+        getElementTypeOrSelf(piece) ==
+            getElementTypeOrSelf(slice->getResult(0))) {
+      slice->replaceAllUsesWith(
+          ValueRange(StableHLOBuilder(slice).transpose(piece, order)));
+      return eraseIfUnused(slice);
+    }
+    place[*dim] += getShape(piece)[*dim];
+  }
+}
+
 static void eraseDead(Operation *op, bool isForced) {
   SetVector<Operation *> pending;
   for (pending.insert(op); !pending.empty();) {

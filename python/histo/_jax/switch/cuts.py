@@ -197,7 +197,8 @@ class Cut:
         )
         costs = target.costs
         work = Work("", 0) if costs.takes_all else self._describe_work()
-        reason = costs.weigh(work)
+        # As in eager PyTorch, and unlike Inductor, XLA adds one half at a time.
+        reason = costs._replace(is_compiled="half" not in work.kind).weigh(work)
         if not self._has_room(target, in_use):
             self.plan = "scratch=small"
             require(self._has_room(target, in_use), "histo would need too much memory")

@@ -63,12 +63,14 @@ def _print(module: Any, said: list[str]) -> tuple[str, list[Any]]:
             op.attributes["histo.keep"] = ir.UnitAttr.get()
             said.append(f"Left JAX's scatter{describe_place(op)}: no bin repeats.")
     for op in _find(copy, "stablehlo.constant"):
-        value = op.attributes["value"]
-        is_large = count_bytes(op.result.type) > _LARGEST_PRINTED_BYTES
-        if is_large and not getattr(value, "is_splat", False):
+        type = op.result.type
+        is_real = isinstance(type.element_type, ir.IntegerType | ir.FloatType)
+        if not is_real or count_bytes(type) <= _LARGEST_PRINTED_BYTES:
+            continue
+        if not getattr(value := op.attributes["value"], "is_splat", False):
             op.attributes[_CONSTANT] = ir.StringAttr.get(str(len(values)))
             values.append(value)
-            elided = f"dense_resource<__elided__> : {op.result.type}"
+            elided = f"dense_resource<__elided__> : {type}"
             op.attributes["value"] = ir.Attribute.parse(elided)
     return copy.get_asm(print_generic_op_form=True, enable_debug_info=True), values
 
