@@ -12,6 +12,7 @@
 #include "Compiler/Signature.h"
 #include "Tools/HostArray.h"
 #include "histo/Compiler/AheadOfTime.h"
+#include "histo/Compiler/Frontends.h"
 #include "histo/Planning/Variant.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -112,6 +113,16 @@ static void fuzzIR(StringRef input) {
     compile(input.str(), options, isOnGpu);
 }
 
+/// This stops before the kernels, and so tries far more inputs in a given time.
+static void fuzzImport(StringRef input) {
+  CompileOptions options;
+  options.raise = true;
+  if (std::optional<std::string> imported = importSource(input.str(), options))
+    require(importSource(*imported, options).has_value(),
+            "imported IR is valid");
+  (void)cutForXla(input.str(), options, /*kept=*/{}, /*isPartitioned=*/false);
+}
+
 /// Replaces a word, once or everywhere, so that the text often stays valid.
 static std::string swapWord(StringRef text, std::mt19937 &random) {
   static const std::vector<std::vector<StringRef>> kinds = {
@@ -121,6 +132,7 @@ static std::string swapWord(StringRef text, std::mt19937 &random) {
        "index", "f16", "bf16", "f32", "f64", "f80"},
       {"add", "min", "max"},
       {"tensor", "memref"},
+      {"LT", "LE", "GT", "GE", "EQ", "NE"},
       {"overwrite", "deterministic", "overwrite deterministic"},
       {"register", "shared", "values", "sliced", "packed", "partitioned",
        "cached", "private", "global"}};
@@ -164,7 +176,8 @@ extern "C" HISTO_EXPORT size_t LLVMFuzzerCustomMutator(uint8_t *data,
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const StringMap<void (*)(StringRef)> targets = {
       {"npy", fuzzNpy},       {"inline", fuzzInline}, {"plan", fuzzPlan},
-      {"tuning", fuzzTuning}, {"cache", fuzzCache},   {"ir", fuzzIR}};
+      {"tuning", fuzzTuning}, {"cache", fuzzCache},   {"ir", fuzzIR},
+      {"import", fuzzImport}};
   require(targets.contains(getTarget()), "HISTO_FUZZ names a target");
   targets.at(getTarget())(toStringRef(ArrayRef(data, size)));
   return 0;

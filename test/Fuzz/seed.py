@@ -1,6 +1,7 @@
 """usage: seed.py TARGET DIRECTORY; writes inputs for the fuzzer to start from."""
 
 import io
+import re
 import sys
 from pathlib import Path
 
@@ -23,6 +24,10 @@ def get_ir():
                 lines = [line for line in part.splitlines() if "//" not in line]
                 prelude, *functions = "\n".join(["", *lines]).split("\nfunc.func")
                 yield from (f"{prelude}\nfunc.func{f}".encode() for f in functions)
+    # What front ends print, and what earlier releases stored, as text and bytecode.
+    for name in ("Import", "Frontends", "Release/Inputs"):
+        for path in (ROOT / "test" / name).rglob("*.mlir*"):
+            yield from re.split(rb"^//--- .*$", path.read_bytes(), flags=re.M)
 
 
 MATRIX = np.arange(6).reshape(2, 3)
@@ -43,6 +48,7 @@ SEEDS = {
         for size in (b"8", b"9223372036854775808.0")
     ],
     "ir": get_ir(),
+    "import": get_ir(),
 }
 
 directory = Path(sys.argv[2])
