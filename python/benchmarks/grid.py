@@ -1,21 +1,23 @@
-"""Times every function across sizes and bins, and prints the cells that lose."""
+"""Times every function across sizes and bins, and prints a line of JSON for each."""
 
+import argparse
 import functools
 import itertools
+import json
+import os
 import statistics
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from timing import SHAPES, Call, print_head, print_row, repeat
+from timing import SHAPES, Call, repeat
 
 import histo
 
 FRAMEWORKS = ("numpy", "torch", "cupy", "jax")
 SIZES = [10, 12, 16, 20, 24, 28]
 BINS = [10, 256, 2**16, 2**20, 2**24]
-ALLOWED = {"histogram": 1.2, "histogram2d": 1.5, "histogramdd": 1.5}
-"""These also make edges, which their peer on tensors, `torch.histc`, does not."""
 SLOW_SECONDS = 0.02
 
 
@@ -130,28 +132,29 @@ def run_grid(name: str, sizes: list[int], bin_counts: list[int]) -> None:
     inputs = uniform, np.where(chance < 0.9, np.float32(0.53), uniform)
 
     for shape, floats in zip(SHAPES, map(put, inputs)):
-        print_head(f"Losses on `{shape}`", "Samples", "Bins", "histo, µs", "Best peer")
-        ratios, losses = [], 0
         for bits, bins in itertools.product(sizes, bin_counts):
             x = floats[: 2**bits]
             ids = xp.asarray(x * (bins - 1), dtype=xp.int32)
             for case, ours, peers in get_calls(name, xp, ids, x, bins):
-                cell = case, f"2^{bits}", f"{bins:,}"
                 try:
                     result = ours()
                 except ValueError as error:
                     # As in NumPy, float32 may have too few numbers for the edges.
-                    print_row(*cell, "refused", error)
+                    print(f"{case} in {bins:,} bins: {error}", file=sys.stderr)
                     continue
                 check(case, result, [peer() for peer in peers][0])
                 wait(result)
                 mine, *theirs = (time_call(call, wait) for call in (ours, *peers))
-                ratios.append(min(theirs) / mine)
-                if ratios[-1] * (ALLOWED.get(case, 1) if name == "torch" else 1) < 1:
-                    print_row(*cell, f"{mine:,.1f}", f"{min(theirs):,.1f}")
-                    losses += 1
-        print(
-            f"\n{losses} of {len(ratios)} cells lose. histo's speed is at least "
-            f"{min(ratios):.2f} times the best peer's, and as a geometric mean "
-            f"{statistics.geometric_mean(ratios):.2f} times."
-        )
+                cell = {"case": case, "bins": bins, "shape": shape, "elements": 2**bits}
+                times = {"histo": mine, name: min(theirs)}
+                print(json.dumps({"suite": name, **cell, "correct": True, "us": times}))
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("framework", choices=FRAMEWORKS)
+    parser.add_argument("--bits", nargs="+", type=int, default=SIZES, help="of a size")
+    parser.add_argument("--bins", nargs="+", type=int, default=BINS)
+    options = parser.parse_args()
+    run_grid(options.framework, options.bits, options.bins)

@@ -15,7 +15,7 @@ from jax_programs import PROGRAMS
 
 import histo
 
-_ROUNDS, _CALLS = 9, 5
+_ROUNDS, _CALLS = 10, 5
 
 
 def _time(compiled: Callable[..., Any], arguments: list[Any]) -> float:
@@ -49,11 +49,12 @@ def measure(name: str, samples: int, always: bool) -> dict[str, Any]:
     results = (jax.tree.leaves(compiled[way](*arguments)) for way in ("histo", "xla"))
     is_correct = all(map(_agree, *results))
     rounds = [
-        {way: _time(own, arguments) for way, own in compiled.items()}
-        for _ in range(_ROUNDS)
+        {way: _time(compiled[way], arguments) for way in sorted(compiled, reverse=odd)}
+        # A way's time can depend on which one ran before it.
+        for odd in [False, True] * (_ROUNDS // 2)
     ]
     return {
-        "suite": "jax",
+        "suite": "jax-programs",
         "case": name,
         "elements": samples,
         "gpu": jax.devices()[0].device_kind,

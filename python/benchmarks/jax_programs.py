@@ -77,7 +77,7 @@ def segment_sum_bf16(n: int) -> Program:
     def add(rows: Any, ids: Any) -> Any:
         return jax.ops.segment_sum(rows.astype(jnp.bfloat16), ids, 64).astype("f4")
 
-    rows = np.float32(_ids(3, n // 16, 16, seed=2) - 1)
+    rows = (_ids(3, n // 16, 16, seed=2) - 1).astype(np.float32)
     rows[2000:] = 0
     return add, [rows, _ids(64, n // 16)]
 

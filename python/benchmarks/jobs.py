@@ -6,16 +6,15 @@ import contextlib
 import json
 import random
 import re
-import statistics
 import sys
 import warnings
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from libraries import JOBS, Job, Sizes
-from timing import print_head, print_row, repeat
+from timing import repeat
 from torch.utils._pytree import tree_leaves
 from turns import run_in_turns
 
@@ -165,39 +164,19 @@ def measure(name: str) -> Generator[None, None, dict[str, dict[str, Any]]]:
     return dict(found)
 
 
-def _get_gain(job: dict[str, Any], switch: str) -> float:
-    return float(job[SWITCHES[switch]]["ms"] / job[switch]["ms"])
-
-
-def _get_growth(job: dict[str, Any], switch: str) -> float:
-    return float(job[switch]["bytes"] / job[SWITCHES[switch]]["bytes"])
-
-
-def print_tables(jobs: dict[str, Any]) -> None:
-    print_head("Job", "Eager, ms", "`accelerate`", "Inductor, ms", "Backend")
-    for name, job in jobs.items():
-        cells = []
-        for switch, stock in SWITCHES.items():
-            if switch not in job:
-                cells += ["", ""]
-                continue
-            gain, mark = _get_gain(job, switch), " †" * (job[stock]["share"] >= 0.1)
-            cell = f"**{gain:.2f}**" if gain < 0.95 else f"{gain:.2f}"
-            if (growth := _get_growth(job, switch)) > 1.1:
-                cell += f", **{growth:.2f}** of the memory"
-            cells += [f"{job[stock]['ms']:.2f}{mark}", cell]
-        print_row(name, *cells)
-
-    columns = "Geometric mean", "Without the best job", "Of those with †", "Worst job"
-    print_head("Switch", "Jobs", *columns, "Most memory")
+def _list_records(name: str, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for switch, stock in SWITCHES.items():
-        own = [job for job in jobs.values() if switch in job]
-        gains = [_get_gain(job, switch) for job in own]
-        busy = [g for g, job in zip(gains, own) if job[stock]["share"] >= 0.1]
-        if busy and len(gains) > 1:
-            means = map(statistics.geometric_mean, (gains, sorted(gains)[:-1], busy))
-            figures = *means, min(gains), max(_get_growth(job, switch) for job in own)
-            print_row(switch, len(own), *(f"{figure:.2f}" for figure in figures))
+        if switch in job:
+            ours, theirs = job[switch], job[stock]
+            yield {
+                "suite": f"torch-{switch}",
+                "case": name,
+                "gpu": torch.cuda.get_device_name(),
+                "correct": ours["agrees"],
+                "share": theirs["share"],
+                "memory": ours["bytes"] / theirs["bytes"],
+                "us": {"histo": 1e3 * ours["ms"], stock: 1e3 * theirs["ms"]},
+            }
 
 
 def main() -> None:
@@ -214,7 +193,9 @@ def main() -> None:
         faults += [f"{name}: {way} has other results" for way in wrong]
     if options.json:
         options.json.write_text(json.dumps(jobs, indent=1))
-    print_tables(jobs)
+    for name, job in jobs.items():
+        for record in _list_records(name, job):
+            print(json.dumps(record))
     sys.exit("\n".join(faults) or None)
 
 

@@ -14,7 +14,6 @@ from typing import Any
 import latency
 import numpy as np
 import ordering
-from grid import BINS, FRAMEWORKS, SIZES, run_grid
 from numpy.typing import NDArray
 from timing import SAMPLES, SHAPES, Call, make_ids, measure, print_head, print_row
 
@@ -391,15 +390,6 @@ SUITES: dict[str, Call] = {
 if __name__ == "__main__":
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     parser = argparse.ArgumentParser(description=__doc__)
-    grids = {f"grid-{name}": name for name in FRAMEWORKS}
-    parser.add_argument("suites", nargs="+", choices=[*SUITES, *grids])
-    parser.add_argument(
-        "--sizes", nargs="+", type=int, default=SIZES, help="of a grid, as powers of 2"
-    )
-    parser.add_argument("--bins", nargs="+", type=int, default=BINS, help="of a grid")
-    options = parser.parse_args()
-    for suite in options.suites:
-        if suite in grids:
-            run_grid(grids[suite], options.sizes, options.bins)
-        else:
-            SUITES[suite]()
+    parser.add_argument("suites", nargs="+", choices=SUITES)
+    for suite in parser.parse_args().suites:
+        SUITES[suite]()

@@ -1,10 +1,5 @@
-"""Draws the plots from `histo-bench --suite=sweep,latency --json RUN`.
+"""Draws the plots of the suites `sweep` and `latency`."""
 
-usage: plot.py RUN DIRECTORY
-"""
-
-import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +14,11 @@ NAMES = {"histo": "histo", "peer": "Best peer", "read": "Only reading"}
 
 def get_time(result: dict[str, Any], who: str) -> float | None:
     """The peer is the fastest of those that ran, in each cell."""
-    times: dict[str, float | None] = result["us"]
+    times: dict[str, float] = result["us"]
     if who != "peer":
         return times[who]
     peers = (time for name, time in times.items() if name not in NAMES)
-    return min(filter(None, peers), default=None)
+    return min(peers, default=None)
 
 
 class Grid:
@@ -108,10 +103,7 @@ def draw_latency(grid: Grid) -> Any:
     return axes
 
 
-def main(path: Path, directory: Path) -> None:
-    run = [json.loads(line) for line in path.read_text().splitlines()]
-    if not all(result["correct"] for result in run):
-        sys.exit(f"{path} has a wrong result")
+def draw_all(run: list[dict[str, Any]], directory: Path) -> None:
     sweep = Grid(run, "sweep", "bins")
     for name, axes in {
         "bins": draw_bins(sweep),
@@ -119,7 +111,3 @@ def main(path: Path, directory: Path) -> None:
         "latency": draw_latency(Grid(run, "latency", "elements")),
     }.items():
         axes.figure.savefig(directory / f"{name}.png", dpi=110)
-
-
-if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
