@@ -1,5 +1,5 @@
-// Loads histo through MLIR's C API, as a language's bindings do. It lowers the IR of
-// its argument for a GPU, and prints the result.
+// Loads histo through MLIR's C API, as a language's bindings do. It lowers the
+// IR of its argument for a GPU, and prints the result.
 
 #include <histo-c/Dialect.h>
 #include <mlir-c/Pass.h>
@@ -14,16 +14,17 @@ int main(int argc, char **argv) {
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__histo__(), context);
   mlirRegisterHistoPasses();
 
-  MlirModule module =
-      mlirModuleCreateParse(context, mlirStringRefCreateFromCString(argv[argc - 1]));
+  MlirModule module = mlirModuleCreateParse(
+      context, mlirStringRefCreateFromCString(argv[argc - 1]));
   if (mlirModuleIsNull(module))
     return 1;
   MlirOperation root = mlirModuleGetOperation(module);
   MlirPassManager passes = mlirPassManagerCreate(context);
   MlirStringRef pipeline = mlirStringRefCreateFromCString(
       "builtin.module(histo-raise,histo-lower-to-nvvm{chip=sm_90})");
-  if (mlirLogicalResultIsFailure(mlirParsePassPipeline(
-          mlirPassManagerGetAsOpPassManager(passes), pipeline, print, stderr)) ||
+  if (mlirLogicalResultIsFailure(
+          mlirParsePassPipeline(mlirPassManagerGetAsOpPassManager(passes),
+                                pipeline, print, stderr)) ||
       mlirLogicalResultIsFailure(mlirPassManagerRunOnOp(passes, root)))
     return 1;
   mlirOperationPrint(root, print, stdout);

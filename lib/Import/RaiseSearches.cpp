@@ -127,7 +127,7 @@ std::optional<Search> BisectionMatcher::match(OpResult result) const {
   if (!nextHigh || nextHigh->getOperand(2) != high || !getFirst(high))
     return std::nullopt;
   Value goesLeft = nextHigh->getOperand(0), middle = nextHigh->getOperand(1);
-  auto low = llvm::find_if(body->getArguments(), [&](Value carried) {
+  auto *low = llvm::find_if(body->getArguments(), [&](Value carried) {
     Operation *next = matchOp(getNext(carried), "select", 3);
     return next && llvm::equal(next->getOperands(),
                                ArrayRef{goesLeft, carried, middle});

@@ -291,6 +291,19 @@ def test_undo_leaves_nothing_in_the_caches():
     assert not has_histo(compiled, ids)
 
 
+def test_calls_follow_the_switch():
+    """Only XLA's sum of ones stalls."""
+    add = jax.jit(lambda ids: jnp.zeros(2, jnp.bfloat16).at[ids].add(1)[0])
+    zeros = np.zeros(N, np.int32)
+    stalled = add(zeros)
+    switch = accelerate(always=True)
+    try:
+        assert add(zeros) == N
+    finally:
+        switch.undo()
+    assert add(zeros) == stalled < N
+
+
 def test_it_takes_only_what_wins():
     assert "too few to gain" in run_switched(count, ids[:100], always=False)[1]
     told = run_switched(jnp.median, np.tile(x, 1024), always=False)[1]

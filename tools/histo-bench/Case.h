@@ -20,7 +20,8 @@ enum class SampleType { U8, U16, I32, I64, BF16, F32, F64 };
 /// explicit edges. `NonZero` has one bin.
 enum class Binning { Id, Exact, Edges, Histc, Scale, Range, NonZero };
 
-/// Where explicit edges lie; docs/performance.md defines them.
+/// How explicit edges are spaced. `Sampled` ones are drawn at random, as
+/// quantiles are, and `Unbounded` ones are even but for two infinite ends.
 enum class Spacing { Sinh, Even, Jittered, Log, Signed, Sampled, Unbounded };
 
 /// What is binned: the samples, their absolute values, or a label from each

@@ -94,7 +94,7 @@ def _take_cuts(module: Any, target: Target, kept: list[int], said: list[Any]) ->
     """Gives the number of cuts. Unless it adds to `kept`, they are now calls."""
     calls = _find(module, "stablehlo.custom_call")
     cuts = [Cut(op) for op in calls if "cut" in op.attributes]
-    has_mesh = bool(_find(module, "sdy.mesh"))
+    has_mesh = target.partitions > 1 and bool(_find(module, "sdy.mesh"))
     shardings = sharding.propagate(module, cuts) if has_mesh and cuts else None
     in_use, taken = _count_live_bytes(module, target), []
     for number, cut in enumerate(cuts):

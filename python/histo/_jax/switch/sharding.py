@@ -34,10 +34,11 @@ def fold_constraint(op: Any) -> None:
     """On some meshes, JAX constrains the result of every op, which hides each from
     the next. The same sharding can be an attribute of the op."""
     (value,) = op.operands
-    source = value.owner if isinstance(value, ir.OpResult) else None
     if value.type.rank:
-        is_plain = source is not None and source.name.startswith("stablehlo.")
-        if not is_plain or len(list(value.uses)) > 1 or len(source.results) > 1:
+        if not isinstance(value, ir.OpResult) or len(list(value.uses)) > 1:
+            return
+        source = value.owner.operation
+        if not source.name.startswith("stablehlo.") or len(source.results) > 1:
             return
         each = sdy.TensorShardingPerValueAttr.get([op.attributes["sharding"]])
         source.attributes["sdy.sharding"] = each
@@ -47,7 +48,7 @@ def fold_constraint(op: Any) -> None:
 
 def _write_rule(cut: Cut) -> Any:
     """As in einsum, dimensions with one factor are sharded alike."""
-    factors, mappings = list(cut.loops), []
+    factors, mappings = list(cut.loops), list[list[int]]()
     values = [*cut.op.operands, cut.op.result]
     every = [*cut.operand_loops, cut.result_loops]
     for position, (value, loops) in enumerate(zip(values, every)):
