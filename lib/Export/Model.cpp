@@ -24,10 +24,15 @@ struct OfOtherDialect {
 };
 } // namespace
 
+/// CHLO has the ops that StableHLO's consumers expand for themselves.
+static bool isStableHLOOrCHLO(Operation *op) {
+  return isStableHLO(op) || op->getName().getDialectNamespace() == "chlo";
+}
+
 bool histo::standsForStableHLO(Operation *op) {
   auto tagged = dyn_cast<OpaqueLoc>(op->getLoc());
   return tagged && tagged.getUnderlyingTypeID() == TypeID::get<OfStableHLO>() &&
-         !isStableHLO(op);
+         !isStableHLOOrCHLO(op);
 }
 
 Location histo::getPlainLocation(Operation *op) {
@@ -50,7 +55,7 @@ void Model::read() {
         op->hasTrait<OpTrait::IsIsolatedFromAbove>())
       return;
     op->setLoc(OpaqueLoc::get(origins.size(),
-                              isStableHLO(op) || hasName(op, "chlo.scan")
+                              isStableHLOOrCHLO(op)
                                   ? TypeID::get<OfStableHLO>()
                                   : TypeID::get<OfOtherDialect>(),
                               op->getLoc()));
@@ -78,13 +83,14 @@ FailureOr<bool>
 Model::replaceAll(ModuleOp copy,
                   function_ref<LogicalResult(Operation *)> replace,
                   std::vector<Diagnostic> &heard) {
-  bool areAllReplaced = true;
+  bool areAllReplaced = true, hasKeptMore = false;
   auto giveBack = [&](Operation *op, const Twine &reason) {
     Operation *origin = origins[*getOriginNumber(op)];
     areAllReplaced = false;
     if (isKeptUnraised(origin))
       return;
     keepUnraised(origin);
+    hasKeptMore = true;
     Diagnostic remark(op->getLoc(), DiagnosticSeverity::Remark);
     session.report(remark << "this '" << origin->getName()
                           << "' stays in the model, as " << reason);
@@ -112,6 +118,9 @@ Model::replaceAll(ModuleOp copy,
       if (standsForStableHLO(op))
         giveBack(op, "no histogram takes its result");
     });
+  // Another attempt would be the same as this one.
+  if (!areAllReplaced && !hasKeptMore)
+    return session.emitError() << "cannot undo the raising of an op";
   return areAllReplaced;
 }
 

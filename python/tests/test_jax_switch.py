@@ -16,6 +16,10 @@ from jax import lax
 from jax.ops import segment_max, segment_min, segment_sum
 
 import histo
+from histo import _native
+from histo._core.costs import Costs
+from histo._jax.switch.cuts import Target
+from histo._jax.switch.rewrite import rewrite
 
 sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
 PROGRAMS = importlib.import_module("jax_programs").PROGRAMS
@@ -289,6 +293,17 @@ def test_undo_leaves_nothing_in_the_caches():
         assert has_histo(compiled, ids[:100])
         assert "custom_call" not in jax.export.export(compiled)(ids).mlir_module()
     assert not has_histo(compiled, ids)
+
+
+@pytest.mark.parametrize("name", sorted(PROGRAMS.keys() - {"symbolic_export"}))
+def test_what_a_gpu_would_take_by_default(name):
+    """JAX lowers some ops otherwise for a GPU, and its costs leave some."""
+    function, arguments = PROGRAMS[name](2**22)
+    traced = jax.jit(function).trace(*arguments)
+    module = traced.lower(lowering_platforms=("cuda",)).compiler_ir()
+    target = Target(Costs("cuda", is_compiled=True), _native.CPU, 1, False)
+    told = histo.explain(rewrite, module, target)
+    assert "times as fast" in told and "cannot" not in told, told
 
 
 def test_calls_follow_the_switch():
