@@ -26,10 +26,9 @@ _NOTE = "histo: "
 
 @functools.cache
 def _hash_switches() -> str:
-    """All that decides what the pass does, with the costs."""
-    paths = sorted(
-        p for p in Path(__file__).parent.rglob("*") if p.suffix in (".py", ".json")
-    )
+    """All that decides what the pass does: the package's code, and the costs."""
+    files = Path(__file__).resolve().parents[2].rglob("*")
+    paths = sorted(path for path in files if path.suffix in (".py", ".json"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
 
 
