@@ -49,8 +49,8 @@ def HistoRaisePass : Pass<"histo-raise"> {
     - Sums of a one-hot array, in `linalg` or StableHLO: a comparison of ids with
       each bin's number, which may be converted, masked or weighed.
 
-    Totals of `f16` and `bf16` are taken in `f32` and rounded once, except in loops.
-    Float ones are counted as integers.
+    An update that is subtracted is negated and added. Totals of `f16` and `bf16` are
+    taken in `f32` and rounded once, except in loops. Float ones are counted as integers.
 
     It also raises these ops of StableHLO, if their shapes are static:
 
@@ -58,9 +58,10 @@ def HistoRaisePass : Pass<"histo-raise"> {
       become a `histo.range_bin`. The results are the same even if the edges are not
       in order.
     - An ascending sort of which only some ranks are taken becomes a `histo.quantile`.
-    - An ascending sort of a list of ids becomes a sort by bin. Their type or the ops
-      that make them, such as a `top_k`, may bound the ids. If only a scatter counts
-      them, the original sort stays in a branch, for ids outside its bins.
+    - An ascending sort of ids, in a list or in a batch of long rows, becomes a sort by
+      bin. Their type or the ops that make them, such as a `top_k`, may bound the ids.
+      If a scatter or a one-hot array only counts them, the original sort stays in a
+      branch, for ids outside its bins.
     - A cumulative sum becomes a `histo.scan`.
 
     On a module, it first inlines the small functions that a front end wraps such ops

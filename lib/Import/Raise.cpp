@@ -14,6 +14,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -58,17 +59,35 @@ Refusal histo::matchCombination(Value result, Value old, Type element,
   if (!op || !old || op->getNumOperands() != 2 ||
       !llvm::is_contained(op->getOperands(), old))
     return "it replaces a bin's value, instead of combining an update with it";
-  std::optional<Combiner> combiner = getCombiner(op, element);
+  bool subtracts =
+      op->getOperand(0) == old && (isa<arith::SubIOp, arith::SubFOp>(op) ||
+                                   hasName(op, "stablehlo.subtract"));
+  std::optional<Combiner> combiner =
+      subtracts ? Combiner::Add : getCombiner(op, element);
   if (!combiner)
     return "'" + op->getName().getStringRef().str() +
            "' is not the add, min or max of " + debugString(element);
   if (!old.hasOneUse() || !result.hasOneUse())
     return "a bin's running value is used for more than its update";
-  auto sum = dyn_cast<arith::AddFOp>(op);
+  bool isOrdered = isa<arith::AddFOp, arith::SubFOp>(op) &&
+                   !bitEnumContainsAll(cast<arith::ArithFastMathInterface>(op)
+                                           .getFastMathFlagsAttr()
+                                           .getValue(),
+                                       arith::FastMathFlags::reassoc);
   combination = {*combiner, op->getOperand(op->getOperand(0) == old ? 1 : 0),
-                 sum && !bitEnumContainsAll(sum.getFastmath(),
-                                            arith::FastMathFlags::reassoc)};
+                 isOrdered, subtracts};
   return std::nullopt;
+}
+
+Value Combination::createUpdate(ImplicitLocOpBuilder &b,
+                                const IRMapping &values) const {
+  Value copy = values.lookupOrDefault(update);
+  if (!subtracts)
+    return copy;
+  if (isa<FloatType>(copy.getType()))
+    return b.createOrFold<arith::NegFOp>(copy);
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(copy.getType()));
+  return b.createOrFold<arith::SubIOp>(zero, copy);
 }
 
 Refusal histo::checkInput(Value array) {

@@ -117,7 +117,7 @@ Refusal Raiser::addUpdate(const LoopNest::Update &update, Value condition) {
       {},
       condition,
       {update.access.array},
-      {values.lookupOrDefault(update.combination.update)},
+      {update.combination.createUpdate(generic.b, values)},
       {update.combination.combiner}};
   for (Value index : update.access.indices) {
     std::optional<unsigned> loop = nest.findLoop(index);

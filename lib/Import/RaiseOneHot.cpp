@@ -320,7 +320,7 @@ static Value raiseSum(linalg::LinalgOp sum, Operation *anchor,
       matchCombination(sum.getBlock()->getTerminator()->getOperand(0),
                        sum.getMatchingBlockArgument(output),
                        getElementTypeOrSelf(output->get()), match) ||
-      match.combiner != Combiner::Add)
+      match.combiner != Combiner::Add || match.subtracts)
     return nullptr;
   for (unsigned dim : llvm::seq(map.getNumResults()))
     if (Value histogram = raiseAlong(sum, dim, match.update, anchor, refusal))

@@ -114,7 +114,7 @@ static Value listRanks(StableHLOBuilder &host, ArrayRef<Pick> picks,
   SmallVector<Value> pieces;
   for (const Pick &pick : picks)
     pieces.push_back(
-        pick.ranks ? host.reshape(pick.ranks, pick.count)
+        pick.ranks ? host.flatten(pick.ranks)
                    : host.constant(pick.count, i32,
                                    llvm::to_vector(llvm::seq(
                                        pick.first, pick.first + pick.count))));

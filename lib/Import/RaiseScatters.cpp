@@ -317,7 +317,7 @@ static Value readUpdate(GenericBuilder &generic, const Scatter &scatter,
   for (Operation &op : llvm::drop_end(*scatter.old.getOwner()))
     if (!llvm::is_contained(op.getOperands(), scatter.old))
       generic.b.clone(op, values);
-  return values.lookupOrDefault(match.update);
+  return match.createUpdate(generic.b, values);
 }
 
 static void replace(Operation *op, const Scatter &scatter,

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Support/DebugStringHelper.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -17,6 +18,9 @@ using namespace mlir::histo;
 /// With more, a counting sort takes as many passes as a general one.
 static constexpr int64_t kMostBins = 1 << 18;
 static constexpr unsigned kDigitBits = 16;
+/// A general sort is quick on a batch of rows that are shorter than this, since
+/// each fits in shared memory.
+static constexpr int64_t kShortestRow = 4096;
 
 std::optional<int64_t> histo::matchAscendingSort(Operation *op) {
   Block *body = matchRegion(op, 0, 2 * op->getNumOperands(), 1);
@@ -41,12 +45,18 @@ std::optional<int64_t> histo::matchAscendingSort(Operation *op) {
   return getDim(op, "dimension", shape.size());
 }
 
-static bool sortsListByIntegers(Operation *op) {
-  if (!matchAscendingSort(op))
+/// A row runs along the last dimension, so a list is one row.
+static bool sortsRowsByIntegers(Operation *op) {
+  std::optional<int64_t> axis = matchAscendingSort(op);
+  if (!axis)
     return false;
   auto keys = cast<ShapedType>(op->getOperand(0).getType());
-  return keys.getRank() == 1 && keys.getNumElements() <= kMaxBins &&
+  return *axis == keys.getRank() - 1 && keys.getNumElements() <= kMaxBins &&
          keys.getElementType().isInteger();
+}
+
+static int64_t countRows(Value array) {
+  return llvm::product_of(getShape(array).drop_back());
 }
 
 /// The indices of `keys`, in the stable order of their bins. `toBin` takes a
@@ -70,7 +80,7 @@ createOrder(Operation *anchor, Value keys, int64_t bins,
 }
 
 SmallVector<Value> histo::importSort(Operation *op) {
-  if (!sortsListByIntegers(op))
+  if (!sortsRowsByIntegers(op) || getShape(op->getOperand(0)).size() != 1)
     return {};
   SmallVector<Value> lists = op->getOperands();
   Type element = getElementTypeOrSelf(lists.front());
@@ -97,16 +107,47 @@ SmallVector<Value> histo::importSort(Operation *op) {
   return lists;
 }
 
-/// The bins of a scatter that takes its indices from `ids`, or 0.
+/// The dimension along which `array` counts up from 0, if that is all it does.
+static std::optional<int64_t> getIotaDim(Value array) {
+  auto [source, dims] = Broadcast::trace(array);
+  Operation *iota = matchOp(source, "iota", 0);
+  std::optional<int64_t> dim =
+      iota ? getDim(iota, "iota_dimension", dims.size()) : std::nullopt;
+  if (!dim || getShape(source)[*dim] != getShape(array)[dims[*dim]])
+    return std::nullopt;
+  return dims[*dim];
+}
+
+/// The bins that `use` puts ids in, or 0. It may be the indices of a scatter,
+/// or a comparison with each bin's number, which makes a one-hot array.
+static int64_t getBins(OpOperand &use) {
+  Operation *user = use.getOwner();
+  Value bins;
+  Dims dims;
+  if (hasName(user, "stablehlo.scatter") && use.getOperandNumber() == 1 &&
+      hasStaticArrays(user)) {
+    bins = user->getOperand(0);
+    if (Attribute numbers = getField(user, "scatter_dimension_numbers"))
+      dims = parseDims(debugString(numbers), "scatter_dims_to_operand_dims");
+  } else if (Comparison::match(user) && hasStaticArrays(user)) {
+    bins = user->getOperand(1 - use.getOperandNumber());
+    if (std::optional<int64_t> dim = getIotaDim(bins))
+      dims = {*dim};
+  }
+  return !dims.empty() && areDistinctDims(dims, getShape(bins).size())
+             ? getShape(bins)[dims.back()]
+             : 0;
+}
+
+/// The bins of an op that counts `ids`, or 0.
 static int64_t findCountedBins(Value ids) {
   SetVector<Value> derived;
   derived.insert(skipReshapes(ids));
   for (size_t next = 0; next < derived.size(); ++next) {
     for (OpOperand &use : Value(derived[next]).getUses()) {
+      if (int64_t bins = getBins(use))
+        return bins;
       Operation *user = use.getOwner();
-      if (hasName(user, "stablehlo.scatter") && use.getOperandNumber() == 1 &&
-          hasStaticArrays(user) && !getShape(user->getOperand(0)).empty())
-        return getShape(user->getOperand(0)).front();
       if (isElementwiseStableHLO(user) || hasName(user, "stablehlo.reshape") ||
           hasName(user, "stablehlo.broadcast_in_dim"))
         derived.insert_range(user->getResults());
@@ -115,32 +156,55 @@ static int64_t findCountedBins(Value ids) {
   return 0;
 }
 
+/// All the rows of `keys` as one list. Each row's keys are `step` more than the
+/// last row's, so that a sort keeps the rows apart.
+static Value joinRows(StableHLOBuilder &host, Value keys, int64_t step) {
+  Value list = host.flatten(keys);
+  if (countRows(keys) == 1)
+    return list;
+  list = host.convert(list, host.getI32Type());
+  Value place =
+      host.createValue("iota", list.getType(), {},
+                       {{"iota_dimension", host.getI64IntegerAttr(0)}});
+  Value row = host.combine("divide", place, getShape(keys).back());
+  return host.createValue("add", list.getType(),
+                          {list, host.combine("multiply", row, step)});
+}
+
 /// The results of `sort` that are used, for keys within an interval.
 static SmallVector<Value> sortWithin(Operation *sort, Interval keys,
                                      Operation *anchor) {
-  Value order =
-      createOrder(anchor, sort->getOperand(0), keys.most - keys.least + 1,
-                  [&](ImplicitLocOpBuilder &b, Value key) {
-                    return b.createOrFold<arith::SubIOp>(
-                        key, arith::ConstantIndexOp::create(b, keys.least));
-                  });
   StableHLOBuilder host(anchor);
+  Value ids = sort->getOperand(0);
+  ArrayRef<int64_t> shape = getShape(ids);
+  Value order = createOrder(
+      anchor, joinRows(host, ids, keys.size()), countRows(ids) * keys.size(),
+      [&](ImplicitLocOpBuilder &b, Value key) {
+        return b.createOrFold<arith::SubIOp>(
+            key, arith::ConstantIndexOp::create(b, keys.least));
+      });
+  auto reorder = [&](Value rows) -> Value {
+    if (getIotaDim(rows) != static_cast<int64_t>(shape.size()) - 1)
+      return host.gather(host.flatten(rows), order);
+    return host.convert(countRows(ids) == 1
+                            ? order
+                            : host.combine("remainder", order, shape.back()),
+                        getElementTypeOrSelf(rows));
+  };
   SmallVector<Value> sorted;
-  for (auto [list, result] : llvm::zip(sort->getOperands(), sort->getResults()))
+  for (auto [rows, result] : llvm::zip(sort->getOperands(), sort->getResults()))
     if (!result.use_empty())
-      sorted.push_back(matchOp(list, "iota", 0)
-                           ? host.convert(order, getElementTypeOrSelf(list))
-                           : host.gather(list, order));
+      sorted.push_back(host.reshape(reorder(rows), shape));
   return sorted;
 }
 
-/// A scatter drops the ids that lie outside its bins, so it does not bound
+/// A count drops the ids that lie outside its bins, so it does not bound
 /// them. The original sort stays, in a branch for such ids.
 static SmallVector<Value> sortIfWithin(Operation *sort, Interval keys,
                                        ValueRange used) {
   StableHLOBuilder host(sort);
-  Value isWithin =
-      host.areAllWithin(sort->getOperand(0), keys.least, keys.most);
+  Value isWithin = host.areAllWithin(host.flatten(sort->getOperand(0)),
+                                     keys.least, keys.most);
   Operation *branch =
       host.createOp("if", used.getTypes(), isWithin, {}, /*regions=*/2);
   host.createBlock(&branch->getRegion(0));
@@ -157,24 +221,26 @@ static SmallVector<Value> sortIfWithin(Operation *sort, Interval keys,
 }
 
 Refusal histo::raiseSortOfIds(Operation *sort) {
-  if (!sortsListByIntegers(sort))
-    return "it is not an ascending sort of a list by integers, and does not "
+  if (!sortsRowsByIntegers(sort))
+    return "it is not an ascending sort of rows by integers, and does not "
            "feed only quantiles";
+  Value ids = sort->getOperand(0);
+  if (countRows(ids) > 1 && getShape(ids).back() < kShortestRow)
+    return "its rows are too short to gain from";
+  int64_t mostBins = kMostBins / countRows(ids);
   SmallVector<Value> used =
       llvm::filter_to_vector(ValueRange(sort->getResults()),
                              [](Value result) { return !result.use_empty(); });
-  Value ids = sort->getOperand(0);
   SmallVector<Value> sorted;
   if (std::optional<Interval> known = Interval::find(ids);
-      known && known->most - known->least < kMostBins) {
+      known && known->size() <= mostBins) {
     sorted = sortWithin(sort, *known, sort);
-  } else if (int64_t bins = findCountedBins(ids);
-             bins > 0 && bins < kMostBins) {
+  } else if (int64_t bins = findCountedBins(ids); bins > 0 && bins < mostBins) {
     // The ids just outside the bins are how programs mark padding.
     int64_t least = isUnsignedElement(getElementTypeOrSelf(ids)) ? 0 : -1;
     sorted = sortIfWithin(sort, {least, bins}, used);
   } else {
-    return "nothing counts or bounds its keys";
+    return "nothing counts its keys or bounds them closely";
   }
   for (auto [result, replacement] : llvm::zip_equal(used, sorted))
     result.replaceAllUsesWith(replacement);

@@ -30,10 +30,15 @@ bool isKeptUnraised(Operation *op);
 
 /// What a scatter does to the old value of a bin.
 struct Combination {
+  /// Builds what is combined with a bin, from the copy of `update` in `values`.
+  Value createUpdate(ImplicitLocOpBuilder &b, const IRMapping &values) const;
+
   Combiner combiner;
   Value update;
   /// Whether the result depends on an order that the IR does not give up.
   bool isOrdered = false;
+  /// Whether the update is subtracted. The combiner then adds its negation.
+  bool subtracts = false;
 };
 
 /// Matches `result = combine(old, update)` for totals of type `element`, where

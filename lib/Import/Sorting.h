@@ -25,6 +25,8 @@ struct Interval {
   /// are all within 2^30 of zero.
   static std::optional<Interval> find(Value array);
 
+  int64_t size() const { return most - least + 1; }
+
   int64_t least, most;
 };
 

@@ -71,7 +71,7 @@ static LogicalResult take(linalg::LinalgOp op) {
                               /*bin=*/{},
                               /*keep=*/nullptr,
                               {output.get()},
-                              {values.lookupOrDefault(match.update)},
+                              {match.createUpdate(generic.b, values)},
                               {match.combiner}});
   op->replaceAllUsesWith(generic.create(op));
   op.erase();

@@ -84,6 +84,8 @@ SCATTERS = {
     "wrapped": (lambda i: jnp.zeros(40, int).at[i].add(1), wild),
     "clipped": (lambda i: jnp.zeros(40).at[i].add(1, mode="clip"), wild),
     "into old": (lambda c, i: c.at[i].add(1), whole[:40, 0], wild),
+    "subtracted": (lambda v, i: jnp.ones((40, 8)).at[i].subtract(v), whole, wild),
+    "taken away": (lambda i: jnp.zeros(40, "u1").at[i].subtract(1), wild),
     "reads old": (lambda c: c.at[c].add(c), wild),
     "two indices": (lambda i, j: jnp.zeros((40, 40)).at[i, j].add(2), ids, wild),
     "columns": (lambda v, i: jnp.ones((8, 40)).at[:, i].add(v.T), whole, ids),
@@ -206,6 +208,26 @@ def test_counted_ids_may_lie_outside_their_bins(experts):
     check(route, experts, takes="scatter sort sort")
 
 
+@pytest.mark.parametrize("experts", [ids, wild])
+def test_a_one_hot_sum_counts_ids_too(experts):
+    def sort(experts):
+        return jnp.argsort(experts), jax.nn.one_hot(experts, 40, dtype=int).sum(0)
+
+    check(sort, experts, takes="reduce sort")
+
+
+@pytest.mark.parametrize("experts", [ids, ids - 1, wild, np.int8(wild)])
+@pytest.mark.parametrize("shape", [(1, 99), (3, N), (2, 2, N + 1)])
+def test_a_batch_is_sorted_row_by_row(experts, shape):
+    def sort_pairs(keys):
+        return lax.sort((keys % 7, keys, lax.broadcasted_iota(int, shape, 0)))
+
+    batch = random.choice(experts, shape)
+    each = jnp.vectorize(route, signature="(n)->(n),(n),(b)")
+    check(each, batch, takes="scatter sort sort", compiles=False)
+    check(sort_pairs, batch, takes="sort")
+
+
 @pytest.mark.parametrize(
     "make_keys",
     [
@@ -231,6 +253,7 @@ def test_bounded_ids_need_no_branch(make_keys, descending):
     [
         jnp.sort,
         lambda x: jnp.argsort(x.astype(int)),
+        lambda x: jnp.argsort(x.reshape(8, -1).astype("i1")),
         jax.grad(lambda x: jnp.sort(x)[7]),
         lambda x: jnp.ones(9).at[x.astype(int)].multiply(2),
         lambda x: jnp.ones(9, "c8").at[x.astype(int)].add(1j).imag,
@@ -419,6 +442,7 @@ def check_on_four_devices():
         lambda b: lax.scan(lambda h, i: (h.at[i].add(1), None), count(b[0, :1]), b)[0],
         *([wild.reshape(4, -1)], [[None, "d"]], "scatter scatter", True),
     )
+    check_sharded(jax.vmap(route), [np.stack([ids, wild])], ["d"], gathers=True)
     told = check_sharded(jnp.median, [x], ["d"], takes="", gathers=True)
     assert "cannot follow its shards" in told
     told = check_sharded(lambda c, i: c.at[i].add(1), [ids, wild], "dm", "", True)

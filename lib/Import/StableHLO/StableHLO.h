@@ -133,8 +133,13 @@ public:
 
   Value constant(ArrayRef<int64_t> shape, Type integer,
                  ArrayRef<int64_t> elements);
+  /// The binary op `name`, of each element of `integers` and `number`.
+  Value combine(StringRef name, Value integers, int64_t number);
   Value convert(Value array, Type element);
   Value reshape(Value array, ArrayRef<int64_t> shape);
+  Value flatten(Value array) {
+    return reshape(array, llvm::product_of(getShape(array)));
+  }
   Value transpose(Value array, ArrayRef<int64_t> order);
   /// So many elements along one dimension, and all along the others.
   Value slice(Value array, int64_t dim, int64_t start, int64_t size);

@@ -38,6 +38,13 @@ Value StableHLOBuilder::constant(ArrayRef<int64_t> shape, Type integer,
                      {{"value", DenseElementsAttr::get(type, bits)}});
 }
 
+Value StableHLOBuilder::combine(StringRef name, Value integers,
+                                int64_t number) {
+  Value splat =
+      constant(getShape(integers), getElementTypeOrSelf(integers), number);
+  return createValue(name, integers.getType(), {integers, splat});
+}
+
 Value StableHLOBuilder::convert(Value array, Type element) {
   if (getElementTypeOrSelf(array) == element)
     return array;
