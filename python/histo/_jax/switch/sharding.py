@@ -60,13 +60,14 @@ def _write_rule(cut: Cut) -> Any:
             dims.append(len(factors) if loop == NO_LOOP else loop)
             factors += [size] * (loop == NO_LOOP)
         mappings.append(dims)
-    # Shardy's text names the factors i to z, and then z_1 and so on.
-    names = [
-        chr(ord("i") + n) if n < 18 else f"z_{n - 17}" for n in range(len(factors))
-    ]
+    # Shardy's text names the factors i to z, and then z_1 and so on, with no gap.
+    used = sorted({factor for own in mappings for factor in own})
+    names = {
+        factor: chr(ord("i") + n) if n < 18 else f"z_{n - 17}"
+        for n, factor in enumerate(used)
+    }
     *operands, result = (f"[{', '.join(names[n] for n in own)}]" for own in mappings)
-    used = {factor for own in mappings for factor in own}
-    sizes = ", ".join(f"{names[n]}={factors[n]}" for n in sorted(used))
+    sizes = ", ".join(f"{names[n]}={factors[n]}" for n in used)
     rule = f"({', '.join(operands)})->({result}) {{{sizes}}}, custom"
     return ir.Attribute.parse(f"#sdy.op_sharding_rule<{rule}>")
 
