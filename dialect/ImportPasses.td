@@ -58,6 +58,7 @@ def HistoRaisePass : Pass<"histo-raise"> {
       become a `histo.range_bin`. The results are the same even if the edges are not
       in order.
     - An ascending sort of which only some ranks are taken becomes a `histo.quantile`.
+      So does a sort whose order only puts the gradient of those ranks in its place.
     - An ascending sort of ids, in a list or in a batch of long rows, becomes a sort by
       bin. Their type or the ops that make them, such as a `top_k`, may bound the ids.
       If a scatter or a one-hot array only counts them, the original sort stays in a

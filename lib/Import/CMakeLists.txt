@@ -4,6 +4,7 @@ add_histo_component(HistoImport EXPORTED
   Intervals.cpp
   LoopNest.cpp
   Raise.cpp
+  RaiseGradients.cpp
   RaiseLoops.cpp
   RaiseOneHot.cpp
   RaiseQuantiles.cpp
@@ -11,6 +12,7 @@ add_histo_component(HistoImport EXPORTED
   RaiseScatters.cpp
   RaiseSearches.cpp
   RaiseSorts.cpp
+  Scatter.cpp
   Search.cpp
   TakeReductions.cpp
   StableHLO/Gathers.cpp

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Raising.h"
-#include "StableHLO/StableHLO.h"
+#include "Scatter.h"
 #include "histo/Import/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -144,7 +144,7 @@ struct RaisePass : histo::impl::HistoRaisePassBase<RaisePass> {
     for (Operation *sort : findNamed("stablehlo.sort")) {
       if (sort->use_empty())
         continue;
-      if (raiseQuantiles(sort))
+      if (raiseGradientOfQuantiles(sort) || raiseQuantiles(sort))
         ++numQuantiles;
       else
         report(sort, raiseSortOfIds(sort), numSorts);

@@ -108,24 +108,19 @@ static LogicalResult hoistBefore(Operation *first, ValueRange values,
 }
 
 /// All the ranks, in one list.
-static Value listRanks(StableHLOBuilder &host, ArrayRef<Pick> picks,
-                       int64_t total) {
+static Value listRanks(StableHLOBuilder &host, ArrayRef<Pick> picks) {
   Type i32 = host.getI32Type();
   SmallVector<Value> pieces;
   for (const Pick &pick : picks)
     pieces.push_back(
-        pick.ranks ? host.flatten(pick.ranks)
+        pick.ranks ? pick.ranks
                    : host.constant(pick.count, i32,
                                    llvm::to_vector(llvm::seq(
                                        pick.first, pick.first + pick.count))));
   // A narrower type would wrap a rank that is out of range.
   bool areNarrow = llvm::all_of(
       pieces, [&](Value piece) { return getElementTypeOrSelf(piece) == i32; });
-  Type element = areNarrow ? i32 : host.getI64Type();
-  for (Value &piece : pieces)
-    piece = host.convert(piece, element);
-  return host.createValue("concatenate", RankedTensorType::get(total, element),
-                          pieces, {{"dimension", host.getI64IntegerAttr(0)}});
+  return host.join(pieces, areNarrow ? i32 : host.getI64Type());
 }
 
 Value histo::createRanked(Operation *anchor, Value samples, int64_t axis,
@@ -196,8 +191,7 @@ bool histo::raiseQuantiles(Operation *sort) {
   // What is built stands for the sort, and so has its location.
   sort->moveBefore(first);
   StableHLOBuilder host(sort);
-  Value ranked =
-      createRanked(sort, samples, *axis, listRanks(host, picks, total));
+  Value ranked = createRanked(sort, samples, *axis, listRanks(host, picks));
   auto order =
       llvm::to_vector(llvm::seq<int64_t>(getShape(samples).size() - 1));
   order.insert(order.begin() + *axis, order.size());

@@ -5,12 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Raising.h"
+#include "Scatter.h"
 #include "Sorting.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Support/DebugStringHelper.h"
 
 using namespace mlir;
 using namespace mlir::histo;
@@ -107,36 +107,18 @@ SmallVector<Value> histo::importSort(Operation *op) {
   return lists;
 }
 
-/// The dimension along which `array` counts up from 0, if that is all it does.
-static std::optional<int64_t> getIotaDim(Value array) {
-  auto [source, dims] = Broadcast::trace(array);
-  Operation *iota = matchOp(source, "iota", 0);
-  std::optional<int64_t> dim =
-      iota ? getDim(iota, "iota_dimension", dims.size()) : std::nullopt;
-  if (!dim || getShape(source)[*dim] != getShape(array)[dims[*dim]])
-    return std::nullopt;
-  return dims[*dim];
-}
-
 /// The bins that `use` puts ids in, or 0. It may be the indices of a scatter,
 /// or a comparison with each bin's number, which makes a one-hot array.
 static int64_t getBins(OpOperand &use) {
   Operation *user = use.getOwner();
-  Value bins;
-  Dims dims;
-  if (hasName(user, "stablehlo.scatter") && use.getOperandNumber() == 1 &&
-      hasStaticArrays(user)) {
-    bins = user->getOperand(0);
-    if (Attribute numbers = getField(user, "scatter_dimension_numbers"))
-      dims = parseDims(debugString(numbers), "scatter_dims_to_operand_dims");
-  } else if (Comparison::match(user) && hasStaticArrays(user)) {
-    bins = user->getOperand(1 - use.getOperandNumber());
-    if (std::optional<int64_t> dim = getIotaDim(bins))
-      dims = {*dim};
-  }
-  return !dims.empty() && areDistinctDims(dims, getShape(bins).size())
-             ? getShape(bins)[dims.back()]
-             : 0;
+  if (std::optional<Scatter> scatter = Scatter::match(user);
+      scatter && scatter->indices == use.get())
+    return getShape(scatter->output)[scatter->indexedDims.back()];
+  if (!Comparison::match(user) || !hasStaticArrays(user))
+    return 0;
+  Value numbers = user->getOperand(1 - use.getOperandNumber());
+  std::optional<int64_t> dim = getIotaDim(numbers);
+  return dim ? getShape(numbers)[*dim] : 0;
 }
 
 /// The bins of an op that counts `ids`, or 0.

@@ -66,13 +66,14 @@ Value createHistogram(GenericBuilder &generic, Operation *anchor, Value output,
 bool isTensorReduction(Operation *op);
 bool raiseOneHot(Operation *reduction, Refusal &refusal);
 
-bool isForeignScatter(Operation *op);
 Refusal raiseScatter(Operation *scatter, const RaisingOptions &options);
 
 /// A `stablehlo.sort` that feeds only quantiles, or whose keys are ids. The
 /// first returns whether it was raised.
 bool raiseQuantiles(Operation *sort);
 Refusal raiseSortOfIds(Operation *sort);
+/// A sort that feeds quantiles, and whose order only places their gradient.
+bool raiseGradientOfQuantiles(Operation *sort);
 
 /// With more ranks than this, a sort is no slower than finding each.
 constexpr int64_t kMostRanks = 4096;

@@ -198,6 +198,31 @@ def test_quantiles(name):
     assert "histo.generic_quantile" in told
 
 
+@pytest.mark.parametrize("name", sorted(QUANTILES.keys() - {"slices"}))
+@pytest.mark.parametrize("has_ties", [False, True])
+def test_the_gradient_of_a_quantile_goes_to_the_same_samples(name, has_ties):
+    function, samples, *fractions = QUANTILES[name]
+    samples = samples.round() if has_ties else samples
+
+    def loss(samples):
+        found = function(samples, *fractions)
+        return (found * (found + 1)).sum()
+
+    expected = jax.jit(jax.grad(loss))(samples)
+    gradient, told = run_switched(jax.grad(loss), samples)
+    # XLA may or may not fuse the multiply that gives the weights of two ranks.
+    assert_alike(gradient, expected, 1e-3)
+    assert told.count("Took JAX's sort") == 2 and "Left" not in told, told
+
+
+@pytest.mark.parametrize("place", [0, 1, N // 2 - 9, N // 2, N - 2, N - 1])
+def test_the_gradient_of_a_rank_follows_a_stable_sort(place):
+    samples = odd.round()
+    samples[7::500] = -np.nan
+    pick = jax.grad(lambda x, places: jnp.sort(x)[places].sum())
+    check(pick, samples, np.int32([place, 9, place]), takes="scatter sort")
+
+
 def route(experts):
     order, sizes = jnp.argsort(experts), jnp.bincount(experts, length=40)
     return order, jnp.sort(experts), sizes
@@ -254,7 +279,10 @@ def test_bounded_ids_need_no_branch(make_keys, descending):
         jnp.sort,
         lambda x: jnp.argsort(x.astype(int)),
         lambda x: jnp.argsort(x.reshape(8, -1).astype("i1")),
-        jax.grad(lambda x: jnp.sort(x)[7]),
+        jax.grad(lambda x: jnp.sort(x)[:40].sum()),
+        jax.grad(lambda x: jnp.sort(x)[ids[:40]].sum()),
+        jax.grad(lambda x: (lambda s: s[ids[:2]].sum() + s.sum())(jnp.sort(x))),
+        lambda x: jax.jvp(jnp.median, [x], [x]),
         lambda x: jnp.ones(9).at[x.astype(int)].multiply(2),
         lambda x: jnp.ones(9, "c8").at[x.astype(int)].add(1j).imag,
         lambda x: x.at[jnp.arange(N)[::-1]].add(x, unique_indices=True),
@@ -442,6 +470,8 @@ def check_on_four_devices():
         lambda b: lax.scan(lambda h, i: (h.at[i].add(1), None), count(b[0, :1]), b)[0],
         *([wild.reshape(4, -1)], [[None, "d"]], "scatter scatter", True),
     )
+    medians = jax.grad(lambda x: jnp.median(x, 1).sum())
+    check_sharded(medians, [whole], ["d"], "scatter scatter scatter", gathers=True)
     check_sharded(jax.vmap(route), [np.stack([ids, wild])], ["d"], gathers=True)
     told = check_sharded(jnp.median, [x], ["d"], takes="", gathers=True)
     assert "cannot follow its shards" in told

@@ -2,6 +2,7 @@
 //   search   jnp.zeros(4).at[jnp.searchsorted(edges, x)].add(1)
 //   compare  (x[:, None] >= edges).sum(1)
 //   median   jnp.median(x)
+//   gradient grad(lambda x: jnp.sort(x)[ranks].sum()), for ranks that are in bounds
 //   sort     jnp.argsort(ids), jnp.zeros(3, int).at[ids].add(1).cumsum()
 //   rows     segment_sum(table[ids].astype(bfloat16), ids, 3).argmax(1)
 
@@ -35,6 +36,13 @@
 // RUN: %{check}
 // median: histo.generic_quantile rank {{.*}} nans last outs(%{{.*}} : tensor<2xf32>)
 // median-gives: float32 () {0: 2.5}
+
+// Of two equal samples, the later one has the later rank.
+// REDEFINE: %{part} = gradient
+// REDEFINE: %{inputs} = %{x} --input=2xi32=3,7
+// RUN: %{check}
+// gradient: histo.generic_quantile rank {{.*}} outs(%{{.*}} : tensor<2xi64>)
+// gradient-gives: float32 (8,) {3: 1.0, 4: 1.0}
 
 // Some ids are outside the bins, so this takes the branch that sorts by digits.
 // REDEFINE: %{part} = sort
@@ -260,6 +268,62 @@
     %2 = "stablehlo.broadcast_in_dim"(%0) <{broadcast_dimensions = array<i64>}> : (tensor<f32>) -> tensor<8xf32>
     %3 = "stablehlo.select"(%1, %2, %arg2) : (tensor<8xi1>, tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
     "func.return"(%3) : (tensor<8xf32>) -> ()
+  }) : () -> ()
+}) {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} : () -> ()
+
+//--- gradient.mlir
+"builtin.module"() <{sym_name = "jit__lambda"}> ({
+  "func.func"() <{arg_attrs = [{}, {}], function_type = (tensor<8xf32>, tensor<2xi32>) -> tensor<8xf32>, res_attrs = [{jax.result_info = "result"}], sym_name = "main", sym_visibility = "public"}> ({
+  ^bb0(%arg9: tensor<8xf32>, %arg10: tensor<2xi32>):
+    %22 = "func.call"(%arg9) <{callee = @sort}> : (tensor<8xf32>) -> tensor<8x1xui32>
+    %23 = "stablehlo.broadcast_in_dim"(%arg10) <{broadcast_dimensions = array<i64: 0>}> : (tensor<2xi32>) -> tensor<2x1xi32>
+    %24 = "stablehlo.constant"() <{value = dense<1.000000e+00> : tensor<f32>}> : () -> tensor<f32>
+    %25 = "stablehlo.broadcast_in_dim"(%24) <{broadcast_dimensions = array<i64>}> : (tensor<f32>) -> tensor<2xf32>
+    %26 = "stablehlo.constant"() <{value = dense<0.000000e+00> : tensor<f32>}> : () -> tensor<f32>
+    %27 = "stablehlo.broadcast_in_dim"(%26) <{broadcast_dimensions = array<i64>}> : (tensor<f32>) -> tensor<8xf32>
+    %28 = "stablehlo.scatter"(%27, %23, %25) <{indices_are_sorted = false, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>, unique_indices = false}> ({
+    ^bb0(%arg11: tensor<f32>, %arg12: tensor<f32>):
+      %30 = "stablehlo.add"(%arg11, %arg12) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+      "stablehlo.return"(%30) : (tensor<f32>) -> ()
+    }) : (tensor<8xf32>, tensor<2x1xi32>, tensor<2xf32>) -> tensor<8xf32>
+    %29 = "func.call"(%22, %28) <{callee = @sort_0}> : (tensor<8x1xui32>, tensor<8xf32>) -> tensor<8xf32>
+    "func.return"(%29) : (tensor<8xf32>) -> ()
+  }) : () -> ()
+  "func.func"() <{arg_attrs = [{}], function_type = (tensor<8xf32>) -> tensor<8x1xui32>, res_attrs = [{}], sym_name = "sort", sym_visibility = "private"}> ({
+  ^bb0(%arg4: tensor<8xf32>):
+    %4 = "stablehlo.iota"() <{iota_dimension = 0 : i64}> : () -> tensor<8xui32>
+    %5:2 = "stablehlo.sort"(%arg4, %4) <{dimension = 0 : i64, is_stable = true}> ({
+    ^bb0(%arg5: tensor<f32>, %arg6: tensor<f32>, %arg7: tensor<ui32>, %arg8: tensor<ui32>):
+      %7 = "stablehlo.constant"() <{value = dense<0.000000e+00> : tensor<f32>}> : () -> tensor<f32>
+      %8 = "stablehlo.compare"(%arg5, %7) <{compare_type = #stablehlo<comparison_type FLOAT>, comparison_direction = #stablehlo<comparison_direction EQ>}> : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %9 = "stablehlo.constant"() <{value = dense<0.000000e+00> : tensor<f32>}> : () -> tensor<f32>
+      %10 = "stablehlo.select"(%8, %9, %arg5) : (tensor<i1>, tensor<f32>, tensor<f32>) -> tensor<f32>
+      %11 = "stablehlo.compare"(%arg5, %arg5) <{compare_type = #stablehlo<comparison_type FLOAT>, comparison_direction = #stablehlo<comparison_direction NE>}> : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %12 = "stablehlo.constant"() <{value = dense<0x7FC00000> : tensor<f32>}> : () -> tensor<f32>
+      %13 = "stablehlo.select"(%11, %12, %10) : (tensor<i1>, tensor<f32>, tensor<f32>) -> tensor<f32>
+      %14 = "stablehlo.constant"() <{value = dense<0.000000e+00> : tensor<f32>}> : () -> tensor<f32>
+      %15 = "stablehlo.compare"(%arg6, %14) <{compare_type = #stablehlo<comparison_type FLOAT>, comparison_direction = #stablehlo<comparison_direction EQ>}> : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %16 = "stablehlo.constant"() <{value = dense<0.000000e+00> : tensor<f32>}> : () -> tensor<f32>
+      %17 = "stablehlo.select"(%15, %16, %arg6) : (tensor<i1>, tensor<f32>, tensor<f32>) -> tensor<f32>
+      %18 = "stablehlo.compare"(%arg6, %arg6) <{compare_type = #stablehlo<comparison_type FLOAT>, comparison_direction = #stablehlo<comparison_direction NE>}> : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      %19 = "stablehlo.constant"() <{value = dense<0x7FC00000> : tensor<f32>}> : () -> tensor<f32>
+      %20 = "stablehlo.select"(%18, %19, %17) : (tensor<i1>, tensor<f32>, tensor<f32>) -> tensor<f32>
+      %21 = "stablehlo.compare"(%13, %20) <{compare_type = #stablehlo<comparison_type TOTALORDER>, comparison_direction = #stablehlo<comparison_direction LT>}> : (tensor<f32>, tensor<f32>) -> tensor<i1>
+      "stablehlo.return"(%21) : (tensor<i1>) -> ()
+    }) : (tensor<8xf32>, tensor<8xui32>) -> (tensor<8xf32>, tensor<8xui32>)
+    %6 = "stablehlo.broadcast_in_dim"(%5#1) <{broadcast_dimensions = array<i64: 0>}> : (tensor<8xui32>) -> tensor<8x1xui32>
+    "func.return"(%6) : (tensor<8x1xui32>) -> ()
+  }) : () -> ()
+  "func.func"() <{arg_attrs = [{}, {}], function_type = (tensor<8x1xui32>, tensor<8xf32>) -> tensor<8xf32>, res_attrs = [{}], sym_name = "sort_0", sym_visibility = "private"}> ({
+  ^bb0(%arg0: tensor<8x1xui32>, %arg1: tensor<8xf32>):
+    %0 = "stablehlo.constant"() <{value = dense<0.000000e+00> : tensor<f32>}> : () -> tensor<f32>
+    %1 = "stablehlo.broadcast_in_dim"(%0) <{broadcast_dimensions = array<i64>}> : (tensor<f32>) -> tensor<8xf32>
+    %2 = "stablehlo.scatter"(%1, %arg0, %arg1) <{indices_are_sorted = false, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>, unique_indices = false}> ({
+    ^bb0(%arg2: tensor<f32>, %arg3: tensor<f32>):
+      %3 = "stablehlo.add"(%arg2, %arg3) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+      "stablehlo.return"(%3) : (tensor<f32>) -> ()
+    }) : (tensor<8xf32>, tensor<8x1xui32>, tensor<8xf32>) -> tensor<8xf32>
+    "func.return"(%2) : (tensor<8xf32>) -> ()
   }) : () -> ()
 }) {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} : () -> ()
 

@@ -21,6 +21,24 @@ func.func @counts(%ids: memref<?xi8>, %out: memref<256xi32>) {
   return
 }
 
+// CHECK-LABEL: func @subtracts
+// CHECK:      ^bb0(%[[ID:.*]]: i32):
+// CHECK:        %[[NEGATED:.*]] = arith.subi %c0_i32, %[[ID]]
+// CHECK:        with(%[[NEGATED]] : i32)
+func.func @subtracts(%ids: memref<64xi32> {llvm.noalias}, %out: memref<256xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = arith.constant 64 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %id = memref.load %ids[%i] : memref<64xi32>
+    %bin = arith.index_cast %id : i32 to index
+    %old = memref.load %out[%bin] : memref<256xi32>
+    %new = arith.subi %old, %id : i32
+    memref.store %new, %out[%bin] : memref<256xi32>
+  }
+  return
+}
+
 // Outputs with one bin and one mask make one group.
 // CHECK-LABEL: func @masked_weights
 // CHECK:      %[[R:.*]]:2 = histo.generic {{.*}} groups [#histo.group<(d0) -> (), add, max>]

@@ -57,6 +57,13 @@ func.func @refused(%ids: !ids, %updates: !updates, %init: !bins, %rows: tensor<6
     "stablehlo.return"(%new) : (!one) -> ()
   }) : (!bins, !ids, !updates) -> !bins
 
+  // expected-remark @+1 {{'stablehlo.subtract' is not the add, min or max of i32}}
+  "stablehlo.scatter"(%init, %ids, %updates) <{scatter_dimension_numbers = #points}> ({
+  ^bb0(%old: !one, %update: !one):
+    %new = "stablehlo.subtract"(%update, %old) : (!one, !one) -> !one
+    "stablehlo.return"(%new) : (!one) -> ()
+  }) : (!bins, !ids, !updates) -> !bins
+
   // expected-remark @+1 {{it scatters slices that are not whole rows}}
   "stablehlo.scatter"(%table, %ids, %rows) <{scatter_dimension_numbers = #stablehlo.scatter<
       update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({

@@ -18,11 +18,11 @@ static constexpr int kDeepestCall = 32;
 
 static bool isKnown(Operation *op) {
   return isSimpleStableHLO(op) || isa<func::ReturnOp>(op) ||
-         llvm::is_contained({"chlo.scan", "chlo.top_k",
-                             "stablehlo.reduce_window", "stablehlo.return",
-                             "stablehlo.scatter", "stablehlo.sort",
-                             "stablehlo.while"},
-                            op->getName().getStringRef());
+         llvm::is_contained(
+             {"chlo.scan", "chlo.top_k", "stablehlo.dynamic_update_slice",
+              "stablehlo.reduce_window", "stablehlo.return",
+              "stablehlo.scatter", "stablehlo.sort", "stablehlo.while"},
+             op->getName().getStringRef());
 }
 
 /// `histo-prepare` gives every function the attributes of bufferization.

@@ -208,6 +208,16 @@ Broadcast Broadcast::trace(Value array) {
   return whole;
 }
 
+std::optional<int64_t> histo::getIotaDim(Value array) {
+  auto [source, dims] = Broadcast::trace(array);
+  Operation *iota = matchOp(source, "iota", 0);
+  std::optional<int64_t> dim =
+      iota ? getDim(iota, "iota_dimension", dims.size()) : std::nullopt;
+  if (!dim || getShape(source)[*dim] != getShape(array)[dims[*dim]])
+    return std::nullopt;
+  return dims[*dim];
+}
+
 std::optional<Comparison> Comparison::match(Operation *op) {
   Attribute direction = hasName(op, "stablehlo.compare")
                             ? getField(op, "comparison_direction")

@@ -79,6 +79,9 @@ struct Broadcast {
   Dims dims;
 };
 
+/// The dimension along which `array` counts up from 0, if that is all it does.
+std::optional<int64_t> getIotaDim(Value array);
+
 /// A `stablehlo.compare`.
 struct Comparison {
   static std::optional<Comparison> match(Operation *op);
@@ -135,11 +138,16 @@ public:
                  ArrayRef<int64_t> elements);
   /// The binary op `name`, of each element of `integers` and `number`.
   Value combine(StringRef name, Value integers, int64_t number);
+  Value areEqual(Value lhs, Value rhs);
+  /// Dimension `i` of `array` becomes `dims[i]`, or is stretched to it.
+  Value broadcast(Value array, ArrayRef<int64_t> dims, ArrayRef<int64_t> shape);
   Value convert(Value array, Type element);
   Value reshape(Value array, ArrayRef<int64_t> shape);
   Value flatten(Value array) {
     return reshape(array, llvm::product_of(getShape(array)));
   }
+  /// The elements of all these arrays, converted, in one list.
+  Value join(ValueRange arrays, Type element);
   Value transpose(Value array, ArrayRef<int64_t> order);
   /// So many elements along one dimension, and all along the others.
   Value slice(Value array, int64_t dim, int64_t start, int64_t size);

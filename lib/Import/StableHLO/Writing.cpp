@@ -45,6 +45,20 @@ Value StableHLOBuilder::combine(StringRef name, Value integers,
   return createValue(name, integers.getType(), {integers, splat});
 }
 
+Value StableHLOBuilder::areEqual(Value lhs, Value rhs) {
+  Attribute equal =
+      parseAttribute("#stablehlo<comparison_direction EQ>", getContext());
+  return createValue("compare", getArrayType(lhs).clone(getI1Type()),
+                     {lhs, rhs}, {{"comparison_direction", equal}});
+}
+
+Value StableHLOBuilder::broadcast(Value array, ArrayRef<int64_t> dims,
+                                  ArrayRef<int64_t> shape) {
+  return createValue("broadcast_in_dim", getArrayType(array).clone(shape),
+                     array,
+                     {{"broadcast_dimensions", getDenseI64ArrayAttr(dims)}});
+}
+
 Value StableHLOBuilder::convert(Value array, Type element) {
   if (getElementTypeOrSelf(array) == element)
     return array;
@@ -55,6 +69,15 @@ Value StableHLOBuilder::reshape(Value array, ArrayRef<int64_t> shape) {
   if (getShape(array) == shape)
     return array;
   return createValue("reshape", getArrayType(array).clone(shape), array);
+}
+
+Value StableHLOBuilder::join(ValueRange arrays, Type element) {
+  SmallVector<Value> pieces;
+  int64_t total = 0;
+  for (Value array : arrays)
+    total += getShape(pieces.emplace_back(convert(flatten(array), element)))[0];
+  return createValue("concatenate", RankedTensorType::get(total, element),
+                     pieces, {{"dimension", getI64IntegerAttr(0)}});
 }
 
 Value StableHLOBuilder::transpose(Value array, ArrayRef<int64_t> order) {
@@ -95,11 +118,7 @@ Value StableHLOBuilder::areAllWithin(Value list, int64_t least, int64_t most) {
   Value clamped = createValue(
       "clamp", list.getType(),
       {constant({}, element, least), list, constant({}, element, most)});
-  Attribute equal =
-      parseAttribute("#stablehlo<comparison_direction EQ>", getContext());
-  Value isWithin =
-      createValue("compare", getArrayType(list).clone(getI1Type()),
-                  {list, clamped}, {{"comparison_direction", equal}});
+  Value isWithin = areEqual(list, clamped);
   Value yes = constant({}, getI1Type(), 1);
   Operation *all = createOp("reduce", yes.getType(), {isWithin, yes},
                             {{"dimensions", getDenseI64ArrayAttr({0})}},
