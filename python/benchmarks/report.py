@@ -75,7 +75,7 @@ def run(parts: list[str], folder: Path) -> None:
 
 
 def load(folder: Path) -> list[Record]:
-    paths = (folder / f"{part}.jsonl" for part in ("machine", *PARTS))
+    paths = sorted(folder.glob("*.jsonl"))
     records = [json.loads(line) for path in paths for line in path.open()]
     if wrong := [record for record in records if not record["correct"]]:
         sys.exit(f"histo's result was wrong in {wrong[0]}")

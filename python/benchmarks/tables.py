@@ -168,8 +168,10 @@ def make_torch_memory(run: list[Record]) -> Rows:
     for name, suite in (("`accelerate`", "accelerate"), ("The backend", "backend")):
         records = _select(run, f"torch-{suite}")
         busy = [g for r in records if r["share"] >= 0.1 and (g := find_gain(r))]
-        memory = max(record["memory"] for record in records)
-        yield name, len(busy), f"{statistics.geometric_mean(busy):.2f}", f"{memory:.2f}"
+        if busy:
+            mean = statistics.geometric_mean(busy)
+            memory = max(record["memory"] for record in records)
+            yield name, len(busy), f"{mean:.2f}", f"{memory:.2f}"
 
 
 def make_jax_programs(run: list[Record]) -> Rows:
@@ -224,9 +226,10 @@ TABLES: dict[str, Callable[[list[Record]], Rows]] = {
 def render(name: str, run: list[Record]) -> str:
     """As Markdown. A column of figures is aligned to the right."""
     head, *body = ([str(cell) for cell in row] for row in TABLES[name](run))
-    columns = zip(*body) if body else [[""]] * len(head)
+    if not body:
+        return "This run has no records for this table.\n"
     rules = [
         "--:" if all(cell[:1].isdigit() or not cell for cell in own) else "---"
-        for own in columns
+        for own in zip(*body)
     ]
     return "".join(f"| {' | '.join(row)} |\n" for row in (head, rules, *body))
