@@ -19,3 +19,8 @@ func.func @count(%ids: memref<65536xi32>, %bytes: memref<65536xi8>,
   }
   return
 }
+
+// binding.c lowers it through MLIR's C API.
+// REQUIRES: shared-mlir
+// RUN: xargs -0 binding-example < %s | FileCheck %s --implicit-check-not=atomic_rmw
+// CHECK: llvm.call @histoLaunch

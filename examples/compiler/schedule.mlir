@@ -11,3 +11,9 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// The planner chooses the tier of the second.
+// RUN: histo-opt %S/loops.mlir --transform-preload-library=transform-library-paths=%s \
+// RUN:   --transform-interpreter | FileCheck %s --implicit-check-not=histo.generic
+// CHECK-DAG: .entry histo_count_global
+// CHECK-DAG: .entry histo_count_shared
