@@ -31,7 +31,7 @@ def _script(name: str, flags: str = "") -> list[str]:
 
 _FEWER = "--bits 10 18 24 --bins 256 65536 1048576"
 PARTS = {
-    "cub-sweep": _bench("cub-sweep"),
+    "cub-sweep": _bench("cub-sweep", "--peers=cub,newest_cub"),
     "combinations": _bench("combinations", "--combinations=150", "--first-seed=7000"),
     "histograms": _bench("sweep,latency,small,weighted"),
     "order": _bench("order,rows,quantiles"),
