@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// $HISTO_FUZZ names the target: npy, inline, plan, tuning, cache or ir.
+// $HISTO_FUZZ names the target: npy, inline, plan, tuning, cache, import or ir.
 //
 //===----------------------------------------------------------------------===//
 

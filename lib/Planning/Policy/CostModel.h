@@ -26,12 +26,25 @@ struct Time {
 
 class CostModel {
   // These are in visits: the time that a slice takes to count one id.
-  /// Even bins, in the order of `Rule`.
-  static constexpr double kRuleVisits[] = {0.6, 0.3, 0.6, 0.35};
   /// Explicit edges that a block has copied, and those in global memory.
   static constexpr double kCopiedEdgeVisits = 2, kGlobalEdgeVisits = 12;
   /// A load with its address, and keeping track of which row it is in.
   static constexpr double kLoadVisits = 0.5, kRowVisits = 1.5;
+
+  /// What it costs to find a sample's bin among even ones.
+  static double getRuleVisits(Rule rule) {
+    switch (rule) {
+    case Rule::Exact:
+      return 0.3;
+    case Rule::Scale:
+      return 0.35;
+    case Rule::Edges:
+    case Rule::Histc:
+    case Rule::NarrowEdges:
+      return 0.6;
+    }
+    llvm_unreachable("unknown rule");
+  }
 
   /// What a point costs beyond one of four ids in a vector.
   static double getLayoutVisits(const Layout &layout) {
@@ -88,7 +101,7 @@ class CostModel {
     rates.update = scale.work(updateTime) * groups * states;
     rates.binning = visit * getLayoutVisits(workload.layout);
     for (Rule rule : workload.evenRules)
-      rates.binning += visit * kRuleVisits[llvm::to_underlying(rule)];
+      rates.binning += visit * getRuleVisits(rule);
     auto tables = static_cast<double>(workload.tables.size());
     rates.ownEdges = rates.binning + visit * tables * kCopiedEdgeVisits;
     rates.binning += visit * tables * kGlobalEdgeVisits;
