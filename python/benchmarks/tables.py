@@ -5,6 +5,7 @@ A record is what a benchmark prints for one cell: its `suite`, its `case`, and u
 """
 
 import itertools
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -16,6 +17,7 @@ Rows: TypeAlias = Iterator[Sequence[object]]
 
 _NOT_PEERS = ("histo", "read", "reference")
 _LARGEST = 2**28
+_FIGURES = re.compile(r"([\d., /†]|of)*")
 
 
 class Match(NamedTuple):
@@ -229,7 +231,6 @@ def render(name: str, run: list[Record]) -> str:
     if not body:
         return "This run has no records for this table.\n"
     rules = [
-        "--:" if all(cell[:1].isdigit() or not cell for cell in own) else "---"
-        for own in zip(*body)
+        "--:" if all(map(_FIGURES.fullmatch, own)) else "---" for own in zip(*body)
     ]
     return "".join(f"| {' | '.join(row)} |\n" for row in (head, rules, *body))
