@@ -188,21 +188,21 @@ bool histo::raiseGradientOfQuantiles(Operation *sort) {
   if (total < 1 || total > kMostSelects)
     return false;
 
-  // The gradient may depend on the quantiles, so it gets a later copy of the
-  // sort.
-  Operation *column = unsorting->getOperand(1).getDefiningOp();
+  // The gradient may depend on the quantiles, so it is found at a later copy of
+  // the sort. The sort itself can be raised once nothing uses its order.
+  OpOperand &order = *sort->getResult(1).use_begin();
   Operation *copy = OpBuilder(unsorting).clone(*sort);
-  column->setOperand(0, copy->getResult(1));
+  order.set(sort->getOperand(1));
   if (sort->use_empty()) {
     sort->erase();
   } else if (!raiseQuantiles(sort)) {
-    column->setOperand(0, sort->getResult(1));
+    order.set(sort->getResult(1));
     copy->erase();
     return false;
   }
   unsorting->replaceAllUsesWith(
       ValueRange(unsortRanks(copy, *axis, unsorting, ranks)));
+  copy->erase();
   eraseWithProducers(unsorting);
-  eraseWithProducers(copy);
   return true;
 }

@@ -217,7 +217,10 @@ Refusal histo::raiseSortOfIds(Operation *sort) {
   if (std::optional<Interval> known = Interval::find(ids);
       known && known->size() <= mostBins) {
     sorted = sortWithin(sort, *known, sort);
-  } else if (int64_t bins = findCountedBins(ids); bins > 0 && bins < mostBins) {
+  } else if (int64_t bins = findCountedBins(ids);
+             bins > 0 && bins < mostBins &&
+             llvm::isIntN(getElementTypeOrSelf(ids).getIntOrFloatBitWidth(),
+                          bins)) {
     // The ids just outside the bins are how programs mark padding.
     int64_t least = isUnsignedElement(getElementTypeOrSelf(ids)) ? 0 : -1;
     sorted = sortIfWithin(sort, {least, bins}, used);

@@ -253,6 +253,14 @@ def test_a_batch_is_sorted_row_by_row(experts, shape):
     check(sort_pairs, batch, takes="sort")
 
 
+def test_ids_may_be_too_narrow_to_name_all_their_bins():
+    def sort(ids):
+        return jnp.argsort(ids), jnp.zeros(200, int).at[ids.astype(int)].add(1)
+
+    # That is what 200 wraps to.
+    check(sort, np.full((1025, N), -56, "i1"), takes="scatter", compiles=False)
+
+
 @pytest.mark.parametrize(
     "make_keys",
     [
