@@ -95,7 +95,8 @@ def HistoResultsToArgumentsPass
   }];
   let options = [
     Option<"copy", "copy", "bool", "false",
-           "Copy scalars, views and other results to arrays of their own">];
+           "Copy scalars, views, unchanged arguments and other results to "
+           "arrays of their own">];
   let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
 }
 

@@ -9,7 +9,6 @@
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Transforms/Passes.h"
-#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -70,21 +69,12 @@ static std::optional<Parameter> getParameter(Type type) {
   return parameter;
 }
 
-static bool isWritten(Value array, const BufferViewFlowAnalysis &flow) {
-  return llvm::any_of(flow.resolve(array), [](Value alias) {
-    return llvm::any_of(alias.getUsers(), [&](Operation *user) {
-      return hasEffect<MemoryEffects::Write>(user, alias);
-    });
-  });
-}
-
 FailureOr<Signature> Signature::get(func::FuncOp function) {
   if (function.getNumResults() != 0)
     return function.emitError("cannot return this ")
            << function.getResultTypes().front()
            << "; return arrays and scalars, with sizes that come from the "
               "arguments or from ops on tensors";
-  BufferViewFlowAnalysis flow(function);
   Signature signature;
   signature.name = function.getName();
   signature.measures = SymbolTable::lookupSymbolIn(
@@ -108,7 +98,7 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
     if (auto result =
             function.getArgAttrOfType<IntegerAttr>(position, kResultAttrName))
       results[result.getInt()] = position;
-    else if (isWritten(argument, flow))
+    else if (isWritten(argument))
       written.push_back(position);
   }
   llvm::append_range(signature.outputs, llvm::make_second_range(results));

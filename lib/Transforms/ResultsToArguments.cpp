@@ -10,6 +10,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -125,8 +126,24 @@ static Value skipCasts(Value value) {
   return value;
 }
 
-/// Copies each result that is a scalar, a view, a constant or a repetition to
-/// an array of its own.
+bool histo::isWritten(BlockArgument argument) {
+  BufferViewFlowAnalysis flow(argument.getOwner()->getParentOp());
+  return llvm::any_of(flow.resolve(argument), [](Value alias) {
+    return llvm::any_of(alias.getUsers(), [&](Operation *user) {
+      return hasEffect<MemoryEffects::Write>(user, alias);
+    });
+  });
+}
+
+/// Whether `array` is new, or an argument that is updated in place.
+static bool isOutput(Value array) {
+  auto argument = dyn_cast<BlockArgument>(array);
+  return argument ? isWritten(argument)
+                  : isa<memref::AllocOp>(array.getDefiningOp());
+}
+
+/// Copies each result that is a scalar, a view, a constant, a repetition or an
+/// unchanged argument to an array of its own.
 static void copyOtherResults(Operation *terminator) {
   ImplicitLocOpBuilder b(terminator->getLoc(), terminator);
   DenseSet<Value> seen;
@@ -137,9 +154,7 @@ static void copyOtherResults(Operation *terminator) {
       result.set(
           memref::AllocOp::create(b, MemRefType::get({}, value.getType())));
       memref::StoreOp::create(b, value, result.get());
-    } else if (type && !((isa<BlockArgument>(value) ||
-                          value.getDefiningOp<memref::AllocOp>()) &&
-                         seen.insert(value).second)) {
+    } else if (type && !(isOutput(value) && seen.insert(value).second)) {
       result.set(memref::AllocOp::create(
           b, memref::getMixedSizes(b, b.getLoc(), value),
           type.getElementType()));

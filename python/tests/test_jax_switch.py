@@ -152,7 +152,7 @@ SEARCHES = {
     "swapped edges": (lambda x: jnp.histogram(x, 99)[0], 1e3 + x / 1e4),
     "of a matrix": (lambda x: jnp.histogram(x, 5, (-1, 1))[0], odd.reshape(8, -1)),
     "weights": (lambda x, w: jnp.histogram(x, 8, (-2, 2), w)[0], odd, whole[:, 0]),
-    "edges": (lambda x, e: jnp.histogram(x, e)[0], odd, np.float32([-1, 0, 0, 2])),
+    "edges": (lambda x, e: jnp.histogram(x, e), odd, np.float32([-1, 0, 0, 2])),
     "3-d": (lambda x: jnp.histogramdd(x, 4, [(-9, 9)] * 3)[0], whole[:, :3]),
     "2-d": (lambda x, y: jnp.histogram2d(x, y, 4, [(-2, 2)] * 2)[0], odd, x),
     "batch": (jax.vmap(lambda x: jnp.histogram(x, 8)[0]), whole.T),

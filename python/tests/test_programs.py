@@ -31,6 +31,16 @@ def test_a_random_function(each_device, seed, fuses):
     check(Function(seed, fuses), each_device)
 
 
+def test_an_argument_that_is_returned_is_a_result(framework):
+    program = histo.compile("""
+        func.func @f(%x: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
+          %y = arith.negf %x : tensor<?xf32>
+          return %x, %y : tensor<?xf32>, tensor<?xf32>
+        }""")
+    x = np.float32([1, 2, 3])
+    assert_same(fetch(framework, program(framework.put(x))), [x, -x])
+
+
 BINCOUNT = """
 func.func @f(%x: tensor<?xi64>) -> tensor<?xi64> {
   %least = arith.constant dense<0> : tensor<i64>

@@ -1,4 +1,5 @@
 // RUN: histo-opt %s --histo-results-to-arguments | FileCheck %s
+// RUN: histo-opt %s --histo-results-to-arguments=copy | FileCheck %s --check-prefix=COPY
 
 // CHECK-LABEL: func @f.sizes(%arg0: memref<4xi32>, %arg1: index) -> index
 // CHECK-NEXT: %[[SIZE:.*]] = arith.addi %arg1, %arg1
@@ -28,4 +29,13 @@ func.func @called() -> memref<4xi32> {
 func.func @caller() {
   %0 = call @called() : () -> memref<4xi32>
   return
+}
+
+// COPY-LABEL: func @returns_arguments(%arg0: memref<i32>, %arg1: memref<i32> {histo.result = 1 : i64},
+// COPY-SAME: %arg2: memref<i32> {histo.output, histo.result = 0 : i64})
+// COPY: memref.copy %arg0, %arg2
+func.func @returns_arguments(%read: memref<i32>, %written: memref<i32>) -> (memref<i32>, memref<i32>) {
+  %value = memref.load %read[] : memref<i32>
+  memref.store %value, %written[] : memref<i32>
+  return %read, %written : memref<i32>, memref<i32>
 }

@@ -22,6 +22,9 @@ void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
 /// Lets a host tile histo.generic.
 void registerTilingInterfaceExternalModels(DialectRegistry &registry);
 
+/// Whether a bufferized function writes to `argument`, or to a view of it.
+bool isWritten(BlockArgument argument);
+
 /// The function that gives the dynamic sizes of the outputs of `function`.
 inline std::string getSizesFunctionName(StringRef function) {
   return (function + ".sizes").str();
