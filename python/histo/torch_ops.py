@@ -5,6 +5,7 @@ Import this before you load an exported program that holds `histo::run` or
 """
 
 from histo._pytorch import upgrade  # noqa: F401
-from histo._pytorch.ops import call, run
+from histo._pytorch.ops import run
+from histo._pytorch.programs import call
 
 __all__ = ["call", "run"]

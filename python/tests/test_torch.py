@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import gc
+import io
 import json
 
 import numpy as np
@@ -11,6 +12,7 @@ from checks import assert_same, capture, check_cannot_pass
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
+from torch.utils.flop_counter import FlopCounterMode
 
 import histo
 from histo import torch_ops
@@ -395,16 +397,73 @@ def test_keywords_in_a_graph(device):
         assert_same([r.cpu() for r in results], [e.detach() for e in expected])
 
 
-def test_a_program_in_a_graph(device):
-    program = histo.compile("""
-        func.func @f(%ids: tensor<?xi64>, %n: index) -> tensor<?xi32> {
-          %init = tensor.empty(%n) : tensor<?xi32>
-          %counts = histo.bincount overwrite ins(%ids : tensor<?xi64>)
-              outs(%init : tensor<?xi32>) -> tensor<?xi32>
-          return %counts : tensor<?xi32>
-        }""")
-    count = torch.compile(
-        lambda ids: program(ids, 3) + 1, fullgraph=True, backend="aot_eager"
-    )
+COUNT = r"""
+func.func @f(%ids: tensor<?xi64>, %n: index) -> tensor<?xi32> {
+  // Text that would end a string in C++: "); \ %22
+  %init = tensor.empty(%n) : tensor<?xi32>
+  %counts = histo.bincount overwrite ins(%ids : tensor<?xi64>)
+      outs(%init : tensor<?xi32>) -> tensor<?xi32>
+  return %counts : tensor<?xi32>
+}"""
+ADD_INTO = """
+func.func @f(%ids: memref<?xi64>, %counts: memref<3xi32>) {
+  histo.bincount ins(%ids : memref<?xi64>) outs(%counts : memref<3xi32>)
+  return
+}"""
+
+
+class Calling(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, ids):
+        return self.function(ids)
+
+
+def export(function, ids):
+    stored = io.BytesIO()
+    torch.export.save(torch.export.export(Calling(function), (ids,)), stored)
+    stored.seek(0)
+    return torch.export.load(stored).module()
+
+
+each_tracer = pytest.mark.parametrize("trace", [export, lambda f, x: make_fx(f)(x)])
+
+
+@pytest.mark.parametrize(
+    "options", [{"backend": "aot_eager"}, {"options": {"cpp_wrapper": True}}]
+)
+def test_a_program_in_a_graph(device, options):
+    program = histo.compile(COUNT)
+    count = torch.compile(lambda ids: program(ids, 3) + 1, fullgraph=True, **options)
     for ids, expected in (([0, 2], [2, 1, 2]), ([1, 1, 1], [1, 4, 1])):
         assert count(torch.tensor(ids, device=device)).tolist() == expected
+
+
+@each_tracer
+def test_a_tracer_records_a_program(device, trace):
+    program, ids = histo.compile(COUNT), torch.tensor([0, 2], device=device)
+    count = trace(lambda ids: program(ids, np.int64(3)) + 1, ids)
+    assert count(torch.ones_like(ids)).tolist() == [1, 3, 1]
+
+
+@each_tracer
+def test_a_tracer_refuses_a_program_that_writes(device, trace):
+    program, ids = histo.compile(ADD_INTO), torch.tensor([0, 2], device=device)
+
+    def count(ids):
+        program(ids, counts := ids.new_zeros(3, dtype=torch.int32))
+        return counts
+
+    with pytest.raises(NotImplementedError, match="writes to an argument"):
+        trace(count, ids)
+    with FlopCounterMode(display=False):
+        assert count(ids).tolist() == [1, 0, 1]
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.trace.* is deprecated")
+def test_jit_refuses_a_program():
+    program = histo.compile(COUNT)
+    with pytest.raises(NotImplementedError, match="use torch.export"):
+        torch.jit.trace(lambda ids: program(ids, 3), torch.tensor([0, 2]))

@@ -82,6 +82,10 @@ class Backend(ABC):
         """Runs a user's function, and returns its results."""
         raise TypeError("a compiled program takes no arrays that are in parts")
 
+    def record(self, function: Any, inputs: Any, arguments: Any) -> list[Array] | None:
+        """Runs such a function as one op, if the framework has to see it as one."""
+        return None
+
     def measure(self, compiler: Compiler, words: bytes, inputs: Any) -> list[int]:
         """Waits for the sizes of such a function's results, which the data decide."""
         raise TypeError(

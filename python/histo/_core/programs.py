@@ -12,7 +12,7 @@ from histo import _native
 from histo._core.arguments import blame, convert
 from histo._core.backend import Backend
 from histo._core.code import Code, Launch, pack_layout
-from histo._core.dtypes import Array, get_name, is_float
+from histo._core.dtypes import Array, Shape, get_name, is_float
 from histo._core.frameworks import get_backend
 from histo._core.host import NUMPY
 from histo._core.subclasses import is_masked
@@ -80,24 +80,35 @@ class Function:
         parameters = on_cpu.get_parameters()
         self._inputs = [p for p in parameters if not p.is_result]
         self._results = [p for p in parameters if p.is_result]
+        self.result_count = len(self._results)
         self.is_scalar = tuple(p.is_scalar for p in self._inputs)
         self._is_measured = on_cpu.sizes_depend_on_data
         self._written = [p.dtype for p in self._inputs if p.is_written]
         self.is_pure = not (self._is_measured or self._written)
 
     def run(self, arguments: Sequence[Any]) -> list[Array]:
-        backend, arrays, launch = self.prepare(arguments)
+        backend, arrays, words = self._convert(arguments)
         if any(map(is_float, self._written)) and backend.needs_derivative(*arrays):
             raise NotImplementedError(
                 f"{NAME_IN_ERRORS} has no derivative, and this one writes to an "
                 "argument; detach its input"
             )
-        return [
-            backend.refuse_derivative(result, NAME_IN_ERRORS, *arrays)
-            for result in backend.call(launch, arrays, self._get_compiled)
-        ]
+        if (results := backend.record(self, arrays, arguments)) is None:
+            results = self._call(backend, arrays, words)
+        return [backend.refuse_derivative(r, NAME_IN_ERRORS, *arrays) for r in results]
 
-    def prepare(self, arguments: Sequence[Any]) -> tuple[Backend, list[Array], Launch]:
+    def run_unseen(self, arguments: Sequence[Any]) -> list[Array]:
+        """Runs it without letting the framework record it."""
+        return self._call(*self._convert(arguments))
+
+    def describe_results(self, arguments: Sequence[Any]) -> Sequence[tuple[Shape, str]]:
+        return self._prepare(*self._convert(arguments)).results
+
+    def _call(self, backend: Backend, arrays: list[Array], words: bytes) -> list[Array]:
+        launch = self._prepare(backend, arrays, words)
+        return backend.call(launch, arrays, self._get_compiled)
+
+    def _convert(self, arguments: Sequence[Any]) -> tuple[Backend, list[Array], bytes]:
         if len(arguments) != len(self._inputs):
             raise TypeError(
                 f"the program takes {len(self._inputs)} arguments, not {len(arguments)}"
@@ -113,7 +124,9 @@ class Function:
                 array = _convert_array(backend, name, parameter, value)
                 arrays.append(array)
                 words += pack_layout(array.shape, backend.get_strides(array))
+        return backend, arrays, words
 
+    def _prepare(self, backend: Backend, arrays: list[Array], words: bytes) -> Launch:
         measurer, read = (backend, arrays) if self._is_measured else (NUMPY, [])
         sizes = iter(measurer.measure(self._get_compiled, words, read))
         forms = tuple(
@@ -121,4 +134,4 @@ class Function:
             for result in self._results
         )
         words += b"".join(pack_layout(shape) for shape, _ in forms)
-        return backend, arrays, Launch(self.code, words, forms)
+        return Launch(self.code, words, forms)

@@ -23,9 +23,10 @@ _PRETTY_STABLEHLO = re.compile(r"^[^/\n]*=\s*stablehlo\.", re.MULTILINE)
 class Program:
     """A function in IR, which is compiled for each device that it is called on.
 
-    It runs eagerly, or under `jax.jit` or `torch.compile`, and its derivative is an
-    error. With JAX's arrays, no result's size may depend on the data. Such a program,
-    or one that writes to an argument, breaks PyTorch's graph.
+    It runs eagerly, or under `jax.jit`, `torch.compile` or `torch.export`, and its
+    derivative is an error. With JAX's arrays, no result's size may depend on the data.
+    Such a program, or one that writes to an argument, breaks the graph of
+    `torch.compile`, and cannot be exported.
     """
 
     __module__ = "histo"

@@ -160,6 +160,13 @@ class TorchBackend(Tensors, EagerBackend):
         tables = list(map(self.place, call.tables))
         return ops.dispatch(call._replace(tables=tables), is_watched)
 
+    def record(self, function: Any, inputs: Any, arguments: Any) -> list[Array] | None:
+        if self.runner.may_bypass(inputs, ()):
+            return None
+        from histo._pytorch import programs
+
+        return programs.record(function, inputs, arguments)
+
     def run_unseen(self, call: Call) -> Array:
         if torch.are_deterministic_algorithms_enabled():
             if isinstance(call.request, Reduction) and call.find_differentiable():

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from histo._core.programs import Function
-from histo._pytorch import ops
+from histo._pytorch import programs
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]
@@ -34,6 +34,9 @@ def _run_program(function: Function, arguments: tuple[Any, ...]) -> Any:
     return function.run(arguments)
 
 
+_escape = torch.compiler.assume_constant_result(programs.escape)
+
+
 def trace_program(function: Function, arguments: tuple[Any, ...]) -> Any:
     """One that writes to an argument, or measures its results, breaks the graph."""
     tensors = [value for value in arguments if isinstance(value, torch.Tensor)]
@@ -43,4 +46,5 @@ def trace_program(function: Function, arguments: tuple[Any, ...]) -> Any:
     )
     if not (is_traceable and tensors and len(tensors + numbers) == len(arguments)):
         return _run_program(function, arguments)
-    return ops.call(tensors, numbers, *function.code[:3])
+    results = programs.call(tensors, numbers, *map(_escape, function.code[:3]))
+    return results[: function.result_count]

@@ -1,4 +1,4 @@
-"""The custom ops through which PyTorch sees histo's functions and programs."""
+"""The custom op through which PyTorch sees histo's functions."""
 
 import dataclasses
 import functools
@@ -9,11 +9,9 @@ import torch
 from torch.autograd import forward_ad
 
 from histo._core import requests
-from histo._core.code import Code
 from histo._core.dtypes import Array
-from histo._core.programs import NAME_IN_ERRORS, Function
 from histo._core.requests import Binning, Call, Request, RowInput, Step
-from histo._pytorch import autograd, gradients
+from histo._pytorch import gradients
 from histo._pytorch.backend import TORCH_DTYPES, for_device
 from histo._pytorch.private import has_tangents, is_transformed
 
@@ -96,7 +94,7 @@ def _run_batched(info: Any, dims: Any, *arguments: Any) -> tuple[Array, int]:
     return torch.stack([call_op(call.with_operands(own)) for own in entries]), 0
 
 
-def _get_rest(ctx: Any, first: int) -> list[Any]:
+def get_rest(ctx: Any, first: int) -> list[Any]:
     """No gradients. PyTorch takes an empty list of numbers for one of tensors."""
     return [[] if need == [] else None for need in ctx.needs_input_grad[first:]]
 
@@ -107,7 +105,7 @@ def _set_up(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
 
 def _go_back(ctx: Any, gradient: Array) -> tuple[Any, ...]:
     found = ctx.call.with_operands(gradients.pull(ctx, gradient))
-    return found.arrays, found.tables, *_get_rest(ctx, 2)
+    return found.arrays, found.tables, *get_rest(ctx, 2)
 
 
 run = torch.library.custom_op(
@@ -154,45 +152,3 @@ def dispatch(call: Call, is_watched: bool) -> Array:
     if is_watched and not (kept and (is_transformed() or has_tangents())):
         return call_op(call.with_operands(operands))
     return _Differentiable.apply(call.with_operands, is_watched, *operands)
-
-
-_get_program = functools.lru_cache(maxsize=16)(Function)
-
-
-def _bind(tensors: Any, numbers: Any, *code: Any) -> tuple[Function, list[Any]]:
-    program = _get_program(Code(*code))
-    arrays, scalars = iter(tensors), iter(numbers)
-    return program, [next(scalars if s else arrays) for s in program.is_scalar]
-
-
-def _call_program(*operands: Any) -> list[Array]:
-    program, arguments = _bind(*operands)
-    with torch.no_grad():
-        return program.run(arguments)
-
-
-def _call_fake(*operands: Any) -> list[Array]:
-    program, arguments = _bind(*operands)
-    _, arrays, launch = program.prepare(arguments)
-    return [arrays[0].new_empty(s, dtype=TORCH_DTYPES[d]) for s, d in launch.results]
-
-
-call = torch.library.custom_op(
-    "histo::call",
-    _call_program,
-    mutates_args=(),
-    schema="(Tensor[] tensors, Scalar[] numbers, str source, str function, str plan)"
-    " -> Tensor[]",
-)
-call.register_fake(_call_fake)
-
-
-def _save_forms(ctx: Any, inputs: tuple[Any, ...], output: list[Array]) -> None:
-    ctx.forms = autograd.get_forms(inputs[0])
-
-
-def _refuse_call(ctx: Any, given: list[Array]) -> tuple[Any, ...]:
-    return autograd.refuse(given, NAME_IN_ERRORS, ctx.forms), *_get_rest(ctx, 1)
-
-
-call.register_autograd(_refuse_call, setup_context=_save_forms)

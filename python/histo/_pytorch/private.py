@@ -32,6 +32,10 @@ def has_tangents() -> bool:
     return bool(forward_ad._current_level >= 0)
 
 
+def is_making_fx() -> bool:
+    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
+
+
 def get_allocator(is_cuda: bool) -> Any:
     """Inductor's, which takes a shape, strides and a dtype, and uses the current GPU.
 
