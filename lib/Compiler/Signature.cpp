@@ -9,6 +9,7 @@
 #include "histo/IR/HistoOps.h"
 #include "histo/IR/LoweredOps.h"
 #include "histo/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -75,6 +76,7 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
            << function.getResultTypes().front()
            << "; return arrays and scalars, with sizes that come from the "
               "arguments or from ops on tensors";
+  BufferViewFlowAnalysis flow(function);
   Signature signature;
   signature.name = function.getName();
   signature.measures = SymbolTable::lookupSymbolIn(
@@ -98,7 +100,7 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
     if (auto result =
             function.getArgAttrOfType<IntegerAttr>(position, kResultAttrName))
       results[result.getInt()] = position;
-    else if (isWritten(argument))
+    else if (isWritten(argument, flow))
       written.push_back(position);
   }
   llvm::append_range(signature.outputs, llvm::make_second_range(results));

@@ -126,8 +126,8 @@ static Value skipCasts(Value value) {
   return value;
 }
 
-bool histo::isWritten(BlockArgument argument) {
-  BufferViewFlowAnalysis flow(argument.getOwner()->getParentOp());
+bool histo::isWritten(BlockArgument argument,
+                      const BufferViewFlowAnalysis &flow) {
   return llvm::any_of(flow.resolve(argument), [](Value alias) {
     return llvm::any_of(alias.getUsers(), [&](Operation *user) {
       return hasEffect<MemoryEffects::Write>(user, alias);
@@ -136,9 +136,9 @@ bool histo::isWritten(BlockArgument argument) {
 }
 
 /// Whether `array` is new, or an argument that is updated in place.
-static bool isOutput(Value array) {
+static bool isOutput(Value array, const BufferViewFlowAnalysis &flow) {
   auto argument = dyn_cast<BlockArgument>(array);
-  return argument ? isWritten(argument)
+  return argument ? isWritten(argument, flow)
                   : isa<memref::AllocOp>(array.getDefiningOp());
 }
 
@@ -146,6 +146,7 @@ static bool isOutput(Value array) {
 /// unchanged argument to an array of its own.
 static void copyOtherResults(Operation *terminator) {
   ImplicitLocOpBuilder b(terminator->getLoc(), terminator);
+  BufferViewFlowAnalysis flow(terminator->getParentOp());
   DenseSet<Value> seen;
   for (OpOperand &result : terminator->getOpOperands()) {
     Value value = skipCasts(result.get());
@@ -154,7 +155,7 @@ static void copyOtherResults(Operation *terminator) {
       result.set(
           memref::AllocOp::create(b, MemRefType::get({}, value.getType())));
       memref::StoreOp::create(b, value, result.get());
-    } else if (type && !(isOutput(value) && seen.insert(value).second)) {
+    } else if (type && !(isOutput(value, flow) && seen.insert(value).second)) {
       result.set(memref::AllocOp::create(
           b, memref::getMixedSizes(b, b.getLoc(), value),
           type.getElementType()));

@@ -10,6 +10,10 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
+namespace mlir {
+class BufferViewFlowAnalysis;
+} // namespace mlir
+
 namespace mlir::histo {
 
 #define GEN_PASS_DECL
@@ -23,7 +27,7 @@ void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
 void registerTilingInterfaceExternalModels(DialectRegistry &registry);
 
 /// Whether a bufferized function writes to `argument`, or to a view of it.
-bool isWritten(BlockArgument argument);
+bool isWritten(BlockArgument argument, const BufferViewFlowAnalysis &flow);
 
 /// The function that gives the dynamic sizes of the outputs of `function`.
 inline std::string getSizesFunctionName(StringRef function) {
