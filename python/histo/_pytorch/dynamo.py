@@ -34,7 +34,10 @@ def _run_program(function: Function, arguments: tuple[Any, ...]) -> Any:
     return function.run(arguments)
 
 
-_escape = torch.compiler.assume_constant_result(programs.escape)
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def _escape(text: str) -> str:
+    """Dynamo would ignore the cache and trace the function inside it."""
+    return programs.escape(text)
 
 
 def trace_program(function: Function, arguments: tuple[Any, ...]) -> Any:

@@ -18,6 +18,7 @@ from histo._pytorch.private import is_fake, is_jit_tracing, is_making_fx
 _ESCAPED = "data:,"
 
 
+@functools.lru_cache(maxsize=64)
 def escape(text: str) -> str:
     """As a data URL, since Inductor's C++ wrapper pastes a string into its code."""
     return _ESCAPED + urllib.parse.quote(text, safe=" ():<=>,@{}")
