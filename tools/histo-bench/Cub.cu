@@ -45,6 +45,16 @@ static CubCall getCall(const Job &job, const Buffers &buffers) {
 /// With more, CUB's private copies take tens of gigabytes.
 static constexpr int64_t kMostBins = 4194304;
 
+/// Older versions of CUB find a block's private copy at an offset of 32 bits,
+/// and write out of bounds if a channel's copies have more counters than that.
+static bool overflowsOffsets(const Job &job, const CubCall &call) {
+  constexpr bool hasWideOffsets = CUB_VERSION >= 300500;
+  size_t bytes = 0;
+  check(call(nullptr, bytes, nullptr));
+  return !hasWideOffsets &&
+         bytes / job.activeLanes / job.countBytes > INT32_MAX;
+}
+
 // This file is compiled a second time for the newest CUB, under another name.
 #ifndef HISTO_PREPARE_CUB
 #define HISTO_PREPARE_CUB prepareCub
@@ -52,5 +62,7 @@ static constexpr int64_t kMostBins = 4194304;
 
 Work bench::HISTO_PREPARE_CUB(const Job &job, const Buffers &buffers) {
   CubCall call = getCall(job, buffers);
-  return call && job.bins <= kMostBins ? prepareWithScratch(call) : nullptr;
+  if (!call || job.bins > kMostBins || overflowsOffsets(job, call))
+    return nullptr;
+  return prepareWithScratch(call);
 }
