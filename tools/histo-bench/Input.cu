@@ -201,7 +201,9 @@ static __global__ void generate(Job job, Tables tables, const Sample *edges,
     mask[index] = random() < kKeptShare;
   if (index >= job.weights * job.getWeightsEach())
     return;
-  double weight = normcdfinv(random() + 0x1p-54);
+  // The check of a sum takes a bin's weights to have a mean of zero, so they
+  // come from a sequence that no choice of a bin reads.
+  double weight = normcdfinv(Random(~index)() + 0x1p-54);
   if (job.countBytes == sizeof(double))
     static_cast<double *>(weights)[index] = weight;
   else
