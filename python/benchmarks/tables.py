@@ -44,7 +44,7 @@ MATCHES = [
     Match("Few bytes, in a CUDA graph", "CUB", "latency", _CUB),
     Match("Few ids, in a CUDA graph", "The fastest peer", "small"),
     Match("Weighted ids", "Plain atomics", "weighted"),
-    Match("Random histograms", "The fastest peer", "combinations", (), _is_histogram),
+    Match("Random histograms", "Mostly atomics", "combinations", (), _is_histogram),
     Match("Sorts by bin", "CUB's sort", "order"),
     Match("Sums of rows", "Atomics, or CUB's sort", "rows"),
     Match("Quantiles", "CUB's sort", "quantiles"),
