@@ -45,8 +45,8 @@ static CubCall getCall(const Job &job, const Buffers &buffers) {
 /// With more, CUB's private copies take tens of gigabytes.
 static constexpr int64_t kMostBins = 4194304;
 
-/// Older versions of CUB find a block's private copy at an offset of 32 bits,
-/// and write out of bounds if a channel's copies have more counters than that.
+/// Older versions of CUB compute the offset of a block's private histogram in
+/// an int, and so write out of bounds once blocks times bins passes INT32_MAX.
 static bool overflowsOffsets(const Job &job, const CubCall &call) {
   constexpr bool hasWideOffsets = CUB_VERSION >= 300500;
   size_t bytes = 0;

@@ -201,8 +201,8 @@ static __global__ void generate(Job job, Tables tables, const Sample *edges,
     mask[index] = random() < kKeptShare;
   if (index >= job.weights * job.getWeightsEach())
     return;
-  // The check of a sum takes a bin's weights to have a mean of zero, so they
-  // come from a sequence that no choice of a bin reads.
+  // The tolerance for a sum assumes that a bin's weights average zero. So the
+  // weights have their own random sequence, independent of the bins.
   double weight = normcdfinv(Random(~index)() + 0x1p-54);
   if (job.countBytes == sizeof(double))
     static_cast<double *>(weights)[index] = weight;
